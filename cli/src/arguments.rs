@@ -1,0 +1,80 @@
+use clap::{Args, Parser, Subcommand};
+
+use crate::commands::{
+    call, checkpoint, config, conflicts, init, log, mail, mcp, node, pair, resume, sync, task,
+};
+
+/// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
+#[derive(Parser)]
+#[command(
+    name = "malote",
+    version,
+    max_term_width = 100,
+    after_help = "Start with `malote init` in a repository, or watch `malote demo`."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Print exactly one JSON value, errors included
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The project's id, name or slug [default: this folder's]
+    #[arg(long, global = true)]
+    pub project: Option<String>,
+    /// Act under this name [default: operator, or the MCP client's name]
+    #[arg(long, global = true, env = "MALOTE_AGENT", hide_env_values = true)]
+    pub agent: Option<String>,
+    /// Answer yes to a confirmation
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make or join this folder's project; writes nothing in the folder
+    Init(init::Init),
+    /// Show the brief: where the work stands, and what comes next
+    Resume(resume::Resume),
+    /// Add, list, show, claim, release or finish tasks
+    #[command(subcommand)]
+    Task(task::Task),
+    /// Record progress, and optionally hand it off
+    Checkpoint(checkpoint::Checkpoint),
+    /// Send a message to an agent
+    Send(mail::Send),
+    /// Show your handoffs and messages
+    Inbox(mail::Inbox),
+    /// Show who did what, newest first
+    Log(log::Log),
+    /// List or resolve changes that could not be merged
+    Conflicts(conflicts::Conflicts),
+    /// Print a ticket for another device, or join with one
+    Pair(pair::Pair),
+    /// List the paired devices
+    Devices,
+    /// Wait until level with every reachable peer; or pause and resume syncing
+    Sync(sync::Sync),
+    /// Show this device, its peers, and what has not been synced
+    Status,
+    /// Check every signature and link, and that the state matches a rebuild
+    Verify,
+    /// Serve MCP on standard input and output
+    Mcp(mcp::Mcp),
+    /// Run any operation, and print what MCP would
+    Call(call::Call),
+    /// Read or change lasting settings
+    #[command(subcommand)]
+    Config(config::Config),
+    /// Run, start or stop the node; other commands start it when needed
+    #[command(subcommand)]
+    Node(node::Node),
+    /// Watch one agent hand a task to another, on two real nodes in a scratch folder
+    Demo,
+}

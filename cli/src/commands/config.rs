@@ -1,0 +1,60 @@
+use clap::Subcommand;
+use malote_node::Config as Settings;
+use serde_json::json;
+
+use crate::{
+    outcome::{Result, shown},
+    render::{self, DIM, line, paint},
+    session::Session,
+};
+
+#[derive(Subcommand)]
+pub enum Config {
+    /// Show one setting, or all
+    Get { key: Option<String> },
+    /// Change a setting, and restart the node if it is running
+    #[command(after_help = settings_help())]
+    Set {
+        key: String,
+        /// Empty to unset it
+        value: String,
+    },
+}
+
+fn settings_help() -> String {
+    Settings::KEYS
+        .iter()
+        .fold("Settings:".to_owned(), |help, (key, meaning)| format!("{help}\n  {key:9}{meaning}"))
+}
+
+impl Config {
+    pub async fn run(self, session: &Session) -> Result {
+        let settings = Settings::read(&session.home)?;
+        match self {
+            Self::Get { key: None } => {
+                let values = settings.values();
+                let rows = Settings::KEYS.map(|(key, meaning)| {
+                    [key.to_owned(), line(&values[key]), paint(DIM, meaning)]
+                });
+                shown(values.into(), render::table(["KEY", "VALUE", ""], rows))
+            }
+            Self::Get { key: Some(key) } => {
+                Settings::check_key(&key)?;
+                let value = &settings.values()[&key];
+                shown(json!({ "key": key, "value": value }), line(value))
+            }
+            Self::Set { key, value } => {
+                let value = &settings.set(&session.home, &key, &value)?.values()[&key];
+                if malote_node::stop_node(&session.home).await?.is_some() {
+                    session.call("get_status", json!({})).await?;
+                }
+                let text = if value.is_null() {
+                    format!("Unset {key}.")
+                } else {
+                    format!("Set {key} to {}.", line(value))
+                };
+                shown(json!({ "key": key, "value": value }), text)
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+pub mod call;
+pub mod checkpoint;
+pub mod config;
+pub mod conflicts;
+mod demo;
+pub mod init;
+pub mod log;
+pub mod mail;
+pub mod mcp;
+pub mod node;
+pub mod pair;
+pub mod resume;
+mod status;
+pub mod sync;
+pub mod task;
+
+use malote_node::{OpError, Profile};
+
+use crate::{
+    arguments::{Arguments, Command, Global},
+    outcome::Result,
+    session::Session,
+};
+
+pub fn run(Arguments { command, global }: Arguments) -> Result {
+    match command {
+        Command::Node(node::Node::Run { detached }) => node::run_in_front(detached),
+        Command::Demo => demo::run(global.json),
+        command => {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            let runtime = runtime.map_err(|error| {
+                OpError::new("internal_error", error.to_string(), "Check the limit on open files.")
+            })?;
+            let outcome = runtime.block_on(through_node(command, global));
+            // A read of standard input may still be blocked.
+            runtime.shutdown_background();
+            outcome
+        }
+    }
+}
+
+async fn through_node(command: Command, global: Global) -> Result {
+    let profile = match &command {
+        Command::Call(call) => call.profile.into(),
+        _ => Profile::Core,
+    };
+    let session = &Session::new(global, profile)?;
+    match command {
+        Command::Init(init) => init.run(session).await,
+        Command::Resume(resume) => resume.run(session).await,
+        Command::Task(task) => task.run(session).await,
+        Command::Checkpoint(checkpoint) => checkpoint.run(session).await,
+        Command::Send(send) => send.run(session).await,
+        Command::Inbox(inbox) => inbox.run(session).await,
+        Command::Log(log) => log.run(session).await,
+        Command::Conflicts(conflicts) => conflicts.run(session).await,
+        Command::Pair(pair) => pair.run(session).await,
+        Command::Devices => status::devices(session).await,
+        Command::Sync(sync) => sync.run(session).await,
+        Command::Status => status::status(session).await,
+        Command::Verify => status::verify(session).await,
+        Command::Mcp(mcp) => mcp.run(session).await,
+        Command::Call(call) => call.run(session).await,
+        Command::Config(config) => config.run(session).await,
+        Command::Node(node::Node::Start) => node::start(session).await,
+        Command::Node(node::Node::Stop) => node::stop(session).await,
+        Command::Node(node::Node::Run { .. }) | Command::Demo => {
+            unreachable!("these run without a runtime")
+        }
+    }
+}

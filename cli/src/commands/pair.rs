@@ -1,0 +1,83 @@
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::{
+    outcome::{Result, aside, out, shown},
+    render::{self, BOLD, GOOD, WARN, items, line, paint},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Pair {
+    /// The ticket that `malote pair` printed on the other device
+    ticket: Option<String>,
+    /// How long a new ticket works, up to 600 [default: 600]
+    #[arg(long, value_name = "SECONDS", conflicts_with = "ticket")]
+    expires: Option<u32>,
+}
+
+/// The projects that leave the device, in words.
+fn travelling(projects: &Value) -> String {
+    let shared: Vec<_> = items(projects)
+        .iter()
+        .filter(|project| project["local"] != true)
+        .map(|project| line(&project["name"]))
+        .collect();
+    if shared.is_empty() { "no projects yet".to_owned() } else { shared.join(", ") }
+}
+
+impl Pair {
+    pub async fn run(self, session: &Session) -> Result {
+        let here = travelling(&session.call("get_status", json!({})).await?["projects"]);
+        match self.ticket {
+            Some(ticket) => join(session, &ticket, &here).await,
+            None => invite(session, self.expires, &here).await,
+        }
+    }
+}
+
+async fn invite(session: &Session, expires: Option<u32>, here: &str) -> Result {
+    aside(format_args!(
+        "The device that joins becomes an owner. It gets all that is here ({here}), and all that comes later."
+    ));
+    session.confirm("Make a ticket?")?;
+    let issued = session.call("create_ticket", json!({ "expiresSeconds": expires })).await?;
+    if !session.global.json {
+        if !issued["recoveryCode"].is_null() {
+            let code = paint(BOLD, line(&issued["recoveryCode"]));
+            aside(format_args!(
+                "\n{} {code}\nKeep it away from your devices. It is shown only this once.",
+                paint(WARN, "Recovery code:")
+            ));
+        }
+        aside(format_args!(
+            "\nOn the other device, run `malote pair` with this ticket. It works once, and expires {}.\n",
+            render::ago(&issued["expiresAt"])
+        ));
+    }
+    let ticket = line(&issued["ticket"]);
+    if !session.is_attended() {
+        return shown(issued, ticket);
+    }
+    out(&ticket);
+    aside("\nWaiting for it to join. The ticket still works if you press Ctrl-C.");
+    let joiner = session.call("await_joiner", json!({ "ticket": ticket })).await?;
+    shown(issued, format!("{} {}.", paint(GOOD, "Paired with"), line(&joiner["name"])))
+}
+
+async fn join(session: &Session, ticket: &str, here: &str) -> Result {
+    if session.is_attended() {
+        aside(format_args!(
+            "The other devices get all that is here ({here}), and all that comes later."
+        ));
+    }
+    session.confirm("Join?")?;
+    let joined = session.call_with_progress("join_circle", json!({ "ticket": ticket })).await?;
+    let text = format!(
+        "{} {}. In sync: {}.\nRun `malote init` in each clone here that is not in its project yet.",
+        paint(GOOD, "Paired with"),
+        line(&joined["peer"]["name"]),
+        travelling(&joined["projects"])
+    );
+    shown(joined, text)
+}

@@ -1,0 +1,48 @@
+use clap::Args;
+use serde_json::json;
+
+use crate::{
+    outcome::{Result, shown},
+    render::{GOOD, WARN, joined, paint},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Sync {
+    /// Close and refuse connections, until --resume
+    #[arg(long, conflicts_with = "resume")]
+    pause: bool,
+    /// Connect again
+    #[arg(long)]
+    resume: bool,
+}
+
+impl Sync {
+    pub async fn run(self, session: &Session) -> Result {
+        if self.pause || self.resume {
+            let state = session.call("pause_sync", json!({ "paused": self.pause })).await?;
+            return shown(
+                state,
+                if self.pause {
+                    "Sync is paused until `malote sync --resume`."
+                } else {
+                    "Sync is resumed."
+                },
+            );
+        }
+        let synced = session.call_with_progress("sync_now", json!({})).await?;
+        let text = match (joined(&synced["level"]), joined(&synced["unreachable"])) {
+            (level, _) if level.is_empty() => {
+                "This device is not paired, so there is nothing to sync. See `malote pair`."
+                    .to_owned()
+            }
+            (level, away) if away.is_empty() => format!("{} {level}.", paint(GOOD, "Level with")),
+            (level, away) => format!(
+                "{} {level}. {} {away}.",
+                paint(GOOD, "Level with"),
+                paint(WARN, "Not reached:")
+            ),
+        };
+        shown(synced, text)
+    }
+}

@@ -1,0 +1,266 @@
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use crate::{
+    outcome::{Result, aside, shown},
+    render::{self, BAD, BOLD, DIM, GOOD, WARN, ago, id, items, line, paint, paragraph},
+    session::Session,
+};
+
+#[derive(Subcommand)]
+pub enum Task {
+    /// Add a task
+    Add {
+        title: String,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// List tasks, oldest first
+    List {
+        #[arg(long, value_parser = ["todo", "in_progress", "blocked", "done"])]
+        status: Option<String>,
+        /// Only those that can be claimed now, the most urgent first
+        #[arg(long)]
+        ready: bool,
+        /// Show at most this many
+        #[arg(long, short = 'n')]
+        limit: Option<std::num::NonZeroUsize>,
+    },
+    /// Show a task, with its latest checkpoints
+    Show { task: String },
+    /// Change a task; a list replaces the old one
+    Edit {
+        task: String,
+        #[arg(long)]
+        title: Option<String>,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// Take a task, or renew your lease on it
+    Claim {
+        task: String,
+        /// How long to hold it, 30 to 3600 [default: 900]
+        #[arg(long)]
+        seconds: Option<u32>,
+        /// Take it from its holder, for this reason
+        #[arg(long, value_name = "REASON")]
+        takeover: Option<String>,
+    },
+    /// Give up a task that you hold
+    Release { task: String },
+    /// Finish a task, claiming it first if it is free
+    Done {
+        task: String,
+        /// What was done
+        #[arg(default_value = "Done.")]
+        summary: String,
+    },
+    /// Reopen a task that is blocked or done
+    Reopen {
+        task: String,
+        /// Why
+        note: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Terms {
+    #[arg(long, short)]
+    description: Option<String>,
+    #[arg(long, short, value_parser = ["urgent", "high", "medium", "low"])]
+    priority: Option<String>,
+    /// An acceptance criterion; repeat it for more
+    #[arg(long = "criterion", value_name = "TEXT")]
+    criteria: Option<Vec<String>>,
+    /// A task that must be done first; repeat it for more
+    #[arg(long, value_name = "TASK")]
+    after: Option<Vec<String>>,
+}
+
+impl Terms {
+    fn arguments(self, task: Option<String>, title: Option<String>) -> Value {
+        let criteria = self.criteria.map(|texts| {
+            texts.iter().map(|text| json!({ "description": text })).collect::<Vec<_>>()
+        });
+        let mut arguments = json!({ "taskId": task, "title": title, "priority": self.priority, "acceptanceCriteria": criteria, "dependencyTaskIds": self.after });
+        // A null description would clear it.
+        if let Some(description) = self.description {
+            arguments["description"] = description.into();
+        }
+        arguments
+    }
+}
+
+impl Task {
+    pub async fn run(self, session: &Session) -> Result {
+        let (verb, operation, arguments) = match self {
+            Self::List { status, ready, limit } => {
+                return list(
+                    session,
+                    json!({ "status": status, "ready": ready }),
+                    limit.map_or(usize::MAX, usize::from),
+                )
+                .await;
+            }
+            Self::Show { task } => return show(session, &task).await,
+            Self::Done { task, summary } => return finish(session, &task, &summary).await,
+            Self::Add { title, terms } => {
+                ("Added", "create_task", terms.arguments(None, Some(title)))
+            }
+            Self::Edit { task, title, terms } => {
+                ("Edited", "update_task_contract", terms.arguments(Some(task), title))
+            }
+            Self::Claim { task, seconds, takeover } => (
+                "Claimed",
+                "claim_task",
+                json!({ "taskId": task, "leaseSeconds": seconds, "takeover": takeover.is_some(), "reason": takeover }),
+            ),
+            Self::Release { task } => ("Released", "release_task", json!({ "taskId": task })),
+            Self::Reopen { task, note } => {
+                ("Reopened", "reopen_task", json!({ "taskId": task, "note": note }))
+            }
+        };
+        let task = session.call(operation, arguments).await?;
+        for overlap in items(&task["overlaps"]) {
+            aside(format_args!("{} {}", paint(WARN, "overlap:"), line(&overlap["explanation"])));
+        }
+        let text = format!(
+            "{verb} {}\n{}",
+            label(&task),
+            if operation == "claim_task" { lease(&task) } else { String::new() }
+        );
+        shown(task, text)
+    }
+}
+
+pub fn label(task: &Value) -> String {
+    format!("{} {}", id(&task["id"]), line(&task["title"]))
+}
+
+fn status(task: &Value) -> String {
+    match (task["status"].as_str().unwrap_or_default(), task["ready"] == true) {
+        ("done", _) => paint(GOOD, "done"),
+        ("blocked", _) => paint(BAD, "blocked"),
+        ("in_progress", _) if task["lease"].is_null() => paint(WARN, "lease expired"),
+        ("in_progress", _) => paint(WARN, "in progress"),
+        ("todo", false) => paint(DIM, "waiting"),
+        _ => line(&task["status"]),
+    }
+}
+
+fn lease(task: &Value) -> String {
+    let lease = &task["lease"];
+    let state = match render::joined(&lease["unconfirmedBy"]) {
+        names if names.is_empty() => paint(GOOD, "confirmed"),
+        names => paint(WARN, format_args!("provisional: {names} has not confirmed it")),
+    };
+    format!(
+        "Held by {}; the lease ends {} ({state})",
+        render::who(&lease["agent"], &lease["device"]),
+        ago(&lease["until"])
+    )
+}
+
+async fn list(session: &Session, filter: Value, most: usize) -> Result {
+    let page = session.list("list_tasks", filter, most).await?;
+    let rows = items(&page["items"]).iter().map(|task| {
+        let holder = if task["lease"].is_null() {
+            String::new()
+        } else {
+            render::who(&task["lease"]["agent"], &task["lease"]["device"])
+        };
+        [
+            id(&task["id"]),
+            status(task),
+            line(&task["priority"]),
+            line(&task["title"]),
+            holder,
+            ago(&task["createdAt"]),
+        ]
+    });
+    let text = match page["total"].as_u64() {
+        Some(0) => "No tasks. Add one with `malote task add`.".to_owned(),
+        _ => {
+            render::table(["ID", "STATUS", "PRIORITY", "TITLE", "HELD BY", "ADDED"], rows)
+                + &render::rest_of(&page, "raise --limit to see them")
+        }
+    };
+    shown(page, text)
+}
+
+async fn show(session: &Session, task: &str) -> Result {
+    let task = session.call("get_task", json!({ "taskId": task })).await?;
+    let mut text = format!("{} {}\n", id(&task["id"]), paint(BOLD, line(&task["title"])));
+    text += &format!(
+        "{}, {} priority, added {}\n",
+        status(&task),
+        line(&task["priority"]),
+        ago(&task["createdAt"])
+    );
+    if !task["lease"].is_null() {
+        text += &(lease(&task) + "\n");
+    }
+    let bullets = |list: &Value, bullet: &dyn Fn(&Value) -> String| {
+        items(list).iter().map(|item| format!("  {}\n", bullet(item))).collect::<String>()
+    };
+    let checkpoints =
+        session.call("list_checkpoints", json!({ "taskId": task["id"], "limit": 3 })).await?;
+    let checkpoint = |saved: &Value| {
+        let contested =
+            if saved["contested"] == true { paint(WARN, " (contested)") } else { String::new() };
+        let by = format!(
+            "{} {}, {}{contested}",
+            id(&saved["id"]),
+            render::who(&saved["agent"], &saved["device"]),
+            ago(&saved["createdAt"])
+        );
+        format!(
+            "{by}\n    {}\n    {} {}",
+            line(&saved["summary"]),
+            paint(DIM, "next:"),
+            line(&saved["nextStep"])
+        )
+    };
+    let sections = [
+        ("Description", paragraph(&task["description"])),
+        ("Blocked because", paragraph(&task["blockedReason"])),
+        (
+            "Criteria",
+            bullets(&task["acceptanceCriteria"], &|it| {
+                format!(
+                    "[{}] {}",
+                    if it["completed"] == true { 'x' } else { ' ' },
+                    line(&it["description"])
+                )
+            }),
+        ),
+        ("Depends on", bullets(&task["dependencyTaskIds"], &id)),
+        (
+            "Expected outputs",
+            bullets(&task["expectedOutputs"], &|it| {
+                format!("{} {}", line(&it["title"]), paint(DIM, line(&it["locator"])))
+            }),
+        ),
+        (
+            "Checkpoints",
+            bullets(&checkpoints["items"], &checkpoint)
+                + &render::rest_of(&checkpoints, "see `malote resume`"),
+        ),
+    ];
+    for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+        text += &format!("\n{}\n{body}", paint(BOLD, heading));
+    }
+    shown(task, text)
+}
+
+async fn finish(session: &Session, task: &str, summary: &str) -> Result {
+    let arguments = json!({ "taskId": task, "summary": summary, "nextStep": "Nothing; the task is done.", "taskTransition": { "kind": "declare_done" } });
+    let mut finished = session.call("finalize_work", arguments.clone()).await;
+    if finished.as_ref().is_err_and(|error| error.code == "lease_required") {
+        session.call("claim_task", json!({ "taskId": task })).await?;
+        finished = session.call("finalize_work", arguments).await;
+    }
+    let task = finished?["task"].take();
+    let text = format!("Finished {}", label(&task));
+    shown(task, text)
+}

@@ -1,0 +1,46 @@
+//! The `malote` command.
+//!
+//! Each command in `commands/` calls the node's operations through a `Session`, and returns an
+//! `Outcome`: the result as JSON, and as text for a person.
+
+mod arguments;
+mod commands;
+mod outcome;
+mod render;
+mod session;
+
+use std::{env, process::ExitCode};
+
+use clap::{Parser, error::ErrorKind};
+use malote_node::OpError;
+use tracing_subscriber::EnvFilter;
+
+use arguments::Arguments;
+
+const DEFAULT_LOG: &str = "error,malote_node=warn,malote_sync=warn";
+const WRONG_USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return wrong_usage(&error),
+    };
+    let filter =
+        EnvFilter::try_from_env("MALOTE_LOG").unwrap_or_else(|_| EnvFilter::new(DEFAULT_LOG));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    let json = arguments.global.json;
+    outcome::print(commands::run(arguments), json)
+}
+
+fn wrong_usage(error: &clap::Error) -> ExitCode {
+    let wants_json =
+        env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+    if !wants_json || matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+        error.exit();
+    }
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let message = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+    outcome::print(Err(OpError::new("wrong_usage", message, "Add --help to see the usage.")), true);
+    ExitCode::from(WRONG_USAGE)
+}

@@ -1,0 +1,75 @@
+//! How a command ends: results on standard output, all else on standard error.
+
+use std::{fmt::Display, io::Write, process::ExitCode};
+
+use malote_node::OpError;
+use serde_json::Value;
+
+use crate::render::{self, BAD, DIM, paint};
+
+pub type Result<T = Outcome> = std::result::Result<T, OpError>;
+
+/// The operations that hints name, as a person types them.
+const COMMANDS: [(&str, &str); 9] = [
+    ("`list_tasks`", "`malote task list`"),
+    ("`list_projects`", "`malote status`"),
+    ("`list_conflicts`", "`malote conflicts`"),
+    ("`claim_task`", "`malote task claim`"),
+    ("`reopen_task`", "`malote task reopen`"),
+    ("`update_task_contract`", "`malote task edit`"),
+    ("`get_inbox`", "`malote inbox`"),
+    ("`find_tools`", "`malote call find_tools`"),
+    ("with takeover and a reason", "with --takeover REASON"),
+];
+
+pub enum Outcome {
+    Shown {
+        json: Value,
+        text: String,
+    },
+    /// The command has printed all that it has to.
+    Printed(ExitCode),
+}
+
+pub fn shown(json: Value, text: impl Into<String>) -> Result {
+    Ok(Outcome::Shown { json, text: text.into() })
+}
+
+/// A reader that has left, such as `head`, is no failure.
+pub fn out(text: impl Display) {
+    let _ = writeln!(anstream::stdout(), "{text}");
+}
+
+/// Unlike `out`, passes escape codes inside the text through as they are.
+pub fn out_verbatim(text: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+pub fn aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn print(result: Result, as_json: bool) -> ExitCode {
+    match result {
+        Ok(Outcome::Printed(code)) => return code,
+        Ok(Outcome::Shown { json, .. }) if as_json => out_verbatim(json),
+        Ok(Outcome::Shown { text, .. }) => out(text.trim_end()),
+        Err(error) => {
+            if as_json {
+                out_verbatim(error.to_json());
+            } else {
+                let hint = COMMANDS.iter().fold(error.hint, |hint, (operation, command)| {
+                    hint.replace(operation, command)
+                });
+                aside(format_args!(
+                    "{} {}",
+                    paint(BAD, format_args!("error[{}]:", error.code)),
+                    render::lines(&error.message)
+                ));
+                aside(format_args!("{} {}", paint(DIM, "hint:"), render::lines(&hint)));
+            }
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,145 @@
+use std::{
+    env,
+    io::{self, IsTerminal},
+    path::PathBuf,
+    time::Duration,
+};
+
+use indicatif::ProgressBar;
+use malote_node::{Client, Home, OpError, Profile, Reply};
+use serde_json::{Value, json};
+
+use crate::{
+    arguments::Global,
+    outcome::{Result, aside},
+    render::{self, WARN, paint},
+};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(300);
+
+/// A command's way to the node, and to the person.
+pub struct Session {
+    pub home: Home,
+    pub folder: PathBuf,
+    pub global: Global,
+    client: Client,
+}
+
+impl Session {
+    pub fn new(global: Global, profile: Profile) -> Result<Self> {
+        // Most commands work from a folder that was deleted, if they are told the project.
+        let (home, folder) =
+            (Home::from_environment()?, env::current_dir().unwrap_or_else(|_| "/".into()));
+        Ok(Self {
+            client: Client::for_command(home.clone(), &folder, profile),
+            home,
+            folder,
+            global,
+        })
+    }
+
+    pub fn agent(&self) -> Option<&str> {
+        self.global.agent.as_deref().filter(|name| !name.trim().is_empty())
+    }
+
+    pub async fn reply(&self, operation: &str, mut arguments: Value) -> Reply {
+        if let (Some(fields), Some(project)) = (arguments.as_object_mut(), &self.global.project) {
+            fields.entry("project").or_insert_with(|| project.as_str().into());
+        }
+        self.client.call(self.agent().unwrap_or("operator"), operation, &arguments).await
+    }
+
+    /// Runs an operation, and shows any notice that comes with its result.
+    pub async fn call(&self, operation: &str, arguments: Value) -> Result<Value> {
+        let reply = self.reply(operation, arguments).await;
+        for note in &reply.notes {
+            aside(format_args!("{} {}", paint(WARN, "notice:"), render::lines(note)));
+        }
+        if self.global.json && reply.result.is_ok() {
+            Ok(reply.into_value().0)
+        } else {
+            reply.result
+        }
+    }
+
+    /// Up to `most` items of a paged list, as one page.
+    pub async fn list(&self, operation: &str, mut arguments: Value, most: usize) -> Result<Value> {
+        let mut items = Vec::new();
+        loop {
+            arguments["limit"] = (most - items.len()).min(1000).into();
+            let mut page = self.call(operation, arguments.clone()).await?;
+            items.extend_from_slice(render::items(&page["items"]));
+            arguments["cursor"] = page["nextCursor"].clone();
+            if items.len() >= most || page["nextCursor"].is_null() {
+                page["items"] = items.into();
+                return Ok(page);
+            }
+        }
+    }
+
+    /// Runs an operation that syncs. On a terminal, a slow one shows how far it has come.
+    pub async fn call_with_progress(&self, operation: &str, arguments: Value) -> Result<Value> {
+        let bar = ProgressBar::new_spinner();
+        let progress = async {
+            let mut first = None;
+            loop {
+                tokio::time::sleep(PROGRESS_INTERVAL).await;
+                if !bar.is_hidden()
+                    && let Ok(status) = self.reply("get_status", json!({})).await.result
+                {
+                    bar.set_message(progress(&status, &mut first));
+                }
+            }
+        };
+        let result = tokio::select! {
+            result = self.call(operation, arguments) => result,
+            never = progress => never,
+        };
+        bar.finish_and_clear();
+        result
+    }
+
+    /// Whether a person is there to answer and to watch.
+    pub fn is_attended(&self) -> bool {
+        !self.global.json
+            && io::stdin().is_terminal()
+            && io::stdout().is_terminal()
+            && io::stderr().is_terminal()
+    }
+
+    /// Asks only in a terminal, and unless `--yes` has answered.
+    pub fn confirm(&self, question: &str) -> Result<()> {
+        if self.global.yes
+            || !self.is_attended()
+            || dialoguer::Confirm::new()
+                .with_prompt(question)
+                .default(true)
+                .interact()
+                .unwrap_or(false)
+        {
+            return Ok(());
+        }
+        Err(OpError::new(
+            "cancelled",
+            "nothing was done",
+            "`malote init --local` makes a project that never travels.",
+        ))
+    }
+}
+
+/// `first` remembers how many entries there were at the first look.
+fn progress(status: &Value, first: &mut Option<u64>) -> String {
+    let connected: Vec<_> =
+        render::items(&status["peers"]).iter().filter(|peer| peer["connected"] == true).collect();
+    let held: u64 = render::items(&status["projects"])
+        .iter()
+        .filter_map(|project| project["entries"].as_u64())
+        .sum();
+    let received = held.saturating_sub(*first.get_or_insert(held));
+    let unsent: u64 = connected.iter().filter_map(|peer| peer["undelivered"].as_u64()).sum();
+    if connected.is_empty() {
+        "Connecting".to_owned()
+    } else {
+        format!("Syncing: {received} entries received, {unsent} to confirm")
+    }
+}

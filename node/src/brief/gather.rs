@@ -1,0 +1,169 @@
+//! Reading what a brief is made of.
+
+use std::time::Duration;
+
+use malote_store::{RecordId, Timestamp};
+
+use super::FocusMode;
+use crate::{
+    context::Context,
+    error::Result,
+    features::{
+        checkpoints::{self, Checkpoint},
+        conflicts::{self, Conflict},
+        drafts::{self, WorkDraft},
+        history::{self, LogEntry},
+        mail::{self, Delivery, InboxItem, Message, Newest},
+        projects::{self, Project},
+        tasks::{self, Overlap, Shelf, Status, Task, TaskRow},
+    },
+};
+
+/// A device that has been away for longer may hold work that the brief lacks.
+const LATELY: Duration = Duration::from_secs(10 * 60);
+
+/// Some of a list, and how long the whole is.
+pub(super) struct Part<T> {
+    pub total: u64,
+    pub items: Vec<T>,
+}
+
+impl<T> From<(u64, Vec<T>)> for Part<T> {
+    fn from((total, items): (u64, Vec<T>)) -> Self {
+        Self { total, items }
+    }
+}
+
+pub(super) struct State {
+    pub project: Project,
+    /// The task asked for, or the only one that the caller holds.
+    pub focus: Option<Task>,
+    /// The task that the brief is about: the focus, or else where the work last stood.
+    pub subject: Option<Task>,
+    /// The subject's, or else the project's; newest first.
+    pub checkpoints: Part<Checkpoint>,
+    pub latest_of_project: Option<Checkpoint>,
+    pub held: Part<Task>,
+    pub held_by_others: Part<Task>,
+    pub ready: Part<Task>,
+    pub blocked: Part<Task>,
+    pub overlaps: Vec<Overlap>,
+    pub deliveries: Newest<Delivery>,
+    pub inbox: Newest<InboxItem>,
+    pub unresolved: Newest<Message>,
+    pub drafts: Part<WorkDraft>,
+    pub conflicts: Part<Conflict>,
+    pub changes: Part<LogEntry>,
+    /// Notices, each with its task.
+    pub lost_leases: Vec<(RecordId, String)>,
+    /// Each with when it was last heard from.
+    pub silent_devices: Vec<(String, Option<Timestamp>)>,
+}
+
+impl State {
+    /// The checkpoint to go on from. A contested one is the loser's, so it comes last.
+    pub fn effective(&self) -> Option<&Checkpoint> {
+        self.checkpoints
+            .items
+            .iter()
+            .find(|checkpoint| !checkpoint.contested)
+            .or(self.checkpoints.items.first())
+    }
+}
+
+pub(super) fn gather(
+    context: &Context<'_>,
+    asked: Option<TaskRow>,
+    mode: FocusMode,
+    most: usize,
+) -> Result<State> {
+    let view = context.view;
+    let show = |rows: &[TaskRow]| {
+        rows.iter().take(most).map(|row| tasks::show(context, row)).collect::<Result<Vec<_>>>()
+    };
+    let held = tasks::held_tasks(context)?;
+    let deliveries = mail::newest_deliveries(context, most)?;
+    let latest_of_project = checkpoints::newest_first(context, None)?.1.next().transpose()?;
+
+    let only_held = held.first().filter(|_| held.len() == 1 && mode == FocusMode::Auto);
+    let focus = asked.or_else(|| only_held.cloned());
+    let handed = deliveries
+        .open
+        .iter()
+        .filter_map(|delivery| delivery.task.as_ref())
+        .find(|task| task.status != Status::Done);
+    let likely = handed
+        .map(|task| task.id)
+        .or(latest_of_project.as_ref().and_then(|checkpoint| checkpoint.task_id));
+    let subject = match (&focus, likely) {
+        (None, Some(id)) if mode == FocusMode::Auto => tasks::row(view, id)?,
+        _ => focus.clone(),
+    };
+    let subject_id = subject.as_ref().map(|task| task.id);
+    let (total, newest) = checkpoints::newest_first(context, subject_id)?;
+
+    let mut lapsed = tasks::lapsed(context, 4 * most)?;
+    let in_progress = Shelf::Status(Status::InProgress);
+    let held_in_progress =
+        held.iter().filter(|task| task.life.status == Status::InProgress).count();
+    let others_total =
+        in_progress.count(view)?.saturating_sub((lapsed.len() + held_in_progress) as u64);
+    let mut others = rows(context, in_progress.scan(view).backwards().take(2 * most)?)?;
+    others.retain(|task| !held.iter().chain(&lapsed).any(|known| known.id == task.id));
+    lapsed.retain(|task| !task.waiting);
+    let ready_total = Shelf::Ready.count(view)? + lapsed.len() as u64;
+    let mut ready = [lapsed, rows(context, Shelf::Ready.scan(view).take(most)?)?].concat();
+    ready.sort_by_cached_key(|task| task.rank(Shelf::Ready));
+    let blocked = Shelf::Status(Status::Blocked);
+
+    let mut overlaps = Vec::new();
+    for task in focus.as_ref().map_or(held.as_slice(), std::slice::from_ref).iter().take(most) {
+        overlaps.extend(tasks::overlaps(context, task)?);
+    }
+    let subject = subject.map(|task| tasks::show(context, &task)).transpose()?;
+    Ok(State {
+        project: projects::show(context)?,
+        focus: subject.clone().filter(|_| focus.is_some()),
+        subject,
+        checkpoints: Part { total, items: newest.take(most).collect::<Result<_>>()? },
+        latest_of_project,
+        held: Part { total: held.len() as u64, items: show(&held)? },
+        held_by_others: Part { total: others_total, items: show(&others)? },
+        ready: Part { total: ready_total, items: show(&ready)? },
+        blocked: Part {
+            total: blocked.count(view)?,
+            items: show(&rows(context, blocked.scan(view).backwards().take(most)?)?)?,
+        },
+        overlaps,
+        deliveries,
+        inbox: mail::newest_messages(context, most)?,
+        unresolved: mail::unresolved(context, most)?,
+        drafts: drafts::of_all_agents(context, subject_id, most)?.into(),
+        conflicts: conflicts::open(context, most)?.into(),
+        changes: history::since_last_look(context, most)?.into(),
+        lost_leases: tasks::lost_leases(context)?
+            .into_iter()
+            .map(|lost| (lost.task, lost.notice))
+            .collect(),
+        silent_devices: silent_devices(context)?,
+    })
+}
+
+fn rows(context: &Context<'_>, ids: Vec<RecordId>) -> Result<Vec<TaskRow>> {
+    ids.into_iter()
+        .filter_map(|id| tasks::row(context.view, id).map_err(Into::into).transpose())
+        .collect()
+}
+
+fn silent_devices(context: &Context<'_>) -> Result<Vec<(String, Option<Timestamp>)>> {
+    let mut silent = Vec::new();
+    for member in if context.view.is_shared()? { context.view.members()? } else { Vec::new() } {
+        let seen = context.protocol.last_seen(context.store, context.now, member.device)?;
+        if member.device != context.device
+            && seen.is_none_or(|seen| context.now.since(seen) > LATELY)
+        {
+            silent.push((member.name, seen));
+        }
+    }
+    Ok(silent)
+}

@@ -1,0 +1,192 @@
+//! The brief as data, in the shape that Axon Works gives it.
+
+use std::collections::BTreeMap;
+
+use malote_store::{RecordId, Timestamp};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::gather::State;
+use crate::{
+    context::Context,
+    error::Result,
+    features::{
+        checkpoints::Checkpoint,
+        conflicts::Conflict,
+        drafts::{self, WorkDraft},
+        mail::{Delivery, InboxItem, MessageKind, Newest},
+        projects::Project,
+        tasks::{Overlap, Task},
+    },
+    fit, page,
+};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct JsonBrief {
+    project: Project,
+    generated_at: Timestamp,
+    revision: u64,
+    focus_task: Option<Task>,
+    claimed_tasks: Vec<Task>,
+    available_tasks: Vec<Task>,
+    latest_task_checkpoint: Option<Checkpoint>,
+    latest_project_checkpoint: Option<Checkpoint>,
+    latest_checkpoint: Option<Checkpoint>,
+    contested_checkpoints: Vec<Checkpoint>,
+    /// The caller's own.
+    work_draft: Option<WorkDraft>,
+    /// Every agent's.
+    work_drafts: Vec<WorkDraft>,
+    inbox: Vec<InboxItem>,
+    deliveries: Vec<Delivery>,
+    attention: Vec<Attention>,
+    conflicts: Vec<Conflict>,
+    overlaps: Vec<Overlap>,
+    /// Malote keeps no records of these six kinds, so they are empty.
+    decisions: Vec<Value>,
+    charter: Option<Value>,
+    blockers: Vec<Value>,
+    pending_approvals: Vec<Value>,
+    board_cards: Vec<Value>,
+    backlog_items: Vec<Value>,
+    /// For each list that was cut, how many it lacks.
+    omitted: BTreeMap<&'static str, u64>,
+    markdown: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Attention {
+    kind: &'static str,
+    text: String,
+    source_id: RecordId,
+}
+
+fn attention(state: &State, latest: Option<&Checkpoint>) -> Vec<Attention> {
+    let item = |kind, text: &str, source_id| Attention { kind, text: text.to_owned(), source_id };
+    let blockers = latest
+        .into_iter()
+        .flat_map(|latest| latest.blockers.iter().map(|text| item("blocker", text, latest.id)));
+    let handoffs = state.deliveries.open.iter().rev().map(|delivery| {
+        let next = delivery
+            .checkpoint
+            .as_ref()
+            .filter(|_| delivery.message.is_empty())
+            .map(|checkpoint| &checkpoint.next_step);
+        item("handoff", next.unwrap_or(&delivery.message), delivery.id)
+    });
+    let handed = state
+        .inbox
+        .open
+        .iter()
+        .map(|unread| &unread.message)
+        .filter(|message| message.kind == MessageKind::Handoff);
+    let mut messages: Vec<_> = state.unresolved.open.iter().chain(handed).rev().collect();
+    messages.sort_by_key(|message| message.created_at);
+    let messages =
+        messages.into_iter().map(|message| item(message.kind.name(), &message.body, message.id));
+    let blocked =
+        state.blocked.items.iter().rev().map(|task| {
+            item("blocker", task.blocked_reason.as_deref().unwrap_or_default(), task.id)
+        });
+    let conflicts = state
+        .conflicts
+        .items
+        .iter()
+        .map(|conflict| item("conflict", &conflict.summary, conflict.id));
+    let lost = state.lost_leases.iter().map(|(task, notice)| item("lease_lost", notice, *task));
+    blockers.chain(handoffs).chain(messages).chain(blocked).chain(conflicts).chain(lost).collect()
+}
+
+/// Shares the room among the lists, and counts what each loses.
+struct Cutter {
+    room: usize,
+    lists_left: usize,
+    omitted: BTreeMap<&'static str, u64>,
+}
+
+impl Cutter {
+    fn list<T: Serialize>(
+        &mut self,
+        name: &'static str,
+        total: u64,
+        items: Vec<T>,
+    ) -> Result<Vec<T>> {
+        let total = total.max(items.len() as u64);
+        let (items, _) =
+            page::fill(items.into_iter().map(Ok), usize::MAX, self.room / self.lists_left)?;
+        self.room = self.room.saturating_sub(fit::weight_of(&items));
+        self.lists_left = (self.lists_left - 1).max(1);
+        self.omitted
+            .extend(Some((name, total - items.len() as u64)).filter(|&(_, lacks)| lacks > 0));
+        Ok(items)
+    }
+
+    /// The unread first, each part oldest first.
+    fn mail<T: Serialize>(
+        &mut self,
+        name: &'static str,
+        Newest { open_total, open, closed }: Newest<T>,
+    ) -> Result<Vec<T>> {
+        let (unread, total) = (open.len(), open_total + closed.len() as u64);
+        let mut items = self.list(name, total, open.into_iter().chain(closed).collect())?;
+        let unread = unread.min(items.len());
+        items[..unread].reverse();
+        items[unread..].reverse();
+        Ok(items)
+    }
+}
+
+pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Result<JsonBrief> {
+    let of_task = state.effective().filter(|_| state.focus.is_some()).cloned();
+    let latest =
+        if state.focus.is_some() { of_task.clone() } else { state.latest_of_project.clone() };
+    let work_draft = drafts::own(context, state.focus.as_ref().map(|task| task.id))?;
+    let attention = attention(&state, latest.as_ref());
+    let fixed = fit::weight_of(&(
+        &markdown,
+        &state.project,
+        &state.focus,
+        &of_task,
+        &latest,
+        &state.latest_of_project,
+        &work_draft,
+    ));
+    let mut cut = Cutter {
+        room: context.room().saturating_sub(fixed),
+        lists_left: 9,
+        omitted: BTreeMap::new(),
+    };
+    let contested =
+        state.checkpoints.items.into_iter().filter(|checkpoint| checkpoint.contested).collect();
+    // The lists that are usually short come first, and leave their room to the others.
+    Ok(JsonBrief {
+        overlaps: cut.list("overlaps", 0, state.overlaps)?,
+        contested_checkpoints: cut.list("contestedCheckpoints", 0, contested)?,
+        conflicts: cut.list("conflicts", state.conflicts.total, state.conflicts.items)?,
+        work_drafts: cut.list("workDrafts", state.drafts.total, state.drafts.items)?,
+        claimed_tasks: cut.list("claimedTasks", state.held.total, state.held.items)?,
+        attention: cut.list("attention", 0, attention)?,
+        deliveries: cut.mail("deliveries", state.deliveries)?,
+        inbox: cut.mail("inbox", state.inbox)?,
+        available_tasks: cut.list("availableTasks", state.ready.total, state.ready.items)?,
+        omitted: cut.omitted,
+        generated_at: context.now,
+        revision: state.project.revision,
+        project: state.project,
+        focus_task: state.focus,
+        latest_task_checkpoint: of_task,
+        latest_project_checkpoint: state.latest_of_project,
+        latest_checkpoint: latest,
+        work_draft,
+        decisions: Vec::new(),
+        charter: None,
+        blockers: Vec::new(),
+        pending_approvals: Vec::new(),
+        board_cards: Vec::new(),
+        backlog_items: Vec::new(),
+        markdown,
+    })
+}

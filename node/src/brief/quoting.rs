@@ -1,0 +1,65 @@
+//! Stored text inside a brief. It never begins a line, so it cannot pass for the brief's own words.
+
+use malote_store::Timestamp;
+
+const LONGEST_INLINE: usize = 160;
+
+/// Clients count UTF-16 units.
+pub(super) fn length(text: &str) -> usize {
+    text.chars().map(char::len_utf16).sum()
+}
+
+fn is_line_break(letter: char) -> bool {
+    matches!(letter, '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// A name or a sentence, on one line.
+pub(super) fn plain(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() || is_line_break(letter) { ' ' } else { letter })
+        .collect()
+}
+
+/// A short text, on one line and between quotes that it cannot close.
+pub(super) fn inline(text: &str) -> String {
+    let end = text.char_indices().nth(LONGEST_INLINE).map(|(at, _)| at);
+    let start =
+        plain(&text[..end.unwrap_or(text.len())]).replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{start}{}\"", if end.is_some() { "…" } else { "" })
+}
+
+/// As much of a text as fits in about `room` when each of its lines begins with `> `, and how
+/// many characters are left over.
+pub(super) fn block(text: &str, room: usize) -> (String, usize) {
+    const START: &str = "  > ";
+    let (mut quoted, mut used) = (START.to_owned(), START.len());
+    let mut letters = text.chars().peekable();
+    while used < room
+        && let Some(letter) = letters.next()
+    {
+        if letter == '\r' && letters.peek() == Some(&'\n') {
+            continue;
+        }
+        if is_line_break(letter) {
+            quoted.extend(["\n", START]);
+            used += 1 + START.len();
+        } else {
+            quoted.push(if letter.is_control() && letter != '\t' { ' ' } else { letter });
+            used += letter.len_utf16();
+        }
+    }
+    (quoted, letters.count())
+}
+
+/// Such as "3 min ago", or "in 14 min" for a time to come.
+pub fn ago(time: Timestamp, now: Timestamp) -> String {
+    let seconds = now.0.abs_diff(time.0) / 1000;
+    let span = match seconds {
+        0..5 if time <= now => return "just now".to_owned(),
+        0..60 => format!("{seconds} s"),
+        60..5400 => format!("{} min", (seconds + 30) / 60),
+        5400..129_600 => format!("{} h", (seconds + 1800) / 3600),
+        _ => format!("{} days", (seconds + 43_200) / 86_400),
+    };
+    if time <= now { format!("{span} ago") } else { format!("in {span}") }
+}

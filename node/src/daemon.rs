@@ -1,0 +1,233 @@
+//! The node's process: one thread that runs the core, and a runtime for its sockets.
+
+use std::{
+    collections::HashMap,
+    env,
+    fs::{self, File},
+    os::unix::fs::MetadataExt,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+use malote_store::{Storage, Timestamp};
+use malote_sync::{Delivery, Driver, NetworkMode};
+use rand::{RngExt, rand_core::UnwrapErr, rngs::SysRng};
+use rustix::process::{Pid, test_kill_process};
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    sync::oneshot,
+};
+
+use crate::{
+    Call, Config, Core, Home, Host, Input, OpError, Output,
+    doors::{
+        socket::{self, Responder, Socket},
+        wire::Build,
+    },
+    error::Result,
+    home::NODE_LOCK,
+    input::{self, MAX_NAME},
+    secrets,
+};
+
+/// Inputs that share one commit.
+const MOST_IN_STEP: usize = 256;
+/// The core's clock can jump, such as after sleep, so it never waits longer than this.
+const LONGEST_SLEEP: Duration = Duration::from_secs(5);
+/// How soon a deleted socket or data folder is noticed.
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+/// A client that looks whether a node runs holds the lock for an instant.
+const LOCK_PATIENCE: Duration = Duration::from_millis(300);
+/// How long the sessions of the last run have to connect again before they count as ended.
+const RETURN_PATIENCE: Duration = Duration::from_secs(2);
+/// Time for the last replies to be written.
+const FAREWELL: Duration = Duration::from_millis(10);
+
+/// What the core's thread is sent.
+pub(crate) enum Mail {
+    Call(Call, Responder),
+    Input(Input),
+    Network(Delivery),
+    Stop,
+}
+
+fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
+    OpError::new(
+        "node_failed",
+        format!("the node cannot {what}: {cause}"),
+        "Check the data folder, which MALOTE_HOME sets.",
+    )
+}
+
+/// Runs the node until it is stopped. `ready` is called once clients can connect.
+pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
+    rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+    let folder = home.open()?;
+    let network = Config::read(home)?.network()?;
+    let lock = lock(home)?;
+    let preparing = thread::spawn(secrets::prepare);
+    let mut host = host(home, network.mode())?;
+    let key = folder.device_key(host.rng.random())?;
+    let core = Core::open(Box::new(folder.storage()?), key.clone(), host, Timestamp::now())?;
+
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .max_blocking_threads(4)
+        .enable_all()
+        .build();
+    let runtime = runtime.map_err(|error| cannot("start", error))?;
+    let entered = runtime.enter();
+    let socket =
+        home.socket().and_then(Socket::bind).map_err(|error| cannot("open its socket", error))?;
+    let (mail, inbox) = mpsc::channel();
+    let deliveries = mail.clone();
+    let driver =
+        Driver::start(key, network, move |delivery| drop(deliveries.send(Mail::Network(delivery))));
+    let (stop_listening, stopped) = oneshot::channel();
+    let inode = lock.metadata().map_err(|error| cannot("read its lock", error))?.ino();
+    let listening = runtime.spawn(listen(home.clone(), inode, socket, mail, stopped));
+    drop((entered, preparing));
+    ready();
+
+    let core = run_core(core, &inbox, &driver);
+    drop(stop_listening);
+    runtime
+        .block_on(async { tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL)).0 });
+    let closed = core.close();
+    runtime.shutdown_background();
+    // The lock goes with the process, so that whoever waits for it knows the node has exited.
+    std::mem::forget(lock);
+    closed
+}
+
+fn lock(home: &Home) -> Result<File> {
+    let (file, started) = (home.file(NODE_LOCK)?, Instant::now());
+    while file.try_lock().is_err() {
+        if started.elapsed() > LOCK_PATIENCE {
+            let message = format!("a node is already running for {}", home.path().display());
+            return Err(OpError::new(
+                "node_running",
+                message,
+                "Stop it first, with `malote node stop`.",
+            ));
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+    Ok(file)
+}
+
+fn host(home: &Home, network: NetworkMode) -> Result<Host> {
+    let device_name = match env::var("MALOTE_DEVICE").ok().filter(|name| !name.trim().is_empty()) {
+        Some(name) => input::clean_name(&name, "MALOTE_DEVICE", MAX_NAME)?,
+        None => gethostname::gethostname().to_string_lossy().chars().take(MAX_NAME).collect(),
+    };
+    let (folder, started) = (home.path().to_owned(), Instant::now());
+    let is_running = |pid: u32| {
+        Pid::from_raw(pid.cast_signed().max(0)).is_some_and(|pid| test_kill_process(pid).is_ok())
+    };
+    Ok(Host {
+        pid: std::process::id(),
+        network,
+        device_name,
+        // The kernel's, which unlike a seeded one differs between clones of a running machine.
+        rng: Box::new(UnwrapErr(SysRng)),
+        scratch: Box::new(move || match tempfile::tempfile_in(&folder) {
+            Ok(file) => Ok(Box::new(file) as Box<dyn Storage>),
+            Err(source) => Err(malote_store::Error::File { path: folder.clone(), source }.into()),
+        }),
+        may_return: Arc::new(move |session| {
+            started.elapsed() < RETURN_PATIENCE && is_running(session.pid)
+        }),
+    })
+}
+
+/// Accepts clients, and asks the core to stop on a signal or when the data folder is gone.
+async fn listen(
+    home: Home,
+    lock_inode: u64,
+    mut socket: Socket,
+    core: mpsc::Sender<Mail>,
+    mut stopped: oneshot::Receiver<()>,
+) {
+    let build = Build::current();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+        let core = core.clone();
+        if let Ok(mut signals) = signal(kind) {
+            tokio::spawn(
+                async move { signals.recv().await.map(|()| core.send(Mail::Stop).is_ok()) },
+            );
+        }
+    }
+    let mut watch = tokio::time::interval(WATCH_INTERVAL);
+    watch.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    loop {
+        tokio::select! {
+            accepted = socket.accept() => match accepted {
+                Ok(stream) => drop(tokio::spawn(socket::serve(stream, build.clone(), core.clone()))),
+                Err(error) => {
+                    tracing::warn!(%error, "a client could not be accepted");
+                    watch.tick().await;
+                }
+            },
+            _ = watch.tick() => {
+                if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(|lock| lock.ino() == lock_inode) {
+                    let _ = core.send(Mail::Stop);
+                } else if !socket.is_reachable() && let Ok(bound) = home.socket().and_then(Socket::bind) {
+                    socket = bound;
+                }
+            }
+            _ = &mut stopped => return socket.remove(),
+        }
+    }
+}
+
+fn run_core(mut core: Core, inbox: &mpsc::Receiver<Mail>, driver: &Driver) -> Core {
+    let (mut responders, mut tokens) = (HashMap::new(), 0u64..);
+    let (mut wait, mut stopping) = (Duration::ZERO, false);
+    while !stopping {
+        let (mut inputs, mut permits) = (Vec::new(), Vec::new());
+        for mail in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter()).take(MOST_IN_STEP)
+        {
+            match mail {
+                Mail::Call(call, responder) => {
+                    let token = tokens.next().unwrap_or_default();
+                    responders.insert(token, responder);
+                    inputs.push(Input::Call(Call { token, ..call }));
+                }
+                Mail::Input(input) => inputs.push(input),
+                Mail::Network(Delivery { event, permit }) => {
+                    inputs.push(Input::Network(event));
+                    permits.push(permit);
+                }
+                Mail::Stop => stopping = true,
+            }
+        }
+        for output in core.step(Timestamp::now(), inputs) {
+            match output {
+                Output::Reply { token, reply } => responders
+                    .remove(&token)
+                    .into_iter()
+                    .zip([reply])
+                    .for_each(|(to, reply)| to.send(reply)),
+                Output::Job { token, job } => {
+                    let Some(responder) = responders.remove(&token) else { continue };
+                    thread::spawn(move || {
+                        responder.send(
+                            catch_unwind(AssertUnwindSafe(job))
+                                .unwrap_or_else(|_| OpError::internal("a job panicked").into()),
+                        );
+                    });
+                }
+                Output::Network(effect) => driver.perform(effect),
+            }
+        }
+        drop(permits);
+        core.tidy(Timestamp::now());
+        let now = Timestamp::now();
+        stopping |= core.is_unneeded(now);
+        wait = core.next_wake(now).map_or(LONGEST_SLEEP, |wake| wake.since(now).min(LONGEST_SLEEP));
+    }
+    core
+}

@@ -1,0 +1,139 @@
+//! The node's end of its local socket.
+
+use std::{
+    fs, io,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::{Arc, mpsc},
+};
+
+use tokio::{
+    io::{AsyncWriteExt, BufReader},
+    net::{UnixListener, UnixStream, unix::OwnedReadHalf},
+    sync::mpsc::{UnboundedSender, unbounded_channel},
+};
+
+use super::wire::{self, Build, Hello, Request, Response, Welcome};
+use crate::{
+    Call, Caller, Input, MAX_REQUEST_BYTES, OpError, Reply, SessionId, Workplace, daemon::Mail,
+};
+
+/// A request, and room for what is around its arguments.
+const LONGEST_LINE: usize = MAX_REQUEST_BYTES + (64 << 10);
+
+/// Sends one call's reply back.
+pub(crate) struct Responder {
+    id: u64,
+    responses: UnboundedSender<Response>,
+}
+
+impl Responder {
+    pub fn send(self, reply: Reply) {
+        // A client that has gone will ask again if it comes back.
+        let _ = self.responses.send(Response { id: self.id, reply });
+    }
+}
+
+pub(crate) struct Socket {
+    listener: UnixListener,
+    path: PathBuf,
+    inode: u64,
+}
+
+impl Socket {
+    /// The caller holds the node's lock, so any file in the way is stale.
+    pub fn bind(path: PathBuf) -> io::Result<Self> {
+        let _ = fs::remove_file(&path);
+        let listener = UnixListener::bind(&path)?;
+        Ok(Self { listener, inode: fs::metadata(&path)?.ino(), path })
+    }
+
+    /// False once the file was deleted or replaced.
+    pub fn is_reachable(&self) -> bool {
+        fs::metadata(&self.path).is_ok_and(|found| found.ino() == self.inode)
+    }
+
+    pub async fn accept(&self) -> io::Result<UnixStream> {
+        Ok(self.listener.accept().await?.0)
+    }
+
+    pub fn remove(self) {
+        if self.is_reachable() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+pub(crate) async fn serve(
+    stream: UnixStream,
+    build: Build,
+    core: mpsc::Sender<Mail>,
+) -> io::Result<()> {
+    let user = stream.peer_cred()?.uid();
+    if user != rustix::process::geteuid().as_raw() {
+        return Err(io::Error::other(format!("user {user} is not the node's")));
+    }
+    let (read, mut write) = stream.into_split();
+    let mut read = BufReader::new(read);
+    let Some(hello) = wire::read_line(&mut read, &mut Vec::new(), LONGEST_LINE).await? else {
+        return Ok(());
+    };
+    let hello: Hello = serde_json::from_slice(&hello)?;
+    let announce = |change: fn(SessionId) -> Input| {
+        hello.mcp && core.send(Mail::Input(change(hello.session))).is_ok()
+    };
+    announce(Input::Connected);
+
+    let (responses, mut outbox) = unbounded_channel();
+    let writing = async {
+        write.write_all(&wire::line(&Welcome { build, pid: std::process::id() })).await?;
+        while let Some(response) = outbox.recv().await {
+            write.write_all(&wire::line(&response)).await?;
+        }
+        Ok(())
+    };
+    let ended = tokio::select! {
+        ended = writing => ended,
+        ended = read_requests(&mut read, &hello, &responses, &core) => ended,
+    };
+    announce(Input::Disconnected);
+    ended
+}
+
+async fn read_requests(
+    read: &mut BufReader<OwnedReadHalf>,
+    hello: &Hello,
+    responses: &UnboundedSender<Response>,
+    core: &mpsc::Sender<Mail>,
+) -> io::Result<()> {
+    let workplace = Arc::new(Workplace::of(Path::new(&hello.folder)));
+    while let Some(line) = wire::read_line(read, &mut Vec::new(), LONGEST_LINE).await? {
+        let mail = match serde_json::from_slice(&line)? {
+            Request::Stop {} => Mail::Stop,
+            Request::Call { id, agent, operation, arguments } => {
+                let responder = Responder { id, responses: responses.clone() };
+                let Ok(arguments) = serde_json::from_str(arguments.get()) else {
+                    responder.send(
+                        OpError::invalid("arguments", "nest deeper than the limit of 64 levels")
+                            .into(),
+                    );
+                    continue;
+                };
+                let mcp = hello.mcp.then_some(hello.session);
+                let caller = Arc::new(Caller {
+                    agent,
+                    role: hello.role,
+                    mcp,
+                    profile: hello.profile,
+                    workplace: workplace.clone(),
+                });
+                let request = u128::from(hello.session.nonce) << 64 | u128::from(id);
+                Mail::Call(Call { token: 0, request, caller, operation, arguments }, responder)
+            }
+        };
+        if core.send(mail).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}

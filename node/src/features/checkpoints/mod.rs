@@ -1,0 +1,207 @@
+//! Checkpoints: what was done and what comes next. They never change, and merge as a union.
+
+mod operations;
+
+use malote_store::{
+    Applied, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    View,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(super) use operations::operations;
+
+use super::tasks;
+use crate::{
+    context::{Context, ERASED},
+    error::Result,
+    index::Index,
+    input::Id,
+};
+
+/// By id.
+const CHECKPOINTS: Table<CheckpointRow> = Table::new("checkpoints");
+/// Grouped by task, and all once more under no task; then by order.
+const LISTS: Index<RecordId> = Index::new("checkpoint.lists", "checkpoint.counts");
+/// By the hash of each idempotency key in use.
+const KEYS: Table<()> = Table::new("checkpoint.keys");
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
+    /// With an idempotency key, a hash of that and the content, so that twins collapse.
+    pub id: RecordId,
+    pub task: Option<RecordId>,
+    /// The claim under which it was made.
+    claim: Option<Order>,
+    key: Option<RecordId>,
+    revision: u64,
+    report: Prose<Report>,
+    /// What `finalize_work` did besides, for the reply to a repeat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    delivery: Option<RecordId>,
+}
+
+impl Fact for Saved {
+    const KIND: &'static str = "checkpoint.saved";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CheckpointRow {
+    pub origin: Origin,
+    pub saved: Saved,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    /// What was done, and what was tried and failed.
+    summary: String,
+    /// What the next agent should do first.
+    next_step: String,
+    /// In plain words, for the project's owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    human_summary: Option<String>,
+    #[serde(default)]
+    blockers: Vec<String>,
+    #[serde(default)]
+    decisions: Vec<String>,
+    /// Checks that you ran.
+    #[serde(default)]
+    evidence: Vec<Check>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Check {
+    pub command: String,
+    pub outcome: Outcome,
+    #[serde(default)]
+    #[schemars(length(min = 0))]
+    pub details: String,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Passed,
+    Failed,
+    NotRun,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(crate) struct Evidence {
+    #[serde(flatten)]
+    pub check: Check,
+    /// Always `agent_report`: Malote did not see it run.
+    provenance: &'static str,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Checkpoint {
+    pub id: RecordId,
+    project_id: SpaceId,
+    pub task_id: Option<RecordId>,
+    pub agent: String,
+    pub device: String,
+    pub summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub human_summary: Option<String>,
+    pub next_step: String,
+    pub blockers: Vec<String>,
+    pub decisions: Vec<String>,
+    pub evidence: Vec<Evidence>,
+    revision: u64,
+    pub created_at: Timestamp,
+    /// Whether it was made under a lease that a concurrent claim overrode.
+    pub contested: bool,
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let groups = |saved: &Saved| [None].into_iter().chain(saved.task.map(Some));
+    let order = applied.origin.order;
+    for saved in applied.entry.facts::<Saved>() {
+        if let Some(key) = saved.key {
+            state.put(KEYS, key, &());
+        }
+        match state.view().get(CHECKPOINTS, saved.id)? {
+            Some(twin) if twin.origin.order <= order => continue,
+            Some(twin) => groups(&twin.saved)
+                .try_for_each(|group| LISTS.remove(state, group, (twin.origin.order, saved.id)))?,
+            None => {}
+        }
+        groups(&saved)
+            .try_for_each(|group| LISTS.put(state, group, (order, saved.id), &saved.id))?;
+        state.put(CHECKPOINTS, saved.id, &CheckpointRow { origin: applied.origin.clone(), saved });
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let Some(saved) = entry.facts::<Saved>().next() else { return Ok(None) };
+    Ok(Some(format!("checkpoint: {}", report(context, &saved)?.summary)))
+}
+
+/// The project's revision: how many checkpoints it has.
+pub(crate) fn revision(view: View<'_>) -> Result<u64> {
+    Ok(LISTS.count(view, None::<RecordId>)?)
+}
+
+pub(crate) fn find(view: View<'_>, id: &Id) -> Result<CheckpointRow> {
+    id.find(view, CHECKPOINTS, "checkpointId", "list_checkpoints")
+}
+
+fn report(context: &Context<'_>, saved: &Saved) -> Result<Report> {
+    context.read_or(saved.report, || Report {
+        summary: ERASED.into(),
+        next_step: ERASED.into(),
+        ..Report::default()
+    })
+}
+
+pub(crate) fn get(context: &Context<'_>, id: RecordId) -> Result<Option<Checkpoint>> {
+    context.view.get(CHECKPOINTS, id)?.map(|row| show(context, row)).transpose()
+}
+
+fn show_id(context: &Context<'_>, id: RecordId) -> Result<Checkpoint> {
+    show(context, context.view.require(CHECKPOINTS, id)?)
+}
+
+fn show(
+    context: &Context<'_>,
+    CheckpointRow { origin, saved }: CheckpointRow,
+) -> Result<Checkpoint> {
+    let report = report(context, &saved)?;
+    let rival = saved
+        .task
+        .zip(saved.claim)
+        .map(|(task, claim)| tasks::rival_claim(context.view, task, claim, origin.order));
+    Ok(Checkpoint {
+        id: saved.id,
+        project_id: context.view.space(),
+        task_id: saved.task,
+        device: context.device_name(origin.device)?,
+        agent: origin.agent,
+        summary: report.summary,
+        human_summary: report.human_summary,
+        next_step: report.next_step,
+        blockers: report.blockers,
+        decisions: report.decisions,
+        evidence: report
+            .evidence
+            .into_iter()
+            .map(|check| Evidence { check, provenance: "agent_report" })
+            .collect(),
+        revision: saved.revision,
+        created_at: origin.time,
+        contested: rival.transpose()?.flatten().is_some(),
+    })
+}
+
+/// How many checkpoints a task has, or the project; and all of them.
+pub(crate) fn newest_first<'a>(
+    context: &'a Context<'_>,
+    task: Option<RecordId>,
+) -> Result<(u64, impl Iterator<Item = Result<Checkpoint>> + 'a)> {
+    let ids = LISTS.scan(context.view, task).backwards().values()?;
+    Ok((LISTS.count(context.view, task)?, ids.map(|id| show_id(context, id?))))
+}

@@ -1,0 +1,131 @@
+//! Concurrent work that could not be merged. Every device settles it the same way, and lists
+//! what did not stand until someone resolves it.
+
+mod operations;
+
+use malote_store::{
+    Applied, Entry, Fact, FieldValue, Key, Order, Projection, Prose, RecordId, Result, Table,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub(super) use operations::operations;
+pub(crate) use operations::{Conflict, open};
+
+use crate::context::Context;
+
+/// By entity, kind and slot.
+const OPEN: Table<ConflictRow> = Table::new("conflicts");
+/// By id: where in `OPEN` each one is.
+const PLACES: Table<Vec<u8>> = Table::new("conflict.places");
+/// By id.
+const RESOLVED: Table<()> = Table::new("conflict.resolved");
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Field,
+    Status,
+    DependencyCycle,
+    Draft,
+    Resolution,
+    QuarantinedChange,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Shown {
+    Word(String),
+    Text(Prose<Value>),
+    Field(FieldValue),
+    Dependency { task: RecordId, on: Vec<RecordId> },
+}
+
+/// One side of a conflict.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub entry: Order,
+    pub value: Shown,
+    /// Whether it is the one in effect.
+    pub stands: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ConflictRow {
+    id: RecordId,
+    kind: Kind,
+    entity: RecordId,
+    /// The kind of record, and the field's name.
+    field: Option<(String, String)>,
+    versions: Vec<Version>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Resolved {
+    conflict: RecordId,
+}
+
+impl Fact for Resolved {
+    const KIND: &'static str = "conflict.resolved";
+}
+
+/// Sets the conflict in one slot of an entity; with no versions, there is none.
+pub(crate) fn set(
+    state: &mut Projection<'_>,
+    entity: RecordId,
+    slot: impl Key,
+    kind: Kind,
+    field: Option<(String, String)>,
+    versions: Vec<Version>,
+) -> Result<()> {
+    let place = (entity, kind as u8, slot).to_bytes();
+    if let Some(old) = state.view().get(OPEN, place.as_slice())? {
+        state.remove(OPEN, place.as_slice());
+        state.remove(PLACES, old.id);
+    }
+    if versions.is_empty() {
+        return Ok(());
+    }
+    let id = RecordId::derived(
+        "conflict",
+        &(&place, versions.iter().map(|version| version.entry).collect::<Vec<_>>()),
+    );
+    if state.view().get(RESOLVED, id)?.is_none() {
+        state.put(OPEN, place.as_slice(), &ConflictRow { id, kind, entity, field, versions });
+        state.put(PLACES, id, &place);
+    }
+    Ok(())
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
+    for field in &applied.fields {
+        let record = state.view().record(field.record)?;
+        let values = record.values(&field.name);
+        let rivals = (1..).zip(values).filter(|_| values.len() > 1);
+        let versions = rivals.map(|(nth, value)| Version {
+            entry: value.0,
+            value: Shown::Field(value.clone()),
+            stands: nth == values.len(),
+        });
+        set(
+            state,
+            field.record,
+            &field.name,
+            Kind::Field,
+            Some((field.kind.clone(), field.name.clone())),
+            versions.collect(),
+        )?;
+    }
+    for Resolved { conflict } in applied.entry.facts() {
+        state.put(RESOLVED, conflict, &());
+        if let Some(place) = state.view().get(PLACES, conflict)? {
+            state.remove(OPEN, place.as_slice());
+            state.remove(PLACES, conflict);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> crate::error::Result<Option<String>> {
+    Ok(entry.facts().next().map(|Resolved { conflict }| format!("resolved conflict {conflict:.8}")))
+}

@@ -1,0 +1,221 @@
+use malote_store::{Field, Key, Prose, RecordId, Row, Timestamp, View};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{ConflictRow, Kind, OPEN, RESOLVED, Resolved, Shown, Version};
+use crate::{
+    OpError, Operation,
+    context::{Context, ERASED, Writing},
+    error::Result,
+    features::{drafts, tasks},
+    input::{Id, short},
+    page::{Page, Paging},
+};
+
+pub(crate) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::read("list_conflicts", list_conflicts),
+        Operation::write("resolve_conflict", resolve_conflict, resolved),
+    ]
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Conflict {
+    pub id: RecordId,
+    kind: Kind,
+    entity_id: RecordId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<String>,
+    pub summary: String,
+    pub versions: Vec<ShownVersion>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ShownVersion {
+    pub value: Value,
+    /// Whether it is the one in effect.
+    pub current: bool,
+    pub agent: String,
+    pub device: String,
+    created_at: Timestamp,
+}
+
+fn value(view: View<'_>, shown: &Shown) -> Result<Value> {
+    let text = |prose: Prose<Value>| Ok(view.read(prose)?.unwrap_or_else(|| ERASED.into()));
+    match shown {
+        Shown::Word(word) => Ok(word.as_str().into()),
+        Shown::Text(prose) => text(*prose),
+        Shown::Dependency { task, on } => Ok(json!({ "taskId": task, "dependencyTaskIds": on })),
+        // A field holds the name of a text, a list of ids, or a plain value.
+        Shown::Field(field) => match (field.get(), field.get::<Vec<RecordId>>()) {
+            (Some(prose), _) => text(prose),
+            (None, Some(ids)) => Ok(json!(ids)),
+            (None, None) => Ok(field.get().unwrap_or_default()),
+        },
+    }
+}
+
+/// Oldest first. Two devices that wrote the same words are in no conflict, but only their
+/// texts can tell, and state never depends on those.
+fn rows(view: View<'_>) -> Result<Vec<ConflictRow>> {
+    let mut rows = Vec::new();
+    for row in view.scan(OPEN, ()).values()? {
+        let row = row?;
+        let values = row
+            .versions
+            .iter()
+            .map(|version| value(view, &version.value))
+            .collect::<Result<Vec<_>>>()?;
+        if matches!(row.kind, Kind::Status | Kind::DependencyCycle)
+            || values.iter().any(|value| *value != values[0])
+        {
+            rows.push(row);
+        }
+    }
+    for change in view.quarantined()? {
+        let id = RecordId::derived("quarantined change", &change.entry);
+        if view.get(RESOLVED, id)?.is_none() {
+            let versions = vec![Version {
+                entry: change.entry,
+                value: Shown::Word(change.reason),
+                stands: false,
+            }];
+            rows.push(ConflictRow {
+                id,
+                kind: Kind::QuarantinedChange,
+                entity: RecordId(view.space().0),
+                field: None,
+                versions,
+            });
+        }
+    }
+    rows.sort_by_cached_key(rank);
+    Ok(rows)
+}
+
+fn rank(row: &ConflictRow) -> Vec<u8> {
+    (row.versions.last().map(|version| version.entry), row.id).to_bytes()
+}
+
+fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
+    let task = || Ok::<_, OpError>(format!("task {}", tasks::label(context, row.entity)?));
+    let summary = match (row.kind, &row.field) {
+        (_, Some((kind, name))) if kind == "task" => {
+            format!("{name} of {} was set on two devices", task()?)
+        }
+        (_, Some((kind, name))) => {
+            format!("{name} of {kind} {} was set on two devices", short(row.entity))
+        }
+        (Kind::Status, _) => format!("{} was moved in two ways at once", task()?),
+        (Kind::DependencyCycle, _) => format!("{} is in a dependency cycle", task()?),
+        (Kind::Draft, _) => format!("draft {} was saved on two devices", short(row.entity)),
+        (Kind::Resolution, _) => {
+            format!("message {} was resolved on two devices", short(row.entity))
+        }
+        (Kind::QuarantinedChange | Kind::Field, _) => "an edit could not be applied".to_owned(),
+    };
+    let version = |version: &Version| {
+        let entry = context.view.entry(version.entry.entry())?;
+        Ok(ShownVersion {
+            value: value(context.view, &version.value)?,
+            current: version.stands,
+            device: context.device_name(entry.device)?,
+            agent: entry.agent,
+            created_at: entry.time,
+        })
+    };
+    let versions = row.versions.iter().map(version).collect::<Result<_>>()?;
+    Ok(Conflict {
+        id: row.id,
+        kind: row.kind,
+        entity_id: row.entity,
+        field: row.field.map(|(_, name)| name),
+        summary,
+        versions,
+    })
+}
+
+/// How many conflicts are open, and the newest `most`.
+pub(crate) fn open(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Conflict>)> {
+    let rows = rows(context.view)?;
+    Ok((
+        rows.len() as u64,
+        rows.into_iter().rev().take(most).map(|row| show(context, row)).collect::<Result<_>>()?,
+    ))
+}
+
+/// List concurrent changes that could not be merged, each with all its versions.
+#[derive(Deserialize, JsonSchema)]
+struct ListConflicts {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+fn list_conflicts(context: &Context<'_>, input: ListConflicts) -> Result<Page<Conflict>> {
+    let rows = rows(context.view)?.into_iter().map(|row| Row { key: rank(&row), value: row });
+    input.paging.page_of(context, rows.collect(), |row| show(context, row))
+}
+
+/// Resolve a conflict, on every device. A field or a draft takes the version that you pick. A
+/// dependency cycle loses its newest dependencies. Any other kind is accepted as it stands.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ResolveConflict {
+    conflict_id: Id,
+    /// The index in versions, from 0, of the one to keep. Defaults to the current one.
+    keep: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Settled {
+    id: RecordId,
+    kind: Kind,
+    entity_id: RecordId,
+    resolved_at: Timestamp,
+}
+
+type Subject = (RecordId, Kind, RecordId, Timestamp);
+
+fn resolve_conflict(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: ResolveConflict,
+) -> Result<Subject> {
+    let (view, id) = (context.view, &input.conflict_id);
+    let row = id.only(
+        rows(view)?.into_iter().filter(|row| id.matches(&row.id.0)).collect(),
+        "conflictId",
+        "list_conflicts",
+    )?;
+    let index =
+        input.keep.or_else(|| row.versions.iter().position(|version| version.stands)).unwrap_or(0);
+    let kept = row
+        .versions
+        .get(index)
+        .ok_or_else(|| OpError::invalid("keep", "names no version of that conflict"))?;
+    match (row.kind, &row.field, &kept.value) {
+        (_, Some((kind, name)), Shown::Field(value)) => {
+            writing.keep(Field::new(kind, row.entity, name), value)
+        }
+        (Kind::Draft, ..) => drafts::keep(view, writing, row.entity, kept.entry)?,
+        _ if input.keep.is_some() && (!kept.stands || row.kind == Kind::DependencyCycle) => {
+            let hint = "Resolve it without keep, then make the change you want, such as `reopen_task` or `update_task_contract`.";
+            return Err(OpError {
+                hint: hint.into(),
+                ..OpError::invalid("keep", "cannot pick a version of this kind of conflict")
+            });
+        }
+        (Kind::DependencyCycle, ..) => tasks::break_cycle(view, writing, row.entity)?,
+        _ => {}
+    }
+    writing.fact(&Resolved { conflict: row.id });
+    Ok((row.id, row.kind, row.entity, context.now))
+}
+
+fn resolved(_: &Context<'_>, (id, kind, entity_id, resolved_at): Subject) -> Result<Settled> {
+    Ok(Settled { id, kind, entity_id, resolved_at })
+}

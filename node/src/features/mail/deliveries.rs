@@ -1,0 +1,265 @@
+//! Handoffs: a checkpoint, addressed to the agent that should carry on.
+
+use malote_store::{
+    Applied, Draft, Entry, Fact, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Newest, Recipient,
+    mailbox::{Envelope, Mailbox},
+};
+use crate::{
+    OpError, Operation,
+    context::{Context, Writing},
+    error::Result,
+    features::{
+        checkpoints::{self, Checkpoint},
+        tasks::{self, Task},
+    },
+    index::Index,
+    input::Id,
+    page::Window,
+};
+
+/// By id.
+const DELIVERIES: Table<(Envelope, Delivered)> = Table::new("deliveries");
+const HANDOFFS: Mailbox = Mailbox {
+    sent: Index::new("handoff.sent", "handoff.sent.count"),
+    open: Index::new("handoff.open", "handoff.open.count"),
+    closed: Index::new("handoff.closed", "handoff.closed.count"),
+};
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::write("create_handoff_delivery", create_handoff_delivery, delivery_for_sender)
+            .naming_caller("from"),
+        Operation::read("get_handoff_deliveries", get_handoff_deliveries).naming_caller("agent"),
+        Operation::write(
+            "acknowledge_handoff_delivery",
+            acknowledge_handoff_delivery,
+            acknowledged,
+        )
+        .daily(),
+    ]
+}
+
+#[derive(Serialize, Deserialize)]
+struct Delivered {
+    id: RecordId,
+    checkpoint: RecordId,
+    task: Option<RecordId>,
+    to: String,
+    message: Option<Prose<String>>,
+}
+
+impl Fact for Delivered {
+    const KIND: &'static str = "handoff.delivered";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Acknowledged {
+    delivery: RecordId,
+}
+
+impl Fact for Acknowledged {
+    const KIND: &'static str = "handoff.acknowledged";
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Address {
+    to: Recipient,
+    #[serde(default)]
+    #[schemars(length(min = 0))]
+    message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Delivery {
+    pub id: RecordId,
+    project_id: SpaceId,
+    pub checkpoint_id: RecordId,
+    pub task_id: Option<RecordId>,
+    pub from: String,
+    pub device: String,
+    to: String,
+    pub message: String,
+    pub created_at: Timestamp,
+    acknowledged_at: Option<Timestamp>,
+    pub checkpoint: Option<Checkpoint>,
+    pub task: Option<Task>,
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    for delivered in applied.entry.facts::<Delivered>() {
+        let envelope =
+            Envelope { id: delivered.id, origin: applied.origin.clone(), to: delivered.to.clone() };
+        let twin = state.view().get(DELIVERIES, delivered.id)?;
+        if envelope.is_first(state, twin.as_ref().map(|(twin, _)| twin)) {
+            HANDOFFS.post(state, &envelope)?;
+            state.put(DELIVERIES, delivered.id, &(envelope, delivered));
+        }
+    }
+    for Acknowledged { delivery } in applied.entry.facts() {
+        if let Some((envelope, _)) = state.view().get(DELIVERIES, delivery)? {
+            HANDOFFS.close(state, &envelope, &applied.origin)?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn describe(entry: &Entry) -> Option<String> {
+    let delivered =
+        entry.facts::<Delivered>().map(|delivered| format!("handed off to {}", delivered.to));
+    delivered
+        .chain(
+            entry.facts().map(|Acknowledged { delivery }| format!("took up handoff {delivery:.8}")),
+        )
+        .next()
+}
+
+pub(crate) fn deliver(
+    draft: &mut Draft,
+    checkpoint: RecordId,
+    task: Option<RecordId>,
+    address: Address,
+) -> RecordId {
+    let message = (!address.message.is_empty()).then(|| draft.text(&address.message));
+    let id = draft.new_id();
+    draft.fact(&Delivered { id, checkpoint, task, to: address.to.0, message });
+    id
+}
+
+/// With the receipt of `reader`, or by default of the agent that it was sent to.
+fn show(context: &Context<'_>, id: RecordId, reader: Option<&str>) -> Result<Delivery> {
+    let (envelope, delivered) = context.view.require(DELIVERIES, id)?;
+    let task = delivered.task.map(|task| tasks::row(context.view, task)).transpose()?.flatten();
+    Ok(Delivery {
+        id,
+        project_id: context.view.space(),
+        checkpoint_id: delivered.checkpoint,
+        task_id: delivered.task,
+        device: context.device_name(envelope.origin.device)?,
+        message: context.optional_text(delivered.message)?.unwrap_or_default(),
+        created_at: envelope.origin.time,
+        acknowledged_at: HANDOFFS
+            .closing(context.view, &envelope, reader.unwrap_or(&envelope.to))?
+            .map(|origin| origin.time),
+        checkpoint: checkpoints::get(context, delivered.checkpoint)?,
+        task: task.map(|task| tasks::show(context, &task)).transpose()?,
+        from: envelope.origin.agent,
+        to: envelope.to,
+    })
+}
+
+pub(crate) fn delivery_for_sender(context: &Context<'_>, id: RecordId) -> Result<Delivery> {
+    show(context, id, None)
+}
+
+pub(crate) fn newest_deliveries(context: &Context<'_>, most: usize) -> Result<Newest<Delivery>> {
+    HANDOFFS
+        .newest(context.view, context.agent, most)?
+        .show(|id| show(context, id, Some(context.agent)))
+}
+
+/// Hand one of your checkpoints to another agent. finalize_work can do it in the same step.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CreateHandoffDelivery {
+    checkpoint_id: Id,
+    #[serde(flatten)]
+    address: Address,
+    /// If given, it must be the checkpoint's.
+    task_id: Option<Id>,
+}
+
+fn create_handoff_delivery(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: CreateHandoffDelivery,
+) -> Result<RecordId> {
+    let checkpoint = checkpoints::find(context.view, &input.checkpoint_id)?;
+    if let Some(task) = &input.task_id
+        && Some(tasks::find(context.view, task, "taskId")?.id) != checkpoint.saved.task
+    {
+        return Err(OpError::invalid("taskId", "is not the task of that checkpoint"));
+    }
+    if checkpoint.origin.agent != context.agent {
+        let message = format!(
+            "the checkpoint is by {}, and from is {}",
+            checkpoint.origin.agent, context.agent
+        );
+        return Err(OpError::new(
+            "handoff_author_mismatch",
+            message,
+            "Save a checkpoint of your own, and hand that off.",
+        ));
+    }
+    Ok(deliver(writing, checkpoint.saved.id, checkpoint.saved.task, input.address))
+}
+
+/// List the handoffs sent to you or to everyone, unread first, each with its checkpoint and task.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetHandoffDeliveries {
+    #[serde(default)]
+    unread_only: bool,
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn get_handoff_deliveries(
+    context: &Context<'_>,
+    input: GetHandoffDeliveries,
+) -> Result<Vec<Delivery>> {
+    let mut all = HANDOFFS.all(context.view, context.agent)?;
+    all.retain(|&(_, read)| !(read && input.unread_only));
+    all.sort_by_key(|&(_, read)| read);
+    input
+        .window
+        .list(context, all.into_iter().map(Ok), |(id, _)| show(context, id, Some(context.agent)))
+}
+
+/// Mark a handoff as taken up by you, so that it leaves your brief.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AcknowledgeHandoffDelivery {
+    delivery_id: Id,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Receipt {
+    delivery_id: RecordId,
+    agent: String,
+    acknowledged_at: Option<Timestamp>,
+}
+
+fn acknowledge_handoff_delivery(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: AcknowledgeHandoffDelivery,
+) -> Result<RecordId> {
+    let (envelope, _) =
+        input.delivery_id.find(context.view, DELIVERIES, "deliveryId", "get_handoff_deliveries")?;
+    envelope.check_recipient(context.agent)?;
+    if HANDOFFS.closing(context.view, &envelope, context.agent)?.is_none() {
+        writing.fact(&Acknowledged { delivery: envelope.id });
+    }
+    Ok(envelope.id)
+}
+
+fn acknowledged(context: &Context<'_>, delivery_id: RecordId) -> Result<Receipt> {
+    let first = HANDOFFS.closing(
+        context.view,
+        &context.view.require(DELIVERIES, delivery_id)?.0,
+        context.agent,
+    )?;
+    Ok(Receipt {
+        delivery_id,
+        agent: context.agent.to_owned(),
+        acknowledged_at: first.map(|origin| origin.time),
+    })
+}

@@ -1,0 +1,158 @@
+//! Items sent to one agent or to all, which each recipient closes for itself.
+
+use malote_store::{Order, Origin, Projection, RecordId, Result, Row, View};
+use serde::{Deserialize, Serialize};
+
+use super::EVERYONE;
+use crate::{OpError, index::Index};
+
+/// Closed broadcasts that a brief looks past for open ones.
+const MOST_SKIPPED: usize = 500;
+
+/// Who sent an item, and to whom.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Envelope {
+    pub id: RecordId,
+    pub origin: Origin,
+    pub to: String,
+}
+
+impl Envelope {
+    fn rank(&self) -> (Order, RecordId) {
+        (self.origin.order, self.id)
+    }
+
+    pub fn is_for(&self, agent: &str) -> bool {
+        self.to == agent || self.to == EVERYONE
+    }
+
+    pub fn check_recipient(&self, agent: &str) -> crate::error::Result<()> {
+        if self.is_for(agent) {
+            return Ok(());
+        }
+        let message = format!("it was sent to {}, and the caller is {agent}", self.to);
+        Err(OpError::new(
+            "recipient_mismatch",
+            message,
+            "Only its recipient can do that; pass that name as `agent` if it is yours.",
+        ))
+    }
+
+    /// Whether an item with this envelope may be filed, given the one that has its id already.
+    pub fn is_first(&self, state: &mut Projection<'_>, twin: Option<&Self>) -> bool {
+        if twin.is_some_and(|twin| self.origin.order < twin.origin.order) {
+            state.start_over();
+        }
+        twin.is_none()
+    }
+}
+
+/// The newest few of an agent's items.
+pub(crate) struct Newest<T> {
+    /// How many it has not closed, listed here or not.
+    pub open_total: u64,
+    pub open: Vec<T>,
+    pub closed: Vec<T>,
+}
+
+impl Newest<RecordId> {
+    pub(super) fn show<T>(
+        self,
+        show: impl Fn(RecordId) -> crate::error::Result<T>,
+    ) -> crate::error::Result<Newest<T>> {
+        let all =
+            |ids: Vec<RecordId>| ids.into_iter().map(&show).collect::<crate::error::Result<_>>();
+        Ok(Newest { open_total: self.open_total, open: all(self.open)?, closed: all(self.closed)? })
+    }
+}
+
+/// Each index is grouped by an agent's name and sorted by the item's rank.
+pub(super) struct Mailbox {
+    /// All that was sent to it.
+    pub sent: Index<RecordId>,
+    /// What was sent to it by name, and it has not closed.
+    pub open: Index<RecordId>,
+    /// What it has closed, and its first entry to do so.
+    pub closed: Index<(RecordId, Origin)>,
+}
+
+impl Mailbox {
+    pub fn post(&self, state: &mut Projection<'_>, item: &Envelope) -> Result<()> {
+        self.sent.put(state, &item.to, item.rank(), &item.id)?;
+        if item.to == EVERYONE {
+            Ok(())
+        } else {
+            self.open.put(state, &item.to, item.rank(), &item.id)
+        }
+    }
+
+    /// Closes an item for the author of `by`. Returns false if that one had no business to.
+    pub fn close(&self, state: &mut Projection<'_>, item: &Envelope, by: &Origin) -> Result<bool> {
+        if !item.is_for(&by.agent) || !state.view().saw(by.order, item.origin.order)? {
+            return Ok(false);
+        }
+        if self.closing(state.view(), item, &by.agent)?.is_none_or(|first| by.order < first.order) {
+            self.closed.put(state, &by.agent, item.rank(), &(item.id, by.clone()))?;
+            self.open.remove(state, &by.agent, item.rank())?;
+        }
+        Ok(true)
+    }
+
+    pub fn closing(&self, view: View<'_>, item: &Envelope, agent: &str) -> Result<Option<Origin>> {
+        Ok(self.closed.get(view, agent, item.rank())?.map(|(_, origin)| origin))
+    }
+
+    /// An agent's items, oldest first.
+    pub fn all(&self, view: View<'_>, agent: &str) -> Result<Vec<(RecordId, bool)>> {
+        let mut rows = ranked(&self.sent, view, EVERYONE, usize::MAX)?;
+        rows.extend(ranked(&self.sent, view, agent, usize::MAX)?);
+        rows.sort();
+        rows.dedup();
+        rows.into_iter()
+            .map(|(rank, id)| Ok((id, self.closed.get(view, agent, rank.as_slice())?.is_some())))
+            .collect()
+    }
+
+    /// Up to `most` items, the open ones before any closed. It costs the same in any history.
+    pub fn newest(&self, view: View<'_>, agent: &str, most: usize) -> Result<Newest<RecordId>> {
+        let by_name = if agent == EVERYONE { 0 } else { self.sent.count(view, agent)? };
+        let open_total = (by_name + self.sent.count(view, EVERYONE)?)
+            .saturating_sub(self.closed.count(view, agent)?);
+        let mut open = ranked(&self.open, view, agent, most)?;
+        let mut wanted = open_total.saturating_sub(self.open.count(view, agent)?).min(most as u64);
+        for row in self.sent.scan(view, EVERYONE).backwards().rows()?.take(MOST_SKIPPED) {
+            if wanted == 0 {
+                break;
+            }
+            let (rank, id) = without_group(row?, EVERYONE);
+            if self.closed.get(view, agent, rank.as_slice())?.is_none() {
+                open.push((rank, id));
+                wanted -= 1;
+            }
+        }
+        open.sort();
+        let open: Vec<_> = open.into_iter().rev().take(most).map(|(_, id)| id).collect();
+        let closed = self.closed.scan(view, agent).backwards().take(most - open.len())?;
+        Ok(Newest { open_total, open, closed: closed.into_iter().map(|(id, _)| id).collect() })
+    }
+}
+
+fn without_group(mut row: Row<RecordId>, agent: &str) -> (Vec<u8>, RecordId) {
+    (row.key.split_off(malote_store::Key::to_bytes(agent).len()), row.value)
+}
+
+/// The newest `most` of a group, each with its rank.
+fn ranked(
+    index: &Index<RecordId>,
+    view: View<'_>,
+    agent: &str,
+    most: usize,
+) -> Result<Vec<(Vec<u8>, RecordId)>> {
+    index
+        .scan(view, agent)
+        .backwards()
+        .rows()?
+        .take(most)
+        .map(|row| Ok(without_group(row?, agent)))
+        .collect()
+}

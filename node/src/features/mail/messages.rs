@@ -1,0 +1,260 @@
+use malote_store::{
+    Applied, Entry, Fact, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Newest, Recipient,
+    mailbox::{Envelope, Mailbox},
+    resolutions::{self, Resolution},
+};
+use crate::{
+    Operation,
+    context::{Context, Writing},
+    error::Result,
+    index::Index,
+    input::Id,
+    page::Window,
+};
+
+/// By id.
+pub(super) const MESSAGES: Table<MessageRow> = Table::new("messages");
+/// By order.
+const ALL: Index<RecordId> = Index::new("message.all", "message.count");
+/// A message is closed by acknowledging it.
+const INBOX: Mailbox = Mailbox {
+    sent: Index::new("inbox.sent", "inbox.sent.count"),
+    open: Index::new("inbox.open", "inbox.open.count"),
+    closed: Index::new("inbox.closed", "inbox.closed.count"),
+};
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::write("send_message", send_message, show_id).naming_caller("from").daily(),
+        Operation::read("get_inbox", get_inbox).naming_caller("agent").daily(),
+        Operation::write("acknowledge_message", acknowledge_message, acknowledged).daily(),
+    ]
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum MessageKind {
+    #[default]
+    Note,
+    Question,
+    Review,
+    Handoff,
+}
+
+impl MessageKind {
+    pub fn name(self) -> &'static str {
+        ["note", "question", "review", "handoff"][self as usize]
+    }
+
+    pub fn needs_resolving(self) -> bool {
+        matches!(self, Self::Question | Self::Review)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sent {
+    id: RecordId,
+    to: String,
+    kind: MessageKind,
+    body: Prose<String>,
+}
+
+impl Fact for Sent {
+    const KIND: &'static str = "message.sent";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Acknowledged {
+    message: RecordId,
+}
+
+impl Fact for Acknowledged {
+    const KIND: &'static str = "message.acknowledged";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct MessageRow {
+    pub envelope: Envelope,
+    pub kind: MessageKind,
+    body: Prose<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Message {
+    pub id: RecordId,
+    project_id: SpaceId,
+    pub from: String,
+    pub device: String,
+    pub to: String,
+    pub kind: MessageKind,
+    pub body: String,
+    pub created_at: Timestamp,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct InboxItem {
+    pub message: Message,
+    acknowledged_at: Option<Timestamp>,
+    pub resolution: Option<Resolution>,
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let origin = &applied.origin;
+    for Sent { id, to, kind, body } in applied.entry.facts() {
+        let (envelope, twin) =
+            (Envelope { id, origin: origin.clone(), to }, state.view().get(MESSAGES, id)?);
+        if envelope.is_first(state, twin.as_ref().map(|twin| &twin.envelope)) {
+            ALL.put(state, (), (origin.order, id), &id)?;
+            INBOX.post(state, &envelope)?;
+            if kind.needs_resolving() {
+                resolutions::AWAITING.post(state, &envelope)?;
+            }
+            state.put(MESSAGES, id, &MessageRow { envelope, kind, body });
+        }
+    }
+    for Acknowledged { message } in applied.entry.facts() {
+        if let Some(row) = state.view().get(MESSAGES, message)? {
+            INBOX.close(state, &row.envelope, origin)?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    match entry.facts::<Sent>().next() {
+        Some(sent) => {
+            Ok(Some(format!("{} to {}: {}", sent.kind.name(), sent.to, context.text(sent.body)?)))
+        }
+        None => Ok(entry
+            .facts()
+            .next()
+            .map(|Acknowledged { message }| format!("read message {message:.8}"))),
+    }
+}
+
+pub(super) fn find(view: View<'_>, id: &Id, field: &str) -> Result<MessageRow> {
+    id.find(view, MESSAGES, field, "get_inbox")
+}
+
+fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) -> Result<Message> {
+    Ok(Message {
+        id: envelope.id,
+        project_id: context.view.space(),
+        device: context.device_name(envelope.origin.device)?,
+        from: envelope.origin.agent,
+        to: envelope.to,
+        kind,
+        body: context.text(body)?,
+        created_at: envelope.origin.time,
+    })
+}
+
+pub(super) fn show_id(context: &Context<'_>, id: RecordId) -> Result<Message> {
+    show(context, context.view.require(MESSAGES, id)?)
+}
+
+fn inbox_item(context: &Context<'_>, id: RecordId) -> Result<InboxItem> {
+    let row = context.view.require(MESSAGES, id)?;
+    Ok(InboxItem {
+        acknowledged_at: INBOX
+            .closing(context.view, &row.envelope, context.agent)?
+            .map(|origin| origin.time),
+        resolution: resolutions::of_caller(context, id)?,
+        message: show(context, row)?,
+    })
+}
+
+/// How many messages the project has, and all of them.
+pub(crate) fn newest_first<'a>(
+    context: &'a Context<'_>,
+) -> Result<(u64, impl Iterator<Item = Result<Message>> + 'a)> {
+    let ids = ALL.scan(context.view, ()).backwards().values()?;
+    Ok((ALL.count(context.view, ())?, ids.map(|id| show_id(context, id?))))
+}
+
+pub(crate) fn newest_messages(context: &Context<'_>, most: usize) -> Result<Newest<InboxItem>> {
+    INBOX.newest(context.view, context.agent, most)?.show(|id| inbox_item(context, id))
+}
+
+/// Send a message to an agent, on any device. A question or a review stays in its brief until
+/// it is resolved.
+#[derive(Deserialize, JsonSchema)]
+struct SendMessage {
+    to: Recipient,
+    #[serde(default)]
+    kind: MessageKind,
+    body: String,
+}
+
+fn send_message(_: &Context<'_>, writing: &mut Writing, input: SendMessage) -> Result<RecordId> {
+    let (id, body) = (writing.new_id(), writing.text(&input.body));
+    writing.fact(&Sent { id, to: input.to.0, kind: input.kind, body });
+    Ok(id)
+}
+
+/// List the messages sent to you or to everyone, oldest first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetInbox {
+    #[serde(default)]
+    unread_only: bool,
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn get_inbox(context: &Context<'_>, input: GetInbox) -> Result<Vec<InboxItem>> {
+    let wanted = INBOX
+        .all(context.view, context.agent)?
+        .into_iter()
+        .filter(|&(_, read)| !(read && input.unread_only));
+    input.window.list(context, wanted.map(Ok), |(id, _)| inbox_item(context, id))
+}
+
+/// Mark a message as read by you.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AcknowledgeMessage {
+    message_id: Id,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Receipt {
+    message_id: RecordId,
+    agent: String,
+    acknowledged_at: Option<Timestamp>,
+}
+
+fn acknowledge_message(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: AcknowledgeMessage,
+) -> Result<RecordId> {
+    let envelope = find(context.view, &input.message_id, "messageId")?.envelope;
+    envelope.check_recipient(context.agent)?;
+    if INBOX.closing(context.view, &envelope, context.agent)?.is_none() {
+        writing.fact(&Acknowledged { message: envelope.id });
+    }
+    Ok(envelope.id)
+}
+
+fn acknowledged(context: &Context<'_>, message_id: RecordId) -> Result<Receipt> {
+    let first = INBOX.closing(
+        context.view,
+        &context.view.require(MESSAGES, message_id)?.envelope,
+        context.agent,
+    )?;
+    Ok(Receipt {
+        message_id,
+        agent: context.agent.to_owned(),
+        acknowledged_at: first.map(|origin| origin.time),
+    })
+}

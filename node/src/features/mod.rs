@@ -1,0 +1,78 @@
+//! Each feature owns its facts, tables, fold, operations and part of the brief.
+
+pub(crate) mod checkpoints;
+pub(crate) mod conflicts;
+mod devices;
+pub(crate) mod drafts;
+pub(crate) mod history;
+pub(crate) mod mail;
+mod pairing;
+pub(crate) mod projects;
+pub(crate) mod tasks;
+pub(crate) mod tools;
+
+use std::sync::LazyLock;
+
+use malote_store::{Applied, Projection, Projector};
+
+use crate::{OpError, Operation, error::Result};
+
+/// Raise it whenever a fold or a state table changes, so that stores rebuild.
+const PROJECTION_VERSION: u32 = 1;
+
+/// The folds of all features.
+pub(crate) struct Features;
+
+impl Projector for Features {
+    fn version(&self) -> u32 {
+        PROJECTION_VERSION
+    }
+
+    fn project(
+        &self,
+        state: &mut Projection<'_>,
+        applied: &Applied<'_>,
+    ) -> malote_store::Result<()> {
+        let folds = [
+            projects::fold,
+            tasks::fold,
+            checkpoints::fold,
+            drafts::fold,
+            mail::fold,
+            conflicts::fold,
+        ];
+        folds.iter().try_for_each(|fold| fold(state, applied))
+    }
+}
+
+/// The table of operations, under the headings of the reference page.
+static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
+    vec![
+        ("The brief", crate::brief::operations()),
+        ("Projects", projects::operations()),
+        ("Tasks and leases", tasks::operations()),
+        ("Checkpoints", checkpoints::operations()),
+        ("Drafts", drafts::operations()),
+        ("Messages and handoffs", mail::operations()),
+        ("Conflicts", conflicts::operations()),
+        ("History", history::operations()),
+        ("Devices", devices::operations()),
+        ("Pairing", pairing::operations()),
+        ("Finding tools", tools::operations()),
+    ]
+});
+
+pub(crate) fn groups() -> &'static [(&'static str, Vec<Operation>)] {
+    &TABLE
+}
+
+pub fn operations() -> impl Iterator<Item = &'static Operation> {
+    TABLE.iter().flat_map(|(_, operations)| operations)
+}
+
+pub(crate) fn operation(name: &str) -> Result<&'static Operation> {
+    operations().find(|operation| operation.name == name).ok_or_else(|| {
+        let message = format!("there is no operation named {:?}", format!("{name:.64}"));
+        OpError::new("unknown_operation", message, "`find_tools` searches the operations.")
+    })
+}

@@ -1,0 +1,203 @@
+//! Which project a folder belongs to, and how two clones come to the same one.
+
+use std::{os::unix::ffi::OsStrExt, path::Path};
+
+use malote_store::{Local, RecordId, SpaceId, Table, View};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{CREATIONS, Created, Project, WORKSPACE, operations::Edits};
+use crate::{
+    OpError, Repository, Workplace,
+    context::{Context, Writing},
+    error::Result,
+    input::MAX_TITLE,
+    secrets,
+};
+
+/// In the device's space, by path.
+const LINKS: Table<SpaceId, Local> = Table::new("links");
+/// A deleted project's repository starts its next generation.
+const GENERATION: u32 = 0;
+
+/// Hashes of what identifies a repository.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Source {
+    root: Option<RecordId>,
+    remote: Option<RecordId>,
+    /// A path on one machine cannot be compared with an address on the network.
+    remote_is_path: bool,
+}
+
+impl Source {
+    fn of(repository: &Repository) -> Self {
+        Self {
+            root: repository
+                .root_commit
+                .as_ref()
+                .map(|commit| RecordId::derived("root commit", commit)),
+            remote: repository.remote.as_ref().map(|remote| RecordId::derived("remote", remote)),
+            remote_is_path: repository
+                .remote
+                .as_ref()
+                .is_some_and(|remote| remote.starts_with('/')),
+        }
+    }
+
+    fn has_other_remote(self, other: Self) -> bool {
+        self.remote_is_path == other.remote_is_path
+            && self.remote.zip(other.remote).is_some_and(|(a, b)| a != b)
+    }
+}
+
+/// The linked folder that holds the workplace, and its project.
+pub(crate) fn linked<'a>(
+    view: View<'_>,
+    workplace: &'a Workplace,
+) -> Result<Option<(&'a Path, SpaceId)>> {
+    for folder in workplace.candidates() {
+        if let Some(project) = view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_bytes())? {
+            return Ok(Some((folder, project)));
+        }
+    }
+    Ok(None)
+}
+
+/// Make or join the project of the caller's folder. `malote init` calls this.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct LinkFolder {
+    #[serde(flatten)]
+    edits: Edits,
+    /// Make a project of its own, even if the repository has one.
+    #[serde(default)]
+    new: bool,
+    /// Make a project that never leaves this device.
+    #[serde(default)]
+    local: bool,
+    /// Join this project.
+    link: Option<String>,
+    #[serde(default)]
+    repository: Repository,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Outcome {
+    AlreadyLinked,
+    Joined,
+    CreatedFromCommit,
+    CreatedFromRemote,
+    CreatedBesideCopy,
+    CreatedRandom,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Linked {
+    project: Project,
+    outcome: Outcome,
+    /// The project that has the same first commit and another remote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    similar_project_id: Option<SpaceId>,
+}
+
+pub(super) fn link_folder(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: LinkFolder,
+) -> Result<(Outcome, Option<SpaceId>)> {
+    let (view, workplace) = (context.view, &*context.caller.workplace);
+    if input.link.is_some() && (input.new || input.local) {
+        return Err(OpError::invalid("link", "cannot be combined with new or local"));
+    }
+    // A repository inside a linked folder is a project of its own.
+    let current = linked(view, workplace)?
+        .filter(|&(folder, _)| workplace.repository.is_none() || folder == workplace.root());
+    let mut source = Source::of(&input.repository);
+    let (project, outcome, similar) = match (&input.link, current) {
+        (Some(given), _) => (super::resolve(view, Some(given), workplace)?, Outcome::Joined, None),
+        (None, Some((_, project)))
+            if !(input.new || (input.local && view.of(project).is_shared()?)) =>
+        {
+            (project, Outcome::AlreadyLinked, None)
+        }
+        _ if input.new || input.local => {
+            source = Source::default();
+            (writing.new_id().into(), Outcome::CreatedRandom, None)
+        }
+        _ => match by_repository(view, source, input.repository.shallow)? {
+            Some(found) => found,
+            None => (writing.new_id().into(), Outcome::CreatedRandom, None),
+        },
+    };
+
+    writing.space = project;
+    let folder = workplace.root();
+    if !matches!(outcome, Outcome::AlreadyLinked | Outcome::Joined) {
+        let default = folder.file_name().map_or("project".into(), |name| name.to_string_lossy());
+        let name =
+            writing.text(&secrets::mask(&default).chars().take(MAX_TITLE).collect::<String>());
+        writing.fact(&Created { name, source });
+        if input.local {
+            writing.keep_unshared(project);
+        }
+    }
+    if !matches!(outcome, Outcome::AlreadyLinked) {
+        writing.put_local(SpaceId::DEVICE, LINKS, folder.as_os_str().as_bytes(), &project);
+        writing.put_local(project, WORKSPACE, (), &folder.display().to_string());
+    }
+    input.edits.draft(&context.in_project(project), writing)?;
+    Ok((outcome, similar))
+}
+
+pub(super) fn linked_folder(
+    context: &Context<'_>,
+    (outcome, similar_project_id): (Outcome, Option<SpaceId>),
+) -> Result<Linked> {
+    Ok(Linked { project: super::show(context)?, outcome, similar_project_id })
+}
+
+/// The project that every clone of this repository comes to, if the repository settles one.
+fn by_repository(
+    view: View<'_>,
+    source: Source,
+    shallow: bool,
+) -> Result<Option<(SpaceId, Outcome, Option<SpaceId>)>> {
+    let sources = |project| -> Result<Vec<Source>> {
+        Ok(view
+            .of(project)
+            .scan(CREATIONS, ())
+            .all()?
+            .into_iter()
+            .map(|(_, created)| created.source)
+            .collect())
+    };
+    let id = |root: Option<RecordId>, remote: Option<RecordId>| {
+        SpaceId::from(RecordId::derived("project", &(root, GENERATION, remote)))
+    };
+    if source.root.is_none() && !(shallow && source.remote.is_some()) {
+        return Ok(None);
+    }
+    let same_remote = |known: &Source| {
+        known.remote.is_some()
+            && known.remote == source.remote
+            && known.root.zip(source.root).is_none_or(|(a, b)| a == b)
+    };
+    for project in super::all(view)? {
+        if sources(project)?.iter().any(same_remote) {
+            return Ok(Some((project, Outcome::Joined, None)));
+        }
+    }
+    if source.root.is_none() {
+        return Ok(Some((id(None, source.remote), Outcome::CreatedFromRemote, None)));
+    }
+    let project = id(source.root, None);
+    let known = sources(project)?;
+    Ok(Some(if known.is_empty() {
+        (project, Outcome::CreatedFromCommit, None)
+    } else if known.iter().any(|known| known.has_other_remote(source)) {
+        (id(source.root, source.remote), Outcome::CreatedBesideCopy, Some(project))
+    } else {
+        (project, Outcome::Joined, None)
+    }))
+}

@@ -1,0 +1,184 @@
+//! Projects, and the folders that belong to them.
+
+mod linking;
+mod operations;
+mod search;
+
+use malote_store::{
+    Applied, Entry, Fact, Field, Local, Order, Projection, Prose, RecordId, SpaceId, Table,
+    Timestamp, View,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use linking::linked;
+pub(super) use operations::operations;
+
+use super::checkpoints;
+use crate::{
+    OpError, Workplace,
+    context::{Context, ERASED},
+    error::Result,
+    input::Id,
+};
+
+/// By order. Each clone that ran `init` before pairing has one; the first stands.
+const CREATIONS: Table<(Timestamp, Created)> = Table::new("project.created");
+/// The last entry in total order, and its time.
+const UPDATED: Table<(Order, Timestamp)> = Table::new("project.updated");
+/// Where the project is on this device.
+const WORKSPACE: Table<String, Local> = Table::new("project.workspace");
+
+#[derive(Serialize, Deserialize)]
+struct Created {
+    /// Shown until someone sets the `name` field, so that two default names are no conflict.
+    name: Prose<String>,
+    #[serde(default)]
+    source: linking::Source,
+}
+
+impl Fact for Created {
+    const KIND: &'static str = "project.created";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Edited {}
+
+impl Fact for Edited {
+    const KIND: &'static str = "project.edited";
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let (order, time) = (applied.origin.order, applied.origin.time);
+    for created in applied.entry.facts::<Created>() {
+        state.put(CREATIONS, order, &(time, created));
+    }
+    if state.view().get(UPDATED, ())?.is_none_or(|(last, _)| last < order) {
+        state.put(UPDATED, (), &(order, time));
+    }
+    Ok(())
+}
+
+pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let created = entry.facts::<Created>().map(|_| "set up the project");
+    Ok(created
+        .chain(entry.facts::<Edited>().map(|_| "edited the project"))
+        .next()
+        .map(str::to_owned))
+}
+
+fn field(project: SpaceId, name: &str) -> Field {
+    Field::new("project", RecordId(project.0), name)
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Project {
+    pub id: SpaceId,
+    pub name: String,
+    pub slug: String,
+    pub objective: String,
+    pub workspace_path: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// How many checkpoints it has.
+    pub revision: u64,
+    /// Whether it stays on this device.
+    pub local: bool,
+}
+
+pub(crate) fn name(view: View<'_>) -> Result<String> {
+    let prose = match view.record(RecordId(view.space().0))?.get("name") {
+        Some(chosen) => Some(chosen),
+        None => view.scan(CREATIONS, ()).first()?.map(|(_, created)| created.name),
+    };
+    Ok(prose
+        .map(|prose| view.read(prose))
+        .transpose()?
+        .flatten()
+        .unwrap_or_else(|| ERASED.to_owned()))
+}
+
+fn slug(name: &str) -> String {
+    let words =
+        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase()
+}
+
+pub(crate) fn show(context: &Context<'_>) -> Result<Project> {
+    let view = context.view;
+    let name = name(view)?;
+    Ok(Project {
+        id: view.space(),
+        slug: slug(&name),
+        name,
+        objective: context
+            .optional_text(view.record(RecordId(view.space().0))?.get("objective"))?
+            .unwrap_or_default(),
+        workspace_path: view.get(WORKSPACE, ())?.unwrap_or_default(),
+        created_at: view.scan(CREATIONS, ()).first()?.map(|(time, _)| time).unwrap_or_default(),
+        updated_at: view.get(UPDATED, ())?.map(|(_, time)| time).unwrap_or_default(),
+        revision: checkpoints::revision(view)?,
+        local: !view.is_shared()?,
+    })
+}
+
+/// Every project on this device, oldest first.
+pub(crate) fn all(view: View<'_>) -> Result<Vec<SpaceId>> {
+    let mut projects = Vec::new();
+    for space in view.spaces()?.iter().filter(|space| space.id.is_project()) {
+        projects.extend(
+            view.of(space.id)
+                .scan(CREATIONS, ())
+                .rows()?
+                .next()
+                .transpose()?
+                .map(|first| (first.key, space.id)),
+        );
+    }
+    projects.sort();
+    Ok(projects.into_iter().map(|(_, id)| id).collect())
+}
+
+/// The project that a call names by id, name, slug or id prefix; or else that of its folder.
+pub(crate) fn resolve(
+    view: View<'_>,
+    given: Option<&str>,
+    workplace: &Workplace,
+) -> Result<SpaceId> {
+    let Some(given) = given else {
+        return linked(view, workplace)?.map(|(_, project)| project).ok_or_else(|| {
+            OpError::new(
+                "no_project",
+                format!(
+                    "no projectId was given, and {} is not in a project",
+                    workplace.folder.display()
+                ),
+                "Run `malote init` there, or name a project that `list_projects` shows.",
+            )
+        });
+    };
+    if let Ok(id) = given.parse()
+        && view.of(id).scan(CREATIONS, ()).first()?.is_some()
+    {
+        return Ok(id);
+    }
+    let named = all(view)?
+        .into_iter()
+        .map(|id| Ok((id, name(view.of(id))?)))
+        .collect::<Result<Vec<_>>>()?;
+    let (id, wanted) = (Id::new(given), slug(given));
+    let those = |matches: &dyn Fn(SpaceId, &str) -> bool| -> Vec<SpaceId> {
+        named.iter().filter(|(id, name)| matches(*id, name)).map(|(id, _)| *id).collect()
+    };
+    let tries = [
+        those(&|_, name| name == given),
+        those(&|_, name| !wanted.is_empty() && slug(name) == wanted),
+        those(&|project, _| id.matches(&project.0)),
+    ];
+    id.only(
+        tries.into_iter().find(|found| !found.is_empty()).unwrap_or_default(),
+        "projectId",
+        "list_projects",
+    )
+}

@@ -1,0 +1,165 @@
+use malote_store::{Prose, RecordId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Created, Edited, Project, WORKSPACE, field, linking, search};
+use crate::{
+    Operation,
+    context::{Context, Writing},
+    error::Result,
+    features::{
+        checkpoints::{self, Checkpoint},
+        mail::{self, Message},
+        tasks::{self, Task},
+    },
+    input::MAX_TITLE,
+    page::{self, Window},
+};
+
+pub(crate) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::read("list_projects", list_projects).without_project(),
+        Operation::write("create_project", create_project, project).without_project(),
+        Operation::read("get_project", get_project),
+        Operation::write("update_project", update_project, project),
+        Operation::read("search_projects", search::search_projects).without_project(),
+        Operation::write("link_folder", linking::link_folder, linking::linked_folder)
+            .without_project()
+            .for_owner(),
+    ]
+}
+
+fn project(context: &Context<'_>, (): ()) -> Result<Project> {
+    super::show(context)
+}
+
+/// List the projects on this device.
+#[derive(Deserialize, JsonSchema)]
+struct ListProjects {
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn list_projects(context: &Context<'_>, input: ListProjects) -> Result<Vec<Project>> {
+    input.window.list(context, super::all(context.view)?.into_iter().map(Ok), |id| {
+        super::show(&context.in_project(id))
+    })
+}
+
+/// Make a project that is tied to no repository. For a repository's, the person runs
+/// `malote init`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CreateProject {
+    #[schemars(length(max = MAX_TITLE))]
+    name: String,
+    objective: String,
+    /// Kept on this device, for display.
+    #[schemars(length(min = 0, max = 4096))]
+    workspace_path: Option<String>,
+}
+
+fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProject) -> Result<()> {
+    let project = writing.new_id().into();
+    writing.space = project;
+    let (name, objective) = (writing.text(&input.name), writing.text(&input.objective));
+    writing.fact(&Created { name, source: Default::default() });
+    writing.set(field(project, "objective"), &objective);
+    if let Some(path) = input.workspace_path {
+        writing.put_local(project, WORKSPACE, (), &path);
+    }
+    Ok(())
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Edits {
+    #[schemars(length(max = MAX_TITLE))]
+    name: Option<String>,
+    /// What the project is for. Every brief opens with it.
+    objective: Option<String>,
+}
+
+impl Edits {
+    pub fn draft(self, context: &Context<'_>, writing: &mut Writing) -> Result<()> {
+        let project = context.view.space();
+        let record = context.view.record(RecordId(project.0))?;
+        let mut edited = false;
+        for (name, given) in [("name", self.name), ("objective", self.objective)] {
+            let settled =
+                record.get::<Prose<String>>(name).filter(|_| record.values(name).len() == 1);
+            if given.is_some() && given != context.optional_text(settled)? {
+                let text = writing.text(&given);
+                writing.set(field(project, name), &text);
+                edited = true;
+            }
+        }
+        if edited {
+            writing.fact(&Edited {});
+        }
+        Ok(())
+    }
+}
+
+/// Rename a project, or set its objective.
+#[derive(Deserialize, JsonSchema)]
+struct UpdateProject {
+    #[serde(flatten)]
+    edits: Edits,
+}
+
+fn update_project(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: UpdateProject,
+) -> Result<()> {
+    input.edits.draft(context, writing)
+}
+
+/// Get a project with its tasks, checkpoints and messages. Of a list too long to fit, the newest
+/// are kept and the rest counted.
+#[derive(Deserialize, JsonSchema)]
+struct GetProject {
+    /// For each list.
+    #[schemars(range(min = 1))]
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Snapshot {
+    project: Project,
+    tasks: Vec<Task>,
+    checkpoints: Vec<Checkpoint>,
+    messages: Vec<Message>,
+    omitted: Omitted,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Omitted {
+    tasks: u64,
+    checkpoints: u64,
+    messages: u64,
+}
+
+fn get_project(context: &Context<'_>, input: GetProject) -> Result<Snapshot> {
+    fn newest<T: Serialize>(
+        context: &Context<'_>,
+        limit: Option<usize>,
+        (total, items): (u64, impl Iterator<Item = Result<T>>),
+    ) -> Result<(Vec<T>, u64)> {
+        let (mut items, _) = page::fill(items, limit.unwrap_or(usize::MAX), context.room() / 3)?;
+        items.reverse();
+        let omitted = total - items.len() as u64;
+        Ok((items, omitted))
+    }
+    let tasks = newest(context, input.limit, tasks::newest_first(context)?)?;
+    let checkpoints = newest(context, input.limit, checkpoints::newest_first(context, None)?)?;
+    let messages = newest(context, input.limit, mail::newest_first(context)?)?;
+    let omitted = Omitted { tasks: tasks.1, checkpoints: checkpoints.1, messages: messages.1 };
+    Ok(Snapshot {
+        project: super::show(context)?,
+        tasks: tasks.0,
+        checkpoints: checkpoints.0,
+        messages: messages.0,
+        omitted,
+    })
+}

@@ -1,0 +1,107 @@
+use malote_store::{Entry, Fact, Prose, RecordId};
+use serde::{Deserialize, Serialize};
+
+use super::{label, overlap::Intent};
+use crate::{context::Context, error::Result};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Created {
+    pub task: RecordId,
+}
+
+impl Fact for Created {
+    const KIND: &'static str = "task.created";
+}
+
+/// The entry's change to the document has the new values.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Edited {
+    pub task: RecordId,
+}
+
+impl Fact for Edited {
+    const KIND: &'static str = "task.edited";
+}
+
+/// A step of a task's lifecycle. An entry has at most one for each task.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Stepped {
+    pub task: RecordId,
+    pub action: Action,
+}
+
+impl Fact for Stepped {
+    const KIND: &'static str = "task.stepped";
+}
+
+/// `claim` is the claim that the author held.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Action {
+    Claim {
+        claim: RecordId,
+        worktree: RecordId,
+        seconds: u32,
+        intent: Option<Prose<Intent>>,
+        /// Why it was taken from a holder.
+        takeover: Option<Prose<String>>,
+    },
+    /// The holder claimed again.
+    Restate {
+        claim: RecordId,
+        intent: Option<Prose<Intent>>,
+    },
+    Release {
+        claim: RecordId,
+    },
+    Block {
+        claim: RecordId,
+        checkpoint: RecordId,
+        reason: Prose<String>,
+        retain: bool,
+    },
+    Finish {
+        claim: RecordId,
+        checkpoint: RecordId,
+    },
+    Reopen {
+        note: Prose<String>,
+        claim: Option<RecordId>,
+    },
+}
+
+/// Runs a claim for `seconds` more. It is no step, so it neither moves the version nor takes a
+/// task back from a later claim.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Renewed {
+    pub claim: RecordId,
+    pub seconds: u32,
+}
+
+impl Fact for Renewed {
+    const KIND: &'static str = "lease.renewed";
+}
+
+impl Action {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Claim { takeover: Some(_), .. } => "took over",
+            Self::Claim { .. } => "claimed",
+            Self::Restate { .. } => "renewed",
+            Self::Release { .. } => "released",
+            Self::Block { .. } => "blocked",
+            Self::Finish { .. } => "finished",
+            Self::Reopen { .. } => "reopened",
+        }
+    }
+}
+
+pub(crate) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let created = entry.facts().map(|Created { task }| ("created", task));
+    let edited = entry.facts().map(|Edited { task }| ("edited", task));
+    let stepped = entry.facts().map(|Stepped { task, action }| (action.verb(), task));
+    match created.chain(edited).chain(stepped).next() {
+        Some((verb, task)) => Ok(Some(format!("{verb} {}", label(context, task)?))),
+        None => Ok(entry.facts::<Renewed>().next().map(|_| "renewed a lease".to_owned())),
+    }
+}

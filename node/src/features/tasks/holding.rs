@@ -1,0 +1,208 @@
+//! The leases of this device's agents: whose each is, renewing them, and telling of their loss.
+//!
+//! The log knows a holder as an agent's name in a worktree on a device. Which MCP connection
+//! that is, only this device knows.
+
+use std::{os::unix::ffi::OsStrExt, time::Duration};
+
+use malote_store::{Draft, Local, RecordId, SpaceId, Table, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{TaskRow, facts::Renewed, lease::Lease, row};
+use crate::{SessionId, context::Context, error::Result, input::short};
+
+/// In the device's space, by worktree, project, task and claim.
+const HELD: Table<Held, Local> = Table::new("leases.held");
+/// In the device's space, by worktree, project, agent and task.
+const LOST: Table<Lost, Local> = Table::new("leases.lost");
+/// How long the brief goes on saying that a lease was lost.
+const LOSS_REMEMBERED: Duration = Duration::from_secs(4 * 3600);
+
+#[derive(Serialize, Deserialize)]
+struct Held {
+    project: SpaceId,
+    task: RecordId,
+    claim: RecordId,
+    agent: String,
+    session: Option<SessionId>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Lost {
+    pub task: RecordId,
+    pub notice: String,
+    at: Timestamp,
+}
+
+/// The caller's worktree, as a hash. All folders outside git count as one.
+pub(super) fn worktree(context: &Context<'_>) -> RecordId {
+    let root = context.caller.workplace.worktree.as_deref();
+    RecordId::derived("worktree", &root.map(|root| root.as_os_str().as_bytes()))
+}
+
+impl Held {
+    /// The CLI has no session, so an agent that reaches it through its shell is still itself.
+    fn is_open_to(&self, context: &Context<'_>) -> bool {
+        self.session
+            .zip(context.caller.mcp)
+            .is_none_or(|(theirs, mine)| theirs == mine || !context.sessions.is_live(theirs))
+    }
+
+    fn put(&self, context: &Context<'_>, draft: &mut Draft) {
+        draft.put_local(
+            SpaceId::DEVICE,
+            HELD,
+            (worktree(context), self.project, self.task, self.claim),
+            self,
+        );
+    }
+}
+
+pub(super) fn is_callers(context: &Context<'_>, task: RecordId, lease: &Lease<'_>) -> Result<bool> {
+    let claim = lease.claim;
+    if (claim.origin.device, claim.origin.agent.as_str(), claim.worktree)
+        != (context.device, context.agent, worktree(context))
+    {
+        return Ok(false);
+    }
+    let held = context
+        .view
+        .of(SpaceId::DEVICE)
+        .get(HELD, (claim.worktree, context.view.space(), task, claim.id))?;
+    Ok(held.is_none_or(|held| held.is_open_to(context)))
+}
+
+pub(super) fn hold(context: &Context<'_>, draft: &mut Draft, task: RecordId, claim: RecordId) {
+    let project = context.view.space();
+    Held { project, task, claim, agent: context.agent.to_owned(), session: context.caller.mcp }
+        .put(context, draft);
+    draft.remove_local(SpaceId::DEVICE, LOST, (worktree(context), project, context.agent, task));
+}
+
+pub(super) fn let_go(context: &Context<'_>, draft: &mut Draft, task: RecordId, claim: RecordId) {
+    draft.remove_local(
+        SpaceId::DEVICE,
+        HELD,
+        (worktree(context), context.view.space(), task, claim),
+    );
+}
+
+/// The tasks of the project that the caller holds now.
+pub(crate) fn held_tasks(context: &Context<'_>) -> Result<Vec<TaskRow>> {
+    let mut tasks = Vec::new();
+    for held in context
+        .view
+        .of(SpaceId::DEVICE)
+        .scan(HELD, (worktree(context), context.view.space()))
+        .values()?
+    {
+        let held = held?;
+        if held.agent == context.agent
+            && held.is_open_to(context)
+            && let Some(task) =
+                row(context.view, held.task)?.filter(|task| task.life.is_under(held.claim))
+            && Lease::active(context, &task)?.is_some()
+        {
+            tasks.push(task);
+        }
+    }
+    tasks.sort_by_key(|task| task.created);
+    Ok(tasks)
+}
+
+pub(crate) fn lost_leases(context: &Context<'_>) -> Result<Vec<Lost>> {
+    let mut lost = context
+        .view
+        .of(SpaceId::DEVICE)
+        .scan(LOST, (worktree(context), context.view.space(), context.agent))
+        .all()?;
+    lost.retain(|lost| context.now < lost.at + LOSS_REMEMBERED);
+    Ok(lost)
+}
+
+/// Looks after the leases of an agent that has just shown itself active: tells it of those it
+/// has lost, and returns the drafts that renew the others, each with its project and agent.
+///
+/// A call that gives no name also attends the leases that its connection took under any name.
+pub(crate) fn attend(
+    context: &Context<'_>,
+    named: bool,
+    seed: &mut Draft,
+) -> Result<Vec<(SpaceId, String, Draft)>> {
+    let mut drafts = Vec::new();
+    for held in context.view.of(SpaceId::DEVICE).scan(HELD, worktree(context)).values()? {
+        let mut held = held?;
+        let by_connection = !named && held.session.is_some() && held.session == context.caller.mcp;
+        if !by_connection && (held.agent != context.agent || !held.is_open_to(context)) {
+            continue;
+        }
+        let context = context.in_project(held.project);
+        let Some(task) = row(context.view, held.task)? else { continue };
+        let lease = Lease::active(&context, &task)?;
+        let adopts = context.caller.mcp.is_some_and(|mine| held.session != Some(mine));
+        let mut draft = match &lease {
+            Some(lease) if lease.claim.id == held.claim => {
+                let renews = lease.is_due_for_renewal(context.now);
+                if !renews && !adopts {
+                    continue;
+                }
+                let mut draft = seed.fork();
+                if renews {
+                    draft.fact(&Renewed { claim: held.claim, seconds: lease.seconds });
+                }
+                draft
+            }
+            _ => {
+                let mut draft = seed.fork();
+                lose(&context, &mut draft, &held, &task, lease.as_ref())?;
+                drafts.push((held.project, held.agent, draft));
+                continue;
+            }
+        };
+        if adopts {
+            held.session = context.caller.mcp;
+            held.put(&context, &mut draft);
+        }
+        drafts.push((held.project, held.agent, draft));
+    }
+    Ok(drafts)
+}
+
+fn lose(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    held: &Held,
+    task: &TaskRow,
+    lease: Option<&Lease<'_>>,
+) -> Result<()> {
+    let id = short(task.id);
+    let notice = match lease {
+        Some(lease) => format!(
+            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with save_work_draft.",
+            lease.holder(context)?
+        ),
+        None if task.life.is_under(held.claim) => {
+            format!("You lost the lease on task {id}: it expired. Claim it again to go on.")
+        }
+        None => format!(
+            "You lost the lease on task {id}: someone else took it, and it is now {}. Your checkpoints are kept.",
+            task.life.status.name()
+        ),
+    };
+    context.note(notice.clone());
+    let_go(context, draft, held.task, held.claim);
+    let agent = (worktree(context), held.project, &held.agent);
+    for old in context.view.of(SpaceId::DEVICE).scan(LOST, agent).rows()? {
+        let old = old?;
+        if old.value.at + LOSS_REMEMBERED < context.now {
+            draft.remove_local(SpaceId::DEVICE, LOST, old.key.as_slice());
+        }
+    }
+    draft.put_local(
+        SpaceId::DEVICE,
+        LOST,
+        (agent, held.task),
+        &Lost { task: held.task, notice, at: context.now },
+    );
+    Ok(())
+}

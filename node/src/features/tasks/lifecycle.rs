@@ -1,0 +1,224 @@
+//! A task's status and claim, as a fold over its steps in total order.
+//!
+//! Invariant: devices with the same entries pick the same claim, whatever order they came in.
+//! Nothing here reads a clock; whether that claim has expired is for `lease`.
+//!
+//! The last claim stands, and earlier ones never return. Blocking or finishing beats a claim
+//! that it did not see, and finishing beats blocking. What is overridden so is a conflict.
+
+use malote_store::{Order, Origin, Projection, Prose, RecordId, Result, Table, View};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{facts::Action, overlap::Intent};
+use crate::features::conflicts::{self, Kind, Shown, Version};
+
+/// By task and order.
+pub(super) const STEPS: Table<Step> = Table::new("task.steps");
+/// By task and order: the claims among them.
+const CLAIMS: Table<Order> = Table::new("task.claims");
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    #[default]
+    Todo,
+    InProgress,
+    Blocked,
+    Done,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Todo => "todo",
+            Self::InProgress => "in_progress",
+            Self::Blocked => "blocked",
+            Self::Done => "done",
+        }
+    }
+
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Blocked | Self::Done)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub id: RecordId,
+    pub origin: Origin,
+    pub worktree: RecordId,
+    pub seconds: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Lifecycle {
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<Claim>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intent: Option<Prose<Intent>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Prose<String>>,
+    /// The checkpoint that blocked or finished the task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<RecordId>,
+    /// The step that set the status.
+    pub by: Option<Order>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Step {
+    pub origin: Origin,
+    pub action: Action,
+    pub from: Status,
+    pub after: Lifecycle,
+}
+
+impl Step {
+    pub fn took_effect(&self) -> bool {
+        self.after.by == Some(self.origin.order)
+    }
+}
+
+impl Lifecycle {
+    pub fn is_under(&self, claim: RecordId) -> bool {
+        self.claim.as_ref().is_some_and(|held| held.id == claim)
+    }
+
+    /// The lifecycle after a step, and the status that the step asked for if it clashes with
+    /// what came before. `informed` says whether its author had seen the step in `self.by`.
+    fn after(&self, origin: &Origin, action: &Action, informed: bool) -> (Self, Option<Status>) {
+        let fresh = |status| Self { status, by: Some(origin.order), ..Self::default() };
+        let keeping = |keep: bool, next: Self| match keep {
+            true => Self { claim: self.claim.clone(), intent: self.intent, ..next },
+            false => next,
+        };
+        let closing = |claim, checkpoint, next: Self| {
+            let twin = self.checkpoint == Some(checkpoint);
+            let undisputed = self.status == Status::Todo
+                || (self.status == Status::InProgress && self.is_under(claim));
+            let clashes = !(informed || twin || undisputed);
+            let overridden = self.status == Status::Done || self.status == next.status;
+            let wanted = next.status;
+            (
+                if overridden {
+                    self.clone()
+                } else {
+                    Self { checkpoint: Some(checkpoint), ..next }
+                },
+                clashes.then_some(wanted),
+            )
+        };
+        match *action {
+            Action::Claim { .. } if self.status.is_closed() => {
+                (self.clone(), Some(Status::InProgress))
+            }
+            Action::Claim { claim, worktree, seconds, intent, .. } => {
+                let claim = Claim { id: claim, origin: origin.clone(), worktree, seconds };
+                (Self { claim: Some(claim), intent, ..fresh(Status::InProgress) }, None)
+            }
+            Action::Restate { claim, intent } if self.is_under(claim) => {
+                (Self { intent, ..self.clone() }, None)
+            }
+            Action::Release { claim } if self.is_under(claim) && !self.status.is_closed() => {
+                (fresh(Status::Todo), None)
+            }
+            Action::Block { claim, checkpoint, reason, retain } => closing(
+                claim,
+                checkpoint,
+                keeping(
+                    retain && self.is_under(claim),
+                    Self { reason: Some(reason), ..fresh(Status::Blocked) },
+                ),
+            ),
+            Action::Finish { claim, checkpoint } => closing(claim, checkpoint, fresh(Status::Done)),
+            Action::Reopen { .. } if self.status.is_closed() && !informed => {
+                (self.clone(), Some(Status::Todo))
+            }
+            Action::Reopen { claim, .. } if self.status.is_closed() => {
+                let keep = claim.is_some_and(|claim| self.is_under(claim));
+                (keeping(keep, fresh(if keep { Status::InProgress } else { Status::Todo })), None)
+            }
+            Action::Restate { .. } | Action::Release { .. } | Action::Reopen { .. } => {
+                (self.clone(), None)
+            }
+        }
+    }
+}
+
+/// Puts a step in its place, folds it and any that follow it, and returns the outcome.
+pub(super) fn step(
+    state: &mut Projection<'_>,
+    task: RecordId,
+    origin: &Origin,
+    action: Action,
+) -> Result<Lifecycle> {
+    let at = Some((task, origin.order));
+    let mut current = state
+        .view()
+        .scan(STEPS, task)
+        .backwards()
+        .after(at)
+        .first()?
+        .map(|step| step.after)
+        .unwrap_or_default();
+    let later = state.view().scan(STEPS, task).after(at).all()?;
+    if matches!(action, Action::Claim { .. }) {
+        state.put(CLAIMS, (task, origin.order), &origin.order);
+    }
+    for (origin, action) in [(origin.clone(), action)]
+        .into_iter()
+        .chain(later.into_iter().map(|step| (step.origin, step.action)))
+    {
+        let informed = current.by.map_or(Ok(true), |by| state.view().saw(origin.order, by))?;
+        let (after, clash) = current.after(&origin, &action, informed);
+        let version = |entry, status: Status| Version {
+            entry,
+            value: Shown::Word(status.name().into()),
+            stands: after.by == Some(entry),
+        };
+        let versions = clash
+            .zip(current.by)
+            .map(|(wanted, by)| vec![version(by, current.status), version(origin.order, wanted)]);
+        conflicts::set(
+            state,
+            task,
+            origin.order,
+            Kind::Status,
+            None,
+            versions.unwrap_or_default(),
+        )?;
+        state.put(
+            STEPS,
+            (task, origin.order),
+            &Step { origin, action, from: current.status, after: after.clone() },
+        );
+        current = after;
+    }
+    Ok(current)
+}
+
+/// A claim that beat `claim` without having seen `work`, which was done under `claim`.
+pub(crate) fn rival_claim(
+    view: View<'_>,
+    task: RecordId,
+    claim: Order,
+    work: Order,
+) -> Result<Option<Order>> {
+    let next = view.scan(CLAIMS, task).after(Some((task, claim))).first()?;
+    let last = if next.is_some() { view.scan(CLAIMS, task).backwards().first()? } else { None };
+    for rival in next.into_iter().chain(last) {
+        if !view.saw(rival, work)?
+            && !view.saw(work, rival)?
+            && view.require(STEPS, (task, rival))?.took_effect()
+        {
+            return Ok(Some(rival));
+        }
+    }
+    // A claim on a task that was closed meanwhile lost to that closing.
+    Ok(view
+        .get(STEPS, (task, claim))?
+        .filter(|step| !step.took_effect())
+        .and_then(|step| step.after.by))
+}

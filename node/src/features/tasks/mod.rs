@@ -1,0 +1,25 @@
+//! Tasks: a contract in the project's document, a lifecycle in its log, and a lease.
+
+mod claims;
+mod contract;
+mod cycles;
+mod facts;
+mod fold;
+mod holding;
+mod lease;
+mod lifecycle;
+mod operations;
+mod overlap;
+mod show;
+
+pub(crate) use claims::{Transition, TransitionKind, require_lease};
+pub(crate) use cycles::break_cycle;
+pub(super) use facts::describe;
+pub(super) use fold::fold;
+pub(crate) use fold::{Shelf, TaskRow, find, row};
+pub(crate) use holding::{attend, held_tasks, lost_leases};
+pub(crate) use lease::LeaseStatus;
+pub(crate) use lifecycle::{Status, rival_claim};
+pub(super) use operations::operations;
+pub(crate) use overlap::{Overlap, overlaps};
+pub(crate) use show::{Task, label, lapsed, newest_first, show};

@@ -1,0 +1,99 @@
+//! The data folder, and the files by which processes find the node.
+
+use std::{
+    env, fs,
+    fs::File,
+    io,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
+    },
+    path::{self, Path, PathBuf},
+};
+
+use etcetera::BaseStrategy;
+use malote_store::Folder;
+
+use crate::{OpError, error::Result};
+
+/// A socket's path must fit 104 bytes on macOS, and 108 on Linux.
+const LONGEST_SOCKET_PATH: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `MALOTE_HOME`, or else the platform's data folder.
+    pub fn from_environment() -> Result<Self> {
+        let unknown = |cause: String| {
+            OpError::new(
+                "invalid_config",
+                format!("there is no data folder: {cause}"),
+                "Set MALOTE_HOME.",
+            )
+        };
+        let path = match env::var_os("MALOTE_HOME").filter(|path| !path.is_empty()) {
+            Some(path) => path.into(),
+            None => etcetera::base_strategy::choose_native_strategy()
+                .map_err(|error| unknown(error.to_string()))?
+                .data_dir()
+                .join("malote"),
+        };
+        path::absolute(path).map(Self).map_err(|error| unknown(error.to_string()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Makes the folder if need be, and checks that this version can use it.
+    pub(crate) fn open(&self) -> Result<Folder> {
+        Ok(Folder::open(&self.0)?)
+    }
+
+    /// Opens a file that only its user can read, making it if need be.
+    pub(crate) fn file(&self, name: &str) -> Result<File> {
+        let (folder, path) = (self.open()?, self.0.join(name));
+        Ok(File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(|error| folder.fault(&path, error))?)
+    }
+
+    /// In the folder, unless that path is too long for a socket.
+    pub(crate) fn socket(&self) -> io::Result<PathBuf> {
+        let real = self.0.canonicalize()?;
+        let inside = real.join("node.sock");
+        if inside.as_os_str().len() <= LONGEST_SOCKET_PATH {
+            return Ok(inside);
+        }
+        // Not TMPDIR: clients give their servers different environments.
+        let user = rustix::process::geteuid().as_raw();
+        let shared = PathBuf::from(format!("/tmp/malote-{user}"));
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&shared)?;
+        let found = fs::symlink_metadata(&shared)?;
+        if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
+            return Err(io::Error::other(format!(
+                "{} is not a folder of this user's alone",
+                shared.display()
+            )));
+        }
+        Ok(shared.join(format!(
+            "{:.32}.sock",
+            blake3::hash(real.as_os_str().as_bytes()).to_hex().as_str()
+        )))
+    }
+
+    /// Whether a node holds the folder.
+    pub fn has_node(&self) -> bool {
+        File::open(self.0.join(NODE_LOCK)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+}
+
+/// Held by the node for as long as it runs.
+pub(crate) const NODE_LOCK: &str = "node.lock";
+/// Held by a client while it starts or replaces the node.
+pub(crate) const START_LOCK: &str = "start.lock";
+pub(crate) const NODE_LOG: &str = "node.log";

@@ -1,0 +1,49 @@
+use malote_store::{Key, Projection, Result, Scan, State, Table, View};
+use serde::{Serialize, de::DeserializeOwned};
+
+/// Sorted rows in groups, each with its count, so that no list is walked to be measured.
+pub(crate) struct Index<V> {
+    rows: Table<V>,
+    counts: Table<u64>,
+}
+
+impl<V: Serialize + DeserializeOwned> Index<V> {
+    pub const fn new(rows: &'static str, counts: &'static str) -> Self {
+        Self { rows: Table::new(rows), counts: Table::new(counts) }
+    }
+
+    pub fn get(&self, view: View<'_>, group: impl Key, key: impl Key) -> Result<Option<V>> {
+        view.get(self.rows, (group, key))
+    }
+
+    pub fn put(
+        &self,
+        state: &mut Projection<'_>,
+        group: impl Key,
+        key: impl Key,
+        value: &V,
+    ) -> Result<()> {
+        if self.get(state.view(), &group, &key)?.is_none() {
+            state.add(self.counts, &group, 1)?;
+        }
+        state.put(self.rows, (group, key), value);
+        Ok(())
+    }
+
+    pub fn remove(&self, state: &mut Projection<'_>, group: impl Key, key: impl Key) -> Result<()> {
+        if self.get(state.view(), &group, &key)?.is_some() {
+            state.add(self.counts, &group, -1)?;
+            state.remove(self.rows, (group, key));
+        }
+        Ok(())
+    }
+
+    pub fn count(&self, view: View<'_>, group: impl Key) -> Result<u64> {
+        Ok(view.get(self.counts, group)?.unwrap_or(0))
+    }
+
+    /// The rows whose group and key begin with `prefix`.
+    pub fn scan<'a>(&self, view: View<'a>, prefix: impl Key) -> Scan<'a, V, State> {
+        view.scan(self.rows, prefix)
+    }
+}

@@ -1,0 +1,83 @@
+use std::{borrow::Cow, fmt::Display};
+
+use data_encoding::HEXLOWER;
+use malote_store::{Table, View};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, de::DeserializeOwned};
+
+use crate::{OpError, error::Result};
+
+/// A record's id as a caller gives it: whole, or a prefix that only one record has.
+#[derive(Clone, Deserialize)]
+pub(crate) struct Id(String);
+
+impl JsonSchema for Id {
+    fn schema_name() -> Cow<'static, str> {
+        "Id".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string" })
+    }
+}
+
+/// How briefs and the CLI show an id.
+pub(crate) fn short(id: impl Display) -> String {
+    format!("{id:.8}")
+}
+
+impl Id {
+    pub fn new(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+
+    fn digits(&self) -> String {
+        self.0.replace('-', "").to_ascii_lowercase()
+    }
+
+    pub fn matches(&self, id: &[u8]) -> bool {
+        let digits = self.digits();
+        !digits.is_empty() && HEXLOWER.encode(id).starts_with(&digits)
+    }
+
+    /// The row that this id names in a table keyed by id. `field` is the argument's name, and
+    /// `lister` the operation that shows such ids.
+    pub fn find<V: DeserializeOwned>(
+        &self,
+        view: View<'_>,
+        table: Table<V>,
+        field: &str,
+        lister: &str,
+    ) -> Result<V> {
+        let digits = self.digits();
+        let mut found = Vec::new();
+        if let Ok(prefix) = HEXLOWER.decode(&digits.as_bytes()[..digits.len() / 2 * 2]) {
+            for row in view.scan(table, prefix.as_slice()).rows()? {
+                let row = row?;
+                found.extend(self.matches(&row.key).then_some(row.value));
+                if found.len() > 1 {
+                    break;
+                }
+            }
+        }
+        self.only(found, field, lister)
+    }
+
+    /// The one of the things that matched.
+    pub fn only<V>(&self, mut found: Vec<V>, field: &str, lister: &str) -> Result<V> {
+        let given = format!("{:.64}", self.0);
+        match (found.pop(), found.is_empty()) {
+            (Some(only), true) => Ok(only),
+            (Some(_), false) => Err(OpError::new(
+                "ambiguous_id",
+                format!("{field} {given:?} matches more than one"),
+                "Give more of the id.",
+            )),
+            (None, _) => Err(OpError::new(
+                "not_found",
+                format!("{field} {given:?} matches nothing here"),
+                format!("`{lister}` shows the ids."),
+            )),
+        }
+    }
+}

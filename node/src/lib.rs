@@ -1,0 +1,51 @@
+//! Malote's features, the table of operations over them, and the node that serves it.
+//!
+//! - `features/` and `brief/` hold what Malote knows about tasks, checkpoints and mail.
+//! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
+//! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
+//! - [`serve_mcp`] offers a client's operations over MCP.
+//!
+//! This crate is a part of the `malote` program and has no stable interface of its own.
+
+mod brief;
+mod caller;
+mod client;
+mod config;
+mod context;
+mod core;
+mod daemon;
+mod doors;
+mod error;
+mod features;
+mod fit;
+mod home;
+mod index;
+mod input;
+mod launcher;
+mod operation;
+mod page;
+mod reference;
+mod repository;
+mod secrets;
+mod workplace;
+
+pub use caller::{Caller, Profile, SessionId};
+pub use client::Client;
+pub use config::Config;
+pub use daemon::run_node;
+pub use doors::mcp::serve_mcp;
+pub use error::OpError;
+pub use features::operations;
+pub use home::Home;
+pub use input::MAX_REQUEST_BYTES;
+pub use launcher::stop_node;
+pub use malote_store::{Role, Timestamp};
+pub use operation::Operation;
+pub use reference::reference;
+pub use repository::Repository;
+pub use workplace::Workplace;
+
+pub use crate::{
+    brief::ago,
+    core::{Call, Core, Host, Input, Output, Reply},
+};

@@ -1,0 +1,228 @@
+//! A row of the table of operations, which drives every door.
+//!
+//! An input type's doc comments become its tool description, its schema and the reference page.
+
+use std::sync::OnceLock;
+
+use malote_store::{Role, Timestamp};
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    OpError,
+    context::{Context, Writing},
+    core::Machine,
+    error::Result,
+    input::{self, Masking},
+};
+
+pub(crate) type Arguments = Map<String, Value>;
+pub(crate) type ReadFn =
+    Box<dyn Fn(&Context<'_>, &Value, Arguments) -> Result<Value> + Send + Sync>;
+pub(crate) type DraftFn =
+    Box<dyn Fn(&Context<'_>, &mut Writing, &Value, Arguments) -> Result<Vec<u8>> + Send + Sync>;
+pub(crate) type ReplyFn = Box<dyn Fn(&Context<'_>, &[u8]) -> Result<Value> + Send + Sync>;
+pub(crate) type ControlFn =
+    Box<dyn Fn(&mut Machine, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+/// Takes back the local rows of a write that lost a race. It gets the write's subject.
+pub(crate) type Retract = fn(&Context<'_>, &mut Writing, &[u8]) -> Result<()>;
+
+pub(crate) enum Handler {
+    Read(ReadFn),
+    /// The draft returns a *subject*, from which the reply is read once the entry is in. It is
+    /// stored with the entry, so a resent request gets its reply and writes nothing.
+    Write {
+        draft: DraftFn,
+        reply: ReplyFn,
+        racing: Option<Retract>,
+    },
+    /// Acts on the node itself, and may wait.
+    Control(ControlFn),
+    /// Runs the operation that its arguments name.
+    Relay,
+}
+
+pub(crate) enum Poll<T> {
+    Ready(T),
+    /// Ask again after any event, and at this time at the latest.
+    Until(Timestamp),
+}
+
+pub(crate) type Waiting<T> = Box<dyn FnMut(&mut Machine) -> Result<Poll<T>> + Send>;
+
+/// The result of a control operation.
+pub(crate) enum Later<T> {
+    Now(T),
+    Wait(Waiting<T>),
+    /// Slow work for another thread.
+    Job(Box<dyn FnOnce() -> Result<T> + Send>),
+}
+
+pub struct Operation {
+    pub name: &'static str,
+    /// The least role that may call it.
+    pub role: Role,
+    pub read_only: bool,
+    /// Whether the `core` MCP profile lists it.
+    pub daily: bool,
+    pub(crate) in_project: bool,
+    /// What its schema calls the caller's name, if it shows that argument.
+    caller_argument: Option<&'static str>,
+    pub(crate) handler: Handler,
+    make_input: fn() -> Value,
+    make_output: fn() -> Value,
+    input: OnceLock<Value>,
+}
+
+pub(crate) trait Input: DeserializeOwned + JsonSchema + 'static {}
+impl<T: DeserializeOwned + JsonSchema + 'static> Input for T {}
+
+/// One that serialises as a string is sent as plain text.
+pub(crate) trait Output: Serialize + JsonSchema + 'static {}
+impl<T: Serialize + JsonSchema + 'static> Output for T {}
+
+fn to_json(output: impl Serialize) -> Result<Value> {
+    serde_json::to_value(output).map_err(OpError::internal)
+}
+
+pub(crate) fn subject<S: DeserializeOwned>(bytes: &[u8]) -> Result<S> {
+    malote_store::decode(bytes).map_err(OpError::internal)
+}
+
+impl Operation {
+    fn new<I: Input, O: Output>(name: &'static str, role: Role, handler: Handler) -> Self {
+        Self {
+            name,
+            role,
+            read_only: role == Role::Observer,
+            daily: false,
+            in_project: matches!(handler, Handler::Read(_) | Handler::Write { .. }),
+            caller_argument: matches!(handler, Handler::Write { .. }).then_some("agent"),
+            handler,
+            make_input: input::schema_of::<I>,
+            make_output: input::schema_of::<O>,
+            input: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn read<I: Input, O: Output>(
+        name: &'static str,
+        read: fn(&Context<'_>, I) -> Result<O>,
+    ) -> Self {
+        let read: ReadFn = Box::new(move |context, schema, arguments| {
+            to_json(read(context, input::decode(schema, arguments, Masking::Off)?)?)
+        });
+        Self::new::<I, O>(name, Role::Observer, Handler::Read(read))
+    }
+
+    pub(crate) fn write<I: Input, S: Serialize + DeserializeOwned + 'static, O: Output>(
+        name: &'static str,
+        draft: fn(&Context<'_>, &mut Writing, I) -> Result<S>,
+        reply: fn(&Context<'_>, S) -> Result<O>,
+    ) -> Self {
+        let draft: DraftFn = Box::new(move |context, writing, schema, arguments| {
+            Ok(malote_store::encode(&draft(
+                context,
+                writing,
+                input::decode(schema, arguments, Masking::On)?,
+            )?))
+        });
+        let reply: ReplyFn =
+            Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?));
+        Self::new::<I, O>(name, Role::Collaborator, Handler::Write { draft, reply, racing: None })
+    }
+
+    pub(crate) fn control<I: Input, O: Output>(
+        name: &'static str,
+        role: Role,
+        act: fn(&mut Machine, I) -> Result<Later<O>>,
+    ) -> Self {
+        let act: ControlFn = Box::new(move |machine, schema, arguments| {
+            Ok(match act(machine, input::decode(schema, arguments, Masking::Off)?)? {
+                Later::Now(output) => Later::Now(to_json(output)?),
+                Later::Job(job) => Later::Job(Box::new(move || to_json(job()?))),
+                Later::Wait(mut poll) => {
+                    Later::Wait(Box::new(move |machine| match poll(machine)? {
+                        Poll::Ready(output) => to_json(output).map(Poll::Ready),
+                        Poll::Until(time) => Ok(Poll::Until(time)),
+                    }))
+                }
+            })
+        });
+        Self::new::<I, O>(name, role, Handler::Control(act))
+    }
+
+    pub(crate) fn relay<I: Input>(name: &'static str) -> Self {
+        Self { read_only: false, ..Self::new::<I, Value>(name, Role::Observer, Handler::Relay) }
+    }
+
+    pub(crate) fn daily(self) -> Self {
+        Self { daily: true, ..self }
+    }
+
+    pub(crate) fn without_project(self) -> Self {
+        Self { in_project: false, ..self }
+    }
+
+    pub(crate) fn for_owner(self) -> Self {
+        Self { role: Role::Owner, ..self }
+    }
+
+    pub(crate) fn naming_caller(self, argument: &'static str) -> Self {
+        Self { caller_argument: Some(argument), ..self }
+    }
+
+    /// Holds the reply until connected peers have acknowledged the entry, or a second is up.
+    pub(crate) fn racing(mut self, retract: Retract) -> Self {
+        if let Handler::Write { racing, .. } = &mut self.handler {
+            *racing = Some(retract);
+        }
+        self
+    }
+
+    /// The one role check.
+    pub(crate) fn allow(&self, role: Role) -> Result<()> {
+        if role >= self.role {
+            return Ok(());
+        }
+        Err(OpError::new(
+            "forbidden",
+            format!(
+                "{} needs the role {}, and this caller's is {}",
+                self.name,
+                self.role.name(),
+                role.name()
+            ),
+            "Ask the person to do it with the `malote` command.",
+        ))
+    }
+
+    /// Of the operation's own arguments, with all that cleaning needs.
+    pub(crate) fn own_schema(&self) -> &Value {
+        self.input.get_or_init(self.make_input)
+    }
+
+    pub fn description(&self) -> &str {
+        self.own_schema()["description"].as_str().unwrap_or_default()
+    }
+
+    /// As callers are shown it, with the arguments that all operations share.
+    pub fn input_schema(&self) -> Map<String, Value> {
+        let own = input::advertised(self.own_schema().clone());
+        let mut properties = own["properties"].as_object().cloned().unwrap_or_default();
+        for shared in self.in_project.then_some("projectId").into_iter().chain(self.caller_argument)
+        {
+            properties.insert(shared.to_owned(), json!({ "type": "string" }));
+        }
+        let required = own.get("required").map(|names| ("required".to_owned(), names.clone()));
+        [("type".to_owned(), "object".into()), ("properties".to_owned(), properties.into())]
+            .into_iter()
+            .chain(required)
+            .collect()
+    }
+
+    pub(crate) fn output_schema(&self) -> Value {
+        (self.make_output)()
+    }
+}

@@ -1,0 +1,112 @@
+//! The store's files in a data folder: `FORMAT`, `device.key` and `malote.redb`.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+};
+
+use data_encoding::HEXLOWER;
+
+use crate::{DeviceKey, Error, FileStorage, Result, Storage};
+
+/// The layout of the folder, of the log and of the local tables.
+const FORMAT: u32 = 1;
+
+/// A data folder that this version can read and write.
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// Makes the folder if it is absent. One of a newer format is refused untouched.
+    pub fn open(path: &Path) -> Result<Self> {
+        let folder = Self(path.to_owned());
+        if let Some(text) = folder.read("FORMAT")? {
+            let found = text.trim().parse().map_err(|_| folder.damaged("FORMAT", "a number"))?;
+            if found > FORMAT {
+                return Err(Error::NewerFormat { path: folder.0, found, supported: FORMAT });
+            }
+        }
+        let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+        let metadata = made.and_then(|()| fs::metadata(path)).map_err(|e| folder.fault(path, e))?;
+        if metadata.permissions().readonly() {
+            return Err(Error::ReadOnly(folder.0));
+        }
+        Ok(folder)
+    }
+
+    /// The device's key, made from `fresh` the first time. The caller holds the folder's lock.
+    pub fn device_key(&self, fresh: [u8; 32]) -> Result<DeviceKey> {
+        let Some(text) = self.read("device.key")? else {
+            if self.database().exists() {
+                return Err(Error::Damaged(format!(
+                    "{} has a database and no device.key; put the key back from a backup",
+                    self.0.display()
+                )));
+            }
+            self.write("FORMAT", &FORMAT.to_string())?;
+            self.write("device.key", &HEXLOWER.encode(&fresh))?;
+            return Ok(DeviceKey::from_secret(fresh));
+        };
+        let secret =
+            HEXLOWER.decode(text.trim().as_bytes()).ok().and_then(|key| key.try_into().ok());
+        secret.map(DeviceKey::from_secret).ok_or_else(|| self.damaged("device.key", "a key"))
+    }
+
+    /// The database's file. The caller holds the folder's lock.
+    pub fn storage(&self) -> Result<FileStorage> {
+        let path = self.database();
+        if !path.exists() {
+            // Made aside, so that a kill never leaves half a header under the real name.
+            let aside = path.with_extension("new");
+            File::create(&aside).map_err(|e| self.fault(&aside, e))?;
+            FileStorage(aside.clone()).open(&redb::Builder::new())?;
+            self.put_in_place(&aside, &path).map_err(|e| self.fault(&path, e))?;
+        }
+        Ok(FileStorage(path))
+    }
+
+    /// The error for a failed access to `path`, which names a read-only folder as such.
+    pub fn fault(&self, path: &Path, source: io::Error) -> Error {
+        match source.kind() {
+            ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied => {
+                Error::ReadOnly(self.0.clone())
+            }
+            _ => Error::File { path: path.to_owned(), source },
+        }
+    }
+
+    fn database(&self) -> PathBuf {
+        self.0.join("malote.redb")
+    }
+
+    fn read(&self, name: &str) -> Result<Option<String>> {
+        let path = self.0.join(name);
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).map_err(|source| Error::File { path, source }),
+        }
+    }
+
+    fn write(&self, name: &str, line: &str) -> Result<()> {
+        let path = self.0.join(name);
+        let aside = path.with_extension("new");
+        let write = || {
+            let mut file =
+                File::options().write(true).create(true).truncate(true).mode(0o600).open(&aside)?;
+            writeln!(file, "{line}")?;
+            file.sync_all()?;
+            self.put_in_place(&aside, &path)
+        };
+        write().map_err(|e| self.fault(&path, e))
+    }
+
+    fn put_in_place(&self, aside: &Path, path: &Path) -> io::Result<()> {
+        fs::rename(aside, path)?;
+        File::open(&self.0)?.sync_all()
+    }
+
+    fn damaged(&self, name: &str, expected: &str) -> Error {
+        Error::Damaged(format!("{} does not hold {expected}", self.0.join(name).display()))
+    }
+}

@@ -1,0 +1,42 @@
+//! Malote's signed log, and all that is derived from it.
+//!
+//! A [`Store`] holds *spaces*: hash-linked graphs of signed [`Entry`] values. It checks who
+//! may write, keeps each project's Automerge document, and hands every entry to a
+//! [`Projector`], which keeps the [`Table`]s that reads use. It knows nothing of networks or
+//! of what an entry means.
+//!
+//! This crate is a part of the `malote` program and has no stable interface of its own.
+
+mod circle;
+mod codec;
+mod document;
+mod draft;
+mod error;
+mod folder;
+mod id;
+mod identity;
+mod log;
+mod projector;
+mod rows;
+mod storage;
+mod store;
+mod text;
+mod time;
+mod verify;
+
+pub use circle::{Member, Role};
+pub use codec::{decode, encode};
+pub use document::{Field, FieldValue, Quarantined, Record};
+pub use draft::Draft;
+pub use error::{Error, Refusal, Result};
+pub use folder::Folder;
+pub use id::{BadId, DeviceId, EntryId, RecordId, SpaceId};
+pub use identity::{DeviceKey, RecoveryKey};
+pub use log::{Clock, Entry, Fact, Order, Origin, Parcel, Place, Receipt, Space, Verified};
+pub use projector::{Applied, Projection, Projector};
+pub use rows::{Cache, Kept, Key, Local, Row, Scan, State, Table, View};
+pub use storage::{FileStorage, MemoryStorage, Storage};
+pub use store::{Authorship, Store};
+pub use text::Prose;
+pub use time::Timestamp;
+pub use verify::{SpaceReport, Verification};

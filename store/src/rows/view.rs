@@ -1,0 +1,112 @@
+use std::ops::Bound;
+
+use serde::de::DeserializeOwned;
+
+use super::{Kept, Key, Rows, Table, overlay::prefix_end};
+use crate::{Error, Result, SpaceId, decode};
+
+/// Read access to one space, with every write so far.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(crate) rows: &'a Rows,
+    pub(crate) space: SpaceId,
+}
+
+pub struct Row<V> {
+    /// The row's key within its table. `Scan::after` resumes from it.
+    pub key: Vec<u8>,
+    pub value: V,
+}
+
+fn decode_row<V: DeserializeOwned>(table: &str, bytes: &[u8]) -> Result<V> {
+    decode(bytes).map_err(|cause| Error::Damaged(format!("a row of {table}: {cause}")))
+}
+
+impl<'a> View<'a> {
+    pub fn space(self) -> SpaceId {
+        self.space
+    }
+
+    pub fn of(self, space: SpaceId) -> Self {
+        Self { space, ..self }
+    }
+
+    pub fn get<V: DeserializeOwned, K: Kept>(
+        self,
+        table: Table<V, K>,
+        key: impl Key,
+    ) -> Result<Option<V>> {
+        self.rows
+            .get(K::AREA, &table.key(self.space, key), |bytes| decode_row(table.name(), bytes))?
+            .transpose()
+    }
+
+    /// A row that another row refers to.
+    pub fn require<V: DeserializeOwned, K: Kept>(
+        self,
+        table: Table<V, K>,
+        key: impl Key,
+    ) -> Result<V> {
+        self.get(table, key)?
+            .ok_or_else(|| Error::Damaged(format!("a row of {} is missing", table.name())))
+    }
+
+    /// The rows whose keys begin with `prefix`, in the order of their keys.
+    pub fn scan<V, K>(self, table: Table<V, K>, prefix: impl Key) -> Scan<'a, V, K> {
+        Scan { view: self, table, prefix: prefix.to_bytes(), after: None, backwards: false }
+    }
+}
+
+pub struct Scan<'a, V, K> {
+    view: View<'a>,
+    table: Table<V, K>,
+    prefix: Vec<u8>,
+    after: Option<Vec<u8>>,
+    backwards: bool,
+}
+
+impl<'a, V: DeserializeOwned + 'a, K: Kept + 'a> Scan<'a, V, K> {
+    pub fn backwards(self) -> Self {
+        Self { backwards: true, ..self }
+    }
+
+    /// Starts beyond this whole key, in the scan's direction.
+    pub fn after(self, key: Option<impl Key>) -> Self {
+        Self { after: key.map(|key| key.to_bytes()), ..self }
+    }
+
+    pub fn rows(self) -> Result<impl Iterator<Item = Result<Row<V>>> + 'a> {
+        let Self { view, table, prefix, after, backwards } = self;
+        let first = table.key(view.space, prefix.as_slice());
+        let table_length = first.len() - prefix.len();
+        let (mut low, mut high) = (Bound::Included(first.clone()), prefix_end(&first));
+        if let Some(after) = after.map(|key| table.key(view.space, key.as_slice())) {
+            if after.starts_with(&first) {
+                *(if backwards { &mut high } else { &mut low }) = Bound::Excluded(after);
+            } else if (after < first) == backwards {
+                // The start lies beyond the whole range.
+                high = Bound::Excluded(first);
+            }
+        }
+        Ok(view.rows.between(K::AREA, low, high, backwards)?.map(move |pair| {
+            let (mut key, value) = pair?;
+            Ok(Row { key: key.split_off(table_length), value: decode_row(table.name(), &value)? })
+        }))
+    }
+
+    pub fn values(self) -> Result<impl Iterator<Item = Result<V>> + 'a> {
+        Ok(self.rows()?.map(|row| Ok(row?.value)))
+    }
+
+    pub fn first(self) -> Result<Option<V>> {
+        self.values()?.next().transpose()
+    }
+
+    pub fn take(self, most: usize) -> Result<Vec<V>> {
+        self.values()?.take(most).collect()
+    }
+
+    pub fn all(self) -> Result<Vec<V>> {
+        self.values()?.collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! The three network modes, as settings of an iroh endpoint.
+
+use std::{
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    time::Duration,
+};
+
+use iroh::{
+    Endpoint, EndpointAddr, EndpointId, RelayMode, RelayUrl, SecretKey, TransportAddr,
+    endpoint::{BindOpts, NetReportConfig, PortmapperConfig, QuicTransportConfig, presets},
+};
+use malote_store::{DeviceId, DeviceKey};
+use serde::{Deserialize, Serialize};
+
+use super::ALPN;
+use crate::Addresses;
+
+/// Three of iroh's keep-alive intervals.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NetworkMode {
+    /// iroh's public relays and discovery.
+    #[default]
+    Public,
+    /// Known addresses and the configured relay; no third party.
+    Direct,
+    /// 127.0.0.1 alone.
+    Loopback,
+}
+
+#[derive(Clone, Debug)]
+pub struct Network {
+    mode: NetworkMode,
+    relay: Option<RelayUrl>,
+    port: Option<u16>,
+}
+
+impl Network {
+    /// With a `port`, no other is tried. Fails if `relay` is not a web address.
+    pub fn new(mode: NetworkMode, relay: Option<&str>, port: Option<u16>) -> Result<Self, String> {
+        let parse = |url: &str| {
+            let parsed =
+                url.parse::<RelayUrl>().ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            parsed.ok_or_else(|| format!("{url:?} is not an http or https address"))
+        };
+        let relay = relay.map(parse).transpose()?.filter(|_| mode != NetworkMode::Loopback);
+        Ok(Self { mode, relay, port })
+    }
+
+    pub fn mode(&self) -> NetworkMode {
+        self.mode
+    }
+
+    pub(super) fn uses_relay(&self) -> bool {
+        self.mode == NetworkMode::Public || self.relay.is_some()
+    }
+
+    pub(super) async fn bind(
+        &self,
+        key: &DeviceKey,
+        last_port: Option<u16>,
+    ) -> Result<Endpoint, String> {
+        if let Some(port) = last_port.filter(|_| self.port.is_none())
+            && let Ok(endpoint) = self.bind_to(key, port).await
+        {
+            return Ok(endpoint);
+        }
+        self.bind_to(key, self.port.unwrap_or(0)).await
+    }
+
+    async fn bind_to(&self, key: &DeviceKey, port: u16) -> Result<Endpoint, String> {
+        let mut builder = match self.mode {
+            NetworkMode::Public => Endpoint::builder(presets::N0),
+            NetworkMode::Direct | NetworkMode::Loopback => Endpoint::builder(presets::Minimal)
+                .relay_mode(RelayMode::Disabled)
+                .portmapper_config(PortmapperConfig::Disabled)
+                .net_report_config(NetReportConfig::minimal()),
+        };
+        if let Some(relay) = &self.relay {
+            builder = builder.relay_mode(RelayMode::custom([relay.clone()]));
+        }
+        let builder = builder.clear_ip_transports();
+        let builder = match self.mode {
+            NetworkMode::Loopback => builder.bind_addr((Ipv4Addr::LOCALHOST, port)),
+            _ => builder.bind_addr((Ipv4Addr::UNSPECIFIED, port)).and_then(|builder| {
+                builder.bind_addr_with_opts(
+                    (Ipv6Addr::UNSPECIFIED, port),
+                    BindOpts::default().set_is_required(false),
+                )
+            }),
+        };
+        let idle = IDLE_TIMEOUT.try_into().expect("the timeout is short");
+        let transport = QuicTransportConfig::builder().max_idle_timeout(Some(idle)).build();
+        let builder = builder.map_err(|error| error.to_string())?;
+        let builder =
+            builder.secret_key(SecretKey::from_bytes(&key.secret())).alpns(vec![ALPN.to_vec()]);
+        builder
+            .transport_config(transport)
+            .bind()
+            .await
+            .map_err(|error| format!("UDP port {port}: {error:#}"))
+    }
+
+    /// The addresses of a peer that this mode may use.
+    pub(super) fn target(
+        &self,
+        peer: DeviceId,
+        addresses: &Addresses,
+    ) -> Result<EndpointAddr, String> {
+        let id = EndpointId::from_bytes(&peer.0).map_err(|error| error.to_string())?;
+        let allowed = |address: &&SocketAddr| {
+            self.mode != NetworkMode::Loopback || address.ip() == Ipv4Addr::LOCALHOST
+        };
+        let direct = addresses.direct.iter().filter(allowed).copied().map(TransportAddr::Ip);
+        let relay = match self.mode {
+            NetworkMode::Public => addresses.relay.as_ref().and_then(|url| url.parse().ok()),
+            NetworkMode::Direct | NetworkMode::Loopback => self.relay.clone(),
+        };
+        Ok(EndpointAddr::from_parts(id, direct.chain(relay.map(TransportAddr::Relay))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dialled(mode: NetworkMode, relay: Option<&str>) -> Vec<String> {
+        let theirs = Addresses {
+            direct: vec!["127.0.0.1:1".parse().unwrap(), "192.0.2.1:1".parse().unwrap()],
+            relay: Some("https://theirs.invalid/".into()),
+        };
+        let peer = DeviceKey::from_secret([1; 32]).id();
+        let target = Network::new(mode, relay, None).unwrap().target(peer, &theirs).unwrap();
+        target
+            .ip_addrs()
+            .map(ToString::to_string)
+            .chain(target.relay_urls().map(ToString::to_string))
+            .collect()
+    }
+
+    #[test]
+    fn each_mode_dials_only_what_it_may() {
+        let mine = Some("https://mine.invalid/");
+        assert_eq!(dialled(NetworkMode::Loopback, mine), ["127.0.0.1:1"]);
+        assert_eq!(dialled(NetworkMode::Direct, None), ["127.0.0.1:1", "192.0.2.1:1"]);
+        assert_eq!(
+            dialled(NetworkMode::Direct, mine),
+            ["127.0.0.1:1", "192.0.2.1:1", "https://mine.invalid/"]
+        );
+        assert_eq!(
+            dialled(NetworkMode::Public, None),
+            ["127.0.0.1:1", "192.0.2.1:1", "https://theirs.invalid/"]
+        );
+    }
+}

@@ -1,0 +1,17 @@
+//! Replication between paired devices.
+//!
+//! [`Protocol`] is a state machine with no I/O: [`Event`]s and a store go in, [`Effect`]s come
+//! out. [`Driver`] runs those effects over iroh. Neither knows what an entry means.
+//!
+//! This crate is a part of the `malote` program and has no stable interface of its own.
+
+mod driver;
+mod protocol;
+mod ticket;
+
+pub use driver::{Delivery, Driver, Network, NetworkMode};
+pub use protocol::{
+    Addresses, Effect, Event, JoinError, Levelled, Levelling, LinkId, Message, Peer, Protocol,
+    Rejection,
+};
+pub use ticket::{BadTicket, Ticket};

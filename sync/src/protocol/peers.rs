@@ -1,0 +1,229 @@
+//! The other members: where they are, when to dial them, and how they are doing.
+
+use std::time::Duration;
+
+use malote_store::{Cache, DeviceId, Local, Member, Result, SpaceId, Store, Table, Timestamp};
+
+use super::{Addresses, Effect, Link, LinkId, Listening, Message, Protocol, message::Contact};
+
+/// By device.
+const CONTACTS: Table<Contact, Local> = Table::new("sync.contacts");
+/// By device: when it was last heard from.
+const SEEN: Table<Timestamp, Cache> = Table::new("sync.seen");
+
+const SHORTEST_BACKOFF: Duration = Duration::from_millis(200);
+pub(super) const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+const MOST_ADDRESSES: usize = 32;
+const LONGEST_RELAY: usize = 512;
+
+/// A member, as `status` shows it.
+pub struct Peer {
+    pub member: Member,
+    pub connected: bool,
+    pub last_seen: Option<Timestamp>,
+    /// Entries of this device's that the peer has not acknowledged.
+    pub undelivered: u64,
+    /// Its clock less this device's, in milliseconds.
+    pub clock_offset: Option<i64>,
+    pub fault: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Dialling {
+    /// When to dial, if there is still no connection then.
+    due: Timestamp,
+    under_way: bool,
+    failures: u32,
+    opened: Option<Timestamp>,
+    pub needs_proof: bool,
+    pub fault: Option<String>,
+}
+
+/// A time further off than any backoff was set before the clock was turned back.
+pub(super) fn is_due(due: Timestamp, now: Timestamp) -> bool {
+    due <= now || due.since(now) > LONGEST_BACKOFF
+}
+
+pub(super) fn note_seen(store: &mut Store, peer: DeviceId, at: Timestamp) {
+    store.cache(SpaceId::DEVICE, SEEN, peer, &at);
+}
+
+impl Protocol {
+    pub fn peers(&self, store: &Store, now: Timestamp) -> Result<Vec<Peer>> {
+        let view = store.view(SpaceId::DEVICE);
+        let mut spaces = view.spaces()?;
+        spaces.retain(|space| view.of(space.id).is_shared().unwrap_or(true));
+        let others = view.members()?.into_iter().filter(|member| member.device != store.device());
+        let peer = |member: Member| {
+            let session = self.session_with(member.device);
+            let behind = spaces.iter().map(|space| {
+                Ok(space.clock.count_beyond(&view.of(space.id).acknowledged(member.device)?))
+            });
+            Ok(Peer {
+                connected: session.is_some(),
+                last_seen: self.last_seen(store, now, member.device)?,
+                undelivered: behind.sum::<Result<_>>()?,
+                clock_offset: session.map(|session| session.clock_offset),
+                fault: self.members.get(&member.device).and_then(|dialling| dialling.fault.clone()),
+                member,
+            })
+        };
+        others.map(peer).collect()
+    }
+
+    pub fn last_seen(
+        &self,
+        store: &Store,
+        now: Timestamp,
+        peer: DeviceId,
+    ) -> Result<Option<Timestamp>> {
+        if self.is_connected(peer) {
+            Ok(Some(now))
+        } else {
+            store.view(SpaceId::DEVICE).get(SEEN, peer)
+        }
+    }
+
+    pub(super) fn read_members(&mut self, store: &Store) -> Result<()> {
+        for member in store.view(SpaceId::CIRCLE).members()? {
+            if member.device != store.device() {
+                self.members.entry(member.device).or_default();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn dial_all_now(&mut self) {
+        for member in self.members.values_mut() {
+            (member.due, member.under_way, member.failures) = (Timestamp::default(), false, 0);
+        }
+    }
+
+    fn awaiting_dial(&self) -> impl Iterator<Item = (DeviceId, Timestamp)> {
+        let linked = |peer| self.links.values().any(|link| link.peer() == peer);
+        let waiting = self
+            .members
+            .iter()
+            .filter(move |&(&peer, member)| !self.paused && !member.under_way && !linked(peer));
+        waiting.map(|(&peer, member)| (peer, member.due))
+    }
+
+    pub(super) fn next_dial(&self) -> Option<Timestamp> {
+        let join = self.joining.as_ref().and_then(|joining| joining.next_dial);
+        self.awaiting_dial().map(|(_, due)| due).chain(join).min()
+    }
+
+    pub(super) fn dial_due(&mut self, store: &Store, now: Timestamp) -> Result<()> {
+        if !matches!(self.listening, Listening::At(_)) {
+            return Ok(());
+        }
+        for (peer, _) in
+            self.awaiting_dial().filter(|&(_, due)| is_due(due, now)).collect::<Vec<_>>()
+        {
+            let contact = store.view(SpaceId::DEVICE).get(CONTACTS, peer)?;
+            self.members.entry(peer).or_default().under_way = true;
+            self.effects.push(Effect::Dial {
+                peer,
+                addresses: contact.map(|contact| contact.addresses).unwrap_or_default(),
+            });
+        }
+        self.dial_host(now);
+        Ok(())
+    }
+
+    /// A dial has failed, or a connection has ended.
+    pub(super) fn dial_ended(&mut self, peer: DeviceId, now: Timestamp, fault: Option<String>) {
+        self.join_dial_ended(peer, now + SHORTEST_BACKOFF);
+        let connected = self.is_connected(peer);
+        let Some(member) = self.members.get_mut(&peer) else { return };
+        member.under_way = false;
+        if !connected {
+            // A connection that dies young counts as a failure, or a fault would spin.
+            if member.opened.take().is_some_and(|opened| now.since(opened) > LONGEST_BACKOFF) {
+                member.failures = 0;
+            }
+            member.due =
+                now + (SHORTEST_BACKOFF * (1 << member.failures.min(8))).min(LONGEST_BACKOFF);
+            member.failures += 1;
+            member.fault = fault.or(member.fault.take());
+        }
+    }
+
+    pub(super) fn note_fault(&mut self, peer: DeviceId, fault: String) {
+        tracing::warn!(%peer, fault);
+        if let Some(member) = self.members.get_mut(&peer) {
+            member.fault = Some(fault);
+        }
+    }
+
+    pub(super) fn connected(
+        &mut self,
+        store: &mut Store,
+        now: Timestamp,
+        link: LinkId,
+        peer: DeviceId,
+        addresses: Addresses,
+        at: Timestamp,
+    ) -> Result<()> {
+        let member = self.members.entry(peer).or_default();
+        (member.opened, member.needs_proof, member.fault) = (Some(now), false, None);
+        note_seen(store, peer, now);
+        self.learn_contacts(store, now, peer, vec![Contact { device: peer, addresses, at }])?;
+        self.tell_contacts(store, now, Some(link))
+    }
+
+    /// Tells one peer, or all, where the members are, so that each can reach the others.
+    pub(super) fn tell_contacts(
+        &mut self,
+        store: &Store,
+        now: Timestamp,
+        only: Option<LinkId>,
+    ) -> Result<()> {
+        let mut contacts = store.view(SpaceId::DEVICE).scan(CONTACTS, ()).all()?;
+        if let Listening::At(addresses) = &self.listening {
+            contacts.push(Contact {
+                device: store.device(),
+                addresses: addresses.clone(),
+                at: now,
+            });
+        }
+        for (&link, state) in &self.links {
+            if matches!(state, Link::Open(_)) && only.is_none_or(|only| only == link) {
+                self.effects
+                    .push(Effect::Send { link, message: Message::Contacts(contacts.clone()) });
+            }
+        }
+        Ok(())
+    }
+
+    /// A device's word about itself always counts; hearsay, only if it is newer.
+    pub(super) fn learn_contacts(
+        &mut self,
+        store: &mut Store,
+        now: Timestamp,
+        teller: DeviceId,
+        contacts: Vec<Contact>,
+    ) -> Result<()> {
+        let mut teller_moved = false;
+        for contact in contacts {
+            let Contact { device, addresses, at } = &contact;
+            let view = store.view(SpaceId::DEVICE);
+            let known = view.get(CONTACTS, device)?;
+            let is_news = known.is_none_or(|known| {
+                known.addresses != *addresses && (*device == teller || known.at < *at)
+            });
+            let plausible = addresses.direct.len() <= MOST_ADDRESSES
+                && addresses.relay.as_ref().is_none_or(|url| url.len() <= LONGEST_RELAY);
+            if is_news && plausible && *device != store.device() && view.member(*device)?.is_some()
+            {
+                self.write_draft(store, now, |draft| {
+                    draft.put_local(SpaceId::DEVICE, CONTACTS, device, &contact)
+                })?;
+                let member = self.members.entry(*device).or_default();
+                (member.due, member.under_way) = (now, false);
+                teller_moved |= *device == teller;
+            }
+        }
+        if teller_moved { self.tell_contacts(store, now, None) } else { Ok(()) }
+    }
+}
