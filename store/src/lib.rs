@@ -20,6 +20,8 @@ mod projector;
 mod rows;
 mod storage;
 mod store;
+#[cfg(test)]
+mod tests;
 mod text;
 mod time;
 mod verify;
@@ -35,7 +37,7 @@ pub use identity::{DeviceKey, RecoveryKey};
 pub use log::{Clock, Entry, Fact, Order, Origin, Parcel, Place, Receipt, Space, Verified};
 pub use projector::{Applied, Projection, Projector};
 pub use rows::{Cache, Kept, Key, Local, Row, Scan, State, Table, View};
-pub use storage::{FileStorage, MemoryStorage, Storage};
+pub use storage::{FileStorage, Storage};
 pub use store::{Authorship, Store};
 pub use text::Prose;
 pub use time::Timestamp;

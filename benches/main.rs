@@ -1,0 +1,27 @@
+//! Malote's speed, measured through the built binary. `docs/performance.md` has the method.
+//!
+//! `cargo bench` runs all; `cargo bench -- write brief` runs those named.
+
+mod brief;
+mod measure;
+mod peers;
+#[path = "../tests/support/mod.rs"]
+pub mod support;
+mod write;
+
+fn main() {
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let all: [(&str, fn()); 4] = [
+        ("write", write::run),
+        ("visible", peers::visibility),
+        ("idle", peers::idle),
+        ("brief", brief::run),
+    ];
+    for (name, run) in all {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("\n{name}");
+            run();
+        }
+    }
+}

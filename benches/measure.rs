@@ -1,0 +1,87 @@
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::Mcp;
+
+#[derive(Default)]
+pub struct Samples(Vec<Duration>);
+
+impl Samples {
+    pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = work();
+        self.0.push(started.elapsed());
+        result
+    }
+
+    fn percentile_ms(&self, percent: usize) -> f64 {
+        let mut sorted = self.0.clone();
+        sorted.sort();
+        sorted[sorted.len() * percent / 100].as_secs_f64() * 1000.0
+    }
+
+    pub fn median_ms(&self) -> f64 {
+        self.percentile_ms(50)
+    }
+
+    pub fn print(&self, name: &str) {
+        println!(
+            "  {name:44} median {:7.3} ms   p99 {:7.3} ms",
+            self.median_ms(),
+            self.percentile_ms(99)
+        );
+    }
+}
+
+pub fn target(name: &str, value: f64, unit: &str, limit: f64) {
+    println!(
+        "  {name:44} {value:.2}{unit}; target {limit}{unit}: {}",
+        if value <= limit { "met" } else { "MISSED" }
+    );
+}
+
+/// A field of `/proc/PID/status`, such as `VmRSS`.
+pub fn megabytes(pid: i32, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+}
+
+/// A checkpoint of a usual size.
+pub fn checkpoint(task: &Value, index: usize) -> Value {
+    let summary = format!("Step {index}: moved the retry loop into the gateway client, and covered timeouts with a test. ").repeat(3);
+    json!({ "taskId": task, "summary": summary, "nextStep": "Send an idempotency key with each retry, then run the payment tests." })
+}
+
+/// Writes `entries` entries: half are checkpoints on `task`, which `agent` holds; the rest are
+/// new tasks (one in twenty), messages, and checkpoints on no task.
+pub fn fill(agent: &mut Mcp, task: &Value, entries: usize) {
+    // Small enough that the replies fit in a pipe while the requests are being written.
+    const AT_ONCE: usize = 20;
+    for batch in 0..entries / AT_ONCE {
+        for index in batch * AT_ONCE..(batch + 1) * AT_ONCE {
+            let (name, arguments) = match index % 20 {
+                0 => (
+                    "create_task",
+                    json!({ "title": format!("Task {index}"), "description": "What to do, in a sentence." }),
+                ),
+                1..5 => (
+                    "send_message",
+                    json!({ "to": (["*", "claude", "codex"][index % 3]), "body": format!("Note {index}") }),
+                ),
+                5..10 => ("save_checkpoint", checkpoint(&Value::Null, index)),
+                _ => ("save_checkpoint", checkpoint(task, index)),
+            };
+            agent.send("tools/call", json!({ "name": name, "arguments": arguments }));
+        }
+        (0..AT_ONCE).for_each(|_| assert_eq!(agent.read_message()["result"]["isError"], false));
+    }
+}
+
+/// A task that the agent holds.
+pub fn claimed_task(agent: &mut Mcp) -> Value {
+    let task = agent.create_task("The task in focus");
+    agent.call("claim_task", json!({ "taskId": task }));
+    task
+}

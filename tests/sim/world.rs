@@ -1,0 +1,299 @@
+//! Nodes, and the passing of time between them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use malote_node::{
+    Call, Caller, Core, Host, Input, OpError, Output, Profile, Reply, Role, Timestamp,
+};
+use malote_store::{DeviceKey, SpaceId};
+use malote_sync::NetworkMode;
+use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
+use serde_json::{Value, json};
+
+use super::{
+    disk::Disk,
+    network::{Network, Node},
+};
+
+const START: u64 = 1_800_000_000_000;
+/// Longer than the longest backoff, so that all who can connect have.
+const RECONNECTION_SECONDS: u64 = 35;
+
+pub struct Machine {
+    name: String,
+    key: DeviceKey,
+    pub disk: Disk,
+    pub core: Option<Core>,
+    /// How wrong its clock is, in milliseconds.
+    pub skew: i64,
+}
+
+pub struct World {
+    /// The true time.
+    pub now: u64,
+    pub rng: ChaCha20Rng,
+    pub machines: Vec<Machine>,
+    pub network: Network,
+    /// The project of calls that name none.
+    pub project: Value,
+    replies: BTreeMap<u64, Reply>,
+    calls: u64,
+}
+
+impl World {
+    pub fn empty(seed: u64) -> Self {
+        let mut rng = ChaCha20Rng::seed_from_u64(seed);
+        let network = Network::new(ChaCha20Rng::from_rng(&mut rng));
+        Self {
+            now: START,
+            rng,
+            machines: Vec::new(),
+            network,
+            project: Value::Null,
+            replies: BTreeMap::new(),
+            calls: 0,
+        }
+    }
+
+    /// Devices that are paired and share one project.
+    pub fn with<const N: usize>(names: [&str; N]) -> (Self, [Node; N]) {
+        let mut world = Self::empty(7);
+        let nodes = names.map(|name| world.add(name));
+        world.project = world.ok(
+            0,
+            "operator",
+            "create_project",
+            json!({ "name": "Shop", "objective": "Sell coffee" }),
+        )["id"]
+            .take();
+        nodes[1..].iter().for_each(|&node| world.pair(0, node, json!({})));
+        world.settle();
+        (world, nodes)
+    }
+
+    pub fn add(&mut self, name: &str) -> Node {
+        let key = DeviceKey::from_secret(self.rng.random());
+        self.machines.push(Machine {
+            name: name.to_owned(),
+            key,
+            disk: Disk::default(),
+            core: None,
+            skew: 0,
+        });
+        self.boot(self.machines.len() - 1);
+        self.machines.len() - 1
+    }
+
+    pub fn pair(&mut self, host: Node, joiner: Node, terms: Value) {
+        let ticket = self.ok(host, "operator", "create_ticket", terms)["ticket"].take();
+        self.ok(joiner, "operator", "join_circle", json!({ "ticket": ticket }));
+    }
+
+    pub fn boot(&mut self, node: Node) {
+        let now = self.clock(node);
+        let machine = &mut self.machines[node];
+        let host = Host {
+            pid: 0,
+            network: NetworkMode::Loopback,
+            device_name: machine.name.clone(),
+            rng: Box::new(ChaCha20Rng::from_rng(&mut self.rng)),
+            scratch: Box::new(|| Ok(Box::new(Disk::default()))),
+            may_return: Arc::new(|_| false),
+        };
+        machine.core = Some(
+            Core::open(Box::new(machine.disk.clone()), machine.key.clone(), host, now).unwrap(),
+        );
+        self.step(node, Vec::new());
+    }
+
+    pub fn cut_power(&mut self, node: Node) {
+        let machine = &mut self.machines[node];
+        (machine.disk, machine.core) = (machine.disk.after_power_cut(), None);
+        self.network.unplug(self.now, node);
+    }
+
+    fn clock(&self, node: Node) -> Timestamp {
+        Timestamp(self.now.saturating_add_signed(self.machines[node].skew))
+    }
+
+    fn step(&mut self, node: Node, inputs: Vec<Input>) {
+        let (now, machine) = (self.clock(node), &mut self.machines[node]);
+        let Some(core) = &mut machine.core else { return };
+        for output in core.step(now, inputs) {
+            match output {
+                Output::Reply { token, reply } => drop(self.replies.insert(token, reply)),
+                Output::Job { token, job } => drop(self.replies.insert(token, job())),
+                Output::Network(effect) => {
+                    self.network.perform(self.now, node, machine.key.id(), effect)
+                }
+            }
+        }
+        core.tidy(now);
+    }
+
+    /// Moves time to the next thing that happens, if that is by `limit`, and lets it happen.
+    fn advance(&mut self, limit: u64) -> bool {
+        let wake = |node: Node| {
+            Some((
+                self.now
+                    + self.machines[node]
+                        .core
+                        .as_ref()?
+                        .next_wake(self.clock(node))?
+                        .0
+                        .saturating_sub(self.clock(node).0),
+                node,
+            ))
+        };
+        let wake = (0..self.machines.len()).filter_map(wake).min();
+        let next = self.network.next_arrival().into_iter().chain(wake.map(|(time, _)| time)).min();
+        let Some(next) = next.filter(|&next| next <= limit) else { return false };
+        self.now = self.now.max(next);
+        match (self.network.arrived(self.now), wake) {
+            (Some((node, event)), _) => self.step(node, vec![Input::Network(event)]),
+            (None, Some((_, node))) => self.step(node, Vec::new()),
+            (None, None) => unreachable!("something was due"),
+        }
+        true
+    }
+
+    pub fn pass_millis(&mut self, millis: u64) {
+        let (end, mut steps) = (self.now + millis, 0..1_000_000);
+        while self.advance(end) {
+            assert!(steps.next().is_some(), "the nodes never come to rest");
+        }
+        self.now = end;
+    }
+
+    pub fn pass(&mut self, seconds: u64) {
+        self.pass_millis(seconds * 1000);
+    }
+
+    /// Lets connected nodes say all that they have to.
+    pub fn settle(&mut self) {
+        for _ in 0..10_000 {
+            if !self.network.is_busy() {
+                return;
+            }
+            self.pass_millis(self.network.longest_delay);
+        }
+        panic!("the network never falls silent");
+    }
+
+    pub fn separate(&mut self, a: Node, b: Node) {
+        self.network.cut(self.now, a, b);
+        self.settle();
+    }
+
+    pub fn reunite(&mut self) {
+        self.network.mend();
+        self.pass(RECONNECTION_SECONDS);
+        self.settle();
+    }
+
+    /// Makes a call without waiting for it. `request` is its id, which a repeat shares.
+    pub fn begin(
+        &mut self,
+        node: Node,
+        agent: &str,
+        operation: &str,
+        mut arguments: Value,
+        request: Option<u128>,
+    ) -> u64 {
+        self.calls += 1;
+        arguments["project"] = self.project.clone();
+        let caller = Arc::new(Caller {
+            agent: agent.into(),
+            role: Role::Owner,
+            mcp: None,
+            profile: Profile::Core,
+            workplace: Arc::default(),
+        });
+        let (token, request) = (self.calls, request.unwrap_or(self.calls.into()));
+        self.step(
+            node,
+            vec![Input::Call(Call {
+                token,
+                request,
+                caller,
+                operation: operation.into(),
+                arguments,
+            })],
+        );
+        token
+    }
+
+    pub fn finish(&mut self, token: u64) -> Reply {
+        let limit = self.now + 120_000;
+        loop {
+            if let Some(reply) = self.replies.remove(&token) {
+                return reply;
+            }
+            assert!(self.advance(limit), "a call was never answered");
+        }
+    }
+
+    pub fn reply(&mut self, node: Node, agent: &str, operation: &str, arguments: Value) -> Reply {
+        let token = self.begin(node, agent, operation, arguments, None);
+        self.finish(token)
+    }
+
+    pub fn call(
+        &mut self,
+        node: Node,
+        agent: &str,
+        operation: &str,
+        arguments: Value,
+    ) -> Result<Value, OpError> {
+        self.reply(node, agent, operation, arguments).result
+    }
+
+    #[track_caller]
+    pub fn ok(&mut self, node: Node, agent: &str, operation: &str, arguments: Value) -> Value {
+        match self.call(node, agent, operation, arguments) {
+            Ok(value) => value,
+            Err(error) => panic!("{operation} failed: {error}"),
+        }
+    }
+
+    /// The code of a call that must fail.
+    #[track_caller]
+    pub fn refusal(
+        &mut self,
+        node: Node,
+        agent: &str,
+        operation: &str,
+        arguments: Value,
+    ) -> String {
+        self.call(node, agent, operation, arguments).expect_err(operation).code
+    }
+
+    /// Creates a task, and lets it reach all who are connected.
+    pub fn add_task(&mut self, title: &str) -> Value {
+        let id = self.ok(0, "operator", "create_task", json!({ "title": title }))["id"].take();
+        self.settle();
+        id
+    }
+
+    pub fn task(&mut self, node: Node, id: &Value) -> Value {
+        self.ok(node, "operator", "get_task", json!({ "taskId": id }))
+    }
+
+    pub fn brief(&mut self, node: Node, agent: &str) -> String {
+        self.ok(node, agent, "get_resume_brief", json!({})).as_str().unwrap().to_owned()
+    }
+
+    pub fn entries(&self, node: Node) -> u64 {
+        let project: SpaceId = self.project.as_str().unwrap().parse().unwrap();
+        self.machines[node].core.as_ref().unwrap().store().view(project).held().unwrap().entries()
+    }
+
+    /// Every node's state is that of a rebuild, and of every other node.
+    #[track_caller]
+    pub fn assert_converged(&mut self) {
+        let reports: Vec<_> = (0..self.machines.len())
+            .map(|node| self.ok(node, "operator", "verify_store", json!({})))
+            .collect();
+        assert!(reports.iter().all(|report| *report == reports[0]), "{reports:#?}");
+    }
+}

@@ -1,0 +1,80 @@
+//! Devices made of the built binary, each in a scratch folder and on loopback.
+
+mod device;
+mod mcp;
+
+use std::{
+    path::Path,
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+
+pub use device::{Device, Ran};
+pub use mcp::Mcp;
+
+/// Long, since tests share few cores; only a failure waits this out.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < PATIENCE, "it never happened that {what}");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn git(folder: &Path, arguments: &[&str]) -> String {
+    let mut git = Command::new("git");
+    git.env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .env("GIT_CONFIG_NOSYSTEM", "1");
+    let output = git
+        .current_dir(folder)
+        .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+        .args(arguments)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "git {arguments:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
+}
+
+/// One field of each item of a list.
+#[track_caller]
+pub fn column(items: &Value, field: &str) -> Value {
+    list(items).iter().map(|item| item[field].clone()).collect()
+}
+
+/// Devices with clones of one repository, each in its project and paired with the first.
+pub fn paired<const N: usize>(names: [&str; N]) -> [Device; N] {
+    let devices = names.map(Device::new);
+    devices[0].make_repository();
+    for device in &devices[1..] {
+        device.clone_from_device(&devices[0]);
+    }
+    for device in &devices {
+        device.json(&["init"]);
+    }
+    for device in &devices[1..] {
+        device.join(&devices[0]);
+    }
+    devices
+}
