@@ -158,6 +158,7 @@ fn a_secret_never_reaches_the_disk() {
         [&saved["summary"], &saved["evidence"][0]["command"]],
         ["Used ghp_*** on marker-1", "DB_PASSWORD=*** make"]
     );
+    assert!(text(&saved["notices"][0]).contains("credential in summary"));
     laptop.json(&["node", "stop"]);
     let stored = String::from_utf8_lossy(&std::fs::read(laptop.home.join("malote.redb")).unwrap())
         .into_owned();

@@ -45,7 +45,7 @@ fn the_daily_commands_read_well() {
         &["task", "list"],
         &["task", "show", id],
         &["checkpoint", "Out of time", "--next", "Send a key", "--to", "codex"],
-        &["send", "codex", "Which gateway?", "--kind", "question"],
+        &["send", "codex", "- Which gateway?", "--kind", "question"],
         &["inbox", "--agent", "codex"],
         &["resume", "--agent", "codex"],
         &["task", "release", id],

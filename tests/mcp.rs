@@ -60,6 +60,13 @@ fn roles_hold_in_the_list_in_calls_and_through_call_tool() {
     let found = agent.call("find_tools", json!({ "query": "reopen a finished task" }));
     assert_eq!(found["items"][0]["name"], "reopen_task");
     assert_eq!(found["items"][0]["inputSchema"]["required"], json!(["taskId", "note"]));
+    for query in ["mark task done", "make a handoff"] {
+        assert!(
+            list(&column(&agent.call("find_tools", json!({ "query": query }))["items"], "name"))
+                .contains(&json!("finalize_work")),
+            "{query}"
+        );
+    }
     let draft = agent.call(
         "call_tool",
         json!({ "name": "save_work_draft", "arguments": r#"{"summary": "s", "nextAction": "n"}"# }),

@@ -114,3 +114,16 @@ fn clones_join_their_project_and_a_copied_template_does_not() {
     );
     assert_ne!(laptop.json(&["init", "--new"])["project"]["id"], project);
 }
+
+#[test]
+fn another_repository_in_a_linked_folder_gets_its_own_project() {
+    let laptop = Device::new("laptop");
+    laptop.make_repository();
+    let first = laptop.json(&["init"])["project"]["id"].take();
+    git(&laptop.folder, &["commit", "--quiet", "--amend", "--message", "Another history"]);
+    let second = laptop.json(&["init"]);
+    assert!(
+        second["outcome"] == "created_from_commit" && second["project"]["id"] != first,
+        "{second}"
+    );
+}

@@ -78,3 +78,11 @@ pub enum Command {
     /// Watch one agent hand a task to another, on two real nodes in a scratch folder
     Demo,
 }
+
+/// Text may begin with a bullet. A single word that begins with a hyphen is a mistyped flag.
+pub fn prose(text: &str) -> Result<String, &'static str> {
+    if text.starts_with('-') && !text.contains(char::is_whitespace) {
+        return Err("there is no such flag");
+    }
+    Ok(text.to_owned())
+}

@@ -35,7 +35,13 @@ fn main() -> ExitCode {
 fn wrong_usage(error: &clap::Error) -> ExitCode {
     let wants_json =
         env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
-    if !wants_json || matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+    if wants_json && error.kind() == ErrorKind::DisplayVersion {
+        return outcome::print(
+            outcome::shown(serde_json::json!({ "version": env!("CARGO_PKG_VERSION") }), ""),
+            true,
+        );
+    }
+    if !wants_json || error.kind() == ErrorKind::DisplayHelp {
         error.exit();
     }
     let text = error.to_string();

@@ -48,9 +48,10 @@ impl Config {
             read => read.map_err(|error| bad(&source, format!("cannot be read: {error}")))?,
         };
         Ok(Self {
-            document: text
-                .parse()
-                .map_err(|error| bad(&source, format!("is not valid TOML: {error}")))?,
+            document: text.parse().map_err(|error| OpError {
+                hint: "Correct the file, or delete it.".into(),
+                ..bad(&source, format!("is not valid TOML: {error}"))
+            })?,
             path,
         })
     }

@@ -1,4 +1,4 @@
-//! The node's process: one thread that runs the core, and a runtime for its sockets.
+//! The node's process: one thread for the core and its clients, and one for the network.
 
 use std::{
     collections::HashMap,
@@ -6,7 +6,7 @@ use std::{
     fs::{self, File},
     os::unix::fs::MetadataExt,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, mpsc},
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
@@ -16,8 +16,11 @@ use malote_sync::{Delivery, Driver, NetworkMode};
 use rand::{RngExt, rand_core::UnwrapErr, rngs::SysRng};
 use rustix::process::{Pid, test_kill_process};
 use tokio::{
+    runtime::Builder,
     signal::unix::{SignalKind, signal},
-    sync::oneshot,
+    sync::{mpsc, oneshot},
+    task::yield_now,
+    time::timeout,
 };
 
 use crate::{
@@ -45,7 +48,7 @@ const RETURN_PATIENCE: Duration = Duration::from_secs(2);
 /// Time for the last replies to be written.
 const FAREWELL: Duration = Duration::from_millis(10);
 
-/// What the core's thread is sent.
+/// What the core is sent.
 pub(crate) enum Mail {
     Call(Call, Responder),
     Input(Input),
@@ -67,36 +70,42 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
     let folder = home.open()?;
     let network = Config::read(home)?.network()?;
     let lock = lock(home)?;
-    let preparing = thread::spawn(secrets::prepare);
+    thread::spawn(secrets::prepare);
     let mut host = host(home, network.mode())?;
     let key = folder.device_key(host.rng.random())?;
-    let core = Core::open(Box::new(folder.storage()?), key.clone(), host, Timestamp::now())?;
+    let mut core = Core::open(Box::new(folder.storage()?), key.clone(), host, Timestamp::now())?;
 
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(1)
-        .max_blocking_threads(4)
+    // Clients are served on the core's own thread, which spares each call two wake-ups. The
+    // network has another, so that a commit never delays its packets.
+    let local = Builder::new_current_thread()
         .enable_all()
-        .build();
-    let runtime = runtime.map_err(|error| cannot("start", error))?;
-    let entered = runtime.enter();
-    let socket =
-        home.socket().and_then(Socket::bind).map_err(|error| cannot("open its socket", error))?;
-    let (mail, inbox) = mpsc::channel();
+        .build()
+        .map_err(|error| cannot("start", error))?;
+    let remote =
+        Builder::new_multi_thread().worker_threads(1).max_blocking_threads(4).enable_all().build();
+    let remote = remote.map_err(|error| cannot("start", error))?;
+    let (mail, mut inbox) = mpsc::unbounded_channel();
     let deliveries = mail.clone();
-    let driver =
-        Driver::start(key, network, move |delivery| drop(deliveries.send(Mail::Network(delivery))));
-    let (stop_listening, stopped) = oneshot::channel();
+    let driver = remote.block_on(async {
+        Driver::start(key, network, move |delivery| drop(deliveries.send(Mail::Network(delivery))))
+    });
     let inode = lock.metadata().map_err(|error| cannot("read its lock", error))?.ino();
-    let listening = runtime.spawn(listen(home.clone(), inode, socket, mail, stopped));
-    drop((entered, preparing));
-    ready();
-
-    let core = run_core(core, &inbox, &driver);
-    drop(stop_listening);
-    runtime
-        .block_on(async { tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL)).0 });
+    local.block_on(async {
+        let socket = home
+            .socket()
+            .and_then(Socket::bind)
+            .map_err(|error| cannot("open its socket", error))?;
+        let (stop_listening, stopped) = oneshot::channel();
+        let listening = tokio::spawn(listen(home.clone(), inode, socket, mail, stopped));
+        yield_now().await;
+        ready();
+        run_core(&mut core, &mut inbox, &driver).await;
+        drop(stop_listening);
+        let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
+        Ok::<_, OpError>(())
+    })?;
     let closed = core.close();
-    runtime.shutdown_background();
+    remote.shutdown_background();
     // The lock goes with the process, so that whoever waits for it knows the node has exited.
     std::mem::forget(lock);
     closed
@@ -148,7 +157,7 @@ async fn listen(
     home: Home,
     lock_inode: u64,
     mut socket: Socket,
-    core: mpsc::Sender<Mail>,
+    core: mpsc::UnboundedSender<Mail>,
     mut stopped: oneshot::Receiver<()>,
 ) {
     let build = Build::current();
@@ -183,13 +192,14 @@ async fn listen(
     }
 }
 
-fn run_core(mut core: Core, inbox: &mpsc::Receiver<Mail>, driver: &Driver) -> Core {
+async fn run_core(core: &mut Core, inbox: &mut mpsc::UnboundedReceiver<Mail>, driver: &Driver) {
     let (mut responders, mut tokens) = (HashMap::new(), 0u64..);
     let (mut wait, mut stopping) = (Duration::ZERO, false);
     while !stopping {
         let (mut inputs, mut permits) = (Vec::new(), Vec::new());
-        for mail in inbox.recv_timeout(wait).into_iter().chain(inbox.try_iter()).take(MOST_IN_STEP)
-        {
+        let mut arrived = Vec::new();
+        let _ = timeout(wait, inbox.recv_many(&mut arrived, MOST_IN_STEP)).await;
+        for mail in arrived {
             match mail {
                 Mail::Call(call, responder) => {
                     let token = tokens.next().unwrap_or_default();
@@ -224,10 +234,11 @@ fn run_core(mut core: Core, inbox: &mpsc::Receiver<Mail>, driver: &Driver) -> Co
             }
         }
         drop(permits);
+        // The replies leave before any housekeeping.
+        yield_now().await;
         core.tidy(Timestamp::now());
         let now = Timestamp::now();
         stopping |= core.is_unneeded(now);
         wait = core.next_wake(now).map_or(LONGEST_SLEEP, |wake| wake.since(now).min(LONGEST_SLEEP));
     }
-    core
 }

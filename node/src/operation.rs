@@ -122,11 +122,12 @@ impl Operation {
         reply: fn(&Context<'_>, S) -> Result<O>,
     ) -> Self {
         let draft: DraftFn = Box::new(move |context, writing, schema, arguments| {
-            Ok(malote_store::encode(&draft(
-                context,
-                writing,
-                input::decode(schema, arguments, Masking::On)?,
-            )?))
+            let report = |field: &str| {
+                context
+                    .note(format!("What looked like a credential in {field} was replaced by ***."))
+            };
+            let input = input::decode(schema, arguments, Masking::On(&report))?;
+            Ok(malote_store::encode(&draft(context, writing, input)?))
         });
         let reply: ReplyFn =
             Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?));

@@ -1,42 +1,109 @@
 //! Masks credentials in text. It runs before signing, since nothing can be unsent.
+//!
+//! Masking cannot be undone either, so code and prose that only speak of a secret are spared.
 
 use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-/// A pattern and its replacement. Word boundaries are ASCII, which keeps the search fast.
-const SHAPES: [(&str, &str); 6] = [
-    (
-        r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:\s*[A-Za-z0-9+/=]{16,})+)",
-        "[private key masked]",
-    ),
-    (r"://[^\s/:@]*:[^\s/]+@", "://***:***@"),
-    (
-        r"(?i-u)\b(authorization[\x22']?[ \t]*[:=][ \t]*[\x22']?(?:basic|token|bearer))[ \t]+[A-Za-z0-9._~+/=-]+",
-        "$1 ***",
-    ),
-    (r"(?-u)\b(AKIA|ASIA)[A-Z0-9]{16}\b", "$1***"),
-    (
-        r"(?-u)\b(?:(gh[pousr]_)[A-Za-z0-9]{30,}|(github_pat_|glpat-|sk-ant-|sk-proj-|[sr]k_live_|[sr]k_test_)[\w-]{20,}|(sk-|npm_|hf_)[A-Za-z0-9]{30,}|(AIza)[\w-]{35}|(eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)",
-        "$1$2$3$4$5***",
-    ),
-    (r"(?-u)\bxox[baprs]-[A-Za-z0-9-]{10,}", "xox*-***"),
+/// What to put in the place of a match, given the whole text; none to leave it.
+type Mask = fn(&str, &Captures<'_>) -> Option<String>;
+
+const NAMES: &str = r"password|passwd|passphrase|senha|pwd|_pass|secret(?:_key_base)?|token|(?:api|app|access|account|secret|private|encryption|signing)[_-]?key";
+/// Words that follow a secret's name in code, and are not its value.
+const CODE_WORDS: [&str; 14] = [
+    "await",
+    "new",
+    "string",
+    "str",
+    "none",
+    "null",
+    "nil",
+    "undefined",
+    "true",
+    "false",
+    "any",
+    "bytes",
+    "required",
+    "optional",
 ];
 
-static COMPILED: LazyLock<Vec<(Regex, &str)>> =
-    LazyLock::new(|| SHAPES.iter().map(|&(shape, mask)| (compile(shape), mask)).collect());
-
-static BEARER: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"(?i-u)\b(bearer)[ \t]+([A-Za-z0-9._~+/=-]*[A-Za-z0-9=])"));
-
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let name =
-        r"(?i-u:password|passwd|pwd|api[_-]?key|(?:access|secret|private)[_-]?key|secret|token)";
-    compile(&format!(r#"({name}["']?[ \t]*[:=][ \t]*)("[^"\n]+"|'[^'\n]+'|[^\s"'`:=>][^\s"'`]*)"#))
+/// Word boundaries are ASCII, which keeps the search fast.
+static SHAPES: LazyLock<Vec<(Regex, Mask)>> = LazyLock::new(|| {
+    let value = r#"(?:\\?"([^"\n]+?)\\?"|'([^'\n]+)'|`([^`\n]+)`|([^\s"'`:=>*\\][^\s"'`]*))"#;
+    let assignment = format!(
+        r#"((?i-u:{NAMES}))(?:\\?["'`]|\*\*)?([ \t]*(?::=|=>|[:=])(?:\*\*)?[ \t]*){value}"#
+    );
+    let shapes: [(&str, Mask); 6] = [
+        (
+            r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:\s*[A-Za-z0-9+/=]{16,})+)",
+            |_, _| Some("[private key masked]".into()),
+        ),
+        (r"://[^\s/:@]*:([0-9]+[?#])?[^\s/]+@", |_, found| {
+            found.get(1).is_none().then(|| "://***:***@".into())
+        }),
+        (r"(?-u)\bxox[baprs]-[A-Za-z0-9-]{10,}", |_, _| Some("xox*-***".into())),
+        // Each of these keeps its one group, and loses what follows.
+        (
+            concat!(
+                r"(?-u)\b(?:(AKIA|ASIA)[A-Z0-9]{16}\b|(gh[pousr]_|sk-|npm_|hf_|whsec_)[A-Za-z0-9]{30,}|(AIza)[\w-]{35}",
+                r"|(github_pat_|glpat-|sk-ant-|sk-proj-|[sr]k_live_|[sr]k_test_)[\w-]{20,}|(eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
+                r"|(hooks\.slack\.com/services/)[\w/]{20,}|(Cookie: [\w.-]+=)[!#-&(-~]{8,}",
+                r"|((?i:authorization[\x22']?[ \t]*[:=][ \t]*[\x22']?(?:basic|token|bearer))[ \t]+)[\w.~+/=-]+",
+                r"|(curl\b[ -~]*? (?:-u|--user) [\w.@-]+:)[!#-&(-~]+)|(--(?:password|token|api-key|secret) )[\w][!#-&(-~]{7,}",
+            ),
+            |_, found| Some(format!("{}***", found.iter().skip(1).flatten().next()?.as_str())),
+        ),
+        (r"(?i-u)\b(bearer)[ \t]+([\w.~+/=-]*[\w=])", |_, found| {
+            (!is_word(&found[2], 14)).then(|| format!("{} ***", &found[1]))
+        }),
+        (&assignment, mask_assignment),
+    ];
+    shapes
+        .map(|(shape, mask)| {
+            (Regex::new(shape).expect("the patterns are constant and tested"), mask)
+        })
+        .into()
 });
 
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns are constant and tested")
+fn is_word(text: &str, longest: usize) -> bool {
+    text.len() <= longest && text.bytes().all(|letter| letter.is_ascii_alphabetic())
+}
+
+fn mask_assignment(text: &str, found: &Captures<'_>) -> Option<String> {
+    let (whole, name, separator) = (found.get(0)?, &found[1], &found[2]);
+    let value = found.iter().skip(3).flatten().next()?;
+    let (before, after) = (&text[..whole.start()], &text[value.end()..]);
+    // As in `jsonwebtoken`.
+    let ends_a_word = name == "token"
+        && before.ends_with(|letter: char| letter.is_ascii_lowercase())
+        && separator != "=";
+    let is_reference =
+        value.as_str().starts_with("${") || (name == "PWD" && value.as_str().starts_with('/'));
+    // `NAME=value` and a quoted value are settings. Any other may be code or a sentence.
+    let is_loose = separator != "=" && found.get(6).is_some();
+    let bare = value.as_str().trim_end_matches([',', ';', '.', ')']);
+    let is_code = || {
+        separator.contains("=>")
+            || CODE_WORDS.iter().any(|word| word.eq_ignore_ascii_case(bare))
+            || ["process.env", "os.environ", "self.", "this.", "~/", "&"]
+                .iter()
+                .any(|start| bare.starts_with(start))
+            || bare.split_once(['(', '<', '[']).is_some_and(|(callee, _)| {
+                callee.chars().all(|letter| letter.is_alphanumeric() || "_.:".contains(letter))
+            })
+    };
+    let is_prose = || {
+        before.ends_with("expected ")
+            || (is_word(bare, 7)
+                && after
+                    .strip_prefix(' ')
+                    .is_some_and(|rest| rest.starts_with(char::is_alphabetic)))
+    };
+    let spared = ends_a_word || is_reference || (is_loose && (is_code() || is_prose()));
+    (!spared).then(|| {
+        format!("{}***{}", &text[whole.start()..value.start()], &text[value.end()..whole.end()])
+    })
 }
 
 /// Compiles the patterns now, so that the first write need not.
@@ -46,26 +113,14 @@ pub fn prepare() {
 
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
-    for (shape, mask) in COMPILED.iter() {
-        replace(&mut text, shape, *mask);
+    for (shape, mask) in SHAPES.iter() {
+        let replacement =
+            |found: &Captures<'_>| mask(&text, found).unwrap_or_else(|| found[0].to_owned());
+        if let Cow::Owned(masked) = shape.replace_all(&text, replacement) {
+            text = Cow::Owned(masked);
+        }
     }
-    replace(&mut text, &BEARER, |found: &Captures<'_>| {
-        // "Bearer tokens expire" is a sentence.
-        let is_word =
-            found[2].len() < 15 && found[2].bytes().all(|letter| letter.is_ascii_lowercase());
-        if is_word { found[0].to_owned() } else { format!("{} ***", &found[1]) }
-    });
-    replace(&mut text, &ASSIGNMENT, |found: &Captures<'_>| {
-        let quote = found[2].get(..1).filter(|first| matches!(*first, "\"" | "'")).unwrap_or("");
-        format!("{}{quote}***{quote}", &found[1])
-    });
     text
-}
-
-fn replace(text: &mut Cow<'_, str>, shape: &Regex, mask: impl regex::Replacer) {
-    if let Cow::Owned(masked) = shape.replace_all(text, mask) {
-        *text = Cow::Owned(masked);
-    }
 }
 
 #[cfg(test)]
@@ -85,6 +140,20 @@ mod tests {
             ),
             ("send Bearer abc.123.".to_owned(), "send Bearer ***."),
             ("DB_PASSWORD=hunter2 make".to_owned(), "DB_PASSWORD=*** make"),
+            ("**Password:** S3cr3t".to_owned(), "**Password:** ***"),
+            ("password: `S3cr3t`".to_owned(), "password: `***`"),
+            (r#"{\"password\":\"S3cr3t\"}"#.to_owned(), r#"{\"password\":\"***\"}"#),
+            ("'password' => 'S3cr3t'".to_owned(), "'password' => '***'"),
+            ("password := \"S3cr3t\"".to_owned(), "password := \"***\""),
+            ("the password: swordfish is old".to_owned(), "the password: *** is old"),
+            (
+                "token=abc and DB_PASS=x senha: a1".to_owned(),
+                "token=*** and DB_PASS=*** senha: ***",
+            ),
+            ("SECRET_KEY_BASE=0f3a".to_owned(), "SECRET_KEY_BASE=***"),
+            ("psql --password S3cr3tPw".to_owned(), "psql --password ***"),
+            ("curl -s -u admin:S3cr3t x".to_owned(), "curl -s -u admin:*** x"),
+            ("Cookie: session=0123abcdef".to_owned(), "Cookie: session=***"),
             ("pwd: ação".to_owned(), "pwd: ***"),
             (r#"{"apiKey": "two words"}"#.to_owned(), r#"{"apiKey": "***"}"#),
             ("X-API-KEY: k1".to_owned(), "X-API-KEY: ***"),
@@ -112,6 +181,16 @@ mod tests {
     fn ordinary_text_is_left_alone() {
         for text in [
             "Bearer tokens expire after an hour",
+            "Add Bearer Token support, with Bearer JWT auth",
+            "Reset password: send the email",
+            "token: refresh fails on Safari",
+            "error: unexpected token: RightParen2",
+            "const token = await getAccessToken2();",
+            "let api_key = std::env::var(\"API_KEY\")?;",
+            "jsonwebtoken = \"9.3.0-rc1\"",
+            "http://localhost:8080?email=a@example.com",
+            "token: Option<Vec<u8>>, password: z.string().min(8), secret: String,",
+            "PWD=/srv/app private_key: ~/.ssh/id_ed25519 api_key: process.env.S3_KEY TOKEN=${TOKEN}",
             "Reset the password flow",
             "match on Token::Comma, and if token == other, token => skip",
             "see https://example.com:8080/a@b and git@example.com:team/app.git",

@@ -103,7 +103,7 @@ impl View<'_> {
     pub fn members(self) -> Result<Vec<Member>> {
         let mut members = self.of(SpaceId::CIRCLE).scan(ADMISSIONS, ()).backwards().all()?;
         members.dedup_by_key(|member| member.device);
-        members.sort_by_key(|member| member.admitted);
+        members.sort_by(|a, b| (a.admitted, &a.name).cmp(&(b.admitted, &b.name)));
         Ok(members)
     }
 

@@ -57,7 +57,8 @@ fn the_brief_keeps_to_any_budget_and_counts_what_it_cuts() {
         );
         assert!(
             brief.contains("## Left out")
-                && (budget < 1000 || (brief.contains("> NEXT") && brief.contains("> DONE"))),
+                && brief.contains("> NEXT")
+                && (budget < 1000 || brief.contains("> DONE")),
             "{brief}"
         );
     }
@@ -150,4 +151,30 @@ fn the_json_brief_focuses_on_the_only_held_task_and_never_falls_back() {
 
     world.ok(node, "a", "claim_task", json!({ "taskId": second }));
     assert_eq!(brief(&mut world, "auto")["focusTask"], Value::Null);
+}
+
+#[test]
+fn the_brief_leads_with_unfinished_work_and_drops_handoffs_that_are_over() {
+    let (mut world, [node]) = World::with(["laptop"]);
+    let [older, real, typo] =
+        ["Older work", "Real work", "Typo"].map(|title| world.add_task(title));
+    let mut turn = |agent, task: &Value, next: &str, kind: &str, to: Option<&str>| {
+        world.ok(node, agent, "claim_task", json!({ "taskId": task }));
+        let delivery = to.map(|to| json!({ "to": to, "message": format!("For {to}") }));
+        world.ok(node, agent, "finalize_work", json!({ "taskId": task, "summary": "s", "nextStep": next, "taskTransition": { "kind": kind }, "delivery": delivery }));
+    };
+    turn("a", &older, "OLDER-NEXT", "release", None);
+    turn("a", &real, "REAL-NEXT", "release", Some("Codex"));
+    turn("a", &typo, "TYPO-NEXT", "release", Some("*"));
+    turn("b", &typo, "Nothing", "declare_done", None);
+
+    let brief = world.brief(node, "codex");
+    let at =
+        |part: &str| brief.find(part).unwrap_or_else(|| panic!("{part} is missing from:\n{brief}"));
+    assert!(
+        at("Real work") < at("REAL-NEXT")
+            && at("REAL-NEXT") < at("For Codex")
+            && at("## Other unfinished work") < at("OLDER-NEXT")
+    );
+    assert!(!brief.contains("TYPO-NEXT") && !brief.contains("Handoff"), "{brief}");
 }

@@ -1,4 +1,6 @@
+use crate::arguments::prose;
 use clap::Args;
+use malote_node::OpError;
 use serde_json::json;
 
 use super::task;
@@ -11,9 +13,10 @@ use crate::{
 #[derive(Args)]
 pub struct Checkpoint {
     /// What was done
+    #[arg(allow_hyphen_values = true, value_parser = prose)]
     summary: String,
     /// What the next agent should do first
-    #[arg(long)]
+    #[arg(long, allow_hyphen_values = true, value_parser = prose)]
     next: String,
     /// The task [default: the one that you hold, if there is just one]
     #[arg(long)]
@@ -47,6 +50,12 @@ impl Checkpoint {
                 if let [only] = items(&held["items"]) { Some(line(&only["id"])) } else { None }
             }
         };
+        if task.is_none() && (self.done || self.release || self.blocked.is_some()) {
+            return Err(OpError::invalid(
+                "--task",
+                "is required, unless you hold exactly one task",
+            ));
+        }
         let (kind, verb) = match () {
             () if self.done => ("declare_done", "finished"),
             () if self.blocked.is_some() => ("declare_blocked", "blocked"),

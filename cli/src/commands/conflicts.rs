@@ -48,7 +48,11 @@ impl Conflicts {
             let resolved = session
                 .call("resolve_conflict", json!({ "conflictId": conflict, "keep": keep }))
                 .await?;
-            let text = format!("Resolved conflict {}", id(&resolved["id"]));
+            let text = format!(
+                "Resolved conflict {}: {}.",
+                id(&resolved["id"]),
+                line(&resolved["effect"])
+            );
             return shown(resolved, text);
         }
         let page = session.list("list_conflicts", json!({}), usize::MAX).await?;

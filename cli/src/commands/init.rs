@@ -30,6 +30,7 @@ pub struct Init {
 impl Init {
     pub async fn run(self, session: &Session) -> Result {
         let Self { name, objective, new, local, link } = self;
+        let edits = name.is_some() || objective.is_some();
         let by_choice = new || local || link.is_some();
         let repository = if by_choice {
             Repository::default()
@@ -48,7 +49,14 @@ impl Init {
             "Its id is random; another device joins it with `malote init --link`, once paired.";
         let what = match linked["outcome"].as_str().unwrap_or_default() {
             "already_linked" => {
-                return shown(linked, format!("This folder is already in project {project}."));
+                let mut text = format!("This folder is already in project {project}.");
+                if edits {
+                    text += " Its name and objective are now as given, on every device.";
+                }
+                if !linked["similarProjectId"].is_null() {
+                    text += "\nIts id does not come from this repository's first commit, so a clone joins it with `malote init --link`.";
+                }
+                return shown(linked, text);
             }
             "joined" => format!("Joined project {project}."),
             "created_from_commit" => format!(

@@ -1,3 +1,4 @@
+use crate::arguments::prose;
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -12,6 +13,7 @@ use crate::{
 pub struct Send {
     /// An agent's name, or * for everyone
     to: String,
+    #[arg(allow_hyphen_values = true, value_parser = prose)]
     body: String,
     #[arg(long, default_value = "note", value_parser = ["note", "question", "review", "handoff"])]
     kind: String,

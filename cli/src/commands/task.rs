@@ -1,3 +1,4 @@
+use crate::arguments::prose;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
@@ -52,7 +53,7 @@ pub enum Task {
     Done {
         task: String,
         /// What was done
-        #[arg(default_value = "Done.")]
+        #[arg(default_value = "Done.", allow_hyphen_values = true, value_parser = prose)]
         summary: String,
     },
     /// Reopen a task that is blocked or done
@@ -65,7 +66,7 @@ pub enum Task {
 
 #[derive(Args)]
 pub struct Terms {
-    #[arg(long, short)]
+    #[arg(long, short, allow_hyphen_values = true)]
     description: Option<String>,
     #[arg(long, short, value_parser = ["urgent", "high", "medium", "low"])]
     priority: Option<String>,
@@ -162,6 +163,7 @@ fn lease(task: &Value) -> String {
 }
 
 async fn list(session: &Session, filter: Value, most: usize) -> Result {
+    let filtered = filter["ready"] == true || !filter["status"].is_null();
     let page = session.list("list_tasks", filter, most).await?;
     let rows = items(&page["items"]).iter().map(|task| {
         let holder = if task["lease"].is_null() {
@@ -179,6 +181,7 @@ async fn list(session: &Session, filter: Value, most: usize) -> Result {
         ]
     });
     let text = match page["total"].as_u64() {
+        Some(0) if filtered => "No such tasks.".to_owned(),
         Some(0) => "No tasks. Add one with `malote task add`.".to_owned(),
         _ => {
             render::table(["ID", "STATUS", "PRIORITY", "TITLE", "HELD BY", "ADDED"], rows)

@@ -1,59 +1,68 @@
 //! Fitting a brief's items into its budget, and counting what does not fit.
 //!
-//! Sections take turns, each adding its next item, so that a long one cannot crowd out the rest.
-//! Long texts go in cut short, and get what room is left at the end.
+//! The next step goes in first. Then sections take turns, each adding its next item, so that a
+//! long one cannot crowd out the rest. Long texts go in cut short, and grow as room allows.
 
 use super::quoting::{block, length};
 
 /// The room of a minor item's text, before any is left over.
 const MINOR_ROOM: usize = 240;
+/// The turns that sections get before the major texts grow.
+const FIRST_TURNS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Vital,
+    Major,
+    Minor,
+}
 
 pub(super) struct Item {
     /// What it is and where it came from.
     line: String,
-    text: Option<Quoted>,
-}
-
-struct Quoted {
-    text: String,
-    /// The call that gives it whole.
-    source: String,
-    major: bool,
+    /// Stored text, and the call that gives it whole.
+    text: Option<(String, String)>,
+    rank: Rank,
 }
 
 impl Item {
     pub fn new(line: String) -> Self {
-        Self { line, text: None }
+        Self { line, text: None, rank: Rank::Minor }
     }
 
     /// Adds stored text below the line.
     pub fn quoting(self, text: &str, source: impl Into<String>) -> Self {
-        Self {
-            text: (!text.is_empty()).then(|| Quoted {
-                text: text.to_owned(),
-                source: source.into(),
-                major: false,
-            }),
-            ..self
-        }
+        Self { text: (!text.is_empty()).then(|| (text.to_owned(), source.into())), ..self }
     }
 
     /// Gives the text a share of the whole budget.
     pub fn major(self) -> Self {
-        Self { text: self.text.map(|text| Quoted { major: true, ..text }), ..self }
+        Self { rank: Rank::Major, ..self }
     }
 
-    fn render(&self, room: usize) -> String {
-        let Some(Quoted { text, source, .. }) = &self.text else {
-            return format!("- {}\n", self.line);
-        };
-        match block(text, room) {
-            (quoted, 0) => format!("- {}\n{quoted}\n", self.line),
-            (quoted, rest) => {
-                format!("- {}\n{quoted}…\n  ({rest} more characters: {source})\n", self.line)
-            }
-        }
+    /// Also puts the item in before any other.
+    pub fn vital(self) -> Self {
+        Self { rank: Rank::Vital, ..self }
     }
+
+    fn render(&self, room: usize) -> Placed {
+        let (below, is_cut) =
+            match self.text.as_ref().map(|(text, source)| (block(text, room), source)) {
+                None => (String::new(), false),
+                Some(((quoted, 0), _)) => (quoted + "\n", false),
+                Some(((quoted, rest), source)) => {
+                    (format!("{quoted}…\n  ({rest} more characters: {source})\n"), true)
+                }
+            };
+        Placed { text: format!("- {}\n{below}", self.line), room, is_cut }
+    }
+}
+
+struct Placed {
+    text: String,
+    /// What its stored text was allowed.
+    room: usize,
+    is_cut: bool,
 }
 
 /// Items of one kind under a heading. Neighbours with the same heading share it.
@@ -71,6 +80,15 @@ pub(super) struct Outline {
     pub sections: Vec<Section>,
 }
 
+/// A brief being filled.
+struct Layout<'a> {
+    sections: &'a [Section],
+    /// The first items of each section.
+    placed: Vec<Vec<Placed>>,
+    budget: usize,
+    room: usize,
+}
+
 fn heading(section: &Section) -> String {
     format!("\n## {}\n", section.heading)
 }
@@ -78,87 +96,94 @@ fn heading(section: &Section) -> String {
 impl Outline {
     /// At most `budget` characters.
     pub fn render(&self, budget: usize) -> String {
-        let mut shown: Vec<Vec<String>> = self.sections.iter().map(|_| Vec::new()).collect();
-        let detailed = length(&self.left_out(&shown, true)) <= budget / 5;
-        let mut room =
-            budget.saturating_sub(length(&self.opening) + length(&self.left_out(&shown, detailed)));
-        let first_room = |item: &Item| {
-            if item.text.as_ref().is_some_and(|text| text.major) {
-                budget / 8
-            } else {
-                MINOR_ROOM.min(budget / 16)
-            }
-        };
+        let placed = self.sections.iter().map(|_| Vec::new()).collect();
+        let mut layout = Layout { sections: &self.sections, placed, budget, room: 0 };
+        let detailed = length(&layout.left_out(true)) <= budget / 5;
+        layout.room =
+            budget.saturating_sub(length(&self.opening) + length(&layout.left_out(detailed)));
 
         let turns = self.sections.iter().map(|section| section.items.len()).max().unwrap_or(0);
-        for turn in 0..turns {
-            for (index, section) in self.sections.iter().enumerate() {
-                let Some(item) = section.items.get(turn).filter(|_| shown[index].len() == turn)
-                else {
-                    continue;
-                };
-                let rendered = item.render(first_room(item));
-                let headed =
-                    self.sections.iter().zip(&shown).any(|(other, shown)| {
-                        other.heading == section.heading && !shown.is_empty()
-                    });
-                if let Some(left) = room.checked_sub(
-                    length(&rendered) + if headed { 0 } else { length(&heading(section)) },
-                ) {
-                    room = left;
-                    shown[index].push(rendered);
-                }
-            }
-        }
+        layout.take_turn(0, Rank::Vital);
+        (0..FIRST_TURNS).for_each(|turn| layout.take_turn(turn, Rank::Minor));
+        layout.grow(Rank::Major, budget / 4);
+        (FIRST_TURNS..turns).for_each(|turn| layout.take_turn(turn, Rank::Minor));
+        layout.grow(Rank::Major, budget);
+        layout.grow(Rank::Minor, budget);
+        self.opening.clone() + &layout.body() + &layout.left_out(detailed)
+    }
+}
 
-        let mut texts: Vec<_> = self
-            .sections
-            .iter()
-            .zip(&mut shown)
-            .flat_map(|(section, shown)| section.items.iter().zip(shown))
-            .collect();
-        texts.retain(|(item, rendered)| item.text.is_some() && rendered.ends_with(")\n"));
-        // The shortest first, each with an equal share of what is left, the major ones before all.
-        texts
-            .sort_by_key(|(item, _)| item.text.as_ref().map(|text| (!text.major, text.text.len())));
-        let is_major = |item: &Item| item.text.as_ref().is_some_and(|text| text.major);
-        for index in 0..texts.len() {
-            let peers = texts[index..]
+impl Layout<'_> {
+    /// Adds each section's item number `turn`, if it fits and is of `rank` or above.
+    fn take_turn(&mut self, turn: usize, rank: Rank) {
+        for (index, section) in self.sections.iter().enumerate() {
+            let next = section
+                .items
+                .get(turn)
+                .filter(|item| item.rank <= rank && self.placed[index].len() == turn);
+            let Some(item) = next else { continue };
+            let placed = item.render(if item.rank == Rank::Minor {
+                MINOR_ROOM.min(self.budget / 16)
+            } else {
+                self.budget / 8
+            });
+            let headed = self
+                .sections
                 .iter()
-                .filter(|(other, _)| is_major(other) == is_major(texts[index].0))
-                .count();
-            let (item, rendered) = &mut texts[index];
-            let longer = item.render(first_room(item) + (room / peers).saturating_sub(8));
-            if let Some(left) = (room + length(rendered)).checked_sub(length(&longer)) {
-                (room, **rendered) = (left, longer);
+                .zip(&self.placed)
+                .any(|(other, placed)| other.heading == section.heading && !placed.is_empty());
+            let cost = length(&placed.text) + if headed { 0 } else { length(&heading(section)) };
+            if let Some(left) = self.room.checked_sub(cost) {
+                self.room = left;
+                self.placed[index].push(placed);
             }
         }
-        self.assemble(&shown, detailed)
     }
 
-    fn assemble(&self, shown: &[Vec<String>], detailed: bool) -> String {
-        let (mut text, mut last) = (self.opening.clone(), "");
-        for (section, items) in
-            self.sections.iter().zip(shown).filter(|(_, items)| !items.is_empty())
+    /// Shares the room among the cut texts of `rank` or above, up to `most` for each.
+    fn grow(&mut self, rank: Rank, most: usize) {
+        let all = self
+            .sections
+            .iter()
+            .zip(&mut self.placed)
+            .flat_map(|(section, placed)| section.items.iter().zip(placed));
+        let mut cut: Vec<_> =
+            all.filter(|(item, placed)| placed.is_cut && item.rank <= rank).collect();
+        // What a short one does not need goes to the longer ones.
+        cut.sort_by_key(|(item, _)| item.text.as_ref().map(|(text, _)| text.len()));
+        for (sharers, (item, placed)) in (1..=cut.len()).rev().zip(cut) {
+            // A line break can run a few characters past the room.
+            let longer =
+                item.render(most.min(placed.room + (self.room / sharers).saturating_sub(8)));
+            if let Some(left) = (self.room + length(&placed.text)).checked_sub(length(&longer.text))
+            {
+                (self.room, *placed) = (left, longer);
+            }
+        }
+    }
+
+    fn body(&self) -> String {
+        let (mut text, mut last) = (String::new(), "");
+        for (section, placed) in
+            self.sections.iter().zip(&self.placed).filter(|(_, placed)| !placed.is_empty())
         {
             if std::mem::replace(&mut last, section.heading) != section.heading {
                 text += &heading(section);
             }
-            text.extend(items.iter().map(String::as_str));
+            text.extend(placed.iter().map(|placed| placed.text.as_str()));
         }
-        text + &self.left_out(shown, detailed)
+        text
     }
 
-    fn left_out(&self, shown: &[Vec<String>], detailed: bool) -> String {
-        let missing =
-            self.sections.iter().zip(shown).map(|(section, shown)| {
-                (section, section.total.saturating_sub(shown.len() as u64))
-            });
+    fn left_out(&self, detailed: bool) -> String {
+        let missing = self.sections.iter().zip(&self.placed).map(|(section, placed)| {
+            (&section.rest, section.total.saturating_sub(placed.len() as u64))
+        });
         let missing: Vec<_> = missing.filter(|&(_, count)| count > 0).collect();
         let list = match detailed {
             true => missing
                 .iter()
-                .map(|(section, count)| format!("{}: {count} ({})", section.rest.0, section.rest.1))
+                .map(|((name, call), count)| format!("{name}: {count} ({call})"))
                 .collect::<Vec<_>>()
                 .join("; "),
             false => format!(

@@ -1,6 +1,6 @@
 //! Reading what a brief is made of.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use malote_store::{RecordId, Timestamp};
 
@@ -21,6 +21,9 @@ use crate::{
 
 /// A device that has been away for longer may hold work that the brief lacks.
 const LATELY: Duration = Duration::from_secs(10 * 60);
+
+/// How many checkpoints back to look for unfinished work.
+const MOST_RECENT: usize = 30;
 
 /// Some of a list, and how long the whole is.
 pub(super) struct Part<T> {
@@ -43,6 +46,12 @@ pub(super) struct State {
     /// The subject's, or else the project's; newest first.
     pub checkpoints: Part<Checkpoint>,
     pub latest_of_project: Option<Checkpoint>,
+    /// The handoff that was made with the effective checkpoint, to whomever.
+    pub handed_on: Option<Delivery>,
+    /// Other open tasks with a recent checkpoint.
+    pub unfinished: Part<Task>,
+    /// The last checkpoints of the unfinished and the ready tasks.
+    pub next_steps: BTreeMap<RecordId, Checkpoint>,
     pub held: Part<Task>,
     pub held_by_others: Part<Task>,
     pub ready: Part<Task>,
@@ -87,16 +96,11 @@ pub(super) fn gather(
 
     let only_held = held.first().filter(|_| held.len() == 1 && mode == FocusMode::Auto);
     let focus = asked.or_else(|| only_held.cloned());
-    let handed = deliveries
-        .open
-        .iter()
-        .filter_map(|delivery| delivery.task.as_ref())
-        .find(|task| task.status != Status::Done);
-    let likely = handed
-        .map(|task| task.id)
-        .or(latest_of_project.as_ref().and_then(|checkpoint| checkpoint.task_id));
-    let subject = match (&focus, likely) {
-        (None, Some(id)) if mode == FocusMode::Auto => tasks::row(view, id)?,
+    let recent = checkpoints::recent_subjects(view, MOST_RECENT)?;
+    let mut unfinished = rows(context, recent.iter().flatten().copied().collect())?;
+    unfinished.retain(|task| task.life.status != Status::Done);
+    let subject = match &focus {
+        None if mode == FocusMode::Auto => likely_subject(context, &deliveries, &recent, &held)?,
         _ => focus.clone(),
     };
     let subject_id = subject.as_ref().map(|task| task.id);
@@ -121,7 +125,21 @@ pub(super) fn gather(
         overlaps.extend(tasks::overlaps(context, task)?);
     }
     let subject = subject.map(|task| tasks::show(context, &task)).transpose()?;
-    Ok(State {
+    let mut next_steps = BTreeMap::new();
+    unfinished.retain(|task| Some(task.id) != subject_id);
+    for task in unfinished.iter().chain(&ready).take(2 * most) {
+        next_steps.extend(
+            checkpoints::newest_first(context, Some(task.id))?
+                .1
+                .next()
+                .transpose()?
+                .map(|last| (task.id, last)),
+        );
+    }
+    let mut state = State {
+        unfinished: Part { total: unfinished.len() as u64, items: show(&unfinished)? },
+        next_steps,
+        handed_on: None,
         project: projects::show(context)?,
         focus: subject.clone().filter(|_| focus.is_some()),
         subject,
@@ -146,7 +164,43 @@ pub(super) fn gather(
             .map(|lost| (lost.task, lost.notice))
             .collect(),
         silent_devices: silent_devices(context)?,
-    })
+    };
+    let delivery = state.effective().and_then(|checkpoint| checkpoint.delivery);
+    state.handed_on = delivery.map(|id| mail::delivery_for_sender(context, id)).transpose()?;
+    Ok(state)
+}
+
+/// What an agent with no focus most likely came to do: an open task that it was handed, or else
+/// the latest work that is neither done nor someone else's. `None` is the project as a whole.
+fn likely_subject(
+    context: &Context<'_>,
+    deliveries: &Newest<Delivery>,
+    recent: &[Option<RecordId>],
+    held: &[TaskRow],
+) -> Result<Option<TaskRow>> {
+    let handed =
+        deliveries.open.iter().chain(&deliveries.closed).filter_map(|delivery| delivery.task_id);
+    let mut fallback: Option<TaskRow> = None;
+    for candidate in handed.map(Some).chain(recent.iter().copied()) {
+        let Some(task) = candidate.map(|id| tasks::row(context.view, id)).transpose()?.flatten()
+        else {
+            return Ok(None);
+        };
+        let is_open = task.life.status != Status::Done;
+        if is_open
+            && (held.iter().any(|mine| mine.id == task.id) || !tasks::is_held(context, &task)?)
+        {
+            return Ok(Some(task));
+        }
+        if recent.contains(&candidate)
+            && fallback
+                .as_ref()
+                .is_none_or(|earlier| is_open && earlier.life.status == Status::Done)
+        {
+            fallback = Some(task);
+        }
+    }
+    Ok(fallback)
 }
 
 fn rows(context: &Context<'_>, ids: Vec<RecordId>) -> Result<Vec<TaskRow>> {

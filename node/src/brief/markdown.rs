@@ -11,7 +11,7 @@ use crate::{
     context::Context,
     features::{
         checkpoints::{Checkpoint, Outcome},
-        mail::Message,
+        mail::{Delivery, Message},
         tasks::{LeaseStatus, Status, Task},
     },
     input::short,
@@ -121,10 +121,14 @@ impl Writer<'_> {
         let advice = match task.status {
             _ if task.ready => ". Take it with claim_task",
             Status::Todo => ". It waits for other tasks",
+            _ if task.lease.is_some() && state.held.items.iter().all(|mine| mine.id != task.id) => {
+                ". Leave it to its holder"
+            }
             _ => "",
         };
-        let heading =
-            if task.status == Status::Done && state.focus.is_none() { "Last task" } else { "Task" };
+        if task.status == Status::Done && state.focus.is_none() {
+            return self.add("Last task", "last task", call, 0, [Item::new(self.task_line(task))]);
+        }
         let head = Item::new(self.task_line(task) + advice)
             .quoting(contract.description.as_deref().unwrap_or_default(), &call)
             .major();
@@ -161,7 +165,7 @@ impl Writer<'_> {
             .chain(intent)
             .chain(outputs)
             .chain(needs);
-        self.add(heading, "parts of the task", call.clone(), 0, items);
+        self.add("Task", "parts of the task", call.clone(), 0, items);
     }
 
     fn next_step(&mut self) {
@@ -178,7 +182,7 @@ impl Writer<'_> {
         };
         let next = Item::new(format!("From checkpoint {}:", self.source(last)))
             .quoting(&last.next_step, whole(last))
-            .major();
+            .vital();
         self.add("Next step", "next step", whole(last), 0, [next]);
         let summary =
             Item::new("What was done:".into()).quoting(&last.summary, whole(last)).major();
@@ -186,7 +190,19 @@ impl Writer<'_> {
             .human_summary
             .iter()
             .map(|text| Item::new("For the project's owner:".into()).quoting(text, whole(last)));
-        self.add("Next step", "summary", whole(last), 0, [summary].into_iter().chain(for_owner));
+        let unlisted =
+            |delivery: &&Delivery| state.deliveries.open.iter().all(|open| open.id != delivery.id);
+        let handed_on = state.handed_on.iter().filter(unlisted).map(|delivery| {
+            Item::new(format!("It was handed to {}.", plain(&delivery.to)))
+                .quoting(&delivery.message, "get_handoff_deliveries")
+        });
+        self.add(
+            "Next step",
+            "summary",
+            whole(last),
+            0,
+            [summary].into_iter().chain(handed_on).chain(for_owner),
+        );
     }
 
     fn message(&self, message: &Message, advice: &str) -> Item {
@@ -206,7 +222,12 @@ impl Writer<'_> {
         );
 
         let effective = state.effective();
-        let handoffs = state.deliveries.open.iter().map(|delivery| {
+        let is_stale = |delivery: &&Delivery| {
+            let finished_by = delivery.task.as_ref().and_then(|task| task.completion_checkpoint_id);
+            finished_by.is_some_and(|checkpoint| checkpoint != delivery.checkpoint_id)
+        };
+        let (stale, current): (Vec<_>, Vec<_>) = state.deliveries.open.iter().partition(is_stale);
+        let handoffs = current.into_iter().map(|delivery| {
             let task = delivery.task.as_ref().map(|task| {
                 format!(", on task {} {}", short(task.id), inline(&task.contract.title))
             });
@@ -231,7 +252,7 @@ impl Writer<'_> {
             ATTENTION,
             "handoffs",
             "get_handoff_deliveries",
-            state.deliveries.open_total,
+            state.deliveries.open_total.saturating_sub(stale.len() as u64),
             handoffs.collect::<Vec<_>>(),
         );
 
@@ -297,11 +318,8 @@ impl Writer<'_> {
             state.unresolved.open_total,
             questions.collect::<Vec<_>>(),
         );
-        let (total, blocked) = self.besides_subject(&state.blocked);
-        let blocked = blocked.map(|task| {
-            Item::new(self.task_line(task))
-                .quoting(task.blocked_reason.as_deref().unwrap_or_default(), "get_task")
-        });
+        let (total, blocked) = self.besides_shown(&state.blocked);
+        let blocked = blocked.into_iter().map(|task| self.task_item(task));
         self.add(ATTENTION, "blocked tasks", "list_tasks", total, blocked.collect::<Vec<_>>());
         self.add(
             ATTENTION,
@@ -461,28 +479,41 @@ impl Writer<'_> {
         self.add("Unread messages", "messages", "get_inbox", total, unread);
     }
 
-    /// A list of tasks less the subject, which has its own section.
-    fn besides_subject<'t>(
-        &self,
-        part: &'t Part<Task>,
-    ) -> (u64, impl Iterator<Item = &'t Task> + use<'t>) {
-        let subject = self.state.subject.as_ref().map(|task| task.id);
-        let listed = part.items.iter().any(|task| Some(task.id) == subject);
-        (
-            part.total.saturating_sub(listed.into()),
-            part.items.iter().filter(move |task| Some(task.id) != subject),
-        )
+    /// A list of tasks less those that have a section of their own.
+    fn besides_shown<'t>(&self, part: &'t Part<Task>) -> (u64, Vec<&'t Task>) {
+        let shown = || self.state.subject.iter().chain(&self.state.unfinished.items);
+        let others: Vec<_> =
+            part.items.iter().filter(|task| shown().all(|shown| shown.id != task.id)).collect();
+        (part.total.saturating_sub((part.items.len() - others.len()) as u64), others)
+    }
+
+    fn task_item(&self, task: &Task) -> Item {
+        let item = Item::new(self.task_line(task));
+        match (&task.blocked_reason, self.state.next_steps.get(&task.id)) {
+            (Some(reason), _) => item.quoting(reason, format!("get_task {}", short(task.id))),
+            (None, Some(last)) => item.quoting(&format!("Next: {}", last.next_step), whole(last)),
+            (None, None) => item,
+        }
     }
 
     fn other_tasks(&mut self) {
         let state = self.state;
+        let unfinished: Vec<_> =
+            state.unfinished.items.iter().map(|task| self.task_item(task)).collect();
+        self.add(
+            "Other unfinished work",
+            "unfinished tasks",
+            "list_tasks",
+            state.unfinished.total,
+            unfinished,
+        );
         for (heading, name, call, part) in [
             ("In progress", "tasks you hold", "list_tasks", &state.held),
             ("In progress", "tasks in progress", "list_tasks", &state.held_by_others),
             ("Ready tasks", "ready tasks", "list_tasks ready", &state.ready),
         ] {
-            let (total, tasks) = self.besides_subject(part);
-            let items: Vec<_> = tasks.map(|task| Item::new(self.task_line(task))).collect();
+            let (total, tasks) = self.besides_shown(part);
+            let items: Vec<_> = tasks.into_iter().map(|task| self.task_item(task)).collect();
             self.add(heading, name, call, total, items);
         }
     }

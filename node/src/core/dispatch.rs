@@ -89,7 +89,11 @@ impl Machine {
         let agent =
             named.map_or_else(|| input::clean_name(&caller.agent, "agent", MAX_NAME), Ok)?;
         if agent == "*" {
-            return Err(OpError::invalid("agent", "cannot be *, which stands for everyone"));
+            let field = CALLER_ARGUMENTS.into_iter().find(|&name| arguments.contains_key(name));
+            return Err(OpError::invalid(
+                field.unwrap_or("agent"),
+                "cannot be *, which stands for everyone",
+            ));
         }
         let mut scope = Scope { caller, agent, space: SpaceId::DEVICE };
         self.attend(&scope, is_named, notes)?;

@@ -4,7 +4,7 @@ use std::{
     fs, io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    sync::{Arc, mpsc},
+    sync::Arc,
 };
 
 use tokio::{
@@ -67,7 +67,7 @@ impl Socket {
 pub(crate) async fn serve(
     stream: UnixStream,
     build: Build,
-    core: mpsc::Sender<Mail>,
+    core: UnboundedSender<Mail>,
 ) -> io::Result<()> {
     let user = stream.peer_cred()?.uid();
     if user != rustix::process::geteuid().as_raw() {
@@ -104,7 +104,7 @@ async fn read_requests(
     read: &mut BufReader<OwnedReadHalf>,
     hello: &Hello,
     responses: &UnboundedSender<Response>,
-    core: &mpsc::Sender<Mail>,
+    core: &UnboundedSender<Mail>,
 ) -> io::Result<()> {
     let workplace = Arc::new(Workplace::of(Path::new(&hello.folder)));
     while let Some(line) = wire::read_line(read, &mut Vec::new(), LONGEST_LINE).await? {

@@ -48,7 +48,9 @@ struct Tool {
 
 /// Lower-case words, cut to a length at which "releasing" meets "release".
 fn stems(text: &str) -> Vec<String> {
-    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| word.len() > 2);
+    let words = text
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| word.len() > 2 && !["the", "and", "for"].contains(word));
     words.map(|word| word.to_lowercase().trim_end_matches('s').chars().take(5).collect()).collect()
 }
 
@@ -56,12 +58,18 @@ fn find_tools(context: &Context<'_>, input: FindTools) -> Result<Page<Tool>> {
     const MOST_MATCHES: usize = 8;
     let query = input.query.unwrap_or_default();
     let wanted = stems(&query);
+    let users = |word| {
+        super::operations()
+            .filter(|operation| stems(operation.description()).contains(word))
+            .count()
+    };
+    let rarity: Vec<usize> = wanted.iter().map(|word| 1000 / (1 + users(word))).collect();
     let score = |operation: &Operation| {
         let (name, description) = (stems(operation.name), stems(operation.description()));
-        let words = wanted.iter().map(|word| {
-            4 * usize::from(name.contains(word)) + usize::from(description.contains(word))
-        });
-        words.sum::<usize>() + 100 * usize::from(operation.name == query)
+        let weight =
+            |word| 2 * usize::from(name.contains(word)) + usize::from(description.contains(word));
+        let words = wanted.iter().zip(&rarity).map(|(word, rarity)| weight(word) * rarity);
+        if operation.name == query { usize::MAX } else { words.sum() }
     };
     let allowed =
         super::operations().filter(|operation| operation.allow(context.caller.role).is_ok());

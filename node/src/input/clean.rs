@@ -9,17 +9,17 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_ITEMS: usize = 1000;
 const MAX_DEPTH: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Masking {
-    /// The text is going to be stored.
-    On,
+#[derive(Clone, Copy)]
+pub(crate) enum Masking<'a> {
+    /// The text is going to be stored. The function is told each field that had a secret.
+    On(&'a dyn Fn(&str)),
     Off,
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(
     schema: &Value,
     arguments: Map<String, Value>,
-    masking: Masking,
+    masking: Masking<'_>,
 ) -> Result<T> {
     let cleaned = clean_object(schema, arguments, "", masking)?;
     serde_path_to_error::deserialize(cleaned)
@@ -43,7 +43,7 @@ pub(crate) fn check_depth(arguments: &Value) -> Result<()> {
     Ok(())
 }
 
-fn clean(schema: &Value, value: Value, field: &str, masking: Masking) -> Result<Value> {
+fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Result<Value> {
     let expected = schema["type"].as_str().unwrap_or_default();
     let value = match value {
         Value::String(text) if expected != "string" => {
@@ -81,7 +81,7 @@ fn clean_object(
     schema: &Value,
     mut given: Map<String, Value>,
     prefix: &str,
-    masking: Masking,
+    masking: Masking<'_>,
 ) -> Result<Value> {
     let Some(properties) = schema["properties"].as_object() else {
         return Ok(Value::Object(given));
@@ -109,7 +109,7 @@ fn clean_object(
     Ok(Value::Object(cleaned))
 }
 
-fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking) -> Result<String> {
+fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -> Result<String> {
     if let Some(choices) = schema["enum"].as_array() {
         let choices: Vec<&str> = choices.iter().filter_map(Value::as_str).collect();
         let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
@@ -126,7 +126,7 @@ fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking) -> Re
 
 /// A name: one line, with no secret in it.
 pub(crate) fn clean_name(text: &str, field: &str, most: usize) -> Result<String> {
-    let name = clean_text(text, field, Some(most), Masking::On)?;
+    let name = clean_text(text, field, Some(most), Masking::On(&|_| {}))?;
     if name.contains(char::is_control) {
         return Err(OpError::invalid(field, "must not contain line breaks or control characters"));
     }
@@ -134,7 +134,12 @@ pub(crate) fn clean_name(text: &str, field: &str, most: usize) -> Result<String>
 }
 
 /// Trims and masks a text that must not be empty. `most` counts characters.
-fn clean_text(text: &str, field: &str, most: Option<usize>, masking: Masking) -> Result<String> {
+fn clean_text(
+    text: &str,
+    field: &str,
+    most: Option<usize>,
+    masking: Masking<'_>,
+) -> Result<String> {
     let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
     if text.is_empty() {
         return Err(OpError::invalid(field, "must not be empty"));
@@ -158,7 +163,12 @@ fn clean_text(text: &str, field: &str, most: Option<usize>, masking: Masking) ->
             "Send the text again as UTF-8; nothing was written.",
         ));
     }
-    Ok(if masking == Masking::On { secrets::mask(text).into_owned() } else { text.to_owned() })
+    let Masking::On(report) = masking else { return Ok(text.to_owned()) };
+    let masked = secrets::mask(text);
+    if masked != text {
+        report(field);
+    }
+    Ok(masked.into_owned())
 }
 
 fn clean_integer(schema: &Value, number: &serde_json::Number, field: &str) -> Result<Value> {

@@ -71,7 +71,7 @@ impl Id {
             (Some(_), false) => Err(OpError::new(
                 "ambiguous_id",
                 format!("{field} {given:?} matches more than one"),
-                "Give more of the id.",
+                format!("Give more of its id; `{lister}` shows them."),
             )),
             (None, _) => Err(OpError::new(
                 "not_found",

@@ -114,6 +114,9 @@ pub(crate) struct Checkpoint {
     pub created_at: Timestamp,
     /// Whether it was made under a lease that a concurrent claim overrode.
     pub contested: bool,
+    /// The handoff that was made with it.
+    #[serde(skip)]
+    pub delivery: Option<RecordId>,
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
@@ -194,6 +197,7 @@ fn show(
         revision: saved.revision,
         created_at: origin.time,
         contested: rival.transpose()?.flatten().is_some(),
+        delivery: saved.delivery,
     })
 }
 
@@ -204,4 +208,16 @@ pub(crate) fn newest_first<'a>(
 ) -> Result<(u64, impl Iterator<Item = Result<Checkpoint>> + 'a)> {
     let ids = LISTS.scan(context.view, task).backwards().values()?;
     Ok((LISTS.count(context.view, task)?, ids.map(|id| show_id(context, id?))))
+}
+
+/// What the project's newest `most` checkpoints are on, newest first and each once.
+pub(crate) fn recent_subjects(view: View<'_>, most: usize) -> Result<Vec<Option<RecordId>>> {
+    let mut subjects = Vec::new();
+    for id in LISTS.scan(view, None::<RecordId>).backwards().take(most)? {
+        let task = view.require(CHECKPOINTS, id)?.saved.task;
+        if !subjects.contains(&task) {
+            subjects.push(task);
+        }
+    }
+    Ok(subjects)
 }

@@ -30,7 +30,7 @@ pub(crate) fn operations() -> Vec<Operation> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct SaveCheckpoint {
-    /// A task that you hold.
+    /// The task that you hold. Without it, the checkpoint is about the project.
     task_id: Option<Id>,
     #[serde(flatten)]
     report: Report,
@@ -133,12 +133,19 @@ fn save_checkpoint(
 ) -> Result<RecordId> {
     match input.prepare(context, writing, &())? {
         Prepared::Repeat(id) => Ok(id),
-        Prepared::New(pending) => pending.draft(context, writing, None, None),
+        Prepared::New(pending) => {
+            if pending.task.is_none()
+                && let [held] = &tasks::held_tasks(context)?[..]
+            {
+                context.note(format!("This checkpoint is on no task. To put one on the task that you hold, give taskId {:.8}.", held.id));
+            }
+            pending.draft(context, writing, None, None)
+        }
     }
 }
 
-/// End your turn on a task in one step: save a checkpoint, then release, block or finish the
-/// task, and optionally hand it to another agent. All or nothing.
+/// Finish your turn on a task in one step: save a checkpoint, mark the task done or blocked or
+/// release it, and optionally make a handoff to another agent. All or nothing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct FinalizeWork {

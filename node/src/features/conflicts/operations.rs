@@ -16,7 +16,7 @@ use crate::{
 pub(crate) fn operations() -> Vec<Operation> {
     vec![
         Operation::read("list_conflicts", list_conflicts),
-        Operation::write("resolve_conflict", resolve_conflict, resolved),
+        Operation::write("resolve_conflict", resolve_conflict, |_, settled| Ok(settled)),
     ]
 }
 
@@ -110,7 +110,10 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
             format!("{name} of {kind} {} was set on two devices", short(row.entity))
         }
         (Kind::Status, _) => format!("{} was moved in two ways at once", task()?),
-        (Kind::DependencyCycle, _) => format!("{} is in a dependency cycle", task()?),
+        (Kind::DependencyCycle, _) => format!(
+            "{} is in a dependency cycle; resolving drops the newest dependency that is not kept",
+            task()?
+        ),
         (Kind::Draft, _) => format!("draft {} was saved on two devices", short(row.entity)),
         (Kind::Resolution, _) => {
             format!("message {} was resolved on two devices", short(row.entity))
@@ -160,7 +163,8 @@ fn list_conflicts(context: &Context<'_>, input: ListConflicts) -> Result<Page<Co
 }
 
 /// Resolve a conflict, on every device. A field or a draft takes the version that you pick. A
-/// dependency cycle loses its newest dependencies. Any other kind is accepted as it stands.
+/// dependency cycle loses its newest dependency but that one. Any other kind is accepted as it
+/// stands.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ResolveConflict {
@@ -169,22 +173,21 @@ struct ResolveConflict {
     keep: Option<usize>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settled {
     id: RecordId,
     kind: Kind,
     entity_id: RecordId,
+    effect: String,
     resolved_at: Timestamp,
 }
-
-type Subject = (RecordId, Kind, RecordId, Timestamp);
 
 fn resolve_conflict(
     context: &Context<'_>,
     writing: &mut Writing,
     input: ResolveConflict,
-) -> Result<Subject> {
+) -> Result<Settled> {
     let (view, id) = (context.view, &input.conflict_id);
     let row = id.only(
         rows(view)?.into_iter().filter(|row| id.matches(&row.id.0)).collect(),
@@ -197,25 +200,40 @@ fn resolve_conflict(
         .versions
         .get(index)
         .ok_or_else(|| OpError::invalid("keep", "names no version of that conflict"))?;
-    match (row.kind, &row.field, &kept.value) {
-        (_, Some((kind, name)), Shown::Field(value)) => {
+    let newest_other =
+        row.versions.iter().rfind(|version| version.entry != kept.entry).unwrap_or(kept);
+    let mut effect = format!("kept version {index}");
+    match (row.kind, &row.field, &kept.value, &newest_other.value) {
+        (_, Some((kind, name)), Shown::Field(value), _) => {
             writing.keep(Field::new(kind, row.entity, name), value)
         }
         (Kind::Draft, ..) => drafts::keep(view, writing, row.entity, kept.entry)?,
-        _ if input.keep.is_some() && (!kept.stands || row.kind == Kind::DependencyCycle) => {
-            let hint = "Resolve it without keep, then make the change you want, such as `reopen_task` or `update_task_contract`.";
+        (_, _, _, Shown::Dependency { task, on }) => {
+            tasks::break_cycle(view, writing, *task)?;
+            effect = format!(
+                "task {} no longer depends on {}",
+                short(task),
+                on.iter().map(short).collect::<Vec<_>>().join(", ")
+            );
+        }
+        _ if input.keep.is_some() && !kept.stands => {
+            let hint = "Resolve it without keep, which changes nothing; then make the change that you want, such as with `reopen_task`.";
             return Err(OpError {
                 hint: hint.into(),
-                ..OpError::invalid("keep", "cannot pick a version of this kind of conflict")
+                ..OpError::invalid(
+                    "keep",
+                    "can only be the version in effect, for this kind of conflict",
+                )
             });
         }
-        (Kind::DependencyCycle, ..) => tasks::break_cycle(view, writing, row.entity)?,
-        _ => {}
+        _ => effect = "accepted as it stands".to_owned(),
     }
     writing.fact(&Resolved { conflict: row.id });
-    Ok((row.id, row.kind, row.entity, context.now))
-}
-
-fn resolved(_: &Context<'_>, (id, kind, entity_id, resolved_at): Subject) -> Result<Settled> {
-    Ok(Settled { id, kind, entity_id, resolved_at })
+    Ok(Settled {
+        id: row.id,
+        kind: row.kind,
+        entity_id: row.entity,
+        effect,
+        resolved_at: context.now,
+    })
 }

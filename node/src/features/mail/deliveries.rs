@@ -84,7 +84,7 @@ pub(crate) struct Delivery {
     pub task_id: Option<RecordId>,
     pub from: String,
     pub device: String,
-    to: String,
+    pub to: String,
     pub message: String,
     pub created_at: Timestamp,
     acknowledged_at: Option<Timestamp>,

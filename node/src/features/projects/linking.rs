@@ -15,8 +15,8 @@ use crate::{
     secrets,
 };
 
-/// In the device's space, by path.
-const LINKS: Table<SpaceId, Local> = Table::new("links");
+/// In the device's space, by path: the project, and the hash of the root commit that was there.
+const LINKS: Table<(SpaceId, Option<RecordId>), Local> = Table::new("links");
 /// A deleted project's repository starts its next generation.
 const GENERATION: u32 = 0;
 
@@ -56,7 +56,9 @@ pub(crate) fn linked<'a>(
     workplace: &'a Workplace,
 ) -> Result<Option<(&'a Path, SpaceId)>> {
     for folder in workplace.candidates() {
-        if let Some(project) = view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_bytes())? {
+        if let Some((project, _)) =
+            view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_bytes())?
+        {
             return Ok(Some((folder, project)));
         }
     }
@@ -96,7 +98,7 @@ pub(super) enum Outcome {
 pub(super) struct Linked {
     project: Project,
     outcome: Outcome,
-    /// The project that has the same first commit and another remote.
+    /// The project that this repository's first commit leads to, if it is another.
     #[serde(skip_serializing_if = "Option::is_none")]
     similar_project_id: Option<SpaceId>,
 }
@@ -114,12 +116,18 @@ pub(super) fn link_folder(
     let current = linked(view, workplace)?
         .filter(|&(folder, _)| workplace.repository.is_none() || folder == workplace.root());
     let mut source = Source::of(&input.repository);
+    let (root, path) = (source.root, workplace.root().as_os_str().as_bytes());
+    let linked_root = view.get(LINKS, path)?.and_then(|(_, root)| root);
+    // Another repository may have taken the folder's place.
+    let current = current.filter(|_| linked_root.zip(root).is_none_or(|(then, now)| then == now));
     let (project, outcome, similar) = match (&input.link, current) {
         (Some(given), _) => (super::resolve(view, Some(given), workplace)?, Outcome::Joined, None),
         (None, Some((_, project)))
             if !(input.new || (input.local && view.of(project).is_shared()?)) =>
         {
-            (project, Outcome::AlreadyLinked, None)
+            let of_clones =
+                by_repository(view, source, input.repository.shallow)?.map(|(id, ..)| id);
+            (project, Outcome::AlreadyLinked, of_clones.filter(|&id| id != project))
         }
         _ if input.new || input.local => {
             source = Source::default();
@@ -143,7 +151,7 @@ pub(super) fn link_folder(
         }
     }
     if !matches!(outcome, Outcome::AlreadyLinked) {
-        writing.put_local(SpaceId::DEVICE, LINKS, folder.as_os_str().as_bytes(), &project);
+        writing.put_local(SpaceId::DEVICE, LINKS, path, &(project, root));
         writing.put_local(project, WORKSPACE, (), &folder.display().to_string());
     }
     input.edits.draft(&context.in_project(project), writing)?;

@@ -47,16 +47,20 @@ pub(super) struct ClaimedTask {
     overlaps: Vec<Overlap>,
 }
 
-fn lease_held(context: &Context<'_>, task: RecordId, lease: &Lease<'_>) -> Result<OpError> {
+/// Tells the caller from a holder that has its name.
+fn holder(context: &Context<'_>, lease: &Lease<'_>) -> Result<String> {
     let origin = &lease.claim.origin;
     let namesake = (origin.device, origin.agent.as_str()) == (context.device, context.agent);
-    let elsewhere = if namesake { ", in another session or worktree," } else { "" };
+    Ok(lease.holder(context)? + if namesake { " (in another session or worktree)" } else { "" })
+}
+
+fn lease_held(context: &Context<'_>, task: RecordId, lease: &Lease<'_>) -> Result<OpError> {
     Ok(OpError::new(
         "lease_held",
         format!(
-            "task {} is held by {}{elsewhere} until {}",
+            "task {} is held by {} until {}",
             short(task),
-            lease.holder(context)?,
+            holder(context, lease)?,
             lease.until
         ),
         "Pick a ready task from `list_tasks`; or, if the holder has stopped, claim with takeover and a reason.",
@@ -78,18 +82,21 @@ fn own_lease<'a>(context: &Context<'_>, task: &'a TaskRow) -> Result<Option<Leas
 }
 
 fn without_lease(context: &Context<'_>, code: &str, task: &TaskRow) -> Result<OpError> {
-    let state = match Lease::of(context.view, task)? {
-        Some(lease) if context.now < lease.until => format!("{} holds it", lease.holder(context)?),
+    const FREE: &str = "To work on it, take it with `claim_task`.";
+    let (state, hint) = match Lease::of(context.view, task)? {
+        Some(lease) if context.now < lease.until => (
+            format!("{} holds it", holder(context, &lease)?),
+            "Leave it to its holder. Notes for it can go in a draft or a message.",
+        ),
         Some(lease) => {
-            format!("the lease of {} expired at {}", lease.holder(context)?, lease.until)
+            (format!("the lease of {} expired at {}", lease.holder(context)?, lease.until), FREE)
         }
-        None => format!("it is {}, and nobody holds it", task.life.status.name()),
+        None => (format!("it is {}, and nobody holds it", task.life.status.name()), FREE),
     };
-    let message = format!("{} holds no lease on task {}: {state}", context.agent, short(task.id));
     Ok(OpError::new(
         code,
-        message,
-        "Take it with `claim_task`. A draft, or a checkpoint with no taskId, needs no lease.",
+        format!("{} holds no lease on task {}: {state}", context.agent, short(task.id)),
+        hint,
     ))
 }
 

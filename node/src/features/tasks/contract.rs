@@ -191,6 +191,12 @@ impl Terms {
             .filter(|id| id.is_empty())
             .for_each(|id| *id = draft.new_id().to_string());
 
+        check_unique(
+            CRITERIA,
+            self.acceptance_criteria.iter().flatten().map(|criterion| &criterion.id),
+        )?;
+        check_unique(OUTPUTS, self.expected_outputs.iter().flatten().map(|output| &output.id))?;
+
         let mut editor = Editor { view, draft, task, record: view.record(task)?, edited: false };
         editor.text(TITLE, title.map(|title| title.0))?;
         editor.text(DESCRIPTION, self.description.map(Option::unwrap_or_default))?;
@@ -225,4 +231,14 @@ fn check_dependencies(view: View<'_>, task: RecordId, given: &[Id]) -> Result<Ve
         }
     }
     Ok(dependencies)
+}
+
+fn check_unique<'a>(list: &str, mut ids: impl Iterator<Item = &'a String>) -> Result<()> {
+    let mut seen = std::collections::BTreeSet::new();
+    match ids.position(|id| !seen.insert(id)) {
+        Some(index) => {
+            Err(OpError::invalid(format!("{list}[{index}].id"), "is the id of an earlier item"))
+        }
+        None => Ok(()),
+    }
 }

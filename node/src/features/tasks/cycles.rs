@@ -88,14 +88,12 @@ pub(super) fn update(state: &mut Projection<'_>, task: RecordId) -> Result<()> {
     Ok(())
 }
 
-/// Drops the dependencies within the cycle of the task whose own were set last.
-pub(crate) fn break_cycle(view: View<'_>, draft: &mut Draft, member: RecordId) -> Result<()> {
-    let cycle = view.get(CYCLES, member)?.unwrap_or_default();
-    if let Some((_, task)) = by_age(view, &cycle)?.pop() {
-        let outside: Vec<_> =
-            dependencies(view, task)?.into_iter().filter(|other| !cycle.contains(other)).collect();
-        draft.set(Field::new(KIND, task, DEPENDENCIES), &outside);
-        draft.fact(&Edited { task });
-    }
+/// Drops the dependencies that a task has within its cycle.
+pub(crate) fn break_cycle(view: View<'_>, draft: &mut Draft, task: RecordId) -> Result<()> {
+    let cycle = view.get(CYCLES, task)?.unwrap_or_default();
+    let outside: Vec<_> =
+        dependencies(view, task)?.into_iter().filter(|other| !cycle.contains(other)).collect();
+    draft.set(Field::new(KIND, task, DEPENDENCIES), &outside);
+    draft.fact(&Edited { task });
     Ok(())
 }

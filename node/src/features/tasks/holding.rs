@@ -178,7 +178,7 @@ fn lose(
     let id = short(task.id);
     let notice = match lease {
         Some(lease) => format!(
-            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with save_work_draft.",
+            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with save_work_draft. get_task_events has the reason for a takeover.",
             lease.holder(context)?
         ),
         None if task.life.is_under(held.claim) => {

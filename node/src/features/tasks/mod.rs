@@ -22,4 +22,4 @@ pub(crate) use lease::LeaseStatus;
 pub(crate) use lifecycle::{Status, rival_claim};
 pub(super) use operations::operations;
 pub(crate) use overlap::{Overlap, overlaps};
-pub(crate) use show::{Task, label, lapsed, newest_first, show};
+pub(crate) use show::{Task, is_held, label, lapsed, newest_first, show};

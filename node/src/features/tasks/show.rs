@@ -31,7 +31,7 @@ pub(crate) struct Task {
     version: u64,
     created_at: Timestamp,
     pub blocked_reason: Option<String>,
-    completion_checkpoint_id: Option<RecordId>,
+    pub completion_checkpoint_id: Option<RecordId>,
     pub work_intent: Option<Intent>,
 }
 
@@ -89,4 +89,8 @@ pub(crate) fn lapsed(context: &Context<'_>, most: usize) -> Result<Vec<TaskRow>>
         }
     }
     Ok(tasks)
+}
+
+pub(crate) fn is_held(context: &Context<'_>, task: &TaskRow) -> Result<bool> {
+    Ok(Lease::active(context, task)?.is_some())
 }
