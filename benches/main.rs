@@ -3,6 +3,7 @@
 //! `cargo bench` runs all; `cargo bench -- write brief` runs those named.
 
 mod brief;
+mod catch_up;
 mod measure;
 mod peers;
 #[path = "../tests/support/mod.rs"]
@@ -12,11 +13,13 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 4] = [
+    let all: [(&str, fn()); 6] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
         ("brief", brief::run),
+        ("sync", catch_up::run),
+        ("blob", peers::claims_during_a_blob),
     ];
     for (name, run) in all {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -1,12 +1,15 @@
 //! Two paired nodes on loopback.
 
-use std::{thread, time::Duration};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use serde_json::json;
 
 use crate::{
     measure::{Samples, claimed_task, fill, megabytes, target},
-    support::paired,
+    support::{noise, paired},
 };
 
 pub fn visibility() {
@@ -40,4 +43,37 @@ pub fn idle() {
     thread::sleep(Duration::from_secs(5));
     let most = pids.map(|pid| megabytes(pid, "VmRSS")).into_iter().fold(0.0, f64::max);
     target("resident memory after 1,000 entries", most, " MB", 60.0);
+}
+
+pub fn claims_during_a_blob() {
+    let [laptop, vps] = paired(["laptop", "vps"]);
+    let (mut agent, mut receiver) = (laptop.mcp("claude"), vps.mcp("codex"));
+    let task = json!({ "taskId": agent.create_task("Claimed again and again") });
+    let mut claim = |samples: &mut Samples| {
+        assert_eq!(
+            samples.time(|| agent.call("claim_task", task.clone()))["lease"]["status"],
+            "confirmed"
+        );
+        agent.call("release_task", task.clone());
+        thread::sleep(Duration::from_millis(10));
+    };
+    let [mut usual, mut during]: [Samples; 2] = Default::default();
+    (0..300).for_each(|_| claim(&mut usual));
+
+    let file = laptop.folder.join("large.bin");
+    std::fs::write(&file, noise(200_000_000))
+        .and_then(|()| std::fs::File::open(&file)?.sync_all())
+        .unwrap();
+    let attachment = json!({ "attachmentId": laptop.json(&["attachment", "add", "large.bin"])["id"], "length": 0 });
+    let started = Instant::now();
+    while !receiver
+        .attempt("get_attachment", attachment.clone())
+        .is_ok_and(|found| found["available"] == true)
+    {
+        claim(&mut during);
+    }
+    println!("  {:44} {:.1} s", "the transfer of 200 MB", started.elapsed().as_secs_f64());
+    usual.print("a claim, as usual");
+    during.print("a claim, during the transfer");
+    target("during against usual", during.median_ms() / usual.median_ms(), "x", 3.0);
 }

@@ -1,12 +1,13 @@
+use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
 use std::{
     collections::BTreeSet,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering},
     thread,
 };
 
 use serde_json::json;
 
-use crate::support::{Device, eventually, list, text};
+use crate::support::{Device, eventually, list, paired, text};
 
 #[test]
 fn every_write_is_answered_and_done_once_while_the_node_is_killed() {
@@ -59,4 +60,56 @@ fn every_write_is_answered_and_done_once_while_the_node_is_killed() {
     assert_eq!(field("id"), acknowledged);
     assert_eq!(field("title").len(), WRITERS * EACH);
     assert_eq!(laptop.json(&["verify"])["entries"], json!(WRITERS * EACH + 1));
+}
+
+/// `MALOTE_KILL_ROUNDS` sets how many.
+#[test]
+fn nothing_is_lost_when_either_of_two_syncing_nodes_is_killed() {
+    let rounds: usize =
+        std::env::var("MALOTE_KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
+    let (devices, killing) = (paired(["laptop", "vps"]), AtomicBool::new(true));
+    let written = [AtomicUsize::new(0), AtomicUsize::new(0)];
+    let write = |side: usize| {
+        let mut agent = devices[side].mcp("writer");
+        let titles = (0..)
+            .map(|index| format!("{side}-{index}"))
+            .take_while(|_| killing.load(Ordering::SeqCst));
+        let record = |title: String| {
+            let id = agent.create_task(&title);
+            written[side].fetch_add(1, Ordering::SeqCst);
+            (text(&id).to_owned(), title)
+        };
+        titles.map(record).collect::<Vec<_>>()
+    };
+    let acknowledged: BTreeSet<_> = thread::scope(|scope| {
+        let writers = [0, 1].map(|side| scope.spawn(move || write(side)));
+        let mut rng = ChaCha20Rng::seed_from_u64(9);
+        for _ in 0..rounds {
+            let side = rng.random_range(0..2);
+            let more = written[side].load(Ordering::SeqCst) + rng.random_range(2..10);
+            eventually("the victim was writing and syncing", || {
+                written[side].load(Ordering::SeqCst) >= more
+                    && devices[side].json(&["status"])["peers"][0]["connected"] == true
+            });
+            devices[side].kill_node();
+        }
+        killing.store(false, Ordering::SeqCst);
+        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+    });
+    devices.iter().for_each(|device| drop(device.json(&["sync"])));
+    for device in &devices {
+        let tasks = device.json(&["task", "list"]);
+        let held: BTreeSet<_> = list(&tasks["items"])
+            .iter()
+            .map(|task| (text(&task["id"]).to_owned(), text(&task["title"]).to_owned()))
+            .collect();
+        assert!(
+            held == acknowledged,
+            "{} tasks of {} acknowledged",
+            held.len(),
+            acknowledged.len()
+        );
+    }
+    assert_eq!(devices[0].digest(), devices[1].digest());
+    println!("{rounds} kills, {} writes", acknowledged.len());
 }

@@ -2,10 +2,15 @@
 //! others run the built binary.
 
 mod bad_input;
+mod blobs;
 mod commands;
+mod copies;
 mod crashes;
+mod erasure;
 mod handoff;
+mod hostile;
 mod mcp;
+mod networks;
 mod node_process;
 mod pairing;
 mod projects;
@@ -14,3 +19,4 @@ mod reference;
 mod replication;
 mod sim;
 mod support;
+mod trust;

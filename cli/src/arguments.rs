@@ -1,7 +1,8 @@
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    call, checkpoint, config, conflicts, init, log, mail, mcp, node, pair, resume, sync, task,
+    attachment, call, checkpoint, config, conflicts, devices, erase, init, log, mail, mcp, node,
+    pair, project, resume, sync, task,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -57,8 +58,22 @@ pub enum Command {
     Conflicts(conflicts::Conflicts),
     /// Print a ticket for another device, or join with one
     Pair(pair::Pair),
-    /// List the paired devices
-    Devices,
+    /// List the paired devices, change their access, or rename one
+    Devices(devices::Devices),
+    /// Cut a device off, such as one that was stolen
+    Revoke(devices::Revoke),
+    /// Take the circle back with the recovery code, read from standard input
+    Recover,
+    /// Erase a record, or all that holds a text, on every device
+    Erase(erase::Erase),
+    /// Delete a project, list the trash, or restore from it
+    #[command(subcommand)]
+    Project(project::Project),
+    /// Attach a file, list attachments, or save one
+    #[command(subcommand)]
+    Attachment(attachment::Attachment),
+    /// Check the set-up and each peer, and say what to do about a fault
+    Doctor,
     /// Wait until level with every reachable peer; or pause and resume syncing
     Sync(sync::Sync),
     /// Show this device, its peers, and what has not been synced

@@ -27,7 +27,12 @@ fn main() -> ExitCode {
     };
     let filter =
         EnvFilter::try_from_env("MALOTE_LOG").unwrap_or_else(|_| EnvFilter::new(DEFAULT_LOG));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    // Reporting that the log cannot be written, as on a full disk, would panic.
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false)
+        .init();
     let json = arguments.global.json;
     outcome::print(commands::run(arguments), json)
 }

@@ -10,7 +10,12 @@ use crate::render::{self, BAD, DIM, paint};
 pub type Result<T = Outcome> = std::result::Result<T, OpError>;
 
 /// The operations that hints name, as a person types them.
-const COMMANDS: [(&str, &str); 9] = [
+const COMMANDS: [(&str, &str); 14] = [
+    ("`list_devices`", "`malote devices`"),
+    ("`list_entries`", "`malote log`"),
+    ("`list_trash`", "`malote project trash`"),
+    ("`restore_project`", "`malote project restore`"),
+    ("`list_attachments`", "`malote attachment list`"),
     ("`list_tasks`", "`malote task list`"),
     ("`list_projects`", "`malote status`"),
     ("`list_conflicts`", "`malote conflicts`"),

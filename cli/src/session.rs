@@ -6,7 +6,7 @@ use std::{
 };
 
 use indicatif::ProgressBar;
-use malote_node::{Client, Home, OpError, Profile, Reply};
+use malote_node::{Client, Home, MAX_REQUEST_BYTES, OpError, Profile, Reply};
 use serde_json::{Value, json};
 
 use crate::{
@@ -109,21 +109,40 @@ impl Session {
 
     /// Asks only in a terminal, and unless `--yes` has answered.
     pub fn confirm(&self, question: &str) -> Result<()> {
+        self.ask(question, true)
+    }
+
+    fn ask(&self, question: &str, default: bool) -> Result<()> {
         if self.global.yes
             || !self.is_attended()
             || dialoguer::Confirm::new()
                 .with_prompt(question)
-                .default(true)
+                .default(default)
                 .interact()
                 .unwrap_or(false)
         {
             return Ok(());
         }
-        Err(OpError::new(
-            "cancelled",
-            "nothing was done",
-            "`malote init --local` makes a project that never travels.",
-        ))
+        Err(OpError::new("cancelled", "nothing was done", "Run it again to be asked again."))
+    }
+
+    /// For what cannot be undone: a terminal is asked, and defaults to no.
+    pub fn confirm_loss(&self, question: &str) -> Result<()> {
+        self.ask(question, false)
+    }
+
+    /// A secret, which must not be in the shell's history: typed unseen, or piped in.
+    pub fn secret(&self, what: &str) -> Result<String> {
+        let unreadable =
+            |cause: String| OpError::invalid("standard input", format!("cannot be read: {cause}"));
+        if io::stdin().is_terminal() {
+            return dialoguer::Password::new()
+                .with_prompt(what)
+                .interact()
+                .map_err(|error| unreadable(error.to_string()));
+        }
+        io::read_to_string(io::Read::take(io::stdin(), MAX_REQUEST_BYTES as u64))
+            .map_err(|error| unreadable(error.to_string()))
     }
 }
 

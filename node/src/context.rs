@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use malote_store::{DeviceId, Draft, Prose, SpaceId, Store, Timestamp, View};
+use malote_store::{Blobs, DeviceId, Draft, Prose, SpaceId, Store, Timestamp, View};
 use malote_sync::Protocol;
 use serde::de::DeserializeOwned;
 
@@ -38,6 +38,7 @@ pub(crate) struct Context<'a> {
     pub own_name: &'a str,
     pub sessions: &'a Sessions,
     pub store: &'a Store,
+    pub blobs: &'a Blobs,
     pub protocol: &'a Protocol,
     pub asides: &'a RefCell<Asides>,
 }
@@ -48,7 +49,7 @@ impl Context<'_> {
     }
 
     pub fn device_name(&self, device: DeviceId) -> Result<String> {
-        Ok(match self.view.member(device)? {
+        Ok(match self.view.device(device)? {
             Some(member) => member.name,
             None if device == self.device => self.own_name.to_owned(),
             None => crate::input::short(device),

@@ -5,14 +5,13 @@ use std::{
     env,
     fs::{self, File},
     os::unix::fs::MetadataExt,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
-use malote_store::{Storage, Timestamp};
-use malote_sync::{Delivery, Driver, NetworkMode};
+use malote_store::{Blobs, Storage, Timestamp};
+use malote_sync::{Delivery, Driver, Event, NetworkMode};
 use rand::{RngExt, rand_core::UnwrapErr, rngs::SysRng};
 use rustix::process::{Pid, test_kill_process};
 use tokio::{
@@ -39,6 +38,8 @@ use crate::{
 const MOST_IN_STEP: usize = 256;
 /// The core's clock can jump, such as after sleep, so it never waits longer than this.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
+/// A wait this long means that the machine slept, and peers have timed out.
+const ABSENCE: Duration = Duration::from_secs(20);
 /// How soon a deleted socket or data folder is noticed.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 /// A client that looks whether a node runs holds the lock for an instant.
@@ -71,7 +72,7 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
     let network = Config::read(home)?.network()?;
     let lock = lock(home)?;
     thread::spawn(secrets::prepare);
-    let mut host = host(home, network.mode())?;
+    let mut host = host(home, network.mode(), folder.blobs())?;
     let key = folder.device_key(host.rng.random())?;
     let mut core = Core::open(Box::new(folder.storage()?), key.clone(), host, Timestamp::now())?;
 
@@ -87,7 +88,9 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
     let (mail, mut inbox) = mpsc::unbounded_channel();
     let deliveries = mail.clone();
     let driver = remote.block_on(async {
-        Driver::start(key, network, move |delivery| drop(deliveries.send(Mail::Network(delivery))))
+        Driver::start(key, network, folder.blobs(), move |delivery| {
+            drop(deliveries.send(Mail::Network(delivery)))
+        })
     });
     let inode = lock.metadata().map_err(|error| cannot("read its lock", error))?.ino();
     local.block_on(async {
@@ -96,10 +99,10 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
             .and_then(Socket::bind)
             .map_err(|error| cannot("open its socket", error))?;
         let (stop_listening, stopped) = oneshot::channel();
-        let listening = tokio::spawn(listen(home.clone(), inode, socket, mail, stopped));
+        let listening = tokio::spawn(listen(home.clone(), inode, socket, mail.clone(), stopped));
         yield_now().await;
         ready();
-        run_core(&mut core, &mut inbox, &driver).await;
+        run_core(&mut core, &mut inbox, &mail, &driver).await;
         drop(stop_listening);
         let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
         Ok::<_, OpError>(())
@@ -127,7 +130,7 @@ fn lock(home: &Home) -> Result<File> {
     Ok(file)
 }
 
-fn host(home: &Home, network: NetworkMode) -> Result<Host> {
+fn host(home: &Home, network: NetworkMode, blobs: Blobs) -> Result<Host> {
     let device_name = match env::var("MALOTE_DEVICE").ok().filter(|name| !name.trim().is_empty()) {
         Some(name) => input::clean_name(&name, "MALOTE_DEVICE", MAX_NAME)?,
         None => gethostname::gethostname().to_string_lossy().chars().take(MAX_NAME).collect(),
@@ -140,6 +143,7 @@ fn host(home: &Home, network: NetworkMode) -> Result<Host> {
         pid: std::process::id(),
         network,
         device_name,
+        blobs,
         // The kernel's, which unlike a seeded one differs between clones of a running machine.
         rng: Box::new(UnwrapErr(SysRng)),
         scratch: Box::new(move || match tempfile::tempfile_in(&folder) {
@@ -192,13 +196,21 @@ async fn listen(
     }
 }
 
-async fn run_core(core: &mut Core, inbox: &mut mpsc::UnboundedReceiver<Mail>, driver: &Driver) {
+async fn run_core(
+    core: &mut Core,
+    inbox: &mut mpsc::UnboundedReceiver<Mail>,
+    mail: &mpsc::UnboundedSender<Mail>,
+    driver: &Driver,
+) {
     let (mut responders, mut tokens) = (HashMap::new(), 0u64..);
     let (mut wait, mut stopping) = (Duration::ZERO, false);
     while !stopping {
-        let (mut inputs, mut permits) = (Vec::new(), Vec::new());
+        let (mut inputs, mut permits, lay_down) = (Vec::new(), Vec::new(), Timestamp::now());
         let mut arrived = Vec::new();
         let _ = timeout(wait, inbox.recv_many(&mut arrived, MOST_IN_STEP)).await;
+        if Timestamp::now().0.abs_diff(lay_down.0) > ABSENCE.as_millis() as u64 {
+            inputs.push(Input::Network(Event::Woke));
+        }
         for mail in arrived {
             match mail {
                 Mail::Call(call, responder) => {
@@ -221,14 +233,9 @@ async fn run_core(core: &mut Core, inbox: &mut mpsc::UnboundedReceiver<Mail>, dr
                     .into_iter()
                     .zip([reply])
                     .for_each(|(to, reply)| to.send(reply)),
-                Output::Job { token, job } => {
-                    let Some(responder) = responders.remove(&token) else { continue };
-                    thread::spawn(move || {
-                        responder.send(
-                            catch_unwind(AssertUnwindSafe(job))
-                                .unwrap_or_else(|_| OpError::internal("a job panicked").into()),
-                        );
-                    });
+                Output::Job(job) => {
+                    let mail = mail.clone();
+                    thread::spawn(move || mail.send(Mail::Input(job())).is_ok());
                 }
                 Output::Network(effect) => driver.perform(effect),
             }
@@ -239,6 +246,6 @@ async fn run_core(core: &mut Core, inbox: &mut mpsc::UnboundedReceiver<Mail>, dr
         core.tidy(Timestamp::now());
         let now = Timestamp::now();
         stopping |= core.is_unneeded(now);
-        wait = core.next_wake(now).map_or(LONGEST_SLEEP, |wake| wake.since(now).min(LONGEST_SLEEP));
+        wait = core.next_wake(now).since(now).min(LONGEST_SLEEP);
     }
 }

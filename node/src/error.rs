@@ -62,7 +62,12 @@ impl From<malote_store::Error> for OpError {
                 ("storage_error", "Check that the disk has room, then try again.")
             }
         };
-        Self::new(code, error.to_string(), hint)
+        let refused = "this device's role in the circle does not allow that";
+        Self::new(
+            code,
+            if code == "forbidden" { refused.to_owned() } else { error.to_string() },
+            hint,
+        )
     }
 }
 

@@ -47,5 +47,5 @@ pub use workplace::Workplace;
 
 pub use crate::{
     brief::ago,
-    core::{Call, Core, Host, Input, Output, Reply},
+    core::{Call, Core, Finished, Host, Input, Output, Reply},
 };

@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 
-use malote_store::{Role, Timestamp};
+use malote_store::{RecordId, Role, Timestamp};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
@@ -25,6 +25,11 @@ pub(crate) type DraftFn =
 pub(crate) type ReplyFn = Box<dyn Fn(&Context<'_>, &[u8]) -> Result<Value> + Send + Sync>;
 pub(crate) type ControlFn =
     Box<dyn Fn(&mut Machine, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+/// Slow work that comes before a write, on another thread.
+pub(crate) type Staging<T> = Box<dyn FnOnce() -> Result<T> + Send>;
+pub(crate) type StageFn = Box<
+    dyn Fn(&Context<'_>, RecordId, &Value, Arguments) -> Result<Staging<Arguments>> + Send + Sync,
+>;
 /// Takes back the local rows of a write that lost a race. It gets the write's subject.
 pub(crate) type Retract = fn(&Context<'_>, &mut Writing, &[u8]) -> Result<()>;
 
@@ -36,6 +41,7 @@ pub(crate) enum Handler {
         draft: DraftFn,
         reply: ReplyFn,
         racing: Option<Retract>,
+        stage: Option<StageFn>,
     },
     /// Acts on the node itself, and may wait.
     Control(ControlFn),
@@ -56,7 +62,18 @@ pub(crate) enum Later<T> {
     Now(T),
     Wait(Waiting<T>),
     /// Slow work for another thread.
-    Job(Box<dyn FnOnce() -> Result<T> + Send>),
+    Job(Box<dyn FnOnce() -> Result<Sequel<T>> + Send>),
+}
+
+/// What is left to do on the core's thread after a job.
+pub(crate) type Sequel<T> = Box<dyn FnOnce(&mut Machine) -> Result<T> + Send>;
+
+impl<T> Later<T> {
+    pub fn job<S: FnOnce(&mut Machine) -> Result<T> + Send + 'static>(
+        work: impl FnOnce() -> Result<S> + Send + 'static,
+    ) -> Self {
+        Self::Job(Box::new(|| Ok(Box::new(work()?))))
+    }
 }
 
 pub struct Operation {
@@ -64,6 +81,7 @@ pub struct Operation {
     /// The least role that may call it.
     pub role: Role,
     pub read_only: bool,
+    pub destructive: bool,
     /// Whether the `core` MCP profile lists it.
     pub daily: bool,
     pub(crate) in_project: bool,
@@ -86,6 +104,13 @@ fn to_json(output: impl Serialize) -> Result<Value> {
     serde_json::to_value(output).map_err(OpError::internal)
 }
 
+fn masked<I: Input>(context: &Context<'_>, schema: &Value, arguments: Arguments) -> Result<I> {
+    let report = |field: &str| {
+        context.note(format!("What looked like a credential in {field} was replaced by ***."))
+    };
+    input::decode(schema, arguments, Masking::On(&report))
+}
+
 pub(crate) fn subject<S: DeserializeOwned>(bytes: &[u8]) -> Result<S> {
     malote_store::decode(bytes).map_err(OpError::internal)
 }
@@ -96,6 +121,7 @@ impl Operation {
             name,
             role,
             read_only: role == Role::Observer,
+            destructive: false,
             daily: false,
             in_project: matches!(handler, Handler::Read(_) | Handler::Write { .. }),
             caller_argument: matches!(handler, Handler::Write { .. }).then_some("agent"),
@@ -122,16 +148,47 @@ impl Operation {
         reply: fn(&Context<'_>, S) -> Result<O>,
     ) -> Self {
         let draft: DraftFn = Box::new(move |context, writing, schema, arguments| {
-            let report = |field: &str| {
-                context
-                    .note(format!("What looked like a credential in {field} was replaced by ***."))
-            };
-            let input = input::decode(schema, arguments, Masking::On(&report))?;
-            Ok(malote_store::encode(&draft(context, writing, input)?))
+            Ok(malote_store::encode(&draft(context, writing, masked(context, schema, arguments)?)?))
         });
         let reply: ReplyFn =
             Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?));
-        Self::new::<I, O>(name, Role::Collaborator, Handler::Write { draft, reply, racing: None })
+        Self::new::<I, O>(
+            name,
+            Role::Collaborator,
+            Handler::Write { draft, reply, racing: None, stage: None },
+        )
+    }
+
+    /// A write whose draft is made from what `stage` prepares. That gets a random id to work under.
+    pub(crate) fn staged<
+        I: Input,
+        P: Serialize + DeserializeOwned + 'static,
+        S: Serialize + DeserializeOwned + 'static,
+        O: Output,
+    >(
+        name: &'static str,
+        stage: fn(&Context<'_>, RecordId, I) -> Result<Staging<P>>,
+        draft: fn(&Context<'_>, &mut Writing, P) -> Result<S>,
+        reply: fn(&Context<'_>, S) -> Result<O>,
+    ) -> Self {
+        let stage: StageFn = Box::new(move |context, scratch, schema, arguments| {
+            let staging = stage(context, scratch, masked(context, schema, arguments)?)?;
+            Ok(Box::new(|| serde_json::from_value(to_json(staging()?)?).map_err(OpError::internal)))
+        });
+        let draft: DraftFn = Box::new(move |context, writing, _, prepared| {
+            Ok(malote_store::encode(&draft(
+                context,
+                writing,
+                serde_json::from_value(prepared.into()).map_err(OpError::internal)?,
+            )?))
+        });
+        let reply: ReplyFn =
+            Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?));
+        Self::new::<I, O>(
+            name,
+            Role::Collaborator,
+            Handler::Write { draft, reply, racing: None, stage: Some(stage) },
+        )
     }
 
     pub(crate) fn control<I: Input, O: Output>(
@@ -142,7 +199,9 @@ impl Operation {
         let act: ControlFn = Box::new(move |machine, schema, arguments| {
             Ok(match act(machine, input::decode(schema, arguments, Masking::Off)?)? {
                 Later::Now(output) => Later::Now(to_json(output)?),
-                Later::Job(job) => Later::Job(Box::new(move || to_json(job()?))),
+                Later::Job(job) => Later::job(|| {
+                    job().map(|sequel| |machine: &mut Machine| to_json(sequel(machine)?))
+                }),
                 Later::Wait(mut poll) => {
                     Later::Wait(Box::new(move |machine| match poll(machine)? {
                         Poll::Ready(output) => to_json(output).map(Poll::Ready),
@@ -160,6 +219,10 @@ impl Operation {
 
     pub(crate) fn daily(self) -> Self {
         Self { daily: true, ..self }
+    }
+
+    pub(crate) fn destructive(self) -> Self {
+        Self { destructive: true, ..self }
     }
 
     pub(crate) fn without_project(self) -> Self {

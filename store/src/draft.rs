@@ -2,15 +2,16 @@ use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha20Rng};
 use serde::Serialize;
 
 use crate::{
-    Fact, Field, FieldValue, Key, Local, Prose, RecordId, SpaceId, Table, encode, log::RawFact,
-    text::Text,
+    BlobId, Fact, Field, FieldValue, Key, Local, Prose, RecordId, SpaceId, Table, encode,
+    log::RawFact, text::Text,
 };
 
 /// All that one operation writes. The store takes it whole or not at all.
 pub struct Draft {
     pub(crate) facts: Vec<RawFact>,
     pub(crate) edits: Vec<(Field, Vec<u8>)>,
-    pub(crate) texts: Vec<Text>,
+    pub(crate) texts: Vec<(Text, RecordId)>,
+    pub(crate) blobs: Vec<(BlobId, u64, RecordId)>,
     pub(crate) local_rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     rng: ChaCha20Rng,
 }
@@ -22,6 +23,7 @@ impl Draft {
             facts: Vec::new(),
             edits: Vec::new(),
             texts: Vec::new(),
+            blobs: Vec::new(),
             local_rows: Vec::new(),
             rng,
         }
@@ -40,11 +42,11 @@ impl Draft {
         self.facts.push(RawFact::new(fact));
     }
 
-    /// Sends a value beside the entry, from where it can be erased.
-    pub fn text<T: Serialize>(&mut self, value: &T) -> Prose<T> {
+    /// Sends a value beside the entry, from where it is erased along with `record`.
+    pub fn text<T: Serialize>(&mut self, record: RecordId, value: &T) -> Prose<T> {
         let text = Text::new(self.rng.random(), value);
         let prose = Prose::new(text.id());
-        self.texts.push(text);
+        self.texts.push((text, record));
         prose
     }
 

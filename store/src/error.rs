@@ -47,16 +47,19 @@ pub enum Refusal {
     BadSignature,
     #[error("the entry came with a text that it does not name")]
     ForeignText,
-    #[error("the entry came without a text that it names")]
-    MissingText,
+
     #[error("the entry belongs to another space")]
     WrongSpace,
     #[error("the entry follows {0}, which this device does not hold")]
     MissingParent(EntryId),
     #[error("the entry's depth is not one more than its deepest parent's")]
     WrongDepth,
-    #[error("device {0} had no right to write the entry")]
+    #[error("device {0:.8} had no right to write the entry")]
     NoRight(DeviceId),
+    #[error("its author sent it, and has no right to write it now")]
+    RightLost,
+    #[error("the project is outside the sender's or the receiver's scope")]
+    OutOfScope,
     #[error("the entry founds another circle")]
     OtherCircle,
     #[error("the project is local to this device")]

@@ -1,4 +1,4 @@
-//! The store's files in a data folder: `FORMAT`, `device.key` and `malote.redb`.
+//! The store's files in a data folder: `FORMAT`, `device.key`, `malote.redb` and `blobs`.
 
 use std::{
     fs::{self, File},
@@ -9,7 +9,7 @@ use std::{
 
 use data_encoding::HEXLOWER;
 
-use crate::{DeviceKey, Error, FileStorage, Result, Storage};
+use crate::{Blobs, DeviceKey, Error, FileStorage, Result, Storage, blobs::sync_folder_of};
 
 /// The layout of the folder, of the log and of the local tables.
 const FORMAT: u32 = 1;
@@ -55,15 +55,18 @@ impl Folder {
 
     /// The database's file. The caller holds the folder's lock.
     pub fn storage(&self) -> Result<FileStorage> {
-        let path = self.database();
-        if !path.exists() {
+        let storage = FileStorage(self.database());
+        let failed = |error| self.fault(&storage.0, error);
+        if !storage.0.exists() {
             // Made aside, so that a kill never leaves half a header under the real name.
-            let aside = path.with_extension("new");
-            File::create(&aside).map_err(|e| self.fault(&aside, e))?;
-            FileStorage(aside.clone()).open(&redb::Builder::new())?;
-            self.put_in_place(&aside, &path).map_err(|e| self.fault(&path, e))?;
+            storage.aside().map_err(failed)?.open(&redb::Builder::new())?;
+            storage.settle_aside(true).map_err(failed)?;
         }
-        Ok(FileStorage(path))
+        Ok(storage)
+    }
+
+    pub fn blobs(&self) -> Blobs {
+        Blobs::at(self.0.join("blobs"))
     }
 
     /// The error for a failed access to `path`, which names a read-only folder as such.
@@ -96,14 +99,10 @@ impl Folder {
                 File::options().write(true).create(true).truncate(true).mode(0o600).open(&aside)?;
             writeln!(file, "{line}")?;
             file.sync_all()?;
-            self.put_in_place(&aside, &path)
+            fs::rename(&aside, &path)?;
+            sync_folder_of(&path)
         };
         write().map_err(|e| self.fault(&path, e))
-    }
-
-    fn put_in_place(&self, aside: &Path, path: &Path) -> io::Result<()> {
-        fs::rename(aside, path)?;
-        File::open(&self.0)?.sync_all()
     }
 
     fn damaged(&self, name: &str, expected: &str) -> Error {

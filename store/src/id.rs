@@ -75,6 +75,7 @@ fn uuid(bytes: &[u8; 16]) -> String {
 id!(/** A device's public signing key, which is also its network identity. */ DeviceId, 32, hex);
 id!(/** The BLAKE3 hash of an entry's signed bytes. */ EntryId, 32, hex);
 id!(/** The BLAKE3 hash of a text and its salt. */ TextId, 32, hex);
+id!(/** The BLAKE3 hash of a file. */ BlobId, 32, hex);
 id!(/** A project, or the circle of devices. */ SpaceId, 16, uuid);
 id!(/** A task, a checkpoint, a message: anything that a user can name. */ RecordId, 16, uuid);
 

@@ -42,12 +42,39 @@ impl DeviceId {
 pub struct RecoveryKey(#[serde(with = "serde_bytes")] [u8; 32]);
 
 impl RecoveryKey {
-    /// A new key, and the code for a person to keep: 160 bits in eight groups of base 32.
-    pub fn generate(rng: &mut impl Rng) -> (Self, String) {
-        let secret: [u8; 20] = rng.random();
-        let key = SigningKey::from_bytes(&blake3::derive_key("malote recovery key", &secret));
-        let letters: Vec<char> = BASE32_NOPAD.encode(&secret).chars().collect();
-        let groups: Vec<String> = letters.chunks(4).map(String::from_iter).collect();
-        (Self(key.verifying_key().to_bytes()), groups.join("-"))
+    pub(crate) fn signed(self, bytes: &[u8], signature: &[u8; 64]) -> bool {
+        DeviceId(self.0).signed(bytes, signature)
+    }
+}
+
+/// What a person keeps: 160 bits, written in eight groups of base 32.
+pub struct RecoveryCode([u8; 20]);
+
+impl RecoveryCode {
+    pub fn generate(rng: &mut impl Rng) -> Self {
+        Self(rng.random())
+    }
+
+    /// Letter case, spaces and hyphens do not matter.
+    pub fn parse(text: &str) -> Option<Self> {
+        let letters: String = text.chars().filter(|letter| letter.is_alphanumeric()).collect();
+        BASE32_NOPAD.decode(letters.to_uppercase().as_bytes()).ok()?.try_into().ok().map(Self)
+    }
+
+    pub fn to_text(&self) -> String {
+        let letters: Vec<char> = BASE32_NOPAD.encode(&self.0).chars().collect();
+        letters.chunks(4).map(String::from_iter).collect::<Vec<_>>().join("-")
+    }
+
+    pub fn key(&self) -> RecoveryKey {
+        RecoveryKey(self.signer().id().0)
+    }
+
+    pub(crate) fn sign(&self, bytes: &[u8]) -> [u8; 64] {
+        self.signer().sign(bytes)
+    }
+
+    fn signer(&self) -> DeviceKey {
+        DeviceKey::from_secret(blake3::derive_key("malote recovery key", &self.0))
     }
 }

@@ -7,10 +7,13 @@
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
+mod blobs;
 mod circle;
 mod codec;
+mod derive;
 mod document;
 mod draft;
+mod erasure;
 mod error;
 mod folder;
 mod id;
@@ -26,19 +29,21 @@ mod text;
 mod time;
 mod verify;
 
-pub use circle::{Member, Role};
+pub use blobs::{Blobs, MAX_BLOB_BYTES, Partial};
+pub use circle::{Access, Member, Role, Scope};
 pub use codec::{decode, encode};
 pub use document::{Field, FieldValue, Quarantined, Record};
 pub use draft::Draft;
+pub use erasure::Erasure;
 pub use error::{Error, Refusal, Result};
 pub use folder::Folder;
-pub use id::{BadId, DeviceId, EntryId, RecordId, SpaceId};
-pub use identity::{DeviceKey, RecoveryKey};
+pub use id::{BadId, BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId};
+pub use identity::{DeviceKey, RecoveryCode, RecoveryKey};
 pub use log::{Clock, Entry, Fact, Order, Origin, Parcel, Place, Receipt, Space, Verified};
 pub use projector::{Applied, Projection, Projector};
 pub use rows::{Cache, Kept, Key, Local, Row, Scan, State, Table, View};
 pub use storage::{FileStorage, Storage};
 pub use store::{Authorship, Store};
-pub use text::Prose;
+pub use text::{Prose, Text};
 pub use time::Timestamp;
 pub use verify::{SpaceReport, Verification};

@@ -6,13 +6,13 @@ use rand::Rng;
 use serde::Serialize;
 
 use crate::{
-    Applied, Cache, Clock, DeviceId, DeviceKey, Draft, Entry, Error, Key, Order, Origin,
-    Projection, Projector, Receipt, Refusal, Result, SpaceId, Storage, Table, Timestamp,
-    Verification, Verified, View, circle,
-    document::{self, Documents, Outcome},
+    Cache, Clock, DeviceId, DeviceKey, Draft, Entry, Error, Key, Order, Projector, Receipt,
+    Refusal, Result, SpaceId, Storage, Table, Text, Timestamp, Verification, Verified, View,
+    derive::Deriver,
+    document::Documents,
+    erasure,
     log::{self, Logged},
     rows::{Area, Database, Rows},
-    text::Text,
 };
 
 /// The versions that made the derived rows, and the last log row that they cover.
@@ -37,8 +37,7 @@ pub struct Authorship<'a> {
 /// in between may leave the process before that succeeds. If it fails, they are all gone.
 pub struct Store {
     key: DeviceKey,
-    projector: Arc<dyn Projector>,
-    documents: Documents,
+    deriver: Deriver,
     rows: Rows,
     database: Option<Database>,
     storage: Box<dyn Storage>,
@@ -46,6 +45,10 @@ pub struct Store {
     grown: BTreeSet<SpaceId>,
     /// Why the rows in memory cannot be trusted, until they are loaded again.
     fault: Option<String>,
+}
+
+fn open(database: &Option<Database>) -> Result<&Database> {
+    database.as_ref().ok_or_else(|| Error::Database("it is closed after a fault".into()))
 }
 
 impl Store {
@@ -57,8 +60,7 @@ impl Store {
     ) -> Result<Self> {
         let mut store = Self {
             key,
-            projector,
-            documents: Documents::new(rng),
+            deriver: Deriver { projector, documents: Documents::new(rng), wants: 0 },
             rows: Rows::default(),
             database: None,
             storage,
@@ -112,6 +114,25 @@ impl Store {
         })
     }
 
+    /// Stores a text that a peer sent, if it is one that is missing. Returns whether it was.
+    pub fn receive_text(&mut self, space: SpaceId, text: Text) -> Result<bool> {
+        self.guarded(|store| erasure::fill(&mut store.rows, space, text))
+    }
+
+    /// Drops all the texts and blobs that a space has now, on this device alone; or undoes that,
+    /// so that peers are asked for them.
+    pub fn set_purged(&mut self, space: SpaceId, purged: bool) -> Result<()> {
+        self.deriver.wants += 1;
+        self.guarded(|store| {
+            erasure::set_purged(&mut store.rows, space, purged.then_some(store.last_sequence))
+        })
+    }
+
+    /// A number that moves whenever the missing texts or the blobs in use may have changed.
+    pub fn wants(&self) -> u64 {
+        self.deriver.wants
+    }
+
     pub fn cache<V: Serialize>(
         &mut self,
         space: SpaceId,
@@ -127,15 +148,26 @@ impl Store {
         self.rows.acknowledge(space, peer, holds);
     }
 
+    /// The spaces that have gained entries since the last commit.
+    pub fn grown(&self) -> BTreeSet<SpaceId> {
+        self.grown.clone()
+    }
+
     /// Makes every write so far durable, and returns the spaces that gained entries.
     pub fn commit(&mut self) -> Result<BTreeSet<SpaceId>> {
+        let (grown, last) = (std::mem::take(&mut self.grown), self.last_sequence);
         let written = match self.fault.clone() {
-            Some(fault) => Err(Error::Database(fault)),
+            Some(fault) => return self.reload_after(Err(Error::Database(fault))).map(|()| grown),
             None if self.rows.unwritten(Area::DURABLE) > 0 => self.write_rows(&Area::DURABLE),
             None => Ok(()),
         };
-        let grown = std::mem::take(&mut self.grown);
-        self.reload_after(written).map(|()| grown)
+        match self.reload_after(written) {
+            // Only the sync failed, and opening the file again has made the commit good.
+            Err(_) if !grown.is_empty() && self.fault.is_none() && self.last_sequence == last => {
+                Ok(grown)
+            }
+            written => written.map(|()| grown),
+        }
     }
 
     /// Whether enough derived rows wait in memory that [`Store::flush`] should run now.
@@ -156,27 +188,53 @@ impl Store {
         self.reload_after(written)
     }
 
+    /// Whether the file may still hold erased bytes.
+    pub fn must_scrub(&self) -> bool {
+        self.view(SpaceId::DEVICE).get(erasure::SCRUB, ()).is_ok_and(|flag| flag.is_some())
+    }
+
+    /// Copies the live rows to a fresh file, since deleted bytes linger in redb's free pages.
+    /// It needs room for the copy. Call it after a commit.
+    pub fn scrub(&mut self) -> Result<()> {
+        self.flush()?;
+        let failed =
+            |error: std::io::Error| Error::Database(format!("it could not be rewritten: {error}"));
+        let mut rows = open(&self.database)?.snapshot()?;
+        rows.remove(SpaceId::DEVICE, erasure::SCRUB, ());
+        let copied = self
+            .storage
+            .aside()
+            .map_err(failed)
+            .and_then(|aside| Database::open(&*aside)?.copy_from(&rows));
+        drop(rows);
+        if copied.is_err() {
+            let _ = self.storage.settle_aside(false);
+            return copied;
+        }
+        (self.rows, self.database) = (Rows::default(), None);
+        let adopted = self.storage.settle_aside(true).map_err(failed);
+        self.reload();
+        adopted
+    }
+
     pub fn has_open_documents(&self) -> bool {
-        self.documents.any_open()
+        self.deriver.documents.any_open()
     }
 
     /// Flushes, and frees the documents' memory.
     pub fn rest(&mut self) -> Result<()> {
-        self.guarded(|store| store.documents.close(&mut store.rows))?;
+        self.guarded(|store| store.deriver.documents.close(&mut store.rows))?;
         self.flush()
     }
 
     /// A check of the store as it is now, which can run on another thread.
     pub fn verification(&mut self) -> Result<Verification> {
         self.flush()?;
-        let database = self
-            .database
-            .as_ref()
-            .ok_or_else(|| Error::Database("it is closed after a fault".into()))?;
+        let database = open(&self.database)?;
         Ok(Verification {
             rows: database.snapshot()?,
             key: self.key.clone(),
-            projector: self.projector.clone(),
+            projector: self.deriver.projector.clone(),
         })
     }
 
@@ -206,7 +264,7 @@ impl Store {
         if !draft.has_entry() {
             return Ok(None);
         }
-        let size = draft.texts.iter().map(|text| text.0.len()).sum();
+        let size = draft.texts.iter().map(|(text, _)| text.0.len()).sum();
         if size > log::MAX_TEXT_BYTES {
             return Err(Refusal::TooLarge { size, limit: log::MAX_TEXT_BYTES }.into());
         }
@@ -216,29 +274,26 @@ impl Store {
             space: by.space,
             depth: view.depth_after(&parents)?,
             parents,
-            circle: if by.space == SpaceId::CIRCLE {
-                Vec::new()
-            } else {
-                view.of(SpaceId::CIRCLE).held()?.heads
-            },
+            circle: view.circle_heads_for(self.device())?,
             time: by.time,
             device: self.device(),
             agent: by.agent.to_owned(),
             kind: by.kind.to_owned(),
             facts: draft.facts,
             change: None,
-            texts: draft.texts.iter().map(Text::id).collect(),
+            texts: draft.texts.iter().map(|(text, record)| (text.id(), *record)).collect(),
+            blobs: draft.blobs,
         };
         view.check_right(&entry, entry.device)?;
-        entry.change = self.documents.edit(&mut self.rows, by.space, draft.edits)?;
+        entry.change = self.deriver.documents.edit(&mut self.rows, by.space, draft.edits)?;
         if entry.facts.is_empty() && entry.change.is_none() {
             return Ok(None);
         }
-        let signed = entry.sign(&self.key).inspect_err(|_| self.documents.discard())?;
+        let signed = entry.sign(&self.key).inspect_err(|_| self.deriver.documents.discard())?;
         self.append(
             &Logged { entry: signed, born: by.time, receipt: by.receipt },
             &entry,
-            draft.texts,
+            draft.texts.into_iter().map(|(text, _)| Some(text)).collect(),
         )
         .map(Some)
     }
@@ -247,58 +302,17 @@ impl Store {
         &mut self,
         logged: &Logged,
         entry: &Entry,
-        texts: Vec<Text>,
+        texts: Vec<Option<Text>>,
     ) -> Result<Order> {
         self.last_sequence += 1;
         self.grown.insert(entry.space);
         log::append(&mut self.rows, self.last_sequence, logged, texts);
-        self.derive(self.last_sequence, logged, entry)
-    }
-
-    fn derive(&mut self, sequence: u64, logged: &Logged, entry: &Entry) -> Result<Order> {
-        let order = log::index(&mut self.rows, sequence, logged, entry)?;
-        if !self.project(sequence, order, entry)? {
-            self.project_in_order(entry.space)?;
-        }
-        Ok(order)
-    }
-
-    /// Returns false if the entry cannot be projected after those that already are.
-    fn project(&mut self, sequence: u64, order: Order, entry: &Entry) -> Result<bool> {
-        let mut fields = Vec::new();
-        if let Some(change) = &entry.change {
-            match self.documents.apply(&mut self.rows, entry.space, sequence, order, change)? {
-                Outcome::Applied(written) => fields = written,
-                Outcome::Displaces => return Ok(false),
-            }
-        }
-        let origin =
-            Origin { order, time: entry.time, device: entry.device, agent: entry.agent.clone() };
-        let applied = Applied { entry, origin, fields };
-        let mut state =
-            Projection { rows: &mut self.rows, space: entry.space, out_of_order: false };
-        match entry.space {
-            SpaceId::CIRCLE => circle::project(&mut state, &applied),
-            _ => self.projector.project(&mut state, &applied)?,
-        }
-        Ok(!state.out_of_order)
-    }
-
-    fn project_in_order(&mut self, space: SpaceId) -> Result<()> {
-        self.documents.discard();
-        document::forget(&mut self.rows, space)?;
-        self.rows.remove_prefix(Area::State, &space.0)?;
-        for sequence in log::orders(self.view(space)).all()? {
-            let logged = Logged::load(&self.rows, sequence)?;
-            let order = self.view(space).order_of(logged.entry.id())?;
-            self.project(sequence, order, &logged.parse()?)?;
-        }
-        Ok(())
+        self.deriver.derive(&mut self.rows, self.last_sequence, logged, entry)
     }
 
     /// Opens the file, and replays the entries that its derived rows do not cover.
     fn load(&mut self) -> Result<()> {
-        self.documents.discard();
+        self.deriver.documents.discard();
         (self.rows, self.database) = (Rows::default(), None);
         let database = Database::open(&*self.storage)?;
         let watermark = database.snapshot()?.view(SpaceId::DEVICE).get(WATERMARK, ());
@@ -312,7 +326,7 @@ impl Store {
         self.last_sequence = log::last_sequence(&self.rows)?;
         for sequence in covered + 1..=self.last_sequence {
             let logged = Logged::load(&self.rows, sequence)?;
-            self.derive(sequence, &logged, &logged.parse()?)?;
+            self.deriver.derive(&mut self.rows, sequence, &logged, &logged.parse()?)?;
             // Twice the usual bound, so that an ordinary replay needs no room on the disk.
             if self.rows.unwritten(Area::DERIVED) > 2 * MOST_UNFLUSHED_BYTES {
                 self.write_all(sequence)?;
@@ -322,17 +336,19 @@ impl Store {
     }
 
     fn reload_after(&mut self, written: Result<()>) -> Result<()> {
-        if written.is_err() {
-            self.fault = self.load().err().map(|error| error.to_string());
-            if self.fault.is_some() {
-                self.rows = Rows::default();
-            }
+        written.inspect_err(|_| self.reload())
+    }
+
+    fn reload(&mut self) {
+        self.deriver.wants += 1;
+        self.fault = self.load().err().map(|error| error.to_string());
+        if self.fault.is_some() {
+            self.rows = Rows::default();
         }
-        written
     }
 
     fn versions(&self) -> (u32, u32) {
-        (INDEX_VERSION, self.projector.version())
+        (INDEX_VERSION, self.deriver.projector.version())
     }
 
     fn write_all(&mut self, covered: u64) -> Result<()> {
@@ -341,10 +357,7 @@ impl Store {
     }
 
     fn write_rows(&mut self, areas: &[Area]) -> Result<()> {
-        let database = self
-            .database
-            .as_ref()
-            .ok_or_else(|| Error::Database("it is closed after a fault".into()))?;
+        let database = open(&self.database)?;
         database.write(&mut self.rows, areas)
     }
 }

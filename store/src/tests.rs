@@ -83,7 +83,7 @@ impl Device {
 
     fn note(&mut self, text: &str) -> Parcel {
         self.write(PROJECT, |draft| {
-            let text = draft.text(&text.to_owned());
+            let text = draft.text(RecordId([2; 16]), &text.to_owned());
             draft.fact(&Noted { text });
         })
     }
@@ -117,10 +117,10 @@ impl Device {
 
     /// Founds a circle of all these devices, in which they are owners.
     fn found(&mut self, others: &mut [&mut Device]) {
-        let (me, recovery) = (self.key.id(), RecoveryKey::generate(&mut self.rng).0);
+        let (me, recovery) = (self.key.id(), RecoveryCode::generate(&mut self.rng).key());
         let founding = self.write(SpaceId::CIRCLE, |draft| {
             draft.found_circle(me, "founder", recovery);
-            others.iter().for_each(|other| draft.admit(other.key.id(), "other", Role::Owner));
+            others.iter().for_each(|other| draft.admit(other.key.id(), Access::FULL));
         });
         others.iter_mut().for_each(|other| other.receive(SpaceId::CIRCLE, &founding).unwrap());
     }
@@ -174,7 +174,7 @@ fn each_broken_rule_has_its_refusal_and_leaves_no_trace() {
     for (parcel, refusal) in cases {
         assert_eq!(receiver.receive(PROJECT, &parcel), Err(refusal));
     }
-    let (id, recovery) = (stranger.key.id(), RecoveryKey::generate(&mut stranger.rng).0);
+    let (id, recovery) = (stranger.key.id(), RecoveryCode::generate(&mut stranger.rng).key());
     let rival = stranger.write(SpaceId::CIRCLE, |draft| draft.found_circle(id, "rival", recovery));
     assert_eq!(receiver.receive(SpaceId::CIRCLE, &rival), Err(Refusal::OtherCircle));
     assert_eq!(receiver.store.view(PROJECT).held().unwrap().entries(), 0);

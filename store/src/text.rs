@@ -12,11 +12,15 @@ const SALT_BYTES: usize = 16;
 /// A salt followed by a CBOR value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Text(#[serde(with = "serde_bytes")] pub Vec<u8>);
+pub struct Text(#[serde(with = "serde_bytes")] pub(crate) Vec<u8>);
 
 impl Text {
-    pub fn new<T: Serialize>(salt: [u8; SALT_BYTES], value: &T) -> Self {
+    pub(crate) fn new<T: Serialize>(salt: [u8; SALT_BYTES], value: &T) -> Self {
         Self([&salt[..], &crate::encode(value)].concat())
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
     }
 
     pub fn id(&self) -> TextId {

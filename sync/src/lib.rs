@@ -1,17 +1,19 @@
 //! Replication between paired devices.
 //!
 //! [`Protocol`] is a state machine with no I/O: [`Event`]s and a store go in, [`Effect`]s come
-//! out. [`Driver`] runs those effects over iroh. Neither knows what an entry means.
+//! out. `Driver` runs those effects over iroh. Neither knows what an entry means.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
+#[cfg(feature = "driver")]
 mod driver;
 mod protocol;
 mod ticket;
 
+#[cfg(feature = "driver")]
 pub use driver::{Delivery, Driver, Network, NetworkMode};
 pub use protocol::{
     Addresses, Effect, Event, JoinError, Levelled, Levelling, LinkId, Message, Peer, Protocol,
-    Rejection,
+    Rejection, Strangers, TurnedAway,
 };
 pub use ticket::{BadTicket, Ticket};

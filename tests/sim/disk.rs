@@ -1,48 +1,140 @@
-//! A disk that keeps only what was synced.
+//! A disk that can fill up, fail, and lose or tear whatever was not synced.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::{
+    io::{self, ErrorKind},
+    sync::{Arc, Mutex, MutexGuard},
+};
 
 use malote_store::Storage;
+use rand::{Rng, RngExt};
 use redb::{BackendError, Builder, Database, DatabaseError, StorageBackend};
+
+const SECTOR: usize = 512;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Health {
+    #[default]
+    Sound,
+    /// Only overwriting works.
+    Full,
+    /// That many more writes and syncs work, and then one fails; if `for_good`, all after it too.
+    Failing { after: u32, for_good: bool },
+}
+
+#[derive(Debug)]
+struct Write {
+    offset: usize,
+    old: Vec<u8>,
+    new: Vec<u8>,
+}
 
 #[derive(Debug, Default)]
 struct Platter {
     /// As reads see it.
     bytes: Vec<u8>,
     synced_length: usize,
-    /// The writes since the last sync, each with the bytes that it replaced.
-    unsynced: Vec<(usize, Vec<u8>)>,
+    unsynced: Vec<Write>,
 }
 
+/// One file. Its `health` is that of the whole disk, and so shared with the file aside.
 #[derive(Clone, Debug, Default)]
-pub struct Disk(Arc<Mutex<Platter>>);
+pub struct Disk {
+    platter: Arc<Mutex<Platter>>,
+    aside: Arc<Mutex<Platter>>,
+    health: Arc<Mutex<Health>>,
+}
+
+fn overwrite(bytes: &mut Vec<u8>, offset: usize, part: &[u8]) {
+    bytes.resize(bytes.len().max(offset + part.len()), 0);
+    bytes[offset..][..part.len()].copy_from_slice(part);
+}
 
 impl Disk {
     fn platter(&self) -> MutexGuard<'_, Platter> {
-        self.0.lock().unwrap()
+        self.platter.lock().unwrap()
     }
 
-    /// The disk as a power cut would leave it.
-    pub fn after_power_cut(&self) -> Self {
-        let platter = self.platter();
+    pub fn set_health(&self, health: Health) {
+        *self.health.lock().unwrap() = health;
+    }
+
+    pub fn health(&self) -> Health {
+        *self.health.lock().unwrap()
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        memchr::memmem::find(&self.platter().bytes, text.as_bytes()).is_some()
+    }
+
+    /// A sound disk with what a power cut would leave: all that was synced, and some sectors of
+    /// the rest.
+    pub fn after_power_cut(&self, rng: &mut impl Rng) -> Self {
+        let (platter, kept) = (self.platter(), [0.0, 0.5, 0.95][rng.random_range(0..3)]);
         let mut bytes = platter.bytes.clone();
-        bytes.resize(bytes.len().max(platter.synced_length), 0);
-        for (offset, old) in platter.unsynced.iter().rev() {
-            bytes.resize(bytes.len().max(offset + old.len()), 0);
-            bytes[*offset..][..old.len()].copy_from_slice(old);
+        platter
+            .unsynced
+            .iter()
+            .rev()
+            .for_each(|write| overwrite(&mut bytes, write.offset, &write.old));
+        for write in &platter.unsynced {
+            for (index, sector) in
+                write.new.chunks(SECTOR).enumerate().filter(|_| rng.random_bool(kept))
+            {
+                overwrite(&mut bytes, write.offset + index * SECTOR, sector);
+            }
         }
-        bytes.truncate(platter.synced_length);
-        Self(Arc::new(Mutex::new(Platter {
-            synced_length: bytes.len(),
-            bytes,
-            unsynced: Vec::new(),
-        })))
+        bytes.resize(
+            if rng.random_bool(kept) { platter.bytes.len() } else { platter.synced_length },
+            0,
+        );
+        Self {
+            platter: Arc::new(Mutex::new(Platter {
+                synced_length: bytes.len(),
+                bytes,
+                unsynced: Vec::new(),
+            })),
+            ..Self::default()
+        }
+    }
+
+    fn attempt(&self, grows: bool) -> io::Result<()> {
+        let mut health = self.health.lock().unwrap();
+        match &mut *health {
+            Health::Full if grows => return Err(ErrorKind::StorageFull.into()),
+            Health::Sound | Health::Full => {}
+            Health::Failing { after: 0, for_good } => {
+                if !*for_good {
+                    *health = Health::Sound;
+                }
+                return Err(io::Error::other("the disk failed"));
+            }
+            Health::Failing { after, .. } => *after -= 1,
+        }
+        Ok(())
     }
 }
 
 impl Storage for Disk {
     fn open(&self, builder: &Builder) -> Result<Database, DatabaseError> {
         builder.create_with_backend(self.clone())
+    }
+
+    fn aside(&self) -> io::Result<Box<dyn Storage>> {
+        *self.aside.lock().unwrap() = Platter::default();
+        Ok(Box::new(Self {
+            platter: self.aside.clone(),
+            aside: Arc::default(),
+            health: self.health.clone(),
+        }))
+    }
+
+    fn settle_aside(&self, adopt: bool) -> io::Result<()> {
+        let aside = std::mem::take(&mut *self.aside.lock().unwrap());
+        if adopt {
+            self.attempt(false)?;
+            *self.platter() = aside;
+        }
+        Ok(())
     }
 }
 
@@ -52,19 +144,29 @@ impl StorageBackend for Disk {
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
-        out.copy_from_slice(&self.platter().bytes[offset as usize..][..out.len()]);
+        let platter = self.platter();
+        out.copy_from_slice(
+            platter
+                .bytes
+                .get(offset as usize..offset as usize + out.len())
+                .ok_or(io::Error::from(ErrorKind::UnexpectedEof))?,
+        );
         Ok(())
     }
 
     fn set_len(&self, length: u64) -> Result<(), BackendError> {
-        let mut platter = self.platter();
-        let cut = platter.bytes.get(length as usize..).unwrap_or_default().to_vec();
-        platter.unsynced.push((length as usize, cut));
-        platter.bytes.resize(length as usize, 0);
+        let (mut platter, offset) = (self.platter(), length as usize);
+        self.attempt(offset > platter.bytes.len())?;
+        let old = platter.bytes.get(offset..).unwrap_or_default().to_vec();
+        platter.unsynced.push(Write { offset, old, new: Vec::new() });
+        let zeros = vec![0; offset.saturating_sub(platter.bytes.len())];
+        platter.bytes.extend_from_slice(&zeros);
+        platter.bytes.truncate(offset);
         Ok(())
     }
 
     fn sync_data(&self) -> Result<(), BackendError> {
+        self.attempt(false)?;
         let mut platter = self.platter();
         platter.synced_length = platter.bytes.len();
         platter.unsynced.clear();
@@ -72,11 +174,14 @@ impl StorageBackend for Disk {
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
-        let mut platter = self.platter();
-        let place = &mut platter.bytes[offset as usize..][..data.len()];
-        let old = place.to_vec();
-        place.copy_from_slice(data);
-        platter.unsynced.push((offset as usize, old));
-        Ok(())
+        let (mut platter, offset) = (self.platter(), offset as usize);
+        let old = platter.bytes[offset..][..data.len()].to_vec();
+        // The file is sparse, so a page never written needs room too. A write that fails is torn.
+        let outcome =
+            self.attempt(self.health() == Health::Full && old.iter().all(|&byte| byte == 0));
+        let new = if outcome.is_ok() { data } else { &data[..data.len() / 2 / SECTOR * SECTOR] };
+        overwrite(&mut platter.bytes, offset, new);
+        platter.unsynced.push(Write { offset, old, new: new.to_vec() });
+        Ok(outcome?)
     }
 }

@@ -1,10 +1,16 @@
 //! Real cores, stores and protocols in one process, on a simulated clock, network and disk.
 
 mod brief;
+mod checks;
+mod circle;
 mod disk;
+mod erasure;
+mod generators;
 mod leases;
 mod mail;
 mod merges;
 mod network;
+mod seeds;
+mod storage;
 mod work;
 mod world;

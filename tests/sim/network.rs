@@ -1,8 +1,11 @@
 //! Connections that keep their order, as QUIC's streams do, and have a random delay.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+};
 
-use malote_store::DeviceId;
+use malote_store::{BlobId, Blobs, DeviceId};
 use malote_sync::{Addresses, Effect, Event, LinkId, Message};
 use rand::{RngExt, rngs::ChaCha20Rng};
 
@@ -23,6 +26,9 @@ pub struct Network {
     /// In milliseconds.
     pub longest_delay: u64,
     pub bytes_sent: usize,
+    pub blobs: BTreeMap<Node, Blobs>,
+    /// By the end that asked.
+    fetches: BTreeMap<(Node, LinkId), BlobId>,
     listening: BTreeMap<Node, DeviceId>,
     ends: BTreeMap<(Node, LinkId), End>,
     cut: BTreeSet<(Node, Node)>,
@@ -33,8 +39,19 @@ pub struct Network {
 
 impl Network {
     pub fn new(rng: ChaCha20Rng) -> Self {
-        let (listening, ends, cut, in_flight) = Default::default();
-        Self { rng, longest_delay: 5, bytes_sent: 0, listening, ends, cut, in_flight, serial: 0 }
+        let (blobs, fetches, listening, ends, cut, in_flight) = Default::default();
+        Self {
+            rng,
+            longest_delay: 5,
+            bytes_sent: 0,
+            blobs,
+            fetches,
+            listening,
+            ends,
+            cut,
+            in_flight,
+            serial: 0,
+        }
     }
 
     pub fn next_arrival(&self) -> Option<u64> {
@@ -92,7 +109,35 @@ impl Network {
                 self.transmit(now, (node, link), |link| Event::Closed { link, fault: None });
                 self.ends.remove(&(node, link)).map(|end| self.ends.remove(&end.other));
             }
+            Effect::FetchBlob { link, blob, .. } => {
+                self.fetches.insert((node, link), blob);
+                self.transmit(now, (node, link), |link| Event::BlobAsked { link, blob });
+            }
+            Effect::ServeBlob { link, allowed } => self.serve(now, node, link, allowed),
+            Effect::LookAround => {}
         }
+        self.end_broken_fetches(now);
+    }
+
+    pub fn other_end(&self, node: Node, link: LinkId) -> Option<Node> {
+        self.ends.get(&(node, link)).map(|end| end.other.0)
+    }
+
+    fn serve(&mut self, now: u64, node: Node, link: LinkId, allowed: bool) {
+        let Some(asker) = self.other_end(node, link) else { return };
+        let Some(blob) = self.fetches.remove(&(asker, link)) else { return };
+        if let Some(file) = File::open(self.blobs[&node].path(blob)).ok().filter(|_| allowed) {
+            self.blobs[&asker].add("fetched", file).unwrap();
+        }
+        self.deliver(now + 1, asker, Event::BlobEnded { blob, fault: None });
+    }
+
+    fn end_broken_fetches(&mut self, now: u64) {
+        let broken: Vec<_> =
+            self.fetches.extract_if(.., |end, _| !self.ends.contains_key(end)).collect();
+        broken.into_iter().for_each(|((node, _), blob)| {
+            self.deliver(now + 1, node, Event::BlobEnded { blob, fault: None })
+        });
     }
 
     fn send(&mut self, now: u64, node: Node, link: LinkId, message: &Message) {
@@ -137,7 +182,7 @@ impl Network {
     }
 
     /// Ends connections at once, with whatever was on its way.
-    fn sever(&mut self, now: u64, between: impl Fn(Node, Node) -> bool) {
+    pub fn sever(&mut self, now: u64, between: impl Fn(Node, Node) -> bool) {
         let ends: Vec<_> = self
             .ends
             .extract_if(.., |&(node, _), end| {
@@ -150,6 +195,7 @@ impl Network {
             });
             self.deliver(now + self.longest_delay, node, Event::Closed { link, fault: None });
         }
+        self.end_broken_fetches(now);
     }
 
     pub fn unplug(&mut self, now: u64, node: Node) {

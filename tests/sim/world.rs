@@ -1,12 +1,13 @@
 //! Nodes, and the passing of time between them.
 
 use std::{collections::BTreeMap, sync::Arc};
+use tempfile::TempDir;
 
 use malote_node::{
-    Call, Caller, Core, Host, Input, OpError, Output, Profile, Reply, Role, Timestamp,
+    Call, Caller, Core, Host, Input, OpError, Output, Profile, Reply, Role, Timestamp, Workplace,
 };
-use malote_store::{DeviceKey, SpaceId};
-use malote_sync::NetworkMode;
+use malote_store::{Blobs, DeviceKey, SpaceId, Store};
+use malote_sync::{Effect, Message, NetworkMode};
 use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
 use serde_json::{Value, json};
 
@@ -20,9 +21,10 @@ const START: u64 = 1_800_000_000_000;
 const RECONNECTION_SECONDS: u64 = 35;
 
 pub struct Machine {
-    name: String,
-    key: DeviceKey,
+    pub name: String,
+    pub key: DeviceKey,
     pub disk: Disk,
+    pub blobs: TempDir,
     pub core: Option<Core>,
     /// How wrong its clock is, in milliseconds.
     pub skew: i64,
@@ -36,8 +38,10 @@ pub struct World {
     pub network: Network,
     /// The project of calls that name none.
     pub project: Value,
+    pub recovery_code: Value,
     replies: BTreeMap<u64, Reply>,
-    calls: u64,
+    /// Also the id of the last request.
+    pub calls: u64,
 }
 
 impl World {
@@ -50,6 +54,7 @@ impl World {
             machines: Vec::new(),
             network,
             project: Value::Null,
+            recovery_code: Value::Null,
             replies: BTreeMap::new(),
             calls: 0,
         }
@@ -77,6 +82,7 @@ impl World {
             name: name.to_owned(),
             key,
             disk: Disk::default(),
+            blobs: tempfile::tempdir().unwrap(),
             core: None,
             skew: 0,
         });
@@ -85,14 +91,21 @@ impl World {
     }
 
     pub fn pair(&mut self, host: Node, joiner: Node, terms: Value) {
-        let ticket = self.ok(host, "operator", "create_ticket", terms)["ticket"].take();
+        let mut issued = self.ok(host, "operator", "create_ticket", terms);
+        if issued["recoveryCode"].is_string() {
+            self.recovery_code = issued["recoveryCode"].take();
+        }
+        let ticket = issued["ticket"].take();
         self.ok(joiner, "operator", "join_circle", json!({ "ticket": ticket }));
     }
 
     pub fn boot(&mut self, node: Node) {
         let now = self.clock(node);
         let machine = &mut self.machines[node];
+        let blobs = Blobs::at(machine.blobs.path().into());
+        self.network.blobs.insert(node, blobs.clone());
         let host = Host {
+            blobs,
             pid: 0,
             network: NetworkMode::Loopback,
             device_name: machine.name.clone(),
@@ -108,7 +121,7 @@ impl World {
 
     pub fn cut_power(&mut self, node: Node) {
         let machine = &mut self.machines[node];
-        (machine.disk, machine.core) = (machine.disk.after_power_cut(), None);
+        (machine.disk, machine.core) = (machine.disk.after_power_cut(&mut self.rng), None);
         self.network.unplug(self.now, node);
     }
 
@@ -116,19 +129,41 @@ impl World {
         Timestamp(self.now.saturating_add_signed(self.machines[node].skew))
     }
 
-    fn step(&mut self, node: Node, inputs: Vec<Input>) {
-        let (now, machine) = (self.clock(node), &mut self.machines[node]);
-        let Some(core) = &mut machine.core else { return };
+    pub fn store(&self, node: Node) -> &Store {
+        self.machines[node].core.as_ref().unwrap().store()
+    }
+
+    pub fn step(&mut self, node: Node, inputs: Vec<Input>) {
+        let (now, mut finished) = (self.clock(node), Vec::new());
+        let Some(core) = &mut self.machines[node].core else { return };
         for output in core.step(now, inputs) {
             match output {
                 Output::Reply { token, reply } => drop(self.replies.insert(token, reply)),
-                Output::Job { token, job } => drop(self.replies.insert(token, job())),
+                Output::Job(job) => finished.push(job()),
                 Output::Network(effect) => {
-                    self.network.perform(self.now, node, machine.key.id(), effect)
+                    self.check_recipient(node, &effect);
+                    self.network.perform(self.now, node, self.machines[node].key.id(), effect);
                 }
             }
         }
-        core.tidy(now);
+        if finished.is_empty() {
+            self.machines[node].core.iter_mut().for_each(|core| core.tidy(now));
+        } else {
+            self.step(node, finished);
+        }
+    }
+
+    /// No device ever sends entries to one that it knows may not have them.
+    fn check_recipient(&self, node: Node, effect: &Effect) {
+        if let Effect::Send { link, message: Message::Entries { space, .. } } = effect
+            && let Some(other) = self.network.other_end(node, *link)
+        {
+            let role = self.store(node).view(*space).role_of(self.machines[other].key.id());
+            assert!(
+                role.is_ok_and(|role| role.is_some()),
+                "node {node} sent {space} to node {other}, which may not have it"
+            );
+        }
     }
 
     /// Moves time to the next thing that happens, if that is by `limit`, and lets it happen.
@@ -139,7 +174,7 @@ impl World {
                     + self.machines[node]
                         .core
                         .as_ref()?
-                        .next_wake(self.clock(node))?
+                        .next_wake(self.clock(node))
                         .0
                         .saturating_sub(self.clock(node).0),
                 node,
@@ -207,7 +242,7 @@ impl World {
             role: Role::Owner,
             mcp: None,
             profile: Profile::Core,
-            workplace: Arc::default(),
+            workplace: Arc::new(Workplace { folder: "/shop".into(), ..Workplace::default() }),
         });
         let (token, request) = (self.calls, request.unwrap_or(self.calls.into()));
         self.step(
@@ -268,6 +303,15 @@ impl World {
         self.call(node, agent, operation, arguments).expect_err(operation).code
     }
 
+    /// The person at a device does something, and all who are connected hear of it.
+    #[track_caller]
+    pub fn act(&mut self, node: Node, operation: &str, arguments: Value) -> Value {
+        let result = self.ok(node, "operator", operation, arguments);
+        self.pass(2);
+        self.settle();
+        result
+    }
+
     /// Creates a task, and lets it reach all who are connected.
     pub fn add_task(&mut self, title: &str) -> Value {
         let id = self.ok(0, "operator", "create_task", json!({ "title": title }))["id"].take();
@@ -285,7 +329,7 @@ impl World {
 
     pub fn entries(&self, node: Node) -> u64 {
         let project: SpaceId = self.project.as_str().unwrap().parse().unwrap();
-        self.machines[node].core.as_ref().unwrap().store().view(project).held().unwrap().entries()
+        self.store(node).view(project).held().unwrap().entries()
     }
 
     /// Every node's state is that of a rebuild, and of every other node.

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Mcp, git, text};
+use super::{Mcp, column, git, list, text};
 
 /// A data folder and a working folder. Its node is stopped when it is dropped.
 pub struct Device {
@@ -17,6 +17,8 @@ pub struct Device {
     pub home: PathBuf,
     pub folder: PathBuf,
     pub scratch: TempDir,
+    /// If set, its commands run in this network namespace, in `direct` mode.
+    pub namespace: Option<String>,
 }
 
 /// A command that has ended.
@@ -76,7 +78,13 @@ impl Device {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap();
         fs::create_dir(root.join("shop")).unwrap();
-        Self { name: name.to_owned(), home: root.join("data"), folder: root.join("shop"), scratch }
+        Self {
+            name: name.to_owned(),
+            home: root.join("data"),
+            folder: root.join("shop"),
+            scratch,
+            namespace: None,
+        }
     }
 
     /// With a project of its own, in a folder with no git.
@@ -98,7 +106,13 @@ impl Device {
     }
 
     pub fn command_in(&self, folder: &Path, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_malote"));
+        let binary = env!("CARGO_BIN_EXE_malote");
+        let (mut command, network) = match &self.namespace {
+            None => (Command::new(binary), "loopback"),
+            Some(_) => (Command::new("ip"), "direct"),
+        };
+        command
+            .args(self.namespace.iter().flat_map(|namespace| ["netns", "exec", namespace, binary]));
         command
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
@@ -106,7 +120,7 @@ impl Device {
         command
             .env("MALOTE_HOME", &self.home)
             .env("MALOTE_DEVICE", &self.name)
-            .env("MALOTE_NETWORK", "loopback");
+            .env("MALOTE_NETWORK", network);
         command.current_dir(folder).args(arguments);
         command
     }
@@ -141,7 +155,41 @@ impl Device {
 
     #[track_caller]
     pub fn join(&self, host: &Self) {
-        self.json(&["pair", text(&host.json(&["pair"])["ticket"])]);
+        self.join_as(host, &[]);
+    }
+
+    /// `terms` are flags of `malote pair`.
+    #[track_caller]
+    pub fn join_as(&self, host: &Self, terms: &[&str]) {
+        self.json(&["pair", text(&host.json(&[&["pair"], terms].concat())["ticket"])]);
+    }
+
+    pub fn titles(&self) -> Value {
+        column(&self.json(&["task", "list"])["items"], "title")
+    }
+
+    /// What `status` says of a peer.
+    pub fn peer(&self, name: &str) -> Value {
+        list(&self.json(&["status"])["peers"])
+            .iter()
+            .find(|peer| peer["name"] == name)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// Those of `texts` that some file of the data folder holds.
+    pub fn traces<'a, T: AsRef<[u8]>>(&self, texts: &'a [T]) -> Vec<&'a T> {
+        let files = [self.home.clone(), self.home.join("blobs")]
+            .into_iter()
+            .flat_map(|folder| fs::read_dir(folder).into_iter().flatten());
+        let contents: Vec<_> =
+            files.filter_map(|file| fs::read(file.unwrap().path()).ok()).collect();
+        texts
+            .iter()
+            .filter(|text| {
+                contents.iter().any(|bytes| memchr::memmem::find(bytes, text.as_ref()).is_some())
+            })
+            .collect()
     }
 
     pub fn pid(&self) -> i32 {

@@ -78,3 +78,10 @@ pub fn paired<const N: usize>(names: [&str; N]) -> [Device; N] {
     }
     devices
 }
+
+/// Bytes that no file system or network can shorten.
+pub fn noise(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    blake3::Hasher::new().finalize_xof().fill(&mut bytes);
+    bytes
+}

@@ -23,7 +23,11 @@ impl Log {
             [
                 ago(&entry["createdAt"]),
                 who(&entry["agent"], &entry["device"]),
-                line(&entry["summary"]),
+                if entry["late"] == true {
+                    render::paint(render::BAD, "late: ")
+                } else {
+                    String::new()
+                } + &line(&entry["summary"]),
             ]
         });
         let text = render::table(["WHEN", "WHO", "WHAT"], rows)

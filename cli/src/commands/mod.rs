@@ -1,14 +1,19 @@
+pub mod attachment;
 pub mod call;
 pub mod checkpoint;
 pub mod config;
 pub mod conflicts;
 mod demo;
+pub mod devices;
+mod doctor;
+pub mod erase;
 pub mod init;
 pub mod log;
 pub mod mail;
 pub mod mcp;
 pub mod node;
 pub mod pair;
+pub mod project;
 pub mod resume;
 mod status;
 pub mod sync;
@@ -55,7 +60,13 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Log(log) => log.run(session).await,
         Command::Conflicts(conflicts) => conflicts.run(session).await,
         Command::Pair(pair) => pair.run(session).await,
-        Command::Devices => status::devices(session).await,
+        Command::Devices(devices) => devices.run(session).await,
+        Command::Revoke(revoke) => revoke.run(session).await,
+        Command::Recover => devices::recover(session).await,
+        Command::Erase(erase) => erase.run(session).await,
+        Command::Project(project) => project.run(session).await,
+        Command::Attachment(attachment) => attachment.run(session).await,
+        Command::Doctor => doctor::run(session).await,
         Command::Sync(sync) => sync.run(session).await,
         Command::Status => status::status(session).await,
         Command::Verify => status::verify(session).await,

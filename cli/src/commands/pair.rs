@@ -1,3 +1,4 @@
+use super::devices::ROLES;
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -14,6 +15,12 @@ pub struct Pair {
     /// How long a new ticket works, up to 600 [default: 600]
     #[arg(long, value_name = "SECONDS", conflicts_with = "ticket")]
     expires: Option<u32>,
+    /// The joiner's role [default: owner; with --only, collaborator]
+    #[arg(long, conflicts_with = "ticket", value_parser = ROLES)]
+    role: Option<String>,
+    /// Limit the joiner to this project; repeat it for more
+    #[arg(long, value_name = "PROJECT", conflicts_with = "ticket")]
+    only: Option<Vec<String>>,
 }
 
 /// The projects that leave the device, in words.
@@ -29,19 +36,26 @@ fn travelling(projects: &Value) -> String {
 impl Pair {
     pub async fn run(self, session: &Session) -> Result {
         let here = travelling(&session.call("get_status", json!({})).await?["projects"]);
-        match self.ticket {
-            Some(ticket) => join(session, &ticket, &here).await,
-            None => invite(session, self.expires, &here).await,
+        match &self.ticket {
+            Some(ticket) => join(session, ticket, &here).await,
+            None => invite(session, self, &here).await,
         }
     }
 }
 
-async fn invite(session: &Session, expires: Option<u32>, here: &str) -> Result {
-    aside(format_args!(
-        "The device that joins becomes an owner. It gets all that is here ({here}), and all that comes later."
-    ));
+async fn invite(session: &Session, Pair { expires, role, only, .. }: Pair, here: &str) -> Result {
+    let role =
+        role.unwrap_or_else(|| if only.is_some() { "collaborator" } else { "owner" }.to_owned());
+    let gets = only
+        .as_ref()
+        .map_or(format!("all that is here ({here}), and all that comes later"), |only| {
+            format!("only {}", render::joined(&json!(only)))
+        });
+    aside(format_args!("The device that joins has the role {role}. It gets {gets}."));
     session.confirm("Make a ticket?")?;
-    let issued = session.call("create_ticket", json!({ "expiresSeconds": expires })).await?;
+    let issued = session
+        .call("create_ticket", json!({ "expiresSeconds": expires, "role": role, "only": only }))
+        .await?;
     if !session.global.json {
         if !issued["recoveryCode"].is_null() {
             let code = paint(BOLD, line(&issued["recoveryCode"]));

@@ -8,12 +8,23 @@ use crate::{
     session::Session,
 };
 
-fn presence(device: &Value) -> String {
+pub fn presence(device: &Value) -> String {
     match (device["connected"] == true, device["lastSeen"].is_null()) {
+        (true, _) if device["path"].is_string() => {
+            paint(GOOD, format_args!("connected, {}", line(&device["path"])))
+        }
         (true, _) => paint(GOOD, "connected"),
         (false, true) => paint(WARN, "never seen"),
         (false, false) => paint(WARN, format_args!("last seen {}", ago(&device["lastSeen"]))),
     }
+}
+
+/// A peer's clock less this device's, to the second.
+pub fn clock_offset(peer: &Value) -> String {
+    peer["clockOffsetMs"]
+        .as_i64()
+        .map(|offset| format!("{:+} s", offset / 1000))
+        .unwrap_or_default()
 }
 
 pub async fn status(session: &Session) -> Result {
@@ -63,28 +74,45 @@ pub async fn status(session: &Session) -> Result {
             0 => "nothing".to_owned(),
             entries => paint(WARN, render::count(entries, "entry", "entries")),
         };
-        [line(&peer["name"]), id(&peer["id"]), presence(peer), behind, line(&peer["fault"])]
+        [line(&peer["name"]), id(&peer["id"]), presence(peer), behind, clock_offset(peer)]
     };
     text += "\n";
     text += &match items(&status["peers"]) {
         [] => "Not paired. Run `malote pair` to add a device.".to_owned(),
         peers => {
-            render::table(["PEER", "ID", "STATE", "NOT DELIVERED", ""], peers.iter().map(peer))
+            render::table(["PEER", "ID", "STATE", "NOT DELIVERED", "CLOCK"], peers.iter().map(peer))
         }
     };
+    for peer in items(&status["peers"]).iter().filter(|peer| !peer["advice"].is_null()) {
+        let fault = if peer["fault"].is_null() {
+            String::new()
+        } else {
+            format!(" {}.", line(&peer["fault"]))
+        };
+        text += &format!("\n{}:{fault} {}", line(&peer["name"]), paint(DIM, line(&peer["advice"])));
+    }
+    for peer in items(&status["peers"]) {
+        for incident in
+            items(&peer["incidents"]).iter().filter(|incident| incident["what"] != peer["fault"])
+        {
+            text += &format!(
+                "\n{}, {}: {}",
+                line(&peer["name"]),
+                ago(&incident["at"]),
+                line(&incident["what"])
+            );
+        }
+    }
+    for stranger in items(&status["turnedAway"]) {
+        text += &format!(
+            "\nTurned away {} ({}) {}: {}",
+            line(&stranger["name"]),
+            id(&stranger["id"]),
+            ago(&stranger["at"]),
+            line(&stranger["reason"])
+        );
+    }
     shown(status, text)
-}
-
-pub async fn devices(session: &Session) -> Result {
-    let page = session.list("list_devices", json!({}), usize::MAX).await?;
-    let row = |device: &Value| {
-        let state =
-            if device["thisDevice"] == true { "this device".to_owned() } else { presence(device) };
-        [line(&device["name"]), id(&device["id"]), line(&device["role"]), state]
-    };
-    let text =
-        render::table(["NAME", "ID", "ROLE", "STATE"], items(&page["items"]).iter().map(row));
-    shown(page, text)
 }
 
 pub async fn verify(session: &Session) -> Result {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use malote_store::{RecordId, Timestamp};
+use malote_store::{RecordId, Role, Timestamp};
 
 use super::FocusMode;
 use crate::{
@@ -70,12 +70,12 @@ pub(super) struct State {
 }
 
 impl State {
-    /// The checkpoint to go on from. A contested one is the loser's, so it comes last.
+    /// The checkpoint to go on from. One that is contested or late comes last.
     pub fn effective(&self) -> Option<&Checkpoint> {
         self.checkpoints
             .items
             .iter()
-            .find(|checkpoint| !checkpoint.contested)
+            .find(|checkpoint| !checkpoint.contested && !checkpoint.late)
             .or(self.checkpoints.items.first())
     }
 }
@@ -211,11 +211,9 @@ fn rows(context: &Context<'_>, ids: Vec<RecordId>) -> Result<Vec<TaskRow>> {
 
 fn silent_devices(context: &Context<'_>) -> Result<Vec<(String, Option<Timestamp>)>> {
     let mut silent = Vec::new();
-    for member in if context.view.is_shared()? { context.view.members()? } else { Vec::new() } {
+    for (member, role) in context.view.sharers(context.device)? {
         let seen = context.protocol.last_seen(context.store, context.now, member.device)?;
-        if member.device != context.device
-            && seen.is_none_or(|seen| context.now.since(seen) > LATELY)
-        {
+        if role > Role::Observer && seen.is_none_or(|seen| context.now.since(seen) > LATELY) {
             silent.push((member.name, seen));
         }
     }

@@ -41,6 +41,10 @@ pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
     Outline { opening, sections: writer.sections }
 }
 
+fn flag(late: bool) -> &'static str {
+    if late { " (LATE: from a revoked device)" } else { "" }
+}
+
 fn whole(checkpoint: &Checkpoint) -> String {
     format!("get_checkpoint {}", short(checkpoint.id))
 }
@@ -70,8 +74,9 @@ impl Writer<'_> {
 
     fn source(&self, checkpoint: &Checkpoint) -> String {
         format!(
-            "{} by {}",
+            "{}{} by {}",
             short(checkpoint.id),
+            flag(checkpoint.late),
             self.by(&checkpoint.agent, &checkpoint.device, checkpoint.created_at)
         )
     }
@@ -207,8 +212,13 @@ impl Writer<'_> {
 
     fn message(&self, message: &Message, advice: &str) -> Item {
         let by = self.by(&message.from, &message.device, message.created_at);
-        Item::new(format!("{} {} from {by}{advice}:", message.kind.name(), short(message.id)))
-            .quoting(&message.body, "get_inbox")
+        Item::new(format!(
+            "{} {}{} from {by}{advice}:",
+            message.kind.name(),
+            short(message.id),
+            flag(message.late)
+        ))
+        .quoting(&message.body, "get_inbox")
     }
 
     fn attention(&mut self, paused: bool) {
@@ -233,8 +243,9 @@ impl Writer<'_> {
             });
             let by = self.by(&delivery.from, &delivery.device, delivery.created_at);
             let line = format!(
-                "Handoff {} from {by}{}. Confirm it with acknowledge_handoff_delivery.",
+                "Handoff {}{} from {by}{}. Confirm it with acknowledge_handoff_delivery.",
                 short(delivery.id),
+                flag(delivery.late),
                 task.unwrap_or_default()
             );
             let unseen = delivery
@@ -346,8 +357,9 @@ impl Writer<'_> {
         let Part { total, items } = &self.state.changes;
         let items = items.iter().map(|entry| {
             Item::new(format!(
-                "{}: {}",
+                "{}{}: {}",
                 self.by(&entry.agent, &entry.device, entry.created_at),
+                flag(entry.late),
                 inline(&entry.summary)
             ))
         });
@@ -451,8 +463,9 @@ impl Writer<'_> {
                 |text, (name, list)| format!("{text}\n{name}: {}", list.join("; ")),
             );
             let line = format!(
-                "{} by {}{task}:",
+                "{}{} by {}{task}:",
                 short(draft.id),
+                flag(draft.late),
                 self.by(&draft.actor_id, &draft.device, draft.updated_at)
             );
             Item::new(line).quoting(&text, "get_work_drafts allAgents")

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, path::PathBuf, sync::Arc, time::Duration};
 
-use malote_store::{Authorship, Draft, EntryId, Receipt, Role, SpaceId, Timestamp};
+use malote_store::{Authorship, Draft, EntryId, Receipt, Refusal, Role, SpaceId, Timestamp};
 use serde_json::Value;
 
 use super::{Call, Machine};
@@ -110,7 +110,38 @@ impl Machine {
             Handler::Read(read) => self
                 .within(&scope, notes, |context| read(context, operation.own_schema(), arguments))
                 .map(Later::Now),
-            Handler::Write { draft, reply, racing } => {
+            Handler::Write { draft, reply, stage: Some(stage), .. }
+                if self.store.view(scope.space).receipt(request)?.is_none() =>
+            {
+                if !self
+                    .store
+                    .view(scope.space)
+                    .may_write_as(self.store.device(), operation.role)?
+                {
+                    return Err(
+                        malote_store::Error::from(Refusal::NoRight(self.store.device())).into()
+                    );
+                }
+                let scratch = Draft::new(&mut self.host.rng).new_id();
+                let staging = self.within(&scope, notes, |context| {
+                    stage(context, scratch, operation.own_schema(), arguments)
+                })?;
+                Ok(Later::job(move || {
+                    let prepared = staging()?;
+                    Ok(move |machine: &mut Self| {
+                        let (_, subject) = machine.write_once(
+                            operation,
+                            draft,
+                            request,
+                            &mut scope,
+                            prepared,
+                            &mut Vec::new(),
+                        )?;
+                        machine.within(&scope, &mut Vec::new(), |context| reply(context, &subject))
+                    })
+                }))
+            }
+            Handler::Write { draft, reply, racing, .. } => {
                 let (entry, subject) =
                     self.write_once(operation, draft, request, &mut scope, arguments, notes)?;
                 match entry.zip(*racing) {
@@ -145,6 +176,7 @@ impl Machine {
             own_name: &self.name,
             sessions: &self.sessions,
             store: &self.store,
+            blobs: &self.host.blobs,
             protocol: &self.protocol,
             asides: &asides,
         });
@@ -224,8 +256,8 @@ impl Machine {
     /// Whether every connected device that could write a rival entry has acknowledged this one.
     fn is_acknowledged(&self, space: SpaceId, entry: EntryId) -> Result<bool> {
         let view = self.store.view(space);
-        for member in if view.is_shared()? { view.members()? } else { Vec::new() } {
-            if member.role >= Role::Collaborator
+        for (member, role) in view.sharers(self.store.device())? {
+            if role >= Role::Collaborator
                 && self.protocol.is_connected(member.device)
                 && !view.within(&view.acknowledged(member.device)?, view.order_of(entry)?)?
             {

@@ -6,6 +6,7 @@
 mod dispatch;
 mod reply;
 mod sessions;
+mod upkeep;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -14,7 +15,7 @@ use std::{
 };
 
 use malote_store::{
-    Authorship, DeviceKey, Draft, Local, SpaceId, Storage, Store, Table, Timestamp,
+    Authorship, Blobs, DeviceKey, Draft, Local, SpaceId, Storage, Store, Table, Timestamp,
 };
 use malote_sync::{Effect, Event, NetworkMode, Protocol};
 use rand::Rng;
@@ -23,19 +24,18 @@ use serde_json::Value;
 use dispatch::Attended;
 pub use reply::Reply;
 pub(crate) use sessions::Sessions;
+use upkeep::Upkeep;
 
 use crate::{
     Caller, OpError, SessionId,
     error::Result,
-    features::{Features, tools::CutResults},
-    operation::{Later, Poll, Waiting},
+    features::{Features, projects::trash, tools::CutResults},
+    operation::{Later, Poll, Sequel, Waiting},
 };
 
 const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
-/// After this much quiet, derived rows are written; after the second, documents are closed.
-const FLUSH_AFTER: Duration = Duration::from_secs(1);
-const REST_AFTER: Duration = Duration::from_secs(60);
-const RETRY_FLUSH_AFTER: Duration = Duration::from_secs(30);
+/// A node whose store will not open tries again this often, if the network needs it.
+const REOPEN_AFTER: Duration = Duration::from_secs(1);
 const EXIT_AFTER: Duration = Duration::from_secs(30 * 60);
 
 /// What a core is given of the world around it.
@@ -45,6 +45,7 @@ pub struct Host {
     /// Used if the store has none yet.
     pub device_name: String,
     pub rng: Box<dyn Rng + Send>,
+    pub blobs: Blobs,
     /// Empty storage for a rebuild.
     pub scratch: Box<dyn Fn() -> Result<Box<dyn Storage>> + Send>,
     /// Whether a session of an earlier run may be about to connect again.
@@ -66,6 +67,13 @@ pub enum Input {
     Connected(SessionId),
     Disconnected(SessionId),
     Network(Event),
+    Finished(Finished),
+}
+
+/// What a job came to.
+pub struct Finished {
+    route: Route,
+    sequel: Result<Sequel<Value>>,
 }
 
 pub enum Output {
@@ -73,11 +81,8 @@ pub enum Output {
         token: u64,
         reply: Reply,
     },
-    /// To be run on another thread. What it returns is the reply.
-    Job {
-        token: u64,
-        job: Box<dyn FnOnce() -> Reply + Send>,
-    },
+    /// To be run on another thread. What it returns goes into a later step.
+    Job(Box<dyn FnOnce() -> Input + Send>),
     Network(Effect),
 }
 
@@ -114,11 +119,38 @@ pub struct Core {
     uncommitted: Vec<(Route, Result<Later<Value>>)>,
     waiters: Vec<Waiter>,
     last_call: Timestamp,
-    last_busy: Timestamp,
-    flush_not_before: Timestamp,
+    upkeep: Upkeep,
 }
 
 impl Machine {
+    /// Writes one entry for the person at this device.
+    pub fn write(
+        &mut self,
+        space: SpaceId,
+        kind: &str,
+        fill: impl FnOnce(&mut Draft),
+    ) -> Result<()> {
+        let mut draft = Draft::new(&mut self.host.rng);
+        fill(&mut draft);
+        self.store.write(
+            draft,
+            Authorship { space, agent: "operator", kind, time: self.now, receipt: None },
+        )?;
+        Ok(())
+    }
+
+    pub fn write_local(&mut self, fill: impl FnOnce(&mut Draft)) -> Result<()> {
+        self.write(SpaceId::DEVICE, "local", fill)
+    }
+
+    /// Sets the name that this device goes by until a circle has one for it.
+    pub fn rename(&mut self, name: String) -> Result<()> {
+        self.write_local(|draft| draft.put_local(SpaceId::DEVICE, DEVICE_NAME, (), &name))?;
+        self.protocol.rename(&name);
+        self.name = name;
+        Ok(())
+    }
+
     /// Turns a panic into an error, and undoes all that was not committed.
     fn contain<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| {
@@ -135,26 +167,12 @@ impl Core {
         mut host: Host,
         now: Timestamp,
     ) -> Result<Self> {
-        let mut store = Store::open(storage, key, Arc::new(Features), &mut host.rng)?;
-        if store.view(SpaceId::DEVICE).get(DEVICE_NAME, ())?.is_none() {
-            let mut draft = Draft::new(&mut host.rng);
-            draft.put_local(SpaceId::DEVICE, DEVICE_NAME, (), &host.device_name);
-            store.write(
-                draft,
-                Authorship {
-                    space: SpaceId::DEVICE,
-                    agent: "",
-                    kind: "",
-                    time: now,
-                    receipt: None,
-                },
-            )?;
-            store.commit()?;
-        }
-        let name = store.view(SpaceId::DEVICE).require(DEVICE_NAME, ())?;
-        let protocol = Protocol::new(&store, &name, &mut host.rng)?;
+        let store = Store::open(storage, key, Arc::new(Features), &mut host.rng)?;
+        let stored = store.view(SpaceId::DEVICE).get(DEVICE_NAME, ())?;
+        let name = stored.clone().unwrap_or_else(|| host.device_name.clone());
+        let protocol = Protocol::new(&store, &name, host.blobs.clone(), &mut host.rng)?;
         let sessions = Sessions::new(host.may_return.clone());
-        let machine = Machine {
+        let mut machine = Machine {
             store,
             protocol,
             host,
@@ -164,13 +182,16 @@ impl Core {
             cut_results: CutResults::default(),
             attended: None,
         };
+        if stored.is_none() {
+            machine.rename(machine.name.clone())?;
+            machine.store.commit()?;
+        }
         Ok(Self {
             machine,
             uncommitted: Vec::new(),
             waiters: Vec::new(),
             last_call: now,
-            last_busy: now,
-            flush_not_before: now,
+            upkeep: Upkeep::default(),
         })
     }
 
@@ -198,7 +219,7 @@ impl Core {
         let machine = &mut self.machine;
         match input {
             Input::Call(call) => {
-                (self.last_call, self.last_busy) = (machine.now, machine.now);
+                (self.last_call, self.upkeep.last_busy) = (machine.now, machine.now);
                 let mut route = Route {
                     token: call.token,
                     over_mcp: call.caller.mcp.is_some(),
@@ -217,7 +238,15 @@ impl Core {
             }
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
+            Input::Finished(Finished { route, sequel }) => {
+                (self.upkeep.jobs, self.upkeep.littered) = (self.upkeep.jobs - 1, true);
+                self.uncommitted.push((
+                    route,
+                    sequel.and_then(|sequel| machine.contain(sequel)).map(Later::Now),
+                ));
+            }
             Input::Network(event) => {
+                self.upkeep.littered |= matches!(event, Event::BlobEnded { .. });
                 machine.attended = None;
                 if let Err(error) = machine.contain(|machine| {
                     Ok(machine.protocol.handle(&mut machine.store, machine.now, event)?)
@@ -230,6 +259,14 @@ impl Core {
 
     fn commit(&mut self, outputs: &mut Vec<Output>) {
         let machine = &mut self.machine;
+        let noted = machine
+            .store
+            .grown()
+            .into_iter()
+            .try_for_each(|space| trash::note_growth(machine, space));
+        if let Err(error) = noted {
+            machine.store.distrust(&error.message);
+        }
         let committed = machine.store.commit().map_err(OpError::from);
         if let Err(error) = &committed {
             tracing::warn!(%error, "a commit failed");
@@ -251,10 +288,14 @@ impl Core {
                     Err(error.clone())
                 }
                 (_, Ok(Later::Job(job))) => {
-                    outputs.push(Output::Job {
-                        token,
-                        job: Box::new(move || Reply { result: job(), notes: route.notes }),
-                    });
+                    let run = || {
+                        catch_unwind(AssertUnwindSafe(job))
+                            .unwrap_or_else(|_| Err(OpError::internal("a job panicked")))
+                    };
+                    self.upkeep.jobs += 1;
+                    outputs.push(Output::Job(Box::new(move || {
+                        Input::Finished(Finished { route, sequel: run() })
+                    })));
                     continue;
                 }
                 (_, Ok(Later::Now(value))) => Ok(value),
@@ -270,7 +311,7 @@ impl Core {
 
         let grown = committed.unwrap_or_default();
         if !grown.is_empty() {
-            self.last_busy = machine.now;
+            self.upkeep.last_busy = machine.now;
         }
         match machine.contain(|machine| {
             Ok(machine.protocol.poll(&mut machine.store, machine.now, &grown)?)
@@ -301,49 +342,37 @@ impl Core {
 
     /// Housekeeping, for when a step's outputs have gone out.
     pub fn tidy(&mut self, now: Timestamp) {
-        let Machine { store, protocol, .. } = &mut self.machine;
-        let quiet = now.since(self.last_busy);
-        let tidied = match () {
-            () if now < self.flush_not_before
-                && self.flush_not_before.since(now) <= RETRY_FLUSH_AFTER =>
-            {
-                Ok(())
-            }
-            () if quiet >= REST_AFTER && store.has_open_documents() => store.rest(),
-            () if quiet >= FLUSH_AFTER || store.must_flush() => store.flush(),
-            () => Ok(()),
-        };
-        if let Err(error) = tidied {
-            tracing::warn!(%error, "derived rows could not be written");
-            protocol.reset(store, now);
-            self.flush_not_before = now + RETRY_FLUSH_AFTER;
-        }
+        self.machine.now = now;
+        self.upkeep.run(&mut self.machine);
     }
 
     /// When `step` or `tidy` next has something to do, even with no input.
-    pub fn next_wake(&self, now: Timestamp) -> Option<Timestamp> {
-        let store = &self.machine.store;
-        let flush = (!store.is_flushed()).then_some(self.last_busy + FLUSH_AFTER);
-        let rest = store.has_open_documents().then_some(self.last_busy + REST_AFTER);
-        let housekeeping =
-            flush.into_iter().chain(rest).map(|time| time.max(self.flush_not_before));
+    pub fn next_wake(&self, now: Timestamp) -> Timestamp {
         let network = self
             .machine
             .protocol
             .next_wake(now)
-            .map(|time| if store.is_faulty() { now + FLUSH_AFTER } else { time });
-        self.waiters.iter().map(|waiter| waiter.until).chain(housekeeping).chain(network).min()
+            .map(|time| if self.machine.store.is_faulty() { now + REOPEN_AFTER } else { time });
+        self.waiters
+            .iter()
+            .map(|waiter| waiter.until)
+            .chain(network)
+            .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 
     /// Whether the node has no peers to serve, and has not been called for half an hour.
     pub fn is_unneeded(&self, now: Timestamp) -> bool {
         now.since(self.last_call) >= EXIT_AFTER
             && self.waiters.is_empty()
+            && self.upkeep.jobs == 0
             && !self.machine.protocol.needs_network(now)
     }
 
-    /// Saves what makes the next start quick.
+    /// Removes erased bytes, and saves what makes the next start quick.
     pub fn close(mut self) -> Result<()> {
-        Ok(self.machine.store.rest()?)
+        self.machine.store.rest()?;
+        // Whatever a job was adding, its caller will ask for again.
+        self.upkeep.jobs = 0;
+        self.upkeep.clean(&mut self.machine)
     }
 }

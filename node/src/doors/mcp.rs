@@ -33,7 +33,7 @@ struct Server {
 fn tool(operation: &'static Operation) -> Tool {
     let hints = ToolAnnotations::new().read_only(operation.read_only).open_world(false);
     // A tool that writes is taken to be destructive unless it says otherwise.
-    let hints = if operation.read_only { hints } else { hints.destructive(false) };
+    let hints = if operation.read_only { hints } else { hints.destructive(operation.destructive) };
     Tool::new(operation.name, operation.description(), operation.input_schema())
         .with_annotations(hints)
 }

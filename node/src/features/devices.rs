@@ -1,24 +1,21 @@
 //! This device and its peers: their state, syncing with them, and checking the store.
 
 use malote_store::{DeviceId, Role, SpaceId, Timestamp};
-use malote_sync::{Levelled, NetworkMode};
+use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::projects;
+use super::{advice, projects};
 use crate::{
     OpError, Operation,
-    context::Context,
     core::Machine,
     error::Result,
     operation::{Later, Poll},
-    page::{Page, Paging},
 };
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::control("get_status", Role::Observer, get_status),
-        Operation::read("list_devices", list_devices).without_project(),
         Operation::control("sync_now", Role::Collaborator, sync_now),
         Operation::control("pause_sync", Role::Owner, pause_sync),
         Operation::control("verify_store", Role::Observer, verify_store).for_owner(),
@@ -49,6 +46,16 @@ struct Status {
     paused: bool,
     projects: Vec<ProjectStatus>,
     peers: Vec<PeerStatus>,
+    /// The latest devices that are no members and tried to connect, and how often any has.
+    turned_away: Vec<Stranger>,
+    turned_away_total: u64,
+    /// Null before pairing. Else this device's role, or `revoked`.
+    role: Option<&'static str>,
+    /// Attached files, and texts, that are in use and have not come yet.
+    missing_blobs: usize,
+    missing_texts: usize,
+    /// Whether erased bytes have yet to leave the database's file.
+    erasure_pending: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -66,12 +73,32 @@ struct PeerStatus {
     name: String,
     role: Role,
     connected: bool,
+    /// `direct` or `relayed`, while connected.
+    path: Option<&'static str>,
     last_seen: Option<Timestamp>,
     /// Entries here that it has not acknowledged.
     undelivered: u64,
     /// Its clock less this device's.
     clock_offset_ms: Option<i64>,
     fault: Option<String>,
+    /// What to do, if anything is wrong.
+    advice: Option<&'static str>,
+    /// The latest bad input from it, or of this device's that it refused.
+    incidents: Vec<Incident>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Incident {
+    at: Timestamp,
+    what: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Stranger {
+    id: DeviceId,
+    name: String,
+    reason: String,
+    at: Timestamp,
 }
 
 pub(super) fn project_statuses(machine: &Machine) -> Result<Vec<ProjectStatus>> {
@@ -81,7 +108,8 @@ pub(super) fn project_statuses(machine: &Machine) -> Result<Vec<ProjectStatus>> 
             id,
             name: projects::name(view)?,
             entries: view.held()?.entries(),
-            local: !view.is_shared()?,
+            local: !view.is_shared()?
+                || (view.circle()?.is_some() && view.role_of(machine.store.device())?.is_none()),
         })
     };
     projects::all(machine.store.view(SpaceId::DEVICE))?.into_iter().map(status).collect()
@@ -90,18 +118,41 @@ pub(super) fn project_statuses(machine: &Machine) -> Result<Vec<ProjectStatus>> 
 fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
     let peers =
         machine.protocol.peers(&machine.store, machine.now)?.into_iter().map(|peer| PeerStatus {
+            advice: advice::for_peer(&peer, machine.host.network, machine.protocol.is_paused()),
             id: peer.member.device,
             name: peer.member.name,
-            role: peer.member.role,
+            role: peer.member.access.role,
             connected: peer.connected,
+            path: peer.relayed.map(|relayed| if relayed { "relayed" } else { "direct" }),
             last_seen: peer.last_seen,
             undelivered: peer.undelivered,
             clock_offset_ms: peer.clock_offset,
+            incidents: peer.incidents.into_iter().map(|(at, what)| Incident { at, what }).collect(),
             fault: peer.fault,
         });
     let listening = machine.protocol.addresses();
     let addresses = listening.and_then(|listening| listening.ok()).into_iter();
+    let (view, strangers) = (machine.store.view(SpaceId::CIRCLE), machine.protocol.strangers());
+    let stranger = |it: &TurnedAway| {
+        let name =
+            view.device(it.device)?.map_or_else(|| "unknown".to_owned(), |member| member.name);
+        Ok(Stranger { id: it.device, name, reason: it.reason.clone(), at: it.at })
+    };
+    let missing_texts =
+        view.spaces()?.into_iter().map(|space| Ok(view.of(space.id).missing_texts()?.len()));
     Ok(Later::Now(Status {
+        turned_away: strangers.latest.iter().map(stranger).collect::<Result<_>>()?,
+        turned_away_total: strangers.attempts,
+        role: view
+            .device(machine.store.device())?
+            .map(|me| if me.revoked { "revoked" } else { me.access.role.name() }),
+        missing_blobs: view
+            .blobs(None)?
+            .iter()
+            .filter(|&&(blob, ..)| !machine.host.blobs.has(blob))
+            .count(),
+        missing_texts: missing_texts.sum::<Result<_>>()?,
+        erasure_pending: machine.store.must_scrub(),
         device: machine.named(machine.store.device())?,
         pid: machine.host.pid,
         version: env!("CARGO_PKG_VERSION"),
@@ -118,55 +169,9 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
 
 impl Machine {
     pub(super) fn named(&self, id: DeviceId) -> Result<NamedDevice> {
-        let member = self.store.view(SpaceId::CIRCLE).member(id)?;
+        let member = self.store.view(SpaceId::CIRCLE).device(id)?;
         Ok(NamedDevice { id, name: member.map_or_else(|| self.name.clone(), |member| member.name) })
     }
-}
-
-/// List the paired devices, this one included.
-#[derive(Deserialize, JsonSchema)]
-struct ListDevices {
-    #[serde(flatten)]
-    paging: Paging,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Device {
-    id: DeviceId,
-    name: String,
-    role: Role,
-    revoked: bool,
-    this_device: bool,
-    connected: bool,
-    last_seen: Option<Timestamp>,
-}
-
-fn list_devices(context: &Context<'_>, input: ListDevices) -> Result<Page<Device>> {
-    let mut devices: Vec<_> = context
-        .view
-        .members()?
-        .into_iter()
-        .map(|member| (member.device, member.name, member.role))
-        .collect();
-    if devices.is_empty() {
-        devices.push((context.device, context.own_name.to_owned(), Role::Owner));
-    }
-    let rows = (0u32..)
-        .zip(devices)
-        .map(|(rank, value)| malote_store::Row { key: rank.to_be_bytes().into(), value });
-    input.paging.page_of(context, rows.collect(), |(id, name, role)| {
-        let last_seen = context.protocol.last_seen(context.store, context.now, id)?;
-        Ok(Device {
-            id,
-            name,
-            role,
-            revoked: false,
-            this_device: id == context.device,
-            connected: context.protocol.is_connected(id),
-            last_seen,
-        })
-    })
 }
 
 /// Wait until this device is level with every peer that it can reach. Sync runs by itself; this
@@ -205,11 +210,11 @@ pub(super) fn check_levelled(machine: &Machine, outcome: &Levelled) -> Result<()
         return Err(OpError::new(
             "sync_incomplete",
             format!("not level with {}", faults(&outcome.refused)),
-            "Run `malote verify` on both devices.",
+            "`malote doctor` says what to do.",
         ));
     }
     if outcome.level.is_empty() && !outcome.unreachable.is_empty() {
-        let hint = "Check that a node runs there (`malote node start`). Your work is safe here, and goes as soon as one answers.";
+        let hint = "Your work is safe here, and goes as soon as a peer takes it. `malote doctor` says what to do.";
         return Err(OpError::new(
             "peers_unreachable",
             format!("no peer was reached: {}", faults(&outcome.unreachable)),
@@ -220,6 +225,7 @@ pub(super) fn check_levelled(machine: &Machine, outcome: &Levelled) -> Result<()
 }
 
 fn sync_now(machine: &mut Machine, _: SyncNow) -> Result<Later<Synced>> {
+    machine.protocol.recount_blobs();
     let mut wait = machine.protocol.level(&machine.store, machine.now, None)?;
     Ok(Later::Wait(Box::new(move |machine| {
         if machine.protocol.is_paused() {
@@ -251,7 +257,7 @@ fn pause_sync(machine: &mut Machine, input: PauseSync) -> Result<Later<PauseSync
     Ok(Later::Now(input))
 }
 
-/// Check every signature and link, and that each project's state equals a rebuild of its log.
+/// Check every signature, link and blob, and that each project's state equals a rebuild of its log.
 #[derive(Deserialize, JsonSchema)]
 struct VerifyStore {}
 
@@ -273,12 +279,15 @@ struct VerifiedProject {
 }
 
 fn verify_store(machine: &mut Machine, _: VerifyStore) -> Result<Later<Verified>> {
-    let (verification, scratch) = (machine.store.verification()?, (machine.host.scratch)()?);
-    Ok(Later::Job(Box::new(move || {
-        let mut verified = Verified { entries: 0, projects: Vec::new() };
+    let (verification, scratch, blobs) =
+        (machine.store.verification()?, (machine.host.scratch)()?, machine.host.blobs.clone());
+    Ok(Later::job(move || {
+        let (view, mut verified) =
+            (verification.view(SpaceId::DEVICE), Verified { entries: 0, projects: Vec::new() });
+        let live = projects::all(view)?;
         for report in verification.run(scratch)? {
             let name = if report.space.is_project() {
-                projects::name(verification.view(report.space))?
+                projects::name(view.of(report.space))?
             } else {
                 "the circle".into()
             };
@@ -293,8 +302,20 @@ fn verify_store(machine: &mut Machine, _: VerifyStore) -> Result<Later<Verified>
                 entries: report.entries,
                 state_digest: report.digest,
             };
-            verified.projects.extend(report.space.is_project().then_some(project));
+            verified.projects.extend(live.contains(&report.space).then_some(project));
         }
-        Ok(verified)
-    })))
+        if let Some((blob, ..)) = view
+            .blobs(None)?
+            .into_iter()
+            .find(|&(blob, ..)| blobs.is_intact(blob).is_ok_and(|intact| !intact))
+        {
+            let message = format!("{} does not have its hash", blobs.path(blob).display());
+            return Err(OpError::new(
+                "verify_failed",
+                message,
+                "Delete that file and run `malote sync`, which fetches it again.",
+            ));
+        }
+        Ok(|_: &mut Machine| Ok(verified))
+    }))
 }

@@ -97,6 +97,8 @@ pub(crate) struct WorkDraft {
     #[serde(flatten)]
     pub notes: Notes,
     pub updated_at: Timestamp,
+    /// Whether its device was being revoked when it was written.
+    pub late: bool,
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
@@ -166,6 +168,7 @@ fn show(context: &Context<'_>, mut versions: Vec<(Origin, Saved)>) -> Result<Wor
             ..Notes::default()
         }),
         updated_at: origin.time,
+        late: context.view.is_late(origin.order)?,
     })
 }
 
@@ -217,8 +220,10 @@ fn save_work_draft(
     };
     let current = DRAFTS.get(context.view, (), slot.key())?.map(|versions| version(&versions));
     check_version("draft", input.expected_version, current.unwrap_or(0))?;
-    let (version, notes) =
-        (current.map_or(0, |version| version.saturating_add(1)), writing.text(&input.notes));
+    let (version, notes) = (
+        current.map_or(0, |version| version.saturating_add(1)),
+        writing.text(slot.id(context.view.space()), &input.notes),
+    );
     let task = slot.task;
     writing.fact(&Saved { slot, version, notes: Some(notes) });
     Ok(task)

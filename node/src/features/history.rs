@@ -4,7 +4,7 @@ use malote_store::{Cache, Clock, Entry, EntryId, Table, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{checkpoints, conflicts, drafts, mail, projects, tasks};
+use super::{attachments, checkpoints, conflicts, drafts, erasure, mail, projects, tasks};
 use crate::{
     Operation,
     context::Context,
@@ -35,6 +35,8 @@ pub(crate) struct LogEntry {
     pub device: String,
     pub created_at: Timestamp,
     pub summary: String,
+    /// Whether its device was being revoked when it was written.
+    pub late: bool,
 }
 
 fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry> {
@@ -46,6 +48,8 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
         mail::describe,
         drafts::describe,
         checkpoints::describe,
+        attachments::describe,
+        erasure::describe,
     ] {
         parts.extend(describe(context, &entry)?);
     }
@@ -63,6 +67,7 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
         agent: entry.agent,
         created_at: entry.time,
         summary,
+        late: context.view.is_late(context.view.order_of(id)?)?,
     })
 }
 

@@ -1,9 +1,13 @@
 //! Each feature owns its facts, tables, fold, operations and part of the brief.
 
+mod advice;
+mod attachments;
 pub(crate) mod checkpoints;
+mod circle;
 pub(crate) mod conflicts;
 mod devices;
 pub(crate) mod drafts;
+mod erasure;
 pub(crate) mod history;
 pub(crate) mod mail;
 mod pairing;
@@ -40,6 +44,7 @@ impl Projector for Features {
             drafts::fold,
             mail::fold,
             conflicts::fold,
+            attachments::fold,
         ];
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
@@ -54,10 +59,13 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("Checkpoints", checkpoints::operations()),
         ("Drafts", drafts::operations()),
         ("Messages and handoffs", mail::operations()),
+        ("Attachments", attachments::operations()),
         ("Conflicts", conflicts::operations()),
         ("History", history::operations()),
-        ("Devices", devices::operations()),
+        ("Status and sync", devices::operations()),
+        ("The circle", circle::operations()),
         ("Pairing", pairing::operations()),
+        ("Erasure", erasure::operations()),
         ("Finding tools", tools::operations()),
     ]
 });

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use malote_store::{Role, SpaceId, Timestamp};
+use malote_store::{Access, Role, SpaceId, Timestamp};
 use malote_sync::{JoinError, Rejection, Ticket};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::devices::{self, NamedDevice, ProjectStatus};
+use super::{
+    circle,
+    devices::{self, NamedDevice, ProjectStatus},
+};
 use crate::{
     OpError, Operation,
     core::Machine,
@@ -22,7 +25,7 @@ const RECHECK: Duration = Duration::from_secs(1);
 pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::control("create_ticket", Role::Owner, create_ticket),
-        Operation::control("await_joiner", Role::Owner, await_joiner),
+        Operation::control("await_joiner", Role::Observer, await_joiner).for_owner(),
         Operation::control("join_circle", Role::Owner, join_circle),
     ]
 }
@@ -34,6 +37,10 @@ struct CreateTicket {
     /// How long it works. Defaults to 600.
     #[schemars(range(min = 1, max = TICKET_SECONDS))]
     expires_seconds: Option<u64>,
+    /// Defaults to owner; with `only`, to collaborator.
+    role: Option<Role>,
+    /// Limit the joiner to these projects.
+    only: Option<Vec<String>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -58,6 +65,12 @@ fn create_ticket(machine: &mut Machine, input: CreateTicket) -> Result<Later<Iss
     if machine.protocol.is_paused() {
         return Err(devices::sync_paused());
     }
+    circle::require_full_owner(machine)?;
+    let scope = input.only.map(|only| circle::scope(machine, &only)).transpose()?;
+    let access = Access {
+        role: input.role.unwrap_or(if scope.is_some() { Role::Collaborator } else { Role::Owner }),
+        scope,
+    };
     let lifetime = Duration::from_secs(input.expires_seconds.unwrap_or(TICKET_SECONDS));
     machine.protocol.expect_guest(machine.now);
     // The recovery code is shown once, so nothing is made until the ticket can be given.
@@ -73,7 +86,7 @@ fn create_ticket(machine: &mut Machine, input: CreateTicket) -> Result<Later<Iss
             &mut machine.store,
             machine.now,
             addresses,
-            Role::Owner,
+            access.clone(),
             lifetime,
         )?;
         Ok(Poll::Ready(Issued {
@@ -200,8 +213,8 @@ fn join_circle(machine: &mut Machine, input: JoinCircle) -> Result<Later<Joined>
         let role = machine
             .store
             .view(SpaceId::CIRCLE)
-            .member(machine.store.device())?
-            .map(|member| member.role);
+            .access(machine.store.device())?
+            .map(|access| access.role);
         Ok(Poll::Ready(Joined {
             peer: machine.named(host)?,
             role,

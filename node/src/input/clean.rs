@@ -121,7 +121,10 @@ fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -
         return Ok(String::new());
     }
     let masking = if schema["x-verbatim"] == true { Masking::Off } else { masking };
-    clean_text(text, field, schema["maxLength"].as_u64().map(|most| most as usize), masking)
+    let cleaned =
+        clean_text(text, field, schema["maxLength"].as_u64().map(|most| most as usize), masking)?;
+    // A file's content keeps the space around it.
+    Ok(if schema["x-exact"] == true { secrets::mask(text).into_owned() } else { cleaned })
 }
 
 /// A name: one line, with no secret in it.

@@ -35,6 +35,12 @@ impl Id {
         self.0.replace('-', "").to_ascii_lowercase()
     }
 
+    /// The whole bytes that it gives; none if it cannot be an id.
+    pub fn prefix(&self) -> Option<Vec<u8>> {
+        let digits = self.digits();
+        HEXLOWER.decode(&digits.as_bytes()[..digits.len() / 2 * 2]).ok()
+    }
+
     pub fn matches(&self, id: &[u8]) -> bool {
         let digits = self.digits();
         !digits.is_empty() && HEXLOWER.encode(id).starts_with(&digits)
@@ -49,9 +55,8 @@ impl Id {
         field: &str,
         lister: &str,
     ) -> Result<V> {
-        let digits = self.digits();
         let mut found = Vec::new();
-        if let Ok(prefix) = HEXLOWER.decode(&digits.as_bytes()[..digits.len() / 2 * 2]) {
+        if let Some(prefix) = self.prefix() {
             for row in view.scan(table, prefix.as_slice()).rows()? {
                 let row = row?;
                 found.extend(self.matches(&row.key).then_some(row.value));

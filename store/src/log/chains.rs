@@ -40,9 +40,7 @@ impl Clock {
     }
 
     pub fn join(&mut self, other: &Self) {
-        other
-            .beyond(&Self::default())
-            .for_each(|(chain, places)| self.include(Place { chain, index: places.end - 1 }));
+        other.tips().for_each(|tip| self.include(tip));
     }
 
     /// For each chain, the indexes that are here and not in `other`.
@@ -53,6 +51,11 @@ impl Clock {
         let ranges =
             (0..).zip(&self.0).map(|(chain, &length)| (chain, other.length(chain)..length));
         ranges.filter(|(_, range)| !range.is_empty()).collect::<Vec<_>>().into_iter()
+    }
+
+    /// The last entry of each chain.
+    pub fn tips(&self) -> impl Iterator<Item = Place> + use<> {
+        self.beyond(&Self::default()).map(|(chain, range)| Place { chain, index: range.end - 1 })
     }
 
     pub fn count_beyond(&self, other: &Self) -> u64 {

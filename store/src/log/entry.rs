@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_bytes::ByteBuf;
 
 use crate::{
-    DeviceId, DeviceKey, EntryId, Refusal, SpaceId, Timestamp, decode, encode, id::TextId,
+    BlobId, DeviceId, DeviceKey, EntryId, RecordId, Refusal, SpaceId, Timestamp, decode, encode,
+    id::TextId,
 };
 
 /// The domain tag and the format version. They keep a signature from meaning anything else.
@@ -29,7 +30,11 @@ pub struct Entry {
     /// One Automerge change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) change: Option<ByteBuf>,
-    pub(crate) texts: Vec<TextId>,
+    /// Each with the record that it belongs to.
+    pub(crate) texts: Vec<(TextId, RecordId)>,
+    /// Each with its size and its record.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) blobs: Vec<(BlobId, u64, RecordId)>,
 }
 
 /// Something that happened. It holds no text that a user typed, only `Prose` that names some.
@@ -52,6 +57,10 @@ impl Entry {
     /// unknown kind is.
     pub fn facts<F: Fact>(&self) -> impl Iterator<Item = F> {
         self.facts.iter().filter(|fact| fact.0 == F::KIND).filter_map(|fact| decode(&fact.1).ok())
+    }
+
+    pub(crate) fn fact_kinds(&self) -> impl Iterator<Item = &str> {
+        self.facts.iter().map(|fact| fact.0.as_str())
     }
 
     pub(crate) fn sign(&self, key: &DeviceKey) -> Result<Signed, Refusal> {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Clock, Entry, Logged, Order, Parcel, Place, Receipt, Space, record};
 use crate::{
-    Cache, DeviceId, EntryId, Error, Prose, Refusal, Result, Row, Scan, SpaceId, Table, Timestamp,
-    View, rows::Rows,
+    Cache, DeviceId, EntryId, Error, Prose, Refusal, Result, Row, Scan, SpaceId, Table, Text,
+    TextId, Timestamp, View, rows::Rows,
 };
 
 /// In the device's space, by space.
@@ -75,7 +75,7 @@ pub(crate) fn index(
     rows.put(space.id, ENTRIES, id, &Located { sequence, order, place, clock, born: logged.born });
     rows.put(space.id, CHAINS, (place.chain, place.index), &(sequence, id));
     rows.put(space.id, ORDERED, order, &sequence);
-    for (part, &text) in (1..).zip(&entry.texts) {
+    for (part, &(text, _)) in (1..).zip(&entry.texts) {
         rows.put(space.id, TEXTS, text, &(sequence, part));
     }
     if let Some(receipt) = &logged.receipt {
@@ -210,8 +210,16 @@ impl View<'_> {
 
     /// A text, unless it is absent or is not a `T`.
     pub fn read<T: DeserializeOwned>(self, prose: Prose<T>) -> Result<Option<T>> {
-        let Some((sequence, part)) = self.get(TEXTS, prose.id)? else { return Ok(None) };
-        Ok(record::text(self.rows, sequence, part)?.and_then(|text| text.value()))
+        Ok(self.text(prose.id)?.and_then(|text| text.value()))
+    }
+
+    pub fn text(self, id: TextId) -> Result<Option<Text>> {
+        self.text_place(id)?
+            .map_or(Ok(None), |(sequence, part)| record::text(self.rows, sequence, part))
+    }
+
+    pub(crate) fn text_place(self, id: TextId) -> Result<Option<(u64, u32)>> {
+        self.get(TEXTS, id)
     }
 
     /// What a request wrote, if it was done before.

@@ -15,4 +15,4 @@ pub use order::{Order, Origin};
 pub(crate) use parcel::MAX_TEXT_BYTES;
 pub use parcel::{Parcel, Verified};
 pub use record::Receipt;
-pub(crate) use record::{Logged, append, last_sequence};
+pub(crate) use record::{Logged, append, has_text, last_sequence, set_text};

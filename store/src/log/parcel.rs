@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Signed};
-use crate::{EntryId, Refusal, text::Text};
+use crate::{EntryId, MAX_BLOB_BYTES, Refusal, TextId, text::Text};
 
 /// For all the texts of one entry.
 pub(crate) const MAX_TEXT_BYTES: usize = 12 << 20;
@@ -12,7 +12,8 @@ pub(crate) const MAX_TEXT_BYTES: usize = 12 << 20;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parcel {
     pub(crate) entry: Signed,
-    pub(crate) texts: Vec<Text>,
+    /// In the order in which the entry names them, with none for one that is erased or missing.
+    pub(crate) texts: Vec<Option<Text>>,
     /// Milliseconds since the entry was written, by its carriers' own clocks. Leases expire by
     /// this, and so never by another device's idea of the time.
     pub(crate) age: u64,
@@ -28,7 +29,7 @@ pub struct Verified {
 
 impl Parcel {
     pub fn size(&self) -> usize {
-        self.entry.bytes.len() + self.texts.iter().map(|text| text.0.len()).sum::<usize>()
+        self.entry.bytes.len() + self.texts.iter().flatten().map(Text::size).sum::<usize>()
     }
 
     /// Slow and pure, so that it can run away from the writer.
@@ -41,10 +42,15 @@ impl Parcel {
         if size > MAX_TEXT_BYTES {
             return Err(Refusal::TooLarge { size, limit: MAX_TEXT_BYTES });
         }
-        if self.texts.len() < entry.texts.len() {
-            return Err(Refusal::MissingText);
+        if let Some(&(_, size, _)) = entry.blobs.iter().find(|blob| blob.1 > MAX_BLOB_BYTES) {
+            return Err(Refusal::TooLarge { size: size as usize, limit: MAX_BLOB_BYTES as usize });
         }
-        if !self.texts.iter().map(Text::id).eq(entry.texts.iter().copied()) {
+        let is_named = |(text, named): (&Option<Text>, &(TextId, _))| {
+            text.as_ref().is_none_or(|text| text.id() == named.0)
+        };
+        if self.texts.len() > entry.texts.len()
+            || !self.texts.iter().zip(&entry.texts).all(is_named)
+        {
             return Err(Refusal::ForeignText);
         }
         Ok(Verified { id: self.entry.id(), entry, parcel: self })

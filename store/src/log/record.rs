@@ -37,11 +37,19 @@ fn key(sequence: u64, part: u32) -> Vec<u8> {
     (sequence, part).to_bytes()
 }
 
-pub(crate) fn append(rows: &mut Rows, sequence: u64, logged: &Logged, texts: Vec<Text>) {
+pub(crate) fn append(rows: &mut Rows, sequence: u64, logged: &Logged, texts: Vec<Option<Text>>) {
     rows.set(Area::Log, key(sequence, 0), Some(encode(logged)));
-    for (part, text) in (1..).zip(texts) {
-        rows.set(Area::Log, key(sequence, part), Some(text.0));
+    for (part, text) in (1..).zip(texts).filter(|(_, text)| text.is_some()) {
+        set_text(rows, sequence, part, text);
     }
+}
+
+pub(crate) fn set_text(rows: &mut Rows, sequence: u64, part: u32, text: Option<Text>) {
+    rows.set(Area::Log, key(sequence, part), text.map(|text| text.0));
+}
+
+pub(crate) fn has_text(rows: &Rows, sequence: u64, part: u32) -> Result<bool> {
+    Ok(rows.get(Area::Log, &key(sequence, part), |_| ())?.is_some())
 }
 
 /// Zero for an empty log.
@@ -63,11 +71,18 @@ impl Logged {
         logged.map_err(|cause| Error::Damaged(format!("row {sequence} of the log: {cause}")))
     }
 
-    pub fn texts(rows: &Rows, sequence: u64) -> Result<Vec<Text>> {
-        let (first, next) = (key(sequence, 1), key(sequence + 1, 0));
-        let texts =
-            rows.between(Area::Log, Bound::Included(first), Bound::Excluded(next), false)?;
-        texts.map(|pair| Ok(Text(pair?.1))).collect()
+    /// Up to the last that is held.
+    pub fn texts(rows: &Rows, sequence: u64) -> Result<Vec<Option<Text>>> {
+        let (first, next, mut texts) = (key(sequence, 1), key(sequence + 1, 0), Vec::new());
+        for pair in rows.between(Area::Log, Bound::Included(first), Bound::Excluded(next), false)? {
+            let (key, bytes) = pair?;
+            texts.resize(
+                key.last_chunk().map_or(1, |part| u32::from_be_bytes(*part)) as usize - 1,
+                None,
+            );
+            texts.push(Some(Text(bytes)));
+        }
+        Ok(texts)
     }
 
     pub fn parse(&self) -> Result<Entry> {

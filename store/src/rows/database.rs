@@ -46,6 +46,20 @@ impl Database {
         Ok(write.commit()?)
     }
 
+    pub fn copy_from(&self, source: &Rows) -> Result<()> {
+        let mut rows = Rows::default();
+        for area in Area::ALL {
+            for pair in source.with_prefix(area, &[])? {
+                let (key, value) = pair?;
+                rows.set(area, key, Some(value));
+                if rows.changed_bytes[area as usize] > CACHE_BYTES {
+                    self.write(&mut rows, &Area::ALL)?;
+                }
+            }
+        }
+        self.write(&mut rows, &Area::ALL)
+    }
+
     /// Writes the changes of these areas in one transaction, and syncs it to disk.
     pub fn write(&self, rows: &mut Rows, areas: &[Area]) -> Result<()> {
         // An open snapshot would keep redb from using freed pages again.

@@ -1,5 +1,6 @@
 //! The three network modes, as settings of an iroh endpoint.
 
+use iroh_mdns_address_lookup::MdnsAddressLookup;
 use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     time::Duration,
@@ -12,7 +13,7 @@ use iroh::{
 use malote_store::{DeviceId, DeviceKey};
 use serde::{Deserialize, Serialize};
 
-use super::ALPN;
+use super::{ALPN, connection::MAX_HELLO_BYTES};
 use crate::Addresses;
 
 /// Three of iroh's keep-alive intervals.
@@ -24,7 +25,7 @@ pub enum NetworkMode {
     /// iroh's public relays and discovery.
     #[default]
     Public,
-    /// Known addresses and the configured relay; no third party.
+    /// Known addresses, the local network and the configured relay; no third party.
     Direct,
     /// 127.0.0.1 alone.
     Loopback,
@@ -92,15 +93,36 @@ impl Network {
             }),
         };
         let idle = IDLE_TIMEOUT.try_into().expect("the timeout is short");
-        let transport = QuicTransportConfig::builder().max_idle_timeout(Some(idle)).build();
+        let transport = QuicTransportConfig::builder().max_idle_timeout(Some(idle));
+        // What a stranger can make this device buffer. A member's window is then widened.
+        let transport = transport
+            .receive_window((2 * MAX_HELLO_BYTES).into())
+            .datagram_receive_buffer_size(None);
+        let transport = transport
+            .max_concurrent_bidi_streams(4u8.into())
+            .max_concurrent_uni_streams(0u8.into())
+            .build();
         let builder = builder.map_err(|error| error.to_string())?;
         let builder =
             builder.secret_key(SecretKey::from_bytes(&key.secret())).alpns(vec![ALPN.to_vec()]);
-        builder
+        let endpoint = builder
             .transport_config(transport)
             .bind()
             .await
-            .map_err(|error| format!("UDP port {port}: {error:#}"))
+            .map_err(|error| format!("UDP port {port}: {error:#}"))?;
+        if self.mode != NetworkMode::Loopback {
+            // A network without multicast is no reason to go without the rest.
+            match (
+                MdnsAddressLookup::builder().service_name("malote").build(endpoint.id()),
+                endpoint.address_lookup(),
+            ) {
+                (Ok(lan), Ok(lookups)) => lookups.add(lan),
+                (lan, _) => {
+                    tracing::warn!(error = ?lan.err(), "devices on this network cannot be discovered")
+                }
+            }
+        }
+        Ok(endpoint)
     }
 
     /// The addresses of a peer that this mode may use.

@@ -1,10 +1,11 @@
 //! Runs the protocol's effects over iroh, and reports what happens as events.
 
+mod blobs;
 mod connection;
 mod endpoint;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicU64, Ordering},
@@ -13,23 +14,27 @@ use std::{
 };
 
 use iroh::{Endpoint, Watcher};
-use malote_store::{DeviceId, DeviceKey};
+use malote_store::{Blobs, DeviceId, DeviceKey};
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
+    runtime,
+    sync::{OwnedSemaphorePermit, mpsc, oneshot},
     task::{AbortHandle, JoinHandle, JoinSet},
     time::timeout,
 };
 
 pub use endpoint::{Network, NetworkMode};
 
-use crate::{Addresses, Effect, Event, LinkId, Message};
+use crate::{Addresses, Effect, Event, LinkId};
 
 const ALPN: &[u8] = b"malote/sync";
 const DIAL_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a ticket waits for a relay, without which it still works on one network.
 const RELAY_PATIENCE: Duration = Duration::from_secs(4);
 const CLOSE_PATIENCE: Duration = Duration::from_millis(500);
-/// Incoming connections that have not been welcomed yet.
+/// How long a frame or a blob may stand still.
+const STALL_TIMEOUT: Duration = Duration::from_secs(15);
+/// Incoming connections that have not been welcomed yet. The oldest makes way for a new one, so
+/// that idle strangers cannot keep a member out.
 const MOST_STRANGERS: usize = 64;
 
 /// An event. Its connection reads on only while few of these are alive, so drop it when done.
@@ -40,7 +45,8 @@ pub struct Delivery {
 
 struct Shared {
     deliver: Box<dyn Fn(Delivery) + Send + Sync>,
-    outboxes: Mutex<HashMap<LinkId, mpsc::Sender<Message>>>,
+    blobs: Blobs,
+    links: Mutex<HashMap<LinkId, connection::Handle>>,
     links_opened: AtomicU64,
 }
 
@@ -49,8 +55,8 @@ impl Shared {
         (self.deliver)(Delivery { event, permit: None });
     }
 
-    fn outboxes(&self) -> MutexGuard<'_, HashMap<LinkId, mpsc::Sender<Message>>> {
-        self.outboxes.lock().unwrap_or_else(PoisonError::into_inner)
+    fn links(&self) -> MutexGuard<'_, HashMap<LinkId, connection::Handle>> {
+        self.links.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn next_link(&self) -> LinkId {
@@ -62,6 +68,7 @@ pub struct Driver {
     shared: Arc<Shared>,
     effects: mpsc::UnboundedSender<Effect>,
     task: JoinHandle<()>,
+    runtime: runtime::Handle,
 }
 
 impl Driver {
@@ -69,28 +76,54 @@ impl Driver {
     pub fn start(
         key: DeviceKey,
         network: Network,
+        blobs: Blobs,
         deliver: impl Fn(Delivery) + Send + Sync + 'static,
     ) -> Self {
         let shared = Arc::new(Shared {
             deliver: Box::new(deliver),
-            outboxes: Mutex::default(),
+            blobs,
+            links: Mutex::default(),
             links_opened: AtomicU64::new(0),
         });
         let (effects, queue) = mpsc::unbounded_channel();
-        Self { task: tokio::spawn(run(key, network, shared.clone(), queue)), shared, effects }
+        Self {
+            task: tokio::spawn(run(key, network, shared.clone(), queue)),
+            shared,
+            effects,
+            runtime: runtime::Handle::current(),
+        }
     }
 
     /// Never waits.
     pub fn perform(&self, effect: Effect) {
+        let mut links = self.shared.links();
         match effect {
             Effect::Send { link, message } => {
-                let mut outboxes = self.shared.outboxes();
                 // A peer that has stopped reading loses its connection, and catches up later.
-                if outboxes.get(&link).is_some_and(|outbox| outbox.try_send(message).is_err()) {
-                    outboxes.remove(&link);
+                if links.get(&link).is_some_and(|handle| !handle.send(message)) {
+                    links.remove(&link);
                 }
             }
-            Effect::Close { link } => drop(self.shared.outboxes().remove(&link)),
+            Effect::Close { link } => drop(links.remove(&link)),
+            Effect::ServeBlob { link, allowed } => {
+                drop(links.get(&link).map(|handle| handle.verdicts.try_send(allowed)))
+            }
+            Effect::FetchBlob { link, blob, size } => {
+                let (connection, shared) =
+                    (links.get(&link).map(|handle| handle.connection.clone()), self.shared.clone());
+                self.runtime.spawn(async move {
+                    let fetched = match connection {
+                        Some(connection) => {
+                            blobs::fetch(connection, shared.blobs.clone(), blob, size).await
+                        }
+                        None => Ok(()),
+                    };
+                    shared.report(Event::BlobEnded {
+                        blob,
+                        fault: fetched.err().map(|error| error.to_string()),
+                    });
+                });
+            }
             other => drop(self.effects.send(other)),
         }
     }
@@ -131,6 +164,7 @@ async fn run(
                 }
                 Err(cause) => shared.report(Event::ListenFailed { cause }),
             },
+            (Effect::LookAround, Some(bound)) => bound.endpoint.network_change().await,
             (Effect::StopListening, _) => close(bound.take()).await,
             (Effect::Dial { peer, addresses }, Some(bound)) => {
                 let dial = tokio::spawn(dial(
@@ -179,15 +213,17 @@ async fn dial(
 }
 
 async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
-    let strangers = Arc::new(Semaphore::new(MOST_STRANGERS));
+    let mut strangers: VecDeque<oneshot::Sender<()>> = VecDeque::new();
     while let Some(incoming) = endpoint.accept().await {
-        let Ok(place) = strangers.clone().try_acquire_owned() else {
-            incoming.refuse();
-            continue;
-        };
-        let shared = shared.clone();
+        strangers.retain(|stranger| !stranger.is_closed());
+        if strangers.len() >= MOST_STRANGERS {
+            strangers.pop_front();
+        }
+        let ((stranger, mut place), shared) = (oneshot::channel(), shared.clone());
+        strangers.push_back(stranger);
         tokio::spawn(async move {
-            if let Ok(Ok(connection)) = timeout(DIAL_TIMEOUT, incoming).await {
+            let connected = tokio::select! { connected = timeout(DIAL_TIMEOUT, incoming) => connected, _ = &mut place => return };
+            if let Ok(Ok(connection)) = connected {
                 connection::serve(connection, Some(place), shared).await;
             }
         });

@@ -32,8 +32,12 @@ pub(super) struct Exchange {
     pub acknowledged: Clock,
     /// This device takes no more of the space from the peer.
     pub refusing: bool,
+    /// The entry that was refused. If it comes another way, what followed it can be taken.
+    pub stumbled_on: Option<EntryId>,
     /// The peer takes no more of it from this device.
     pub refused: bool,
+    /// The peer lacks entries of this device's that it may no longer send, and so gets nothing.
+    withheld: bool,
 }
 
 impl Exchange {
@@ -88,6 +92,17 @@ impl Exchange {
         Ok(true)
     }
 
+    /// The space as a device that may not write shows it: without its own entries, but for those
+    /// that others have taken.
+    pub fn without_own_entries(&mut self, view: View<'_>, me: DeviceId) -> Result<Space> {
+        let (held, mut clock) = (view.held()?, view.sendable(me)?);
+        clock.join(&self.acknowledged);
+        self.withheld =
+            clock.beyond(&self.known).any(|(chain, _)| held.authors[chain as usize] == me);
+        let heads = clock.tips().map(|tip| view.entry_at(tip)).collect::<Result<_>>()?;
+        Ok(Space { heads, clock, ..held })
+    }
+
     /// The next offer or batch for the peer, if there is one to send now.
     pub fn next(
         &mut self,
@@ -96,7 +111,10 @@ impl Exchange {
         me: DeviceId,
         now: Timestamp,
     ) -> Result<Option<Message>> {
-        if self.refused || self.search.as_ref().is_some_and(|search| !search.offered.is_empty()) {
+        if self.refused
+            || self.withheld
+            || self.search.as_ref().is_some_and(|search| !search.offered.is_empty())
+        {
             return Ok(None);
         }
         if self.search.is_none() && self.known.covers(&self.cleared) {
@@ -145,9 +163,25 @@ impl Exchange {
 
     /// Whether the peer has yet to be told of these heads. It then counts as told.
     pub fn must_announce(&mut self, heads: &[EntryId]) -> bool {
+        // The peer would wait for whatever is named to it.
+        if self.withheld {
+            return false;
+        }
         let changed = self.announced != heads;
         heads.clone_into(&mut self.announced);
         changed
+    }
+
+    pub fn hashes_held(&self) -> usize {
+        self.reports.iter().map(|report| report.heads.len() + 1).sum()
+    }
+
+    /// Whether the peer has acknowledged these entries, or will never get them from here.
+    pub fn has_delivered(&self, entries: &Clock) -> bool {
+        // Heads that name a refused entry never count as an acknowledgement.
+        self.refused
+            || self.withheld
+            || (if self.refusing { &self.known } else { &self.acknowledged }).covers(entries)
     }
 
     pub fn has_been_sent(&self, mine: &Clock) -> bool {

@@ -1,6 +1,6 @@
 //! The first two messages of a connection, which decide whether it goes on.
 
-use malote_store::{DeviceId, Error, Parcel, Refusal, Result, SpaceId, Store, Timestamp};
+use malote_store::{DeviceId, Error, Parcel, Result, SpaceId, Store, Timestamp, Verified};
 
 use super::{
     Link, LinkId, Message, Protocol, Rejection,
@@ -8,16 +8,23 @@ use super::{
     session::{Session, clipped},
 };
 
+/// A connection whose greetings are not done.
+#[derive(Clone, Copy)]
+pub(super) struct Handshake {
+    pub link: LinkId,
+    pub peer: DeviceId,
+    pub dialled: bool,
+}
+
 impl Protocol {
     pub(super) fn opened(
         &mut self,
         store: &mut Store,
         now: Timestamp,
-        link: LinkId,
-        peer: DeviceId,
-        dialled: bool,
+        handshake: Handshake,
     ) -> Result<()> {
-        self.links.insert(link, Link::Greeting { peer, dialled });
+        let Handshake { link, peer, dialled } = handshake;
+        self.links.insert(link, Link::Greeting(handshake));
         if !dialled {
             return Ok(());
         }
@@ -27,9 +34,10 @@ impl Protocol {
             self.close(store, now, link, None);
             return Ok(());
         }
-        let circle = match member.is_some_and(|member| member.needs_proof) {
-            true => whole_circle(store, now)?,
-            false => Vec::new(),
+        let circle = if member.is_some_and(|member| member.needs_proof) {
+            proof_for(store, now, peer)?
+        } else {
+            Vec::new()
         };
         let greeting = Greeting { join, ..self.greeting(store, now)? };
         self.send(link, Message::Hello { greeting, circle });
@@ -40,17 +48,16 @@ impl Protocol {
         &mut self,
         store: &mut Store,
         now: Timestamp,
-        link: LinkId,
-        peer: DeviceId,
-        dialled: bool,
+        handshake: Handshake,
         message: Message<Checked>,
     ) -> Result<()> {
+        let Handshake { link, peer, dialled } = handshake;
         match message {
             Message::Hello { greeting, circle } if !dialled => {
                 match self.judge(store, now, peer, &greeting, circle)? {
                     Ok(()) => {
                         let circle = if greeting.join.is_some() {
-                            whole_circle(store, now)?
+                            proof_for(store, now, peer)?
                         } else {
                             Vec::new()
                         };
@@ -58,36 +65,46 @@ impl Protocol {
                             link,
                             Message::Welcome { greeting: self.greeting(store, now)?, circle },
                         );
-                        self.open(store, now, link, peer, dialled, greeting)?;
+                        self.open(store, now, handshake, greeting)?;
                     }
                     Err(rejection) => {
+                        if store.view(SpaceId::CIRCLE).access(peer)?.is_none() {
+                            self.turn_away(peer, now, rejection.as_seen_here());
+                        }
                         self.send(link, Message::Rejected(rejection));
                         self.close(store, now, link, None);
                     }
                 }
             }
             Message::Welcome { greeting, circle } if dialled => {
-                let refusal = take_circle(store, now, circle)?;
+                let joining = self.is_joining_on(link);
+                take_circle(
+                    store,
+                    now,
+                    circle.into_iter().flatten().filter(|_| joining),
+                    |_, _| Ok(true),
+                )?;
+                self.told(store, now, peer)?;
                 let view = store.view(SpaceId::CIRCLE);
-                if refusal.is_none()
-                    && view.member(peer)?.is_some()
-                    && view.member(store.device())?.is_some()
+                if view.access(peer)?.is_some()
+                    && (!joining || view.access(store.device())?.is_some())
                 {
                     self.join_answered(link, Ok(()));
-                    self.open(store, now, link, peer, dialled, greeting)?;
+                    self.open(store, now, handshake, greeting)?;
                 } else {
-                    let cause = refusal
-                        .map_or("it did not admit this device".to_owned(), |refusal| {
-                            refusal.to_string()
-                        });
-                    self.rejected(store, now, link, peer, Rejection::Other(cause));
+                    self.rejected(
+                        store,
+                        now,
+                        handshake,
+                        Rejection::Other("it and this device are not both members".into()),
+                    );
                 }
             }
             Message::Rejected(Rejection::Other(cause)) if dialled => {
-                self.rejected(store, now, link, peer, Rejection::Other(clipped(&cause)));
+                self.rejected(store, now, handshake, Rejection::Other(clipped(&cause)))
             }
             Message::Rejected(rejection) if dialled => {
-                self.rejected(store, now, link, peer, rejection)
+                self.rejected(store, now, handshake, rejection)
             }
             _ => self.close(store, now, link, Some("it did not begin with a greeting".into())),
         }
@@ -111,25 +128,37 @@ impl Protocol {
         if let Some(join) = &greeting.join {
             return self.redeem(store, now, peer, greeting.circle, join);
         }
-        let circle = store.view(SpaceId::CIRCLE).circle()?;
-        if circle.is_none() || greeting.circle != circle {
+        let view = store.view(SpaceId::CIRCLE);
+        if greeting.circle.is_none() || greeting.circle != view.circle()? {
             return Ok(Err(Rejection::OtherCircle));
         }
-        // The proof is entries that owners signed, so it is safe to take from anyone.
-        take_circle(store, now, proof)?;
-        Ok(store.view(SpaceId::CIRCLE).member(peer)?.map(drop).ok_or(Rejection::Stranger))
+        // From a device that may be no member, only what today's owners wrote is safe to take.
+        // A new recovery brings its past along, and voids whatever is in it.
+        let mut recovers = false;
+        for verified in proof.iter().flatten() {
+            recovers |=
+                view.past(verified.id())?.is_none() && view.is_recovery(verified.entry())?;
+        }
+        take_circle(store, now, proof.into_iter().flatten(), |store, verified| {
+            Ok(recovers || store.view(SpaceId::CIRCLE).could_write_now(verified.entry())?)
+        })?;
+        Ok(match store.view(SpaceId::CIRCLE).device(peer)? {
+            None => Err(Rejection::Stranger),
+            Some(member) if member.revoked => Err(Rejection::Revoked),
+            Some(_) => Ok(()),
+        })
     }
 
     fn rejected(
         &mut self,
         store: &mut Store,
         now: Timestamp,
-        link: LinkId,
-        peer: DeviceId,
+        Handshake { link, peer, .. }: Handshake,
         rejection: Rejection,
     ) {
         if let Some(member) = self.members.get_mut(&peer) {
-            member.needs_proof |= rejection == Rejection::Stranger;
+            member.needs_proof |= matches!(rejection, Rejection::Stranger | Rejection::Revoked);
+            member.rejection = Some(rejection.clone());
         }
         self.join_answered(link, Err(rejection.clone()));
         self.close(store, now, link, Some(rejection.to_string()));
@@ -139,21 +168,20 @@ impl Protocol {
         &mut self,
         store: &mut Store,
         now: Timestamp,
-        link: LinkId,
-        peer: DeviceId,
-        dialled: bool,
+        Handshake { link, peer, dialled }: Handshake,
         greeting: Greeting,
     ) -> Result<()> {
-        let offset = greeting.time.0.wrapping_sub(now.0).cast_signed();
-        let session = Session::new(store, peer, greeting.instance, dialled, offset, now)?;
+        self.follow_circle(store, now)?;
         let twin = self.links.iter().find_map(|(&id, other)| match other {
-            Link::Open(other) if (other.peer, other.instance) == (peer, session.instance) => {
+            Link::Open(other) if (other.peer, other.instance) == (peer, greeting.instance) => {
                 Some((id, other.dialled))
             }
             _ => None,
         });
-        self.links.insert(link, Link::Open(Box::new(session)));
-        self.read_members(store)?;
+        self.links.insert(
+            link,
+            Link::Open(Box::new(Session::new(store, peer, &greeting, dialled, now)?)),
+        );
         self.connected(store, now, link, peer, greeting.addresses, greeting.time)?;
         if let Some((older, older_dialled)) = twin {
             // Both ends must drop the same one. Of two that crossed, the lesser device's stays.
@@ -175,25 +203,31 @@ impl Protocol {
     }
 }
 
-fn whole_circle(store: &Store, now: Timestamp) -> Result<Vec<Parcel>> {
+/// The whole circle for a member. One that a recovery left out gets no more than that recovery.
+fn proof_for(store: &Store, now: Timestamp, peer: DeviceId) -> Result<Vec<Parcel>> {
     let view = store.view(SpaceId::CIRCLE);
-    view.parcels(&Default::default(), &view.held()?.clock, now)?.map(|next| Ok(next?.1)).collect()
+    let shown = match (view.access(peer)?, view.recovery()?) {
+        (Some(_), _) => view.held()?.clock,
+        (None, Some((recovery, _))) => view.past(recovery.entry())?.unwrap_or_default(),
+        (None, None) => return Ok(Vec::new()),
+    };
+    view.parcels(&Default::default(), &shown, now)?.map(|next| Ok(next?.1)).collect()
 }
 
-/// Appends circle entries up to the first that is refused.
+/// Appends those circle entries that are `trusted` and valid.
 fn take_circle(
     store: &mut Store,
     now: Timestamp,
-    parcels: Vec<Checked>,
-) -> Result<Option<Refusal>> {
-    for checked in parcels {
-        match checked
-            .map_err(Error::from)
-            .and_then(|verified| store.receive(SpaceId::CIRCLE, verified, now))
-        {
-            Err(Error::Refused(refusal)) => return Ok(Some(refusal)),
-            received => received?,
+    entries: impl Iterator<Item = Verified>,
+    trusted: impl Fn(&Store, &Verified) -> Result<bool>,
+) -> Result<()> {
+    for verified in entries {
+        if trusted(store, &verified)? {
+            match store.receive(SpaceId::CIRCLE, verified, now) {
+                Ok(()) | Err(Error::Refused(_)) => {}
+                Err(fault) => return Err(fault),
+            }
         }
     }
-    Ok(None)
+    Ok(())
 }

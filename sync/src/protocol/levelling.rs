@@ -49,11 +49,12 @@ impl Protocol {
         now: Timestamp,
         only: Option<DeviceId>,
     ) -> Result<Levelling> {
-        self.read_members(store)?;
         if only.is_none() {
             self.dial_all_now();
         }
-        let peers = only.map_or_else(|| self.members.keys().copied().collect(), |peer| vec![peer]);
+        let mut peers: Vec<_> =
+            self.peers(store, now)?.iter().map(|peer| peer.member.device).collect();
+        peers.retain(|&peer| only.is_none_or(|only| only == peer));
         Ok(Levelling {
             peers,
             started: now,
@@ -68,7 +69,7 @@ impl Protocol {
         let mut target = BTreeMap::new();
         for space in store.view(SpaceId::DEVICE).spaces()? {
             if store.view(space.id).is_shared()? {
-                target.insert(space.id, space.clock);
+                target.insert(space.id, store.view(space.id).sendable(store.device())?);
             }
         }
         Ok(target)
@@ -88,15 +89,18 @@ impl Protocol {
                         .push(peer);
                 }
                 Some(session)
-                    if session.last_heard > wait.started
-                        && now.since(session.last_heard) < STALL =>
+                    if session.fetching
+                        || (session.last_heard > wait.started
+                            && now.since(session.last_heard) < STALL) =>
                 {
                     return Ok(None);
                 }
+                // It was revoked by what this very wait brought in.
+                None if store.view(SpaceId::CIRCLE).access(peer)?.is_none() => {}
                 _ => outcome.unreachable.push(peer),
             }
         }
-        let reached_none = outcome.unreachable.len() == wait.peers.len();
+        let reached_none = outcome.level.is_empty() && outcome.refused.is_empty();
         let allowed = if reached_none { PATIENCE } else { GRACE };
         if !outcome.unreachable.is_empty()
             && !self.paused

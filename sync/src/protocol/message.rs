@@ -3,7 +3,8 @@
 use std::net::SocketAddr;
 
 use malote_store::{
-    DeviceId, EntryId, Parcel, Refusal, SpaceId, Timestamp, Verified, decode, encode,
+    BlobId, DeviceId, EntryId, Parcel, Refusal, SpaceId, Text, TextId, Timestamp, Verified, decode,
+    encode,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
@@ -59,6 +60,8 @@ pub enum Rejection {
     Paused,
     #[error("it has not heard of this device's admission")]
     Stranger,
+    #[error("it says that this device is revoked")]
+    Revoked,
     #[error("it belongs to another circle")]
     OtherCircle,
     #[error("it did not issue this ticket")]
@@ -69,6 +72,20 @@ pub enum Rejection {
     TicketExpired,
     #[error("{0}")]
     Other(String),
+}
+
+impl Rejection {
+    /// In the words of the device that rejects.
+    pub(crate) fn as_seen_here(&self) -> String {
+        match self {
+            Self::Version(_) => "it speaks another version of the protocol".into(),
+            Self::Paused => "sync is paused here".into(),
+            Self::Stranger => "it was never admitted".into(),
+            Self::Revoked => "it is revoked".into(),
+            Self::TicketUnknown => "it tried a ticket that was not issued here".into(),
+            other => other.to_string(),
+        }
+    }
 }
 
 /// `P` is `Parcel` on the wire, and the result of checking it once received.
@@ -110,18 +127,49 @@ pub enum Message<P = Parcel> {
         reason: String,
     },
     Contacts(Vec<Contact>),
+    /// Asks for a text that is missing. One question is out at a time.
+    WantText {
+        space: SpaceId,
+        text: TextId,
+    },
+    Text(Option<Text>),
+    /// The sender has come by a blob, which it may have been asked for in vain.
+    HasBlob(BlobId),
     Ping(u64),
     /// Follows the `Heads` of all that the sender held when the ping came.
     Pong(u64),
 }
 
 /// The names of `Message`'s variants on the wire.
-const KNOWN: [&str; 12] = [
-    "hello", "welcome", "rejected", "heads", "offer", "holds", "entries", "stored", "refused",
-    "contacts", "ping", "pong",
+const KNOWN: [&str; 15] = [
+    "hello",
+    "welcome",
+    "rejected",
+    "heads",
+    "offer",
+    "holds",
+    "entries",
+    "stored",
+    "refused",
+    "contacts",
+    "want_text",
+    "text",
+    "has_blob",
+    "ping",
+    "pong",
 ];
 
 impl Message {
+    /// Roughly the memory that it takes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Entries { parcels, .. } => parcels.iter().map(Parcel::size).sum(),
+            Self::Holds { held, .. } => held.len(),
+            Self::Text(Some(text)) => text.size(),
+            _ => 0,
+        }
+    }
+
     pub fn to_frame(&self) -> Vec<u8> {
         encode(self)
     }
@@ -164,6 +212,9 @@ impl Message {
             Self::Stored {} => Message::Stored {},
             Self::Refused { space, reason } => Message::Refused { space, reason },
             Self::Contacts(contacts) => Message::Contacts(contacts),
+            Self::WantText { space, text } => Message::WantText { space, text },
+            Self::Text(text) => Message::Text(text),
+            Self::HasBlob(blob) => Message::HasBlob(blob),
             Self::Ping(number) => Message::Ping(number),
             Self::Pong(number) => Message::Pong(number),
         }

@@ -7,18 +7,24 @@
 mod exchange;
 mod greeting;
 mod levelling;
+mod membership;
 mod message;
 mod pairing;
 mod peers;
 mod search;
 mod session;
+mod transfers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use malote_store::{Authorship, DeviceId, Draft, Local, Result, SpaceId, Store, Table, Timestamp};
+use malote_store::{
+    Authorship, BlobId, Blobs, DeviceId, Draft, Local, Result, SpaceId, Store, Table, Timestamp,
+};
 use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha20Rng};
 
+use greeting::Handshake;
 pub use levelling::{Levelled, Levelling};
+pub use membership::{Strangers, TurnedAway};
 use message::Checked;
 pub use message::{Addresses, Message, Rejection};
 pub use pairing::JoinError;
@@ -26,6 +32,7 @@ use pairing::Joining;
 use peers::Dialling;
 pub use peers::Peer;
 use session::{Session, Verdict};
+use transfers::Transfers;
 
 /// Has a row while sync is paused.
 const PAUSED: Table<(), Local> = Table::new("sync.paused");
@@ -65,6 +72,22 @@ pub enum Event {
         link: LinkId,
         fault: Option<String>,
     },
+    Path {
+        link: LinkId,
+        relayed: bool,
+    },
+    /// To be answered by `ServeBlob`.
+    BlobAsked {
+        link: LinkId,
+        blob: BlobId,
+    },
+    /// Once for each `FetchBlob`, whether or not the blob is now whole.
+    BlobEnded {
+        blob: BlobId,
+        fault: Option<String>,
+    },
+    /// The machine has slept, or its clock has jumped.
+    Woke,
 }
 
 #[derive(Debug)]
@@ -86,17 +109,28 @@ pub enum Effect {
     Close {
         link: LinkId,
     },
+    FetchBlob {
+        link: LinkId,
+        blob: BlobId,
+        size: u64,
+    },
+    ServeBlob {
+        link: LinkId,
+        allowed: bool,
+    },
+    /// Look at the network's interfaces again.
+    LookAround,
 }
 
 enum Link {
-    Greeting { peer: DeviceId, dialled: bool },
+    Greeting(Handshake),
     Open(Box<Session>),
 }
 
 impl Link {
     fn peer(&self) -> DeviceId {
         match self {
-            Self::Greeting { peer, .. } => *peer,
+            Self::Greeting(handshake) => handshake.peer,
             Self::Open(session) => session.peer,
         }
     }
@@ -116,9 +150,16 @@ pub struct Protocol {
     listening: Listening,
     paused: bool,
     links: BTreeMap<LinkId, Link>,
-    /// The other members of the circle.
+    /// Whether each connection goes through a relay.
+    relayed: BTreeMap<LinkId, bool>,
+    /// The devices to dial: the other members, and any that must be told of a recovery.
     members: BTreeMap<DeviceId, Dialling>,
-    /// Whether `members` and `tickets_until` must be read again.
+    /// How many entries the circle had when `members` was read.
+    circle_entries: Option<u64>,
+    in_circle: bool,
+    strangers: Strangers,
+    transfers: Transfers,
+    /// Whether `tickets_until` must be read again.
     stale: bool,
     /// When the last ticket expires.
     tickets_until: Timestamp,
@@ -129,7 +170,7 @@ pub struct Protocol {
 
 impl Protocol {
     /// `name` is what this device calls itself when it joins or founds a circle.
-    pub fn new(store: &Store, name: &str, rng: &mut impl Rng) -> Result<Self> {
+    pub fn new(store: &Store, name: &str, blobs: Blobs, rng: &mut impl Rng) -> Result<Self> {
         Ok(Self {
             name: name.to_owned(),
             instance: rng.random(),
@@ -137,7 +178,12 @@ impl Protocol {
             listening: Listening::No,
             paused: store.view(SpaceId::DEVICE).get(PAUSED, ())?.is_some(),
             links: BTreeMap::new(),
+            relayed: BTreeMap::new(),
             members: BTreeMap::new(),
+            circle_entries: None,
+            in_circle: false,
+            strangers: Strangers::default(),
+            transfers: Transfers::new(blobs),
             stale: true,
             tickets_until: Timestamp::default(),
             joining: None,
@@ -147,6 +193,10 @@ impl Protocol {
     }
 
     pub fn handle(&mut self, store: &mut Store, now: Timestamp, event: Event) -> Result<()> {
+        // A blob's end is reported only once, so it must count even if the store is failing.
+        if !matches!(event, Event::BlobEnded { .. }) {
+            self.follow_circle(store, now)?;
+        }
         match event {
             Event::Listening { .. } | Event::ListenFailed { .. }
                 if matches!(self.listening, Listening::No) => {}
@@ -167,7 +217,20 @@ impl Protocol {
                 self.dial_ended(peer, now, Some(format!("it cannot be reached: {cause}")))
             }
             Event::Opened { link, peer, dialled } => {
-                self.opened(store, now, link, peer, dialled)?
+                self.opened(store, now, Handshake { link, peer, dialled })?
+            }
+            Event::Path { link, relayed } => {
+                if self.links.contains_key(&link) {
+                    self.relayed.insert(link, relayed);
+                }
+            }
+            Event::BlobAsked { link, blob } => self.blob_asked(store, link, blob)?,
+            Event::BlobEnded { blob, fault } => self.blob_ended(now, blob, fault),
+            Event::Woke => {
+                // Peers gave up on these connections long ago, and waiting to find that out is slow.
+                self.close_all(store, now);
+                self.dial_all_now();
+                self.effects.push(Effect::LookAround);
             }
             Event::Received { link, message } => self.received(store, now, link, message)?,
             Event::Closed { link, fault } => self.forget(store, now, link, fault),
@@ -184,8 +247,8 @@ impl Protocol {
     ) -> Result<()> {
         match (self.links.get_mut(&link), message) {
             (None, _) => Ok(()),
-            (Some(&mut Link::Greeting { peer, dialled }), message) => {
-                self.greeted(store, now, link, peer, dialled, message)
+            (Some(&mut Link::Greeting(handshake)), message) => {
+                self.greeted(store, now, handshake, message)
             }
             (Some(Link::Open(session)), Message::Contacts(contacts)) => {
                 let teller = session.peer;
@@ -194,10 +257,15 @@ impl Protocol {
             (Some(Link::Open(session)), message) => {
                 let (peer, mut out) = (session.peer, Vec::new());
                 let verdict = session.handle(store, now, message, &mut out)?;
+                let verdict = if session.names_too_many_spaces() {
+                    Verdict::Broken("it named too many spaces")
+                } else {
+                    verdict
+                };
                 self.effects.extend(out.into_iter().map(|message| Effect::Send { link, message }));
                 match verdict {
                     Verdict::Fine => {}
-                    Verdict::Fault(fault) => self.note_fault(peer, fault),
+                    Verdict::Fault(fault) => self.note_fault(peer, now, fault),
                     Verdict::Broken(fault) => self.close(store, now, link, Some(fault.to_owned())),
                 }
                 Ok(())
@@ -212,8 +280,9 @@ impl Protocol {
         now: Timestamp,
         grown: &BTreeSet<SpaceId>,
     ) -> Result<Vec<Effect>> {
-        if std::mem::take(&mut self.stale) || grown.contains(&SpaceId::CIRCLE) {
-            self.read_members(store)?;
+        self.follow_circle(store, now)?;
+        self.restart_sessions(store, now, |session, store| session.is_unstuck(store, grown))?;
+        if std::mem::take(&mut self.stale) {
             self.tickets_until = pairing::tickets_until(store)?;
         }
         self.keep_listening(store, now)?;
@@ -223,6 +292,13 @@ impl Protocol {
                 let mut out = Vec::new();
                 session.poll(store, now, grown, self.ping, &mut out)?;
                 self.effects.extend(out.into_iter().map(|message| Effect::Send { link, message }));
+            }
+        }
+        self.fetch_blobs(store)?;
+        for (&link, state) in &mut self.links {
+            if let Link::Open(session) = state {
+                self.effects
+                    .extend(session.take_pong().map(|message| Effect::Send { link, message }));
             }
         }
         Ok(self.take_effects())
@@ -251,10 +327,14 @@ impl Protocol {
     pub fn reset(&mut self, store: &mut Store, now: Timestamp) {
         self.effects.retain(|effect| !matches!(effect, Effect::Send { .. }));
         self.close_all(store, now);
-        self.stale = true;
+        (self.stale, self.circle_entries) = (true, None);
         if let Ok(paused) = store.view(SpaceId::DEVICE).get(PAUSED, ()) {
             self.paused = paused.is_some();
         }
+    }
+
+    pub fn rename(&mut self, name: &str) {
+        name.clone_into(&mut self.name);
     }
 
     pub fn is_paused(&self) -> bool {
@@ -277,9 +357,10 @@ impl Protocol {
         Ok(())
     }
 
-    /// Whether the device has, or is about to have, anyone to talk to.
+    /// Whether the device is, or is about to be, in a circle. Even its last member listens, as a
+    /// recovery may come.
     pub fn needs_network(&self, now: Timestamp) -> bool {
-        !self.members.is_empty() || now < self.tickets_until || self.joining.is_some()
+        self.in_circle || now < self.tickets_until || self.joining.is_some()
     }
 
     /// This device's addresses, or why it has none; `None` while that is not known.
@@ -311,7 +392,7 @@ impl Protocol {
     fn sessions(&self) -> impl DoubleEndedIterator<Item = &Session> {
         self.links.values().filter_map(|link| match link {
             Link::Open(session) => Some(&**session),
-            Link::Greeting { .. } => None,
+            Link::Greeting(_) => None,
         })
     }
 
@@ -341,8 +422,20 @@ impl Protocol {
 
     fn forget(&mut self, store: &mut Store, now: Timestamp, link: LinkId, fault: Option<String>) {
         if let Some(gone) = self.links.remove(&link) {
-            if let Link::Open(session) = &gone {
-                peers::note_seen(store, session.peer, session.last_heard);
+            self.relayed.remove(&link);
+            match (&gone, &fault) {
+                (Link::Open(session), _) => {
+                    peers::note_seen(store, session.peer, session.last_heard);
+                    fault
+                        .iter()
+                        .for_each(|fault| self.note_fault(session.peer, now, fault.clone()));
+                }
+                (Link::Greeting(handshake), Some(fault))
+                    if !handshake.dialled && !self.members.contains_key(&handshake.peer) =>
+                {
+                    self.turn_away(handshake.peer, now, fault.clone())
+                }
+                _ => {}
             }
             self.dial_ended(gone.peer(), now, fault);
         }

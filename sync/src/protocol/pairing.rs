@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use malote_store::{
-    DeviceId, EntryId, Error, Local, RecoveryKey, Result, Role, SpaceId, Store, Table, Timestamp,
+    Access, DeviceId, EntryId, Error, Local, RecoveryCode, RecoveryKey, Result, SpaceId, Store,
+    Table, Timestamp,
 };
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -21,12 +22,11 @@ const REMEMBERED: Duration = Duration::from_secs(24 * 3600);
 const JOIN_PATIENCE: Duration = Duration::from_secs(15);
 /// For a ticket that looks expired. It is still tried, as the clocks may differ.
 const EXPIRED_PATIENCE: Duration = Duration::from_secs(3);
-const LONGEST_NAME: usize = 80;
 
 #[derive(Serialize, Deserialize)]
 struct Issued {
     expires: Timestamp,
-    role: Role,
+    access: Access,
     spent_by: Option<DeviceId>,
 }
 
@@ -72,32 +72,32 @@ impl Protocol {
         store: &mut Store,
         now: Timestamp,
         addresses: Addresses,
-        role: Role,
+        access: Access,
         lifetime: Duration,
     ) -> Result<(Ticket, Option<String>)> {
         let view = store.view(SpaceId::DEVICE);
         let first = view.circle()?.is_none() && view.get(PENDING_RECOVERY, ())?.is_none();
-        let recovery = first.then(|| RecoveryKey::generate(&mut self.rng));
+        let recovery = first.then(|| RecoveryCode::generate(&mut self.rng));
         let old = view.scan(TICKETS, ()).rows()?.collect::<Result<Vec<_>>>()?;
         let (secret, expires) = (Secret::new(self.rng.random()), now + lifetime);
         self.write_draft(store, now, |draft| {
             for row in old.iter().filter(|row| row.value.expires + REMEMBERED < now) {
                 draft.remove_local(SpaceId::DEVICE, TICKETS, row.key.as_slice());
             }
-            if let Some((key, _)) = &recovery {
-                draft.put_local(SpaceId::DEVICE, PENDING_RECOVERY, (), key);
+            if let Some(code) = &recovery {
+                draft.put_local(SpaceId::DEVICE, PENDING_RECOVERY, (), &code.key());
             }
             draft.put_local(
                 SpaceId::DEVICE,
                 TICKETS,
                 &ticket_key(&secret)[..],
-                &Issued { expires, role, spent_by: None },
+                &Issued { expires, access, spent_by: None },
             );
         })?;
         self.stale = true;
         Ok((
             Ticket { host: store.device(), addresses, secret, expires },
-            recovery.map(|(_, code)| code),
+            recovery.map(|code| code.to_text()),
         ))
     }
 
@@ -122,9 +122,12 @@ impl Protocol {
         let Some(issued) = view.get(TICKETS, &key[..])? else {
             return Ok(Err(Rejection::TicketUnknown));
         };
+        let is_member = view.access(joiner)?.is_some();
         match issued.spent_by {
             // The welcome was lost on its way.
-            Some(spender) if spender == joiner && joiners_circle.is_none() => return Ok(Ok(())),
+            Some(spender) if spender == joiner && joiners_circle.is_none() && is_member => {
+                return Ok(Ok(()));
+            }
             Some(_) => return Ok(Err(Rejection::TicketSpent)),
             None if now >= issued.expires => return Ok(Err(Rejection::TicketExpired)),
             None => {}
@@ -135,9 +138,7 @@ impl Protocol {
         }
         let recovery =
             if circle.is_none() { Some(view.require(PENDING_RECOVERY, ())?) } else { None };
-        let is_member = view.member(joiner)?.is_some();
-        let name: String =
-            join.name.chars().filter(|letter| !letter.is_control()).take(LONGEST_NAME).collect();
+
         let (me, my_name) = (store.device(), self.name.clone());
         let written = self.write_draft(store, now, |draft| {
             if let Some(recovery) = recovery {
@@ -145,7 +146,8 @@ impl Protocol {
                 draft.remove_local(SpaceId::DEVICE, PENDING_RECOVERY, ());
             }
             if !is_member {
-                draft.admit(joiner, &name, issued.role);
+                draft.admit(joiner, issued.access.clone());
+                draft.name_device(joiner, &join.name);
             }
             draft.put_local(
                 SpaceId::DEVICE,
@@ -216,11 +218,15 @@ impl Protocol {
             .filter(|joining| joining.ticket.host == peer && joining.outcome.is_none())?;
         let asking = joining
             .link
-            .is_some_and(|link| matches!(self.links.get(&link), Some(Link::Greeting { .. })));
+            .is_some_and(|link| matches!(self.links.get(&link), Some(Link::Greeting(_))));
         (!asking).then(|| {
             joining.link = Some(link);
             Join { secret: joining.ticket.secret, name: self.name.clone() }
         })
+    }
+
+    pub(super) fn is_joining_on(&self, link: LinkId) -> bool {
+        self.joining.as_ref().is_some_and(|joining| joining.link == Some(link))
     }
 
     pub(super) fn join_answered(&mut self, link: LinkId, outcome: Result<(), Rejection>) {

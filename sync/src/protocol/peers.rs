@@ -1,10 +1,12 @@
 //! The other members: where they are, when to dial them, and how they are doing.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use malote_store::{Cache, DeviceId, Local, Member, Result, SpaceId, Store, Table, Timestamp};
 
-use super::{Addresses, Effect, Link, LinkId, Listening, Message, Protocol, message::Contact};
+use super::{
+    Addresses, Effect, Link, LinkId, Listening, Message, Protocol, Rejection, message::Contact,
+};
 
 /// By device.
 const CONTACTS: Table<Contact, Local> = Table::new("sync.contacts");
@@ -13,6 +15,7 @@ const SEEN: Table<Timestamp, Cache> = Table::new("sync.seen");
 
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(200);
 pub(super) const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+const MOST_INCIDENTS: usize = 10;
 const MOST_ADDRESSES: usize = 32;
 const LONGEST_RELAY: usize = 512;
 
@@ -20,12 +23,17 @@ const LONGEST_RELAY: usize = 512;
 pub struct Peer {
     pub member: Member,
     pub connected: bool,
+    pub relayed: Option<bool>,
     pub last_seen: Option<Timestamp>,
     /// Entries of this device's that the peer has not acknowledged.
     pub undelivered: u64,
     /// Its clock less this device's, in milliseconds.
     pub clock_offset: Option<i64>,
     pub fault: Option<String>,
+    /// Why it turned this device away, if it did at the last try.
+    pub rejection: Option<Rejection>,
+    /// The latest bad input between the two, newest first. Reconnecting does not clear it.
+    pub incidents: Vec<(Timestamp, String)>,
 }
 
 #[derive(Default)]
@@ -35,7 +43,9 @@ pub(super) struct Dialling {
     under_way: bool,
     failures: u32,
     opened: Option<Timestamp>,
+    incidents: Vec<(Timestamp, String)>,
     pub needs_proof: bool,
+    pub rejection: Option<Rejection>,
     pub fault: Option<String>,
 }
 
@@ -50,25 +60,37 @@ pub(super) fn note_seen(store: &mut Store, peer: DeviceId, at: Timestamp) {
 
 impl Protocol {
     pub fn peers(&self, store: &Store, now: Timestamp) -> Result<Vec<Peer>> {
-        let view = store.view(SpaceId::DEVICE);
-        let mut spaces = view.spaces()?;
-        spaces.retain(|space| view.of(space.id).is_shared().unwrap_or(true));
-        let others = view.members()?.into_iter().filter(|member| member.device != store.device());
+        let (view, me) = (store.view(SpaceId::CIRCLE), store.device());
+        let mut undelivered: BTreeMap<DeviceId, u64> = BTreeMap::new();
+        for view in view.spaces()?.iter().map(|space| view.of(space.id)) {
+            let sendable = view.sendable(me)?;
+            for (member, _) in view.sharers(me)? {
+                *undelivered.entry(member.device).or_default() +=
+                    sendable.count_beyond(&view.acknowledged(member.device)?);
+            }
+        }
         let peer = |member: Member| {
-            let session = self.session_with(member.device);
-            let behind = spaces.iter().map(|space| {
-                Ok(space.clock.count_beyond(&view.of(space.id).acknowledged(member.device)?))
-            });
+            let link = self.links.iter().rfind(
+                |(_, link)| matches!(link, Link::Open(session) if session.peer == member.device),
+            );
+            let dialling = self.members.get(&member.device);
             Ok(Peer {
-                connected: session.is_some(),
+                connected: link.is_some(),
+                relayed: link.and_then(|(link, _)| self.relayed.get(link).copied()),
                 last_seen: self.last_seen(store, now, member.device)?,
-                undelivered: behind.sum::<Result<_>>()?,
-                clock_offset: session.map(|session| session.clock_offset),
-                fault: self.members.get(&member.device).and_then(|dialling| dialling.fault.clone()),
+                undelivered: undelivered.get(&member.device).copied().unwrap_or(0),
+                clock_offset: self.session_with(member.device).map(|session| session.clock_offset),
+                fault: dialling.and_then(|dialling| dialling.fault.clone()),
+                rejection: dialling.and_then(|dialling| dialling.rejection.clone()),
+                incidents: dialling.map(|dialling| dialling.incidents.clone()).unwrap_or_default(),
                 member,
             })
         };
-        others.map(peer).collect()
+        view.devices()?
+            .into_iter()
+            .filter(|member| !member.revoked && member.device != me)
+            .map(peer)
+            .collect()
     }
 
     pub fn last_seen(
@@ -82,15 +104,6 @@ impl Protocol {
         } else {
             store.view(SpaceId::DEVICE).get(SEEN, peer)
         }
-    }
-
-    pub(super) fn read_members(&mut self, store: &Store) -> Result<()> {
-        for member in store.view(SpaceId::CIRCLE).members()? {
-            if member.device != store.device() {
-                self.members.entry(member.device).or_default();
-            }
-        }
-        Ok(())
     }
 
     pub(super) fn dial_all_now(&mut self) {
@@ -149,11 +162,15 @@ impl Protocol {
         }
     }
 
-    pub(super) fn note_fault(&mut self, peer: DeviceId, fault: String) {
-        tracing::warn!(%peer, fault);
-        if let Some(member) = self.members.get_mut(&peer) {
-            member.fault = Some(fault);
+    pub(super) fn note_fault(&mut self, peer: DeviceId, now: Timestamp, fault: String) {
+        let Some(member) = self.members.get_mut(&peer) else { return };
+        if member.incidents.iter().all(|(_, earlier)| *earlier != fault) {
+            tracing::warn!(%peer, fault);
         }
+        member.incidents.retain(|(_, earlier)| *earlier != fault);
+        member.incidents.insert(0, (now, fault.clone()));
+        member.incidents.truncate(MOST_INCIDENTS);
+        member.fault = Some(fault);
     }
 
     pub(super) fn connected(
@@ -166,7 +183,8 @@ impl Protocol {
         at: Timestamp,
     ) -> Result<()> {
         let member = self.members.entry(peer).or_default();
-        (member.opened, member.needs_proof, member.fault) = (Some(now), false, None);
+        (member.opened, member.needs_proof, member.fault, member.rejection) =
+            (Some(now), false, None, None);
         note_seen(store, peer, now);
         self.learn_contacts(store, now, peer, vec![Contact { device: peer, addresses, at }])?;
         self.tell_contacts(store, now, Some(link))
@@ -214,7 +232,7 @@ impl Protocol {
             });
             let plausible = addresses.direct.len() <= MOST_ADDRESSES
                 && addresses.relay.as_ref().is_none_or(|url| url.len() <= LONGEST_RELAY);
-            if is_news && plausible && *device != store.device() && view.member(*device)?.is_some()
+            if is_news && plausible && *device != store.device() && view.access(*device)?.is_some()
             {
                 self.write_draft(store, now, |draft| {
                     draft.put_local(SpaceId::DEVICE, CONTACTS, device, &contact)

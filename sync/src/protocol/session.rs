@@ -1,16 +1,29 @@
 //! A connection between two members, after their greetings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use malote_store::{Clock, DeviceId, Error, Result, SpaceId, Store, Timestamp};
+use malote_store::{
+    Access, BlobId, Clock, DeviceId, EntryId, Error, Refusal, Result, Role, SpaceId, Store, TextId,
+    Timestamp, Verified,
+};
 
-use super::{Message, exchange::Exchange, message::Checked};
+use super::{
+    Message,
+    exchange::Exchange,
+    message::{Checked, Greeting},
+};
 
 /// Batches that may be on their way at once, which bounds the memory of both ends.
 const WINDOW: usize = 4;
 const MOST_SPACES: usize = 10_000;
-const MOST_HEADS: usize = 10_000;
+/// In one offer, and in all the reports that await their entries.
+const MOST_HASHES: usize = 100_000;
 const LONGEST_REASON: usize = 300;
+/// How often a peer that awaits a pong is shown that this device is still at work.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 
 /// What a message did, beyond what it changed in the store.
 pub(super) enum Verdict {
@@ -21,6 +34,16 @@ pub(super) enum Verdict {
     Broken(&'static str),
 }
 
+#[derive(Default)]
+struct TextHunt {
+    /// `Store::wants` when `queue` was filled.
+    read_at: Option<u64>,
+    queue: Vec<(SpaceId, TextId)>,
+    asked: BTreeSet<TextId>,
+    /// The space of the one question that is out.
+    awaited: Option<SpaceId>,
+}
+
 pub(super) struct Session {
     pub peer: DeviceId,
     pub instance: u64,
@@ -28,13 +51,20 @@ pub(super) struct Session {
     /// The peer's clock less this device's, in milliseconds.
     pub clock_offset: i64,
     pub last_heard: Timestamp,
+
+    pub fetching: bool,
+    pub lacks_blobs: BTreeSet<BlobId>,
+    /// The peer's access and this device's. The connection ends if either changes.
+    access: [Option<Access>; 2],
     exchanges: BTreeMap<SpaceId, Exchange>,
     /// The spaces in which there may be something to do.
     pending: BTreeSet<SpaceId>,
+    texts: TextHunt,
     in_flight: usize,
     /// How many `Heads` have come. Nothing is offered before the first.
     reports: u64,
-    announced: bool,
+    /// When `Heads` was last sent; none if it must be now.
+    announced: Option<Timestamp>,
     pinged: u64,
     owed_pong: Option<u64>,
     /// The last pong, and how many `Heads` had come before it.
@@ -45,34 +75,73 @@ pub(super) fn clipped(reason: &str) -> String {
     reason.chars().take(LONGEST_REASON).collect()
 }
 
+fn access_of(store: &Store, peer: DeviceId) -> Result<[Option<Access>; 2]> {
+    let view = store.view(SpaceId::CIRCLE);
+    Ok([view.access(peer)?, view.access(store.device())?])
+}
+
 impl Session {
     pub fn new(
         store: &Store,
         peer: DeviceId,
-        instance: u64,
+        greeting: &Greeting,
         dialled: bool,
-        clock_offset: i64,
         now: Timestamp,
     ) -> Result<Self> {
         let spaces = store.view(SpaceId::DEVICE).spaces()?;
         Ok(Self {
             peer,
-            instance,
+            instance: greeting.instance,
             dialled,
-            clock_offset,
+            clock_offset: greeting.time.0.wrapping_sub(now.0).cast_signed(),
             last_heard: now,
+
+            fetching: false,
+            lacks_blobs: BTreeSet::new(),
+            access: access_of(store, peer)?,
             pending: spaces.iter().map(|space| space.id).collect(),
             exchanges: spaces
                 .into_iter()
                 .map(|space| (space.id, Exchange::opening_with(space.clock)))
                 .collect(),
+            texts: TextHunt::default(),
             in_flight: 0,
             reports: 0,
-            announced: false,
+            announced: None,
             pinged: 0,
             owed_pong: None,
             pong: (0, 0),
         })
+    }
+
+    pub fn is_current(&self, store: &Store) -> Result<bool> {
+        Ok(self.access == access_of(store, self.peer)?)
+    }
+
+    /// Whether an entry that was refused from the peer has since come from another.
+    pub fn is_unstuck(&self, store: &Store, grown: &BTreeSet<SpaceId>) -> Result<bool> {
+        for &space in grown {
+            if let Some(entry) =
+                self.exchanges.get(&space).and_then(|exchange| exchange.stumbled_on)
+                && store.view(space).past(entry)?.is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether both devices may have a space. One that was left out can still hear of its return.
+    pub fn shares(&self, space: SpaceId) -> bool {
+        space == SpaceId::CIRCLE
+            || self
+                .access
+                .iter()
+                .all(|access| access.as_ref().is_some_and(|access| access.role_in(space).is_some()))
+    }
+
+    fn carries(&self, store: &Store, space: SpaceId) -> Result<bool> {
+        Ok(self.shares(space) && store.view(space).is_shared()?)
     }
 
     pub fn handle(
@@ -87,18 +156,23 @@ impl Session {
             Message::Heads(spaces) => {
                 self.reports += 1;
                 let serial = self.reports;
-                for (space, heads) in spaces {
-                    if heads.len() > MOST_HEADS || self.exchanges.len() > MOST_SPACES {
-                        return Ok(Verdict::Broken("it named too many spaces or heads"));
+                for (space, heads) in spaces.into_iter().take(MOST_SPACES + 1) {
+                    if self.shares(space) {
+                        self.exchange(space).report(serial, heads);
                     }
-                    self.exchange(space).report(serial, heads);
+                }
+                if self.exchanges.values().map(Exchange::hashes_held).sum::<usize>() > MOST_HASHES {
+                    return Ok(Verdict::Broken("it named too many entries that it does not send"));
                 }
             }
+            Message::Offer { entries, .. } if entries.len() > MOST_HASHES => {
+                return Ok(Verdict::Broken("its offer is too long"));
+            }
             Message::Offer { space, entries } => {
-                let view = store.view(space);
+                let (view, carried) = (store.view(space), self.carries(store, space)?);
                 let held = entries
                     .iter()
-                    .map(|&entry| Ok(view.past(entry)?.is_some()))
+                    .map(|&entry| Ok(carried && view.past(entry)?.is_some()))
                     .collect::<Result<_>>()?;
                 out.push(Message::Holds { space, held });
             }
@@ -112,7 +186,8 @@ impl Session {
                 if let Some(reason) = self.take_in(store, now, space, parcels)? {
                     out.push(Message::Refused { space, reason: reason.clone() });
                     return Ok(Verdict::Fault(format!(
-                        "an entry from it in {space:.8} was refused: {reason}"
+                        "an entry from it in {} was refused: {reason}",
+                        named(space)
                     )));
                 }
             }
@@ -120,11 +195,28 @@ impl Session {
             Message::Refused { space, reason } => {
                 self.exchange(space).refused = true;
                 return Ok(Verdict::Fault(format!(
-                    "it refused an entry in {space:.8}: {}",
+                    "it refused an entry in {}: {}",
+                    named(space),
                     clipped(&reason)
                 )));
             }
-            Message::Ping(number) => self.owed_pong = Some(number),
+            Message::WantText { space, text } => {
+                out.push(Message::Text(if self.carries(store, space)? {
+                    store.view(space).text(text)?
+                } else {
+                    None
+                }));
+            }
+            Message::Text(text) => {
+                if let Some((space, text)) = self.texts.awaited.take().zip(text) {
+                    store.receive_text(space, text)?;
+                }
+            }
+            Message::HasBlob(blob) => drop(self.lacks_blobs.remove(&blob)),
+            Message::Ping(number) => {
+                (self.owed_pong, self.announced) = (Some(number), None);
+                self.look_again();
+            }
             Message::Pong(number) => self.pong = (number, self.reports),
             Message::Hello { .. }
             | Message::Welcome { .. }
@@ -133,11 +225,17 @@ impl Session {
                 return Ok(Verdict::Broken("it greeted twice"));
             }
         }
-        Ok(if self.exchanges.len() > MOST_SPACES {
-            Verdict::Broken("it named too many spaces")
-        } else {
-            Verdict::Fine
-        })
+        Ok(Verdict::Fine)
+    }
+
+    pub fn names_too_many_spaces(&self) -> bool {
+        self.exchanges.len() > MOST_SPACES
+    }
+
+    /// The peer may have come by a text or a blob since it was asked.
+    fn look_again(&mut self) {
+        self.lacks_blobs.clear();
+        self.texts = TextHunt { awaited: self.texts.awaited, ..TextHunt::default() };
     }
 
     /// Appends a batch up to its first bad entry, and returns what was wrong with that one.
@@ -148,25 +246,34 @@ impl Session {
         space: SpaceId,
         parcels: Vec<Checked>,
     ) -> Result<Option<String>> {
+        let (peer, shared) = (self.peer, self.shares(space));
         let exchange = self.exchange(space);
         if exchange.refusing {
             return Ok(None);
         }
-        for checked in parcels {
-            let received = checked.map_err(Error::from).and_then(|verified| {
-                let id = verified.id();
-                store.receive(space, verified, now).map(|()| id)
-            });
-            match received {
-                Ok(id) => exchange.peer_holds(store.view(space), id)?,
-                Err(Error::Refused(refusal)) => {
-                    exchange.refusing = true;
-                    return Ok(Some(refusal.to_string()));
-                }
-                Err(fault) => return Err(fault),
+        let mut take = |verified: Verified| {
+            let (id, view) = (verified.id(), store.view(space));
+            exchange.stumbled_on = Some(id);
+            if !shared {
+                return Err(Refusal::OutOfScope.into());
             }
+            if verified.entry().device == peer
+                && view.past(id)?.is_none()
+                && !view.could_write_now(verified.entry())?
+            {
+                return Err(Refusal::RightLost.into());
+            }
+            store.receive(space, verified, now)?;
+            exchange.stumbled_on = None;
+            exchange.peer_holds(store.view(space), id)
+        };
+        match parcels.into_iter().try_for_each(|checked| take(checked?)) {
+            Err(Error::Refused(refusal)) => {
+                exchange.refusing = true;
+                Ok(Some(refusal.to_string()))
+            }
+            taken => taken.map(|()| None),
         }
-        Ok(None)
     }
 
     fn exchange(&mut self, space: SpaceId) -> &mut Exchange {
@@ -174,7 +281,7 @@ impl Session {
         self.exchanges.entry(space).or_default()
     }
 
-    /// Says all that there is to say, once the store has committed.
+    /// Says what there is to say of the spaces, once the store has committed.
     pub fn poll(
         &mut self,
         store: &mut Store,
@@ -187,42 +294,97 @@ impl Session {
         let mut heads = Vec::new();
         // The circle sorts first, and so is sent before the entries that are judged by it.
         for space in std::mem::take(&mut self.pending) {
-            if !store.view(space).is_shared()? {
-                self.exchanges.remove(&space);
-                continue;
-            }
-            let mine = store.view(space).held()?;
-            let may_send =
-                self.reports > 0 && (space == SpaceId::CIRCLE || self.circle_is_sent(store)?);
-            let exchange = self.exchanges.entry(space).or_default();
-            if exchange.settle(store.view(space))? {
-                store.acknowledge(space, self.peer, &exchange.acknowledged);
-            }
-            while may_send
-                && self.in_flight < WINDOW
-                && let Some(message) =
-                    exchange.next(store.view(space), &mine, store.device(), now)?
-            {
-                self.in_flight += usize::from(matches!(message, Message::Entries { .. }));
-                out.push(message);
-            }
-            if !exchange.refused && !exchange.has_been_sent(&mine.clock) {
-                self.pending.insert(space);
-            }
-            if exchange.must_announce(&mine.heads) {
-                heads.push((space, mine.heads));
+            if self.carries(store, space)? {
+                heads.extend(self.poll_space(store, now, space, out)?.map(|new| (space, new)));
             }
         }
-        if !heads.is_empty() || !self.announced {
-            self.announced = true;
+        let keeps_waiting = self.owed_pong.is_some()
+            && self.announced.is_some_and(|last| now.since(last) >= SIGN_OF_LIFE);
+        if !heads.is_empty() || self.announced.is_none() || keeps_waiting {
+            self.announced = Some(now);
             out.push(Message::Heads(heads));
         }
-        out.extend(self.owed_pong.take().map(Message::Pong));
         if self.pinged < ping {
             self.pinged = ping;
+            self.look_again();
             out.push(Message::Ping(ping));
         }
+        self.ask_for_text(store, out)
+    }
+
+    /// Returns the space's heads if the peer must be told of them.
+    fn poll_space(
+        &mut self,
+        store: &mut Store,
+        now: Timestamp,
+        space: SpaceId,
+        out: &mut Vec<Message>,
+    ) -> Result<Option<Vec<EntryId>>> {
+        let (me, may_send) = (
+            store.device(),
+            self.reports > 0 && (space == SpaceId::CIRCLE || self.circle_is_sent(store)?),
+        );
+        let may_write = space == SpaceId::CIRCLE
+            || self.access[1].as_ref().and_then(|access| access.role_in(space))
+                >= Some(Role::Collaborator);
+        let exchange = self.exchanges.entry(space).or_default();
+        if exchange.settle(store.view(space))? {
+            store.acknowledge(space, self.peer, &exchange.acknowledged);
+        }
+        let view = store.view(space);
+        let mine = if may_write { view.held()? } else { exchange.without_own_entries(view, me)? };
+        while may_send
+            && self.in_flight < WINDOW
+            && let Some(message) = exchange.next(view, &mine, me, now)?
+        {
+            self.in_flight += usize::from(matches!(message, Message::Entries { .. }));
+            out.push(message);
+        }
+        if !exchange.refused && !exchange.has_been_sent(&mine.clock) {
+            self.pending.insert(space);
+        }
+        Ok(exchange.must_announce(&mine.heads).then_some(mine.heads))
+    }
+
+    fn ask_for_text(&mut self, store: &Store, out: &mut Vec<Message>) -> Result<()> {
+        // While entries are coming, the erasure of a text that is missing may be among them.
+        if self.texts.read_at != Some(store.wants())
+            && self.reports > 0
+            && self.has_received(u64::MAX)
+        {
+            self.texts.read_at = Some(store.wants());
+            self.texts.queue.clear();
+            for &space in self.exchanges.keys() {
+                let missing = if self.carries(store, space)? {
+                    store.view(space).missing_texts()?
+                } else {
+                    Vec::new()
+                };
+                self.texts.queue.extend(
+                    missing
+                        .into_iter()
+                        .filter(|text| !self.texts.asked.contains(text))
+                        .map(|text| (space, text)),
+                );
+            }
+        }
+        if self.texts.awaited.is_none()
+            && let Some((space, text)) = self.texts.queue.pop()
+        {
+            self.texts.awaited = Some(space);
+            self.texts.asked.insert(text);
+            out.push(Message::WantText { space, text });
+        }
         Ok(())
+    }
+
+    /// A pong waits for the texts and blobs that are coming, so the peer may then leave.
+    pub fn take_pong(&mut self) -> Option<Message> {
+        if self.is_busy() { None } else { self.owed_pong.take().map(Message::Pong) }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.fetching || self.texts.awaited.is_some()
     }
 
     fn circle_is_sent(&self, store: &Store) -> Result<bool> {
@@ -233,17 +395,25 @@ impl Session {
             .is_some_and(|circle| circle.has_been_sent(&mine.clock)))
     }
 
+    fn has_received(&self, serial: u64) -> bool {
+        let circle_refused =
+            self.exchanges.get(&SpaceId::CIRCLE).is_some_and(|circle| circle.refusing);
+        circle_refused || self.exchanges.values().all(|exchange| exchange.has_received(serial))
+    }
+
     /// Whether the peer holds `target`, and this device all that the peer held at ping `ping`.
     pub fn is_level(&self, target: &BTreeMap<SpaceId, Clock>, ping: u64) -> bool {
         let (pong, serial) = self.pong;
-        let delivered = |(space, clock)| {
-            self.exchanges
-                .get(space)
-                .is_some_and(|exchange| exchange.refused || exchange.acknowledged.covers(clock))
+        let circle_refused =
+            self.exchanges.get(&SpaceId::CIRCLE).is_some_and(|circle| circle.refused);
+        let delivered = |(&space, clock)| {
+            !self.shares(space)
+                || self.exchanges.get(&space).is_some_and(|exchange| exchange.has_delivered(clock))
         };
         pong >= ping
-            && self.exchanges.values().all(|exchange| exchange.has_received(serial))
-            && target.iter().all(delivered)
+            && !self.is_busy()
+            && self.has_received(serial)
+            && (circle_refused || target.iter().all(delivered))
     }
 
     pub fn owes_ping(&self, ping: u64) -> bool {
@@ -253,4 +423,8 @@ impl Session {
     pub fn has_refusals(&self) -> bool {
         self.exchanges.values().any(|exchange| exchange.refused || exchange.refusing)
     }
+}
+
+fn named(space: SpaceId) -> String {
+    if space == SpaceId::CIRCLE { "the circle".to_owned() } else { format!("project {space:.8}") }
 }

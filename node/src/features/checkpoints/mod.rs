@@ -114,6 +114,8 @@ pub(crate) struct Checkpoint {
     pub created_at: Timestamp,
     /// Whether it was made under a lease that a concurrent claim overrode.
     pub contested: bool,
+    /// Whether its device was being revoked when it was written.
+    pub late: bool,
     /// The handoff that was made with it.
     #[serde(skip)]
     pub delivery: Option<RecordId>,
@@ -196,6 +198,7 @@ fn show(
             .collect(),
         revision: saved.revision,
         created_at: origin.time,
+        late: context.view.is_late(origin.order)?,
         contested: rival.transpose()?.flatten().is_some(),
         delivery: saved.delivery,
     })

@@ -112,7 +112,7 @@ impl Pending {
             transition
                 .map_or(Ok(()), |transition| transition.draft(context, writing, task, claim, id))?;
         }
-        let (report, revision) = (writing.text(&report), revision(context.view)? + 1);
+        let (report, revision) = (writing.text(id, &report), revision(context.view)? + 1);
         writing.fact(&Saved {
             id,
             task: task.map(|task| task.id),

@@ -90,6 +90,8 @@ pub(crate) struct Delivery {
     acknowledged_at: Option<Timestamp>,
     pub checkpoint: Option<Checkpoint>,
     pub task: Option<Task>,
+    /// Whether its device was being revoked when it was written.
+    pub late: bool,
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
@@ -126,8 +128,8 @@ pub(crate) fn deliver(
     task: Option<RecordId>,
     address: Address,
 ) -> RecordId {
-    let message = (!address.message.is_empty()).then(|| draft.text(&address.message));
     let id = draft.new_id();
+    let message = (!address.message.is_empty()).then(|| draft.text(id, &address.message));
     draft.fact(&Delivered { id, checkpoint, task, to: address.to.0, message });
     id
 }
@@ -149,6 +151,7 @@ fn show(context: &Context<'_>, id: RecordId, reader: Option<&str>) -> Result<Del
             .map(|origin| origin.time),
         checkpoint: checkpoints::get(context, delivered.checkpoint)?,
         task: task.map(|task| tasks::show(context, &task)).transpose()?,
+        late: context.view.is_late(envelope.origin.order)?,
         from: envelope.origin.agent,
         to: envelope.to,
     })

@@ -96,6 +96,8 @@ pub(crate) struct Message {
     pub kind: MessageKind,
     pub body: String,
     pub created_at: Timestamp,
+    /// Whether its device was being revoked when it was written.
+    pub late: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -154,6 +156,7 @@ fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) 
         kind,
         body: context.text(body)?,
         created_at: envelope.origin.time,
+        late: context.view.is_late(envelope.origin.order)?,
     })
 }
 
@@ -195,7 +198,8 @@ struct SendMessage {
 }
 
 fn send_message(_: &Context<'_>, writing: &mut Writing, input: SendMessage) -> Result<RecordId> {
-    let (id, body) = (writing.new_id(), writing.text(&input.body));
+    let id = writing.new_id();
+    let body = writing.text(id, &input.body);
     writing.fact(&Sent { id, to: input.to.0, kind: input.kind, body });
     Ok(id)
 }

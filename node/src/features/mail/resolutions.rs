@@ -208,7 +208,7 @@ fn resolve_message_attention(
             ));
         }
     }
-    let answer = writing.text(&answer);
+    let answer = writing.text(message, &answer);
     writing.fact(&Resolved { message, answer });
     Ok(message)
 }

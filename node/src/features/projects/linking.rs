@@ -6,7 +6,7 @@ use malote_store::{Local, RecordId, SpaceId, Table, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CREATIONS, Created, Project, WORKSPACE, operations::Edits};
+use super::{CREATIONS, Created, Project, WORKSPACE, operations::Edits, trash};
 use crate::{
     OpError, Repository, Workplace,
     context::{Context, Writing},
@@ -17,8 +17,6 @@ use crate::{
 
 /// In the device's space, by path: the project, and the hash of the root commit that was there.
 const LINKS: Table<(SpaceId, Option<RecordId>), Local> = Table::new("links");
-/// A deleted project's repository starts its next generation.
-const GENERATION: u32 = 0;
 
 /// Hashes of what identifies a repository.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -119,7 +117,10 @@ pub(super) fn link_folder(
     let (root, path) = (source.root, workplace.root().as_os_str().as_bytes());
     let linked_root = view.get(LINKS, path)?.and_then(|(_, root)| root);
     // Another repository may have taken the folder's place.
-    let current = current.filter(|_| linked_root.zip(root).is_none_or(|(then, now)| then == now));
+    let is_deleted =
+        current.map_or(Ok(false), |(_, project)| trash::is_deleted(view.of(project)))?;
+    let current = current
+        .filter(|_| !is_deleted && linked_root.zip(root).is_none_or(|(then, now)| then == now));
     let (project, outcome, similar) = match (&input.link, current) {
         (Some(given), _) => (super::resolve(view, Some(given), workplace)?, Outcome::Joined, None),
         (None, Some((_, project)))
@@ -143,8 +144,10 @@ pub(super) fn link_folder(
     let folder = workplace.root();
     if !matches!(outcome, Outcome::AlreadyLinked | Outcome::Joined) {
         let default = folder.file_name().map_or("project".into(), |name| name.to_string_lossy());
-        let name =
-            writing.text(&secrets::mask(&default).chars().take(MAX_TITLE).collect::<String>());
+        let name = writing.text(
+            RecordId(project.0),
+            &secrets::mask(&default).chars().take(MAX_TITLE).collect::<String>(),
+        );
         writing.fact(&Created { name, source });
         if input.local {
             writing.keep_unshared(project);
@@ -180,8 +183,16 @@ fn by_repository(
             .map(|(_, created)| created.source)
             .collect())
     };
-    let id = |root: Option<RecordId>, remote: Option<RecordId>| {
-        SpaceId::from(RecordId::derived("project", &(root, GENERATION, remote)))
+    // After a deletion, the repository starts its next generation.
+    let id = |root: Option<RecordId>, remote: Option<RecordId>| -> Result<SpaceId> {
+        let mut generation = 0u32;
+        loop {
+            let project = RecordId::derived("project", &(root, generation, remote)).into();
+            if !trash::is_deleted(view.of(project))? {
+                return Ok(project);
+            }
+            generation += 1;
+        }
     };
     if source.root.is_none() && !(shallow && source.remote.is_some()) {
         return Ok(None);
@@ -197,14 +208,14 @@ fn by_repository(
         }
     }
     if source.root.is_none() {
-        return Ok(Some((id(None, source.remote), Outcome::CreatedFromRemote, None)));
+        return Ok(Some((id(None, source.remote)?, Outcome::CreatedFromRemote, None)));
     }
-    let project = id(source.root, None);
+    let project = id(source.root, None)?;
     let known = sources(project)?;
     Ok(Some(if known.is_empty() {
         (project, Outcome::CreatedFromCommit, None)
     } else if known.iter().any(|known| known.has_other_remote(source)) {
-        (id(source.root, source.remote), Outcome::CreatedBesideCopy, Some(project))
+        (id(source.root, source.remote)?, Outcome::CreatedBesideCopy, Some(project))
     } else {
         (project, Outcome::Joined, None)
     }))

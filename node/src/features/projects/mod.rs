@@ -3,6 +3,7 @@
 mod linking;
 mod operations;
 mod search;
+pub(crate) mod trash;
 
 use malote_store::{
     Applied, Entry, Fact, Field, Local, Order, Projection, Prose, RecordId, SpaceId, Table,
@@ -56,7 +57,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     if state.view().get(UPDATED, ())?.is_none_or(|(last, _)| last < order) {
         state.put(UPDATED, (), &(order, time));
     }
-    Ok(())
+    trash::fold(state, applied)
 }
 
 pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
@@ -64,6 +65,7 @@ pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>>
     Ok(created
         .chain(entry.facts::<Edited>().map(|_| "edited the project"))
         .next()
+        .or(trash::describe(entry))
         .map(str::to_owned))
 }
 
@@ -123,10 +125,13 @@ pub(crate) fn show(context: &Context<'_>) -> Result<Project> {
     })
 }
 
-/// Every project on this device, oldest first.
+/// Every project on this device that is not deleted, oldest first.
 pub(crate) fn all(view: View<'_>) -> Result<Vec<SpaceId>> {
     let mut projects = Vec::new();
-    for space in view.spaces()?.iter().filter(|space| space.id.is_project()) {
+    for space in view.spaces()? {
+        if !space.id.is_project() || trash::is_deleted(view.of(space.id))? {
+            continue;
+        }
         projects.extend(
             view.of(space.id)
                 .scan(CREATIONS, ())
@@ -146,6 +151,15 @@ pub(crate) fn resolve(
     given: Option<&str>,
     workplace: &Workplace,
 ) -> Result<SpaceId> {
+    let project = named_or_linked(view, given, workplace)?;
+    if trash::is_deleted(view.of(project))? {
+        let hint = "An owner can bring it back with `restore_project`, or start afresh with `malote init`.";
+        return Err(OpError::new("not_found", format!("project {project:.8} was deleted"), hint));
+    }
+    Ok(project)
+}
+
+fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -> Result<SpaceId> {
     let Some(given) = given else {
         return linked(view, workplace)?.map(|(_, project)| project).ok_or_else(|| {
             OpError::new(

@@ -2,7 +2,7 @@ use malote_store::{Prose, RecordId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Created, Edited, Project, WORKSPACE, field, linking, search};
+use super::{Created, Edited, Project, WORKSPACE, field, linking, search, trash};
 use crate::{
     Operation,
     context::{Context, Writing},
@@ -23,6 +23,13 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::read("get_project", get_project),
         Operation::write("update_project", update_project, project),
         Operation::read("search_projects", search::search_projects).without_project(),
+        Operation::write("delete_project", trash::delete_project, trash::deleted)
+            .for_owner()
+            .destructive(),
+        Operation::read("list_trash", trash::list_trash).without_project(),
+        Operation::write("restore_project", trash::restore_project, trash::restored)
+            .without_project()
+            .for_owner(),
         Operation::write("link_folder", linking::link_folder, linking::linked_folder)
             .without_project()
             .for_owner(),
@@ -60,9 +67,11 @@ struct CreateProject {
 }
 
 fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProject) -> Result<()> {
-    let project = writing.new_id().into();
+    let record = writing.new_id();
+    let project = record.into();
     writing.space = project;
-    let (name, objective) = (writing.text(&input.name), writing.text(&input.objective));
+    let (name, objective) =
+        (writing.text(record, &input.name), writing.text(record, &input.objective));
     writing.fact(&Created { name, source: Default::default() });
     writing.set(field(project, "objective"), &objective);
     if let Some(path) = input.workspace_path {
@@ -88,7 +97,7 @@ impl Edits {
             let settled =
                 record.get::<Prose<String>>(name).filter(|_| record.values(name).len() == 1);
             if given.is_some() && given != context.optional_text(settled)? {
-                let text = writing.text(&given);
+                let text = writing.text(RecordId(project.0), &given);
                 writing.set(field(project, name), &text);
                 edited = true;
             }

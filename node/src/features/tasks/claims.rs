@@ -137,14 +137,16 @@ pub(super) fn claim_task(
     }
 
     let seconds = input.lease_seconds.unwrap_or(DEFAULT_SECONDS);
-    let intent =
-        input.intent.map_or(task.life.intent, |given| given.map(|intent| writing.text(&intent)));
+    let intent = input
+        .intent
+        .map_or(task.life.intent, |given| given.map(|intent| writing.text(task.id, &intent)));
     let claim = own.as_ref().map_or_else(|| writing.new_id(), |own| own.claim.id);
     let action = if own.is_some() {
         writing.fact(&Renewed { claim, seconds });
         Action::Restate { claim, intent }
     } else {
-        let takeover = input.reason.filter(|_| lease.is_some()).map(|reason| writing.text(&reason));
+        let takeover =
+            input.reason.filter(|_| lease.is_some()).map(|reason| writing.text(task.id, &reason));
         Action::Claim { claim, worktree: holding::worktree(context), seconds, intent, takeover }
     };
     writing.fact(&Stepped { task: task.id, action });
@@ -233,8 +235,10 @@ pub(super) fn reopen_task(
             format!("task {} is {}, not blocked or done", short(task.id), task.life.status.name());
         return Err(OpError::new("task_open", message, "It can be worked on as it is."));
     }
-    let (note, claim) =
-        (writing.text(&input.note), own_lease(context, &task)?.map(|lease| lease.claim.id));
+    let (note, claim) = (
+        writing.text(task.id, &input.note),
+        own_lease(context, &task)?.map(|lease| lease.claim.id),
+    );
     writing.fact(&Stepped { task: task.id, action: Action::Reopen { note, claim } });
     Ok(task.id)
 }
@@ -277,7 +281,7 @@ impl Transition {
             TransitionKind::DeclareBlocked => Action::Block {
                 claim,
                 checkpoint,
-                reason: draft.text(&self.reason).cast(),
+                reason: draft.text(task.id, &self.reason).cast(),
                 retain: self.retain_lease,
             },
         };

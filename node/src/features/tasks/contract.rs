@@ -162,7 +162,7 @@ impl Editor<'_> {
         if let Some(given) = given
             && self.differs(name, text(self.view, &self.record, name)?, &given)
         {
-            let prose = self.draft.text(&given);
+            let prose = self.draft.text(self.task, &given);
             self.set(name, &prose);
         }
         Ok(())

@@ -11,7 +11,7 @@ use super::{
     Status,
     contract::{self, Priority},
     cycles,
-    facts::{Created, Edited, Stepped},
+    facts::{Action, Created, Edited, Stepped},
     lease,
     lifecycle::{self, Lifecycle},
 };
@@ -93,7 +93,7 @@ pub(crate) fn find(view: View<'_>, id: &Id, field: &str) -> crate::error::Result
 }
 
 pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
-    let Applied { entry, origin, fields } = applied;
+    let Applied { entry, origin, fields, late } = applied;
     lease::fold(state, applied);
     let created: BTreeSet<RecordId> = entry.facts().map(|Created { task }| task).collect();
     let changed: BTreeSet<RecordId> = fields
@@ -102,6 +102,7 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         .map(|field| field.record)
         .collect();
     let mut steps: Vec<Stepped> = entry.facts().collect();
+    steps.retain(|step| !(*late && matches!(step.action, Action::Claim { .. })));
     let named = entry.facts().map(|Edited { task }| task).chain(steps.iter().map(|step| step.task));
     for id in named.chain(created.iter().chain(&changed).copied()).collect::<BTreeSet<_>>() {
         let old = row(state.view(), id)?.unwrap_or_else(|| TaskRow {

@@ -26,7 +26,7 @@ type Term = (Order, u32);
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) {
     let origin = &applied.origin;
-    for Renewed { claim, seconds } in applied.entry.facts() {
+    for Renewed { claim, seconds } in applied.entry.facts().filter(|_| !applied.late) {
         state.put(RENEWALS, (claim, origin.device, origin.order), &(origin.order, seconds));
     }
 }
@@ -97,9 +97,9 @@ impl<'a> Lease<'a> {
 
     pub fn show(&self, context: &Context<'_>) -> Result<ShownLease> {
         let mut unconfirmed_by = Vec::new();
-        for member in if context.view.is_shared()? { context.view.members()? } else { Vec::new() } {
-            let could_claim = member.role >= Role::Collaborator
-                && ![context.device, self.claim.origin.device].contains(&member.device);
+        for (member, role) in context.view.sharers(context.device)? {
+            let could_claim =
+                role >= Role::Collaborator && member.device != self.claim.origin.device;
             if could_claim && !self.is_confirmed_by(context, member.device)? {
                 unconfirmed_by.push(member.name);
             }

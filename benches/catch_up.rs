@@ -1,0 +1,46 @@
+//! A first sync of a long history, and then what it costs to reconnect.
+
+use std::{
+    fs, thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    measure::{claimed_task, fill, megabytes, target},
+    support::{Device, eventually, text},
+};
+
+const ENTRIES: usize = 100_000;
+
+/// All that has crossed the loopback interface, so nothing else should be using it.
+fn loopback_bytes() -> f64 {
+    fs::read_to_string("/sys/class/net/lo/statistics/tx_bytes").unwrap().trim().parse().unwrap()
+}
+
+pub fn run() {
+    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let mut agent = laptop.mcp("claude");
+    let task = claimed_task(&mut agent);
+    fill(&mut agent, &task, ENTRIES);
+    drop(agent);
+    // A fresh process, so that its peak is that of the sync.
+    laptop.json(&["node", "stop"]);
+    let ticket = laptop.json(&["pair"])["ticket"].take();
+
+    let (started, before) = (Instant::now(), loopback_bytes());
+    vps.json(&["pair", text(&ticket)]);
+    target("first sync of 100,000 entries", started.elapsed().as_secs_f64(), " s", 15.0);
+    target("peak memory of the receiver", megabytes(vps.pid(), "VmHWM"), " MB", 300.0);
+    target("peak memory of the sender", megabytes(laptop.pid(), "VmHWM"), " MB", 300.0);
+    println!("  {:44} {:.0} MB", "on the wire", (loopback_bytes() - before) / 1e6);
+    assert_eq!(laptop.entries(), vps.entries());
+
+    laptop.json(&["sync", "--pause"]);
+    // The peer is then between two dials, so that one connection is measured and not two.
+    thread::sleep(Duration::from_secs(8));
+    let before = loopback_bytes();
+    laptop.json(&["sync", "--resume"]);
+    eventually("they reconnected", || vps.peer("laptop")["connected"] == true);
+    thread::sleep(Duration::from_secs(1));
+    target("reconnecting, with QUIC's handshake", (loopback_bytes() - before) / 1e3, " KB", 10.0);
+}

@@ -1,0 +1,164 @@
+//! Checks of the set-up, each with what to do if it fails.
+
+use std::process::ExitCode;
+
+use malote_node::{Repository, Workplace};
+use serde_json::{Value, json};
+
+use super::status::{clock_offset, presence};
+use crate::{
+    outcome::{self, Outcome, Result, shown},
+    render::{self, BAD, DIM, GOOD, WARN, items, line, paint},
+    session::Session,
+};
+
+/// With less room than this, a flush or the rewrite after an erasure may soon fail.
+const LITTLE_ROOM: u64 = 256 << 20;
+
+#[derive(Default)]
+struct Report {
+    checks: Vec<Value>,
+    text: String,
+}
+
+impl Report {
+    /// `level` is `ok`, `warning` or `failure`.
+    fn add(&mut self, name: &str, level: &str, detail: &str, advice: &str) {
+        let mark = match level {
+            "ok" => paint(GOOD, "ok  "),
+            "warning" => paint(WARN, "warn"),
+            _ => paint(BAD, "FAIL"),
+        };
+        self.text += &format!("{mark}  {name}: {detail}\n");
+        let advice = (level != "ok").then_some(advice);
+        self.text.extend(advice.map(|advice| format!("      {}\n", paint(DIM, advice))));
+        self.checks.push(json!({ "name": name, "status": level, "detail": anstream::adapter::strip_str(detail).to_string(), "advice": advice }));
+    }
+
+    fn warn_if(&mut self, bad: bool, name: &str, detail: &str, advice: &str) {
+        self.add(name, if bad { "warning" } else { "ok" }, detail, advice);
+    }
+
+    fn node(&mut self, status: &Value) {
+        self.add(
+            "node",
+            "ok",
+            &format!("version {}, pid {}", line(&status["version"]), status["pid"]),
+            "",
+        );
+        match (&status["networkFault"], render::joined(&status["addresses"])) {
+            (Value::Null, at) => self.add(
+                "network",
+                "ok",
+                &format!(
+                    "{}, {}",
+                    line(&status["network"]),
+                    if at.is_empty() { "no socket open" } else { &at }
+                ),
+                "",
+            ),
+            (fault, _) => self.add(
+                "network",
+                "failure",
+                &line(fault),
+                "Free that port, or change it with `malote config set port`.",
+            ),
+        }
+        if status["role"] == "revoked" {
+            self.add(
+                "circle",
+                "failure",
+                "this device is no longer a member",
+                "An owner can admit it again with `malote devices set`.",
+            );
+        }
+        for peer in items(&status["peers"]) {
+            let behind = format!(
+                "{} not delivered",
+                render::count(peer["undelivered"].as_u64().unwrap_or(0), "entry", "entries")
+            );
+            let clock = Some(clock_offset(peer))
+                .filter(|offset| !offset.is_empty())
+                .map(|offset| format!("clock {offset}"));
+            let parts = [
+                Some(presence(peer)),
+                Some(behind),
+                clock,
+                peer["fault"].is_string().then(|| line(&peer["fault"])),
+            ];
+            let detail = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+            self.warn_if(
+                peer["advice"].is_string(),
+                &format!("peer {}", line(&peer["name"])),
+                &detail,
+                &line(&peer["advice"]),
+            );
+        }
+        if let Some(latest) = items(&status["turnedAway"]).first() {
+            let detail = format!(
+                "{} attempts; the latest by {}: {}",
+                status["turnedAwayTotal"],
+                line(&latest["name"]),
+                line(&latest["reason"])
+            );
+            self.add(
+                "strangers",
+                "warning",
+                &detail,
+                "They got nothing. `malote status` lists them.",
+            );
+        }
+        if status["missingBlobs"] != 0 || status["missingTexts"] != 0 {
+            let detail = format!(
+                "{} files and {} texts have not come",
+                status["missingBlobs"], status["missingTexts"]
+            );
+            self.add(
+                "content",
+                "warning",
+                &detail,
+                "Run `malote sync` while a device that has them is on.",
+            );
+        }
+    }
+}
+
+pub async fn run(session: &Session) -> Result {
+    let mut report = Report::default();
+    // Peers are judged after they have had the time to connect.
+    let _ = session.call_with_progress("sync_now", json!({})).await;
+    let status = session.call("get_status", json!({})).await;
+    match &status {
+        Ok(status) => report.node(status),
+        Err(error) => report.add("node", "failure", &render::lines(&error.message), &error.hint),
+    }
+    if let Ok(disk) = rustix::fs::statvfs(session.home.path()) {
+        let room = disk.f_bavail.saturating_mul(disk.f_frsize);
+        report.warn_if(
+            room < LITTLE_ROOM,
+            "disk",
+            &format!("{} free", indicatif::HumanBytes(room)),
+            "Make room; writes fail while the disk is full.",
+        );
+    }
+    if let Err(error) = Repository::at(&Workplace::of(&session.folder)) {
+        report.add("git", "warning", &render::lines(&error.message), &error.hint);
+    }
+    match session.call("get_project", json!({ "limit": 1 })).await {
+        Ok(found) => report.add("project", "ok", &line(&found["project"]["name"]), ""),
+        Err(error) if status.is_ok() => report.add(
+            "project",
+            "warning",
+            &render::lines(&error.message),
+            "Run `malote init` in a project's folder.",
+        ),
+        Err(_) => {}
+    }
+    let healthy = report.checks.iter().all(|check| check["status"] != "failure");
+    let peers = status.map(|mut status| status["peers"].take()).unwrap_or_default();
+    outcome::print(
+        shown(json!({ "ok": healthy, "checks": report.checks, "peers": peers }), report.text),
+        session.global.json,
+    );
+    Ok(Outcome::Printed(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE }))
+}

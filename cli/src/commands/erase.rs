@@ -1,0 +1,70 @@
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::{
+    outcome::{Result, shown},
+    render::{self, id, items},
+    session::Session,
+};
+
+const MOST_NAMED: usize = 8;
+
+#[derive(Args)]
+pub struct Erase {
+    /// A task, checkpoint, draft, message, handoff or attachment; or a project in the trash
+    #[arg(required_unless_present = "matching", conflicts_with = "matching")]
+    id: Option<String>,
+    /// Erase every text and file that contains the text given on standard input
+    #[arg(long)]
+    matching: bool,
+    /// Only say what would be erased
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn records(erased: &Value) -> String {
+    let records = items(&erased["records"]);
+    let ids: Vec<_> = records.iter().take(MOST_NAMED).map(|record| id(&record["id"])).collect();
+    let more = if records.len() > MOST_NAMED { ", …" } else { "" };
+    format!(
+        "{} ({}{more})",
+        render::count(records.len() as u64, "record", "records"),
+        ids.join(", ")
+    )
+}
+
+impl Erase {
+    pub async fn run(self, session: &Session) -> Result {
+        let (operation, mut arguments) = match self.id {
+            Some(id) => ("erase_record", json!({ "id": id })),
+            None => ("erase_matching", json!({ "text": session.secret("Text to erase")? })),
+        };
+        arguments["dryRun"] = true.into();
+        let planned = session.call(operation, arguments.clone()).await?;
+        if self.dry_run || items(&planned["records"]).is_empty() {
+            let text = if items(&planned["records"]).is_empty() {
+                "Nothing holds that text.".to_owned()
+            } else {
+                format!("Would erase from {}.", records(&planned))
+            };
+            return shown(planned, text);
+        }
+        session.confirm_loss(&format!(
+            "Erase from {}, on every device and for good?",
+            records(&planned)
+        ))?;
+        arguments["dryRun"] = false.into();
+        let erased = session.call(operation, arguments).await?;
+        let mut text = format!("Erased from {}.", records(&erased));
+        if !items(&erased["waitingFor"]).is_empty() {
+            text += &format!(
+                "\nThese still have it until they sync: {}.",
+                render::joined(&erased["waitingFor"])
+            );
+        }
+        shown(
+            erased,
+            text + "\nCopies and snapshots of a data folder keep it. If it was a credential, replace that too.",
+        )
+    }
+}

@@ -1,0 +1,298 @@
+//! Files attached to a project or a task. Their bytes are blobs, and follow their entries.
+
+mod source;
+
+use std::{
+    fs::File,
+    io::{Read, Seek, SeekFrom},
+    path::Path,
+};
+
+use data_encoding::BASE64;
+use malote_store::{
+    Applied, BlobId, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::tasks;
+use crate::{
+    OpError, Operation,
+    context::{Context, ERASED, Writing},
+    error::Result,
+    index::Index,
+    input::{Id, MAX_TITLE},
+    operation::Staging,
+    page::{Page, Paging},
+    secrets,
+};
+
+/// By id.
+const ATTACHMENTS: Table<(Origin, Attached)> = Table::new("attachments");
+/// Grouped by task, and all once more under no task; then by order.
+const LISTS: Index<RecordId> = Index::new("attachment.lists", "attachment.counts");
+const LONGEST_PART: u64 = 1 << 20;
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::staged("attach_file", stage, attach_file, show_id),
+        Operation::read("get_attachment", get_attachment),
+        Operation::read("list_attachments", list_attachments),
+    ]
+}
+
+#[derive(Serialize, Deserialize)]
+struct Attached {
+    id: RecordId,
+    task: Option<RecordId>,
+    blob: BlobId,
+    size: u64,
+    label: Prose<Label>,
+}
+
+impl Fact for Attached {
+    const KIND: &'static str = "file.attached";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Label {
+    name: String,
+    sha256: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Attachment {
+    id: RecordId,
+    project_id: SpaceId,
+    task_id: Option<RecordId>,
+    name: String,
+    size: u64,
+    blake3: BlobId,
+    sha256: String,
+    /// False while its bytes are on their way here, and once they are erased.
+    available: bool,
+    erased: bool,
+    agent: String,
+    device: String,
+    created_at: Timestamp,
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let origin = &applied.origin;
+    for attached in applied.entry.facts::<Attached>() {
+        match state.view().get(ATTACHMENTS, attached.id)? {
+            Some((twin, _)) if origin.order < twin.order => state.start_over(),
+            Some(_) => {}
+            None => {
+                for group in [None].into_iter().chain(attached.task.map(Some)) {
+                    LISTS.put(state, group, (origin.order, attached.id), &attached.id)?;
+                }
+                state.put(ATTACHMENTS, attached.id, &(origin.clone(), attached));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    entry
+        .facts::<Attached>()
+        .next()
+        .map(|attached| {
+            Ok(format!("attached {:.8} {}", attached.id, label(context, &attached)?.name))
+        })
+        .transpose()
+}
+
+fn label(context: &Context<'_>, attached: &Attached) -> Result<Label> {
+    context.read_or(attached.label, || Label { name: ERASED.into(), sha256: ERASED.into() })
+}
+
+fn show(context: &Context<'_>, (origin, attached): (Origin, Attached)) -> Result<Attachment> {
+    let (Label { name, sha256 }, Attached { id, task, blob, size, .. }) =
+        (label(context, &attached)?, attached);
+    // This also keeps one project from naming the blob of another.
+    let erased = !context.view.users_of(blob)?.contains(&id);
+    Ok(Attachment {
+        id,
+        project_id: context.view.space(),
+        task_id: task,
+        name,
+        size,
+        blake3: blob,
+        sha256,
+        available: !erased && context.blobs.has(blob),
+        erased,
+        device: context.device_name(origin.device)?,
+        agent: origin.agent,
+        created_at: origin.time,
+    })
+}
+
+fn show_id(context: &Context<'_>, id: RecordId) -> Result<Attachment> {
+    show(context, context.view.require(ATTACHMENTS, id)?)
+}
+
+/// Attach a file, such as a log or a screenshot, to the project or a task. Give one of path,
+/// content and contentBase64. It reaches every device that has the project.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AttachFile {
+    /// A file of up to 256 MB in the project's folder. It is stored as it is.
+    #[schemars(length(max = 4096), extend("x-verbatim" = true))]
+    path: Option<String>,
+    /// Text. Credentials in it are masked.
+    #[schemars(extend("x-exact" = true))]
+    content: Option<String>,
+    #[schemars(extend("x-verbatim" = true))]
+    content_base64: Option<String>,
+    /// Defaults to the file's.
+    #[schemars(length(max = MAX_TITLE))]
+    name: Option<String>,
+    task_id: Option<Id>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Staged {
+    task: Option<RecordId>,
+    blob: BlobId,
+    size: u64,
+    label: Label,
+}
+
+fn stage(context: &Context<'_>, scratch: RecordId, input: AttachFile) -> Result<Staging<Staged>> {
+    let task = input
+        .task_id
+        .map(|id| tasks::find(context.view, &id, "taskId"))
+        .transpose()?
+        .map(|task| task.id);
+    let file_name = input
+        .path
+        .as_deref()
+        .and_then(|path| Path::new(path).file_name())
+        .map(|name| secrets::mask(&name.to_string_lossy()).into_owned());
+    let source = match (input.path, input.content, input.content_base64) {
+        (Some(path), None, None) => source::file(context, &path)?,
+        (None, Some(text), None) => source::bytes(text.into()),
+        (None, None, Some(text)) => {
+            let decoded = BASE64.decode(text.split_whitespace().collect::<String>().as_bytes());
+            source::bytes(decoded.map_err(|error| {
+                OpError::invalid("contentBase64", format!("is not base 64: {error}"))
+            })?)
+        }
+        _ => {
+            return Err(OpError::invalid(
+                "path",
+                "or content or contentBase64 is required, and only one of them",
+            ));
+        }
+    };
+    let name = input
+        .name
+        .or(file_name)
+        .ok_or_else(|| OpError::invalid("name", "is required unless path is given"))?;
+    let blobs = context.blobs.clone();
+    Ok(Box::new(move || {
+        let (blob, size, sha256) = source::store(&blobs, &scratch.to_string(), source)?;
+        Ok(Staged { task, blob, size, label: Label { name, sha256 } })
+    }))
+}
+
+fn attach_file(
+    _: &Context<'_>,
+    writing: &mut Writing,
+    Staged { task, blob, size, label }: Staged,
+) -> Result<RecordId> {
+    let id = writing.new_id();
+    let label = writing.text(id, &label);
+    writing.blob(id, blob, size);
+    writing.fact(&Attached { id, task, blob, size, label });
+    Ok(id)
+}
+
+/// Get an attached file's name, size and hashes, and its bytes, one part at a time.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetAttachment {
+    attachment_id: Id,
+    /// The last part's nextOffset.
+    offset: Option<u64>,
+    /// The most bytes to give; 0 for none.
+    length: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct WithContent {
+    #[serde(flatten)]
+    attachment: Attachment,
+    /// Where the whole file is on this device. Do not change it.
+    path: Option<String>,
+    /// The part, if it is text; or else as contentBase64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content_base64: Option<String>,
+    next_offset: Option<u64>,
+}
+
+fn get_attachment(context: &Context<'_>, input: GetAttachment) -> Result<WithContent> {
+    let attachment = show(
+        context,
+        input.attachment_id.find(context.view, ATTACHMENTS, "attachmentId", "list_attachments")?,
+    )?;
+    let (path, offset, mut part) =
+        (context.blobs.path(attachment.blake3), input.offset.unwrap_or(0), Vec::new());
+    if offset > attachment.size {
+        return Err(OpError::invalid(
+            "offset",
+            format!("is past the file's {} bytes", attachment.size),
+        ));
+    }
+    if !attachment.available {
+        return Ok(WithContent {
+            attachment,
+            path: None,
+            content: None,
+            content_base64: None,
+            next_offset: None,
+        });
+    }
+    // Text is escaped twice on its way, which can make it four times as long.
+    let most = input.length.unwrap_or(u64::MAX).min(LONGEST_PART).min(context.room() as u64 / 4);
+    let read = File::open(&path).and_then(|mut file| {
+        file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(most).read_to_end(&mut part))
+    });
+    let end = offset
+        + read.map_err(|source| malote_store::Error::File { path: path.clone(), source })? as u64;
+    let text = str::from_utf8(&part).ok().filter(|text| {
+        !text.contains(|letter: char| letter.is_control() && !"\n\r\t".contains(letter))
+    });
+    Ok(WithContent {
+        path: Some(path.display().to_string()),
+        content: text.map(str::to_owned),
+        content_base64: text.is_none().then(|| BASE64.encode(&part)),
+        next_offset: (end < attachment.size).then_some(end),
+        attachment,
+    })
+}
+
+/// List the files attached to the project or to one task, oldest first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ListAttachments {
+    task_id: Option<Id>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+fn list_attachments(context: &Context<'_>, input: ListAttachments) -> Result<Page<Attachment>> {
+    let task = input
+        .task_id
+        .map(|id| tasks::find(context.view, &id, "taskId"))
+        .transpose()?
+        .map(|task| task.id);
+    let rows = LISTS.scan(context.view, task).after(input.paging.after()?.as_deref()).rows()?;
+    input.paging.page(context, LISTS.count(context.view, task)?, rows, |id| show_id(context, id))
+}

@@ -1,0 +1,99 @@
+//! Copying what a caller attaches into the blobs.
+
+use std::{
+    fs::File,
+    io::{self, Cursor, ErrorKind, Read},
+    path::{Component, Path},
+};
+
+use data_encoding::HEXLOWER;
+use malote_store::{BlobId, Blobs, MAX_BLOB_BYTES, Role};
+use sha2::{Digest, Sha256};
+
+use crate::{OpError, context::Context, error::Result, features::projects};
+
+const SECRET_FOLDERS: [&str; 5] = [".git", ".ssh", ".gnupg", ".aws", ".env"];
+const SECRET_FILES: [&str; 8] = [
+    ".npmrc",
+    ".pypirc",
+    ".netrc",
+    ".htpasswd",
+    "credentials",
+    "credentials.json",
+    "passwd",
+    "shadow",
+];
+const SECRET_STARTS: [&str; 6] =
+    [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "service-account"];
+const SECRET_ENDINGS: [&str; 4] = [".pem", ".key", ".pfx", ".p12"];
+
+pub(super) type Source = Box<dyn Read + Send>;
+
+pub(super) fn bytes(bytes: Vec<u8>) -> Source {
+    Box::new(Cursor::new(bytes))
+}
+
+fn too_large() -> OpError {
+    OpError::invalid(
+        "path",
+        format!("names a file over the limit of {MAX_BLOB_BYTES} bytes (256 MB)"),
+    )
+}
+
+/// A file is stored as it is, with nothing masked, so one that looks like a secret is refused.
+fn looks_secret(path: &Path) -> bool {
+    let mut parts = path
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .map(|part| part.as_os_str().to_string_lossy().to_lowercase());
+    let name = parts.next_back().unwrap_or_default();
+    SECRET_FILES.contains(&name.as_str())
+        || SECRET_STARTS.iter().any(|start| name.starts_with(start))
+        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || parts.chain([name]).any(|part| SECRET_FOLDERS.contains(&part.as_str()))
+}
+
+/// An agent reaches only the files of the folder that it works in, if the person linked that.
+pub(super) fn file(context: &Context<'_>, given: &str) -> Result<Source> {
+    let workplace = &context.caller.workplace;
+    let unreadable =
+        |error: io::Error| OpError::invalid("path", format!("cannot be read: {error}"));
+    let path = workplace.folder.join(given).canonicalize().map_err(unreadable)?;
+    let root = projects::linked(context.view, workplace)?
+        .map(|(linked, _)| workplace.worktree.as_deref().unwrap_or(linked));
+    let inside = root.and_then(|root| path.strip_prefix(root).ok());
+    if inside.is_none() && context.caller.role < Role::Owner {
+        return Err(OpError::new(
+            "forbidden",
+            "path is outside the project's folder",
+            "Copy the file there, or send its content.",
+        ));
+    }
+    if looks_secret(inside.unwrap_or(&path)) {
+        return Err(OpError::invalid("path", "names a file of a kind that holds credentials"));
+    }
+    let metadata = path.metadata().map_err(unreadable)?;
+    match (metadata.is_file(), metadata.len()) {
+        (false, _) => Err(OpError::invalid("path", "is not a regular file")),
+        (true, ..=MAX_BLOB_BYTES) => Ok(Box::new(File::open(path).map_err(unreadable)?)),
+        (true, _) => Err(too_large()),
+    }
+}
+
+struct Hashing(Source, Sha256);
+
+impl Read for Hashing {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&read| self.1.update(&buffer[..read]))
+    }
+}
+
+/// Returns the blob, its size and its SHA-256.
+pub(super) fn store(blobs: &Blobs, scratch: &str, source: Source) -> Result<(BlobId, u64, String)> {
+    let mut source = Hashing(source, Sha256::new());
+    match blobs.add(scratch, &mut source) {
+        Ok((blob, size)) => Ok((blob, size, HEXLOWER.encode(&source.1.finalize()))),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(too_large()),
+        Err(source) => Err(malote_store::Error::File { path: "blobs".into(), source }.into()),
+    }
+}

@@ -1,0 +1,293 @@
+//! Changing who belongs to the circle, and what each device may do.
+
+use malote_store::{
+    Access, DeviceId, Draft, Member, RecoveryCode, Role, Scope, SpaceId, Timestamp, View,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::projects;
+use crate::{
+    OpError, Operation, Workplace,
+    context::Context,
+    core::Machine,
+    error::Result,
+    input::{self, Id, MAX_NAME},
+    operation::Later,
+    page::{Page, Paging},
+};
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::read("list_devices", list_devices).without_project(),
+        Operation::control("set_device_access", Role::Owner, set_device_access),
+        Operation::control("rename_device", Role::Owner, rename_device),
+        Operation::control("revoke_device", Role::Owner, revoke_device).destructive(),
+        Operation::control("recover_circle", Role::Owner, recover_circle).destructive(),
+    ]
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Device {
+    id: DeviceId,
+    name: String,
+    role: Role,
+    /// Null for all. Else the names of its projects, as far as this device knows them.
+    only: Option<Vec<String>>,
+    revoked: bool,
+    this_device: bool,
+    connected: bool,
+    last_seen: Option<Timestamp>,
+}
+
+fn show(
+    store: &malote_store::Store,
+    protocol: &malote_sync::Protocol,
+    now: Timestamp,
+    (id, name, access, revoked): (DeviceId, String, Access, bool),
+) -> Result<Device> {
+    let view = store.view(SpaceId::CIRCLE);
+    let covered =
+        projects::all(view)?.into_iter().filter(|&project| access.role_in(project).is_some());
+    let only = access
+        .scope
+        .as_ref()
+        .map(|_| covered.map(|project| projects::name(view.of(project))).collect())
+        .transpose()?;
+    let (connected, last_seen) = (protocol.is_connected(id), protocol.last_seen(store, now, id)?);
+    Ok(Device {
+        id,
+        name,
+        role: access.role,
+        only,
+        revoked,
+        this_device: id == store.device(),
+        connected,
+        last_seen,
+    })
+}
+
+fn parts(member: Member) -> (DeviceId, String, Access, bool) {
+    (member.device, member.name, member.access, member.revoked)
+}
+
+fn changed(machine: &Machine, device: DeviceId) -> Result<Later<Device>> {
+    let member = machine.store.view(SpaceId::CIRCLE).device(device)?;
+    let parts = member.map_or_else(|| (device, machine.name.clone(), Access::FULL, false), parts);
+    show(&machine.store, &machine.protocol, machine.now, parts).map(Later::Now)
+}
+
+/// List the devices of the circle, this one and revoked ones included.
+#[derive(Deserialize, JsonSchema)]
+struct ListDevices {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+fn list_devices(context: &Context<'_>, input: ListDevices) -> Result<Page<Device>> {
+    let mut devices: Vec<_> = context.view.devices()?.into_iter().map(parts).collect();
+    if devices.is_empty() {
+        devices.push((context.device, context.own_name.to_owned(), Access::FULL, false));
+    }
+    let rows = (0u32..)
+        .zip(devices)
+        .map(|(rank, value)| malote_store::Row { key: rank.to_be_bytes().into(), value });
+    input.paging.page_of(context, rows.collect(), |device| {
+        show(context.store, context.protocol, context.now, device)
+    })
+}
+
+/// By name, or else by id. A member comes before a revoked device of its name.
+fn find(view: View<'_>, given: &str) -> Result<Member> {
+    let (id, devices) = (Id::new(given), view.devices()?);
+    let those = |matches: &dyn Fn(&Member) -> bool| {
+        devices.iter().filter(|member| matches(member)).cloned().collect::<Vec<_>>()
+    };
+    let tries = [
+        those(&|it| it.name == given && !it.revoked),
+        those(&|it| it.name == given),
+        those(&|it| id.matches(&it.device.0)),
+    ];
+    id.only(
+        tries.into_iter().find(|found| !found.is_empty()).unwrap_or_default(),
+        "device",
+        "list_devices",
+    )
+}
+
+pub(super) fn require_full_owner(machine: &Machine) -> Result<()> {
+    let view = machine.store.view(SpaceId::CIRCLE);
+    if view.circle()?.is_none() || view.access(machine.store.device())? == Some(Access::FULL) {
+        return Ok(());
+    }
+    let hint = "Do it on a device that is; `malote devices` shows them. If none is left, use `malote recover`.";
+    Err(OpError::new("forbidden", "this device is not an owner of all projects", hint))
+}
+
+fn other_device(machine: &Machine, given: &str) -> Result<Member> {
+    require_full_owner(machine)?;
+    let member = find(machine.store.view(SpaceId::CIRCLE), given)?;
+    if member.device == machine.store.device() {
+        return Err(OpError {
+            hint: "Do it from another owner's device.".into(),
+            ..OpError::invalid("device", "is this device")
+        });
+    }
+    Ok(member)
+}
+
+/// The scope of the projects that a caller names.
+pub(super) fn scope(machine: &mut Machine, only: &[String]) -> Result<Scope> {
+    let (view, mut projects) = (machine.store.view(SpaceId::DEVICE), Vec::new());
+    for (index, given) in only.iter().enumerate() {
+        let project = projects::resolve(view, Some(given), &Workplace::default())?;
+        if !view.of(project).is_shared()? {
+            return Err(OpError::invalid(
+                format!("only[{index}]"),
+                "is a local project, which never leaves this device",
+            ));
+        }
+        projects.push(project);
+    }
+    Ok(Scope::new(&mut Draft::new(&mut machine.host.rng), &projects))
+}
+
+/// Writes a cut in each project where one of `devices` loses something.
+fn cut(machine: &mut Machine, devices: &[DeviceId], loses: impl Fn(SpaceId) -> bool) -> Result<()> {
+    for space in machine.store.view(SpaceId::DEVICE).spaces()? {
+        if space.id.is_project() && machine.store.view(space.id).is_shared()? && loses(space.id) {
+            machine.write(space.id, "cut", |draft| {
+                devices.iter().for_each(|&device| draft.cut(device))
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Change a device's role or projects, or admit a revoked one again. What it already holds stays
+/// with it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SetDeviceAccess {
+    /// Its name or id.
+    device: String,
+    /// Defaults to the one it has.
+    role: Option<Role>,
+    /// Limit it to these projects.
+    only: Option<Vec<String>>,
+    /// Lift any such limit.
+    #[serde(default)]
+    all_projects: bool,
+}
+
+fn set_device_access(machine: &mut Machine, input: SetDeviceAccess) -> Result<Later<Device>> {
+    let Member { device, access: old, revoked, .. } = other_device(machine, &input.device)?;
+    let scope = match (&input.only, input.all_projects) {
+        (Some(_), true) => {
+            return Err(OpError::invalid("only", "cannot be combined with allProjects"));
+        }
+        (Some(only), false) => Some(scope(machine, only)?),
+        (None, all) => old.scope.clone().filter(|_| !all),
+    };
+    let new = Access { role: input.role.unwrap_or(old.role), scope };
+    if new == old && !revoked {
+        return changed(machine, device);
+    }
+    let loses = |space| {
+        !revoked
+            && old.role_in(space) > Some(Role::Observer)
+            && new.role_in(space) < old.role_in(space)
+    };
+    // An owner of all who is one no longer must lose its unseen admissions, as if revoked.
+    let deposed = !revoked && old == Access::FULL;
+    machine.write(SpaceId::CIRCLE, "set_device_access", |draft| {
+        if deposed {
+            draft.revoke(device);
+        }
+        draft.admit(device, new.clone());
+    })?;
+    cut(machine, &[device], loses)?;
+    changed(machine, device)
+}
+
+/// Rename a device. Any device can rename itself.
+#[derive(Deserialize, JsonSchema)]
+struct RenameDevice {
+    /// Its name or id. Defaults to this one.
+    device: Option<String>,
+    name: String,
+}
+
+fn rename_device(machine: &mut Machine, input: RenameDevice) -> Result<Later<Device>> {
+    let (view, me) = (machine.store.view(SpaceId::CIRCLE), machine.store.device());
+    let name = input::clean_name(&input.name, "name", MAX_NAME)?;
+    let is_paired = view.circle()?.is_some();
+    let device = input
+        .device
+        .filter(|given| is_paired || *given != machine.name)
+        .map_or(Ok(me), |given| find(view, &given).map(|member| member.device))?;
+    if is_paired {
+        machine
+            .write(SpaceId::CIRCLE, "rename_device", |draft| draft.name_device(device, &name))?;
+    }
+    if device == me {
+        machine.rename(name)?;
+    }
+    changed(machine, device)
+}
+
+/// Revoke a device. It gets nothing more from any device that has heard of this, and what it
+/// writes from now on is refused or flagged as late. What it already holds stays with it.
+#[derive(Deserialize, JsonSchema)]
+struct RevokeDevice {
+    /// Its name or id.
+    device: String,
+}
+
+fn revoke_device(machine: &mut Machine, input: RevokeDevice) -> Result<Later<Device>> {
+    let Member { device, revoked, .. } = other_device(machine, &input.device)?;
+    if !revoked {
+        machine.write(SpaceId::CIRCLE, "revoke_device", |draft| draft.revoke(device))?;
+        // Devices that it admitted and this one knows of stay. Any other is void.
+        cut(machine, &[device], |_| true)?;
+    }
+    changed(machine, device)
+}
+
+/// Use the recovery code to make this device the circle's only member. Admit the devices that
+/// you still have with set_device_access.
+#[derive(Deserialize, JsonSchema)]
+struct RecoverCircle {
+    code: String,
+}
+
+fn recover_circle(machine: &mut Machine, input: RecoverCircle) -> Result<Later<Device>> {
+    let (view, me) = (machine.store.view(SpaceId::CIRCLE), machine.store.device());
+    let wrong = |why: &str| {
+        OpError::new(
+            "recovery_refused",
+            why,
+            "Use the code that the first `malote pair` printed, on a device that was paired.",
+        )
+    };
+    let code = RecoveryCode::parse(&input.code)
+        .ok_or_else(|| wrong("code is not 32 letters and digits"))?;
+    let mut draft = Draft::new(&mut machine.host.rng);
+    if !draft.recover(view, me, &code)? {
+        return Err(wrong(if view.circle()?.is_some() {
+            "code is not this circle's"
+        } else {
+            "this device is in no circle"
+        }));
+    }
+    let others: Vec<_> = view
+        .devices()?
+        .into_iter()
+        .map(|member| member.device)
+        .filter(|&device| device != me)
+        .collect();
+    machine.write(SpaceId::CIRCLE, "recover_circle", |empty| *empty = draft)?;
+    cut(machine, &others, |_| true)?;
+    changed(machine, me)
+}

@@ -1,0 +1,209 @@
+//! Erasing texts and files, on every device.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    io::{self, Read},
+};
+
+use malote_store::{BlobId, Entry, Erasure, RecordId, Role, SpaceId, View};
+use memchr::memmem::Finder;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::projects::{self, trash};
+use crate::{
+    OpError, Operation, context::Context, core::Machine, error::Result, input::Id, operation::Later,
+};
+
+const SHORTEST_MATCH: usize = 4;
+/// So that an entry stays well under its limit.
+const MOST_IN_ENTRY: usize = 5000;
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::control("erase_record", Role::Owner, erase_record).destructive(),
+        Operation::control("erase_matching", Role::Owner, erase_matching).destructive(),
+    ]
+}
+
+pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let erased = entry.facts::<Erasure>().next().map(|erasure| match &erasure.records[..] {
+        _ if erasure.everything => "erased everything".to_owned(),
+        [record] if erasure.texts.is_empty() => format!("erased {record:.8}"),
+        records => format!("erased {} texts and files", records.len() + erasure.texts.len()),
+    });
+    Ok(erased.or_else(|| {
+        (entry.kind == "cut").then(|| "marked where a device's right to write ends".to_owned())
+    }))
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Erased {
+    /// The records that lose a text or a file.
+    records: Vec<ErasedRecord>,
+    dry_run: bool,
+    /// Devices that are not connected. They erase when they next sync.
+    waiting_for: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ErasedRecord {
+    id: RecordId,
+    project_id: SpaceId,
+}
+
+/// What to erase in each project, and the records that this touches.
+type Plan = BTreeMap<SpaceId, (Erasure, BTreeSet<RecordId>)>;
+
+fn projects_of(view: View<'_>) -> Result<Vec<SpaceId>> {
+    Ok(view.spaces()?.into_iter().map(|space| space.id).filter(|id| id.is_project()).collect())
+}
+
+fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased> {
+    let (me, mut waiting_for, mut records) = (machine.store.device(), BTreeSet::new(), Vec::new());
+    // All or nothing, so every right is checked before the first write.
+    for (&project_id, (_, touched)) in &plan {
+        let view = machine.store.view(project_id);
+        if !view.may_write_as(me, Role::Owner)? {
+            let message =
+                format!("this device is not an owner of project {:?}", projects::name(view)?);
+            return Err(OpError::new(
+                "forbidden",
+                message,
+                "Do it on a device that is; `malote devices` shows them.",
+            ));
+        }
+        let away = view
+            .sharers(me)?
+            .into_iter()
+            .filter(|(member, _)| !machine.protocol.is_connected(member.device));
+        waiting_for.extend(away.map(|(member, _)| member.name));
+        records.extend(touched.iter().map(|&id| ErasedRecord { id, project_id }));
+    }
+    for (project, (mut erasure, _)) in plan.into_iter().filter(|_| !dry_run) {
+        while erasure.texts.len() > MOST_IN_ENTRY {
+            let texts = erasure.texts.split_off(erasure.texts.len() - MOST_IN_ENTRY);
+            machine.write(project, "erase", |draft| {
+                draft.fact(&Erasure { texts, ..Erasure::default() })
+            })?;
+        }
+        machine.write(project, "erase", |draft| draft.fact(&erasure))?;
+    }
+    machine.cut_results = Default::default();
+    Ok(Erased { records, dry_run, waiting_for: waiting_for.into_iter().collect() })
+}
+
+/// Erase a record's texts and files, in all its revisions and on every device. It cannot be
+/// undone. The id of a project in the trash erases all that it holds.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct EraseRecord {
+    /// Of a task, checkpoint, draft, message, handoff, attachment or project, in any project.
+    id: Id,
+    /// Only say what would be erased.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+fn erase_record(machine: &mut Machine, input: EraseRecord) -> Result<Later<Erased>> {
+    let (view, mut found) = (machine.store.view(SpaceId::DEVICE), BTreeSet::new());
+    for project in projects_of(view)? {
+        for record in input
+            .id
+            .prefix()
+            .map(|prefix| view.of(project).records_from(&prefix))
+            .transpose()?
+            .into_iter()
+            .flatten()
+        {
+            found
+                .extend(Some((project, record?)).filter(|(_, record)| input.id.matches(&record.0)));
+        }
+    }
+    let (project, record) = input.id.only(found.into_iter().collect(), "id", "list_entries")?;
+    let everything = record.0 == project.0 && trash::is_deleted(view.of(project))?;
+    let erasure = Erasure { records: vec![record], texts: Vec::new(), everything };
+    carry_out(machine, Plan::from([(project, (erasure, [record].into()))]), input.dry_run)
+        .map(Later::Now)
+}
+
+/// Erase every text and attached file that contains a given text, exactly, in all projects and on
+/// every device. It cannot be undone. What has not reached this device yet is not covered.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct EraseMatching {
+    /// It is not stored.
+    text: String,
+    /// Only say what would be erased.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+/// In its texts only, and not in the names of its fields.
+fn holds(value: &Value, text: &str) -> bool {
+    match value {
+        Value::String(held) => held.contains(text),
+        Value::Array(items) => items.iter().any(|item| holds(item, text)),
+        Value::Object(fields) => fields.values().any(|field| holds(field, text)),
+        _ => false,
+    }
+}
+
+fn file_holds(mut file: File, finder: &Finder<'_>) -> io::Result<bool> {
+    let mut window = Vec::new();
+    while (&mut file).take(1 << 20).read_to_end(&mut window)? > 0 {
+        if finder.find(&window).is_some() {
+            return Ok(true);
+        }
+        window.drain(..window.len().saturating_sub(finder.needle().len()));
+    }
+    Ok(false)
+}
+
+fn erase_matching(
+    machine: &mut Machine,
+    EraseMatching { text, dry_run }: EraseMatching,
+) -> Result<Later<Erased>> {
+    if text.chars().count() < SHORTEST_MATCH {
+        return Err(OpError::invalid(
+            "text",
+            format!("must have at least {SHORTEST_MATCH} characters"),
+        ));
+    }
+    let (blobs, used) =
+        (machine.host.blobs.clone(), machine.store.view(SpaceId::DEVICE).blobs(None)?);
+    Ok(Later::job(move || {
+        let (finder, mut matching): (_, Vec<(BlobId, SpaceId)>) = (Finder::new(&text), Vec::new());
+        for (blob, _, project) in used.into_iter().filter(|&(blob, ..)| blobs.has(blob)) {
+            let path = blobs.path(blob);
+            if File::open(&path)
+                .and_then(|file| file_holds(file, &finder))
+                .map_err(|source| malote_store::Error::File { path, source })?
+            {
+                matching.push((blob, project));
+            }
+        }
+        Ok(move |machine: &mut Machine| {
+            let (view, mut plan) = (machine.store.view(SpaceId::DEVICE), Plan::new());
+            for (blob, project) in matching {
+                let ((erasure, touched), users) =
+                    (plan.entry(project).or_default(), view.of(project).users_of(blob)?);
+                erasure.records.extend(users.into_iter().filter(|&user| touched.insert(user)));
+            }
+            for project in projects_of(view)? {
+                view.of(project).visit_texts(|record, id, held| {
+                    if held.value().is_some_and(|value| holds(&value, &text)) {
+                        let (erasure, touched) = plan.entry(project).or_default();
+                        erasure.texts.push(id);
+                        touched.insert(record);
+                    }
+                })?;
+            }
+            carry_out(machine, plan, dry_run)
+        })
+    }))
+}

@@ -1,0 +1,216 @@
+//! Which texts and blobs a device should hold, and dropping those that it should not.
+//!
+//! An erasure covers every text of a record but those written after it, so it also catches the
+//! revisions that were still on their way. A text that is neither held nor erased is *missing*,
+//! and peers are asked for it: a late erasure may have taken it before its cut arrived.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    BlobId, Cache, Draft, Entry, Fact, Local, Order, RecordId, Result, SpaceId, Table, Text,
+    TextId, View,
+    log::{self, Logged},
+    rows::Rows,
+};
+
+/// By record (none for the whole space) and order.
+const ERASURES: Table<Order, Cache> = Table::new("erasures");
+/// By text.
+const ERASED_TEXTS: Table<(), Cache> = Table::new("erased");
+/// Has a row in each space with an erasure, so that the others need not look for one.
+const ANY: Table<(), Cache> = Table::new("erasing");
+/// By record and log row.
+const REVISIONS: Table<u64, Cache> = Table::new("revisions");
+/// By text.
+const MISSING: Table<TextId, Cache> = Table::new("missing");
+/// In the device's space, by blob, space, log row and record.
+const BLOBS: Table<(BlobId, u64, SpaceId), Cache> = Table::new("blobs");
+/// The log row up to which this device has dropped a space's texts of its own accord.
+const PURGED: Table<u64, Local> = Table::new("purged");
+/// In the device's space: has a row while the file may still hold bytes that were dropped.
+pub(crate) const SCRUB: Table<(), Local> = Table::new("scrub");
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Erasure {
+    /// With all their revisions and blobs.
+    pub records: Vec<RecordId>,
+    pub texts: Vec<TextId>,
+    /// All that the space holds.
+    pub everything: bool,
+}
+
+impl Fact for Erasure {
+    const KIND: &'static str = "owner.erased";
+}
+
+fn is_erased(
+    view: View<'_>,
+    record: RecordId,
+    text: Option<TextId>,
+    sequence: u64,
+    order: Order,
+) -> Result<bool> {
+    if view.get(PURGED, ())?.is_some_and(|last| sequence <= last) {
+        return Ok(true);
+    }
+    if view.get(ANY, ())?.is_none() {
+        return Ok(false);
+    }
+    for erasure in view
+        .scan(ERASURES, Some(record))
+        .values()?
+        .chain(view.scan(ERASURES, None::<RecordId>).values()?)
+    {
+        if !view.saw(order, erasure?)? {
+            return Ok(true);
+        }
+    }
+    Ok(text.map(|text| view.get(ERASED_TEXTS, text)).transpose()?.flatten().is_some())
+}
+
+/// Brings one entry's texts and blobs in line. Returns whether it may want any from peers.
+fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Result<bool> {
+    let (space, mut wants) = (entry.space, false);
+    for (part, &(text, record)) in (1..).zip(&entry.texts) {
+        let erased = is_erased(rows.view(space), record, Some(text), sequence, order)?;
+        match (erased, log::has_text(rows, sequence, part)?) {
+            (true, true) => {
+                log::set_text(rows, sequence, part, None);
+                rows.put(SpaceId::DEVICE, SCRUB, (), &());
+            }
+            (true, false) => rows.remove(space, MISSING, text),
+            (false, false) => {
+                rows.put(space, MISSING, text, &text);
+                wants = true;
+            }
+            (false, true) => {}
+        }
+    }
+    for &(blob, size, record) in &entry.blobs {
+        if is_erased(rows.view(space), record, None, sequence, order)? {
+            rows.remove(SpaceId::DEVICE, BLOBS, (blob, space, sequence, record));
+        } else {
+            rows.put(SpaceId::DEVICE, BLOBS, (blob, space, sequence, record), &(blob, size, space));
+        }
+        wants = true;
+    }
+    Ok(wants)
+}
+
+fn reconcile_rows(rows: &mut Rows, sequences: Vec<u64>) -> Result<()> {
+    for sequence in sequences {
+        let logged = Logged::load(rows, sequence)?;
+        let entry = logged.parse()?;
+        reconcile(rows, sequence, rows.view(entry.space).order_of(logged.entry.id())?, &entry)?;
+    }
+    Ok(())
+}
+
+/// Takes in an entry, and any erasure that it carries. Returns whether what is wanted changed.
+pub(crate) fn project(
+    rows: &mut Rows,
+    sequence: u64,
+    order: Order,
+    entry: &Entry,
+    late: bool,
+) -> Result<bool> {
+    let space = entry.space;
+    for record in entry.texts.iter().map(|text| text.1).chain(entry.blobs.iter().map(|blob| blob.2))
+    {
+        rows.put(space, REVISIONS, (record, sequence), &sequence);
+    }
+    let mut changed = reconcile(rows, sequence, order, entry)?;
+    for erasure in entry.facts::<Erasure>().filter(|_| !late) {
+        let mut affected = Vec::new();
+        rows.put(space, ANY, (), &());
+        for record in erasure.records {
+            rows.put(space, ERASURES, (Some(record), order), &order);
+            affected.extend(rows.view(space).scan(REVISIONS, record).all()?);
+        }
+        for text in erasure.texts {
+            rows.put(space, ERASED_TEXTS, text, &());
+            affected.extend(rows.view(space).text_place(text)?.map(|(sequence, _)| sequence));
+        }
+        if erasure.everything {
+            rows.put(space, ERASURES, (None::<RecordId>, order), &order);
+            affected = log::orders(rows.view(space)).all()?;
+        }
+        reconcile_rows(rows, affected)?;
+        changed = true;
+    }
+    Ok(changed)
+}
+
+/// Before a space is projected again, when an erasure may turn out to be late.
+pub(crate) fn forget(rows: &mut Rows, space: SpaceId) -> Result<()> {
+    rows.clear(space, ERASURES)?;
+    rows.clear(space, ERASED_TEXTS)
+}
+
+pub(crate) fn set_purged(rows: &mut Rows, space: SpaceId, last: Option<u64>) -> Result<()> {
+    match last {
+        Some(last) => rows.put(space, PURGED, (), &last),
+        None => rows.remove(space, PURGED, ()),
+    }
+    reconcile_rows(rows, log::orders(rows.view(space)).all()?)
+}
+
+/// Stores a text if it is missing. Returns whether it was.
+pub(crate) fn fill(rows: &mut Rows, space: SpaceId, text: Text) -> Result<bool> {
+    let (view, id) = (rows.view(space), text.id());
+    let Some((sequence, part)) = view.get(MISSING, id)?.and(view.text_place(id)?) else {
+        return Ok(false);
+    };
+    log::set_text(rows, sequence, part, Some(text));
+    rows.remove(space, MISSING, id);
+    Ok(true)
+}
+
+impl Draft {
+    /// Ties a blob, which is already on this device, to a record.
+    pub fn blob(&mut self, record: RecordId, blob: BlobId, size: u64) {
+        self.blobs.push((blob, size, record));
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn missing_texts(self) -> Result<Vec<TextId>> {
+        self.scan(MISSING, ()).all()
+    }
+
+    pub fn is_purged(self) -> Result<bool> {
+        Ok(self.get(PURGED, ())?.is_some())
+    }
+
+    /// Each use of a blob that is not erased, in any space, with its size.
+    pub fn blobs(self, only: Option<BlobId>) -> Result<Vec<(BlobId, u64, SpaceId)>> {
+        self.of(SpaceId::DEVICE).scan(BLOBS, only.as_ref().map_or(&[][..], |blob| &blob.0)).all()
+    }
+
+    /// The records with a text or a blob, erased or not, whose id begins with these bytes.
+    pub fn records_from(
+        self,
+        prefix: &[u8],
+    ) -> Result<impl Iterator<Item = Result<RecordId>> + use<'a>> {
+        let rows = self.scan(REVISIONS, prefix).rows()?;
+        Ok(rows.map(|row| Ok(RecordId(row?.key.first_chunk().copied().unwrap_or_default()))))
+    }
+
+    /// Calls `visit` with each text of the space that is held.
+    pub fn visit_texts(self, mut visit: impl FnMut(RecordId, TextId, &Text)) -> Result<()> {
+        for sequence in log::orders(self).values()? {
+            let sequence = sequence?;
+            let named = Logged::load(self.rows, sequence)?.parse()?.texts;
+            for (&(id, record), text) in named.iter().zip(Logged::texts(self.rows, sequence)?) {
+                text.inspect(|text| visit(record, id, text));
+            }
+        }
+        Ok(())
+    }
+
+    /// The records of the space that use a blob.
+    pub fn users_of(self, blob: BlobId) -> Result<Vec<RecordId>> {
+        let rows = self.of(SpaceId::DEVICE).scan(BLOBS, (blob, self.space)).rows()?;
+        rows.map(|row| Ok(RecordId(row?.key.last_chunk().copied().unwrap_or_default()))).collect()
+    }
+}

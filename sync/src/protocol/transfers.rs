@@ -1,0 +1,89 @@
+//! Which blobs to fetch from whom, and whom to serve. Their bytes go on streams of their own.
+
+use std::collections::BTreeMap;
+
+use malote_store::{BlobId, Blobs, Result, SpaceId, Store, Timestamp};
+
+use super::{Effect, Link, LinkId, Message, Protocol};
+
+pub(super) struct Transfers {
+    blobs: Blobs,
+    /// Those in use and not here, each with its size and a space that uses it.
+    lacking: Vec<(BlobId, u64, SpaceId)>,
+    /// `Store::wants` when `lacking` was read.
+    read_at: Option<u64>,
+    /// At most one on each connection. It stays until its end is reported, even if that closes.
+    fetching: BTreeMap<BlobId, LinkId>,
+}
+
+impl Transfers {
+    pub fn new(blobs: Blobs) -> Self {
+        Self { blobs, lacking: Vec::new(), read_at: None, fetching: BTreeMap::new() }
+    }
+}
+
+impl Protocol {
+    pub(super) fn fetch_blobs(&mut self, store: &Store) -> Result<()> {
+        let Transfers { blobs, lacking, read_at, fetching } = &mut self.transfers;
+        if *read_at != Some(store.wants()) {
+            *lacking = store.view(SpaceId::DEVICE).blobs(None)?;
+            lacking.retain(|&(blob, ..)| !blobs.has(blob));
+            *read_at = Some(store.wants());
+        }
+        for (&link, state) in &mut self.links {
+            let Link::Open(session) = state else { continue };
+            let worth_asking = |&&(blob, _, space): &&(BlobId, u64, SpaceId)| {
+                session.shares(space)
+                    && !session.lacks_blobs.contains(&blob)
+                    && !fetching.contains_key(&blob)
+            };
+            if !session.fetching
+                && let Some(&(blob, size, _)) = lacking.iter().find(worth_asking)
+            {
+                session.fetching = true;
+                fetching.insert(blob, link);
+                self.effects.push(Effect::FetchBlob { link, blob, size });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn blob_asked(&mut self, store: &Store, link: LinkId, blob: BlobId) -> Result<()> {
+        if let Some(Link::Open(session)) = self.links.get(&link) {
+            let mut allowed = false;
+            for (.., space) in store.view(SpaceId::DEVICE).blobs(Some(blob))? {
+                allowed |= session.shares(space) && store.view(space).is_shared()?;
+            }
+            self.effects.push(Effect::ServeBlob { link, allowed });
+        }
+        Ok(())
+    }
+
+    pub(super) fn blob_ended(&mut self, now: Timestamp, blob: BlobId, fault: Option<String>) {
+        let Some(link) = self.transfers.fetching.remove(&blob) else { return };
+        if let Some(Link::Open(session)) = self.links.get_mut(&link) {
+            session.fetching = false;
+            session.lacks_blobs.insert(blob);
+            let peer = session.peer;
+            if let Some(fault) = fault {
+                self.note_fault(peer, now, format!("blob {blob:.8} from it failed: {fault}"));
+            }
+        }
+        if self.transfers.blobs.has(blob) {
+            for (.., space) in self.transfers.lacking.extract_if(.., |lacking| lacking.0 == blob) {
+                let sharing = self.links.iter().filter(
+                    |(_, state)| matches!(state, Link::Open(session) if session.shares(space)),
+                );
+                self.effects.extend(
+                    sharing
+                        .map(|(&link, _)| Effect::Send { link, message: Message::HasBlob(blob) }),
+                );
+            }
+        }
+    }
+
+    /// Looks again at which blobs are on disk, as one may have been deleted or found damaged.
+    pub fn recount_blobs(&mut self) {
+        self.transfers.read_at = None;
+    }
+}

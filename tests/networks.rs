@@ -1,0 +1,224 @@
+//! Real networks and a real full disk, in namespaces and mounts of the test's own.
+//!
+//! These need root, and the relay's needs `MALOTE_TEST_RELAY`, the path of `iroh-relay`. Without
+//! them they say so and pass, unless `MALOTE_TEST_ALL` is set.
+
+use std::{
+    env, fs,
+    io::Write,
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::json;
+
+use crate::support::{Device, eventually, text};
+
+fn lacks(what: &str, available: bool) -> bool {
+    assert!(available || env::var_os("MALOTE_TEST_ALL").is_none(), "this test needs {what}");
+    if !available {
+        // Straight to the terminal, past the test harness.
+        let _ = writeln!(
+            std::io::stderr(),
+            "skipped {}: it needs {what}",
+            std::thread::current().name().unwrap_or_default()
+        );
+    }
+    !available
+}
+
+fn lacks_root() -> bool {
+    lacks(
+        "root on Linux, with `ip`",
+        rustix::process::geteuid().is_root() && Command::new("ip").arg("-V").output().is_ok(),
+    )
+}
+
+#[track_caller]
+fn run(program: &str, arguments: &[&str]) {
+    let output = Command::new(program).args(arguments).output().unwrap();
+    assert!(
+        output.status.success(),
+        "{program} {arguments:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+}
+
+/// A host with no way out but the cables that the test lays.
+struct Namespace(String);
+
+impl Namespace {
+    fn new(name: &str) -> Self {
+        let namespace = Self(format!("malote-{}-{name}", std::process::id()));
+        run("ip", &["netns", "add", &namespace.0]);
+        namespace.ip("link set lo up");
+        namespace
+    }
+
+    #[track_caller]
+    fn ip(&self, command: &str) {
+        run("ip", &["-n", &self.0].into_iter().chain(command.split(' ')).collect::<Vec<_>>());
+    }
+
+    /// Lays a cable from `port` here to `eth0` there, on the network 10.77.`subnet`.0/24.
+    fn connect(&self, port: &str, other: &Self, subnet: u8) {
+        self.ip(&format!("link add {port} type veth peer name eth0 netns {}", other.0));
+        for (host, port, number) in [(self, port, 1), (other, "eth0", 2)] {
+            host.ip(&format!("link set {port} addrgenmode none"));
+            host.ip(&format!("address add 10.77.{subnet}.{number}/24 dev {port}"));
+            host.ip(&format!("link set {port} up"));
+        }
+    }
+
+    fn device(&self, name: &str) -> Device {
+        let mut device = Device::new(name);
+        device.namespace = Some(self.0.clone());
+        device
+    }
+}
+
+impl Drop for Namespace {
+    fn drop(&mut self) {
+        let _ = Command::new("ip").args(["netns", "delete", &self.0]).status();
+    }
+}
+
+struct Relay(Child);
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[track_caller]
+fn assert_arrives(from: &Device, to: &Device, title: &str) {
+    from.json(&["task", "add", title]);
+    await_title(to, title);
+}
+
+#[track_caller]
+fn await_title(device: &Device, title: &str) {
+    eventually(&format!("{title:?} reached {}", device.name), || {
+        device.titles().as_array().unwrap().contains(&json!(title))
+    });
+}
+
+#[test]
+fn nodes_with_no_direct_route_sync_through_a_relay_and_outlast_a_partition_and_a_move() {
+    let program = env::var("MALOTE_TEST_RELAY");
+    if lacks_root() || lacks("MALOTE_TEST_RELAY", program.is_ok()) {
+        return;
+    }
+    let [middle, home, cloud] = ["relay", "home", "cloud"].map(Namespace::new);
+    middle.ip("address add 10.77.0.1/32 dev lo");
+    run("ip", &["netns", "exec", &middle.0, "sh", "-c", "echo 0 > /proc/sys/net/ipv4/ip_forward"]);
+    for (port, host, subnet) in [("home", &home, 1), ("cloud", &cloud, 2)] {
+        middle.connect(port, host, subnet);
+        host.ip(&format!("route add default via 10.77.{subnet}.1"));
+    }
+    let relay = Command::new("ip")
+        .args(["netns", "exec", &middle.0, &program.unwrap(), "--dev"])
+        .env_remove("RUST_LOG")
+        .stdout(Stdio::null())
+        .spawn();
+    let _relay = Relay(relay.unwrap());
+
+    let (laptop, vps) = (home.device("laptop"), cloud.device("vps"));
+    for device in [&laptop, &vps] {
+        device.json(&["config", "set", "relay", "http://10.77.0.1:3340"]);
+    }
+    laptop.json(&["init"]);
+    vps.join(&laptop);
+    vps.json(&["init", "--link", "shop"]);
+    assert_arrives(&laptop, &vps, "Through the relay");
+    assert_eq!(
+        [laptop.peer("vps")["path"].take(), vps.peer("laptop")["path"].take()],
+        ["relayed", "relayed"]
+    );
+    let pids = [laptop.pid(), vps.pid()];
+
+    middle.ip("link set home down");
+    vps.json(&["task", "add", "On the vps, apart"]);
+    laptop.json(&["task", "add", "On the laptop, apart"]);
+    eventually("the vps noticed", || vps.peer("laptop")["connected"] == false);
+    let away = vps.peer("laptop");
+    assert!(
+        away["undelivered"] == 1 && text(&away["advice"]).contains("malote node start"),
+        "{away}"
+    );
+    middle.ip("link set home up");
+    await_title(&laptop, "On the vps, apart");
+    await_title(&vps, "On the laptop, apart");
+
+    home.ip("address flush dev eth0");
+    home.ip("address add 10.77.1.99/24 dev eth0");
+    home.ip("route add default via 10.77.1.1");
+    assert_arrives(&vps, &laptop, "To the new address");
+    assert_arrives(&laptop, &vps, "From the new address");
+    assert_eq!(([laptop.pid(), vps.pid()], laptop.digest()), (pids, vps.digest()));
+}
+
+#[test]
+fn nodes_that_both_moved_find_each_other_on_the_local_network() {
+    if lacks_root() {
+        return;
+    }
+    let [left, right] = ["left", "right"].map(Namespace::new);
+    left.connect("eth0", &right, 3);
+    let (laptop, desktop) = (left.device("laptop"), right.device("desktop"));
+    laptop.json(&["init"]);
+    desktop.join(&laptop);
+    desktop.json(&["init", "--link", "shop"]);
+    for (device, host, number) in [(&laptop, &left, 11), (&desktop, &right, 12)] {
+        device.json(&["node", "stop"]);
+        host.ip("address flush dev eth0");
+        host.ip(&format!("address add 10.77.4.{number}/24 dev eth0"));
+        host.ip("route add default dev eth0");
+    }
+    assert_arrives(&laptop, &desktop, "Found by multicast");
+    assert_eq!(laptop.peer("desktop")["path"], "direct");
+}
+
+struct Mount(String);
+
+impl Drop for Mount {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").args(["--lazy", &self.0]).status();
+    }
+}
+
+#[test]
+fn a_full_disk_is_named_loses_nothing_and_work_resumes_with_room() {
+    if lacks_root() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mount = Mount(folder.path().display().to_string());
+    run("mount", &["-t", "tmpfs", "-o", "size=12m", "tmpfs", &mount.0]);
+    let mut laptop = Device::new("laptop");
+    laptop.home = folder.path().join("data");
+    laptop.json(&["init"]);
+    let mut agent = laptop.mcp("claude");
+    agent.create_task("Before");
+
+    let filler = folder.path().join("filler");
+    fs::write(&filler, vec![1; 13 << 20]).unwrap_err();
+    let large = "x".repeat(900_000);
+    for (operation, arguments) in [
+        ("create_task", json!({ "title": "Refused", "description": large })),
+        ("attach_file", json!({ "name": "n", "content": large })),
+    ] {
+        let error = agent.attempt(operation, arguments).unwrap_err()["error"].take();
+        assert!(
+            error["code"] == "storage_error"
+                && text(&error["message"]).contains("No space left on device"),
+            "{error}"
+        );
+    }
+
+    fs::remove_file(filler).unwrap();
+    agent.create_task("After");
+    assert_eq!(laptop.titles(), json!(["Before", "After"]));
+    laptop.json(&["verify"]);
+}

@@ -1,0 +1,177 @@
+//! For each operation that writes, arguments that suit a device's present state.
+
+use rand::{RngExt, seq::IndexedRandom};
+use serde_json::{Value, json};
+
+use super::{network::Node, seeds::Run};
+
+const AGENTS: [&str; 2] = ["claude", "codex"];
+
+pub struct Generated {
+    pub node: Node,
+    pub agent: String,
+    pub arguments: Value,
+}
+
+/// How often an operation is tried, against the others.
+pub fn weight(operation: &str) -> u32 {
+    match operation {
+        "create_task" | "claim_task" | "update_task_contract" | "finalize_work" => 14,
+        "send_message" | "save_checkpoint" | "save_work_draft" | "resolve_conflict" => 7,
+        "recover_circle" | "delete_project" | "pause_sync" | "sync_now" | "create_project" => 2,
+        _ => 4,
+    }
+}
+
+/// A random item of what a read lists; null if there is none.
+pub fn pick(run: &mut Run, node: Node, read: &str, arguments: Value) -> Value {
+    let listed = run.world.call(node, "operator", read, arguments).unwrap_or_default();
+    let items = listed.as_array().or(listed["items"].as_array()).cloned().unwrap_or_default();
+    items.choose(&mut run.world.rng).cloned().unwrap_or_default()
+}
+
+fn one_of(run: &mut Run, choices: &[&str]) -> Value {
+    json!(choices.choose(&mut run.world.rng))
+}
+
+fn access(run: &mut Run) -> Value {
+    let only = run.world.rng.random_bool(0.35).then(|| json!([run.world.project]));
+    json!({ "role": one_of(run, &["owner", "collaborator", "observer"]), "allProjects": only.is_none(), "only": only })
+}
+
+/// None if the state gives the operation nothing to do. A new operation must be added here.
+pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Generated> {
+    let mut agent = *AGENTS.choose(&mut run.world.rng)?;
+    let (words, coin): (_, bool) =
+        (format!("words-{:016x}", run.world.rng.random::<u64>()), run.world.rng.random());
+    let id = |run: &mut Run, read: &str, arguments: Value| {
+        Some(pick(run, node, read, arguments)["id"].take()).filter(Value::is_string)
+    };
+    // Mostly one of the oldest few, so that devices get in each other's way.
+    let few = run.world.rng.random_bool(0.7).then_some(2);
+    let task = |run: &mut Run| id(run, "list_tasks", json!({ "limit": few }));
+    let held = |run: &mut Run, agent: &mut &str| {
+        let mut by = AGENTS.into_iter().filter_map(|name| {
+            Some((name, id(run, "list_tasks", json!({ "mine": true, "agent": name }))?))
+        });
+        by.next().map(|(name, task)| {
+            *agent = name;
+            task
+        })
+    };
+    let message = |run: &mut Run| {
+        Some(pick(run, node, "get_inbox", json!({ "agent": agent }))["message"]["id"].take())
+            .filter(Value::is_string)
+    };
+    let device = |run: &mut Run| id(run, "list_devices", json!({}));
+
+    let arguments = match operation {
+        "create_project" => json!({ "name": words, "objective": words }),
+        "update_project" => json!({ if coin { "name" } else { "objective" }: words }),
+        "link_folder" => {
+            json!({ "repository": { "rootCommit": "c0ffee" }, "local": run.world.rng.random_bool(0.2) })
+        }
+        "delete_project" => {
+            json!({ "confirmation": run.world.call(node, agent, "get_project", json!({})).ok()?["project"]["name"] })
+        }
+        "restore_project" => json!({ "projectId": id(run, "list_trash", json!({}))? }),
+
+        "create_task" => {
+            json!({ "title": words, "dependencyTaskIds": Vec::from_iter(task(run).filter(|_| run.world.rng.random_bool(0.2))) })
+        }
+        "update_task_contract" => match run.world.rng.random_range(0..3) {
+            0 => json!({ "taskId": task(run)?, "title": words }),
+            1 => {
+                json!({ "taskId": task(run)?, "priority": one_of(run, &["urgent", "low"]), "description": words })
+            }
+            _ => {
+                json!({ "taskId": task(run)?, "dependencyTaskIds": Vec::from_iter(task(run).filter(|_| coin)) })
+            }
+        },
+        "claim_task" => {
+            json!({ "taskId": task(run)?, "leaseSeconds": run.world.rng.random_range(30..300), "takeover": coin, "reason": words, "intent": { "objective": words } })
+        }
+        "release_task" => json!({ "taskId": held(run, &mut agent)? }),
+        "reopen_task" => {
+            json!({ "taskId": id(run, "list_tasks", json!({ "status": if coin { "done" } else { "blocked" } }))?, "note": words })
+        }
+
+        "save_checkpoint" if coin => {
+            json!({ "summary": "Twin", "nextStep": "Twin", "idempotencyKey": one_of(run, &["a", "b"]) })
+        }
+        "save_checkpoint" => {
+            json!({ "taskId": held(run, &mut agent), "summary": words, "nextStep": words })
+        }
+        "finalize_work" => {
+            let kind = one_of(run, &["keep_claimed", "release", "declare_blocked", "declare_done"]);
+            let transition = json!({ "kind": kind, "reason": words, "retainLease": coin });
+            json!({ "taskId": held(run, &mut agent)?, "summary": words, "nextStep": words, "taskTransition": transition, "delivery": { "to": "*" } })
+        }
+        "save_work_draft" => {
+            json!({ "taskId": task(run).filter(|_| coin), "summary": words, "nextAction": words })
+        }
+        "discard_work_draft" => {
+            json!({ "taskId": pick(run, node, "get_work_drafts", json!({ "agent": agent }))["taskId"] })
+        }
+
+        "send_message" => {
+            json!({ "to": one_of(run, &["*", "claude"]), "kind": one_of(run, &["note", "question"]), "body": words })
+        }
+        "acknowledge_message" => json!({ "messageId": message(run)? }),
+        "resolve_message_attention" => json!({ "messageId": message(run)?, "note": words }),
+        "create_handoff_delivery" => {
+            let checkpoint = pick(run, node, "list_checkpoints", json!({}));
+            json!({ "checkpointId": checkpoint["id"].as_str()?, "from": checkpoint["agent"], "to": "codex", "message": words })
+        }
+        "acknowledge_handoff_delivery" => {
+            json!({ "deliveryId": id(run, "get_handoff_deliveries", json!({ "agent": agent }))? })
+        }
+        "attach_file" => {
+            json!({ "name": words, "content": if coin { &words } else { "The same bytes" } })
+        }
+        "resolve_conflict" => {
+            json!({ "conflictId": id(run, "list_conflicts", json!({}))?, "keep": coin.then_some(0) })
+        }
+        "call_tool" => {
+            json!({ "name": "create_task", "arguments": { "title": words, "projectId": run.world.project } })
+        }
+
+        "erase_record" => {
+            json!({ "id": if coin { message(run)? } else { id(run, "list_attachments", json!({})).or_else(|| task(run))? } })
+        }
+        "erase_matching" => {
+            json!({ "text": pick(run, node, "get_inbox", json!({}))["message"]["body"].as_str()? })
+        }
+
+        "sync_now" => json!({}),
+        "pause_sync" => json!({ "paused": run.world.rng.random_bool(0.3) }),
+        "create_ticket" => access(run),
+        "join_circle" => {
+            let (ticket, only) = run.ticket.clone()?;
+            node = if coin { node } else { *run.running().last()? };
+            // Its answer may be lost, so it counts as granted from the first try.
+            run.model.grant(node, &only);
+            json!({ "ticket": ticket })
+        }
+        "rename_device" => json!({ "device": device(run).filter(|_| coin), "name": words }),
+        "set_device_access" | "revoke_device" | "recover_circle" if !run.stormy => return None,
+        "set_device_access" => {
+            let mut arguments = access(run);
+            arguments["device"] = device(run)?;
+            let target = run
+                .world
+                .machines
+                .iter()
+                .position(|machine| arguments["device"] == machine.key.id().to_string())?;
+            run.model.grant(target, &arguments["only"]);
+            arguments
+        }
+        "revoke_device" => json!({ "device": device(run)? }),
+        "recover_circle" => {
+            run.model.grant(node, &Value::Null);
+            json!({ "code": run.world.recovery_code })
+        }
+        other => panic!("{other} writes, and the simulator has no generator for it"),
+    };
+    Some(Generated { node, agent: agent.to_owned(), arguments })
+}

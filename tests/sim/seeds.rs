@@ -1,0 +1,314 @@
+//! The simulator: from one seed, 2 to 8 devices, random operations and random faults, and then
+//! the promises checked.
+//!
+//! `MALOTE_SIM_SEEDS=0..5000` picks the seeds; `MALOTE_SIM_TRACE=1` prints each step.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env, fs,
+    ops::Range,
+    panic::catch_unwind,
+    path::PathBuf,
+    sync::Mutex,
+    thread,
+};
+
+use rand::{RngExt, seq::IndexedRandom};
+use serde_json::{Value, json};
+
+use super::{
+    checks::Model,
+    disk::{Disk, Health},
+    generators::{self, Generated},
+    network::Node,
+    world::World,
+};
+
+const QUICK_SEEDS: Range<u64> = 0..30;
+const STEPS: usize = 90;
+const HOUR: i64 = 3_600_000;
+
+struct Backup {
+    disk: Disk,
+    blobs: Vec<(PathBuf, Vec<u8>)>,
+    /// How many writes the model had been told of.
+    writes: usize,
+}
+
+pub struct Run {
+    pub world: World,
+    pub model: Model,
+    /// Whether this run may revoke, lower and recover.
+    pub stormy: bool,
+    pub ticket: Option<(Value, Value)>,
+    backups: BTreeMap<Node, Backup>,
+    succeeded: BTreeSet<&'static str>,
+}
+
+fn trace(line: impl FnOnce() -> String) {
+    if env::var_os("MALOTE_SIM_TRACE").is_some() {
+        println!("{}", line());
+    }
+}
+
+impl Run {
+    fn new(seed: u64) -> Self {
+        let mut world = World::empty(seed);
+        let devices = [2, 2, 3, 3, 3, 4, 4, 5, 6, 8][world.rng.random_range(0..10)];
+        for node in 0..devices {
+            world.add(&format!("device-{node}"));
+            world.machines[node].skew = if world.rng.random_bool(0.3) {
+                world.rng.random_range(-5 * HOUR..5 * HOUR)
+            } else {
+                0
+            };
+            world.ok(
+                node,
+                "operator",
+                "link_folder",
+                json!({ "repository": { "rootCommit": "c0ffee" } }),
+            );
+        }
+        for title in ["First", "Second"] {
+            world.ok(0, "operator", "create_task", json!({ "title": title }));
+        }
+        let mut model = Model::default();
+        // The last may join later, with whatever it wrote alone.
+        for node in 1..if devices > 2 && world.rng.random_bool(0.6) { devices - 1 } else { devices }
+        {
+            let host = world.rng.random_range(0..node);
+            world.pair(host, node, json!({}));
+            model.grant(node, &Value::Null);
+        }
+        model.grant(0, &Value::Null);
+        world.network.longest_delay = [2, 30, 300][world.rng.random_range(0..3)];
+        Self {
+            stormy: world.rng.random_bool(0.5),
+            world,
+            model,
+            ticket: None,
+            backups: BTreeMap::new(),
+            succeeded: BTreeSet::new(),
+        }
+    }
+
+    pub fn running(&self) -> Vec<Node> {
+        (0..self.world.machines.len())
+            .filter(|&node| self.world.machines[node].core.is_some())
+            .collect()
+    }
+
+    fn operate(&mut self, node: Node) {
+        let writes: Vec<_> =
+            malote_node::operations().filter(|operation| !operation.read_only).collect();
+        let operation = writes
+            .choose_weighted(&mut self.world.rng, |operation| generators::weight(operation.name))
+            .unwrap()
+            .name;
+        self.world.project = Value::Null;
+        let oldest = self.world.rng.random_bool(0.7).then_some(1);
+        self.world.project =
+            generators::pick(self, node, "list_projects", json!({ "limit": oldest }))["id"].take();
+        let Some(call) = generators::generate(self, node, operation) else { return };
+        // Often another device does much the same before it can have heard.
+        let rival = self
+            .running()
+            .choose(&mut self.world.rng)
+            .copied()
+            .filter(|&other| other != node && generators::weight(operation) > 4);
+        if let Some(other) = rival.filter(|_| self.world.rng.random_bool(0.4)) {
+            let arguments =
+                serde_json::from_str(&call.arguments.to_string().replace("words-", "other-"))
+                    .unwrap();
+            self.perform(
+                operation,
+                Generated { node: other, agent: call.agent.clone(), arguments },
+            );
+        }
+        self.perform(operation, call);
+    }
+
+    fn perform(&mut self, operation: &'static str, call: Generated) {
+        let request = u128::from(self.world.calls + 1);
+        let result = self.world.call(call.node, &call.agent, operation, call.arguments.clone());
+        trace(|| {
+            format!(
+                "{} {} {operation} {} -> {:?}",
+                call.node,
+                call.agent,
+                call.arguments,
+                result.as_ref().map(drop).map_err(|error| &error.message)
+            )
+        });
+        match result {
+            Ok(result) => {
+                self.succeeded.insert(operation);
+                self.model.acknowledged(
+                    &self.world,
+                    call.node,
+                    operation,
+                    &call.arguments,
+                    &result,
+                );
+                if operation == "create_ticket" {
+                    self.ticket = Some((result["ticket"].clone(), call.arguments["only"].clone()));
+                }
+            }
+            Err(error) => self.model.refused(&self.world, call.node, operation, request, &error),
+        }
+    }
+
+    /// Several devices claim one task at the same moment.
+    fn race(&mut self, node: Node) {
+        let task =
+            generators::pick(self, node, "list_tasks", json!({ "ready": true }))["id"].take();
+        let racers: Vec<_> = self.running().sample(&mut self.world.rng, 3).copied().collect();
+        let calls: Vec<_> = racers
+            .iter()
+            .map(|&node| {
+                self.world.begin(node, "claude", "claim_task", json!({ "taskId": task }), None)
+            })
+            .collect();
+        let won = calls.into_iter().filter_map(|call| self.world.finish(call).result.ok());
+        let confirmed = won.filter(|task| task["lease"]["status"] == "confirmed").count();
+        trace(|| format!("{racers:?} race for {task}: {confirmed} confirmed"));
+        // A lease is confirmed among the devices that its holder knows to be in the circle.
+        let circles: BTreeSet<_> =
+            racers.iter().map(|&node| self.model.circle_of(&self.world, node)).collect();
+        assert!(confirmed <= 1 || circles.len() > 1 || self.stormy, "two confirmed holders");
+    }
+
+    fn restart(&mut self, node: Node) {
+        self.world.boot(node);
+        self.model.check_durable(&self.world, node);
+    }
+
+    fn fault(&mut self, node: Node) {
+        let (now, world) = (self.world.now, &mut self.world);
+        let (other, kind) =
+            (world.rng.random_range(0..world.machines.len()), world.rng.random_range(0..17));
+        trace(|| format!("fault {kind} on {node}, with {other}"));
+        match kind {
+            0 => world.network.cut(now, node, other),
+            1..=4 => {
+                (0..world.machines.len()).for_each(|other| world.network.cut(now, node, other))
+            }
+            5 => world.network.sever(now, |one, _| one == node),
+            11 | 12 => world.network.mend(),
+            6 | 7 => world.cut_power(node),
+            8 => world.machines[node].disk.set_health(Health::Failing {
+                after: world.rng.random_range(0..30),
+                for_good: world.rng.random(),
+            }),
+            9 => world.machines[node].disk.set_health(Health::Full),
+            10 => world.machines[node].skew = world.rng.random_range(-5 * HOUR..5 * HOUR),
+            _ => self.back_up_or_restore(node),
+        }
+    }
+
+    fn back_up_or_restore(&mut self, node: Node) {
+        let folder = self.world.machines[node].blobs.path().to_owned();
+        let Some(backup) = self.backups.remove(&node) else {
+            let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+            let disk = self.world.machines[node].disk.after_power_cut(&mut self.world.rng);
+            let blobs = files.map(|path| (path.clone(), fs::read(path).unwrap())).collect();
+            self.backups.insert(node, Backup { disk, blobs, writes: self.model.writes() });
+            return;
+        };
+        self.world.cut_power(node);
+        self.world.machines[node].disk = backup.disk;
+        fs::read_dir(&folder)
+            .unwrap()
+            .for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
+        backup.blobs.into_iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+        self.model.restored(node, backup.writes);
+    }
+
+    fn step(&mut self) {
+        let node = self.world.rng.random_range(0..self.world.machines.len());
+        if self.world.machines[node].core.is_none() {
+            return self.restart(node);
+        }
+        let disk = self.world.machines[node].disk.clone();
+        match self.world.rng.random_range(0..100) {
+            ..40 if disk.health() == (Health::Failing { after: 0, for_good: true }) => {
+                self.world.cut_power(node)
+            }
+            ..30 if disk.health() == Health::Full => disk.set_health(Health::Sound),
+            ..80 => self.operate(node),
+            80..85 => self.race(node),
+            _ => self.fault(node),
+        }
+        let pause = [0, 0, 1, 5, 50, 500, 3000, 40_000][self.world.rng.random_range(0..8)];
+        self.world.pass_millis(pause);
+    }
+
+    fn heal(&mut self) {
+        for node in 0..self.world.machines.len() {
+            match self.world.machines[node].core {
+                Some(_) => self.world.machines[node].disk.set_health(Health::Sound),
+                None => self.restart(node),
+            }
+            self.world.ok(node, "operator", "pause_sync", json!({ "paused": false }));
+        }
+        // A device may need a first round to learn where another is, or that it is a member.
+        (0..3).for_each(|_| self.world.reunite());
+    }
+}
+
+/// Returns a digest of the whole run, and the operations that succeeded in it.
+fn simulate(seed: u64) -> (String, BTreeSet<&'static str>) {
+    let mut run = Run::new(seed);
+    (0..STEPS).for_each(|_| run.step());
+    run.heal();
+    let digest = run.model.check_all(&mut run.world);
+    (format!("{digest} {} {}", run.world.network.bytes_sent, run.world.now), run.succeeded)
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = env::var("MALOTE_SIM_SEEDS") else { return QUICK_SEEDS };
+    let (first, end) = range.split_once("..").expect("MALOTE_SIM_SEEDS is like 0..300");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn the_promises_hold_under_random_faults() {
+    let (queue, succeeded, failed) =
+        (Mutex::new(seeds()), Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
+    let work = || {
+        let next = || queue.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < 5);
+        while let Some(seed) = next() {
+            match catch_unwind(|| simulate(seed)) {
+                Ok((_, operations)) => succeeded.lock().unwrap().extend(operations),
+                Err(_) => drop(failed.lock().unwrap().insert(seed)),
+            }
+        }
+    };
+    thread::scope(|scope| {
+        (0..thread::available_parallelism().map_or(1, usize::from))
+            .for_each(|_| drop(scope.spawn(work)))
+    });
+    let failed = failed.into_inner().unwrap();
+    assert!(
+        failed.is_empty(),
+        "seeds {failed:?} failed; run one alone with MALOTE_SIM_SEEDS=N..N+1 MALOTE_SIM_TRACE=1"
+    );
+
+    if seeds().count() >= QUICK_SEEDS.count() {
+        let succeeded = succeeded.into_inner().unwrap();
+        let writes = malote_node::operations()
+            .filter(|operation| !operation.read_only)
+            .map(|operation| operation.name);
+        assert_eq!(
+            writes.filter(|name| !succeeded.contains(name)).collect::<Vec<_>>(),
+            [""; 0],
+            "these never succeeded"
+        );
+    }
+}
+
+#[test]
+fn one_seed_always_gives_one_digest() {
+    assert_eq!(simulate(1).0, simulate(1).0);
+    assert_ne!(simulate(1).0, simulate(2).0);
+}
