@@ -119,11 +119,16 @@ impl Client {
     }
 
     fn parcel(&self, space: SpaceId, parents: &[EntryId], fact: &str) -> Cbor {
+        self.parcel_with(space, parents, fact, "unknown field")
+    }
+
+    /// With bytes of no meaning in the field `extra`.
+    fn parcel_with(&self, space: SpaceId, parents: &[EntryId], fact: &str, extra: &str) -> Cbor {
         let (device, facts) =
             (DeviceId(*self.key.public().as_bytes()), [(fact, Cbor::Bytes(vec![0xa0]))]);
         let entry = cbor!({
             "space" => space, "parents" => parents, "circle" => self.circle_heads, "time" => 1, "depth" => parents.len() + 1,
-            "device" => device, "agent" => "a", "kind" => "k", "facts" => facts, "texts" => [],
+            "device" => device, "agent" => "a", "kind" => "k", "facts" => facts, "texts" => [], extra => Cbor::Bytes(vec![7; 40]),
         });
         let bytes = [&b"malote entry\x01"[..], &encode(&entry.unwrap())].concat();
         let signature = Cbor::Bytes(self.key.sign(&bytes).to_bytes().into());
@@ -216,6 +221,27 @@ fn a_members_bad_entries_and_frames_are_refused_and_named() {
     (0..2).for_each(|_| client.say(&mut line, &cbor!({ "heads" => [(shop, &never)] }).unwrap()));
     await_incident(&victim, "too many entries that it does not send");
     assert_unharmed(&victim, &honest, before);
+}
+
+#[test]
+fn unknown_kinds_pass_through_and_a_damaged_change_is_quarantined_on_every_device() {
+    let [victim, honest] = paired(["victim", "honest"]);
+    let (shop, client, before) =
+        (project(&victim), Client::member(&victim, &["--role", "collaborator"]), victim.entries());
+    let mut line = client.push(shop, client.parcel(shop, &[], "from.the_future"));
+    client.say(&mut line, &cbor!({ "a_later_message" => 1 }).unwrap());
+    let damaged = client.parcel_with(shop, &[], "x", "change");
+    client.say(
+        &mut line,
+        &cbor!({ "entries" => { "space" => shop, "parcels" => [damaged] } }).unwrap(),
+    );
+    eventually("both were passed on", || honest.entries() == before + 2);
+    for device in [&victim, &honest] {
+        assert_eq!(device.json(&["conflicts"])["items"][0]["kind"], "quarantined_change");
+        assert!(device.run(&["log"]).out.contains("which this version does not know"));
+    }
+    assert_eq!(victim.peer("hostile")["incidents"], json!([]));
+    assert_unharmed(&victim, &honest, before + 2);
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl From<malote_store::Error> for OpError {
                 ("storage_error", "Check that the disk has room, then try again.")
             }
         };
-        let refused = "this device's role in the circle does not allow that";
+        let refused = "this device is revoked, or its role in the circle does not allow that";
         Self::new(
             code,
             if code == "forbidden" { refused.to_owned() } else { error.to_string() },

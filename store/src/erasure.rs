@@ -35,7 +35,7 @@ pub struct Erasure {
     /// With all their revisions and blobs.
     pub records: Vec<RecordId>,
     pub texts: Vec<TextId>,
-    /// All that the space holds.
+    /// All that its author held of the space.
     pub everything: bool,
 }
 
@@ -56,11 +56,12 @@ fn is_erased(
     if view.get(ANY, ())?.is_none() {
         return Ok(false);
     }
-    for erasure in view
-        .scan(ERASURES, Some(record))
-        .values()?
-        .chain(view.scan(ERASURES, None::<RecordId>).values()?)
-    {
+    for erasure in view.scan(ERASURES, None::<RecordId>).values()? {
+        if view.saw(erasure?, order)? {
+            return Ok(true);
+        }
+    }
+    for erasure in view.scan(ERASURES, Some(record)).values()? {
         if !view.saw(order, erasure?)? {
             return Ok(true);
         }

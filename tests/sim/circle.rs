@@ -227,7 +227,10 @@ fn roles_and_scopes_change_later_and_what_a_joiner_may_not_write_stays_with_it()
     world.act(owner, "set_device_access", json!({ "device": "tablet", "role": "observer" }));
     world.act(guest, "create_task", json!({ "title": "Too late" }));
     world.act(owner, "create_task", json!({ "title": "Still read" }));
-    world.reunite();
+    world.network.mend();
+    let (asked, synced) = (world.now, world.ok(guest, "operator", "sync_now", json!({})));
+    assert_eq!((&synced["level"], &synced["heldBack"]), (&json!(["owner"]), &json!(1)));
+    assert!(world.now - asked < 10_000);
     assert_eq!(titles(&mut world, owner), json!(["Written alone", "From the owner", "Still read"]));
     assert_eq!(list(&titles(&mut world, guest)).len(), 4);
 }

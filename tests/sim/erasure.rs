@@ -63,6 +63,15 @@ fn matching_erases_only_the_texts_that_hold_it() {
     );
     assert!(!world.machines[node].disk.holds("orchid-42"));
     assert_eq!(world.task(node, &task)["title"], "Rotate it");
+
+    let file = world.act(
+        node,
+        "attach_file",
+        json!({ "name": "lily-7.txt", "content": "Goes with its name" }),
+    )["id"]
+        .take();
+    world.act(node, "erase_matching", json!({ "text": "lily-7" }));
+    assert_eq!(world.act(node, "get_attachment", json!({ "attachmentId": file }))["erased"], true);
 }
 
 #[test]
@@ -140,5 +149,16 @@ fn after_a_deletion_every_clone_comes_to_the_same_new_project() {
     assert!(next[0] == next[1] && next[0] != first["id"]);
 
     world.act(laptop, "erase_record", json!({ "id": first["id"] }));
-    assert_eq!(world.ok(laptop, "a", "list_trash", json!({}))["items"][0]["name"], "[erased]");
+    world.act(vps, "restore_project", json!({ "projectId": first["id"] }));
+    world.act(
+        vps,
+        "create_task",
+        json!({ "projectId": first["id"], "title": "Unseen by the eraser" }),
+    );
+    world.reunite();
+    let left = world.ok(laptop, "a", "get_project", json!({ "projectId": first["id"] }));
+    assert_eq!(
+        [&left["project"]["name"], &left["tasks"][0]["title"]],
+        ["[erased]", "Unseen by the eraser"]
+    );
 }

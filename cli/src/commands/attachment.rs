@@ -74,8 +74,9 @@ impl Attachment {
                 shown(page, text)
             }
             Self::Get { attachment, file } => {
+                // Asking for any of its bytes has the node check its hash.
                 let found = session
-                    .call("get_attachment", json!({ "attachmentId": attachment, "length": 0 }))
+                    .call("get_attachment", json!({ "attachmentId": attachment, "length": 1 }))
                     .await?;
                 let Some(blob) = found["path"].as_str() else {
                     let (why, hint) = if found["erased"] == true {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use malote_node::{Repository, Workplace};
 use serde_json::{Value, json};
 
-use super::status::{clock_offset, presence};
+use super::status::{clock_offset, held_back, presence};
 use crate::{
     outcome::{self, Outcome, Result, shown},
     render::{self, BAD, DIM, GOOD, WARN, items, line, paint},
@@ -92,6 +92,17 @@ impl Report {
                 &format!("peer {}", line(&peer["name"])),
                 &detail,
                 &line(&peer["advice"]),
+            );
+        }
+        for project in items(&status["projects"]).iter().filter(|project| project["heldBack"] != 0)
+        {
+            let advice =
+                "They travel if an owner gives this device the right, with `malote devices set`.";
+            self.add(
+                &format!("project {}", line(&project["name"])),
+                "warning",
+                &held_back(project),
+                advice,
             );
         }
         if let Some(latest) = items(&status["turnedAway"]).first() {

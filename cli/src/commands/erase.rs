@@ -24,6 +24,16 @@ pub struct Erase {
 
 fn records(erased: &Value) -> String {
     let records = items(&erased["records"]);
+    if let [project] = records
+        && project["id"] == project["projectId"]
+    {
+        let part = if project["everything"] == true {
+            "all the texts and files"
+        } else {
+            "only the name and objective"
+        };
+        return format!("project {}: {part}", id(&project["id"]));
+    }
     let ids: Vec<_> = records.iter().take(MOST_NAMED).map(|record| id(&record["id"])).collect();
     let more = if records.len() > MOST_NAMED { ", …" } else { "" };
     format!(
@@ -40,7 +50,8 @@ impl Erase {
             None => ("erase_matching", json!({ "text": session.secret("Text to erase")? })),
         };
         arguments["dryRun"] = true.into();
-        let planned = session.call(operation, arguments.clone()).await?;
+        let mut planned = session.call(operation, arguments.clone()).await?;
+        planned["dryRun"] = self.dry_run.into();
         if self.dry_run || items(&planned["records"]).is_empty() {
             let text = if items(&planned["records"]).is_empty() {
                 "Nothing holds that text.".to_owned()
@@ -64,7 +75,7 @@ impl Erase {
         }
         shown(
             erased,
-            text + "\nCopies and snapshots of a data folder keep it. If it was a credential, replace that too.",
+            text + "\nOther records with the same content keep it, and so do copies of a data folder. If it was a credential, replace that too.",
         )
     }
 }

@@ -27,7 +27,7 @@ pub struct Pair {
 fn travelling(projects: &Value) -> String {
     let shared: Vec<_> = items(projects)
         .iter()
-        .filter(|project| project["local"] != true)
+        .filter(|project| project["local"] != true && project["heldBack"] == 0)
         .map(|project| line(&project["name"]))
         .collect();
     if shared.is_empty() { "no projects yet".to_owned() } else { shared.join(", ") }

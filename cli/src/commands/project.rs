@@ -11,8 +11,8 @@ use crate::{
 pub enum Project {
     /// Move a project to the trash, on every device, for 30 days
     Delete {
-        /// Its exact name
-        name: String,
+        /// Its name or id
+        project: String,
     },
     /// List the projects in the trash
     Trash,
@@ -26,8 +26,12 @@ pub enum Project {
 impl Project {
     pub async fn run(self, session: &Session) -> Result {
         match self {
-            Self::Delete { name } => {
-                let project = session.global.project.as_ref().unwrap_or(&name);
+            Self::Delete { project } => {
+                let name = session
+                    .call("get_project", json!({ "projectId": project, "limit": 1 }))
+                    .await?["project"]["name"]
+                    .take();
+                session.confirm_loss(&format!("Delete {} on every device?", line(&name)))?;
                 let deleted = session
                     .call("delete_project", json!({ "projectId": project, "confirmation": name }))
                     .await?;

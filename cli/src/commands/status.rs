@@ -19,6 +19,18 @@ pub fn presence(device: &Value) -> String {
     }
 }
 
+/// Empty unless something is.
+pub fn held_back(report: &Value) -> String {
+    let entries = report["heldBack"].as_u64().filter(|&entries| entries > 0);
+    let warning = |entries| {
+        format!(
+            "{} only here: this device has no right to send them",
+            render::count(entries, "entry is", "entries are")
+        )
+    };
+    entries.map(|entries| paint(WARN, warning(entries))).unwrap_or_default()
+}
+
 /// A peer's clock less this device's, to the second.
 pub fn clock_offset(peer: &Value) -> String {
     peer["clockOffsetMs"]
@@ -61,7 +73,7 @@ pub async fn status(session: &Session) -> Result {
             line(&project["name"]),
             id(&project["id"]),
             line(&project["entries"]),
-            if project["local"] == true { "local" } else { "" }.into(),
+            if project["local"] == true { "local".into() } else { held_back(project) },
         ]
     };
     text += "\n\n";

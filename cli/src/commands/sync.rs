@@ -33,7 +33,7 @@ impl Sync {
         let synced = session.call_with_progress("sync_now", json!({})).await?;
         let text = match (joined(&synced["level"]), joined(&synced["unreachable"])) {
             (level, _) if level.is_empty() => {
-                "This device is not paired, so there is nothing to sync. See `malote pair`."
+                "There is no other member to sync with. See `malote devices` and `malote pair`."
                     .to_owned()
             }
             (level, away) if away.is_empty() => format!("{} {level}.", paint(GOOD, "Level with")),
@@ -43,6 +43,7 @@ impl Sync {
                 paint(WARN, "Not reached:")
             ),
         };
+        let text = format!("{text}\n{}", super::status::held_back(&synced));
         shown(synced, text)
     }
 }

@@ -227,6 +227,13 @@ fn rename_device(machine: &mut Machine, input: RenameDevice) -> Result<Later<Dev
         .device
         .filter(|given| is_paired || *given != machine.name)
         .map_or(Ok(me), |given| find(view, &given).map(|member| member.device))?;
+    if view
+        .devices()?
+        .iter()
+        .any(|other| other.name == name && other.device != device && !other.revoked)
+    {
+        return Err(OpError::invalid("name", "is that of another member"));
+    }
     if is_paired {
         machine
             .write(SpaceId::CIRCLE, "rename_device", |draft| draft.name_device(device, &name))?;
@@ -249,7 +256,7 @@ fn revoke_device(machine: &mut Machine, input: RevokeDevice) -> Result<Later<Dev
     let Member { device, revoked, .. } = other_device(machine, &input.device)?;
     if !revoked {
         machine.write(SpaceId::CIRCLE, "revoke_device", |draft| draft.revoke(device))?;
-        // Devices that it admitted and this one knows of stay. Any other is void.
+
         cut(machine, &[device], |_| true)?;
     }
     changed(machine, device)

@@ -5,7 +5,7 @@ use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{advice, projects};
+use super::{advice, attachments, projects};
 use crate::{
     OpError, Operation,
     core::Machine,
@@ -59,11 +59,14 @@ struct Status {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct ProjectStatus {
     id: SpaceId,
     name: String,
     entries: u64,
     local: bool,
+    /// Entries that are only here, as this device has no right to send them.
+    held_back: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -106,6 +109,7 @@ pub(super) fn project_statuses(machine: &Machine) -> Result<Vec<ProjectStatus>> 
         let view = machine.store.view(id);
         Ok(ProjectStatus {
             id,
+            held_back: view.held_back(machine.store.device())?,
             name: projects::name(view)?,
             entries: view.held()?.entries(),
             local: !view.is_shared()?
@@ -180,10 +184,13 @@ impl Machine {
 struct SyncNow {}
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct Synced {
     /// The names of the peers that hold what this device does.
     level: Vec<String>,
     unreachable: Vec<String>,
+    /// Entries that are only here, as this device has no right to send them.
+    held_back: u64,
 }
 
 pub(super) fn sync_paused() -> OpError {
@@ -239,7 +246,9 @@ fn sync_now(machine: &mut Machine, _: SyncNow) -> Result<Later<Synced>> {
         let names = |devices: &[DeviceId]| {
             devices.iter().map(|&device| Ok(machine.named(device)?.name)).collect::<Result<_>>()
         };
+        let held_back = project_statuses(machine)?.iter().map(|project| project.held_back).sum();
         Ok(Poll::Ready(Synced {
+            held_back,
             level: names(&outcome.level)?,
             unreachable: names(&outcome.unreachable)?,
         }))
@@ -309,12 +318,7 @@ fn verify_store(machine: &mut Machine, _: VerifyStore) -> Result<Later<Verified>
             .into_iter()
             .find(|&(blob, ..)| blobs.is_intact(blob).is_ok_and(|intact| !intact))
         {
-            let message = format!("{} does not have its hash", blobs.path(blob).display());
-            return Err(OpError::new(
-                "verify_failed",
-                message,
-                "Delete that file and run `malote sync`, which fetches it again.",
-            ));
+            return Err(attachments::damaged(&blobs.path(blob)));
         }
         Ok(|_: &mut Machine| Ok(verified))
     }))

@@ -54,6 +54,8 @@ struct Erased {
 struct ErasedRecord {
     id: RecordId,
     project_id: SpaceId,
+    /// Whether it is a project in the trash, and loses all that it holds.
+    everything: bool,
 }
 
 /// What to erase in each project, and the records that this touches.
@@ -66,7 +68,7 @@ fn projects_of(view: View<'_>) -> Result<Vec<SpaceId>> {
 fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased> {
     let (me, mut waiting_for, mut records) = (machine.store.device(), BTreeSet::new(), Vec::new());
     // All or nothing, so every right is checked before the first write.
-    for (&project_id, (_, touched)) in &plan {
+    for (&project_id, (erasure, touched)) in &plan {
         let view = machine.store.view(project_id);
         if !view.may_write_as(me, Role::Owner)? {
             let message =
@@ -82,7 +84,11 @@ fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased>
             .into_iter()
             .filter(|(member, _)| !machine.protocol.is_connected(member.device));
         waiting_for.extend(away.map(|(member, _)| member.name));
-        records.extend(touched.iter().map(|&id| ErasedRecord { id, project_id }));
+        records.extend(touched.iter().map(|&id| ErasedRecord {
+            id,
+            project_id,
+            everything: erasure.everything,
+        }));
     }
     for (project, (mut erasure, _)) in plan.into_iter().filter(|_| !dry_run) {
         while erasure.texts.len() > MOST_IN_ENTRY {
@@ -195,10 +201,16 @@ fn erase_matching(
                 erasure.records.extend(users.into_iter().filter(|&user| touched.insert(user)));
             }
             for project in projects_of(view)? {
+                // A file goes with its name.
+                let mut files = BTreeSet::new();
+                for (blob, ..) in view.blobs(None)?.into_iter().filter(|used| used.2 == project) {
+                    files.extend(view.of(project).users_of(blob)?);
+                }
                 view.of(project).visit_texts(|record, id, held| {
                     if held.value().is_some_and(|value| holds(&value, &text)) {
                         let (erasure, touched) = plan.entry(project).or_default();
                         erasure.texts.push(id);
+                        erasure.records.extend(files.take(&record));
                         touched.insert(record);
                     }
                 })?;

@@ -104,6 +104,19 @@ impl View<'_> {
         Ok(self.past_of_all(&tips)?.unwrap_or_default())
     }
 
+    /// How many of its own entries `me` may not send, and no peer has.
+    pub fn held_back(self, me: DeviceId) -> Result<u64> {
+        let mut gone = self.sendable(me)?;
+        for (member, _) in self.sharers(me)? {
+            gone.join(&self.acknowledged(member.device)?);
+        }
+        Ok(if self.circle_heads_for(me)?.is_empty() {
+            0
+        } else {
+            self.held()?.clock.count_beyond(&gone)
+        })
+    }
+
     /// The circle heads that `me` names in a new entry. A project that was never its to share
     /// names none, and so counts under an admission if one ever covers it.
     pub(crate) fn circle_heads_for(self, me: DeviceId) -> Result<Vec<EntryId>> {

@@ -19,6 +19,9 @@ use crate::Addresses;
 /// Three of iroh's keep-alive intervals.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
+/// How often the local network is asked. It must be well within the time that a dial waits.
+const LAN_CADENCE: Duration = Duration::from_secs(3);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum NetworkMode {
@@ -72,12 +75,15 @@ impl Network {
     }
 
     async fn bind_to(&self, key: &DeviceKey, port: u16) -> Result<Endpoint, String> {
+        // iroh takes no relay as its home until it has measured it.
+        let mut probes = NetReportConfig::minimal();
+        probes.https_probes = self.relay.is_some();
         let mut builder = match self.mode {
             NetworkMode::Public => Endpoint::builder(presets::N0),
             NetworkMode::Direct | NetworkMode::Loopback => Endpoint::builder(presets::Minimal)
                 .relay_mode(RelayMode::Disabled)
                 .portmapper_config(PortmapperConfig::Disabled)
-                .net_report_config(NetReportConfig::minimal()),
+                .net_report_config(probes),
         };
         if let Some(relay) = &self.relay {
             builder = builder.relay_mode(RelayMode::custom([relay.clone()]));
@@ -113,7 +119,10 @@ impl Network {
         if self.mode != NetworkMode::Loopback {
             // A network without multicast is no reason to go without the rest.
             match (
-                MdnsAddressLookup::builder().service_name("malote").build(endpoint.id()),
+                MdnsAddressLookup::builder()
+                    .service_name("malote")
+                    .discovery_cadence(LAN_CADENCE)
+                    .build(endpoint.id()),
                 endpoint.address_lookup(),
             ) {
                 (Ok(lan), Ok(lookups)) => lookups.add(lan),

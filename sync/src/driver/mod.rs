@@ -106,7 +106,7 @@ impl Driver {
             }
             Effect::Close { link } => drop(links.remove(&link)),
             Effect::ServeBlob { link, allowed } => {
-                drop(links.get(&link).map(|handle| handle.verdicts.try_send(allowed)))
+                let _ = links.get(&link).map(|handle| handle.verdicts.try_send(allowed));
             }
             Effect::FetchBlob { link, blob, size } => {
                 let (connection, shared) =

@@ -38,6 +38,8 @@ pub(super) struct Exchange {
     pub refused: bool,
     /// The peer lacks entries of this device's that it may no longer send, and so gets nothing.
     withheld: bool,
+    /// All that this device may give the peer. It shrinks if the right to write is lost.
+    pub sendable: Clock,
 }
 
 impl Exchange {
@@ -179,9 +181,8 @@ impl Exchange {
     /// Whether the peer has acknowledged these entries, or will never get them from here.
     pub fn has_delivered(&self, entries: &Clock) -> bool {
         // Heads that name a refused entry never count as an acknowledgement.
-        self.refused
-            || self.withheld
-            || (if self.refusing { &self.known } else { &self.acknowledged }).covers(entries)
+        let held = if self.refusing { &self.known } else { &self.acknowledged };
+        self.refused || self.withheld || held.covers(entries) || held.covers(&self.sendable)
     }
 
     pub fn has_been_sent(&self, mine: &Clock) -> bool {

@@ -185,6 +185,7 @@ impl Protocol {
         let member = self.members.entry(peer).or_default();
         (member.opened, member.needs_proof, member.fault, member.rejection) =
             (Some(now), false, None, None);
+        self.strangers.latest.retain(|stranger| stranger.device != peer);
         note_seen(store, peer, now);
         self.learn_contacts(store, now, peer, vec![Contact { device: peer, addresses, at }])?;
         self.tell_contacts(store, now, Some(link))

@@ -333,6 +333,7 @@ impl Session {
         }
         let view = store.view(space);
         let mine = if may_write { view.held()? } else { exchange.without_own_entries(view, me)? };
+        exchange.sendable = mine.clock.clone();
         while may_send
             && self.in_flight < WINDOW
             && let Some(message) = exchange.next(view, &mine, me, now)?

@@ -139,7 +139,7 @@ fn show_id(context: &Context<'_>, id: RecordId) -> Result<Attachment> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct AttachFile {
-    /// A file of up to 256 MB in the project's folder. It is stored as it is.
+    /// A file of up to 256 MB, stored as it is. Only an owner may name one outside the project's folder.
     #[schemars(length(max = 4096), extend("x-verbatim" = true))]
     path: Option<String>,
     /// Text. Credentials in it are masked.
@@ -261,6 +261,12 @@ fn get_attachment(context: &Context<'_>, input: GetAttachment) -> Result<WithCon
     }
     // Text is escaped twice on its way, which can make it four times as long.
     let most = input.length.unwrap_or(u64::MAX).min(LONGEST_PART).min(context.room() as u64 / 4);
+    if offset == 0
+        && most > 0
+        && context.blobs.is_intact(attachment.blake3).is_ok_and(|intact| !intact)
+    {
+        return Err(damaged(&path));
+    }
     let read = File::open(&path).and_then(|mut file| {
         file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(most).read_to_end(&mut part))
     });
@@ -295,4 +301,13 @@ fn list_attachments(context: &Context<'_>, input: ListAttachments) -> Result<Pag
         .map(|task| task.id);
     let rows = LISTS.scan(context.view, task).after(input.paging.after()?.as_deref()).rows()?;
     input.paging.page(context, LISTS.count(context.view, task)?, rows, |id| show_id(context, id))
+}
+
+pub(super) fn damaged(blob: &Path) -> OpError {
+    let message = format!("{} does not have its hash", blob.display());
+    OpError::new(
+        "verify_failed",
+        message,
+        "Delete that file and run `malote sync`, which fetches it again.",
+    )
 }

@@ -116,7 +116,7 @@ pub(super) fn delete_project(
         return Err(OpError::new(
             "confirmation_mismatch",
             format!("confirmation must be the project's name, {name:?}"),
-            "Nothing was deleted.",
+            "Nothing was deleted. Give the name exactly.",
         ));
     }
     writing.fact(&Trashed { deleted: true });
