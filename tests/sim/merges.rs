@@ -204,3 +204,19 @@ fn catching_up_costs_what_is_missing_and_not_the_history() {
         "{short} bytes after a short history, {long} after a long one"
     );
 }
+
+#[test]
+fn reconnecting_when_nothing_changed_costs_the_same_in_any_history() {
+    let (mut world, [laptop, vps]) = World::with(["laptop", "vps"]);
+    let costs = [10, 1000].map(|more| {
+        (0..more).for_each(|_| {
+            drop(world.ok(laptop, "a", "send_message", json!({ "to": "b", "body": "Words" })))
+        });
+        world.settle();
+        world.separate(laptop, vps);
+        let before = world.network.bytes_sent;
+        world.reunite();
+        world.network.bytes_sent - before
+    });
+    assert!(costs.iter().all(|&bytes| bytes < 2500), "{costs:?}");
+}
