@@ -72,13 +72,18 @@ impl Run {
         for title in ["First", "Second"] {
             world.ok(0, "operator", "create_task", json!({ "title": title }));
         }
-        let mut model = Model::default();
+        let shared = world.ok(0, "operator", "list_projects", json!({}))[0]["id"].take();
+        let (mut model, mut owners) = (Model::default(), vec![0]);
         // The last may join later, with whatever it wrote alone.
         for node in 1..if devices > 2 && world.rng.random_bool(0.6) { devices - 1 } else { devices }
         {
-            let host = world.rng.random_range(0..node);
-            world.pair(host, node, json!({}));
-            model.grant(node, &Value::Null);
+            let (host, only) = (
+                *owners.choose(&mut world.rng).unwrap(),
+                json!(world.rng.random_bool(0.2).then_some([&shared])),
+            );
+            world.pair(host, node, json!({ "only": only }));
+            model.grant(node, &only);
+            owners.extend(only.is_null().then_some(node));
         }
         model.grant(0, &Value::Null);
         world.network.longest_delay = [2, 30, 300][world.rng.random_range(0..3)];
