@@ -43,14 +43,15 @@ fn holds(view: View<'_>, entries: &[EntryId]) -> bool {
     view.past_of_all(entries).unwrap().is_ok()
 }
 
-/// Whether `from` has an entry of its own that `to` lacks, and that it may no longer send.
+/// Whether `from` has an entry of its own that `to` lacks, and that either of them knows it may
+/// no longer send. Two owners who lower each other while apart are both so.
 fn is_stranded(world: &World, from: Node, to: Node, space: SpaceId) -> bool {
     let (mine, theirs) = (world.store(from).view(space), world.store(to).view(space));
     let mut entries = mine.history(None).unwrap().map(|row| row.unwrap().value);
     entries.any(|(id, entry)| {
         entry.device == world.store(from).device()
             && !holds(theirs, &[id])
-            && !mine.could_write_now(&entry).unwrap()
+            && [mine, theirs].iter().any(|view| !view.could_write_now(&entry).unwrap())
     })
 }
 

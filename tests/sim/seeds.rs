@@ -317,3 +317,8 @@ fn one_seed_always_gives_one_digest() {
     assert_eq!(simulate(1).0, simulate(1).0);
     assert_ne!(simulate(1).0, simulate(2).0);
 }
+
+#[test]
+fn seeds_that_once_failed_pass() {
+    [1813, 4916].into_iter().for_each(|seed| assert!(!simulate(seed).1.is_empty()));
+}

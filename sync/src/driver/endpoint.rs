@@ -100,8 +100,7 @@ impl Network {
         };
         let idle = IDLE_TIMEOUT.try_into().expect("the timeout is short");
         let transport = QuicTransportConfig::builder().max_idle_timeout(Some(idle));
-        // Probing for larger packets would cost more than all the rest of a reconnection.
-        let transport = transport.mtu_discovery_config(None);
+
         // What a stranger can make this device buffer. A member's window is then widened.
         let transport = transport
             .receive_window((2 * MAX_HELLO_BYTES).into())

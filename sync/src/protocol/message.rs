@@ -135,13 +135,15 @@ pub enum Message<P = Parcel> {
     Text(Option<Text>),
     /// The sender has come by a blob, which it may have been asked for in vain.
     HasBlob(BlobId),
+    /// The same for a text.
+    HasText(TextId),
     Ping(u64),
     /// Follows the `Heads` of all that the sender held when the ping came.
     Pong(u64),
 }
 
 /// The names of `Message`'s variants on the wire.
-const KNOWN: [&str; 15] = [
+const KNOWN: [&str; 16] = [
     "hello",
     "welcome",
     "rejected",
@@ -155,6 +157,7 @@ const KNOWN: [&str; 15] = [
     "want_text",
     "text",
     "has_blob",
+    "has_text",
     "ping",
     "pong",
 ];
@@ -215,6 +218,7 @@ impl Message {
             Self::WantText { space, text } => Message::WantText { space, text },
             Self::Text(text) => Message::Text(text),
             Self::HasBlob(blob) => Message::HasBlob(blob),
+            Self::HasText(text) => Message::HasText(text),
             Self::Ping(number) => Message::Ping(number),
             Self::Pong(number) => Message::Pong(number),
         }

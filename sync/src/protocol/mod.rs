@@ -265,6 +265,9 @@ impl Protocol {
                 self.effects.extend(out.into_iter().map(|message| Effect::Send { link, message }));
                 match verdict {
                     Verdict::Fine => {}
+                    Verdict::Filled(space, text) => {
+                        self.tell_sharers(space, &Message::HasText(text))
+                    }
                     Verdict::Fault(fault) => self.note_fault(peer, now, fault),
                     Verdict::Broken(fault) => self.close(store, now, link, Some(fault.to_owned())),
                 }

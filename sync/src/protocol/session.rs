@@ -28,6 +28,8 @@ const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 /// What a message did, beyond what it changed in the store.
 pub(super) enum Verdict {
     Fine,
+    /// It brought a missing text, which other peers may lack too.
+    Filled(SpaceId, TextId),
     /// Worth showing to the person. The connection goes on.
     Fault(String),
     /// The peer broke the protocol.
@@ -209,10 +211,20 @@ impl Session {
             }
             Message::Text(text) => {
                 if let Some((space, text)) = self.texts.awaited.take().zip(text) {
-                    store.receive_text(space, text)?;
+                    let id = text.id();
+                    if store.receive_text(space, text)? {
+                        // A later erasure that turns out to be late can take it again.
+                        self.texts.asked.remove(&id);
+                        return Ok(Verdict::Filled(space, id));
+                    }
                 }
             }
             Message::HasBlob(blob) => drop(self.lacks_blobs.remove(&blob)),
+            Message::HasText(text) => {
+                if self.texts.asked.remove(&text) {
+                    self.texts.read_at = None;
+                }
+            }
             Message::Ping(number) => {
                 (self.owed_pong, self.announced) = (Some(number), None);
                 self.look_again();

@@ -70,14 +70,18 @@ impl Protocol {
             }
         }
         if self.transfers.blobs.has(blob) {
-            for (.., space) in self.transfers.lacking.extract_if(.., |lacking| lacking.0 == blob) {
-                let sharing = self.links.iter().filter(
-                    |(_, state)| matches!(state, Link::Open(session) if session.shares(space)),
-                );
-                self.effects.extend(
-                    sharing
-                        .map(|(&link, _)| Effect::Send { link, message: Message::HasBlob(blob) }),
-                );
+            let arrived: Vec<_> =
+                self.transfers.lacking.extract_if(.., |lacking| lacking.0 == blob).collect();
+            arrived
+                .into_iter()
+                .for_each(|(.., space)| self.tell_sharers(space, &Message::HasBlob(blob)));
+        }
+    }
+
+    pub(super) fn tell_sharers(&mut self, space: SpaceId, news: &Message) {
+        for (&link, state) in &self.links {
+            if matches!(state, Link::Open(session) if session.shares(space)) {
+                self.effects.push(Effect::Send { link, message: news.clone() });
             }
         }
     }
