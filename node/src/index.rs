@@ -1,4 +1,4 @@
-use malote_store::{Key, Projection, Result, Scan, State, Table, View};
+use malote_store::{Key, Projection, RecordId, Result, Scan, State, Table, View};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Sorted rows in groups, each with its count, so that no list is walked to be measured.
@@ -45,5 +45,47 @@ impl<V: Serialize + DeserializeOwned> Index<V> {
     /// The rows whose group and key begin with `prefix`.
     pub fn scan<'a>(&self, view: View<'a>, prefix: impl Key) -> Scan<'a, V, State> {
         view.scan(self.rows, prefix)
+    }
+}
+
+/// Records in total order: those of each task, and all once more under no task.
+pub(crate) struct TaskLists(Index<RecordId>);
+
+fn groups(task: Option<RecordId>) -> impl Iterator<Item = Option<RecordId>> {
+    [None].into_iter().chain(task.map(Some))
+}
+
+impl TaskLists {
+    pub const fn new(rows: &'static str, counts: &'static str) -> Self {
+        Self(Index::new(rows, counts))
+    }
+
+    /// `rank` begins with the order of the record's entry.
+    pub fn put(
+        &self,
+        state: &mut Projection<'_>,
+        task: Option<RecordId>,
+        rank: impl Key,
+        id: RecordId,
+    ) -> Result<()> {
+        groups(task).try_for_each(|group| self.0.put(state, group, (&rank, id), &id))
+    }
+
+    pub fn remove(
+        &self,
+        state: &mut Projection<'_>,
+        task: Option<RecordId>,
+        rank: impl Key,
+        id: RecordId,
+    ) -> Result<()> {
+        groups(task).try_for_each(|group| self.0.remove(state, group, (&rank, id)))
+    }
+
+    pub fn count(&self, view: View<'_>, task: Option<RecordId>) -> Result<u64> {
+        self.0.count(view, task)
+    }
+
+    pub fn scan<'a>(&self, view: View<'a>, task: Option<RecordId>) -> Scan<'a, RecordId, State> {
+        self.0.scan(view, task)
     }
 }

@@ -115,6 +115,12 @@ pub(crate) fn subject<S: DeserializeOwned>(bytes: &[u8]) -> Result<S> {
     malote_store::decode(bytes).map_err(OpError::internal)
 }
 
+fn replying<S: DeserializeOwned + 'static, O: Output>(
+    reply: fn(&Context<'_>, S) -> Result<O>,
+) -> ReplyFn {
+    Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?))
+}
+
 impl Operation {
     fn new<I: Input, O: Output>(name: &'static str, role: Role, handler: Handler) -> Self {
         Self {
@@ -150,8 +156,7 @@ impl Operation {
         let draft: DraftFn = Box::new(move |context, writing, schema, arguments| {
             Ok(malote_store::encode(&draft(context, writing, masked(context, schema, arguments)?)?))
         });
-        let reply: ReplyFn =
-            Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?));
+        let reply = replying(reply);
         Self::new::<I, O>(
             name,
             Role::Collaborator,
@@ -182,8 +187,7 @@ impl Operation {
                 serde_json::from_value(prepared.into()).map_err(OpError::internal)?,
             )?))
         });
-        let reply: ReplyFn =
-            Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?));
+        let reply = replying(reply);
         Self::new::<I, O>(
             name,
             Role::Collaborator,

@@ -60,6 +60,18 @@ impl Paging {
         Ok(Page { items, total, next_cursor })
     }
 
+    /// A page of a short list, in the order that it has.
+    pub fn page_in_order<V, T: Serialize>(
+        &self,
+        context: &Context<'_>,
+        values: impl IntoIterator<Item = V>,
+        show: impl FnMut(V) -> Result<T>,
+    ) -> Result<Page<T>> {
+        let rows =
+            (0u32..).zip(values).map(|(rank, value)| Row { key: rank.to_be_bytes().into(), value });
+        self.page_of(context, rows.collect(), show)
+    }
+
     /// A page of a short list that is already in memory.
     pub fn page_of<V, T: Serialize>(
         &self,

@@ -90,10 +90,7 @@ fn list_devices(context: &Context<'_>, input: ListDevices) -> Result<Page<Device
     if devices.is_empty() {
         devices.push((context.device, context.own_name.to_owned(), Access::FULL, false));
     }
-    let rows = (0u32..)
-        .zip(devices)
-        .map(|(rank, value)| malote_store::Row { key: rank.to_be_bytes().into(), value });
-    input.paging.page_of(context, rows.collect(), |device| {
+    input.paging.page_in_order(context, devices, |device| {
         show(context.store, context.protocol, context.now, device)
     })
 }

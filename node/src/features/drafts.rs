@@ -194,10 +194,6 @@ pub(crate) fn own(context: &Context<'_>, task: Option<RecordId>) -> Result<Optio
         .transpose()
 }
 
-fn task_of(view: View<'_>, given: Option<&Id>) -> Result<Option<RecordId>> {
-    given.map(|id| Ok(tasks::find(view, id, "taskId")?.id)).transpose()
-}
-
 /// Keep notes on work that is not ready for a checkpoint. It replaces your last draft on that
 /// task, needs no lease, and shows in others' briefs as undelivered.
 #[derive(Deserialize, JsonSchema)]
@@ -215,7 +211,7 @@ fn save_work_draft(
     input: SaveWorkDraft,
 ) -> Result<Option<RecordId>> {
     let slot = Slot {
-        task: task_of(context.view, input.task_id.as_ref())?,
+        task: tasks::find_id(context.view, input.task_id.as_ref())?,
         agent: context.agent.to_owned(),
     };
     let current = DRAFTS.get(context.view, (), slot.key())?.map(|versions| version(&versions));
@@ -261,7 +257,7 @@ enum Drafts {
 }
 
 fn get_work_drafts(context: &Context<'_>, input: GetWorkDrafts) -> Result<Drafts> {
-    let task = task_of(context.view, input.task_id.as_ref())?;
+    let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     if task.is_some() && !input.all_agents {
         return Ok(Drafts::One(own(context, task)?.map(Box::new)));
     }
@@ -317,7 +313,7 @@ fn discard_work_draft(
     writing: &mut Writing,
     input: DiscardWorkDraft,
 ) -> Result<(Option<RecordId>, Timestamp)> {
-    let task = task_of(context.view, input.task_id.as_ref())?;
+    let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     discard(context, writing, task, None, input.expected_version)?;
     Ok((task, context.now))
 }

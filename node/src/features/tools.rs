@@ -79,10 +79,7 @@ fn find_tools(context: &Context<'_>, input: FindTools) -> Result<Page<Tool>> {
         found.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
         found.truncate(MOST_MATCHES);
     }
-    let rows = (0u32..)
-        .zip(found)
-        .map(|(rank, (_, value))| malote_store::Row { key: rank.to_be_bytes().into(), value });
-    input.paging.page_of(context, rows.collect(), |operation| {
+    input.paging.page_in_order(context, found, |(_, operation)| {
         let input_schema = (!query.is_empty()).then(|| operation.input_schema());
         Ok(Tool { name: operation.name, description: operation.description(), input_schema })
     })

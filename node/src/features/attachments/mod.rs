@@ -20,7 +20,7 @@ use crate::{
     OpError, Operation,
     context::{Context, ERASED, Writing},
     error::Result,
-    index::Index,
+    index::TaskLists,
     input::{Id, MAX_TITLE},
     operation::Staging,
     page::{Page, Paging},
@@ -29,8 +29,7 @@ use crate::{
 
 /// By id.
 const ATTACHMENTS: Table<(Origin, Attached)> = Table::new("attachments");
-/// Grouped by task, and all once more under no task; then by order.
-const LISTS: Index<RecordId> = Index::new("attachment.lists", "attachment.counts");
+const LISTS: TaskLists = TaskLists::new("attachment.lists", "attachment.counts");
 const LONGEST_PART: u64 = 1 << 20;
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -85,9 +84,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             Some((twin, _)) if origin.order < twin.order => state.start_over(),
             Some(_) => {}
             None => {
-                for group in [None].into_iter().chain(attached.task.map(Some)) {
-                    LISTS.put(state, group, (origin.order, attached.id), &attached.id)?;
-                }
+                LISTS.put(state, attached.task, origin.order, attached.id)?;
                 state.put(ATTACHMENTS, attached.id, &(origin.clone(), attached));
             }
         }
@@ -162,11 +159,7 @@ struct Staged {
 }
 
 fn stage(context: &Context<'_>, scratch: RecordId, input: AttachFile) -> Result<Staging<Staged>> {
-    let task = input
-        .task_id
-        .map(|id| tasks::find(context.view, &id, "taskId"))
-        .transpose()?
-        .map(|task| task.id);
+    let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     let file_name = input
         .path
         .as_deref()
@@ -294,11 +287,7 @@ struct ListAttachments {
 }
 
 fn list_attachments(context: &Context<'_>, input: ListAttachments) -> Result<Page<Attachment>> {
-    let task = input
-        .task_id
-        .map(|id| tasks::find(context.view, &id, "taskId"))
-        .transpose()?
-        .map(|task| task.id);
+    let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     let rows = LISTS.scan(context.view, task).after(input.paging.after()?.as_deref()).rows()?;
     input.paging.page(context, LISTS.count(context.view, task)?, rows, |id| show_id(context, id))
 }

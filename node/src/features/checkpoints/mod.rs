@@ -15,14 +15,13 @@ use super::tasks;
 use crate::{
     context::{Context, ERASED},
     error::Result,
-    index::Index,
+    index::TaskLists,
     input::Id,
 };
 
 /// By id.
 const CHECKPOINTS: Table<CheckpointRow> = Table::new("checkpoints");
-/// Grouped by task, and all once more under no task; then by order.
-const LISTS: Index<RecordId> = Index::new("checkpoint.lists", "checkpoint.counts");
+const LISTS: TaskLists = TaskLists::new("checkpoint.lists", "checkpoint.counts");
 /// By the hash of each idempotency key in use.
 const KEYS: Table<()> = Table::new("checkpoint.keys");
 
@@ -122,7 +121,6 @@ pub(crate) struct Checkpoint {
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
-    let groups = |saved: &Saved| [None].into_iter().chain(saved.task.map(Some));
     let order = applied.origin.order;
     for saved in applied.entry.facts::<Saved>() {
         if let Some(key) = saved.key {
@@ -130,12 +128,10 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
         }
         match state.view().get(CHECKPOINTS, saved.id)? {
             Some(twin) if twin.origin.order <= order => continue,
-            Some(twin) => groups(&twin.saved)
-                .try_for_each(|group| LISTS.remove(state, group, (twin.origin.order, saved.id)))?,
+            Some(twin) => LISTS.remove(state, twin.saved.task, twin.origin.order, saved.id)?,
             None => {}
         }
-        groups(&saved)
-            .try_for_each(|group| LISTS.put(state, group, (order, saved.id), &saved.id))?;
+        LISTS.put(state, saved.task, order, saved.id)?;
         state.put(CHECKPOINTS, saved.id, &CheckpointRow { origin: applied.origin.clone(), saved });
     }
     Ok(())
@@ -148,7 +144,7 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
 
 /// The project's revision: how many checkpoints it has.
 pub(crate) fn revision(view: View<'_>) -> Result<u64> {
-    Ok(LISTS.count(view, None::<RecordId>)?)
+    Ok(LISTS.count(view, None)?)
 }
 
 pub(crate) fn find(view: View<'_>, id: &Id) -> Result<CheckpointRow> {
@@ -216,7 +212,7 @@ pub(crate) fn newest_first<'a>(
 /// What the project's newest `most` checkpoints are on, newest first and each once.
 pub(crate) fn recent_subjects(view: View<'_>, most: usize) -> Result<Vec<Option<RecordId>>> {
     let mut subjects = Vec::new();
-    for id in LISTS.scan(view, None::<RecordId>).backwards().take(most)? {
+    for id in LISTS.scan(view, None).backwards().take(most)? {
         let task = view.require(CHECKPOINTS, id)?.saved.task;
         if !subjects.contains(&task) {
             subjects.push(task);

@@ -240,11 +240,7 @@ struct ListCheckpoints {
 }
 
 fn list_checkpoints(context: &Context<'_>, input: ListCheckpoints) -> Result<Page<Checkpoint>> {
-    let task = input
-        .task_id
-        .map(|id| tasks::find(context.view, &id, "taskId"))
-        .transpose()?
-        .map(|task| task.id);
+    let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     let rows = LISTS
         .scan(context.view, task)
         .backwards()

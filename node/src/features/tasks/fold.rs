@@ -92,6 +92,14 @@ pub(crate) fn find(view: View<'_>, id: &Id, field: &str) -> crate::error::Result
     id.find(view, TASKS, field, "list_tasks")
 }
 
+/// The task of an optional `taskId`.
+pub(crate) fn find_id(
+    view: View<'_>,
+    given: Option<&Id>,
+) -> crate::error::Result<Option<RecordId>> {
+    given.map(|id| Ok(find(view, id, "taskId")?.id)).transpose()
+}
+
 pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
     let Applied { entry, origin, fields, late } = applied;
     lease::fold(state, applied);

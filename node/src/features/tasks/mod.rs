@@ -16,7 +16,7 @@ pub(crate) use claims::{Transition, TransitionKind, require_lease};
 pub(crate) use cycles::break_cycle;
 pub(super) use facts::describe;
 pub(super) use fold::fold;
-pub(crate) use fold::{Shelf, TaskRow, find, row};
+pub(crate) use fold::{Shelf, TaskRow, find, find_id, row};
 pub(crate) use holding::{attend, held_tasks, lost_leases};
 pub(crate) use lease::LeaseStatus;
 pub(crate) use lifecycle::{Status, rival_claim};
