@@ -17,6 +17,7 @@ mod projects;
 mod races;
 mod reference;
 mod replication;
+mod setup;
 mod sim;
 mod support;
 mod trust;

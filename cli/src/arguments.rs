@@ -2,7 +2,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     attachment, call, checkpoint, config, conflicts, devices, erase, init, log, mail, mcp, node,
-    pair, project, resume, sync, task,
+    pair, project, resume, setup, sync, task,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -41,6 +41,8 @@ pub struct Global {
 pub enum Command {
     /// Make or join this folder's project; writes nothing in the folder
     Init(init::Init),
+    /// Connect Claude Code, Codex, Gemini CLI and other clients, or undo that
+    Setup(setup::Setup),
     /// Show the brief: where the work stands, and what comes next
     Resume(resume::Resume),
     /// Add, list, show, claim, release or finish tasks

@@ -4,6 +4,7 @@
 //! `Outcome`: the result as JSON, and as text for a person.
 
 mod arguments;
+mod clients;
 mod commands;
 mod outcome;
 mod render;

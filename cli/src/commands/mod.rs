@@ -15,6 +15,7 @@ pub mod node;
 pub mod pair;
 pub mod project;
 pub mod resume;
+pub mod setup;
 mod status;
 pub mod sync;
 pub mod task;
@@ -52,6 +53,7 @@ async fn through_node(command: Command, global: Global) -> Result {
     let session = &Session::new(global, profile)?;
     match command {
         Command::Init(init) => init.run(session).await,
+        Command::Setup(setup) => setup.run(session),
         Command::Resume(resume) => resume.run(session).await,
         Command::Task(task) => task.run(session).await,
         Command::Checkpoint(checkpoint) => checkpoint.run(session).await,

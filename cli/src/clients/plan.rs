@@ -1,0 +1,158 @@
+//! Every edit of one run, made in memory.
+
+use std::path::{Path, PathBuf};
+
+use malote_node::OpError;
+
+use super::{
+    Client, Fault, Files, Places, Scope,
+    document::Document,
+    instructions::{self, IMPORT, LESSON, SHARED_FILE},
+    parts::{Part, Target},
+    places::own_program,
+    replace::real_path,
+    settings::Settings,
+};
+use crate::outcome::Result;
+
+pub struct Plan<'a> {
+    pub files: Files,
+    /// What was left as it is, and why.
+    pub notes: Vec<String>,
+    places: &'a Places,
+    scope: Scope,
+    program: String,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(places: &'a Places, scope: Scope, files: Files) -> Result<Self> {
+        if scope == Scope::Project && places.project_is_home() {
+            return Err(OpError::new(
+                "invalid_input",
+                "this is your home folder, where a project's settings would be your own",
+                "Run it in a project's folder, or leave out --scope project.",
+            ));
+        }
+        Ok(Self { files, notes: Vec::new(), places, scope, program: own_program(scope)? })
+    }
+
+    pub fn supports(&self, client: Client) -> bool {
+        !self.places.server_files(client, self.scope).is_empty()
+    }
+
+    /// The clients that may have something to undo, installed or not.
+    pub fn touched_clients(&self) -> Vec<Client> {
+        let is_touched = |client: &Client| {
+            let settings = self.settings_files(*client).into_iter().map(|(path, _)| path);
+            let mut paths = settings.chain(self.importer(*client));
+            paths.any(|path| self.files.may_hold_malote(&path))
+        };
+        Client::all().filter(is_touched).collect()
+    }
+
+    pub fn add(&mut self, clients: &[Client]) -> Result<()> {
+        for &client in clients {
+            self.edit_settings(client, |settings, part| settings.add(part))?;
+        }
+        if self.scope == Scope::User || clients.is_empty() {
+            return Ok(());
+        }
+        self.files.edit(&self.shared_file(), |text, _| instructions::put_block(text, LESSON))?;
+        for path in clients.iter().filter_map(|client| self.importer(*client)).collect::<Vec<_>>() {
+            self.files.edit(&path, |text, _| {
+                if instructions::imports_shared_file(text) {
+                    return Ok(());
+                }
+                instructions::put_block(text, IMPORT)
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, clients: &[Client]) -> Result<()> {
+        for &client in clients {
+            self.edit_settings(client, |settings, part| settings.remove(part))?;
+            for (path, _) in self.settings_files(client) {
+                self.files.forget(&path);
+            }
+            if let Some(path) = self.file_with_server(client) {
+                self.notes.push(format!(
+                    "The malote server in {} stays, as it was written or changed by hand.",
+                    path.display()
+                ));
+            }
+        }
+        if self.scope == Scope::User {
+            return Ok(());
+        }
+        let staying: Vec<_> = Client::all()
+            .filter(|client| !clients.contains(client) && self.was_set_up(*client))
+            .collect();
+        let needed: Vec<_> = staying.iter().filter_map(|client| self.importer(*client)).collect();
+        let mut paths: Vec<_> =
+            clients.iter().filter_map(|client| self.importer(*client)).collect();
+        paths.retain(|path| needed.iter().all(|other| !is_same_file(path, other)));
+        paths.extend(staying.is_empty().then(|| self.shared_file()));
+        for path in paths {
+            if self.files.may_hold_malote(&path) {
+                self.files.edit(&path, |text, _| instructions::remove_block(text))?;
+                self.files.forget(&path);
+            }
+        }
+        Ok(())
+    }
+
+    fn settings_files(&self, client: Client) -> Vec<(PathBuf, Vec<Part>)> {
+        Target { client, scope: self.scope, program: &self.program }.files(self.places)
+    }
+
+    fn edit_settings(
+        &mut self,
+        client: Client,
+        mut edit: impl FnMut(&mut Settings, Part) -> std::result::Result<(), Fault>,
+    ) -> Result<()> {
+        let target = Target { client, scope: self.scope, program: &self.program };
+        for (path, parts) in target.files(self.places) {
+            self.files.edit(&path, |text, memo| {
+                let mut settings =
+                    Settings { target, document: Document::parse(&path, text)?, memo };
+                parts.into_iter().try_for_each(|part| edit(&mut settings, part))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn file_with_server(&mut self, client: Client) -> Option<PathBuf> {
+        let pointer = Target { client, scope: self.scope, program: &self.program }.server_pointer();
+        self.places.server_files(client, self.scope).into_iter().find(|path| {
+            let has_server = self
+                .files
+                .edit(path, |text, _| Ok(Document::parse(path, text)?.get(pointer).is_some()));
+            has_server.unwrap_or(false)
+        })
+    }
+
+    /// Only looks, so a file that does not parse is no obstacle.
+    fn was_set_up(&mut self, client: Client) -> bool {
+        let mut found = false;
+        let _ = self.edit_settings(client, |settings, part| {
+            found |= settings.has_own(part);
+            Ok(())
+        });
+        found
+    }
+
+    fn shared_file(&self) -> PathBuf {
+        self.places.project.join(SHARED_FILE)
+    }
+
+    /// The file through which a client reaches the shared one, unless they are one file.
+    fn importer(&self, client: Client) -> Option<PathBuf> {
+        let path = self.places.project.join(client.instruction_file()?);
+        (self.scope == Scope::Project && !is_same_file(&path, &self.shared_file())).then_some(path)
+    }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    real_path(one) == real_path(other)
+}

@@ -1,0 +1,186 @@
+use std::{env, path::Path};
+
+use clap::Args;
+use serde_json::json;
+
+use crate::{
+    clients::{Change, Client, Files, Places, Plan, Scope, diagnose},
+    outcome::{Result, shown},
+    render::{self, BOLD, DIM, paint},
+    session::Session,
+};
+
+#[derive(Args, Default)]
+pub struct Setup {
+    /// The clients to connect [default: those installed]
+    #[arg(value_name = "CLIENT", ignore_case = true)]
+    clients: Vec<Client>,
+    /// Whose settings to change
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    scope: Scope,
+    /// Show the snippets to add by hand, and touch nothing
+    #[arg(long, conflicts_with_all = ["undo", "dry_run"])]
+    print: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Remove what setup added, and nothing else
+    #[arg(long)]
+    undo: bool,
+}
+
+impl Setup {
+    pub fn run(self, session: &Session) -> Result {
+        let places = Places::around(&session.folder)?;
+        let files = if self.print {
+            Files::default()
+        } else {
+            Files::on_disk(&session.home, &places.home)?
+        };
+        let mut plan = Plan::new(&places, self.scope, files)?;
+        let clients = self.choose(&places, &mut plan);
+        if self.undo {
+            plan.remove(&clients)?;
+        } else {
+            plan.add(&clients)?;
+        }
+        let (changes, notes) = (plan.files.changes(), plan.notes);
+        if self.print {
+            return snippets(&changes, &notes);
+        }
+        if !self.dry_run {
+            plan.files.save(self.scope)?;
+        }
+
+        let steps = self.steps(&clients, !changes.is_empty(), &session.folder);
+        let mut text = self.headline(&clients, !changes.is_empty());
+        for change in &changes {
+            let verb = paint(DIM, format_args!("{:8}", self.verb(change)));
+            text += &format!("  {verb}{}\n", printable(change.path.display()));
+        }
+        text.extend(notes.iter().map(|note| printable(note) + "\n"));
+        if !steps.is_empty() {
+            text += &format!("\n{}\n", paint(BOLD, "What is left for you"));
+            text.extend(steps.iter().map(|step| format!("  - {step}\n")));
+        }
+        let report = json!({
+            "changed": changes.iter().map(|change| change.path.to_string_lossy()).collect::<Vec<_>>(),
+            "clients": clients.iter().map(|client| client.name()).collect::<Vec<_>>(),
+            "scope": self.scope.name(),
+            "dryRun": self.dry_run,
+            "notes": notes,
+            "next": steps,
+        });
+        shown(report, text)
+    }
+
+    fn choose(&self, places: &Places, plan: &mut Plan) -> Vec<Client> {
+        let mut clients: Vec<_> = match (self.clients.is_empty(), self.undo) {
+            (false, _) => Client::all().filter(|client| self.clients.contains(client)).collect(),
+            (true, false) => Client::all().filter(|client| places.is_installed(*client)).collect(),
+            (true, true) => return plan.touched_clients(),
+        };
+        if clients.is_empty() {
+            let names: Vec<_> = Client::all().map(Client::name).collect();
+            plan.notes.push(format!(
+                "No client was found. Name one, as in `malote setup claude`: {}.",
+                names.join(", ")
+            ));
+        }
+        clients.retain(|&client| {
+            if !plan.supports(client) {
+                plan.notes.push(format!(
+                    "{} has no project-level MCP file; use `malote setup {}`, which is for the user.",
+                    client.title(),
+                    client.name()
+                ));
+            }
+            plan.supports(client)
+        });
+        clients
+    }
+
+    fn headline(&self, clients: &[Client], has_changes: bool) -> String {
+        let (names, scope) = (titles(clients), self.scope.name());
+        match (self.undo, has_changes) {
+            (true, false) => format!("There is nothing to undo in {scope} scope.\n"),
+            (_, true) if self.dry_run => "A dry run; these files would change:\n".to_owned(),
+            (true, true) => format!("Undid the set-up in {scope} scope:\n"),
+            (false, _) if clients.is_empty() => String::new(),
+            (false, true) => format!("Set up {names} in {scope} scope:\n"),
+            (false, false) => format!("Already set up in {scope} scope: {names}.\n"),
+        }
+    }
+
+    fn verb(&self, change: &Change) -> &'static str {
+        let (planned, done) = match (change.existed, &change.content) {
+            (false, _) => ("make", "made"),
+            (true, Some(_)) => ("edit", "edited"),
+            (true, None) => ("remove", "removed"),
+        };
+        if self.dry_run { planned } else { done }
+    }
+
+    fn steps(&self, clients: &[Client], has_changes: bool, folder: &Path) -> Vec<String> {
+        if self.dry_run || clients.is_empty() {
+            return Vec::new();
+        }
+        let mut steps = Vec::new();
+        steps.extend(has_changes.then(|| format!("Restart {}, if open.", titles(clients))));
+        if self.undo {
+            return steps;
+        }
+        for found in diagnose(folder).into_iter().filter(|found| clients.contains(&found.client)) {
+            if let Some(problem) = found.problem {
+                let (title, detail) = (found.client.title(), found.detail);
+                steps.push(format!("{title} has {detail}, but {problem}. {}", found.advice));
+            }
+        }
+        let trust = clients.iter().filter_map(|client| trust_step(*client, self.scope));
+        steps.extend(trust.map(str::to_owned));
+        if env::var_os("MALOTE_HOME").is_some_and(|home| !home.is_empty()) {
+            steps.push("Start each client with MALOTE_HOME set as it is here.".to_owned());
+        }
+        if self.scope == Scope::Project && has_changes {
+            steps.push("Commit these files; they hold nothing of this machine's.".to_owned());
+        }
+        steps.push("Run `malote init` in each repository that has not had it.".to_owned());
+        steps
+    }
+}
+
+/// The approvals that cannot be read from a client's settings.
+fn trust_step(client: Client, scope: Scope) -> Option<&'static str> {
+    match (client, scope) {
+        (Client::Claude, Scope::Project) => Some(
+            "Start Claude Code at the work tree's root, trust the folder, and approve the malote server.",
+        ),
+        (Client::Gemini, Scope::Project) => {
+            Some("Start Gemini CLI at the work tree's root, and trust the folder.")
+        }
+        (Client::Gemini, Scope::User) => Some("Trust each project's folder when Gemini CLI asks."),
+        (Client::Cursor, _) => Some("Approve the malote server if Cursor asks."),
+        (Client::Vscode, _) => Some("Trust the malote server when VS Code asks."),
+        _ => None,
+    }
+}
+
+fn snippets(changes: &[Change], notes: &[String]) -> Result {
+    let (mut text, mut listed) = (String::new(), Vec::new());
+    for Change { path, content, .. } in changes {
+        let heading = paint(BOLD, format_args!("# {}", printable(path.display())));
+        text +=
+            &format!("{heading}\n{}\n\n", render::lines(content.as_deref().unwrap_or_default()));
+        listed.push(json!({ "path": path.to_string_lossy(), "text": content }));
+    }
+    text.extend(notes.iter().map(|note| printable(note) + "\n"));
+    shown(json!({ "changed": [], "snippets": listed, "notes": notes }), text)
+}
+
+fn titles(clients: &[Client]) -> String {
+    clients.iter().map(|client| client.title()).collect::<Vec<_>>().join(", ")
+}
+
+fn printable(text: impl ToString) -> String {
+    render::line(&text.to_string().into())
+}
