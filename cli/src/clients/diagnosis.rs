@@ -260,15 +260,12 @@ impl<'a> Examination<'a> {
         };
         let skips_hooks = self.client.events().iter().any(is_skipped);
         if is_ignored {
-            self.report(
-                "this folder is not trusted, so its settings are ignored",
-                "Open Codex here and trust the folder.",
-            );
+            self.report("this folder is not trusted", "Open Codex here and trust the folder.");
         }
         if skips_hooks {
             self.report(
                 "hooks are not trusted, so they are skipped",
-                "Open Codex, type /hooks, and trust Malote's hooks.",
+                "Type /hooks in Codex, and trust Malote's hooks.",
             );
         }
     }
