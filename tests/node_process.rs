@@ -226,7 +226,7 @@ fn settings_keep_their_comments_and_reach_the_node() {
     }
     assert_eq!(
         laptop.json(&["config", "get"]),
-        json!({ "network": null, "relay": null, "port": port })
+        json!({ "network": null, "relay": null, "port": port, "lang": null })
     );
 
     laptop.json(&["node", "stop"]);

@@ -1,8 +1,8 @@
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    attachment, call, checkpoint, config, conflicts, devices, erase, init, log, mail, mcp, node,
-    pair, project, resume, setup, sync, task,
+    attachment, call, capture, carry_on, checkpoint, config, conflicts, devices, erase, init, log,
+    mail, mcp, node, pair, project, resume, run, setup, snapshot, sync, task,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -20,7 +20,7 @@ pub struct Arguments {
     pub global: Global,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
     /// Print exactly one JSON value, errors included
@@ -43,8 +43,22 @@ pub enum Command {
     Init(init::Init),
     /// Connect Claude Code, Codex, Gemini CLI and other clients, or undo that
     Setup(setup::Setup),
-    /// Show the brief: where the work stands, and what comes next
+    /// Take this folder out of its project, on this device
+    Unlink,
+    /// Show the brief; or lay another agent's uncommitted work on this clone
     Resume(resume::Resume),
+    /// After a limit: apply the work that was cut off, take over its task, and open a client
+    Continue(carry_on::Continue),
+    /// Across projects and devices: who is working, who was cut off, what needs you
+    Now,
+    /// List this project's lines of work: each device, work tree and branch
+    Lines,
+    /// Save this work tree's uncommitted changes now, for another device
+    Snapshot(snapshot::Snapshot),
+    /// Run a command, and record it as evidence that goes stale when the code changes
+    Run(run::Run),
+    /// Show or choose what is recorded of the work in this project, on this device
+    Capture(capture::Capture),
     /// Add, list, show, claim, release or finish tasks
     #[command(subcommand)]
     Task(task::Task),
@@ -84,6 +98,13 @@ pub enum Command {
     Verify,
     /// Serve MCP on standard input and output
     Mcp(mcp::Mcp),
+    /// Record a client's event from standard input; `malote setup` has clients call this
+    Hook {
+        /// claude, codex or gemini
+        client: String,
+        /// The client's own name for it, such as PostToolUse
+        event: String,
+    },
     /// Run any operation, and print what MCP would
     Call(call::Call),
     /// Read or change lasting settings
@@ -92,7 +113,7 @@ pub enum Command {
     /// Run, start or stop the node; other commands start it when needed
     #[command(subcommand)]
     Node(node::Node),
-    /// Watch one agent hand a task to another, on two real nodes in a scratch folder
+    /// Watch an agent get cut off and another carry on, on two real nodes in a scratch folder
     Demo,
 }
 

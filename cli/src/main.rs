@@ -3,9 +3,11 @@
 //! Each command in `commands/` calls the node's operations through a `Session`, and returns an
 //! `Outcome`: the result as JSON, and as text for a person.
 
+mod apply;
 mod arguments;
 mod clients;
 mod commands;
+mod hooks;
 mod outcome;
 mod render;
 mod session;
@@ -16,14 +18,26 @@ use clap::{Parser, error::ErrorKind};
 use malote_node::OpError;
 use tracing_subscriber::EnvFilter;
 
-use arguments::Arguments;
+use arguments::{Arguments, Command};
 
 const DEFAULT_LOG: &str = "error,malote_node=warn,malote_sync=warn";
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {
+        Ok(Arguments { command: Command::Hook { client, event, .. }, global }) => {
+            hooks::run(&client, &event, global.agent);
+            return ExitCode::SUCCESS;
+        }
         Ok(arguments) => arguments,
+        // A client takes exit code 2 for an order to block what the agent is doing.
+        Err(error)
+            if error.use_stderr()
+                && env::args_os().nth(1).is_some_and(|command| command == "hook") =>
+        {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
         Err(error) => return wrong_usage(&error),
     };
     let filter =

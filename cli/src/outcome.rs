@@ -10,7 +10,9 @@ use crate::render::{self, BAD, DIM, paint};
 pub type Result<T = Outcome> = std::result::Result<T, OpError>;
 
 /// The operations that hints name, as a person types them.
-const COMMANDS: [(&str, &str); 14] = [
+const COMMANDS: [(&str, &str); 16] = [
+    ("`list_lines`", "`malote lines`"),
+    ("`get_line`", "`malote call get_line`"),
     ("`list_devices`", "`malote devices`"),
     ("`list_entries`", "`malote log`"),
     ("`list_trash`", "`malote project trash`"),

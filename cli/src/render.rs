@@ -28,6 +28,11 @@ pub fn lines(text: &str) -> String {
     text.lines().map(|line| line.replace(is_unsafe, " ")).collect::<Vec<_>>().join("\n")
 }
 
+/// The same, with every line break where it was.
+pub fn keeping_lines(text: &str) -> String {
+    text.replace(|letter| letter != '\n' && is_unsafe(letter), " ")
+}
+
 /// A JSON text, or any other value, on one line.
 pub fn line(value: &Value) -> String {
     match value {

@@ -1,16 +1,17 @@
 use std::{
     env,
     io::{self, IsTerminal},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
 use indicatif::ProgressBar;
-use malote_node::{Client, Home, MAX_REQUEST_BYTES, OpError, Profile, Reply};
+use malote_node::{Client, Home, Language, MAX_REQUEST_BYTES, OpError, Profile, Reply, Workplace};
 use serde_json::{Value, json};
 
 use crate::{
     arguments::Global,
+    hooks,
     outcome::{Result, aside},
     render::{self, WARN, paint},
 };
@@ -27,6 +28,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(global: Global, profile: Profile) -> Result<Self> {
+        Language::from_environment()?;
         // Most commands work from a folder that was deleted, if they are told the project.
         let (home, folder) =
             (Home::from_environment()?, env::current_dir().unwrap_or_else(|_| "/".into()));
@@ -36,6 +38,29 @@ impl Session {
             folder,
             global,
         })
+    }
+
+    /// As if the command had been typed in another folder.
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        let client = Client::for_command(self.home.clone(), folder, Profile::Core);
+        Self {
+            home: self.home.clone(),
+            folder: folder.to_owned(),
+            global: self.global.clone(),
+            client,
+        }
+    }
+
+    /// Hands the node what hooks and sandboxed runs have left for it.
+    pub async fn catch_up(&self) {
+        hooks::spool::deliver(&self.home).await;
+        hooks::outbox::deliver(
+            &self.home,
+            &Workplace::of(&self.folder),
+            &self.client,
+            self.agent().unwrap_or("operator"),
+        )
+        .await;
     }
 
     pub fn agent(&self) -> Option<&str> {

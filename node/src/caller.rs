@@ -3,7 +3,7 @@ use std::sync::Arc;
 use malote_store::Role;
 use serde::{Deserialize, Serialize};
 
-use crate::Workplace;
+use crate::{Language, Workplace};
 
 /// Who is at the other end of a connection.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct Caller {
     /// Set for an MCP connection. Two that are live at once never share a lease.
     pub mcp: Option<SessionId>,
     pub profile: Profile,
+    pub language: Option<Language>,
     pub workplace: Arc<Workplace>,
 }
 

@@ -1,16 +1,12 @@
 //! Lasting settings, in `config.toml`. Edits keep the file's comments and unknown keys.
 
-use std::{
-    env, fs,
-    io::{ErrorKind, Write},
-    path::PathBuf,
-};
+use std::{env, fs, io::ErrorKind, path::PathBuf};
 
 use malote_sync::{Network, NetworkMode};
 use serde_json::{Map, Value};
 use toml_edit::DocumentMut;
 
-use crate::{Home, OpError, error::Result};
+use crate::{Home, Language, OpError, error::Result};
 
 const FILE: &str = "config.toml";
 
@@ -34,10 +30,11 @@ fn mode(source: &str, text: &str) -> Result<NetworkMode> {
 
 impl Config {
     /// Each key, with what it means.
-    pub const KEYS: [(&str, &str); 3] = [
+    pub const KEYS: [(&str, &str); 4] = [
         ("network", "public (the default), direct or loopback; MALOTE_NETWORK overrides it"),
         ("relay", "the address of your own iroh relay, used instead of the public ones"),
         ("port", "the UDP port for sync; by default a free one, kept across restarts"),
+        ("lang", "en (the default) or pt-BR, for briefs; MALOTE_LANG overrides it"),
     ];
 
     pub fn read(home: &Home) -> Result<Self> {
@@ -92,6 +89,7 @@ impl Config {
         match (key, value.trim()) {
             (_, "") => drop(self.document.remove(key)),
             ("port", text) => self.replace(key, i64::from(port(key, text)?).into()),
+            ("lang", text) => Language::parse(key, text).map(|_| self.replace(key, text.into()))?,
             ("network", text) => {
                 mode(key, text).map(|_| self.replace(key, text.to_lowercase().into()))?
             }
@@ -100,13 +98,8 @@ impl Config {
                 .map_err(|cause| bad(key, cause))?,
         }
         let folder = home.open()?;
-        let write = || {
-            let mut aside = tempfile::NamedTempFile::new_in(home.path())?;
-            aside.write_all(self.document.to_string().as_bytes())?;
-            aside.as_file().sync_all()?;
-            aside.persist(&self.path).map_err(|failed| failed.error)
-        };
-        write().map_err(|error| folder.fault(&self.path, error))?;
+        home.replace(FILE, self.document.to_string().as_bytes())
+            .map_err(|error| folder.fault(&self.path, error))?;
         Ok(self)
     }
 
@@ -115,6 +108,11 @@ impl Config {
             *value.decor_mut() = old.decor().clone();
         }
         self.document[key] = value.into();
+    }
+
+    pub(crate) fn language(&self) -> Result<Language> {
+        let source = format!("lang in {}", self.path.display());
+        self.text("lang").map_or(Ok(Language::default()), |text| Language::parse(&source, &text))
     }
 
     pub(crate) fn network(&self) -> Result<Network> {

@@ -9,7 +9,13 @@ use malote_store::{Blobs, DeviceId, Draft, Prose, SpaceId, Store, Timestamp, Vie
 use malote_sync::Protocol;
 use serde::de::DeserializeOwned;
 
-use crate::{Caller, core::Sessions, error::Result, fit};
+use crate::{
+    Caller, Language,
+    core::{Machine, Sessions},
+    error::Result,
+    fit,
+    survey::{Answers, Question},
+};
 
 /// What stands for a text that this device does not have.
 pub(crate) const ERASED: &str = "[erased]";
@@ -18,13 +24,14 @@ const MOST_RESULT_BYTES: usize = 64 << 20;
 /// Kept for a list's wrapping and for notices.
 const MARGIN_BYTES: usize = 3000;
 
-pub(crate) type CacheWrite = Box<dyn FnOnce(&mut Store)>;
+pub(crate) type Afterthought = Box<dyn FnOnce(&mut Machine) -> Result<()>>;
 
 /// What an operation leaves beside its result.
 #[derive(Default)]
 pub(crate) struct Asides {
     pub notes: Vec<String>,
-    pub cache_writes: Vec<CacheWrite>,
+    pub afterthoughts: Vec<Afterthought>,
+    pub questions: Vec<Question>,
 }
 
 pub(crate) struct Context<'a> {
@@ -41,6 +48,8 @@ pub(crate) struct Context<'a> {
     pub blobs: &'a Blobs,
     pub protocol: &'a Protocol,
     pub asides: &'a RefCell<Asides>,
+    pub answers: &'a Answers,
+    pub language: Language,
 }
 
 impl Context<'_> {
@@ -86,9 +95,9 @@ impl Context<'_> {
         self.asides.borrow_mut().notes.push(note);
     }
 
-    /// Lets a read leave a trace in a cache table, which is no signed write.
-    pub fn afterwards(&self, write: impl FnOnce(&mut Store) + 'static) {
-        self.asides.borrow_mut().cache_writes.push(Box::new(write));
+    /// Does something to the node if the operation succeeds, such as leave a trace of a read.
+    pub fn afterwards(&self, act: impl FnOnce(&mut Machine) -> Result<()> + 'static) {
+        self.asides.borrow_mut().afterthoughts.push(Box::new(act));
     }
 }
 

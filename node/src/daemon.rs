@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use crate::{
-    Call, Config, Core, Home, Host, Input, OpError, Output,
+    Call, Config, Core, Home, Host, Input, Language, OpError, Output,
     doors::{
         socket::{self, Responder, Socket},
         wire::Build,
@@ -69,10 +69,11 @@ fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
 pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
     let folder = home.open()?;
-    let network = Config::read(home)?.network()?;
+    let config = Config::read(home)?;
+    let network = config.network()?;
     let lock = lock(home)?;
     thread::spawn(secrets::prepare);
-    let mut host = host(home, network.mode(), folder.blobs())?;
+    let mut host = host(home, network.mode(), config.language()?, folder.blobs())?;
     let key = folder.device_key(host.rng.random())?;
     let mut core = Core::open(Box::new(folder.storage()?), key.clone(), host, Timestamp::now())?;
 
@@ -102,7 +103,7 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
         let listening = tokio::spawn(listen(home.clone(), inode, socket, mail.clone(), stopped));
         yield_now().await;
         ready();
-        run_core(&mut core, &mut inbox, &mail, &driver).await;
+        run_core(home, &mut core, &mut inbox, &mail, &driver).await;
         drop(stop_listening);
         let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
         Ok::<_, OpError>(())
@@ -130,7 +131,7 @@ fn lock(home: &Home) -> Result<File> {
     Ok(file)
 }
 
-fn host(home: &Home, network: NetworkMode, blobs: Blobs) -> Result<Host> {
+fn host(home: &Home, network: NetworkMode, language: Language, blobs: Blobs) -> Result<Host> {
     let device_name = match env::var("MALOTE_DEVICE").ok().filter(|name| !name.trim().is_empty()) {
         Some(name) => input::clean_name(&name, "MALOTE_DEVICE", MAX_NAME)?,
         None => gethostname::gethostname().to_string_lossy().chars().take(MAX_NAME).collect(),
@@ -143,6 +144,7 @@ fn host(home: &Home, network: NetworkMode, blobs: Blobs) -> Result<Host> {
         pid: std::process::id(),
         network,
         device_name,
+        language,
         blobs,
         // The kernel's, which unlike a seeded one differs between clones of a running machine.
         rng: Box::new(UnwrapErr(SysRng)),
@@ -197,6 +199,7 @@ async fn listen(
 }
 
 async fn run_core(
+    home: &Home,
     core: &mut Core,
     inbox: &mut mpsc::UnboundedReceiver<Mail>,
     mail: &mpsc::UnboundedSender<Mail>,
@@ -238,6 +241,11 @@ async fn run_core(
                     thread::spawn(move || mail.send(Mail::Input(job())).is_ok());
                 }
                 Output::Network(effect) => driver.perform(effect),
+                Output::Links(folders) => {
+                    if let Err(error) = home.note_links(&folders) {
+                        tracing::warn!(%error, "the list of linked folders could not be written");
+                    }
+                }
             }
         }
         drop(permits);

@@ -32,6 +32,20 @@ pub(crate) fn head(text: &str, room: usize) -> &str {
     &text[..over.map_or(text.len(), |(at, _)| at)]
 }
 
+/// The start of a text, marked if it is not the whole.
+pub(crate) fn clip(text: &str, room: usize) -> String {
+    let start = head(text, room);
+    if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
+}
+
+/// About the last `bytes` of a text, marked if they are not the whole.
+pub(crate) fn tail(text: &str, bytes: usize) -> String {
+    match text.ceil_char_boundary(text.len().saturating_sub(bytes)) {
+        0 => text.to_owned(),
+        start => format!("…{}", &text[start..]),
+    }
+}
+
 /// Cuts the longest texts, then the longest lists, until the value weighs at most `room`.
 pub(crate) fn shrink(value: &Value, room: usize) -> Value {
     let (mut letters, mut items) = (room, 1000);

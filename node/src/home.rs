@@ -14,7 +14,7 @@ use std::{
 use etcetera::BaseStrategy;
 use malote_store::Folder;
 
-use crate::{OpError, error::Result};
+use crate::{OpError, Workplace, error::Result};
 
 /// A socket's path must fit 104 bytes on macOS, and 108 on Linux.
 const LONGEST_SOCKET_PATH: usize = 100;
@@ -86,12 +86,49 @@ impl Home {
         )))
     }
 
+    /// Replaces a file of the data folder in one step.
+    pub(crate) fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let mut aside = tempfile::NamedTempFile::new_in(&self.0)?;
+        io::Write::write_all(&mut aside, bytes)?;
+        aside.as_file().sync_all()?;
+        aside.persist(self.0.join(name)).map(drop).map_err(|failed| failed.error)
+    }
+
+    pub(crate) fn note_links(&self, folders: &[PathBuf]) -> io::Result<()> {
+        let listed: Vec<_> = folders.iter().map(|folder| folder.as_os_str().as_bytes()).collect();
+        let listed = listed.join(&0);
+        if fs::read(self.0.join(LINKS)).is_ok_and(|held| held == listed) {
+            return Ok(());
+        }
+        // With no list, a hook asks the node; an old one would mislead it.
+        self.replace(LINKS, &listed).inspect_err(|_| drop(fs::remove_file(self.0.join(LINKS))))
+    }
+
+    /// False if the workplace is surely in no project. It needs no node.
+    pub fn may_link(&self, workplace: &Workplace) -> bool {
+        let Ok(listed) = fs::read(self.0.join(LINKS)) else {
+            return self.0.join(NODE_LOCK).exists();
+        };
+        let is_listed = |folder: &Path| {
+            listed.split(|&byte| byte == 0).any(|linked| linked == folder.as_os_str().as_bytes())
+        };
+        workplace.candidates().any(is_listed)
+    }
+
+    /// A seal on some bytes that only a reader of this data folder can make.
+    pub fn seal(&self, bytes: &[u8]) -> io::Result<String> {
+        let key = blake3::derive_key("malote seal", &fs::read(self.0.join("device.key"))?);
+        Ok(blake3::keyed_hash(&key, bytes).to_string())
+    }
+
     /// Whether a node holds the folder.
     pub fn has_node(&self) -> bool {
         File::open(self.0.join(NODE_LOCK)).is_ok_and(|file| file.try_lock_shared().is_err())
     }
 }
 
+/// The linked folders, between zero bytes, so that a hook elsewhere need not start a node.
+const LINKS: &str = "links";
 /// Held by the node for as long as it runs.
 pub(crate) const NODE_LOCK: &str = "node.lock";
 /// Held by a client while it starts or replaces the node.

@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use crate::{
-    Home, OpError, Profile, SessionId,
+    Home, Language, OpError, Profile, SessionId,
     doors::wire::{self, Build, Hello, Request, Welcome},
     error::Result,
     home::{NODE_LOG, START_LOCK},
@@ -32,6 +32,8 @@ const RETRY: Duration = Duration::from_millis(5);
 /// How long the system has to clear away a process that has exited.
 const REAPING: Duration = Duration::from_millis(100);
 const LONGEST_LOG: u64 = 1 << 20;
+/// Codex sets these for the commands that it confines.
+const SANDBOX_VARIABLES: [&str; 2] = ["CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SANDBOX"];
 
 pub(crate) struct Connection {
     pub read: BufReader<OwnedReadHalf>,
@@ -48,7 +50,16 @@ impl Connection {
 impl Hello {
     pub fn new(folder: &Path, role: Role, profile: Profile, mcp: bool) -> Self {
         let session = SessionId { pid: std::process::id(), nonce: rand::random() };
-        Self { build: Build::current(), folder: folder.into(), role, profile, session, mcp }
+        let language = Language::from_environment().ok().flatten();
+        Self {
+            build: Build::current(),
+            folder: folder.into(),
+            role,
+            profile,
+            session,
+            mcp,
+            language,
+        }
     }
 }
 
@@ -83,6 +94,14 @@ pub(crate) async fn connect_or_start(
     let current = |connection: &Connection| connection.is_as_new_as(hello);
     if let Some(connection) = connect(home, hello).await?.filter(current) {
         return Ok(connection);
+    }
+    // A node started in there would be shut in too, or find no socket to share.
+    if SANDBOX_VARIABLES.iter().any(|name| std::env::var_os(name).is_some()) {
+        return Err(OpError::new(
+            "sandboxed",
+            "Codex's sandbox keeps this command from Malote's node",
+            "Use Malote's MCP tools, which run outside it: get_resume_brief, or find_tools for the rest. `malote run` works here. For `malote resume --apply`, ask to run it outside the sandbox.",
+        ));
     }
     let lock = home.file(START_LOCK)?;
     let _lock = spawn_blocking(move || lock.lock().map(|()| lock))

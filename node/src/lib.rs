@@ -3,6 +3,7 @@
 //! - `features/` and `brief/` hold what Malote knows about tasks, checkpoints and mail.
 //! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
 //! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
+//! - [`worktree`] reads a git checkout: its changes, its snapshot and its hash.
 //! - [`serve_mcp`] offers a client's operations over MCP.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
@@ -21,13 +22,16 @@ mod fit;
 mod home;
 mod index;
 mod input;
+mod language;
 mod launcher;
 mod operation;
 mod page;
 mod reference;
 mod repository;
 mod secrets;
+mod survey;
 mod workplace;
+pub mod worktree;
 
 pub use caller::{Caller, Profile, SessionId};
 pub use client::Client;
@@ -35,14 +39,20 @@ pub use config::Config;
 pub use daemon::run_node;
 pub use doors::mcp::serve_mcp;
 pub use error::OpError;
-pub use features::operations;
+pub use features::{
+    evidence::Run,
+    operations,
+    work::{Activity, Adoption, Moment, PlanItem, Ran},
+};
 pub use home::Home;
 pub use input::MAX_REQUEST_BYTES;
+pub use language::Language;
 pub use launcher::stop_node;
 pub use malote_store::{Role, Timestamp};
 pub use operation::Operation;
 pub use reference::reference;
 pub use repository::Repository;
+pub use secrets::mask;
 pub use workplace::Workplace;
 
 pub use crate::{

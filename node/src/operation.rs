@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     OpError,
     context::{Context, Writing},
-    core::Machine,
+    core::{Machine, Scope},
     error::Result,
     input::{self, Masking},
 };
@@ -25,6 +25,8 @@ pub(crate) type DraftFn =
 pub(crate) type ReplyFn = Box<dyn Fn(&Context<'_>, &[u8]) -> Result<Value> + Send + Sync>;
 pub(crate) type ControlFn =
     Box<dyn Fn(&mut Machine, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+pub(crate) type ActFn =
+    Box<dyn Fn(&mut Machine, Scope, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
 /// Slow work that comes before a write, on another thread.
 pub(crate) type Staging<T> = Box<dyn FnOnce() -> Result<T> + Send>;
 pub(crate) type StageFn = Box<
@@ -45,6 +47,8 @@ pub(crate) enum Handler {
     },
     /// Acts on the node itself, and may wait.
     Control(ControlFn),
+    /// Acts on the node for a caller, and may wait. It masks what it stores by itself.
+    Act(ActFn),
     /// Runs the operation that its arguments name.
     Relay,
 }
@@ -66,13 +70,35 @@ pub(crate) enum Later<T> {
 }
 
 /// What is left to do on the core's thread after a job.
-pub(crate) type Sequel<T> = Box<dyn FnOnce(&mut Machine) -> Result<T> + Send>;
+pub(crate) type Sequel<T> = Box<dyn FnOnce(&mut Machine) -> Result<Later<T>> + Send>;
 
-impl<T> Later<T> {
+impl<T: 'static> Later<T> {
     pub fn job<S: FnOnce(&mut Machine) -> Result<T> + Send + 'static>(
         work: impl FnOnce() -> Result<S> + Send + 'static,
     ) -> Self {
+        Self::chain(|| work().map(|sequel| |machine: &mut Machine| sequel(machine).map(Self::Now)))
+    }
+
+    /// A job whose sequel may go on to wait, or to another job.
+    pub fn chain<S: FnOnce(&mut Machine) -> Result<Self> + Send + 'static>(
+        work: impl FnOnce() -> Result<S> + Send + 'static,
+    ) -> Self {
         Self::Job(Box::new(|| Ok(Box::new(work()?))))
+    }
+}
+
+impl<T: Serialize + 'static> Later<T> {
+    fn into_json(self) -> Result<Later<Value>> {
+        Ok(match self {
+            Self::Now(output) => Later::Now(to_json(output)?),
+            Self::Job(job) => Later::chain(|| {
+                job().map(|sequel| |machine: &mut Machine| sequel(machine)?.into_json())
+            }),
+            Self::Wait(mut poll) => Later::Wait(Box::new(move |machine| match poll(machine)? {
+                Poll::Ready(output) => to_json(output).map(Poll::Ready),
+                Poll::Until(time) => Ok(Poll::Until(time)),
+            })),
+        })
     }
 }
 
@@ -84,6 +110,10 @@ pub struct Operation {
     pub destructive: bool,
     /// Whether the `core` MCP profile lists it.
     pub daily: bool,
+    /// Whether only the `malote` command may call it, as it vouches for what that saw.
+    pub(crate) for_commands: bool,
+    /// Whether the trails that wait to be batched are written first.
+    pub(crate) needs_trails: bool,
     pub(crate) in_project: bool,
     /// What its schema calls the caller's name, if it shows that argument.
     caller_argument: Option<&'static str>,
@@ -129,7 +159,12 @@ impl Operation {
             read_only: role == Role::Observer,
             destructive: false,
             daily: false,
-            in_project: matches!(handler, Handler::Read(_) | Handler::Write { .. }),
+            for_commands: false,
+            needs_trails: false,
+            in_project: matches!(
+                handler,
+                Handler::Read(_) | Handler::Write { .. } | Handler::Act(_)
+            ),
             caller_argument: matches!(handler, Handler::Write { .. }).then_some("agent"),
             handler,
             make_input: input::schema_of::<I>,
@@ -201,20 +236,20 @@ impl Operation {
         act: fn(&mut Machine, I) -> Result<Later<O>>,
     ) -> Self {
         let act: ControlFn = Box::new(move |machine, schema, arguments| {
-            Ok(match act(machine, input::decode(schema, arguments, Masking::Off)?)? {
-                Later::Now(output) => Later::Now(to_json(output)?),
-                Later::Job(job) => Later::job(|| {
-                    job().map(|sequel| |machine: &mut Machine| to_json(sequel(machine)?))
-                }),
-                Later::Wait(mut poll) => {
-                    Later::Wait(Box::new(move |machine| match poll(machine)? {
-                        Poll::Ready(output) => to_json(output).map(Poll::Ready),
-                        Poll::Until(time) => Ok(Poll::Until(time)),
-                    }))
-                }
-            })
+            act(machine, input::decode(schema, arguments, Masking::Off)?)?.into_json()
         });
         Self::new::<I, O>(name, role, Handler::Control(act))
+    }
+
+    pub(crate) fn act<I: Input, O: Output>(
+        name: &'static str,
+        role: Role,
+        act: fn(&mut Machine, Scope, I) -> Result<Later<O>>,
+    ) -> Self {
+        let act: ActFn = Box::new(move |machine, scope, schema, arguments| {
+            act(machine, scope, input::decode(schema, arguments, Masking::Off)?)?.into_json()
+        });
+        Self::new::<I, O>(name, role, Handler::Act(act))
     }
 
     pub(crate) fn relay<I: Input>(name: &'static str) -> Self {
@@ -237,6 +272,14 @@ impl Operation {
         Self { role: Role::Owner, ..self }
     }
 
+    pub(crate) fn for_commands(self) -> Self {
+        Self { for_commands: true, ..self.for_owner() }
+    }
+
+    pub(crate) fn after_trails(self) -> Self {
+        Self { needs_trails: true, ..self }
+    }
+
     pub(crate) fn naming_caller(self, argument: &'static str) -> Self {
         Self { caller_argument: Some(argument), ..self }
     }
@@ -250,7 +293,11 @@ impl Operation {
     }
 
     /// The one role check.
-    pub(crate) fn allow(&self, role: Role) -> Result<()> {
+    pub(crate) fn allow(&self, role: Role, over_mcp: bool) -> Result<()> {
+        if self.for_commands && over_mcp {
+            let message = format!("{} is for the `malote` command alone", self.name);
+            return Err(OpError::new("forbidden", message, "`malote --help` lists the commands."));
+        }
         if role >= self.role {
             return Ok(());
         }

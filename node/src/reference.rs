@@ -18,7 +18,11 @@ pub fn reference() -> String {
 
 fn section(page: &mut String, operation: &Operation) {
     let access = if operation.read_only { "Reads" } else { "Writes" };
-    let profile = if operation.daily { " In the `core` profile." } else { "" };
+    let profile = match (operation.daily, operation.for_commands) {
+        (true, _) => " In the `core` profile.",
+        (_, true) => " Not over MCP.",
+        _ => "",
+    };
     let _ = write!(
         page,
         "\n### {}\n\n{}\n\n{access}; least role `{}`.{profile}\n",

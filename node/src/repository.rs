@@ -1,14 +1,11 @@
 //! What identifies a git repository across its clones. Read-only git.
 
-use std::{
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{OpError, Workplace, error::Result};
+use crate::{OpError, Workplace, error::Result, worktree::Git};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -24,14 +21,11 @@ pub struct Repository {
 impl Repository {
     pub fn at(workplace: &Workplace) -> Result<Self> {
         let Some(root) = &workplace.worktree else { return Ok(Self::default()) };
-        let shallow = git(root, &["rev-parse", "--is-shallow-repository"]).map_err(|cause| {
-            let message = format!("git cannot read {}: {cause}", root.display());
-            OpError::new(
-                "git_failed",
-                message,
-                "Fix that, or run `malote init --new`, which needs no git.",
-            )
-        })? == "true";
+        let shallow =
+            git(root, &["rev-parse", "--is-shallow-repository"]).map_err(|error| OpError {
+                hint: "Fix that, or run `malote init --new`, which needs no git.".into(),
+                ..error
+            })? == "true";
         let remotes = git(root, &["remote"]).unwrap_or_default();
         let remote = remotes.lines().find(|&name| name == "origin").or(remotes.lines().next());
         let url = remote.and_then(|name| git(root, &["remote", "get-url", "--", name]).ok());
@@ -56,14 +50,8 @@ fn root_commit(repository: &Path) -> Option<String> {
     })?
 }
 
-fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
-    let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "--no-replace-objects", "-C"]).arg(folder).args(arguments);
-    // Inside a git hook these would point at another repository.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").stdin(Stdio::null());
-    let output = command.output().map_err(|error| format!("git does not start: {error}"))?;
-    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+    Git::reading(folder).text(arguments)
 }
 
 /// One spelling for the SSH and HTTPS addresses of a repository, with no credentials.

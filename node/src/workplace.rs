@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::worktree::Git;
+
 #[derive(Clone, Debug, Default)]
 pub struct Workplace {
     pub folder: PathBuf,
@@ -35,10 +37,26 @@ impl Workplace {
     }
 }
 
-/// A linked work tree's `.git` is a file that leads, through `commondir`, to the repository.
-fn main_worktree(root: &Path) -> Option<PathBuf> {
+/// Where a `.git` that is a file leads.
+fn pointed_at(root: &Path) -> Option<PathBuf> {
     let pointer = fs::read_to_string(root.join(".git")).ok()?;
-    let private = root.join(pointer.strip_prefix("gitdir:")?.trim());
+    Some(root.join(pointer.strip_prefix("gitdir:")?.trim()))
+}
+
+/// The branch that a work tree is on; none if it is detached, or is no work tree.
+pub(crate) fn branch(root: &Path) -> Option<String> {
+    let head =
+        fs::read_to_string(pointed_at(root).unwrap_or_else(|| root.join(".git")).join("HEAD"));
+    match head.ok()?.strip_prefix("ref: refs/heads/")?.trim() {
+        // The file is a stand-in where refs are kept in tables.
+        ".invalid" => Git::reading(root).branch(),
+        name => Some(name.to_owned()),
+    }
+}
+
+/// A linked work tree leads, through `commondir`, to its repository.
+fn main_worktree(root: &Path) -> Option<PathBuf> {
+    let private = pointed_at(root)?;
     let common = private
         .join(fs::read_to_string(private.join("commondir")).ok()?.trim())
         .canonicalize()

@@ -30,6 +30,10 @@ impl Blobs {
         Self(folder)
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
     pub fn path(&self, blob: BlobId) -> PathBuf {
         self.0.join(blob.to_string())
     }
@@ -60,6 +64,12 @@ impl Blobs {
         }
         let blob = BlobId(partial.hasher.finalize().into());
         partial.finish(blob).map(|()| (blob, size))
+    }
+
+    /// Like `add`, but writes nothing if the blob is here already.
+    pub fn add_bytes(&self, scratch: &str, bytes: &[u8]) -> io::Result<BlobId> {
+        let blob = BlobId(blake3::hash(bytes).into());
+        if self.has(blob) { Ok(blob) } else { self.add(scratch, bytes).map(|(blob, _)| blob) }
     }
 
     fn partial(&self, path: PathBuf) -> io::Result<Partial> {

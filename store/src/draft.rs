@@ -12,6 +12,7 @@ pub struct Draft {
     pub(crate) edits: Vec<(Field, Vec<u8>)>,
     pub(crate) texts: Vec<(Text, RecordId)>,
     pub(crate) blobs: Vec<(BlobId, u64, RecordId)>,
+    pub(crate) lifetime: Option<u32>,
     pub(crate) local_rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     rng: ChaCha20Rng,
 }
@@ -24,6 +25,7 @@ impl Draft {
             edits: Vec::new(),
             texts: Vec::new(),
             blobs: Vec::new(),
+            lifetime: None,
             local_rows: Vec::new(),
             rng,
         }

@@ -3,12 +3,17 @@
 //! An erasure covers every text of a record but those written after it, so it also catches the
 //! revisions that were still on their way. A text that is neither held nor erased is *missing*,
 //! and peers are asked for it: a late erasure may have taken it before its cut arrived.
+//!
+//! Texts and blobs also *lapse*, when their author withdraws them or their lifetime is over. That
+//! is housekeeping, so the file is not rewritten for it.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     BlobId, Cache, Draft, Entry, Fact, Local, Order, RecordId, Result, SpaceId, Table, Text,
-    TextId, View,
+    TextId, Timestamp, View,
     log::{self, Logged},
     rows::Rows,
 };
@@ -17,8 +22,14 @@ use crate::{
 const ERASURES: Table<Order, Cache> = Table::new("erasures");
 /// By text.
 const ERASED_TEXTS: Table<(), Cache> = Table::new("erased");
-/// Has a row in each space with an erasure, so that the others need not look for one.
+/// Has a row in each space with an erasure or a withdrawal, so that the others need not look.
 const ANY: Table<(), Cache> = Table::new("erasing");
+/// By record and the device that withdrew its own texts and blobs from it.
+const WITHDRAWN: Table<(), Cache> = Table::new("withdrawn");
+/// In the device's space, by the end of an entry's lifetime and its log row.
+const EXPIRING: Table<(Timestamp, u64), Cache> = Table::new("expiring");
+/// In the device's space: the time up to which lifetimes have been ended.
+const EXPIRED: Table<Timestamp, Local> = Table::new("expired");
 /// By record and log row.
 const REVISIONS: Table<u64, Cache> = Table::new("revisions");
 /// By text.
@@ -41,6 +52,46 @@ pub struct Erasure {
 
 impl Fact for Erasure {
     const KIND: &'static str = "owner.erased";
+}
+
+/// Drops the texts and blobs that its own device gave these records.
+#[derive(Serialize, Deserialize)]
+pub struct Withdrawal {
+    pub records: Vec<RecordId>,
+}
+
+impl Fact for Withdrawal {
+    const KIND: &'static str = "withdrawn";
+}
+
+/// Whether an entry's lifetime is over. One that is still running is noted for `expire`.
+fn has_expired(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Result<bool> {
+    let Some(seconds) = entry.lifetime else { return Ok(false) };
+    let end = rows.view(entry.space).born(order)? + Duration::from_secs(seconds.into());
+    let expired = rows.view(SpaceId::DEVICE).get(EXPIRED, ())?.is_some_and(|until| end <= until);
+    if expired {
+        rows.remove(SpaceId::DEVICE, EXPIRING, (end, sequence));
+    } else {
+        rows.put(SpaceId::DEVICE, EXPIRING, (end, sequence), &(end, sequence));
+    }
+    Ok(expired)
+}
+
+/// Returns whether any lifetime was over.
+pub(crate) fn expire(rows: &mut Rows, now: Timestamp) -> Result<bool> {
+    let (view, mut over) = (rows.view(SpaceId::DEVICE), Vec::new());
+    for row in view.scan(EXPIRING, ()).values()? {
+        match row? {
+            (end, sequence) if end <= now => over.push(sequence),
+            _ => break,
+        }
+    }
+    // A clock that was once far ahead must not end the lifetimes of later entries.
+    let any = !over.is_empty();
+    if any || view.get(EXPIRED, ())?.is_some_and(|until| until > now) {
+        rows.put(SpaceId::DEVICE, EXPIRED, (), &now);
+    }
+    reconcile_rows(rows, over).map(|()| any)
 }
 
 fn is_erased(
@@ -72,12 +123,21 @@ fn is_erased(
 /// Brings one entry's texts and blobs in line. Returns whether it may want any from peers.
 fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Result<bool> {
     let (space, mut wants) = (entry.space, false);
+    let expired = has_expired(rows, sequence, order, entry)?;
+    let has_lapsed = |rows: &Rows, record: RecordId| -> Result<bool> {
+        let view = rows.view(space);
+        Ok(expired
+            || (view.get(ANY, ())?.is_some()
+                && view.get(WITHDRAWN, (record, entry.device))?.is_some()))
+    };
     for (part, &(text, record)) in (1..).zip(&entry.texts) {
         let erased = is_erased(rows.view(space), record, Some(text), sequence, order)?;
-        match (erased, log::has_text(rows, sequence, part)?) {
+        match (erased || has_lapsed(rows, record)?, log::has_text(rows, sequence, part)?) {
             (true, true) => {
                 log::set_text(rows, sequence, part, None);
-                rows.put(SpaceId::DEVICE, SCRUB, (), &());
+                if erased {
+                    rows.put(SpaceId::DEVICE, SCRUB, (), &());
+                }
             }
             (true, false) => rows.remove(space, MISSING, text),
             (false, false) => {
@@ -88,7 +148,8 @@ fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Res
         }
     }
     for &(blob, size, record) in &entry.blobs {
-        if is_erased(rows.view(space), record, None, sequence, order)? {
+        if has_lapsed(rows, record)? || is_erased(rows.view(space), record, None, sequence, order)?
+        {
             rows.remove(SpaceId::DEVICE, BLOBS, (blob, space, sequence, record));
         } else {
             rows.put(SpaceId::DEVICE, BLOBS, (blob, space, sequence, record), &(blob, size, space));
@@ -139,12 +200,19 @@ pub(crate) fn project(
         reconcile_rows(rows, affected)?;
         changed = true;
     }
+    for record in entry.facts().filter(|_| !late).flat_map(|Withdrawal { records }| records) {
+        rows.put(space, ANY, (), &());
+        rows.put(space, WITHDRAWN, (record, entry.device), &());
+        reconcile_rows(rows, rows.view(space).scan(REVISIONS, record).all()?)?;
+        changed = true;
+    }
     Ok(changed)
 }
 
 /// Before a space is projected again, when an erasure may turn out to be late.
 pub(crate) fn forget(rows: &mut Rows, space: SpaceId) -> Result<()> {
     rows.clear(space, ERASURES)?;
+    rows.clear(space, WITHDRAWN)?;
     rows.clear(space, ERASED_TEXTS)
 }
 
@@ -171,6 +239,11 @@ impl Draft {
     /// Ties a blob, which is already on this device, to a record.
     pub fn blob(&mut self, record: RecordId, blob: BlobId, size: u64) {
         self.blobs.push((blob, size, record));
+    }
+
+    /// Has each device drop the entry's texts and blobs once it is this old.
+    pub fn expire_after(&mut self, lifetime: Duration) {
+        self.lifetime = Some(lifetime.as_secs().try_into().unwrap_or(u32::MAX));
     }
 }
 

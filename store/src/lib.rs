@@ -34,7 +34,7 @@ pub use circle::{Access, Member, Role, Scope};
 pub use codec::{decode, encode};
 pub use document::{Field, FieldValue, Quarantined, Record};
 pub use draft::Draft;
-pub use erasure::Erasure;
+pub use erasure::{Erasure, Withdrawal};
 pub use error::{Error, Refusal, Result};
 pub use folder::Folder;
 pub use id::{BadId, BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId};

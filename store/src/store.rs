@@ -43,6 +43,8 @@ pub struct Store {
     storage: Box<dyn Storage>,
     last_sequence: u64,
     grown: BTreeSet<SpaceId>,
+    /// How much of the unwritten durable rows can wait for the next flush.
+    deferred: usize,
     /// Why the rows in memory cannot be trusted, until they are loaded again.
     fault: Option<String>,
 }
@@ -66,6 +68,7 @@ impl Store {
             storage,
             last_sequence: 0,
             grown: BTreeSet::new(),
+            deferred: 0,
             fault: None,
         };
         store.load()?;
@@ -88,6 +91,16 @@ impl Store {
             self.rows.set(Area::Local, key, value);
         }
         Ok(order)
+    }
+
+    /// Writes a draft's local rows with the next commit or flush, and causes neither. It is for
+    /// what a read leaves behind, which a crash may lose.
+    pub fn defer(&mut self, draft: Draft) {
+        let before = self.rows.unwritten(Area::DURABLE);
+        for (key, value) in draft.local_rows {
+            self.rows.set(Area::Local, key, value);
+        }
+        self.deferred += self.rows.unwritten(Area::DURABLE) - before;
     }
 
     /// Appends an entry that a peer sent for `space`. `Error::Refused` leaves the store as it was.
@@ -128,6 +141,13 @@ impl Store {
         })
     }
 
+    /// Drops the texts and blobs whose lifetime is over.
+    pub fn expire(&mut self, now: Timestamp) -> Result<()> {
+        let any = self.guarded(|store| erasure::expire(&mut store.rows, now))?;
+        self.deriver.wants += u64::from(any);
+        Ok(())
+    }
+
     /// A number that moves whenever the missing texts or the blobs in use may have changed.
     pub fn wants(&self) -> u64 {
         self.deriver.wants
@@ -158,7 +178,9 @@ impl Store {
         let (grown, last) = (std::mem::take(&mut self.grown), self.last_sequence);
         let written = match self.fault.clone() {
             Some(fault) => return self.reload_after(Err(Error::Database(fault))).map(|()| grown),
-            None if self.rows.unwritten(Area::DURABLE) > 0 => self.write_rows(&Area::DURABLE),
+            None if self.rows.unwritten(Area::DURABLE) > self.deferred => {
+                self.write_rows(&Area::DURABLE)
+            }
             None => Ok(()),
         };
         match self.reload_after(written) {
@@ -172,11 +194,11 @@ impl Store {
 
     /// Whether enough derived rows wait in memory that [`Store::flush`] should run now.
     pub fn must_flush(&self) -> bool {
-        self.rows.unwritten(Area::DERIVED) > MOST_UNFLUSHED_BYTES
+        self.rows.unwritten(Area::DERIVED) + self.deferred > MOST_UNFLUSHED_BYTES
     }
 
     pub fn is_flushed(&self) -> bool {
-        self.rows.unwritten(Area::DERIVED) == 0
+        self.rows.unwritten(Area::DERIVED) + self.deferred == 0
     }
 
     /// Writes the derived rows, which shortens the next start. Call it after a commit.
@@ -283,6 +305,7 @@ impl Store {
             change: None,
             texts: draft.texts.iter().map(|(text, record)| (text.id(), *record)).collect(),
             blobs: draft.blobs,
+            lifetime: draft.lifetime,
         };
         view.check_right(&entry, entry.device)?;
         entry.change = self.deriver.documents.edit(&mut self.rows, by.space, draft.edits)?;
@@ -313,7 +336,7 @@ impl Store {
     /// Opens the file, and replays the entries that its derived rows do not cover.
     fn load(&mut self) -> Result<()> {
         self.deriver.documents.discard();
-        (self.rows, self.database) = (Rows::default(), None);
+        (self.rows, self.database, self.deferred) = (Rows::default(), None, 0);
         let database = Database::open(&*self.storage)?;
         let watermark = database.snapshot()?.view(SpaceId::DEVICE).get(WATERMARK, ());
         let covered = match watermark {
@@ -357,8 +380,8 @@ impl Store {
     }
 
     fn write_rows(&mut self, areas: &[Area]) -> Result<()> {
-        let database = open(&self.database)?;
-        database.write(&mut self.rows, areas)
+        self.deferred = 0;
+        open(&self.database)?.write(&mut self.rows, areas)
     }
 }
 

@@ -30,7 +30,7 @@ fn a_busy_brief_has_its_parts_in_order() {
     let is_id = |word: &str| word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     insta::assert_snapshot!(
         brief
-            .split([' ', ',', ':', '\n'])
+            .split([' ', ',', ':', ')', '\n'])
             .filter(|word| is_id(word))
             .fold(brief.clone(), |brief, id| brief.replace(id, "ID"))
     );

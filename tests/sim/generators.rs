@@ -16,9 +16,15 @@ pub struct Generated {
 /// How often an operation is tried, against the others.
 pub fn weight(operation: &str) -> u32 {
     match operation {
-        "create_task" | "claim_task" | "update_task_contract" | "finalize_work" => 14,
+        "create_task"
+        | "claim_task"
+        | "update_task_contract"
+        | "finalize_work"
+        | "record_activity" => 14,
         "send_message" | "save_checkpoint" | "save_work_draft" | "resolve_conflict" => 7,
-        "recover_circle" | "delete_project" | "pause_sync" | "sync_now" | "create_project" => 2,
+        "recover_circle" | "delete_project" | "pause_sync" | "sync_now" | "create_project"
+        | "set_capture" => 2,
+        "unlink_folder" => 1,
         _ => 4,
     }
 }
@@ -97,10 +103,10 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         }
 
         "save_checkpoint" if coin => {
-            json!({ "summary": "Twin", "nextStep": "Twin", "idempotencyKey": one_of(run, &["a", "b"]) })
+            json!({ "summary": "Twin", "nextStep": "Twin", "evidence": [{ "command": "twin", "outcome": "failed" }], "idempotencyKey": one_of(run, &["a", "b"]) })
         }
         "save_checkpoint" => {
-            json!({ "taskId": held(run, &mut agent), "summary": words, "nextStep": words })
+            json!({ "taskId": held(run, &mut agent), "summary": words, "nextStep": words, "evidence": [{ "command": words, "outcome": "passed" }] })
         }
         "finalize_work" => {
             let kind = one_of(run, &["keep_claimed", "release", "declare_blocked", "declare_done"]);
@@ -143,7 +149,41 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             json!({ "text": pick(run, node, "get_inbox", json!({}))["message"]["body"].as_str()? })
         }
 
-        "sync_now" => json!({}),
+        "save_compaction_snapshot" => {
+            json!({ "summary": words, "nextStep": words, "humanSummary": words, "pedidosDoDono": [words], "pendencias": [] })
+        }
+        "redact_checkpoint" | "redact_checkpoint_excerpt" => {
+            let checkpoint = pick(run, node, "list_checkpoints", json!({}));
+            json!({ "checkpointId": checkpoint["id"].as_str()?, "trecho": checkpoint["summary"], "pedidoDoDono": words, "confirmar": true })
+        }
+        "register_evidence_artifacts" => {
+            let artifact =
+                json!({ "path": "pay.rs", "sha256": if coin { "a" } else { "b" }.repeat(64) });
+            json!({ "evidenceId": id(run, "list_evidence", json!({}))?, "artifacts": [artifact] })
+        }
+        "cross_check_evidence" => {
+            json!({ "evidenceId": id(run, "list_evidence", json!({}))?, "note": words })
+        }
+        "record_run" => {
+            json!({ "key": words, "command": words, "exitCode": u8::from(coin), "durationMs": 1, "output": words })
+        }
+        "record_activity" => {
+            let moment = one_of(
+                run,
+                &["start", "request", "tool", "tool", "turn_end", "usage_limit", "end"],
+            );
+            let ran = json!({ "command": words, "failed": coin, "output": words });
+            json!({ "client": agent, "session": few.unwrap_or(0).to_string(), "moment": moment, "text": words, "ran": ran, "files": ["/shop/pay.rs"], "listening": coin })
+        }
+        "take_snapshot" => json!({ "taskId": task(run) }),
+        "record_resume" => {
+            let line = pick(run, node, "list_lines", json!({}));
+            json!({ "lineId": line["id"].as_str()?, "snapshotId": line["snapshot"]["id"], "undone": run.world.rng.random_bool(0.2) })
+        }
+        "set_capture" => {
+            json!({ if coin { "trail" } else { "snapshots" }: one_of(run, &["off", "local", "synced", "synced"]) })
+        }
+        "unlink_folder" | "sync_now" => json!({}),
         "pause_sync" => json!({ "paused": run.world.rng.random_bool(0.3) }),
         "create_ticket" => access(run),
         "join_circle" => {

@@ -1,6 +1,11 @@
 //! Nodes, and the passing of time between them.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock},
+};
 use tempfile::TempDir;
 
 use malote_node::{
@@ -19,6 +24,20 @@ use super::{
 const START: u64 = 1_800_000_000_000;
 /// Longer than the longest backoff, so that all who can connect have.
 const RECONNECTION_SECONDS: u64 = 35;
+
+/// A repository with one new file, which is only read. Its path is in each of its entries, so it
+/// must be the same in every run.
+static WORK_TREE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("simulated-work-tree");
+    if !root.exists() {
+        let made = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        crate::support::git(made.path(), &["init", "--quiet", "--initial-branch=main"]);
+        fs::write(made.path().join("pay.rs"), "fn pay() {}\n").unwrap();
+        // Another process may have been first.
+        let _ = fs::rename(made.path(), &root);
+    }
+    root
+});
 
 pub struct Machine {
     pub name: String,
@@ -107,6 +126,7 @@ impl World {
         let host = Host {
             blobs,
             pid: 0,
+            language: Default::default(),
             network: NetworkMode::Loopback,
             device_name: machine.name.clone(),
             rng: Box::new(ChaCha20Rng::from_rng(&mut self.rng)),
@@ -139,6 +159,7 @@ impl World {
         for output in core.step(now, inputs) {
             match output {
                 Output::Reply { token, reply } => drop(self.replies.insert(token, reply)),
+                Output::Links(_) => {}
                 Output::Job(job) => finished.push(job()),
                 Output::Network(effect) => {
                     self.check_recipient(node, &effect);
@@ -242,7 +263,16 @@ impl World {
             role: Role::Owner,
             mcp: None,
             profile: Profile::Core,
-            workplace: Arc::new(Workplace { folder: "/shop".into(), ..Workplace::default() }),
+            language: None,
+            workplace: Arc::new(match operation {
+                // Only this runs git, which is slow beside all the rest.
+                "take_snapshot" => Workplace {
+                    folder: "/shop".into(),
+                    worktree: Some(WORK_TREE.clone()),
+                    repository: Some("/shop".into()),
+                },
+                _ => Workplace { folder: "/shop".into(), ..Workplace::default() },
+            }),
         });
         let (token, request) = (self.calls, request.unwrap_or(self.calls.into()));
         self.step(

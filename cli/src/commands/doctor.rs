@@ -1,12 +1,13 @@
 //! Checks of the set-up, each with what to do if it fails.
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
 use malote_node::{Repository, Workplace};
 use serde_json::{Value, json};
 
 use super::status::{clock_offset, held_back, presence};
 use crate::{
+    clients::diagnose,
     outcome::{self, Outcome, Result, shown},
     render::{self, BAD, DIM, GOOD, WARN, items, line, paint},
     session::Session,
@@ -37,6 +38,47 @@ impl Report {
 
     fn warn_if(&mut self, bad: bool, name: &str, detail: &str, advice: &str) {
         self.add(name, if bad { "warning" } else { "ok" }, detail, advice);
+    }
+
+    fn clients(&mut self, folder: &Path, recording: &Value) {
+        let found = diagnose(folder);
+        if found.is_empty() {
+            self.add(
+                "clients",
+                "warning",
+                "none was found",
+                "Install one, and run `malote setup`.",
+            );
+        }
+        for found in found {
+            let heard = items(&recording["clients"])
+                .iter()
+                .find(|heard| heard["client"] == found.client.name());
+            let recorded = match heard {
+                Some(heard) => {
+                    Some(format!("last recorded {}", render::ago(&heard["lastRecordedAt"])))
+                }
+                None => found.client.has_hooks().then(|| "has recorded nothing yet".to_owned()),
+            };
+            let detail = [Some(found.detail), found.problem.clone(), recorded]
+                .into_iter()
+                .flatten()
+                .filter(|part| !part.is_empty());
+            self.warn_if(
+                found.problem.is_some(),
+                &format!("client {}", found.client.name()),
+                &detail.collect::<Vec<_>>().join("; "),
+                &found.advice,
+            );
+        }
+        if let fault @ Value::String(_) = &recording["snapshotFault"] {
+            self.add(
+                "snapshots",
+                "warning",
+                &line(fault),
+                "Fix that, and check with `malote snapshot`.",
+            );
+        }
     }
 
     fn node(&mut self, status: &Value) {
@@ -165,6 +207,10 @@ pub async fn run(session: &Session) -> Result {
         ),
         Err(_) => {}
     }
+    report.clients(
+        &session.folder,
+        &session.call("get_recording_status", json!({})).await.unwrap_or_default(),
+    );
     let healthy = report.checks.iter().all(|check| check["status"] != "failure");
     let peers = status.map(|mut status| status["peers"].take()).unwrap_or_default();
     outcome::print(

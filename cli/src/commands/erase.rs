@@ -11,7 +11,8 @@ const MOST_NAMED: usize = 8;
 
 #[derive(Args)]
 pub struct Erase {
-    /// A task, checkpoint, draft, message, handoff or attachment; or a project in the trash
+    /// A task, checkpoint, draft, message, handoff, attachment, run, line of work or snapshot; or
+    /// a project in the trash
     #[arg(required_unless_present = "matching", conflicts_with = "matching")]
     id: Option<String>,
     /// Erase every text and file that contains the text given on standard input
@@ -49,6 +50,7 @@ impl Erase {
             Some(id) => ("erase_record", json!({ "id": id })),
             None => ("erase_matching", json!({ "text": session.secret("Text to erase")? })),
         };
+        session.catch_up().await;
         arguments["dryRun"] = true.into();
         let mut planned = session.call(operation, arguments.clone()).await?;
         planned["dryRun"] = self.dry_run.into();

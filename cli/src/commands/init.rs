@@ -1,9 +1,13 @@
+use std::path::PathBuf;
+
 use clap::Args;
 use malote_node::{Repository, Workplace};
 use serde_json::json;
 
+use super::{scan, setup::Setup};
 use crate::{
-    outcome::{Result, shown},
+    clients::diagnose,
+    outcome::{self, Result, shown},
     render::{BOLD, DIM, id, line, paint},
     session::Session,
 };
@@ -25,11 +29,17 @@ pub struct Init {
     /// Join this project, by id, name or slug
     #[arg(long, value_name = "PROJECT", conflicts_with_all = ["new", "local"])]
     link: Option<String>,
+    /// Make or join the project of every git repository under this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["name", "objective", "new", "link"])]
+    scan: Option<PathBuf>,
 }
 
 impl Init {
     pub async fn run(self, session: &Session) -> Result {
-        let Self { name, objective, new, local, link } = self;
+        let Self { name, objective, new, local, link, scan } = self;
+        if let Some(top) = scan {
+            return scan::run(session, &top, local).await;
+        }
         let edits = name.is_some() || objective.is_some();
         let by_choice = new || local || link.is_some();
         let repository = if by_choice {
@@ -75,17 +85,43 @@ impl Init {
             _ if new => format!("Made project {project}. {random}"),
             _ => format!("Made project {project}. There is no git commit here.\n{random}"),
         };
-        let steps = [
-            ("Connect an agent", "claude mcp add --scope user malote -- malote mcp"),
-            ("Add a task", "malote task add \"What to do\""),
-            ("Pair a device", "malote pair"),
-        ];
-        let next: String = steps
-            .iter()
-            .map(|(step, command)| {
-                format!("  {}{command}\n", paint(DIM, format_args!("{step:18}")))
-            })
-            .collect();
-        shown(linked, format!("{what}\n\n{next}"))
+        let clients = diagnose(&session.folder);
+        let is_set_up = clients.iter().any(|found| found.problem.is_none());
+        // It edits the person's own settings, so only a typed yes will do.
+        if !is_set_up && !clients.is_empty() && session.is_attended() && !session.global.yes {
+            outcome::out(format_args!("{what}\n"));
+            let titles: Vec<_> = clients.iter().map(|found| found.client.title()).collect();
+            return match session
+                .confirm(&format!("Connect {} now, with `malote setup`?", titles.join(", ")))
+            {
+                Ok(()) => Setup::default().run(session),
+                Err(_) => shown(linked, next_steps(false)),
+            };
+        }
+        shown(linked, format!("{what}\n\n{}", next_steps(is_set_up)))
     }
+}
+
+fn next_steps(is_set_up: bool) -> String {
+    let steps = [
+        ("Connect agents", "malote setup"),
+        ("Add a task", "malote task add \"What to do\""),
+        ("Pair a device", "malote pair"),
+    ];
+    steps
+        .iter()
+        .skip(is_set_up.into())
+        .map(|(step, command)| format!("  {}{command}\n", paint(DIM, format_args!("{step:18}"))))
+        .collect()
+}
+
+pub async fn unlink(session: &Session) -> Result {
+    let unlinked = session.call("unlink_folder", json!({})).await?;
+    let (folder, project) = (line(&unlinked["folder"]), &unlinked["project"]);
+    let text = format!(
+        "{folder} is no longer in project {}, and nothing more is recorded there.\nThe project keeps all that it has; `malote init --link {}` joins it again.",
+        paint(BOLD, line(&project["name"])),
+        id(&project["id"])
+    );
+    shown(unlinked, text)
 }

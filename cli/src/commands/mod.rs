@@ -1,5 +1,7 @@
 pub mod attachment;
 pub mod call;
+pub mod capture;
+pub mod carry_on;
 pub mod checkpoint;
 pub mod config;
 pub mod conflicts;
@@ -12,10 +14,14 @@ pub mod log;
 pub mod mail;
 pub mod mcp;
 pub mod node;
+mod now;
 pub mod pair;
 pub mod project;
 pub mod resume;
+pub mod run;
+mod scan;
 pub mod setup;
+pub mod snapshot;
 mod status;
 pub mod sync;
 pub mod task;
@@ -55,6 +61,13 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Init(init) => init.run(session).await,
         Command::Setup(setup) => setup.run(session),
         Command::Resume(resume) => resume.run(session).await,
+        Command::Unlink => init::unlink(session).await,
+        Command::Continue(carry_on) => carry_on.run(session).await,
+        Command::Now => now::now(session).await,
+        Command::Lines => now::lines(session).await,
+        Command::Snapshot(snapshot) => snapshot.run(session).await,
+        Command::Run(run) => run.run(session).await,
+        Command::Capture(capture) => capture.run(session).await,
         Command::Task(task) => task.run(session).await,
         Command::Checkpoint(checkpoint) => checkpoint.run(session).await,
         Command::Send(send) => send.run(session).await,
@@ -77,7 +90,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Config(config) => config.run(session).await,
         Command::Node(node::Node::Start) => node::start(session).await,
         Command::Node(node::Node::Stop) => node::stop(session).await,
-        Command::Node(node::Node::Run { .. }) | Command::Demo => {
+        Command::Node(node::Node::Run { .. }) | Command::Demo | Command::Hook { .. } => {
             unreachable!("these run without a runtime")
         }
     }

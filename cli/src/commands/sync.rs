@@ -30,6 +30,7 @@ impl Sync {
                 },
             );
         }
+        session.catch_up().await;
         let synced = session.call_with_progress("sync_now", json!({})).await?;
         let text = match (joined(&synced["level"]), joined(&synced["unreachable"])) {
             (level, _) if level.is_empty() => {

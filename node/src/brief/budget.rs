@@ -4,6 +4,7 @@
 //! long one cannot crowd out the rest. Long texts go in cut short, and grow as room allows.
 
 use super::quoting::{block, length};
+use crate::{Language, fit, language::say};
 
 /// The room of a minor item's text, before any is left over.
 const MINOR_ROOM: usize = 240;
@@ -45,14 +46,19 @@ impl Item {
         Self { rank: Rank::Vital, ..self }
     }
 
-    fn render(&self, room: usize) -> Placed {
+    fn render(&self, language: Language, room: usize) -> Placed {
         let (below, is_cut) =
             match self.text.as_ref().map(|(text, source)| (block(text, room), source)) {
                 None => (String::new(), false),
                 Some(((quoted, 0), _)) => (quoted + "\n", false),
-                Some(((quoted, rest), source)) => {
-                    (format!("{quoted}…\n  ({rest} more characters: {source})\n"), true)
-                }
+                Some(((quoted, rest), source)) => (
+                    say!(
+                        language,
+                        "{quoted}…\n  ({rest} more characters: {source})\n",
+                        "{quoted}…\n  (mais {rest} caracteres: {source})\n"
+                    ),
+                    true,
+                ),
             };
         Placed { text: format!("- {}\n{below}", self.line), room, is_cut }
     }
@@ -78,10 +84,20 @@ pub(super) struct Section {
 pub(super) struct Outline {
     pub opening: String,
     pub sections: Vec<Section>,
+    pub language: Language,
+    /// The operation that gives it.
+    pub call: &'static str,
+}
+
+pub(super) struct Rendered {
+    pub text: String,
+    /// Whether nothing was cut or left out.
+    pub is_whole: bool,
 }
 
 /// A brief being filled.
 struct Layout<'a> {
+    outline: &'a Outline,
     sections: &'a [Section],
     /// The first items of each section.
     placed: Vec<Vec<Placed>>,
@@ -94,10 +110,22 @@ fn heading(section: &Section) -> String {
 }
 
 impl Outline {
-    /// At most `budget` characters.
-    pub fn render(&self, budget: usize) -> String {
+    /// At most `chars` characters, which weigh at most `bytes`.
+    pub fn render_within(&self, chars: usize, bytes: usize) -> Rendered {
+        let mut chars = chars.min(bytes);
+        loop {
+            let rendered = self.render(chars);
+            match fit::weight(&rendered.text) {
+                weight if weight <= bytes => return rendered,
+                weight => chars = length(&rendered.text).min(chars) * bytes / weight * 19 / 20,
+            }
+        }
+    }
+
+    fn render(&self, budget: usize) -> Rendered {
         let placed = self.sections.iter().map(|_| Vec::new()).collect();
-        let mut layout = Layout { sections: &self.sections, placed, budget, room: 0 };
+        let mut layout =
+            Layout { outline: self, sections: &self.sections, placed, budget, room: 0 };
         let detailed = length(&layout.left_out(true)) <= budget / 5;
         layout.room =
             budget.saturating_sub(length(&self.opening) + length(&layout.left_out(detailed)));
@@ -109,7 +137,10 @@ impl Outline {
         (FIRST_TURNS..turns).for_each(|turn| layout.take_turn(turn, Rank::Minor));
         layout.grow(Rank::Major, budget);
         layout.grow(Rank::Minor, budget);
-        self.opening.clone() + &layout.body() + &layout.left_out(detailed)
+        let left_out = layout.left_out(detailed);
+        let is_whole =
+            left_out.is_empty() && layout.placed.iter().flatten().all(|placed| !placed.is_cut);
+        Rendered { text: self.opening.clone() + &layout.body() + &left_out, is_whole }
     }
 }
 
@@ -122,11 +153,14 @@ impl Layout<'_> {
                 .get(turn)
                 .filter(|item| item.rank <= rank && self.placed[index].len() == turn);
             let Some(item) = next else { continue };
-            let placed = item.render(if item.rank == Rank::Minor {
-                MINOR_ROOM.min(self.budget / 16)
-            } else {
-                self.budget / 8
-            });
+            let placed = item.render(
+                self.outline.language,
+                if item.rank == Rank::Minor {
+                    MINOR_ROOM.min(self.budget / 16)
+                } else {
+                    self.budget / 8
+                },
+            );
             let headed = self
                 .sections
                 .iter()
@@ -153,8 +187,10 @@ impl Layout<'_> {
         cut.sort_by_key(|(item, _)| item.text.as_ref().map(|(text, _)| text.len()));
         for (sharers, (item, placed)) in (1..=cut.len()).rev().zip(cut) {
             // A line break can run a few characters past the room.
-            let longer =
-                item.render(most.min(placed.room + (self.room / sharers).saturating_sub(8)));
+            let longer = item.render(
+                self.outline.language,
+                most.min(placed.room + (self.room / sharers).saturating_sub(8)),
+            );
             if let Some(left) = (self.room + length(&placed.text)).checked_sub(length(&longer.text))
             {
                 (self.room, *placed) = (left, longer);
@@ -180,17 +216,24 @@ impl Layout<'_> {
             (&section.rest, section.total.saturating_sub(placed.len() as u64))
         });
         let missing: Vec<_> = missing.filter(|&(_, count)| count > 0).collect();
+        let Outline { language, call, .. } = *self.outline;
         let list = match detailed {
             true => missing
                 .iter()
                 .map(|((name, call), count)| format!("{name}: {count} ({call})"))
                 .collect::<Vec<_>>()
                 .join("; "),
-            false => format!(
-                "{} items (get_resume_brief with a larger maxChars)",
+            false => say!(
+                language,
+                "{} items ({call} with a larger maxChars)",
+                "{} itens ({call} com maxChars maior)",
                 missing.iter().map(|(_, count)| count).sum::<u64>()
             ),
         };
-        if missing.is_empty() { String::new() } else { format!("\n## Left out\n{list}\n") }
+        if missing.is_empty() {
+            String::new()
+        } else {
+            say!(language, "\n## Left out\n{list}\n", "\n## Ficou de fora\n{list}\n")
+        }
     }
 }

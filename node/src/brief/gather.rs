@@ -1,26 +1,29 @@
 //! Reading what a brief is made of.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
-use malote_store::{RecordId, Role, Timestamp};
+use malote_store::RecordId;
 
-use super::FocusMode;
+use super::{
+    FocusMode,
+    featured::{self, Featured},
+};
 use crate::{
     context::Context,
     error::Result,
     features::{
         checkpoints::{self, Checkpoint},
         conflicts::{self, Conflict},
+        devices::{self, Silent},
         drafts::{self, WorkDraft},
-        history::{self, LogEntry},
+        evidence::{self, Evidence},
+        history::LogEntry,
         mail::{self, Delivery, InboxItem, Message, Newest},
         projects::{self, Project},
         tasks::{self, Overlap, Shelf, Status, Task, TaskRow},
+        work::Line,
     },
 };
-
-/// A device that has been away for longer may hold work that the brief lacks.
-const LATELY: Duration = Duration::from_secs(10 * 60);
 
 /// How many checkpoints back to look for unfinished work.
 const MOST_RECENT: usize = 30;
@@ -62,11 +65,14 @@ pub(super) struct State {
     pub unresolved: Newest<Message>,
     pub drafts: Part<WorkDraft>,
     pub conflicts: Part<Conflict>,
+    /// Only a brief fills it, since reading it counts as having looked.
     pub changes: Part<LogEntry>,
     /// Notices, each with its task.
     pub lost_leases: Vec<(RecordId, String)>,
-    /// Each with when it was last heard from.
-    pub silent_devices: Vec<(String, Option<Timestamp>)>,
+    pub silent_devices: Vec<Silent>,
+    pub evidence: Vec<Evidence>,
+    pub featured: Vec<Featured>,
+    pub other_lines: Part<Line>,
 }
 
 impl State {
@@ -78,11 +84,17 @@ impl State {
             .find(|checkpoint| !checkpoint.contested && !checkpoint.late)
             .or(self.checkpoints.items.first())
     }
+
+    /// As Axon Works picks it: the focus task's, with no fallback; or with no focus, the project's.
+    pub fn checkpoint_in_focus(&self) -> Option<&Checkpoint> {
+        if self.focus.is_some() { self.effective() } else { self.latest_of_project.as_ref() }
+    }
 }
 
 pub(super) fn gather(
     context: &Context<'_>,
     asked: Option<TaskRow>,
+    line: Option<Line>,
     mode: FocusMode,
     most: usize,
 ) -> Result<State> {
@@ -99,7 +111,17 @@ pub(super) fn gather(
     let recent = checkpoints::recent_subjects(view, MOST_RECENT)?;
     let mut unfinished = rows(context, recent.iter().flatten().copied().collect())?;
     unfinished.retain(|task| task.life.status != Status::Done);
+    let (featured, other_lines) =
+        featured::lines(context, line, focus.as_ref().map(|task| task.id), most)?;
+    let left = featured
+        .iter()
+        .map(|featured| &featured.line)
+        .filter(|line| line.status.is_unfinished())
+        .filter_map(|line| line.task_id);
+    let left =
+        rows(context, left.collect())?.into_iter().find(|task| task.life.status != Status::Done);
     let subject = match &focus {
+        None if mode == FocusMode::Auto && left.is_some() && deliveries.open.is_empty() => left,
         None if mode == FocusMode::Auto => likely_subject(context, &deliveries, &recent, &held)?,
         _ => focus.clone(),
     };
@@ -158,12 +180,15 @@ pub(super) fn gather(
         unresolved: mail::unresolved(context, most)?,
         drafts: drafts::of_all_agents(context, subject_id, most)?.into(),
         conflicts: conflicts::open(context, most)?.into(),
-        changes: history::since_last_look(context, most)?.into(),
+        changes: Part { total: 0, items: Vec::new() },
         lost_leases: tasks::lost_leases(context)?
             .into_iter()
             .map(|lost| (lost.task, lost.notice))
             .collect(),
-        silent_devices: silent_devices(context)?,
+        silent_devices: devices::silent(context)?,
+        evidence: evidence::latest(context, subject_id, 2 * most)?,
+        featured,
+        other_lines,
     };
     let delivery = state.effective().and_then(|checkpoint| checkpoint.delivery);
     state.handed_on = delivery.map(|id| mail::delivery_for_sender(context, id)).transpose()?;
@@ -207,15 +232,4 @@ fn rows(context: &Context<'_>, ids: Vec<RecordId>) -> Result<Vec<TaskRow>> {
     ids.into_iter()
         .filter_map(|id| tasks::row(context.view, id).map_err(Into::into).transpose())
         .collect()
-}
-
-fn silent_devices(context: &Context<'_>) -> Result<Vec<(String, Option<Timestamp>)>> {
-    let mut silent = Vec::new();
-    for (member, role) in context.view.sharers(context.device)? {
-        let seen = context.protocol.last_seen(context.store, context.now, member.device)?;
-        if role > Role::Observer && seen.is_none_or(|seen| context.now.since(seen) > LATELY) {
-            silent.push((member.name, seen));
-        }
-    }
-    Ok(silent)
 }

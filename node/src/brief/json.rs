@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::gather::State;
+use super::{featured::Featured, gather::State};
 use crate::{
     context::Context,
     error::Result,
@@ -15,9 +15,11 @@ use crate::{
         checkpoints::Checkpoint,
         conflicts::Conflict,
         drafts::{self, WorkDraft},
+        evidence::Evidence,
         mail::{Delivery, InboxItem, MessageKind, Newest},
         projects::Project,
         tasks::{Overlap, Task},
+        work::Line,
     },
     fit, page,
 };
@@ -44,6 +46,11 @@ pub(super) struct JsonBrief {
     attention: Vec<Attention>,
     conflicts: Vec<Conflict>,
     overlaps: Vec<Overlap>,
+    /// The latest of each command.
+    evidence: Vec<Evidence>,
+    /// Those that the brief tells in full, this work tree's first.
+    lines: Vec<Featured>,
+    other_lines: Vec<Line>,
     /// Malote keeps no records of these six kinds, so they are empty.
     decisions: Vec<Value>,
     charter: Option<Value>,
@@ -141,8 +148,7 @@ impl Cutter {
 
 pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Result<JsonBrief> {
     let of_task = state.effective().filter(|_| state.focus.is_some()).cloned();
-    let latest =
-        if state.focus.is_some() { of_task.clone() } else { state.latest_of_project.clone() };
+    let latest = state.checkpoint_in_focus().cloned();
     let work_draft = drafts::own(context, state.focus.as_ref().map(|task| task.id))?;
     let attention = attention(&state, latest.as_ref());
     let fixed = fit::weight_of(&(
@@ -156,7 +162,7 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
     ));
     let mut cut = Cutter {
         room: context.room().saturating_sub(fixed),
-        lists_left: 9,
+        lists_left: 12,
         omitted: BTreeMap::new(),
     };
     let contested =
@@ -166,6 +172,9 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         overlaps: cut.list("overlaps", 0, state.overlaps)?,
         contested_checkpoints: cut.list("contestedCheckpoints", 0, contested)?,
         conflicts: cut.list("conflicts", state.conflicts.total, state.conflicts.items)?,
+        lines: cut.list("lines", 0, state.featured)?,
+        other_lines: cut.list("otherLines", state.other_lines.total, state.other_lines.items)?,
+        evidence: cut.list("evidence", 0, state.evidence)?,
         work_drafts: cut.list("workDrafts", state.drafts.total, state.drafts.items)?,
         claimed_tasks: cut.list("claimedTasks", state.held.total, state.held.items)?,
         attention: cut.list("attention", 0, attention)?,

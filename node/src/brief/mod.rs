@@ -3,10 +3,14 @@
 //! Every read here is bounded, so a brief costs the same in any history.
 
 mod budget;
+mod envelope;
+mod featured;
 mod gather;
+mod handoff;
 mod json;
 mod markdown;
-mod quoting;
+pub(crate) mod quoting;
+mod sources;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,16 +18,49 @@ use serde::{Deserialize, Serialize};
 pub use quoting::ago;
 
 use crate::{
-    OpError, Operation, Profile, context::Context, error::Result, features::tasks, fit, input::Id,
+    OpError, Operation, Profile,
+    context::Context,
+    error::Result,
+    features::{
+        history, served,
+        tasks::{self, TaskRow},
+        work,
+    },
+    input::Id,
 };
 
 const DEFAULT_CHARS: usize = 8000;
+/// Clients cut what a hook injects at 10,000, and some notices may come before it.
+const HOOK_BYTES: usize = 8800;
 /// How many of each kind of thing are read.
 const MOST_IN_MARKDOWN: usize = 10;
 const MOST_IN_JSON: usize = 50;
 
 pub(crate) fn operations() -> Vec<Operation> {
-    vec![Operation::read("get_resume_brief", get_resume_brief).naming_caller("agent").daily()]
+    let all = [
+        Operation::read("get_resume_brief", get_resume_brief).naming_caller("agent").daily(),
+        Operation::read("compile_context", envelope::compile_context).naming_caller("agent"),
+        Operation::read("get_handoff", handoff::get_handoff),
+    ];
+    all.map(Operation::after_trails).into()
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Focus {
+    /// Defaults to the task that you hold or were handed.
+    task_id: Option<Id>,
+    #[serde(default)]
+    focus_mode: FocusMode,
+}
+
+impl Focus {
+    fn task(&self, context: &Context<'_>) -> Result<Option<TaskRow>> {
+        if self.focus_mode == FocusMode::Project && self.task_id.is_some() {
+            return Err(OpError::invalid("taskId", "cannot be combined with focusMode project"));
+        }
+        self.task_id.as_ref().map(|id| tasks::find(context.view, id, "taskId")).transpose()
+    }
 }
 
 /// Call this first. It tells where the work stands on every device: the task, the last
@@ -31,17 +68,16 @@ pub(crate) fn operations() -> Vec<Operation> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct GetResumeBrief {
-    /// Defaults to the task that you hold or were handed.
-    task_id: Option<Id>,
-    #[serde(default)]
-    focus_mode: FocusMode,
+    #[serde(flatten)]
+    focus: Focus,
+    line_id: Option<String>,
     format: Option<Format>,
     /// Defaults to 8000.
     #[schemars(range(min = 500))]
     max_chars: Option<usize>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum FocusMode {
     #[default]
@@ -63,28 +99,47 @@ enum Brief {
     Markdown(String),
 }
 
+fn write(
+    context: &Context<'_>,
+    by: &str,
+    state: &gather::State,
+    chars: usize,
+    bytes: usize,
+) -> Result<String> {
+    let text = markdown::outline(context, state).render_within(chars, bytes).text;
+    served::note(
+        context,
+        by,
+        &text,
+        state.subject.as_ref().map(|task| task.id),
+        state.effective().map(|checkpoint| checkpoint.id),
+    )?;
+    Ok(text)
+}
+
+pub(crate) fn for_hook(context: &Context<'_>) -> Result<String> {
+    let mut state = gather::gather(context, None, None, FocusMode::Auto, MOST_IN_MARKDOWN)?;
+    state.changes = history::since_last_look(context, MOST_IN_MARKDOWN)?.into();
+    write(context, "hook", &state, DEFAULT_CHARS, HOOK_BYTES)
+}
+
 fn get_resume_brief(context: &Context<'_>, input: GetResumeBrief) -> Result<Brief> {
-    if input.focus_mode == FocusMode::Project && input.task_id.is_some() {
-        return Err(OpError::invalid("taskId", "cannot be combined with focusMode project"));
-    }
-    let asked = input.task_id.map(|id| tasks::find(context.view, &id, "taskId")).transpose()?;
     let by_profile =
         if context.caller.profile == Profile::Core { Format::Markdown } else { Format::Json };
-    let (most, room) = match input.format.unwrap_or(by_profile) {
+    let format = input.format.unwrap_or(by_profile);
+    let (most, room) = match format {
         Format::Markdown => (MOST_IN_MARKDOWN, context.room()),
         Format::Json => (MOST_IN_JSON, context.room() / 2),
     };
-    let state = gather::gather(context, asked, input.focus_mode, most)?;
-    let outline = markdown::outline(context, &state);
-
-    // The door counts bytes, and a character can take several.
-    let mut chars = input.max_chars.unwrap_or(DEFAULT_CHARS).min(room);
-    let mut text = outline.render(chars);
-    while fit::weight(&text) > room {
-        chars = chars * 3 / 4;
-        text = outline.render(chars);
-    }
-    match input.format.unwrap_or(by_profile) {
+    let (task, line) = (
+        input.focus.task(context)?,
+        input.line_id.map(|given| work::find_line(context, &given)).transpose()?,
+    );
+    let mut state = gather::gather(context, task, line, input.focus.focus_mode, most)?;
+    state.changes = history::since_last_look(context, most)?.into();
+    let text =
+        write(context, "get_resume_brief", &state, input.max_chars.unwrap_or(DEFAULT_CHARS), room)?;
+    match format {
         Format::Markdown => Ok(Brief::Markdown(text)),
         Format::Json => Ok(Brief::Json(Box::new(json::brief(context, state, text)?))),
     }

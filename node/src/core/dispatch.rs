@@ -1,16 +1,16 @@
 //! One call, from its name to its result: the checks and arguments that all operations share.
 
-use std::{cell::RefCell, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-use malote_store::{Authorship, Draft, EntryId, Receipt, Refusal, Role, SpaceId, Timestamp};
+use malote_store::{Authorship, EntryId, Receipt, Refusal, Role, SpaceId, Timestamp};
 use serde_json::Value;
 
-use super::{Call, Machine};
+use super::{Call, Machine, Scope};
 use crate::{
-    Caller, OpError, Operation, SessionId,
-    context::{Asides, Context, Writing},
+    OpError, Operation, SessionId,
+    context::Writing,
     error::Result,
-    features::{self, history, projects, tasks, tools::CallTool},
+    features::{self, history, projects, tasks, tools::CallTool, work},
     input::{self, MAX_NAME, Masking},
     operation::{Arguments, DraftFn, Handler, Later, Poll, ReplyFn, Retract},
 };
@@ -27,13 +27,6 @@ const ATTENDANCE_LASTS: Duration = Duration::from_secs(1);
 pub(super) struct Attended {
     who: (Option<SessionId>, Option<PathBuf>, String, bool),
     at: Timestamp,
-}
-
-/// A call's caller, name and project.
-struct Scope {
-    caller: Arc<Caller>,
-    agent: String,
-    space: SpaceId,
 }
 
 fn object(arguments: Value) -> Result<Arguments> {
@@ -70,7 +63,7 @@ fn shared_text(
 }
 
 impl Machine {
-    pub(super) fn dispatch(&mut self, call: Call, notes: &mut Vec<String>) -> Result<Later<Value>> {
+    pub(super) fn dispatch(&mut self, call: Call) -> Result<Later<Value>> {
         let Call { request, caller, .. } = call;
         let (mut operation, mut arguments) =
             (features::operation(&call.operation)?, object(call.arguments)?);
@@ -79,9 +72,13 @@ impl Machine {
             (operation, arguments) =
                 (features::operation(&inner.name)?, object(inner.arguments.into())?);
         }
-        operation.allow(caller.role)?;
+        operation.allow(caller.role, caller.mcp.is_some())?;
+        if operation.needs_trails {
+            work::write_trails(self)?;
+        }
+        let schema = operation.own_schema();
         if let Handler::Control(act) = &operation.handler {
-            return act(self, operation.own_schema(), arguments);
+            return act(self, schema, arguments);
         }
 
         let named = shared_text(operation, &arguments, &CALLER_ARGUMENTS, MAX_NAME)?;
@@ -96,7 +93,10 @@ impl Machine {
             ));
         }
         let mut scope = Scope { caller, agent, space: SpaceId::DEVICE };
-        self.attend(&scope, is_named, notes)?;
+        // Nobody may be there to read what a hook is told, so it says when to attend.
+        if !operation.for_commands {
+            self.attend(&scope, is_named)?;
+        }
         if operation.in_project {
             let given = shared_text(operation, &arguments, &PROJECT_ARGUMENTS, input::MAX_TITLE)?;
             scope.space = projects::resolve(
@@ -107,50 +107,34 @@ impl Machine {
         }
 
         match &operation.handler {
-            Handler::Read(read) => self
-                .within(&scope, notes, |context| read(context, operation.own_schema(), arguments))
-                .map(Later::Now),
+            Handler::Read(read) => {
+                self.consult(scope, move |context| read(context, schema, arguments.clone()))
+            }
+            Handler::Act(act) => act(self, scope, schema, arguments),
             Handler::Write { draft, reply, stage: Some(stage), .. }
                 if self.store.view(scope.space).receipt(request)?.is_none() =>
             {
-                if !self
-                    .store
-                    .view(scope.space)
-                    .may_write_as(self.store.device(), operation.role)?
-                {
-                    return Err(
-                        malote_store::Error::from(Refusal::NoRight(self.store.device())).into()
-                    );
-                }
-                let scratch = Draft::new(&mut self.host.rng).new_id();
-                let staging = self.within(&scope, notes, |context| {
-                    stage(context, scratch, operation.own_schema(), arguments)
-                })?;
-                Ok(Later::job(move || {
+                self.check_writable(scope.space)?;
+                let scratch = self.draft().new_id();
+                let staging =
+                    self.within(&scope, |context| stage(context, scratch, schema, arguments))?;
+                Ok(Later::chain(move || {
                     let prepared = staging()?;
                     Ok(move |machine: &mut Self| {
-                        let (_, subject) = machine.write_once(
-                            operation,
-                            draft,
-                            request,
-                            &mut scope,
-                            prepared,
-                            &mut Vec::new(),
-                        )?;
-                        machine.within(&scope, &mut Vec::new(), |context| reply(context, &subject))
+                        let (_, subject) =
+                            machine.write_once(operation, draft, request, &mut scope, prepared)?;
+                        machine.consult(scope, move |context| reply(context, &subject))
                     })
                 }))
             }
             Handler::Write { draft, reply, racing, .. } => {
                 let (entry, subject) =
-                    self.write_once(operation, draft, request, &mut scope, arguments, notes)?;
+                    self.write_once(operation, draft, request, &mut scope, arguments)?;
                 match entry.zip(*racing) {
                     Some((entry, retract)) => {
                         Ok(await_peers(self.now, scope, entry, subject, reply, retract))
                     }
-                    None => self
-                        .within(&scope, notes, |context| reply(context, &subject))
-                        .map(Later::Now),
+                    None => self.consult(scope, move |context| reply(context, &subject)),
                 }
             }
             Handler::Control(_) | Handler::Relay => {
@@ -159,31 +143,13 @@ impl Machine {
         }
     }
 
-    /// Runs a function that only reads, and then does what it left aside.
-    fn within<T>(
-        &mut self,
-        scope: &Scope,
-        notes: &mut Vec<String>,
-        read: impl FnOnce(&Context<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let asides = RefCell::new(Asides::default());
-        let result = read(&Context {
-            view: self.store.view(scope.space),
-            now: self.now,
-            caller: &scope.caller,
-            agent: &scope.agent,
-            device: self.store.device(),
-            own_name: &self.name,
-            sessions: &self.sessions,
-            store: &self.store,
-            blobs: &self.host.blobs,
-            protocol: &self.protocol,
-            asides: &asides,
-        });
-        let asides = asides.into_inner();
-        notes.extend(asides.notes);
-        asides.cache_writes.into_iter().for_each(|write| write(&mut self.store));
-        result
+    /// Refuses slow work whose entry could not be written.
+    fn check_writable(&self, space: SpaceId) -> Result<()> {
+        let me = self.store.device();
+        if self.store.view(space).may_write_as(me, Role::Collaborator)? {
+            return Ok(());
+        }
+        Err(malote_store::Error::from(Refusal::NoRight(me)).into())
     }
 
     /// Writes the call's entry, unless this request has already. Returns it, and the subject.
@@ -194,14 +160,13 @@ impl Machine {
         request: u128,
         scope: &mut Scope,
         arguments: Arguments,
-        notes: &mut Vec<String>,
     ) -> Result<(Option<EntryId>, Vec<u8>)> {
         if let Some((space, entry, receipt)) = self.store.view(SpaceId::DEVICE).receipt(request)? {
             scope.space = space;
             return Ok((Some(entry), receipt.subject));
         }
-        let mut writing = Writing { draft: Draft::new(&mut self.host.rng), space: scope.space };
-        let subject = self.within(scope, notes, |context| {
+        let mut writing = Writing { draft: self.draft(), space: scope.space };
+        let subject = self.within(scope, |context| {
             draft(context, &mut writing, operation.own_schema(), arguments)
         })?;
         scope.space = writing.space;
@@ -217,7 +182,7 @@ impl Machine {
     }
 
     /// Any call shows that its agent is active.
-    fn attend(&mut self, scope: &Scope, is_named: bool, notes: &mut Vec<String>) -> Result<()> {
+    pub(crate) fn attend(&mut self, scope: &Scope, is_named: bool) -> Result<()> {
         let who = (
             scope.caller.mcp,
             scope.caller.workplace.worktree.clone(),
@@ -230,9 +195,9 @@ impl Machine {
         if scope.caller.role == Role::Observer || self.attended.as_ref().is_some_and(recent) {
             return Ok(());
         }
-        let mut seed = Draft::new(&mut self.host.rng);
+        let mut seed = self.draft();
         for (space, agent, draft) in
-            self.within(scope, notes, |context| tasks::attend(context, is_named, &mut seed))?
+            self.within(scope, |context| tasks::attend(context, is_named, &mut seed))?
         {
             match self.store.write(
                 draft,
@@ -283,21 +248,11 @@ fn await_peers(
         {
             return Ok(Poll::Until(deadline));
         }
-        let result = machine.within(&scope, &mut Vec::new(), |context| reply(context, &subject));
+        let result = machine.within(&scope, |context| reply(context, &subject));
         if result.is_err() {
-            let mut writing =
-                Writing { draft: Draft::new(&mut machine.host.rng), space: scope.space };
-            machine.within(&scope, &mut Vec::new(), |context| {
-                retract(context, &mut writing, &subject)
-            })?;
-            let by = Authorship {
-                space: scope.space,
-                agent: &scope.agent,
-                kind: "retract",
-                time: machine.now,
-                receipt: None,
-            };
-            machine.store.write(writing.draft, by)?;
+            let mut writing = Writing { draft: machine.draft(), space: scope.space };
+            machine.within(&scope, |context| retract(context, &mut writing, &subject))?;
+            machine.write_as(scope.space, &scope.agent, "retract", writing.draft)?;
         }
         result.map(Poll::Ready)
     }))

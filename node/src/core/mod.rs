@@ -5,11 +5,13 @@
 
 mod dispatch;
 mod reply;
+mod scope;
 mod sessions;
 mod upkeep;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
@@ -23,13 +25,19 @@ use serde_json::Value;
 
 use dispatch::Attended;
 pub use reply::Reply;
+pub(crate) use scope::Scope;
 pub(crate) use sessions::Sessions;
 use upkeep::Upkeep;
 
 use crate::{
-    Caller, OpError, SessionId,
+    Caller, Language, OpError, SessionId,
     error::Result,
-    features::{Features, projects::trash, tools::CutResults},
+    features::{
+        Features,
+        projects::{self, trash},
+        tools::CutResults,
+        work::{self, Recorder},
+    },
     operation::{Later, Poll, Sequel, Waiting},
 };
 
@@ -44,6 +52,8 @@ pub struct Host {
     pub network: NetworkMode,
     /// Used if the store has none yet.
     pub device_name: String,
+    /// For callers that choose none.
+    pub language: Language,
     pub rng: Box<dyn Rng + Send>,
     pub blobs: Blobs,
     /// Empty storage for a rebuild.
@@ -84,6 +94,8 @@ pub enum Output {
     /// To be run on another thread. What it returns goes into a later step.
     Job(Box<dyn FnOnce() -> Input + Send>),
     Network(Effect),
+    /// The linked folders: at the start, and before the reply to a call that changes them.
+    Links(Vec<PathBuf>),
 }
 
 /// The parts of a core that operations act on.
@@ -95,12 +107,19 @@ pub(crate) struct Machine {
     pub now: Timestamp,
     pub sessions: Sessions,
     pub cut_results: CutResults,
+    pub recorder: Recorder,
+    /// What the call in hand must be told besides its result.
+    pub notes: Vec<String>,
+    /// Whether the linked folders may have changed since they were last given out.
+    pub relinked: bool,
     attended: Option<Attended>,
 }
 
 /// Where a call's reply goes, and what goes with it.
+#[derive(Default)]
 struct Route {
-    token: u64,
+    /// None for what the node does of its own accord.
+    token: Option<u64>,
     over_mcp: bool,
     notes: Vec<String>,
 }
@@ -123,6 +142,10 @@ pub struct Core {
 }
 
 impl Machine {
+    pub fn draft(&mut self) -> Draft {
+        Draft::new(&mut self.host.rng)
+    }
+
     /// Writes one entry for the person at this device.
     pub fn write(
         &mut self,
@@ -130,13 +153,28 @@ impl Machine {
         kind: &str,
         fill: impl FnOnce(&mut Draft),
     ) -> Result<()> {
-        let mut draft = Draft::new(&mut self.host.rng);
+        let mut draft = self.draft();
         fill(&mut draft);
-        self.store.write(
-            draft,
-            Authorship { space, agent: "operator", kind, time: self.now, receipt: None },
-        )?;
+        self.write_as(space, "operator", kind, draft)
+    }
+
+    pub fn write_as(
+        &mut self,
+        space: SpaceId,
+        agent: &str,
+        kind: &str,
+        draft: Draft,
+    ) -> Result<()> {
+        self.store
+            .write(draft, Authorship { space, agent, kind, time: self.now, receipt: None })?;
         Ok(())
+    }
+
+    /// Writes local rows that are not worth a commit of their own.
+    pub fn defer(&mut self, fill: impl FnOnce(&mut Draft)) {
+        let mut draft = self.draft();
+        fill(&mut draft);
+        self.store.defer(draft);
     }
 
     pub fn write_local(&mut self, fill: impl FnOnce(&mut Draft)) -> Result<()> {
@@ -180,6 +218,9 @@ impl Core {
             now,
             sessions,
             cut_results: CutResults::default(),
+            recorder: Recorder::new(now),
+            notes: Vec::new(),
+            relinked: true,
             attended: None,
         };
         if stored.is_none() {
@@ -208,6 +249,12 @@ impl Core {
             let _ = self.machine.store.commit();
         }
         inputs.into_iter().for_each(|input| self.take(input));
+        match self.machine.contain(work::chores) {
+            Ok(chores) => self
+                .uncommitted
+                .extend(chores.into_iter().map(|chore| (Route::default(), Ok(chore)))),
+            Err(error) => tracing::warn!(%error, "work could not be recorded"),
+        }
         self.commit(&mut outputs);
         if self.poll_waiters() {
             self.commit(&mut outputs);
@@ -220,30 +267,20 @@ impl Core {
         match input {
             Input::Call(call) => {
                 (self.last_call, self.upkeep.last_busy) = (machine.now, machine.now);
-                let mut route = Route {
-                    token: call.token,
+                let route = Route {
+                    token: Some(call.token),
                     over_mcp: call.caller.mcp.is_some(),
                     notes: Vec::new(),
                 };
-                let outcome = machine.contain(|machine| machine.dispatch(call, &mut route.notes));
-                match outcome {
-                    Ok(Later::Wait(poll)) => self.waiters.push(Waiter {
-                        route,
-                        poll,
-                        until: machine.now,
-                        committed: false,
-                    }),
-                    outcome => self.uncommitted.push((route, outcome)),
-                }
+                let outcome = machine.contain(|machine| machine.dispatch(call));
+                self.hold(route, outcome);
             }
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
             Input::Finished(Finished { route, sequel }) => {
                 (self.upkeep.jobs, self.upkeep.littered) = (self.upkeep.jobs - 1, true);
-                self.uncommitted.push((
-                    route,
-                    sequel.and_then(|sequel| machine.contain(sequel)).map(Later::Now),
-                ));
+                let outcome = sequel.and_then(|sequel| machine.contain(sequel));
+                self.hold(route, outcome);
             }
             Input::Network(event) => {
                 self.upkeep.littered |= matches!(event, Event::BlobEnded { .. });
@@ -254,6 +291,17 @@ impl Core {
                     machine.store.distrust(&error.message);
                 }
             }
+        }
+    }
+
+    /// Keeps what a call has come to until the commit.
+    fn hold(&mut self, mut route: Route, outcome: Result<Later<Value>>) {
+        route.notes.append(&mut self.machine.notes);
+        match outcome {
+            Ok(Later::Wait(poll)) => {
+                self.waiters.push(Waiter { route, poll, until: self.machine.now, committed: false })
+            }
+            outcome => self.uncommitted.push((route, outcome)),
         }
     }
 
@@ -271,6 +319,7 @@ impl Core {
         if let Err(error) = &committed {
             tracing::warn!(%error, "a commit failed");
             machine.attended = None;
+            machine.recorder.start_over(machine.now);
             machine.protocol.reset(&mut machine.store, machine.now);
             let failed = self
                 .waiters
@@ -279,9 +328,14 @@ impl Core {
             self.uncommitted.extend(failed);
         }
         self.waiters.iter_mut().for_each(|waiter| waiter.committed = true);
+        if machine.relinked
+            && let Ok(folders) = projects::linked_folders(machine.store.view(SpaceId::DEVICE))
+        {
+            machine.relinked = false;
+            outputs.push(Output::Links(folders));
+        }
 
         for (mut route, outcome) in self.uncommitted.drain(..) {
-            let token = route.token;
             let result = match (&committed, outcome) {
                 (Err(error), _) => {
                     route.notes.clear();
@@ -302,6 +356,7 @@ impl Core {
                 (_, Ok(Later::Wait(_))) => Err(OpError::internal("a wait was taken for a result")),
                 (_, Err(error)) => Err(error),
             };
+            let Some(token) = route.token else { continue };
             let reply = Reply { result, notes: route.notes };
             outputs.push(Output::Reply {
                 token,
@@ -329,7 +384,9 @@ impl Core {
     fn poll_waiters(&mut self) -> bool {
         let any = !self.waiters.is_empty();
         for mut waiter in std::mem::take(&mut self.waiters) {
-            match self.machine.contain(&mut waiter.poll) {
+            let polled = self.machine.contain(&mut waiter.poll);
+            waiter.route.notes.append(&mut self.machine.notes);
+            match polled {
                 Ok(Poll::Until(until)) => self.waiters.push(Waiter { until, ..waiter }),
                 Ok(Poll::Ready(value)) => {
                     self.uncommitted.push((waiter.route, Ok(Later::Now(value))))
@@ -357,6 +414,7 @@ impl Core {
             .iter()
             .map(|waiter| waiter.until)
             .chain(network)
+            .chain(self.machine.recorder.next_look())
             .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 

@@ -1,11 +1,14 @@
-//! What the node does between steps: flushing, scrubbing, sweeping blobs and emptying the trash.
+//! What the node does between steps: flushing, scrubbing, sweeping blobs, and dropping what is old.
 
 use std::{collections::BTreeSet, time::Duration};
 
 use malote_store::{SpaceId, Timestamp};
 
 use super::Machine;
-use crate::{error::Result, features::projects::trash};
+use crate::{
+    error::Result,
+    features::{projects::trash, work},
+};
 
 /// After this much quiet, derived rows are written; after the second, documents are closed.
 const FLUSH_AFTER: Duration = Duration::from_secs(1);
@@ -53,6 +56,8 @@ impl Upkeep {
             self.trash_checked = now;
             let spaces = machine.store.view(SpaceId::DEVICE).spaces()?;
             spaces.iter().try_for_each(|space| trash::purge_if_due(machine, space.id))?;
+            machine.store.expire(now)?;
+            work::prune_old_snapshots(machine)?;
             machine.store.commit()?;
         }
         let quiet = |span| has_passed(span, self.last_busy, now);

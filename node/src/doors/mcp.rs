@@ -52,7 +52,7 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         let listed = |operation: &&Operation| {
             (operation.daily || self.client.profile == Profile::Full)
-                && operation.allow(self.client.role).is_ok()
+                && operation.allow(self.client.role, true).is_ok()
         };
         Ok(ListToolsResult::with_all_items(operations().filter(listed).map(tool).collect()))
     }

@@ -125,6 +125,7 @@ async fn read_requests(
                     role: hello.role,
                     mcp,
                     profile: hello.profile,
+                    language: hello.language,
                     workplace: workplace.clone(),
                 });
                 let request = u128::from(hello.session.nonce) << 64 | u128::from(id);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-use crate::{Profile, Reply, SessionId};
+use crate::{Language, Profile, Reply, SessionId};
 
 /// A binary's age: its version, and then its file's time, which orders builds of one version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub(crate) struct Hello {
     pub profile: Profile,
     pub session: SessionId,
     pub mcp: bool,
+    #[serde(default)]
+    pub language: Option<Language>,
 }
 
 /// The node's first line.

@@ -1,5 +1,7 @@
 //! This device and its peers: their state, syncing with them, and checking the store.
 
+use std::time::Duration;
+
 use malote_store::{DeviceId, Role, SpaceId, Timestamp};
 use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
@@ -8,15 +10,20 @@ use serde::{Deserialize, Serialize};
 use super::{advice, attachments, projects};
 use crate::{
     OpError, Operation,
+    context::Context,
     core::Machine,
     error::Result,
     operation::{Later, Poll},
 };
 
+/// A device that has been away for longer may hold work that this one lacks.
+const LATELY: Duration = Duration::from_secs(10 * 60);
+const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(10);
+
 pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::control("get_status", Role::Observer, get_status),
-        Operation::control("sync_now", Role::Collaborator, sync_now),
+        Operation::control("sync_now", Role::Collaborator, sync_now).after_trails(),
         Operation::control("pause_sync", Role::Owner, pause_sync),
         Operation::control("verify_store", Role::Observer, verify_store).for_owner(),
     ]
@@ -233,13 +240,20 @@ pub(super) fn check_levelled(machine: &Machine, outcome: &Levelled) -> Result<()
 
 fn sync_now(machine: &mut Machine, _: SyncNow) -> Result<Later<Synced>> {
     machine.protocol.recount_blobs();
-    let mut wait = machine.protocol.level(&machine.store, machine.now, None)?;
+    machine.hurry_snapshots()?;
+    let (deadline, mut wait) = (machine.now + SNAPSHOT_PATIENCE, None);
     Ok(Later::Wait(Box::new(move |machine| {
         if machine.protocol.is_paused() {
             return Err(sync_paused());
         }
-        let Some(outcome) = machine.protocol.levelled(&machine.store, machine.now, &mut wait)?
-        else {
+        let wait = match (&mut wait, machine.await_snapshots(deadline)) {
+            (Some(wait), _) => wait,
+            (None, Some(until)) => return Ok(Poll::Until(until)),
+            (wait, None) => {
+                wait.insert(machine.protocol.level(&machine.store, machine.now, None)?)
+            }
+        };
+        let Some(outcome) = machine.protocol.levelled(&machine.store, machine.now, wait)? else {
             return Ok(Poll::Until(wait.next_wake(machine.now)));
         };
         check_levelled(machine, &outcome)?;
@@ -322,4 +336,23 @@ fn verify_store(machine: &mut Machine, _: VerifyStore) -> Result<Later<Verified>
         }
         Ok(|_: &mut Machine| Ok(verified))
     }))
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Silent {
+    pub name: String,
+    pub last_seen: Option<Timestamp>,
+}
+
+/// The devices that can write in the context's space, and have not been heard from lately.
+pub(crate) fn silent(context: &Context<'_>) -> Result<Vec<Silent>> {
+    let mut silent = Vec::new();
+    for (member, role) in context.view.sharers(context.device)? {
+        let last_seen = context.protocol.last_seen(context.store, context.now, member.device)?;
+        if role > Role::Observer && last_seen.is_none_or(|seen| context.now.since(seen) > LATELY) {
+            silent.push(Silent { name: member.name, last_seen });
+        }
+    }
+    Ok(silent)
 }

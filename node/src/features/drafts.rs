@@ -139,9 +139,15 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let language = context.language;
     Ok(entry.facts::<Saved>().next().map(|saved| {
-        if saved.notes.is_some() { "saved a draft" } else { "discarded a draft" }.to_owned()
+        if saved.notes.is_some() {
+            language.pick("saved a draft", "salvou um rascunho")
+        } else {
+            language.pick("discarded a draft", "descartou um rascunho")
+        }
+        .to_owned()
     }))
 }
 

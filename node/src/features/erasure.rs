@@ -12,9 +12,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::projects::{self, trash};
+use super::{
+    projects::{self, trash},
+    work,
+};
 use crate::{
-    OpError, Operation, context::Context, core::Machine, error::Result, input::Id, operation::Later,
+    OpError, Operation, context::Context, core::Machine, error::Result, input::Id, language::say,
+    operation::Later,
 };
 
 const SHORTEST_MATCH: usize = 4;
@@ -23,19 +27,36 @@ const MOST_IN_ENTRY: usize = 5000;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::control("erase_record", Role::Owner, erase_record).destructive(),
-        Operation::control("erase_matching", Role::Owner, erase_matching).destructive(),
+        Operation::control("erase_record", Role::Owner, erase_record).destructive().after_trails(),
+        Operation::control("erase_matching", Role::Owner, erase_matching)
+            .destructive()
+            .after_trails(),
     ]
 }
 
-pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let language = context.language;
     let erased = entry.facts::<Erasure>().next().map(|erasure| match &erasure.records[..] {
-        _ if erasure.everything => "erased everything".to_owned(),
-        [record] if erasure.texts.is_empty() => format!("erased {record:.8}"),
-        records => format!("erased {} texts and files", records.len() + erasure.texts.len()),
+        _ if erasure.everything => language.pick("erased everything", "apagou tudo").to_owned(),
+        [record] if erasure.texts.is_empty() => {
+            say!(language, "erased {record:.8}", "apagou {record:.8}")
+        }
+        records => say!(
+            language,
+            "erased {} texts and files",
+            "apagou {} textos e arquivos",
+            records.len() + erasure.texts.len()
+        ),
     });
     Ok(erased.or_else(|| {
-        (entry.kind == "cut").then(|| "marked where a device's right to write ends".to_owned())
+        (entry.kind == "cut").then(|| {
+            language
+                .pick(
+                    "marked where a device's right to write ends",
+                    "marcou onde termina o direito de escrita de um dispositivo",
+                )
+                .to_owned()
+        })
     }))
 }
 
@@ -108,7 +129,8 @@ fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased>
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct EraseRecord {
-    /// Of a task, checkpoint, draft, message, handoff, attachment or project, in any project.
+    /// Of a task, checkpoint, draft, message, handoff, attachment, run, line of work, snapshot or
+    /// project, in any project.
     id: Id,
     /// Only say what would be erased.
     #[serde(default)]
@@ -130,11 +152,23 @@ fn erase_record(machine: &mut Machine, input: EraseRecord) -> Result<Later<Erase
                 .extend(Some((project, record?)).filter(|(_, record)| input.id.matches(&record.0)));
         }
     }
+    let all = found.clone();
+    found.retain(|&(space, record)| {
+        !all.iter().any(|&(project, twin)| twin == record && work::private_space(project) == space)
+    });
     let (project, record) = input.id.only(found.into_iter().collect(), "id", "list_entries")?;
     let everything = record.0 == project.0 && trash::is_deleted(view.of(project))?;
     let erasure = Erasure { records: vec![record], texts: Vec::new(), everything };
-    carry_out(machine, Plan::from([(project, (erasure, [record].into()))]), input.dry_run)
-        .map(Later::Now)
+    let mut plan = Plan::from([(project, (erasure, [record].into()))]);
+    let private = work::private_space(project);
+    // What stayed on this device of a line, or of a project in the trash, goes too.
+    if view.of(private).records_from(if everything { &[] } else { &record.0 })?.next().is_some() {
+        plan.insert(
+            private,
+            (Erasure { records: vec![record], texts: Vec::new(), everything }, BTreeSet::new()),
+        );
+    }
+    carry_out(machine, plan, input.dry_run).map(Later::Now)
 }
 
 /// Erase every text and attached file that contains a given text, exactly, in all projects and on

@@ -4,7 +4,9 @@ use malote_store::{Cache, Clock, Entry, EntryId, Table, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{attachments, checkpoints, conflicts, drafts, erasure, mail, projects, tasks};
+use super::{
+    attachments, checkpoints, conflicts, drafts, erasure, evidence, mail, projects, tasks, work,
+};
 use crate::{
     Operation,
     context::Context,
@@ -17,12 +19,12 @@ use crate::{
 const LOOKED: Table<Clock, Cache> = Table::new("brief.looked");
 const LONGEST_SUMMARY: usize = 300;
 /// How far back the brief looks for what an agent has not seen.
-const MOST_SCANNED: usize = 40;
+const MOST_SCANNED: usize = 200;
 /// The kind of the entries in which the node renews a lease.
 pub(crate) const RENEWAL: &str = "renew_lease";
 
 pub(super) fn operations() -> Vec<Operation> {
-    vec![Operation::read("list_entries", list_entries)]
+    vec![Operation::read("list_entries", list_entries).after_trails()]
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,6 +51,8 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
         drafts::describe,
         checkpoints::describe,
         attachments::describe,
+        evidence::describe,
+        work::describe,
         erasure::describe,
     ] {
         parts.extend(describe(context, &entry)?);
@@ -99,6 +103,7 @@ pub(crate) fn since_last_look(context: &Context<'_>, most: usize) -> Result<(u64
         if !view.within(looked, view.order_of(id)?)? {
             unread -= 1;
             if entry.kind != RENEWAL
+                && !work::is_routine(&entry)
                 && (entry.device, entry.agent.as_str()) != (context.device, context.agent)
             {
                 news.push(show(context, (id, entry))?);
@@ -107,7 +112,10 @@ pub(crate) fn since_last_look(context: &Context<'_>, most: usize) -> Result<(u64
     }
     if looked.is_none_or(|looked| !looked.covers(&held)) {
         let (project, agent) = (view.space(), context.agent.to_owned());
-        context.afterwards(move |store| store.cache(project, LOOKED, agent, &held));
+        context.afterwards(move |machine| {
+            machine.store.cache(project, LOOKED, agent, &held);
+            Ok(())
+        });
     }
     Ok((unread + news.len() as u64, news))
 }

@@ -5,15 +5,18 @@ mod attachments;
 pub(crate) mod checkpoints;
 mod circle;
 pub(crate) mod conflicts;
-mod devices;
+pub(crate) mod devices;
 pub(crate) mod drafts;
 mod erasure;
+pub(crate) mod evidence;
 pub(crate) mod history;
 pub(crate) mod mail;
 mod pairing;
 pub(crate) mod projects;
+pub(crate) mod served;
 pub(crate) mod tasks;
 pub(crate) mod tools;
+pub(crate) mod work;
 
 use std::sync::LazyLock;
 
@@ -22,7 +25,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 1;
+const PROJECTION_VERSION: u32 = 2;
 
 /// The folds of all features.
 pub(crate) struct Features;
@@ -45,6 +48,8 @@ impl Projector for Features {
             mail::fold,
             conflicts::fold,
             attachments::fold,
+            evidence::fold,
+            work::fold,
         ];
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
@@ -53,10 +58,12 @@ impl Projector for Features {
 /// The table of operations, under the headings of the reference page.
 static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
     vec![
-        ("The brief", crate::brief::operations()),
+        ("The brief", crate::brief::operations().into_iter().chain(served::operations()).collect()),
         ("Projects", projects::operations()),
         ("Tasks and leases", tasks::operations()),
         ("Checkpoints", checkpoints::operations()),
+        ("Evidence", evidence::operations()),
+        ("Lines of work", work::operations()),
         ("Drafts", drafts::operations()),
         ("Messages and handoffs", mail::operations()),
         ("Attachments", attachments::operations()),

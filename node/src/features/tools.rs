@@ -71,8 +71,9 @@ fn find_tools(context: &Context<'_>, input: FindTools) -> Result<Page<Tool>> {
         let words = wanted.iter().zip(&rarity).map(|(word, rarity)| weight(word) * rarity);
         if operation.name == query { usize::MAX } else { words.sum() }
     };
-    let allowed =
-        super::operations().filter(|operation| operation.allow(context.caller.role).is_ok());
+    let allowed = super::operations().filter(|operation| {
+        operation.allow(context.caller.role, context.caller.mcp.is_some()).is_ok()
+    });
     let mut found: Vec<_> = allowed.map(|operation| (score(operation), operation)).collect();
     if !query.is_empty() {
         found.retain(|&(score, _)| score > 0);

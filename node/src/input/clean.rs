@@ -44,6 +44,10 @@ pub(crate) fn check_depth(arguments: &Value) -> Result<()> {
 }
 
 fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Result<Value> {
+    // A structure that the `malote` command made, which holds no text that a person typed.
+    if schema["x-opaque"] == true {
+        return Ok(value);
+    }
     let expected = schema["type"].as_str().unwrap_or_default();
     let value = match value {
         Value::String(text) if expected != "string" => {
@@ -88,7 +92,8 @@ fn clean_object(
     };
     let mut cleaned = Map::new();
     for (name, property) in properties {
-        match given.swap_remove(name) {
+        let alias = property["x-alias"].as_str().and_then(|alias| given.swap_remove(alias));
+        match given.swap_remove(name).or(alias) {
             Some(Value::Null) if property["x-null"] == true => {
                 drop(cleaned.insert(name.clone(), Value::Null))
             }
@@ -124,7 +129,11 @@ fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -
     let cleaned =
         clean_text(text, field, schema["maxLength"].as_u64().map(|most| most as usize), masking)?;
     // A file's content keeps the space around it.
-    Ok(if schema["x-exact"] == true { secrets::mask(text).into_owned() } else { cleaned })
+    Ok(match (schema["x-exact"] == true, masking) {
+        (false, _) => cleaned,
+        (true, Masking::On(_)) => secrets::mask(text).into_owned(),
+        (true, Masking::Off) => text.to_owned(),
+    })
 }
 
 /// A name: one line, with no secret in it.

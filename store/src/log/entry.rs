@@ -35,6 +35,9 @@ pub struct Entry {
     /// Each with its size and its record.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) blobs: Vec<(BlobId, u64, RecordId)>,
+    /// The seconds after which each device drops its texts and blobs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) lifetime: Option<u32>,
 }
 
 /// Something that happened. It holds no text that a user typed, only `Prose` that names some.

@@ -86,6 +86,10 @@ impl Protocol {
         }
     }
 
+    pub fn is_fetching(&self) -> bool {
+        !self.transfers.fetching.is_empty()
+    }
+
     /// Looks again at which blobs are on disk, as one may have been deleted or found damaged.
     pub fn recount_blobs(&mut self) {
         self.transfers.read_at = None;

@@ -22,6 +22,7 @@ use crate::{
     error::Result,
     index::TaskLists,
     input::{Id, MAX_TITLE},
+    language::say,
     operation::Staging,
     page::{Page, Paging},
     secrets,
@@ -97,7 +98,13 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
         .facts::<Attached>()
         .next()
         .map(|attached| {
-            Ok(format!("attached {:.8} {}", attached.id, label(context, &attached)?.name))
+            Ok(say!(
+                context.language,
+                "attached {:.8} {}",
+                "anexou {:.8} {}",
+                attached.id,
+                label(context, &attached)?.name
+            ))
         })
         .transpose()
 }

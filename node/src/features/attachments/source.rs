@@ -3,29 +3,13 @@
 use std::{
     fs::File,
     io::{self, Cursor, ErrorKind, Read},
-    path::{Component, Path},
 };
 
 use data_encoding::HEXLOWER;
 use malote_store::{BlobId, Blobs, MAX_BLOB_BYTES, Role};
 use sha2::{Digest, Sha256};
 
-use crate::{OpError, context::Context, error::Result, features::projects};
-
-const SECRET_FOLDERS: [&str; 5] = [".git", ".ssh", ".gnupg", ".aws", ".env"];
-const SECRET_FILES: [&str; 8] = [
-    ".npmrc",
-    ".pypirc",
-    ".netrc",
-    ".htpasswd",
-    "credentials",
-    "credentials.json",
-    "passwd",
-    "shadow",
-];
-const SECRET_STARTS: [&str; 6] =
-    [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "service-account"];
-const SECRET_ENDINGS: [&str; 4] = [".pem", ".key", ".pfx", ".p12"];
+use crate::{OpError, context::Context, error::Result, features::projects, secrets};
 
 pub(super) type Source = Box<dyn Read + Send>;
 
@@ -38,19 +22,6 @@ fn too_large() -> OpError {
         "path",
         format!("names a file over the limit of {MAX_BLOB_BYTES} bytes (256 MB)"),
     )
-}
-
-/// A file is stored as it is, with nothing masked, so one that looks like a secret is refused.
-fn looks_secret(path: &Path) -> bool {
-    let mut parts = path
-        .components()
-        .filter(|part| matches!(part, Component::Normal(_)))
-        .map(|part| part.as_os_str().to_string_lossy().to_lowercase());
-    let name = parts.next_back().unwrap_or_default();
-    SECRET_FILES.contains(&name.as_str())
-        || SECRET_STARTS.iter().any(|start| name.starts_with(start))
-        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || parts.chain([name]).any(|part| SECRET_FOLDERS.contains(&part.as_str()))
 }
 
 /// An agent reaches only the files of the folder that it works in, if the person linked that.
@@ -69,7 +40,8 @@ pub(super) fn file(context: &Context<'_>, given: &str) -> Result<Source> {
             "Copy the file there, or send its content.",
         ));
     }
-    if looks_secret(inside.unwrap_or(&path)) {
+    // A file is stored as it is, with nothing masked.
+    if secrets::files::has_secret_name(inside.unwrap_or(&path)) {
         return Err(OpError::invalid("path", "names a file of a kind that holds credentials"));
     }
     let metadata = path.metadata().map_err(unreadable)?;

@@ -1,6 +1,8 @@
-//! Checkpoints: what was done and what comes next. They never change, and merge as a union.
+//! Checkpoints: what was done and what comes next. They merge as a union, and change only when
+//! the owner has words taken out.
 
 mod operations;
+mod redaction;
 
 use malote_store::{
     Applied, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
@@ -11,12 +13,14 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use operations::operations;
 
-use super::tasks;
+use super::{evidence, tasks};
 use crate::{
+    Language,
     context::{Context, ERASED},
     error::Result,
     index::TaskLists,
     input::Id,
+    language::say,
 };
 
 /// By id.
@@ -35,6 +39,9 @@ pub(crate) struct Saved {
     key: Option<RecordId>,
     revision: u64,
     report: Prose<Report>,
+    /// How many pieces of evidence the report has.
+    #[serde(default)]
+    pub checks: u32,
     /// What `finalize_work` did besides, for the reply to a repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     delivery: Option<RecordId>,
@@ -67,6 +74,40 @@ struct Report {
     /// Checks that you ran.
     #[serde(default)]
     evidence: Vec<Check>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    extras: Option<Extras>,
+}
+
+/// What an agent notes before its context is compacted.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Extras {
+    /// What the owner asked for; also called ownerRequests.
+    #[schemars(extend("x-alias" = "ownerRequests"))]
+    pub pedidos_do_dono: Vec<String>,
+    /// What is left to do; also called pendingWork.
+    #[schemars(extend("x-alias" = "pendingWork"))]
+    pub pendencias: Vec<String>,
+    /// Also called openQuestions.
+    #[serde(default)]
+    #[schemars(extend("x-alias" = "openQuestions"))]
+    pub perguntas_abertas: Vec<String>,
+    /// Also called filesTouched.
+    #[serde(default)]
+    #[schemars(extend("x-alias" = "filesTouched"))]
+    pub arquivos_mexidos: Vec<String>,
+}
+
+impl Extras {
+    fn lists(&mut self) -> [&mut Vec<String>; 4] {
+        [
+            &mut self.pedidos_do_dono,
+            &mut self.pendencias,
+            &mut self.perguntas_abertas,
+            &mut self.arquivos_mexidos,
+        ]
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -78,7 +119,7 @@ pub(crate) struct Check {
     pub details: String,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Outcome {
     Passed,
@@ -86,8 +127,19 @@ pub(crate) enum Outcome {
     NotRun,
 }
 
+impl Outcome {
+    pub fn word(self, language: Language) -> &'static str {
+        match self {
+            Self::Passed => language.pick("passed", "passou"),
+            Self::Failed => language.pick("FAILED", "FALHOU"),
+            Self::NotRun => language.pick("not run", "não executado"),
+        }
+    }
+}
+
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct Evidence {
+    id: RecordId,
     #[serde(flatten)]
     pub check: Check,
     /// Always `agent_report`: Malote did not see it run.
@@ -109,6 +161,11 @@ pub(crate) struct Checkpoint {
     pub blockers: Vec<String>,
     pub decisions: Vec<String>,
     pub evidence: Vec<Evidence>,
+    /// `compactacao`, for one that was saved before a compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extras: Option<Extras>,
     revision: u64,
     pub created_at: Timestamp,
     /// Whether it was made under a lease that a concurrent claim overrode.
@@ -122,6 +179,7 @@ pub(crate) struct Checkpoint {
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
     let order = applied.origin.order;
+    redaction::fold(state, applied);
     for saved in applied.entry.facts::<Saved>() {
         if let Some(key) = saved.key {
             state.put(KEYS, key, &());
@@ -138,6 +196,14 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
 }
 
 pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    if let Some(redaction::Redacted { checkpoint, request, .. }) = entry.facts().next() {
+        return Ok(Some(say!(
+            context.language,
+            "redacted checkpoint {checkpoint:.8}: {}",
+            "apagou texto do checkpoint {checkpoint:.8}: {}",
+            context.text(request)?
+        )));
+    }
     let Some(saved) = entry.facts::<Saved>().next() else { return Ok(None) };
     Ok(Some(format!("checkpoint: {}", report(context, &saved)?.summary)))
 }
@@ -152,11 +218,18 @@ pub(crate) fn find(view: View<'_>, id: &Id) -> Result<CheckpointRow> {
 }
 
 fn report(context: &Context<'_>, saved: &Saved) -> Result<Report> {
-    context.read_or(saved.report, || Report {
+    let redacted = context.view.scan(redaction::REDACTIONS, saved.id).backwards().first()?;
+    context.read_or(redacted.unwrap_or(saved.report), || Report {
         summary: ERASED.into(),
         next_step: ERASED.into(),
         ..Report::default()
     })
+}
+
+/// One of a checkpoint's pieces of evidence; none if it was erased.
+pub(crate) fn check(context: &Context<'_>, id: RecordId, position: u32) -> Result<Option<Check>> {
+    let saved = context.view.require(CHECKPOINTS, id)?.saved;
+    Ok(report(context, &saved)?.evidence.into_iter().nth(position as usize))
 }
 
 pub(crate) fn get(context: &Context<'_>, id: RecordId) -> Result<Option<Checkpoint>> {
@@ -187,11 +260,16 @@ fn show(
         next_step: report.next_step,
         blockers: report.blockers,
         decisions: report.decisions,
-        evidence: report
-            .evidence
-            .into_iter()
-            .map(|check| Evidence { check, provenance: "agent_report" })
+        evidence: (0..)
+            .zip(report.evidence)
+            .map(|(position, check)| Evidence {
+                id: evidence::id_of(saved.id, position),
+                check,
+                provenance: "agent_report",
+            })
             .collect(),
+        kind: report.extras.as_ref().map(|_| "compactacao"),
+        extras: report.extras,
         revision: saved.revision,
         created_at: origin.time,
         late: context.view.is_late(origin.order)?,

@@ -2,7 +2,10 @@ use malote_store::RecordId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CHECKPOINTS, Checkpoint, KEYS, LISTS, Report, Saved, find, revision, show, show_id};
+use super::{
+    CHECKPOINTS, Checkpoint, Extras, KEYS, LISTS, Report, Saved, find, redaction, revision, show,
+    show_id,
+};
 use crate::{
     OpError, Operation,
     context::{Context, Writing},
@@ -11,6 +14,7 @@ use crate::{
         drafts,
         mail::{self, Address, Delivery},
         tasks::{self, Task, TaskRow, Transition, TransitionKind},
+        work,
     },
     input::Id,
     page::{Page, Paging},
@@ -20,8 +24,17 @@ pub(crate) fn operations() -> Vec<Operation> {
     vec![
         Operation::write("save_checkpoint", save_checkpoint, show_id).daily(),
         Operation::write("finalize_work", finalize_work, finalized).daily(),
+        Operation::write("save_compaction_snapshot", save_compaction_snapshot, show_id),
         Operation::read("list_checkpoints", list_checkpoints),
         Operation::read("get_checkpoint", get_checkpoint),
+        Operation::write("redact_checkpoint_excerpt", redaction::redact_excerpt, |_, done| {
+            Ok(done)
+        })
+        .for_owner()
+        .destructive(),
+        Operation::write("redact_checkpoint", redaction::redact_whole, |_, done| Ok(done))
+            .for_owner()
+            .destructive(),
     ]
 }
 
@@ -112,6 +125,8 @@ impl Pending {
             transition
                 .map_or(Ok(()), |transition| transition.draft(context, writing, task, claim, id))?;
         }
+        work::want_snapshot(context, task.as_ref().map(|task| task.id), transition.is_some())?;
+        let checks = report.evidence.len() as u32;
         let (report, revision) = (writing.text(id, &report), revision(context.view)? + 1);
         writing.fact(&Saved {
             id,
@@ -120,6 +135,7 @@ impl Pending {
             key,
             revision,
             report,
+            checks,
             delivery,
         });
         Ok(id)
@@ -141,6 +157,56 @@ fn save_checkpoint(
             }
             pending.draft(context, writing, None, None)
         }
+    }
+}
+
+/// Save what must outlive a compaction of your context: the owner's requests, the pending work,
+/// the open questions and the files touched. It is a checkpoint on no task.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SaveCompactionSnapshot {
+    summary: String,
+    next_step: String,
+    /// In plain words, for the project's owner.
+    human_summary: String,
+    #[serde(default)]
+    decisions: Vec<String>,
+    #[serde(flatten)]
+    extras: Extras,
+    #[schemars(length(max = 1000), extend("x-verbatim" = true))]
+    idempotency_key: Option<String>,
+    expected_revision: Option<u64>,
+}
+
+fn save_compaction_snapshot(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: SaveCompactionSnapshot,
+) -> Result<RecordId> {
+    let SaveCompactionSnapshot {
+        summary,
+        next_step,
+        human_summary,
+        decisions,
+        extras,
+        idempotency_key,
+        expected_revision,
+    } = input;
+    let report = Report {
+        summary,
+        next_step,
+        human_summary: Some(human_summary),
+        decisions,
+        extras: Some(extras),
+        ..Report::default()
+    };
+    match (SaveCheckpoint { task_id: None, report, idempotency_key, expected_revision }).prepare(
+        context,
+        writing,
+        &(),
+    )? {
+        Prepared::Repeat(id) => Ok(id),
+        Prepared::New(pending) => pending.draft(context, writing, None, None),
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub(super) use operations::operations;
 pub(crate) use operations::{Conflict, open};
 
-use crate::context::Context;
+use crate::{context::Context, language::say};
 
 /// By entity, kind and slot.
 const OPEN: Table<ConflictRow> = Table::new("conflicts");
@@ -126,6 +126,15 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     Ok(())
 }
 
-pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> crate::error::Result<Option<String>> {
-    Ok(entry.facts().next().map(|Resolved { conflict }| format!("resolved conflict {conflict:.8}")))
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+) -> crate::error::Result<Option<String>> {
+    Ok(entry.facts().next().map(|Resolved { conflict }| {
+        say!(
+            context.language,
+            "resolved conflict {conflict:.8}",
+            "resolveu o conflito {conflict:.8}"
+        )
+    }))
 }

@@ -20,11 +20,14 @@ use crate::{
     },
     index::Index,
     input::Id,
+    language::say,
     page::Window,
 };
 
 /// By id.
 const DELIVERIES: Table<(Envelope, Delivered)> = Table::new("deliveries");
+/// By order.
+const ALL: Index<RecordId> = Index::new("delivery.all", "delivery.count");
 const HANDOFFS: Mailbox = Mailbox {
     sent: Index::new("handoff.sent", "handoff.sent.count"),
     open: Index::new("handoff.open", "handoff.open.count"),
@@ -101,6 +104,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
         let twin = state.view().get(DELIVERIES, delivered.id)?;
         if envelope.is_first(state, twin.as_ref().map(|(twin, _)| twin)) {
             HANDOFFS.post(state, &envelope)?;
+            ALL.put(state, (), (envelope.origin.order, envelope.id), &envelope.id)?;
             state.put(DELIVERIES, delivered.id, &(envelope, delivered));
         }
     }
@@ -112,13 +116,14 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(entry: &Entry) -> Option<String> {
-    let delivered =
-        entry.facts::<Delivered>().map(|delivered| format!("handed off to {}", delivered.to));
+pub(super) fn describe(language: crate::Language, entry: &Entry) -> Option<String> {
+    let delivered = entry.facts::<Delivered>().map(|delivered| {
+        say!(language, "handed off to {}", "passou o trabalho para {}", delivered.to)
+    });
     delivered
-        .chain(
-            entry.facts().map(|Acknowledged { delivery }| format!("took up handoff {delivery:.8}")),
-        )
+        .chain(entry.facts().map(|Acknowledged { delivery }| {
+            say!(language, "took up handoff {delivery:.8}", "assumiu a passagem {delivery:.8}")
+        }))
         .next()
 }
 
@@ -165,6 +170,29 @@ pub(crate) fn newest_deliveries(context: &Context<'_>, most: usize) -> Result<Ne
     HANDOFFS
         .newest(context.view, context.agent, most)?
         .show(|id| show(context, id, Some(context.agent)))
+}
+
+/// How many the project has, and the newest `most`.
+pub(crate) fn latest_deliveries(
+    context: &Context<'_>,
+    most: usize,
+) -> Result<(u64, Vec<Delivery>)> {
+    let newest = ALL
+        .scan(context.view, ())
+        .backwards()
+        .take(most)?
+        .into_iter()
+        .map(|id| show(context, id, None));
+    Ok((ALL.count(context.view, ())?, newest.collect::<Result<_>>()?))
+}
+
+pub(crate) fn unread_deliveries(context: &Context<'_>, most: usize) -> Result<Vec<Delivery>> {
+    HANDOFFS
+        .newest(context.view, context.agent, most)?
+        .open
+        .into_iter()
+        .map(|id| show(context, id, Some(context.agent)))
+        .collect()
 }
 
 /// Hand one of your checkpoints to another agent. finalize_work can do it in the same step.

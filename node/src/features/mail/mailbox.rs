@@ -3,7 +3,7 @@
 use malote_store::{Order, Origin, Projection, RecordId, Result, Row, View};
 use serde::{Deserialize, Serialize};
 
-use super::EVERYONE;
+use super::{EVERYONE, mailbox_of};
 use crate::{OpError, index::Index};
 
 /// Closed broadcasts that a brief looks past for open ones.
@@ -23,7 +23,7 @@ impl Envelope {
     }
 
     pub fn is_for(&self, agent: &str) -> bool {
-        self.to == agent || self.to == EVERYONE
+        mailbox_of(&self.to) == mailbox_of(agent) || self.to == EVERYONE
     }
 
     pub fn check_recipient(&self, agent: &str) -> crate::error::Result<()> {
@@ -78,11 +78,11 @@ pub(super) struct Mailbox {
 
 impl Mailbox {
     pub fn post(&self, state: &mut Projection<'_>, item: &Envelope) -> Result<()> {
-        self.sent.put(state, &item.to, item.rank(), &item.id)?;
+        self.sent.put(state, mailbox_of(&item.to), item.rank(), &item.id)?;
         if item.to == EVERYONE {
             Ok(())
         } else {
-            self.open.put(state, &item.to, item.rank(), &item.id)
+            self.open.put(state, mailbox_of(&item.to), item.rank(), &item.id)
         }
     }
 
@@ -92,18 +92,19 @@ impl Mailbox {
             return Ok(false);
         }
         if self.closing(state.view(), item, &by.agent)?.is_none_or(|first| by.order < first.order) {
-            self.closed.put(state, &by.agent, item.rank(), &(item.id, by.clone()))?;
-            self.open.remove(state, &by.agent, item.rank())?;
+            self.closed.put(state, mailbox_of(&by.agent), item.rank(), &(item.id, by.clone()))?;
+            self.open.remove(state, mailbox_of(&by.agent), item.rank())?;
         }
         Ok(true)
     }
 
     pub fn closing(&self, view: View<'_>, item: &Envelope, agent: &str) -> Result<Option<Origin>> {
-        Ok(self.closed.get(view, agent, item.rank())?.map(|(_, origin)| origin))
+        Ok(self.closed.get(view, mailbox_of(agent), item.rank())?.map(|(_, origin)| origin))
     }
 
     /// An agent's items, oldest first.
     pub fn all(&self, view: View<'_>, agent: &str) -> Result<Vec<(RecordId, bool)>> {
+        let agent = mailbox_of(agent);
         let mut rows = ranked(&self.sent, view, EVERYONE, usize::MAX)?;
         rows.extend(ranked(&self.sent, view, agent, usize::MAX)?);
         rows.sort();
@@ -115,6 +116,7 @@ impl Mailbox {
 
     /// Up to `most` items, the open ones before any closed. It costs the same in any history.
     pub fn newest(&self, view: View<'_>, agent: &str, most: usize) -> Result<Newest<RecordId>> {
+        let agent = mailbox_of(agent);
         let by_name = if agent == EVERYONE { 0 } else { self.sent.count(view, agent)? };
         let open_total = (by_name + self.sent.count(view, EVERYONE)?)
             .saturating_sub(self.closed.count(view, agent)?);

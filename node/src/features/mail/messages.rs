@@ -15,6 +15,7 @@ use crate::{
     error::Result,
     index::Index,
     input::Id,
+    language::say,
     page::Window,
 };
 
@@ -132,13 +133,17 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
 
 pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
     match entry.facts::<Sent>().next() {
-        Some(sent) => {
-            Ok(Some(format!("{} to {}: {}", sent.kind.name(), sent.to, context.text(sent.body)?)))
-        }
-        None => Ok(entry
-            .facts()
-            .next()
-            .map(|Acknowledged { message }| format!("read message {message:.8}"))),
+        Some(sent) => Ok(Some(say!(
+            context.language,
+            "{} to {}: {}",
+            "{} para {}: {}",
+            sent.kind.name(),
+            sent.to,
+            context.text(sent.body)?
+        ))),
+        None => Ok(entry.facts().next().map(|Acknowledged { message }| {
+            say!(context.language, "read message {message:.8}", "leu a mensagem {message:.8}")
+        })),
     }
 }
 
@@ -185,6 +190,15 @@ pub(crate) fn newest_first<'a>(
 
 pub(crate) fn newest_messages(context: &Context<'_>, most: usize) -> Result<Newest<InboxItem>> {
     INBOX.newest(context.view, context.agent, most)?.show(|id| inbox_item(context, id))
+}
+
+pub(crate) fn unread_messages(context: &Context<'_>, most: usize) -> Result<Vec<Message>> {
+    INBOX
+        .newest(context.view, context.agent, most)?
+        .open
+        .into_iter()
+        .map(|id| show_id(context, id))
+        .collect()
 }
 
 /// Send a message to an agent, on any device. A question or a review stays in its brief until

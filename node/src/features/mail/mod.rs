@@ -9,15 +9,30 @@ use malote_store::{Applied, Entry, Projection};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use deliveries::{Address, Delivery, deliver, delivery_for_sender, newest_deliveries};
+pub(crate) use deliveries::{
+    Address, Delivery, deliver, delivery_for_sender, latest_deliveries, newest_deliveries,
+    unread_deliveries,
+};
 pub(crate) use mailbox::Newest;
-pub(crate) use messages::{InboxItem, Message, MessageKind, newest_first, newest_messages};
+pub(crate) use messages::{
+    InboxItem, Message, MessageKind, newest_first, newest_messages, unread_messages,
+};
 pub(crate) use resolutions::unresolved;
 
 use crate::{Operation, context::Context, error::Result, input::MAX_NAME};
 
 /// The recipient of a broadcast.
 const EVERYONE: &str = "*";
+
+/// The mailbox of an agent. People call the three clients by shorter names than they give themselves.
+fn mailbox_of(agent: &str) -> &str {
+    match agent {
+        "claude-code" => "claude",
+        "codex-mcp-client" => "codex",
+        "gemini-cli-mcp-client" => "gemini",
+        other => other,
+    }
+}
 
 /// An agent's name, or * for everyone.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -39,6 +54,6 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
 
 pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
     Ok(messages::describe(context, entry)?
-        .or_else(|| resolutions::describe(entry))
-        .or_else(|| deliveries::describe(entry)))
+        .or_else(|| resolutions::describe(context.language, entry))
+        .or_else(|| deliveries::describe(context.language, entry)))
 }

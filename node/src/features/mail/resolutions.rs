@@ -21,6 +21,7 @@ use crate::{
     },
     index::Index,
     input::Id,
+    language::say,
 };
 
 /// By message, agent and order. Of one agent's on two devices, the first stands.
@@ -97,11 +98,10 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(entry: &Entry) -> Option<String> {
-    entry
-        .facts::<Resolved>()
-        .next()
-        .map(|resolved| format!("resolved message {:.8}", resolved.message))
+pub(super) fn describe(language: crate::Language, entry: &Entry) -> Option<String> {
+    entry.facts::<Resolved>().next().map(|resolved| {
+        say!(language, "resolved message {:.8}", "resolveu a mensagem {:.8}", resolved.message)
+    })
 }
 
 pub(super) fn of_caller(context: &Context<'_>, message_id: RecordId) -> Result<Option<Resolution>> {

@@ -1,6 +1,10 @@
 //! Which project a folder belongs to, and how two clones come to the same one.
 
-use std::{os::unix::ffi::OsStrExt, path::Path};
+use std::{
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 use malote_store::{Local, RecordId, SpaceId, Table, View};
 use schemars::JsonSchema;
@@ -61,6 +65,56 @@ pub(crate) fn linked<'a>(
         }
     }
     Ok(None)
+}
+
+pub(crate) fn linked_folders(view: View<'_>) -> Result<Vec<PathBuf>> {
+    view.of(SpaceId::DEVICE)
+        .scan(LINKS, ())
+        .rows()?
+        .map(|row| Ok(OsStr::from_bytes(&row?.key).into()))
+        .collect()
+}
+
+fn note_relinking(context: &Context<'_>) {
+    context.afterwards(|machine| {
+        machine.relinked = true;
+        Ok(())
+    });
+}
+
+/// Take the caller's folder out of its project, on this device. The project keeps all that it has.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct UnlinkFolder {}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Unlinked {
+    folder: String,
+    project: Named,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Named {
+    id: SpaceId,
+    name: String,
+}
+
+pub(super) fn unlink_folder(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    _: UnlinkFolder,
+) -> Result<Unlinked> {
+    let workplace = &context.caller.workplace;
+    let Some((folder, id)) = linked(context.view, workplace)? else {
+        let message = format!("{} is not in a project", workplace.folder.display());
+        return Err(OpError::new("no_project", message, "There is nothing to unlink."));
+    };
+    let (view, shown) = (context.view.of(id), folder.display().to_string());
+    writing.remove_local(SpaceId::DEVICE, LINKS, folder.as_os_str().as_bytes());
+    if view.get(WORKSPACE, ())?.as_ref() == Some(&shown) {
+        writing.remove_local(id, WORKSPACE, ());
+    }
+    note_relinking(context);
+    Ok(Unlinked { folder: shown, project: Named { id, name: super::name(view)? } })
 }
 
 /// Make or join the project of the caller's folder. `malote init` calls this.
@@ -155,6 +209,7 @@ pub(super) fn link_folder(
     }
     if !matches!(outcome, Outcome::AlreadyLinked) {
         writing.put_local(SpaceId::DEVICE, LINKS, path, &(project, root));
+        note_relinking(context);
         writing.put_local(project, WORKSPACE, (), &folder.display().to_string());
     }
     input.edits.draft(&context.in_project(project), writing)?;

@@ -1,5 +1,6 @@
 //! Projects, and the folders that belong to them.
 
+mod folders;
 mod linking;
 mod operations;
 mod search;
@@ -12,7 +13,8 @@ use malote_store::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use linking::linked;
+pub(crate) use folders::{checkout, folder_here, no_repository, repository, repository_here};
+pub(crate) use linking::{linked, linked_folders};
 pub(super) use operations::operations;
 
 use super::checkpoints;
@@ -60,12 +62,18 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     trash::fold(state, applied)
 }
 
-pub(super) fn describe(_: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
-    let created = entry.facts::<Created>().map(|_| "set up the project");
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let language = context.language;
+    let created =
+        entry.facts::<Created>().map(|_| language.pick("set up the project", "criou o projeto"));
     Ok(created
-        .chain(entry.facts::<Edited>().map(|_| "edited the project"))
+        .chain(
+            entry
+                .facts::<Edited>()
+                .map(|_| language.pick("edited the project", "editou o projeto")),
+        )
         .next()
-        .or(trash::describe(entry))
+        .or(trash::describe(language, entry))
         .map(str::to_owned))
 }
 

@@ -33,6 +33,9 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::write("link_folder", linking::link_folder, linking::linked_folder)
             .without_project()
             .for_owner(),
+        Operation::write("unlink_folder", linking::unlink_folder, |_, unlinked| Ok(unlinked))
+            .without_project()
+            .for_owner(),
     ]
 }
 

@@ -48,10 +48,17 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(entry: &malote_store::Entry) -> Option<&'static str> {
-    entry.facts().next().map(
-        |Trashed { deleted }| if deleted { "deleted the project" } else { "restored the project" },
-    )
+pub(super) fn describe(
+    language: crate::Language,
+    entry: &malote_store::Entry,
+) -> Option<&'static str> {
+    entry.facts().next().map(|Trashed { deleted }| {
+        if deleted {
+            language.pick("deleted the project", "excluiu o projeto")
+        } else {
+            language.pick("restored the project", "restaurou o projeto")
+        }
+    })
 }
 
 pub(crate) fn is_deleted(view: View<'_>) -> Result<bool> {
@@ -82,6 +89,7 @@ pub(crate) fn purge_if_due(machine: &mut Machine, project: SpaceId) -> Result<()
         && machine.now.since(since) >= KEPT
     {
         machine.store.set_purged(project, true)?;
+        machine.store.set_purged(crate::features::work::private_space(project), true)?;
         // Its time never comes again, unless it grows.
         machine.write_local(|draft| {
             draft.put_local(project, WAITING, (), &(entries, Timestamp(u64::MAX)))

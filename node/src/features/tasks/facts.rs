@@ -2,7 +2,7 @@ use malote_store::{Entry, Fact, Prose, RecordId};
 use serde::{Deserialize, Serialize};
 
 use super::{label, overlap::Intent};
-use crate::{context::Context, error::Result};
+use crate::{Language, context::Context, error::Result};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Created {
@@ -83,25 +83,29 @@ impl Fact for Renewed {
 }
 
 impl Action {
-    pub fn verb(&self) -> &'static str {
+    pub fn verb(&self, language: Language) -> &'static str {
         match self {
-            Self::Claim { takeover: Some(_), .. } => "took over",
-            Self::Claim { .. } => "claimed",
-            Self::Restate { .. } => "renewed",
-            Self::Release { .. } => "released",
-            Self::Block { .. } => "blocked",
-            Self::Finish { .. } => "finished",
-            Self::Reopen { .. } => "reopened",
+            Self::Claim { takeover: Some(_), .. } => language.pick("took over", "tomou"),
+            Self::Claim { .. } => language.pick("claimed", "reservou"),
+            Self::Restate { .. } => language.pick("renewed", "renovou"),
+            Self::Release { .. } => language.pick("released", "liberou"),
+            Self::Block { .. } => language.pick("blocked", "bloqueou"),
+            Self::Finish { .. } => language.pick("finished", "concluiu"),
+            Self::Reopen { .. } => language.pick("reopened", "reabriu"),
         }
     }
 }
 
 pub(crate) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
-    let created = entry.facts().map(|Created { task }| ("created", task));
-    let edited = entry.facts().map(|Edited { task }| ("edited", task));
-    let stepped = entry.facts().map(|Stepped { task, action }| (action.verb(), task));
+    let language = context.language;
+    let created = entry.facts().map(|Created { task }| (language.pick("created", "criou"), task));
+    let edited = entry.facts().map(|Edited { task }| (language.pick("edited", "editou"), task));
+    let stepped = entry.facts().map(|Stepped { task, action }| (action.verb(language), task));
     match created.chain(edited).chain(stepped).next() {
         Some((verb, task)) => Ok(Some(format!("{verb} {}", label(context, task)?))),
-        None => Ok(entry.facts::<Renewed>().next().map(|_| "renewed a lease".to_owned())),
+        None => Ok(entry
+            .facts::<Renewed>()
+            .next()
+            .map(|_| language.pick("renewed a lease", "renovou uma reserva").to_owned())),
     }
 }

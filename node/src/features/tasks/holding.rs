@@ -8,8 +8,13 @@ use std::{os::unix::ffi::OsStrExt, time::Duration};
 use malote_store::{Draft, Local, RecordId, SpaceId, Table, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{TaskRow, facts::Renewed, lease::Lease, row};
-use crate::{SessionId, context::Context, error::Result, input::short};
+use super::{
+    TaskRow,
+    facts::{Action, Renewed, Stepped},
+    lease::Lease,
+    row,
+};
+use crate::{SessionId, context::Context, error::Result, input::short, language::say};
 
 /// In the device's space, by worktree, project, task and claim.
 const HELD: Table<Held, Local> = Table::new("leases.held");
@@ -25,6 +30,9 @@ struct Held {
     claim: RecordId,
     agent: String,
     session: Option<SessionId>,
+    /// Whether it was released for the agent, which has yet to hear.
+    #[serde(default)]
+    cut_off: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,8 +82,15 @@ pub(super) fn is_callers(context: &Context<'_>, task: RecordId, lease: &Lease<'_
 
 pub(super) fn hold(context: &Context<'_>, draft: &mut Draft, task: RecordId, claim: RecordId) {
     let project = context.view.space();
-    Held { project, task, claim, agent: context.agent.to_owned(), session: context.caller.mcp }
-        .put(context, draft);
+    Held {
+        project,
+        task,
+        claim,
+        agent: context.agent.to_owned(),
+        session: context.caller.mcp,
+        cut_off: false,
+    }
+    .put(context, draft);
     draft.remove_local(SpaceId::DEVICE, LOST, (worktree(context), project, context.agent, task));
 }
 
@@ -108,6 +123,25 @@ pub(crate) fn held_tasks(context: &Context<'_>) -> Result<Vec<TaskRow>> {
     }
     tasks.sort_by_key(|task| task.created);
     Ok(tasks)
+}
+
+/// Releases what the caller holds, as it has hit its usage limit. It is told if it comes back.
+pub(crate) fn release_at_cut_off(context: &Context<'_>, draft: &mut Draft) -> Result<()> {
+    let project = context.view.space();
+    for task in held_tasks(context)?.into_iter().filter(|task| !task.life.status.is_closed()) {
+        let Some(claim) = task.life.claim.map(|claim| claim.id) else { continue };
+        draft.fact(&Stepped { task: task.id, action: Action::Release { claim } });
+        Held {
+            project,
+            task: task.id,
+            claim,
+            agent: context.agent.to_owned(),
+            session: None,
+            cut_off: true,
+        }
+        .put(context, draft);
+    }
+    Ok(())
 }
 
 pub(crate) fn lost_leases(context: &Context<'_>) -> Result<Vec<Lost>> {
@@ -175,17 +209,29 @@ fn lose(
     task: &TaskRow,
     lease: Option<&Lease<'_>>,
 ) -> Result<()> {
-    let id = short(task.id);
+    let (id, language) = (short(task.id), context.language);
     let notice = match lease {
-        Some(lease) => format!(
+        Some(lease) => say!(
+            language,
             "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with save_work_draft. get_task_events has the reason for a takeover.",
+            "Você perdeu a reserva da tarefa {id}: agora ela é de {}. Pare de trabalhar nela. Seus checkpoints ficam; deixe o resto com save_work_draft. get_task_events mostra o motivo de uma tomada.",
             lease.holder(context)?
         ),
-        None if task.life.is_under(held.claim) => {
-            format!("You lost the lease on task {id}: it expired. Claim it again to go on.")
-        }
-        None => format!(
+        None if task.life.is_under(held.claim) => say!(
+            language,
+            "You lost the lease on task {id}: it expired. Claim it again to go on.",
+            "Você perdeu a reserva da tarefa {id}: ela expirou. Reserve-a de novo para continuar.",
+        ),
+        None if held.cut_off => say!(
+            language,
+            "You lost the lease on task {id}: it was released at your usage limit, and is now {}. Claim it again to go on.",
+            "Você perdeu a reserva da tarefa {id}: ela foi liberada no seu limite de uso e agora está {}. Reserve-a de novo para continuar.",
+            task.life.status.name()
+        ),
+        None => say!(
+            language,
             "You lost the lease on task {id}: someone else took it, and it is now {}. Your checkpoints are kept.",
+            "Você perdeu a reserva da tarefa {id}: outro a tomou, e agora ela está {}. Seus checkpoints ficam.",
             task.life.status.name()
         ),
     };

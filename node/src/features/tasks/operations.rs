@@ -188,7 +188,7 @@ fn get_task_events(context: &Context<'_>, input: GetTaskEvents) -> Result<Vec<Ta
             id: RecordId::derived("task event", &(task_id, step.origin.order)),
             project_id: context.view.space(),
             task_id,
-            action: step.action.verb(),
+            action: step.action.verb(crate::Language::English),
             from_status: step.from,
             to_status: step.after.status,
             device: context.device_name(step.origin.device)?,

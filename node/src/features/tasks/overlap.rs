@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Shelf, Status, TaskRow, contract, lease::Lease, row};
-use crate::{context::Context, error::Result, input::short};
+use crate::{context::Context, error::Result, input::short, language::say};
 
 /// The newest tasks in progress that are compared.
 const MOST_COMPARED: usize = 200;
@@ -116,8 +116,10 @@ pub(crate) fn overlaps(context: &Context<'_>, task: &TaskRow) -> Result<Vec<Over
                 other_agent: lease.claim.origin.agent.clone(),
                 locator: mine.area.locator.clone(),
                 kind: mine.area.kind,
-                explanation: format!(
+                explanation: say!(
+                    context.language,
                     "{} also means to write {}, for task {}",
+                    "{} também pretende escrever {}, na tarefa {}",
                     lease.holder(context)?,
                     theirs.area.locator,
                     short(other.id)

@@ -94,3 +94,13 @@ pub(crate) fn lapsed(context: &Context<'_>, most: usize) -> Result<Vec<TaskRow>>
 pub(crate) fn is_held(context: &Context<'_>, task: &TaskRow) -> Result<bool> {
     Ok(Lease::active(context, task)?.is_some())
 }
+
+pub(crate) fn newest_on(context: &Context<'_>, shelf: Shelf, most: usize) -> Result<Vec<Task>> {
+    shelf
+        .scan(context.view)
+        .backwards()
+        .take(most)?
+        .into_iter()
+        .map(|id| show_id(context, id))
+        .collect()
+}

@@ -2,6 +2,8 @@
 //!
 //! Masking cannot be undone either, so code and prose that only speak of a secret are spared.
 
+pub(crate) mod files;
+
 use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
@@ -10,6 +12,14 @@ use regex::{Captures, Regex};
 type Mask = fn(&str, &Captures<'_>) -> Option<String>;
 
 const NAMES: &str = r"password|passwd|passphrase|senha|pwd|_pass|secret(?:_key_base)?|token|(?:api|app|access|account|secret|private|encryption|signing)[_-]?key";
+/// The keys of well-known services. Each has one group, which is the part that gives nothing away.
+const SERVICE_KEYS: &str = concat!(
+    r"(AKIA|ASIA)[A-Z0-9]{16}\b|(gh[pousr]_|sk-|npm_|hf_|whsec_)[A-Za-z0-9]{30,}|(AIza)[\w-]{35}",
+    r"|(github_pat_|glpat-|sk-ant-|sk-proj-|[sr]k_live_|[sr]k_test_)[\w-]{20,}|(eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
+    r"|(hooks\.slack\.com/services/)[\w/]{20,}",
+);
+const SLACK_KEY: &str = r"(?-u)\bxox[baprs]-[A-Za-z0-9-]{10,}";
+
 /// Words that follow a secret's name in code, and are not its value.
 const CODE_WORDS: [&str; 14] = [
     "await",
@@ -34,6 +44,13 @@ static SHAPES: LazyLock<Vec<(Regex, Mask)>> = LazyLock::new(|| {
     let assignment = format!(
         r#"((?i-u:{NAMES}))(?:\\?["'`]|\*\*)?([ \t]*(?::=|=>|[:=])(?:\*\*)?[ \t]*){value}"#
     );
+    let prefixed = [
+        r"(?-u)\b(?:",
+        SERVICE_KEYS,
+        r"|(Cookie: [\w.-]+=)[!#-&(-~]{8,}",
+        r"|((?i:authorization[\x22']?[ \t]*[:=][ \t]*[\x22']?(?:basic|token|bearer))[ \t]+)[\w.~+/=-]+",
+        r"|(curl\b[ -~]*? (?:-u|--user) [\w.@-]+:)[!#-&(-~]+)|(--(?:password|token|api-key|secret) )[\w][!#-&(-~]{7,}",
+    ].concat();
     let shapes: [(&str, Mask); 6] = [
         (
             r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:\s*[A-Za-z0-9+/=]{16,})+)",
@@ -42,18 +59,11 @@ static SHAPES: LazyLock<Vec<(Regex, Mask)>> = LazyLock::new(|| {
         (r"://[^\s/:@]*:([0-9]+[?#])?[^\s/]+@", |_, found| {
             found.get(1).is_none().then(|| "://***:***@".into())
         }),
-        (r"(?-u)\bxox[baprs]-[A-Za-z0-9-]{10,}", |_, _| Some("xox*-***".into())),
+        (SLACK_KEY, |_, _| Some("xox*-***".into())),
         // Each of these keeps its one group, and loses what follows.
-        (
-            concat!(
-                r"(?-u)\b(?:(AKIA|ASIA)[A-Z0-9]{16}\b|(gh[pousr]_|sk-|npm_|hf_|whsec_)[A-Za-z0-9]{30,}|(AIza)[\w-]{35}",
-                r"|(github_pat_|glpat-|sk-ant-|sk-proj-|[sr]k_live_|[sr]k_test_)[\w-]{20,}|(eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
-                r"|(hooks\.slack\.com/services/)[\w/]{20,}|(Cookie: [\w.-]+=)[!#-&(-~]{8,}",
-                r"|((?i:authorization[\x22']?[ \t]*[:=][ \t]*[\x22']?(?:basic|token|bearer))[ \t]+)[\w.~+/=-]+",
-                r"|(curl\b[ -~]*? (?:-u|--user) [\w.@-]+:)[!#-&(-~]+)|(--(?:password|token|api-key|secret) )[\w][!#-&(-~]{7,}",
-            ),
-            |_, found| Some(format!("{}***", found.iter().skip(1).flatten().next()?.as_str())),
-        ),
+        (&prefixed, |_, found| {
+            Some(format!("{}***", found.iter().skip(1).flatten().next()?.as_str()))
+        }),
         (r"(?i-u)\b(bearer)[ \t]+([\w.~+/=-]*[\w=])", |_, found| {
             (!is_word(&found[2], 14)).then(|| format!("{} ***", &found[1]))
         }),
@@ -109,6 +119,7 @@ fn mask_assignment(text: &str, found: &Captures<'_>) -> Option<String> {
 /// Compiles the patterns now, so that the first write need not.
 pub fn prepare() {
     mask("");
+    files::prepare();
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {

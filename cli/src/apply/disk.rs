@@ -1,0 +1,149 @@
+//! Reading and writing a work tree's files. No link is ever followed on the way to one.
+
+use std::{
+    env,
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, ErrorKind, Write},
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{OpenOptionsExt, PermissionsExt, symlink},
+    },
+    path::Path,
+};
+
+use malote_node::{
+    OpError,
+    worktree::{FileKind, Version, version_of},
+};
+use walkdir::WalkDir;
+
+use crate::outcome::Result;
+
+pub(super) fn failure(path: &Path, error: &io::Error) -> OpError {
+    OpError::new(
+        "apply_failed",
+        format!("{}: {error}", path.display()),
+        "Nothing was changed. Fix that, and try again.",
+    )
+}
+
+/// The folders that a path leads through, outermost first.
+pub(super) fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+fn is_reachable(root: &Path, path: &str) -> bool {
+    folders(path).all(|folder| is_folder(&root.join(folder)))
+}
+
+pub(super) fn read(root: &Path, path: &str) -> Result<Option<(FileKind, Vec<u8>)>> {
+    let file = root.join(path);
+    if is_reachable(root, path) {
+        FileKind::read(&file).map_err(|error| failure(&file, &error))
+    } else {
+        Ok(None)
+    }
+}
+
+pub(super) fn version(root: &Path, path: &str) -> Result<Version> {
+    Ok(read(root, path)?.and_then(|(kind, bytes)| version_of(kind, &bytes)))
+}
+
+/// A regular file's permissions.
+pub(super) fn mode(root: &Path, path: &str) -> Option<u32> {
+    let found = root
+        .join(path)
+        .symlink_metadata()
+        .ok()
+        .filter(|found| found.is_file() && is_reachable(root, path));
+    found.map(|found| found.permissions().mode() & 0o777)
+}
+
+/// Empty unless the path is a folder.
+pub(super) fn files_under(root: &Path, path: &str) -> Vec<String> {
+    if !is_reachable(root, path) || !is_folder(&root.join(path)) {
+        return Vec::new();
+    }
+    let files = WalkDir::new(root.join(path))
+        .into_iter()
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir());
+    files
+        .filter_map(|entry| {
+            Some(entry.path().strip_prefix(root).ok()?.to_string_lossy().into_owned())
+        })
+        .collect()
+}
+
+/// Removes a file or a link, if one is there.
+pub(super) fn remove(root: &Path, path: &str) -> Result<()> {
+    let file = root.join(path);
+    if !is_reachable(root, path) || is_folder(&file) {
+        return Ok(());
+    }
+    match fs::remove_file(&file) {
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(failure(&file, &error)),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Removes the folders that a path has left empty, as git does.
+pub(super) fn prune_folders(root: &Path, path: &str) {
+    let current = env::current_dir().unwrap_or_default();
+    let innermost_first = folders(path)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .filter(|folder| is_reachable(root, folder));
+    innermost_first
+        .map(|folder| root.join(folder))
+        .filter(|folder| *folder != current)
+        .for_each(|folder| drop(fs::remove_dir(folder)));
+}
+
+/// Makes a file where there is none, or only empty folders. `like` is the mode of the one that it replaces.
+pub(super) fn write(
+    root: &Path,
+    path: &str,
+    kind: FileKind,
+    bytes: &[u8],
+    like: Option<u32>,
+) -> Result<()> {
+    let file = root.join(path);
+    let write = || {
+        for folder in
+            folders(path).map(|folder| root.join(folder)).filter(|folder| !is_folder(folder))
+        {
+            fs::create_dir(folder)?;
+        }
+        if is_folder(&file) {
+            WalkDir::new(&file)
+                .contents_first(true)
+                .into_iter()
+                .try_for_each(|entry| fs::remove_dir(entry?.path()))?;
+        }
+        let is_executable = match kind {
+            FileKind::Symlink => return symlink(OsStr::from_bytes(bytes), &file),
+            kind => kind == FileKind::Executable,
+        };
+        let mut made = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(if is_executable { 0o777 } else { 0o666 })
+            .open(&file)?;
+        made.write_all(bytes)?;
+        let mode = like.map(|mode| match (is_executable, mode & 0o100 != 0) {
+            (true, false) => mode | 0o100 | (mode & 0o044) >> 2,
+            (false, true) => mode & 0o666,
+            _ => mode,
+        });
+        mode.map_or(Ok(()), |mode| made.set_permissions(fs::Permissions::from_mode(mode)))
+    };
+    write().map_err(|error| failure(&file, &error))
+}

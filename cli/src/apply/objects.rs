@@ -1,0 +1,88 @@
+//! Getting the commit that a snapshot lies on. What a peer sent stays outside the repository
+//! until the whole snapshot has passed its checks.
+
+use std::{fs, path::Path};
+
+use malote_node::{
+    Language, OpError,
+    worktree::{Git, Manifest},
+};
+use tempfile::TempDir;
+
+use super::disk::failure;
+use crate::outcome::Result;
+
+/// It also refuses a tree with `.git` or `..` in it, and one with objects missing.
+const IMPORT: [&str; 3] = ["index-pack", "--stdin", "--strict"];
+
+pub(super) struct Objects {
+    /// Sees the repository's objects and the snapshot's.
+    git: Git,
+    quarantined: Option<(Vec<u8>, TempDir)>,
+    pub has_fetched: bool,
+}
+
+impl Objects {
+    pub fn held(git: &Git) -> Self {
+        Self { git: git.clone(), quarantined: None, has_fetched: false }
+    }
+
+    pub fn gather(git: &Git, manifest: &Manifest, blobs: &Path, may_prompt: bool) -> Result<Self> {
+        let Some(head) = &manifest.head else { return Ok(Self::held(git)) };
+        let pack = manifest.pack.map(|pack| pack.read(blobs)).transpose()?;
+        if let Ok(objects) = Self::with(git, head, pack.as_ref()) {
+            return Ok(objects);
+        }
+        let asking =
+            if may_prompt { git.clone() } else { git.clone().with("GIT_TERMINAL_PROMPT", "0") };
+        let fetched =
+            asking.text(&["fetch", "--all", "--quiet", "--no-auto-gc", "--no-recurse-submodules"]);
+        let objects = Self::with(git, head, pack.as_ref()).map_err(|error| {
+            let cause = match (manifest.commits_left_out, fetched) {
+                (_, Err(failed)) => failed.message,
+                (Some(reason), _) => format!("its commits were left out ({})", reason.words(Language::English)),
+                (None, _) => error.message,
+            };
+            OpError::new(
+                "commit_missing",
+                format!("the snapshot's commit {head:.12} cannot be had: {cause}"),
+                "Nothing was changed. Push that branch from the other clone, or fetch it from there, and try again.",
+            )
+        })?;
+        Ok(Self { has_fetched: true, ..objects })
+    }
+
+    fn with(git: &Git, head: &str, pack: Option<&Vec<u8>>) -> Result<Self> {
+        let mut objects = Self::held(git);
+        if let Some(pack) = pack.filter(|_| git.commit(head).is_none()) {
+            let real =
+                git.text(&["rev-parse", "--path-format=absolute", "--git-path", "objects"])?;
+            let make = || {
+                let folder = tempfile::tempdir()?;
+                ["info", "pack"]
+                    .iter()
+                    .try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
+                fs::write(folder.path().join("info/alternates"), real + "\n").map(|()| folder)
+            };
+            let folder = make().map_err(|error| failure(&std::env::temp_dir(), &error))?;
+            objects.git = git.clone().with("GIT_OBJECT_DIRECTORY", folder.path());
+            objects.git.feed(&IMPORT, pack)?;
+            objects.quarantined = Some((pack.clone(), folder));
+        }
+        match objects.git.commit(head) {
+            Some(found) if found == head => Ok(objects),
+            _ => Err(OpError::invalid("it", "is not in this clone, nor on its remotes")),
+        }
+    }
+
+    pub fn git(&self) -> &Git {
+        &self.git
+    }
+
+    /// Puts the snapshot's objects in the repository.
+    pub fn keep(&self, git: &Git) -> Result<()> {
+        self.quarantined
+            .iter()
+            .try_for_each(|(pack, _)| git.feed(&["unpack-objects", "-q"], pack).map(drop))
+    }
+}

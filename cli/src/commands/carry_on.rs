@@ -1,0 +1,163 @@
+//! `malote continue`: the one command to type after a limit.
+
+use std::{
+    ffi::OsString,
+    io,
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+};
+
+use clap::Args;
+use malote_node::{Adoption, OpError};
+use serde_json::{Value, json};
+
+use super::{resume, task};
+use crate::{
+    clients::{Client, diagnose},
+    hooks,
+    outcome::{self, Outcome, Result, aside, shown},
+    render::{self, WARN, paint},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Continue {
+    /// The client to open
+    #[arg(ignore_case = true)]
+    client: Client,
+    /// Take up this line of work, cut off or not: its id, device, branch or device:branch
+    #[arg(long, value_name = "LINE")]
+    from: Option<String>,
+    /// Lay the work in a new git work tree there, and open the client in that
+    #[arg(long, value_name = "DIR")]
+    worktree: Option<PathBuf>,
+    /// Do all but open the client
+    #[arg(long)]
+    no_open: bool,
+    /// Passed to the client as they are
+    #[arg(last = true, value_name = "ARGUMENTS")]
+    arguments: Vec<OsString>,
+}
+
+fn warn(text: &str) {
+    aside(format_args!("{} {}", paint(WARN, "warning:"), render::lines(text)));
+}
+
+/// Claims the task under the name that the client's agent will have, so that the lease is its own.
+async fn take_over(session: &Session, client: Client, adoption: &Adoption) -> Option<Value> {
+    let agent = session.agent().unwrap_or(hooks::agent_of(client.name()));
+    let reason =
+        format!("{} on {} stopped; `malote continue` was typed", adoption.agent, adoption.device);
+    let arguments =
+        json!({ "taskId": adoption.task_id?, "agent": agent, "takeover": true, "reason": reason });
+    let held_by = session
+        .reply("get_task", json!({ "taskId": adoption.task_id }))
+        .await
+        .result
+        .ok()?["lease"]
+        .take();
+    if !held_by.is_null()
+        && (held_by["agent"] != *adoption.agent || held_by["device"] != *adoption.device)
+        && held_by["agent"] != agent
+    {
+        warn(&format!(
+            "its task is now held by {}, and was left so",
+            render::who(&held_by["agent"], &held_by["device"])
+        ));
+        return None;
+    }
+    let claimed = session.reply("claim_task", arguments).await.result;
+    claimed
+        .inspect_err(|error| {
+            if error.code != "task_closed" {
+                warn(&format!("its task was not taken over: {}", error.message))
+            }
+        })
+        .ok()
+}
+
+impl Continue {
+    fn program(&self) -> Result<PathBuf> {
+        self.client.program().and_then(|name| which::which(name).ok()).ok_or_else(|| {
+            let message = format!("{} has no program on PATH to open", self.client.title());
+            OpError::new(
+                "client_missing",
+                message,
+                "Nothing was changed. Install it, or add --no-open and open it yourself.",
+            )
+        })
+    }
+
+    fn command(&self, program: &Path, folder: &Path) -> Command {
+        let mut command = Command::new(program);
+        // An editor opens the folder that it is given; a terminal's client, the one that it starts in.
+        let is_editor = !self.client.has_hooks() && self.client != Client::Opencode;
+        command.current_dir(folder).args(&self.arguments).args(is_editor.then_some("."));
+        command
+    }
+
+    pub async fn run(self, session: &Session) -> Result {
+        let program = (!self.no_open).then(|| self.program()).transpose()?;
+        let (folder, mut report, text) =
+            match resume::prepare(session, json!({ "from": self.from, "cutOff": true })).await {
+                Err(none) if none.code == "no_cut_off" => (
+                    session.folder.clone(),
+                    json!({ "lineId": null }),
+                    "No work was cut off; --from takes up any of `malote lines`.\n".to_owned(),
+                ),
+                prepared => {
+                    let adoption = prepared?;
+                    let (folder, mut report, mut text) =
+                        resume::take_up(session, &adoption, self.worktree.clone()).await?;
+                    if adoption.snapshot.is_none() {
+                        let whose = render::who(&report["agent"], &report["device"]);
+                        text = if adoption.here {
+                            format!("The work of {whose} is in this work tree.\n")
+                        } else {
+                            format!("{whose} left no code; the brief has its trail.\n")
+                        };
+                    }
+                    report["task"] = take_over(&session.in_folder(&folder), self.client, &adoption)
+                        .await
+                        .unwrap_or_default();
+                    text.extend(
+                        report["task"]
+                            .is_object()
+                            .then(|| format!("Took over {}\n", task::label(&report["task"]))),
+                    );
+                    (folder, report, text)
+                }
+            };
+        report["client"] = self.client.name().into();
+        let Some(program) = program else { return shown(report, text) };
+        if let Some(found) = diagnose(&folder)
+            .into_iter()
+            .find(|found| found.client == self.client && found.problem.is_some())
+        {
+            warn(&format!(
+                "{} may not get the brief: {}. {}",
+                self.client.title(),
+                found.problem.unwrap_or_default(),
+                found.advice
+            ));
+        }
+        let unopened = |error: io::Error| {
+            OpError::new(
+                "client_missing",
+                format!("{} does not start: {error}", program.display()),
+                "The work is here; open the client yourself.",
+            )
+        };
+        let mut command = self.command(&program, &folder);
+        if !session.global.json {
+            aside(format_args!("{text}Opening {}.", self.client.title()));
+            return Err(unopened(command.exec()));
+        }
+        // Standard output is kept for the one JSON value.
+        let status = command.stdout(io::stderr()).status().map_err(unopened)?;
+        report["exitCode"] = super::run::exit_code(status).into();
+        outcome::print(shown(report, text), true);
+        Ok(Outcome::Printed(ExitCode::from(super::run::exit_code(status))))
+    }
+}

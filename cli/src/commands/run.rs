@@ -1,0 +1,226 @@
+//! `malote run`: a command, with its output and exit code passed through, recorded as evidence.
+
+use std::{
+    ffi::OsString,
+    io::{self, ErrorKind, IsTerminal, Read, Write},
+    os::unix::process::ExitStatusExt,
+    process::{self, Command, ExitCode, ExitStatus, Stdio},
+    sync::{Arc, Mutex, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+use clap::Args;
+use malote_node::{OpError, Timestamp, Workplace, worktree::Tree};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    hooks::{self, outbox},
+    outcome::{self, Outcome, Result, aside, shown},
+    render::{self, DIM, paint},
+    session::Session,
+};
+
+const KEPT_BYTES: usize = 32 << 10;
+/// A process that the command left running may hold its pipes open for ever.
+const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Args)]
+pub struct Run {
+    /// The task that it is evidence for [default: the one you hold]
+    #[arg(long)]
+    task: Option<String>,
+    /// The command and its arguments; no shell reads them
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+/// As a shell reports it.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+/// The end of a command's output, and whether a thread is still passing some on.
+#[derive(Default)]
+struct Seen {
+    tail: Vec<u8>,
+    writers: usize,
+    chunks: u64,
+}
+
+fn pass_on(
+    mut from: impl Read + Send + 'static,
+    mut to: impl Write + Send + 'static,
+    seen: Arc<Mutex<Seen>>,
+    done: mpsc::Sender<()>,
+) {
+    thread::spawn(move || {
+        let (_done, mut buffer) = (done, vec![0; 1 << 16]);
+        let note =
+            |change: &dyn Fn(&mut Seen)| seen.lock().map(|mut seen| change(&mut seen)).is_ok();
+        while let Ok(read @ 1..) = from.read(&mut buffer) {
+            note(&|seen| {
+                seen.tail.extend(&buffer[..read]);
+                seen.tail.drain(..seen.tail.len().saturating_sub(KEPT_BYTES));
+                (seen.writers, seen.chunks) = (seen.writers + 1, seen.chunks + 1);
+            });
+            let written = to.write_all(&buffer[..read]).and_then(|()| to.flush());
+            note(&|seen| seen.writers -= 1);
+            // The command then finds its reader gone, as it would have without Malote.
+            if written.is_err() {
+                break;
+            }
+        }
+    });
+}
+
+impl Run {
+    /// Its exit code and the end of its output. A terminal is left to the command, unread.
+    async fn execute(&self, keeps_stdout: bool) -> io::Result<(u8, String)> {
+        let piped_unless =
+            |is_terminal: bool| if is_terminal { Stdio::inherit() } else { Stdio::piped() };
+        let mut signals = [
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::hangup())?,
+        ];
+        let mut command = Command::new(&self.command[0]);
+        command
+            .args(&self.command[1..])
+            .stdout(piped_unless(io::stdout().is_terminal() && !keeps_stdout))
+            .stderr(piped_unless(io::stderr().is_terminal()));
+        let mut child = command.spawn()?;
+        let (seen, (done, all_done), pid) =
+            (Arc::<Mutex<Seen>>::default(), mpsc::channel(), Pid::from_child(&child));
+        match child.stdout.take() {
+            Some(pipe) if keeps_stdout => pass_on(pipe, io::stderr(), seen.clone(), done.clone()),
+            Some(pipe) => pass_on(pipe, io::stdout(), seen.clone(), done.clone()),
+            None => {}
+        }
+        child
+            .stderr
+            .take()
+            .into_iter()
+            .zip([done])
+            .for_each(|(pipe, done)| pass_on(pipe, io::stderr(), seen.clone(), done));
+
+        let mut ended = tokio::task::spawn_blocking(move || child.wait());
+        let status = loop {
+            let [interrupt, terminate, hangup] = &mut signals;
+            let _ = tokio::select! {
+                status = &mut ended => break status??,
+                // A terminal has sent it to the command as well.
+                _ = interrupt.recv() => if io::stdin().is_terminal() { Ok(()) } else { kill_process(pid, Signal::INT) },
+                _ = terminate.recv() => kill_process(pid, Signal::TERM),
+                _ = hangup.recv() => kill_process(pid, Signal::HUP),
+            };
+        };
+        // What the pipes held at its exit is at most a few chunks, however slow the reader is.
+        let progress = || seen.lock().map_or((0, 0), |seen| (seen.writers, seen.chunks));
+        let (_, at_exit) = progress();
+        while all_done.recv_timeout(DRAIN_PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout)
+            && matches!(progress(), (1.., chunks) if chunks < at_exit + 4)
+        {}
+        let tail = seen
+            .lock()
+            .map(|seen| String::from_utf8_lossy(&seen.tail).into_owned())
+            .unwrap_or_default();
+        Ok((exit_code(status), hooks::tail(&tail).unwrap_or_default()))
+    }
+
+    pub async fn run(self, session: &Session) -> Result {
+        let (workplace, as_json) = (Workplace::of(&session.folder), session.global.json);
+        let is_linked = session.global.project.is_some() || session.home.may_link(&workplace);
+        // A mistyped task must not cost the record of a long run.
+        if let Some(task) = &self.task
+            && let Err(error) = session.call("get_task", json!({ "taskId": task })).await
+            && error.code != "sandboxed"
+        {
+            return Err(error);
+        }
+        let root = workplace.worktree.as_deref().filter(|_| is_linked);
+        let (before, started) = (root.and_then(|root| Tree::read(root).ok()), Instant::now());
+        let words = self
+            .command
+            .iter()
+            .map(|word| word.to_string_lossy().replace(char::REPLACEMENT_CHARACTER, "?"));
+        let command = shell_words::join(words);
+        let (code, output) = match self.execute(as_json).await {
+            Ok(ran) => ran,
+            Err(error) => {
+                let hint = "Nothing was recorded. For a pipe or a list of commands, use `malote run -- sh -c '…'`.";
+                outcome::print(
+                    Err(OpError::new(
+                        "command_failed",
+                        format!("{} does not start: {error}", self.command[0].display()),
+                        hint,
+                    )),
+                    as_json,
+                );
+                return Ok(Outcome::Printed(ExitCode::from(
+                    if error.kind() == ErrorKind::NotFound { 127 } else { 126 },
+                )));
+            }
+        };
+        let duration_ms = started.elapsed().as_millis() as u64;
+        let tree = root.zip(before).and_then(|(root, before)| {
+            let tree = before.with_output(Tree::read(root).ok()?);
+            tree.hash(root).ok().map(|hash| (tree, hash))
+        });
+        let key = format!("{:016}-{}", Timestamp::now().0, process::id());
+        let run = malote_node::Run {
+            key,
+            command,
+            exit_code: code.into(),
+            duration_ms,
+            output,
+            task_id: self.task,
+            tree,
+        };
+
+        let recorded = match is_linked {
+            true => session.call("record_run", json!(run)).await,
+            false => Err(OpError::new(
+                "no_project",
+                "this folder is in no project",
+                "Run `malote init` here.",
+            )),
+        };
+        let (report, note) = match recorded {
+            Ok(evidence) => {
+                let note = format!(
+                    "recorded as evidence {:.8}: {}; {}",
+                    render::line(&evidence["id"]),
+                    render::line(&evidence["outcome"]),
+                    render::line(&evidence["explanation"])
+                );
+                (evidence, note)
+            }
+            Err(error) => match (error.code == "sandboxed")
+                .then(|| outbox::leave(&session.home, &workplace, session.agent(), &run))
+            {
+                Some(Ok(())) => (
+                    json!({ "exitCode": code, "pending": true }),
+                    "the next hook records this as evidence".to_owned(),
+                ),
+                left => {
+                    let cause = left.and_then(|left| left.err()).map_or(error.message, |error| {
+                        format!("the sandbox lets nothing be written: {error}")
+                    });
+                    (
+                        json!({ "exitCode": code, "notRecorded": cause }),
+                        format!("not recorded: {}", render::lines(&cause)),
+                    )
+                }
+            },
+        };
+        if as_json {
+            outcome::print(shown(report, ""), true);
+        } else {
+            aside(paint(DIM, format_args!("malote: {note}")));
+        }
+        Ok(Outcome::Printed(ExitCode::from(code)))
+    }
+}

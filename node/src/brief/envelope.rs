@@ -1,0 +1,217 @@
+//! The context envelope: the brief's matter as whole items, each with its source and the reason
+//! why it is there. An item goes in whole, or is counted.
+
+use std::collections::BTreeMap;
+
+use malote_store::{RecordId, SpaceId, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Focus, FocusMode,
+    gather::{self, State},
+    quoting::{block, inline, length, warning},
+    sources,
+};
+use crate::{context::Context, error::Result, features::served, fit, language::say};
+
+const MOST_OF_A_KIND: usize = 50;
+/// Kept for the notice of what was cut.
+const NOTICE_ROOM: usize = 160;
+
+/// Compile the context for one task or the project, within a budget: whole items, each with its
+/// source and the reason why it is there, and a count of what was left out.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CompileContext {
+    #[serde(flatten)]
+    focus: Focus,
+    /// Defaults to 8000.
+    #[schemars(range(min = 2000))]
+    max_chars: Option<usize>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Item {
+    pub id: RecordId,
+    pub source_type: &'static str,
+    pub title: String,
+    pub body: String,
+    /// Who wrote it, and where.
+    pub provenance: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authority: Option<&'static str>,
+    pub reason: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Section {
+    pub kind: &'static str,
+    pub title: &'static str,
+    pub items: Vec<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted_count: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Source {
+    source_id: RecordId,
+    source_type: &'static str,
+    revision_id: Option<RecordId>,
+    revision_no: Option<u64>,
+    provenance: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    authority: Option<&'static str>,
+    declared_validity: Option<&'static str>,
+    reason: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Conflict {
+    /// `ambiguous_focus`, `overlap`, or `merge` for what `list_conflicts` shows.
+    kind: &'static str,
+    description: String,
+    entity_ids: Vec<RecordId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Envelope {
+    context_sequence: u64,
+    generated_at: Timestamp,
+    project_id: SpaceId,
+    project_name: String,
+    revision: u64,
+    charter_revision_id: Option<RecordId>,
+    charter_revision_no: Option<u64>,
+    focus_task_id: Option<RecordId>,
+    focus_mode: FocusMode,
+    agent: String,
+    sections: Vec<Section>,
+    included_sources: Vec<Source>,
+    omitted_counts: BTreeMap<&'static str, u64>,
+    cut_sections: Vec<&'static str>,
+    conflicts: Vec<Conflict>,
+    markdown: String,
+    truncated: bool,
+}
+
+fn conflicts(context: &Context<'_>, state: &State, mode: FocusMode) -> Vec<Conflict> {
+    let ambiguous = (mode == FocusMode::Auto && state.focus.is_none() && state.held.total > 1)
+        .then(|| Conflict {
+            kind: "ambiguous_focus",
+            description: say!(
+                context.language,
+                "You hold {} tasks; give taskId.",
+                "Você tem {} tarefas; informe taskId.",
+                state.held.total
+            ),
+            entity_ids: state.held.items.iter().map(|task| task.id).collect(),
+        });
+    let overlaps = state.overlaps.iter().map(|overlap| Conflict {
+        kind: "overlap",
+        description: overlap.explanation.clone(),
+        entity_ids: state.focus.iter().map(|task| task.id).chain([overlap.other_task_id]).collect(),
+    });
+    let merges = state.conflicts.items.iter().map(|conflict| Conflict {
+        kind: "merge",
+        description: conflict.summary.clone(),
+        entity_ids: vec![conflict.id],
+    });
+    ambiguous.into_iter().chain(overlaps).chain(merges).collect()
+}
+
+pub(super) fn compile_context(context: &Context<'_>, input: CompileContext) -> Result<Envelope> {
+    let (language, mode) = (context.language, input.focus.focus_mode);
+    let state = gather::gather(context, input.focus.task(context)?, None, mode, MOST_OF_A_KIND)?;
+    let conflicts = conflicts(context, &state, mode);
+    let name = inline(&format!("{:.60}", state.project.name));
+    let mut markdown =
+        format!("# {}: {name}\n{}\n", language.pick("Context", "Contexto"), warning(language));
+    let mut chars = input
+        .max_chars
+        .unwrap_or(super::DEFAULT_CHARS)
+        .saturating_sub(length(&markdown) + NOTICE_ROOM);
+    let mut bytes = context.room().saturating_sub(fit::weight_of(&(&markdown, &conflicts)) + 1000);
+
+    let (mut sections, mut omitted_counts, mut cut_sections) =
+        (Vec::new(), BTreeMap::new(), Vec::new());
+    for mut section in sources::sections(context, &state) {
+        let (mut omitted, mut heading) =
+            (section.omitted_count.unwrap_or(0), format!("\n## {}\n", section.title));
+        section.items.retain(|item| {
+            let text = format!(
+                "{heading}- {} {:.8} {}\n{}\n",
+                item.source_type,
+                item.id,
+                inline(&item.title),
+                block(&item.body, usize::MAX).0
+            );
+            // It is there three times: as Markdown, as an item, and as a source.
+            let weight = fit::weight_of(&(&text, item, &item.provenance, item.reason)) + 250;
+            let fits = length(&text) <= chars && weight <= bytes;
+            if fits {
+                (chars, bytes, heading) = (chars - length(&text), bytes - weight, String::new());
+                markdown += &text;
+            }
+            omitted += u64::from(!fits);
+            fits
+        });
+        section.omitted_count = Some(omitted).filter(|&count| count > 0);
+        omitted_counts.extend(section.omitted_count.map(|count| (section.kind, count)));
+        if !section.items.is_empty() {
+            sections.push(section);
+        } else if omitted > 0 {
+            cut_sections.push(section.kind);
+        }
+    }
+    let omitted: u64 = omitted_counts.values().sum();
+    if omitted > 0 {
+        markdown += &say!(
+            language,
+            "\n## Left out\n{omitted} items; see omittedCounts, or raise maxChars.\n",
+            "\n## Ficou de fora\n{omitted} itens; veja omittedCounts, ou aumente maxChars.\n"
+        );
+    }
+    let source = |item: &Item| Source {
+        source_id: item.id,
+        source_type: item.source_type,
+        revision_id: None,
+        revision_no: None,
+        provenance: item.provenance.clone(),
+        authority: item.authority,
+        declared_validity: None,
+        reason: item.reason,
+    };
+    let focus_task_id = state.focus.as_ref().map(|task| task.id);
+    served::note(
+        context,
+        "compile_context",
+        &markdown,
+        focus_task_id,
+        state.checkpoint_in_focus().map(|checkpoint| checkpoint.id),
+    )?;
+    Ok(Envelope {
+        context_sequence: state.project.revision + 1,
+        generated_at: context.now,
+        project_id: state.project.id,
+        revision: state.project.revision,
+        project_name: state.project.name,
+        charter_revision_id: None,
+        charter_revision_no: None,
+        focus_task_id,
+        focus_mode: mode,
+        agent: context.agent.to_owned(),
+        included_sources: sections.iter().flat_map(|section| &section.items).map(source).collect(),
+        sections,
+        omitted_counts,
+        cut_sections,
+        conflicts,
+        markdown,
+        truncated: omitted > 0,
+    })
+}

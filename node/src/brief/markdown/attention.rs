@@ -1,0 +1,277 @@
+//! What needs attention, and the mail.
+
+use super::{Item, Words, Writer, inline, plain, whole};
+use crate::{
+    brief::handoff::Mail,
+    features::mail::{Delivery, Message},
+    input::short,
+    language::say,
+};
+
+const ATTENTION: Words = ["Needs attention", "Atenção"];
+const HANDOFFS: Words = ["handoffs", "passagens"];
+const MESSAGES: Words = ["messages", "mensagens"];
+
+impl Writer<'_> {
+    fn message(&self, message: &Message, advice: &str) -> Item {
+        let (kind, id, by) = (
+            message.kind.name(),
+            message.id,
+            self.by(&message.from, &message.device, message.created_at),
+        );
+        let line = say!(
+            self.language,
+            "{kind} {id:.8}{} from {by}{advice}:",
+            "{kind} {id:.8}{} de {by}{advice}:",
+            self.flag(message.late)
+        );
+        Item::new(line).quoting(&message.body, "get_inbox")
+    }
+
+    fn handoff(&self, delivery: &Delivery, advice: &str) -> Item {
+        let (language, effective) = (self.language, self.state.effective());
+        let task = delivery.task.as_ref().map(|task| {
+            say!(
+                language,
+                ", on task {} {}",
+                ", na tarefa {} {}",
+                short(task.id),
+                inline(&task.contract.title)
+            )
+        });
+        let (id, by) =
+            (delivery.id, self.by(&delivery.from, &delivery.device, delivery.created_at));
+        let line = say!(
+            language,
+            "Handoff {id:.8}{} from {by}{}{advice}",
+            "Passagem {id:.8}{} de {by}{}{advice}",
+            self.flag(delivery.late),
+            task.unwrap_or_default()
+        );
+        let unseen = delivery
+            .checkpoint
+            .iter()
+            .filter(|checkpoint| effective.is_none_or(|shown| shown.id != checkpoint.id));
+        let notes = unseen.map(|checkpoint| {
+            say!(
+                language,
+                "Next: {}\nDone: {}",
+                "A seguir: {}\nFeito: {}",
+                checkpoint.next_step,
+                checkpoint.summary
+            )
+        });
+        let text =
+            [delivery.message.clone()].into_iter().chain(notes).collect::<Vec<_>>().join("\n");
+        Item::new(line).quoting(text.trim(), "get_handoff_deliveries")
+    }
+
+    fn handoffs(&mut self) {
+        let deliveries = &self.state.deliveries;
+        let is_over = |delivery: &&Delivery| {
+            let finished_by = delivery.task.as_ref().and_then(|task| task.completion_checkpoint_id);
+            finished_by.is_some_and(|checkpoint| checkpoint != delivery.checkpoint_id)
+        };
+        let (over, current): (Vec<_>, Vec<_>) = deliveries.open.iter().partition(is_over);
+        let advice = self.language.pick(
+            ". Confirm it with acknowledge_handoff_delivery.",
+            ". Confirme com acknowledge_handoff_delivery.",
+        );
+        let items: Vec<_> =
+            current.into_iter().map(|delivery| self.handoff(delivery, advice)).collect();
+        self.add(
+            ATTENTION,
+            HANDOFFS,
+            "get_handoff_deliveries",
+            deliveries.open_total.saturating_sub(over.len() as u64),
+            items,
+        );
+    }
+
+    fn conflicts(&mut self) {
+        let (state, language) = (self.state, self.language);
+        let contested =
+            state.checkpoints.items.iter().filter(|checkpoint| checkpoint.contested).map(
+                |checkpoint| {
+                    let line = say!(
+                        language,
+                        "Contested checkpoint {}, made under a lease that another claim overrode:",
+                        "Checkpoint contestado {}, feito sob uma reserva que outra superou:",
+                        self.source(checkpoint)
+                    );
+                    Item::new(line).quoting(
+                        &self.progress(&checkpoint.summary, &checkpoint.next_step),
+                        whole(checkpoint),
+                    )
+                },
+            );
+        self.add(
+            ATTENTION,
+            ["contested checkpoints", "checkpoints contestados"],
+            "list_checkpoints",
+            0,
+            contested.collect::<Vec<_>>(),
+        );
+
+        let conflicts = state.conflicts.items.iter().map(|conflict| {
+            let versions = conflict.versions.iter().map(|version| {
+                let mark =
+                    if version.current { language.pick(" (in effect)", " (em vigor)") } else { "" };
+                say!(
+                    language,
+                    "{} on {}{mark}: {}",
+                    "{} em {}{mark}: {}",
+                    version.agent,
+                    version.device,
+                    version.value
+                )
+            });
+            let line = say!(
+                language,
+                "Conflict {}, for resolve_conflict:",
+                "Conflito {}, para resolve_conflict:",
+                short(conflict.id)
+            );
+            Item::new(line).quoting(
+                &[conflict.summary.clone()]
+                    .into_iter()
+                    .chain(versions)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+                "list_conflicts",
+            )
+        });
+        self.add(
+            ATTENTION,
+            ["conflicts", "conflitos"],
+            "list_conflicts",
+            state.conflicts.total,
+            conflicts,
+        );
+    }
+
+    pub(super) fn checkpoint_blockers(&mut self) {
+        let language = self.language;
+        let blockers = self.state.effective().into_iter().flat_map(|checkpoint| {
+            let line = say!(
+                language,
+                "Blocker in checkpoint {}:",
+                "Bloqueio no checkpoint {}:",
+                short(checkpoint.id)
+            );
+            checkpoint
+                .blockers
+                .iter()
+                .map(move |text| Item::new(line.clone()).quoting(text, whole(checkpoint)))
+        });
+        self.add(ATTENTION, ["blockers", "bloqueios"], "list_checkpoints", 0, blockers);
+    }
+
+    pub(super) fn attention(&mut self, paused: bool) {
+        let (state, language) = (self.state, self.language);
+        self.add(
+            ATTENTION,
+            ["lost leases", "reservas perdidas"],
+            "list_tasks",
+            0,
+            state.lost_leases.iter().map(|(_, notice)| Item::new(plain(notice))),
+        );
+        self.handoffs();
+        self.conflicts();
+        self.checkpoint_blockers();
+
+        let advice =
+            language.pick(", for resolve_message_attention", ", para resolve_message_attention");
+        let questions: Vec<_> =
+            state.unresolved.open.iter().map(|message| self.message(message, advice)).collect();
+        self.add(
+            ATTENTION,
+            ["questions", "perguntas"],
+            "get_inbox",
+            state.unresolved.open_total,
+            questions,
+        );
+        let (total, blocked) = self.besides_shown(&state.blocked);
+        self.add(ATTENTION, ["blocked tasks", "tarefas bloqueadas"], "list_tasks", total, blocked);
+        let overlaps: Vec<_> = state
+            .overlaps
+            .iter()
+            .map(|overlap| {
+                self.item("Overlap:", "Sobreposição:").quoting(&overlap.explanation, "get_task")
+            })
+            .collect();
+        self.add(ATTENTION, ["overlaps", "sobreposições"], "list_tasks", 0, overlaps);
+
+        let silent = state.silent_devices.iter().map(|device| {
+            let heard = match device.last_seen {
+                Some(seen) => say!(
+                    language,
+                    "was last heard from {}",
+                    "deu notícia pela última vez {}",
+                    self.ago(seen)
+                ),
+                None => language.pick("has not been heard from", "nunca deu notícia").to_owned(),
+            };
+            Item::new(say!(
+                language,
+                "Device {} {heard}; it may hold newer work.",
+                "O dispositivo {} {heard}; pode ter trabalho mais novo.",
+                plain(&device.name)
+            ))
+        });
+        let pause = paused.then(|| {
+            self.item(
+                "Sync is paused on this device.",
+                "A sincronização está pausada neste dispositivo.",
+            )
+        });
+        self.add(
+            ATTENTION,
+            ["silent devices", "dispositivos calados"],
+            "get_status",
+            0,
+            pause.into_iter().chain(silent).collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn inbox(&mut self) {
+        let state = self.state;
+        let asked =
+            |message: &Message| state.unresolved.open.iter().any(|shown| shown.id == message.id);
+        let unread: Vec<_> = state
+            .inbox
+            .open
+            .iter()
+            .filter(|item| !asked(&item.message))
+            .map(|item| self.message(&item.message, ""))
+            .collect();
+        let total =
+            state.inbox.open_total.saturating_sub((state.inbox.open.len() - unread.len()) as u64);
+        self.add(["Unread messages", "Mensagens não lidas"], MESSAGES, "get_inbox", total, unread);
+    }
+
+    /// To whomever it was sent.
+    pub(super) fn all_mail(&mut self, mail: &Mail) {
+        let to = |agent: &str| say!(self.language, ", to {}", ", para {}", plain(agent));
+        let deliveries: Vec<_> = mail
+            .deliveries
+            .items
+            .iter()
+            .map(|delivery| self.handoff(delivery, &to(&delivery.to)))
+            .collect();
+        let messages: Vec<_> = mail
+            .messages
+            .items
+            .iter()
+            .map(|message| self.message(message, &to(&message.to)))
+            .collect();
+        self.add(
+            ["Handoffs", "Passagens de trabalho"],
+            HANDOFFS,
+            "get_handoff_deliveries",
+            mail.deliveries.total,
+            deliveries,
+        );
+        self.add(["Messages", "Mensagens"], MESSAGES, "get_project", mail.messages.total, messages);
+    }
+}

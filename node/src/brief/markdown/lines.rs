@@ -1,0 +1,292 @@
+//! The lines of work: what a predecessor was asked and did, and the code that it left.
+
+use super::{Item, Words, Writer, inline, plain};
+use crate::{
+    brief::featured::Featured,
+    features::work::{Line, LineStatus, Step},
+    fit,
+    language::say,
+    worktree::{Manifest, Reason},
+};
+
+const HERE: Words = [
+    "Work in this work tree (recorded by hooks, undelivered)",
+    "Trabalho nesta worktree (registrado por hooks, não entregue)",
+];
+const ELSEWHERE: [Words; 2] = [
+    [
+        "Work on another line (recorded by hooks, undelivered)",
+        "Trabalho em outra linha (registrado por hooks, não entregue)",
+    ],
+    [
+        "Work on a further line (recorded by hooks, undelivered)",
+        "Trabalho em mais uma linha (registrado por hooks, não entregue)",
+    ],
+];
+const MOST_FAILURES: usize = 4;
+const MOST_COMMANDS: usize = 6;
+const MOST_FILES: usize = 60;
+const LAST_OUTPUT: usize = 400;
+
+impl Writer<'_> {
+    fn line_heading(&self, line: &Line) -> String {
+        let language = self.language;
+        let status = match line.status {
+            LineStatus::Working => language.pick("at work now", "trabalhando agora"),
+            LineStatus::Waiting => language.pick("waiting for its person", "esperando a pessoa"),
+            LineStatus::Silent => language
+                .pick("went silent in the middle of a turn", "silenciou no meio de um turno"),
+            LineStatus::Interrupted => language.pick(
+                "cut off or interrupted in the middle of a turn",
+                "cortado ou interrompido no meio de um turno",
+            ),
+            LineStatus::CutOff => {
+                language.pick("CUT OFF at its usage limit", "CORTADO no limite de uso")
+            }
+            LineStatus::Ended => language.pick("its turn ended", "seu turno terminou"),
+            LineStatus::Saved => language.pick("saved", "salvo"),
+        };
+        let (id, by) = (line.id, self.by(&line.agent, &line.device, line.updated_at));
+        let branch = line
+            .branch
+            .as_deref()
+            .map(|branch| format!(", branch {}", inline(branch)))
+            .unwrap_or_default();
+        let task = line
+            .task_id
+            .map(|task| say!(language, ", task {task:.8}", ", tarefa {task:.8}"))
+            .unwrap_or_default();
+        let resumed = line.resumed_by.as_ref().map(|by| match by.here {
+            true => say!(language, "; taken up here {}", "; retomada aqui {}", self.ago(by.at)),
+            false => say!(
+                language,
+                "; taken up on {} {}",
+                "; retomada em {} {}",
+                plain(&by.device),
+                self.ago(by.at)
+            ),
+        });
+        say!(
+            language,
+            "Line {id:.8}{}: {by}{branch}{task}: {status}{}",
+            "Linha {id:.8}{}: {by}{branch}{task}: {status}{}",
+            self.flag(line.late),
+            resumed.unwrap_or_default()
+        )
+    }
+
+    fn failure(&self, step: &Step, call: &str) -> Item {
+        let exit = step.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
+        let line = say!(
+            self.language,
+            "Command FAILED{exit}, {}:",
+            "Comando FALHOU{exit}, {}:",
+            self.ago(step.at)
+        );
+        Item::new(line)
+            .quoting(
+                format!("$ {}\n{}", step.text, fit::tail(step.output.trim(), LAST_OUTPUT))
+                    .trim_end(),
+                call,
+            )
+            .major()
+    }
+
+    fn snapshot(&self, line: &Line, manifest: &Manifest) -> Vec<Item> {
+        let (language, Some(snapshot)) = (self.language, &line.snapshot) else { return Vec::new() };
+        let (id, call) = (snapshot.id, format!("get_snapshot_diff {:.8}", snapshot.id));
+        let mut items = Vec::new();
+        if !manifest.files.is_empty() {
+            let files: Vec<_> = manifest
+                .files
+                .iter()
+                .take(MOST_FILES)
+                .map(|file| format!("{} {}", &file.change()[..1].to_uppercase(), file.path))
+                .collect();
+            let head = say!(
+                language,
+                "Uncommitted files: {}, in snapshot {id:.8} of {}:",
+                "Arquivos sem commit: {}, no snapshot {id:.8} de {}:",
+                manifest.files.len(),
+                self.ago(snapshot.created_at)
+            );
+            items.push(Item::new(head).quoting(&files.join(", "), &call).major());
+        }
+        let left = manifest
+            .left_out
+            .iter()
+            .filter(|left| left.reason != Reason::Ignored)
+            .take(MOST_FILES)
+            .map(|left| (left.path.as_str(), left.reason));
+        let left = manifest
+            .commits_left_out
+            .map(|reason| (language.pick("the commits", "os commits"), reason))
+            .into_iter()
+            .chain(left);
+        let left: Vec<_> =
+            left.map(|(what, reason)| format!("{what} ({})", reason.words(language))).collect();
+        if !left.is_empty() && !line.here {
+            items.push(
+                self.item("Left out of the snapshot:", "Ficou fora do snapshot:")
+                    .quoting(&left.join(", "), &call),
+            );
+        }
+        if !manifest.commits.is_empty() && !line.here {
+            let subjects: Vec<_> = manifest
+                .commits
+                .iter()
+                .take(MOST_COMMANDS)
+                .map(|commit| format!("{:.8} {}", commit.id, commit.subject))
+                .collect();
+            items.push(
+                Item::new(say!(
+                    language,
+                    "Unpushed commits: {}:",
+                    "Commits sem push: {}:",
+                    manifest.commits.len()
+                ))
+                .quoting(&subjects.join("\n"), &call),
+            );
+        }
+        items
+    }
+
+    /// Each kind has a section, so that each gets its first item in before any gets its second.
+    fn featured(&mut self, heading: Words, Featured { line, trail, manifest }: &Featured) {
+        let (language, call) = (self.language, format!("get_line {:.8}", line.id));
+        let asked = |step: &Step| {
+            Item::new(say!(
+                language,
+                "The person asked, {}:",
+                "A pessoa pediu, {}:",
+                self.ago(step.at)
+            ))
+            .quoting(&step.text, &call)
+            .major()
+        };
+        let (earlier, last) = trail.requests.split_at(trail.requests.len().saturating_sub(1));
+        let files = (!trail.files.is_empty()).then(|| {
+            self.item("Files edited:", "Arquivos editados:")
+                .quoting(&trail.files.join(", "), &call)
+                .major()
+        });
+
+        let (failed, others): (Vec<_>, Vec<_>) =
+            trail.commands.iter().partition(|step| step.failed == Some(true));
+        let others: Vec<_> = others
+            .iter()
+            .take(MOST_COMMANDS)
+            .map(|step| {
+                format!("$ {}", fit::clip(step.text.lines().next().unwrap_or_default(), 120))
+            })
+            .collect();
+        let others = (!others.is_empty()).then(|| {
+            self.item("Other commands, the last first:", "Outros comandos, do último ao primeiro:")
+                .quoting(&others.join("\n"), &call)
+        });
+        let plan = trail.plan.iter().map(|step| {
+            let steps = step.plan.iter().map(|item| {
+                format!(
+                    "[{}] {}",
+                    item.status.as_deref().unwrap_or("pending"),
+                    item.text.as_deref().unwrap_or_default()
+                )
+            });
+            self.item("Its plan:", "Seu plano:")
+                .quoting(&(step.text.clone() + &steps.collect::<Vec<_>>().join("\n")), &call)
+                .major()
+        });
+        let reply = trail.reply.iter().map(|step| {
+            self.item("Its last words:", "Suas últimas palavras:").quoting(&step.text, &call)
+        });
+
+        let sections = [
+            (["lines of work", "linhas de trabalho"], 0, vec![Item::new(self.line_heading(line))]),
+            (["requests", "pedidos"], 0, earlier.iter().map(asked).collect()),
+            (["latest request", "último pedido"], 0, last.iter().map(asked).collect()),
+            (["files", "arquivos"], 0, files.into_iter().collect()),
+            (
+                ["failed commands", "comandos que falharam"],
+                failed.len(),
+                failed.iter().take(MOST_FAILURES).map(|step| self.failure(step, &call)).collect(),
+            ),
+            (
+                ["snapshot", "snapshot"],
+                0,
+                manifest.iter().flat_map(|manifest| self.snapshot(line, manifest)).collect(),
+            ),
+            (["steps", "passos"], 0, plan.chain(reply).chain(others).collect()),
+        ];
+        for (name, total, items) in sections {
+            self.add(heading, name, &call, total as u64, items);
+        }
+    }
+
+    pub(super) fn featured_lines(&mut self) {
+        let mut elsewhere = ELSEWHERE.into_iter();
+        for featured in &self.state.featured {
+            if let Some(heading) = if featured.line.here { Some(HERE) } else { elsewhere.next() } {
+                self.featured(heading, featured);
+            }
+        }
+    }
+
+    /// How to go on from the newest featured line, if it left work undone or code that is not here.
+    pub(super) fn left_undone(&self) -> Option<Item> {
+        let is_open = |line: &&Line| {
+            line.resumed_by.as_ref().is_none_or(|by| by.here) && line.status != LineStatus::Saved
+        };
+        let lines = || self.state.featured.iter().map(|featured| &featured.line);
+        let line = lines()
+            .filter(is_open)
+            .max_by_key(|line| line.order)
+            .or(lines().find(|line| !line.here))?;
+        let (language, id) = (self.language, line.id);
+        let is_here = line.here
+            || line
+                .resumed_by
+                .as_ref()
+                .zip(line.snapshot.as_ref())
+                .is_some_and(|(by, snapshot)| by.here && snapshot.created_at <= by.at);
+        let has_code =
+            line.snapshot.as_ref().is_some_and(|snapshot| snapshot.files + snapshot.commits > 0);
+        let mut advice = Vec::new();
+        if line.status.is_unfinished() {
+            advice.push(say!(
+                language,
+                "Line {id:.8} stopped before its request was done; if you are asked to continue, that is the work.",
+                "A linha {id:.8} parou antes de concluir o pedido; se pedirem para continuar, o trabalho é esse.",
+            ));
+        }
+        if has_code && !is_here && line.status != LineStatus::Working {
+            advice.push(say!(
+                language,
+                "The code of line {id:.8} is not in this work tree: `malote resume --apply --from {id:.8}` lays it down here (outside any sandbox), and get_snapshot_diff shows it.",
+                "O código da linha {id:.8} não está nesta worktree: `malote resume --apply --from {id:.8}` o traz (fora de qualquer sandbox), e get_snapshot_diff o mostra.",
+            ));
+        }
+        (!advice.is_empty()).then(|| Item::new(advice.join(" ")).vital())
+    }
+
+    pub(super) fn other_lines(&mut self) {
+        let lines = &self.state.other_lines;
+        let item = |line: &Line| {
+            Item::new(
+                self.line_heading(line)
+                    + &line
+                        .request
+                        .as_deref()
+                        .map(|request| format!(". {}", inline(request)))
+                        .unwrap_or_default(),
+            )
+        };
+        let items: Vec<_> = lines.items.iter().map(item).collect();
+        self.add(
+            ["Other lines of work", "Outras linhas de trabalho"],
+            ["lines of work", "linhas de trabalho"],
+            "list_lines",
+            lines.total,
+            items,
+        );
+    }
+}

@@ -1,0 +1,153 @@
+//! What the brief says, and in which order.
+
+mod attention;
+mod lines;
+mod records;
+mod tasks;
+
+use malote_store::Timestamp;
+
+use super::{
+    budget::{Item, Outline, Section},
+    gather::State,
+    quoting::{ago_in, inline, plain, warning},
+};
+use crate::{
+    Language, context::Context, features::checkpoints::Checkpoint, input::short, language::say,
+};
+
+/// A heading or a name, in English and in Portuguese.
+type Words = [&'static str; 2];
+
+struct Writer<'a> {
+    state: &'a State,
+    now: Timestamp,
+    language: Language,
+    sections: Vec<Section>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(context: &Context<'_>, state: &'a State) -> Self {
+        Self { state, now: context.now, language: context.language, sections: Vec::new() }
+    }
+
+    fn finish(self, [english, portuguese]: Words, call: &'static str) -> Outline {
+        let (title, name) = (
+            self.language.pick(english, portuguese),
+            inline(&format!("{:.60}", self.state.project.name)),
+        );
+        Outline {
+            opening: format!("# {title}: {name}\n{}\n", warning(self.language)),
+            sections: self.sections,
+            language: self.language,
+            call,
+        }
+    }
+}
+
+pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
+    let mut writer = Writer::new(context, state);
+    writer.objective();
+    writer.task();
+    writer.featured_lines();
+    writer.next_step();
+    writer.attention(context.protocol.is_paused());
+    writer.changes();
+    writer.evidence();
+    writer.decisions();
+    writer.earlier_checkpoints();
+    writer.drafts();
+    writer.inbox();
+    writer.other_lines();
+    writer.other_tasks();
+    writer.finish(["Brief", "Resumo"], "get_resume_brief")
+}
+
+/// The whole project for any reader, in the order of Axon Works' handoff.
+pub(super) fn handoff(
+    context: &Context<'_>,
+    state: &State,
+    mail: &super::handoff::Mail,
+) -> Outline {
+    let mut writer = Writer::new(context, state);
+    writer.objective();
+    writer.next_step();
+    writer.all_tasks(&mail.tasks);
+    writer.checkpoint_blockers();
+    writer.decisions();
+    writer.evidence();
+    writer.featured_lines();
+    writer.all_mail(mail);
+    writer.finish(["Handoff", "Passagem de trabalho"], "get_handoff")
+}
+
+fn whole(checkpoint: &Checkpoint) -> String {
+    format!("get_checkpoint {}", short(checkpoint.id))
+}
+
+impl Writer<'_> {
+    /// `name` is what the items are called, in the plural; `total` may count more than `items` has.
+    fn add(
+        &mut self,
+        heading: Words,
+        name: Words,
+        call: impl Into<String>,
+        total: u64,
+        items: impl IntoIterator<Item = Item>,
+    ) {
+        let items: Vec<Item> = items.into_iter().collect();
+        let [heading, name] =
+            [heading, name].map(|[english, portuguese]| self.language.pick(english, portuguese));
+        self.sections.push(Section {
+            heading,
+            rest: (name, call.into()),
+            total: total.max(items.len() as u64),
+            items,
+        });
+    }
+
+    fn item(&self, english: &'static str, portuguese: &'static str) -> Item {
+        Item::new(self.language.pick(english, portuguese).to_owned())
+    }
+
+    fn flag(&self, late: bool) -> &'static str {
+        if late {
+            self.language
+                .pick(" (LATE: from a revoked device)", " (TARDIO: de um dispositivo revogado)")
+        } else {
+            ""
+        }
+    }
+
+    fn ago(&self, time: Timestamp) -> String {
+        ago_in(self.language, time.min(self.now), self.now)
+    }
+
+    /// Such as "codex on vps, 3 min ago".
+    fn by(&self, agent: &str, device: &str, time: Timestamp) -> String {
+        say!(
+            self.language,
+            "{} on {}, {}",
+            "{} em {}, {}",
+            plain(agent),
+            plain(device),
+            self.ago(time)
+        )
+    }
+
+    fn source(&self, checkpoint: &Checkpoint) -> String {
+        let by = self.by(&checkpoint.agent, &checkpoint.device, checkpoint.created_at);
+        say!(
+            self.language,
+            "{}{} by {by}",
+            "{}{} de {by}",
+            short(checkpoint.id),
+            self.flag(checkpoint.late)
+        )
+    }
+
+    /// What was done, and below it what comes next.
+    fn progress(&self, summary: &str, next: &str) -> String {
+        say!(self.language, "{summary}\nNext: {next}", "{summary}\nA seguir: {next}")
+    }
+}

@@ -1,0 +1,276 @@
+//! The objective, the task, the next step, and the other tasks.
+
+use super::{Item, Words, Writer, inline, plain, whole};
+use crate::{
+    brief::{gather::Part, quoting::ago_in},
+    features::{
+        checkpoints::Checkpoint,
+        mail::Delivery,
+        tasks::{LeaseStatus, Status, Task},
+    },
+    input::short,
+    language::say,
+};
+
+const NEXT_STEP: Words = ["Next step", "Próximo passo"];
+const IN_PROGRESS: Words = ["In progress", "Em andamento"];
+
+impl Writer<'_> {
+    fn task_line(&self, task: &Task) -> String {
+        let (language, mine) =
+            (self.language, self.state.held.items.iter().any(|held| held.id == task.id));
+        let holder = match (&task.lease, &task.assignee) {
+            (Some(lease), _) => {
+                let who = match mine {
+                    true => language.pick("you", "você").to_owned(),
+                    false => say!(
+                        language,
+                        "{} on {}",
+                        "{} em {}",
+                        plain(&lease.agent),
+                        plain(&lease.device)
+                    ),
+                };
+                let status = match lease.status {
+                    LeaseStatus::Confirmed => language.pick("confirmed", "confirmada").to_owned(),
+                    LeaseStatus::Provisional => say!(
+                        language,
+                        "provisional, unconfirmed by {}",
+                        "provisória, sem confirmação de {}",
+                        plain(&lease.unconfirmed_by.join(", "))
+                    ),
+                };
+                say!(
+                    language,
+                    ", held by {who} ({status}; ends {})",
+                    ", reservada por {who} ({status}; termina {})",
+                    ago_in(language, lease.until, self.now)
+                )
+            }
+            (None, Some(agent)) => say!(
+                language,
+                ", the lease of {} has expired",
+                ", a reserva de {} expirou",
+                plain(agent)
+            ),
+            (None, None) => String::new(),
+        };
+        format!(
+            "{} {}: {}, {}{holder}",
+            short(task.id),
+            inline(&task.contract.title),
+            task.status.name(),
+            task.contract.priority.name()
+        )
+    }
+
+    pub(super) fn objective(&mut self) {
+        let objective =
+            Some(&self.state.project.objective).filter(|objective| !objective.is_empty());
+        let item = objective
+            .map(|text| self.item("Of the project:", "Do projeto:").quoting(text, "get_project"));
+        self.add(["Objective", "Objetivo"], ["objective", "objetivo"], "get_project", 0, item);
+    }
+
+    pub(super) fn task(&mut self) {
+        let (state, language) = (self.state, self.language);
+        let Some(task) = &state.subject else { return };
+        let (contract, call) = (&task.contract, format!("get_task {}", short(task.id)));
+        let advice = match task.status {
+            _ if task.ready => {
+                language.pick(". Take it with claim_task", ". Reserve-a com claim_task")
+            }
+            Status::Todo => {
+                language.pick(". It waits for other tasks", ". Ela espera outras tarefas")
+            }
+            _ if task.lease.is_some() && state.held.items.iter().all(|mine| mine.id != task.id) => {
+                let is_abandoned = state.featured.iter().any(|featured| {
+                    featured.line.task_id == Some(task.id) && featured.line.status.is_unfinished()
+                });
+                match is_abandoned {
+                    true => language.pick(
+                        ". Its holder has stopped: take it with claim_task and takeover",
+                        ". Quem a tinha parou: tome-a com claim_task e takeover",
+                    ),
+                    false => {
+                        language.pick(". Leave it to its holder", ". Deixe-a com quem a reservou")
+                    }
+                }
+            }
+            _ => "",
+        };
+        if task.status == Status::Done && state.focus.is_none() {
+            return self.add(
+                ["Last task", "Última tarefa"],
+                ["last task", "última tarefa"],
+                call,
+                0,
+                [Item::new(self.task_line(task))],
+            );
+        }
+        let head = Item::new(self.task_line(task) + advice)
+            .quoting(contract.description.as_deref().unwrap_or_default(), &call)
+            .major();
+        let reason = task.blocked_reason.iter().map(|reason| {
+            self.item("Blocked because:", "Bloqueada porque:").quoting(reason, &call)
+        });
+        let intent = task.work_intent.iter().map(|intent| {
+            Item::new(say!(language, "Intent: {}", "Intenção: {}", inline(&intent.objective)))
+        });
+        let criteria = contract.acceptance_criteria.iter().map(|it| {
+            Item::new(format!(
+                "[{}] {}",
+                if it.completed { 'x' } else { ' ' },
+                inline(&it.description)
+            ))
+        });
+        let outputs = contract.expected_outputs.iter().map(|it| {
+            let locator = it.locator.as_deref().map(inline).unwrap_or_default();
+            Item::new(say!(
+                language,
+                "Expected output: {} {locator}",
+                "Entrega esperada: {} {locator}",
+                inline(&it.title)
+            ))
+        });
+        let needs = contract.dependency_task_ids.iter().map(|id| {
+            Item::new(say!(language, "Depends on task {id:.8}", "Depende da tarefa {id:.8}"))
+        });
+        let items: Vec<_> = [head]
+            .into_iter()
+            .chain(reason)
+            .chain(criteria)
+            .chain(intent)
+            .chain(outputs)
+            .chain(needs)
+            .collect();
+        self.add(["Task", "Tarefa"], ["parts of the task", "partes da tarefa"], call, 0, items);
+    }
+
+    pub(super) fn next_step(&mut self) {
+        const NAME: Words = ["next step", "próximo passo"];
+        let (state, language) = (self.state, self.language);
+        let (last, left) = (state.effective(), self.left_undone());
+        let has_left = left.is_some();
+        self.add(NEXT_STEP, NAME, "list_lines", 0, left);
+        let Some(last) = last else {
+            let item = match (&state.subject, state.ready.total) {
+                _ if has_left => return,
+                (Some(_), _) => self.item("This task has no checkpoint yet.", "Esta tarefa ainda não tem checkpoint."),
+                (None, 0) if state.featured.is_empty() => self.item(
+                    "Nothing is recorded yet. Start with create_task, claim_task and save_checkpoint.",
+                    "Nada foi registrado ainda. Comece com create_task, claim_task e save_checkpoint.",
+                ),
+                (None, 0) => self.item("No checkpoint yet. Save one with save_checkpoint.", "Ainda não há checkpoint. Salve um com save_checkpoint."),
+                (None, _) => self.item("No checkpoint yet. Claim a ready task.", "Ainda não há checkpoint. Reserve uma tarefa pronta."),
+            };
+            return self.add(NEXT_STEP, NAME, "list_tasks", 0, [item]);
+        };
+        let next = Item::new(say!(
+            language,
+            "From checkpoint {}:",
+            "Do checkpoint {}:",
+            self.source(last)
+        ))
+        .quoting(&last.next_step, whole(last))
+        .vital();
+        self.add(NEXT_STEP, NAME, whole(last), 0, [next]);
+        let summary = self
+            .item("What was done:", "O que foi feito:")
+            .quoting(&last.summary, whole(last))
+            .major();
+        let for_owner = last.human_summary.iter().map(|text| {
+            self.item("For the project's owner:", "Para o dono do projeto:")
+                .quoting(text, whole(last))
+        });
+        let unlisted =
+            |delivery: &&Delivery| state.deliveries.open.iter().all(|open| open.id != delivery.id);
+        let handed_on = state.handed_on.iter().filter(unlisted).map(|delivery| {
+            Item::new(say!(
+                language,
+                "It was handed to {}.",
+                "Foi passado para {}.",
+                plain(&delivery.to)
+            ))
+            .quoting(&delivery.message, "get_handoff_deliveries")
+        });
+        let items: Vec<_> = [summary]
+            .into_iter()
+            .chain(self.extras(last))
+            .chain(handed_on)
+            .chain(for_owner)
+            .collect();
+        self.add(NEXT_STEP, ["summary", "resumo"], whole(last), 0, items);
+    }
+
+    fn extras(&self, checkpoint: &Checkpoint) -> Vec<Item> {
+        let lists = checkpoint.extras.iter().flat_map(|extras| {
+            [
+                (self.item("The owner asked for:", "O dono pediu:"), &extras.pedidos_do_dono),
+                (self.item("Pending:", "Pendências:"), &extras.pendencias),
+                (self.item("Open questions:", "Perguntas abertas:"), &extras.perguntas_abertas),
+                (self.item("Files touched:", "Arquivos mexidos:"), &extras.arquivos_mexidos),
+            ]
+        });
+        lists
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(item, list)| item.quoting(&list.join("\n"), whole(checkpoint)))
+            .collect()
+    }
+
+    /// A list of tasks less those that have a section of their own.
+    pub(super) fn besides_shown(&self, part: &Part<Task>) -> (u64, Vec<Item>) {
+        let shown = || self.state.subject.iter().chain(&self.state.unfinished.items);
+        let others = part.items.iter().filter(|task| shown().all(|shown| shown.id != task.id));
+        let others: Vec<_> = others.map(|task| self.task_item(task)).collect();
+        (part.total.saturating_sub((part.items.len() - others.len()) as u64), others)
+    }
+
+    fn task_item(&self, task: &Task) -> Item {
+        let item = Item::new(self.task_line(task));
+        match (&task.blocked_reason, self.state.next_steps.get(&task.id)) {
+            (Some(reason), _) => item.quoting(reason, format!("get_task {}", short(task.id))),
+            (None, Some(last)) => item.quoting(
+                &say!(self.language, "Next: {}", "A seguir: {}", last.next_step),
+                whole(last),
+            ),
+            (None, None) => item,
+        }
+    }
+
+    pub(super) fn all_tasks(&mut self, tasks: &Part<Task>) {
+        let items: Vec<_> = tasks.items.iter().map(|task| self.task_item(task)).collect();
+        self.add(["Tasks", "Tarefas"], ["tasks", "tarefas"], "list_tasks", tasks.total, items);
+    }
+
+    pub(super) fn other_tasks(&mut self) {
+        let state = self.state;
+        let unfinished: Vec<_> =
+            state.unfinished.items.iter().map(|task| self.task_item(task)).collect();
+        self.add(
+            ["Other unfinished work", "Outros trabalhos inacabados"],
+            ["unfinished tasks", "tarefas inacabadas"],
+            "list_tasks",
+            state.unfinished.total,
+            unfinished,
+        );
+        for (heading, name, call, part) in [
+            (IN_PROGRESS, ["tasks you hold", "tarefas suas"], "list_tasks", &state.held),
+            (
+                IN_PROGRESS,
+                ["tasks in progress", "tarefas em andamento"],
+                "list_tasks",
+                &state.held_by_others,
+            ),
+            (
+                ["Ready tasks", "Tarefas prontas"],
+                ["ready tasks", "tarefas prontas"],
+                "list_tasks ready",
+                &state.ready,
+            ),
+        ] {
+            let (total, items) = self.besides_shown(part);
+            self.add(heading, name, call, total, items);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Running an operation's function for a caller.
+
+use std::{cell::RefCell, sync::Arc};
+
+use malote_store::SpaceId;
+
+use super::Machine;
+use crate::{
+    Caller,
+    context::{Asides, Context},
+    error::Result,
+    operation::Later,
+    survey::{Answers, Survey},
+};
+
+/// A call's caller, name and project.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    pub caller: Arc<Caller>,
+    pub agent: String,
+    pub space: SpaceId,
+}
+
+impl Machine {
+    /// Runs a function that only reads, and then does what it left aside.
+    pub fn within<T>(
+        &mut self,
+        scope: &Scope,
+        read: impl FnOnce(&Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let ran = self.run(scope, &Answers::new(), read);
+        self.settle(ran)
+    }
+
+    /// The same, for a function that may ask about the disk, and is then run again.
+    pub fn consult<T: 'static>(
+        &mut self,
+        scope: Scope,
+        read: impl Fn(&Context<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<Later<T>> {
+        match self.run(&scope, &Answers::new(), &read) {
+            (Ok(_), Asides { questions, .. }) if !questions.is_empty() => {
+                Ok(Later::job(move || {
+                    let answers = Survey::answer(questions);
+                    Ok(move |machine: &mut Self| {
+                        machine.settle(machine.run(&scope, &answers, read))
+                    })
+                }))
+            }
+            ran => self.settle(ran).map(Later::Now),
+        }
+    }
+
+    fn run<T>(
+        &self,
+        scope: &Scope,
+        answers: &Answers,
+        read: impl FnOnce(&Context<'_>) -> Result<T>,
+    ) -> (Result<T>, Asides) {
+        let asides = RefCell::new(Asides::default());
+        let result = read(&Context {
+            view: self.store.view(scope.space),
+            now: self.now,
+            caller: &scope.caller,
+            agent: &scope.agent,
+            device: self.store.device(),
+            own_name: &self.name,
+            sessions: &self.sessions,
+            store: &self.store,
+            blobs: &self.host.blobs,
+            protocol: &self.protocol,
+            asides: &asides,
+            answers,
+            language: scope.caller.language.unwrap_or(self.host.language),
+        });
+        (result, asides.into_inner())
+    }
+
+    fn settle<T>(&mut self, (result, asides): (Result<T>, Asides)) -> Result<T> {
+        self.notes.extend(asides.notes);
+        let value = result?;
+        asides.afterthoughts.into_iter().try_for_each(|act| act(self))?;
+        Ok(value)
+    }
+}

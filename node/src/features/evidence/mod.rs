@@ -1,0 +1,388 @@
+//! Evidence: a check that was run, how that is known, and whether it still covers the code.
+//!
+//! All its parts merge as a union. Freshness is never stored: each device judges it when it is
+//! read, against its own checkout.
+
+mod freshness;
+mod operations;
+
+use malote_store::{
+    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use freshness::Freshness;
+pub use operations::Run;
+pub(super) use operations::operations;
+
+use super::checkpoints::{self, Check, Outcome};
+use crate::{
+    context::{Context, ERASED},
+    error::Result,
+    index::TaskLists,
+    language::say,
+    worktree::Tree,
+};
+
+/// By id.
+const EVIDENCE: Table<Row> = Table::new("evidence");
+const LISTS: TaskLists = TaskLists::new("evidence.lists", "evidence.counts");
+/// By order: what `malote run` saw.
+const RUNS: Table<RecordId> = Table::new("evidence.runs");
+/// By evidence and order.
+const BINDINGS: Table<(Origin, Prose<Vec<Declared>>)> = Table::new("evidence.artifacts");
+const CROSS_CHECKS: Table<(Origin, Prose<String>)> = Table::new("evidence.cross_checks");
+/// No honest checkpoint has more.
+const MOST_CHECKS: u32 = 1000;
+
+#[derive(Serialize, Deserialize)]
+struct Row {
+    id: RecordId,
+    origin: Origin,
+    task: Option<RecordId>,
+    position: u32,
+    source: Source,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Source {
+    Checkpoint(RecordId),
+    Run(Prose<Seen>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Seen {
+    check: Check,
+    exit_code: u32,
+    duration_ms: u64,
+    /// The work tree that it ran on, and its hash.
+    tree: Option<(Tree, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Observed {
+    id: RecordId,
+    task: Option<RecordId>,
+    seen: Prose<Seen>,
+}
+
+impl Fact for Observed {
+    const KIND: &'static str = "evidence.observed";
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Declared {
+    /// From the project's folder.
+    #[schemars(length(max = 1000))]
+    path: String,
+    sha256: String,
+    size_bytes: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Bound {
+    evidence: RecordId,
+    artifacts: Prose<Vec<Declared>>,
+}
+
+impl Fact for Bound {
+    const KIND: &'static str = "evidence.bound";
+}
+
+#[derive(Serialize, Deserialize)]
+struct CrossChecked {
+    evidence: RecordId,
+    note: Prose<String>,
+}
+
+impl Fact for CrossChecked {
+    const KIND: &'static str = "evidence.cross_checked";
+}
+
+pub(crate) fn id_of(checkpoint: RecordId, position: u32) -> RecordId {
+    RecordId::derived("evidence", &(checkpoint, position))
+}
+
+/// Of twins, the first in order stands.
+fn file(state: &mut Projection<'_>, row: Row) -> malote_store::Result<()> {
+    match state.view().get(EVIDENCE, row.id)? {
+        Some(twin) if twin.origin.order <= row.origin.order => return Ok(()),
+        Some(twin) => {
+            LISTS.remove(state, twin.task, (twin.origin.order, twin.position), twin.id)?;
+            state.remove(RUNS, (twin.origin.order, twin.id));
+        }
+        None => {}
+    }
+    LISTS.put(state, row.task, (row.origin.order, row.position), row.id)?;
+    if matches!(row.source, Source::Run(_)) {
+        state.put(RUNS, (row.origin.order, row.id), &row.id);
+    }
+    state.put(EVIDENCE, row.id, &row);
+    Ok(())
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let (entry, origin) = (applied.entry, &applied.origin);
+    for checkpoints::Saved { id, task, checks, .. } in entry.facts() {
+        for position in 0..checks.min(MOST_CHECKS) {
+            file(
+                state,
+                Row {
+                    id: id_of(id, position),
+                    origin: origin.clone(),
+                    task,
+                    position,
+                    source: Source::Checkpoint(id),
+                },
+            )?;
+        }
+    }
+    for Observed { id, task, seen } in entry.facts() {
+        file(
+            state,
+            Row { id, origin: origin.clone(), task, position: 0, source: Source::Run(seen) },
+        )?;
+    }
+    for Bound { evidence, artifacts } in entry.facts() {
+        state.put(BINDINGS, (evidence, origin.order), &(origin.clone(), artifacts));
+    }
+    for CrossChecked { evidence, note } in entry.facts().filter(|_| !applied.late) {
+        state.put(CROSS_CHECKS, (evidence, origin.order), &(origin.clone(), note));
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let language = context.language;
+    if let Some(Observed { seen, .. }) = entry.facts().next() {
+        let seen = context
+            .view
+            .read(seen)?
+            .map(|seen| format!("{} ({})", seen.check.command, seen.check.outcome.word(language)));
+        return Ok(Some(say!(
+            language,
+            "ran {}",
+            "executou {}",
+            seen.as_deref().unwrap_or(ERASED)
+        )));
+    }
+    let bound = entry.facts().map(|Bound { evidence, .. }| {
+        say!(
+            language,
+            "tied files to evidence {evidence:.8}",
+            "ligou arquivos à evidência {evidence:.8}"
+        )
+    });
+    let checked = entry.facts().map(|CrossChecked { evidence, .. }| {
+        say!(language, "cross-checked evidence {evidence:.8}", "conferiu a evidência {evidence:.8}")
+    });
+    Ok(bound.chain(checked).next())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Level {
+    AgentReported,
+    CrossChecked,
+    ArtifactBound,
+    Observed,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Evidence {
+    pub id: RecordId,
+    project_id: SpaceId,
+    /// Null for what `malote run` saw.
+    pub checkpoint_id: Option<RecordId>,
+    pub task_id: Option<RecordId>,
+    position: u32,
+    #[serde(flatten)]
+    pub check: Check,
+    pub exit_code: Option<u32>,
+    duration_ms: Option<u64>,
+    tree_hash: Option<String>,
+    pub reported_by: String,
+    pub device: String,
+    /// `agent_report` or `observed`.
+    pub provenance: &'static str,
+    pub created_at: Timestamp,
+    artifacts: Vec<Artifact>,
+    pub verifications: Vec<Verification>,
+    pub assertions: Vec<Level>,
+    pub freshness: Freshness,
+    /// The first of the files that differ from those that it covers.
+    pub changed_files: Vec<String>,
+    pub explanation: String,
+    /// Whether its device was being revoked when it was written.
+    pub late: bool,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Artifact {
+    id: RecordId,
+    evidence_id: RecordId,
+    #[serde(flatten)]
+    declared: Declared,
+    observed_at: Timestamp,
+    checked_at: Timestamp,
+    #[serde(flatten)]
+    finding: freshness::Finding,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Verification {
+    id: RecordId,
+    evidence_id: RecordId,
+    pub verified_by: String,
+    note: String,
+    created_at: Timestamp,
+}
+
+/// Each with when it was declared. Two devices that gave one file two hashes both count.
+fn declared(context: &Context<'_>, evidence: RecordId) -> Result<Vec<(Declared, Timestamp)>> {
+    let mut all: Vec<(Declared, Timestamp)> = Vec::new();
+    for (origin, artifacts) in context.view.scan(BINDINGS, evidence).all()? {
+        for artifact in context.read_or(artifacts, Vec::new)? {
+            if !all.iter().any(|(known, _)| {
+                (&known.path, &known.sha256) == (&artifact.path, &artifact.sha256)
+            }) {
+                all.push((artifact, origin.time));
+            }
+        }
+    }
+    Ok(all)
+}
+
+fn verifications(context: &Context<'_>, row: &Row) -> Result<Vec<Verification>> {
+    let mut all: Vec<Verification> = Vec::new();
+    for (origin, note) in context.view.scan(CROSS_CHECKS, row.id).all()? {
+        let note = context.text(note)?;
+        if origin.agent != row.origin.agent
+            && !all.iter().any(|known| (&known.verified_by, &known.note) == (&origin.agent, &note))
+        {
+            let id = RecordId::derived("verification", &(row.id, origin.order));
+            all.push(Verification {
+                id,
+                evidence_id: row.id,
+                verified_by: origin.agent,
+                note,
+                created_at: origin.time,
+            });
+        }
+    }
+    Ok(all)
+}
+
+fn show(context: &Context<'_>, row: Row) -> Result<Evidence> {
+    let (checkpoint_id, check, seen) = match row.source {
+        Source::Checkpoint(id) => (Some(id), checkpoints::check(context, id, row.position)?, None),
+        Source::Run(seen) => {
+            let seen = context.view.read(seen)?;
+            (None, seen.as_ref().map(|seen| seen.check.clone()), seen)
+        }
+    };
+    let mut artifacts = Vec::new();
+    for (declared, observed_at) in declared(context, row.id)? {
+        let (id, finding) = (
+            RecordId::derived("artifact", &(row.id, &declared.path, &declared.sha256)),
+            freshness::of_file(context, &declared)?,
+        );
+        artifacts.push(Artifact {
+            id,
+            evidence_id: row.id,
+            declared,
+            observed_at,
+            checked_at: context.now,
+            finding,
+        });
+    }
+    let (is_observed, verifications) = (checkpoint_id.is_none(), verifications(context, &row)?);
+    let levels = [
+        (Level::AgentReported, !is_observed),
+        (Level::CrossChecked, !verifications.is_empty()),
+        (Level::ArtifactBound, !artifacts.is_empty()),
+        (Level::Observed, is_observed),
+    ];
+    let tree = seen.as_ref().and_then(|seen| seen.tree.as_ref());
+    let of_tree = is_observed.then(|| freshness::of_tree(context, tree)).transpose()?;
+    let verdict = freshness::worst(context.language, of_tree, &artifacts);
+    Ok(Evidence {
+        id: row.id,
+        project_id: context.view.space(),
+        checkpoint_id,
+        task_id: row.task,
+        position: row.position,
+        check: check.unwrap_or_else(|| Check {
+            command: ERASED.into(),
+            outcome: Outcome::NotRun,
+            details: ERASED.into(),
+        }),
+        exit_code: seen.as_ref().map(|seen| seen.exit_code),
+        duration_ms: seen.as_ref().map(|seen| seen.duration_ms),
+        tree_hash: tree.map(|(_, hash)| hash.clone()),
+        device: context.device_name(row.origin.device)?,
+        provenance: if is_observed { "observed" } else { "agent_report" },
+        created_at: row.origin.time,
+        late: context.view.is_late(row.origin.order)?,
+        reported_by: row.origin.agent,
+        assertions: levels
+            .into_iter()
+            .filter_map(|(level, holds)| holds.then_some(level))
+            .collect(),
+        artifacts,
+        verifications,
+        freshness: verdict.freshness,
+        changed_files: verdict.changed,
+        explanation: verdict.explanation,
+    })
+}
+
+fn show_id(context: &Context<'_>, id: RecordId) -> Result<Evidence> {
+    show(context, context.view.require(EVIDENCE, id)?)
+}
+
+/// What bears on a task, or on the project: for each command, the newest record that covers this
+/// checkout, or else the newest. They are taken from the last `most` reports and the last `most` runs.
+pub(crate) fn latest(
+    context: &Context<'_>,
+    task: Option<RecordId>,
+    most: usize,
+) -> Result<Vec<Evidence>> {
+    let mut ids = LISTS.scan(context.view, task).backwards().take(most)?;
+    ids.extend(context.view.scan(RUNS, ()).backwards().take(most)?);
+    ids.sort();
+    ids.dedup();
+    let mut rows = ids
+        .into_iter()
+        .map(|id| context.view.require(EVIDENCE, id))
+        .collect::<malote_store::Result<Vec<_>>>()?;
+    rows.sort_by_key(|row| (std::cmp::Reverse(row.origin.order), row.position));
+    let mut latest: Vec<Evidence> = Vec::new();
+    for row in rows {
+        let evidence = show(context, row)?;
+        match latest.iter_mut().find(|newer| newer.check.command == evidence.check.command) {
+            None => latest.push(evidence),
+            // A report must not hide a run of this very code, nor a run in another work tree.
+            Some(newer)
+                if evidence.freshness == Freshness::CoversCurrent
+                    && newer.freshness == Freshness::Stale =>
+            {
+                *newer = evidence
+            }
+            Some(newer) if newer.checkpoint_id.is_some() && evidence.checkpoint_id.is_none() => {
+                if !latest.iter().any(|run| {
+                    run.checkpoint_id.is_none() && run.check.command == evidence.check.command
+                }) {
+                    latest.push(evidence);
+                }
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(latest)
+}

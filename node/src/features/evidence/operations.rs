@@ -1,0 +1,223 @@
+use malote_store::RecordId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Bound, CrossChecked, Declared, EVIDENCE, Evidence, Freshness, LISTS, Observed, Row, Seen,
+    declared, id_of, show, show_id, verifications,
+};
+use crate::{
+    OpError, Operation,
+    context::{Context, Writing},
+    error::Result,
+    features::{
+        checkpoints::{self, Check, Outcome},
+        tasks,
+    },
+    fit,
+    input::Id,
+    page::Window,
+    worktree::Tree,
+};
+
+const LONGEST_OUTPUT: usize = 2000;
+const LONGEST_COMMAND: usize = 2000;
+
+pub(crate) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::read("list_evidence", list_evidence),
+        Operation::read("get_evidence", get_evidence),
+        Operation::write("register_evidence_artifacts", register_evidence_artifacts, show_id)
+            .naming_caller("actor"),
+        Operation::write("cross_check_evidence", cross_check_evidence, show_id)
+            .naming_caller("verifiedBy"),
+        Operation::write("record_run", record_run, show_id).for_commands(),
+    ]
+}
+
+fn find(context: &Context<'_>, id: &Id) -> Result<Row> {
+    id.find(context.view, EVIDENCE, "evidenceId", "list_evidence")
+}
+
+/// List the checks and tests that were run, oldest first, each with how that is known and whether
+/// it still covers the code here.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ListEvidence {
+    task_id: Option<Id>,
+    checkpoint_id: Option<Id>,
+    #[serde(default)]
+    stale_only: bool,
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn list_evidence(context: &Context<'_>, input: ListEvidence) -> Result<Vec<Evidence>> {
+    let (view, task) = (context.view, tasks::find_id(context.view, input.task_id.as_ref())?);
+    let ids: Box<dyn Iterator<Item = malote_store::Result<RecordId>>> = match &input.checkpoint_id {
+        Some(id) => {
+            let saved = checkpoints::find(view, id)?.saved;
+            let count = if task.is_none_or(|task| saved.task == Some(task)) {
+                saved.checks.min(super::MOST_CHECKS)
+            } else {
+                0
+            };
+            Box::new((0..count).map(move |position| Ok(id_of(saved.id, position))))
+        }
+        None => Box::new(LISTS.scan(view, task).values()?),
+    };
+    if !input.stale_only {
+        return input.window.list(context, ids, |id| show_id(context, id));
+    }
+    let mut stale = Vec::new();
+    for id in ids {
+        stale.extend(
+            Some(show_id(context, id?)?).filter(|evidence| evidence.freshness == Freshness::Stale),
+        );
+    }
+    input.window.list(context, stale.into_iter().map(Ok), Ok)
+}
+
+/// Get one piece of evidence, with its freshness against the code here.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetEvidence {
+    evidence_id: Id,
+}
+
+fn get_evidence(context: &Context<'_>, input: GetEvidence) -> Result<Evidence> {
+    show(context, find(context, &input.evidence_id)?)
+}
+
+/// Tie evidence to the files that it covers, by their SHA-256, so that it goes stale when they change.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RegisterEvidenceArtifacts {
+    evidence_id: Id,
+    artifacts: Vec<Declared>,
+}
+
+fn register_evidence_artifacts(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: RegisterEvidenceArtifacts,
+) -> Result<RecordId> {
+    if input.artifacts.is_empty() {
+        return Err(OpError::invalid("artifacts", "must have at least one item"));
+    }
+    let evidence = find(context, &input.evidence_id)?.id;
+    let mut all: Vec<_> =
+        declared(context, evidence)?.into_iter().map(|(artifact, _)| artifact).collect();
+    let known = all.len();
+    for (index, mut artifact) in input.artifacts.into_iter().enumerate() {
+        artifact.sha256.make_ascii_lowercase();
+        if artifact.sha256.len() != 64
+            || !artifact.sha256.bytes().all(|digit| digit.is_ascii_hexdigit())
+        {
+            return Err(OpError::invalid(
+                format!("artifacts[{index}].sha256"),
+                "must be 64 hexadecimal digits",
+            ));
+        }
+        if artifact.path.starts_with(['/', '\\']) {
+            return Err(OpError::invalid(
+                format!("artifacts[{index}].path"),
+                "must be relative to the project's folder",
+            ));
+        }
+        let hashes: Vec<_> = all
+            .iter()
+            .filter(|other| other.path == artifact.path)
+            .map(|other| &other.sha256)
+            .collect();
+        if hashes.is_empty() {
+            all.push(artifact);
+        } else if !hashes.contains(&&artifact.sha256) {
+            let message = format!("{} is tied to this evidence with another hash", artifact.path);
+            return Err(OpError::new(
+                "artifact_conflict",
+                message,
+                "Run the check again, and record it as new evidence.",
+            ));
+        }
+    }
+    if all.len() > known {
+        let artifacts = writing.text(evidence, &all.split_off(known));
+        writing.fact(&Bound { evidence, artifacts });
+    }
+    Ok(evidence)
+}
+
+/// Say that you checked another agent's evidence yourself.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CrossCheckEvidence {
+    evidence_id: Id,
+    /// What you did and saw.
+    note: String,
+}
+
+fn cross_check_evidence(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: CrossCheckEvidence,
+) -> Result<RecordId> {
+    let row = find(context, &input.evidence_id)?;
+    if row.origin.agent == context.agent {
+        let message =
+            format!("{} reported this evidence, and cannot also cross-check it", context.agent);
+        return Err(OpError::new(
+            "self_verification_rejected",
+            message,
+            "Ask another agent, or run the check with `malote run`.",
+        ));
+    }
+    if !verifications(context, &row)?
+        .iter()
+        .any(|known| known.verified_by == context.agent && known.note == input.note)
+    {
+        let note = writing.text(row.id, &input.note);
+        writing.fact(&CrossChecked { evidence: row.id, note });
+    }
+    Ok(row.id)
+}
+
+/// Record a command that `malote run` saw, with its exit code and the work tree that it ran on.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// The same when one run is delivered twice.
+    #[schemars(extend("x-verbatim" = true))]
+    pub key: String,
+    pub command: String,
+    pub exit_code: u32,
+    pub duration_ms: u64,
+    /// The end of what it printed.
+    #[schemars(length(min = 0))]
+    pub output: String,
+    /// Defaults to the task that the caller holds.
+    pub task_id: Option<String>,
+    /// What differed from the last commit, and the hash of the whole.
+    #[schemars(with = "Option<Vec<serde_json::Value>>", extend("x-opaque" = true))]
+    pub tree: Option<(Tree, String)>,
+}
+
+fn record_run(context: &Context<'_>, writing: &mut Writing, run: Run) -> Result<RecordId> {
+    let id = RecordId::derived("run", &(context.device, &run.key));
+    if context.view.get(EVIDENCE, id)?.is_none() {
+        let named = tasks::find_id(context.view, run.task_id.as_deref().map(Id::new).as_ref())?;
+        let task = named.or(tasks::held_tasks(context)?.last().map(|task| task.id));
+        let outcome = if run.exit_code == 0 { Outcome::Passed } else { Outcome::Failed };
+        let check = Check {
+            command: fit::clip(&run.command, LONGEST_COMMAND),
+            outcome,
+            details: fit::tail(&run.output, LONGEST_OUTPUT),
+        };
+        let seen = writing.text(
+            id,
+            &Seen { check, exit_code: run.exit_code, duration_ms: run.duration_ms, tree: run.tree },
+        );
+        writing.fact(&Observed { id, task, seen });
+    }
+    Ok(id)
+}

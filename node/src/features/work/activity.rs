@@ -1,0 +1,387 @@
+//! What a client's hook reports, and what it is to tell the agent.
+
+use std::{path::Path, time::Duration};
+
+use malote_store::{Local, RecordId, SpaceId, Table, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    PlanItem, Step, digest,
+    facts::{Label, Stage},
+    lines, notices, recorder,
+    settings::{Capture, Sharing},
+    trail::{Batch, StepKind, WAITING},
+    want_snapshot, write_trails,
+};
+use crate::{
+    brief,
+    context::Context,
+    core::{Machine, Scope},
+    error::Result,
+    features::{projects, tasks},
+    fit,
+    operation::Later,
+    secrets,
+};
+
+/// In the device's space, by client.
+const HEARD: Table<Heard, Local> = Table::new("hooks.heard");
+const LONGEST_REQUEST: usize = 4000;
+const LONGEST_REPLY: usize = 1500;
+const LONGEST_COMMAND: usize = 500;
+const LONGEST_OUTPUT: usize = 800;
+const LONGEST_PLAN: usize = 50;
+const MOST_STEPS: usize = 100;
+/// How long steps gather: with news for another line, and without.
+const SHORT_BATCH: Duration = Duration::from_secs(2);
+const LONG_BATCH: Duration = Duration::from_secs(10);
+/// Codex kills its last hook after a second.
+const LAST_SNAPSHOT_PATIENCE: Duration = Duration::from_millis(700);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Moment {
+    Start,
+    Request,
+    #[default]
+    Tool,
+    Compaction,
+    TurnEnd,
+    UsageLimit,
+    End,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Ran {
+    pub command: String,
+    pub failed: Option<bool>,
+    pub exit_code: Option<u32>,
+    pub output: Option<String>,
+}
+
+/// Record what an agent has just done, and get what it should be told. `malote hook` calls this.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Activity {
+    #[schemars(length(max = 80))]
+    pub client: String,
+    pub session: String,
+    /// The same when one event arrives twice.
+    pub event_id: Option<String>,
+    pub moment: Moment,
+    /// The request, or the agent's last words.
+    pub text: Option<String>,
+    /// Those that it edited, as absolute paths.
+    pub files: Vec<String>,
+    pub ran: Option<Ran>,
+    /// The whole plan; or, if its items have ids, those that changed.
+    pub plan: Option<Vec<PlanItem>>,
+    /// The size of the model's context, whose fall tells of a compaction.
+    pub context_tokens: Option<u64>,
+    /// Whether the agent will be shown the result.
+    pub listening: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct Reaction {
+    /// For the agent.
+    context: Option<String>,
+}
+
+fn clipped(text: &str, most: usize) -> String {
+    fit::clip(&secrets::mask(text), most)
+}
+
+impl Activity {
+    fn edited(&self, root: &Path) -> Vec<String> {
+        let inside =
+            self.files.iter().filter_map(|file| Path::new(file).strip_prefix(root).ok()?.to_str());
+        inside.take(MOST_STEPS).map(|path| clipped(path, LONGEST_COMMAND)).collect()
+    }
+
+    /// `plan` gives the session's plan so far.
+    fn steps(
+        &self,
+        now: Timestamp,
+        root: &Path,
+        capture: Capture,
+        plan: impl FnOnce() -> Result<Vec<PlanItem>>,
+    ) -> Result<Vec<Step>> {
+        let said = |kind, wanted: bool, most| {
+            self.text
+                .as_ref()
+                .filter(|_| wanted)
+                .map(|text| Step::new(now, kind, clipped(text, most)))
+        };
+        let mut steps = Vec::from_iter(match self.moment {
+            Moment::Request => said(StepKind::Request, capture.requests, LONGEST_REQUEST),
+            Moment::TurnEnd => said(StepKind::Reply, capture.replies, LONGEST_REPLY),
+            Moment::UsageLimit => Some(Step::new(now, StepKind::CutOff, String::new())),
+            Moment::Tool => said(StepKind::Plan, capture.plans, LONGEST_REQUEST),
+            _ => None,
+        });
+        steps.extend(
+            self.edited(root)
+                .into_iter()
+                .filter(|_| capture.edits)
+                .map(|path| Step::new(now, StepKind::Edit, path)),
+        );
+        if let Some(ran) = self.ran.as_ref().filter(|_| capture.commands) {
+            let output = ran.output.as_ref().filter(|_| capture.output && ran.failed == Some(true));
+            steps.push(Step {
+                failed: ran.failed,
+                exit_code: ran.exit_code,
+                output: output
+                    .map(|output| fit::tail(&secrets::mask(output), LONGEST_OUTPUT))
+                    .unwrap_or_default(),
+                ..Step::new(now, StepKind::Command, clipped(&ran.command, LONGEST_COMMAND))
+            });
+        }
+        if let Some(given) = self.plan.as_ref().filter(|_| capture.plans) {
+            let known =
+                if given.iter().any(|item| item.id.is_some()) { plan()? } else { Vec::new() };
+            steps.push(Step {
+                plan: revised(known, given),
+                ..Step::new(now, StepKind::Plan, String::new())
+            });
+        }
+        Ok(steps)
+    }
+}
+
+fn revised(mut plan: Vec<PlanItem>, changes: &[PlanItem]) -> Vec<PlanItem> {
+    for change in changes {
+        let clip = |text: &Option<String>| text.as_ref().map(|text| clipped(text, LONGEST_COMMAND));
+        let (id, text, status) = (clip(&change.id), clip(&change.text), clip(&change.status));
+        match plan.iter_mut().find(|item| id.is_some() && item.id == id) {
+            Some(item) => {
+                *item = PlanItem {
+                    id,
+                    text: text.or(item.text.take()),
+                    status: status.or(item.status.take()),
+                }
+            }
+            None => plan.push(PlanItem { id, text, status }),
+        }
+    }
+    plan.retain(|item| item.text.is_some() && item.status.as_deref() != Some("deleted"));
+    plan.split_off(plan.len().saturating_sub(LONGEST_PLAN))
+}
+
+/// The session's batch on a line: the one that waits, or a new one that goes on from its last.
+/// Also says whether the session has been on that line before.
+fn open_batch(context: &Context<'_>, label: &Label, session: RecordId) -> Result<(Batch, bool)> {
+    let (project, line) = (context.view.space(), label.place().line(context.device));
+    if let Some(batch) = context.view.of(SpaceId::DEVICE).get(WAITING, (project, line, session))? {
+        return Ok((batch, true));
+    }
+    let last = digest::last_stage(context.view, line, session)?;
+    let (agent, due) = (context.agent.to_owned(), context.now + LONG_BATCH);
+    let stage = last.unwrap_or(Stage::Working);
+    Ok((
+        Batch {
+            project,
+            label: label.clone(),
+            session,
+            agent,
+            task: None,
+            stage,
+            steps: Vec::new(),
+            due,
+        },
+        last.is_some(),
+    ))
+}
+
+/// Ends a session on the line that it has left, and returns its requests and plan, which go with it.
+fn leave(
+    machine: &mut Machine,
+    scope: &Scope,
+    old: &Label,
+    session: RecordId,
+) -> Result<Vec<Step>> {
+    let (batch, _) = machine.within(scope, |context| open_batch(context, old, session))?;
+    let line = batch.key(machine).1;
+    Batch { stage: Stage::Ended, ..batch }.write(machine)?;
+    let view = machine.store.view(scope.space);
+    Ok(digest::requests_of(view, line, session)?
+        .into_iter()
+        .chain(digest::plan_of(view, line, session)?)
+        .collect())
+}
+
+fn trace(
+    machine: &mut Machine,
+    scope: &Scope,
+    input: &Activity,
+    root: &Path,
+    session: RecordId,
+    task: Option<RecordId>,
+) -> Result<()> {
+    let (now, capture, label) =
+        (machine.now, Capture::of(machine.store.view(scope.space))?, Label::of(root));
+    let known = machine.recorder.sessions.get(session, now);
+    let has_news =
+        input.edited(root).into_iter().filter(|path| known.edited.insert(path.clone())).count() > 0;
+    if capture.trail == Sharing::Off {
+        return Ok(());
+    }
+    let left = known
+        .line
+        .replace((scope.space, label.clone()))
+        .filter(|(project, old)| *project == scope.space && *old != label);
+    let carried =
+        left.map(|(_, old)| leave(machine, scope, &old, session)).transpose()?.unwrap_or_default();
+
+    let (mut batch, is_known) =
+        machine.within(scope, |context| open_batch(context, &label, session))?;
+    let (key, before) = (batch.key(machine), batch.stage);
+    let plan = || match batch.steps.iter().chain(&carried).find(|step| step.kind == StepKind::Plan)
+    {
+        Some(step) => Ok(step.plan.clone()),
+        None => Ok(digest::plan_of(machine.store.view(scope.space), key.1, session)?
+            .map(|step| step.plan)
+            .unwrap_or_default()),
+    };
+    let steps = input.steps(now, root, capture, plan)?;
+    batch.stage = match (input.moment, before) {
+        (Moment::End | Moment::UsageLimit, Stage::CutOff) => return Ok(()),
+        (Moment::End, _)
+            if carried.is_empty()
+                && (!is_known
+                    || (batch.steps.is_empty()
+                        && lines::has_moved_on(
+                            machine.store.view(scope.space),
+                            key.1,
+                            session,
+                        )?)) =>
+        {
+            return Ok(());
+        }
+        (Moment::End, Stage::Working | Stage::Interrupted) => Stage::Interrupted,
+        (Moment::End, _) => Stage::Ended,
+        (Moment::UsageLimit, _) => Stage::CutOff,
+        (Moment::TurnEnd, _) => Stage::Waiting,
+        _ => Stage::Working,
+    };
+    if steps.is_empty() && carried.is_empty() && is_known && batch.stage == before {
+        return Ok(());
+    }
+    carried.into_iter().chain(steps).for_each(|step| batch.add(step));
+    batch.task = task.or(batch.task);
+    if batch.stage != Stage::Working || batch.steps.len() >= MOST_STEPS {
+        return batch.write(machine);
+    }
+    if has_news
+        || input.moment == Moment::Request
+        || input.ran.as_ref().is_some_and(|ran| ran.failed == Some(true))
+    {
+        batch.due = batch.due.min(now + SHORT_BATCH);
+    }
+    machine.recorder.look_by(batch.due);
+    machine.write_local(|draft| draft.put_local(SpaceId::DEVICE, WAITING, key, &batch))
+}
+
+fn release_leases(machine: &mut Machine, scope: &Scope) -> Result<()> {
+    let mut draft = machine.draft();
+    machine.within(scope, |context| tasks::release_at_cut_off(context, &mut draft))?;
+    match machine.write_as(scope.space, &scope.agent, "release_task", draft) {
+        // A device that may no longer write just lets its leases run out.
+        Err(error) if error.code == "forbidden" => Ok(()),
+        written => written,
+    }
+}
+
+pub(super) fn record_activity(
+    machine: &mut Machine,
+    scope: Scope,
+    input: Activity,
+) -> Result<Later<Reaction>> {
+    let (now, moment) = (machine.now, input.moment);
+    let session = RecordId::derived("session", &(&input.client, &input.session));
+    let checkout = machine.within(&scope, projects::checkout)?;
+    let Some(checkout) =
+        checkout.filter(|_| machine.recorder.sessions.get(session, now).is_first_report(&input))
+    else {
+        return Ok(Later::Now(Reaction::default()));
+    };
+    machine.defer(|draft| {
+        draft.put_local(
+            SpaceId::DEVICE,
+            HEARD,
+            &input.client,
+            &Heard { client: input.client.clone(), last_recorded_at: now },
+        )
+    });
+
+    let line = Label::of(&checkout.root).place().line(machine.store.device());
+    let was_cut_off = std::mem::replace(
+        &mut machine.recorder.sessions.get(session, now).is_cut_off,
+        moment == Moment::UsageLimit,
+    );
+    // A session that is closed long after its limit must not release its successor's lease.
+    let releases = moment == Moment::UsageLimit
+        && !was_cut_off
+        && digest::last_stage(machine.store.view(scope.space), line, session)?
+            != Some(Stage::CutOff);
+    let is_last = matches!(moment, Moment::UsageLimit | Moment::End);
+    if input.listening {
+        machine.attend(&scope, false)?;
+    }
+    if !matches!(moment, Moment::Start | Moment::Compaction) {
+        let task = machine
+            .within(&scope, |context| Ok(tasks::held_tasks(context)?.last().map(|task| task.id)))?;
+        trace(machine, &scope, &input, &checkout.root, session, task)?;
+        if is_last || moment == Moment::TurnEnd || input.ran.is_some() || !input.files.is_empty() {
+            machine
+                .within(&scope, |context| want_snapshot(context, task, moment != Moment::Tool))?;
+        }
+    }
+    if releases {
+        release_leases(machine, &scope)?;
+    }
+    if is_last {
+        return Ok(recorder::after_snapshots(machine, LAST_SNAPSHOT_PATIENCE));
+    }
+
+    let known = machine.recorder.sessions.get(session, now);
+    known.note_compaction(&input);
+    if !input.listening {
+        return Ok(Later::Now(Reaction::default()));
+    }
+    let needs_brief = std::mem::take(&mut known.needs_brief);
+    let news = notices::untold(machine, &scope, session, &checkout.root, needs_brief)?;
+    if !needs_brief {
+        return Ok(Later::Now(Reaction { context: news }));
+    }
+    write_trails(machine)?;
+    machine.consult(scope, |context| Ok(Reaction { context: Some(brief::for_hook(context)?) }))
+}
+
+/// Show when each client's hooks last reached this device, and why a snapshot failed, if one did.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GetRecordingStatus {}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Heard {
+    client: String,
+    last_recorded_at: Timestamp,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct RecordingStatus {
+    clients: Vec<Heard>,
+    snapshot_fault: Option<String>,
+}
+
+pub(super) fn get_recording_status(
+    machine: &mut Machine,
+    _: GetRecordingStatus,
+) -> Result<Later<RecordingStatus>> {
+    let clients = machine.store.view(SpaceId::DEVICE).scan(HEARD, ()).all()?;
+    Ok(Later::Now(RecordingStatus { clients, snapshot_fault: machine.recorder.fault.clone() }))
+}

@@ -1,0 +1,205 @@
+//! What the log holds of a line, and its tables. A line's id comes from the device that signs,
+//! so no device can write in another's.
+
+use malote_store::{
+    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Table,
+};
+use serde::{Deserialize, Serialize};
+
+use super::Step;
+use crate::{context::Context, index::Index, language::say, worktree::Manifest};
+
+/// By line and order.
+pub(super) const BATCHES: Index<(Origin, Traced)> = Index::new("trail.batches", "trail.counts");
+/// By line and the order of a session's first batch.
+pub(super) const SESSIONS: Table<RecordId> = Table::new("trail.sessions");
+/// By line, session and order: the batches that hold a request, and those that hold a plan.
+pub(super) const REQUESTS: Table<Prose<Vec<Step>>> = Table::new("trail.requests");
+pub(super) const PLANS: Table<Prose<Vec<Step>>> = Table::new("trail.plans");
+/// By id.
+pub(super) const SNAPSHOTS: Table<(Origin, Taken)> = Table::new("snapshots");
+/// By line or task, and order.
+pub(super) const SNAPSHOTS_OF: Table<RecordId> = Table::new("snapshot.lists");
+/// By line: its last entry.
+pub(super) const LAST: Table<(Order, RecordId)> = Table::new("line.last");
+/// By the order of each line's last entry.
+pub(super) const RECENT: Index<(Order, RecordId)> = Index::new("line.recent", "line.count");
+/// By the line that was taken up, and order.
+pub(super) const TAKEN_UP: Table<(Origin, Resumed)> = Table::new("line.taken_up");
+/// By the line that took another up, and order.
+pub(super) const SOURCES: Table<(Origin, Resumed)> = Table::new("line.sources");
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Label {
+    pub worktree: String,
+    pub branch: Option<String>,
+}
+
+/// A label's hash.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Place(RecordId);
+
+impl Label {
+    pub fn of(root: &std::path::Path) -> Self {
+        Self { worktree: root.display().to_string(), branch: crate::workplace::branch(root) }
+    }
+
+    pub fn place(&self) -> Place {
+        Place(RecordId::derived("place", &(&self.worktree, &self.branch)))
+    }
+}
+
+impl Place {
+    pub fn line(self, device: DeviceId) -> RecordId {
+        RecordId::derived("line", &(device, self.0))
+    }
+}
+
+/// Where a session stood after a batch.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Stage {
+    Working,
+    Waiting,
+    Interrupted,
+    CutOff,
+    #[serde(other)]
+    Ended,
+}
+
+/// Some steps of one session.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Traced {
+    pub place: Place,
+    pub session: RecordId,
+    pub opens_session: bool,
+    pub has_request: bool,
+    pub has_plan: bool,
+    pub stage: Stage,
+    pub task: Option<RecordId>,
+    pub label: Prose<Label>,
+    pub steps: Prose<Vec<Step>>,
+}
+
+impl Fact for Traced {
+    const KIND: &'static str = "trail.traced";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Taken {
+    pub id: RecordId,
+    pub place: Place,
+    /// The snapshots that it grew from.
+    pub parents: Vec<RecordId>,
+    pub task: Option<RecordId>,
+    pub files: usize,
+    pub commits: usize,
+    pub label: Prose<Label>,
+    pub manifest: Prose<Manifest>,
+}
+
+impl Fact for Taken {
+    const KIND: &'static str = "snapshot.taken";
+}
+
+/// The line at `place` takes up the work of the line `from`, or takes that back.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Resumed {
+    pub place: Place,
+    pub from: RecordId,
+    pub undone: bool,
+}
+
+impl Fact for Resumed {
+    const KIND: &'static str = "line.resumed";
+}
+
+fn touch(state: &mut Projection<'_>, line: RecordId, order: Order) -> Result<()> {
+    match state.view().get(LAST, line)? {
+        Some((last, _)) if last >= order => return Ok(()),
+        Some((last, _)) => RECENT.remove(state, (), (last, line))?,
+        None => {}
+    }
+    state.put(LAST, line, &(order, line));
+    RECENT.put(state, (), (order, line), &(order, line))
+}
+
+pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
+    let (origin, order) = (&applied.origin, applied.origin.order);
+    for traced in applied.entry.facts::<Traced>() {
+        let line = traced.place.line(origin.device);
+        if traced.opens_session {
+            state.put(SESSIONS, (line, order), &traced.session);
+        }
+        for (table, _) in [(REQUESTS, traced.has_request), (PLANS, traced.has_plan)]
+            .into_iter()
+            .filter(|&(_, has)| has)
+        {
+            state.put(table, (line, traced.session, order), &traced.steps);
+        }
+        BATCHES.put(state, line, order, &(origin.clone(), traced))?;
+        touch(state, line, order)?;
+    }
+    for taken in applied.entry.facts::<Taken>() {
+        match state.view().get(SNAPSHOTS, taken.id)? {
+            Some((twin, _)) if order < twin.order => state.start_over(),
+            Some(_) => {}
+            None => {
+                let line = taken.place.line(origin.device);
+                [line]
+                    .into_iter()
+                    .chain(taken.task)
+                    .for_each(|list| state.put(SNAPSHOTS_OF, (list, order), &taken.id));
+                state.put(SNAPSHOTS, taken.id, &(origin.clone(), taken));
+                touch(state, line, order)?;
+            }
+        }
+    }
+    for resumed in applied.entry.facts::<Resumed>().filter(|_| !applied.late) {
+        let (from, to) = (resumed.from, resumed.place.line(origin.device));
+        state.put(TAKEN_UP, (from, order), &(origin.clone(), resumed.clone()));
+        state.put(SOURCES, (to, order), &(origin.clone(), resumed));
+    }
+    Ok(())
+}
+
+/// Whether an entry only records work in passing, and so is no news.
+pub(crate) fn is_routine(entry: &Entry) -> bool {
+    entry.facts::<Traced>().any(|traced| traced.stage != Stage::CutOff)
+        || entry.facts::<Taken>().next().is_some()
+        || entry.kind == super::snapshots::PRUNING
+}
+
+pub(crate) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+) -> crate::error::Result<Option<String>> {
+    let language = context.language;
+    let traced = entry.facts::<Traced>().map(|traced| {
+        let line = traced.place.line(entry.device);
+        match traced.stage {
+            Stage::CutOff => {
+                say!(language, "was cut off on line {line:.8}", "foi cortado na linha {line:.8}")
+            }
+            _ => say!(language, "worked on line {line:.8}", "trabalhou na linha {line:.8}"),
+        }
+    });
+    let taken = entry.facts().map(|Taken { id, files, .. }| {
+        say!(
+            language,
+            "took snapshot {id:.8} (files: {files})",
+            "tirou o snapshot {id:.8} (arquivos: {files})"
+        )
+    });
+    let resumed = entry.facts().map(|Resumed { from, undone, .. }| match undone {
+        true => say!(
+            language,
+            "undid its resuming of line {from:.8}",
+            "desfez a retomada da linha {from:.8}"
+        ),
+        false => say!(language, "resumed line {from:.8}", "retomou a linha {from:.8}"),
+    });
+    let pruned = (entry.kind == super::snapshots::PRUNING)
+        .then(|| language.pick("pruned old snapshots", "descartou snapshots antigos").to_owned());
+    Ok(traced.chain(taken).chain(resumed).next().or(pruned))
+}

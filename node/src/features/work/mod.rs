@@ -1,0 +1,63 @@
+//! Lines of work: what happened in one work tree, on one branch and one device, recorded as it
+//! happens and with no help from the agent. A line has a *trail* and *snapshots*.
+//!
+//! What must stay on this device goes to a second, unshared space of the project, and reads
+//! take both.
+
+mod activity;
+mod adoption;
+mod digest;
+mod facts;
+mod lines;
+mod notices;
+mod overview;
+mod recorder;
+mod settings;
+mod snapshots;
+mod trail;
+
+use malote_store::{RecordId, Role, SpaceId, View};
+
+pub use activity::{Activity, Moment, Ran};
+pub use adoption::Adoption;
+pub(crate) use digest::{Digest, digest};
+pub(crate) use facts::is_routine;
+pub(super) use facts::{describe, fold};
+pub(crate) use lines::{Line, LineStatus, find_line, own_line, recent_lines, source_of};
+pub(crate) use recorder::{Recorder, chores, want_snapshot};
+pub(crate) use snapshots::{manifest_of, prune_old_snapshots};
+pub use trail::PlanItem;
+pub(crate) use trail::{Step, write_trails};
+
+use crate::Operation;
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::read("list_lines", lines::list_lines).after_trails(),
+        Operation::read("get_line", lines::get_line).after_trails(),
+        Operation::read("get_trail", lines::get_trail).after_trails(),
+        Operation::act("take_snapshot", Role::Collaborator, snapshots::take_snapshot)
+            .after_trails(),
+        Operation::read("get_snapshot_diff", snapshots::get_snapshot_diff),
+        Operation::read("get_overview", overview::get_overview).without_project().after_trails(),
+        Operation::read("get_capture", settings::get_capture),
+        Operation::write("set_capture", settings::set_capture, settings::changed)
+            .for_owner()
+            .after_trails(),
+        Operation::control("get_recording_status", Role::Observer, activity::get_recording_status),
+        Operation::act("record_activity", Role::Owner, activity::record_activity).for_commands(),
+        Operation::act("prepare_resume", Role::Observer, adoption::prepare_resume)
+            .for_commands()
+            .after_trails(),
+        Operation::act("record_resume", Role::Owner, adoption::record_resume).for_commands(),
+    ]
+}
+
+/// Where a project keeps the trails and snapshots that never leave this device.
+pub(crate) fn private_space(project: SpaceId) -> SpaceId {
+    RecordId::derived("private work", &project).into()
+}
+
+fn both(view: View<'_>) -> [View<'_>; 2] {
+    [view, view.of(private_space(view.space()))]
+}

@@ -1,0 +1,231 @@
+//! When batches are written and snapshots are taken, off the path of whoever asked.
+
+use std::{
+    collections::BTreeMap,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use malote_store::{Local, RecordId, SpaceId, Table, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    notices::Sessions,
+    settings::{Capture, Sharing},
+    snapshots::Shot,
+    trail,
+};
+use crate::{
+    context::Context,
+    core::Machine,
+    error::Result,
+    features::projects,
+    operation::{Later, Poll},
+};
+
+/// In the device's space, by work tree.
+const WANTED: Table<Wanted, Local> = Table::new("snapshot.wanted");
+/// A snapshot waits for this much quiet, and at most for the second.
+const QUIET: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+/// After a failed commit. No time to come is further off, unless the clock was turned back.
+const RETRY_AFTER: Duration = Duration::from_secs(30);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Wanted {
+    shot: Shot,
+    since: Timestamp,
+    due: Timestamp,
+}
+
+pub(crate) struct Recorder {
+    /// When a batch or a snapshot may next be due.
+    next_look: Option<Timestamp>,
+    failed_at: Option<Timestamp>,
+    /// The work trees whose wanted snapshot is being taken, and whether another was asked for since.
+    running: BTreeMap<PathBuf, bool>,
+    /// Snapshots are numbered as they begin. By work tree: the last number that has ended.
+    pub(super) begun: u64,
+    pub(super) ended: BTreeMap<PathBuf, u64>,
+    /// Why the last snapshot that nobody waited for failed.
+    pub(super) fault: Option<String>,
+    pub(super) sessions: Sessions,
+}
+
+fn is_due(time: Timestamp, now: Timestamp) -> bool {
+    time <= now || time > now + RETRY_AFTER
+}
+
+impl Recorder {
+    pub fn new(now: Timestamp) -> Self {
+        Self {
+            next_look: Some(now),
+            failed_at: None,
+            running: BTreeMap::new(),
+            begun: 0,
+            ended: BTreeMap::new(),
+            fault: None,
+            sessions: Sessions::default(),
+        }
+    }
+
+    pub fn next_look(&self) -> Option<Timestamp> {
+        self.next_look
+    }
+
+    pub(super) fn look_by(&mut self, time: Timestamp) {
+        self.next_look = Some(self.next_look.map_or(time, |next| next.min(time)));
+    }
+
+    /// After a failed commit, which has brought back the rows that were taken for done, and
+    /// dropped its step's jobs.
+    pub fn start_over(&mut self, now: Timestamp) {
+        self.running.clear();
+        (self.next_look, self.failed_at) = (Some(now + RETRY_AFTER), Some(now));
+    }
+
+    pub(super) fn is_backing_off(&self, now: Timestamp) -> bool {
+        self.failed_at.is_some_and(|failed| !is_due(failed + RETRY_AFTER, now))
+    }
+
+    /// Whether a snapshot is being taken, or is about to be.
+    pub fn is_busy(&self, now: Timestamp) -> bool {
+        !self.running.is_empty() || self.next_look.is_some_and(|next| next <= now)
+    }
+}
+
+/// Asks for a snapshot of the caller's work tree: at once, or when its edits pause.
+pub(crate) fn want_snapshot(
+    context: &Context<'_>,
+    task: Option<RecordId>,
+    at_once: bool,
+) -> Result<()> {
+    let Some(root) = projects::checkout(context)?
+        .filter(|checkout| checkout.is_git)
+        .map(|checkout| checkout.root)
+    else {
+        return Ok(());
+    };
+    if Capture::of(context.view)?.snapshots == Sharing::Off {
+        return Ok(());
+    }
+    let (now, earlier) = (context.now, context.view.of(SpaceId::DEVICE).get(WANTED, key(&root))?);
+    let (since, task) =
+        earlier.as_ref().map_or((now, task), |earlier| (earlier.since, task.or(earlier.shot.task)));
+    let due = if at_once { now } else { (now + QUIET).min(since + LONGEST_WAIT) };
+    let wanted = Wanted {
+        shot: Shot { project: context.view.space(), root, agent: context.agent.to_owned(), task },
+        since,
+        due,
+    };
+    context.afterwards(move |machine| wanted.keep(machine));
+    Ok(())
+}
+
+fn key(root: &Path) -> &[u8] {
+    root.as_os_str().as_bytes()
+}
+
+impl Wanted {
+    fn keep(self, machine: &mut Machine) -> Result<()> {
+        machine
+            .recorder
+            .running
+            .entry(self.shot.root.clone())
+            .and_modify(|asked_again| *asked_again = true);
+        machine.recorder.look_by(self.due);
+        machine.write_local(|draft| {
+            draft.put_local(SpaceId::DEVICE, WANTED, key(&self.shot.root), &self)
+        })
+    }
+
+    fn begin(self, machine: &mut Machine) -> Result<Later<Value>> {
+        let (root, capture) = (self.shot.root.clone(), self.shot.begin(machine)?);
+        machine.recorder.running.insert(root.clone(), false);
+        Ok(Later::job(move || {
+            let finish = capture();
+            Ok(move |machine: &mut Machine| {
+                let asked_again = machine.recorder.running.remove(&root) == Some(true);
+                let now = machine.now;
+                machine.recorder.look_by(now);
+                machine.recorder.fault = finish(machine).err().map(|error| error.message);
+                if let Some(fault) = &machine.recorder.fault {
+                    tracing::warn!(fault, "a snapshot failed");
+                }
+                let next = machine
+                    .store
+                    .view(SpaceId::DEVICE)
+                    .get(WANTED, key(&root))?
+                    .filter(|_| asked_again);
+                machine.write_local(|draft| match next {
+                    Some(next) => draft.put_local(
+                        SpaceId::DEVICE,
+                        WANTED,
+                        key(&root),
+                        &Wanted { since: now, ..next },
+                    ),
+                    None => draft.remove_local(SpaceId::DEVICE, WANTED, key(&root)),
+                })?;
+                Ok(Value::Null)
+            })
+        }))
+    }
+}
+
+impl Machine {
+    /// Has every snapshot that is wanted taken now.
+    pub fn hurry_snapshots(&mut self) -> Result<()> {
+        let now = self.now;
+        for wanted in self.store.view(SpaceId::DEVICE).scan(WANTED, ()).all()? {
+            self.defer(|draft| {
+                draft.put_local(
+                    SpaceId::DEVICE,
+                    WANTED,
+                    key(&wanted.shot.root),
+                    &Wanted { due: now, ..wanted.clone() },
+                )
+            });
+            self.recorder.look_by(now);
+        }
+        Ok(())
+    }
+
+    /// Until when to wait for the snapshots in hand; none once they are in, or at the deadline.
+    pub fn await_snapshots(&self, deadline: Timestamp) -> Option<Timestamp> {
+        (self.recorder.is_busy(self.now) && !is_due(deadline, self.now)).then_some(deadline)
+    }
+}
+
+/// A result that waits, for at most `patience`, until the snapshots in hand are in the log.
+pub(super) fn after_snapshots<T: Default>(machine: &Machine, patience: Duration) -> Later<T> {
+    let deadline = machine.now + patience;
+    Later::Wait(Box::new(move |machine| {
+        Ok(machine.await_snapshots(deadline).map_or_else(|| Poll::Ready(T::default()), Poll::Until))
+    }))
+}
+
+/// Writes the batches that are due, and returns the jobs of the snapshots that are.
+pub(crate) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
+    let (now, mut jobs) = (machine.now, Vec::new());
+    if machine.recorder.next_look.is_none_or(|next| !is_due(next, now)) {
+        return Ok(jobs);
+    }
+    machine.recorder.next_look = None;
+    for batch in trail::waiting(machine.store.view(SpaceId::DEVICE))? {
+        if is_due(batch.due, now) {
+            batch.write(machine)?
+        } else {
+            machine.recorder.look_by(batch.due)
+        }
+    }
+    for wanted in machine.store.view(SpaceId::DEVICE).scan(WANTED, ()).all()? {
+        match () {
+            () if machine.recorder.running.contains_key(&wanted.shot.root) => {}
+            () if is_due(wanted.due, now) => jobs.push(wanted.begin(machine)?),
+            () => machine.recorder.look_by(wanted.due),
+        }
+    }
+    Ok(jobs)
+}

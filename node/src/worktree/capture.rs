@@ -1,0 +1,205 @@
+//! Taking a work snapshot: the raw bytes of what differs from the last commit, into blobs.
+
+use std::{collections::BTreeMap, path::Path};
+
+use malote_store::{BlobId, Blobs};
+
+use super::{
+    ChangedFile, Content, FileKind, Git, LeftOut, Manifest, OUTBOX, Object, Part, Reason, Status,
+    check_path,
+    commits::{Unpushed, has_new_credential},
+    differences,
+    manifest::{MOST_BYTES, MOST_FILES},
+    patch,
+    status::Change,
+};
+use crate::{error::Result, secrets};
+
+const MOST_LISTED: usize = 1000;
+/// From this size a file has a blob of its own, which later snapshots share. Smaller ones share
+/// one, since each blob costs two syncs of the disk and a round trip.
+const OWN_BLOB: usize = 64 << 10;
+/// Larger files are taken last, so that they are the ones left out.
+const LARGE: u64 = 1 << 20;
+/// Stands for the shared blob until that is whole.
+const SHARED: BlobId = BlobId([0; 32]);
+
+struct Packer<'a> {
+    blobs: &'a Blobs,
+    scratch: &'a str,
+    shared: Vec<u8>,
+}
+
+impl Packer<'_> {
+    fn store(&self, bytes: &[u8]) -> Result<BlobId> {
+        let stored = self.blobs.add_bytes(self.scratch, bytes);
+        Ok(stored.map_err(|source| malote_store::Error::File { path: "blobs".into(), source })?)
+    }
+
+    fn alone(&self, bytes: &[u8]) -> Result<Part> {
+        self.store(bytes).map(|blob| Part { blob, offset: 0, size: bytes.len() as u64, hash: blob })
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> Result<Part> {
+        if bytes.len() >= OWN_BLOB {
+            return self.alone(bytes);
+        }
+        let (offset, hash) = (self.shared.len() as u64, BlobId(blake3::hash(bytes).into()));
+        self.shared.extend(bytes);
+        Ok(Part { blob: SHARED, offset, size: bytes.len() as u64, hash })
+    }
+
+    fn finish(self, files: &mut [ChangedFile]) -> Result<()> {
+        let parts = files.iter_mut().flat_map(|file| {
+            file.content.iter_mut().map(|content| &mut content.part).chain(&mut file.patch)
+        });
+        let waiting: Vec<_> = parts.filter(|part| part.blob == SHARED).collect();
+        if !waiting.is_empty() {
+            let blob = self.store(&self.shared)?;
+            waiting.into_iter().for_each(|part| part.blob = blob);
+        }
+        Ok(())
+    }
+}
+
+/// `previous` spares packing the same commits again. `scratch` is a name that no other copy has.
+pub(crate) fn capture(
+    root: &Path,
+    blobs: &Blobs,
+    scratch: &str,
+    previous: Option<&Manifest>,
+) -> Result<Manifest> {
+    let (git, mut packer) = (Git::reading(root), Packer { blobs, scratch, shared: Vec::new() });
+    let Status { head, branch, mut changes, ignored, unnamable, .. } = Status::read(&git)?;
+    let unpushed =
+        head.as_ref().map(|head| Unpushed::of(&git, head)).transpose()?.unwrap_or_default();
+    let mut manifest =
+        Manifest { branch, head, commits: unpushed.commits.clone(), ..Manifest::default() };
+    let is_whole = |previous: &&Manifest| previous.pack.is_none_or(|pack| blobs.has(pack.blob));
+    match previous.filter(|previous| previous.commits == manifest.commits).filter(is_whole) {
+        Some(previous) => {
+            (manifest.pack, manifest.commits_left_out) = (previous.pack, previous.commits_left_out)
+        }
+        None if manifest.commits.is_empty() => {}
+        None => match unpushed.pack(&git)? {
+            Ok(pack) => manifest.pack = Some(packer.alone(&pack)?),
+            Err(reason) => manifest.commits_left_out = Some(reason),
+        },
+    }
+    let published = unpushed.bases.first().or(manifest.head.as_ref()).cloned();
+    // The work of commits that cannot travel still does, as changes to the commit below them.
+    if manifest.commits_left_out.is_some() && unpushed.has_remote {
+        for (path, [old, new]) in differences(&git, published.as_deref(), manifest.head.as_deref())?
+        {
+            let nested = old.iter().chain(&new).any(|object| object.mode == Object::SUBMODULE);
+            changes
+                .entry(path)
+                .or_insert(Change { present: new.is_some(), nested, ..Change::default() })
+                .committed = old;
+        }
+        manifest.head.clone_from(&published);
+    }
+
+    let ignored = ignored.into_iter().filter(|path| !path.contains(OUTBOX));
+    let mut left_out: Vec<_> =
+        ignored.map(|path| LeftOut { path, reason: Reason::Ignored }).collect();
+    left_out.extend(unnamable.into_iter().map(|path| LeftOut { path, reason: Reason::BadName }));
+    // One that was taken out of git and is now ignored is still there, and must stay elsewhere.
+    changes.retain(|path, change| {
+        change.present
+            || (change.committed.is_some()
+                && !left_out.iter().any(|left| {
+                    Path::new(path).starts_with(&left.path) && root.join(path).exists()
+                }))
+    });
+
+    let mut room = MOST_BYTES - manifest.pack.map_or(0, |pack| pack.size);
+    let mut taken = Vec::new();
+    for (path, change, size) in by_importance(root, changes) {
+        let fits = taken.len() < MOST_FILES && size <= room;
+        match read(&git, &path, &change, fits, published.as_deref()) {
+            Ok(content) if content.as_ref().is_none_or(|(_, bytes)| bytes.len() as u64 <= room) => {
+                room -= content.as_ref().map_or(0, |(_, bytes)| bytes.len() as u64);
+                taken.extend((content.is_some() || change.committed.is_some()).then_some((
+                    path,
+                    change.committed,
+                    content,
+                    size,
+                )));
+            }
+            refused => {
+                left_out.push(LeftOut { path, reason: refused.err().unwrap_or(Reason::TooLarge) })
+            }
+        }
+    }
+    taken.sort_by(|a, b| a.0.cmp(&b.0));
+
+    let is_compared = |size: u64| size <= patch::LONGEST_COMPARED as u64;
+    let compared = taken
+        .iter()
+        .filter(|taken| is_compared(taken.3))
+        .filter_map(|taken| Some(taken.1.as_ref()?.id.as_str()));
+    let mut originals = git.blobs(&compared.collect::<Vec<_>>())?.into_iter();
+    for (path, committed, content, size) in taken {
+        let original = if committed.is_some() && is_compared(size) {
+            originals.next().flatten()
+        } else {
+            None
+        };
+        let now = content.as_ref().map_or(&[][..], |(_, bytes)| bytes);
+        let patch = original.and_then(|original| patch::hunks(&original, now));
+        manifest.files.push(ChangedFile {
+            path,
+            added: committed.is_none(),
+            content: content
+                .map(|(kind, bytes)| packer.add(&bytes).map(|part| Content { kind, part }))
+                .transpose()?,
+            patch: patch.map(|patch| packer.add(patch.as_bytes())).transpose()?,
+        });
+    }
+    packer.finish(&mut manifest.files)?;
+
+    left_out.sort_by(|a, b| (a.reason, &a.path).cmp(&(b.reason, &b.path)));
+    manifest.unlisted = left_out.len().saturating_sub(MOST_LISTED) as u64;
+    left_out.truncate(MOST_LISTED);
+    Ok(Manifest { left_out, ..manifest })
+}
+
+/// Each with its size. Tracked files come first, and a deep tree of dependencies last.
+fn by_importance(root: &Path, changes: BTreeMap<String, Change>) -> Vec<(String, Change, u64)> {
+    let size = |path: &str| root.join(path).symlink_metadata().map_or(0, |found| found.len());
+    let mut sized: Vec<_> = changes
+        .into_iter()
+        .map(|(path, change)| (if change.present { size(&path) } else { 0 }, path, change))
+        .collect();
+    sized.sort_by_key(|(size, path, change)| {
+        (*size > LARGE, change.committed.is_none(), path.matches('/').count(), *size)
+    });
+    sized.into_iter().map(|(size, path, change)| (path, change, size)).collect()
+}
+
+/// A changed file's content, none if it was deleted; or why it is left out.
+fn read(
+    git: &Git,
+    path: &str,
+    change: &Change,
+    fits: bool,
+    published: Option<&str>,
+) -> Result<Option<(FileKind, Vec<u8>)>, Reason> {
+    match () {
+        () if change.nested => return Err(Reason::NestedRepository),
+        () if check_path(path).is_err() || path.contains(char::REPLACEMENT_CHARACTER) => {
+            return Err(Reason::BadName);
+        }
+        () if secrets::files::has_secret_name(Path::new(path)) => return Err(Reason::Secret),
+        () if !fits => return Err(Reason::TooLarge),
+        () if !change.present => return Ok(None),
+        () => {}
+    }
+    match FileKind::read(&git.root().join(path)) {
+        Ok(Some((_, bytes))) if has_new_credential(git, &bytes, published, Some(path)) => {
+            Err(Reason::Secret)
+        }
+        read => read.map_err(|_| Reason::Unreadable),
+    }
+}

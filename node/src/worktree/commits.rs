@@ -1,0 +1,127 @@
+//! The commits that no remote has, as a pack.
+
+use std::{collections::BTreeSet, path::Path};
+
+use super::{Commit, Git, Reason, manifest::MOST_BYTES};
+use crate::{error::Result, fit, secrets};
+
+const MOST_COMMITS: usize = 1000;
+/// With no remote, nothing tells which commits another clone has.
+const MOST_WITHOUT_REMOTE: usize = 50;
+/// Leaves the files some room.
+const MOST_PACKED: u64 = MOST_BYTES / 4 * 3;
+const LONGEST_SUBJECT: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Unpushed {
+    /// Newest first.
+    pub commits: Vec<Commit>,
+    /// The commits that they rest on, the oldest one's first.
+    pub bases: Vec<String>,
+    pub has_remote: bool,
+}
+
+impl Unpushed {
+    /// A root commit never counts, since every clone has it.
+    pub fn of(git: &Git, head: &str) -> Result<Self> {
+        let list = |most: usize| {
+            let most = format!("--max-count={most}");
+            git.text(&[
+                "rev-list",
+                &most,
+                "--topo-order",
+                "--min-parents=1",
+                "--parents",
+                "--format=:%s",
+                head,
+                "--not",
+                "--remotes",
+            ])
+        };
+        let listed = list(MOST_COMMITS)?;
+        if listed.is_empty() {
+            return Ok(Self::default());
+        }
+        let has_remote = !git.text(&["for-each-ref", "--count=1", "refs/remotes"])?.is_empty();
+        let (lines, mut commits, mut parents) =
+            (listed.lines().collect::<Vec<_>>(), Vec::new(), Vec::new());
+        for pair in
+            lines.chunks_exact(2).take(if has_remote { MOST_COMMITS } else { MOST_WITHOUT_REMOTE })
+        {
+            let mut ids = pair[0].split(' ').skip(1);
+            let subject =
+                fit::head(&secrets::mask(pair[1].trim_start_matches(':')), LONGEST_SUBJECT)
+                    .to_owned();
+            commits.extend(ids.next().map(|id| Commit { id: id.to_owned(), subject }));
+            parents.splice(..0, ids);
+        }
+        let mut seen: BTreeSet<&str> = commits.iter().map(|commit| commit.id.as_str()).collect();
+        let bases =
+            parents.into_iter().filter(|parent| seen.insert(parent)).map(str::to_owned).collect();
+        Ok(Self { commits, bases, has_remote })
+    }
+
+    /// The pack, or why the commits cannot travel.
+    pub fn pack(&self, git: &Git) -> Result<Result<Vec<u8>, Reason>> {
+        let excluded = self.bases.iter().map(|base| format!("^{base}\n"));
+        let range: String =
+            [format!("{}\n", self.commits[0].id)].into_iter().chain(excluded).collect();
+        let paths = git.feed(
+            &[
+                "log",
+                "--stdin",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                "--no-show-signature",
+                "--diff-filter=d",
+                "--format=",
+            ],
+            range.as_bytes(),
+        )?;
+        if String::from_utf8_lossy(&paths)
+            .split('\0')
+            .any(|path| secrets::files::has_secret_name(Path::new(path)))
+        {
+            return Ok(Err(Reason::Secret));
+        }
+        // With no deltas and no compression, credentials can be looked for in it, now and by `erase`.
+        let arguments = [
+            "pack-objects",
+            "--quiet",
+            "--revs",
+            "--stdout",
+            "--window=0",
+            "--no-reuse-object",
+            "--compression=0",
+        ];
+        Ok(match git.at_most(&arguments, range.as_bytes(), MOST_PACKED)? {
+            None => Err(Reason::TooLarge),
+            Some(pack)
+                if has_new_credential(git, &pack, self.bases.first().map(String::as_str), None) =>
+            {
+                Err(Reason::Secret)
+            }
+            Some(pack) => Ok(pack),
+        })
+    }
+}
+
+/// One that the commit `base` holds already, such as in a test, is in every clone anyway.
+pub(super) fn has_new_credential(
+    git: &Git,
+    content: &[u8],
+    base: Option<&str>,
+    path: Option<&str>,
+) -> bool {
+    let found = secrets::files::credentials(content);
+    let Some(base) = base.filter(|_| !found.is_empty()) else { return !found.is_empty() };
+    let arguments =
+        ["grep", "--no-color", "--no-line-number", "--no-column", "-Fhoa", "-f", "-", base, "--"];
+    let known = git.feed(
+        &[&arguments[..], path.as_slice()].concat(),
+        &Vec::from_iter(found.clone()).join(&b'\n'),
+    );
+    let known = known.unwrap_or_default();
+    !found.is_subset(&known.split(|&byte| byte == b'\n').collect())
+}

@@ -1,0 +1,295 @@
+//! What a work snapshot holds, and the checks of one that came from elsewhere.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
+    io::{self, ErrorKind},
+    os::unix::{
+        ffi::OsStringExt,
+        fs::{FileExt, PermissionsExt},
+    },
+    path::Path,
+};
+
+use malote_store::{BlobId, RecordId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::OUTBOX;
+use crate::{OpError, error::Result};
+
+/// Of files and commits together.
+pub(super) const MOST_BYTES: u64 = 64 << 20;
+pub(super) const MOST_FILES: usize = 10_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Manifest {
+    pub branch: Option<String>,
+    /// The commit that the files lie on; none in a repository that has none.
+    pub head: Option<String>,
+    /// Those that no remote has, newest first.
+    pub commits: Vec<Commit>,
+    /// Their objects, as a git pack.
+    pub pack: Option<Part>,
+    /// Why there is no pack, though there are commits.
+    pub commits_left_out: Option<Reason>,
+    pub files: Vec<ChangedFile>,
+    pub left_out: Vec<LeftOut>,
+    /// How many more were left out than that list holds.
+    pub unlisted: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ChangedFile {
+    pub path: String,
+    /// Whether the commit lacks it.
+    pub added: bool,
+    /// None if it was deleted.
+    pub content: Option<Content>,
+    /// Its unified diff, if it is text that the commit has.
+    pub patch: Option<Part>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Content {
+    pub kind: FileKind,
+    /// The file's raw bytes, or a link's target.
+    pub part: Part,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    File,
+    Executable,
+    Symlink,
+}
+
+/// Some bytes of a blob, and their own hash.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Part {
+    pub blob: BlobId,
+    pub offset: u64,
+    pub size: u64,
+    pub hash: BlobId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: Reason,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Secret,
+    Unreadable,
+    BadName,
+    NestedRepository,
+    TooLarge,
+    Ignored,
+    /// Given by a later version.
+    #[serde(other)]
+    Other,
+}
+
+/// What is at a path: a kind of file with the hash of its bytes, or nothing.
+pub type Version = Option<(FileKind, BlobId)>;
+
+pub fn version_of(kind: FileKind, bytes: &[u8]) -> Version {
+    Some((kind, BlobId(blake3::hash(bytes).into())))
+}
+
+/// The fingerprints of all that a snapshot is, or grew from.
+pub type Known = BTreeSet<RecordId>;
+
+/// Stands for a path in a version, or a branch at a commit, and gives neither away.
+pub fn fingerprint(name: &str, state: &impl Serialize) -> RecordId {
+    RecordId::derived("snapshot part", &(name, state))
+}
+
+impl Reason {
+    pub fn words(self, language: crate::Language) -> &'static str {
+        match self {
+            Self::Secret => language.pick("holds a credential", "contém credencial"),
+            Self::Unreadable => language.pick("cannot be read", "ilegível"),
+            Self::BadName => language.pick("its name cannot travel", "nome inválido"),
+            Self::NestedRepository => language.pick("another repository", "outro repositório"),
+            Self::TooLarge => language.pick("past the size limit", "acima do limite"),
+            Self::Ignored => language.pick("ignored by git", "ignorado pelo git"),
+            Self::Other => language.pick("another reason", "outro motivo"),
+        }
+    }
+}
+
+impl FileKind {
+    /// The kind and the bytes of what is at a path, without following a link there. A folder
+    /// counts as nothing.
+    pub fn read(path: &Path) -> io::Result<Option<(Self, Vec<u8>)>> {
+        match path.symlink_metadata() {
+            Ok(found) if found.is_symlink() => {
+                Ok(Some((Self::Symlink, fs::read_link(path)?.into_os_string().into_vec())))
+            }
+            Ok(found) if found.is_file() => {
+                let kind = if found.permissions().mode() & 0o100 == 0 {
+                    Self::File
+                } else {
+                    Self::Executable
+                };
+                Ok(Some((kind, fs::read(path)?)))
+            }
+            Ok(found) if found.is_dir() => Ok(None),
+            Ok(_) => Err(io::Error::other("it is no regular file")),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl ChangedFile {
+    pub fn version(&self) -> Version {
+        self.content.map(|content| (content.kind, content.part.hash))
+    }
+
+    pub fn change(&self) -> &'static str {
+        match (self.added, self.content) {
+            (_, None) => "deleted",
+            (true, _) => "added",
+            (false, _) => "modified",
+        }
+    }
+}
+
+impl Part {
+    /// `blobs` is the folder of the blobs.
+    pub fn read(&self, blobs: &Path) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.size.min(MOST_BYTES) as usize];
+        let path = blobs.join(self.blob.to_string());
+        match File::open(&path).and_then(|file| file.read_exact_at(&mut bytes, self.offset)) {
+            Ok(()) if blake3::hash(&bytes) == self.hash.0 => Ok(bytes),
+            Err(source) if source.kind() != ErrorKind::UnexpectedEof => {
+                Err(malote_store::Error::File { path, source }.into())
+            }
+            _ => Err(refused(format!("a file in {} does not have its hash", path.display()))),
+        }
+    }
+}
+
+fn refused(why: String) -> OpError {
+    OpError::new(
+        "snapshot_refused",
+        format!("the snapshot is refused: {why}"),
+        "Nothing was changed. Run `malote verify`, and look at the device that took it.",
+    )
+}
+
+/// A name as the most forgiving file system would take it.
+fn folded(name: &str) -> String {
+    let is_ignored = |letter: char| matches!(letter, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    name.replace(is_ignored, "").to_lowercase()
+}
+
+/// Refuses a path that could lead out of a work tree, or into a repository's own files.
+pub fn check_path(path: &str) -> Result<()> {
+    let is_private =
+        |name: &str| [".git", "git~1", OUTBOX].contains(&folded(name).trim_end_matches(['.', ' ']));
+    let fault = match () {
+        () if path.starts_with('/') => "is absolute",
+        () if path.split('/').any(|name| name == "..") => "leads out by ..",
+        () if path.split(['/', '\\']).any(is_private) => "is inside .git or Malote's own folder",
+        () if path.split('/').any(|name| matches!(name, "" | ".")) || path.contains('\0') => {
+            "is malformed"
+        }
+        () => return Ok(()),
+    };
+    Err(refused(format!("the path {path:?} {fault}")))
+}
+
+impl Manifest {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.commits.is_empty()
+    }
+
+    pub(crate) fn blobs(&self) -> BTreeSet<BlobId> {
+        let of_files = self.files.iter().flat_map(|file| {
+            file.content.map(|content| content.part).into_iter().chain(file.patch)
+        });
+        of_files.chain(self.pack).map(|part| part.blob).collect()
+    }
+
+    /// Of each file's version, and of the branch at its commit.
+    pub(crate) fn fingerprints(&self) -> impl Iterator<Item = RecordId> {
+        let files = self.files.iter().map(|file| fingerprint(&file.path, &file.version()));
+        files.chain(
+            self.head
+                .iter()
+                .map(|tip| fingerprint(self.branch.as_deref().unwrap_or_default(), tip)),
+        )
+    }
+
+    /// Whether a path's absence from the files may only mean that it was left out.
+    pub fn may_omit(&self, path: &str) -> bool {
+        let covers = |left: &LeftOut| Path::new(path).starts_with(&left.path);
+        let unlisted = self.unlisted > 0
+            && self.left_out.last().is_none_or(|last| last.reason != Reason::Ignored);
+        unlisted || self.left_out.iter().any(covers)
+    }
+
+    /// Refuses the whole of a manifest that no honest device writes.
+    pub fn check(&self) -> Result<()> {
+        let is_id = |id: &String| {
+            matches!(id.len(), 40 | 64) && id.bytes().all(|digit| digit.is_ascii_hexdigit())
+        };
+        if !self.head.iter().chain(self.commits.iter().map(|commit| &commit.id)).all(is_id) {
+            return Err(refused("it names a commit by something other than its id".into()));
+        }
+        let sizes = self
+            .files
+            .iter()
+            .filter_map(|file| file.content.map(|content| content.part))
+            .chain(self.pack);
+        if self.files.len() > MOST_FILES
+            || sizes.fold(0, |sum: u64, part| sum.saturating_add(part.size)) > MOST_BYTES
+        {
+            return Err(refused(format!("it is over the limit of {MOST_FILES} files and 64 MB")));
+        }
+        let (mut paths, mut present) = (BTreeSet::new(), BTreeMap::new());
+        for file in &self.files {
+            check_path(&file.path)?;
+            if !paths.insert(&file.path) {
+                return Err(refused(format!("it names {:?} twice", file.path)));
+            }
+            // A link also catches the paths that differ from its own in letter case alone.
+            present.extend(file.content.map(|content| match content.kind {
+                FileKind::Symlink => (folded(&file.path), "symlink"),
+                _ => (file.path.clone(), "file"),
+            }));
+        }
+        for file in self.files.iter().filter(|file| file.content.is_some()) {
+            for folder in file.path.match_indices('/').map(|(at, _)| &file.path[..at]) {
+                let link = present.get(&folded(folder)).filter(|&&kind| kind == "symlink");
+                if let Some(kind) = link.or(present.get(folder)) {
+                    return Err(refused(format!(
+                        "the path {:?} leads through the {kind} {folder:?}",
+                        file.path
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+}

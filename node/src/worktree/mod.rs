@@ -1,0 +1,23 @@
+//! Reading a git checkout. Nothing here changes a work tree, an index or a ref.
+
+mod capture;
+mod commits;
+mod git;
+mod inside;
+mod manifest;
+mod patch;
+mod status;
+mod tree;
+
+pub(crate) use capture::capture;
+pub use git::Git;
+pub(crate) use inside::inside;
+pub use manifest::{
+    ChangedFile, Commit, Content, FileKind, Known, LeftOut, Manifest, Part, Reason, Version,
+    check_path, fingerprint, version_of,
+};
+pub use status::{Change, Object, Status, differences};
+pub use tree::Tree;
+
+/// The folder in which `malote run` leaves its record when it cannot reach the node.
+pub const OUTBOX: &str = ".malote-outbox";

@@ -1,0 +1,53 @@
+//! A file's changes as a unified diff. It is made with the snapshot, so that a device with no
+//! clone can show it.
+
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::secrets;
+
+pub(super) const LONGEST_COMPARED: usize = 1 << 20;
+/// After this the diff is coarser, and still right.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+fn as_text(bytes: &[u8]) -> Option<String> {
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| text.len() <= LONGEST_COMPARED && !text.contains('\0'))?;
+    Some(text.replace("\r\n", "\n"))
+}
+
+/// None if either side is not text, or is too long.
+pub(super) fn hunks(old: &[u8], new: &[u8]) -> Option<String> {
+    let (old, new) = (as_text(old)?, as_text(new)?);
+    let hunks =
+        TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new).unified_diff().to_string();
+    // The old side may hold the very credential that the change takes out.
+    let has_secret = !secrets::files::credentials(old.as_bytes()).is_empty();
+    Some(if has_secret { secrets::mask(&hunks).into_owned() } else { hunks })
+}
+
+impl super::ChangedFile {
+    /// Its part of the snapshot's diff. `blobs` is the folder of the blobs.
+    pub(crate) fn diff(&self, blobs: &std::path::Path) -> crate::error::Result<String> {
+        let hunks = match (self.patch, self.content.filter(|_| self.added)) {
+            (Some(patch), _) if patch.size <= 4 * LONGEST_COMPARED as u64 => {
+                Some(String::from_utf8_lossy(&patch.read(blobs)?).into_owned())
+            }
+            (None, Some(content)) if content.part.size <= LONGEST_COMPARED as u64 => {
+                hunks(b"", &content.part.read(blobs)?)
+            }
+            _ => None,
+        };
+        let side = |present: bool, prefix| match present {
+            true => format!("{prefix}/{}", self.path.replace(char::is_control, "?")),
+            false => "/dev/null".to_owned(),
+        };
+        let (old, new) = (side(!self.added, "a"), side(self.content.is_some(), "b"));
+        Ok(match hunks {
+            Some(hunks) => format!("--- {old}\n+++ {new}\n{hunks}"),
+            None => format!("Binary or large files {old} and {new} differ\n"),
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! What git says has changed: in the work tree, and between two commits.
+
+use std::collections::BTreeMap;
+
+use super::Git;
+use crate::error::Result;
+
+/// A file as git holds it.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Object {
+    pub mode: String,
+    pub id: String,
+}
+
+impl Object {
+    const ABSENT: &str = "000000";
+    pub const SYMLINK: &str = "120000";
+    pub const SUBMODULE: &str = "160000";
+
+    pub fn new(mode: &str, id: &str) -> Option<Self> {
+        (mode != Self::ABSENT).then(|| Self { mode: mode.to_owned(), id: id.to_owned() })
+    }
+}
+
+/// A path whose file or index entry is not the last commit's.
+#[derive(Default)]
+pub struct Change {
+    pub committed: Option<Object>,
+    pub staged: Option<Object>,
+    /// False if git finds no file there.
+    pub present: bool,
+    /// Whether the index holds a version that is neither the commit's nor the file's.
+    pub staged_apart: bool,
+    /// Whether it is a submodule, or a repository of its own.
+    pub nested: bool,
+}
+
+#[derive(Default)]
+pub struct Status {
+    /// None before the first commit.
+    pub head: Option<String>,
+    pub branch: Option<String>,
+    pub changes: BTreeMap<String, Change>,
+    /// A folder that is ignored whole ends in a slash.
+    pub ignored: Vec<String>,
+    /// Paths that are not UTF-8, as near as they can be shown.
+    pub unnamable: Vec<String>,
+    pub unmerged: bool,
+}
+
+impl Status {
+    pub fn read(git: &Git) -> Result<Self> {
+        let arguments = [
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignored=matching",
+        ];
+        let mut status = Self::default();
+        for record in git.feed(&arguments, b"")?.split(|&byte| byte == 0) {
+            status.add(&String::from_utf8_lossy(record));
+        }
+        Ok(status)
+    }
+
+    fn add(&mut self, record: &str) {
+        let count = match record.as_bytes().first() {
+            Some(b'1') => 9,
+            Some(b'u') => 11,
+            Some(b'#') => 3,
+            _ => 2,
+        };
+        match record.splitn(count, ' ').collect::<Vec<_>>()[..] {
+            ["#", "branch.oid", id] if id != "(initial)" => self.head = Some(id.to_owned()),
+            ["#", "branch.head", name] if name != "(detached)" => {
+                self.branch = Some(name.to_owned())
+            }
+            ["!", path] => self.ignored.push(path.to_owned()),
+            ["1" | "u" | "?", .., path] if path.contains(char::REPLACEMENT_CHARACTER) => {
+                self.unnamable.push(path.to_owned())
+            }
+            ["1", letters, kind, committed_mode, staged_mode, mode, committed, staged, path] => {
+                let change = Change {
+                    committed: Object::new(committed_mode, committed),
+                    // A file that is only meant to be added has no content in the index.
+                    staged: Object::new(staged_mode, staged).filter(|_| letters != ".A"),
+                    present: mode != Object::ABSENT,
+                    staged_apart: !letters.contains('.'),
+                    nested: kind.starts_with('S'),
+                };
+                self.changes.insert(path.to_owned(), change);
+            }
+            ["u", _, kind, _, our_mode, _, mode, _, ours, _, path] => {
+                self.unmerged = true;
+                let (committed, present) = (Object::new(our_mode, ours), mode != Object::ABSENT);
+                let change = Change {
+                    committed,
+                    present,
+                    nested: kind.starts_with('S'),
+                    ..Change::default()
+                };
+                self.changes.insert(path.to_owned(), change);
+            }
+            ["?", path] => {
+                let change = self.changes.entry(path.trim_end_matches('/').to_owned()).or_default();
+                (change.present, change.nested) = (true, path.ends_with('/'));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Each path that differs between two commits, with its old and its new version. No commit
+/// stands for an empty tree.
+pub fn differences(
+    git: &Git,
+    old: Option<&str>,
+    new: Option<&str>,
+) -> Result<BTreeMap<String, [Option<Object>; 2]>> {
+    if old == new {
+        return Ok(BTreeMap::new());
+    }
+    let or_empty = |commit: Option<&str>| match commit {
+        Some(commit) => Ok(commit.to_owned()),
+        None => git.text(&["hash-object", "-t", "tree", "--stdin"]),
+    };
+    let (old, new) = (or_empty(old)?, or_empty(new)?);
+    let output =
+        git.feed(&["diff-tree", "-r", "-z", "--no-renames", "--end-of-options", &old, &new], b"")?;
+    let output = String::from_utf8_lossy(&output);
+    let (mut fields, mut found) = (output.split('\0'), BTreeMap::new());
+    while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
+        if let [old_mode, new_mode, old, new, _] =
+            header.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..]
+        {
+            found.insert(path.to_owned(), [Object::new(old_mode, old), Object::new(new_mode, new)]);
+        }
+    }
+    Ok(found)
+}
