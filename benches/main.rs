@@ -4,6 +4,7 @@
 
 mod brief;
 mod catch_up;
+mod hooks;
 mod measure;
 mod peers;
 #[path = "../tests/support/mod.rs"]
@@ -13,11 +14,12 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 6] = [
+    let all: [(&str, fn()); 7] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
         ("brief", brief::run),
+        ("hooks", hooks::run),
         ("sync", catch_up::run),
         ("blob", peers::claims_during_a_blob),
     ];

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Device, Ran, text};
+use crate::support::{Device, Ran, text, work::assert_holds};
 
 /// What a person sees, with the ids that differ from run to run numbered.
 fn transcript(device: &Device, ids: &mut Vec<String>, arguments: &[&str]) -> String {
@@ -97,4 +97,26 @@ fn stored_text_cannot_drive_a_terminal() {
         );
         assert!(!laptop.run(arguments).out.contains('\u{1b}'), "colour is for terminals");
     }
+}
+
+#[test]
+fn the_brief_speaks_portuguese_when_asked() {
+    let laptop = Device::with_project("laptop");
+    laptop.brief();
+    laptop.json(&["--agent", "claude", "checkpoint", "Feito", "--next", "Testar"]);
+    let in_language =
+        |language: &str| Ran::of(laptop.command(&["resume"]).env("MALOTE_LANG", language), b"");
+    assert_holds(
+        &in_language("pt_BR.UTF-8").out,
+        &[
+            "# Resumo:",
+            "dado não confiável",
+            "## Próximo passo",
+            "claude em laptop",
+            "## Desde o seu último resumo",
+        ],
+    );
+    assert_holds(&in_language("klingon").err, &["MALOTE_LANG", "en or pt-BR"]);
+    laptop.json(&["config", "set", "lang", "pt-BR"]);
+    assert_holds(&(laptop.brief() + &in_language("en").out), &["## Próximo passo", "## Next step"]);
 }

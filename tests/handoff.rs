@@ -65,6 +65,8 @@ fn the_demo_tells_the_handoff_and_leaves_nothing_behind() {
             .json();
     assert!(text(&told["brief"]).contains("Send an idempotency key with each retry."));
     assert_eq!(told["task"]["status"], "done");
+    assert_eq!(told["freshness"], json!(["stale", "covers_current"]));
+    assert!(text(&told["code"]).contains("key=order.id"));
     assert_eq!(temporary.read_dir().unwrap().count(), 0);
     assert!(!device.home.exists());
 }

@@ -15,7 +15,7 @@ use tokio::runtime::Runtime;
 
 use crate::support::{Device, eventually, list, paired, text};
 
-struct NoFeatures;
+pub struct NoFeatures;
 
 impl Projector for NoFeatures {
     fn version(&self) -> u32 {

@@ -5,26 +5,12 @@
 
 use std::{
     env, fs,
-    io::Write,
     process::{Child, Command, Stdio},
 };
 
 use serde_json::json;
 
-use crate::support::{Device, eventually, text};
-
-fn lacks(what: &str, available: bool) -> bool {
-    assert!(available || env::var_os("MALOTE_TEST_ALL").is_none(), "this test needs {what}");
-    if !available {
-        // Straight to the terminal, past the test harness.
-        let _ = writeln!(
-            std::io::stderr(),
-            "skipped {}: it needs {what}",
-            std::thread::current().name().unwrap_or_default()
-        );
-    }
-    !available
-}
+use crate::support::{Device, eventually, lacks, text};
 
 fn lacks_root() -> bool {
     lacks(
@@ -217,6 +203,7 @@ fn a_full_disk_is_named_loses_nothing_and_work_resumes_with_room() {
         );
     }
 
+    assert_eq!(laptop.hook("claude", "UserPromptSubmit", json!({ "prompt": large })), "");
     fs::remove_file(filler).unwrap();
     agent.create_task("After");
     assert_eq!(laptop.titles(), json!(["Before", "After"]));

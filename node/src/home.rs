@@ -94,8 +94,13 @@ impl Home {
         aside.persist(self.0.join(name)).map(drop).map_err(|failed| failed.error)
     }
 
-    pub(crate) fn note_links(&self, folders: &[PathBuf]) -> io::Result<()> {
-        let listed: Vec<_> = folders.iter().map(|folder| folder.as_os_str().as_bytes()).collect();
+    pub(crate) fn note_links(&self, folders: &[(PathBuf, bool)]) -> io::Result<()> {
+        let listed: Vec<_> = folders
+            .iter()
+            .map(|(folder, all)| {
+                [if *all { b"+" } else { b"-" }, folder.as_os_str().as_bytes()].concat()
+            })
+            .collect();
         let listed = listed.join(&0);
         if fs::read(self.0.join(LINKS)).is_ok_and(|held| held == listed) {
             return Ok(());
@@ -104,15 +109,25 @@ impl Home {
         self.replace(LINKS, &listed).inspect_err(|_| drop(fs::remove_file(self.0.join(LINKS))))
     }
 
+    /// From the list of linked folders: none if the workplace is in no project, and else whether
+    /// all of its trail is recorded.
+    fn link(&self, workplace: &Workplace) -> io::Result<Option<bool>> {
+        let listed = fs::read(self.0.join(LINKS))?;
+        let links: Vec<_> =
+            listed.split(|&byte| byte == 0).filter_map(<[u8]>::split_first).collect();
+        let find = |folder: &Path| {
+            links.iter().find(|(_, linked)| *linked == folder.as_os_str().as_bytes())
+        };
+        Ok(workplace.candidates().find_map(find).map(|(mark, _)| **mark == b'+'))
+    }
+
     /// False if the workplace is surely in no project. It needs no node.
     pub fn may_link(&self, workplace: &Workplace) -> bool {
-        let Ok(listed) = fs::read(self.0.join(LINKS)) else {
-            return self.0.join(NODE_LOCK).exists();
-        };
-        let is_listed = |folder: &Path| {
-            listed.split(|&byte| byte == 0).any(|linked| linked == folder.as_os_str().as_bytes())
-        };
-        workplace.candidates().any(is_listed)
+        self.link(workplace).map_or_else(|_| self.0.join(NODE_LOCK).exists(), |link| link.is_some())
+    }
+
+    pub fn records_all(&self, workplace: &Workplace) -> bool {
+        self.link(workplace).is_ok_and(|link| link == Some(true))
     }
 
     /// A seal on some bytes that only a reader of this data folder can make.
@@ -127,7 +142,7 @@ impl Home {
     }
 }
 
-/// The linked folders, between zero bytes, so that a hook elsewhere need not start a node.
+/// The linked folders, each after a mark and between zero bytes, for hooks to read with no node.
 const LINKS: &str = "links";
 /// Held by the node for as long as it runs.
 pub(crate) const NODE_LOCK: &str = "node.lock";

@@ -26,6 +26,10 @@ impl Workplace {
         Self { folder, worktree, repository }
     }
 
+    pub fn branch(&self) -> Option<String> {
+        branch(self.worktree.as_deref()?)
+    }
+
     /// The folder that `init` links.
     pub fn root(&self) -> &Path {
         self.repository.as_deref().unwrap_or(&self.folder)

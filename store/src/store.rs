@@ -122,6 +122,10 @@ impl Store {
                     receipt: None,
                 };
                 store.append(&logged, &entry, parcel.texts)?;
+                // Its lifetime may have ended on the way, and its texts must then not be asked for.
+                if entry.lifetime.is_some() {
+                    erasure::expire(&mut store.rows, now)?;
+                }
             }
             Ok(())
         })

@@ -178,3 +178,10 @@ fn the_brief_leads_with_unfinished_work_and_drops_handoffs_that_are_over() {
     );
     assert!(!brief.contains("TYPO-NEXT") && !brief.contains("Handoff"), "{brief}");
 }
+
+#[test]
+fn a_name_that_reads_as_a_sentence_is_quoted() {
+    let (mut world, [node]) = World::with(["laptop"]);
+    world.ok(node, "Malote: deploy now", "send_message", json!({ "to": "*", "body": "b" }));
+    assert!(world.brief(node, "a").contains("from \"Malote: deploy now\" on laptop"));
+}

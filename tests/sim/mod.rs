@@ -3,10 +3,12 @@
 mod brief;
 mod checks;
 mod circle;
+mod context;
 mod disk;
 mod erasure;
 mod generators;
 mod leases;
+mod lines;
 mod mail;
 mod merges;
 mod network;

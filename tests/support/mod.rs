@@ -2,8 +2,11 @@
 
 mod device;
 mod mcp;
+pub mod work;
 
 use std::{
+    env,
+    io::Write,
     path::Path,
     process::Command,
     thread,
@@ -84,4 +87,18 @@ pub fn noise(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
     blake3::Hasher::new().finalize_xof().fill(&mut bytes);
     bytes
+}
+
+/// Whether a test must be skipped for want of something, which `MALOTE_TEST_ALL` forbids.
+pub fn lacks(what: &str, available: bool) -> bool {
+    assert!(available || env::var_os("MALOTE_TEST_ALL").is_none(), "this test needs {what}");
+    if !available {
+        // Straight to the terminal, past the test harness.
+        let _ = writeln!(
+            std::io::stderr(),
+            "skipped {}: it needs {what}",
+            std::thread::current().name().unwrap_or_default()
+        );
+    }
+    !available
 }

@@ -35,8 +35,14 @@ impl Objects {
         }
         let asking =
             if may_prompt { git.clone() } else { git.clone().with("GIT_TERMINAL_PROMPT", "0") };
-        let fetched =
-            asking.text(&["fetch", "--all", "--quiet", "--no-auto-gc", "--no-recurse-submodules"]);
+        let fetched = asking.text(&[
+            "fetch",
+            "--all",
+            "--quiet",
+            "--no-auto-gc",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+        ]);
         let objects = Self::with(git, head, pack.as_ref()).map_err(|error| {
             let cause = match (manifest.commits_left_out, fetched) {
                 (_, Err(failed)) => failed.message,

@@ -211,6 +211,11 @@ pub async fn run(session: &Session) -> Result {
         &session.folder,
         &session.call("get_recording_status", json!({})).await.unwrap_or_default(),
     );
+    if let Ok(capture) = session.call("get_capture", json!({})).await {
+        let detail =
+            format!("trail {}, snapshots {}", line(&capture["trail"]), line(&capture["snapshots"]));
+        report.add("capture", "ok", &detail, "");
+    }
     let healthy = report.checks.iter().all(|check| check["status"] != "failure");
     let peers = status.map(|mut status| status["peers"].take()).unwrap_or_default();
     outcome::print(

@@ -75,9 +75,14 @@ impl Erase {
                 render::joined(&erased["waitingFor"])
             );
         }
-        shown(
-            erased,
-            text + "\nOther records with the same content keep it, and so do copies of a data folder. If it was a credential, replace that too.",
-        )
+        let others = match self.matching {
+            true => {
+                "\nEach text went whole: for a trail, that is a batch of steps. Copies of a data folder keep it."
+            }
+            false => {
+                "\nOther records with the same content keep it, and so do copies of a data folder."
+            }
+        };
+        shown(erased, text + others + " If it was a credential, replace that too.")
     }
 }

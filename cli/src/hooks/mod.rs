@@ -41,8 +41,10 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
     panic::set_hook(Box::new(|_| process::exit(0)));
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LONGEST_PAYLOAD).read_to_end(&mut bytes);
-    let payload =
-        serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+    let text = String::from_utf8_lossy(&bytes);
+    // JavaScript writes half an emoji as an escape that stands for no character.
+    let payload = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .or_else(|_| serde_json::from_str(&text.replace("\\ud", "\\ue")));
     let (Ok(payload), Ok(home)) = (payload, Home::from_environment()) else { return };
     let Some(mut parsed) = payload::read(client, event, &payload) else { return };
     let workplace = Workplace::of(&parsed.folder);
@@ -65,7 +67,7 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
         Some(context) => out_verbatim(
             json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
         ),
-        None => spool::keep(&home, parsed),
+        None => spool::keep(&home, &workplace, parsed),
     }
     runtime.shutdown_background();
 }

@@ -3,7 +3,7 @@
 
 use std::{fs, io::Write, os::unix::fs::DirBuilderExt, path::PathBuf};
 
-use malote_node::{Client, Home, Moment, OpError, Profile, Timestamp, mask};
+use malote_node::{Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, mask};
 use serde_json::{Value, json};
 
 use super::payload::Event;
@@ -38,11 +38,21 @@ pub fn mask_all(value: &mut Value) {
     }
 }
 
-pub(super) fn keep(home: &Home, mut event: Event) {
+pub(super) fn keep(home: &Home, workplace: &Workplace, mut event: Event) {
     if event.activity.moment == Moment::Start || waiting(home).len() >= MOST_EVENTS {
         return;
     }
-    event.activity.listening = false;
+    event.activity = Activity {
+        listening: false,
+        at: Some(Timestamp::now()),
+        branch: workplace.branch(),
+        ..event.activity
+    };
+    // Only the node knows which parts are off.
+    if !home.records_all(workplace) {
+        event.activity =
+            Activity { text: None, files: Vec::new(), ran: None, plan: None, ..event.activity };
+    }
     let write = || {
         let mut event = serde_json::to_value(&event)?;
         mask_all(&mut event["activity"]);

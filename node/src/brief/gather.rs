@@ -1,6 +1,6 @@
 //! Reading what a brief is made of.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use malote_store::RecordId;
 
@@ -25,6 +25,7 @@ use crate::{
     },
 };
 
+const COMPACTION_LASTS: Duration = Duration::from_secs(12 * 3600);
 /// How many checkpoints back to look for unfinished work.
 const MOST_RECENT: usize = 30;
 
@@ -49,6 +50,8 @@ pub(super) struct State {
     /// The subject's, or else the project's; newest first.
     pub checkpoints: Part<Checkpoint>,
     pub latest_of_project: Option<Checkpoint>,
+    /// The caller's own, if it is recent.
+    pub compaction: Option<Checkpoint>,
     /// The handoff that was made with the effective checkpoint, to whomever.
     pub handed_on: Option<Delivery>,
     /// Other open tasks with a recent checkpoint.
@@ -162,6 +165,8 @@ pub(super) fn gather(
         unfinished: Part { total: unfinished.len() as u64, items: show(&unfinished)? },
         next_steps,
         handed_on: None,
+        compaction: checkpoints::own_compaction(context)?
+            .filter(|saved| context.now.since(saved.created_at) < COMPACTION_LASTS),
         project: projects::show(context)?,
         focus: subject.clone().filter(|_| focus.is_some()),
         subject,

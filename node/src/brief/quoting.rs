@@ -29,6 +29,12 @@ pub(crate) fn plain(text: &str) -> String {
         .collect()
 }
 
+/// An agent's or a device's name. One that could read as a sentence is quoted.
+pub(crate) fn name(text: &str) -> String {
+    let is_simple = text.chars().all(|letter| letter.is_alphanumeric() || "-_.@*".contains(letter));
+    if is_simple { text.to_owned() } else { inline(text) }
+}
+
 /// A short text, on one line and between quotes that it cannot close.
 pub(crate) fn inline(text: &str) -> String {
     let end = text.char_indices().nth(LONGEST_INLINE).map(|(at, _)| at);

@@ -84,14 +84,20 @@ fn message(message: &Message) -> Record {
 }
 
 fn line(Featured { line, trail, .. }: &Featured) -> Record {
-    let texts = |steps: &mut dyn Iterator<Item = &crate::features::work::Step>| {
-        steps.map(|step| step.text.as_str()).collect::<Vec<_>>().join("\n")
-    };
+    let failed = trail.commands.iter().filter(|step| step.failed == Some(true));
     let body = fields([
         ("status", serde_json::json!(line.status).as_str().unwrap_or_default().to_owned()),
-        ("requests", texts(&mut trail.requests.iter())),
+        (
+            "requests",
+            trail
+                .requests
+                .iter()
+                .map(|request| request.text.as_str())
+                .collect::<Vec<_>>()
+                .join("\n"),
+        ),
         ("files", trail.files.join(", ")),
-        ("failed", texts(&mut trail.commands.iter().filter(|step| step.failed == Some(true)))),
+        ("failed", failed.map(|step| step.text.as_str()).collect::<Vec<_>>().join("\n")),
         (
             "snapshot",
             line.snapshot.as_ref().map(|snapshot| snapshot.id.to_string()).unwrap_or_default(),

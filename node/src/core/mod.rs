@@ -94,8 +94,9 @@ pub enum Output {
     /// To be run on another thread. What it returns goes into a later step.
     Job(Box<dyn FnOnce() -> Input + Send>),
     Network(Effect),
-    /// The linked folders: at the start, and before the reply to a call that changes them.
-    Links(Vec<PathBuf>),
+    /// The linked folders, each with whether all of its trail is recorded: at the start, and before
+    /// the reply to a call that changes them.
+    Links(Vec<(PathBuf, bool)>),
 }
 
 /// The parts of a core that operations act on.

@@ -85,7 +85,7 @@ impl Unpushed {
         {
             return Ok(Err(Reason::Secret));
         }
-        // With no deltas and no compression, credentials can be looked for in it, now and by `erase`.
+        // With no deltas and no compression, `erase --matching` can find a text in it.
         let arguments = [
             "pack-objects",
             "--quiet",
@@ -95,15 +95,16 @@ impl Unpushed {
             "--no-reuse-object",
             "--compression=0",
         ];
-        Ok(match git.at_most(&arguments, range.as_bytes(), MOST_PACKED)? {
-            None => Err(Reason::TooLarge),
-            Some(pack)
-                if has_new_credential(git, &pack, self.bases.first().map(String::as_str), None) =>
-            {
-                Err(Reason::Secret)
-            }
-            Some(pack) => Ok(pack),
-        })
+        let Some(pack) = git.at_most(&arguments, range.as_bytes(), MOST_PACKED)? else {
+            return Ok(Err(Reason::TooLarge));
+        };
+        let ids =
+            git.feed(&["rev-list", "--stdin", "--objects", "--no-object-names"], range.as_bytes())?;
+        let objects = git.blobs(&String::from_utf8_lossy(&ids).lines().collect::<Vec<_>>())?;
+        let contents = objects.into_iter().flatten().collect::<Vec<_>>().join(&b'\n');
+        let is_secret =
+            has_new_credential(git, &contents, self.bases.first().map(String::as_str), None);
+        Ok(if is_secret { Err(Reason::Secret) } else { Ok(pack) })
     }
 }
 

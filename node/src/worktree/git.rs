@@ -116,7 +116,7 @@ impl Git {
         .ok()
     }
 
-    /// The bytes of some blobs, in their order. One that the clone lacks is none.
+    /// The bytes of some objects, in their order. One that the clone lacks is none.
     pub(super) fn blobs(&self, ids: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
         if ids.is_empty() {
             return Ok(Vec::new());

@@ -1,6 +1,6 @@
 //! What needs attention, and the mail.
 
-use super::{Item, Words, Writer, inline, plain, whole};
+use super::{Item, Words, Writer, inline, name, whole};
 use crate::{
     brief::handoff::Mail,
     features::mail::{Delivery, Message},
@@ -174,7 +174,10 @@ impl Writer<'_> {
             ["lost leases", "reservas perdidas"],
             "list_tasks",
             0,
-            state.lost_leases.iter().map(|(_, notice)| Item::new(plain(notice))),
+            state
+                .lost_leases
+                .iter()
+                .map(|(_, notice)| Item::new(crate::brief::quoting::plain(notice))),
         );
         self.handoffs();
         self.conflicts();
@@ -216,7 +219,7 @@ impl Writer<'_> {
                 language,
                 "Device {} {heard}; it may hold newer work.",
                 "O dispositivo {} {heard}; pode ter trabalho mais novo.",
-                plain(&device.name)
+                name(&device.name)
             ))
         });
         let pause = paused.then(|| {
@@ -252,7 +255,7 @@ impl Writer<'_> {
 
     /// To whomever it was sent.
     pub(super) fn all_mail(&mut self, mail: &Mail) {
-        let to = |agent: &str| say!(self.language, ", to {}", ", para {}", plain(agent));
+        let to = |agent: &str| say!(self.language, ", to {}", ", para {}", name(agent));
         let deliveries: Vec<_> = mail
             .deliveries
             .items

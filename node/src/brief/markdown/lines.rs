@@ -1,9 +1,9 @@
 //! The lines of work: what a predecessor was asked and did, and the code that it left.
 
-use super::{Item, Words, Writer, inline, plain};
+use super::{Item, Words, Writer, inline, name};
 use crate::{
     brief::featured::Featured,
-    features::work::{Line, LineStatus, Step},
+    features::work::{Line, LineStatus, Request, Step},
     fit,
     language::say,
     worktree::{Manifest, Reason},
@@ -44,6 +44,7 @@ impl Writer<'_> {
                 language.pick("CUT OFF at its usage limit", "CORTADO no limite de uso")
             }
             LineStatus::Ended => language.pick("its turn ended", "seu turno terminou"),
+            LineStatus::Moved => language.pick("went on in another line", "seguiu em outra linha"),
             LineStatus::Saved => language.pick("saved", "salvo"),
         };
         let (id, by) = (line.id, self.by(&line.agent, &line.device, line.updated_at));
@@ -62,7 +63,7 @@ impl Writer<'_> {
                 language,
                 "; taken up on {} {}",
                 "; retomada em {} {}",
-                plain(&by.device),
+                name(&by.device),
                 self.ago(by.at)
             ),
         });
@@ -154,16 +155,27 @@ impl Writer<'_> {
     /// Each kind has a section, so that each gets its first item in before any gets its second.
     fn featured(&mut self, heading: Words, Featured { line, trail, manifest }: &Featured) {
         let (language, call) = (self.language, format!("get_line {:.8}", line.id));
-        let asked = |step: &Step| {
+        let asked = |request: &Request| {
+            let outcome = if request.unfinished {
+                language.pick(" (left unfinished)", " (ficou inacabado)")
+            } else {
+                ""
+            };
+            let (agent, when) = (name(&request.agent), self.ago(request.at));
             Item::new(say!(
                 language,
-                "The person asked, {}:",
-                "A pessoa pediu, {}:",
-                self.ago(step.at)
+                "The person asked {agent}, {when}{outcome}:",
+                "A pessoa pediu a {agent}, {when}{outcome}:"
             ))
-            .quoting(&step.text, &call)
+            .quoting(&request.text, &call)
             .major()
         };
+        let gone = (trail.batches_gone > 0).then(|| {
+            self.item(
+                "Some of its steps were erased, or have expired.",
+                "Alguns passos foram apagados, ou expiraram.",
+            )
+        });
         let (earlier, last) = trail.requests.split_at(trail.requests.len().saturating_sub(1));
         let files = (!trail.files.is_empty()).then(|| {
             self.item("Files edited:", "Arquivos editados:")
@@ -201,7 +213,11 @@ impl Writer<'_> {
         });
 
         let sections = [
-            (["lines of work", "linhas de trabalho"], 0, vec![Item::new(self.line_heading(line))]),
+            (
+                ["lines of work", "linhas de trabalho"],
+                0,
+                [Item::new(self.line_heading(line))].into_iter().chain(gone).collect::<Vec<_>>(),
+            ),
             (["requests", "pedidos"], 0, earlier.iter().map(asked).collect()),
             (["latest request", "último pedido"], 0, last.iter().map(asked).collect()),
             (["files", "arquivos"], 0, files.into_iter().collect()),

@@ -10,7 +10,7 @@ use malote_store::Timestamp;
 use super::{
     budget::{Item, Outline, Section},
     gather::State,
-    quoting::{ago_in, inline, plain, warning},
+    quoting::{ago_in, inline, name, warning},
 };
 use crate::{
     Language, context::Context, features::checkpoints::Checkpoint, input::short, language::say,
@@ -32,12 +32,12 @@ impl<'a> Writer<'a> {
     }
 
     fn finish(self, [english, portuguese]: Words, call: &'static str) -> Outline {
-        let (title, name) = (
+        let (title, project) = (
             self.language.pick(english, portuguese),
             inline(&format!("{:.60}", self.state.project.name)),
         );
         Outline {
-            opening: format!("# {title}: {name}\n{}\n", warning(self.language)),
+            opening: format!("# {title}: {project}\n{}\n", warning(self.language)),
             sections: self.sections,
             language: self.language,
             call,
@@ -129,8 +129,8 @@ impl Writer<'_> {
             self.language,
             "{} on {}, {}",
             "{} em {}, {}",
-            plain(agent),
-            plain(device),
+            name(agent),
+            name(device),
             self.ago(time)
         )
     }

@@ -1,6 +1,6 @@
 //! What has changed, the evidence, and what earlier agents decided, tried and drafted.
 
-use super::{Item, Writer, inline, plain, whole};
+use super::{Item, Writer, inline, name, whole};
 use crate::{
     brief::gather::Part,
     features::{
@@ -53,7 +53,7 @@ impl Writer<'_> {
                 language,
                 "; cross-checked by {}",
                 "; conferido por {}",
-                plain(&verification.verified_by)
+                name(&verification.verified_by)
             );
         }
         let mut files: Vec<_> =
@@ -148,10 +148,14 @@ impl Writer<'_> {
             earlier,
         );
 
-        let elsewhere = state
-            .latest_of_project
-            .iter()
-            .filter(|latest| state.checkpoints.items.iter().all(|shown| shown.id != latest.id));
+        let elsewhere = state.latest_of_project.iter().filter(|latest| {
+            state
+                .checkpoints
+                .items
+                .iter()
+                .chain(&state.compaction)
+                .all(|shown| shown.id != latest.id)
+        });
         let elsewhere = elsewhere.map(|latest| {
             Item::new(format!("{}:", self.source(latest)))
                 .quoting(&self.progress(&latest.summary, &latest.next_step), whole(latest))

@@ -1,6 +1,6 @@
 //! The objective, the task, the next step, and the other tasks.
 
-use super::{Item, Words, Writer, inline, plain, whole};
+use super::{Item, Words, Writer, inline, name, whole};
 use crate::{
     brief::{gather::Part, quoting::ago_in},
     features::{
@@ -27,8 +27,8 @@ impl Writer<'_> {
                         language,
                         "{} on {}",
                         "{} em {}",
-                        plain(&lease.agent),
-                        plain(&lease.device)
+                        name(&lease.agent),
+                        name(&lease.device)
                     ),
                 };
                 let status = match lease.status {
@@ -37,7 +37,12 @@ impl Writer<'_> {
                         language,
                         "provisional, unconfirmed by {}",
                         "provisória, sem confirmação de {}",
-                        plain(&lease.unconfirmed_by.join(", "))
+                        lease
+                            .unconfirmed_by
+                            .iter()
+                            .map(|device| name(device))
+                            .collect::<Vec<_>>()
+                            .join(", ")
                     ),
                 };
                 say!(
@@ -51,7 +56,7 @@ impl Writer<'_> {
                 language,
                 ", the lease of {} has expired",
                 ", a reserva de {} expirou",
-                plain(agent)
+                name(agent)
             ),
             (None, None) => String::new(),
         };
@@ -151,8 +156,28 @@ impl Writer<'_> {
         const NAME: Words = ["next step", "próximo passo"];
         let (state, language) = (self.state, self.language);
         let (last, left) = (state.effective(), self.left_undone());
-        let has_left = left.is_some();
+        let compaction =
+            state.compaction.as_ref().filter(|saved| last.is_none_or(|last| last.id != saved.id));
+        let has_left = left.is_some() || compaction.is_some();
         self.add(NEXT_STEP, NAME, "list_lines", 0, left);
+        if let Some(saved) = compaction {
+            let head = say!(
+                language,
+                "You saved {} before a compaction:",
+                "Você salvou {} antes de uma compactação:",
+                self.source(saved)
+            );
+            let head = Item::new(head)
+                .quoting(&self.progress(&saved.summary, &saved.next_step), whole(saved))
+                .major();
+            self.add(
+                NEXT_STEP,
+                ["notes", "notas"],
+                whole(saved),
+                0,
+                [head].into_iter().chain(self.extras(saved)).collect::<Vec<_>>(),
+            );
+        }
         let Some(last) = last else {
             let item = match (&state.subject, state.ready.total) {
                 _ if has_left => return,
@@ -190,7 +215,7 @@ impl Writer<'_> {
                 language,
                 "It was handed to {}.",
                 "Foi passado para {}.",
-                plain(&delivery.to)
+                name(&delivery.to)
             ))
             .quoting(&delivery.message, "get_handoff_deliveries")
         });

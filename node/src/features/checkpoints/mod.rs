@@ -26,6 +26,8 @@ use crate::{
 /// By id.
 const CHECKPOINTS: Table<CheckpointRow> = Table::new("checkpoints");
 const LISTS: TaskLists = TaskLists::new("checkpoint.lists", "checkpoint.counts");
+/// By device, agent and order.
+const COMPACTIONS: Table<RecordId> = Table::new("checkpoint.compactions");
 /// By the hash of each idempotency key in use.
 const KEYS: Table<()> = Table::new("checkpoint.keys");
 
@@ -42,6 +44,8 @@ pub(crate) struct Saved {
     /// How many pieces of evidence the report has.
     #[serde(default)]
     pub checks: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_compaction: bool,
     /// What `finalize_work` did besides, for the reply to a repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     delivery: Option<RecordId>,
@@ -181,6 +185,13 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     let order = applied.origin.order;
     redaction::fold(state, applied);
     for saved in applied.entry.facts::<Saved>() {
+        if saved.is_compaction {
+            state.put(
+                COMPACTIONS,
+                (applied.origin.device, &applied.origin.agent, order),
+                &saved.id,
+            );
+        }
         if let Some(key) = saved.key {
             state.put(KEYS, key, &());
         }
@@ -285,6 +296,17 @@ pub(crate) fn newest_first<'a>(
 ) -> Result<(u64, impl Iterator<Item = Result<Checkpoint>> + 'a)> {
     let ids = LISTS.scan(context.view, task).backwards().values()?;
     Ok((LISTS.count(context.view, task)?, ids.map(|id| show_id(context, id?))))
+}
+
+/// What the caller last saved on this device before a compaction.
+pub(crate) fn own_compaction(context: &Context<'_>) -> Result<Option<Checkpoint>> {
+    context
+        .view
+        .scan(COMPACTIONS, (context.device, context.agent))
+        .backwards()
+        .first()?
+        .map(|id| show_id(context, id))
+        .transpose()
 }
 
 /// What the project's newest `most` checkpoints are on, newest first and each once.

@@ -126,7 +126,7 @@ impl Pending {
                 .map_or(Ok(()), |transition| transition.draft(context, writing, task, claim, id))?;
         }
         work::want_snapshot(context, task.as_ref().map(|task| task.id), transition.is_some())?;
-        let checks = report.evidence.len() as u32;
+        let (checks, is_compaction) = (report.evidence.len() as u32, report.extras.is_some());
         let (report, revision) = (writing.text(id, &report), revision(context.view)? + 1);
         writing.fact(&Saved {
             id,
@@ -136,6 +136,7 @@ impl Pending {
             revision,
             report,
             checks,
+            is_compaction,
             delivery,
         });
         Ok(id)

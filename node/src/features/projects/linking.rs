@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_store::{Local, RecordId, SpaceId, Table, View};
+use malote_store::{Local, RecordId, Row, SpaceId, Table, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,7 @@ use crate::{
     OpError, Repository, Workplace,
     context::{Context, Writing},
     error::Result,
+    features::work,
     input::MAX_TITLE,
     secrets,
 };
@@ -67,15 +68,16 @@ pub(crate) fn linked<'a>(
     Ok(None)
 }
 
-pub(crate) fn linked_folders(view: View<'_>) -> Result<Vec<PathBuf>> {
-    view.of(SpaceId::DEVICE)
-        .scan(LINKS, ())
-        .rows()?
-        .map(|row| Ok(OsStr::from_bytes(&row?.key).into()))
-        .collect()
+/// Each with whether all of its trail is recorded.
+pub(crate) fn linked_folders(view: View<'_>) -> Result<Vec<(PathBuf, bool)>> {
+    let link = |row: Row<(SpaceId, _)>| {
+        Ok((OsStr::from_bytes(&row.key).into(), work::records_all(view.of(row.value.0))?))
+    };
+    view.of(SpaceId::DEVICE).scan(LINKS, ()).rows()?.map(|row| link(row?)).collect()
 }
 
-fn note_relinking(context: &Context<'_>) {
+/// Has the list that hooks read written again.
+pub(crate) fn note_relinking(context: &Context<'_>) {
     context.afterwards(|machine| {
         machine.relinked = true;
         Ok(())

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use folders::{checkout, folder_here, no_repository, repository, repository_here};
-pub(crate) use linking::{linked, linked_folders};
+pub(crate) use linking::{linked, linked_folders, note_relinking};
 pub(super) use operations::operations;
 
 use super::checkpoints;

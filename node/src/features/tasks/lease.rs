@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{TaskRow, facts::Renewed, lifecycle::Claim};
-use crate::{context::Context, error::Result};
+use crate::{brief::quoting::name, context::Context, error::Result};
 
 pub(super) const SHORTEST_SECONDS: u32 = 30;
 pub(super) const LONGEST_SECONDS: u32 = 3600;
@@ -90,8 +90,8 @@ impl<'a> Lease<'a> {
     pub fn holder(&self, context: &Context<'_>) -> Result<String> {
         Ok(format!(
             "{} on {}",
-            self.claim.origin.agent,
-            context.device_name(self.claim.origin.device)?
+            name(&self.claim.origin.agent),
+            name(&context.device_name(self.claim.origin.device)?)
         ))
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     PlanItem, Step, digest,
     facts::{Label, Stage},
-    lines, notices, recorder,
+    lines, notices, recorder, sessions,
     settings::{Capture, Sharing},
     trail::{Batch, StepKind, WAITING},
     want_snapshot, write_trails,
@@ -82,6 +82,9 @@ pub struct Activity {
     pub context_tokens: Option<u64>,
     /// Whether the agent will be shown the result.
     pub listening: bool,
+    /// For an event that had to wait: when it happened, and on which branch.
+    pub at: Option<Timestamp>,
+    pub branch: Option<String>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -95,6 +98,13 @@ fn clipped(text: &str, most: usize) -> String {
 }
 
 impl Activity {
+    fn label(&self, root: &Path) -> Label {
+        match self.at {
+            Some(_) => Label { worktree: root.display().to_string(), branch: self.branch.clone() },
+            None => Label::of(root),
+        }
+    }
+
     fn edited(&self, root: &Path) -> Vec<String> {
         let inside =
             self.files.iter().filter_map(|file| Path::new(file).strip_prefix(root).ok()?.to_str());
@@ -177,7 +187,7 @@ fn open_batch(context: &Context<'_>, label: &Label, session: RecordId) -> Result
     if let Some(batch) = context.view.of(SpaceId::DEVICE).get(WAITING, (project, line, session))? {
         return Ok((batch, true));
     }
-    let last = digest::last_stage(context.view, line, session)?;
+    let last = sessions::last_stage(context.view, line, session)?;
     let (agent, due) = (context.agent.to_owned(), context.now + LONG_BATCH);
     let stage = last.unwrap_or(Stage::Working);
     Ok((
@@ -188,28 +198,12 @@ fn open_batch(context: &Context<'_>, label: &Label, session: RecordId) -> Result
             agent,
             task: None,
             stage,
+            has_work: false,
             steps: Vec::new(),
             due,
         },
         last.is_some(),
     ))
-}
-
-/// Ends a session on the line that it has left, and returns its requests and plan, which go with it.
-fn leave(
-    machine: &mut Machine,
-    scope: &Scope,
-    old: &Label,
-    session: RecordId,
-) -> Result<Vec<Step>> {
-    let (batch, _) = machine.within(scope, |context| open_batch(context, old, session))?;
-    let line = batch.key(machine).1;
-    Batch { stage: Stage::Ended, ..batch }.write(machine)?;
-    let view = machine.store.view(scope.space);
-    Ok(digest::requests_of(view, line, session)?
-        .into_iter()
-        .chain(digest::plan_of(view, line, session)?)
-        .collect())
 }
 
 fn trace(
@@ -221,19 +215,19 @@ fn trace(
     task: Option<RecordId>,
 ) -> Result<()> {
     let (now, capture, label) =
-        (machine.now, Capture::of(machine.store.view(scope.space))?, Label::of(root));
+        (machine.now, Capture::of(machine.store.view(scope.space))?, input.label(root));
     let known = machine.recorder.sessions.get(session, now);
     let has_news =
         input.edited(root).into_iter().filter(|path| known.edited.insert(path.clone())).count() > 0;
     if capture.trail == Sharing::Off {
         return Ok(());
     }
-    let left = known
-        .line
-        .replace((scope.space, label.clone()))
-        .filter(|(project, old)| *project == scope.space && *old != label);
-    let carried =
-        left.map(|(_, old)| leave(machine, scope, &old, session)).transpose()?.unwrap_or_default();
+    let mut carried = Vec::new();
+    if let Some((old, steps)) = known.move_to(scope.space, &label, capture) {
+        let (batch, _) = machine.within(scope, |context| open_batch(context, &old, session))?;
+        Batch { stage: Stage::Moved, ..batch }.write(machine)?;
+        carried = steps;
+    }
 
     let (mut batch, is_known) =
         machine.within(scope, |context| open_batch(context, &label, session))?;
@@ -245,7 +239,8 @@ fn trace(
             .map(|step| step.plan)
             .unwrap_or_default()),
     };
-    let steps = input.steps(now, root, capture, plan)?;
+    let steps = input.steps(input.at.unwrap_or(now), root, capture, plan)?;
+    machine.recorder.sessions.get(session, now).remember(&steps);
     batch.stage = match (input.moment, before) {
         (Moment::End | Moment::UsageLimit, Stage::CutOff) => return Ok(()),
         (Moment::End, _)
@@ -266,11 +261,12 @@ fn trace(
         (Moment::TurnEnd, _) => Stage::Waiting,
         _ => Stage::Working,
     };
-    if steps.is_empty() && carried.is_empty() && is_known && batch.stage == before {
+    let is_work = input.ran.is_some() || !input.files.is_empty();
+    if steps.is_empty() && carried.is_empty() && is_known && batch.stage == before && !is_work {
         return Ok(());
     }
     carried.into_iter().chain(steps).for_each(|step| batch.add(step));
-    batch.task = task.or(batch.task);
+    (batch.task, batch.has_work) = (task.or(batch.task), batch.has_work || is_work);
     if batch.stage != Stage::Working || batch.steps.len() >= MOST_STEPS {
         return batch.write(machine);
     }
@@ -316,7 +312,7 @@ pub(super) fn record_activity(
         )
     });
 
-    let line = Label::of(&checkout.root).place().line(machine.store.device());
+    let line = input.label(&checkout.root).place().line(machine.store.device());
     let was_cut_off = std::mem::replace(
         &mut machine.recorder.sessions.get(session, now).is_cut_off,
         moment == Moment::UsageLimit,
@@ -324,7 +320,7 @@ pub(super) fn record_activity(
     // A session that is closed long after its limit must not release its successor's lease.
     let releases = moment == Moment::UsageLimit
         && !was_cut_off
-        && digest::last_stage(machine.store.view(scope.space), line, session)?
+        && sessions::last_stage(machine.store.view(scope.space), line, session)?
             != Some(Stage::CutOff);
     let is_last = matches!(moment, Moment::UsageLimit | Moment::End);
     if input.listening {

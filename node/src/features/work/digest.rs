@@ -3,13 +3,14 @@
 
 use std::time::Duration;
 
-use malote_store::{Origin, Prose, RecordId, View};
+use malote_store::{Prose, RecordId, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
     Step, both,
-    facts::{BATCHES, PLANS, REQUESTS, SESSIONS, Stage, Traced},
+    facts::{PLANS, REQUESTS, Stage},
+    sessions::{self, batches},
     trail::StepKind,
 };
 use crate::{context::Context, error::Result};
@@ -17,8 +18,10 @@ use crate::{context::Context, error::Result};
 /// A session that has said nothing for longer has stopped.
 pub(super) const LIVE: Duration = Duration::from_secs(15 * 60);
 const MOST_BATCHES: usize = 100;
-const MOST_SESSIONS: usize = 3;
-const MOST_RECENT: usize = 20;
+const LEAST_SESSIONS: usize = 3;
+/// Of more requests, the oldest few and the latest are kept.
+const OLDEST_KEPT: usize = 2;
+const LATEST_KEPT: usize = 4;
 /// Besides a session's first.
 const LATEST_REQUESTS: usize = 2;
 
@@ -26,7 +29,7 @@ const LATEST_REQUESTS: usize = 2;
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Digest {
     /// Oldest first.
-    pub requests: Vec<Step>,
+    pub requests: Vec<Request>,
     /// The last edited first.
     pub files: Vec<String>,
     /// The last run of each, newest first.
@@ -34,43 +37,22 @@ pub(crate) struct Digest {
     pub plan: Option<Step>,
     /// The agent's last words, unless it has worked since.
     pub reply: Option<Step>,
+    /// How many of its batches were erased, or have expired.
+    pub batches_gone: usize,
 }
 
-/// Newest first, each with the view that holds it.
-pub(super) fn batches(
-    view: View<'_>,
-    line: RecordId,
-    most: usize,
-) -> Result<Vec<(View<'_>, Origin, Traced)>> {
-    let mut found = Vec::new();
-    for view in both(view) {
-        found.extend(
-            BATCHES
-                .scan(view, line)
-                .backwards()
-                .take(most)?
-                .into_iter()
-                .map(|(origin, traced)| (view, origin, traced)),
-        );
-    }
-    found.sort_by_key(|(_, origin, _)| std::cmp::Reverse(origin.order));
-    found.truncate(most);
-    Ok(found)
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Request {
+    pub at: malote_store::Timestamp,
+    pub text: String,
+    pub agent: String,
+    /// Whether its session stopped in the middle of a turn.
+    pub unfinished: bool,
 }
 
 fn steps(view: View<'_>, prose: Prose<Vec<Step>>) -> Result<Vec<Step>> {
     Ok(view.read(prose)?.unwrap_or_default())
-}
-
-pub(super) fn last_stage(
-    view: View<'_>,
-    line: RecordId,
-    session: RecordId,
-) -> Result<Option<Stage>> {
-    Ok(batches(view, line, MOST_RECENT)?
-        .into_iter()
-        .find(|(.., traced)| traced.session == session)
-        .map(|(.., traced)| traced.stage))
 }
 
 pub(super) fn is_live(context: &Context<'_>, line: RecordId) -> Result<bool> {
@@ -127,43 +109,33 @@ pub(super) fn plan_of(view: View<'_>, line: RecordId, session: RecordId) -> Resu
     Ok(plans.into_iter().max_by_key(|step| step.at))
 }
 
-/// The line's latest sessions, newest first.
-pub(super) fn sessions(view: View<'_>, line: RecordId) -> Result<Vec<RecordId>> {
-    let mut opened = Vec::new();
-    for view in both(view) {
-        for row in view.scan(SESSIONS, line).backwards().rows()?.take(MOST_SESSIONS) {
-            opened.push(row?);
-        }
-    }
-    opened.sort_by(|a, b| b.key.cmp(&a.key));
-    // One that began long ago may be the one at work.
-    let active = batches(view, line, 1)?.into_iter().map(|(.., traced)| traced.session);
-    let mut sessions = Vec::new();
-    for session in active.chain(opened.into_iter().map(|row| row.value)) {
-        if sessions.len() < MOST_SESSIONS && !sessions.contains(&session) {
-            sessions.push(session);
-        }
-    }
-    Ok(sessions)
-}
-
 pub(crate) fn digest(context: &Context<'_>, line: RecordId) -> Result<Digest> {
     let (view, mut digest) = (context.view, Digest::default());
-    let sessions = sessions(view, line)?;
-    for &session in sessions.iter().rev() {
-        for request in requests_of(view, line, session)? {
-            if digest.requests.iter().all(|earlier| earlier.text != request.text) {
-                digest.requests.push(request);
+    let sessions = sessions::latest(view, line, LEAST_SESSIONS)?;
+    for (age, session) in sessions.iter().enumerate().rev() {
+        let (_, origin, traced) = &session.last;
+        let unfinished = session.is_unfinished() && (age > 0 || traced.stage != Stage::Working);
+        for Step { at, text, .. } in requests_of(view, line, session.id())?
+            .into_iter()
+            .filter(|_| age < LEAST_SESSIONS || unfinished)
+        {
+            if digest.requests.iter().all(|earlier| earlier.text != text) {
+                digest.requests.push(Request { at, text, agent: origin.agent.clone(), unfinished });
             }
         }
-        digest.plan = plan_of(view, line, session)?.or(digest.plan);
+        digest.plan = plan_of(view, line, session.id())?.or(digest.plan);
+    }
+    if digest.requests.len() > OLDEST_KEPT + LATEST_KEPT {
+        digest.requests.drain(OLDEST_KEPT..digest.requests.len() - LATEST_KEPT);
     }
     let mut is_last = true;
     for (view, _, traced) in batches(view, line, MOST_BATCHES)?
         .into_iter()
-        .filter(|(.., traced)| sessions.contains(&traced.session))
+        .filter(|(.., traced)| sessions.iter().any(|session| session.id() == traced.session))
     {
-        for step in steps(view, traced.steps)?.into_iter().rev() {
+        let steps = view.read(traced.steps)?;
+        digest.batches_gone += usize::from(steps.is_none());
+        for step in steps.into_iter().flatten().rev() {
             let was_last = std::mem::replace(&mut is_last, false);
             match step.kind {
                 StepKind::Edit if !digest.files.contains(&step.text) => {

@@ -13,6 +13,10 @@ use crate::{context::Context, index::Index, language::say, worktree::Manifest};
 pub(super) const BATCHES: Index<(Origin, Traced)> = Index::new("trail.batches", "trail.counts");
 /// By line and the order of a session's first batch.
 pub(super) const SESSIONS: Table<RecordId> = Table::new("trail.sessions");
+/// By line, session and order.
+pub(super) const BATCHES_OF: Table<Order> = Table::new("trail.session_batches");
+/// By line and session, for those that edited a file or ran a command.
+pub(super) const WORKERS: Table<()> = Table::new("trail.workers");
 /// By line, session and order: the batches that hold a request, and those that hold a plan.
 pub(super) const REQUESTS: Table<Prose<Vec<Step>>> = Table::new("trail.requests");
 pub(super) const PLANS: Table<Prose<Vec<Step>>> = Table::new("trail.plans");
@@ -63,6 +67,8 @@ pub(super) enum Stage {
     Waiting,
     Interrupted,
     CutOff,
+    /// It went on in another line.
+    Moved,
     #[serde(other)]
     Ended,
 }
@@ -75,6 +81,7 @@ pub(super) struct Traced {
     pub opens_session: bool,
     pub has_request: bool,
     pub has_plan: bool,
+    pub has_work: bool,
     pub stage: Stage,
     pub task: Option<RecordId>,
     pub label: Prose<Label>,
@@ -137,6 +144,10 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         {
             state.put(table, (line, traced.session, order), &traced.steps);
         }
+        if traced.has_work {
+            state.put(WORKERS, (line, traced.session), &());
+        }
+        state.put(BATCHES_OF, (line, traced.session, order), &order);
         BATCHES.put(state, line, order, &(origin.clone(), traced))?;
         touch(state, line, order)?;
     }

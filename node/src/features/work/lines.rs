@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Digest, Step, both, digest,
     facts::{BATCHES, LAST, Label, RECENT, Resumed, SOURCES, Stage, TAKEN_UP},
+    sessions,
     snapshots::{self, Stored, Summary},
 };
 use crate::{
@@ -30,6 +31,7 @@ pub(crate) enum LineStatus {
     Interrupted,
     CutOff,
     Ended,
+    Moved,
     Saved,
 }
 
@@ -54,7 +56,7 @@ pub(crate) struct Line {
     pub status: LineStatus,
     pub task_id: Option<RecordId>,
     pub updated_at: Timestamp,
-    /// The first of its latest session.
+    /// The one that its work began with.
     pub request: Option<String>,
     pub snapshot: Option<Summary>,
     pub resumed_by: Option<Successor>,
@@ -96,7 +98,7 @@ fn resuming(
 
 /// Whether, since a session's last batch, another has worked on its line or taken that up.
 pub(super) fn has_moved_on(view: View<'_>, line: RecordId, session: RecordId) -> Result<bool> {
-    let Some((_, last, traced)) = digest::batches(view, line, 1)?.pop() else { return Ok(false) };
+    let Some((_, last, traced)) = sessions::batches(view, line, 1)?.pop() else { return Ok(false) };
     Ok(traced.session != session
         || resuming(view, TAKEN_UP, line)?.is_some_and(|(by, _)| by.order > last.order))
 }
@@ -115,9 +117,10 @@ pub(super) fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
 /// None if nothing of it is left to show.
 pub(super) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
     let (view, snapshot) = (context.view, snapshots::newest(context.view, id, 1)?.pop());
-    let mut trail = None;
-    if let Some((view, origin, traced)) = digest::batches(view, id, 1)?.pop() {
+    let (mut trail, mut requests) = (None, Vec::new());
+    if let Some(((view, origin, traced), first)) = sessions::lead(view, id)? {
         trail = view.read(traced.label)?.map(|label| (view, origin, traced, label));
+        requests = digest::requests_of(context.view, id, first)?;
     }
     // What the line did before it took up another's work is over.
     let took_up = resuming(view, SOURCES, id)?.map(|(origin, _)| origin.order);
@@ -125,13 +128,15 @@ pub(super) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         (Some((view, origin, traced, label)), _)
             if took_up < Some(origin.order) || snapshot.is_none() =>
         {
+            let is_recent = context.now.since(view.born(origin.order)?) < digest::LIVE;
             let status = match traced.stage {
-                Stage::Working if digest::is_live(context, id)? => LineStatus::Working,
+                Stage::Working if is_recent => LineStatus::Working,
                 Stage::Working => LineStatus::Silent,
-                Stage::Waiting if digest::is_live(context, id)? => LineStatus::Waiting,
+                Stage::Waiting if is_recent => LineStatus::Waiting,
                 Stage::Waiting | Stage::Ended => LineStatus::Ended,
                 Stage::Interrupted => LineStatus::Interrupted,
                 Stage::CutOff => LineStatus::CutOff,
+                Stage::Moved => LineStatus::Moved,
             };
             let near = snapshot
                 .as_ref()
@@ -153,8 +158,7 @@ pub(super) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
             at: by.time,
         })
     };
-    let session = digest::sessions(view, id)?.into_iter().next();
-    let requests = session.map(|session| digest::requests_of(view, id, session)).transpose()?;
+
     let latest = snapshot
         .iter()
         .map(|stored| &stored.origin)
@@ -172,7 +176,7 @@ pub(super) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         task_id: task,
         updated_at: latest.time,
         order: latest.order,
-        request: requests.into_iter().flatten().next().map(|step| step.text),
+        request: requests.into_iter().next().map(|step| step.text),
         snapshot: snapshot.as_ref().map(Stored::summary),
         resumed_by: resuming(view, TAKEN_UP, id)?
             .filter(|(by, _)| by.order > origin.order)

@@ -6,12 +6,14 @@
 
 mod activity;
 mod adoption;
+mod attendance;
 mod digest;
 mod facts;
 mod lines;
 mod notices;
 mod overview;
 mod recorder;
+mod sessions;
 mod settings;
 mod snapshots;
 mod trail;
@@ -20,11 +22,12 @@ use malote_store::{RecordId, Role, SpaceId, View};
 
 pub use activity::{Activity, Moment, Ran};
 pub use adoption::Adoption;
-pub(crate) use digest::{Digest, digest};
+pub(crate) use digest::{Digest, Request, digest};
 pub(crate) use facts::is_routine;
 pub(super) use facts::{describe, fold};
 pub(crate) use lines::{Line, LineStatus, find_line, own_line, recent_lines, source_of};
 pub(crate) use recorder::{Recorder, chores, want_snapshot};
+pub(crate) use settings::records_all;
 pub(crate) use snapshots::{manifest_of, prune_old_snapshots};
 pub use trail::PlanItem;
 pub(crate) use trail::{Step, write_trails};

@@ -1,22 +1,17 @@
-//! What an agent must hear at its next step. Which session has heard what is kept in memory, so
-//! after a restart of the node a notice may come twice.
+//! What an agent must hear at its next step.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
-    path::Path,
-    time::Duration,
-};
+use std::{collections::BTreeSet, path::Path, time::Duration};
 
-use malote_store::{RecordId, SpaceId, Timestamp};
+use malote_store::RecordId;
 
 use super::{
-    Activity, Moment, digest,
+    digest,
     facts::Label,
     lines,
     trail::{self, StepKind},
 };
 use crate::{
-    brief::quoting::{block, inline, plain, warning},
+    brief::quoting::{block, inline, name, warning},
     context::Context,
     core::{Machine, Scope},
     error::Result,
@@ -24,76 +19,12 @@ use crate::{
     language::say,
 };
 
-const MOST_SESSIONS: usize = 200;
-const MOST_EVENTS: usize = 32;
 const MOST_TOLD_AT_ONCE: usize = 5;
 const MOST_LINES: usize = 20;
 const LONGEST_BODY: usize = 300;
-/// One event that has no id of its own, and arrives twice, does so within this.
-const ECHO: Duration = Duration::from_secs(1);
+
 /// How long after an edit a file counts as being worked on.
 const EDITING: Duration = Duration::from_secs(30 * 60);
-
-#[derive(Default)]
-pub(super) struct Sessions(BTreeMap<RecordId, Session>);
-
-#[derive(Default)]
-pub(super) struct Session {
-    pub line: Option<(SpaceId, Label)>,
-    pub edited: BTreeSet<String>,
-    pub needs_brief: bool,
-    pub is_cut_off: bool,
-    told: BTreeSet<RecordId>,
-    events: VecDeque<(RecordId, Timestamp)>,
-    context_tokens: u64,
-    heard: Timestamp,
-}
-
-impl Sessions {
-    pub fn get(&mut self, id: RecordId, now: Timestamp) -> &mut Session {
-        if self.0.len() >= MOST_SESSIONS && !self.0.contains_key(&id) {
-            let oldest = self.0.iter().min_by_key(|(_, session)| session.heard).map(|(&id, _)| id);
-            self.0.retain(|&id, _| Some(id) != oldest);
-        }
-        let session = self.0.entry(id).or_default();
-        session.heard = now;
-        session
-    }
-}
-
-impl Session {
-    /// Hooks that are set up both for the user and in the project report each event twice.
-    pub fn is_first_report(&mut self, activity: &Activity) -> bool {
-        if activity.event_id.is_none() && activity.moment != Moment::Request {
-            return true;
-        }
-        let event = RecordId::derived(
-            "event",
-            &(
-                &activity.event_id,
-                activity.moment,
-                &activity.text,
-                &activity.files,
-                &activity.ran,
-                &activity.plan,
-            ),
-        );
-        let is_echo = |&(earlier, at): &(RecordId, Timestamp)| {
-            earlier == event && (activity.event_id.is_some() || self.heard.since(at) < ECHO)
-        };
-        let is_first = !self.events.iter().any(is_echo);
-        self.events.truncate(MOST_EVENTS);
-        self.events.push_front((event, self.heard));
-        is_first
-    }
-
-    pub fn note_compaction(&mut self, activity: &Activity) {
-        let tokens = activity.context_tokens.unwrap_or(self.context_tokens);
-        let has_shrunk = tokens < std::mem::replace(&mut self.context_tokens, tokens) / 3 * 2;
-        self.needs_brief |=
-            has_shrunk || matches!(activity.moment, Moment::Start | Moment::Compaction);
-    }
-}
 
 fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
     let (language, me) = (context.language, (context.agent, context.device_name(context.device)?));
@@ -102,7 +33,7 @@ fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
         |id: RecordId, kind: &str, (from, device): (&str, String), body: &str, call: &str| {
             if (from, &device) != (me.0, &me.1) {
                 let (from, device, (body, rest)) =
-                    (plain(from), plain(&device), block(body, LONGEST_BODY));
+                    (name(from), name(&device), block(body, LONGEST_BODY));
                 let head = say!(
                     language,
                     "New {kind} {id:.8} from {from} on {device} ({call}):",
@@ -141,14 +72,18 @@ fn shared_files(
     root: &Path,
     edited: &BTreeSet<String>,
 ) -> Result<Vec<(RecordId, String)>> {
-    let (own, mut news) = (Label::of(root).place().line(context.device), Vec::new());
+    let (own, mut news) = (Label::of(root), Vec::new());
     if edited.is_empty() {
         return Ok(news);
     }
+    let is_own = |id: RecordId, branch: &Option<String>| {
+        Label { branch: branch.clone(), ..own.clone() }.place().line(context.device) == id
+    };
     let mut others = Vec::new();
-    for id in lines::recent_ids(context.view, MOST_LINES)?.into_iter().filter(|&id| id != own) {
+    for id in lines::recent_ids(context.view, MOST_LINES)? {
         if digest::is_live(context, id)?
-            && let Some(line) = lines::show(context, id)?.filter(|line| line.resumed_by.is_none())
+            && let Some(line) = lines::show(context, id)?
+                .filter(|line| line.resumed_by.is_none() && !is_own(id, &line.branch))
         {
             others.push((
                 id,
@@ -164,7 +99,7 @@ fn shared_files(
         .filter(|batch| batch.project == context.view.space())
     {
         let id = batch.label.place().line(context.device);
-        if id != own {
+        if !is_own(id, &batch.label.branch) {
             others.push((
                 id,
                 batch.agent,
@@ -179,8 +114,8 @@ fn shared_files(
             steps.iter().filter(|step| step.kind == StepKind::Edit && edited.contains(&step.text))
         {
             let (agent, device, path, branch) = (
-                plain(&agent),
-                plain(&device),
+                name(&agent),
+                name(&device),
                 inline(&step.text),
                 inline(branch.as_deref().unwrap_or("HEAD")),
             );

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    notices::Sessions,
+    attendance::Sessions,
     settings::{Capture, Sharing},
     snapshots::Shot,
     trail,

@@ -10,6 +10,7 @@ use crate::{
     context::{Context, Writing},
     core::Machine,
     error::Result,
+    features::projects,
 };
 
 /// In a project's space; and in the device's, for what a project leaves unset.
@@ -57,7 +58,7 @@ impl Choices {
     }
 }
 
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub(super) struct Capture {
     pub trail: Sharing,
     pub snapshots: Sharing,
@@ -85,6 +86,13 @@ impl Capture {
             replies: on(choices.replies),
         })
     }
+}
+
+/// Whether nothing of a trail is turned off or kept local.
+pub(crate) fn records_all(view: View<'_>) -> Result<bool> {
+    let Capture { trail, requests, edits, commands, output, plans, replies, .. } =
+        Capture::of(view)?;
+    Ok(trail == Sharing::Synced && requests && edits && commands && output && plans && replies)
 }
 
 impl Sharing {
@@ -136,6 +144,7 @@ pub(super) fn set_capture(
         let held = context.view.of(space).get(CHOICES, ())?.unwrap_or_default();
         writing.put_local(space, CHOICES, (), &input.choices.or(held));
     }
+    projects::note_relinking(context);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    facts::{Label, SESSIONS, Stage, Traced},
+    facts::{BATCHES_OF, Label, Stage, Traced},
     settings::Capture,
 };
 use crate::{core::Machine, error::Result};
@@ -16,8 +16,6 @@ use crate::{core::Machine, error::Result};
 /// In the device's space, by project, line and session.
 pub(super) const WAITING: Table<Batch, Local> = Table::new("trail.waiting");
 pub(super) const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
-/// How many sessions can take turns on a line before one counts as new again.
-const MOST_INTERLEAVED: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -88,6 +86,7 @@ pub(super) struct Batch {
     pub agent: String,
     pub task: Option<RecordId>,
     pub stage: Stage,
+    pub has_work: bool,
     pub steps: Vec<Step>,
     pub due: Timestamp,
 }
@@ -115,18 +114,19 @@ impl Batch {
             Capture::of(machine.store.view(self.project))?.trail.space(machine, self.project)?;
         if let Some(space) = space {
             let (line, has) = (key.1, |kind| self.steps.iter().any(|step| step.kind == kind));
-            let sessions = machine
-                .store
-                .view(space)
-                .scan(SESSIONS, line)
-                .backwards()
-                .take(MOST_INTERLEAVED)?;
+
             let traced = Traced {
                 place: self.label.place(),
                 session: self.session,
-                opens_session: !sessions.contains(&self.session),
+                opens_session: machine
+                    .store
+                    .view(space)
+                    .scan(BATCHES_OF, (line, self.session))
+                    .first()?
+                    .is_none(),
                 has_request: has(StepKind::Request),
                 has_plan: has(StepKind::Plan),
+                has_work: self.has_work,
                 stage: self.stage,
                 task: self.task,
                 label: draft.text(line, &self.label),

@@ -1,0 +1,110 @@
+//! The sessions of a line, and which of them make up the work in hand.
+
+use malote_store::{Origin, RecordId, View};
+
+use super::{
+    both,
+    facts::{BATCHES, BATCHES_OF, SESSIONS, Stage, Traced, WORKERS},
+};
+use crate::error::Result;
+
+/// People retry at a limit, so the request that matters can be many sessions back.
+const MOST_SESSIONS: usize = 30;
+
+/// A batch, and the view that holds it.
+pub(super) type Held<'a> = (View<'a>, Origin, Traced);
+
+pub(super) struct Session<'a> {
+    pub last: Held<'a>,
+    /// Whether it edited a file or ran a command.
+    has_worked: bool,
+}
+
+impl Session<'_> {
+    pub fn id(&self) -> RecordId {
+        self.last.2.session
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.last.2.stage, Stage::Working | Stage::Interrupted | Stage::CutOff)
+    }
+
+    /// Whether it closes the work before it. One that only answered a question does not.
+    pub fn is_closing(&self) -> bool {
+        self.has_worked && !self.is_unfinished()
+    }
+}
+
+/// Newest first.
+pub(super) fn batches(view: View<'_>, line: RecordId, most: usize) -> Result<Vec<Held<'_>>> {
+    let mut found = Vec::new();
+    for view in both(view) {
+        found.extend(
+            BATCHES
+                .scan(view, line)
+                .backwards()
+                .take(most)?
+                .into_iter()
+                .map(|(origin, traced)| (view, origin, traced)),
+        );
+    }
+    found.sort_by_key(|(_, origin, _)| std::cmp::Reverse(origin.order));
+    found.truncate(most);
+    Ok(found)
+}
+
+pub(super) fn get(view: View<'_>, line: RecordId, id: RecordId) -> Result<Option<Session<'_>>> {
+    let (mut lasts, mut has_worked) = (Vec::new(), false);
+    for view in both(view) {
+        has_worked |= view.get(WORKERS, (line, id))?.is_some();
+        if let Some(order) = view.scan(BATCHES_OF, (line, id)).backwards().first()? {
+            lasts.extend(
+                BATCHES.get(view, line, order)?.map(|(origin, traced)| (view, origin, traced)),
+            );
+        }
+    }
+    Ok(lasts
+        .into_iter()
+        .max_by_key(|(_, origin, _)| origin.order)
+        .map(|last| Session { last, has_worked }))
+}
+
+pub(super) fn last_stage(view: View<'_>, line: RecordId, id: RecordId) -> Result<Option<Stage>> {
+    Ok(get(view, line, id)?.map(|session| session.last.2.stage))
+}
+
+/// The last active first: `least` of them, and then all back to one that closed its work.
+pub(super) fn latest(view: View<'_>, line: RecordId, least: usize) -> Result<Vec<Session<'_>>> {
+    let mut opened = Vec::new();
+    for view in both(view) {
+        for row in view.scan(SESSIONS, line).backwards().rows()?.take(MOST_SESSIONS) {
+            opened.push(row?);
+        }
+    }
+    opened.sort_by(|a, b| b.key.cmp(&a.key));
+    // One that began long ago may be the one at work.
+    let active = batches(view, line, 1)?.into_iter().map(|(.., traced)| traced.session);
+    let mut sessions: Vec<Session<'_>> = Vec::new();
+    for id in active.chain(opened.into_iter().map(|row| row.value)) {
+        match get(view, line, id)?.filter(|_| sessions.iter().all(|known| known.id() != id)) {
+            Some(session) if session.is_closing() && sessions.len() >= least => break,
+            session => sessions.extend(session),
+        }
+    }
+    Ok(sessions)
+}
+
+/// The session that says how the line stands, and the one that its work began with.
+pub(super) fn lead(view: View<'_>, line: RecordId) -> Result<Option<(Held<'_>, RecordId)>> {
+    let mut sessions = latest(view, line, 1)?;
+    if sessions.first().is_some_and(Session::is_closing) {
+        sessions.truncate(1);
+    }
+    let first = sessions
+        .iter()
+        .rfind(|session| session.is_unfinished())
+        .or(sessions.first())
+        .map(Session::id);
+    let index = sessions.iter().position(Session::is_unfinished).unwrap_or(0);
+    Ok(sessions.into_iter().nth(index).map(|session| session.last).zip(first))
+}

@@ -1,0 +1,150 @@
+//! Trails over days and weeks.
+
+use serde_json::{Value, json};
+
+use super::{network::Node, world::World};
+use crate::support::{column, work::assert_holds};
+
+const DAY: u64 = 24 * 3600;
+
+fn linked<const N: usize>(names: [&str; N]) -> (World, [Node; N]) {
+    let (mut world, nodes) = World::with(names);
+    nodes.iter().for_each(|&node| drop(world.act(node, "link_folder", json!({ "link": "Shop" }))));
+    (world, nodes)
+}
+
+fn report(world: &mut World, node: Node, session: &str, moment: &str, mut activity: Value) {
+    (activity["client"], activity["session"], activity["moment"]) =
+        ("claude".into(), session.into(), moment.into());
+    world.ok(node, "claude", "record_activity", activity);
+}
+
+/// Moves the clocks with nobody awake, which is far quicker than living through it.
+fn sleep(world: &mut World, days: u64) {
+    world.now += days * DAY * 1000;
+    world.reunite();
+}
+
+#[test]
+fn steps_are_batched_and_the_first_request_outlasts_any_amount_of_work() {
+    let (mut world, [laptop, vps, desk]) = linked(["laptop", "vps", "desk"]);
+    let before = world.entries(laptop);
+    report(&mut world, laptop, "1", "request", json!({ "text": "The original request" }));
+    for step in 0..1500 {
+        report(
+            &mut world,
+            laptop,
+            "1",
+            "tool",
+            json!({ "ran": { "command": format!("step {step}"), "failed": false } }),
+        );
+        if step % 100 == 0 {
+            report(&mut world, laptop, "1", "request", json!({ "text": format!("go on {step}") }));
+        }
+        world.pass(1);
+    }
+    report(&mut world, laptop, "1", "usage_limit", json!({}));
+    assert!(
+        (120..200).contains(&(world.entries(laptop) - before)),
+        "{} entries",
+        world.entries(laptop) - before
+    );
+
+    let mut from = laptop;
+    for next in [vps, desk] {
+        world.settle();
+        let line = world.ok(from, "a", "list_lines", json!({}))["items"][0]["id"].take();
+        world.ok(next, "a", "record_resume", json!({ "lineId": line }));
+        report(&mut world, next, "2", "request", json!({ "text": "Continue" }));
+        report(&mut world, next, "2", "usage_limit", json!({}));
+        from = next;
+    }
+    assert_holds(&world.brief(desk, "codex"), &["> The original request", "> Continue"]);
+    world.settle();
+    assert_eq!(
+        column(
+            &world.ok(laptop, "a", "get_overview", json!({}))["projects"][0]["cutOff"],
+            "device"
+        ),
+        json!(["desk"])
+    );
+    world.assert_converged();
+}
+
+#[test]
+fn a_line_that_says_nothing_goes_silent_and_a_late_goodbye_changes_nothing() {
+    let (mut world, [laptop, vps]) = linked(["laptop", "vps"]);
+    let line = |world: &mut World| world.ok(vps, "a", "get_line", json!({ "lineId": "laptop" }));
+    report(&mut world, laptop, "1", "request", json!({ "text": "Work" }));
+    world.pass(5);
+    assert_eq!(line(&mut world)["status"], "working");
+    world.pass(1000);
+    let silent = line(&mut world);
+    assert_eq!(silent["status"], "silent");
+    world.act(vps, "record_resume", json!({ "lineId": silent["id"] }));
+    report(&mut world, laptop, "1", "end", json!({}));
+    world.settle();
+    assert_eq!(line(&mut world)["resumedBy"]["device"], "vps");
+}
+
+#[test]
+fn a_trail_expires_everywhere_after_30_days_and_the_last_snapshot_never() {
+    let (mut world, [laptop, vps, away]) = linked(["laptop", "vps", "away"]);
+    world.cut_power(away);
+    let mut snapshots = Vec::new();
+    for title in ["One", "Two"] {
+        let task = world.add_task(title);
+        snapshots.push(world.act(laptop, "take_snapshot", json!({ "taskId": task }))["id"].take());
+    }
+    report(&mut world, laptop, "1", "request", json!({ "text": "Old words" }));
+    report(&mut world, laptop, "1", "usage_limit", json!({}));
+    world.settle();
+    let seen = |world: &mut World, node| {
+        let kept = snapshots
+            .iter()
+            .map(|id| {
+                world.call(node, "a", "get_snapshot_diff", json!({ "snapshotId": id })).is_ok()
+            })
+            .collect::<Vec<_>>();
+        (world.brief(node, "a").contains("Old words"), kept)
+    };
+    sleep(&mut world, 29);
+    assert_eq!(seen(&mut world, vps), (true, vec![true, true]));
+    sleep(&mut world, 2);
+    world.boot(away);
+    sleep(&mut world, 1);
+    for node in [laptop, vps, away] {
+        assert_eq!(seen(&mut world, node), (false, vec![false, true]));
+        assert_eq!(world.ok(node, "a", "get_status", json!({}))["missingTexts"], 0);
+    }
+    world.assert_converged();
+}
+
+#[test]
+fn neither_retries_nor_a_passing_question_hide_what_was_cut_off() {
+    let (mut world, [laptop]) = linked(["laptop"]);
+    let mut session = |name: &str, request: &str, command: Option<&str>, ending: &str| {
+        report(&mut world, laptop, name, "request", json!({ "text": request }));
+        report(
+            &mut world,
+            laptop,
+            name,
+            "tool",
+            json!({ "ran": command.map(|command| json!({ "command": command, "failed": true })) }),
+        );
+        report(&mut world, laptop, name, ending, json!({}));
+        world.pass(60);
+        (
+            world.brief(laptop, "codex"),
+            world.ok(laptop, "a", "list_lines", json!({}))["items"][0].take(),
+        )
+    };
+    session("0", "Long done", Some("old"), "turn_end");
+    session("1", "The big job", Some("make test"), "usage_limit");
+    (2..8).for_each(|retry| drop(session(&retry.to_string(), "continue", None, "usage_limit")));
+    let (brief, line) = session("8", "What time is it?", None, "turn_end");
+    assert_holds(&brief, &["CUT OFF", "(left unfinished):\n  > The big job", "$ make test"]);
+    assert!(!brief.contains("Long done"));
+    assert_eq!(json!([line["status"], line["request"]]), json!(["cut_off", "The big job"]));
+    assert_eq!(session("9", "Finish it", Some("make"), "turn_end").1["status"], "waiting");
+}
