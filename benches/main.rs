@@ -7,6 +7,7 @@ mod catch_up;
 mod hooks;
 mod measure;
 mod peers;
+mod search;
 #[path = "../tests/support/mod.rs"]
 pub mod support;
 mod write;
@@ -14,12 +15,13 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 7] = [
+    let all: [(&str, fn()); 8] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
         ("brief", brief::run),
         ("hooks", hooks::run),
+        ("search", search::run),
         ("sync", catch_up::run),
         ("blob", peers::claims_during_a_blob),
     ];

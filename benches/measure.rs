@@ -1,3 +1,4 @@
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -57,26 +58,19 @@ pub fn checkpoint(task: &Value, index: usize) -> Value {
 /// Writes `entries` entries: half are checkpoints on `task`, which `agent` holds; the rest are
 /// new tasks (one in twenty), messages, and checkpoints on no task.
 pub fn fill(agent: &mut Mcp, task: &Value, entries: usize) {
-    // Small enough that the replies fit in a pipe while the requests are being written.
-    const AT_ONCE: usize = 20;
-    for batch in 0..entries / AT_ONCE {
-        for index in batch * AT_ONCE..(batch + 1) * AT_ONCE {
-            let (name, arguments) = match index % 20 {
-                0 => (
-                    "create_task",
-                    json!({ "title": format!("Task {index}"), "description": "What to do, in a sentence." }),
-                ),
-                1..5 => (
-                    "send_message",
-                    json!({ "to": (["*", "claude", "codex"][index % 3]), "body": format!("Note {index}") }),
-                ),
-                5..10 => ("save_checkpoint", checkpoint(&Value::Null, index)),
-                _ => ("save_checkpoint", checkpoint(task, index)),
-            };
-            agent.send("tools/call", json!({ "name": name, "arguments": arguments }));
-        }
-        (0..AT_ONCE).for_each(|_| assert_eq!(agent.read_message()["result"]["isError"], false));
-    }
+    let call = |index| match index % 20 {
+        0 => (
+            "create_task",
+            json!({ "title": format!("Task {index}"), "description": "What to do, in a sentence." }),
+        ),
+        1..5 => (
+            "send_message",
+            json!({ "to": (["*", "claude", "codex"][index % 3]), "body": format!("Note {index}") }),
+        ),
+        5..10 => ("save_checkpoint", checkpoint(&Value::Null, index)),
+        _ => ("save_checkpoint", checkpoint(task, index)),
+    };
+    call_all(agent, (0..entries).map(call));
 }
 
 /// A task that the agent holds.
@@ -84,4 +78,40 @@ pub fn claimed_task(agent: &mut Mcp) -> Value {
     let task = agent.create_task("The task in focus");
     agent.call("claim_task", json!({ "taskId": task }));
     task
+}
+
+/// Makes calls several at a time, so that they share commits.
+pub fn call_all(agent: &mut Mcp, calls: impl Iterator<Item = (&'static str, Value)>) {
+    // Small enough that the replies fit in a pipe while the requests are being written.
+    const AT_ONCE: usize = 20;
+    for batch in calls.collect::<Vec<_>>().chunks(AT_ONCE) {
+        for (name, arguments) in batch {
+            agent.send("tools/call", json!({ "name": name, "arguments": arguments }));
+        }
+        for _ in batch {
+            let result = &agent.read_message()["result"];
+            assert_eq!(result["isError"], false, "{result}");
+        }
+    }
+}
+
+/// Made-up words from a vocabulary of 20,000, each as common as Zipf's law has it.
+pub struct Prose(ChaCha8Rng);
+
+impl Prose {
+    pub fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    pub fn words(&mut self, count: usize) -> String {
+        let mut word = || {
+            let rank = 20_000f64.powf(self.0.random()) as usize;
+            let syllable = |place: u32| {
+                let digit = rank * 7919 / 50usize.pow(place) % 50;
+                [b"bdfgklmprt"[digit / 5], b"aeiou"[digit % 5]].map(char::from)
+            };
+            (0..3).flat_map(syllable).collect::<String>()
+        };
+        (0..count).map(|_| word()).collect::<Vec<_>>().join(" ")
+    }
 }

@@ -2,6 +2,7 @@
 //! others run the built binary.
 
 mod apply;
+mod axon;
 mod bad_input;
 mod blobs;
 mod commands;
@@ -12,6 +13,7 @@ mod evidence;
 mod handoff;
 mod hooks;
 mod hostile;
+mod inspection;
 mod mcp;
 mod networks;
 mod node_process;
@@ -19,8 +21,10 @@ mod pairing;
 mod projects;
 mod races;
 mod real_clients;
+mod record_commands;
 mod reference;
 mod replication;
+mod search;
 mod setup;
 mod sim;
 mod support;

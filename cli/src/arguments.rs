@@ -1,8 +1,9 @@
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    attachment, call, capture, carry_on, checkpoint, config, conflicts, devices, erase, init, log,
-    mail, mcp, node, pair, project, resume, run, setup, snapshot, sync, task,
+    approvals, attachment, backlog, blocker, board, call, capture, carry_on, changes, charter,
+    checkpoint, config, conflicts, decision, devices, erase, init, lesson, library, log, mail, mcp,
+    node, pair, project, resume, run, search, setup, snapshot, sync, task,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -59,7 +60,7 @@ pub enum Command {
     Run(run::Run),
     /// Show or choose what is recorded of the work in this project, on this device
     Capture(capture::Capture),
-    /// Add, list, show, claim, release or finish tasks
+    /// Add, list, show, claim, finish, review or cancel tasks
     #[command(subcommand)]
     Task(task::Task),
     /// Record progress, and optionally hand it off
@@ -68,6 +69,35 @@ pub enum Command {
     Send(mail::Send),
     /// Show your handoffs and messages
     Inbox(mail::Inbox),
+    /// Search every kind of record
+    Search(search::Search),
+    /// Show or change the project's objective, scope, constraints and conventions
+    Charter(charter::Charter),
+    /// Show what agents have asked you to approve
+    Approvals(approvals::Approvals),
+    /// Grant an approval, such as a change to the charter
+    Approve(approvals::Verdict),
+    /// Refuse an approval
+    Reject(approvals::Verdict),
+    /// Record, accept, revoke or supersede decisions
+    #[command(subcommand)]
+    Decision(decision::Decision),
+    /// Record what is in the way, and resolve it
+    #[command(subcommand)]
+    Blocker(blocker::Blocker),
+    /// Keep ideas, and make tasks of them
+    #[command(subcommand)]
+    Backlog(backlog::Backlog),
+    /// Show the board, or add and move cards
+    Board(board::Board),
+    /// Keep documents, with their revisions and relations
+    #[command(subcommand)]
+    Library(library::Library),
+    /// Record, list or retire lessons
+    #[command(subcommand)]
+    Lesson(lesson::Lesson),
+    /// Show what changed between two revisions of the project, as Markdown
+    Changes(changes::Changes),
     /// Show who did what, newest first
     Log(log::Log),
     /// List or resolve changes that could not be merged

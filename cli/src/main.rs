@@ -8,6 +8,7 @@ mod arguments;
 mod clients;
 mod commands;
 mod hooks;
+mod input;
 mod outcome;
 mod render;
 mod session;

@@ -10,7 +10,17 @@ use crate::render::{self, BAD, DIM, paint};
 pub type Result<T = Outcome> = std::result::Result<T, OpError>;
 
 /// The operations that hints name, as a person types them.
-const COMMANDS: [(&str, &str); 16] = [
+const COMMANDS: &[(&str, &str)] = &[
+    ("`get_charter`", "`malote charter`"),
+    ("`list_approvals`", "`malote approvals --all`"),
+    ("`get_decisions`", "`malote decision list --all`"),
+    ("`list_blockers`", "`malote blocker list --all`"),
+    ("`get_backlog`", "`malote backlog list --all`"),
+    ("`get_board`", "`malote board`"),
+    ("`list_content`", "`malote library list --all`"),
+    ("`get_content`", "`malote library show`"),
+    ("`restore_content`", "`malote library restore`"),
+    ("`list_lessons`", "`malote lesson list --all`"),
     ("`list_lines`", "`malote lines`"),
     ("`get_line`", "`malote call get_line`"),
     ("`list_devices`", "`malote devices`"),

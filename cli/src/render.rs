@@ -93,3 +93,41 @@ pub fn rest_of(page: &Value, advice: &str) -> String {
         more => paint(DIM, format_args!("{more} more; {advice}")),
     }
 }
+
+/// A record's short id and its title.
+pub fn label(record: &Value) -> String {
+    format!("{} {}", id(&record["id"]), line(&record["title"]))
+}
+
+/// Any record's status, in its colour.
+pub fn status(value: &Value) -> String {
+    let style = match value.as_str().unwrap_or_default() {
+        "done" | "accepted" | "approved" | "resolved" | "ready" => GOOD,
+        "in_progress" | "in_review" | "proposed" | "pending" | "mitigated" | "needs_review"
+        | "warning" => WARN,
+        "blocked" | "open" | "outdated" | "missing" | "critical" => BAD,
+        "cancelled" | "revoked" | "superseded" | "rejected" | "withdrawn" | "archived" => DIM,
+        _ => Style::new(),
+    };
+    paint(style, line(value).replace('_', " "))
+}
+
+/// Those that have a body, each under its heading.
+pub fn sections<'a>(all: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    all.into_iter()
+        .filter(|(_, body)| !body.is_empty())
+        .map(|(heading, body)| format!("\n{}\n{body}", paint(BOLD, heading)))
+        .collect()
+}
+
+pub fn or(text: String, if_empty: &str) -> String {
+    if text.is_empty() { if_empty.to_owned() } else { text }
+}
+
+pub fn table_or<const COLUMNS: usize>(
+    header: [&str; COLUMNS],
+    rows: impl ExactSizeIterator<Item = [String; COLUMNS]>,
+    if_empty: &str,
+) -> String {
+    if rows.len() == 0 { if_empty.to_owned() } else { table(header, rows) }
+}

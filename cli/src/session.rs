@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     arguments::Global,
     hooks,
-    outcome::{Result, aside},
+    outcome::{Result, aside, shown},
     render::{self, WARN, paint},
 };
 
@@ -85,6 +85,13 @@ impl Session {
         } else {
             reply.result
         }
+    }
+
+    /// Runs a write, and names the record that it returns.
+    pub async fn change(&self, verb: &str, operation: &str, arguments: Value) -> Result {
+        let record = self.call(operation, arguments).await?;
+        let text = format!("{verb} {}", render::label(&record));
+        shown(record, text)
     }
 
     /// Up to `most` items of a paged list, as one page.

@@ -1,6 +1,7 @@
 //! Malote's features, the table of operations over them, and the node that serves it.
 //!
 //! - `features/` and `brief/` hold what Malote knows about tasks, checkpoints and mail.
+//! - `search/` keeps the full-text index over them.
 //! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
 //! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
 //! - [`worktree`] reads a git checkout: its changes, its snapshot and its hash.
@@ -28,6 +29,7 @@ mod operation;
 mod page;
 mod reference;
 mod repository;
+mod search;
 mod secrets;
 mod survey;
 mod workplace;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{OpError, context::Context, error::Result, fit};
 
 const DEFAULT_LIMIT: usize = 100;
+const MOST_PASSED: usize = 100_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Paging {
@@ -26,6 +27,13 @@ pub(crate) struct Page<T> {
     next_cursor: Option<String>,
 }
 
+impl<T> Page<T> {
+    /// For a list of which only the start was read.
+    pub fn out_of(self, total: u64) -> Self {
+        Self { total, ..self }
+    }
+}
+
 impl Paging {
     pub fn limit(&self) -> usize {
         self.limit.unwrap_or(DEFAULT_LIMIT)
@@ -39,6 +47,15 @@ impl Paging {
             .map(decode)
             .transpose()
             .map_err(|_| OpError::invalid("cursor", "is not a nextCursor of this list"))
+    }
+
+    /// How many values `page_in_order` needs, to fill this page and tell whether there is another.
+    pub fn reach(&self) -> Result<usize> {
+        let passed = self
+            .after()?
+            .and_then(|key| key.try_into().ok())
+            .map_or(0, |rank| u32::from_be_bytes(rank) as usize + 1);
+        Ok(passed.min(MOST_PASSED) + self.limit() + 1)
     }
 
     /// `rows` must begin after `self.after()`.

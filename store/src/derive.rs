@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Applied, Entry, Order, Origin, Projection, Projector, Result, SpaceId, circle,
+    Applied, Entry, Order, Origin, Projection, Projector, Result, SpaceId, changes, circle,
     document::{self, Documents, Outcome},
     erasure,
     log::{self, Logged},
@@ -48,6 +48,7 @@ impl Deriver {
                 Outcome::Displaces => return Ok(false),
             }
         }
+        fields.iter().for_each(|field| changes::note(rows, entry.space, field.record, false));
         let late = circle::mark_if_late(rows, entry, order)?;
         self.wants += u64::from(erasure::project(rows, sequence, order, entry, late)?);
         let origin =

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     BlobId, Cache, Draft, Entry, Fact, Local, Order, RecordId, Result, SpaceId, Table, Text,
-    TextId, Timestamp, View,
+    TextId, Timestamp, View, changes,
     log::{self, Logged},
     rows::Rows,
 };
@@ -31,7 +31,7 @@ const EXPIRING: Table<(Timestamp, u64), Cache> = Table::new("expiring");
 /// In the device's space: the time up to which lifetimes have been ended.
 const EXPIRED: Table<Timestamp, Local> = Table::new("expired");
 /// By record and log row.
-const REVISIONS: Table<u64, Cache> = Table::new("revisions");
+pub(crate) const REVISIONS: Table<u64, Cache> = Table::new("revisions");
 /// By text.
 const MISSING: Table<TextId, Cache> = Table::new("missing");
 /// In the device's space, by blob, space, log row and record.
@@ -132,6 +132,7 @@ fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Res
     };
     for (part, &(text, record)) in (1..).zip(&entry.texts) {
         let erased = is_erased(rows.view(space), record, Some(text), sequence, order)?;
+        changes::note(rows, space, record, erased);
         match (erased || has_lapsed(rows, record)?, log::has_text(rows, sequence, part)?) {
             (true, true) => {
                 log::set_text(rows, sequence, part, None);
@@ -231,6 +232,9 @@ pub(crate) fn fill(rows: &mut Rows, space: SpaceId, text: Text) -> Result<bool> 
         return Ok(false);
     };
     log::set_text(rows, sequence, part, Some(text));
+    for (_, record) in Logged::load(rows, sequence)?.parse()?.texts {
+        changes::note(rows, space, record, false);
+    }
     rows.remove(space, MISSING, id);
     Ok(true)
 }

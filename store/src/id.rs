@@ -85,6 +85,9 @@ impl SpaceId {
     /// The log of which devices belong together.
     pub const CIRCLE: Self = Self([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]);
 
+    /// The log of what spans projects. A device that is limited to some does not get it.
+    pub const COMMON: Self = Self([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
+
     /// Ids that begin with 15 zero bytes are kept for spaces that are not projects.
     pub fn is_project(self) -> bool {
         self.0[..15] != [0; 15]

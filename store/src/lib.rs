@@ -8,6 +8,7 @@
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
 mod blobs;
+mod changes;
 mod circle;
 mod codec;
 mod derive;
@@ -30,6 +31,7 @@ mod time;
 mod verify;
 
 pub use blobs::{Blobs, MAX_BLOB_BYTES, Partial};
+pub use changes::Change;
 pub use circle::{Access, Member, Role, Scope};
 pub use codec::{decode, encode};
 pub use document::{Field, FieldValue, Quarantined, Record};

@@ -38,7 +38,7 @@ pub struct Authorship<'a> {
 pub struct Store {
     key: DeviceKey,
     deriver: Deriver,
-    rows: Rows,
+    pub(crate) rows: Rows,
     database: Option<Database>,
     storage: Box<dyn Storage>,
     last_sequence: u64,

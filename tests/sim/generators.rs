@@ -20,13 +20,22 @@ pub fn weight(operation: &str) -> u32 {
         | "claim_task"
         | "update_task_contract"
         | "finalize_work"
-        | "record_activity" => 14,
-        "send_message" | "save_checkpoint" | "save_work_draft" | "resolve_conflict" => 7,
-        "recover_circle" | "delete_project" | "pause_sync" | "sync_now" | "create_project"
-        | "set_capture" => 2,
+        | "record_activity" => 21,
+        "send_message" | "save_checkpoint" | "save_work_draft" | "resolve_conflict"
+        | "revise_content" | "create_ticket" => 10,
+        "join_circle" => 15,
+        "create_project" | "set_capture" | "recover_circle" | "delete_project" | "pause_sync"
+        | "sync_now" => 3,
         "unlink_folder" => 1,
-        _ => 4,
+        _ => 5,
     }
+}
+
+/// Whether a second device may be made to do the same. The model follows the circle one call at a time.
+pub fn may_have_rival(operation: &str) -> bool {
+    !["circle", "device", "ticket", "erase", "redact", "project", "folder"]
+        .iter()
+        .any(|word| operation.contains(word))
 }
 
 /// A random item of what a read lists; null if there is none.
@@ -36,7 +45,7 @@ pub fn pick(run: &mut Run, node: Node, read: &str, arguments: Value) -> Value {
     items.choose(&mut run.world.rng).cloned().unwrap_or_default()
 }
 
-fn one_of(run: &mut Run, choices: &[&str]) -> Value {
+pub fn one_of(run: &mut Run, choices: &[&str]) -> Value {
     json!(choices.choose(&mut run.world.rng))
 }
 
@@ -85,7 +94,10 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         "create_task" => {
             json!({ "title": words, "dependencyTaskIds": Vec::from_iter(task(run).filter(|_| run.world.rng.random_bool(0.2))) })
         }
-        "update_task_contract" => match run.world.rng.random_range(0..3) {
+        "update_task_contract" => match run.world.rng.random_range(0..4) {
+            3 => {
+                json!({ "taskId": task(run)?, "requiredInputs": Vec::from_iter(coin.then_some("Document")) })
+            }
             0 => json!({ "taskId": task(run)?, "title": words }),
             1 => {
                 json!({ "taskId": task(run)?, "priority": one_of(run, &["urgent", "low"]), "description": words })
@@ -99,8 +111,15 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         }
         "release_task" => json!({ "taskId": held(run, &mut agent)? }),
         "reopen_task" => {
-            json!({ "taskId": id(run, "list_tasks", json!({ "status": if coin { "done" } else { "blocked" } }))?, "note": words })
+            let status = one_of(run, &["done", "blocked", "in_review", "cancelled"]);
+            json!({ "taskId": id(run, "list_tasks", json!({ "status": status }))?, "note": words })
         }
+
+        "request_review" => json!({ "taskId": held(run, &mut agent)?, "reason": words }),
+        "approve_task" => {
+            json!({ "taskId": id(run, "list_tasks", json!({ "status": "in_review" }))?, "note": words })
+        }
+        "cancel_task" => json!({ "taskId": task(run)?, "reason": words }),
 
         "save_checkpoint" if coin => {
             json!({ "summary": "Twin", "nextStep": "Twin", "evidence": [{ "command": "twin", "outcome": "failed" }], "idempotencyKey": one_of(run, &["a", "b"]) })
@@ -109,7 +128,10 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             json!({ "taskId": held(run, &mut agent), "summary": words, "nextStep": words, "evidence": [{ "command": words, "outcome": "passed" }] })
         }
         "finalize_work" => {
-            let kind = one_of(run, &["keep_claimed", "release", "declare_blocked", "declare_done"]);
+            let kind = one_of(
+                run,
+                &["keep_claimed", "release", "declare_blocked", "declare_done", "request_review"],
+            );
             let transition = json!({ "kind": kind, "reason": words, "retainLease": coin });
             json!({ "taskId": held(run, &mut agent)?, "summary": words, "nextStep": words, "taskTransition": transition, "delivery": { "to": "*" } })
         }
@@ -211,7 +233,7 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             run.model.grant(node, &Value::Null);
             json!({ "code": run.world.recovery_code })
         }
-        other => panic!("{other} writes, and the simulator has no generator for it"),
+        other => super::record_generators::generate(run, node, other, &mut agent, words)?,
     };
     Some(Generated { node, agent: agent.to_owned(), arguments })
 }

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use super::world::World;
 use crate::support::{column, list};
 
-fn only_conflict(world: &mut World) -> Value {
+pub fn only_conflict(world: &mut World) -> Value {
     world.assert_converged();
     let conflicts = world.ok(0, "operator", "list_conflicts", json!({}));
     let [conflict] = list(&conflicts["items"]) else { panic!("{conflicts}") };
     conflict.clone()
 }
 
-fn resolve(world: &mut World, conflict: &Value, keep: Option<usize>) {
+pub fn resolve(world: &mut World, conflict: &Value, keep: Option<usize>) {
     world.ok(
         1,
         "operator",

@@ -25,7 +25,7 @@ use super::{
 };
 
 const QUICK_SEEDS: Range<u64> = 0..30;
-const STEPS: usize = 90;
+const STEPS: usize = 130;
 const HOUR: i64 = 3_600_000;
 
 struct Backup {
@@ -72,6 +72,7 @@ impl Run {
         for title in ["First", "Second"] {
             world.ok(0, "operator", "create_task", json!({ "title": title }));
         }
+        super::record_generators::plant(&mut world);
         let shared = world.ok(0, "operator", "list_projects", json!({}))[0]["id"].take();
         let (mut model, mut owners) = (Model::default(), vec![0]);
         // The last may join later, with whatever it wrote alone.
@@ -86,12 +87,13 @@ impl Run {
             owners.extend(only.is_null().then_some(node));
         }
         model.grant(0, &Value::Null);
+        let ticket = world.ok(0, "operator", "create_ticket", json!({}))["ticket"].take();
         world.network.longest_delay = [2, 30, 300][world.rng.random_range(0..3)];
         Self {
             stormy: world.rng.random_bool(0.5),
             world,
             model,
-            ticket: None,
+            ticket: Some((ticket, Value::Null)),
             backups: BTreeMap::new(),
             succeeded: BTreeSet::new(),
         }
@@ -120,7 +122,7 @@ impl Run {
             .running()
             .choose(&mut self.world.rng)
             .copied()
-            .filter(|&other| other != node && generators::weight(operation) > 4);
+            .filter(|&other| other != node && generators::may_have_rival(operation));
         if let Some(other) = rival.filter(|_| self.world.rng.random_bool(0.4)) {
             let arguments =
                 serde_json::from_str(&call.arguments.to_string().replace("words-", "other-"))

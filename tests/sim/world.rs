@@ -127,6 +127,7 @@ impl World {
             blobs,
             pid: 0,
             language: Default::default(),
+            search_folder: None,
             network: NetworkMode::Loopback,
             device_name: machine.name.clone(),
             rng: Box::new(ChaCha20Rng::from_rng(&mut self.rng)),

@@ -179,7 +179,7 @@ impl Device {
 
     /// Those of `texts` that some file of the data folder holds.
     pub fn traces<'a, T: AsRef<[u8]>>(&self, texts: &'a [T]) -> Vec<&'a T> {
-        let files = [self.home.clone(), self.home.join("blobs")]
+        let files = [self.home.clone(), self.home.join("blobs"), self.home.join("search")]
             .into_iter()
             .flat_map(|folder| fs::read_dir(folder).into_iter().flatten());
         let contents: Vec<_> =

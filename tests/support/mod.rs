@@ -2,6 +2,7 @@
 
 mod device;
 mod mcp;
+mod tour;
 pub mod work;
 
 use std::{
@@ -17,6 +18,7 @@ use serde_json::Value;
 
 pub use device::{Device, Ran};
 pub use mcp::Mcp;
+pub use tour::{Tour, has, is, with};
 
 /// Long, since tests share few cores; only a failure waits this out.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -12,7 +12,7 @@ use clap::Args;
 use malote_node::{Adoption, OpError};
 use serde_json::{Value, json};
 
-use super::{resume, task};
+use super::resume;
 use crate::{
     clients::{Client, diagnose},
     hooks,
@@ -124,7 +124,7 @@ impl Continue {
                     text.extend(
                         report["task"]
                             .is_object()
-                            .then(|| format!("Took over {}\n", task::label(&report["task"]))),
+                            .then(|| format!("Took over {}\n", render::label(&report["task"]))),
                     );
                     (folder, report, text)
                 }

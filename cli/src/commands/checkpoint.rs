@@ -3,7 +3,6 @@ use clap::Args;
 use malote_node::OpError;
 use serde_json::json;
 
-use super::task;
 use crate::{
     outcome::{Result, shown},
     render::{id, items, line},
@@ -70,7 +69,7 @@ impl Checkpoint {
         let saved = session.call("finalize_work", arguments).await?;
         let mut text = format!("Saved checkpoint {}", id(&saved["checkpoint"]["id"]));
         if !saved["task"].is_null() {
-            text += &format!("; {verb} {}", task::label(&saved["task"]));
+            text += &format!("; {verb} {}", crate::render::label(&saved["task"]));
         }
         if !saved["delivery"].is_null() {
             text += &format!("\nHanded off to {}", line(&saved["delivery"]["to"]));

@@ -11,8 +11,7 @@ const MOST_NAMED: usize = 8;
 
 #[derive(Args)]
 pub struct Erase {
-    /// A task, checkpoint, draft, message, handoff, attachment, run, line of work or snapshot; or
-    /// a project in the trash
+    /// Any record, such as a task, a checkpoint or a line of work; or a project in the trash
     #[arg(required_unless_present = "matching", conflicts_with = "matching")]
     id: Option<String>,
     /// Erase every text and file that contains the text given on standard input

@@ -2,7 +2,6 @@ use crate::arguments::prose;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::task;
 use crate::{
     outcome::{Result, shown},
     render::{BOLD, DIM, ago, id, items, line, paint, paragraph, who},
@@ -59,7 +58,7 @@ impl Inbox {
             let task = if delivery["task"].is_null() {
                 String::new()
             } else {
-                format!("  {} {}\n", paint(DIM, "task:"), task::label(&delivery["task"]))
+                format!("  {} {}\n", paint(DIM, "task:"), crate::render::label(&delivery["task"]))
             };
             let next = format!(
                 "  {} {}\n",

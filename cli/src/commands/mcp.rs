@@ -12,6 +12,8 @@ use crate::{
 pub enum ProfileName {
     /// The daily loop, with find_tools and call_tool for the rest
     Core,
+    /// Axon Works' 26 tools; briefs are JSON
+    Essential,
     /// Every operation; briefs are JSON
     Full,
 }
@@ -20,6 +22,7 @@ impl From<ProfileName> for Profile {
     fn from(name: ProfileName) -> Self {
         match name {
             ProfileName::Core => Self::Core,
+            ProfileName::Essential => Self::Essential,
             ProfileName::Full => Self::Full,
         }
     }

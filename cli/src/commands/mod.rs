@@ -1,15 +1,24 @@
+pub mod approvals;
 pub mod attachment;
+pub mod backlog;
+pub mod blocker;
+pub mod board;
 pub mod call;
 pub mod capture;
 pub mod carry_on;
+pub mod changes;
+pub mod charter;
 pub mod checkpoint;
 pub mod config;
 pub mod conflicts;
+pub mod decision;
 mod demo;
 pub mod devices;
 mod doctor;
 pub mod erase;
 pub mod init;
+pub mod lesson;
+pub mod library;
 pub mod log;
 pub mod mail;
 pub mod mcp;
@@ -20,6 +29,7 @@ pub mod project;
 pub mod resume;
 pub mod run;
 mod scan;
+pub mod search;
 pub mod setup;
 pub mod snapshot;
 mod status;
@@ -74,6 +84,18 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Inbox(inbox) => inbox.run(session).await,
         Command::Log(log) => log.run(session).await,
         Command::Conflicts(conflicts) => conflicts.run(session).await,
+        Command::Search(search) => search.run(session).await,
+        Command::Changes(changes) => changes.run(session).await,
+        Command::Charter(charter) => charter.run(session).await,
+        Command::Approvals(approvals) => approvals.run(session).await,
+        Command::Decision(decision) => decision.run(session).await,
+        Command::Blocker(blocker) => blocker.run(session).await,
+        Command::Backlog(backlog) => backlog.run(session).await,
+        Command::Board(board) => board.run(session).await,
+        Command::Library(library) => library.run(session).await,
+        Command::Lesson(lesson) => lesson.run(session).await,
+        Command::Approve(verdict) => verdict.approve(session).await,
+        Command::Reject(verdict) => verdict.reject(session).await,
         Command::Pair(pair) => pair.run(session).await,
         Command::Devices(devices) => devices.run(session).await,
         Command::Revoke(revoke) => revoke.run(session).await,

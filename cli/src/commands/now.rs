@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::task;
 use crate::{
     outcome::{Result, shown},
     render::{self, BAD, BOLD, DIM, GOOD, WARN, ago, count, id, items, line, paint, who},
@@ -96,7 +95,7 @@ fn project(project: &Value) -> String {
     for held in items(&project["tasks"]) {
         text += &format!(
             "  {}: held by {}\n",
-            task::label(held),
+            render::label(held),
             who(&held["lease"]["agent"], &held["lease"]["device"])
         );
     }

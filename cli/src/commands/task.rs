@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use crate::{
     outcome::{Result, aside, shown},
-    render::{self, BAD, BOLD, DIM, GOOD, WARN, ago, id, items, line, paint, paragraph},
+    render::{self, BOLD, DIM, GOOD, WARN, ago, id, items, label, line, paint, paragraph},
     session::Session,
 };
+
+pub const PRIORITIES: [&str; 4] = ["urgent", "high", "medium", "low"];
 
 #[derive(Subcommand)]
 pub enum Task {
@@ -18,7 +20,7 @@ pub enum Task {
     },
     /// List tasks, oldest first
     List {
-        #[arg(long, value_parser = ["todo", "in_progress", "blocked", "done"])]
+        #[arg(long, value_parser = ["todo", "in_progress", "blocked", "in_review", "done", "cancelled"])]
         status: Option<String>,
         /// Only those that can be claimed now, the most urgent first
         #[arg(long)]
@@ -56,7 +58,29 @@ pub enum Task {
         #[arg(default_value = "Done.", allow_hyphen_values = true, value_parser = prose)]
         summary: String,
     },
-    /// Reopen a task that is blocked or done
+    /// Send a task to review, claiming it first if it is free
+    Review {
+        task: String,
+        /// What is to be looked at
+        reason: String,
+        /// Who should [default: anyone else]
+        #[arg(long)]
+        reviewer: Option<String>,
+    },
+    /// Finish a task that is in review; to ask for changes, reopen it
+    Approve {
+        task: String,
+        /// What you checked
+        #[arg(default_value = "Approved.")]
+        note: String,
+    },
+    /// Cancel a task that will not be done; its holder is told
+    Cancel {
+        task: String,
+        /// Why
+        reason: String,
+    },
+    /// Reopen a task that is blocked, in review, done or cancelled
     Reopen {
         task: String,
         /// Why
@@ -68,7 +92,7 @@ pub enum Task {
 pub struct Terms {
     #[arg(long, short, allow_hyphen_values = true)]
     description: Option<String>,
-    #[arg(long, short, value_parser = ["urgent", "high", "medium", "low"])]
+    #[arg(long, short, value_parser = PRIORITIES)]
     priority: Option<String>,
     /// An acceptance criterion; repeat it for more
     #[arg(long = "criterion", value_name = "TEXT")]
@@ -76,6 +100,9 @@ pub struct Terms {
     /// A task that must be done first; repeat it for more
     #[arg(long, value_name = "TASK")]
     after: Option<Vec<String>>,
+    /// A library document that it needs, by id or title; repeat it for more
+    #[arg(long, value_name = "DOCUMENT")]
+    requires: Option<Vec<String>>,
 }
 
 impl Terms {
@@ -83,7 +110,7 @@ impl Terms {
         let criteria = self.criteria.map(|texts| {
             texts.iter().map(|text| json!({ "description": text })).collect::<Vec<_>>()
         });
-        let mut arguments = json!({ "taskId": task, "title": title, "priority": self.priority, "acceptanceCriteria": criteria, "dependencyTaskIds": self.after });
+        let mut arguments = json!({ "taskId": task, "title": title, "priority": self.priority, "acceptanceCriteria": criteria, "dependencyTaskIds": self.after, "requiredInputs": self.requires });
         // A null description would clear it.
         if let Some(description) = self.description {
             arguments["description"] = description.into();
@@ -116,6 +143,22 @@ impl Task {
                 "claim_task",
                 json!({ "taskId": task, "leaseSeconds": seconds, "takeover": takeover.is_some(), "reason": takeover }),
             ),
+            Self::Review { task, reason, reviewer } => {
+                let task = holding(
+                    session,
+                    "request_review",
+                    json!({ "taskId": task, "reason": reason, "reviewer": reviewer }),
+                )
+                .await?;
+                let text = format!("Sent to review {}", label(&task));
+                return shown(task, text);
+            }
+            Self::Approve { task, note } => {
+                ("Approved", "approve_task", json!({ "taskId": task, "note": note }))
+            }
+            Self::Cancel { task, reason } => {
+                ("Cancelled", "cancel_task", json!({ "taskId": task, "reason": reason }))
+            }
             Self::Release { task } => ("Released", "release_task", json!({ "taskId": task })),
             Self::Reopen { task, note } => {
                 ("Reopened", "reopen_task", json!({ "taskId": task, "note": note }))
@@ -134,18 +177,12 @@ impl Task {
     }
 }
 
-pub fn label(task: &Value) -> String {
-    format!("{} {}", id(&task["id"]), line(&task["title"]))
-}
-
 fn status(task: &Value) -> String {
     match (task["status"].as_str().unwrap_or_default(), task["ready"] == true) {
-        ("done", _) => paint(GOOD, "done"),
-        ("blocked", _) => paint(BAD, "blocked"),
         ("in_progress", _) if task["lease"].is_null() => paint(WARN, "lease expired"),
-        ("in_progress", _) => paint(WARN, "in progress"),
+
         ("todo", false) => paint(DIM, "waiting"),
-        _ => line(&task["status"]),
+        _ => render::status(&task["status"]),
     }
 }
 
@@ -224,9 +261,25 @@ async fn show(session: &Session, task: &str) -> Result {
             line(&saved["nextStep"])
         )
     };
+    let because = format!(
+        "{} by {} because",
+        match task["status"].as_str() {
+            Some("blocked") => "Blocked",
+            Some("cancelled") => "Cancelled",
+            _ => "Sent to review",
+        },
+        line(&task["closedBy"])
+    );
     let sections = [
         ("Description", paragraph(&task["description"])),
-        ("Blocked because", paragraph(&task["blockedReason"])),
+        (&because, paragraph(&task["statusReason"])),
+        ("Reviewer", paragraph(&task["reviewer"])),
+        (
+            "Requires",
+            bullets(&task["requiredInputs"], &|it| {
+                format!("{} ({})", line(&it["title"]), render::status(&it["status"]))
+            }),
+        ),
         (
             "Criteria",
             bullets(&task["acceptanceCriteria"], &|it| {
@@ -250,20 +303,24 @@ async fn show(session: &Session, task: &str) -> Result {
                 + &render::rest_of(&checkpoints, "see `malote resume`"),
         ),
     ];
-    for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
-        text += &format!("\n{}\n{body}", paint(BOLD, heading));
-    }
+    text += &render::sections(sections);
     shown(task, text)
+}
+
+/// Runs an operation that needs the task's lease, which is taken first if the task is free.
+async fn holding(session: &Session, operation: &str, arguments: Value) -> Result<Value> {
+    match session.call(operation, arguments.clone()).await {
+        Err(error) if error.code == "lease_required" => {
+            session.call("claim_task", json!({ "taskId": arguments["taskId"] })).await?;
+            session.call(operation, arguments).await
+        }
+        result => result,
+    }
 }
 
 async fn finish(session: &Session, task: &str, summary: &str) -> Result {
     let arguments = json!({ "taskId": task, "summary": summary, "nextStep": "Nothing; the task is done.", "taskTransition": { "kind": "declare_done" } });
-    let mut finished = session.call("finalize_work", arguments.clone()).await;
-    if finished.as_ref().is_err_and(|error| error.code == "lease_required") {
-        session.call("claim_task", json!({ "taskId": task })).await?;
-        finished = session.call("finalize_work", arguments).await;
-    }
-    let task = finished?["task"].take();
+    let task = holding(session, "finalize_work", arguments).await?["task"].take();
     let text = format!("Finished {}", label(&task));
     shown(task, text)
 }

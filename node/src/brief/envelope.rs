@@ -29,6 +29,9 @@ pub(super) struct CompileContext {
     /// Defaults to 8000.
     #[schemars(range(min = 2000))]
     max_chars: Option<usize>,
+    /// Also library revisions that are outdated, or no longer current.
+    #[serde(default)]
+    include_outdated_content: bool,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -38,6 +41,12 @@ pub(super) struct Item {
     pub source_type: &'static str,
     pub title: String,
     pub body: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision_id: Option<RecordId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision_no: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declared_validity: Option<&'static str>,
     /// Who wrote it, and where.
     pub provenance: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -138,9 +147,10 @@ pub(super) fn compile_context(context: &Context<'_>, input: CompileContext) -> R
         .saturating_sub(length(&markdown) + NOTICE_ROOM);
     let mut bytes = context.room().saturating_sub(fit::weight_of(&(&markdown, &conflicts)) + 1000);
 
+    let (offered, withheld) = sources::sections(context, &state, input.include_outdated_content)?;
     let (mut sections, mut omitted_counts, mut cut_sections) =
         (Vec::new(), BTreeMap::new(), Vec::new());
-    for mut section in sources::sections(context, &state) {
+    for mut section in offered {
         let (mut omitted, mut heading) =
             (section.omitted_count.unwrap_or(0), format!("\n## {}\n", section.title));
         section.items.retain(|item| {
@@ -177,14 +187,15 @@ pub(super) fn compile_context(context: &Context<'_>, input: CompileContext) -> R
             "\n## Ficou de fora\n{omitted} itens; veja omittedCounts, ou aumente maxChars.\n"
         );
     }
+    omitted_counts.extend(withheld);
     let source = |item: &Item| Source {
         source_id: item.id,
         source_type: item.source_type,
-        revision_id: None,
-        revision_no: None,
+        revision_id: item.revision_id,
+        revision_no: item.revision_no,
         provenance: item.provenance.clone(),
         authority: item.authority,
-        declared_validity: None,
+        declared_validity: item.declared_validity,
         reason: item.reason,
     };
     let focus_task_id = state.focus.as_ref().map(|task| task.id);
@@ -201,8 +212,8 @@ pub(super) fn compile_context(context: &Context<'_>, input: CompileContext) -> R
         project_id: state.project.id,
         revision: state.project.revision,
         project_name: state.project.name,
-        charter_revision_id: None,
-        charter_revision_no: None,
+        charter_revision_id: state.governing.charter.as_ref().map(|charter| charter.id),
+        charter_revision_no: state.governing.charter.as_ref().map(|charter| charter.revision),
         focus_task_id,
         focus_mode: mode,
         agent: context.agent.to_owned(),

@@ -7,6 +7,7 @@ use malote_store::RecordId;
 use super::{
     FocusMode,
     featured::{self, Featured},
+    governing::{self, Governing},
 };
 use crate::{
     context::Context,
@@ -18,6 +19,7 @@ use crate::{
         drafts::{self, WorkDraft},
         evidence::{self, Evidence},
         history::LogEntry,
+        library::inputs,
         mail::{self, Delivery, InboxItem, Message, Newest},
         projects::{self, Project},
         tasks::{self, Overlap, Shelf, Status, Task, TaskRow},
@@ -75,6 +77,7 @@ pub(super) struct State {
     pub silent_devices: Vec<Silent>,
     pub evidence: Vec<Evidence>,
     pub featured: Vec<Featured>,
+    pub governing: Governing,
     pub other_lines: Part<Line>,
 }
 
@@ -113,7 +116,7 @@ pub(super) fn gather(
     let focus = asked.or_else(|| only_held.cloned());
     let recent = checkpoints::recent_subjects(view, MOST_RECENT)?;
     let mut unfinished = rows(context, recent.iter().flatten().copied().collect())?;
-    unfinished.retain(|task| task.life.status != Status::Done);
+    unfinished.retain(|task| !task.life.status.is_over());
     let (featured, other_lines) =
         featured::lines(context, line, focus.as_ref().map(|task| task.id), most)?;
     let left = featured
@@ -121,8 +124,7 @@ pub(super) fn gather(
         .map(|featured| &featured.line)
         .filter(|line| line.status.is_unfinished())
         .filter_map(|line| line.task_id);
-    let left =
-        rows(context, left.collect())?.into_iter().find(|task| task.life.status != Status::Done);
+    let left = rows(context, left.collect())?.into_iter().find(|task| !task.life.status.is_over());
     let subject = match &focus {
         None if mode == FocusMode::Auto && left.is_some() && deliveries.open.is_empty() => left,
         None if mode == FocusMode::Auto => likely_subject(context, &deliveries, &recent, &held)?,
@@ -140,8 +142,12 @@ pub(super) fn gather(
     let mut others = rows(context, in_progress.scan(view).backwards().take(2 * most)?)?;
     others.retain(|task| !held.iter().chain(&lapsed).any(|known| known.id == task.id));
     lapsed.retain(|task| !task.waiting);
-    let ready_total = Shelf::Ready.count(view)? + lapsed.len() as u64;
+
+    let expired = lapsed.len();
     let mut ready = [lapsed, rows(context, Shelf::Ready.scan(view).take(most)?)?].concat();
+    let listed = ready.len();
+    ready.retain(|task| inputs::check(context, task.id).is_ok());
+    let ready_total = Shelf::Ready.count(view)? + expired as u64 - (listed - ready.len()) as u64;
     ready.sort_by_cached_key(|task| task.rank(Shelf::Ready));
     let blocked = Shelf::Status(Status::Blocked);
 
@@ -162,6 +168,7 @@ pub(super) fn gather(
         );
     }
     let mut state = State {
+        governing: governing::gather(context, subject.as_ref(), most)?,
         unfinished: Part { total: unfinished.len() as u64, items: show(&unfinished)? },
         next_steps,
         handed_on: None,
@@ -216,16 +223,14 @@ fn likely_subject(
         else {
             return Ok(None);
         };
-        let is_open = task.life.status != Status::Done;
+        let is_open = !task.life.status.is_over();
         if is_open
             && (held.iter().any(|mine| mine.id == task.id) || !tasks::is_held(context, &task)?)
         {
             return Ok(Some(task));
         }
         if recent.contains(&candidate)
-            && fallback
-                .as_ref()
-                .is_none_or(|earlier| is_open && earlier.life.status == Status::Done)
+            && fallback.as_ref().is_none_or(|earlier| is_open && earlier.life.status.is_over())
         {
             fallback = Some(task);
         }

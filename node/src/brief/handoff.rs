@@ -51,7 +51,14 @@ pub(super) struct Handoff {
 pub(super) fn get_handoff(context: &Context<'_>, input: GetHandoff) -> Result<Handoff> {
     let state = gather::gather(context, None, None, FocusMode::Project, MOST_OF_A_KIND)?;
     let mut listed = Vec::new();
-    for status in [Status::InProgress, Status::Blocked, Status::Todo, Status::Done] {
+    for status in [
+        Status::InProgress,
+        Status::InReview,
+        Status::Blocked,
+        Status::Todo,
+        Status::Done,
+        Status::Cancelled,
+    ] {
         listed.extend(tasks::newest_on(
             context,
             Shelf::Status(status),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use malote_store::{RecordId, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{featured::Featured, gather::State};
 use crate::{
@@ -16,6 +16,8 @@ use crate::{
         conflicts::Conflict,
         drafts::{self, WorkDraft},
         evidence::Evidence,
+        governance::{Approval, Blocker, Decision, charter::Charter},
+        library::lessons::Lesson,
         mail::{Delivery, InboxItem, MessageKind, Newest},
         projects::Project,
         tasks::{Overlap, Task},
@@ -51,13 +53,14 @@ pub(super) struct JsonBrief {
     /// Those that the brief tells in full, this work tree's first.
     lines: Vec<Featured>,
     other_lines: Vec<Line>,
-    /// Malote keeps no records of these six kinds, so they are empty.
-    decisions: Vec<Value>,
-    charter: Option<Value>,
-    blockers: Vec<Value>,
-    pending_approvals: Vec<Value>,
+    decisions: Vec<Decision>,
+    charter: Option<Charter>,
+    blockers: Vec<Blocker>,
+    pending_approvals: Vec<Approval>,
     board_cards: Vec<Value>,
     backlog_items: Vec<Value>,
+    lessons: Vec<Lesson>,
+    tasks_in_review: Vec<Task>,
     /// For each list that was cut, how many it lacks.
     omitted: BTreeMap<&'static str, u64>,
     markdown: String,
@@ -104,7 +107,21 @@ fn attention(state: &State, latest: Option<&Checkpoint>) -> Vec<Attention> {
         .iter()
         .map(|conflict| item("conflict", &conflict.summary, conflict.id));
     let lost = state.lost_leases.iter().map(|(task, notice)| item("lease_lost", notice, *task));
-    blockers.chain(handoffs).chain(messages).chain(blocked).chain(conflicts).chain(lost).collect()
+    let open = state
+        .governing
+        .blockers
+        .items
+        .iter()
+        .rev()
+        .map(|blocker| item("blocker", &blocker.title, blocker.id));
+    blockers
+        .chain(handoffs)
+        .chain(messages)
+        .chain(blocked)
+        .chain(open)
+        .chain(conflicts)
+        .chain(lost)
+        .collect()
 }
 
 /// Shares the room among the lists, and counts what each loses.
@@ -159,14 +176,18 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         &latest,
         &state.latest_of_project,
         &work_draft,
+        &state.governing.charter,
     ));
     let mut cut = Cutter {
         room: context.room().saturating_sub(fixed),
-        lists_left: 12,
+        lists_left: 19,
         omitted: BTreeMap::new(),
     };
     let contested =
         state.checkpoints.items.into_iter().filter(|checkpoint| checkpoint.contested).collect();
+    let governing = state.governing;
+    let cards = governing.cards.items.iter().map(|it| json!({ "id": it.id, "column": it.column, "title": it.title, "priority": it.priority, "needsOwner": it.needs_owner, "version": it.version }));
+    let backlog = governing.backlog.items.iter().map(|it| json!({ "id": it.id, "stage": it.stage, "title": it.title, "priority": it.priority, "version": it.version }));
     // The lists that are usually short come first, and leave their room to the others.
     Ok(JsonBrief {
         overlaps: cut.list("overlaps", 0, state.overlaps)?,
@@ -175,6 +196,21 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         lines: cut.list("lines", 0, state.featured)?,
         other_lines: cut.list("otherLines", state.other_lines.total, state.other_lines.items)?,
         evidence: cut.list("evidence", 0, state.evidence)?,
+        pending_approvals: cut.list(
+            "pendingApprovals",
+            governing.approvals.total,
+            governing.approvals.items,
+        )?,
+        tasks_in_review: cut.list(
+            "tasksInReview",
+            governing.in_review.total,
+            governing.in_review.items,
+        )?,
+        lessons: cut.list("lessons", governing.lessons.total, governing.lessons.items)?,
+        board_cards: cut.list("boardCards", governing.cards.total, cards.collect())?,
+        backlog_items: cut.list("backlogItems", governing.backlog.total, backlog.collect())?,
+        blockers: cut.list("blockers", governing.blockers.total, governing.blockers.items)?,
+        decisions: cut.list("decisions", governing.decisions.total, governing.decisions.items)?,
         work_drafts: cut.list("workDrafts", state.drafts.total, state.drafts.items)?,
         claimed_tasks: cut.list("claimedTasks", state.held.total, state.held.items)?,
         attention: cut.list("attention", 0, attention)?,
@@ -190,12 +226,7 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         latest_project_checkpoint: state.latest_of_project,
         latest_checkpoint: latest,
         work_draft,
-        decisions: Vec::new(),
-        charter: None,
-        blockers: Vec::new(),
-        pending_approvals: Vec::new(),
-        board_cards: Vec::new(),
-        backlog_items: Vec::new(),
+        charter: governing.charter,
         markdown,
     })
 }

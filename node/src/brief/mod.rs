@@ -6,6 +6,7 @@ mod budget;
 mod envelope;
 mod featured;
 mod gather;
+mod governing;
 mod handoff;
 mod json;
 mod markdown;

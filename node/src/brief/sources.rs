@@ -1,5 +1,7 @@
 //! What an envelope may hold, section by section, before its budget is applied.
 
+use std::collections::BTreeMap;
+
 use malote_store::RecordId;
 
 use super::{
@@ -10,9 +12,12 @@ use super::{
 use crate::{
     Language,
     context::Context,
+    error::Result,
     features::{
         evidence::Freshness,
+        library::{self, SourceKind, Validity, relations},
         mail::{Message, MessageKind},
+        revisions,
     },
 };
 
@@ -37,8 +42,8 @@ impl Sections {
         let [title, reason] =
             [title, reason].map(|[english, portuguese]| self.language.pick(english, portuguese));
         let authority = match source_type {
-            "charter" => Some("directive"),
-            "evidence" | "line" => Some("reference"),
+            "charter" | "decision" => Some("directive"),
+            "evidence" | "line" | "content" | "board_card" | "backlog_item" => Some("reference"),
             _ => None,
         };
         let item = |(id, title, body, provenance)| Item {
@@ -46,6 +51,9 @@ impl Sections {
             source_type,
             title,
             body,
+            revision_id: None,
+            revision_no: None,
+            declared_validity: None,
             provenance,
             authority,
             reason,
@@ -58,7 +66,77 @@ impl Sections {
             items,
         });
     }
+
+    fn last_items(&mut self) -> impl Iterator<Item = &mut Item> {
+        self.all.last_mut().into_iter().flat_map(|section| &mut section.items)
+    }
+
+    /// The revisions that are related to the focus task or required by it. Counts those withheld.
+    fn library(
+        &mut self,
+        context: &Context<'_>,
+        state: &State,
+        with_outdated: bool,
+    ) -> Result<Withheld> {
+        let (mut withheld, mut shown, mut wanted) = (Withheld::new(), Vec::new(), Vec::new());
+        if let Some(task) = &state.focus {
+            wanted.extend(
+                task.required_inputs
+                    .iter()
+                    .filter_map(|input| input.entry.as_ref())
+                    .map(|entry| (entry.item.id, entry.revision.id)),
+            );
+            wanted.extend(
+                relations::to(context.view, task.id)?.into_iter().map(|relation| {
+                    (relation.link.source_item_id, relation.link.source_revision_id)
+                }),
+            );
+        }
+        for (index, &(item, id)) in wanted.iter().enumerate() {
+            let Some(entry) =
+                library::entry(context, item)?.filter(|_| !wanted[..index].contains(&(item, id)))
+            else {
+                continue;
+            };
+            let revision = library::revision(context, revisions::get(context.view, id)?)?;
+            let is_outdated =
+                id != entry.revision.id || revision.content.declared_validity == Validity::Outdated;
+            match (entry.item.is_archived(), is_outdated && !with_outdated) {
+                (true, _) => *withheld.entry("library_content_archived").or_default() += 1,
+                (_, true) => *withheld.entry("library_content_outdated").or_default() += 1,
+                _ => shown.push((entry.item.title, revision)),
+            }
+        }
+        let records = shown.iter().map(|(title, it)| {
+            (it.item_id, title.clone(), it.content.body.clone(), by(&it.created_by, &it.device))
+        });
+        self.add(
+            ["library_content", "content"],
+            ["Library", "Biblioteca"],
+            ["It is related to the task.", "Está ligado à tarefa."],
+            0,
+            records,
+        );
+        for (item, (_, revision)) in self.last_items().zip(&shown) {
+            (item.revision_id, item.revision_no, item.declared_validity) = (
+                Some(revision.id),
+                Some(revision.revision),
+                Some(revision.content.declared_validity.name()),
+            );
+            item.authority = item.authority.map(|other| {
+                if revision.content.source_kind == SourceKind::HumanDirective {
+                    "directive"
+                } else {
+                    other
+                }
+            });
+        }
+        Ok(withheld)
+    }
 }
+
+/// By why: how many library revisions were not offered.
+type Withheld = BTreeMap<&'static str, u64>;
 
 fn by(agent: &str, device: &str) -> String {
     format!("{agent}@{device}")
@@ -111,17 +189,25 @@ fn line(Featured { line, trail, .. }: &Featured) -> Record {
     )
 }
 
-pub(super) fn sections(context: &Context<'_>, state: &State) -> Vec<Section> {
+pub(super) fn sections(
+    context: &Context<'_>,
+    state: &State,
+    with_outdated: bool,
+) -> Result<(Vec<Section>, Withheld)> {
     let (project, mut sections) =
         (&state.project, Sections { language: context.language, all: Vec::new() });
-    let objective = (!project.objective.is_empty()).then(|| {
-        (
-            RecordId(project.id.0),
-            project.name.clone(),
-            project.objective.clone(),
-            "human_directive".to_owned(),
-        )
-    });
+    let (governing, charter) = (&state.governing, state.governing.charter.as_ref());
+    let parts = charter.iter().flat_map(|charter| charter.text.parts.named()).map(
+        |([english, portuguese], text)| {
+            format!("\n{}: {text}", context.language.pick(english, portuguese))
+        },
+    );
+    let (id, body) = (
+        charter.map_or(RecordId(project.id.0), |charter| charter.id),
+        project.objective.clone() + &parts.collect::<String>(),
+    );
+    let objective =
+        (!body.is_empty()).then(|| (id, project.name.clone(), body, "human_directive".to_owned()));
     sections.add(
         ["charter", "charter"],
         ["Charter", "Charter"],
@@ -129,6 +215,10 @@ pub(super) fn sections(context: &Context<'_>, state: &State) -> Vec<Section> {
         0,
         objective,
     );
+    sections.last_items().for_each(|item| {
+        (item.revision_id, item.revision_no) =
+            charter.map(|charter| (charter.id, charter.revision)).unzip()
+    });
 
     let task = state.focus.iter().map(|task| {
         let contract = &task.contract;
@@ -149,7 +239,7 @@ pub(super) fn sections(context: &Context<'_>, state: &State) -> Vec<Section> {
                     .collect::<Vec<_>>()
                     .join("; "),
             ),
-            ("blockedReason", task.blocked_reason.clone().unwrap_or_default()),
+            ("statusReason", task.status_reason.clone().unwrap_or_default()),
         ]);
         (task.id, contract.title.clone(), body, "task_contract".to_owned())
     });
@@ -209,6 +299,32 @@ pub(super) fn sections(context: &Context<'_>, state: &State) -> Vec<Section> {
         0,
         state.featured.iter().map(line),
     );
+
+    let decisions = governing
+        .decisions
+        .items
+        .iter()
+        .map(|it| (it.id, it.title.clone(), it.body.clone(), it.source.kind.to_owned()));
+    sections.add(
+        ["decisions", "decision"],
+        ["Decisions", "Decisões"],
+        ["It is in force.", "Está em vigor."],
+        governing.decisions.total,
+        decisions,
+    );
+    let blockers = governing
+        .blockers
+        .items
+        .iter()
+        .map(|it| (it.id, it.title.clone(), it.body.clone(), by(&it.opened_by, &it.device)));
+    sections.add(
+        ["blockers", "blocker"],
+        ["Blockers", "Bloqueios"],
+        ["It is open.", "Está aberto."],
+        governing.blockers.total,
+        blockers,
+    );
+    let withheld = sections.library(context, state, with_outdated)?;
 
     let deliveries = state.deliveries.open.iter().map(|it| {
         let next = it
@@ -291,5 +407,36 @@ pub(super) fn sections(context: &Context<'_>, state: &State) -> Vec<Section> {
         total,
         others,
     );
-    sections.all
+
+    let cards = governing.cards.items.iter().map(|it| {
+        (
+            it.id,
+            it.title.clone(),
+            fields([("column", it.column.name().into()), ("description", it.description.clone())]),
+            it.updated_by.clone(),
+        )
+    });
+    sections.add(
+        ["board", "board_card"],
+        ["Board", "Quadro"],
+        ["It is open on the board.", "Está aberto no quadro."],
+        governing.cards.total,
+        cards,
+    );
+    let ideas = governing.backlog.items.iter().map(|it| {
+        (
+            it.id,
+            it.title.clone(),
+            fields([("stage", it.stage.name().into()), ("description", it.description.clone())]),
+            it.created_by.clone(),
+        )
+    });
+    sections.add(
+        ["backlog", "backlog_item"],
+        ["Backlog", "Backlog"],
+        ["It is open in the backlog.", "Está aberto no backlog."],
+        governing.backlog.total,
+        ideas,
+    );
+    Ok((sections.all, withheld))
 }

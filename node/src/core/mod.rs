@@ -10,6 +10,7 @@ mod sessions;
 mod upkeep;
 
 use std::{
+    collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
     sync::Arc,
@@ -17,7 +18,7 @@ use std::{
 };
 
 use malote_store::{
-    Authorship, Blobs, DeviceKey, Draft, Local, SpaceId, Storage, Store, Table, Timestamp,
+    Authorship, Blobs, DeviceKey, Draft, Local, RecordId, SpaceId, Storage, Store, Table, Timestamp,
 };
 use malote_sync::{Effect, Event, NetworkMode, Protocol};
 use rand::Rng;
@@ -35,10 +36,12 @@ use crate::{
     features::{
         Features,
         projects::{self, trash},
+        revisions,
         tools::CutResults,
         work::{self, Recorder},
     },
     operation::{Later, Poll, Sequel, Waiting},
+    search::{self, Indexer},
 };
 
 const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
@@ -56,6 +59,8 @@ pub struct Host {
     pub language: Language,
     pub rng: Box<dyn Rng + Send>,
     pub blobs: Blobs,
+    /// With none, the search index is in memory, and catches up only for a search.
+    pub search_folder: Option<PathBuf>,
     /// Empty storage for a rebuild.
     pub scratch: Box<dyn Fn() -> Result<Box<dyn Storage>> + Send>,
     /// Whether a session of an earlier run may be about to connect again.
@@ -109,6 +114,9 @@ pub(crate) struct Machine {
     pub sessions: Sessions,
     pub cut_results: CutResults,
     pub recorder: Recorder,
+    pub indexer: Indexer,
+    /// The merges of revisions that were tried, and are not clean.
+    pub unmergeable: BTreeSet<RecordId>,
     /// What the call in hand must be told besides its result.
     pub notes: Vec<String>,
     /// Whether the linked folders may have changed since they were last given out.
@@ -220,6 +228,8 @@ impl Core {
             sessions,
             cut_results: CutResults::default(),
             recorder: Recorder::new(now),
+            indexer: Indexer::default(),
+            unmergeable: BTreeSet::new(),
             notes: Vec::new(),
             relinked: true,
             attended: None,
@@ -250,11 +260,13 @@ impl Core {
             let _ = self.machine.store.commit();
         }
         inputs.into_iter().for_each(|input| self.take(input));
-        match self.machine.contain(work::chores) {
-            Ok(chores) => self
-                .uncommitted
-                .extend(chores.into_iter().map(|chore| (Route::default(), Ok(chore)))),
-            Err(error) => tracing::warn!(%error, "work could not be recorded"),
+        match self.machine.contain(|machine| {
+            Ok(work::chores(machine)?.into_iter().chain(search::chores(machine)?))
+        }) {
+            Ok(chores) => {
+                self.uncommitted.extend(chores.map(|chore| (Route::default(), Ok(chore))))
+            }
+            Err(error) => tracing::warn!(%error, "a chore failed"),
         }
         self.commit(&mut outputs);
         if self.poll_waiters() {
@@ -308,11 +320,9 @@ impl Core {
 
     fn commit(&mut self, outputs: &mut Vec<Output>) {
         let machine = &mut self.machine;
-        let noted = machine
-            .store
-            .grown()
-            .into_iter()
-            .try_for_each(|space| trash::note_growth(machine, space));
+        let noted = machine.store.grown().into_iter().try_for_each(|space| {
+            revisions::merge_forks(machine, space).and_then(|()| trash::note_growth(machine, space))
+        });
         if let Err(error) = noted {
             machine.store.distrust(&error.message);
         }
@@ -416,6 +426,7 @@ impl Core {
             .map(|waiter| waiter.until)
             .chain(network)
             .chain(self.machine.recorder.next_look())
+            .chain(self.machine.indexer.next_look())
             .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 
@@ -429,9 +440,10 @@ impl Core {
 
     /// Removes erased bytes, and saves what makes the next start quick.
     pub fn close(mut self) -> Result<()> {
+        let index_closed = self.machine.close_index();
         self.machine.store.rest()?;
         // Whatever a job was adding, its caller will ask for again.
         self.upkeep.jobs = 0;
-        self.upkeep.clean(&mut self.machine)
+        self.upkeep.clean(&mut self.machine).and(index_closed)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use malote_store::SpaceId;
+use malote_store::{Role, SpaceId};
 
 use super::Machine;
 use crate::{
-    Caller,
+    Caller, Profile,
     context::{Asides, Context},
     error::Result,
     operation::Later,
@@ -19,6 +19,21 @@ pub(crate) struct Scope {
     pub caller: Arc<Caller>,
     pub agent: String,
     pub space: SpaceId,
+}
+
+impl Scope {
+    /// For what the node reads of its own accord.
+    pub fn of_the_node() -> Self {
+        let caller = Caller {
+            agent: "malote".into(),
+            role: Role::Observer,
+            mcp: None,
+            profile: Profile::Core,
+            language: None,
+            workplace: Arc::default(),
+        };
+        Self { agent: caller.agent.clone(), caller: Arc::new(caller), space: SpaceId::DEVICE }
+    }
 }
 
 impl Machine {

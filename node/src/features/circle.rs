@@ -153,7 +153,10 @@ pub(super) fn scope(machine: &mut Machine, only: &[String]) -> Result<Scope> {
 /// Writes a cut in each project where one of `devices` loses something.
 fn cut(machine: &mut Machine, devices: &[DeviceId], loses: impl Fn(SpaceId) -> bool) -> Result<()> {
     for space in machine.store.view(SpaceId::DEVICE).spaces()? {
-        if space.id.is_project() && machine.store.view(space.id).is_shared()? && loses(space.id) {
+        if space.id != SpaceId::CIRCLE
+            && machine.store.view(space.id).is_shared()?
+            && loses(space.id)
+        {
             machine.write(space.id, "cut", |draft| {
                 devices.iter().for_each(|&device| draft.cut(device))
             })?;

@@ -61,7 +61,7 @@ struct Status {
     /// Attached files, and texts, that are in use and have not come yet.
     missing_blobs: usize,
     missing_texts: usize,
-    /// Whether erased bytes have yet to leave the database's file.
+    /// Whether erased bytes have yet to leave the database's file, or the search index.
     erasure_pending: bool,
 }
 
@@ -163,7 +163,8 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
             .filter(|&&(blob, ..)| !machine.host.blobs.has(blob))
             .count(),
         missing_texts: missing_texts.sum::<Result<_>>()?,
-        erasure_pending: machine.store.must_scrub(),
+        erasure_pending: machine.store.must_scrub()
+            || (machine.host.search_folder.is_some() && view.unindexed_erasure()?.is_some()),
         device: machine.named(machine.store.device())?,
         pid: machine.host.pid,
         version: env!("CARGO_PKG_VERSION"),
@@ -311,8 +312,10 @@ fn verify_store(machine: &mut Machine, _: VerifyStore) -> Result<Later<Verified>
         for report in verification.run(scratch)? {
             let name = if report.space.is_project() {
                 projects::name(view.of(report.space))?
-            } else {
+            } else if report.space == SpaceId::CIRCLE {
                 "the circle".into()
+            } else {
+                "what spans projects".into()
             };
             if let Some(fault) = report.fault {
                 let hint = "Keep a copy of the data folder. A paired device that passes `verify` can fill a new one.";

@@ -4,8 +4,8 @@
 //! on two devices are both kept, as a conflict.
 
 use malote_store::{
-    Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Timestamp,
-    View,
+    Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Table,
+    Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,9 @@ use crate::{
 
 /// By slot: its versions, in total order.
 const DRAFTS: Index<Vec<(Origin, Saved)>> = Index::new("drafts", "draft.count");
+
+/// By id.
+const SLOTS: Table<Slot> = Table::new("draft.slots");
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -118,6 +121,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             DRAFTS.put(state, (), slot.key(), &versions)?
         }
 
+        state.put(SLOTS, slot.id(applied.entry.space), &slot);
         let last = versions.last().map(|(origin, _)| origin.order);
         let rivals =
             versions.iter().filter(|_| versions.len() > 1).filter_map(|(origin, saved)| {
@@ -191,6 +195,15 @@ pub(crate) fn of_all_agents(
     );
     let drafts = rows.into_iter().take(most).map(|versions| show(context, versions));
     Ok((DRAFTS.count(context.view, ())?, drafts.collect::<Result<_>>()?))
+}
+
+pub(crate) fn get(context: &Context<'_>, id: RecordId) -> Result<Option<WorkDraft>> {
+    let versions = context
+        .view
+        .get(SLOTS, id)?
+        .map(|slot| DRAFTS.get(context.view, (), slot.key()))
+        .transpose()?;
+    versions.flatten().map(|versions| show(context, versions)).transpose()
 }
 
 pub(crate) fn own(context: &Context<'_>, task: Option<RecordId>) -> Result<Option<WorkDraft>> {

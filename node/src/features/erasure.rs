@@ -83,7 +83,12 @@ struct ErasedRecord {
 type Plan = BTreeMap<SpaceId, (Erasure, BTreeSet<RecordId>)>;
 
 fn projects_of(view: View<'_>) -> Result<Vec<SpaceId>> {
-    Ok(view.spaces()?.into_iter().map(|space| space.id).filter(|id| id.is_project()).collect())
+    Ok(view
+        .spaces()?
+        .into_iter()
+        .map(|space| space.id)
+        .filter(|&id| id != SpaceId::CIRCLE)
+        .collect())
 }
 
 fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased> {
@@ -129,8 +134,7 @@ fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased>
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct EraseRecord {
-    /// Of a task, checkpoint, draft, message, handoff, attachment, run, line of work, snapshot or
-    /// project, in any project.
+    /// Of any record, in any project.
     id: Id,
     /// Only say what would be erased.
     #[serde(default)]

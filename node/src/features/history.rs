@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    attachments, checkpoints, conflicts, drafts, erasure, evidence, mail, projects, tasks, work,
+    attachments, checkpoints, conflicts, drafts, erasure, evidence, governance, library, mail,
+    projects, records, tasks, work,
 };
 use crate::{
     Operation,
@@ -52,6 +53,9 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
         checkpoints::describe,
         attachments::describe,
         evidence::describe,
+        records::describe,
+        library::describe,
+        governance::describe,
         work::describe,
         erasure::describe,
     ] {

@@ -1,7 +1,9 @@
 //! Each feature owns its facts, tables, fold, operations and part of the brief.
 
 mod advice;
-mod attachments;
+pub(crate) mod attachments;
+pub(crate) mod backlog;
+pub(crate) mod board;
 pub(crate) mod checkpoints;
 mod circle;
 pub(crate) mod conflicts;
@@ -9,10 +11,18 @@ pub(crate) mod devices;
 pub(crate) mod drafts;
 mod erasure;
 pub(crate) mod evidence;
+pub(crate) mod fields;
+pub(crate) mod governance;
+mod graph;
 pub(crate) mod history;
+mod inspection;
+pub(crate) mod library;
 pub(crate) mod mail;
 mod pairing;
 pub(crate) mod projects;
+pub(crate) mod records;
+mod reports;
+pub(crate) mod revisions;
 pub(crate) mod served;
 pub(crate) mod tasks;
 pub(crate) mod tools;
@@ -25,7 +35,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 2;
+const PROJECTION_VERSION: u32 = 3;
 
 /// The folds of all features.
 pub(crate) struct Features;
@@ -50,6 +60,11 @@ impl Projector for Features {
             attachments::fold,
             evidence::fold,
             work::fold,
+            records::fold,
+            revisions::fold,
+            governance::fold,
+            library::fold,
+            board::fold,
         ];
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
@@ -66,6 +81,14 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("Lines of work", work::operations()),
         ("Drafts", drafts::operations()),
         ("Messages and handoffs", mail::operations()),
+        ("The charter and approvals", governance::charter_operations()),
+        ("Blockers and decisions", governance::operations()),
+        ("The library", library::operations()),
+        ("The backlog", backlog::operations()),
+        ("The board", board::operations()),
+        ("Search", crate::search::operations()),
+        ("The graph", graph::operations()),
+        ("Reports", reports::operations().into_iter().chain(inspection::operations()).collect()),
         ("Attachments", attachments::operations()),
         ("Conflicts", conflicts::operations()),
         ("History", history::operations()),

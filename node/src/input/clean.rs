@@ -48,6 +48,13 @@ fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Res
     if schema["x-opaque"] == true {
         return Ok(value);
     }
+    let value = match value {
+        Value::Array(lines) if schema["x-lines"] == true && lines.iter().all(Value::is_string) => {
+            lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n").into()
+        }
+        value if schema["x-recipient"] == true => untyped_recipient(value, field)?,
+        value => value,
+    };
     let expected = schema["type"].as_str().unwrap_or_default();
     let value = match value {
         Value::String(text) if expected != "string" => {
@@ -77,6 +84,24 @@ fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Res
         (_, value) => Err(OpError::invalid(
             field,
             format!("must be {}, not {}", type_name(expected), kind_of(&value)),
+        )),
+    }
+}
+
+/// `{kind: "broadcast"}` is `*`, and `{kind: "agent", agentId}` is that name.
+fn untyped_recipient(value: Value, field: &str) -> Result<Value> {
+    let typed = value
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok())
+        .filter(Value::is_object)
+        .unwrap_or(value);
+    match (typed["kind"].as_str(), &typed["agentId"]) {
+        _ if !typed.is_object() => Ok(typed),
+        (Some("broadcast"), _) => Ok("*".into()),
+        (Some("agent"), name @ Value::String(text)) if text.trim() != "*" => Ok(name.clone()),
+        _ => Err(OpError::invalid(
+            field,
+            r#"must be a name, {"kind": "broadcast"} or {"kind": "agent", "agentId": NAME}"#,
         )),
     }
 }

@@ -35,6 +35,9 @@ pub(crate) fn advertised(mut schema: Value) -> Value {
     visit(&mut schema, &|node| {
         let goes_without_saying =
             |key: &str, value: &Value| matches!(key, "minimum" | "minLength") && *value == 0;
+        if let Some(Value::Object(properties)) = node.get_mut("properties") {
+            properties.retain(|_, property| property["x-hidden"] != true);
+        }
         node.retain(|key, value| !(key.starts_with("x-") || goes_without_saying(key, value)));
     });
     schema

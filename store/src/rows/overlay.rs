@@ -33,6 +33,8 @@ pub(crate) struct Rows {
     pub(super) stored: Vec<Stored>,
     pub(super) changes: [Changes; 4],
     pub(super) changed_bytes: [usize; 4],
+    /// Counts the changes to records, for `changes`.
+    pub marks: u64,
 }
 
 impl Rows {

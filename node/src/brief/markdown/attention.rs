@@ -8,7 +8,7 @@ use crate::{
     language::say,
 };
 
-const ATTENTION: Words = ["Needs attention", "Atenção"];
+pub(super) const ATTENTION: Words = ["Needs attention", "Atenção"];
 const HANDOFFS: Words = ["handoffs", "passagens"];
 const MESSAGES: Words = ["messages", "mensagens"];
 
@@ -181,6 +181,7 @@ impl Writer<'_> {
         );
         self.handoffs();
         self.conflicts();
+        self.blockers();
         self.checkpoint_blockers();
 
         let advice =
@@ -196,6 +197,7 @@ impl Writer<'_> {
         );
         let (total, blocked) = self.besides_shown(&state.blocked);
         self.add(ATTENTION, ["blocked tasks", "tarefas bloqueadas"], "list_tasks", total, blocked);
+        self.waiting_for_others();
         let overlaps: Vec<_> = state
             .overlaps
             .iter()

@@ -1,6 +1,7 @@
 //! What the brief says, and in which order.
 
 mod attention;
+mod governance;
 mod lines;
 mod records;
 mod tasks;
@@ -48,18 +49,23 @@ impl<'a> Writer<'a> {
 pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
     let mut writer = Writer::new(context, state);
     writer.objective();
+    writer.charter();
     writer.task();
+    writer.required_inputs();
     writer.featured_lines();
     writer.next_step();
     writer.attention(context.protocol.is_paused());
     writer.changes();
     writer.evidence();
+    writer.accepted_decisions();
     writer.decisions();
+    writer.lessons();
     writer.earlier_checkpoints();
     writer.drafts();
     writer.inbox();
     writer.other_lines();
     writer.other_tasks();
+    writer.board_and_backlog();
     writer.finish(["Brief", "Resumo"], "get_resume_brief")
 }
 
@@ -71,9 +77,12 @@ pub(super) fn handoff(
 ) -> Outline {
     let mut writer = Writer::new(context, state);
     writer.objective();
+    writer.charter();
     writer.next_step();
     writer.all_tasks(&mail.tasks);
+    writer.blockers();
     writer.checkpoint_blockers();
+    writer.accepted_decisions();
     writer.decisions();
     writer.evidence();
     writer.featured_lines();

@@ -11,6 +11,7 @@ use crate::{
     language::say,
 };
 
+pub(super) const DECISIONS: super::Words = ["Decisions", "Decisões"];
 const MOST_FILES_NAMED: usize = 4;
 
 impl Writer<'_> {
@@ -116,7 +117,7 @@ impl Writer<'_> {
             .quoting(text, whole(checkpoint))
         });
         self.add(
-            ["Decisions", "Decisões"],
+            DECISIONS,
             ["decisions", "decisões"],
             self.checkpoints_call(),
             0,

@@ -5,6 +5,7 @@ use crate::{
     brief::{gather::Part, quoting::ago_in},
     features::{
         checkpoints::Checkpoint,
+        library::inputs::Input,
         mail::Delivery,
         tasks::{LeaseStatus, Status, Task},
     },
@@ -85,9 +86,15 @@ impl Writer<'_> {
             _ if task.ready => {
                 language.pick(". Take it with claim_task", ". Reserve-a com claim_task")
             }
+            Status::Todo if !task.required_inputs.iter().all(Input::is_available) => language
+                .pick(". It waits for its required inputs", ". Ela espera os insumos exigidos"),
             Status::Todo => {
                 language.pick(". It waits for other tasks", ". Ela espera outras tarefas")
             }
+            Status::InReview => language.pick(
+                ". A reviewer ends that with approve_task or reopen_task",
+                ". Quem revisa encerra isso com approve_task ou reopen_task",
+            ),
             _ if task.lease.is_some() && state.held.items.iter().all(|mine| mine.id != task.id) => {
                 let is_abandoned = state.featured.iter().any(|featured| {
                     featured.line.task_id == Some(task.id) && featured.line.status.is_unfinished()
@@ -104,7 +111,7 @@ impl Writer<'_> {
             }
             _ => "",
         };
-        if task.status == Status::Done && state.focus.is_none() {
+        if task.status.is_over() && state.focus.is_none() {
             return self.add(
                 ["Last task", "Última tarefa"],
                 ["last task", "última tarefa"],
@@ -116,8 +123,18 @@ impl Writer<'_> {
         let head = Item::new(self.task_line(task) + advice)
             .quoting(contract.description.as_deref().unwrap_or_default(), &call)
             .major();
-        let reason = task.blocked_reason.iter().map(|reason| {
-            self.item("Blocked because:", "Bloqueada porque:").quoting(reason, &call)
+        let reason = task.status_reason.iter().map(|reason| {
+            let by = name(task.closed_by.as_deref().unwrap_or_default());
+            Item::new(match task.status {
+                Status::InReview => {
+                    say!(language, "Sent to review by {by}:", "Enviada para revisão por {by}:")
+                }
+                Status::Cancelled => {
+                    say!(language, "Cancelled by {by}, because:", "Cancelada por {by}, porque:")
+                }
+                _ => language.pick("Blocked because:", "Bloqueada porque:").to_owned(),
+            })
+            .quoting(reason, &call)
         });
         let intent = task.work_intent.iter().map(|intent| {
             Item::new(say!(language, "Intent: {}", "Intenção: {}", inline(&intent.objective)))
@@ -253,7 +270,7 @@ impl Writer<'_> {
 
     fn task_item(&self, task: &Task) -> Item {
         let item = Item::new(self.task_line(task));
-        match (&task.blocked_reason, self.state.next_steps.get(&task.id)) {
+        match (&task.status_reason, self.state.next_steps.get(&task.id)) {
             (Some(reason), _) => item.quoting(reason, format!("get_task {}", short(task.id))),
             (None, Some(last)) => item.quoting(
                 &say!(self.language, "Next: {}", "A seguir: {}", last.next_step),

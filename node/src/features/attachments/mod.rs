@@ -134,6 +134,15 @@ fn show(context: &Context<'_>, (origin, attached): (Origin, Attached)) -> Result
     })
 }
 
+/// Its name, and when it was attached.
+pub(crate) fn name(context: &Context<'_>, id: RecordId) -> Result<Option<(String, Timestamp)>> {
+    context
+        .view
+        .get(ATTACHMENTS, id)?
+        .map(|(origin, attached)| Ok((label(context, &attached)?.name, origin.time)))
+        .transpose()
+}
+
 fn show_id(context: &Context<'_>, id: RecordId) -> Result<Attachment> {
     show(context, context.view.require(ATTACHMENTS, id)?)
 }

@@ -170,7 +170,7 @@ pub(crate) struct Checkpoint {
     kind: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extras: Option<Extras>,
-    revision: u64,
+    pub revision: u64,
     pub created_at: Timestamp,
     /// Whether it was made under a lease that a concurrent claim overrode.
     pub contested: bool,
@@ -319,4 +319,26 @@ pub(crate) fn recent_subjects(view: View<'_>, most: usize) -> Result<Vec<Option<
         }
     }
     Ok(subjects)
+}
+
+/// Who saved the newest `most` checkpoints of a task or of the project, and when.
+pub(crate) fn origins(view: View<'_>, task: Option<RecordId>, most: usize) -> Result<Vec<Origin>> {
+    LISTS
+        .scan(view, task)
+        .backwards()
+        .take(most)?
+        .into_iter()
+        .map(|id| Ok(view.require(CHECKPOINTS, id)?.origin))
+        .collect()
+}
+
+/// The checkpoint that made a revision, counting in total order; none for revision 0.
+pub(crate) fn at_revision(view: View<'_>, number: u64) -> Result<Option<CheckpointRow>> {
+    let later = revision(view)?.saturating_sub(number) as usize;
+    let id = if number == 0 {
+        None
+    } else {
+        LISTS.scan(view, None).backwards().values()?.nth(later).transpose()?
+    };
+    Ok(id.map(|id| view.require(CHECKPOINTS, id)).transpose()?)
 }

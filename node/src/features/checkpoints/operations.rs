@@ -255,8 +255,13 @@ fn finalize_work(
             "is required for any taskTransition but keep_claimed",
         ));
     }
-    if transition.kind == TransitionKind::DeclareBlocked && transition.reason.is_none() {
-        return Err(OpError::invalid("taskTransition.reason", "is required for declare_blocked"));
+    if matches!(transition.kind, TransitionKind::DeclareBlocked | TransitionKind::RequestReview)
+        && transition.reason.is_none()
+    {
+        return Err(OpError::invalid(
+            "taskTransition.reason",
+            "is required for declare_blocked and request_review",
+        ));
     }
     for (field, given) in [
         ("draftId", draft_id.is_some()),

@@ -31,6 +31,7 @@ pub(crate) enum Kind {
     Draft,
     Resolution,
     QuarantinedChange,
+    Revision,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,7 +99,7 @@ pub(crate) fn set(
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
-    for field in &applied.fields {
+    for field in applied.fields.iter().filter(|field| field.name != super::board::POSITION) {
         let record = state.view().record(field.record)?;
         let values = record.values(&field.name);
         let rivals = (1..).zip(values).filter(|_| values.len() > 1);

@@ -8,7 +8,12 @@ use crate::{
     OpError, Operation,
     context::{Context, ERASED, Writing},
     error::Result,
-    features::{drafts, tasks},
+    features::{
+        drafts,
+        governance::{self, charter},
+        records::{self, Touch},
+        revisions, tasks,
+    },
     input::{Id, short},
     page::{Page, Paging},
 };
@@ -114,6 +119,13 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
             "{} is in a dependency cycle; resolving drops the newest dependency that is not kept",
             task()?
         ),
+        (Kind::Revision, _) if row.entity == charter::id(context.view.space()) => {
+            "the charter was revised on two devices, in ways that do not merge".to_owned()
+        }
+        (Kind::Revision, _) => format!(
+            "library item {} was revised on two devices, in ways that do not merge",
+            short(row.entity)
+        ),
         (Kind::Draft, _) => format!("draft {} was saved on two devices", short(row.entity)),
         (Kind::Resolution, _) => {
             format!("message {} was resolved on two devices", short(row.entity))
@@ -162,9 +174,9 @@ fn list_conflicts(context: &Context<'_>, input: ListConflicts) -> Result<Page<Co
     input.paging.page_of(context, rows.collect(), |row| show(context, row))
 }
 
-/// Resolve a conflict, on every device. A field or a draft takes the version that you pick. A
-/// dependency cycle loses its newest dependency but that one. Any other kind is accepted as it
-/// stands.
+/// Resolve a conflict, on every device. A field, a draft, a document, a decision or a blocker takes
+/// the version that you pick. A dependency cycle loses its newest dependency but that one. Any other
+/// kind is accepted as it stands.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ResolveConflict {
@@ -207,6 +219,23 @@ fn resolve_conflict(
         (_, Some((kind, name)), Shown::Field(value), _) => {
             writing.keep(Field::new(kind, row.entity, name), value)
         }
+        (Kind::Revision, ..) => {
+            if row.entity == charter::id(view.space())
+                && context.caller.role < malote_store::Role::Owner
+            {
+                return Err(OpError::new(
+                    "forbidden",
+                    "only the person can choose between two charters",
+                    "Ask them to run `malote conflicts`.",
+                ));
+            }
+            revisions::keep(view, writing, row.entity, kept.entry)?;
+            if records::Kind::Content.row(view, row.entity)?.is_some() {
+                records::Kind::Content.touch(writing, row.entity, Touch::Edited);
+            }
+        }
+        (Kind::Status, Some((kind, _)), ..)
+            if governance::keep(view, writing, kind, row.entity, kept.entry)? => {}
         (Kind::Draft, ..) => drafts::keep(view, writing, row.entity, kept.entry)?,
         (_, _, _, Shown::Dependency { task, on }) => {
             tasks::break_cycle(view, writing, *task)?;

@@ -386,3 +386,26 @@ pub(crate) fn latest(
     }
     Ok(latest)
 }
+
+/// What `malote run` saw, and when.
+pub(crate) fn run(context: &Context<'_>, id: RecordId) -> Result<Option<(Check, Timestamp)>> {
+    let Some(Row { source: Source::Run(seen), origin, .. }) = context.view.get(EVIDENCE, id)?
+    else {
+        return Ok(None);
+    };
+    Ok(context.view.read(seen)?.map(|seen| (seen.check, origin.time)))
+}
+
+/// A task's evidence whose named files have changed. A run is left out, as any later work makes it stale.
+pub(crate) fn stale_on(context: &Context<'_>, task: RecordId) -> Result<Vec<Evidence>> {
+    let mut stale = Vec::new();
+    for id in LISTS.scan(context.view, Some(task)).all()? {
+        if context.view.scan(BINDINGS, id).first()?.is_some() {
+            stale.extend(
+                Some(show_id(context, id)?)
+                    .filter(|evidence| evidence.freshness == Freshness::Stale),
+            );
+        }
+    }
+    Ok(stale)
+}

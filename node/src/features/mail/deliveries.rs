@@ -88,9 +88,10 @@ pub(crate) struct Delivery {
     pub from: String,
     pub device: String,
     pub to: String,
+    recipient: super::TypedRecipient,
     pub message: String,
     pub created_at: Timestamp,
-    acknowledged_at: Option<Timestamp>,
+    pub acknowledged_at: Option<Timestamp>,
     pub checkpoint: Option<Checkpoint>,
     pub task: Option<Task>,
     /// Whether its device was being revoked when it was written.
@@ -158,6 +159,7 @@ fn show(context: &Context<'_>, id: RecordId, reader: Option<&str>) -> Result<Del
         task: task.map(|task| tasks::show(context, &task)).transpose()?,
         late: context.view.is_late(envelope.origin.order)?,
         from: envelope.origin.agent,
+        recipient: super::TypedRecipient::of(&envelope.to),
         to: envelope.to,
     })
 }
@@ -170,6 +172,14 @@ pub(crate) fn newest_deliveries(context: &Context<'_>, most: usize) -> Result<Ne
     HANDOFFS
         .newest(context.view, context.agent, most)?
         .show(|id| show(context, id, Some(context.agent)))
+}
+
+pub(crate) fn delivery(context: &Context<'_>, id: RecordId) -> Result<Option<Delivery>> {
+    context.view.get(DELIVERIES, id)?.map(|_| show(context, id, None)).transpose()
+}
+
+pub(crate) fn delivered_by(entry: &Entry) -> impl Iterator<Item = RecordId> {
+    entry.facts::<Delivered>().map(|delivered| delivered.id)
 }
 
 /// How many the project has, and the newest `most`.
@@ -245,12 +255,10 @@ fn get_handoff_deliveries(
     context: &Context<'_>,
     input: GetHandoffDeliveries,
 ) -> Result<Vec<Delivery>> {
-    let mut all = HANDOFFS.all(context.view, context.agent)?;
-    all.retain(|&(_, read)| !(read && input.unread_only));
-    all.sort_by_key(|&(_, read)| read);
-    input
-        .window
-        .list(context, all.into_iter().map(Ok), |(id, _)| show(context, id, Some(context.agent)))
+    let (view, agent) = (context.view, context.agent);
+    let read = (!input.unread_only).then(|| HANDOFFS.closed_by(view, agent)).transpose()?;
+    let all = HANDOFFS.oldest_first(view, agent, true)?.chain(read.into_iter().flatten());
+    input.window.list(context, all, |id| show(context, id, Some(context.agent)))
 }
 
 /// Mark a handoff as taken up by you, so that it leaves your brief.

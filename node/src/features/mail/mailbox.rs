@@ -102,16 +102,45 @@ impl Mailbox {
         Ok(self.closed.get(view, mailbox_of(agent), item.rank())?.map(|(_, origin)| origin))
     }
 
-    /// An agent's items, oldest first.
-    pub fn all(&self, view: View<'_>, agent: &str) -> Result<Vec<(RecordId, bool)>> {
+    /// An agent's items, or only those that it has not closed. Nothing is read before it is asked for.
+    pub fn oldest_first<'a>(
+        &'a self,
+        view: View<'a>,
+        agent: &'a str,
+        open_only: bool,
+    ) -> Result<impl Iterator<Item = Result<RecordId>> + 'a> {
         let agent = mailbox_of(agent);
-        let mut rows = ranked(&self.sent, view, EVERYONE, usize::MAX)?;
-        rows.extend(ranked(&self.sent, view, agent, usize::MAX)?);
-        rows.sort();
-        rows.dedup();
-        rows.into_iter()
-            .map(|(rank, id)| Ok((id, self.closed.get(view, agent, rank.as_slice())?.is_some())))
-            .collect()
+        let ranked = |index: &Index<RecordId>, group: &'a str| {
+            index
+                .scan(view, group)
+                .rows()
+                .map(|rows| rows.map(move |row| row.map(|row| without_group(row, group))))
+        };
+        let mut named = ranked(if open_only { &self.open } else { &self.sent }, agent)?.peekable();
+        let is_wanted = move |row: &Result<(Vec<u8>, RecordId)>| {
+            !open_only
+                || !row.as_ref().is_ok_and(|(rank, _)| {
+                    matches!(self.closed.get(view, agent, rank.as_slice()), Ok(Some(_)))
+                })
+        };
+        let mut broadcast = ranked(&self.sent, EVERYONE)?.filter(is_wanted).peekable();
+        Ok(std::iter::from_fn(move || {
+            let next = match (named.peek(), broadcast.peek()) {
+                (Some(Ok(own)), Some(Ok(common))) if common < own => broadcast.next(),
+                (None, _) => broadcast.next(),
+                _ => named.next(),
+            };
+            next.map(|row| row.map(|(_, id)| id))
+        }))
+    }
+
+    /// Oldest first.
+    pub fn closed_by<'a>(
+        &self,
+        view: View<'a>,
+        agent: &str,
+    ) -> Result<impl Iterator<Item = Result<RecordId>> + use<'a>> {
+        Ok(self.closed.scan(view, mailbox_of(agent)).values()?.map(|row| row.map(|(id, _)| id)))
     }
 
     /// Up to `most` items, the open ones before any closed. It costs the same in any history.

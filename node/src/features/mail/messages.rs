@@ -94,6 +94,7 @@ pub(crate) struct Message {
     pub from: String,
     pub device: String,
     pub to: String,
+    recipient: super::TypedRecipient,
     pub kind: MessageKind,
     pub body: String,
     pub created_at: Timestamp,
@@ -157,6 +158,7 @@ fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) 
         project_id: context.view.space(),
         device: context.device_name(envelope.origin.device)?,
         from: envelope.origin.agent,
+        recipient: super::TypedRecipient::of(&envelope.to),
         to: envelope.to,
         kind,
         body: context.text(body)?,
@@ -167,6 +169,10 @@ fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) 
 
 pub(super) fn show_id(context: &Context<'_>, id: RecordId) -> Result<Message> {
     show(context, context.view.require(MESSAGES, id)?)
+}
+
+pub(crate) fn message(context: &Context<'_>, id: RecordId) -> Result<Option<Message>> {
+    context.view.get(MESSAGES, id)?.map(|row| show(context, row)).transpose()
 }
 
 fn inbox_item(context: &Context<'_>, id: RecordId) -> Result<InboxItem> {
@@ -229,11 +235,8 @@ struct GetInbox {
 }
 
 fn get_inbox(context: &Context<'_>, input: GetInbox) -> Result<Vec<InboxItem>> {
-    let wanted = INBOX
-        .all(context.view, context.agent)?
-        .into_iter()
-        .filter(|&(_, read)| !(read && input.unread_only));
-    input.window.list(context, wanted.map(Ok), |(id, _)| inbox_item(context, id))
+    let wanted = INBOX.oldest_first(context.view, context.agent, input.unread_only)?;
+    input.window.list(context, wanted, |id| inbox_item(context, id))
 }
 
 /// Mark a message as read by you.

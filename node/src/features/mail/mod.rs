@@ -10,14 +10,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use deliveries::{
-    Address, Delivery, deliver, delivery_for_sender, latest_deliveries, newest_deliveries,
-    unread_deliveries,
+    Address, Delivery, deliver, delivered_by, delivery, delivery_for_sender, latest_deliveries,
+    newest_deliveries, unread_deliveries,
 };
 pub(crate) use mailbox::Newest;
 pub(crate) use messages::{
-    InboxItem, Message, MessageKind, newest_first, newest_messages, unread_messages,
+    InboxItem, Message, MessageKind, message, newest_first, newest_messages, unread_messages,
 };
-pub(crate) use resolutions::unresolved;
+pub(crate) use resolutions::{is_resolved, unresolved};
 
 use crate::{Operation, context::Context, error::Result, input::MAX_NAME};
 
@@ -37,7 +37,24 @@ fn mailbox_of(agent: &str) -> &str {
 /// An agent's name, or * for everyone.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-struct Recipient(#[schemars(length(max = MAX_NAME))] String);
+struct Recipient(#[schemars(length(max = MAX_NAME), extend("x-recipient" = true))] String);
+
+/// The same, typed. `to` takes either form.
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct TypedRecipient {
+    /// `broadcast` or `agent`.
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent_id: Option<String>,
+}
+
+impl TypedRecipient {
+    fn of(to: &str) -> Self {
+        let agent_id = (to != EVERYONE).then(|| to.to_owned());
+        Self { kind: if agent_id.is_some() { "agent" } else { "broadcast" }, agent_id }
+    }
+}
 
 pub(super) fn operations() -> Vec<Operation> {
     [messages::operations(), resolutions::operations(), deliveries::operations()]

@@ -216,3 +216,8 @@ fn resolve_message_attention(
 fn resolved(context: &Context<'_>, message: RecordId) -> Result<Resolution> {
     of_caller(context, message)?.ok_or_else(|| OpError::internal("a resolution has no row"))
 }
+
+/// Whether anyone has resolved it.
+pub(crate) fn is_resolved(context: &Context<'_>, message: RecordId) -> Result<bool> {
+    Ok(context.view.scan(RESOLUTIONS, message).first()?.is_some())
+}

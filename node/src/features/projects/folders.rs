@@ -51,11 +51,15 @@ pub(crate) fn folder_here(context: &Context<'_>) -> Result<Option<PathBuf>> {
     Ok(checkout(context)?.map(|checkout| checkout.root).or(workspace))
 }
 
+/// The caller's checkout, or else the project's folder here if the person linked that.
+pub(crate) fn checkout_here(context: &Context<'_>) -> Result<Option<Checkout>> {
+    match (checkout(context)?, context.view.get(WORKSPACE, ())?) {
+        (None, Some(workspace)) => checkout_of(context, &Workplace::of(Path::new(&workspace))),
+        (callers, _) => Ok(callers),
+    }
+}
+
 /// The same, if git may be run there.
 pub(crate) fn repository_here(context: &Context<'_>) -> Result<Option<PathBuf>> {
-    let found = match (checkout(context)?, context.view.get(WORKSPACE, ())?) {
-        (None, Some(workspace)) => checkout_of(context, &Workplace::of(Path::new(&workspace)))?,
-        (callers, _) => callers,
-    };
-    Ok(found.filter(|checkout| checkout.is_git).map(|checkout| checkout.root))
+    Ok(checkout_here(context)?.filter(|checkout| checkout.is_git).map(|checkout| checkout.root))
 }

@@ -3,7 +3,7 @@
 mod folders;
 mod linking;
 mod operations;
-mod search;
+
 pub(crate) mod trash;
 
 use malote_store::{
@@ -13,7 +13,9 @@ use malote_store::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use folders::{checkout, folder_here, no_repository, repository, repository_here};
+pub(crate) use folders::{
+    checkout, checkout_here, folder_here, no_repository, repository, repository_here,
+};
 pub(crate) use linking::{linked, linked_folders, note_relinking};
 pub(super) use operations::operations;
 
@@ -117,13 +119,17 @@ fn slug(name: &str) -> String {
 
 pub(crate) fn show(context: &Context<'_>) -> Result<Project> {
     let view = context.view;
-    let name = name(view)?;
+    let (name, record) = (name(view)?, view.record(RecordId(view.space().0))?);
+    let chartered = super::governance::charter::objective_after(
+        view,
+        record.values("objective").last().map(|value| value.0),
+    )?;
     Ok(Project {
         id: view.space(),
         slug: slug(&name),
         name,
-        objective: context
-            .optional_text(view.record(RecordId(view.space().0))?.get("objective"))?
+        objective: chartered
+            .or(context.optional_text(record.get("objective"))?)
             .unwrap_or_default(),
         workspace_path: view.get(WORKSPACE, ())?.unwrap_or_default(),
         created_at: view.scan(CREATIONS, ()).first()?.map(|(time, _)| time).unwrap_or_default(),

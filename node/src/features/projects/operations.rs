@@ -2,13 +2,14 @@ use malote_store::{Prose, RecordId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Created, Edited, Project, WORKSPACE, field, linking, search, trash};
+use super::{Created, Edited, Project, WORKSPACE, field, linking, trash};
 use crate::{
     Operation,
     context::{Context, Writing},
     error::Result,
     features::{
         checkpoints::{self, Checkpoint},
+        governance,
         mail::{self, Message},
         tasks::{self, Task},
     },
@@ -22,7 +23,6 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::write("create_project", create_project, project).without_project(),
         Operation::read("get_project", get_project),
         Operation::write("update_project", update_project, project),
-        Operation::read("search_projects", search::search_projects).without_project(),
         Operation::write("delete_project", trash::delete_project, trash::deleted)
             .for_owner()
             .destructive(),
@@ -77,6 +77,7 @@ fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProject) 
         (writing.text(record, &input.name), writing.text(record, &input.objective));
     writing.fact(&Created { name, source: Default::default() });
     writing.set(field(project, "objective"), &objective);
+    governance::charter::found(writing, project, &input.objective);
     if let Some(path) = input.workspace_path {
         writing.put_local(project, WORKSPACE, (), &path);
     }
@@ -99,7 +100,13 @@ impl Edits {
         for (name, given) in [("name", self.name), ("objective", self.objective)] {
             let settled =
                 record.get::<Prose<String>>(name).filter(|_| record.values(name).len() == 1);
-            if given.is_some() && given != context.optional_text(settled)? {
+            let is_outdated = name == "objective"
+                && governance::charter::objective_after(
+                    context.view,
+                    record.values(name).last().map(|value| value.0),
+                )?
+                .is_some();
+            if given.is_some() && (is_outdated || given != context.optional_text(settled)?) {
                 let text = writing.text(RecordId(project.0), &given);
                 writing.set(field(project, name), &text);
                 edited = true;

@@ -16,6 +16,7 @@ use crate::{
     OpError,
     context::{Context, Writing},
     error::{Result, check_version},
+    features::library::inputs,
     input::{Id, nullable, short},
     operation,
 };
@@ -136,6 +137,9 @@ pub(super) fn claim_task(
         ));
     }
 
+    if own.is_none() {
+        inputs::check(context, task.id)?;
+    }
     let seconds = input.lease_seconds.unwrap_or(DEFAULT_SECONDS);
     let intent = input
         .intent
@@ -213,7 +217,7 @@ pub(super) fn release_task(
     Ok(task.id)
 }
 
-/// Reopen a task that is blocked or done.
+/// Reopen a task that is blocked, in review, done or cancelled. Who did and why is kept.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ReopenTask {
@@ -232,7 +236,7 @@ pub(super) fn reopen_task(
     check_version("task", input.expected_version, task.version())?;
     if !task.life.status.is_closed() {
         let message =
-            format!("task {} is {}, not blocked or done", short(task.id), task.life.status.name());
+            format!("task {} is {}, and so is open", short(task.id), task.life.status.name());
         return Err(OpError::new("task_open", message, "It can be worked on as it is."));
     }
     let (note, claim) = (
@@ -247,7 +251,7 @@ pub(super) fn reopen_task(
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Transition {
     pub kind: TransitionKind,
-    /// Required for declare_blocked.
+    /// Required for declare_blocked and request_review.
     pub reason: Option<String>,
     /// Keep the lease of a blocked task.
     #[serde(default)]
@@ -261,6 +265,7 @@ pub(crate) enum TransitionKind {
     Release,
     DeclareBlocked,
     DeclareDone,
+    RequestReview,
 }
 
 impl Transition {
@@ -276,6 +281,12 @@ impl Transition {
         let action = match self.kind {
             TransitionKind::KeepClaimed => return Ok(()),
             TransitionKind::DeclareDone => Action::Finish { claim, checkpoint },
+            TransitionKind::RequestReview => Action::Submit {
+                claim,
+                checkpoint: Some(checkpoint),
+                reason: draft.text(task.id, &self.reason).cast(),
+                reviewer: None,
+            },
             _ if task.life.status == Status::Blocked => return check_open(task),
             TransitionKind::Release => Action::Release { claim },
             TransitionKind::DeclareBlocked => Action::Block {

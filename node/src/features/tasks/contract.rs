@@ -1,19 +1,23 @@
 //! What a task asks for: its fields in the project's document.
 
-use malote_store::{Draft, Field, Prose, Record, RecordId, View};
+use malote_store::{Draft, RecordId, View};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
-use super::{cycles, find};
+use super::{cycles, facts::Created, find};
 use crate::{
     OpError,
-    context::{Context, ERASED},
+    context::Context,
     error::Result,
+    features::{
+        fields::{Editor, TITLE, text, title},
+        library::inputs,
+    },
     input::{Id, MAX_TITLE, nullable, short},
 };
 
 pub(super) const KIND: &str = "task";
-const TITLE: &str = "title";
+
 const DESCRIPTION: &str = "description";
 pub(super) const PRIORITY: &str = "priority";
 const CRITERIA: &str = "acceptanceCriteria";
@@ -82,15 +86,6 @@ pub(crate) struct Contract {
     pub expected_outputs: Vec<ExpectedOutput>,
 }
 
-/// A field that holds the name of a text.
-fn text<T: DeserializeOwned>(view: View<'_>, record: &Record, name: &str) -> Result<Option<T>> {
-    Ok(record.get::<Prose<T>>(name).map(|prose| view.read(prose)).transpose()?.flatten())
-}
-
-pub(super) fn title(view: View<'_>, record: &Record) -> Result<String> {
-    Ok(text(view, record, TITLE)?.unwrap_or_else(|| ERASED.to_owned()))
-}
-
 impl Contract {
     pub(super) fn read(view: View<'_>, task: RecordId) -> Result<Self> {
         let record = view.record(task)?;
@@ -107,7 +102,7 @@ impl Contract {
 }
 
 /// The arguments that set a contract, but for its title.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Terms {
     #[serde(default, deserialize_with = "nullable")]
@@ -118,56 +113,13 @@ pub(super) struct Terms {
     /// Tasks that must be done first.
     dependency_task_ids: Option<Vec<Id>>,
     expected_outputs: Option<Vec<ExpectedOutput>>,
+    /// Library items, by id or title.
+    required_inputs: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub(super) struct Title(#[schemars(length(max = MAX_TITLE))] pub String);
-
-/// Writes only what differs, so that naming a field does not make it a conflict.
-struct Editor<'a> {
-    view: View<'a>,
-    draft: &'a mut Draft,
-    task: RecordId,
-    record: Record,
-    edited: bool,
-}
-
-impl Editor<'_> {
-    fn differs<T: PartialEq + Default>(&self, name: &str, held: Option<T>, given: &T) -> bool {
-        self.record.values(name).len() > 1 || held.unwrap_or_default() != *given
-    }
-
-    fn set(&mut self, name: &str, value: &impl Serialize) {
-        self.draft.set(Field::new(KIND, self.task, name), value);
-        self.edited = true;
-    }
-
-    fn plain<T: Serialize + DeserializeOwned + PartialEq + Default>(
-        &mut self,
-        name: &str,
-        given: Option<T>,
-    ) {
-        if let Some(given) = given.filter(|given| self.differs(name, self.record.get(name), given))
-        {
-            self.set(name, &given);
-        }
-    }
-
-    fn text<T: Serialize + DeserializeOwned + PartialEq + Default>(
-        &mut self,
-        name: &str,
-        given: Option<T>,
-    ) -> Result<()> {
-        if let Some(given) = given
-            && self.differs(name, text(self.view, &self.record, name)?, &given)
-        {
-            let prose = self.draft.text(self.task, &given);
-            self.set(name, &prose);
-        }
-        Ok(())
-    }
-}
 
 impl Terms {
     /// Returns whether anything changes.
@@ -197,15 +149,37 @@ impl Terms {
         )?;
         check_unique(OUTPUTS, self.expected_outputs.iter().flatten().map(|output| &output.id))?;
 
-        let mut editor = Editor { view, draft, task, record: view.record(task)?, edited: false };
+        let required =
+            self.required_inputs.map(|names| inputs::resolved(view, names)).transpose()?;
+        let mut editor = Editor::new(view, draft, KIND, task)?;
         editor.text(TITLE, title.map(|title| title.0))?;
         editor.text(DESCRIPTION, self.description.map(Option::unwrap_or_default))?;
         editor.plain(PRIORITY, self.priority);
         editor.text(CRITERIA, self.acceptance_criteria)?;
         editor.plain(DEPENDENCIES, dependencies);
         editor.text(OUTPUTS, self.expected_outputs)?;
-        Ok(editor.edited)
+        editor.text(inputs::FIELD, required)?;
+        Ok(!editor.edited.is_empty())
     }
+}
+
+/// Makes a task under an id that its cause gives it.
+pub(crate) fn create(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    task: RecordId,
+    title: String,
+    description: String,
+    priority: Priority,
+) -> Result<()> {
+    let terms = Terms {
+        description: Some(Some(description)),
+        priority: Some(priority),
+        ..Terms::default()
+    };
+    terms.draft(context, draft, task, Some(Title(title)))?;
+    draft.fact(&Created { task });
+    Ok(())
 }
 
 fn check_dependencies(view: View<'_>, task: RecordId, given: &[Id]) -> Result<Vec<RecordId>> {

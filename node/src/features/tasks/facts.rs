@@ -64,6 +64,20 @@ pub(super) enum Action {
         claim: RecordId,
         checkpoint: RecordId,
     },
+    Submit {
+        claim: RecordId,
+        checkpoint: Option<RecordId>,
+        reason: Prose<String>,
+        reviewer: Option<String>,
+    },
+    Approve {
+        note: Prose<String>,
+        checkpoint: Option<RecordId>,
+    },
+    Cancel {
+        claim: Option<RecordId>,
+        reason: Prose<String>,
+    },
     Reopen {
         note: Prose<String>,
         claim: Option<RecordId>,
@@ -91,6 +105,9 @@ impl Action {
             Self::Release { .. } => language.pick("released", "liberou"),
             Self::Block { .. } => language.pick("blocked", "bloqueou"),
             Self::Finish { .. } => language.pick("finished", "concluiu"),
+            Self::Submit { .. } => language.pick("sent to review", "enviou para revisão"),
+            Self::Approve { .. } => language.pick("approved", "aprovou"),
+            Self::Cancel { .. } => language.pick("cancelled", "cancelou"),
             Self::Reopen { .. } => language.pick("reopened", "reabriu"),
         }
     }
@@ -108,4 +125,14 @@ pub(crate) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
             .next()
             .map(|_| language.pick("renewed a lease", "renovou uma reserva").to_owned())),
     }
+}
+
+/// What an entry did to tasks, but for their leases.
+pub(crate) fn changes(entry: &Entry) -> impl Iterator<Item = (RecordId, &'static str)> {
+    let stepped = entry.facts().filter_map(|Stepped { task, action }| match action {
+        Action::Claim { .. } | Action::Restate { .. } | Action::Release { .. } => None,
+        Action::Approve { .. } => Some((task, "finished")),
+        action => Some((task, action.verb(Language::English))),
+    });
+    entry.facts().map(|Created { task }| (task, "created")).chain(stepped)
 }

@@ -222,6 +222,11 @@ fn lose(
             "You lost the lease on task {id}: it expired. Claim it again to go on.",
             "Você perdeu a reserva da tarefa {id}: ela expirou. Reserve-a de novo para continuar.",
         ),
+        None if task.life.status == super::Status::Cancelled => say!(
+            language,
+            "You lost the lease on task {id}: it was cancelled. Stop working on it; get_task says by whom and why.",
+            "Você perdeu a reserva da tarefa {id}: ela foi cancelada. Pare de trabalhar nela; get_task diz por quem e por quê.",
+        ),
         None if held.cut_off => say!(
             language,
             "You lost the lease on task {id}: it was released at your usage limit, and is now {}. Claim it again to go on.",

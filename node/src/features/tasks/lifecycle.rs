@@ -3,8 +3,9 @@
 //! Invariant: devices with the same entries pick the same claim, whatever order they came in.
 //! Nothing here reads a clock; whether that claim has expired is for `lease`.
 //!
-//! The last claim stands, and earlier ones never return. Blocking or finishing beats a claim
-//! that it did not see, and finishing beats blocking. What is overridden so is a conflict.
+//! The last claim stands, and earlier ones never return. Closing a task beats a claim that it
+//! did not see. Of two closings, done beats cancelled, that beats in review, and that blocked. What
+//! is overridden so is a conflict.
 
 use malote_store::{Order, Origin, Projection, Prose, RecordId, Result, Table, View};
 use schemars::JsonSchema;
@@ -26,6 +27,8 @@ pub(crate) enum Status {
     InProgress,
     Blocked,
     Done,
+    InReview,
+    Cancelled,
 }
 
 impl Status {
@@ -35,11 +38,28 @@ impl Status {
             Self::InProgress => "in_progress",
             Self::Blocked => "blocked",
             Self::Done => "done",
+            Self::InReview => "in_review",
+            Self::Cancelled => "cancelled",
         }
     }
 
+    /// Whether it must be reopened before it can be claimed.
     pub fn is_closed(self) -> bool {
-        matches!(self, Self::Blocked | Self::Done)
+        self.finality() > 0
+    }
+
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
+
+    fn finality(self) -> u8 {
+        match self {
+            Self::Todo | Self::InProgress => 0,
+            Self::Blocked => 1,
+            Self::InReview => 2,
+            Self::Cancelled => 3,
+            Self::Done => 4,
+        }
     }
 }
 
@@ -60,7 +80,7 @@ pub(crate) struct Lifecycle {
     pub intent: Option<Prose<Intent>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Prose<String>>,
-    /// The checkpoint that blocked or finished the task.
+    /// The checkpoint that came with its closing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<RecordId>,
     /// The step that set the status.
@@ -94,19 +114,16 @@ impl Lifecycle {
             true => Self { claim: self.claim.clone(), intent: self.intent, ..next },
             false => next,
         };
-        let closing = |claim, checkpoint, next: Self| {
-            let twin = self.checkpoint == Some(checkpoint);
+        let closing = |claim: Option<RecordId>, checkpoint: Option<RecordId>, next: Self| {
+            let twin = self.status == next.status && self.checkpoint == checkpoint;
             let undisputed = self.status == Status::Todo
-                || (self.status == Status::InProgress && self.is_under(claim));
+                || (self.status == Status::InProgress
+                    && claim.is_some_and(|claim| self.is_under(claim)));
             let clashes = !(informed || twin || undisputed);
-            let overridden = self.status == Status::Done || self.status == next.status;
+            let overridden = self.status.finality() >= next.status.finality();
             let wanted = next.status;
             (
-                if overridden {
-                    self.clone()
-                } else {
-                    Self { checkpoint: Some(checkpoint), ..next }
-                },
+                if overridden { self.clone() } else { Self { checkpoint, ..next } },
                 clashes.then_some(wanted),
             )
         };
@@ -125,14 +142,32 @@ impl Lifecycle {
                 (fresh(Status::Todo), None)
             }
             Action::Block { claim, checkpoint, reason, retain } => closing(
-                claim,
-                checkpoint,
+                Some(claim),
+                Some(checkpoint),
                 keeping(
                     retain && self.is_under(claim),
                     Self { reason: Some(reason), ..fresh(Status::Blocked) },
                 ),
             ),
-            Action::Finish { claim, checkpoint } => closing(claim, checkpoint, fresh(Status::Done)),
+            Action::Finish { claim, checkpoint } => {
+                closing(Some(claim), Some(checkpoint), fresh(Status::Done))
+            }
+            Action::Submit { claim, checkpoint, reason, .. } => closing(
+                Some(claim),
+                checkpoint,
+                Self { reason: Some(reason), ..fresh(Status::InReview) },
+            ),
+            Action::Cancel { claim, reason } => {
+                closing(claim, None, Self { reason: Some(reason), ..fresh(Status::Cancelled) })
+            }
+            Action::Approve { checkpoint, .. } => {
+                let (after, clash) = closing(None, checkpoint, fresh(Status::Done));
+                // Another reviewer has asked for changes meanwhile.
+                (
+                    after,
+                    clash.or((!informed && self.status == Status::Todo).then_some(Status::Done)),
+                )
+            }
             Action::Reopen { .. } if self.status.is_closed() && !informed => {
                 (self.clone(), Some(Status::Todo))
             }

@@ -10,10 +10,13 @@ mod lease;
 mod lifecycle;
 mod operations;
 mod overlap;
+mod review;
 mod show;
 
 pub(crate) use claims::{Transition, TransitionKind, require_lease};
+pub(crate) use contract::{Priority, create};
 pub(crate) use cycles::break_cycle;
+pub(crate) use facts::changes;
 pub(super) use facts::describe;
 pub(super) use fold::fold;
 pub(crate) use fold::{Shelf, TaskRow, find, find_id, row};
@@ -22,4 +25,7 @@ pub(crate) use lease::LeaseStatus;
 pub(crate) use lifecycle::{Status, rival_claim};
 pub(super) use operations::operations;
 pub(crate) use overlap::{Overlap, overlaps};
-pub(crate) use show::{Task, is_held, label, lapsed, newest_first, newest_on, show};
+pub(crate) use show::{
+    Task, is_held, label, lacking_inputs, lapsed, newest_first, newest_on, reopenings, show,
+    show_id,
+};

@@ -6,8 +6,9 @@ use super::{
     Shelf, Status, Task, claims,
     contract::{Terms, Title},
     facts::{Action, Created, Edited},
-    find, held_tasks, lapsed,
+    find, held_tasks, lacking_inputs, lapsed,
     lifecycle::{STEPS, Step},
+    review,
     show::{show, show_id},
 };
 use crate::{
@@ -29,6 +30,9 @@ pub(crate) fn operations() -> Vec<Operation> {
             .racing(claims::forget_claim)
             .daily(),
         Operation::write("release_task", claims::release_task, show_id).daily(),
+        Operation::write("request_review", review::request_review, show_id),
+        Operation::write("approve_task", review::approve_task, show_id),
+        Operation::write("cancel_task", review::cancel_task, show_id),
         Operation::write("reopen_task", claims::reopen_task, show_id),
         Operation::read("get_task_events", get_task_events),
     ]
@@ -66,16 +70,27 @@ fn list_tasks(
         return paging.page(context, shelf.count(view)?, shelved, |id| show_id(context, id));
     }
     // A task whose lease has run out is ready too, though no entry says so.
+    let lacking = lacking_inputs(context)?;
+    let is_lacking = |id| lacking.iter().any(|task| task.id == id);
     let wants = |wanted| status.is_none_or(|status| status == wanted);
     let expired = lapsed(context, if wants(Status::InProgress) { usize::MAX } else { 0 })?
         .into_iter()
-        .filter(|task| !task.waiting);
+        .filter(|task| !task.waiting && !is_lacking(task.id));
     let mut rows: Vec<_> = expired
         .map(|task| Row { key: (shelf, task.rank(shelf).as_slice()).to_bytes(), value: task.id })
         .collect();
-    let total = rows.len() as u64 + if wants(Status::Todo) { shelf.count(view)? } else { 0 };
+    let total = rows.len() as u64
+        + if wants(Status::Todo) {
+            shelf.count(view)?
+                - lacking.iter().filter(|task| task.life.status == Status::Todo).count() as u64
+        } else {
+            0
+        };
     rows.retain(|row| after.as_ref().is_none_or(|after| row.key > *after));
-    for row in shelved.take(if wants(Status::Todo) { paging.limit() + 1 } else { 0 }) {
+    for row in shelved
+        .filter(|row| !row.as_ref().is_ok_and(|row| is_lacking(row.value)))
+        .take(if wants(Status::Todo) { paging.limit() + 1 } else { 0 })
+    {
         rows.push(row?);
     }
     rows.sort_by(|a, b| a.key.cmp(&b.key));
@@ -112,7 +127,7 @@ fn create_task(
     Ok(task)
 }
 
-/// Edit a task's title, description, priority, criteria, dependencies or outputs. A list
+/// Edit a task's title, description, priority, criteria, dependencies, inputs or outputs. A list
 /// replaces the old one, and a null description clears it. Needs no lease.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -137,7 +152,8 @@ fn update_task_contract(
     Ok(task.id)
 }
 
-/// List when a task was blocked, finished, reopened or taken over, by whom and why.
+/// List when a task was blocked, sent to review, finished, cancelled, reopened or taken over, by
+/// whom and why.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct GetTaskEvents {
@@ -152,7 +168,7 @@ struct TaskEvent {
     id: RecordId,
     project_id: SpaceId,
     task_id: RecordId,
-    /// One of: blocked, finished, reopened, took over.
+    /// One of: blocked, finished, sent to review, approved, cancelled, reopened, took over.
     action: &'static str,
     from_status: Status,
     to_status: Status,
@@ -178,6 +194,9 @@ fn get_task_events(context: &Context<'_>, input: GetTaskEvents) -> Result<Vec<Ta
         let note = match step.action {
             Action::Claim { takeover: Some(note), .. }
             | Action::Block { reason: note, .. }
+            | Action::Submit { reason: note, .. }
+            | Action::Cancel { reason: note, .. }
+            | Action::Approve { note, .. }
             | Action::Reopen { note, .. } => context.text(note)?,
             Action::Finish { checkpoint, .. } => checkpoints::get(context, checkpoint)?
                 .map(|found| found.summary)

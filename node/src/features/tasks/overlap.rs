@@ -4,8 +4,8 @@ use malote_store::RecordId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Shelf, Status, TaskRow, contract, lease::Lease, row};
-use crate::{context::Context, error::Result, input::short, language::say};
+use super::{Shelf, Status, TaskRow, lease::Lease, row};
+use crate::{context::Context, error::Result, features::fields, input::short, language::say};
 
 /// The newest tasks in progress that are compared.
 const MOST_COMPARED: usize = 200;
@@ -112,7 +112,7 @@ pub(crate) fn overlaps(context: &Context<'_>, task: &TaskRow) -> Result<Vec<Over
         for (mine, theirs) in clashes.take(MOST_OVERLAPS - found.len()) {
             found.push(Overlap {
                 other_task_id: other.id,
-                other_task_title: contract::title(view, &view.record(other.id)?)?,
+                other_task_title: fields::title(view, &view.record(other.id)?)?,
                 other_agent: lease.claim.origin.agent.clone(),
                 locator: mine.area.locator.clone(),
                 kind: mine.area.kind,

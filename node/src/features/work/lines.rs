@@ -115,7 +115,7 @@ pub(super) fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
 }
 
 /// None if nothing of it is left to show.
-pub(super) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
+pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
     let (view, snapshot) = (context.view, snapshots::newest(context.view, id, 1)?.pop());
     let (mut trail, mut requests) = (None, Vec::new());
     if let Some(((view, origin, traced), first)) = sessions::lead(view, id)? {

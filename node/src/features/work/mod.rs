@@ -25,7 +25,9 @@ pub use adoption::Adoption;
 pub(crate) use digest::{Digest, Request, digest};
 pub(crate) use facts::is_routine;
 pub(super) use facts::{describe, fold};
-pub(crate) use lines::{Line, LineStatus, find_line, own_line, recent_lines, source_of};
+pub(crate) use lines::{
+    Line, LineStatus, find_line, own_line, recent_lines, show as line, source_of,
+};
 pub(crate) use recorder::{Recorder, chores, want_snapshot};
 pub(crate) use settings::records_all;
 pub(crate) use snapshots::{manifest_of, prune_old_snapshots};

@@ -9,7 +9,9 @@ use crate::{
     context::Context,
     error::Result,
     features::{
-        conflicts, devices, mail, projects,
+        board, conflicts, devices,
+        governance::{self, Kind},
+        mail, projects,
         tasks::{self, Shelf, Status, Task},
     },
     fit,
@@ -49,7 +51,8 @@ struct ProjectNow {
 
 #[derive(Serialize, JsonSchema)]
 struct Need {
-    /// One of: question, review, handoff, blocked_task, conflict.
+    /// One of: question, review, handoff, approval, decision, task_in_review, blocked_task, blocker,
+    /// card, conflict.
     kind: &'static str,
     id: RecordId,
     text: String,
@@ -75,6 +78,47 @@ fn needs(context: &Context<'_>) -> Result<Vec<Need>> {
             delivery.id,
             format!("{}: {}", delivery.from, delivery.message),
         ));
+    }
+    for approval in governance::newest(
+        context,
+        Kind::Approval,
+        governance::Shelf::Live,
+        MOST_OF_A_KIND,
+        governance::approval,
+    )?
+    .1
+    {
+        needs.push(need("approval", approval.id, approval.title));
+    }
+    for decision in governance::newest(
+        context,
+        Kind::Decision,
+        governance::Shelf::Status(governance::Status::Proposed),
+        MOST_OF_A_KIND,
+        governance::decision,
+    )?
+    .1
+    {
+        needs.push(need("decision", decision.id, decision.title));
+    }
+    for blocker in governance::newest(
+        context,
+        Kind::Blocker,
+        governance::Shelf::Status(governance::Status::Open),
+        MOST_OF_A_KIND,
+        governance::blocker,
+    )?
+    .1
+    {
+        needs.push(need("blocker", blocker.id, blocker.title));
+    }
+    let cards = board::most_pressing(context, MOST_OF_A_KIND)?
+        .1
+        .into_iter()
+        .filter(|card| card.needs_owner);
+    needs.extend(cards.map(|card| need("card", card.id, card.title)));
+    for task in tasks::newest_on(context, Shelf::Status(Status::InReview), MOST_OF_A_KIND)? {
+        needs.push(need("task_in_review", task.id, task.contract.title));
     }
     for task in tasks::newest_on(context, Shelf::Status(Status::Blocked), MOST_OF_A_KIND)? {
         needs.push(need(

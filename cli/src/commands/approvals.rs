@@ -1,0 +1,88 @@
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::charter;
+use crate::{
+    arguments::prose,
+    outcome::{Result, aside, shown},
+    render::{self, BOLD, DIM, ago, id, items, line, paint, paragraph, who},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Approvals {
+    /// Also those that were decided or withdrawn
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Args)]
+pub struct Verdict {
+    approval: String,
+    /// Why, for whoever asked
+    #[arg(allow_hyphen_values = true, value_parser = prose)]
+    note: Option<String>,
+}
+
+fn describe(approval: &Value) -> String {
+    let asked = format!(
+        "{}, asked by {} {}",
+        render::status(&approval["status"]),
+        who(&approval["proposedBy"], &approval["device"]),
+        ago(&approval["createdAt"])
+    );
+    let body = if approval["kind"] == "charter_change" { "Objective" } else { "Request" };
+    let parts = [(body, paragraph(&approval["body"]))]
+        .into_iter()
+        .chain(charter::parts(&approval["charter"]));
+    let reasons = [
+        ("Why", paragraph(&approval["rationale"])),
+        ("Answer", paragraph(&approval["decisionNote"])),
+    ];
+    format!(
+        "{} {}\n{asked}\n{}",
+        id(&approval["id"]),
+        paint(BOLD, line(&approval["title"])),
+        render::sections(parts.chain(reasons))
+    )
+}
+
+impl Approvals {
+    pub async fn run(self, session: &Session) -> Result {
+        let found = session
+            .call("list_approvals", json!({ "status": (!self.all).then_some("pending") }))
+            .await?;
+        let mut parts: Vec<_> = items(&found).iter().map(describe).collect();
+        parts.push(match items(&found).first() {
+            Some(first) if first["status"] == "pending" => {
+                paint(DIM, "Answer with `malote approve ID` or `malote reject ID`.")
+            }
+            _ => "Nothing waits for your approval.".to_owned(),
+        });
+        shown(found, parts.join("\n"))
+    }
+}
+
+impl Verdict {
+    pub async fn approve(self, session: &Session) -> Result {
+        let approval = session.call("get_approval", json!({ "approvalId": self.approval })).await?;
+        // If the charter changes while the person reads, the answer was to another question.
+        let charter = session.call("get_charter", json!({})).await?;
+        if session.is_attended() && !session.global.yes && approval["status"] == "pending" {
+            aside(describe(&approval));
+            session.confirm("Approve it?")?;
+        }
+        let arguments = json!({ "approvalId": approval["id"], "decisionNote": self.note, "expectedCharterRevision": charter["revision"] });
+        session.change("Approved", "approve_approval", arguments).await
+    }
+
+    pub async fn reject(self, session: &Session) -> Result {
+        session
+            .change(
+                "Rejected",
+                "reject_approval",
+                json!({ "approvalId": self.approval, "decisionNote": self.note }),
+            )
+            .await
+    }
+}

@@ -1,0 +1,216 @@
+//! What binds the work: the charter, the task's required inputs, blockers, decisions and lessons;
+//! and what waits for the person.
+
+use super::{Item, Writer, attention::ATTENTION, inline, name, records::DECISIONS};
+use crate::{brief::gather::Part, features::governance::Status, language::say};
+
+/// The board and the backlog are only a glimpse.
+const MOST_GLIMPSED: usize = 3;
+
+impl Writer<'_> {
+    pub(super) fn charter(&mut self) {
+        let parts =
+            self.state.governing.charter.iter().flat_map(|charter| charter.text.parts.named());
+        let items = parts.map(|([english, portuguese], text)| {
+            Item::new(format!("{}:", self.language.pick(english, portuguese)))
+                .quoting(text, "get_charter")
+                .major()
+        });
+        self.add(
+            ["Charter", "Charter"],
+            ["parts of the charter", "partes do charter"],
+            "get_charter",
+            0,
+            items.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn required_inputs(&mut self) {
+        let (language, Some(task)) =
+            (self.language, self.state.subject.as_ref().filter(|task| !task.status.is_over()))
+        else {
+            return;
+        };
+        let items = task.required_inputs.iter().map(|input| {
+            match input.entry.as_ref().filter(|_| input.is_available()) {
+                Some(entry) => {
+                    let (id, revision) = (entry.item.id, &entry.revision);
+                    let line = say!(
+                        language,
+                        "{id:.8} {}, revision {} ({}):",
+                        "{id:.8} {}, revisão {} ({}):",
+                        inline(&input.title),
+                        revision.revision,
+                        revision.content.declared_validity.name()
+                    );
+                    Item::new(line)
+                        .quoting(&revision.content.body, format!("get_content {id:.8}"))
+                        .major()
+                }
+                None => Item::new(say!(
+                    language,
+                    "{} is {}, so the task cannot be claimed.",
+                    "{} está {}, e a tarefa não pode ser reservada.",
+                    inline(&input.title),
+                    input.status
+                )),
+            }
+        });
+        self.add(
+            ["Required inputs", "Insumos obrigatórios"],
+            ["required inputs", "insumos"],
+            format!("get_task {:.8}", task.id),
+            0,
+            items.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn blockers(&mut self) {
+        let (language, Part { total, items }) = (self.language, &self.state.governing.blockers);
+        let items = items.iter().map(|blocker| {
+            let task = blocker
+                .task_id
+                .map(|task| say!(language, ", on task {task:.8}", ", na tarefa {task:.8}"))
+                .unwrap_or_default();
+            let assignee = blocker
+                .assignee
+                .as_ref()
+                .map(|agent| say!(language, ", for {}", ", para {}", name(agent)))
+                .unwrap_or_default();
+            let (id, by) =
+                (blocker.id, self.by(&blocker.opened_by, &blocker.device, blocker.created_at));
+            let line = say!(
+                language,
+                "Blocker {id:.8} {} ({}{task}{assignee}), by {by}:",
+                "Bloqueio {id:.8} {} ({}{task}{assignee}), de {by}:",
+                inline(&blocker.title),
+                blocker.status.name()
+            );
+            let workaround = blocker
+                .resolution
+                .iter()
+                .filter(|_| blocker.status == Status::Mitigated)
+                .map(|note| format!("\n{note}"));
+            Item::new(line)
+                .quoting(&(blocker.body.clone() + &workaround.collect::<String>()), "list_blockers")
+        });
+        self.add(
+            ATTENTION,
+            ["open blockers", "bloqueios abertos"],
+            "list_blockers",
+            *total,
+            items.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn waiting_for_others(&mut self) {
+        let (language, governing) = (self.language, &self.state.governing);
+        let (total, reviews) = self.besides_shown(&governing.in_review);
+        self.add(
+            ATTENTION,
+            ["tasks in review", "tarefas em revisão"],
+            "list_tasks in_review",
+            total,
+            reviews,
+        );
+        let approvals = governing.approvals.items.iter().map(|approval| {
+            let (id, by) = (
+                approval.id,
+                self.by(&approval.proposed_by, &approval.device, approval.created_at),
+            );
+            Item::new(say!(
+                language,
+                "Approval {id:.8} {} waits for the person; asked by {by}.",
+                "A aprovação {id:.8} {} espera a pessoa; pedida por {by}.",
+                inline(&approval.title)
+            ))
+        });
+        self.add(
+            ATTENTION,
+            ["approvals", "aprovações"],
+            "list_approvals",
+            governing.approvals.total,
+            approvals.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn accepted_decisions(&mut self) {
+        let Part { total, items } = &self.state.governing.decisions;
+        let items = items.iter().map(|decision| {
+            let (id, by) = (
+                decision.id,
+                name(decision.accepted_by.as_deref().unwrap_or(&decision.proposed_by)),
+            );
+            let line = say!(
+                self.language,
+                "{id:.8} {}, in force; accepted by {by}, {}:",
+                "{id:.8} {}, em vigor; aceita por {by}, {}:",
+                inline(&decision.title),
+                self.ago(decision.updated_at)
+            );
+            Item::new(line).quoting(&decision.body, "get_decisions")
+        });
+        self.add(
+            DECISIONS,
+            ["accepted decisions", "decisões aceitas"],
+            "get_decisions",
+            *total,
+            items.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn lessons(&mut self) {
+        let Part { total, items } = &self.state.governing.lessons;
+        let items = items.iter().map(|lesson| {
+            Item::new(format!("{:.8}, {}:", lesson.id, name(&lesson.origem)))
+                .quoting(&lesson.texto, "list_lessons")
+        });
+        self.add(
+            ["Lessons", "Lições"],
+            ["lessons", "lições"],
+            "list_lessons",
+            *total,
+            items.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn board_and_backlog(&mut self) {
+        let (language, governing) = (self.language, &self.state.governing);
+        let cards = governing.cards.items.iter().take(MOST_GLIMPSED).map(|card| {
+            let mark = if card.needs_owner {
+                language.pick(", needs the person", ", precisa da pessoa")
+            } else {
+                ""
+            };
+            Item::new(format!(
+                "{:.8} {}: {}{mark}",
+                card.id,
+                inline(&card.title),
+                card.column.name()
+            ))
+        });
+        self.add(
+            ["Board", "Quadro"],
+            ["cards", "cartões"],
+            "get_board",
+            governing.cards.total,
+            cards,
+        );
+        let items = governing.backlog.items.iter().take(MOST_GLIMPSED).map(|item| {
+            Item::new(format!(
+                "{:.8} {}: {}, {}",
+                item.id,
+                inline(&item.title),
+                item.stage.name(),
+                item.priority.name()
+            ))
+        });
+        self.add(
+            ["Backlog", "Backlog"],
+            ["backlog items", "itens do backlog"],
+            "get_backlog",
+            governing.backlog.total,
+            items,
+        );
+    }
+}

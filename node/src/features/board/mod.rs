@@ -1,0 +1,196 @@
+//! The board: cards in columns, independent of tasks.
+//!
+//! A card's column is a field like any other, so moves to two columns are a conflict. Of two
+//! positions the later just stands.
+
+mod operations;
+
+use malote_store::{
+    Applied, Fact, Key, Origin, Projection, Record, RecordId, SpaceId, Table, Timestamp,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(super) use operations::operations;
+
+use super::{
+    fields,
+    records::{self, Row},
+    tasks::Priority,
+};
+use crate::{context::Context, error::Result};
+
+const KIND: records::Kind = records::Kind::BoardCard;
+const COLUMN: &str = "column";
+pub(super) const POSITION: &str = "position";
+const DESCRIPTION: &str = "description";
+const LABELS: &str = "labels";
+const PRIORITY: &str = "priority";
+const CHECKLIST: &str = "checklist";
+const NEEDS_OWNER: &str = "needsOwner";
+/// The shelves: every card by column and position, and the open ones, the most pressing first.
+const ALL: u8 = 0;
+const PRESSING: u8 = 1;
+/// By card and order.
+const EVENTS: Table<(Origin, Happened)> = Table::new("card.events");
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Column {
+    Ideas,
+    #[default]
+    Pending,
+    InProgress,
+    Unfinished,
+    Testing,
+    AwaitingDeploy,
+    Done,
+    Blocked,
+    Discarded,
+}
+
+impl Column {
+    pub fn name(self) -> &'static str {
+        [
+            "ideas",
+            "pending",
+            "in_progress",
+            "unfinished",
+            "testing",
+            "awaiting_deploy",
+            "done",
+            "blocked",
+            "discarded",
+        ][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Label {
+    Bug,
+    Improvement,
+    Feature,
+    Design,
+    Content,
+    Test,
+    Infra,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Check {
+    #[serde(default)]
+    id: String,
+    pub text: String,
+    #[serde(default)]
+    done: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Happened {
+    card: RecordId,
+    /// One of: created, updated, moved, deleted.
+    kind: String,
+    from: Option<Column>,
+    to: Option<Column>,
+    fields: Vec<String>,
+}
+
+impl Fact for Happened {
+    const KIND: &'static str = "card.happened";
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    for happened in applied.entry.facts::<Happened>() {
+        state.put(
+            EVENTS,
+            (happened.card, applied.origin.order),
+            &(applied.origin.clone(), happened),
+        );
+    }
+    Ok(())
+}
+
+fn position(record: &Record) -> u64 {
+    record.get(POSITION).unwrap_or_default()
+}
+
+pub(super) fn places(record: &Record, row: &Row) -> Vec<(u8, Vec<u8>)> {
+    let column: Column = record.get(COLUMN).unwrap_or_default();
+    let rank = (column as u8, position(record), row.created.order);
+    let urgency = match column {
+        Column::Done | Column::Discarded => None,
+        _ if record.get(NEEDS_OWNER) == Some(true) => Some(0u8),
+        Column::Blocked => Some(1),
+        Column::Pending => Some(3),
+        Column::Ideas => Some(4),
+        _ => Some(2),
+    };
+    [(ALL, rank.to_bytes())]
+        .into_iter()
+        .chain(urgency.map(|urgency| (PRESSING, (urgency, rank).to_bytes())))
+        .collect()
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Card {
+    pub id: RecordId,
+    project_id: SpaceId,
+    pub column: Column,
+    position: u64,
+    pub title: String,
+    pub description: String,
+    labels: Vec<Label>,
+    pub priority: Option<Priority>,
+    pub checklist: Vec<Check>,
+    pub needs_owner: bool,
+    created_by: String,
+    pub updated_by: String,
+    created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub version: u64,
+}
+
+pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Card> {
+    let (view, row, record) =
+        (context.view, KIND.require(context.view, id)?, context.view.record(id)?);
+    Ok(Card {
+        id,
+        project_id: view.space(),
+        column: record.get(COLUMN).unwrap_or_default(),
+        position: position(&record),
+        title: fields::title(view, &record)?,
+        description: fields::text(view, &record, DESCRIPTION)?.unwrap_or_default(),
+        labels: record.get(LABELS).unwrap_or_default(),
+        priority: record.get(PRIORITY).flatten(),
+        checklist: fields::text(view, &record, CHECKLIST)?.unwrap_or_default(),
+        needs_owner: record.get(NEEDS_OWNER).unwrap_or_default(),
+        version: row.version(),
+        created_at: row.created.time,
+        updated_at: row.updated.time,
+        created_by: row.created.agent,
+        updated_by: row.updated.agent,
+    })
+}
+
+/// How many cards are open, and the `most` pressing.
+pub(crate) fn most_pressing(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Card>)> {
+    let cards =
+        KIND.scan(context.view, PRESSING, ()).take(most)?.into_iter().map(|id| show(context, id));
+    Ok((KIND.count(context.view, PRESSING)?, cards.collect::<Result<_>>()?))
+}
+
+/// The cards that are done, each with when it last came there.
+pub(crate) fn done(context: &Context<'_>) -> Result<Vec<(Card, Timestamp)>> {
+    let mut done = Vec::new();
+    for id in KIND.scan(context.view, ALL, Column::Done as u8).all()? {
+        let (card, events) = (show(context, id)?, context.view.scan(EVENTS, id).backwards().all()?);
+        let arrival = events
+            .into_iter()
+            .find(|(_, event)| event.to == Some(Column::Done) && event.from != event.to);
+        let at = arrival.map_or(card.updated_at, |(origin, _)| origin.time);
+        done.push((card, at));
+    }
+    Ok(done)
+}

@@ -1,0 +1,273 @@
+//! Lessons: one sentence each, for a project or for all. Those for all are in the common space,
+//! which a device that is limited to some projects does not get.
+
+use std::collections::BTreeSet;
+
+use malote_store::{
+    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    OpError, Operation,
+    context::{Context, Writing},
+    error::Result,
+    features::projects,
+    index::Index,
+    input::Id,
+    language::say,
+    page::Window,
+};
+
+/// By id.
+const LESSONS: Table<(Origin, Learned)> = Table::new("lessons");
+/// By order.
+const LIST: Index<RecordId> = Index::new("lesson.list", "lesson.count");
+/// By lesson and order; the first stands.
+const RETIREMENTS: Table<(Timestamp, Prose<String>)> = Table::new("lesson.retirements");
+/// How many have any.
+const RETIRED: Table<u64> = Table::new("lesson.retired");
+const LONGEST: usize = 5000;
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::write("record_lesson", record_lesson, show_in).without_project(),
+        Operation::read("list_lessons", list_lessons),
+        Operation::write("retire_lesson", retire_lesson, show_in).without_project(),
+    ]
+}
+
+#[derive(Serialize, Deserialize)]
+struct Learned {
+    id: RecordId,
+    text: Prose<String>,
+}
+
+impl Fact for Learned {
+    const KIND: &'static str = "lesson.learned";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Retired {
+    lesson: RecordId,
+    reason: Prose<String>,
+}
+
+impl Fact for Retired {
+    const KIND: &'static str = "lesson.retired";
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Lesson {
+    pub id: RecordId,
+    /// Null for one that holds in every project.
+    project_id: Option<SpaceId>,
+    pub texto: String,
+    /// The agent that recorded it.
+    pub origem: String,
+    pub criada_em: Timestamp,
+    pub aposentada_em: Option<Timestamp>,
+    motivo_aposentadoria: Option<String>,
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let origin = &applied.origin;
+    for learned in applied.entry.facts::<Learned>() {
+        match state.view().get(LESSONS, learned.id)? {
+            Some((twin, _)) if origin.order < twin.order => state.start_over(),
+            Some(_) => {}
+            None => {
+                LIST.put(state, (), (origin.order, learned.id), &learned.id)?;
+                state.put(LESSONS, learned.id, &(origin.clone(), learned));
+            }
+        }
+    }
+    for Retired { lesson, reason } in applied.entry.facts().filter(|_| !applied.late) {
+        if state.view().scan(RETIREMENTS, lesson).first()?.is_none() {
+            state.add(RETIRED, (), 1)?;
+        }
+        state.put(RETIREMENTS, (lesson, origin.order), &(origin.time, reason));
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    if let Some(Learned { text, .. }) = entry.facts().next() {
+        return Ok(Some(say!(context.language, "lesson: {}", "lição: {}", context.text(text)?)));
+    }
+    Ok(entry.facts().next().map(|Retired { lesson, .. }| {
+        say!(context.language, "retired lesson {lesson:.8}", "aposentou a lição {lesson:.8}")
+    }))
+}
+
+/// Of the context's own space.
+pub(crate) fn get(context: &Context<'_>, id: RecordId) -> Result<Option<Lesson>> {
+    let Some((origin, learned)) = context.view.get(LESSONS, id)? else { return Ok(None) };
+    let retirement = context.view.scan(RETIREMENTS, id).first()?;
+    Ok(Some(Lesson {
+        id,
+        project_id: Some(context.view.space()).filter(|space| space.is_project()),
+        texto: context.text(learned.text)?,
+        origem: origin.agent,
+        criada_em: origin.time,
+        aposentada_em: retirement.map(|(time, _)| time),
+        motivo_aposentadoria: context.optional_text(retirement.map(|(_, reason)| reason))?,
+    }))
+}
+
+fn show_in(context: &Context<'_>, (space, id): (SpaceId, RecordId)) -> Result<Lesson> {
+    get(&context.in_project(space), id)?.ok_or_else(|| OpError::internal("a lesson has no row"))
+}
+
+fn normalised(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// The space's active lessons with this text. Two devices that were apart may each have made one.
+fn twins(context: &Context<'_>, text: &str) -> Result<Vec<RecordId>> {
+    let (wanted, mut found) = (normalised(text), Vec::new());
+    for id in LIST.scan(context.view, ()).all()? {
+        found.extend(
+            get(context, id)?
+                .filter(|lesson| {
+                    lesson.aposentada_em.is_none() && normalised(&lesson.texto) == wanted
+                })
+                .map(|lesson| lesson.id),
+        );
+    }
+    Ok(found)
+}
+
+/// The project's and then the common ones, each active text once.
+fn listed<'a>(
+    context: &'a Context<'_>,
+    newest_first: bool,
+    with_retired: bool,
+) -> Result<impl Iterator<Item = Result<Lesson>> + 'a> {
+    let of = |space| {
+        let scan = LIST.scan(context.view.of(space), ());
+        if newest_first { scan.backwards() } else { scan }
+            .values()
+            .map(|ids| ids.map(move |id| show_in(context, (space, id?))))
+    };
+    let mut seen = BTreeSet::new();
+    Ok(of(context.view.space())?.chain(of(SpaceId::COMMON)?).filter(move |lesson| match lesson {
+        Ok(lesson) if lesson.aposentada_em.is_some() => with_retired,
+        Ok(lesson) => seen.insert((lesson.project_id, normalised(&lesson.texto))),
+        Err(_) => true,
+    }))
+}
+
+/// About how many are active, and the newest `most` of those.
+pub(crate) fn newest(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Lesson>)> {
+    let (lessons, mut total) =
+        (listed(context, true, false)?.take(most).collect::<Result<Vec<_>>>()?, 0);
+    for view in [context.view, context.view.of(SpaceId::COMMON)] {
+        total += LIST.count(view, ())?.saturating_sub(view.get(RETIRED, ())?.unwrap_or(0));
+    }
+    Ok((if lessons.len() < most { 0 } else { total }, lessons))
+}
+
+/// Record a lesson in one sentence, for this project or for all. The same active text is kept once.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RecordLesson {
+    /// Also called text.
+    #[schemars(length(max = LONGEST), extend("x-alias" = "text"))]
+    texto: String,
+    /// For every project.
+    #[serde(default)]
+    global: bool,
+    project_id: Option<String>,
+    #[schemars(extend("x-hidden" = true))]
+    project: Option<String>,
+}
+
+fn record_lesson(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: RecordLesson,
+) -> Result<(SpaceId, RecordId)> {
+    writing.space = match (input.global, input.project_id) {
+        (true, Some(_)) => {
+            return Err(OpError::invalid("global", "cannot be combined with projectId"));
+        }
+        (true, None) => SpaceId::COMMON,
+        (false, given) => projects::resolve(
+            context.view,
+            given.or(input.project).as_deref(),
+            &context.caller.workplace,
+        )?,
+    };
+    let id = twins(&context.in_project(writing.space), &input.texto)?
+        .first()
+        .copied()
+        .unwrap_or_else(|| {
+            let id = writing.new_id();
+            let text = writing.text(id, &input.texto);
+            writing.fact(&Learned { id, text });
+            id
+        });
+    Ok((writing.space, id))
+}
+
+/// List the project's lessons and then those for every project, oldest first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ListLessons {
+    /// Also those that were retired; also called includeRetired.
+    #[serde(default)]
+    #[schemars(extend("x-alias" = "includeRetired"))]
+    incluir_aposentadas: bool,
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn list_lessons(context: &Context<'_>, input: ListLessons) -> Result<Vec<Lesson>> {
+    input.window.list(
+        context,
+        listed(context, false, input.incluir_aposentadas)?.map(Ok),
+        |lesson| lesson,
+    )
+}
+
+/// Retire a lesson that no longer holds.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RetireLesson {
+    lesson_id: Id,
+    /// Why; also called reason.
+    #[schemars(length(max = LONGEST), extend("x-alias" = "reason"))]
+    motivo: String,
+}
+
+fn retire_lesson(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: RetireLesson,
+) -> Result<(SpaceId, RecordId)> {
+    let mut found = Vec::new();
+    for space in projects::all(context.view)?.into_iter().chain([SpaceId::COMMON]) {
+        match input.lesson_id.find(context.view.of(space), LESSONS, "lessonId", "list_lessons") {
+            Err(error) if error.code == "not_found" => {}
+            row => found.push((space, row?.1.id)),
+        }
+    }
+    let (space, id) = input.lesson_id.only(found, "lessonId", "list_lessons")?;
+    let lesson = show_in(context, (space, id))?;
+    if lesson.aposentada_em.is_some() {
+        return Err(OpError::new(
+            "lesson_already_retired",
+            format!("lesson {id:.8} is retired already"),
+            "Nothing was written.",
+        ));
+    }
+    writing.space = space;
+    for lesson in twins(&context.in_project(space), &lesson.texto)? {
+        let reason = writing.text(lesson, &input.motivo);
+        writing.fact(&Retired { lesson, reason });
+    }
+    Ok((space, id))
+}

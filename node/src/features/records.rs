@@ -1,0 +1,215 @@
+//! What library items, backlog items and cards have in common: their fields are in the project's
+//! document, and their row says who touched them when, and on which shelves they are.
+//!
+//! A deletion stands only if it saw every change, so that no edit is lost to it.
+
+use std::collections::BTreeMap;
+
+use malote_store::{
+    Applied, Draft, Entry, Fact, Key, Order, Origin, Projection, RecordId, Result, Scan, State,
+    Table, View,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{backlog, board, fields, library};
+use crate::{OpError, context::Context, index::Index, input::Id, language::say};
+
+const SHELVES: Index<RecordId> = Index::new("record.shelves", "record.counts");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Content,
+    BacklogItem,
+    BoardCard,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Content, Self::BacklogItem, Self::BoardCard];
+
+    /// Also the kind of its fields in the document.
+    pub const fn name(self) -> &'static str {
+        ["content", "backlog_item", "board_card"][self as usize]
+    }
+
+    fn table(self) -> Table<Row> {
+        Table::new(self.name())
+    }
+
+    pub fn row(self, view: View<'_>, id: RecordId) -> Result<Option<Row>> {
+        Ok(view.get(self.table(), id)?.filter(Row::exists))
+    }
+
+    /// For an id that a shelf gave, or of a record that was just written.
+    pub fn require(self, view: View<'_>, id: RecordId) -> Result<Row> {
+        view.require(self.table(), id)
+    }
+
+    /// Even if it was deleted.
+    pub fn find_any(self, view: View<'_>, id: &Id, field: &str) -> crate::error::Result<Row> {
+        id.find(
+            view,
+            self.table(),
+            field,
+            ["list_content", "get_backlog", "get_board"][self as usize],
+        )
+    }
+
+    pub fn find(self, view: View<'_>, id: &Id, field: &str) -> crate::error::Result<Row> {
+        let row = Some(self.find_any(view, id, field)?).filter(Row::exists);
+        row.ok_or_else(|| {
+            OpError::new(
+                "not_found",
+                format!("{field} names something that was deleted"),
+                "`list_entries` shows by whom.",
+            )
+        })
+    }
+
+    /// A shelf's records whose rank begins with `prefix`.
+    pub fn scan(self, view: View<'_>, shelf: u8, prefix: impl Key) -> Scan<'_, RecordId, State> {
+        SHELVES.scan(view, (self as u8, shelf, prefix))
+    }
+
+    pub fn count(self, view: View<'_>, shelf: u8) -> Result<u64> {
+        SHELVES.count(view, (self as u8, shelf))
+    }
+
+    pub fn touch(self, draft: &mut Draft, id: RecordId, touch: Touch) {
+        draft.fact(&Touched { kind: self, id, touch });
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Touch {
+    Created,
+    Promoted,
+    Archived,
+    Deleted,
+    #[serde(other)]
+    Edited,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Touched {
+    pub kind: Kind,
+    pub id: RecordId,
+    pub touch: Touch,
+}
+
+impl Fact for Touched {
+    const KIND: &'static str = "record.touched";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub id: RecordId,
+    /// Its first entry in total order, and its last.
+    pub created: Origin,
+    pub updated: Origin,
+    touches: u64,
+    /// The first entry that made a task of it.
+    pub promoted: Option<Order>,
+    /// The entries that no other has seen, and whether each deletes it.
+    heads: Vec<(Order, bool)>,
+    places: Vec<(u8, serde_bytes::ByteBuf)>,
+}
+
+impl Row {
+    pub fn version(&self) -> u64 {
+        self.touches.saturating_sub(1)
+    }
+
+    fn exists(&self) -> bool {
+        self.heads.iter().any(|&(_, deletes)| !deletes)
+    }
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
+    let (origin, mut touched) = (&applied.origin, BTreeMap::new());
+    for field in &applied.fields {
+        if let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.name() == field.kind) {
+            // Making room for another card is no change to this one.
+            let touch = touched.entry((kind, field.record)).or_insert(None);
+            *touch = touch.or((field.name != board::POSITION).then_some(Touch::Edited));
+        }
+    }
+    let facts = applied
+        .entry
+        .facts::<Touched>()
+        .filter(|fact| !(applied.late && fact.touch == Touch::Deleted));
+    touched.extend(facts.map(|Touched { kind, id, touch }| ((kind, id), Some(touch))));
+
+    for ((kind, id), touch) in touched {
+        let fresh = || Row {
+            id,
+            created: origin.clone(),
+            updated: origin.clone(),
+            touches: 0,
+            promoted: None,
+            heads: Vec::new(),
+            places: Vec::new(),
+        };
+        let Some(mut row) = state.view().get(kind.table(), id)?.or(touch.map(|_| fresh())) else {
+            continue;
+        };
+        if let Some(touch) = touch {
+            let mut heads = vec![(origin.order, touch == Touch::Deleted)];
+            for head in row.heads {
+                heads.extend((!state.view().saw(origin.order, head.0)?).then_some(head));
+            }
+            heads.sort();
+            (row.heads, row.touches) = (heads, row.touches + 1);
+            row.created = std::cmp::min_by_key(row.created, origin.clone(), |origin| origin.order);
+            row.updated = std::cmp::max_by_key(row.updated, origin.clone(), |origin| origin.order);
+            row.promoted = row
+                .promoted
+                .into_iter()
+                .chain((touch == Touch::Promoted).then_some(origin.order))
+                .min();
+        }
+        for (shelf, rank) in std::mem::take(&mut row.places) {
+            SHELVES.remove(state, (kind as u8, shelf), (rank.as_slice(), id))?;
+        }
+        let record = state.view().record(id)?;
+        let places = match kind {
+            Kind::Content => library::places(&record, &row),
+            Kind::BacklogItem => backlog::places(state, &record, &row)?,
+            Kind::BoardCard => board::places(&record, &row),
+        };
+        for (shelf, rank) in places.into_iter().filter(|_| row.exists()).collect::<Vec<_>>() {
+            SHELVES.put(state, (kind as u8, shelf), (rank.as_slice(), id), &id)?;
+            row.places.push((shelf, rank.into()));
+        }
+        state.put(kind.table(), id, &row);
+    }
+    Ok(())
+}
+
+impl Touch {
+    pub fn verb(self, language: crate::Language) -> &'static str {
+        match self {
+            Self::Created => language.pick("created", "criou"),
+            Self::Promoted => language.pick("promoted", "promoveu"),
+            Self::Archived => language.pick("archived", "arquivou"),
+            Self::Deleted => language.pick("deleted", "excluiu"),
+            Self::Edited => language.pick("edited", "editou"),
+        }
+    }
+}
+
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+) -> crate::error::Result<Option<String>> {
+    let Some(Touched { kind, id, touch }) = entry.facts().next() else { return Ok(None) };
+    let (language, title) =
+        (context.language, fields::title(context.view, &context.view.record(id)?)?);
+    let what = match kind {
+        Kind::Content => say!(language, "library item {id:.8}", "o item {id:.8} da biblioteca"),
+        Kind::BacklogItem => say!(language, "backlog item {id:.8}", "o item {id:.8} do backlog"),
+        Kind::BoardCard => say!(language, "card {id:.8}", "o cartão {id:.8}"),
+    };
+    Ok(Some(format!("{} {what} \"{title}\"", touch.verb(language))))
+}

@@ -1,0 +1,226 @@
+//! What changed between two revisions of a project. Revision N is its Nth checkpoint in total order.
+
+use malote_store::{Entry, Key, RecordId, SpaceId, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    OpError,
+    brief::quoting::{block, inline, name, warning},
+    context::Context,
+    error::Result,
+    features::{
+        checkpoints, fields,
+        governance::{self, Moved, charter},
+        mail, projects,
+        records::Touched,
+        revisions::Revised,
+        tasks,
+    },
+    fit,
+    language::say,
+};
+
+const MOST_ENTRIES: usize = 50_000;
+const MOST_CHANGES: usize = 2000;
+const LONGEST_TITLE: usize = 300;
+/// Each kind of change, with its heading.
+const SECTIONS: [(&str, [&str; 2]); 10] = [
+    ("task", ["Tasks", "Tarefas"]),
+    ("decision", ["Decisions", "Decisões"]),
+    ("blocker", ["Blockers", "Bloqueios"]),
+    ("handoff", ["Handoffs", "Passagens de trabalho"]),
+    ("charter", ["Charter", "Charter"]),
+    ("approval", ["Approvals", "Aprovações"]),
+    ("content", ["Library", "Biblioteca"]),
+    ("backlog_item", ["Backlog", "Backlog"]),
+    ("board_card", ["Board", "Quadro"]),
+    ("checkpoint", ["Checkpoints", "Checkpoints"]),
+];
+
+/// Get what changed between two revisions of the project, as a list and as Markdown. Each checkpoint
+/// makes a revision; by default, it is all since the one before the last.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GetChangelog {
+    /// What came after it. 0 is the project's start.
+    from_revision: Option<u64>,
+    /// Up to and with it. Left out, up to now.
+    to_revision: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Changelog {
+    project_id: SpaceId,
+    from_revision: u64,
+    to_revision: u64,
+    /// Of the last checkpoint in the span.
+    summary: Option<String>,
+    next_step: Option<String>,
+    /// Oldest first.
+    changes: Vec<Change>,
+    /// Whether the span has older changes than the 2,000 given.
+    truncated: bool,
+    markdown: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Change {
+    kind: &'static str,
+    id: RecordId,
+    action: String,
+    title: String,
+    agent: String,
+    device: String,
+    at: Timestamp,
+}
+
+fn changes(context: &Context<'_>, entry: &Entry) -> Result<Vec<Change>> {
+    let (view, mut found) = (context.view, Vec::new());
+    let titled = |id| fields::title(view, &view.record(id)?);
+    for (id, action) in tasks::changes(entry) {
+        found.push(("task", id, action.to_owned(), titled(id)?));
+    }
+    for Moved { kind, record, transition, to, .. } in entry.facts() {
+        let action = if transition == "replaced_by" { to.name().to_owned() } else { transition };
+        found.push((kind.name(), record, action, governance::title(context, kind, record)?));
+    }
+    for Touched { kind, id, touch } in entry.facts() {
+        found.push((kind.name(), id, touch.verb(crate::Language::English).to_owned(), titled(id)?));
+    }
+    for revised in
+        entry.facts::<Revised>().filter(|revised| revised.document == charter::id(entry.space))
+    {
+        let text = view.read(revised.content.cast::<charter::Text>())?.unwrap_or_default();
+        found.push(("charter", revised.id, format!("revision {}", revised.number), text.body));
+    }
+    for id in mail::delivered_by(entry) {
+        found.extend(
+            mail::delivery(context, id)?
+                .map(|delivery| ("handoff", id, format!("to {}", delivery.to), delivery.message)),
+        );
+    }
+    for checkpoints::Saved { id, .. } in entry.facts() {
+        found.extend(
+            checkpoints::get(context, id)?
+                .map(|saved| ("checkpoint", id, "saved".to_owned(), saved.summary)),
+        );
+    }
+    let device = context.device_name(entry.device)?;
+    let change = |(kind, id, action, title): (_, _, _, String)| Change {
+        kind,
+        id,
+        action,
+        title: fit::clip(&title, LONGEST_TITLE),
+        agent: entry.agent.clone(),
+        device: device.clone(),
+        at: entry.time,
+    };
+    Ok(found.into_iter().map(change).collect())
+}
+
+fn markdown(context: &Context<'_>, log: &Changelog) -> Result<String> {
+    let (language, project, from, to) = (
+        context.language,
+        inline(&projects::name(context.view)?),
+        log.from_revision,
+        log.to_revision,
+    );
+    let mut text = say!(
+        language,
+        "# Changes in {project}, from revision {from} to {to}\n{}\n",
+        "# Mudanças em {project}, da revisão {from} à {to}\n{}\n",
+        warning(language)
+    );
+    for (heading, said) in [
+        (language.pick("Summary", "Resumo"), &log.summary),
+        (language.pick("Next step", "Próximo passo"), &log.next_step),
+    ] {
+        text.extend(
+            said.as_ref().map(|said| format!("\n## {heading}\n{}\n", block(said, usize::MAX).0)),
+        );
+    }
+    for (kind, [english, portuguese]) in SECTIONS {
+        let lines = log.changes.iter().filter(|change| change.kind == kind).map(|change| {
+            let (action, title) = (
+                change.action.split(' ').map(name).collect::<Vec<_>>().join(" "),
+                inline(&change.title),
+            );
+            format!(
+                "- {action}: {title} ({:.8}; {}, {:.10})\n",
+                change.id,
+                name(&change.agent),
+                change.at.to_string()
+            )
+        });
+        let lines: String = lines.collect();
+        text.extend(
+            (!lines.is_empty())
+                .then(|| format!("\n## {}\n{lines}", language.pick(english, portuguese))),
+        );
+    }
+    text += match (log.changes.is_empty(), log.truncated) {
+        (_, true) => language.pick(
+            "\nOlder changes were left out; ask for a shorter span.\n",
+            "\nMudanças mais antigas ficaram de fora; peça um intervalo menor.\n",
+        ),
+        (true, _) => language.pick("\nNothing changed.\n", "\nNada mudou.\n"),
+        _ => "",
+    };
+    Ok(text)
+}
+
+pub(super) fn get_changelog(context: &Context<'_>, input: GetChangelog) -> Result<Changelog> {
+    let (view, latest) = (context.view, checkpoints::revision(context.view)?);
+    let to = input.to_revision.unwrap_or(latest);
+    let from = input.from_revision.unwrap_or(to.saturating_sub(1));
+    if to > latest {
+        return Err(OpError::invalid(
+            "toRevision",
+            format!("is {to}, and the project is at revision {latest}"),
+        ));
+    }
+    if from > to {
+        return Err(OpError::invalid(
+            "fromRevision",
+            format!("is {from}, which is after revision {to}"),
+        ));
+    }
+    let (start, end) = (checkpoints::at_revision(view, from)?, checkpoints::at_revision(view, to)?);
+    // One byte more than an entry's key is just beyond it.
+    let before = input
+        .to_revision
+        .map(|_| end.as_ref().map_or(Vec::new(), |end| (end.origin.order, 0u8).to_bytes()));
+    let (start, mut found, mut truncated) =
+        (start.map(|start| start.origin.order.to_bytes()), Vec::new(), false);
+    for (count, row) in view.history(before.as_deref())?.enumerate() {
+        let row = row?;
+        if start.as_ref().is_some_and(|start| row.key <= *start) {
+            break;
+        }
+        if count == MOST_ENTRIES || found.len() >= MOST_CHANGES {
+            truncated = true;
+            break;
+        }
+        found.extend(changes(context, &row.value.1)?.into_iter().rev());
+    }
+    found.reverse();
+    let last = end
+        .filter(|_| from < to)
+        .map(|end| checkpoints::get(context, end.saved.id))
+        .transpose()?
+        .flatten();
+    let (summary, next_step) = last.map(|last| (last.summary, last.next_step)).unzip();
+    let log = Changelog {
+        project_id: view.space(),
+        from_revision: from,
+        to_revision: to,
+        summary,
+        next_step,
+        changes: found,
+        truncated,
+        markdown: String::new(),
+    };
+    Ok(Changelog { markdown: markdown(context, &log)?, ..log })
+}

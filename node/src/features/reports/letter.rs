@@ -1,0 +1,328 @@
+//! Where we stopped: a letter for an owner who comes back after a while. Its fields have Axon Works'
+//! Portuguese names.
+
+use std::collections::BTreeMap;
+
+use malote_store::{RecordId, SpaceId, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{DAY, MOST_READ, insights};
+use crate::{
+    context::Context,
+    error::Result,
+    features::{
+        backlog::{self, Stage},
+        board::{self, Column},
+        checkpoints::{self, Checkpoint},
+        drafts,
+        governance::{self, Kind, Shelf, charter},
+        projects,
+        tasks::{self, Status},
+        work,
+    },
+    fit,
+    language::say,
+};
+
+const MOST_OF_A_KIND: usize = 100;
+const MOST_SHOWN: usize = 5;
+const LONGEST_DETAIL: usize = 300;
+const OLD_CHARTER_DAYS: u32 = 14;
+const CHECKPOINTS_SINCE_CHARTER: usize = 5;
+
+/// Get a letter for someone who comes back to the project: where it stopped, what was done, what is
+/// left and what waits for them.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GetWhereWeStopped {}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Letter {
+    projeto: Project,
+    ultima_atividade: Timestamp,
+    dias_parado: u64,
+    em_uma_frase: Option<String>,
+    /// In the 7 days before the last activity, newest first.
+    feito_recente: Vec<Done>,
+    /// All that is older.
+    feito_por_mes: Vec<Month>,
+    falta: Left,
+    /// The newest undelivered draft.
+    rascunho_automatico: Option<drafts::WorkDraft>,
+    salvamentos: Vec<Checkpoint>,
+    ultimo_registro_eh_salvamento: bool,
+    proximo_pronto: Vec<Open>,
+    avisos: Vec<String>,
+    avisos_da_retomada: Vec<String>,
+    saude: BTreeMap<&'static str, insights::Signal>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Project {
+    id: SpaceId,
+    nome: String,
+    objetivo: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Done {
+    origem: &'static str,
+    id: RecordId,
+    texto: String,
+    quando: Timestamp,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Month {
+    mes: String,
+    itens: Vec<Done>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Open {
+    origem: &'static str,
+    id: RecordId,
+    titulo: String,
+    detalhe: String,
+    etapa: &'static str,
+    versao: u64,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+struct Left {
+    precisa_de_voce: Vec<Open>,
+    travado: Vec<Open>,
+    em_andamento: Vec<Open>,
+    a_fazer: Vec<Open>,
+    ideias: Vec<Open>,
+}
+
+fn open(
+    origem: &'static str,
+    id: RecordId,
+    titulo: String,
+    detail: &str,
+    etapa: &'static str,
+    versao: u64,
+) -> Open {
+    Open { origem, id, titulo, detalhe: fit::clip(detail, LONGEST_DETAIL), etapa, versao }
+}
+
+fn task_item(task: tasks::Task) -> Open {
+    let detail = task.status_reason.or(task.contract.description).unwrap_or_default();
+    open("tarefa", task.id, task.contract.title, &detail, task.status.name(), task.version)
+}
+
+fn left(context: &Context<'_>) -> Result<Left> {
+    let mut left = Left::default();
+    for it in governance::newest(
+        context,
+        Kind::Approval,
+        Shelf::Live,
+        MOST_OF_A_KIND,
+        governance::approval,
+    )?
+    .1
+    {
+        left.precisa_de_voce.push(open(
+            "aprovacao",
+            it.id,
+            it.title,
+            &it.rationale,
+            "pending",
+            it.version,
+        ));
+    }
+    for it in governance::newest(
+        context,
+        Kind::Decision,
+        Shelf::Status(governance::Status::Proposed),
+        MOST_OF_A_KIND,
+        governance::decision,
+    )?
+    .1
+    {
+        left.precisa_de_voce.push(open(
+            "decisao",
+            it.id,
+            it.title,
+            &it.body,
+            it.status.name(),
+            it.version,
+        ));
+    }
+    for it in governance::newest(
+        context,
+        Kind::Blocker,
+        Shelf::Live,
+        MOST_OF_A_KIND,
+        governance::blocker,
+    )?
+    .1
+    {
+        left.travado.push(open(
+            "bloqueio",
+            it.id,
+            it.title,
+            &it.body,
+            it.status.name(),
+            it.version,
+        ));
+    }
+    for (status, list) in [
+        (Status::InReview, &mut left.precisa_de_voce),
+        (Status::Blocked, &mut left.travado),
+        (Status::InProgress, &mut left.em_andamento),
+        (Status::Todo, &mut left.a_fazer),
+    ] {
+        list.extend(
+            tasks::newest_on(context, tasks::Shelf::Status(status), MOST_OF_A_KIND)?
+                .into_iter()
+                .map(task_item),
+        );
+    }
+    for card in board::most_pressing(context, MOST_OF_A_KIND)?.1 {
+        let list = match card.column {
+            _ if card.needs_owner => &mut left.precisa_de_voce,
+            Column::Blocked => &mut left.travado,
+            Column::Pending => &mut left.a_fazer,
+            Column::Ideas => &mut left.ideias,
+            _ => &mut left.em_andamento,
+        };
+        list.push(open(
+            "cartao",
+            card.id,
+            card.title,
+            &card.description,
+            card.column.name(),
+            card.version,
+        ));
+    }
+    for item in backlog::most_urgent(context, MOST_OF_A_KIND)?.1 {
+        let list = if item.stage == Stage::Ready { &mut left.a_fazer } else { &mut left.ideias };
+        list.push(open(
+            "backlog",
+            item.id,
+            item.title,
+            &item.description,
+            item.stage.name(),
+            item.version,
+        ));
+    }
+    Ok(left)
+}
+
+pub(super) fn get_where_we_stopped(context: &Context<'_>, _: GetWhereWeStopped) -> Result<Letter> {
+    let (language, project, falta) = (context.language, projects::show(context)?, left(context)?);
+    let saved =
+        checkpoints::newest_first(context, None)?.1.take(MOST_READ).collect::<Result<Vec<_>>>()?;
+    let (snapshots, milestones): (Vec<_>, Vec<_>) =
+        saved.iter().partition(|checkpoint| checkpoint.extras.is_some());
+
+    let finished =
+        tasks::newest_on(context, tasks::Shelf::Status(Status::Done), MOST_READ)?.into_iter();
+    let mut done: Vec<_> = finished
+        .map(|task| Done {
+            origem: "tarefa",
+            id: task.id,
+            texto: task.contract.title,
+            quando: task.closed_at.unwrap_or(task.created_at),
+        })
+        .collect();
+    done.extend(board::done(context)?.into_iter().map(|(card, quando)| Done {
+        origem: "cartao",
+        id: card.id,
+        texto: card.title,
+        quando,
+    }));
+    done.extend(milestones.iter().filter_map(|it| {
+        Some(Done {
+            origem: "checkpoint",
+            id: it.id,
+            texto: it.human_summary.clone()?,
+            quando: it.created_at,
+        })
+    }));
+    done.sort_by_key(|done| std::cmp::Reverse(done.quando));
+    let (recent, older): (Vec<_>, Vec<_>) =
+        done.into_iter().partition(|done| project.updated_at.since(done.quando) <= 7 * DAY);
+    let mut months = BTreeMap::<_, Vec<_>>::new();
+    older.into_iter().for_each(|done| {
+        months.entry(format!("{:.7}", done.quando.to_string())).or_default().push(done)
+    });
+
+    let ready = tasks::Shelf::Ready
+        .scan(context.view)
+        .take(MOST_OF_A_KIND)?
+        .into_iter()
+        .map(|id| tasks::show_id(context, id));
+    let ready = ready
+        .filter(|task| task.as_ref().map_or(true, |task| task.ready))
+        .take(MOST_SHOWN)
+        .map(|task| task.map(task_item));
+    let mut ready = ready.collect::<Result<Vec<_>>>()?;
+    ready.extend(
+        falta
+            .a_fazer
+            .iter()
+            .filter(|open| open.origem != "tarefa")
+            .take(MOST_SHOWN - ready.len())
+            .cloned(),
+    );
+
+    let insights = insights::get_project_insights(context, insights::GetProjectInsights {})?;
+    let stalled =
+        insights.stalled_tasks.iter().map(|task| format!("{}: {}", task.task_title, task.reason));
+    let mut avisos: Vec<_> = insights
+        .next_actions
+        .iter()
+        .map(|action| format!("{}: {}", action.title, action.reason))
+        .chain(stalled)
+        .take(MOST_OF_A_KIND)
+        .collect();
+    let cut_off =
+        work::recent_lines(context, MOST_SHOWN)?.1.into_iter().filter(work::Line::is_abandoned);
+    avisos.extend(cut_off.map(|line| {
+        say!(
+            language,
+            "{} on {} was cut off (line {:.8}).",
+            "{} em {} foi cortado (linha {:.8}).",
+            line.agent,
+            line.device,
+            line.id
+        )
+    }));
+    let is_old = |charter: &charter::Charter| {
+        context.now.since(charter.created_at) >= OLD_CHARTER_DAYS * DAY
+            && saved.iter().filter(|it| it.created_at > charter.created_at).count()
+                >= CHECKPOINTS_SINCE_CHARTER
+    };
+    let old_charter = charter::current(context)?.filter(is_old).map(|charter| {
+        say!(
+            language,
+            "The charter is from {:.10}, and much was done since. Check that it still holds.",
+            "O charter é de {:.10}, e muito foi feito desde então. Veja se ainda vale.",
+            charter.created_at.to_string()
+        )
+    });
+    Ok(Letter {
+        ultima_atividade: project.updated_at,
+        dias_parado: context.now.since(project.updated_at).as_secs() / DAY.as_secs(),
+        projeto: Project { id: project.id, nome: project.name, objetivo: project.objective },
+        em_uma_frase: saved.first().and_then(|latest| latest.human_summary.clone()),
+        feito_recente: recent,
+        feito_por_mes: months.into_iter().rev().map(|(mes, itens)| Month { mes, itens }).collect(),
+        falta,
+        rascunho_automatico: drafts::of_all_agents(context, None, MOST_OF_A_KIND)?
+            .1
+            .into_iter()
+            .max_by_key(|draft| draft.updated_at),
+        salvamentos: snapshots.into_iter().take(MOST_SHOWN).cloned().collect(),
+        ultimo_registro_eh_salvamento: saved.first().is_some_and(|latest| latest.extras.is_some()),
+        proximo_pronto: ready,
+        avisos,
+        avisos_da_retomada: old_charter.into_iter().collect(),
+        saude: insights.signals,
+    })
+}

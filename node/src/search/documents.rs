@@ -1,0 +1,325 @@
+//! Each kind of record as the text to search.
+
+use malote_store::{RecordId, SpaceId, Timestamp};
+
+use crate::{
+    context::{Context, ERASED},
+    error::Result,
+    features::{
+        attachments, backlog, board, checkpoints, drafts, evidence,
+        governance::{self, Status, charter},
+        library::{self, lessons},
+        mail, projects, records, tasks, work,
+    },
+};
+
+/// For what no longer holds.
+const RETIRED: f32 = 0.5;
+
+#[derive(Clone)]
+pub(super) struct Document {
+    pub title: String,
+    pub body: String,
+    pub time: Timestamp,
+    pub status: Option<&'static str>,
+    pub revision: Option<u64>,
+    /// Scales its kind's weight.
+    pub standing: f32,
+}
+
+type Read = fn(&Context<'_>, RecordId) -> Result<Option<Document>>;
+
+pub(super) struct Kind {
+    pub name: &'static str,
+    /// As `search_memory` calls it.
+    pub tipo: &'static str,
+    pub weight: f32,
+    read: Read,
+}
+
+const fn kind(name: &'static str, tipo: &'static str, weight: f32, read: Read) -> Kind {
+    Kind { name, tipo, weight, read }
+}
+
+/// The index holds a kind's place in this list, so a change needs a new `index::VERSION`.
+pub(super) static KINDS: [Kind; 17] = [
+    kind("project", "projeto", 1.0, project),
+    kind("task", "tarefa", 1.0, task),
+    kind("checkpoint", "checkpoint", 0.9, checkpoint),
+    kind("message", "mensagem", 0.8, message),
+    kind("content", "biblioteca", 1.0, content),
+    kind("decision", "decisao", 1.4, |context, id| {
+        governed(context, governance::Kind::Decision, id)
+    }),
+    kind("blocker", "bloqueio", 1.0, |context, id| {
+        governed(context, governance::Kind::Blocker, id)
+    }),
+    kind("approval", "aprovacao", 0.8, |context, id| {
+        governed(context, governance::Kind::Approval, id)
+    }),
+    kind("charter", "diretriz", 1.3, charter),
+    kind("lesson", "licao", 1.5, lesson),
+    kind("backlog_item", "backlog", 1.0, backlog_item),
+    kind("board_card", "cartao", 1.0, card),
+    kind("handoff", "passagem", 0.8, handoff),
+    kind("draft", "rascunho", 0.8, draft),
+    kind("evidence", "evidencia", 0.7, run),
+    kind("attachment", "anexo", 0.8, attachment),
+    kind("line", "linha", 0.7, line),
+];
+
+impl Kind {
+    pub fn read(&self, context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+        Ok((self.read)(context, id)?
+            .filter(|document| !(document.title.is_empty() && document.body.is_empty())))
+    }
+}
+
+/// The place of a record's kind, and its text.
+pub(super) fn read(context: &Context<'_>, id: RecordId) -> Result<Option<(usize, Document)>> {
+    KINDS
+        .iter()
+        .enumerate()
+        .find_map(|(place, kind)| {
+            Some(kind.read(context, id).transpose()?.map(|document| (place, document)))
+        })
+        .transpose()
+}
+
+/// The project whose records a space holds.
+pub(super) fn project_of(context: &Context<'_>, space: SpaceId) -> Result<SpaceId> {
+    if context.view.of(space).is_shared()? {
+        return Ok(space);
+    }
+    Ok(context
+        .view
+        .spaces()?
+        .into_iter()
+        .map(|project| project.id)
+        .find(|&project| work::private_space(project) == space)
+        .unwrap_or(space))
+}
+
+impl Document {
+    fn new(title: String, texts: impl IntoIterator<Item = String>, time: Timestamp) -> Self {
+        let body = texts
+            .into_iter()
+            .filter(|text| !text.is_empty() && text != ERASED)
+            .collect::<Vec<_>>()
+            .join("\n");
+        Self {
+            title: if title == ERASED { String::new() } else { title },
+            body,
+            time,
+            status: None,
+            revision: None,
+            standing: 1.0,
+        }
+    }
+
+    fn at(self, revision: u64, status: &'static str, is_retired: bool) -> Self {
+        Self {
+            revision: Some(revision),
+            status: Some(status),
+            standing: if is_retired { RETIRED } else { 1.0 },
+            ..self
+        }
+    }
+}
+
+fn project(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let project = (id.0 == context.view.space().0).then(|| projects::show(context)).transpose()?;
+    Ok(project.map(|project| Document::new(project.name, [project.objective], project.created_at)))
+}
+
+fn task(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let Some(task) =
+        tasks::row(context.view, id)?.map(|row| tasks::show(context, &row)).transpose()?
+    else {
+        return Ok(None);
+    };
+    let contract = task.contract;
+    let criteria = contract.acceptance_criteria.into_iter().map(|criterion| criterion.description);
+    let outputs = contract
+        .expected_outputs
+        .into_iter()
+        .flat_map(|output| [output.title].into_iter().chain(output.locator));
+    let texts =
+        contract.description.into_iter().chain(criteria).chain(outputs).chain(task.status_reason);
+    Ok(Some(Document::new(contract.title, texts, task.created_at).at(
+        task.version,
+        task.status.name(),
+        task.status == tasks::Status::Cancelled,
+    )))
+}
+
+fn checkpoint(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(checkpoints::get(context, id)?.map(|found| {
+        let checks = found
+            .evidence
+            .into_iter()
+            .flat_map(|evidence| [evidence.check.command, evidence.check.details]);
+        let extras = found
+            .extras
+            .into_iter()
+            .flat_map(|it| {
+                [it.pedidos_do_dono, it.pendencias, it.perguntas_abertas, it.arquivos_mexidos]
+            })
+            .flatten();
+        let texts = [found.summary, found.next_step]
+            .into_iter()
+            .chain(found.decisions)
+            .chain(found.blockers)
+            .chain(checks)
+            .chain(extras);
+        Document {
+            revision: Some(found.revision),
+            ..Document::new(found.human_summary.unwrap_or_default(), texts, found.created_at)
+        }
+    }))
+}
+
+fn message(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let found = mail::message(context, id)?.filter(|found| found.body != ERASED);
+    Ok(found.map(|found| {
+        Document::new(
+            String::new(),
+            [found.body, format!("({}, {})", found.from, found.to)],
+            found.created_at,
+        )
+    }))
+}
+
+fn handoff(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(mail::delivery(context, id)?
+        .map(|found| Document::new(String::new(), [found.message], found.created_at)))
+}
+
+fn content(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(library::entry(context, id)?.map(|library::Entry { item, revision }| {
+        let (is_archived, texts) = (
+            item.is_archived(),
+            [revision.content.body].into_iter().chain(revision.content.source_label),
+        );
+        Document::new(item.title, texts, item.updated_at).at(
+            revision.revision,
+            item.status,
+            is_archived,
+        )
+    }))
+}
+
+fn governed(
+    context: &Context<'_>,
+    kind: governance::Kind,
+    id: RecordId,
+) -> Result<Option<Document>> {
+    let Some(record) = kind.get(context.view, id)? else { return Ok(None) };
+    let ((title, texts), (status, version, time)) = (record.texts(context)?, record.standing());
+    let document = Document::new(title, texts, time).at(
+        version,
+        status.name(),
+        matches!(
+            status,
+            Status::Revoked | Status::Superseded | Status::Rejected | Status::Withdrawn
+        ),
+    );
+    // These two weigh 1 and 0.5 in all, whatever an accepted one does.
+    Ok(Some(match status {
+        Status::Proposed | Status::Revoked | Status::Superseded => {
+            Document { standing: document.standing / 1.4, ..document }
+        }
+        _ => document,
+    }))
+}
+
+fn charter(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let found =
+        if id == charter::id(context.view.space()) { charter::current(context)? } else { None };
+    Ok(found.map(|found| {
+        let parts: Vec<_> = found.text.parts.named().map(|(_, text)| text.to_owned()).collect();
+        Document {
+            revision: Some(found.revision),
+            ..Document::new(
+                String::new(),
+                [found.text.body].into_iter().chain(parts),
+                found.created_at,
+            )
+        }
+    }))
+}
+
+fn lesson(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(lessons::get(context, id)?.map(|found| {
+        let document = Document::new(String::new(), [found.texto], found.criada_em);
+        found.aposentada_em.map_or(Document { status: Some("active"), ..document.clone() }, |_| {
+            Document { status: Some("retired"), standing: RETIRED / 1.5, ..document }
+        })
+    }))
+}
+
+fn backlog_item(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let found = records::Kind::BacklogItem
+        .row(context.view, id)?
+        .map(|_| backlog::show(context, id))
+        .transpose()?;
+    Ok(found.map(|item| {
+        Document::new(item.title, [item.description], item.updated_at).at(
+            item.version,
+            item.stage.name(),
+            false,
+        )
+    }))
+}
+
+fn card(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let found = records::Kind::BoardCard
+        .row(context.view, id)?
+        .map(|_| board::show(context, id))
+        .transpose()?;
+    Ok(found.map(|card| {
+        let texts =
+            [card.description].into_iter().chain(card.checklist.into_iter().map(|item| item.text));
+        Document::new(card.title, texts, card.updated_at).at(
+            card.version,
+            card.column.name(),
+            false,
+        )
+    }))
+}
+
+fn draft(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(drafts::get(context, id)?.map(|drafts::WorkDraft { notes, updated_at, .. }| {
+        Document::new(
+            String::new(),
+            [notes.summary, notes.next_action]
+                .into_iter()
+                .chain(notes.changed_areas)
+                .chain(notes.open_issues),
+            updated_at,
+        )
+    }))
+}
+
+fn run(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(evidence::run(context, id)?
+        .map(|(check, time)| Document::new(check.command, [check.details], time)))
+}
+
+fn attachment(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    Ok(attachments::name(context, id)?.map(|(name, time)| Document::new(name, [], time)))
+}
+
+fn line(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+    let Some(line) = work::line(context, id)? else { return Ok(None) };
+    let trail = work::digest(context, id)?;
+    let commands = trail.commands.into_iter().flat_map(|step| [step.text, step.output]);
+    let texts = trail
+        .requests
+        .into_iter()
+        .map(|request| request.text)
+        .chain(trail.files)
+        .chain(commands)
+        .chain(trail.reply.map(|step| step.text));
+    Ok(Some(Document::new(line.branch.unwrap_or_default(), texts, line.updated_at)))
+}

@@ -1,0 +1,429 @@
+use malote_store::{RecordId, Role, SpaceId, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    documents::{Document, KINDS, Kind},
+    query::{self, Filter, Reading},
+    snippet::Finder,
+    words::is_unspaced,
+};
+use crate::{
+    OpError, Operation,
+    context::Context,
+    core::{Machine, Scope},
+    error::Result,
+    features::{library, projects},
+    operation::Later,
+    page::{Page, Paging, Window},
+};
+
+const MOST_HITS: usize = 100;
+const LONGEST_QUERY: usize = 1000;
+const LONGEST_TITLE: usize = 120;
+const LONGEST_SNIPPET: usize = 200;
+/// For a record that holds the query as it was typed.
+const VERBATIM: f32 = 1.3;
+
+pub(crate) fn operations() -> Vec<Operation> {
+    let all = [
+        Operation::act("search_records", Role::Observer, search_records).without_project(),
+        Operation::act("search_projects", Role::Observer, search_projects).without_project(),
+        Operation::act("search_content", Role::Observer, search_content),
+        Operation::act("search_memory", Role::Observer, search_memory),
+    ];
+    all.map(Operation::after_trails).into()
+}
+
+struct Hit {
+    space: SpaceId,
+    id: RecordId,
+    kind: &'static Kind,
+    score: f32,
+    document: Document,
+}
+
+impl Hit {
+    fn snippet(&self, finder: &Finder) -> String {
+        finder.around([&self.document.body, &self.document.title], 50, 130).marked(LONGEST_SNIPPET)
+    }
+
+    fn title(&self) -> String {
+        let Document { title, body, .. } = &self.document;
+        format!(
+            "{:.LONGEST_TITLE$}",
+            if title.is_empty() { body.lines().next().unwrap_or_default() } else { title }
+        )
+    }
+}
+
+struct Search {
+    text: String,
+    filter: Filter,
+    most: usize,
+    /// Whether a text is also looked for inside words.
+    is_literal: bool,
+    wants: fn(&Document) -> bool,
+}
+
+/// How many match, and the best of them, best first.
+type Found = (usize, Vec<Hit>);
+
+impl Search {
+    fn new(text: String, filter: Filter, most: usize) -> Self {
+        Self { text, filter, most, is_literal: false, wants: |_| true }
+    }
+
+    fn find(
+        &self,
+        context: &Context<'_>,
+        searcher: &tantivy::Searcher,
+        finder: &Finder,
+    ) -> Result<tantivy::Result<Found>> {
+        let readings = [
+            (Reading::Words, true),
+            (Reading::Loose, self.text.contains(is_unspaced)),
+            (Reading::Substring, self.is_literal && finder.has_words()),
+        ];
+        // A few more are read than are given, since standing and wording can change their order.
+        let enough = self.most + self.most.min(10);
+        for (reading, _) in readings.into_iter().filter(|&(_, applies)| applies) {
+            let (mut total, matches) = match query::search(
+                searcher,
+                &self.text,
+                &self.filter,
+                reading,
+                4 * enough + 100,
+            ) {
+                Ok(found) => found,
+                Err(damage) => return Ok(Err(damage)),
+            };
+            let mut hits = Vec::new();
+            for found in matches {
+                let (context, kind) = (context.in_project(found.space), &KINDS[found.kind]);
+                let document = if projects::trash::is_deleted(context.view)? {
+                    None
+                } else {
+                    kind.read(&context, found.id)?.filter(self.wants)
+                };
+                let is_verbatim = document
+                    .iter()
+                    .flat_map(|document| [&document.title, &document.body])
+                    .any(|text| finder.literal(text).is_some());
+                match document.filter(|_| {
+                    is_verbatim || (finder.has_words() && reading != Reading::Substring)
+                }) {
+                    Some(document) => hits.push(Hit {
+                        space: found.space,
+                        id: found.id,
+                        kind,
+                        score: found.score
+                            * document.standing
+                            * if is_verbatim { VERBATIM } else { 1.0 },
+                        document,
+                    }),
+                    None => total -= 1,
+                }
+                if hits.len() == enough {
+                    break;
+                }
+            }
+            if !hits.is_empty() {
+                hits.sort_by(|a, b| {
+                    b.score.total_cmp(&a.score).then(b.document.time.cmp(&a.document.time))
+                });
+                hits.truncate(self.most);
+                return Ok(Ok((total, hits)));
+            }
+        }
+        Ok(Ok((0, Vec::new())))
+    }
+
+    fn run<T: 'static>(
+        self,
+        machine: &mut Machine,
+        scope: Scope,
+        show: impl Fn(&Context<'_>, &Finder, Found) -> Result<T> + Send + 'static,
+    ) -> Result<Later<T>> {
+        machine.with_index(move |machine, searcher| {
+            let finder = Finder::new(&self.text);
+            machine.within(&scope, |context| match self.find(context, searcher, &finder)? {
+                Ok(found) => show(context, &finder, found).map(Ok),
+                Err(damage) => Ok(Err(damage)),
+            })
+        })
+    }
+}
+
+/// Each by its English or its Portuguese name.
+fn kinds(field: &str, names: &[String]) -> Result<Vec<usize>> {
+    let place = |name: &String| {
+        KINDS
+            .iter()
+            .position(|kind| [kind.name, kind.tipo].contains(&super::words::fold(name).as_str()))
+            .ok_or_else(|| {
+                let known: Vec<_> = KINDS
+                    .iter()
+                    .map(|kind| if field == "tipos" { kind.tipo } else { kind.name })
+                    .collect();
+                OpError::invalid(
+                    field,
+                    format!("has {name:?}, and the kinds are: {}", known.join(", ")),
+                )
+            })
+    };
+    names.iter().map(place).collect()
+}
+
+fn project_name(context: &Context<'_>, space: SpaceId) -> Result<Option<String>> {
+    space.is_project().then(|| projects::name(context.view.of(space))).transpose()
+}
+
+/// Search every kind of record, best first: tasks, checkpoints, decisions, documents, lessons, mail
+/// and more. A record needs all the words, in any inflection, case or accent.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SearchRecords {
+    #[schemars(length(max = LONGEST_QUERY))]
+    query: String,
+    /// Such as task, checkpoint, decision, content or lesson.
+    #[serde(default)]
+    kinds: Vec<String>,
+    #[serde(default)]
+    all_projects: bool,
+    #[schemars(extend("x-alias" = "project"))]
+    project_id: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RecordHit {
+    id: RecordId,
+    kind: &'static str,
+    /// Null for a lesson that holds in every project.
+    project_id: Option<SpaceId>,
+    project_name: Option<String>,
+    title: String,
+    snippet: String,
+    status: Option<&'static str>,
+    /// Its revision or its version.
+    revision: Option<u64>,
+    at: Timestamp,
+    score: f32,
+}
+
+fn search_records(
+    machine: &mut Machine,
+    scope: Scope,
+    input: SearchRecords,
+) -> Result<Later<Page<RecordHit>>> {
+    let project = (!input.all_projects).then(|| {
+        projects::resolve(
+            machine.store.view(SpaceId::DEVICE),
+            input.project_id.as_deref(),
+            &scope.caller.workplace,
+        )
+    });
+    let filter = Filter {
+        spaces: project
+            .transpose()?
+            .into_iter()
+            .flat_map(|project| [project, SpaceId::COMMON])
+            .collect(),
+        kinds: kinds("kinds", &input.kinds)?,
+    };
+    let paging = input.paging;
+    Search::new(input.query, filter, paging.reach()?).run(
+        machine,
+        scope,
+        move |context, finder, (total, hits)| {
+            let page = paging.page_in_order(context, hits, |hit| {
+                let Document { status, revision, time, .. } = hit.document;
+                let (project_id, project_name) = (
+                    Some(hit.space).filter(|space| space.is_project()),
+                    project_name(context, hit.space)?,
+                );
+                Ok(RecordHit {
+                    id: hit.id,
+                    kind: hit.kind.name,
+                    project_id,
+                    project_name,
+                    title: hit.title(),
+                    snippet: hit.snippet(finder),
+                    status,
+                    revision,
+                    at: time,
+                    score: hit.score,
+                })
+            });
+            page.map(|page| page.out_of(total as u64))
+        },
+    )
+}
+
+/// Search all projects for some words, or for a part of a word. Gives the best 100 hits, grouped by
+/// kind: projects, tasks, checkpoints, messages, and then the others.
+#[derive(Deserialize, JsonSchema)]
+struct SearchProjects {
+    #[schemars(length(max = LONGEST_QUERY))]
+    query: String,
+    #[serde(flatten)]
+    window: Window,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ProjectHit {
+    project_id: SpaceId,
+    project_name: String,
+    kind: &'static str,
+    record_id: RecordId,
+    excerpt: String,
+}
+
+fn search_projects(
+    machine: &mut Machine,
+    scope: Scope,
+    SearchProjects { query, window }: SearchProjects,
+) -> Result<Later<Vec<ProjectHit>>> {
+    Search { is_literal: true, ..Search::new(query, Filter::default(), MOST_HITS) }.run(
+        machine,
+        scope,
+        move |context, finder, (_, mut hits)| {
+            // A charter's first revision is its project's objective, which is found already.
+            let projects: Vec<_> =
+                hits.iter().filter(|hit| hit.kind.name == "project").map(|hit| hit.space).collect();
+            hits.retain(|hit| {
+                hit.space.is_project()
+                    && !(hit.kind.name == "charter" && projects.contains(&hit.space))
+            });
+            hits.sort_by_key(|hit| KINDS.iter().position(|kind| kind.name == hit.kind.name));
+            window.list(context, hits.into_iter().map(Ok), |hit| {
+                let excerpt = finder
+                    .around([&hit.document.title, &hit.document.body], 30, 50)
+                    .text
+                    .to_owned();
+                Ok(ProjectHit {
+                    project_id: hit.space,
+                    project_name: projects::name(context.view.of(hit.space))?,
+                    kind: hit.kind.name,
+                    record_id: hit.id,
+                    excerpt,
+                })
+            })
+        },
+    )
+}
+
+/// Search the titles and current bodies of the library's active documents, best first.
+#[derive(Deserialize, JsonSchema)]
+struct SearchContent {
+    #[schemars(length(max = LONGEST_QUERY))]
+    query: String,
+    #[serde(flatten)]
+    window: Window,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ContentHit {
+    #[serde(flatten)]
+    entry: library::Entry,
+    snippet: String,
+    source: Source,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Source {
+    kind: library::SourceKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url: Option<String>,
+    declared_validity: library::Validity,
+    created_by: String,
+    created_at: Timestamp,
+}
+
+fn search_content(
+    machine: &mut Machine,
+    scope: Scope,
+    SearchContent { query, window }: SearchContent,
+) -> Result<Later<Vec<ContentHit>>> {
+    let filter = Filter { spaces: vec![scope.space], kinds: kinds("kinds", &["content".into()])? };
+    Search {
+        wants: |document| document.status == Some("active"),
+        ..Search::new(query, filter, MOST_HITS)
+    }
+    .run(machine, scope, move |context, finder, (_, hits)| {
+        window.list(context, hits.into_iter().map(Ok), |hit| {
+            let entry = library::entry(context, hit.id)?
+                .ok_or_else(|| OpError::internal("a hit has no record"))?;
+            let (revision, content) = (&entry.revision, &entry.revision.content);
+            let source = Source {
+                kind: content.source_kind,
+                label: content.source_label.clone(),
+                url: content.source_url.clone(),
+                declared_validity: content.declared_validity,
+                created_by: revision.created_by.clone(),
+                created_at: revision.created_at,
+            };
+            Ok(ContentHit { snippet: hit.snippet(finder), source, entry })
+        })
+    })
+}
+
+/// Search all that the project remembers, best first. Lessons, decisions and the charter weigh most,
+/// and what was revoked or archived least.
+#[derive(Deserialize, JsonSchema)]
+struct SearchMemory {
+    #[schemars(length(min = 0, max = LONGEST_QUERY))]
+    query: String,
+    /// Defaults to 10.
+    #[schemars(range(min = 1, max = 100))]
+    limit: Option<usize>,
+    /// Such as licao, decisao, diretriz, cartao, backlog, bloqueio, biblioteca, checkpoint, mensagem
+    /// or tarefa, or their English names; also called kinds.
+    #[serde(default)]
+    #[schemars(extend("x-alias" = "kinds"))]
+    tipos: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MemoryHit {
+    tipo: &'static str,
+    id: RecordId,
+    titulo: String,
+    data: Timestamp,
+    trecho: String,
+    pontuacao: f32,
+}
+
+fn search_memory(
+    machine: &mut Machine,
+    scope: Scope,
+    input: SearchMemory,
+) -> Result<Later<Vec<MemoryHit>>> {
+    let filter =
+        Filter { spaces: vec![scope.space, SpaceId::COMMON], kinds: kinds("tipos", &input.tipos)? };
+    let most = input.limit.unwrap_or(10);
+    Search::new(input.query, filter, most + 1).run(
+        machine,
+        scope,
+        move |_, finder, (_, mut hits)| {
+            let has_charter = hits.iter().any(|hit| hit.kind.name == "charter");
+            hits.retain(|hit| !(has_charter && hit.kind.name == "project"));
+            let show = |hit: Hit| MemoryHit {
+                tipo: hit.kind.tipo,
+                id: hit.id,
+                titulo: hit.title(),
+                data: hit.document.time,
+                trecho: hit.snippet(finder),
+                pontuacao: hit.score,
+            };
+            Ok(hits.into_iter().take(most).map(show).collect())
+        },
+    )
+}

@@ -1,0 +1,228 @@
+//! From what someone typed to the best records. There is no query language, so any text is a valid
+//! query: a record needs all its words, and what is joined by signs or quotes must stand together.
+
+use std::{
+    collections::BTreeSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use malote_store::{RecordId, SpaceId};
+use tantivy::{
+    DocId, Result, Score, Searcher, SegmentReader, TantivyError, Term,
+    collector::{Count, TopDocs},
+    query::{
+        BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery, Occur, PhraseQuery, Query,
+        RegexQuery, TermQuery,
+    },
+    schema::IndexRecordOption,
+};
+
+use super::{
+    documents::KINDS,
+    index::{NUMBERS, TEXT, tag},
+    words::{Word, is_unspaced, stems, words},
+};
+
+const MOST_GROUPS: usize = 16;
+const MOST_WORDS: usize = 32;
+/// How many longer words a word's beginning stands for, in each segment.
+const MOST_COMPLETIONS: usize = 20;
+const STEM: Score = 0.8;
+const COMPLETION: Score = 0.3;
+
+type Clause = Box<dyn Query>;
+
+/// Where to look. Empty means anywhere.
+#[derive(Default)]
+pub(super) struct Filter {
+    pub spaces: Vec<SpaceId>,
+    /// Places in `KINDS`.
+    pub kinds: Vec<usize>,
+}
+
+pub(super) struct Match {
+    pub space: SpaceId,
+    pub id: RecordId,
+    pub kind: usize,
+    pub score: Score,
+}
+
+/// How closely a query is read. Each is tried only if those before it find nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    Words,
+    /// A long run of Chinese or Japanese may be several words, so most of its pairs will do.
+    Loose,
+    /// Anywhere inside a word, which takes a walk over all words.
+    Substring,
+}
+
+fn term(text: &str) -> Term {
+    Term::from_field_text(TEXT, text)
+}
+
+fn exactly(text: &str) -> Clause {
+    Box::new(TermQuery::new(term(text), IndexRecordOption::WithFreqs))
+}
+
+fn all_of(clauses: Vec<Clause>) -> Clause {
+    Box::new(BooleanQuery::intersection(clauses))
+}
+
+fn phrase(words: &[Word]) -> Clause {
+    Box::new(PhraseQuery::new(words.iter().map(|word| term(&word.text)).collect()))
+}
+
+/// The word itself, its other inflections, and the longer words that begin with it.
+fn word(searcher: &Searcher, text: &str) -> Result<Clause> {
+    let (stems, mut completions) = (stems(text), BTreeSet::new());
+    for segment in searcher.segment_readers().iter().filter(|_| text.chars().nth(1).is_some()) {
+        let index = segment.inverted_index(TEXT)?;
+        let mut longer =
+            index.terms().range().gt(text).lt([text.as_bytes(), &[0xff]].concat()).into_stream()?;
+        for _ in 0..MOST_COMPLETIONS {
+            let Some((found, _)) = longer.next() else { break };
+            completions.insert(String::from_utf8_lossy(found).into_owned());
+        }
+    }
+    let forms = stems
+        .into_iter()
+        .map(|stem| (stem, STEM))
+        .chain(completions.into_iter().map(|longer| (longer, COMPLETION)));
+    let mut clauses = vec![exactly(text)];
+    // A rare form must not outweigh the word that was asked for.
+    let commonness = |form: &str| {
+        searcher
+            .doc_freq(&term(form))
+            .map(|count| ((searcher.num_docs() + 1) as Score / (count as Score + 0.5)).ln_1p())
+    };
+    let asked = commonness(text)?;
+    for (form, weight) in forms {
+        clauses.push(Box::new(BoostQuery::new(
+            exactly(&form),
+            weight * (asked / commonness(&form)?).min(1.0),
+        )));
+    }
+    Ok(Box::new(DisjunctionMaxQuery::new(clauses)))
+}
+
+fn group(searcher: &Searcher, words: &[Word], reading: Reading) -> Result<Clause> {
+    let whole =
+        words[0].whole.as_ref().filter(|(_, parts)| *parts == words.len()).map(|(whole, _)| whole);
+    Ok(match (words, whole) {
+        _ if reading == Reading::Substring => {
+            let inside = |word: &Word| {
+                Ok(Box::new(RegexQuery::from_pattern(
+                    &format!(".*{}.*", regex::escape(&word.text)),
+                    TEXT,
+                )?) as Clause)
+            };
+            all_of(words.iter().take(3).map(inside).collect::<Result<_>>()?)
+        }
+        (_, Some(whole)) if whole.ends_with(['+', '#']) => exactly(whole),
+        (_, Some(whole)) => {
+            Box::new(BooleanQuery::union(vec![word(searcher, whole)?, phrase(words)]))
+        }
+        ([only], _) => word(searcher, &only.text)?,
+        ([_, _, _, _, ..], _)
+            if reading == Reading::Loose
+                && words.iter().any(|word| word.text.starts_with(is_unspaced)) =>
+        {
+            Box::new(BooleanQuery::with_minimum_required_clauses(
+                words.windows(2).map(|pair| (Occur::Should, phrase(pair))).collect(),
+                words.len() / 2,
+            ))
+        }
+        _ => phrase(words),
+    })
+}
+
+/// Between quotes, or else between spaces.
+fn groups(text: &str) -> Vec<Vec<Word>> {
+    let pieces: Vec<_> = text.split(['"', '“', '”']).collect();
+    let is_quoted = |index: usize| index % 2 == 1 && index + 1 < pieces.len();
+    let groups = pieces.iter().enumerate().flat_map(|(index, piece)| {
+        if is_quoted(index) { vec![*piece] } else { piece.split_whitespace().collect() }
+    });
+    groups
+        .map(|group| words(group).take(MOST_WORDS).collect::<Vec<_>>())
+        .filter(|words| !words.is_empty())
+        .take(MOST_GROUPS)
+        .collect()
+}
+
+fn any_tag(tags: impl Iterator<Item = Term>) -> Option<Clause> {
+    let tags: Vec<_> =
+        tags.map(|tag| Box::new(TermQuery::new(tag, IndexRecordOption::Basic)) as Clause).collect();
+    (!tags.is_empty())
+        .then(|| Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(tags)), 0.0)) as Clause)
+}
+
+fn run(
+    searcher: &Searcher,
+    text: &str,
+    filter: &Filter,
+    reading: Reading,
+    most: usize,
+) -> Result<(usize, Vec<Match>)> {
+    let mut clauses = groups(text)
+        .iter()
+        .map(|words| group(searcher, words, reading))
+        .collect::<Result<Vec<_>>>()?;
+    if clauses.is_empty() {
+        clauses.extend(
+            BTreeSet::from_iter(text.chars().filter(char::is_ascii_punctuation))
+                .into_iter()
+                .map(|sign| exactly(&sign.to_string())),
+        );
+    }
+    if clauses.is_empty() {
+        return Ok((0, Vec::new()));
+    }
+    clauses.extend(
+        any_tag(filter.spaces.iter().map(tag))
+            .into_iter()
+            .chain(any_tag(filter.kinds.iter().map(tag))),
+    );
+
+    let weighed = TopDocs::with_limit(most).tweak_score(|segment: &SegmentReader| {
+        let [kind, time] = ["kind", "time"].map(|name| segment.fast_fields().u64(name).ok());
+        move |document: DocId, score: Score| {
+            let [kind, time] = [&kind, &time].map(|column| {
+                column.as_ref().and_then(|column| column.first(document)).unwrap_or(0)
+            });
+            (score * KINDS.get(kind as usize).map_or(0.0, |kind| kind.weight), time)
+        }
+    });
+    let (total, best) = searcher.search(&all_of(clauses), &(Count, weighed))?;
+    let columns = searcher.segment_readers().iter().map(|segment| {
+        NUMBERS.iter().map(|name| segment.fast_fields().u64(name)).collect::<Result<Vec<_>>>()
+    });
+    let columns = columns.collect::<Result<Vec<_>>>()?;
+    let found = best.into_iter().map(|((score, _), address)| {
+        let number = |field: usize| {
+            columns[address.segment_ord as usize][field].first(address.doc_id).unwrap_or(0)
+        };
+        let id =
+            |field| (u128::from(number(field)) << 64 | u128::from(number(field + 1))).to_be_bytes();
+        Match {
+            space: SpaceId(id(2)),
+            id: RecordId(id(4)),
+            kind: (number(0) as usize).min(KINDS.len() - 1),
+            score,
+        }
+    });
+    Ok((total, found.collect()))
+}
+
+/// How many records match, and the best `most`. An error means that the index is damaged.
+pub(super) fn search(
+    searcher: &Searcher,
+    text: &str,
+    filter: &Filter,
+    reading: Reading,
+    most: usize,
+) -> Result<(usize, Vec<Match>)> {
+    catch_unwind(AssertUnwindSafe(|| run(searcher, text, filter, reading, most)))
+        .unwrap_or_else(|_| Err(TantivyError::InternalError("it is damaged".into())))
+}

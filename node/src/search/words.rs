@@ -1,0 +1,201 @@
+//! From text to words, the same for a record and a query. No language is detected: each word is
+//! indexed as it is, and under its English and its Portuguese stem.
+
+use std::{ops::Range, sync::LazyLock};
+
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+const LONGEST_WORD: usize = 80;
+/// Plurals that the stemmer leaves apart from their singulars, and then the accents that it needs back.
+const PLURALS: [(&str, &str); 6] =
+    [("oes", "ao"), ("aes", "ao"), ("ais", "al"), ("eis", "el"), ("ois", "ol"), ("ns", "m")];
+const ACCENTS: [(&str, &str); 7] = [
+    ("cao", "ção"),
+    ("avel", "ável"),
+    ("ivel", "ível"),
+    ("encia", "ência"),
+    ("encias", "ências"),
+    ("ancia", "ância"),
+    ("ancias", "âncias"),
+];
+
+static STEMMERS: LazyLock<[Stemmer; 2]> =
+    LazyLock::new(|| [Algorithm::English, Algorithm::Portuguese].map(Stemmer::create));
+
+pub(super) struct Word {
+    /// In lower case, with no accents.
+    pub text: String,
+    /// For the first part of `parseConfig`, `parse_config` or `C++`: the whole, and how many parts it has.
+    pub whole: Option<(String, usize)>,
+    pub span: Range<usize>,
+}
+
+/// Chinese and Japanese have no spaces, so each character is a word, and a query is a phrase.
+pub(super) fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}')
+}
+
+fn is_symbol(letter: char) -> bool {
+    matches!(letter, '\u{20a0}'..='\u{20cf}' | '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1f3fa}' | '\u{1f400}'..='\u{1faff}')
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter == '_'
+        || ((letter.is_alphanumeric() || is_combining_mark(letter))
+            && !is_unspaced(letter)
+            && !is_symbol(letter))
+}
+
+pub(super) fn fold(text: &str) -> String {
+    let text = &text[..text.floor_char_boundary(2 * LONGEST_WORD)];
+    let mut folded = match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => text
+            .nfkd()
+            .filter(|&letter| !is_combining_mark(letter))
+            .flat_map(char::to_lowercase)
+            .collect(),
+    };
+    folded.truncate(folded.floor_char_boundary(LONGEST_WORD));
+    folded
+}
+
+/// An identifier's parts: between underscores, and where the letter case turns.
+fn parts(run: &str) -> Vec<Range<usize>> {
+    let (letters, mut parts, mut start) = (run.char_indices().collect::<Vec<_>>(), Vec::new(), 0);
+    for (index, &(at, letter)) in letters.iter().enumerate() {
+        let before = index.checked_sub(1).map(|index| letters[index].1);
+        let leads_lower = || {
+            letters[index + 1..].iter().take(2).filter(|next| next.1.is_lowercase()).count() == 2
+        };
+        if letter == '_'
+            || (letter.is_uppercase()
+                && before.is_some_and(|before| {
+                    before.is_lowercase() || (before.is_alphanumeric() && leads_lower())
+                }))
+        {
+            parts.push(start..at);
+            start = at + usize::from(letter == '_');
+        }
+    }
+    parts.push(start..run.len());
+    parts.retain(|part| !part.is_empty());
+    parts
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
+    let mut at = 0;
+    let next_run = move || {
+        let start = at
+            + text[at..]
+                .find(|letter| is_in_word(letter) || is_unspaced(letter) || is_symbol(letter))?;
+        let (rest, first) = (&text[start..], text[start..].chars().next()?);
+        let length = if is_in_word(first) {
+            rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len())
+        } else {
+            first.len_utf8()
+        };
+        let ending = |endings: [&'static str; 2]| {
+            endings.into_iter().find(|ending| {
+                rest[length..]
+                    .strip_prefix(ending)
+                    .is_some_and(|after| !after.starts_with(is_in_word))
+            })
+        };
+        at = start + length + ending(["'s", "’s"]).map_or(0, str::len);
+        let word = |part: Range<usize>| Word {
+            text: fold(&rest[part.clone()]),
+            whole: None,
+            span: start + part.start..start + part.end,
+        };
+        let mut found: Vec<_> = parts(&rest[..length])
+            .into_iter()
+            .map(word)
+            .filter(|word| !word.text.is_empty())
+            .collect();
+        let sign = ending(["++", "#"]).unwrap_or_default();
+        if found.len() > 1 || (found.len() == 1 && !sign.is_empty()) {
+            found[0].whole = Some((
+                fold(&found.iter().map(|word| word.text.as_str()).collect::<String>()) + sign,
+                found.len(),
+            ));
+        }
+        Some(found)
+    };
+    std::iter::from_fn(next_run).flatten()
+}
+
+fn with_ending(word: &str, endings: &[(&str, &str)]) -> String {
+    let replaced = endings.iter().find_map(|(old, new)| {
+        word.strip_suffix(old).filter(|stem| !stem.is_empty()).map(|stem| format!("{stem}{new}"))
+    });
+    replaced.unwrap_or_else(|| word.to_owned())
+}
+
+/// A folded word's stems, where they are not the word itself.
+pub(super) fn stems(word: &str) -> Vec<String> {
+    if word.len() < 4 || !word.bytes().all(|letter| letter.is_ascii_lowercase()) {
+        return Vec::new();
+    }
+    let singular = with_ending(word, &PLURALS);
+    let mut stems = vec![
+        STEMMERS[0].stem(word).into_owned(),
+        fold(&STEMMERS[1].stem(&with_ending(&singular, &ACCENTS))),
+    ];
+    stems.dedup();
+    // A very short stem would join words that have nothing in common.
+    stems.retain(|stem| stem != word && stem.len() > 2);
+    stems
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_paths_and_scripts_come_apart() {
+        let shown = |text| {
+            words(text)
+                .map(|word| {
+                    word.text
+                        + &word.whole.map(|(whole, _)| format!("={whole}")).unwrap_or_default()
+                })
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        assert_eq!(
+            shown("parseConfig(HTTPServer, MAX_SIZE) URLs"),
+            "parse=parseconfig config http=httpserver server max=maxsize size urls"
+        );
+        assert_eq!(
+            shown("src/auth.rs: C++, C#, a+b, the user's"),
+            "src auth rs c=c++ c=c# a b the user"
+        );
+        assert_eq!(shown("AÇÃO ac\u{327}a\u{303}o 数据API 🚀❤️ __"), "acao acao 数 据 api 🚀 ❤");
+    }
+
+    #[test]
+    fn inflections_meet_and_strangers_do_not() {
+        let forms = |word: &str| [vec![fold(word)], stems(&fold(word))].concat();
+        let meet =
+            |pair: &[&str; 2]| forms(pair[0]).iter().any(|form| forms(pair[1]).contains(form));
+        let related = [
+            ["retrying", "retries"],
+            ["runs", "running"],
+            ["configuração", "configuracoes"],
+            ["ação", "ações"],
+            ["validar", "validação"],
+            ["papel", "papéis"],
+            ["item", "itens"],
+            ["pagamento", "pagamentos"],
+        ];
+        assert_eq!(related.iter().find(|pair| !meet(pair)), None);
+        assert_eq!(
+            [["user", "used"], ["cache", "catch"], ["token", "take"]]
+                .iter()
+                .find(|pair| meet(pair)),
+            None
+        );
+    }
+}

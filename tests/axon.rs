@@ -1,0 +1,132 @@
+//! Each tool of Axon Works over MCP, with its own arguments, result fields and error codes.
+
+mod governance;
+mod planning;
+mod work;
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::support::{Device, Mcp, Tour, list, text};
+
+const TOOLS: &str = "
+    list_projects create_project get_project search_projects delete_project export_project_bundle import_project_bundle
+    create_task update_task_contract claim_task release_task reopen_task get_task_events
+    save_checkpoint save_compaction_snapshot redact_checkpoint_excerpt redact_checkpoint
+    list_evidence get_evidence register_evidence_artifacts cross_check_evidence
+    save_work_draft get_work_drafts discard_work_draft finalize_work
+    send_message get_inbox acknowledge_message resolve_message_attention
+    create_handoff_delivery get_handoff_deliveries acknowledge_handoff_delivery
+    get_resume_brief compile_context get_handoff
+    get_charter save_charter propose_approval list_approvals withdraw_approval
+    open_blocker list_blockers resolve_blocker reopen_blocker get_blocker_timeline
+    propose_decision accept_decision revoke_decision supersede_decision get_decisions get_decision_timeline
+    create_content revise_content list_content get_content archive_content add_content_relation search_content
+    record_lesson list_lessons retire_lesson search_memory
+    create_backlog_item get_backlog update_backlog_item promote_backlog_item archive_backlog_item delete_backlog_item
+    get_board create_board_card update_board_card move_board_card get_board_card_events
+    get_project_graph detect_decision_conflicts detect_stale_content analyze_graph_impact
+    get_project_insights get_where_we_stopped
+    create_backup list_backups run_recovery_drill get_backup_drills restore_backup
+    create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
+const NOT_BUILT: &str = "
+    export_project_bundle import_project_bundle create_backup list_backups run_recovery_drill get_backup_drills restore_backup
+    create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
+const PROJECT: &str = "id name objective workspacePath createdAt updatedAt revision";
+
+fn offered(device: &Device, profile: &str) -> Vec<Value> {
+    let mut client = Mcp::start(device.command(&["mcp"]).env("MALOTE_MCP_PROFILE", profile))
+        .initialized("claude");
+    list(&client.request("tools/list", json!({}))["result"]["tools"]).to_vec()
+}
+
+/// Makes a project, which the next calls are about.
+fn new_project(tour: &mut Tour, device: &Device, name: &str) {
+    let project = tour.ok(
+        "create_project",
+        json!({ "name": name, "objective": "Sell coffee", "workspacePath": device.folder }),
+        PROJECT,
+    );
+    tour.shared = json!({ "projectId": project["id"] });
+}
+
+#[test]
+fn every_tool_takes_its_arguments_and_gives_its_fields_and_errors() {
+    let device = Device::new("laptop");
+    let tour = &mut Tour::new(
+        Mcp::start(&mut device.command(&["mcp", "--profile", "full", "--role", "owner"]))
+            .initialized("client"),
+        &device,
+    );
+    let parts = [
+        work::tasks,
+        work::checkpoints,
+        work::drafts,
+        work::mail,
+        governance::charter,
+        governance::blockers,
+        governance::decisions,
+        governance::library,
+        planning::backlog,
+        planning::board,
+        planning::graph,
+        planning::reports,
+    ];
+    for (index, part) in parts.into_iter().enumerate() {
+        new_project(tour, &device, &format!("Shop {index}"));
+        part(tour);
+    }
+    let foreign = tour.ok("create_task", json!({ "title": "Unmistakable" }), "id")["id"].take();
+    new_project(tour, &device, "Last");
+    tour.fails("get_task_events", json!({ "taskId": foreign }), "not_found");
+    tour.fails("create_task", json!({ "title": "Caf\u{fffd}" }), "corrupted_text");
+    tour.fails("create_task", json!({ "title": " " }), "invalid_input");
+    let hits = tour.ok(
+        "search_projects",
+        json!({ "query": "mistak" }),
+        "projectId projectName kind recordId excerpt",
+    );
+    assert_eq!((&hits[0]["recordId"], text(&hits[0]["kind"])), (&foreign, "task"));
+    tour.ok("get_project", json!({}), "project tasks checkpoints messages");
+    tour.fails("delete_project", json!({ "confirmation": "last" }), "confirmation_mismatch");
+    tour.ok("delete_project", json!({ "confirmation": "Last" }), "projectId deletedAt");
+    assert_eq!(list(&tour.ok("list_projects", json!({}), PROJECT)).len(), parts.len());
+
+    let [all, not_built] =
+        [TOOLS, NOT_BUILT].map(|names| names.split_whitespace().collect::<BTreeSet<_>>());
+    assert_eq!((all.len(), &all - &tour.called), (89, not_built));
+}
+
+#[test]
+fn the_essential_profile_has_its_26_tools_and_all_carry_their_hints() {
+    let device = Device::new("laptop");
+    let essential = offered(&device, "essential");
+    assert_eq!(
+        essential
+            .iter()
+            .filter(|tool| TOOLS.split_whitespace().any(|name| tool["name"] == name))
+            .count(),
+        26
+    );
+    assert_eq!(essential.len(), 26);
+    for tool in offered(&device, "full")
+        .iter()
+        .filter(|tool| TOOLS.split_whitespace().any(|name| tool["name"] == name))
+    {
+        let begins =
+            |starts: &[&str]| starts.iter().any(|start| text(&tool["name"]).starts_with(start));
+        let hints = ["readOnlyHint", "destructiveHint", "openWorldHint"]
+            .map(|hint| tool["annotations"][hint] == true);
+        assert_eq!(
+            hints,
+            [
+                begins(&["get_", "list_", "search_", "detect_", "analyze_", "compile_"]),
+                begins(&["delete_", "redact_"]),
+                false
+            ],
+            "{}",
+            tool["name"]
+        );
+    }
+}

@@ -1,0 +1,139 @@
+//! What a query finds.
+
+use serde_json::{Value, json};
+
+use super::world::World;
+use crate::support::{column, list, text};
+
+fn titles(world: &mut World, query: &str) -> Vec<String> {
+    let found =
+        world.ok(1, "reader", "search_records", json!({ "query": query, "kinds": ["task"] }));
+    list(&found["items"]).iter().map(|hit| text(&hit["title"]).to_owned()).collect()
+}
+
+#[test]
+fn inflections_accents_scripts_identifiers_and_signs_are_found() {
+    let (mut world, _) = World::with(["laptop", "vps"]);
+    let cases: [(&str, &[&str]); 12] = [
+        ("Retrying failed payments", &["retries payment", "RETRY", "paym", "\"failed payments\""]),
+        ("Configuração das validações", &["configuracoes", "CONFIGURAÇÃO", "validar"]),
+        ("修复数据库连接超时", &["数据库", "连接", "超时 数据库"]),
+        ("ログイン画面のエラーを直す", &["ログイン", "エラー"]),
+        (
+            "Split parseConfig in two",
+            &["parseConfig", "parse config", "parse_config", "PARSECONFIG"],
+        ),
+        ("Tidy src/auth.rs", &["src/auth.rs", "auth.rs", "auth"]),
+        ("Port it to C++", &["C++"]),
+        ("Keep the C version", &["c version"]),
+        ("Set foo:bar AND a-b", &["foo:bar", "a-b", "AND"]),
+        ("Ship 🚀", &["🚀"]),
+        ("Expand * here", &["*"]),
+        ("He said \"never\"", &["\"never\"", "\"never"]),
+    ];
+    for (title, _) in cases {
+        world.add_task(title);
+    }
+    for (title, queries) in cases {
+        queries
+            .iter()
+            .for_each(|query| assert_eq!(titles(&mut world, query), [title], "for {query}"));
+    }
+    for nothing in [
+        "\"payments failed\"",
+        "retry auth",
+        "(",
+        "\\",
+        "NOT",
+        "^~[]{}",
+        "🙂",
+        "a".repeat(999).as_str(),
+    ] {
+        assert_eq!(titles(&mut world, nothing), [""; 0], "for {nothing}");
+    }
+}
+
+#[test]
+fn every_kind_is_found_as_it_is_now_and_in_its_own_project() {
+    let (mut world, _) = World::with(["laptop", "vps"]);
+    let words = json!({ "title": "Quokka", "name": "quokka.txt", "content": "c", "body": "Quokka", "text": "Quokka", "summary": "Quokka", "nextStep": "n", "nextAction": "n", "to": "*", "kind": "note", "rationale": "r" });
+    let writes = [
+        ("create_task", "task"),
+        ("save_checkpoint", "checkpoint"),
+        ("send_message", "message"),
+        ("create_content", "content"),
+        ("propose_decision", "decision"),
+        ("open_blocker", "blocker"),
+        ("propose_approval", "approval"),
+        ("set_charter", "charter"),
+        ("record_lesson", "lesson"),
+        ("create_backlog_item", "backlog_item"),
+        ("create_board_card", "board_card"),
+        ("save_work_draft", "draft"),
+        ("attach_file", "attachment"),
+    ];
+    let search = |world: &mut World, node, kind: &str| {
+        world.ok(node, "reader", "search_records", json!({ "query": "quokkas", "kinds": [kind] }))["items"].take()
+    };
+    for (operation, kind) in writes {
+        world.ok(0, "claude", operation, words.clone());
+        assert_eq!(
+            column(&search(&mut world, 0, kind), "kind"),
+            json!([kind]),
+            "straight after the write"
+        );
+        world.settle();
+        assert_eq!(column(&search(&mut world, 1, kind), "kind"), json!([kind]), "on the peer");
+    }
+    let task = search(&mut world, 1, "task")[0]["id"].take();
+    world.act(0, "update_task_contract", json!({ "taskId": task, "title": "Wombat" }));
+    assert_eq!((titles(&mut world, "quokka").len(), titles(&mut world, "wombat").len()), (0, 1));
+    assert_eq!(
+        world.ok(1, "reader", "search_memory", json!({ "query": "quokka" }))[0]["tipo"],
+        "licao"
+    );
+
+    world.project = world.act(0, "create_project", json!({ "name": "Other", "objective": "Else" }))
+        ["id"]
+        .take();
+    assert_eq!(world.ok(1, "reader", "search_memory", json!({ "query": "quokka" })), json!([]));
+    assert_eq!(
+        world.ok(1, "reader", "search_records", json!({ "query": "wombat", "allProjects": true }))
+            ["items"][0]["projectName"],
+        "Shop"
+    );
+}
+
+#[test]
+fn a_snippet_shows_the_match_and_pages_neither_skip_nor_repeat() {
+    let (mut world, _) = World::with(["laptop"]);
+    let body = format!("{} the timeouts doubled {}", "Before. ".repeat(200), "After. ".repeat(200));
+    world.ok(0, "claude", "create_content", json!({ "title": "Long", "body": body }));
+    let snippet = world.ok(0, "reader", "search_content", json!({ "query": "timeout doubling" }))
+        [0]["snippet"]
+        .take();
+    assert!(
+        text(&snippet).contains("the timeouts doubled") && text(&snippet).chars().count() <= 200,
+        "{snippet}"
+    );
+
+    (0..45).for_each(|index| {
+        drop(world.add_task(&format!("Page {index} {}", "filler ".repeat(index % 7))))
+    });
+    let (mut cursor, mut ids) = (Value::Null, Vec::new());
+    for _ in 0..5 {
+        let mut page = world.ok(
+            0,
+            "reader",
+            "search_records",
+            json!({ "query": "page", "limit": 10, "cursor": cursor }),
+        );
+        ids.extend(list(&page["items"]).iter().map(|hit| text(&hit["id"]).to_owned()));
+        assert_eq!(page["total"], 45);
+        cursor = page["nextCursor"].take();
+    }
+    assert_eq!(
+        (ids.len(), std::collections::BTreeSet::from_iter(&ids).len(), cursor),
+        (45, 45, Value::Null)
+    );
+}
