@@ -5,8 +5,10 @@
 mod brief;
 mod catch_up;
 mod hooks;
+mod locomo;
 mod measure;
 mod peers;
+mod recall;
 mod search;
 #[path = "../tests/support/mod.rs"]
 pub mod support;
@@ -15,13 +17,15 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 8] = [
+    let all: [(&str, fn()); 10] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
         ("brief", brief::run),
         ("hooks", hooks::run),
         ("search", search::run),
+        ("locomo", recall::quality),
+        ("recall", recall::speed),
         ("sync", catch_up::run),
         ("blob", peers::claims_during_a_blob),
     ];

@@ -235,6 +235,27 @@ fn a_clone_that_is_ahead_keeps_its_commits_and_one_that_diverged_gets_a_work_tre
         (tree(&vps.folder.with_file_name("beside")), tree(&vps.folder)),
         (tree(&laptop.folder), before)
     );
+    let mut undo =
+        vps.command_in(&vps.folder.with_file_name("beside"), &["--json", "resume", "--undo"]);
+    assert_eq!(Ran::of(&mut undo, b"").error()["code"], "nothing_to_undo");
+}
+
+#[test]
+fn a_rebase_that_stopped_halfway_is_named() {
+    let [laptop, vps] = clones(["laptop", "vps"], &FILES);
+    git(&laptop.folder, &["branch", "feature"]);
+    commit(&laptop.folder, &[("a.txt", "main\n")]);
+    git(&laptop.folder, &["switch", "--quiet", "feature"]);
+    commit(&laptop.folder, &[("a.txt", "feature\n")]);
+    let mut rebase = std::process::Command::new("git");
+    rebase.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "rebase", "main"]);
+    assert!(!rebase.current_dir(&laptop.folder).output().unwrap().status.success());
+    laptop.send_snapshot(&vps);
+    assert_holds(&vps.brief(), &["git rebase of feature"]);
+    assert_holds(
+        &vps.run(&["resume", "--apply"]).succeeded().out,
+        &["git rebase of feature", "stopped halfway"],
+    );
 }
 
 #[test]

@@ -96,7 +96,10 @@ fn nothing_is_lost_when_either_of_two_syncing_nodes_is_killed() {
         killing.store(false, Ordering::SeqCst);
         writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
     });
-    devices.iter().for_each(|device| drop(device.json(&["sync"])));
+    // The last victim may have had no call left to start it again.
+    for command in ["status", "sync"] {
+        devices.iter().for_each(|device| drop(device.json(&[command])));
+    }
     for device in &devices {
         let tasks = device.json(&["task", "list"]);
         let held: BTreeSet<_> = list(&tasks["items"])

@@ -156,7 +156,7 @@ fn three_agents_in_three_work_trees_call_tools_and_keep_their_own_lines() {
                 let steps = json!([{ "mcp": "create_task", "args": { "title": client } }, { "write": format!("{client}.txt"), "content": "mine\n" }, { "fail": 429 }]);
                 let report = play(laptop, &folder, client, &format!("Work for {client}"), steps);
                 let tools = list(&report["tools"]).iter().filter(|tool| text(&tool["name"]).contains("malote"));
-                assert_eq!(tools.count(), 14, "{client}");
+                assert_eq!(tools.count(), 16, "{client}");
                 assert_holds(text(&report["steps"][0]["result"]), &["todo"]);
             });
         }

@@ -40,16 +40,25 @@ fn only_the_person_changes_the_charter() {
             "forbidden"
         );
     }
+    let edited = agent.call("update_project", json!({ "objective": "Sell guns" }));
+    assert!(
+        edited["objective"] == "Sell coffee"
+            && text(&edited["notices"][0]).contains("malote approve")
+    );
+    says(&device, &["approvals"], &["Sell guns"]);
     says(&device, &["approvals"], &["No new services", "Anything goes"]);
     says(&device, &["now"], &["needs you approval"]);
     says(&device, &["approve", &text(&first)[..8]], &["Approved"]);
     says(&device, &["reject", text(&second), "Too loose"], &["Rejected"]);
+    let older = device.json(&["approvals"])[0]["id"].take();
+    assert!(device.run(&["approve", text(&older)]).succeeded().err.contains("has changed since"));
+    device.json(&["charter", "set", "--objective", "Sell coffee"]);
     assert_eq!(
         device.run(&["--json", "approve", text(&second)]).error()["code"],
         "approval_not_pending"
     );
-    says(&device, &["charter"], &["Revision 2", "Sell coffee", "No new services", "- Frost"]);
-    says(&device, &["charter", "history"], &["Revision 2", "Revision 1"]);
+    says(&device, &["charter"], &["Revision 4", "Sell coffee", "No new services", "- Frost"]);
+    says(&device, &["charter", "history"], &["Revision 4", "Revision 1"]);
     says(&device, &["approvals", "--all"], &["Too loose", "Nothing waits"]);
 }
 
@@ -98,4 +107,34 @@ fn records_go_through_their_lives_by_command() {
     let earlier = device.json(&["changes", "0", "1"]).to_string();
     assert!(earlier.contains("Use SQLite") && !earlier.contains("finished"), "{earlier}");
     says(device, &["search", "sqlite", "file"], &[&new, "One file is enough"]);
+}
+
+#[test]
+fn a_json_brief_is_cut_only_past_its_limit_and_keeps_its_markdown_whole() {
+    let device = Device::with_project("laptop");
+    let mut agent = device.mcp("claude");
+    for index in 0..10 {
+        agent.call(
+            "record_decision",
+            json!({ "title": format!("Rule {index}"), "decision": "word ".repeat(100) }),
+        );
+    }
+    let task = agent.call("start_task", json!({ "title": "Work" }))["id"].take();
+    agent.call(
+        "save_checkpoint",
+        json!({ "taskId": task, "summary": "Half", "nextStep": "Tune the marimba" }),
+    );
+    let brief = agent.call("get_resume_brief", json!({ "format": "json" }));
+    assert_eq!((brief["decisions"].as_array().unwrap().len(), &brief["omitted"]), (10, &json!({})));
+
+    let long = "Be careful. ".repeat(700);
+    device.call("set_charter", json!({ "body": long, "scope": long, "constraints": long }));
+    let result = agent.result("get_resume_brief", json!({ "format": "json" }));
+    let brief: serde_json::Value =
+        serde_json::from_str(text(&result["content"][0]["text"])).unwrap();
+    let markdown = text(&brief["markdown"]);
+    assert!(
+        markdown.contains("Tune the marimba") && !markdown.contains("more bytes]"),
+        "{markdown}"
+    );
 }

@@ -2,8 +2,9 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     approvals, attachment, backlog, blocker, board, call, capture, carry_on, changes, charter,
-    checkpoint, config, conflicts, decision, devices, erase, init, lesson, library, log, mail, mcp,
-    node, pair, project, resume, run, search, setup, snapshot, sync, task,
+    checkpoint, config, conflicts, decision, devices, embeddings, erase, graph, init, lesson,
+    library, log, mail, mcp, memory, node, pair, project, resume, run, search, setup, snapshot,
+    sync, task,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -71,6 +72,18 @@ pub enum Command {
     Inbox(mail::Inbox),
     /// Search every kind of record
     Search(search::Search),
+    /// Store a fact that later agents should know
+    Remember(memory::Remember),
+    /// Ask what the project knows, in plain words
+    Recall(memory::Recall),
+    /// Retire a memory that no longer holds
+    Forget(memory::Forget),
+    /// Turn search by meaning on or off, on this device
+    #[command(subcommand)]
+    Embeddings(embeddings::Embeddings),
+    /// Find who calls or imports what, in this work tree
+    #[command(subcommand)]
+    Graph(graph::Graph),
     /// Show or change the project's objective, scope, constraints and conventions
     Charter(charter::Charter),
     /// Show what agents have asked you to approve

@@ -31,6 +31,7 @@ pub struct SessionId {
 pub enum Profile {
     Core,
     Essential,
+    Memory,
     /// Also stands for any profile of a later version.
     #[serde(other)]
     Full,
@@ -66,11 +67,21 @@ const ESSENTIAL: [&str; 26] = [
     "finalize_work",
 ];
 
+/// Jatobá Brain's tools.
+const MEMORY: &str = "
+    project_create project_list project_select repository_add repository_list project_context
+    remember recall start_task finish_task record_decision record_error record_solution checkpoint
+    git_snapshot session_start session_note session_finish agent_register task_assign task_takeover
+    agent_handoff graph_index graph_status graph_query graph_neighbors graph_impact relations_query
+    trace_relationships project_timeline repository_timeline task_timeline context_retrieve metrics
+    export_docs";
+
 impl Profile {
     pub(crate) fn lists(self, operation: &crate::Operation) -> bool {
         match self {
             Self::Core => operation.daily,
             Self::Essential => ESSENTIAL.contains(&operation.name),
+            Self::Memory => MEMORY.split_whitespace().any(|name| name == operation.name),
             Self::Full => true,
         }
     }

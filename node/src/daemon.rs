@@ -146,7 +146,8 @@ fn host(home: &Home, network: NetworkMode, language: Language, blobs: Blobs) -> 
         device_name,
         language,
         blobs,
-        search_folder: Some(home.path().join("search")),
+        folder: Some(home.path().to_owned()),
+        stopwatch: Box::new(move || started.elapsed()),
         // The kernel's, which unlike a seeded one differs between clones of a running machine.
         rng: Box::new(UnwrapErr(SysRng)),
         scratch: Box::new(move || match tempfile::tempfile_in(&folder) {

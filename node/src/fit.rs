@@ -50,7 +50,11 @@ pub(crate) fn tail(text: &str, bytes: usize) -> String {
 pub(crate) fn shrink(value: &Value, room: usize) -> Value {
     let (mut letters, mut items) = (room, 1000);
     loop {
-        let smaller = cut(value, letters, items);
+        let mut smaller = cut(value, letters, items);
+        // A brief has fitted its own text to a budget.
+        if let Some(brief) = value.get("markdown").filter(|brief| weight_of(brief) <= room / 2) {
+            smaller["markdown"] = brief.clone();
+        }
         if items == 0 || weight_of(&smaller) <= room {
             return smaller;
         }

@@ -42,6 +42,10 @@ impl Home {
         path::absolute(path).map(Self).map_err(|error| unknown(error.to_string()))
     }
 
+    pub(crate) fn at(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }

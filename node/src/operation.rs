@@ -57,6 +57,8 @@ pub(crate) enum Poll<T> {
     Ready(T),
     /// Ask again after any event, and at this time at the latest.
     Until(Timestamp),
+    /// The wait is over, and this follows.
+    Then(Later<T>),
 }
 
 pub(crate) type Waiting<T> = Box<dyn FnMut(&mut Machine) -> Result<Poll<T>> + Send>;
@@ -85,20 +87,46 @@ impl<T: 'static> Later<T> {
     ) -> Self {
         Self::Job(Box::new(|| Ok(Box::new(work()?))))
     }
+
+    /// A job that gives the result by itself.
+    pub fn off_thread(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self
+    where
+        T: Send,
+    {
+        Self::job(|| work().map(|result| |_: &mut Machine| Ok(result)))
+    }
+
+    /// Goes on with `next`, once this has its result.
+    pub fn then<U: 'static>(
+        self,
+        machine: &mut Machine,
+        next: impl FnOnce(&mut Machine, T) -> Result<Later<U>> + Send + 'static,
+    ) -> Result<Later<U>> {
+        Ok(match self {
+            Self::Now(result) => next(machine, result)?,
+            Self::Job(job) => Later::chain(|| {
+                job().map(|sequel| |machine: &mut Machine| sequel(machine)?.then(machine, next))
+            }),
+            Self::Wait(mut poll) => {
+                let mut next = Some(next);
+                Later::Wait(Box::new(move |machine| {
+                    let done = match poll(machine)? {
+                        Poll::Until(time) => return Ok(Poll::Until(time)),
+                        Poll::Ready(result) => Self::Now(result),
+                        Poll::Then(later) => later,
+                    };
+                    let next =
+                        next.take().ok_or_else(|| OpError::internal("a wait ended twice"))?;
+                    done.then(machine, next).map(Poll::Then)
+                }))
+            }
+        })
+    }
 }
 
 impl<T: Serialize + 'static> Later<T> {
-    fn into_json(self) -> Result<Later<Value>> {
-        Ok(match self {
-            Self::Now(output) => Later::Now(to_json(output)?),
-            Self::Job(job) => Later::chain(|| {
-                job().map(|sequel| |machine: &mut Machine| sequel(machine)?.into_json())
-            }),
-            Self::Wait(mut poll) => Later::Wait(Box::new(move |machine| match poll(machine)? {
-                Poll::Ready(output) => to_json(output).map(Poll::Ready),
-                Poll::Until(time) => Ok(Poll::Until(time)),
-            })),
-        })
+    fn into_json(self, machine: &mut Machine) -> Result<Later<Value>> {
+        self.then(machine, |_, output| to_json(output).map(Later::Now))
     }
 }
 
@@ -115,6 +143,10 @@ pub struct Operation {
     /// Whether the trails that wait to be batched are written first.
     pub(crate) needs_trails: bool,
     pub(crate) in_project: bool,
+    /// The argument whose record tells the project, if the call names none.
+    pub(crate) locator: Option<&'static str>,
+    /// Whether its schema spells the shared arguments as Jatobá Brain does.
+    has_actor: bool,
     /// What its schema calls the caller's name, if it shows that argument.
     caller_argument: Option<&'static str>,
     pub(crate) handler: Handler,
@@ -161,6 +193,8 @@ impl Operation {
             daily: false,
             for_commands: false,
             needs_trails: false,
+            locator: None,
+            has_actor: false,
             in_project: matches!(
                 handler,
                 Handler::Read(_) | Handler::Write { .. } | Handler::Act(_)
@@ -236,7 +270,7 @@ impl Operation {
         act: fn(&mut Machine, I) -> Result<Later<O>>,
     ) -> Self {
         let act: ControlFn = Box::new(move |machine, schema, arguments| {
-            act(machine, input::decode(schema, arguments, Masking::Off)?)?.into_json()
+            act(machine, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
         });
         Self::new::<I, O>(name, role, Handler::Control(act))
     }
@@ -247,7 +281,7 @@ impl Operation {
         act: fn(&mut Machine, Scope, I) -> Result<Later<O>>,
     ) -> Self {
         let act: ActFn = Box::new(move |machine, scope, schema, arguments| {
-            act(machine, scope, input::decode(schema, arguments, Masking::Off)?)?.into_json()
+            act(machine, scope, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
         });
         Self::new::<I, O>(name, role, Handler::Act(act))
     }
@@ -278,6 +312,19 @@ impl Operation {
 
     pub(crate) fn after_trails(self) -> Self {
         Self { needs_trails: true, ..self }
+    }
+
+    /// For a write that changes only this device's own rows.
+    pub(crate) fn for_anyone(self) -> Self {
+        Self { role: Role::Observer, ..self }
+    }
+
+    pub(crate) fn found_by(self, argument: &'static str) -> Self {
+        Self { locator: Some(argument), ..self }
+    }
+
+    pub(crate) fn with_actor(self) -> Self {
+        Self { has_actor: true, caller_argument: self.caller_argument.map(|_| "agentKey"), ..self }
     }
 
     pub(crate) fn naming_caller(self, argument: &'static str) -> Self {
@@ -326,9 +373,11 @@ impl Operation {
     pub fn input_schema(&self) -> Map<String, Value> {
         let own = input::advertised(self.own_schema().clone());
         let mut properties = own["properties"].as_object().cloned().unwrap_or_default();
-        for shared in self.in_project.then_some("projectId").into_iter().chain(self.caller_argument)
+        let project: &[&str] = if self.has_actor { &["project", "actor"] } else { &["projectId"] };
+        for shared in
+            project.iter().copied().filter(|_| self.in_project).chain(self.caller_argument)
         {
-            properties.insert(shared.to_owned(), json!({ "type": "string" }));
+            properties.entry(shared).or_insert_with(|| json!({ "type": "string" }));
         }
         let required = own.get("required").map(|names| ("required".to_owned(), names.clone()));
         [("type".to_owned(), "object".into()), ("properties".to_owned(), properties.into())]

@@ -47,10 +47,14 @@ fn pointed_at(root: &Path) -> Option<PathBuf> {
     Some(root.join(pointer.strip_prefix("gitdir:")?.trim()))
 }
 
+/// Where git keeps what is this work tree's own.
+pub(crate) fn git_folder(root: &Path) -> PathBuf {
+    pointed_at(root).unwrap_or_else(|| root.join(".git"))
+}
+
 /// The branch that a work tree is on; none if it is detached, or is no work tree.
 pub(crate) fn branch(root: &Path) -> Option<String> {
-    let head =
-        fs::read_to_string(pointed_at(root).unwrap_or_else(|| root.join(".git")).join("HEAD"));
+    let head = fs::read_to_string(git_folder(root).join("HEAD"));
     match head.ok()?.strip_prefix("ref: refs/heads/")?.trim() {
         // The file is a stand-in where refs are kept in tables.
         ".invalid" => Git::reading(root).branch(),

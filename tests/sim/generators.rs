@@ -27,6 +27,7 @@ pub fn weight(operation: &str) -> u32 {
         "create_project" | "set_capture" | "recover_circle" | "delete_project" | "pause_sync"
         | "sync_now" => 3,
         "unlink_folder" => 1,
+        "project_select" | "project_create" => 2,
         _ => 5,
     }
 }
@@ -233,7 +234,10 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             run.model.grant(node, &Value::Null);
             json!({ "code": run.world.recovery_code })
         }
-        other => super::record_generators::generate(run, node, other, &mut agent, words)?,
+        other => match super::memory_generators::generate(run, node, other, &words) {
+            Some(arguments) => arguments?,
+            None => super::record_generators::generate(run, node, other, &mut agent, words)?,
+        },
     };
     Some(Generated { node, agent: agent.to_owned(), arguments })
 }

@@ -10,6 +10,8 @@ mod generators;
 mod leases;
 mod lines;
 mod mail;
+mod memory;
+mod memory_generators;
 mod merges;
 mod network;
 mod record_generators;

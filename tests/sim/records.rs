@@ -10,12 +10,12 @@ use crate::support::{column, list, text};
 
 const BODY: &str = "one\ntwo\nthree\nfour\nfive";
 
-fn two() -> World {
+pub fn two() -> World {
     World::with(["laptop", "vps"]).0
 }
 
 /// The laptop makes its call, and a second later the VPS, with no word between them.
-fn apart(world: &mut World, calls: [(&str, Value); 2]) -> [Value; 2] {
+pub fn apart(world: &mut World, calls: [(&str, Value); 2]) -> [Value; 2] {
     world.separate(0, 1);
     let mut node = 0..;
     let results =
@@ -27,13 +27,13 @@ fn apart(world: &mut World, calls: [(&str, Value); 2]) -> [Value; 2] {
 
 /// What both devices give for a read.
 #[track_caller]
-fn both(world: &mut World, operation: &str, arguments: Value) -> Value {
+pub fn both(world: &mut World, operation: &str, arguments: Value) -> Value {
     let [here, there] = [0, 1].map(|node| world.ok(node, "reader", operation, arguments.clone()));
     assert_eq!(here, there);
     here
 }
 
-fn assert_no_conflict(world: &mut World) {
+pub fn assert_no_conflict(world: &mut World) {
     assert_eq!(both(world, "list_conflicts", json!({}))["items"], json!([]));
 }
 
@@ -288,6 +288,12 @@ fn a_required_input_stops_a_claim_while_it_is_missing_or_archived_and_reaches_th
     };
     assert!(is_stopped(world));
     let item = json!({ "itemId": world.act(0, "create_content", json!({ "title": "api SPEC", "body": "Prices are in cents" }))["item"]["id"] });
+    assert!(!is_stopped(world));
+    let renamed = json!({ "itemId": item["itemId"], "title": "Renamed", "body": "\n  Prices are in cents\nalways\n" });
+    assert_eq!(
+        world.act(0, "revise_content", renamed)["revision"]["body"],
+        "  Prices are in cents\nalways"
+    );
     assert!(!is_stopped(world));
     world.act(0, "archive_content", item.clone());
     assert!(is_stopped(world));

@@ -14,7 +14,7 @@ fn titles(world: &mut World, query: &str) -> Vec<String> {
 #[test]
 fn inflections_accents_scripts_identifiers_and_signs_are_found() {
     let (mut world, _) = World::with(["laptop", "vps"]);
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("Retrying failed payments", &["retries payment", "RETRY", "paym", "\"failed payments\""]),
         ("Configuração das validações", &["configuracoes", "CONFIGURAÇÃO", "validar"]),
         ("修复数据库连接超时", &["数据库", "连接", "超时 数据库"]),
@@ -27,6 +27,7 @@ fn inflections_accents_scripts_identifiers_and_signs_are_found() {
         ("Port it to C++", &["C++"]),
         ("Keep the C version", &["c version"]),
         ("Set foo:bar AND a-b", &["foo:bar", "a-b", "AND"]),
+        ("ΟΔΟΣ Łódź Straße ภาษาไทยง่าย", &["οδος", "lodz", "strasse", "ไทย"]),
         ("Ship 🚀", &["🚀"]),
         ("Expand * here", &["*"]),
         ("He said \"never\"", &["\"never\"", "\"never"]),
@@ -136,4 +137,12 @@ fn a_snippet_shows_the_match_and_pages_neither_skip_nor_repeat() {
         (ids.len(), std::collections::BTreeSet::from_iter(&ids).len(), cursor),
         (45, 45, Value::Null)
     );
+}
+
+#[test]
+fn a_search_of_all_projects_finds_a_text_inside_words_too() {
+    let (mut world, _) = World::with(["laptop"]);
+    ["Reconfigure it", "Config it"].into_iter().for_each(|title| drop(world.add_task(title)));
+    let hits = world.ok(0, "reader", "search_projects", json!({ "query": "config" }));
+    assert_eq!(column(&hits, "excerpt"), json!(["Config it", "Reconfigure it"]));
 }

@@ -73,6 +73,7 @@ impl Run {
             world.ok(0, "operator", "create_task", json!({ "title": title }));
         }
         super::record_generators::plant(&mut world);
+        super::memory_generators::plant(&mut world);
         let shared = world.ok(0, "operator", "list_projects", json!({}))[0]["id"].take();
         let (mut model, mut owners) = (Model::default(), vec![0]);
         // The last may join later, with whatever it wrote alone.
@@ -106,8 +107,7 @@ impl Run {
     }
 
     fn operate(&mut self, node: Node) {
-        let writes: Vec<_> =
-            malote_node::operations().filter(|operation| !operation.read_only).collect();
+        let writes: Vec<_> = writes().collect();
         let operation = writes
             .choose_weighted(&mut self.world.rng, |operation| generators::weight(operation.name))
             .unwrap()
@@ -263,6 +263,13 @@ impl Run {
     }
 }
 
+/// Every operation that writes, but those that need a data folder or a real work tree.
+fn writes() -> impl Iterator<Item = &'static malote_node::Operation> {
+    const UNSIMULATED: [&str; 4] =
+        ["export_docs", "git_snapshot", "enable_embeddings", "disable_embeddings"];
+    malote_node::operations().filter(|it| !it.read_only && !UNSIMULATED.contains(&it.name))
+}
+
 /// Returns a digest of the whole run, and the operations that succeeded in it.
 fn simulate(seed: u64) -> (String, BTreeSet<&'static str>) {
     let mut run = Run::new(seed);
@@ -303,9 +310,7 @@ fn the_promises_hold_under_random_faults() {
 
     if seeds().count() >= QUICK_SEEDS.count() {
         let succeeded = succeeded.into_inner().unwrap();
-        let writes = malote_node::operations()
-            .filter(|operation| !operation.read_only)
-            .map(|operation| operation.name);
+        let writes = writes().map(|operation| operation.name);
         assert_eq!(
             writes.filter(|name| !succeeded.contains(name)).collect::<Vec<_>>(),
             [""; 0],

@@ -66,6 +66,10 @@ impl Journal {
         checkout.git_folder.join(if self.is_complete { DONE } else { UNDER_WAY })
     }
 
+    pub fn discard(checkout: &Checkout) -> Result<()> {
+        remove_folder(&checkout.git_folder.join(DONE))
+    }
+
     pub fn read(checkout: &Checkout) -> Result<Option<Self>> {
         for (name, is_complete) in [(UNDER_WAY, false), (DONE, true)] {
             let path = checkout.git_folder.join(name).join(INDEX);

@@ -161,7 +161,9 @@ pub fn apply_beside(
     objects.keep(&git)?;
     git.text(&["worktree", "add", "--quiet", "--detach", "--", name, head])?;
     let laid = Checkout::open(folder).and_then(|checkout| {
-        lay(&checkout, adoption, manifest, Objects::held(&checkout.git), true)
+        let applied = lay(&checkout, adoption, manifest, Objects::held(&checkout.git), true)?;
+        // There is nothing to go back to, and a half-emptied copy would pass for newer work.
+        Journal::discard(&checkout).map(|()| applied)
     });
     if laid.is_err() {
         let _ = git.text(&["worktree", "remove", "--force", "--", name]);
@@ -175,7 +177,7 @@ pub fn undo(root: &Path) -> Result<Undone> {
         OpError::new(
             "nothing_to_undo",
             "no snapshot was applied in this work tree, or it was undone",
-            "`malote resume --apply` applies one.",
+            "A work tree that --worktree made is taken away by `git worktree remove`.",
         )
     })?;
     journal.undo(&checkout)

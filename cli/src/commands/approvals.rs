@@ -5,7 +5,7 @@ use super::charter;
 use crate::{
     arguments::prose,
     outcome::{Result, aside, shown},
-    render::{self, BOLD, DIM, ago, id, items, line, paint, paragraph, who},
+    render::{self, BOLD, DIM, WARN, ago, id, items, line, paint, paragraph, who},
     session::Session,
 };
 
@@ -68,6 +68,14 @@ impl Verdict {
         let approval = session.call("get_approval", json!({ "approvalId": self.approval })).await?;
         // If the charter changes while the person reads, the answer was to another question.
         let charter = session.call("get_charter", json!({})).await?;
+        let is_outdated = approval["kind"] == "charter_change"
+            && charter["createdAt"].as_str() > approval["createdAt"].as_str();
+        if is_outdated && approval["status"] == "pending" {
+            aside(format_args!(
+                "{} the charter has changed since this was asked, and the parts that it sets replace the newer ones.",
+                paint(WARN, "warning:")
+            ));
+        }
         if session.is_attended() && !session.global.yes && approval["status"] == "pending" {
             aside(describe(&approval));
             session.confirm("Approve it?")?;

@@ -60,7 +60,10 @@ impl Conflicts {
             [] => "No conflicts.".to_owned(),
             all => {
                 all.iter().map(describe).collect::<String>()
-                    + &paint(DIM, "Resolve one with `malote conflicts resolve ID --keep NUMBER`.")
+                    + &paint(
+                        DIM,
+                        "`malote conflicts resolve ID` accepts what is in effect; for most kinds, `--keep NUMBER` picks another.",
+                    )
             }
         };
         shown(page, text)

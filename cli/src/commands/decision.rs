@@ -74,8 +74,10 @@ impl Decision {
             }
             Self::Check => return check(session).await,
             Self::Add(wording) => {
-                let proposed = session.call("propose_decision", wording.arguments()).await?;
-                ("Decided", "accept_decision", json!({ "decisionId": proposed["id"] }))
+                let mut arguments = wording.arguments();
+                arguments["decision"] = arguments["body"].take();
+                let made = session.call("record_decision", arguments).await?;
+                ("Decided", "get_decision", json!({ "decisionId": made["id"] }))
             }
             Self::Propose(wording) => ("Proposed", "propose_decision", wording.arguments()),
             Self::Accept(target) => ("Accepted", "accept_decision", noted(target)),

@@ -216,6 +216,16 @@ pub async fn run(session: &Session) -> Result {
             format!("trail {}, snapshots {}", line(&capture["trail"]), line(&capture["snapshots"]));
         report.add("capture", "ok", &detail, "");
     }
+    let embeddings = session.call("get_embeddings", json!({})).await.unwrap_or_default();
+    if embeddings["enabled"] == true {
+        let fault = &embeddings["error"]["message"];
+        report.warn_if(
+            fault.is_string(),
+            "embeddings",
+            &line(if fault.is_string() { fault } else { &embeddings["model"] }),
+            "Fix that, or run `malote embeddings disable`. Text search answers meanwhile.",
+        );
+    }
     let healthy = report.checks.iter().all(|check| check["status"] != "failure");
     let peers = status.map(|mut status| status["peers"].take()).unwrap_or_default();
     outcome::print(

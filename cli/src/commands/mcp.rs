@@ -14,6 +14,8 @@ pub enum ProfileName {
     Core,
     /// Axon Works' 26 tools; briefs are JSON
     Essential,
+    /// Jatobá Brain's 35 tools
+    Memory,
     /// Every operation; briefs are JSON
     Full,
 }
@@ -23,6 +25,7 @@ impl From<ProfileName> for Profile {
         match name {
             ProfileName::Core => Self::Core,
             ProfileName::Essential => Self::Essential,
+            ProfileName::Memory => Self::Memory,
             ProfileName::Full => Self::Full,
         }
     }

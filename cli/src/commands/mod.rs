@@ -15,13 +15,16 @@ pub mod decision;
 mod demo;
 pub mod devices;
 mod doctor;
+pub mod embeddings;
 pub mod erase;
+pub mod graph;
 pub mod init;
 pub mod lesson;
 pub mod library;
 pub mod log;
 pub mod mail;
 pub mod mcp;
+pub mod memory;
 pub mod node;
 mod now;
 pub mod pair;
@@ -85,6 +88,11 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Log(log) => log.run(session).await,
         Command::Conflicts(conflicts) => conflicts.run(session).await,
         Command::Search(search) => search.run(session).await,
+        Command::Remember(remember) => remember.run(session).await,
+        Command::Recall(recall) => recall.run(session).await,
+        Command::Forget(forget) => forget.run(session).await,
+        Command::Embeddings(embeddings) => embeddings.run(session).await,
+        Command::Graph(graph) => graph.run(session).await,
         Command::Changes(changes) => changes.run(session).await,
         Command::Charter(charter) => charter.run(session).await,
         Command::Approvals(approvals) => approvals.run(session).await,

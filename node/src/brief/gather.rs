@@ -8,6 +8,7 @@ use super::{
     FocusMode,
     featured::{self, Featured},
     governing::{self, Governing},
+    related::{self, Related},
 };
 use crate::{
     context::Context,
@@ -78,6 +79,7 @@ pub(super) struct State {
     pub evidence: Vec<Evidence>,
     pub featured: Vec<Featured>,
     pub governing: Governing,
+    pub related: Related,
     pub other_lines: Part<Line>,
 }
 
@@ -167,8 +169,10 @@ pub(super) fn gather(
                 .map(|last| (task.id, last)),
         );
     }
+    let related = related::gather(context, subject.as_ref(), featured.first())?;
     let mut state = State {
-        governing: governing::gather(context, subject.as_ref(), most)?,
+        governing: governing::gather(context, subject.as_ref(), &related.decisions, most)?,
+        related,
         unfinished: Part { total: unfinished.len() as u64, items: show(&unfinished)? },
         next_steps,
         handed_on: None,

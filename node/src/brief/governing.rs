@@ -75,7 +75,12 @@ fn live<T>(
     })
 }
 
-pub(super) fn gather(context: &Context<'_>, task: Option<&Task>, most: usize) -> Result<Governing> {
+pub(super) fn gather(
+    context: &Context<'_>,
+    task: Option<&Task>,
+    bearing: &[RecordId],
+    most: usize,
+) -> Result<Governing> {
     let (view, in_review) = (context.view, tasks::Shelf::Status(Status::InReview));
     let decisions = task.map(|task| decisions_of(context, task)).transpose()?.unwrap_or_default();
     let blockers =
@@ -85,7 +90,7 @@ pub(super) fn gather(context: &Context<'_>, task: Option<&Task>, most: usize) ->
         decisions: live(
             context,
             Kind::Decision,
-            decisions.into_iter().collect(),
+            decisions.into_iter().chain(bearing.iter().copied()).collect(),
             most,
             governance::decision,
         )?,

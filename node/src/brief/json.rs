@@ -19,6 +19,7 @@ use crate::{
         governance::{Approval, Blocker, Decision, charter::Charter},
         library::lessons::Lesson,
         mail::{Delivery, InboxItem, MessageKind, Newest},
+        memory::{Memory, Trouble},
         projects::Project,
         tasks::{Overlap, Task},
         work::Line,
@@ -60,6 +61,9 @@ pub(super) struct JsonBrief {
     board_cards: Vec<Value>,
     backlog_items: Vec<Value>,
     lessons: Vec<Lesson>,
+    /// Those that bear on the work.
+    known_errors: Vec<Trouble>,
+    memories: Vec<Memory>,
     tasks_in_review: Vec<Task>,
     /// For each list that was cut, how many it lacks.
     omitted: BTreeMap<&'static str, u64>,
@@ -124,11 +128,22 @@ fn attention(state: &State, latest: Option<&Checkpoint>) -> Vec<Attention> {
         .collect()
 }
 
-/// Shares the room among the lists, and counts what each loses.
+/// Holds each list to one weight, and counts what it loses.
 struct Cutter {
-    room: usize,
-    lists_left: usize,
+    most: usize,
     omitted: BTreeMap<&'static str, u64>,
+}
+
+/// The most that a list may weigh, if the longest are cut until all fit in `room`.
+fn fair_share(mut weights: Vec<usize>, mut room: usize) -> usize {
+    weights.sort();
+    for (sharers, weight) in (1..=weights.len()).rev().zip(weights) {
+        if weight > room / sharers {
+            return room / sharers;
+        }
+        room -= weight;
+    }
+    usize::MAX
 }
 
 impl Cutter {
@@ -139,10 +154,7 @@ impl Cutter {
         items: Vec<T>,
     ) -> Result<Vec<T>> {
         let total = total.max(items.len() as u64);
-        let (items, _) =
-            page::fill(items.into_iter().map(Ok), usize::MAX, self.room / self.lists_left)?;
-        self.room = self.room.saturating_sub(fit::weight_of(&items));
-        self.lists_left = (self.lists_left - 1).max(1);
+        let (items, _) = page::fill(items.into_iter().map(Ok), usize::MAX, self.most)?;
         self.omitted
             .extend(Some((name, total - items.len() as u64)).filter(|&(_, lacks)| lacks > 0));
         Ok(items)
@@ -178,17 +190,41 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         &work_draft,
         &state.governing.charter,
     ));
-    let mut cut = Cutter {
-        room: context.room().saturating_sub(fixed),
-        lists_left: 19,
-        omitted: BTreeMap::new(),
-    };
-    let contested =
+    let contested: Vec<_> =
         state.checkpoints.items.into_iter().filter(|checkpoint| checkpoint.contested).collect();
     let governing = state.governing;
     let cards = governing.cards.items.iter().map(|it| json!({ "id": it.id, "column": it.column, "title": it.title, "priority": it.priority, "needsOwner": it.needs_owner, "version": it.version }));
     let backlog = governing.backlog.items.iter().map(|it| json!({ "id": it.id, "stage": it.stage, "title": it.title, "priority": it.priority, "version": it.version }));
-    // The lists that are usually short come first, and leave their room to the others.
+    let (cards, backlog): (Vec<_>, Vec<_>) = (cards.collect(), backlog.collect());
+    macro_rules! weights {
+        ($($list:expr),*) => { vec![$(fit::weight_of(&$list)),*] };
+    }
+    let weights = weights![
+        state.overlaps,
+        contested,
+        state.conflicts.items,
+        state.featured,
+        state.other_lines.items,
+        state.evidence,
+        governing.approvals.items,
+        governing.in_review.items,
+        state.related.errors,
+        state.related.memories,
+        governing.lessons.items,
+        cards,
+        backlog,
+        governing.blockers.items,
+        governing.decisions.items,
+        state.drafts.items,
+        state.held.items,
+        attention,
+        (&state.deliveries.open, &state.deliveries.closed),
+        (&state.inbox.open, &state.inbox.closed),
+        state.ready.items
+    ];
+    // Long single records are cut at the door, and must not take all the room.
+    let room = context.room().saturating_sub(fixed).max(context.room() / 4);
+    let mut cut = Cutter { most: fair_share(weights, room), omitted: BTreeMap::new() };
     Ok(JsonBrief {
         overlaps: cut.list("overlaps", 0, state.overlaps)?,
         contested_checkpoints: cut.list("contestedCheckpoints", 0, contested)?,
@@ -206,9 +242,11 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
             governing.in_review.total,
             governing.in_review.items,
         )?,
+        known_errors: cut.list("knownErrors", 0, state.related.errors)?,
+        memories: cut.list("memories", 0, state.related.memories)?,
         lessons: cut.list("lessons", governing.lessons.total, governing.lessons.items)?,
-        board_cards: cut.list("boardCards", governing.cards.total, cards.collect())?,
-        backlog_items: cut.list("backlogItems", governing.backlog.total, backlog.collect())?,
+        board_cards: cut.list("boardCards", governing.cards.total, cards)?,
+        backlog_items: cut.list("backlogItems", governing.backlog.total, backlog)?,
         blockers: cut.list("blockers", governing.blockers.total, governing.blockers.items)?,
         decisions: cut.list("decisions", governing.decisions.total, governing.decisions.items)?,
         work_drafts: cut.list("workDrafts", state.drafts.total, state.drafts.items)?,

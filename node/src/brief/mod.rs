@@ -1,6 +1,6 @@
 //! The brief: all that an agent needs in order to carry on, within a budget.
 //!
-//! Every read here is bounded, so a brief costs the same in any history.
+//! Every read here is bounded, so but for one search a brief costs the same in any history.
 
 mod budget;
 mod envelope;
@@ -11,8 +11,10 @@ mod handoff;
 mod json;
 mod markdown;
 pub(crate) mod quoting;
+mod related;
 mod sources;
 
+use malote_store::Role;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,7 @@ pub use quoting::ago;
 use crate::{
     OpError, Operation, Profile,
     context::Context,
+    core::{Machine, Scope},
     error::Result,
     features::{
         history, served,
@@ -28,6 +31,7 @@ use crate::{
         work,
     },
     input::Id,
+    operation::Later,
 };
 
 const DEFAULT_CHARS: usize = 8000;
@@ -39,7 +43,9 @@ const MOST_IN_JSON: usize = 50;
 
 pub(crate) fn operations() -> Vec<Operation> {
     let all = [
-        Operation::read("get_resume_brief", get_resume_brief).naming_caller("agent").daily(),
+        Operation::act("get_resume_brief", Role::Observer, get_resume_brief)
+            .naming_caller("agent")
+            .daily(),
         Operation::read("compile_context", envelope::compile_context).naming_caller("agent"),
         Operation::read("get_handoff", handoff::get_handoff),
     ];
@@ -124,7 +130,27 @@ pub(crate) fn for_hook(context: &Context<'_>) -> Result<String> {
     write(context, "hook", &state, DEFAULT_CHARS, HOOK_BYTES)
 }
 
-fn get_resume_brief(context: &Context<'_>, input: GetResumeBrief) -> Result<Brief> {
+/// Runs a read that gathers a brief, with the search index if that has something to add.
+pub(crate) fn consult<T: 'static>(
+    machine: &mut Machine,
+    scope: Scope,
+    read: impl Fn(&Context<'_>) -> Result<T> + Send + 'static,
+) -> Result<Later<T>> {
+    let is_wanted = related::is_worth_searching(machine.store.view(scope.space))?;
+    machine
+        .with_index_if_ready(scope, is_wanted)?
+        .then(machine, |machine, scope| machine.consult(scope, read))
+}
+
+fn get_resume_brief(
+    machine: &mut Machine,
+    scope: Scope,
+    input: GetResumeBrief,
+) -> Result<Later<Brief>> {
+    consult(machine, scope, move |context| brief(context, &input))
+}
+
+fn brief(context: &Context<'_>, input: &GetResumeBrief) -> Result<Brief> {
     let by_profile =
         if context.caller.profile == Profile::Core { Format::Markdown } else { Format::Json };
     let format = input.format.unwrap_or(by_profile);
@@ -134,7 +160,7 @@ fn get_resume_brief(context: &Context<'_>, input: GetResumeBrief) -> Result<Brie
     };
     let (task, line) = (
         input.focus.task(context)?,
-        input.line_id.map(|given| work::find_line(context, &given)).transpose()?,
+        input.line_id.as_ref().map(|given| work::find_line(context, given)).transpose()?,
     );
     let mut state = gather::gather(context, task, line, input.focus.focus_mode, most)?;
     state.changes = history::since_last_look(context, most)?.into();

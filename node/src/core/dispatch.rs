@@ -10,13 +10,21 @@ use crate::{
     OpError, Operation, SessionId,
     context::Writing,
     error::Result,
-    features::{self, history, projects, tasks, tools::CallTool, work},
+    features::{
+        self, audit, history, memory,
+        projects::{self, workspaces},
+        tasks,
+        tools::CallTool,
+        work,
+    },
     input::{self, MAX_NAME, Masking},
     operation::{Arguments, DraftFn, Handler, Later, Poll, ReplyFn, Retract},
 };
 
+const AGENT_KEY: &str = "agentKey";
 /// How the replaced tools spell the caller's name, and the project.
-const CALLER_ARGUMENTS: [&str; 5] = ["agent", "actor", "from", "createdBy", "verifiedBy"];
+const CALLER_ARGUMENTS: [&str; 6] =
+    [AGENT_KEY, "agent", "actor", "from", "createdBy", "verifiedBy"];
 const PROJECT_ARGUMENTS: [&str; 2] = ["projectId", "project"];
 /// How long a racing write waits for its peers.
 const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(1);
@@ -49,9 +57,9 @@ fn shared_text(
     names: &[&str],
     most: usize,
 ) -> Result<Option<String>> {
-    for &name in
-        names.iter().filter(|&&name| operation.own_schema()["properties"].get(name).is_none())
-    {
+    let is_own =
+        |name: &str| name != AGENT_KEY && operation.own_schema()["properties"].get(name).is_some();
+    for &name in names.iter().filter(|name| !is_own(name)) {
         match arguments.get(name) {
             None | Some(Value::Null) => {}
             Some(Value::String(text)) if text.trim().is_empty() => {}
@@ -60,6 +68,12 @@ fn shared_text(
         }
     }
     Ok(None)
+}
+
+fn is_global(operation: &Operation, arguments: &Arguments) -> bool {
+    let given = arguments.get("scope").and_then(Value::as_str);
+    operation.own_schema()["properties"]["scope"]["enum"].is_array()
+        && given.is_some_and(|scope| scope.trim().eq_ignore_ascii_case("global"))
 }
 
 impl Machine {
@@ -72,6 +86,8 @@ impl Machine {
             (operation, arguments) =
                 (features::operation(&inner.name)?, object(inner.arguments.into())?);
         }
+        self.audit.current = Some(audit::Call::of(operation, caller.mcp.is_some(), self.now));
+        self.audited(|call| call.agent = input::clean_name(&caller.agent, "agent", MAX_NAME).ok());
         operation.allow(caller.role, caller.mcp.is_some())?;
         if operation.needs_trails {
             work::write_trails(self)?;
@@ -92,18 +108,20 @@ impl Machine {
                 "cannot be *, which stands for everyone",
             ));
         }
-        let mut scope = Scope { caller, agent, space: SpaceId::DEVICE };
+        self.audited(|call| call.agent = Some(agent.clone()));
+        let mut scope = Scope { caller, agent, space: SpaceId::DEVICE, searcher: None };
         // Nobody may be there to read what a hook is told, so it says when to attend.
         if !operation.for_commands {
             self.attend(&scope, is_named)?;
         }
-        if operation.in_project {
-            let given = shared_text(operation, &arguments, &PROJECT_ARGUMENTS, input::MAX_TITLE)?;
-            scope.space = projects::resolve(
-                self.store.view(SpaceId::DEVICE),
-                given.as_deref(),
-                &scope.caller.workplace,
-            )?;
+        if operation.in_project && !is_global(operation, &arguments) {
+            scope.space = self.project_of(operation, &arguments, &scope, is_named)?;
+            let given = arguments.get("repositoryId").and_then(Value::as_str);
+            let repository = self.within(&scope, |context| memory::find_repository(context, given));
+            self.audited(|call| {
+                (call.project_id, call.repository_id) =
+                    (Some(scope.space), repository.ok().flatten())
+            });
         }
 
         match &operation.handler {
@@ -141,6 +159,37 @@ impl Machine {
                 Err(OpError::internal("an operation was dispatched twice"))
             }
         }
+    }
+
+    fn audited(&mut self, note: impl FnOnce(&mut audit::Call)) {
+        if let Some(call) = &mut self.audit.current {
+            note(call);
+        }
+    }
+
+    /// The one that the call names, or that has its record, or that its actor selected, or its folder's.
+    fn project_of(
+        &self,
+        operation: &Operation,
+        arguments: &Arguments,
+        scope: &Scope,
+        is_named: bool,
+    ) -> Result<SpaceId> {
+        let (view, workplace) = (self.store.view(SpaceId::DEVICE), &scope.caller.workplace);
+        let mut given = shared_text(operation, arguments, &PROJECT_ARGUMENTS, input::MAX_TITLE)?;
+        if given.is_none() && !operation.for_commands {
+            let record = operation.locator.and_then(|name| arguments.get(name)?.as_str());
+            let holder = record.map(|id| projects::holding(view, id)).transpose()?.flatten();
+            let actor = shared_text(operation, arguments, &["actor"], MAX_NAME)?;
+            let own = workspaces::selection_of_connection(view, &scope.caller)?;
+            let (own, actor) =
+                (own.filter(|_| actor.is_none()), actor.as_ref().unwrap_or(&scope.agent));
+            let selected = workspaces::selection(view, &scope.caller, actor, is_named)?;
+            // An agentKey names who works, which may be another than the connection that selected.
+            let chosen = if is_named { selected.or(own) } else { own.or(selected) };
+            given = holder.or(chosen).map(|project| project.to_string());
+        }
+        projects::resolve(view, given.as_deref(), workplace)
     }
 
     /// Refuses slow work whose entry could not be written.

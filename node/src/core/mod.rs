@@ -12,7 +12,7 @@ mod upkeep;
 use std::{
     collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
@@ -35,13 +35,15 @@ use crate::{
     error::Result,
     features::{
         Features,
+        audit::{self, Audit},
+        code::Graphs,
         projects::{self, trash},
         revisions,
         tools::CutResults,
         work::{self, Recorder},
     },
     operation::{Later, Poll, Sequel, Waiting},
-    search::{self, Indexer},
+    search::{self, Indexer, Meaning},
 };
 
 const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
@@ -59,12 +61,23 @@ pub struct Host {
     pub language: Language,
     pub rng: Box<dyn Rng + Send>,
     pub blobs: Blobs,
-    /// With none, the search index is in memory, and catches up only for a search.
-    pub search_folder: Option<PathBuf>,
+    /// The data folder. With none, the search index is in memory and catches up only for a search,
+    /// and there are no vectors or code graphs.
+    pub folder: Option<PathBuf>,
+    /// Any steady clock, for how long calls take.
+    pub stopwatch: Box<dyn Fn() -> Duration + Send>,
     /// Empty storage for a rebuild.
     pub scratch: Box<dyn Fn() -> Result<Box<dyn Storage>> + Send>,
     /// Whether a session of an earlier run may be about to connect again.
     pub may_return: Arc<dyn Fn(SessionId) -> bool + Send + Sync>,
+}
+
+impl Host {
+    pub(crate) fn require_folder(&self) -> Result<&Path> {
+        let missing =
+            || OpError::new("storage_error", "this node has no data folder", "Use one that has.");
+        self.folder.as_deref().ok_or_else(missing)
+    }
 }
 
 pub struct Call {
@@ -115,6 +128,9 @@ pub(crate) struct Machine {
     pub cut_results: CutResults,
     pub recorder: Recorder,
     pub indexer: Indexer,
+    pub meaning: Meaning,
+    pub code: Graphs,
+    pub audit: Audit,
     /// The merges of revisions that were tried, and are not clean.
     pub unmergeable: BTreeSet<RecordId>,
     /// What the call in hand must be told besides its result.
@@ -131,6 +147,8 @@ struct Route {
     token: Option<u64>,
     over_mcp: bool,
     notes: Vec<String>,
+    /// Its row in the audit trail, and when it began.
+    audited: Option<(audit::Call, Duration)>,
 }
 
 struct Waiter {
@@ -220,6 +238,9 @@ impl Core {
         let protocol = Protocol::new(&store, &name, host.blobs.clone(), &mut host.rng)?;
         let sessions = Sessions::new(host.may_return.clone());
         let mut machine = Machine {
+            meaning: Meaning::open(host.folder.as_deref()),
+            code: Graphs::new(host.folder.as_deref()),
+            audit: Audit::default(),
             store,
             protocol,
             host,
@@ -280,13 +301,11 @@ impl Core {
         match input {
             Input::Call(call) => {
                 (self.last_call, self.upkeep.last_busy) = (machine.now, machine.now);
-                let route = Route {
-                    token: Some(call.token),
-                    over_mcp: call.caller.mcp.is_some(),
-                    notes: Vec::new(),
-                };
+                let (token, over_mcp) = (Some(call.token), call.caller.mcp.is_some());
+                let began = (machine.host.stopwatch)();
                 let outcome = machine.contain(|machine| machine.dispatch(call));
-                self.hold(route, outcome);
+                let audited = machine.audit.current.take().map(|call| (call, began));
+                self.hold(Route { token, over_mcp, notes: Vec::new(), audited }, outcome);
             }
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
@@ -368,6 +387,9 @@ impl Core {
                 (_, Err(error)) => Err(error),
             };
             let Some(token) = route.token else { continue };
+            if let Some((call, began)) = route.audited {
+                machine.audit.end(call, (machine.host.stopwatch)().saturating_sub(began), &result);
+            }
             let reply = Reply { result, notes: route.notes };
             outputs.push(Output::Reply {
                 token,
@@ -395,13 +417,18 @@ impl Core {
     fn poll_waiters(&mut self) -> bool {
         let any = !self.waiters.is_empty();
         for mut waiter in std::mem::take(&mut self.waiters) {
-            let polled = self.machine.contain(&mut waiter.poll);
+            let mut polled = self.machine.contain(&mut waiter.poll);
+            while let Ok(Poll::Then(Later::Wait(next))) = polled {
+                waiter.poll = next;
+                polled = self.machine.contain(&mut waiter.poll);
+            }
             waiter.route.notes.append(&mut self.machine.notes);
             match polled {
                 Ok(Poll::Until(until)) => self.waiters.push(Waiter { until, ..waiter }),
                 Ok(Poll::Ready(value)) => {
                     self.uncommitted.push((waiter.route, Ok(Later::Now(value))))
                 }
+                Ok(Poll::Then(later)) => self.uncommitted.push((waiter.route, Ok(later))),
                 Err(error) => self.uncommitted.push((waiter.route, Err(error))),
             }
         }
@@ -427,6 +454,7 @@ impl Core {
             .chain(network)
             .chain(self.machine.recorder.next_look())
             .chain(self.machine.indexer.next_look())
+            .chain(self.machine.meaning.next_look())
             .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 
@@ -441,6 +469,7 @@ impl Core {
     /// Removes erased bytes, and saves what makes the next start quick.
     pub fn close(mut self) -> Result<()> {
         let index_closed = self.machine.close_index();
+        audit::write(&mut self.machine)?;
         self.machine.store.rest()?;
         // Whatever a job was adding, its caller will ask for again.
         self.upkeep.jobs = 0;

@@ -19,6 +19,8 @@ pub(crate) struct Scope {
     pub caller: Arc<Caller>,
     pub agent: String,
     pub space: SpaceId,
+    /// For a read that uses the search index if it is ready.
+    pub searcher: Option<tantivy::Searcher>,
 }
 
 impl Scope {
@@ -32,7 +34,12 @@ impl Scope {
             language: None,
             workplace: Arc::default(),
         };
-        Self { agent: caller.agent.clone(), caller: Arc::new(caller), space: SpaceId::DEVICE }
+        Self {
+            agent: caller.agent.clone(),
+            caller: Arc::new(caller),
+            space: SpaceId::DEVICE,
+            searcher: None,
+        }
     }
 }
 
@@ -86,6 +93,7 @@ impl Machine {
             protocol: &self.protocol,
             asides: &asides,
             answers,
+            searcher: scope.searcher.as_ref(),
             language: scope.caller.language.unwrap_or(self.host.language),
         });
         (result, asides.into_inner())

@@ -7,7 +7,7 @@ use malote_store::{SpaceId, Timestamp};
 use super::Machine;
 use crate::{
     error::Result,
-    features::{projects::trash, work},
+    features::{audit, projects::trash, work},
 };
 
 /// After this much quiet, derived rows are written; after the second, documents are closed.
@@ -52,15 +52,20 @@ impl Upkeep {
 
     fn attempt(&mut self, machine: &mut Machine) -> Result<()> {
         let now = machine.now;
+        audit::write(machine)?;
         if has_passed(TRASH_INTERVAL, self.trash_checked, now) {
             self.trash_checked = now;
             let spaces = machine.store.view(SpaceId::DEVICE).spaces()?;
             spaces.iter().try_for_each(|space| trash::purge_if_due(machine, space.id))?;
             machine.store.expire(now)?;
             work::prune_old_snapshots(machine)?;
+            audit::drop_old_rows(machine)?;
             machine.store.commit()?;
         }
         let quiet = |span| has_passed(span, self.last_busy, now);
+        if quiet(REST_AFTER) {
+            machine.code.rest();
+        }
         let (is_quiet, store) = (quiet(FLUSH_AFTER), &mut machine.store);
         self.dirty_since = store.must_scrub().then(|| self.dirty_since.unwrap_or(now));
         if quiet(REST_AFTER) && store.has_open_documents() {

@@ -164,7 +164,8 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
             .count(),
         missing_texts: missing_texts.sum::<Result<_>>()?,
         erasure_pending: machine.store.must_scrub()
-            || (machine.host.search_folder.is_some() && view.unindexed_erasure()?.is_some()),
+            || (machine.host.folder.is_some() && view.unindexed_erasure()?.is_some())
+            || machine.meaning.is_erasing(),
         device: machine.named(machine.store.device())?,
         pid: machine.host.pid,
         version: env!("CARGO_PKG_VERSION"),

@@ -188,11 +188,11 @@ struct EraseMatching {
 }
 
 /// In its texts only, and not in the names of its fields.
-fn holds(value: &Value, text: &str) -> bool {
+fn holds(value: &Value, matches: &impl Fn(&str) -> bool) -> bool {
     match value {
-        Value::String(held) => held.contains(text),
-        Value::Array(items) => items.iter().any(|item| holds(item, text)),
-        Value::Object(fields) => fields.values().any(|field| holds(field, text)),
+        Value::String(held) => matches(held),
+        Value::Array(items) => items.iter().any(|item| holds(item, matches)),
+        Value::Object(fields) => fields.values().any(|field| holds(field, matches)),
         _ => false,
     }
 }
@@ -244,14 +244,24 @@ fn erase_matching(
                 for (blob, ..) in view.blobs(None)?.into_iter().filter(|used| used.2 == project) {
                     files.extend(view.of(project).users_of(blob)?);
                 }
+                // A slug goes with the name that it was made from.
+                let (slug, mut slugs) = (projects::slug(&text), Vec::new());
+                let is_its_slug = |held: &str| held.contains(&slug) && held == projects::slug(held);
                 view.of(project).visit_texts(|record, id, held| {
-                    if held.value().is_some_and(|value| holds(&value, &text)) {
+                    let Some(value) = held.value() else { return };
+                    if holds(&value, &|held| held.contains(&text)) {
                         let (erasure, touched) = plan.entry(project).or_default();
                         erasure.texts.push(id);
                         erasure.records.extend(files.take(&record));
                         touched.insert(record);
+                    } else if !slug.is_empty() && holds(&value, &is_its_slug) {
+                        slugs.push((record, id));
                     }
                 })?;
+                if let Some((erasure, touched)) = plan.get_mut(&project) {
+                    let derived = slugs.into_iter().filter(|(record, _)| touched.contains(record));
+                    erasure.texts.extend(derived.map(|(_, id)| id));
+                }
             }
             carry_out(machine, plan, dry_run)
         })

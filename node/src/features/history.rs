@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     attachments, checkpoints, conflicts, drafts, erasure, evidence, governance, library, mail,
-    projects, records, tasks, work,
+    memory, projects, records, tasks, work,
 };
 use crate::{
     Operation,
@@ -56,6 +56,7 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
         records::describe,
         library::describe,
         governance::describe,
+        memory::describe,
         work::describe,
         erasure::describe,
     ] {

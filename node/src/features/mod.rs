@@ -2,10 +2,12 @@
 
 mod advice;
 pub(crate) mod attachments;
+pub(crate) mod audit;
 pub(crate) mod backlog;
 pub(crate) mod board;
 pub(crate) mod checkpoints;
 mod circle;
+pub(crate) mod code;
 pub(crate) mod conflicts;
 pub(crate) mod devices;
 pub(crate) mod drafts;
@@ -18,6 +20,7 @@ pub(crate) mod history;
 mod inspection;
 pub(crate) mod library;
 pub(crate) mod mail;
+pub(crate) mod memory;
 mod pairing;
 pub(crate) mod projects;
 pub(crate) mod records;
@@ -35,7 +38,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 3;
+const PROJECTION_VERSION: u32 = 4;
 
 /// The folds of all features.
 pub(crate) struct Features;
@@ -65,6 +68,7 @@ impl Projector for Features {
             governance::fold,
             library::fold,
             board::fold,
+            memory::fold,
         ];
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
@@ -87,11 +91,13 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("The backlog", backlog::operations()),
         ("The board", board::operations()),
         ("Search", crate::search::operations()),
+        ("Memory", memory::operations()),
+        ("The code graph", code::operations()),
         ("The graph", graph::operations()),
         ("Reports", reports::operations().into_iter().chain(inspection::operations()).collect()),
         ("Attachments", attachments::operations()),
         ("Conflicts", conflicts::operations()),
-        ("History", history::operations()),
+        ("History", history::operations().into_iter().chain(audit::operations()).collect()),
         ("Status and sync", devices::operations()),
         ("The circle", circle::operations()),
         ("Pairing", pairing::operations()),

@@ -52,6 +52,7 @@ fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Res
         Value::Array(lines) if schema["x-lines"] == true && lines.iter().all(Value::is_string) => {
             lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n").into()
         }
+        Value::Number(number) if schema["x-digits"] == true => number.to_string().into(),
         value if schema["x-recipient"] == true => untyped_recipient(value, field)?,
         value => value,
     };
@@ -113,7 +114,7 @@ fn clean_object(
     masking: Masking<'_>,
 ) -> Result<Value> {
     let Some(properties) = schema["properties"].as_object() else {
-        return Ok(Value::Object(given));
+        return clean_free(Value::Object(given), prefix.trim_end_matches('.'), masking);
     };
     let mut cleaned = Map::new();
     for (name, property) in properties {
@@ -139,6 +140,23 @@ fn clean_object(
     Ok(Value::Object(cleaned))
 }
 
+/// An object of any shape is held to the size of one text, and masked at every depth.
+fn clean_free(value: Value, field: &str, masking: Masking<'_>) -> Result<Value> {
+    let Masking::On(report) = masking else { return Ok(value) };
+    let bytes = value.to_string().len();
+    if bytes > MAX_TEXT_BYTES {
+        return Err(OpError::invalid(
+            field,
+            format!("has {bytes} bytes, and the limit is {MAX_TEXT_BYTES} (1 MB)"),
+        ));
+    }
+    let masked = secrets::mask_json("", &value);
+    if masked != value {
+        report(field);
+    }
+    Ok(masked)
+}
+
 fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -> Result<String> {
     if let Some(choices) = schema["enum"].as_array() {
         let choices: Vec<&str> = choices.iter().filter_map(Value::as_str).collect();
@@ -155,6 +173,11 @@ fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -
         clean_text(text, field, schema["maxLength"].as_u64().map(|most| most as usize), masking)?;
     // A file's content keeps the space around it.
     Ok(match (schema["x-exact"] == true, masking) {
+        // The first line of a document keeps its indentation, as the others do.
+        (false, _) if schema["x-indented"] == true && cleaned.contains('\n') => {
+            let before = &text[..text.len() - text.trim_start().len()];
+            format!("{}{cleaned}", before.rsplit('\n').next().unwrap_or_default())
+        }
         (false, _) => cleaned,
         (true, Masking::On(_)) => secrets::mask(text).into_owned(),
         (true, Masking::Off) => text.to_owned(),

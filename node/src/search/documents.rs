@@ -9,7 +9,7 @@ use crate::{
         attachments, backlog, board, checkpoints, drafts, evidence,
         governance::{self, Status, charter},
         library::{self, lessons},
-        mail, projects, records, tasks, work,
+        mail, memory, projects, records, tasks, work,
     },
 };
 
@@ -17,9 +17,15 @@ use crate::{
 const RETIRED: f32 = 0.5;
 
 #[derive(Clone)]
-pub(super) struct Document {
+pub(crate) struct Document {
     pub title: String,
     pub body: String,
+    /// Searched, and not shown: tags, files and the like.
+    pub keywords: String,
+    pub repository: Option<RecordId>,
+    /// A memory's own type, or else its kind in capitals.
+    pub memory_type: String,
+    pub importance: u8,
     pub time: Timestamp,
     pub status: Option<&'static str>,
     pub revision: Option<u64>,
@@ -42,7 +48,7 @@ const fn kind(name: &'static str, tipo: &'static str, weight: f32, read: Read) -
 }
 
 /// The index holds a kind's place in this list, so a change needs a new `index::VERSION`.
-pub(super) static KINDS: [Kind; 17] = [
+pub(super) static KINDS: [Kind; 20] = [
     kind("project", "projeto", 1.0, project),
     kind("task", "tarefa", 1.0, task),
     kind("checkpoint", "checkpoint", 0.9, checkpoint),
@@ -66,20 +72,52 @@ pub(super) static KINDS: [Kind; 17] = [
     kind("evidence", "evidencia", 0.7, run),
     kind("attachment", "anexo", 0.8, attachment),
     kind("line", "linha", 0.7, line),
+    kind("memory", "memoria", 1.0, |context, id| noted(context, memory::Kind::Memory, id)),
+    kind("error", "erro", 1.0, |context, id| noted(context, memory::Kind::Error, id)),
+    kind("solution", "solucao", 1.0, |context, id| noted(context, memory::Kind::Solution, id)),
 ];
 
 impl Kind {
     pub fn read(&self, context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
-        Ok((self.read)(context, id)?
-            .filter(|document| !(document.title.is_empty() && document.body.is_empty())))
+        let found =
+            (self.read)(context, id)?.filter(|it| !(it.title.is_empty() && it.body.is_empty()));
+        let Some(mut document) = found else { return Ok(None) };
+        document.memory_type = self.name.to_uppercase();
+        if let Some(row) = memory::row(context.view, id)? {
+            let (details, kind) = (row.details(context)?, row.noted.kind);
+            let files = details.files.into_iter().map(|file| file.path);
+            document.keywords = details
+                .tags
+                .into_iter()
+                .chain(details.effect)
+                .chain(files)
+                .collect::<Vec<_>>()
+                .join("\n");
+            document.repository = row.noted.links.repository;
+            match kind {
+                memory::Kind::Memory => {
+                    document.memory_type = details.label.unwrap_or_else(|| "GENERAL".into());
+                    document.importance = row.noted.importance;
+                }
+                memory::Kind::Outcome => document.memory_type = "TASK".into(),
+                _ => {}
+            }
+        }
+        Ok(Some(document))
     }
+}
+
+pub(super) fn place_of(name: &str) -> usize {
+    KINDS.iter().position(|kind| kind.name == name).expect("the name is one of the kinds")
 }
 
 /// The place of a record's kind, and its text.
 pub(super) fn read(context: &Context<'_>, id: RecordId) -> Result<Option<(usize, Document)>> {
+    // The last few are the commonest.
     KINDS
         .iter()
         .enumerate()
+        .rev()
         .find_map(|(place, kind)| {
             Some(kind.read(context, id).transpose()?.map(|document| (place, document)))
         })
@@ -110,11 +148,20 @@ impl Document {
         Self {
             title: if title == ERASED { String::new() } else { title },
             body,
+            keywords: String::new(),
+            repository: None,
+            memory_type: String::new(),
+            importance: 5,
             time,
             status: None,
             revision: None,
             standing: 1.0,
         }
+    }
+
+    /// False for what was revoked, superseded, retired, cancelled or archived.
+    pub(super) fn holds(&self) -> bool {
+        self.standing > RETIRED
     }
 
     fn at(self, revision: u64, status: &'static str, is_retired: bool) -> Self {
@@ -216,14 +263,13 @@ fn governed(
 ) -> Result<Option<Document>> {
     let Some(record) = kind.get(context.view, id)? else { return Ok(None) };
     let ((title, texts), (status, version, time)) = (record.texts(context)?, record.standing());
-    let document = Document::new(title, texts, time).at(
-        version,
-        status.name(),
-        matches!(
+    // One that was recorded as rejected says what not to do, and that holds.
+    let has_ended = version > 0
+        && matches!(
             status,
             Status::Revoked | Status::Superseded | Status::Rejected | Status::Withdrawn
-        ),
-    );
+        );
+    let document = Document::new(title, texts, time).at(version, status.name(), has_ended);
     // These two weigh 1 and 0.5 in all, whatever an accepted one does.
     Ok(Some(match status {
         Status::Proposed | Status::Revoked | Status::Superseded => {
@@ -322,4 +368,16 @@ fn line(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
         .chain(commands)
         .chain(trail.reply.map(|step| step.text));
     Ok(Some(Document::new(line.branch.unwrap_or_default(), texts, line.updated_at)))
+}
+
+/// None for one that was forgotten or superseded.
+fn noted(context: &Context<'_>, kind: memory::Kind, id: RecordId) -> Result<Option<Document>> {
+    match memory::row(context.view, id)? {
+        Some(row) if row.noted.kind == kind && !row.is_retired(context.view)? => {
+            let details = row.details(context)?;
+            let texts = [details.text].into_iter().chain(details.cause);
+            Ok(Some(Document::new(details.title.unwrap_or_default(), texts, row.origin.time)))
+        }
+        _ => Ok(None),
+    }
 }

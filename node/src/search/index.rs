@@ -10,25 +10,28 @@ use std::{
 use malote_store::{RecordId, SpaceId};
 use serde::{Deserialize, Serialize};
 use tantivy::{
-    IndexReader, IndexWriter, ReloadPolicy, Result, Searcher, TantivyDocument, Term,
+    DocAddress, IndexReader, IndexWriter, ReloadPolicy, Result, Searcher, SegmentReader,
+    TantivyDocument, Term,
+    columnar::Column,
     indexer::IndexWriterOptions,
     schema::{FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions},
     tokenizer::{PreTokenizedString, Token},
 };
 
 use super::{
-    documents::Document,
+    documents::{Document, KINDS},
+    query::Match,
     words::{stems, words},
 };
 
 /// Raise it whenever the fields, the words or the kinds change.
-const VERSION: u32 = 1;
+const VERSION: u32 = 3;
 pub(super) const TEXT: Field = Field::from_field_id(0);
-/// Its space, its kind, and its own key.
+/// Its space, its kind, its type, its repository, and its own key.
 pub(super) const TAGS: Field = Field::from_field_id(1);
 /// The fields after those two. Ids take two each.
-pub(super) const NUMBERS: [&str; 6] =
-    ["kind", "time", "space_high", "space_low", "id_high", "id_low"];
+const NUMBERS: [&str; 7] =
+    ["kind", "time", "space_high", "space_low", "id_high", "id_low", "importance"];
 const MOST_STEMS_KEPT: usize = 50_000;
 
 /// Ties a commit of the index to the store that it was made from.
@@ -66,6 +69,43 @@ fn schema() -> Schema {
 
 pub(super) fn tag(value: impl std::fmt::Display) -> Term {
     Term::from_field_text(TAGS, &value.to_string())
+}
+
+pub(super) fn type_tag(name: &str) -> String {
+    format!("type {name}")
+}
+
+/// The numbers of each record, by segment and field.
+pub(super) struct Numbers(Vec<Vec<Column<u64>>>);
+
+impl Numbers {
+    pub fn of(searcher: &Searcher) -> Result<Self> {
+        let columns = |segment: &SegmentReader| {
+            NUMBERS.iter().map(|name| segment.fast_fields().u64(name)).collect()
+        };
+        searcher.segment_readers().iter().map(columns).collect::<Result<_>>().map(Self)
+    }
+
+    fn get(&self, address: DocAddress, field: usize) -> u64 {
+        self.0[address.segment_ord as usize][field].first(address.doc_id).unwrap_or(0)
+    }
+
+    /// The place of its kind, its importance and its time.
+    pub fn standing(&self, address: DocAddress) -> (usize, u8, u64) {
+        (
+            (self.get(address, 0) as usize).min(KINDS.len() - 1),
+            self.get(address, 6) as u8,
+            self.get(address, 1),
+        )
+    }
+
+    pub fn matched(&self, address: DocAddress, score: f32) -> Match {
+        let id = |field| {
+            (u128::from(self.get(address, field)) << 64 | u128::from(self.get(address, field + 1)))
+                .to_be_bytes()
+        };
+        Match { space: SpaceId(id(2)), id: RecordId(id(4)), kind: self.standing(address).0, score }
+    }
 }
 
 /// It is moved aside first, where a job that is still running cannot add files to it.
@@ -137,7 +177,7 @@ impl Index {
             self.stems.clear();
         }
         // The title counts twice.
-        for text in [&document.title, &document.title, &document.body] {
+        for text in [&document.title, &document.title, &document.body, &document.keywords] {
             for word in words(text) {
                 for form in [word.text].into_iter().chain(word.whole.map(|(whole, _)| whole)) {
                     if !self.stems.contains_key(&form) {
@@ -179,8 +219,9 @@ impl Index {
             TEXT,
             PreTokenizedString { text: String::new(), tokens: self.tokens(&document) },
         );
-        [key.to_string(), space.to_string(), kind.to_string()]
-            .iter()
+        [key.to_string(), space.to_string(), kind.to_string(), type_tag(&document.memory_type)]
+            .into_iter()
+            .chain(document.repository.map(|id| id.to_string()))
             .for_each(|tag| indexed.add_text(TAGS, tag));
         let [space, id] = [space.0, id.0].map(u128::from_be_bytes);
         for (field, number) in (2..).zip([
@@ -190,6 +231,7 @@ impl Index {
             space as u64,
             (id >> 64) as u64,
             id as u64,
+            document.importance.into(),
         ]) {
             indexed.add_u64(Field::from_field_id(field), number);
         }

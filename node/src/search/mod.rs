@@ -4,13 +4,33 @@
 //! an erasure, and before any search. It holds terms and ids and no text, so every hit is read
 //! from the store as it is now.
 
+mod bearing;
 mod documents;
 mod index;
+mod language;
+mod meaning;
 mod operations;
 mod query;
+mod ranking;
+mod recall;
 mod rounds;
 mod snippet;
 mod words;
 
-pub(crate) use operations::operations;
-pub(crate) use rounds::{Indexer, chores};
+use serde_json::Value;
+
+pub(crate) use bearing::{bearing_on, solved_before};
+pub(crate) use meaning::Meaning;
+pub(crate) use recall::{Question, Recalled, recall, recency};
+pub(crate) use rounds::Indexer;
+
+use crate::{Operation, core::Machine, error::Result, operation::Later};
+
+pub(crate) fn operations() -> Vec<Operation> {
+    operations::operations().into_iter().chain(meaning::operations()).collect()
+}
+
+/// The jobs that are due.
+pub(crate) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
+    Ok(rounds::chores(machine)?.into_iter().chain(meaning::chores(machine)?).collect())
+}

@@ -87,8 +87,14 @@ impl Search {
         ];
         // A few more are read than are given, since standing and wording can change their order.
         let enough = self.most + self.most.min(10);
+        let (mut total, mut hits) = (0, Vec::<Hit>::new());
         for (reading, _) in readings.into_iter().filter(|&(_, applies)| applies) {
-            let (mut total, matches) = match query::search(
+            // What has the text inside a word comes after all that have the word.
+            let before = hits.len();
+            if before >= if reading == Reading::Substring { self.most } else { 1 } {
+                continue;
+            }
+            let (count, mut matches) = match query::search(
                 searcher,
                 &self.text,
                 &self.filter,
@@ -98,7 +104,10 @@ impl Search {
                 Ok(found) => found,
                 Err(damage) => return Ok(Err(damage)),
             };
-            let mut hits = Vec::new();
+            matches.retain(|found| {
+                !hits.iter().any(|hit| (hit.space, hit.id) == (found.space, found.id))
+            });
+            total = count.max(before + matches.len());
             for found in matches {
                 let (context, kind) = (context.in_project(found.space), &KINDS[found.kind]);
                 let document = if projects::trash::is_deleted(context.view)? {
@@ -128,15 +137,12 @@ impl Search {
                     break;
                 }
             }
-            if !hits.is_empty() {
-                hits.sort_by(|a, b| {
-                    b.score.total_cmp(&a.score).then(b.document.time.cmp(&a.document.time))
-                });
-                hits.truncate(self.most);
-                return Ok(Ok((total, hits)));
-            }
+            hits[before..].sort_by(|a, b| {
+                b.score.total_cmp(&a.score).then(b.document.time.cmp(&a.document.time))
+            });
         }
-        Ok(Ok((0, Vec::new())))
+        hits.truncate(self.most);
+        Ok(Ok((if hits.is_empty() { 0 } else { total }, hits)))
     }
 
     fn run<T: 'static>(
@@ -233,6 +239,7 @@ fn search_records(
             .flat_map(|project| [project, SpaceId::COMMON])
             .collect(),
         kinds: kinds("kinds", &input.kinds)?,
+        ..Filter::default()
     };
     let paging = input.paging;
     Search::new(input.query, filter, paging.reach()?).run(
@@ -352,7 +359,11 @@ fn search_content(
     scope: Scope,
     SearchContent { query, window }: SearchContent,
 ) -> Result<Later<Vec<ContentHit>>> {
-    let filter = Filter { spaces: vec![scope.space], kinds: kinds("kinds", &["content".into()])? };
+    let filter = Filter {
+        spaces: vec![scope.space],
+        kinds: kinds("kinds", &["content".into()])?,
+        ..Filter::default()
+    };
     Search {
         wants: |document| document.status == Some("active"),
         ..Search::new(query, filter, MOST_HITS)
@@ -406,8 +417,11 @@ fn search_memory(
     scope: Scope,
     input: SearchMemory,
 ) -> Result<Later<Vec<MemoryHit>>> {
-    let filter =
-        Filter { spaces: vec![scope.space, SpaceId::COMMON], kinds: kinds("tipos", &input.tipos)? };
+    let filter = Filter {
+        spaces: vec![scope.space, SpaceId::COMMON],
+        kinds: kinds("tipos", &input.tipos)?,
+        ..Filter::default()
+    };
     let most = input.limit.unwrap_or(10);
     Search::new(input.query, filter, most + 1).run(
         machine,

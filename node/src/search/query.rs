@@ -18,8 +18,8 @@ use tantivy::{
 };
 
 use super::{
-    documents::KINDS,
-    index::{NUMBERS, TEXT, tag},
+    documents::{Document, KINDS},
+    index::{Numbers, TEXT, tag, type_tag},
     words::{Word, is_unspaced, stems, words},
 };
 
@@ -33,11 +33,34 @@ const COMPLETION: Score = 0.3;
 type Clause = Box<dyn Query>;
 
 /// Where to look. Empty means anywhere.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Filter {
     pub spaces: Vec<SpaceId>,
     /// Places in `KINDS`.
     pub kinds: Vec<usize>,
+    pub repository: Option<RecordId>,
+    pub memory_type: Option<String>,
+    /// Places of the kinds whose best few are wanted, however many other records outrank them.
+    pub spared: Vec<usize>,
+}
+
+impl Filter {
+    /// A record needs one tag of each group.
+    pub fn tags(&self) -> Vec<Vec<Term>> {
+        let groups: [Vec<_>; 4] = [
+            self.spaces.iter().map(tag).collect(),
+            self.kinds.iter().map(tag).collect(),
+            self.repository.iter().map(tag).collect(),
+            self.memory_type.iter().map(|name| tag(type_tag(name))).collect(),
+        ];
+        groups.into_iter().filter(|group| !group.is_empty()).collect()
+    }
+
+    /// For a record that was found by other means than the index.
+    pub fn admits(&self, document: &Document) -> bool {
+        self.repository.is_none_or(|id| document.repository == Some(id))
+            && self.memory_type.as_ref().is_none_or(|name| document.memory_type == *name)
+    }
 }
 
 pub(super) struct Match {
@@ -47,7 +70,7 @@ pub(super) struct Match {
     pub score: Score,
 }
 
-/// How closely a query is read. Each is tried only if those before it find nothing.
+/// How closely a query is read. Each is tried only if those before it find too little.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     Words,
@@ -73,9 +96,9 @@ fn phrase(words: &[Word]) -> Clause {
     Box::new(PhraseQuery::new(words.iter().map(|word| term(&word.text)).collect()))
 }
 
-/// The word itself, its other inflections, and the longer words that begin with it.
-fn word(searcher: &Searcher, text: &str) -> Result<Clause> {
-    let (stems, mut completions) = (stems(text), BTreeSet::new());
+/// Some of the longer words that begin with a text.
+pub(super) fn completions(searcher: &Searcher, text: &str) -> Result<BTreeSet<String>> {
+    let mut completions = BTreeSet::new();
     for segment in searcher.segment_readers().iter().filter(|_| text.chars().nth(1).is_some()) {
         let index = segment.inverted_index(TEXT)?;
         let mut longer =
@@ -85,7 +108,13 @@ fn word(searcher: &Searcher, text: &str) -> Result<Clause> {
             completions.insert(String::from_utf8_lossy(found).into_owned());
         }
     }
-    let forms = stems
+    Ok(completions)
+}
+
+/// The word itself, its other inflections, and the longer words that begin with it.
+fn word(searcher: &Searcher, text: &str) -> Result<Clause> {
+    let completions = completions(searcher, text)?;
+    let forms = stems(text)
         .into_iter()
         .map(|stem| (stem, STEM))
         .chain(completions.into_iter().map(|longer| (longer, COMPLETION)));
@@ -151,11 +180,11 @@ fn groups(text: &str) -> Vec<Vec<Word>> {
         .collect()
 }
 
-fn any_tag(tags: impl Iterator<Item = Term>) -> Option<Clause> {
-    let tags: Vec<_> =
-        tags.map(|tag| Box::new(TermQuery::new(tag, IndexRecordOption::Basic)) as Clause).collect();
-    (!tags.is_empty())
-        .then(|| Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(tags)), 0.0)) as Clause)
+fn any_tag(tags: Vec<Term>) -> Clause {
+    let tags = tags
+        .into_iter()
+        .map(|tag| Box::new(TermQuery::new(tag, IndexRecordOption::Basic)) as Clause);
+    Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(tags.collect())), 0.0))
 }
 
 fn run(
@@ -179,11 +208,7 @@ fn run(
     if clauses.is_empty() {
         return Ok((0, Vec::new()));
     }
-    clauses.extend(
-        any_tag(filter.spaces.iter().map(tag))
-            .into_iter()
-            .chain(any_tag(filter.kinds.iter().map(tag))),
-    );
+    clauses.extend(filter.tags().into_iter().map(any_tag));
 
     let weighed = TopDocs::with_limit(most).tweak_score(|segment: &SegmentReader| {
         let [kind, time] = ["kind", "time"].map(|name| segment.fast_fields().u64(name).ok());
@@ -195,23 +220,8 @@ fn run(
         }
     });
     let (total, best) = searcher.search(&all_of(clauses), &(Count, weighed))?;
-    let columns = searcher.segment_readers().iter().map(|segment| {
-        NUMBERS.iter().map(|name| segment.fast_fields().u64(name)).collect::<Result<Vec<_>>>()
-    });
-    let columns = columns.collect::<Result<Vec<_>>>()?;
-    let found = best.into_iter().map(|((score, _), address)| {
-        let number = |field: usize| {
-            columns[address.segment_ord as usize][field].first(address.doc_id).unwrap_or(0)
-        };
-        let id =
-            |field| (u128::from(number(field)) << 64 | u128::from(number(field + 1))).to_be_bytes();
-        Match {
-            space: SpaceId(id(2)),
-            id: RecordId(id(4)),
-            kind: (number(0) as usize).min(KINDS.len() - 1),
-            score,
-        }
-    });
+    let numbers = Numbers::of(searcher)?;
+    let found = best.into_iter().map(|((score, _), address)| numbers.matched(address, score));
     Ok((total, found.collect()))
 }
 

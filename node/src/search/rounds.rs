@@ -21,10 +21,13 @@ use crate::{
 
 /// In the device's space: the last round.
 const INDEXED: Table<Stamp, Cache> = Table::new("search.indexed");
+const FOLDER: &str = "search";
 const RECORDS_AT_ONCE: usize = 300;
 const QUIET: Duration = Duration::from_secs(5);
 /// The writer stays open this long after a search, for the next.
 const LINGER: Duration = Duration::from_secs(30);
+/// For a read that can do without the index. A hook has little more than twice that.
+const PATIENCE: Duration = Duration::from_millis(600);
 
 #[derive(Default)]
 pub(crate) struct Indexer {
@@ -138,6 +141,7 @@ impl Round {
     fn finish(self, machine: &mut Machine, lingers: bool) -> Result<Later<Value>> {
         machine.store.settle_changes(&self.taken, self.erasure)?;
         machine.store.cache(SpaceId::DEVICE, INDEXED, (), &self.stamp);
+        machine.meaning.note(&self.taken, self.erasure.is_some());
         let indexer = &mut machine.indexer;
         (indexer.index, indexer.due) =
             (Some(self.index), indexer.due.or(lingers.then_some(machine.now + LINGER)));
@@ -154,7 +158,7 @@ fn begin(machine: &mut Machine) -> Result<Later<Value>> {
     );
     let (fresh, folder) = (
         Stamp { epoch: machine.host.rng.random(), round: 0, entries },
-        machine.host.search_folder.clone(),
+        machine.host.folder.as_ref().map(|folder| folder.join(FOLDER)),
     );
     let (held, running) = (machine.indexer.index.take(), machine.indexer.running.clone());
     let round = move |index, noted: Option<Stamp>| Round {
@@ -192,7 +196,7 @@ pub(crate) fn chores(machine: &mut Machine) -> Result<Option<Later<Value>>> {
     let (now, marks, indexer) = (machine.now, Some(machine.store.marks()), &mut machine.indexer);
     let is_due = |due: Timestamp| due <= now || due > now + LINGER;
     if std::mem::replace(&mut indexer.marks, marks) != marks
-        && machine.host.search_folder.is_some()
+        && machine.host.folder.is_some()
         && !indexer.due.is_some_and(is_due)
     {
         let view = machine.store.view(SpaceId::DEVICE);
@@ -249,13 +253,36 @@ impl Machine {
         })))
     }
 
+    /// The scope, with a searcher if one is wanted and the index is soon up to date.
+    pub(crate) fn with_index_if_ready(
+        &mut self,
+        scope: Scope,
+        is_wanted: bool,
+    ) -> Result<Later<Scope>> {
+        let waiting = is_wanted.then(|| self.with_index(|_, searcher| Ok(Ok(searcher.clone()))));
+        let Some(Later::Wait(mut poll)) = waiting.transpose()? else {
+            return Ok(Later::Now(scope));
+        };
+        let patience = self.now..self.now + PATIENCE;
+        Ok(Later::Wait(Box::new(move |machine| {
+            let searcher = match poll(machine) {
+                Ok(Poll::Ready(searcher)) => Some(searcher),
+                Ok(Poll::Until(_)) if patience.contains(&machine.now) => {
+                    return Ok(Poll::Until(patience.end));
+                }
+                _ => None,
+            };
+            Ok(Poll::Ready(Scope { searcher, ..scope.clone() }))
+        })))
+    }
+
     /// An index that may still hold erased words does not outlast the node.
     pub(crate) fn close_index(&mut self) -> Result<()> {
         self.indexer.index = None;
-        match &self.host.search_folder {
-            Some(folder) if self.store.view(SpaceId::DEVICE).unindexed_erasure()?.is_some() => {
-                index::remove(folder).map_err(failed)
-            }
+        let has_erasure = self.store.view(SpaceId::DEVICE).unindexed_erasure()?.is_some();
+        self.meaning.close(has_erasure);
+        match &self.host.folder {
+            Some(folder) if has_erasure => index::remove(&folder.join(FOLDER)).map_err(failed),
             _ => Ok(()),
         }
     }

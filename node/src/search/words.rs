@@ -6,6 +6,8 @@ use std::{ops::Range, sync::LazyLock};
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
+use super::language::{is_stop_word, regular_form};
+
 const LONGEST_WORD: usize = 80;
 /// Plurals that the stemmer leaves apart from their singulars, and then the accents that it needs back.
 const PLURALS: [(&str, &str); 6] =
@@ -26,14 +28,14 @@ static STEMMERS: LazyLock<[Stemmer; 2]> =
 pub(super) struct Word {
     /// In lower case, with no accents.
     pub text: String,
-    /// For the first part of `parseConfig`, `parse_config` or `C++`: the whole, and how many parts it has.
+    /// For the first part of `parseConfig`, `parse_config`, `e-mail` or `C++`: the whole, and how many parts it has.
     pub whole: Option<(String, usize)>,
     pub span: Range<usize>,
 }
 
-/// Chinese and Japanese have no spaces, so each character is a word, and a query is a phrase.
+/// Chinese, Japanese, Thai and Lao have no spaces, so each character is a word, and a query is a phrase.
 pub(super) fn is_unspaced(letter: char) -> bool {
-    matches!(letter, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}')
+    matches!(letter, '\u{e01}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}')
 }
 
 fn is_symbol(letter: char) -> bool {
@@ -47,6 +49,18 @@ fn is_in_word(letter: char) -> bool {
             && !is_symbol(letter))
 }
 
+/// For letters whose stroke or final form Unicode does not take apart.
+fn plain(letter: char) -> char {
+    match letter {
+        'ς' => 'σ',
+        'ł' => 'l',
+        'ø' => 'o',
+        'đ' => 'd',
+        'ı' => 'i',
+        other => other,
+    }
+}
+
 pub(super) fn fold(text: &str) -> String {
     let text = &text[..text.floor_char_boundary(2 * LONGEST_WORD)];
     let mut folded = match text.is_ascii() {
@@ -55,6 +69,10 @@ pub(super) fn fold(text: &str) -> String {
             .nfkd()
             .filter(|&letter| !is_combining_mark(letter))
             .flat_map(char::to_lowercase)
+            .collect::<String>()
+            .replace('ß', "ss")
+            .chars()
+            .map(plain)
             .collect(),
     };
     folded.truncate(folded.floor_char_boundary(LONGEST_WORD));
@@ -82,6 +100,12 @@ fn parts(run: &str) -> Vec<Range<usize>> {
     parts.push(start..run.len());
     parts.retain(|part| !part.is_empty());
     parts
+}
+
+/// The plain word that a hyphen joins to what came before, as in `e-mail`.
+fn after_hyphen(rest: &str) -> Option<&str> {
+    let next = rest.strip_prefix('-')?.split(|letter| !is_in_word(letter)).next()?;
+    (!next.is_empty() && next.chars().all(char::is_lowercase)).then_some(next)
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
@@ -121,9 +145,22 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
                 found.len(),
             ));
         }
+        if let ([only], Some(second)) = (&mut found[..], after_hyphen(&rest[length..])) {
+            only.whole = Some((fold(&format!("{}{second}", only.text)), 2));
+        }
         Some(found)
     };
     std::iter::from_fn(next_run).flatten()
+}
+
+/// A text's words and whole identifiers, each once. Stop words count only if there is nothing else.
+pub(super) fn keywords(text: &str) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let forms = words(text)
+        .flat_map(|word| word.whole.map(|(whole, _)| whole).into_iter().chain([word.text]));
+    let (common, telling): (Vec<_>, Vec<_>) =
+        forms.filter(|form| seen.insert(form.clone())).partition(|form| is_stop_word(form));
+    if telling.is_empty() { common } else { telling }
 }
 
 fn with_ending(word: &str, endings: &[(&str, &str)]) -> String {
@@ -135,6 +172,9 @@ fn with_ending(word: &str, endings: &[(&str, &str)]) -> String {
 
 /// A folded word's stems, where they are not the word itself.
 pub(super) fn stems(word: &str) -> Vec<String> {
+    if let Some(regular) = regular_form(word) {
+        return vec![regular.to_owned()];
+    }
     if word.len() < 4 || !word.bytes().all(|letter| letter.is_ascii_lowercase()) {
         return Vec::new();
     }
@@ -172,6 +212,7 @@ mod tests {
             shown("src/auth.rs: C++, C#, a+b, the user's"),
             "src auth rs c=c++ c=c# a b the user"
         );
+        assert_eq!(shown("E-mails, utf-8 -v"), "e=emails mails utf 8 v");
         assert_eq!(shown("AÇÃO ac\u{327}a\u{303}o 数据API 🚀❤️ __"), "acao acao 数 据 api 🚀 ❤");
     }
 
@@ -183,6 +224,8 @@ mod tests {
         let related = [
             ["retrying", "retries"],
             ["runs", "running"],
+            ["bought", "buying"],
+            ["fez", "fazer"],
             ["configuração", "configuracoes"],
             ["ação", "ações"],
             ["validar", "validação"],

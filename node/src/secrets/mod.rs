@@ -7,6 +7,7 @@ pub(crate) mod files;
 use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
+use serde_json::Value;
 
 /// What to put in the place of a match, given the whole text; none to leave it.
 type Mask = fn(&str, &Captures<'_>) -> Option<String>;
@@ -133,6 +134,22 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         }
     }
     text
+}
+
+/// Masks every text in a value. One that stands under a secret's `name` is masked whole.
+pub(crate) fn mask_json(name: &str, value: &Value) -> Value {
+    match value {
+        Value::String(text) => {
+            let assigned = format!("{name}: \"{}\"", text.replace(['"', '\n'], " "));
+            let is_secret = mask(text) == text.as_str() && mask(&assigned) != assigned;
+            if is_secret { "***".into() } else { mask(text).into() }
+        }
+        Value::Array(items) => items.iter().map(|item| mask_json(name, item)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| (mask(name), mask_json(name, value))).collect()
+        }
+        other => other.clone(),
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Taking a work snapshot: the raw bytes of what differs from the last commit, into blobs.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use malote_store::{BlobId, Blobs};
 
@@ -13,7 +13,7 @@ use super::{
     patch,
     status::Change,
 };
-use crate::{error::Result, secrets};
+use crate::{error::Result, secrets, workplace};
 
 const MOST_LISTED: usize = 1000;
 /// From this size a file has a blob of its own, which later snapshots share. Smaller ones share
@@ -104,6 +104,7 @@ pub(crate) fn capture(
     let mut left_out: Vec<_> =
         ignored.map(|path| LeftOut { path, reason: Reason::Ignored }).collect();
     left_out.extend(unnamable.into_iter().map(|path| LeftOut { path, reason: Reason::BadName }));
+    left_out.extend(unfinished(root).map(|path| LeftOut { path, reason: Reason::Unfinished }));
     // One that was taken out of git and is now ignored is still there, and must stay elsewhere.
     changes.retain(|path, change| {
         change.present
@@ -163,6 +164,22 @@ pub(crate) fn capture(
     manifest.unlisted = left_out.len().saturating_sub(MOST_LISTED) as u64;
     left_out.truncate(MOST_LISTED);
     Ok(Manifest { left_out, ..manifest })
+}
+
+/// The git operation that has stopped halfway in a work tree.
+fn unfinished(root: &Path) -> Option<String> {
+    const SIGNS: [(&str, &str); 5] = [
+        ("rebase-merge", "rebase"),
+        ("rebase-apply", "rebase"),
+        ("MERGE_HEAD", "merge"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+    ];
+    let folder = workplace::git_folder(root);
+    let (sign, name) = SIGNS.into_iter().find(|(sign, _)| folder.join(sign).exists())?;
+    let head = fs::read_to_string(folder.join(sign).join("head-name")).unwrap_or_default();
+    let branch = head.trim().strip_prefix("refs/heads/").map(|branch| format!(" of {branch}"));
+    Some(format!("git {name}{}", branch.unwrap_or_default()))
 }
 
 /// Each with its size. Tracked files come first, and a deep tree of dependencies last.

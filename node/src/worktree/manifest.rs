@@ -92,6 +92,8 @@ pub struct LeftOut {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
+    // Its path is a git operation, such as `rebase of main`.
+    Unfinished,
     Secret,
     Unreadable,
     BadName,
@@ -121,6 +123,10 @@ pub fn fingerprint(name: &str, state: &impl Serialize) -> RecordId {
 impl Reason {
     pub fn words(self, language: crate::Language) -> &'static str {
         match self {
+            Self::Unfinished => language.pick(
+                "stopped halfway; its state and its remaining commits stay on that device",
+                "parou no meio; o estado e os commits restantes ficam naquele dispositivo",
+            ),
             Self::Secret => language.pick("holds a credential", "contém credencial"),
             Self::Unreadable => language.pick("cannot be read", "ilegível"),
             Self::BadName => language.pick("its name cannot travel", "nome inválido"),

@@ -4,6 +4,7 @@ mod attention;
 mod governance;
 mod lines;
 mod records;
+mod related;
 mod tasks;
 
 use malote_store::Timestamp;
@@ -59,6 +60,8 @@ pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
     writer.evidence();
     writer.accepted_decisions();
     writer.decisions();
+    writer.known_errors();
+    writer.memories();
     writer.lessons();
     writer.earlier_checkpoints();
     writer.drafts();
@@ -157,6 +160,9 @@ impl Writer<'_> {
 
     /// What was done, and below it what comes next.
     fn progress(&self, summary: &str, next: &str) -> String {
+        if next.is_empty() {
+            return summary.to_owned();
+        }
         say!(self.language, "{summary}\nNext: {next}", "{summary}\nA seguir: {next}")
     }
 }

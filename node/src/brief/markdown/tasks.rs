@@ -199,6 +199,7 @@ impl Writer<'_> {
             let item = match (&state.subject, state.ready.total) {
                 _ if has_left => return,
                 (Some(_), _) => self.item("This task has no checkpoint yet.", "Esta tarefa ainda não tem checkpoint."),
+                (None, 0) if state.governing.in_review.total > 0 => self.item("No checkpoint yet. A task waits for review: approve_task or reopen_task.", "Ainda não há checkpoint. Uma tarefa espera revisão: approve_task ou reopen_task."),
                 (None, 0) if state.featured.is_empty() => self.item(
                     "Nothing is recorded yet. Start with create_task, claim_task and save_checkpoint.",
                     "Nada foi registrado ainda. Comece com create_task, claim_task e save_checkpoint.",
@@ -214,7 +215,14 @@ impl Writer<'_> {
             "Do checkpoint {}:",
             self.source(last)
         ))
-        .quoting(&last.next_step, whole(last))
+        .quoting(
+            if last.next_step.is_empty() {
+                language.pick("(It names no next step.)", "(Ele não indica o próximo passo.)")
+            } else {
+                &last.next_step
+            },
+            whole(last),
+        )
         .vital();
         self.add(NEXT_STEP, NAME, whole(last), 0, [next]);
         let summary = self
@@ -270,7 +278,10 @@ impl Writer<'_> {
 
     fn task_item(&self, task: &Task) -> Item {
         let item = Item::new(self.task_line(task));
-        match (&task.status_reason, self.state.next_steps.get(&task.id)) {
+        match (
+            &task.status_reason,
+            self.state.next_steps.get(&task.id).filter(|last| !last.next_step.is_empty()),
+        ) {
             (Some(reason), _) => item.quoting(reason, format!("get_task {}", short(task.id))),
             (None, Some(last)) => item.quoting(
                 &say!(self.language, "Next: {}", "A seguir: {}", last.next_step),

@@ -5,8 +5,8 @@ mod operations;
 mod redaction;
 
 use malote_store::{
-    Applied, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
-    View,
+    Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Scan, SpaceId, State,
+    Table, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -222,6 +222,45 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
 /// The project's revision: how many checkpoints it has.
 pub(crate) fn revision(view: View<'_>) -> Result<u64> {
     Ok(LISTS.count(view, None)?)
+}
+
+pub(crate) fn count(view: View<'_>) -> malote_store::Result<u64> {
+    LISTS.count(view, None)
+}
+
+/// A task's, or the project's; oldest first.
+pub(crate) fn scan(view: View<'_>, task: Option<RecordId>) -> Scan<'_, RecordId, State> {
+    LISTS.scan(view, task)
+}
+
+/// Saves one that needs no lease.
+pub(crate) fn save(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    task: Option<&tasks::TaskRow>,
+    title: Option<String>,
+    summary: String,
+    next_step: String,
+) -> Result<RecordId> {
+    let (id, report) =
+        (draft.new_id(), Report { summary, next_step, human_summary: title, ..Report::default() });
+    let claim =
+        task.and_then(|task| tasks::require_lease(context, task).ok()).map(|(_, entry)| entry);
+    let (task, report) = (task.map(|task| task.id), draft.text(id, &report));
+    super::work::want_snapshot(context, task, false)?;
+    let revision = revision(context.view)? + 1;
+    draft.fact(&Saved {
+        id,
+        task,
+        claim,
+        key: None,
+        revision,
+        report,
+        checks: 0,
+        is_compaction: false,
+        delivery: None,
+    });
+    Ok(id)
 }
 
 pub(crate) fn find(view: View<'_>, id: &Id) -> Result<CheckpointRow> {

@@ -246,7 +246,7 @@ fn resolve_conflict(
             );
         }
         _ if input.keep.is_some() && !kept.stands => {
-            let hint = "Resolve it without keep, which changes nothing; then make the change that you want, such as with `reopen_task`.";
+            let hint = "Resolve it without keep, which changes nothing; then change the record as you want it.";
             return Err(OpError {
                 hint: hint.into(),
                 ..OpError::invalid(

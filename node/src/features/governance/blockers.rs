@@ -163,6 +163,7 @@ fn list_blockers(context: &Context<'_>, input: ListBlockers) -> Result<Vec<Block
 struct Change {
     blocker_id: Id,
     /// How, or why.
+    #[schemars(length(min = 0))]
     note: String,
     expected_version: Option<u64>,
 }

@@ -270,17 +270,23 @@ fn save_charter(
     SaveCharter { change, rationale }: SaveCharter,
 ) -> Result<RecordId> {
     change.check(context)?;
+    Ok(propose(context, writing, change.body.unwrap_or_default(), change.parts, rationale))
+}
+
+fn propose(
+    context: &Context<'_>,
+    draft: &mut Writing,
+    body: String,
+    parts: Parts,
+    note: Option<String>,
+) -> RecordId {
     let title = context.language.pick("Change the charter", "Alterar o charter").to_owned();
-    Ok(approvals::file(
-        writing,
-        &Words {
-            title,
-            body: change.body.unwrap_or_default(),
-            note: rationale,
-            assignee: None,
-            charter: Some(change.parts),
-        },
-    ))
+    approvals::file(draft, &Words { title, body, note, assignee: None, charter: Some(parts) })
+}
+
+pub(crate) fn propose_objective(context: &Context<'_>, writing: &mut Writing, objective: String) {
+    let id = propose(context, writing, objective, Parts::default(), None);
+    context.note(format!("The objective is part of the charter, and is unchanged until the person runs `malote approve {id:.8}`."));
 }
 
 fn proposed(context: &Context<'_>, id: RecordId) -> Result<Proposed> {

@@ -1,6 +1,6 @@
 //! Decisions: proposed, then accepted, and at last revoked or superseded by another.
 
-use malote_store::{RecordId, SpaceId, Timestamp};
+use malote_store::{Draft, RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +55,7 @@ pub(crate) struct Source {
     /// `agent_proposal`, or `human_directive` for one that supersedes another.
     pub kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<String>,
+    pub note: Option<String>,
 }
 
 pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Decision> {
@@ -137,6 +137,23 @@ fn propose_decision(
     ProposeDecision(wording): ProposeDecision,
 ) -> Result<RecordId> {
     Ok(Kind::Decision.open(writing, &wording.into(), [None, None], "proposed", Proposed))
+}
+
+/// Makes one that has its status from the start.
+pub(crate) fn decide(
+    draft: &mut Draft,
+    title: String,
+    body: String,
+    note: Option<String>,
+    status: Status,
+) -> RecordId {
+    Kind::Decision.open(
+        draft,
+        &Wording { title, body, note }.into(),
+        [None, None],
+        status.name(),
+        status,
+    )
 }
 
 /// Accept a proposed decision. Do it when the person has said so.

@@ -136,7 +136,7 @@ pub(crate) struct Moved {
     pub record: RecordId,
     pub transition: String,
     /// As its author saw it; none for the first event.
-    from: Option<Status>,
+    pub from: Option<Status>,
     pub to: Status,
     pub(super) note: Option<Prose<String>>,
     /// The other decision of a supersession.

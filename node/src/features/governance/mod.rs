@@ -10,7 +10,7 @@ use malote_store::{Entry, RecordId};
 
 pub(crate) use approvals::{Approval, show as approval};
 pub(crate) use blockers::{Blocker, show as blocker};
-pub(crate) use decisions::{Decision, show as decision};
+pub(crate) use decisions::{Decision, decide, show as decision};
 pub(super) use lifecycle::fold;
 pub(crate) use lifecycle::{Kind, Moved, Shelf, Status, about, keep};
 

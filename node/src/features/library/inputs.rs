@@ -1,7 +1,7 @@
 //! The library documents that a task requires: those that its contract names, by id or by a
 //! title that may not exist yet, and those related to it as a `required_input`.
 
-use malote_store::{Applied, Projection, RecordId, Table, View};
+use malote_store::{Applied, Draft, Projection, RecordId, Table, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use crate::{
     OpError,
     context::Context,
     error::Result,
-    features::{fields, records::Kind},
+    features::{fields, records::Kind, tasks},
     input::Id,
 };
 
@@ -79,6 +79,24 @@ pub(crate) fn resolved(view: View<'_>, names: Vec<String>) -> Result<Vec<String>
         .collect()
 }
 
+/// Before a document is renamed: contracts that name it by its title get its id.
+pub(super) fn pin(view: View<'_>, draft: &mut Draft, item: RecordId) -> Result<()> {
+    for task in requiring(view)? {
+        let mut names =
+            fields::text::<Vec<String>>(view, &view.record(task)?, FIELD)?.unwrap_or_default();
+        let before = names.clone();
+        for name in names.iter_mut().filter(|name| name.parse::<RecordId>().is_err()) {
+            if named(view, name)? == Some(item) {
+                *name = item.to_string();
+            }
+        }
+        if names != before {
+            fields::Editor::new(view, draft, tasks::KIND, task)?.text(FIELD, Some(names))?;
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn of_task(context: &Context<'_>, task: RecordId) -> Result<Vec<Input>> {
     let (view, mut inputs) = (context.view, Vec::<Input>::new());
     if view.get(REQUIRING, task)?.is_none() {
@@ -119,7 +137,7 @@ pub(crate) fn check(context: &Context<'_>, task: RecordId) -> Result<()> {
         lacking => Err(OpError::new(
             "required_input_missing",
             format!("task {task:.8} requires {}", lacking.join("; and ")),
-            "Add or restore that in the library, or take it out of the task's requiredInputs.",
+            "Add or restore that in the library, or take it out of the task's requiredInputs or relations.",
         )),
     }
 }

@@ -42,6 +42,7 @@ fn item(context: &Context<'_>, id: RecordId) -> Result<Item> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Writ {
+    #[schemars(extend("x-indented" = true))]
     body: String,
     /// Whose word it is. Defaults to agent_report.
     #[serde(default)]
@@ -140,6 +141,9 @@ fn revise_content(
     input: ReviseContent,
 ) -> Result<RecordId> {
     let (Entry { item, revision }, next) = (input.target.active(context)?, writing.new_id());
+    if input.title.as_ref().is_some_and(|title| *title != item.title) {
+        super::inputs::pin(context.view, writing, item.id)?;
+    }
     Editor::new(context.view, writing, Kind::Content.name(), item.id)?.text(TITLE, input.title)?;
     let parent = revisions::get(context.view, revision.id)?.revised;
     revisions::write(

@@ -204,7 +204,7 @@ pub(super) fn link_folder(
             RecordId(project.0),
             &secrets::mask(&default).chars().take(MAX_TITLE).collect::<String>(),
         );
-        writing.fact(&Created { name, source });
+        writing.fact(&Created { name, source, address: None });
         if input.local {
             writing.keep_unshared(project);
         }

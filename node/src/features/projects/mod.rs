@@ -5,6 +5,9 @@ mod linking;
 mod operations;
 
 pub(crate) mod trash;
+pub(crate) mod workspaces;
+
+use std::collections::BTreeSet;
 
 use malote_store::{
     Applied, Entry, Fact, Field, Local, Order, Projection, Prose, RecordId, SpaceId, Table,
@@ -12,6 +15,7 @@ use malote_store::{
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use folders::{
     checkout, checkout_here, folder_here, no_repository, repository, repository_here,
@@ -40,6 +44,8 @@ struct Created {
     name: Prose<String>,
     #[serde(default)]
     source: linking::Source,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    address: Option<Prose<workspaces::Address>>,
 }
 
 impl Fact for Created {
@@ -111,10 +117,18 @@ pub(crate) fn name(view: View<'_>) -> Result<String> {
         .unwrap_or_else(|| ERASED.to_owned()))
 }
 
-fn slug(name: &str) -> String {
+/// In lower case, with no accents, and with dashes between its words.
+pub(crate) fn slug(name: &str) -> String {
+    let plain: String =
+        name.nfd().filter(|letter| !('\u{300}'..='\u{36f}').contains(letter)).nfc().collect();
     let words =
-        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+        plain.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase()
+}
+
+pub(crate) fn required_slug(field: &str, name: &str) -> Result<String> {
+    let slug = Some(slug(name)).filter(|slug| !slug.is_empty());
+    slug.ok_or_else(|| OpError::invalid(field, "must have a letter or a digit"))
 }
 
 pub(crate) fn show(context: &Context<'_>) -> Result<Project> {
@@ -126,7 +140,7 @@ pub(crate) fn show(context: &Context<'_>) -> Result<Project> {
     )?;
     Ok(Project {
         id: view.space(),
-        slug: slug(&name),
+        slug: workspaces::address(view)?.slug,
         name,
         objective: chartered
             .or(context.optional_text(record.get("objective"))?)
@@ -159,7 +173,7 @@ pub(crate) fn all(view: View<'_>) -> Result<Vec<SpaceId>> {
     Ok(projects.into_iter().map(|(_, id)| id).collect())
 }
 
-/// The project that a call names by id, name, slug or id prefix; or else that of its folder.
+/// The project that a call names by id, name, slug, `workspace/slug` or id prefix; or else that of its folder.
 pub(crate) fn resolve(
     view: View<'_>,
     given: Option<&str>,
@@ -182,7 +196,7 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
                     "no projectId was given, and {} is not in a project",
                     workplace.folder.display()
                 ),
-                "Run `malote init` there, or name a project that `list_projects` shows.",
+                "Run `malote init` there, name a project that `list_projects` shows, or call `project_select`.",
             )
         });
     };
@@ -193,20 +207,45 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
     }
     let named = all(view)?
         .into_iter()
-        .map(|id| Ok((id, name(view.of(id))?)))
+        .map(|id| Ok((id, name(view.of(id))?, workspaces::address(view.of(id))?)))
         .collect::<Result<Vec<_>>>()?;
     let (id, wanted) = (Id::new(given), slug(given));
-    let those = |matches: &dyn Fn(SpaceId, &str) -> bool| -> Vec<SpaceId> {
-        named.iter().filter(|(id, name)| matches(*id, name)).map(|(id, _)| *id).collect()
+    let those = |matches: &dyn Fn(SpaceId, &str, &workspaces::Address) -> bool| -> Vec<SpaceId> {
+        named.iter().filter(|(id, name, at)| matches(*id, name, at)).map(|(id, ..)| *id).collect()
     };
+    let in_workspace = given.split_once('/').map(|(workspace, own)| workspaces::Address {
+        workspace: slug(workspace),
+        slug: slug(own),
+    });
+    let homes: BTreeSet<_> =
+        named.iter().filter(|it| it.2.slug == given).map(|it| &it.2.workspace).collect();
     let tries = [
-        those(&|_, name| name == given),
-        those(&|_, name| !wanted.is_empty() && slug(name) == wanted),
-        those(&|project, _| id.matches(&project.0)),
+        those(&|_, _, at| in_workspace.as_ref() == Some(at)),
+        those(&|_, name, _| name == given && homes.len() < 2),
+        those(&|_, _, at| !wanted.is_empty() && at.slug == wanted),
+        those(&|_, name, _| !wanted.is_empty() && slug(name) == wanted),
+        those(&|project, _, _| id.matches(&project.0)),
     ];
-    id.only(
-        tries.into_iter().find(|found| !found.is_empty()).unwrap_or_default(),
-        "projectId",
-        "list_projects",
-    )
+    let found = tries.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+    id.only(found, "projectId", "list_projects").map_err(|error| match homes.len() {
+        ..2 => error,
+        _ => OpError {
+            hint: "Give it as workspace/slug; `project_list` shows both.".into(),
+            ..error
+        },
+    })
+}
+
+/// The one project that has a record with this id.
+pub(crate) fn holding(view: View<'_>, record: &str) -> Result<Option<SpaceId>> {
+    let (id, mut found) = (Id::new(record.trim()), Vec::new());
+    // A shorter prefix is meant within one project.
+    let Some(prefix) = id.prefix().filter(|prefix| prefix.len() >= 4) else { return Ok(None) };
+    for project in all(view)? {
+        let mut records = view.of(project).records_from(&prefix)?;
+        found.extend(
+            records.any(|record| record.is_ok_and(|it| id.matches(&it.0))).then_some(project),
+        );
+    }
+    Ok(found.pop().filter(|_| found.is_empty()))
 }

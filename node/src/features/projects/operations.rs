@@ -1,4 +1,4 @@
-use malote_store::{Prose, RecordId};
+use malote_store::{Prose, RecordId, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -75,7 +75,7 @@ fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProject) 
     writing.space = project;
     let (name, objective) =
         (writing.text(record, &input.name), writing.text(record, &input.objective));
-    writing.fact(&Created { name, source: Default::default() });
+    writing.fact(&Created { name, source: Default::default(), address: None });
     writing.set(field(project, "objective"), &objective);
     governance::charter::found(writing, project, &input.objective);
     if let Some(path) = input.workspace_path {
@@ -87,13 +87,19 @@ fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProject) 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Edits {
     #[schemars(length(max = MAX_TITLE))]
-    name: Option<String>,
+    pub name: Option<String>,
     /// What the project is for. Every brief opens with it.
-    objective: Option<String>,
+    pub objective: Option<String>,
 }
 
 impl Edits {
-    pub fn draft(self, context: &Context<'_>, writing: &mut Writing) -> Result<()> {
+    pub fn draft(mut self, context: &Context<'_>, writing: &mut Writing) -> Result<()> {
+        if context.caller.role < Role::Owner && governance::charter::current(context)?.is_some() {
+            let current = super::show(context)?.objective;
+            if let Some(objective) = self.objective.take().filter(|given| *given != current) {
+                governance::charter::propose_objective(context, writing, objective);
+            }
+        }
         let project = context.view.space();
         let record = context.view.record(RecordId(project.0))?;
         let mut edited = false;
@@ -119,7 +125,8 @@ impl Edits {
     }
 }
 
-/// Rename a project, or set its objective.
+/// Rename a project, or set its objective. Once it has a charter, an agent's objective waits for
+/// the person's approval.
 #[derive(Deserialize, JsonSchema)]
 struct UpdateProject {
     #[serde(flatten)]

@@ -206,6 +206,9 @@ pub(super) fn get_changelog(context: &Context<'_>, input: GetChangelog) -> Resul
         found.extend(changes(context, &row.value.1)?.into_iter().rev());
     }
     found.reverse();
+    // Two devices that were apart may each have made one record.
+    let mut made = std::collections::BTreeSet::new();
+    found.retain(|change| change.action != "created" || made.insert(change.id));
     let last = end
         .filter(|_| from < to)
         .map(|end| checkpoints::get(context, end.saved.id))

@@ -68,10 +68,26 @@ fn lease_held(context: &Context<'_>, task: RecordId, lease: &Lease<'_>) -> Resul
     ))
 }
 
-fn check_open(task: &TaskRow) -> Result<()> {
+pub(super) fn check_open(task: &TaskRow) -> Result<()> {
     if task.life.status.is_closed() {
         let message = format!("task {} is {}", short(task.id), task.life.status.name());
         return Err(OpError::new("task_closed", message, "Reopen it first, with `reopen_task`."));
+    }
+    Ok(())
+}
+
+pub(super) fn check_dependencies(context: &Context<'_>, task: &TaskRow) -> Result<()> {
+    if let Some(unmet) = fold::first_unmet(context.view, task)? {
+        let message = format!(
+            "task {} waits for {}, which is not done",
+            short(task.id),
+            show::label(context, unmet)?
+        );
+        return Err(OpError::new(
+            "dependency_unmet",
+            message,
+            "Finish that first, or pick a ready task from `list_tasks`.",
+        ));
     }
     Ok(())
 }
@@ -92,7 +108,14 @@ fn without_lease(context: &Context<'_>, code: &str, task: &TaskRow) -> Result<Op
         Some(lease) => {
             (format!("the lease of {} expired at {}", lease.holder(context)?, lease.until), FREE)
         }
-        None => (format!("it is {}, and nobody holds it", task.life.status.name()), FREE),
+        None => (
+            format!("it is {}, and nobody holds it", task.life.status.name()),
+            if task.life.status.is_closed() {
+                "Stop, or reopen it with `reopen_task`."
+            } else {
+                FREE
+            },
+        ),
     };
     Ok(OpError::new(
         code,
@@ -124,19 +147,7 @@ pub(super) fn claim_task(
         return Err(lease_held(context, task.id, lease)?);
     }
     check_open(&task)?;
-    if let Some(unmet) = fold::first_unmet(context.view, &task)? {
-        let message = format!(
-            "task {} waits for {}, which is not done",
-            short(task.id),
-            show::label(context, unmet)?
-        );
-        return Err(OpError::new(
-            "dependency_unmet",
-            message,
-            "Finish that first, or pick a ready task from `list_tasks`.",
-        ));
-    }
-
+    check_dependencies(context, &task)?;
     if own.is_none() {
         inputs::check(context, task.id)?;
     }
@@ -151,7 +162,14 @@ pub(super) fn claim_task(
     } else {
         let takeover =
             input.reason.filter(|_| lease.is_some()).map(|reason| writing.text(task.id, &reason));
-        Action::Claim { claim, worktree: holding::worktree(context), seconds, intent, takeover }
+        Action::Claim {
+            claim,
+            worktree: holding::worktree(context),
+            seconds,
+            intent,
+            takeover,
+            reopens: false,
+        }
     };
     writing.fact(&Stepped { task: task.id, action });
     holding::hold(context, writing, task.id, claim);

@@ -16,7 +16,7 @@ use crate::{
     input::{Id, MAX_TITLE, nullable, short},
 };
 
-pub(super) const KIND: &str = "task";
+pub(crate) const KIND: &str = "task";
 
 const DESCRIPTION: &str = "description";
 pub(super) const PRIORITY: &str = "priority";

@@ -45,6 +45,9 @@ pub(super) enum Action {
         intent: Option<Prose<Intent>>,
         /// Why it was taken from a holder.
         takeover: Option<Prose<String>>,
+        /// Whether it also lifts the block that its author saw.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        reopens: bool,
     },
     /// The holder claimed again.
     Restate {

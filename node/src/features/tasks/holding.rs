@@ -81,16 +81,29 @@ pub(super) fn is_callers(context: &Context<'_>, task: RecordId, lease: &Lease<'_
 }
 
 pub(super) fn hold(context: &Context<'_>, draft: &mut Draft, task: RecordId, claim: RecordId) {
+    hold_in(context, draft, [task, claim], context.caller.mcp);
+}
+
+/// A lease that is taken under another's name goes to the first session that has that name.
+pub(super) fn hold_for_assignee(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    task: RecordId,
+    claim: RecordId,
+) {
+    let session = context.caller.mcp.filter(|_| context.agent == context.caller.agent);
+    hold_in(context, draft, [task, claim], session);
+}
+
+fn hold_in(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    [task, claim]: [RecordId; 2],
+    session: Option<SessionId>,
+) {
     let project = context.view.space();
-    Held {
-        project,
-        task,
-        claim,
-        agent: context.agent.to_owned(),
-        session: context.caller.mcp,
-        cut_off: false,
-    }
-    .put(context, draft);
+    Held { project, task, claim, agent: context.agent.to_owned(), session, cut_off: false }
+        .put(context, draft);
     draft.remove_local(SpaceId::DEVICE, LOST, (worktree(context), project, context.agent, task));
 }
 
@@ -100,6 +113,24 @@ pub(super) fn let_go(context: &Context<'_>, draft: &mut Draft, task: RecordId, c
         HELD,
         (worktree(context), context.view.space(), task, claim),
     );
+}
+
+/// Also if the caller's connection took it under another name.
+pub(super) fn let_go_if_callers(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    task: RecordId,
+    claim: RecordId,
+) -> Result<()> {
+    let key = (worktree(context), context.view.space(), task, claim);
+    let is_callers = |held: Held| {
+        (held.session.is_some() && held.session == context.caller.mcp)
+            || (held.agent == context.agent && held.is_open_to(context))
+    };
+    if context.view.of(SpaceId::DEVICE).get(HELD, key)?.is_some_and(is_callers) {
+        let_go(context, draft, task, claim);
+    }
+    Ok(())
 }
 
 /// The tasks of the project that the caller holds now.

@@ -128,7 +128,10 @@ impl Lifecycle {
             )
         };
         match *action {
-            Action::Claim { .. } if self.status.is_closed() => {
+            Action::Claim { reopens, .. }
+                if self.status.is_closed()
+                    && !(reopens && informed && self.status == Status::Blocked) =>
+            {
                 (self.clone(), Some(Status::InProgress))
             }
             Action::Claim { claim, worktree, seconds, intent, .. } => {
@@ -256,4 +259,15 @@ pub(crate) fn rival_claim(
         .get(STEPS, (task, claim))?
         .filter(|step| !step.took_effect())
         .and_then(|step| step.after.by))
+}
+
+/// The last claim that took effect, even if it has ended.
+pub(crate) fn last_claimant(view: View<'_>, task: RecordId) -> Result<Option<Origin>> {
+    for claim in view.scan(CLAIMS, task).backwards().values()? {
+        let step = view.require(STEPS, (task, claim?))?;
+        if step.took_effect() {
+            return Ok(Some(step.origin));
+        }
+    }
+    Ok(None)
 }

@@ -1,5 +1,6 @@
 //! Tasks: a contract in the project's document, a lifecycle in its log, and a lease.
 
+mod assignment;
 mod claims;
 mod contract;
 mod cycles;
@@ -13,16 +14,17 @@ mod overlap;
 mod review;
 mod show;
 
+pub(crate) use assignment::{Ending, assign, conclude, moves, start};
 pub(crate) use claims::{Transition, TransitionKind, require_lease};
-pub(crate) use contract::{Priority, create};
+pub(crate) use contract::{KIND, Priority, create};
 pub(crate) use cycles::break_cycle;
 pub(crate) use facts::changes;
 pub(super) use facts::describe;
 pub(super) use fold::fold;
 pub(crate) use fold::{Shelf, TaskRow, find, find_id, row};
 pub(crate) use holding::{attend, held_tasks, lost_leases, release_at_cut_off};
-pub(crate) use lease::LeaseStatus;
-pub(crate) use lifecycle::{Status, rival_claim};
+pub(crate) use lease::{LeaseStatus, ShownLease};
+pub(crate) use lifecycle::{Status, last_claimant, rival_claim};
 pub(super) use operations::operations;
 pub(crate) use overlap::{Overlap, overlaps};
 pub(crate) use show::{

@@ -23,6 +23,15 @@ pub(crate) struct Intent {
     planned_checks: Vec<String>,
 }
 
+impl Intent {
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        self.areas
+            .iter()
+            .filter(|area| area.kind == AreaKind::FilePath)
+            .map(|area| area.locator.clone())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 struct Area {
     kind: AreaKind,

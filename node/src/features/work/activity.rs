@@ -19,7 +19,7 @@ use crate::{
     context::Context,
     core::{Machine, Scope},
     error::Result,
-    features::{projects, tasks},
+    features::{memory, projects, tasks},
     fit,
     operation::Later,
     secrets,
@@ -348,12 +348,24 @@ pub(super) fn record_activity(
         return Ok(Later::Now(Reaction::default()));
     }
     let needs_brief = std::mem::take(&mut known.needs_brief);
-    let news = notices::untold(machine, &scope, session, &checkout.root, needs_brief)?;
-    if !needs_brief {
-        return Ok(Later::Now(Reaction { context: news }));
+    if needs_brief {
+        notices::untold(machine, &scope, session, &checkout.root, None)?;
+        write_trails(machine)?;
+        return brief::consult(machine, scope, |context| {
+            Ok(Reaction { context: Some(brief::for_hook(context)?) })
+        });
     }
-    write_trails(machine)?;
-    machine.consult(scope, |context| Ok(Reaction { context: Some(brief::for_hook(context)?) }))
+    let failure = input
+        .ran
+        .filter(|ran| ran.failed == Some(true))
+        .and_then(|ran| ran.output)
+        .unwrap_or_default();
+    let may_be_known = !failure.is_empty()
+        && memory::count(machine.store.view(scope.space), memory::Kind::Solution, None)? > 0;
+    machine.with_index_if_ready(scope, may_be_known)?.then(machine, move |machine, scope| {
+        let news = notices::untold(machine, &scope, session, &checkout.root, Some(&failure))?;
+        Ok(Later::Now(Reaction { context: news }))
+    })
 }
 
 /// Show when each client's hooks last reached this device, and why a snapshot failed, if one did.

@@ -15,13 +15,16 @@ use crate::{
     context::Context,
     core::{Machine, Scope},
     error::Result,
-    features::mail,
+    features::{mail, memory::Trouble},
     language::say,
+    search,
 };
 
 const MOST_TOLD_AT_ONCE: usize = 5;
 const MOST_LINES: usize = 20;
 const LONGEST_BODY: usize = 300;
+const MOST_SOLUTIONS: usize = 2;
+const LONGEST_SOLUTION: usize = 1200;
 
 /// How long after an edit a file counts as being worked on.
 const EDITING: Duration = Duration::from_secs(30 * 60);
@@ -130,21 +133,45 @@ fn shared_files(
     Ok(news)
 }
 
-/// What the session has not been told yet. If it is about to get the brief, that has its mail.
+fn known_solutions(context: &Context<'_>, output: &str) -> Result<Vec<(RecordId, String)>> {
+    let tell = |error: Trouble| {
+        let (id, title) = (error.head.id, inline(&error.title));
+        let solution = error.solution.unwrap_or_default();
+        let head = say!(
+            context.language,
+            "This failure looks like error {id:.8} {title}, which was solved before (get_memory {id:.8}):",
+            "Esta falha parece o erro {id:.8} {title}, que já foi resolvido (get_memory {id:.8}):"
+        );
+        let (body, rest) = block(&solution, LONGEST_SOLUTION);
+        (
+            RecordId::derived("solution", &(id, &solution)),
+            format!("{head}\n{body}{}", if rest > 0 { "…" } else { "" }),
+        )
+    };
+    Ok(search::solved_before(context, output)?.into_iter().take(MOST_SOLUTIONS).map(tell).collect())
+}
+
+/// What the session has not been told yet, given the `output` of its last command if that failed.
+/// With none at all, it is about to get the brief, which has its mail.
 pub(super) fn untold(
     machine: &mut Machine,
     scope: &Scope,
     session: RecordId,
     root: &Path,
-    gets_brief: bool,
+    output: Option<&str>,
 ) -> Result<Option<String>> {
+    let gets_brief = output.is_none();
     let edited = if gets_brief {
         BTreeSet::new()
     } else {
         machine.recorder.sessions.get(session, machine.now).edited.clone()
     };
     let (news, language) = machine.within(scope, |context| {
-        Ok(([new_mail(context)?, shared_files(context, root, &edited)?].concat(), context.language))
+        let solutions = known_solutions(context, output.unwrap_or_default())?;
+        Ok((
+            [solutions, new_mail(context)?, shared_files(context, root, &edited)?].concat(),
+            context.language,
+        ))
     })?;
     let told = &mut machine.recorder.sessions.get(session, machine.now).told;
     let fresh = news.into_iter().filter(|(id, _)| told.insert(*id));

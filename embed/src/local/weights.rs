@@ -1,0 +1,110 @@
+//! Reads parts of a safetensors file.
+//!
+//! Four fifths of a multilingual model is its table of words, of which a text needs a few
+//! rows. They are read when wanted, and the system's page cache keeps the common ones.
+//! Loading it whole, as candle does, would hold 380 MB more.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use candle_core::{DType, Device, Tensor};
+use safetensors::tensor::Metadata;
+
+use super::folder::bad_weights;
+use crate::Result;
+
+const MAX_HEADER_BYTES: u64 = 1 << 24;
+
+pub struct Weights {
+    file: File,
+    tensors: Metadata,
+    /// Where the header ends and the numbers begin.
+    start: u64,
+    length: u64,
+}
+
+/// A tensor that is known to be in the file.
+pub struct Stored {
+    offset: u64,
+    dtype: DType,
+    shape: Vec<usize>,
+}
+
+impl Weights {
+    pub fn open(file: File) -> Result<Self> {
+        let length = file.metadata().map_err(bad_weights)?.len();
+        let mut prefix = [0; 8];
+        file.read_exact_at(&mut prefix, 0).map_err(|_| bad_weights("it is cut short"))?;
+        let header_bytes = u64::from_le_bytes(prefix);
+        if header_bytes > MAX_HEADER_BYTES {
+            return Err(bad_weights("it is not in the safetensors format"));
+        }
+        let mut header = vec![0; header_bytes as usize];
+        file.read_exact_at(&mut header, 8).map_err(|_| bad_weights("it is cut short"))?;
+        let tensors: Metadata = serde_json::from_slice(&header).map_err(bad_weights)?;
+        let start = 8 + header_bytes;
+        let expected = start.saturating_add(tensors.data_len() as u64);
+        if length != expected {
+            return Err(bad_weights(format!("it has {length} bytes, not {expected}")));
+        }
+        Ok(Self { file, tensors, start, length })
+    }
+
+    /// Hashes a megabyte spread over the file. Training changes every weight, so that tells
+    /// models apart without reading hundreds of megabytes at each start.
+    pub fn sample(&self, hasher: &mut blake3::Hasher) -> Result<()> {
+        const BLOCK: u64 = 4096;
+        hasher.update(&self.length.to_le_bytes());
+        let mut buffer = [0; BLOCK as usize];
+        for offset in (0..self.length).step_by((self.length / 256).max(BLOCK) as usize) {
+            let block = &mut buffer[..(self.length - offset).min(BLOCK) as usize];
+            self.file.read_exact_at(block, offset).map_err(bad_weights)?;
+            hasher.update(block);
+        }
+        Ok(())
+    }
+
+    pub fn find(&self, name: &str, shape: &[usize]) -> Result<Stored> {
+        let info = (self.tensors.info(name))
+            .or_else(|| self.tensors.info(&format!("bert.{name}")))
+            .ok_or_else(|| bad_weights(format!("it has no {name}")))?;
+        let dtype = DType::try_from(info.dtype).map_err(bad_weights)?;
+        if info.shape != shape || !matches!(dtype, DType::F32 | DType::F16 | DType::BF16) {
+            let found = format!("{dtype:?} {:?}", info.shape);
+            return Err(bad_weights(format!("{name} is {found}, not floats of {shape:?}")));
+        }
+        Ok(Stored { offset: self.start + info.data_offsets.0 as u64, dtype, shape: shape.into() })
+    }
+
+    pub fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
+        let Stored { offset, dtype, .. } = self.find(name, shape)?;
+        let mut bytes = vec![0; shape.iter().product::<usize>() * dtype.size_in_bytes()];
+        self.file.read_exact_at(&mut bytes, offset).map_err(bad_weights)?;
+        floats(&bytes, dtype, shape)
+    }
+
+    pub fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+        self.tensor(name, shape)?.flatten_all().and_then(|all| all.to_vec1()).map_err(bad_weights)
+    }
+
+    /// The chosen rows of a table, one after another.
+    pub fn rows(&self, table: &Stored, rows: &[u32]) -> Result<Vec<f32>> {
+        let width = table.shape[1];
+        let row_bytes = width * table.dtype.size_in_bytes();
+        let mut bytes = vec![0; rows.len() * row_bytes];
+        for (&row, into) in rows.iter().zip(bytes.chunks_exact_mut(row_bytes)) {
+            if row as usize >= table.shape[0] {
+                return Err(bad_weights("it has fewer words than the tokenizer"));
+            }
+            let offset = table.offset + u64::from(row) * row_bytes as u64;
+            self.file.read_exact_at(into, offset).map_err(bad_weights)?;
+        }
+        floats(&bytes, table.dtype, &[rows.len() * width])?.to_vec1().map_err(bad_weights)
+    }
+}
+
+fn floats(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Tensor> {
+    Tensor::from_raw_buffer(bytes, dtype, shape, &Device::Cpu)
+        .and_then(|tensor| tensor.to_dtype(DType::F32))
+        .map_err(bad_weights)
+}

@@ -1,0 +1,61 @@
+//! What the project remembers that bears on the work.
+
+use super::{Item, Writer, inline, name};
+use crate::language::say;
+
+impl Writer<'_> {
+    pub(super) fn known_errors(&mut self) {
+        let language = self.language;
+        let items = self.state.related.errors.iter().map(|error| {
+            let (id, title) = (error.head.id, inline(&error.title));
+            let by = format!(
+                "{}, {}",
+                name(error.head.agent_key.as_deref().unwrap_or_default()),
+                self.ago(error.head.created_at)
+            );
+            let line = match error.solution {
+                Some(_) => say!(
+                    language,
+                    "{id:.8} {title} ({by}), solved by:",
+                    "{id:.8} {title} ({by}), resolvido com:"
+                ),
+                None => say!(
+                    language,
+                    "{id:.8} {title} ({by}), with no solution:",
+                    "{id:.8} {title} ({by}), sem solução:"
+                ),
+            };
+            Item::new(line).quoting(
+                error.solution.as_ref().unwrap_or(&error.error_text),
+                format!("get_memory {id:.8}"),
+            )
+        });
+        let heading = ["Known errors that bear on this", "Erros conhecidos ligados a isto"];
+        self.add(
+            heading,
+            ["known errors", "erros conhecidos"],
+            "recall",
+            0,
+            items.collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) fn memories(&mut self) {
+        let items = self.state.related.memories.iter().map(|memory| {
+            let (id, title) =
+                (memory.head.id, memory.title.as_deref().map(|it| format!(" {}", inline(it))));
+            let (kind, by) = (
+                name(&memory.memory_type),
+                name(memory.head.agent_key.as_deref().unwrap_or_default()),
+            );
+            let line = format!(
+                "{id:.8} {kind}{} ({by}, {}):",
+                title.unwrap_or_default(),
+                self.ago(memory.head.created_at)
+            );
+            Item::new(line).quoting(&memory.content, format!("get_memory {id:.8}"))
+        });
+        let heading = ["Memories that bear on this", "Memórias ligadas a isto"];
+        self.add(heading, ["memories", "memórias"], "recall", 0, items.collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,165 @@
+//! The audit trail: one row for each call, on this device alone, with no arguments or results.
+//! Rows are written once the replies have left, and reach the disk with the next flush.
+
+use std::time::Duration;
+
+use malote_store::{Local, RecordId, SpaceId, Table, Timestamp, View};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    Operation,
+    context::Context,
+    core::Machine,
+    error::Result,
+    page::{Page, Paging},
+};
+
+/// In the device's space, by id.
+const ROWS: Table<Call, Local> = Table::new("audit");
+/// By repository, and once more by none; the device's space has those of all projects. They outlast
+/// the rows.
+const TOTALS: Table<Totals, Local> = Table::new("audit.totals");
+const MOST_ROWS: u64 = 100_000;
+const KEPT_FOR: Duration = Duration::from_secs(90 * 86_400);
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![Operation::read("list_audit", list_audit).without_project().for_owner()]
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Call {
+    id: u64,
+    created_at: Timestamp,
+    pub agent: Option<String>,
+    pub project_id: Option<SpaceId>,
+    pub repository_id: Option<RecordId>,
+    pub tool: String,
+    /// Either mcp or cli.
+    door: String,
+    /// Either success or error.
+    status: String,
+    error_code: Option<String>,
+    duration_ms: f64,
+    items_returned: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    pub recalls: u64,
+    pub recall_ms: f64,
+    pub graph_queries: u64,
+    pub context_items: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Audit {
+    /// What is known of the call in hand; none until its operation is.
+    pub current: Option<Call>,
+    unwritten: Vec<Call>,
+    pub mcp_calls: u64,
+    pub mcp_errors: u64,
+}
+
+impl Call {
+    pub fn of(operation: &Operation, over_mcp: bool, created_at: Timestamp) -> Self {
+        let door = if over_mcp { "mcp" } else { "cli" }.into();
+        Self { tool: operation.name.into(), door, created_at, ..Self::default() }
+    }
+}
+
+impl Audit {
+    pub fn end(&mut self, call: Call, took: Duration, result: &Result<Value>) {
+        self.mcp_calls += u64::from(call.door == "mcp");
+        self.mcp_errors += u64::from(call.door == "mcp" && result.is_err());
+        let count = |value: &Value| {
+            let listed =
+                value.as_array().or(value["items"].as_array()).or(value["nodes"].as_array());
+            listed.map(|items| items.len() as u64).or(value["items_returned"].as_u64())
+        };
+        self.unwritten.push(Call {
+            status: if result.is_ok() { "success" } else { "error" }.into(),
+            error_code: result.as_ref().err().map(|error| error.code.clone()),
+            duration_ms: took.as_micros() as f64 / 1000.0,
+            items_returned: result.as_ref().ok().and_then(count),
+            ..call
+        });
+    }
+}
+
+/// In the device's space, those of all projects.
+pub(crate) fn totals(view: View<'_>, repository: Option<RecordId>) -> Result<Totals> {
+    Ok(view.get(TOTALS, repository)?.unwrap_or_default())
+}
+
+fn add_to_totals(machine: &mut Machine, call: &Call) -> Result<()> {
+    let add: fn(&mut Totals, &Call) = match call.tool.as_str() {
+        _ if call.error_code.is_some() => return Ok(()),
+        "recall" => |totals, call| {
+            (totals.recalls, totals.recall_ms) =
+                (totals.recalls + 1, totals.recall_ms + call.duration_ms)
+        },
+        "graph_query" | "graph_neighbors" | "graph_impact" => |totals, _| totals.graph_queries += 1,
+        "context_retrieve" => {
+            |totals, call| totals.context_items += call.items_returned.unwrap_or(0)
+        }
+        _ => return Ok(()),
+    };
+    let own = call.project_id.into_iter().flat_map(|project| {
+        [(project, None)].into_iter().chain(call.repository_id.map(|id| (project, Some(id))))
+    });
+    for (space, repository) in own.chain([(SpaceId::DEVICE, None)]) {
+        let mut sum = totals(machine.store.view(space), repository)?;
+        add(&mut sum, call);
+        machine.defer(|draft| draft.put_local(space, TOTALS, repository, &sum));
+    }
+    Ok(())
+}
+
+/// Writes the rows of the calls that have ended.
+pub(crate) fn write(machine: &mut Machine) -> Result<()> {
+    let calls = std::mem::take(&mut machine.audit.unwritten);
+    if calls.is_empty() {
+        return Ok(());
+    }
+    calls.iter().try_for_each(|call| add_to_totals(machine, call))?;
+    let last = machine.store.view(SpaceId::DEVICE).scan(ROWS, ()).backwards().first()?;
+    machine.defer(|draft| {
+        for (id, call) in (last.map_or(0, |last| last.id) + 1..).zip(calls) {
+            draft.put_local(SpaceId::DEVICE, ROWS, id, &Call { id, ..call });
+            id.checked_sub(MOST_ROWS)
+                .inspect(|&old| draft.remove_local(SpaceId::DEVICE, ROWS, old));
+        }
+    });
+    Ok(())
+}
+
+pub(crate) fn drop_old_rows(machine: &mut Machine) -> Result<()> {
+    let mut old = Vec::new();
+    for call in machine.store.view(SpaceId::DEVICE).scan(ROWS, ()).values()? {
+        match call? {
+            call if call.created_at + KEPT_FOR < machine.now => old.push(call.id),
+            _ => break,
+        }
+    }
+    if !old.is_empty() {
+        machine
+            .defer(|draft| old.iter().for_each(|id| draft.remove_local(SpaceId::DEVICE, ROWS, id)));
+    }
+    Ok(())
+}
+
+/// List the calls that this device has served, newest first: the last 100,000, for 90 days.
+#[derive(Deserialize, JsonSchema)]
+struct ListAudit {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+fn list_audit(context: &Context<'_>, ListAudit { paging }: ListAudit) -> Result<Page<Call>> {
+    let scan = || context.view.scan(ROWS, ());
+    let ends = scan().first()?.zip(scan().backwards().first()?);
+    let rows = scan().backwards().after(paging.after()?.as_deref()).rows()?;
+    paging.page(context, ends.map_or(0, |(first, last)| last.id - first.id + 1), rows, Ok)
+}

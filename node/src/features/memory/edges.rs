@@ -1,0 +1,231 @@
+//! The work graph's edges, which follow from other facts. A path or a commit is someone's text, so
+//! an edge holds its hash, and the record that spells it out.
+
+use malote_store::{
+    Applied, Entry, Fact, Origin, Projection, RecordId, Result, Scan, State, Table, View,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    records::{self, Kind, Noted},
+    repositories,
+};
+use crate::{
+    context::Context,
+    features::tasks::{self, Status},
+    language::say,
+};
+
+/// By id.
+const EDGES: Table<Edge> = Table::new("work_graph.edges");
+/// By an end, by the repository, or by neither; and then by order.
+const LISTS: Table<RecordId> = Table::new("work_graph.lists");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(super) enum Entity {
+    Agent,
+    Task,
+    Decision,
+    Error,
+    Solution,
+    Checkpoint,
+    Session,
+    Change,
+    Memory,
+    File,
+    Commit,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(super) enum Relation {
+    Executed,
+    DependsOn,
+    Created,
+    Found,
+    FinishedAt,
+    ResolvedBy,
+    Changed,
+    Produced,
+    Affects,
+    AssignedTo,
+    HandedOffTo,
+    RelatedTo,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct End {
+    pub entity: Entity,
+    pub key: RecordId,
+    pub agent: Option<String>,
+}
+
+impl End {
+    pub fn new(entity: Entity, key: RecordId) -> Self {
+        Self { entity, key, agent: None }
+    }
+
+    pub fn agent(name: &str) -> Self {
+        Self {
+            agent: Some(name.into()),
+            ..Self::new(Entity::Agent, RecordId::derived("agent", &name))
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Edge {
+    pub id: RecordId,
+    /// The first entry that made it.
+    pub origin: Origin,
+    pub repository: Option<RecordId>,
+    pub source: End,
+    pub relation: Relation,
+    pub target: End,
+    /// The record that names its file or commit.
+    pub named_in: Option<RecordId>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct HandedOff {
+    pub from: String,
+    pub to: String,
+    pub repository: Option<RecordId>,
+}
+
+impl Fact for HandedOff {
+    const KIND: &'static str = "agent.handed_off";
+}
+
+impl HandedOff {
+    pub fn is_known(&self, view: View<'_>) -> Result<bool> {
+        let ends = (&End::agent(&self.from), Relation::HandedOffTo, &End::agent(&self.to));
+        Ok(view.get(EDGES, id_of(view, self.repository, ends))?.is_some())
+    }
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Option<String> {
+    let HandedOff { from, to, .. } = entry.facts().next()?;
+    Some(say!(context.language, "handoff from {from} to {to}", "passagem de {from} para {to}"))
+}
+
+/// A file of no repository is its project's.
+pub(super) fn file_key(view: View<'_>, repository: Option<RecordId>, path: &str) -> RecordId {
+    RecordId::derived("file", &(repository.unwrap_or(RecordId(view.space().0)), path))
+}
+
+pub(super) fn commit_key(hash: &str) -> RecordId {
+    RecordId::derived("commit", &hash)
+}
+
+fn id_of(view: View<'_>, repository: Option<RecordId>, ends: (&End, Relation, &End)) -> RecordId {
+    RecordId::derived("edge", &(view.space(), repository, ends.0.key, ends.1, ends.2.key))
+}
+
+pub(super) fn get(view: View<'_>, id: RecordId) -> Result<Edge> {
+    view.require(EDGES, id)
+}
+
+/// The edges at an end, of a repository, or all; oldest first.
+pub(super) fn scan(view: View<'_>, key: Option<RecordId>) -> Scan<'_, RecordId, State> {
+    view.scan(LISTS, key)
+}
+
+/// The newest `most` decisions, errors, solutions and checkpoints that name a file.
+pub(crate) fn affecting(
+    context: &Context<'_>,
+    path: &str,
+    most: usize,
+) -> crate::error::Result<Vec<RecordId>> {
+    let (view, mut found) = (context.view, Vec::new());
+    for repository in repositories::all(context)?.into_iter().map(Some).chain([None]) {
+        for id in scan(view, Some(file_key(view, repository, path))).backwards().take(4 * most)? {
+            let edge = get(view, id)?;
+            found.extend((edge.relation == Relation::Affects).then_some(edge.source.key));
+        }
+    }
+    found.truncate(most);
+    Ok(found)
+}
+
+/// The repository of a record that this entry, or one before it, made.
+pub(super) fn repository_of(view: View<'_>, id: RecordId, at: &Origin) -> Result<Option<RecordId>> {
+    let Some(row) = records::row(view, id)? else { return Ok(None) };
+    let is_known = row.origin.order == at.order || view.saw(at.order, row.origin.order)?;
+    Ok(row.noted.links.repository.filter(|_| is_known))
+}
+
+fn of_record(noted: &Noted) -> Vec<(End, Relation, End)> {
+    use {Entity as E, Relation as R};
+    let (own, task) =
+        (|entity| End::new(entity, noted.id), noted.links.task.map(|id| End::new(E::Task, id)));
+    let about = |entity| noted.links.about.map(|id| End::new(entity, id));
+    let files = || noted.files.iter().map(|&key| End::new(E::File, key));
+    let (entity, incoming) = match noted.kind {
+        Kind::Decision => (E::Decision, task.zip(Some(R::Created))),
+        Kind::Error => (E::Error, task.zip(Some(R::Found))),
+        Kind::Checkpoint => (E::Checkpoint, task.zip(Some(R::FinishedAt))),
+        Kind::Solution => (E::Solution, about(E::Error).zip(Some(R::ResolvedBy))),
+        Kind::Task => {
+            return Vec::from_iter(about(E::Task).map(|it| (own(E::Task), R::DependsOn, it)));
+        }
+        Kind::Change => {
+            let commit = noted.commit.map(|key| (R::Produced, End::new(E::Commit, key)));
+            let made = files().map(|file| (R::Changed, file)).chain(commit);
+            return made
+                .filter_map(|(relation, end)| Some((task.clone()?, relation, end)))
+                .collect();
+        }
+        _ => return Vec::new(),
+    };
+    let incoming = incoming.map(|(source, relation)| (source, relation, own(entity)));
+    incoming.into_iter().chain(files().map(|file| (own(entity), R::Affects, file))).collect()
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
+    let (entry, origin, mut made) = (applied.entry, &applied.origin, Vec::new());
+    let mut has_outcome = false;
+    for noted in entry.facts::<Noted>() {
+        has_outcome |= noted.kind == Kind::Outcome;
+        let ends = of_record(&noted).into_iter();
+        made.extend(ends.map(|ends| (noted.links.repository, ends, Some(noted.id))));
+    }
+    for moved in tasks::moves(entry) {
+        let repository = repository_of(state.view(), moved.task, origin)?;
+        let (task, agent) = (End::new(Entity::Task, moved.task), End::agent(&origin.agent));
+        if moved.to == Status::InProgress {
+            made.push((repository, (agent.clone(), Relation::Executed, task.clone()), None));
+            let assigned = (repository, (task, Relation::AssignedTo, agent), None);
+            made.extend((!moved.is_new).then_some(assigned));
+        } else if let Some(checkpoint) = moved.checkpoint.filter(|_| !has_outcome) {
+            let checkpoint = End::new(Entity::Checkpoint, checkpoint);
+            made.push((repository, (task, Relation::FinishedAt, checkpoint), None));
+        }
+    }
+    for HandedOff { from, to, repository } in entry.facts() {
+        made.push((repository, (End::agent(&from), Relation::HandedOffTo, End::agent(&to)), None));
+    }
+
+    for (repository, (source, relation, target), named_in) in made {
+        let id = id_of(state.view(), repository, (&source, relation, &target));
+        let twin = state.view().get(EDGES, id)?.map(|twin| twin.origin.order);
+        if twin.is_some_and(|twin| twin <= origin.order) {
+            continue;
+        }
+        for list in [None, repository, Some(source.key), Some(target.key)] {
+            twin.inspect(|twin| state.remove(LISTS, (list, twin, id)));
+            state.put(LISTS, (list, origin.order, id), &id);
+        }
+        let origin = origin.clone();
+        state.put(EDGES, id, &Edge { id, origin, repository, source, relation, target, named_in });
+    }
+    Ok(())
+}
+
+impl Entity {
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}

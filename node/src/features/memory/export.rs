@@ -1,0 +1,203 @@
+//! A project as seven Markdown files. Stored text is quoted, so it cannot pass for their structure.
+
+use std::{fmt::Write, fs, io, path::Path};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    events, handoff,
+    records::Kind,
+    repositories,
+    shapes::{self, Decision, Memory, Narrowing, Task, Trouble},
+};
+use crate::{
+    Language, OpError,
+    brief::quoting::{block, name, plain},
+    context::Context,
+    core::{Machine, Scope},
+    error::Result,
+    features::projects::workspaces,
+    operation::Later,
+};
+
+/// Write the project as Markdown files, in a new folder under `exports` in the data folder. They are a
+/// copy, which no erasure reaches.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ExportDocs {}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Exported {
+    directory: String,
+    files: Vec<&'static str>,
+}
+
+type Words = [&'static str; 2];
+
+struct Page {
+    language: Language,
+    text: String,
+}
+
+impl Page {
+    fn new(language: Language, [english, portuguese]: Words, project: &str) -> Self {
+        Self {
+            language,
+            text: format!("# {}: {}\n", language.pick(english, portuguese), plain(project)),
+        }
+    }
+
+    fn section(&mut self, [english, portuguese]: Words) {
+        let _ = write!(self.text, "\n## {}\n", self.language.pick(english, portuguese));
+    }
+
+    fn record(&mut self, title: &str, facts: &[&str]) {
+        let _ = write!(self.text, "\n### {}\n\n{}\n", plain(title), plain(&facts.join(" · ")));
+    }
+
+    fn quote(&mut self, [english, portuguese]: Words, text: Option<&str>) {
+        if let Some(text) = text.filter(|text| !text.is_empty()) {
+            let label = self.language.pick(english, portuguese);
+            let _ = write!(self.text, "\n{label}:\n\n{}\n", block(text, usize::MAX).0);
+        }
+    }
+
+    fn memory(&mut self, it: &Memory) {
+        let facts =
+            [&it.memory_type, &format!("{}/10", it.importance), &it.head.created_at.to_string()];
+        let facts: Vec<_> = facts.into_iter().chain(&it.tags).map(String::as_str).collect();
+        self.record(&it.title.clone().unwrap_or_else(|| format!("{:.8}", it.head.id)), &facts);
+        self.quote(["Content", "Conteúdo"], Some(&it.content));
+    }
+
+    fn decision(&mut self, it: &Decision) {
+        self.record(&it.title, &[&it.head.created_at.to_string(), &it.status]);
+        self.quote(["Decision", "Decisão"], Some(&it.decision));
+        self.quote(["Reason", "Motivo"], it.reason.as_deref());
+        self.quote(["Consequences", "Consequências"], it.consequences.as_deref());
+    }
+
+    fn error(&mut self, it: &Trouble) {
+        self.record(&it.title, &[&it.head.created_at.to_string(), &it.status]);
+        self.quote(["Error", "Erro"], Some(&it.error_text));
+        self.quote(["Cause", "Causa"], it.cause.as_deref());
+        self.quote(["Solution", "Solução"], it.solution.as_deref());
+    }
+
+    fn task(&mut self, it: &Task) {
+        let owner = it.head.agent_key.as_deref().map_or("-".into(), name);
+        self.record(&it.title, &[&it.head.created_at.to_string(), it.status, &owner]);
+        self.quote(["Summary", "Resumo"], it.summary.as_deref());
+    }
+
+    fn repositories(&mut self, context: &Context<'_>) -> Result<()> {
+        self.section(["Repositories", "Repositórios"]);
+        for id in repositories::all(context)? {
+            let it = repositories::show(context, id)?;
+            self.record(
+                &it.name,
+                &[&it.slug, &it.default_branch, it.remote_url.as_deref().unwrap_or("-")],
+            );
+        }
+        Ok(())
+    }
+}
+
+fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, Page)>> {
+    let (project, all) = (workspaces::show(context)?, Narrowing::default());
+    let page = |title| Page::new(context.language, title, &project.name);
+    let mut memories = all.newest(context, Kind::Memory, usize::MAX, shapes::memory)?;
+    memories.sort_by_key(|memory| std::cmp::Reverse(memory.importance));
+    let errors = all.newest(context, Kind::Error, usize::MAX, shapes::error)?;
+
+    let mut about = page(["Project", "Projeto"]);
+    let _ =
+        write!(about.text, "\n{}/{} · {}\n", project.workspace_slug, project.slug, project.status);
+    about.quote(["Description", "Descrição"], project.description.as_deref());
+    about.repositories(context)?;
+
+    let (mut architecture, mut remembered) =
+        (page(["Architecture", "Arquitetura"]), page(["Memories", "Memórias"]));
+    memories
+        .iter()
+        .filter(|it| it.memory_type == "ARCHITECTURE")
+        .for_each(|it| architecture.memory(it));
+    memories.iter().for_each(|it| remembered.memory(it));
+    let (mut decided, mut solved) =
+        (page(["Decisions", "Decisões"]), page(["Errors and solutions", "Erros e soluções"]));
+    let decisions = all.newest(context, Kind::Decision, usize::MAX, shapes::decision)?;
+    decisions.iter().rev().for_each(|it| decided.decision(it));
+    errors.iter().for_each(|it| solved.error(it));
+
+    let mut timeline = page(["Timeline", "Linha do tempo"]);
+    timeline.section(["Tasks", "Tarefas"]);
+    all.newest(context, Kind::Task, usize::MAX, shapes::task)?
+        .iter()
+        .for_each(|it| timeline.task(it));
+    timeline.section(["Events\n", "Eventos\n"]);
+    for it in events::newest(context.view, None, None, 100)? {
+        let agent = name(&it.agent_key);
+        let _ = writeln!(
+            timeline.text,
+            "- {} {} {:.8}, {agent}",
+            it.created_at, it.event, it.entity_id
+        );
+    }
+
+    let (mut passed, state) =
+        (page(["Handoff", "Passagem de trabalho"]), handoff::show(context, all)?);
+    passed.quote(["Description", "Descrição"], project.description.as_deref());
+    passed.section(["Last checkpoint", "Último checkpoint"]);
+    if let Some(last) = &state.last_checkpoint {
+        passed.record(&last.title, &[&last.head.created_at.to_string()]);
+        passed.quote(["Summary", "Resumo"], Some(&last.summary));
+    }
+    passed.section(["Open tasks", "Tarefas abertas"]);
+    state.active_tasks.iter().take(10).for_each(|it| passed.task(it));
+    passed.section(["Recent decisions", "Decisões recentes"]);
+    state.important_decisions.iter().for_each(|it| passed.decision(it));
+    passed.section(["Unresolved errors", "Erros não resolvidos"]);
+    errors.iter().filter(|it| it.status != "resolved").take(10).for_each(|it| passed.error(it));
+    passed.repositories(context)?;
+    let json = serde_json::to_string_pretty(&state).map_err(OpError::internal)?;
+    let _ = write!(passed.text, "\n## agent_handoff\n\n```json\n{json}\n```\n");
+
+    Ok(vec![
+        ("PROJECT.md", about),
+        ("ARCHITECTURE.md", architecture),
+        ("DECISIONS.md", decided),
+        ("ERRORS-AND-SOLUTIONS.md", solved),
+        ("TIMELINE.md", timeline),
+        ("MEMORIES.md", remembered),
+        ("HANDOFF.md", passed),
+    ])
+}
+
+fn write(folder: &Path, pages: &[(&str, Page)]) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let written =
+        pages.iter().try_for_each(|(name, page)| fs::write(folder.join(name), &page.text));
+    written.inspect_err(|_| drop(fs::remove_dir_all(folder)))
+}
+
+pub(super) fn export_docs(
+    machine: &mut Machine,
+    scope: Scope,
+    _: ExportDocs,
+) -> Result<Later<Exported>> {
+    let (project, pages) =
+        machine.within(&scope, |context| Ok((workspaces::show(context)?, pages(context)?)))?;
+    // A peer may have sent any slug.
+    let [workspace, slug] = [&project.workspace_slug, &project.slug].map(|name| {
+        let slug = format!("{:.60}", crate::features::projects::slug(name));
+        if slug.is_empty() { project.id.to_string() } else { slug }
+    });
+    let folder = machine.host.require_folder()?.join("exports").join(workspace).join(slug);
+    let folder = folder.join(machine.now.to_string().replace([':', '.'], "-"));
+    Ok(Later::off_thread(move || {
+        write(&folder, &pages)
+            .map_err(|source| malote_store::Error::File { path: folder.clone(), source })?;
+        let files = pages.iter().map(|(name, _)| *name).collect();
+        Ok(Exported { directory: folder.display().to_string(), files })
+    }))
+}

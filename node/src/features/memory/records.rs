@@ -1,0 +1,267 @@
+//! One fact for all of this feature's records. For a task, a decision or a checkpoint it shares
+//! that record's id, and adds what only Jatobá Brain has: a repository, a session, files.
+
+use malote_store::{Applied, Draft, Entry, Fact, Origin, Projection, Prose, RecordId, Table, View};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{edges, shelves};
+use crate::{
+    context::{Context, ERASED},
+    error::Result,
+    input::Id,
+    language::say,
+};
+
+/// By id.
+const RECORDS: Table<Row> = Table::new("memory.records");
+/// By record. The first in order stands.
+const RETIREMENTS: Table<(Origin, Retired)> = Table::new("memory.retirements");
+pub(super) const USUAL_IMPORTANCE: u8 = 5;
+
+pub(super) type Object = Map<String, Value>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Memory,
+    Error,
+    Solution,
+    Session,
+    /// Raw talk within a session, which is never searched.
+    Note,
+    /// The end of a session.
+    Closing,
+    Change,
+    Task,
+    /// How a task ended. It has the id of the checkpoint that holds the summary.
+    Outcome,
+    Decision,
+    Checkpoint,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Links {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<RecordId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<RecordId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<RecordId>,
+    /// A task's parent, a solution's error, or the memory that this one supersedes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<RecordId>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ChangedFile {
+    #[schemars(length(max = 4096))]
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// All that someone typed.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Details {
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub text: String,
+    /// A memory's type, a note's role, or a status in the author's own words.
+    #[serde(skip_serializing_if = "is_default")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cause: Option<String>,
+    /// A decision's consequences, or a solution's result.
+    #[serde(skip_serializing_if = "is_default")]
+    pub effect: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Vec<ChangedFile>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pending: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests: Object,
+    #[serde(skip_serializing_if = "is_default")]
+    pub metadata: Object,
+    /// Read, and written.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tokens: [Option<u64>; 2],
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Noted {
+    pub kind: Kind,
+    pub id: RecordId,
+    pub links: Links,
+    /// Or a task's priority.
+    pub importance: u8,
+    pub(super) details: Prose<Details>,
+    /// The work graph's keys for its files and its commit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) files: Vec<RecordId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) commit: Option<RecordId>,
+    /// The agent whose work it is, if its author reports for another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) worker: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) failed: bool,
+    /// Finds a memory's repeats. It is too short to confirm a guess at an erased text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) digest: Option<u16>,
+    /// A memory's place in its session.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub position: Option<u32>,
+}
+
+impl Fact for Noted {
+    const KIND: &'static str = "memory.noted";
+}
+
+impl Noted {
+    /// The caller still has to add it to the draft.
+    pub(super) fn new(
+        context: &Context<'_>,
+        draft: &mut Draft,
+        (kind, id): (Kind, RecordId),
+        links: Links,
+        details: &Details,
+    ) -> Self {
+        let file = |file: &ChangedFile| edges::file_key(context.view, links.repository, &file.path);
+        Self {
+            kind,
+            id,
+            links,
+            importance: USUAL_IMPORTANCE,
+            details: draft.text(id, details),
+            files: details.files.iter().map(file).collect(),
+            commit: details.commit.as_deref().map(edges::commit_key),
+            worker: None,
+            failed: false,
+            digest: None,
+            position: None,
+        }
+    }
+}
+
+/// Adds a record of this feature's own.
+pub(super) fn add(
+    context: &Context<'_>,
+    draft: &mut Draft,
+    kind: Kind,
+    links: Links,
+    details: &Details,
+) -> RecordId {
+    let id = draft.new_id();
+    let noted = Noted::new(context, draft, (kind, id), links, details);
+    draft.fact(&noted);
+    id
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Retired {
+    pub record: RecordId,
+    pub successor: Option<RecordId>,
+    pub reason: Prose<Option<String>>,
+}
+
+impl Fact for Retired {
+    const KIND: &'static str = "memory.retired";
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub origin: Origin,
+    pub noted: Noted,
+}
+
+impl Row {
+    pub fn details(&self, context: &Context<'_>) -> Result<Details> {
+        context
+            .read_or(self.noted.details, || Details { text: ERASED.into(), ..Details::default() })
+    }
+
+    pub fn is_retired(&self, view: View<'_>) -> malote_store::Result<bool> {
+        Ok(retirement(view, self.noted.id)?.is_some())
+    }
+}
+
+pub(crate) fn row(view: View<'_>, id: RecordId) -> malote_store::Result<Option<Row>> {
+    view.get(RECORDS, id)
+}
+
+pub(super) fn retirement(
+    view: View<'_>,
+    id: RecordId,
+) -> malote_store::Result<Option<(Origin, Retired)>> {
+    view.get(RETIREMENTS, id)
+}
+
+pub(super) fn find(view: View<'_>, id: &Id, field: &str, kinds: &[Kind]) -> Result<Row> {
+    let lister = if kinds == [Kind::Session] { "agent_handoff" } else { "recall" };
+    let found = id.find(view, RECORDS, field, lister)?;
+    id.only(Vec::from_iter(kinds.contains(&found.noted.kind).then_some(found)), field, lister)
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let origin = &applied.origin;
+    for noted in applied.entry.facts::<Noted>() {
+        match row(state.view(), noted.id)? {
+            Some(twin) if origin.order < twin.origin.order => state.start_over(),
+            Some(_) => {}
+            None => {
+                let row = Row { origin: origin.clone(), noted };
+                state.put(RECORDS, row.noted.id, &row);
+                if !row.is_retired(state.view())? {
+                    shelves::put(state, &row)?;
+                }
+            }
+        }
+    }
+    for retired in applied.entry.facts::<Retired>().filter(|_| !applied.late) {
+        let id = retired.record;
+        if retirement(state.view(), id)?.is_none_or(|(first, _)| origin.order < first.order) {
+            state.put(RETIREMENTS, id, &(origin.clone(), retired));
+            row(state.view(), id)?.map_or(Ok(()), |row| shelves::remove(state, &row))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let language = context.language;
+    let Some(noted) = entry.facts::<Noted>().next() else {
+        return Ok(entry.facts().next().map(|Retired { record, .. }| {
+            say!(language, "forgot {record:.8}", "esqueceu {record:.8}")
+        }));
+    };
+    let what = match noted.kind {
+        Kind::Memory => language.pick("memory", "memória"),
+        Kind::Error => language.pick("error", "erro"),
+        Kind::Solution => language.pick("solution", "solução"),
+        Kind::Session => language.pick("began a session", "iniciou uma sessão"),
+        Kind::Note => language.pick("note", "nota"),
+        Kind::Closing => language.pick("ended a session", "encerrou uma sessão"),
+        Kind::Change => language.pick("noted changed files", "anotou arquivos alterados"),
+        Kind::Task | Kind::Outcome | Kind::Decision | Kind::Checkpoint => return Ok(None),
+    };
+    let details = context.view.read(noted.details)?;
+    let words = details.map_or(ERASED.to_owned(), |details| details.title.unwrap_or(details.text));
+    Ok(Some(if words.is_empty() { what.to_owned() } else { format!("{what}: {words}") }))
+}
