@@ -4,6 +4,7 @@
 
 mod brief;
 mod catch_up;
+mod gates;
 mod hooks;
 mod locomo;
 mod measure;
@@ -17,12 +18,13 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 10] = [
+    let all: [(&str, fn()); 11] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
         ("brief", brief::run),
         ("hooks", hooks::run),
+        ("gates", gates::run),
         ("search", search::run),
         ("locomo", recall::quality),
         ("recall", recall::speed),

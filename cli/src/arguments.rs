@@ -2,9 +2,9 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     approvals, attachment, backlog, blocker, board, call, capture, carry_on, changes, charter,
-    checkpoint, config, conflicts, decision, devices, embeddings, erase, graph, init, lesson,
-    library, log, mail, mcp, memory, node, pair, project, resume, run, search, setup, snapshot,
-    sync, task,
+    checkpoint, commit, config, conflicts, decision, devices, embeddings, erase, gate, git, graph,
+    handover, infra, init, lesson, library, live, log, mail, mcp, memory, node, pair, project,
+    resume, review, run, search, setup, snapshot, sync, task, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -109,6 +109,30 @@ pub enum Command {
     /// Record, list or retire lessons
     #[command(subcommand)]
     Lesson(lesson::Lesson),
+    /// Go from stage to stage, through gates that check the work
+    #[command(subcommand)]
+    Workflow(workflow::Workflow),
+    /// Run, check or approve a gate; or require evidence before a task is done
+    #[command(subcommand)]
+    Gate(gate::Gate),
+    /// Give a document a verdict that any edit makes stale
+    #[command(subcommand)]
+    Review(review::Review),
+    /// Keep secrets, dependencies and build output out of commits
+    #[command(subcommand)]
+    Git(git::Git),
+    /// Stage and check a commit, for whoever writes its message
+    #[command(subcommand)]
+    Commit(commit::Commit),
+    /// Open a client in a session that outlives the terminal
+    #[command(subcommand)]
+    Live(live::Live),
+    /// Keep the .agent-context files, for tools and people without Malote
+    #[command(subcommand)]
+    Handover(handover::Handover),
+    /// Keep the register of ports and domains, across projects
+    #[command(subcommand)]
+    Infra(infra::Infra),
     /// Show what changed between two revisions of the project, as Markdown
     Changes(changes::Changes),
     /// Show who did what, newest first

@@ -7,11 +7,18 @@ mod apply;
 mod arguments;
 mod clients;
 mod commands;
+mod files;
+mod git_hooks;
+mod guard;
 mod hooks;
 mod input;
+mod live;
 mod outcome;
+mod published;
 mod render;
 mod session;
+mod spelling;
+mod workflow;
 
 use std::{env, process::ExitCode};
 
@@ -25,7 +32,7 @@ const DEFAULT_LOG: &str = "error,malote_node=warn,malote_sync=warn";
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let arguments = match Arguments::try_parse_from(spelling::respelled(env::args_os())) {
         Ok(Arguments { command: Command::Hook { client, event, .. }, global }) => {
             hooks::run(&client, &event, global.agent);
             return ExitCode::SUCCESS;

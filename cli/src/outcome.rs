@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::render::{self, BAD, DIM, paint};
 
-pub type Result<T = Outcome> = std::result::Result<T, OpError>;
+pub type Result<T = Outcome, E = OpError> = std::result::Result<T, E>;
 
 /// The operations that hints name, as a person types them.
 const COMMANDS: &[(&str, &str)] = &[
@@ -35,6 +35,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("`reopen_task`", "`malote task reopen`"),
     ("`update_task_contract`", "`malote task edit`"),
     ("`get_inbox`", "`malote inbox`"),
+    ("`list_resources`", "`malote infra list`"),
     ("`find_tools`", "`malote call find_tools`"),
     ("with takeover and a reason", "with --takeover REASON"),
 ];
@@ -44,12 +45,21 @@ pub enum Outcome {
         json: Value,
         text: String,
     },
+    /// An error, with more for scripts beside it.
+    Failed {
+        json: Value,
+        error: OpError,
+    },
     /// The command has printed all that it has to.
     Printed(ExitCode),
 }
 
 pub fn shown(json: Value, text: impl Into<String>) -> Result {
     Ok(Outcome::Shown { json, text: text.into() })
+}
+
+pub fn failed(json: Value, error: OpError) -> Result {
+    Ok(Outcome::Failed { json, error })
 }
 
 /// A reader that has left, such as `head`, is no failure.
@@ -69,6 +79,12 @@ pub fn aside(text: impl Display) {
 pub fn print(result: Result, as_json: bool) -> ExitCode {
     match result {
         Ok(Outcome::Printed(code)) => return code,
+        Ok(Outcome::Failed { mut json, error }) if as_json => {
+            json["error"] = serde_json::json!(error);
+            out_verbatim(json);
+            return ExitCode::FAILURE;
+        }
+        Ok(Outcome::Failed { error, .. }) => return print(Err(error), as_json),
         Ok(Outcome::Shown { json, .. }) if as_json => out_verbatim(json),
         Ok(Outcome::Shown { text, .. }) => out(text.trim_end()),
         Err(error) => {

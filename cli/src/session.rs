@@ -51,6 +51,30 @@ impl Session {
         }
     }
 
+    /// The same for a folder that the person may have named.
+    pub fn at(&self, given: Option<&Path>) -> Result<Self> {
+        let Some(given) = given else { return Ok(self.in_folder(&self.folder)) };
+        let folder = given.canonicalize().ok().filter(|folder| folder.is_dir());
+        Ok(self.in_folder(
+            &folder.ok_or_else(|| OpError::invalid(given.display(), "is not a folder"))?,
+        ))
+    }
+
+    pub fn work_tree(&self) -> Result<PathBuf> {
+        Workplace::of(&self.folder).worktree.ok_or_else(|| {
+            OpError::new(
+                "no_repository",
+                "this folder is not in a git work tree",
+                "Run it in the repository.",
+            )
+        })
+    }
+
+    /// The project's folder that the command is in, or else the one that it has on this device.
+    pub async fn checkout(&self) -> Result<PathBuf> {
+        checkout_of(&self.call("get_workflow", json!({ "contracts": false })).await?)
+    }
+
     /// Hands the node what hooks and sandboxed runs have left for it.
     pub async fn catch_up(&self) {
         hooks::spool::deliver(&self.home).await;
@@ -176,6 +200,17 @@ impl Session {
         io::read_to_string(io::Read::take(io::stdin(), MAX_REQUEST_BYTES as u64))
             .map_err(|error| unreadable(error.to_string()))
     }
+}
+
+/// From the result of `get_workflow`.
+pub fn checkout_of(workflow: &Value) -> Result<PathBuf> {
+    workflow["root"].as_str().map(PathBuf::from).ok_or_else(|| {
+        OpError::new(
+            "no_project",
+            "the project has no folder on this device",
+            "Run `malote init` in its clone.",
+        )
+    })
 }
 
 /// `first` remembers how many entries there were at the first look.

@@ -49,6 +49,7 @@ pub(crate) struct Context<'a> {
     pub protocol: &'a Protocol,
     pub asides: &'a RefCell<Asides>,
     pub answers: &'a Answers,
+    pub tree: Option<&'a str>,
     pub searcher: Option<&'a tantivy::Searcher>,
     pub language: Language,
 }

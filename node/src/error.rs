@@ -30,7 +30,7 @@ impl OpError {
         )
     }
 
-    pub(crate) fn internal(cause: impl Display) -> Self {
+    pub fn internal(cause: impl Display) -> Self {
         Self::new(
             "internal_error",
             format!("Malote failed: {cause}"),

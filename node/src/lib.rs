@@ -27,6 +27,7 @@ mod language;
 mod launcher;
 mod operation;
 mod page;
+pub mod pipeline;
 mod reference;
 mod repository;
 mod search;
@@ -45,6 +46,7 @@ pub use features::{
     evidence::Run,
     operations,
     work::{Activity, Adoption, Moment, PlanItem, Ran},
+    workflow::{Failure, Hashed, Move, Particulars, Progress, Stamp, Step},
 };
 pub use home::Home;
 pub use input::MAX_REQUEST_BYTES;

@@ -142,6 +142,8 @@ pub struct Operation {
     pub(crate) for_commands: bool,
     /// Whether the trails that wait to be batched are written first.
     pub(crate) needs_trails: bool,
+    /// Whether it may declare a task done, and so need the hash of the caller's work tree.
+    pub(crate) finishes_tasks: bool,
     pub(crate) in_project: bool,
     /// The argument whose record tells the project, if the call names none.
     pub(crate) locator: Option<&'static str>,
@@ -193,6 +195,7 @@ impl Operation {
             daily: false,
             for_commands: false,
             needs_trails: false,
+            finishes_tasks: false,
             locator: None,
             has_actor: false,
             in_project: matches!(
@@ -317,6 +320,10 @@ impl Operation {
     /// For a write that changes only this device's own rows.
     pub(crate) fn for_anyone(self) -> Self {
         Self { role: Role::Observer, ..self }
+    }
+
+    pub(crate) fn finishing_tasks(self) -> Self {
+        Self { finishes_tasks: true, ..self }
     }
 
     pub(crate) fn found_by(self, argument: &'static str) -> Self {

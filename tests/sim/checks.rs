@@ -112,7 +112,7 @@ impl Model {
             !["internal_error", "damaged_data"].contains(&error.code.as_str()),
             "{operation}: {error}"
         );
-        let lost_a_race = operation == "claim_task";
+        let lost_a_race = ["claim_task", "claim_resource"].contains(&operation);
         if world.machines[node].disk.health() == Health::Sound && !lost_a_race {
             assert!(
                 !matches!(world.store(node).view(SpaceId::DEVICE).receipt(request), Ok(Some(_))),

@@ -206,6 +206,27 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         "set_capture" => {
             json!({ if coin { "trail" } else { "snapshots" }: one_of(run, &["off", "local", "synced", "synced"]) })
         }
+        "record_workflow_step" => {
+            let moves = [
+                "activated",
+                "completed",
+                "skipped",
+                "forced",
+                "passed",
+                "failed",
+                "healed",
+                "reviewed",
+            ];
+            let (kind, stage) = (one_of(run, &moves), one_of(run, &["dev", "qa"]));
+            json!({ "move": kind, "stage": stage, "reopens": [stage], "feature": coin.then_some("pay"), "particulars": { "text": words, "tree": "t" } })
+        }
+        // Seldom, as no simulated task can meet the rule.
+        "require_evidence" => {
+            json!({ "commands": Vec::from_iter(run.world.rng.random_bool(0.1).then_some(&words)) })
+        }
+        "claim_resource" | "release_resource" => {
+            json!({ "kind": "port", "name": one_of(run, &["80", "443"]), "note": words })
+        }
         "unlink_folder" | "sync_now" => json!({}),
         "pause_sync" => json!({ "paused": run.world.rng.random_bool(0.3) }),
         "create_ticket" => access(run),

@@ -113,16 +113,31 @@ impl Device {
         };
         command
             .args(self.namespace.iter().flat_map(|namespace| ["netns", "exec", namespace, binary]));
+        self.surround(&mut command).env("MALOTE_NETWORK", network);
+        command.current_dir(folder).args(arguments);
+        command
+    }
+
+    fn surround<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .env("HOME", self.scratch.path());
-        command
+            .envs(["HOME", "TMUX_TMPDIR"].map(|name| (name, self.scratch.path())))
             .env("MALOTE_HOME", &self.home)
             .env("MALOTE_DEVICE", &self.name)
-            .env("MALOTE_NETWORK", network);
-        command.current_dir(folder).args(arguments);
-        command
+            .env("MALOTE_NETWORK", "loopback")
+            .current_dir(&self.folder)
+    }
+
+    /// Runs another program on this device, such as one that calls Malote back.
+    pub fn tool(&self, program: &str, arguments: &[&str]) -> Ran {
+        let mut command = Command::new(program);
+        self.surround(&mut command);
+        for role in ["AUTHOR", "COMMITTER"] {
+            let identity = [("NAME", "test"), ("EMAIL", "test@example.com")];
+            command.envs(identity.map(|(part, value)| (format!("GIT_{role}_{part}"), value)));
+        }
+        Ran::of(command.env("GIT_CONFIG_NOSYSTEM", "1").args(arguments), b"")
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {

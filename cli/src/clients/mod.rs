@@ -21,7 +21,7 @@ mod parts;
 mod places;
 mod plan;
 mod record;
-mod replace;
+pub mod replace;
 mod settings;
 mod text;
 mod toml;
@@ -31,6 +31,7 @@ pub use diagnosis::diagnose;
 pub use files::{Change, Files};
 pub use places::Places;
 pub use plan::Plan;
+pub use text::Text;
 
 /// What is wrong with a file, to follow its name in a message.
 type Fault = String;

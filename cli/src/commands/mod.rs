@@ -9,6 +9,7 @@ pub mod carry_on;
 pub mod changes;
 pub mod charter;
 pub mod checkpoint;
+pub mod commit;
 pub mod config;
 pub mod conflicts;
 pub mod decision;
@@ -17,10 +18,15 @@ pub mod devices;
 mod doctor;
 pub mod embeddings;
 pub mod erase;
+pub mod gate;
+pub mod git;
 pub mod graph;
+pub mod handover;
+pub mod infra;
 pub mod init;
 pub mod lesson;
 pub mod library;
+pub mod live;
 pub mod log;
 pub mod mail;
 pub mod mcp;
@@ -30,6 +36,7 @@ mod now;
 pub mod pair;
 pub mod project;
 pub mod resume;
+pub mod review;
 pub mod run;
 mod scan;
 pub mod search;
@@ -38,6 +45,7 @@ pub mod snapshot;
 mod status;
 pub mod sync;
 pub mod task;
+pub mod workflow;
 
 use malote_node::{OpError, Profile};
 
@@ -93,6 +101,14 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Forget(forget) => forget.run(session).await,
         Command::Embeddings(embeddings) => embeddings.run(session).await,
         Command::Graph(graph) => graph.run(session).await,
+        Command::Workflow(workflow) => workflow.run(session).await,
+        Command::Gate(gate) => gate.run(session).await,
+        Command::Review(review) => review.run(session).await,
+        Command::Git(git) => git.run(session).await,
+        Command::Commit(commit) => commit.run(session).await,
+        Command::Live(live) => live.run(session).await,
+        Command::Handover(handover) => handover.run(session).await,
+        Command::Infra(infra) => infra.run(session).await,
         Command::Changes(changes) => changes.run(session).await,
         Command::Charter(charter) => charter.run(session).await,
         Command::Approvals(approvals) => approvals.run(session).await,

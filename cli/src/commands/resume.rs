@@ -218,14 +218,7 @@ async fn note(session: &Session, record: Value) {
 }
 
 async fn undo(session: &Session) -> Result {
-    let root = Workplace::of(&session.folder).worktree;
-    let root = root.ok_or_else(|| {
-        OpError::new(
-            "no_repository",
-            "this folder is not in a git work tree",
-            "Run it where the snapshot was applied.",
-        )
-    })?;
+    let root = session.work_tree()?;
     hold_off_signals();
     let undone = apply::undo(&root)?;
     note(session, json!({ "lineId": undone.line_id, "undone": true })).await;

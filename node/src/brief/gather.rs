@@ -25,6 +25,7 @@ use crate::{
         projects::{self, Project},
         tasks::{self, Overlap, Shelf, Status, Task, TaskRow},
         work::Line,
+        workflow::{self, Progress},
     },
 };
 
@@ -80,6 +81,8 @@ pub(super) struct State {
     pub featured: Vec<Featured>,
     pub governing: Governing,
     pub related: Related,
+    pub workflow: Progress,
+    pub required_evidence: Vec<String>,
     pub other_lines: Part<Line>,
 }
 
@@ -173,6 +176,8 @@ pub(super) fn gather(
     let mut state = State {
         governing: governing::gather(context, subject.as_ref(), &related.decisions, most)?,
         related,
+        workflow: workflow::progress(context, None)?,
+        required_evidence: workflow::required_commands(context)?,
         unfinished: Part { total: unfinished.len() as u64, items: show(&unfinished)? },
         next_steps,
         handed_on: None,

@@ -65,6 +65,8 @@ pub(super) struct JsonBrief {
     known_errors: Vec<Trouble>,
     memories: Vec<Memory>,
     tasks_in_review: Vec<Task>,
+    /// Its feature, its open stage, the completed ones, and those whose gate was forced.
+    workflow: Value,
     /// For each list that was cut, how many it lacks.
     omitted: BTreeMap<&'static str, u64>,
     markdown: String,
@@ -264,6 +266,7 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         latest_project_checkpoint: state.latest_of_project,
         latest_checkpoint: latest,
         work_draft,
+        workflow: json!({ "feature": state.workflow.feature, "current": state.workflow.current, "completed": state.workflow.completed, "forced": state.workflow.forced }),
         charter: governing.charter,
         markdown,
     })

@@ -8,6 +8,7 @@ mod featured;
 mod gather;
 mod governing;
 mod handoff;
+mod handover;
 mod json;
 mod markdown;
 pub(crate) mod quoting;
@@ -48,6 +49,7 @@ pub(crate) fn operations() -> Vec<Operation> {
             .daily(),
         Operation::read("compile_context", envelope::compile_context).naming_caller("agent"),
         Operation::read("get_handoff", handoff::get_handoff),
+        Operation::read("get_handover", handover::get_handover),
     ];
     all.map(Operation::after_trails).into()
 }

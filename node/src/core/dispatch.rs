@@ -15,10 +15,11 @@ use crate::{
         projects::{self, workspaces},
         tasks,
         tools::CallTool,
-        work,
+        work, workflow,
     },
     input::{self, MAX_NAME, Masking},
     operation::{Arguments, DraftFn, Handler, Later, Poll, ReplyFn, Retract},
+    worktree::Tree,
 };
 
 const AGENT_KEY: &str = "agentKey";
@@ -109,7 +110,7 @@ impl Machine {
             ));
         }
         self.audited(|call| call.agent = Some(agent.clone()));
-        let mut scope = Scope { caller, agent, space: SpaceId::DEVICE, searcher: None };
+        let mut scope = Scope { caller, agent, space: SpaceId::DEVICE, searcher: None, tree: None };
         // Nobody may be there to read what a hook is told, so it says when to attend.
         if !operation.for_commands {
             self.attend(&scope, is_named)?;
@@ -141,6 +142,21 @@ impl Machine {
                     Ok(move |machine: &mut Self| {
                         let (_, subject) =
                             machine.write_once(operation, draft, request, &mut scope, prepared)?;
+                        machine.consult(scope, move |context| reply(context, &subject))
+                    })
+                }))
+            }
+            Handler::Write { draft, reply, .. }
+                if operation.finishes_tasks
+                    && workflow::is_required(self.store.view(scope.space))? =>
+            {
+                let root = self.within(&scope, projects::repository_here)?;
+                Ok(Later::chain(move || {
+                    scope.tree = root
+                        .and_then(|root| Tree::read(&root).and_then(|tree| tree.hash(&root)).ok());
+                    Ok(move |machine: &mut Self| {
+                        let (_, subject) =
+                            machine.write_once(operation, draft, request, &mut scope, arguments)?;
                         machine.consult(scope, move |context| reply(context, &subject))
                     })
                 }))

@@ -21,6 +21,8 @@ pub(crate) struct Scope {
     pub space: SpaceId,
     /// For a read that uses the search index if it is ready.
     pub searcher: Option<tantivy::Searcher>,
+    /// The hash of the caller's work tree, for a write that needs evidence on it.
+    pub tree: Option<String>,
 }
 
 impl Scope {
@@ -39,6 +41,7 @@ impl Scope {
             caller: Arc::new(caller),
             space: SpaceId::DEVICE,
             searcher: None,
+            tree: None,
         }
     }
 }
@@ -94,6 +97,7 @@ impl Machine {
             asides: &asides,
             answers,
             searcher: scope.searcher.as_ref(),
+            tree: scope.tree.as_deref(),
             language: scope.caller.language.unwrap_or(self.host.language),
         });
         (result, asides.into_inner())

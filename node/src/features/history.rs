@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     attachments, checkpoints, conflicts, drafts, erasure, evidence, governance, library, mail,
-    memory, projects, records, tasks, work,
+    memory, projects, records, resources, tasks, work, workflow,
 };
 use crate::{
     Operation,
@@ -57,6 +57,8 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
         library::describe,
         governance::describe,
         memory::describe,
+        workflow::describe,
+        resources::describe,
         work::describe,
         erasure::describe,
     ] {

@@ -25,11 +25,13 @@ mod pairing;
 pub(crate) mod projects;
 pub(crate) mod records;
 mod reports;
+mod resources;
 pub(crate) mod revisions;
 pub(crate) mod served;
 pub(crate) mod tasks;
 pub(crate) mod tools;
 pub(crate) mod work;
+pub(crate) mod workflow;
 
 use std::sync::LazyLock;
 
@@ -38,7 +40,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 4;
+const PROJECTION_VERSION: u32 = 5;
 
 /// The folds of all features.
 pub(crate) struct Features;
@@ -69,6 +71,8 @@ impl Projector for Features {
             library::fold,
             board::fold,
             memory::fold,
+            workflow::fold,
+            resources::fold,
         ];
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
@@ -93,6 +97,8 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("Search", crate::search::operations()),
         ("Memory", memory::operations()),
         ("The code graph", code::operations()),
+        ("The workflow", workflow::operations()),
+        ("Ports and domains", resources::operations()),
         ("The graph", graph::operations()),
         ("Reports", reports::operations().into_iter().chain(inspection::operations()).collect()),
         ("Attachments", attachments::operations()),

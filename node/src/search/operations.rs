@@ -13,7 +13,7 @@ use crate::{
     context::Context,
     core::{Machine, Scope},
     error::Result,
-    features::{library, projects},
+    features::{library, memory::Trouble, projects},
     operation::Later,
     page::{Page, Paging, Window},
 };
@@ -31,6 +31,7 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::act("search_projects", Role::Observer, search_projects).without_project(),
         Operation::act("search_content", Role::Observer, search_content),
         Operation::act("search_memory", Role::Observer, search_memory),
+        Operation::act("find_solutions", Role::Observer, find_solutions),
     ];
     all.map(Operation::after_trails).into()
 }
@@ -268,6 +269,23 @@ fn search_records(
             page.map(|page| page.out_of(total as u64))
         },
     )
+}
+
+/// Get the solved errors whose messages are in some output, such as a failed command's.
+#[derive(Deserialize, JsonSchema)]
+struct FindSolutions {
+    output: String,
+}
+
+fn find_solutions(
+    machine: &mut Machine,
+    scope: Scope,
+    input: FindSolutions,
+) -> Result<Later<Vec<Trouble>>> {
+    machine.with_index(move |machine, searcher| {
+        let scope = Scope { searcher: Some(searcher.clone()), ..scope.clone() };
+        machine.within(&scope, |context| super::solved_before(context, &input.output)).map(Ok)
+    })
 }
 
 /// Search all projects for some words, or for a part of a word. Gives the best 100 hits, grouped by

@@ -28,6 +28,9 @@ const TEMPLATE_ENDINGS: [&str; 5] = [".example", ".sample", ".template", ".dist"
 const PLACEHOLDERS: [&str; 9] =
     ["example", "dummy", "fake", "test", "change", "placeholder", "your", "xxx", "mock"];
 
+/// Of one shape in one file.
+const MOST_SUSPECTS: usize = 1000;
+
 /// Shapes that are credentials, and those whose last group is one if it looks real.
 static SHAPES: LazyLock<[(Regex, bool); 6]> = LazyLock::new(|| {
     let value = r"[\w+/=.@!#%^&*~-]{8,}";
@@ -47,7 +50,7 @@ pub(super) fn prepare() {
     LazyLock::force(&SHAPES);
 }
 
-pub(crate) fn has_secret_name(path: &Path) -> bool {
+pub fn has_secret_name(path: &Path) -> bool {
     let mut parts = path
         .components()
         .filter(|part| matches!(part, Component::Normal(_)))
@@ -80,6 +83,57 @@ pub(crate) fn credentials(content: &[u8]) -> BTreeSet<&[u8]> {
         values.filter(|value| *certain || looks_real(value))
     });
     found.collect()
+}
+
+/// What may be a credential. It never holds the credential itself.
+pub struct Suspect {
+    pub rule: &'static str,
+    pub line: usize,
+    /// False for a value that only stands under a secret's name.
+    pub is_certain: bool,
+}
+
+fn rule_of(shape: usize, value: &[u8]) -> &'static str {
+    const SERVICES: [(&[&str], &str); 6] = [
+        (&["AKIA", "ASIA"], "aws_access_key"),
+        (&["gh", "github_"], "github_token"),
+        (&["AIza"], "google_api_key"),
+        (&["sk_", "rk_", "whsec_"], "stripe_key"),
+        (&["sk-"], "openai_key"),
+        (&["npm_"], "npm_token"),
+    ];
+    let begins = |starts: &[&str]| starts.iter().any(|start| value.starts_with(start.as_bytes()));
+    match shape {
+        0 => "private_key",
+        1 => SERVICES.iter().find(|(starts, _)| begins(starts)).map_or("service_token", |it| it.1),
+        2 => "slack_token",
+        _ => "generic_secret_assignment",
+    }
+}
+
+/// The same credentials by their lines, and with them any long quoted value under a secret's name.
+pub(crate) fn suspects(content: &[u8]) -> Vec<Suspect> {
+    let mut all = Vec::<Suspect>::new();
+    for (index, (shape, is_certain)) in SHAPES.iter().enumerate() {
+        let (mut line, mut counted) = (1, 0);
+        for found in shape.captures_iter(content).take(MOST_SUSPECTS) {
+            let (Some(whole), Some(value)) = (found.get(0), found.get(1)) else { continue };
+            line += memchr::memchr_iter(b'\n', &content[counted..whole.start()]).count();
+            counted = whole.start();
+            // A long word with a capital is a label, as in a translation.
+            let is_label = matches!(value.as_bytes(), [b'A'..=b'Z', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase));
+            let is_long = index == 4 && value.len() >= 16 && !is_label && looks_real(&[value.as_bytes(), b"0"].concat());
+            let is_new = *is_certain || all.iter().all(|known| known.line != line);
+            if is_new && (*is_certain || is_long || looks_real(value.as_bytes())) {
+                all.push(Suspect {
+                    rule: rule_of(index, value.as_bytes()),
+                    line,
+                    is_certain: *is_certain,
+                });
+            }
+        }
+    }
+    all
 }
 
 #[cfg(test)]

@@ -25,11 +25,17 @@ const FOREIGN_VARIABLES: [&str; 6] = [
 pub struct Git {
     root: PathBuf,
     variables: Vec<(&'static str, OsString)>,
+    sees_hooks: bool,
 }
 
 impl Git {
     pub fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), variables: Vec::new() }
+        Self { root: root.to_owned(), variables: Vec::new(), sees_hooks: false }
+    }
+
+    /// Only for asking where the hooks are.
+    pub fn with_hooks(root: &Path) -> Self {
+        Self { sees_hooks: true, ..Self::at(root) }
     }
 
     /// One that does not even fetch what a partial clone lacks.
@@ -49,7 +55,10 @@ impl Git {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.args(["--no-optional-locks", "--no-replace-objects", "--literal-pathspecs"]);
-        command.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-C"]);
+        command.args(
+            (!self.sees_hooks).then_some(["-c", "core.hooksPath=/dev/null"]).iter().flatten(),
+        );
+        command.args(["-c", "core.fsmonitor=false", "-C"]);
         FOREIGN_VARIABLES.iter().fold(&mut command, Command::env_remove);
         command.arg(&self.root).args(arguments).envs(self.variables.iter().cloned());
         command

@@ -6,6 +6,7 @@ mod git;
 mod inside;
 mod manifest;
 mod patch;
+mod staged;
 mod status;
 mod tree;
 
@@ -16,8 +17,11 @@ pub use manifest::{
     ChangedFile, Commit, Content, FileKind, Known, LeftOut, Manifest, Part, Reason, Version,
     check_path, fingerprint, version_of,
 };
+pub use staged::Staged;
 pub use status::{Change, Object, Status, differences};
 pub use tree::Tree;
+
+pub use crate::secrets::files::{Suspect, has_secret_name};
 
 /// The folder in which `malote run` leaves its record when it cannot reach the node.
 pub const OUTBOX: &str = ".malote-outbox";

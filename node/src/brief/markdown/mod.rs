@@ -6,6 +6,7 @@ mod lines;
 mod records;
 mod related;
 mod tasks;
+mod workflow;
 
 use malote_store::Timestamp;
 
@@ -55,6 +56,8 @@ pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
     writer.required_inputs();
     writer.featured_lines();
     writer.next_step();
+    writer.workflow();
+    writer.forced_gates();
     writer.attention(context.protocol.is_paused());
     writer.changes();
     writer.evidence();

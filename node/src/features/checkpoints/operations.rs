@@ -23,7 +23,7 @@ use crate::{
 pub(crate) fn operations() -> Vec<Operation> {
     vec![
         Operation::write("save_checkpoint", save_checkpoint, show_id).daily(),
-        Operation::write("finalize_work", finalize_work, finalized).daily(),
+        Operation::write("finalize_work", finalize_work, finalized).finishing_tasks().daily(),
         Operation::write("save_compaction_snapshot", save_compaction_snapshot, show_id),
         Operation::read("list_checkpoints", list_checkpoints),
         Operation::read("get_checkpoint", get_checkpoint),

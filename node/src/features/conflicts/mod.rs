@@ -32,6 +32,7 @@ pub(crate) enum Kind {
     Resolution,
     QuarantinedChange,
     Revision,
+    Resource,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-use malote_store::{Field, Key, Prose, RecordId, Row, Timestamp, View};
+use malote_store::{Field, Key, Prose, RecordId, Row, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,8 +11,9 @@ use crate::{
     features::{
         drafts,
         governance::{self, charter},
+        projects,
         records::{self, Touch},
-        revisions, tasks,
+        resources, revisions, tasks,
     },
     input::{Id, short},
     page::{Page, Paging},
@@ -63,6 +64,11 @@ fn value(view: View<'_>, shown: &Shown) -> Result<Value> {
     }
 }
 
+/// The project that a version of a resource's conflict stands for.
+fn project_of(version: &Version) -> Option<SpaceId> {
+    if let Shown::Word(word) = &version.value { word.parse().ok() } else { None }
+}
+
 /// Oldest first. Two devices that wrote the same words are in no conflict, but only their
 /// texts can tell, and state never depends on those.
 fn rows(view: View<'_>) -> Result<Vec<ConflictRow>> {
@@ -79,6 +85,16 @@ fn rows(view: View<'_>) -> Result<Vec<ConflictRow>> {
         {
             rows.push(row);
         }
+    }
+    let (own, is_gone) = (view.space().to_string(), |version: &Version| {
+        project_of(version)
+            .map_or(Ok(false), |project| projects::trash::is_deleted(view.of(project)))
+    });
+    for row in view.of(SpaceId::COMMON).scan(OPEN, ()).all()? {
+        let is_ours =
+            row.versions.iter().any(|it| matches!(&it.value, Shown::Word(word) if *word == own));
+        let gone = row.versions.iter().map(is_gone).collect::<Result<Vec<_>, _>>()?;
+        rows.extend((is_ours && gone.iter().filter(|&&gone| !gone).count() > 1).then_some(row));
     }
     for change in view.quarantined()? {
         let id = RecordId::derived("quarantined change", &change.entry);
@@ -126,6 +142,9 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
             "library item {} was revised on two devices, in ways that do not merge",
             short(row.entity)
         ),
+        (Kind::Resource, _) => {
+            format!("{} was claimed by two projects", resources::words(context.view, row.entity)?)
+        }
         (Kind::Draft, _) => format!("draft {} was saved on two devices", short(row.entity)),
         (Kind::Resolution, _) => {
             format!("message {} was resolved on two devices", short(row.entity))
@@ -133,9 +152,14 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
         (Kind::QuarantinedChange | Kind::Field, _) => "an edit could not be applied".to_owned(),
     };
     let version = |version: &Version| {
-        let entry = context.view.entry(version.entry.entry())?;
+        let project = project_of(version).filter(|_| row.kind == Kind::Resource);
+        let space = project.map_or(context.view.space(), |_| SpaceId::COMMON);
+        let entry = context.view.of(space).entry(version.entry.entry())?;
         Ok(ShownVersion {
-            value: value(context.view, &version.value)?,
+            value: match project {
+                Some(project) => resources::project_name(context.view, project)?.into(),
+                None => value(context.view, &version.value)?,
+            },
             current: version.stands,
             device: context.device_name(entry.device)?,
             agent: entry.agent,
@@ -174,7 +198,7 @@ fn list_conflicts(context: &Context<'_>, input: ListConflicts) -> Result<Page<Co
     input.paging.page_of(context, rows.collect(), |row| show(context, row))
 }
 
-/// Resolve a conflict, on every device. A field, a draft, a document, a decision or a blocker takes
+/// Resolve a conflict, on every device. A field, a draft, a document, a decision, a blocker or a resource takes
 /// the version that you pick. A dependency cycle loses its newest dependency but that one. Any other
 /// kind is accepted as it stands.
 #[derive(Deserialize, JsonSchema)]
@@ -236,6 +260,10 @@ fn resolve_conflict(
         }
         (Kind::Status, Some((kind, _)), ..)
             if governance::keep(view, writing, kind, row.entity, kept.entry)? => {}
+        (Kind::Resource, ..) => {
+            writing.space = SpaceId::COMMON;
+            resources::keep(view, writing, row.entity, kept.entry)?;
+        }
         (Kind::Draft, ..) => drafts::keep(view, writing, row.entity, kept.entry)?,
         (_, _, _, Shown::Dependency { task, on }) => {
             tasks::break_cycle(view, writing, *task)?;

@@ -409,3 +409,24 @@ pub(crate) fn stale_on(context: &Context<'_>, task: RecordId) -> Result<Vec<Evid
     }
     Ok(stale)
 }
+
+/// Whether the last run of a command on a tree passed. It looks among the newest few hundred runs.
+pub(crate) fn has_passed(context: &Context<'_>, command: &str, tree: &str) -> Result<Option<bool>> {
+    const MOST_RUNS: usize = 500;
+    for id in context.view.scan(RUNS, ()).backwards().take(MOST_RUNS)? {
+        let Row { source: Source::Run(seen), origin, .. } = context.view.require(EVIDENCE, id)?
+        else {
+            continue;
+        };
+        let is_it = |seen: &Seen| {
+            seen.check.command == command
+                && seen.tree.as_ref().is_some_and(|(_, hash)| hash == tree)
+        };
+        if let Some(seen) = context.view.read(seen)?.filter(is_it)
+            && !context.view.is_late(origin.order)?
+        {
+            return Ok(Some(seen.exit_code == 0));
+        }
+    }
+    Ok(None)
+}

@@ -17,7 +17,7 @@ pub(crate) use mailbox::Newest;
 pub(crate) use messages::{
     InboxItem, Message, MessageKind, message, newest_first, newest_messages, unread_messages,
 };
-pub(crate) use resolutions::{is_resolved, unresolved};
+pub(crate) use resolutions::{is_resolved, open_questions, unresolved};
 
 use crate::{Operation, context::Context, error::Result, input::MAX_NAME};
 

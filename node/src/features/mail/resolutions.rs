@@ -130,6 +130,21 @@ pub(crate) fn unresolved(context: &Context<'_>, most: usize) -> Result<Newest<Me
         .show(|id| messages::show_id(context, id))
 }
 
+/// The newest questions to anyone that have no answer, among the last few hundred messages.
+pub(crate) fn open_questions(context: &Context<'_>, most: usize) -> Result<Vec<Message>> {
+    let mut open = Vec::new();
+    for message in messages::newest_first(context)?.1.take(500) {
+        let message = message?;
+        if open.len() < most
+            && message.kind == messages::MessageKind::Question
+            && !is_resolved(context, message.id)?
+        {
+            open.push(message);
+        }
+    }
+    Ok(open)
+}
+
 /// Settle a question or a review that was sent to you, with a note, your reply or your
 /// checkpoint. It then leaves your brief.
 #[derive(Deserialize, JsonSchema)]

@@ -58,12 +58,15 @@ pub(super) fn operations() -> Vec<Operation> {
         Op::write("checkpoint", progress::checkpoint, progress::saved),
         Op::staged("git_snapshot", progress::look, progress::note_change, |_, seen| Ok(seen)),
         Op::write("start_task", assignments::start_task, assignments::show),
-        Op::write("finish_task", assignments::finish_task, assignments::show).found_by("taskId"),
+        Op::write("finish_task", assignments::finish_task, assignments::show)
+            .finishing_tasks()
+            .found_by("taskId"),
         Op::write("task_assign", assignments::task_assign, assignments::assigned).racing(keep),
         Op::write("task_takeover", assignments::task_takeover, assignments::assigned).racing(keep),
         Op::write("session_start", sessions::session_start, sessions::show),
         Op::write("session_note", sessions::session_note, sessions::note).found_by("sessionId"),
         Op::write("session_finish", sessions::session_finish, sessions::show).found_by("sessionId"),
+        Op::read("get_session", sessions::get_session).found_by("sessionId"),
         Op::read("list_session_notes", sessions::list_session_notes).found_by("sessionId"),
         Op::write("agent_handoff", handoff::agent_handoff, handoff::show),
         Op::write("project_select", workspaces::project_select, workspaces::selected).for_anyone(),

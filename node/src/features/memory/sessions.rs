@@ -46,6 +46,20 @@ pub(super) fn show(context: &Context<'_>, id: RecordId) -> Result<Session> {
     required(shapes::session(context, id))
 }
 
+/// Get one session, with its title, status and metadata.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GetSession {
+    session_id: Id,
+}
+
+pub(super) fn get_session(context: &Context<'_>, input: GetSession) -> Result<Session> {
+    show(
+        context,
+        records::find(context.view, &input.session_id, "sessionId", &[Kind::Session])?.noted.id,
+    )
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Speaker {

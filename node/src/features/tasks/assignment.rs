@@ -9,7 +9,12 @@ use super::{
     holding,
     lease::{LONGEST_SECONDS, Lease},
 };
-use crate::{OpError, context::Context, error::Result};
+use crate::{
+    OpError,
+    context::Context,
+    error::Result,
+    features::{library::inputs, workflow},
+};
 
 impl Priority {
     /// From 1 to 10, where 10 is the most urgent.
@@ -75,7 +80,7 @@ pub(crate) fn assign(
         return Ok(None);
     }
     claims::check_dependencies(context, task)?;
-    crate::features::library::inputs::check(context, task.id)?;
+    inputs::check(context, task.id)?;
     let claim = claim(context, draft, task.id, takeover.filter(|_| is_held), reopens);
     holding::hold_for_assignee(context, draft, task.id, claim);
     Ok(Some(claim))
@@ -109,7 +114,9 @@ pub(crate) fn conclude(
     let claim = held.unwrap_or_else(|| draft.new_id());
     let mut reason = || draft.text(task.id, &summary).cast();
     let action = match ending {
-        Ending::Done => Action::Finish { claim, checkpoint },
+        Ending::Done => {
+            workflow::check_done(context).map(|()| Action::Finish { claim, checkpoint })?
+        }
         Ending::Blocked => Action::Block { claim, checkpoint, reason: reason(), retain: false },
         Ending::Cancelled => Action::Cancel { claim: held, reason: reason() },
     };

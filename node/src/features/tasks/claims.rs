@@ -16,7 +16,7 @@ use crate::{
     OpError,
     context::{Context, Writing},
     error::{Result, check_version},
-    features::library::inputs,
+    features::{library::inputs, workflow},
     input::{Id, nullable, short},
     operation,
 };
@@ -298,7 +298,9 @@ impl Transition {
     ) -> Result<()> {
         let action = match self.kind {
             TransitionKind::KeepClaimed => return Ok(()),
-            TransitionKind::DeclareDone => Action::Finish { claim, checkpoint },
+            TransitionKind::DeclareDone => {
+                workflow::check_done(context).map(|()| Action::Finish { claim, checkpoint })?
+            }
             TransitionKind::RequestReview => Action::Submit {
                 claim,
                 checkpoint: Some(checkpoint),

@@ -31,7 +31,7 @@ pub(crate) fn operations() -> Vec<Operation> {
             .daily(),
         Operation::write("release_task", claims::release_task, show_id).daily(),
         Operation::write("request_review", review::request_review, show_id),
-        Operation::write("approve_task", review::approve_task, show_id),
+        Operation::write("approve_task", review::approve_task, show_id).finishing_tasks(),
         Operation::write("cancel_task", review::cancel_task, show_id),
         Operation::write("reopen_task", claims::reopen_task, show_id),
         Operation::read("get_task_events", get_task_events),

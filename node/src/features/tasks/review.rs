@@ -14,6 +14,7 @@ use crate::{
     OpError,
     context::{Context, Writing},
     error::{Result, check_version},
+    features::workflow,
     input::{Id, MAX_NAME},
 };
 
@@ -87,6 +88,7 @@ pub(super) fn approve_task(
             "Leave it to another agent, or to the person.",
         ));
     }
+    workflow::check_done(context)?;
     let action = Action::Approve {
         note: writing.text(task.id, &input.note),
         checkpoint: task.life.checkpoint,

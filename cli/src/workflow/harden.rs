@@ -1,0 +1,261 @@
+//! Learning from the gates' failures: their patterns, some advice, and the few fixes that are safe.
+
+use std::cmp::Reverse;
+
+use malote_node::{Timestamp, worktree::Git};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Workflow, documents};
+use crate::{
+    clients::Text,
+    files,
+    git_hooks::Hook,
+    outcome::Result,
+    render::{self, items},
+};
+
+const MOST_ERRORS: usize = 2000;
+const MOCKS: &str = "tests/helpers/mocks.ts";
+const NOTES: &str = "<!-- What you write below this line is kept. -->";
+const IGNORED: [&str; 6] = ["node_modules/", "dist/", ".next/", "*.db", "build/", "coverage/"];
+
+struct Pattern {
+    id: &'static str,
+    keywords: &'static [&'static str],
+    /// From how many occurrences its priority is high.
+    high_from: usize,
+    advice: &'static str,
+}
+
+const fn pattern(
+    id: &'static str,
+    keywords: &'static [&'static str],
+    high_from: usize,
+    advice: &'static str,
+) -> Pattern {
+    Pattern { id, keywords, high_from, advice }
+}
+
+/// An error has the first whose keyword it holds.
+const PATTERNS: [Pattern; 9] = [
+    pattern(
+        "typescript_compile",
+        &["error ts", "tsc --noemit", "typescript"],
+        3,
+        "Run `tsc --noEmit` before each commit.",
+    ),
+    pattern(
+        "rust_compile",
+        &["cargo check", "error[e", "could not compile"],
+        3,
+        "Run `cargo check` after each edit, and in CI.",
+    ),
+    pattern(
+        "jsx_structure",
+        &["jsx", "closing tag"],
+        usize::MAX,
+        "Add a lint plugin for React and JSX.",
+    ),
+    pattern(
+        "test_mock_order",
+        &["mock"],
+        2,
+        "Keep mocks in one shared helper, and reset them before each test.",
+    ),
+    pattern(
+        "ui_text_mismatch",
+        &["getbytext", "unable to find an element", "tohavetextcontent"],
+        usize::MAX,
+        "Take strings from the test briefing, and prefer `getByRole`.",
+    ),
+    pattern(
+        "git_staging",
+        &["committer gate", "commit guard", "staged"],
+        1,
+        "Keep the guard's hook, and stage files by name.",
+    ),
+    pattern(
+        "path_misunderstanding",
+        &["enoent", "no such file", "cannot find module", "wrong path"],
+        usize::MAX,
+        "Keep `project-map.md` current.",
+    ),
+    pattern(
+        "handoff_contract",
+        &["handoff contract", "missing artifact", "not approved"],
+        1,
+        "Review the prompts of the stages that set gates.",
+    ),
+    pattern("unknown", &[""], usize::MAX, "Look into these by hand."),
+];
+
+#[derive(Serialize)]
+pub struct Found {
+    pub id: &'static str,
+    pub count: usize,
+    pub priority: &'static str,
+    pub advice: &'static str,
+    examples: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hardening {
+    pub dry_run: bool,
+    pub errors_scanned: usize,
+    pub patterns: Vec<Found>,
+    /// Those that were made, or in a dry run would be.
+    pub fixes: Vec<String>,
+    pub report: String,
+}
+
+/// Malote's own, and those that AIOSON logged before.
+async fn errors(workflow: &Workflow) -> Result<Vec<Value>> {
+    let logged = workflow.session.list("list_gate_failures", json!({}), MOST_ERRORS).await?;
+    let earlier = documents::read(&workflow.file(workflow.artifact("workflow.errors.jsonl")))
+        .unwrap_or_default();
+    let earlier = earlier.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    Ok(items(&logged["items"])
+        .iter()
+        .cloned()
+        .chain(earlier.filter(|it| it["error"].is_string()))
+        .collect())
+}
+
+fn patterns(errors: &[Value]) -> Vec<Found> {
+    let mut sorted = [const { Vec::new() }; PATTERNS.len()];
+    for error in errors {
+        let text = error["error"].as_str().unwrap_or_default();
+        let lower = text.to_lowercase();
+        // The names of files and commands in these say nothing of the cause.
+        let of_gate = match error["gateType"].as_str() {
+            Some("committer") => Some("git_staging"),
+            Some("contract") => Some("handoff_contract"),
+            _ => None,
+        };
+        let fits = |it: &Pattern| {
+            of_gate.map_or_else(
+                || it.keywords.iter().any(|word| lower.contains(word)),
+                |id| id == it.id,
+            )
+        };
+        // The report may be committed, so it has a gate's reasons and not its output.
+        let gist = text
+            .split("=== Command output")
+            .next()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        sorted[PATTERNS.iter().position(fits).unwrap_or(PATTERNS.len() - 1)]
+            .push(format!("{:.200}", malote_node::mask(&gist)));
+    }
+    let found =
+        PATTERNS.iter().zip(sorted).filter(|(_, errors)| !errors.is_empty()).map(|(it, errors)| {
+            Found {
+                id: it.id,
+                count: errors.len(),
+                priority: if errors.len() >= it.high_from {
+                    "high"
+                } else if it.id == "unknown" {
+                    "low"
+                } else {
+                    "medium"
+                },
+                advice: it.advice,
+                examples: errors.into_iter().take(3).collect(),
+            }
+        });
+    let mut found: Vec<_> = found.collect();
+    found.sort_by_key(|it| Reverse(it.count));
+    found
+}
+
+/// The file with the usual entries that it lacks; none if it has them all.
+fn ignore_file(workflow: &Workflow) -> Result<Option<String>> {
+    let mut text = Text::new(&files::read(&workflow.root, ".gitignore")?.unwrap_or_default());
+    let bare = |line: &str| {
+        line.trim()
+            .trim_start_matches(['!', '/'])
+            .trim_start_matches("**/")
+            .trim_end_matches('/')
+            .to_owned()
+    };
+    let lacking: Vec<_> = IGNORED
+        .into_iter()
+        .filter(|wanted| text.body.lines().all(|line| bare(line) != bare(wanted)))
+        .collect();
+    text.append_paragraph(&(lacking.join("\n") + "\n"));
+    Ok((!lacking.is_empty()).then(|| text.content()))
+}
+
+fn report(errors: &[Value], found: &[Found], standing: &[&str]) -> String {
+    // The newest error's time, so that the same errors give the same bytes.
+    let times =
+        errors.iter().filter_map(|it| serde_json::from_value::<Timestamp>(it["ts"].clone()).ok());
+    let time = times.max().map_or("null".into(), |time| time.to_string());
+    let list = |lines: Vec<String>| {
+        render::or(lines.iter().map(|line| format!("- {line}\n")).collect(), "None.\n")
+    };
+    let pattern = |it: &Found| {
+        let examples =
+            it.examples.iter().map(|text| format!("`{}`", render::lines(text).replace('`', "'")));
+        format!("\n### {} ({})\n\n{}", it.id, it.count, list(examples.collect()))
+    };
+    format!(
+        "---\ngenerated_at: {time}\ntotal_errors_scanned: {}\npatterns_found: {}\n---\n\n# Hardening report\n\n## Patterns\n{}\n## Recommendations\n\n{}\n## Fixes in place\n\n{}\n## Next steps\n\nAct on the recommendations of high priority, and run `malote workflow harden` again after new failures.\n",
+        errors.len(),
+        found.len(),
+        render::or(found.iter().map(pattern).collect(), "\nNone.\n"),
+        list(
+            found.iter().map(|it| format!("{} ({}): {}", it.id, it.priority, it.advice)).collect()
+        ),
+        list(standing.iter().map(|fix| fix.to_string()).collect()),
+    )
+}
+
+pub async fn run(workflow: &Workflow, dry_run: bool) -> Result<Hardening> {
+    let errors = errors(workflow).await?;
+    let found = patterns(&errors);
+    let has = |id| found.iter().any(|it| it.id == id);
+    let (mut written, mut fixes, mut standing) = (Vec::new(), Vec::new(), Vec::new());
+    // A stub in TypeScript is of no use to a project in another language.
+    let is_foreign = ["Cargo.toml", "pyproject.toml", "pytest.ini", "go.mod"]
+        .iter()
+        .any(|name| workflow.file(name).exists());
+    if has("test_mock_order") && (workflow.file("package.json").exists() || !is_foreign) {
+        standing.push("a shared file for mocks, `tests/helpers/mocks.ts`");
+        if workflow.file(MOCKS).symlink_metadata().is_err() {
+            written.push((
+                MOCKS,
+                "// Mocks that several tests share. Reset them before each test.\nexport {};\n"
+                    .to_owned(),
+            ));
+            fixes.push(format!("made {MOCKS}"));
+        }
+    }
+    if has("git_staging") {
+        standing.push("the usual build output and dependencies in `.gitignore`");
+        if let Some(text) = ignore_file(workflow)? {
+            written.push((".gitignore", text));
+            fixes.push("added the usual entries to .gitignore".into());
+        }
+        if Git::at(&workflow.root).text(&["rev-parse", "--git-dir"]).is_ok() {
+            standing.push("the guard's pre-commit hook");
+            let hook = Hook::guard(&workflow.root)?;
+            if !hook.is_installed()? {
+                hook.install(dry_run)?;
+                fixes.push("installed the guard's pre-commit hook".into());
+            }
+        }
+    }
+    let path = workflow.artifact("hardening-report.md");
+    let old = files::read(&workflow.root, &path)?.unwrap_or_default();
+    let notes = old.split_once(NOTES).map_or("\n", |(_, notes)| notes);
+    written.push((&path, format!("{}\n{NOTES}{notes}", report(&errors, &found, &standing))));
+    if !dry_run {
+        files::write(&workflow.root, written)?;
+    }
+    Ok(Hardening { dry_run, errors_scanned: errors.len(), patterns: found, fixes, report: path })
+}

@@ -1,0 +1,125 @@
+//! Moving a workflow from stage to stage. Contracts are checked and gates are run here, from the local
+//! checkout; the node only keeps what came of them.
+
+mod briefing;
+pub mod contract;
+pub mod documents;
+pub mod harden;
+mod process;
+mod prompt;
+pub mod review;
+mod stacks;
+pub mod technical;
+pub mod transitions;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use malote_node::{
+    Move, OpError, Particulars, Progress, Step,
+    pipeline::{Pipeline, Stage, is_plain_name},
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{
+    outcome::Result,
+    session::{self, Session},
+};
+
+/// Which workflow a command is about.
+#[derive(Args, Default)]
+pub struct Place {
+    /// A folder of the project [default: this one]
+    pub path: Option<PathBuf>,
+    /// The feature's slug, or none for the project as a whole [default: the one that moved last]
+    #[arg(long, value_name = "SLUG")]
+    pub feature: Option<String>,
+}
+
+pub struct Workflow {
+    pub session: Session,
+    pub root: PathBuf,
+    pub pipeline: Pipeline,
+    pub progress: Progress,
+    /// Whether its feature is the one that moved last.
+    is_current_feature: bool,
+}
+
+impl Workflow {
+    pub async fn open(session: &Session, Place { path, feature }: Place) -> Result<Self> {
+        if feature.as_ref().is_some_and(|slug| !is_plain_name(slug)) {
+            return Err(OpError::invalid(
+                "--feature",
+                "must be up to 80 letters, digits and dashes",
+            ));
+        }
+        let session = session.at(path.as_deref())?;
+        let found =
+            session.call("get_workflow", json!({ "feature": feature, "contracts": false })).await?;
+        let root = session::checkout_of(&found)?;
+        let progress = Progress::deserialize(&found).map_err(OpError::internal)?;
+        Ok(Self {
+            session,
+            pipeline: Pipeline::of(Some(&root))?,
+            root,
+            progress,
+            is_current_feature: found["movedLast"] == true,
+        })
+    }
+
+    /// From the root. With no feature, `prd-{slug}.md` is `prd.md`.
+    pub fn artifact(&self, name: &str) -> String {
+        let name = match &self.progress.feature {
+            Some(slug) => name.replace("{slug}", slug),
+            None => name.replace("-{slug}", "").replace("{slug}", "project"),
+        };
+        format!("{}/{name}", self.pipeline.folder)
+    }
+
+    pub fn file(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.root.join(path)
+    }
+
+    /// The first stage of the sequence that is neither completed nor skipped.
+    pub fn next(&self) -> Option<&Stage> {
+        self.pipeline.sequence().find(|stage| !self.progress.is_over(&stage.name))
+    }
+
+    /// The active stage, if this pipeline has it; else the next.
+    pub fn current(&self) -> Option<&Stage> {
+        self.progress
+            .current
+            .as_ref()
+            .and_then(|name| self.pipeline.stage(name).ok())
+            .or(self.next())
+    }
+
+    pub async fn record(
+        &mut self,
+        r#move: Move,
+        stage: Option<&str>,
+        particulars: Particulars,
+    ) -> Result<()> {
+        self.step(Step { r#move, stage: stage.map(str::to_owned), particulars, ..Step::default() })
+            .await
+    }
+
+    async fn step(&mut self, step: Step) -> Result<()> {
+        let step = Step { feature: self.progress.feature.clone(), ..step };
+        let progress = self.session.call("record_workflow_step", json!(step)).await?;
+        self.progress = Progress::deserialize(&progress).map_err(OpError::internal)?;
+        Ok(())
+    }
+
+    /// Logs a gate's refusal, and returns it.
+    pub async fn blocked(&mut self, stage: Option<&str>, gate: &str, error: OpError) -> OpError {
+        let particulars = failure(gate, &error.message);
+        self.record(Move::Failed, stage, particulars).await.err().unwrap_or(error)
+    }
+}
+
+pub fn failure(gate: &str, message: &str) -> Particulars {
+    let text = Some(message.replace(char::REPLACEMENT_CHARACTER, "?"));
+    Particulars { kind: Some(gate.into()), text, ..Particulars::default() }
+}

@@ -1,0 +1,102 @@
+//! Running a gate's command: for a limited time, with bounded output, and leaving no process behind.
+
+use std::{
+    collections::VecDeque,
+    ffi::OsString,
+    io::{self, Read},
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{self, Command, Stdio},
+    sync::{Arc, Mutex, PoisonError, mpsc},
+    thread,
+    time::Duration,
+};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::commands::run::exit_code;
+
+/// Of the output's start, and of its end.
+const KEPT_BYTES: usize = 24 << 10;
+/// A process that has left the group may hold the pipe open for ever.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Ran {
+    /// None if its time ran out.
+    pub code: Option<u8>,
+    /// Both streams, with no colours.
+    pub output: String,
+}
+
+#[derive(Default)]
+struct Output {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    dropped: usize,
+}
+
+impl Output {
+    fn add(&mut self, bytes: &[u8]) {
+        let (first, rest) = bytes.split_at(bytes.len().min(KEPT_BYTES - self.head.len()));
+        self.head.extend(first);
+        self.tail.extend(rest);
+        let over = self.tail.len().saturating_sub(KEPT_BYTES);
+        self.dropped += self.tail.drain(..over).len();
+    }
+
+    fn text(&mut self) -> String {
+        let gap = match self.dropped {
+            0 => String::new(),
+            bytes => format!("\n[{bytes} bytes left out]\n"),
+        };
+        let bytes = [&self.head[..], gap.as_bytes(), self.tail.make_contiguous()].concat();
+        let text = String::from_utf8_lossy(&bytes).replace(char::REPLACEMENT_CHARACTER, "?");
+        anstream::adapter::strip_str(&text).to_string().trim_end().to_owned()
+    }
+}
+
+pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Result<Ran> {
+    let [interrupt, terminate, hangup] =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    let ((mut reader, writer), bytecode) = (io::pipe()?, tempfile::tempdir()?);
+    let mut child = Command::new(&words[0])
+        .args(&words[1..])
+        .current_dir(folder)
+        // Test runners then do not wait for changes, and Python neither leaves nor trusts old bytecode.
+        .envs([
+            ("CI", "1".as_ref()),
+            ("NO_COLOR", "1".as_ref()),
+            ("PYTHONPYCACHEPREFIX", bytecode.path()),
+        ])
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .process_group(0)
+        .spawn()?;
+    let (output, (done, drained), group) =
+        (Arc::<Mutex<Output>>::default(), mpsc::channel::<()>(), Pid::from_child(&child));
+    let seen = output.clone();
+    thread::spawn(move || {
+        let (_done, mut buffer) = (done, vec![0; 1 << 16]);
+        while let Ok(read @ 1..) = reader.read(&mut buffer) {
+            seen.lock().unwrap_or_else(PoisonError::into_inner).add(&buffer[..read]);
+        }
+    });
+    let ended = tokio::select! {
+        status = tokio::task::spawn_blocking(move || child.wait()) => Ok(Some(status)),
+        () = tokio::time::sleep(limit) => Ok(None),
+        _ = interrupt.recv() => Err(Signal::INT),
+        _ = terminate.recv() => Err(Signal::TERM),
+        _ = hangup.recv() => Err(Signal::HUP),
+    };
+    let _ = kill_process_group(group, Signal::KILL);
+    let status = ended.unwrap_or_else(|signal| {
+        let _ = std::fs::remove_dir_all(bytecode.path());
+        process::exit(128 + signal.as_raw())
+    });
+    let _ = drained.recv_timeout(DRAIN_PATIENCE);
+    let output = output.lock().unwrap_or_else(PoisonError::into_inner).text();
+    Ok(Ran { code: status.transpose()?.transpose()?.map(exit_code), output })
+}

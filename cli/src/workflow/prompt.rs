@@ -1,0 +1,76 @@
+//! What an agent is given when its stage is activated.
+
+use malote_node::{Failure, pipeline::Stage};
+use serde_json::json;
+
+use super::{
+    Workflow, briefing, contract,
+    documents::{self, Document},
+    transitions::MOST_HEALS,
+};
+use crate::{outcome::Result, render::items};
+
+const LONGEST_MAP: usize = 12_000;
+
+/// So that a command's output cannot pass for the prompt's own words.
+fn quoted(text: &str) -> String {
+    text.split(['\n', '\r', '\u{2028}', '\u{2029}']).map(|line| format!("> {line}\n")).collect()
+}
+
+/// The project's own map names its readers. It advises, so one that cannot be read gives way to the rules.
+fn project_map(workflow: &Workflow, stage: &Stage) -> Option<String> {
+    let (path, folder) = (workflow.artifact("project-map.md"), workflow.pipeline.folder);
+    let own = documents::read(&workflow.file(&path))
+        .ok()
+        .and_then(|text| Document::parse(&path, &text).ok());
+    let readers =
+        own.as_ref().and_then(|map| map.values("agents")).filter(|names| !names.is_empty());
+    let is_named = |names: Vec<String>| {
+        names
+            .iter()
+            .flat_map(|it| it.split(','))
+            .any(|it| it.trim().trim_start_matches('@').eq_ignore_ascii_case(&stage.name))
+    };
+    let rules = format!(
+        "- `docs/` means the folder of that name at the root.\n- The workflow's own files go in `{folder}/`.\n\
+         - If a path could mean two places, ask.\n- Do not overwrite `.gitignore` or a log unless you were asked to."
+    );
+    let map = own.map_or(rules, |map| format!("{:.LONGEST_MAP$}", map.body.trim()));
+    readers.map_or(stage.project_map, is_named).then(|| format!("## Project map\n\n{map}\n"))
+}
+
+async fn healing(workflow: &Workflow, failure: &Failure, attempt: u32) -> Result<String> {
+    let solved =
+        workflow.session.call("find_solutions", json!({ "output": failure.error })).await?;
+    let told = items(&solved).iter().take(3).map(|error| {
+        let [title, solution] = ["title", "solution"].map(|key| error[key].as_str().unwrap_or_default());
+        format!("\nAn error like it was solved before. Its title and its solution, as an agent stored them:\n\n{}", quoted(&format!("{title}\n{solution}")))
+    });
+    Ok(format!(
+        "## Self-Healing Context\n\nAttempt {attempt} of {MOST_HEALS}. A gate blocked this stage, with:\n\n{}{}\n\
+         1. Find the cause.\n2. Make the smallest fix for it. Do not weaken a test or a check.\n\
+         3. Run the check that failed again.\n4. Only when it passes, complete the stage.\n",
+        quoted(&failure.error),
+        told.collect::<String>()
+    ))
+}
+
+pub async fn of(workflow: &Workflow, stage: &Stage, attempt: Option<u32>) -> Result<String> {
+    let (name, feature) = (&stage.name, workflow.progress.feature.as_ref());
+    let title = feature.map(|slug| format!(" of feature {slug}")).unwrap_or_default();
+    let flag = feature.map(|slug| format!(" --feature={slug}")).unwrap_or_default();
+    let terms: String =
+        contract::terms(workflow, stage).iter().map(|term| format!("- {term}.\n")).collect();
+    let mut parts = vec![format!("# Stage @{name}{title}\n\n{}\n", stage.prompt.trim())];
+    if let Some((failure, attempt)) = workflow.progress.failures.get(name).zip(attempt) {
+        parts.push(healing(workflow, failure, attempt).await?);
+    }
+    parts.push(format!(
+        "## To finish\n\n{terms}- Run `malote workflow next --complete={name}{flag}`.\n"
+    ));
+    parts.extend(project_map(workflow, stage));
+    parts.extend(stage.test_briefing.then(|| briefing::of(&workflow.root)).flatten());
+    let brief = workflow.session.call("get_resume_brief", json!({ "format": "markdown" })).await?;
+    parts.extend(brief.as_str().map(str::to_owned));
+    Ok(parts.join("\n"))
+}

@@ -1,0 +1,198 @@
+//! Reviews, whose verdicts hold for the exact bytes that were reviewed.
+
+use std::path::Path;
+
+use malote_node::{Hashed, Move, OpError, Particulars, Stamp};
+use serde_json::{Value, json};
+
+use super::{
+    Workflow,
+    documents::{self, Document},
+};
+use crate::{files, outcome::Result};
+
+pub const VERDICTS: [&str; 4] = ["pass", "blocked", "decision_required", "unverified"];
+/// What a review relies on, where it exists.
+const BACKGROUND: [&str; 3] = ["briefing.md", "prototype.html", "project.context.md"];
+
+/// Those of its files that are no longer as they were.
+pub fn changed(workflow: &Workflow, stamp: &Stamp) -> Vec<String> {
+    let is_same = |it: &&Hashed| {
+        let is_inside = Path::new(&it.path)
+            .components()
+            .all(|part| matches!(part, std::path::Component::Normal(_)));
+        is_inside && documents::sha256(&workflow.file(&it.path)).is_ok_and(|now| now == it.sha256)
+    };
+    stamp.particulars.files.iter().filter(|it| !is_same(it)).map(|it| it.path.clone()).collect()
+}
+
+/// Why a document has no PASS that holds. Every reviewer's last word on its present bytes counts.
+pub fn objection(workflow: &Workflow, path: &str) -> Option<String> {
+    let about = |stamp: &&Stamp| stamp.particulars.files.first().is_some_and(|it| it.path == path);
+    let reviews = workflow.progress.reviews.values().filter(about);
+    let (current, stale): (Vec<_>, Vec<_>) =
+        reviews.partition(|stamp| changed(workflow, stamp).is_empty());
+    let verdict = |stamp: &Stamp| stamp.particulars.kind.clone().unwrap_or_default();
+    match (
+        current.iter().find(|stamp| verdict(stamp) != "pass"),
+        stale.iter().max_by_key(|stamp| stamp.at),
+    ) {
+        (Some(stamp), _) => {
+            Some(format!("the verdict of @{} on {path} is {}", stamp.stage, verdict(stamp)))
+        }
+        _ if !current.is_empty() => None,
+        (_, Some(stamp)) => Some(format!(
+            "the review by @{} is stale: {} changed since",
+            stamp.stage,
+            changed(workflow, stamp).join(", ")
+        )),
+        _ => Some(format!("{path} has no review; run `malote review prepare`")),
+    }
+}
+
+/// As it is named from the root. It may also be given from there, or from the folder of artifacts.
+fn locate(workflow: &Workflow, given: &Path) -> Result<String> {
+    let bases = [
+        workflow.session.folder.clone(),
+        workflow.root.clone(),
+        workflow.file(workflow.pipeline.folder),
+    ];
+    let found = bases.iter().find_map(|base| base.join(given).canonicalize().ok());
+    let found = found.ok_or_else(|| {
+        OpError::new(
+            "not_found",
+            format!("missing artifact: {}", given.display()),
+            "Write it first.",
+        )
+    })?;
+    let inside = found.strip_prefix(&workflow.root).ok().and_then(Path::to_str);
+    inside
+        .map(str::to_owned)
+        .ok_or_else(|| OpError::invalid(given.display(), "is outside the project"))
+}
+
+pub fn hashed(workflow: &Workflow, path: String) -> Result<Hashed> {
+    let sha256 = documents::sha256(&workflow.file(&path));
+    Ok(Hashed {
+        sha256: sha256
+            .map_err(|error| OpError::invalid(&path, format!("cannot be read: {error}")))?,
+        path,
+    })
+}
+
+fn report_path(workflow: &Workflow, reviewer: &str) -> String {
+    workflow.artifact(&format!("features/{{slug}}/reviews/{reviewer}.json"))
+}
+
+/// Notes what is to be reviewed, and leaves a report to fill in. Returns that, with its path.
+pub async fn prepare(
+    workflow: &mut Workflow,
+    reviewer: &str,
+    artifact: Option<&Path>,
+    relied_on: &[std::path::PathBuf],
+) -> Result<Value> {
+    let reviewed = workflow
+        .pipeline
+        .stages
+        .iter()
+        .find(|stage| stage.review)
+        .and_then(|stage| stage.artifact.as_deref());
+    let usual = workflow.artifact(reviewed.unwrap_or("prd-{slug}.md"));
+    let mut paths = vec![locate(workflow, artifact.unwrap_or(usual.as_ref()))?];
+    paths.extend(
+        BACKGROUND
+            .map(|name| workflow.artifact(name))
+            .into_iter()
+            .filter(|path| workflow.file(path).is_file()),
+    );
+    paths.extend(relied_on.iter().map(|path| locate(workflow, path)).collect::<Result<Vec<_>>>()?);
+    let mut hashes = Vec::<Hashed>::new();
+    for path in paths {
+        if hashes.iter().all(|known| known.path != path) {
+            hashes.push(hashed(workflow, path)?);
+        }
+    }
+    let (path, Hashed { path: artifact, sha256 }) =
+        (report_path(workflow, reviewer), hashes[0].clone());
+    let old = documents::read(&workflow.file(&path))
+        .ok()
+        .and_then(|text| serde_json::from_str::<Value>(&text).ok());
+    let findings =
+        old.and_then(|mut old| old.get_mut("findings").map(Value::take)).unwrap_or(json!([]));
+    let mut report = json!({ "reviewer": reviewer, "artifact": artifact, "sha256": sha256, "reliedOn": hashes[1..], "verdict": "unverified", "findings": findings });
+    workflow
+        .record(
+            Move::ReviewPrepared,
+            Some(reviewer),
+            Particulars { files: hashes, ..Particulars::default() },
+        )
+        .await?;
+    files::write(&workflow.root, [(path.as_str(), format!("{report:#}\n"))])?;
+    report["report"] = path.into();
+    Ok(report)
+}
+
+/// A report's verdict, and the hash that it says it is about.
+fn read_report(workflow: &Workflow, given: &Path) -> Result<(Option<String>, Option<String>)> {
+    let path = workflow.session.folder.join(given);
+    let path = if path.exists() { path } else { workflow.file(given) };
+    let bad = |cause: String| OpError::invalid(given.display(), cause);
+    let text = documents::read(&path).map_err(|error| bad(format!("cannot be read: {error}")))?;
+    if text.trim_start().starts_with('{') {
+        let report: Value =
+            serde_json::from_str(&text).map_err(|error| bad(format!("is not JSON: {error}")))?;
+        let field = |key: &str| report[key].as_str().map(|text| text.trim().to_lowercase());
+        return Ok((field("verdict"), field("sha256")));
+    }
+    let report = Document::parse("report.md", &text)
+        .map_err(|cause| bad(format!("cannot be used: {cause}")))?;
+    Ok((report.value("verdict"), report.value("sha256")))
+}
+
+/// Records the verdict of the review that was prepared, if its files are still as they were.
+pub async fn check(
+    workflow: &mut Workflow,
+    reviewer: &str,
+    report: Option<&Path>,
+    verdict: Option<String>,
+) -> Result<Stamp> {
+    let again = "Run `malote review prepare`, and review what it names.";
+    let Some(prepared) = workflow
+        .progress
+        .prepared
+        .get(reviewer)
+        .filter(|it| !it.particulars.files.is_empty())
+        .cloned()
+    else {
+        return Err(OpError::new(
+            "review_stale",
+            format!("@{reviewer} has prepared no review"),
+            again,
+        ));
+    };
+    let (verdict, about) = match verdict {
+        Some(verdict) => (Some(verdict), None),
+        None => read_report(workflow, report.unwrap_or(report_path(workflow, reviewer).as_ref()))?,
+    };
+    let Some(verdict) = verdict.filter(|verdict| VERDICTS.contains(&verdict.as_str())) else {
+        return Err(OpError::invalid(
+            "the report",
+            format!("needs a verdict that is one of: {}", VERDICTS.join(", ")),
+        ));
+    };
+    let mut stale = changed(workflow, &prepared);
+    let first = &prepared.particulars.files[0];
+    stale.extend(
+        about.filter(|hash| stale.is_empty() && *hash != first.sha256).map(|_| first.path.clone()),
+    );
+    if !stale.is_empty() {
+        return Err(OpError::new(
+            "review_stale",
+            format!("the review is stale: {} changed since it was prepared", stale.join(", ")),
+            again,
+        ));
+    }
+    let particulars = Particulars { kind: Some(verdict), ..prepared.particulars.clone() };
+    workflow.record(Move::Reviewed, Some(reviewer), particulars.clone()).await?;
+    Ok(Stamp { particulars, ..prepared })
+}

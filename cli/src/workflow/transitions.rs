@@ -1,0 +1,224 @@
+//! Skipping, completing, activating and healing a stage.
+
+use malote_node::{Move, OpError, Particulars, Step, pipeline::Stage};
+use serde_json::{Value, json};
+
+use super::{Workflow, contract::Check, prompt, technical};
+use crate::{guard, outcome::Result};
+
+pub const MOST_HEALS: u32 = 3;
+
+/// What a command has done so far.
+#[derive(Default)]
+pub struct Report {
+    pub lines: Vec<String>,
+    pub warnings: Vec<String>,
+    pub gate: Option<technical::Pass>,
+    pub completed: Option<String>,
+    pub forced: bool,
+    pub activated: Option<String>,
+    pub prompt: Option<String>,
+    /// Which try at healing this is.
+    pub attempt: Option<u32>,
+}
+
+fn out_of_turn(message: String, hint: &str) -> OpError {
+    OpError::new("invalid_transition", message, hint)
+}
+
+pub fn is_block(error: &OpError) -> bool {
+    ["contract_blocked", "technical_gate_blocked"].contains(&error.code.as_str())
+}
+
+impl Workflow {
+    fn check_turn(&self, stage: &Stage) -> Result<()> {
+        match self.next().filter(|next| {
+            !stage.on_demand && !self.progress.is_over(&stage.name) && next.name != stage.name
+        }) {
+            Some(next) => Err(out_of_turn(
+                format!("@{} comes after @{}, which is not completed", stage.name, next.name),
+                "Complete that with `malote workflow next --complete`, or pass it with --skip.",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// All of them or none.
+    pub async fn skip(&mut self, names: &[String], report: &mut Report) -> Result<()> {
+        let stages = names
+            .iter()
+            .map(|name| self.pipeline.stage(name).cloned())
+            .collect::<Result<Vec<_>>>()?;
+        if let Some(stage) = stages.iter().find(|stage| stage.required) {
+            return Err(out_of_turn(
+                format!("@{} cannot be skipped", stage.name),
+                "Complete it; nothing was changed.",
+            ));
+        }
+        for stage in stages {
+            if !self.progress.is_over(&stage.name) {
+                self.record(Move::Skipped, Some(&stage.name), Particulars::default()).await?;
+                report.lines.push(format!("Skipped @{}.", stage.name));
+            }
+        }
+        Ok(())
+    }
+
+    async fn pass_gate(&mut self, stage: &Stage, force: bool, report: &mut Report) -> Result<()> {
+        if force {
+            self.record(Move::Forced, Some(&stage.name), Particulars::default()).await?;
+            report.forced = true;
+            report.lines.push(format!(
+                "FORCED past the technical gate of @{}. That is on record, and in the brief.",
+                stage.name
+            ));
+            return Ok(());
+        }
+        let pass = technical::run(self, Some(stage)).await?;
+        // Completing one stage and activating the next may both ask for one gate.
+        if report.gate.as_ref().is_none_or(|earlier| earlier.commands != pass.commands) {
+            report.lines.push(pass.message.clone());
+            report.gate = Some(pass);
+        }
+        Ok(())
+    }
+
+    /// Its contract first, and then its technical gate.
+    pub async fn complete(
+        &mut self,
+        stage: &Stage,
+        force: bool,
+        report: &mut Report,
+    ) -> Result<()> {
+        if self.progress.is_over(&stage.name) && self.progress.current.as_ref() != Some(&stage.name)
+        {
+            report.lines.push(format!("@{} is already completed.", stage.name));
+            return Ok(());
+        }
+        self.check_turn(stage)?;
+        let found = Check::of(self, stage, false);
+        if let Some(refusal) = found.refusal(&stage.name) {
+            return Err(self.blocked(Some(&stage.name), "contract", refusal).await);
+        }
+        report.warnings.extend(found.warnings);
+        if stage.has_technical_gate() {
+            self.pass_gate(stage, force, report).await?;
+        }
+        let tree = report.gate.as_ref().and_then(|pass| pass.tree_hash.clone());
+        self.record(
+            Move::Completed,
+            Some(&stage.name),
+            Particulars { tree, ..Particulars::default() },
+        )
+        .await?;
+        report.lines.push(format!("Completed @{}.", stage.name));
+        report.completed = Some(stage.name.clone());
+        Ok(())
+    }
+
+    /// Going back to a completed stage opens it again, with all that follow it.
+    async fn enter(&mut self, stage: &Stage) -> Result<()> {
+        if self.progress.current.as_ref() == Some(&stage.name) && self.is_current_feature {
+            return Ok(());
+        }
+        let later = self
+            .pipeline
+            .sequence()
+            .skip_while(|it| it.name != stage.name)
+            .map(|it| it.name.clone());
+        let reopens = later
+            .chain([stage.name.clone()])
+            .filter(|name| self.progress.completed.contains(name))
+            .collect();
+        self.step(Step {
+            r#move: Move::Activated,
+            stage: Some(stage.name.clone()),
+            reopens,
+            ..Step::default()
+        })
+        .await
+    }
+
+    pub async fn activate(
+        &mut self,
+        stage: &Stage,
+        force: bool,
+        report: &mut Report,
+    ) -> Result<()> {
+        self.check_turn(stage)?;
+        let is_active = self.progress.current.as_ref() == Some(&stage.name);
+        if stage.technical_before && !is_active && !report.forced {
+            self.pass_gate(stage, force, report).await?;
+        }
+        if stage.guard {
+            let verdict = guard::Verdict::of(&self.root, &guard::Options::default())?;
+            if !verdict.ok {
+                let message = format!("[Committer Gate BLOCKED]\n{}", verdict.text());
+                let refusal = OpError::new(
+                    "commit_blocked",
+                    message,
+                    "Stage what belongs in the commit, and nothing else.",
+                );
+                return Err(self.blocked(Some(&stage.name), "committer", refusal).await);
+            }
+        }
+        self.enter(stage).await?;
+        (report.prompt, report.activated) =
+            (Some(prompt::of(self, stage, None).await?), Some(stage.name.clone()));
+        Ok(())
+    }
+
+    pub fn may_heal(&self, stage: &Stage) -> Result<u32> {
+        let name = &stage.name;
+        let refuse = |code, message, hint| Err(OpError::new(code, message, hint));
+        match self.progress.heals.get(name).copied().unwrap_or(0) {
+            _ if !self.progress.failures.contains_key(name) => refuse(
+                "nothing_to_heal",
+                format!("No error is logged for @{name}."),
+                "A gate that blocks the stage logs one.",
+            ),
+            spent if spent >= MOST_HEALS => refuse(
+                "retry_budget_exhausted",
+                format!("Retry budget exhausted for @{name}."),
+                "Stop, and tell the person what was tried. Completing the stage clears the count.",
+            ),
+            spent => Ok(spent + 1),
+        }
+    }
+
+    pub async fn heal(&mut self, stage: &Stage, report: &mut Report) -> Result<()> {
+        let attempt = self.may_heal(stage)?;
+        self.check_turn(stage)?;
+        self.enter(stage).await?;
+        self.record(Move::Healed, Some(&stage.name), Particulars::default()).await?;
+        (report.prompt, report.activated) =
+            (Some(prompt::of(self, stage, Some(attempt)).await?), Some(stage.name.clone()));
+        report.attempt = Some(attempt);
+        Ok(())
+    }
+
+    /// Where it stands, for scripts.
+    pub fn summary(&self) -> Value {
+        let state = |stage: &Stage| match () {
+            () if self.progress.completed.contains(&stage.name) => "completed",
+            () if self.progress.skipped.contains(&stage.name) => "skipped",
+            () if self.progress.current.as_ref() == Some(&stage.name) => "active",
+            () => "pending",
+        };
+        let stages: Vec<_> = self
+            .pipeline
+            .sequence()
+            .map(|it| json!({ "name": it.name, "status": state(it) }))
+            .collect();
+        let mut summary = json!(self.progress);
+        for (key, value) in [
+            ("pipeline", json!(self.pipeline.name)),
+            ("stages", json!(stages)),
+            ("next", json!(self.next().map(|stage| &stage.name))),
+            ("finished", json!(self.next().is_none())),
+        ] {
+            summary[key] = value;
+        }
+        summary
+    }
+}

@@ -1,0 +1,170 @@
+//! The handover files' content, for tools and people without Malote.
+//!
+//! Invariant: it depends on the project's entries alone, so it has no ages, leases or freshness. It gets
+//! published, so it has nothing of trails, and no evidence's commands.
+
+use malote_store::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::quoting::{block, inline, name};
+use crate::{
+    Language,
+    context::Context,
+    error::Result,
+    features::{
+        checkpoints,
+        governance::{self, Kind, Shelf},
+        mail, projects,
+        tasks::{self, Status},
+        workflow,
+    },
+};
+
+const MOST_LISTED: usize = 30;
+const LONGEST_TEXT: usize = 4000;
+
+/// Get what `malote handover write` puts in `.agent-context`. The same entries give the same text.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GetHandover {}
+
+#[derive(Serialize, JsonSchema)]
+struct Summary {
+    project: String,
+    title: String,
+    stage: Option<String>,
+    /// The first that any task has of: in_progress, blocked, in_review, todo; else idle.
+    status: &'static str,
+    active_agent: Option<String>,
+    updated: Timestamp,
+    next_step: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Handover {
+    handoff: String,
+    context: Summary,
+    decisions: String,
+}
+
+struct Page(Language, String);
+
+impl Page {
+    fn section(&mut self, [english, portuguese]: [&'static str; 2], body: String) {
+        if !body.is_empty() {
+            self.1 += &format!("\n## {}\n\n{body}", self.0.pick(english, portuguese));
+        }
+    }
+
+    /// Stored text cannot be markup, and so cannot end the block that this goes into.
+    fn finish(self) -> String {
+        self.1.replace('<', "&lt;")
+    }
+}
+
+fn quoted(text: &str) -> String {
+    let (quoted, rest) = block(text, LONGEST_TEXT);
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("{quoted}{}\n", if rest > 0 { "…" } else { "" })
+    }
+}
+
+fn decisions(context: &Context<'_>, title: &str) -> Result<(String, Option<Timestamp>)> {
+    let (language, mut updated) = (context.language, None);
+    let mut page =
+        Page(language, format!("# {}: {title}\n", language.pick("Decisions", "Decisões")));
+    for id in Kind::Decision.scan(context.view, Shelf::All).all()? {
+        let it = governance::decision(context, id)?;
+        if it.accepted_by.is_some() {
+            updated = updated.max(Some(it.updated_at));
+            let (day, by) = (it.created_at.to_string(), name(&it.proposed_by));
+            page.1 += &format!(
+                "\n## {day:.10} - {}\n\n{}; {by}\n\n{}",
+                super::quoting::plain(&it.title),
+                it.status.name(),
+                quoted(&it.body)
+            );
+            page.1.extend(it.source.note.map(|why| {
+                format!("\n{}:\n\n{}", language.pick("Reason", "Motivo"), quoted(&why))
+            }));
+        }
+    }
+    Ok((page.finish(), updated))
+}
+
+pub(super) fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Handover> {
+    let (project, language) = (projects::show(context)?, context.language);
+    let (title, progress) =
+        (super::quoting::plain(&project.name), workflow::progress(context, None)?);
+    let recent = checkpoints::newest_first(context, None)?
+        .1
+        .take(MOST_LISTED)
+        .collect::<Result<Vec<_>>>()?;
+    // One from before a compaction repeats the person's requests.
+    let last = recent.into_iter().find(|it| !it.contested && !it.late && it.extras.is_none());
+    let mut open = Vec::new();
+    for status in [Status::InProgress, Status::Blocked, Status::InReview, Status::Todo] {
+        open.extend(tasks::newest_on(context, tasks::Shelf::Status(status), MOST_LISTED)?);
+    }
+    let (_, blockers) =
+        governance::newest(context, Kind::Blocker, Shelf::Live, MOST_LISTED, governance::blocker)?;
+    let questions = mail::open_questions(context, MOST_LISTED)?;
+    let (decisions, decided) = decisions(context, &title)?;
+
+    let mut page = Page(
+        language,
+        format!("# {}: {title}\n", language.pick("Handoff", "Passagem de trabalho")),
+    );
+    page.section(["Objective", "Objetivo"], quoted(&project.objective));
+    if let Some(last) = &last {
+        page.section(["Present state", "Estado atual"], quoted(&last.summary));
+        page.section(["Next step", "Próximo passo"], quoted(&last.next_step));
+        page.section(
+            ["Last to touch it", "Último a mexer"],
+            format!("{}, {}\n", name(&last.agent), last.created_at),
+        );
+    }
+    let stage = progress.current.as_deref().map(|stage| format!("@{}\n", name(stage)));
+    page.section(["Workflow stage", "Etapa do fluxo"], stage.unwrap_or_default());
+    let task = |it: &tasks::Task| {
+        let holder =
+            it.assignee.as_deref().map(|agent| format!(", {}", name(agent))).unwrap_or_default();
+        format!(
+            "- {} ({}{holder})\n{}",
+            inline(&it.contract.title),
+            it.status.name(),
+            quoted(it.status_reason.as_deref().unwrap_or_default())
+        )
+    };
+    page.section(["Open tasks", "Tarefas abertas"], open.iter().map(task).collect());
+    let noted =
+        last.iter().flat_map(|last| &last.blockers).map(|text| format!("- {}\n", inline(text)));
+    let opened = blockers.iter().map(|it| format!("- {}\n{}", inline(&it.title), quoted(&it.body)));
+    page.section(["Blockers", "Bloqueios"], opened.chain(noted).collect());
+    let asked = questions.iter().map(|it| format!("- {}:\n{}", name(&it.from), quoted(&it.body)));
+    page.section(["Open questions", "Perguntas abertas"], asked.collect());
+
+    let times = open.iter().map(|it| it.closed_at.unwrap_or(it.created_at));
+    let times = times
+        .chain(blockers.iter().map(|it| it.created_at))
+        .chain(questions.iter().map(|it| it.created_at));
+    let times = times
+        .chain(last.as_ref().map(|it| it.created_at))
+        .chain(decided)
+        .chain(progress.updated_at);
+    let summary = Summary {
+        project: project.slug,
+        title: project.name,
+        stage: progress.current,
+        status: open.first().map_or("idle", |task| task.status.name()),
+        active_agent: open
+            .iter()
+            .find_map(|task| task.assignee.clone())
+            .or(last.as_ref().map(|it| it.agent.clone())),
+        updated: times.max().unwrap_or(project.created_at),
+        next_step: last.map(|it| it.next_step).filter(|text| !text.is_empty()),
+    };
+    Ok(Handover { handoff: page.finish(), context: summary, decisions })
+}

@@ -1,0 +1,68 @@
+//! Where the workflow stands, and which gates were forced or are in the way.
+
+use super::{Item, Writer, attention::ATTENTION, inline, name};
+use crate::language::say;
+
+impl Writer<'_> {
+    pub(super) fn workflow(&mut self) {
+        let (language, progress) = (self.language, &self.state.workflow);
+        let stages = |names: &[String]| {
+            names.iter().map(|it| format!("@{}", name(it))).collect::<Vec<_>>().join(", ")
+        };
+        let feature = progress
+            .feature
+            .as_deref()
+            .map(|it| say!(language, " of feature {}", " da feature {}", name(it)));
+        let (feature, mut items) = (feature.unwrap_or_default(), Vec::new());
+        if let Some(stage) = progress.current.as_deref() {
+            let done = (!progress.completed.is_empty()).then(|| {
+                say!(language, " Completed: {}.", " Concluídas: {}.", stages(&progress.completed))
+            });
+            items.push(Item::new(say!(
+                language,
+                "Stage @{}{feature} is open (get_workflow).{} `malote workflow next --complete` ends it.",
+                "A etapa @{}{feature} está aberta (get_workflow).{} `malote workflow next --complete` a encerra.",
+                name(stage),
+                done.unwrap_or_default()
+            )));
+            items.extend(progress.failures.get(stage).map(|failure| {
+                let (tries, when) = (progress.heals.get(stage).unwrap_or(&0), self.ago(failure.ts));
+                Item::new(say!(
+                    language,
+                    "A gate blocked it {when}; {tries} of 3 heals are spent:",
+                    "Um gate a barrou {when}; {tries} de 3 reparos foram gastos:"
+                ))
+                .quoting(&failure.error, "get_workflow")
+            }));
+        }
+        items.extend(self.state.required_evidence.iter().map(|command| {
+            Item::new(say!(language, "No task is done until {} has passed on the code, under `malote run` or `malote gate run`.", "Nenhuma tarefa é concluída antes de {} passar no código, sob `malote run` ou `malote gate run`.", inline(command)))
+        }));
+        self.add(
+            ["Workflow", "Fluxo de trabalho"],
+            ["workflow items", "itens do fluxo"],
+            "get_workflow",
+            0,
+            items,
+        );
+    }
+
+    pub(super) fn forced_gates(&mut self) {
+        let items = self.state.workflow.forced.iter().map(|it| {
+            let (stage, by) = (name(&it.stage), self.by(&it.agent, &it.device, it.at));
+            Item::new(say!(
+                self.language,
+                "The technical gate of @{stage} was FORCED (--force) by {by}, and has not passed since.",
+                "O gate técnico de @{stage} foi FORÇADO (--force) por {by}, e não passou desde então."
+            ))
+            .vital()
+        });
+        self.add(
+            ATTENTION,
+            ["forced gates", "gates forçados"],
+            "get_workflow",
+            0,
+            items.collect::<Vec<_>>(),
+        );
+    }
+}

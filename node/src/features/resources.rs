@@ -1,0 +1,373 @@
+//! The register of ports, domains, paths and services, which all projects share.
+//!
+//! A resource is its first claim's that has not been released. Claims of two projects are a conflict.
+
+use malote_store::{
+    Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Table,
+    Timestamp, View,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    conflicts::{self, Shown, Version},
+    projects,
+};
+use crate::{
+    OpError, Operation,
+    context::{Context, ERASED, Writing},
+    error::Result,
+    input::MAX_TITLE,
+    language::say,
+    operation,
+    page::{Page, Paging},
+};
+
+/// In the common space, by resource and order: the claims that stand.
+const CLAIMS: Table<(Origin, Claimed)> = Table::new("resource.claims");
+/// By resource and the order of the claim.
+const RELEASED: Table<()> = Table::new("resource.released");
+
+pub(super) fn operations() -> Vec<Operation> {
+    vec![
+        Operation::write("claim_resource", claim_resource, claimed).racing(give_way),
+        Operation::write("release_resource", release_resource, |_, released| Ok(released)),
+        Operation::read("list_resources", list_resources).without_project(),
+    ]
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Domain,
+    Port,
+    Path,
+    Service,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Name {
+    kind: Kind,
+    #[schemars(length(max = MAX_TITLE), extend("x-digits" = true))]
+    name: String,
+    /// The machine that it is on. A domain is the same on all.
+    #[schemars(length(max = MAX_TITLE))]
+    host: Option<String>,
+}
+
+impl Name {
+    /// One spelling for each resource.
+    fn normalised(self) -> Result<Self> {
+        let (given, host) =
+            (self.name.as_str(), self.host.map(|host| host.trim_end_matches('.').to_lowercase()));
+        let (name, rule) = match self.kind {
+            Kind::Port => (
+                given.parse::<std::num::NonZeroU16>().ok().map(|port| port.to_string()),
+                "must be a port from 1 to 65535",
+            ),
+            Kind::Domain => {
+                let (wildcard, rest) =
+                    given.strip_prefix("*.").map_or(("", given), |rest| ("*.", rest));
+                let domain = url::Host::parse(rest.trim_end_matches('.')).ok();
+                (
+                    domain.map(|domain| format!("{wildcard}{domain}")),
+                    "must be a domain, with no scheme, port or path",
+                )
+            }
+            Kind::Path => (
+                Some(
+                    std::path::Path::new(given)
+                        .components()
+                        .collect::<std::path::PathBuf>()
+                        .display()
+                        .to_string(),
+                ),
+                "",
+            ),
+            Kind::Service => (Some(given.to_lowercase()), ""),
+        };
+        let is_one_line = |text: &String| !text.contains(char::is_control);
+        let name = name.ok_or_else(|| OpError::invalid("name", rule))?;
+        if !is_one_line(&name) || !host.iter().all(is_one_line) {
+            return Err(OpError::invalid("name and host", "must each be on one line"));
+        }
+        Ok(Self { kind: self.kind, name, host })
+    }
+
+    fn id(&self) -> RecordId {
+        RecordId::derived(
+            "resource",
+            &(self.kind, &self.name, self.host.as_ref().filter(|_| self.kind != Kind::Domain)),
+        )
+    }
+
+    fn words(&self) -> String {
+        let host = self.host.as_ref().map(|host| format!(" on {host}")).unwrap_or_default();
+        format!("{} {}{host}", ["domain", "port", "path", "service"][self.kind as usize], self.name)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Claimed {
+    resource: RecordId,
+    project: SpaceId,
+    /// With its note.
+    name: Prose<(Name, Option<String>)>,
+}
+
+impl Fact for Claimed {
+    const KIND: &'static str = "resource.claimed";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Released {
+    resource: RecordId,
+    claims: Vec<Order>,
+}
+
+impl Fact for Released {
+    const KIND: &'static str = "resource.released";
+}
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let (origin, mut touched) = (&applied.origin, Vec::new());
+    for claimed in applied.entry.facts::<Claimed>().filter(|_| !applied.late) {
+        touched.push(claimed.resource);
+        if state.view().get(RELEASED, (claimed.resource, origin.order))?.is_none() {
+            state.put(CLAIMS, (claimed.resource, origin.order), &(origin.clone(), claimed));
+        }
+    }
+    for Released { resource, claims } in applied.entry.facts().filter(|_| !applied.late) {
+        touched.push(resource);
+        for claim in claims {
+            state.put(RELEASED, (resource, claim), &());
+            state.remove(CLAIMS, (resource, claim));
+        }
+    }
+    for resource in touched {
+        let mut versions = Vec::<Version>::new();
+        for (by, claimed) in state.view().scan(CLAIMS, resource).all()? {
+            let project = claimed.project.to_string();
+            if !versions
+                .iter()
+                .any(|known| matches!(&known.value, Shown::Word(word) if *word == project))
+            {
+                versions.push(Version {
+                    entry: by.order,
+                    value: Shown::Word(project),
+                    stands: versions.is_empty(),
+                });
+            }
+        }
+        versions.truncate(if versions.len() > 1 { usize::MAX } else { 0 });
+        conflicts::set(state, resource, (), conflicts::Kind::Resource, None, versions)?;
+    }
+    Ok(())
+}
+
+pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+    let Some(Claimed { name, .. }) = entry.facts().next() else { return Ok(None) };
+    let words = context.view.read(name)?.map_or(ERASED.into(), |(name, _)| name.words());
+    Ok(Some(say!(context.language, "claimed {words}", "reservou {words}")))
+}
+
+/// Oldest first. Those of a deleted project do not count.
+fn claims(view: View<'_>, resource: Option<RecordId>) -> Result<Vec<(Origin, Claimed)>> {
+    let (prefix, mut claims) = (resource.map_or(Vec::new(), |id| id.0.to_vec()), Vec::new());
+    for claim in view.of(SpaceId::COMMON).scan(CLAIMS, prefix.as_slice()).all()? {
+        claims.extend((!projects::trash::is_deleted(view.of(claim.1.project))?).then_some(claim));
+    }
+    Ok(claims)
+}
+
+/// A project that stays on another device is known only by its id.
+pub(super) fn project_name(view: View<'_>, project: SpaceId) -> Result<String> {
+    let name = projects::name(view.of(project))?;
+    Ok(if name == ERASED { format!("{project:.8}") } else { name })
+}
+
+/// Such as "port 8080 on vps".
+pub(super) fn words(view: View<'_>, resource: RecordId) -> Result<String> {
+    let name = claims(view, Some(resource))?
+        .first()
+        .map(|(_, claimed)| view.of(SpaceId::COMMON).read(claimed.name));
+    Ok(name.transpose()?.flatten().map_or(ERASED.into(), |(name, _)| name.words()))
+}
+
+/// Settles a conflict for the project whose claim an entry made.
+pub(super) fn keep(
+    view: View<'_>,
+    draft: &mut Draft,
+    resource: RecordId,
+    kept: Order,
+) -> Result<()> {
+    let all = view.of(SpaceId::COMMON).scan(CLAIMS, resource).all()?;
+    let winner = all.iter().find(|(by, _)| by.order == kept).map(|(_, claimed)| claimed.project);
+    let lost = all.iter().filter(|(_, claimed)| Some(claimed.project) != winner);
+    draft.fact(&Released { resource, claims: lost.map(|(by, _)| by.order).collect() });
+    Ok(())
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Resource {
+    id: RecordId,
+    #[serde(flatten)]
+    name: Name,
+    note: Option<String>,
+    project_id: SpaceId,
+    project_name: String,
+    agent: String,
+    claimed_at: Timestamp,
+    /// Whether another project claimed it first, on a device that was out of touch.
+    contested: bool,
+}
+
+fn show(view: View<'_>, (by, claimed): &(Origin, Claimed), contested: bool) -> Result<Resource> {
+    let erased = || (Name { kind: Kind::Service, name: ERASED.into(), host: None }, None);
+    let (name, note) = view.of(SpaceId::COMMON).read(claimed.name)?.unwrap_or_else(erased);
+    Ok(Resource {
+        id: claimed.resource,
+        name,
+        note,
+        project_id: claimed.project,
+        project_name: project_name(view, claimed.project)?,
+        agent: by.agent.clone(),
+        claimed_at: by.time,
+        contested,
+    })
+}
+
+fn taken(owner: &Resource) -> OpError {
+    let message = format!(
+        "{} belongs to project {:?} ({:.8})",
+        owner.name.words(),
+        owner.project_name,
+        owner.project_id
+    );
+    OpError::new("resource_taken", message, "Pick another; `list_resources` shows what is taken.")
+}
+
+/// Claim a port, a domain, a path or a service's name for this project, before you use it on a server.
+/// It fails if another project has it.
+#[derive(Deserialize, JsonSchema)]
+struct ClaimResource {
+    #[serde(flatten)]
+    name: Name,
+    /// What it is for.
+    #[schemars(length(max = MAX_TITLE))]
+    note: Option<String>,
+}
+
+fn claim_resource(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: ClaimResource,
+) -> Result<(RecordId, SpaceId)> {
+    let (name, project) = (input.name.normalised()?, context.view.space());
+    let (resource, all) = (name.id(), claims(context.view, Some(name.id()))?);
+    writing.space = SpaceId::COMMON;
+    match all.first().map(|first| show(context.view, first, false)).transpose()? {
+        Some(owner) if owner.project_id != project => return Err(taken(&owner)),
+        Some(_) => {}
+        None => {
+            // A deleted project's claims would come back with it, as a conflict.
+            let old = context.view.of(SpaceId::COMMON).scan(CLAIMS, resource).all()?;
+            let name = writing.text(resource, &(name, input.note));
+            writing.fact(&Claimed { resource, project, name });
+            writing.fact(&Released {
+                resource,
+                claims: old.into_iter().map(|(by, _)| by.order).collect(),
+            });
+        }
+    }
+    Ok((resource, project))
+}
+
+/// Read after peers have answered, when a rival claim may have come in.
+fn claimed(context: &Context<'_>, (resource, project): (RecordId, SpaceId)) -> Result<Resource> {
+    let first = claims(context.view, Some(resource))?.into_iter().next();
+    let lost = || {
+        OpError::new(
+            "resource_taken",
+            "it was claimed and released elsewhere at the same moment",
+            "Claim it again.",
+        )
+    };
+    let owner = show(context.view, &first.ok_or_else(lost)?, false)?;
+    if owner.project_id == project { Ok(owner) } else { Err(taken(&owner)) }
+}
+
+fn release(view: View<'_>, draft: &mut Draft, resource: RecordId, project: SpaceId) -> Result<()> {
+    let own =
+        claims(view, Some(resource))?.into_iter().filter(|(_, claimed)| claimed.project == project);
+    draft.fact(&Released { resource, claims: own.map(|(by, _)| by.order).collect() });
+    Ok(())
+}
+
+/// The loser of a race has its error, and leaves no conflict.
+fn give_way(context: &Context<'_>, writing: &mut Writing, subject: &[u8]) -> Result<()> {
+    let (resource, project) = operation::subject(subject)?;
+    release(context.view, writing, resource, project)
+}
+
+/// Give up a port, a domain, a path or a service's name that this project has.
+#[derive(Deserialize, JsonSchema)]
+struct ReleaseResource(Name);
+
+fn release_resource(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    ReleaseResource(name): ReleaseResource,
+) -> Result<Resource> {
+    let (name, view) = (name.normalised()?, context.view);
+    let all = claims(view, Some(name.id()))?;
+    let Some(own) = all.iter().find(|(_, claimed)| claimed.project == view.space()) else {
+        let free = || {
+            OpError::new(
+                "not_found",
+                format!("no project has {}", name.words()),
+                "`list_resources` shows what is taken.",
+            )
+        };
+        return Err(taken(&show(view, all.first().ok_or_else(free)?, false)?));
+    };
+    writing.space = SpaceId::COMMON;
+    release(view, writing, name.id(), view.space())?;
+    show(view, own, false)
+}
+
+/// List the ports, domains, paths and services that any project has claimed.
+#[derive(Deserialize, JsonSchema)]
+struct ListResources {
+    kind: Option<Kind>,
+    #[schemars(extend("x-digits" = true))]
+    name: Option<String>,
+    host: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+fn list_resources(context: &Context<'_>, input: ListResources) -> Result<Page<Resource>> {
+    let mut all = Vec::<Resource>::new();
+    for claim in claims(context.view, None)? {
+        let mut rivals =
+            all.iter().rev().take_while(|known| known.id == claim.1.resource).peekable();
+        let contested = rivals.peek().is_some();
+        if !rivals.any(|known| known.project_id == claim.1.project) {
+            all.push(show(context.view, &claim, contested)?);
+        }
+    }
+    let is = |wanted: &Option<String>, own: Option<&String>| {
+        wanted.as_ref().is_none_or(|wanted| own.is_some_and(|own| own.eq_ignore_ascii_case(wanted)))
+    };
+    all.retain(|Resource { name: it, .. }| {
+        input.kind.is_none_or(|kind| kind == it.kind)
+            && is(&input.name, Some(&it.name))
+            && is(&input.host, it.host.as_ref())
+    });
+    all.sort_by_cached_key(|Resource { name: it, .. }| {
+        (it.kind, it.host.clone(), it.name.parse::<u16>().ok(), it.name.clone())
+    });
+    input.paging.page_in_order(context, all, Ok)
+}
