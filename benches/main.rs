@@ -6,6 +6,7 @@ mod brief;
 mod catch_up;
 mod gates;
 mod hooks;
+mod interchange;
 mod locomo;
 mod measure;
 mod peers;
@@ -18,13 +19,14 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 11] = [
+    let all: [(&str, fn()); 12] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
         ("brief", brief::run),
         ("hooks", hooks::run),
         ("gates", gates::run),
+        ("import", interchange::run),
         ("search", search::run),
         ("locomo", recall::quality),
         ("recall", recall::speed),

@@ -31,7 +31,7 @@ const TOOLS: &str = "
     create_backup list_backups run_recovery_drill get_backup_drills restore_backup
     create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
 const NOT_BUILT: &str = "
-    export_project_bundle import_project_bundle create_backup list_backups run_recovery_drill get_backup_drills restore_backup
+    create_backup list_backups run_recovery_drill get_backup_drills restore_backup
     create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
 const PROJECT: &str = "id name objective workspacePath createdAt updatedAt revision";
 
@@ -89,9 +89,16 @@ fn every_tool_takes_its_arguments_and_gives_its_fields_and_errors() {
     );
     assert_eq!((&hits[0]["recordId"], text(&hits[0]["kind"])), (&foreign, "task"));
     tour.ok("get_project", json!({}), "project tasks checkpoints messages");
+    let bundle =
+        tour.ok("export_project_bundle", json!({}), "format version exportedAt project omissions");
+    tour.ok(
+        "import_project_bundle",
+        json!({ "bundle": bundle.to_string() }),
+        "project sourceProjectId idMap",
+    );
     tour.fails("delete_project", json!({ "confirmation": "last" }), "confirmation_mismatch");
     tour.ok("delete_project", json!({ "confirmation": "Last" }), "projectId deletedAt");
-    assert_eq!(list(&tour.ok("list_projects", json!({}), PROJECT)).len(), parts.len());
+    assert_eq!(list(&tour.ok("list_projects", json!({}), PROJECT)).len(), parts.len() + 1);
 
     let [all, not_built] =
         [TOOLS, NOT_BUILT].map(|names| names.split_whitespace().collect::<BTreeSet<_>>());
@@ -121,7 +128,7 @@ fn the_essential_profile_has_its_26_tools_and_all_carry_their_hints() {
         assert_eq!(
             hints,
             [
-                begins(&["get_", "list_", "search_", "detect_", "analyze_", "compile_"]),
+                begins(&["get_", "list_", "search_", "detect_", "analyze_", "compile_", "export_"]),
                 begins(&["delete_", "redact_"]),
                 false
             ],

@@ -18,6 +18,7 @@ mod handover;
 mod hooks;
 mod hostile;
 mod inspection;
+mod interchange;
 mod jatoba;
 mod live;
 mod mcp;

@@ -151,13 +151,18 @@ fn a_task_is_done_only_with_fresh_observed_evidence_and_agents_cannot_move_a_gat
 
 #[test]
 fn no_pass_counts_for_another_folder_a_file_that_changed_or_after_a_failure() {
-    let check = "grep -q good new.txt && test -e ../dependency && echo \"$(cat ../next)\" > new.txt";
-    let files = [(OWN_GATE.0, "commands = ['sh check.sh']"), ("check.sh", check), ("part/check.sh", "")];
+    let check =
+        "grep -q good new.txt && test -e ../dependency && echo \"$(cat ../next)\" > new.txt";
+    let files =
+        [(OWN_GATE.0, "commands = ['sh check.sh']"), ("check.sh", check), ("part/check.sh", "")];
     let [laptop] = clones(["laptop"], &files);
     passes(&laptop, "gate require");
     let task = laptop.json(&["task", "add", "Ship"])["id"].take();
-    let is_refused = || assert_holds(&blocked(&laptop, &format!("task done {}", text(&task))), &["malote gate run"]);
-    let mut elsewhere = laptop.command_in(&laptop.folder.join("part"), &["run", "--", "sh", "check.sh"]);
+    let is_refused = || {
+        assert_holds(&blocked(&laptop, &format!("task done {}", text(&task))), &["malote gate run"])
+    };
+    let mut elsewhere =
+        laptop.command_in(&laptop.folder.join("part"), &["run", "--", "sh", "check.sh"]);
     Ran::of(&mut elsewhere, b"").succeeded();
     is_refused();
 
@@ -177,7 +182,10 @@ fn no_pass_counts_for_another_folder_a_file_that_changed_or_after_a_failure() {
     blocked(&laptop, "run -- sh check.sh");
     blocked(&laptop, "gate run");
 
-    assert_holds(&blocked(&Device::with_project("plain"), "gate require -- true"), &["not in a git work tree"]);
+    assert_holds(
+        &blocked(&Device::with_project("plain"), "gate require -- true"),
+        &["not in a git work tree"],
+    );
 }
 
 #[test]
@@ -201,7 +209,11 @@ fn harden_fixes_what_is_safe_once_and_a_dry_run_writes_nothing() {
     let ignored = "dist\r\n# mine\r\n\r\nnode_modules/\r\n.next/\r\n*.db\r\nbuild/\r\ncoverage/";
     assert_eq!(read(".gitignore"), ignored);
     assert_holds(&read(".malote/hardening-report.md"), &["total_errors_scanned: 3", "git_staging"]);
-    write(&laptop.folder, ".malote/hardening-report.md", read(".malote/hardening-report.md") + "My note\n");
+    write(
+        &laptop.folder,
+        ".malote/hardening-report.md",
+        read(".malote/hardening-report.md") + "My note\n",
+    );
     let after = (tree(&laptop.folder), fs::read(&hook).unwrap());
     assert!(after.0.contains_key("tests/helpers/mocks.ts"));
     assert_holds(&passes(&laptop, "workflow:harden"), &["Auto-fixes applied: 0"]);

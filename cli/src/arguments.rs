@@ -2,9 +2,9 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     approvals, attachment, backlog, blocker, board, call, capture, carry_on, changes, charter,
-    checkpoint, commit, config, conflicts, decision, devices, embeddings, erase, gate, git, graph,
-    handover, infra, init, lesson, library, live, log, mail, mcp, memory, node, pair, project,
-    resume, review, run, search, setup, snapshot, sync, task, workflow,
+    checkpoint, commit, config, conflicts, decision, devices, embeddings, erase, export, gate, git,
+    graph, handover, import, infra, init, lesson, library, live, log, mail, mcp, memory, node,
+    pair, project, resume, review, run, search, setup, snapshot, sync, task, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -155,6 +155,10 @@ pub enum Command {
     /// Attach a file, list attachments, or save one
     #[command(subcommand)]
     Attachment(attachment::Attachment),
+    /// Bring in what another tool holds, or an export
+    Import(import::Import),
+    /// Take the project out: as an archive, a bundle for Axon Works, or Markdown
+    Export(export::Export),
     /// Check the set-up and each peer, and say what to do about a fault
     Doctor,
     /// Wait until level with every reachable peer; or pause and resume syncing

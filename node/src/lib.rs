@@ -23,6 +23,7 @@ mod fit;
 mod home;
 mod index;
 mod input;
+mod interchange;
 mod language;
 mod launcher;
 mod operation;
@@ -63,3 +64,4 @@ pub use crate::{
     brief::ago,
     core::{Call, Core, Finished, Host, Input, Output, Reply},
 };
+pub use interchange::PROGRESS_FILE as IMPORT_PROGRESS_FILE;

@@ -3,8 +3,12 @@ use serde::Serialize;
 
 use crate::{
     BlobId, Fact, Field, FieldValue, Key, Local, Prose, RecordId, SpaceId, Table, encode,
-    log::RawFact, text::Text,
+    log::{MAX_ENTRY_BYTES, MAX_TEXT_BYTES, RawFact},
+    text::Text,
 };
+
+/// More than a fact's kind or a text's ids take in an entry.
+const OVERHEAD: usize = 60;
 
 /// All that one operation writes. The store takes it whole or not at all.
 pub struct Draft {
@@ -15,6 +19,9 @@ pub struct Draft {
     pub(crate) lifetime: Option<u32>,
     pub(crate) local_rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     rng: ChaCha20Rng,
+    is_repeatable: bool,
+    /// Roughly, of the entry; and of its texts.
+    bytes: [usize; 2],
 }
 
 impl Draft {
@@ -28,6 +35,8 @@ impl Draft {
             lifetime: None,
             local_rows: Vec::new(),
             rng,
+            is_repeatable: false,
+            bytes: [0; 2],
         }
     }
 
@@ -36,17 +45,35 @@ impl Draft {
         Self::new(&mut self.rng)
     }
 
+    /// Gives its texts salts that follow from their content, so that two devices which write the same
+    /// are in no conflict. The hash of such a text confirms a guess at it.
+    pub fn repeatable(self) -> Self {
+        Self { is_repeatable: true, ..self }
+    }
+
+    /// How much of an entry's limits it takes, in hundredths.
+    pub fn fullness(&self) -> usize {
+        (100 * self.bytes[0] / MAX_ENTRY_BYTES).max(100 * self.bytes[1] / MAX_TEXT_BYTES)
+    }
+
     pub fn new_id(&mut self) -> RecordId {
         RecordId::from_random(self.rng.random())
     }
 
     pub fn fact<F: Fact>(&mut self, fact: &F) {
-        self.facts.push(RawFact::new(fact));
+        let fact = RawFact::new(fact);
+        self.bytes[0] += OVERHEAD + fact.1.len();
+        self.facts.push(fact);
     }
 
     /// Sends a value beside the entry, from where it is erased along with `record`.
     pub fn text<T: Serialize>(&mut self, record: RecordId, value: &T) -> Prose<T> {
-        let text = Text::new(self.rng.random(), value);
+        let salt = match self.is_repeatable {
+            true => RecordId::derived("salt", &(record, value)).0,
+            false => self.rng.random(),
+        };
+        let text = Text::new(salt, value);
+        self.bytes = [self.bytes[0] + OVERHEAD, self.bytes[1] + text.size()];
         let prose = Prose::new(text.id());
         self.texts.push((text, record));
         prose
@@ -54,7 +81,9 @@ impl Draft {
 
     /// Sets a field of a record in the project's document.
     pub fn set(&mut self, field: Field, value: &impl Serialize) {
-        self.edits.push((field, encode(value)));
+        let value = encode(value);
+        self.bytes[0] += 2 * OVERHEAD + value.len();
+        self.edits.push((field, value));
     }
 
     /// Sets a field to one of the values that it holds, and so drops the others.

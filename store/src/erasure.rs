@@ -192,12 +192,18 @@ pub(crate) fn project(
         }
         for text in erasure.texts {
             rows.put(space, ERASED_TEXTS, text, &());
-            affected.extend(rows.view(space).text_place(text)?.map(|(sequence, _)| sequence));
+            // Two imports of one file give a record the same text twice.
+            if let Some((sequence, part)) = rows.view(space).text_place(text)? {
+                let (_, record) = Logged::load(rows, sequence)?.parse()?.texts[part as usize - 1];
+                affected.extend(rows.view(space).scan(REVISIONS, record).all()?);
+            }
         }
         if erasure.everything {
             rows.put(space, ERASURES, (None::<RecordId>, order), &order);
             affected = log::orders(rows.view(space)).all()?;
         }
+        affected.sort();
+        affected.dedup();
         reconcile_rows(rows, affected)?;
         changed = true;
     }

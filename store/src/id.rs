@@ -88,6 +88,16 @@ impl SpaceId {
     /// The log of what spans projects. A device that is limited to some does not get it.
     pub const COMMON: Self = Self([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
 
+    /// The half of an id that a project shares with its copies. Ids that follow from the project are
+    /// made from it, so that they hold in a copy.
+    pub fn lineage(self) -> u64 {
+        u128::from_be_bytes(self.0) as u64
+    }
+
+    pub fn copy_with(self, random: RecordId) -> Self {
+        Self(std::array::from_fn(|at| if at < 8 { random.0[at] } else { self.0[at] }))
+    }
+
     /// Ids that begin with 15 zero bytes are kept for spaces that are not projects.
     pub fn is_project(self) -> bool {
         self.0[..15] != [0; 15]

@@ -36,7 +36,7 @@ pub struct Authorship<'a> {
 /// Writes show in reads at once, and become durable together at [`Store::commit`]. Nothing read
 /// in between may leave the process before that succeeds. If it fails, they are all gone.
 pub struct Store {
-    key: DeviceKey,
+    pub(crate) key: DeviceKey,
     deriver: Deriver,
     pub(crate) rows: Rows,
     database: Option<Database>,
@@ -275,7 +275,7 @@ impl Store {
     }
 
     /// Runs a step that changes rows. Any failure but a refusal may have left half of it done.
-    fn guarded<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn guarded<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if let Some(fault) = &self.fault {
             return Err(Error::Database(fault.clone()));
         }

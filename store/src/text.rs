@@ -27,6 +27,11 @@ impl Text {
         TextId(blake3::derive_key("malote text", &self.0))
     }
 
+    /// Its salt, and its CBOR.
+    pub(crate) fn parts(&self) -> Option<(&[u8], &[u8])> {
+        self.0.split_at_checked(SALT_BYTES)
+    }
+
     pub fn value<T: DeserializeOwned>(&self) -> Option<T> {
         decode(self.0.get(SALT_BYTES..)?).ok()
     }

@@ -263,11 +263,26 @@ impl Run {
     }
 }
 
-/// Every operation that writes, but those that need a data folder or a real work tree.
+/// Every operation that writes, but those that need a data folder or a real work tree, and imports.
 fn writes() -> impl Iterator<Item = &'static malote_node::Operation> {
-    const UNSIMULATED: [&str; 4] =
-        ["export_docs", "git_snapshot", "enable_embeddings", "disable_embeddings"];
+    const UNSIMULATED: [&str; 7] = [
+        "export_docs",
+        "git_snapshot",
+        "enable_embeddings",
+        "disable_embeddings",
+        "import_path",
+        "import_project_bundle",
+        "export_archive",
+    ];
     malote_node::operations().filter(|it| !it.read_only && !UNSIMULATED.contains(&it.name))
+}
+
+/// Devices with random projects, none of which has a late entry.
+pub fn after_random_work(seed: u64, steps: usize) -> World {
+    let mut run = Run { stormy: false, ..Run::new(seed) };
+    (0..steps).for_each(|_| run.step());
+    run.heal();
+    run.world
 }
 
 /// Returns a digest of the whole run, and the operations that succeeded in it.

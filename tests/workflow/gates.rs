@@ -156,7 +156,7 @@ fn a_broken_pipeline_file_names_its_fault_and_runs_nothing() {
         ("[[stage]]\nname = 'a'\n[[stage]]\nname = 'A'", "used twice"),
         ("[[stage]]\nname = 'a'\nartifact = '../../x'", "leaves the folder"),
         ("base = 'long'", "neither short nor aioson"),
-("commands = ['']", "would check nothing"),
+        ("commands = ['']", "would check nothing"),
     ];
     for (file, cause) in faults {
         write(&laptop.folder, PIPELINE, file);

@@ -48,7 +48,9 @@ impl Init {
             Repository::at(&Workplace::of(&session.folder))?
         };
         let arguments = json!({ "name": name, "objective": objective, "new": new, "local": local, "link": link, "repository": repository });
-        let linked = session.call("link_folder", arguments).await?;
+        let mut linked = session.call("link_folder", arguments).await?;
+        let found;
+        (linked["importable"], found) = super::import::mention(session);
 
         let project = format!(
             "{} ({})",
@@ -66,7 +68,7 @@ impl Init {
                 if !linked["similarProjectId"].is_null() {
                     text += "\nIts id does not come from this repository's first commit, so a clone joins it with `malote init --link`.";
                 }
-                return shown(linked, text);
+                return shown(linked, text + &found);
             }
             "joined" => format!("Joined project {project}."),
             "created_from_commit" => format!(
@@ -84,7 +86,7 @@ impl Init {
             }
             _ if new => format!("Made project {project}. {random}"),
             _ => format!("Made project {project}. There is no git commit here.\n{random}"),
-        };
+        } + &found;
         let clients = diagnose(&session.folder);
         let is_set_up = clients.iter().any(|found| found.problem.is_none());
         // It edits the person's own settings, so only a typed yes will do.

@@ -18,10 +18,12 @@ pub mod devices;
 mod doctor;
 pub mod embeddings;
 pub mod erase;
+pub mod export;
 pub mod gate;
 pub mod git;
 pub mod graph;
 pub mod handover;
+pub mod import;
 pub mod infra;
 pub mod init;
 pub mod lesson;
@@ -127,6 +129,8 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Erase(erase) => erase.run(session).await,
         Command::Project(project) => project.run(session).await,
         Command::Attachment(attachment) => attachment.run(session).await,
+        Command::Import(import) => import.run(session).await,
+        Command::Export(export) => export.run(session).await,
         Command::Doctor => doctor::run(session).await,
         Command::Sync(sync) => sync.run(session).await,
         Command::Status => status::status(session).await,

@@ -148,7 +148,9 @@ impl Run {
             .map(|word| word.to_string_lossy().replace(char::REPLACEMENT_CHARACTER, "?"));
         // The same words in another folder are another check.
         let inside = root.and_then(|root| session.folder.strip_prefix(root).ok()?.to_str());
-        let way = inside.filter(|path| !path.is_empty()).map(|path| format!("cd {} && ", shell_words::quote(path)));
+        let way = inside
+            .filter(|path| !path.is_empty())
+            .map(|path| format!("cd {} && ", shell_words::quote(path)));
         let command = way.unwrap_or_default() + &shell_words::join(words);
         let (code, output) = match self.execute(as_json).await {
             Ok(ran) => ran,

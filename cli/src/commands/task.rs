@@ -228,6 +228,15 @@ async fn list(session: &Session, filter: Value, most: usize) -> Result {
     shown(page, text)
 }
 
+fn imported(source: &Value) -> String {
+    let parent =
+        source["parentTaskId"].as_str().map(|_| format!("part of {}", id(&source["parentTaskId"])));
+    let parts = [line(&source["tool"]), line(&source["id"]), render::joined(&source["labels"])]
+        .into_iter()
+        .chain(parent);
+    paragraph(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ").into())
+}
+
 async fn show(session: &Session, task: &str) -> Result {
     let task = session.call("get_task", json!({ "taskId": task })).await?;
     let mut text = format!("{} {}\n", id(&task["id"]), paint(BOLD, line(&task["title"])));
@@ -287,6 +296,17 @@ async fn show(session: &Session, task: &str) -> Result {
                     "[{}] {}",
                     if it["completed"] == true { 'x' } else { ' ' },
                     line(&it["description"])
+                )
+            }),
+        ),
+        ("Imported from", imported(&task["imported"])),
+        (
+            "Comments",
+            bullets(&task["imported"]["comments"], &|it| {
+                format!(
+                    "{}: {}",
+                    render::or(line(&it["author"]), "someone"),
+                    render::lines(it["text"].as_str().unwrap_or_default()).replace('\n', "\n    ")
                 )
             }),
         ),

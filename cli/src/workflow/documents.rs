@@ -81,7 +81,8 @@ impl Document {
         ))
         .ok()?;
         let values = self.values(key).unwrap_or_else(|| {
-            let words = said.captures_iter(&self.body).flat_map(|found| [found.get(1), found.get(2)]);
+            let words =
+                said.captures_iter(&self.body).flat_map(|found| [found.get(1), found.get(2)]);
             let said = words.flatten().map(|word| word.as_str().trim_matches('_').to_lowercase());
             said.collect::<BTreeSet<_>>().into_iter().collect()
         });

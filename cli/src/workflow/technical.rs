@@ -34,9 +34,7 @@ pub struct Pass {
 
 pub fn checks(workflow: &Workflow, stage: Option<&Stage>) -> Vec<Check> {
     match stage.and_then(|stage| stage.commands.as_ref()).or(workflow.pipeline.commands.as_ref()) {
-        Some(own) => {
-            own.iter().map(|it| Check::own(it)).collect()
-        }
+        Some(own) => own.iter().map(|it| Check::own(it)).collect(),
         None => stacks::detect(&workflow.root),
     }
 }
@@ -106,7 +104,9 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
             true => "No stack was detected with a check to run (scripts with `echo` are ignored)",
             false => "No stack was detected",
         };
-        let message = format!("{cause}, so the technical gate checked nothing. Name the project's own commands in .malote/pipeline.toml.");
+        let message = format!(
+            "{cause}, so the technical gate checked nothing. Name the project's own commands in .malote/pipeline.toml."
+        );
         return Ok(Pass { commands, reused: false, tree_hash: None, message });
     }
     let with_hash = |tree: Tree| tree.hash(&root).ok().map(|hash| (tree, hash));
@@ -167,6 +167,7 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
     workflow.record(Move::Passed, name, particulars).await?;
     let has_moved = Tree::read(&root).ok().and_then(with_hash).map(|(_, hash)| hash) != tree_hash;
     let caveat = " Files changed while it ran, so the pass does not cover them; have git ignore any that are output.";
-    let message = format!("Technical gate passed: {listed}.{}", if has_moved { caveat } else { "" });
+    let message =
+        format!("Technical gate passed: {listed}.{}", if has_moved { caveat } else { "" });
     Ok(Pass { commands, reused: false, tree_hash, message })
 }

@@ -20,6 +20,7 @@ use crate::{
         drafts::{self, WorkDraft},
         evidence::{self, Evidence},
         history::LogEntry,
+        imports,
         library::inputs,
         mail::{self, Delivery, InboxItem, Message, Newest},
         projects::{self, Project},
@@ -51,6 +52,7 @@ pub(super) struct State {
     pub focus: Option<Task>,
     /// The task that the brief is about: the focus, or else where the work last stood.
     pub subject: Option<Task>,
+    pub subject_source: Option<imports::Source>,
     /// The subject's, or else the project's; newest first.
     pub checkpoints: Part<Checkpoint>,
     pub latest_of_project: Option<Checkpoint>,
@@ -176,6 +178,7 @@ pub(super) fn gather(
     let mut state = State {
         governing: governing::gather(context, subject.as_ref(), &related.decisions, most)?,
         related,
+        subject_source: subject_id.map(|id| imports::source(view, id)).transpose()?.flatten(),
         workflow: workflow::progress(context, None)?,
         required_evidence: workflow::required_commands(context)?,
         unfinished: Part { total: unfinished.len() as u64, items: show(&unfinished)? },

@@ -99,9 +99,12 @@ pub(super) fn gather(
     let errors = bearing(Kind::Error, "error")?
         .into_iter()
         .filter_map(|id| memory::error(context, id).transpose());
-    let memories = bearing(Kind::Memory, "memory")?
-        .into_iter()
-        .filter_map(|id| memory::memory(context, id).transpose());
+    let is_aimless = title.is_empty() && words.is_empty() && files.is_empty();
+    let memories = match is_aimless {
+        true => memory::most_important(view, None).take(MOST_OF_A_KIND)?,
+        false => bearing(Kind::Memory, "memory")?,
+    };
+    let memories = memories.into_iter().filter_map(|id| memory::memory(context, id).transpose());
     Ok(Related {
         errors: errors.collect::<Result<_>>()?,
         memories: memories.collect::<Result<_>>()?,

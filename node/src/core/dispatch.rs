@@ -110,7 +110,8 @@ impl Machine {
             ));
         }
         self.audited(|call| call.agent = Some(agent.clone()));
-        let mut scope = Scope { caller, agent, space: SpaceId::DEVICE, searcher: None, tree: None };
+        let mut scope =
+            Scope { caller, agent, request, space: SpaceId::DEVICE, searcher: None, tree: None };
         // Nobody may be there to read what a hook is told, so it says when to attend.
         if !operation.for_commands {
             self.attend(&scope, is_named)?;

@@ -56,8 +56,9 @@ impl Machine {
         }
         let room = fit::MCP_RESULT_BYTES - LONGEST_NOTE - fit::weight_of(&notes);
         let result = result.map(|value| {
-            // Text was written to fit.
-            if value.is_string() || fit::weight_of(&value) <= room {
+            // A brief was written to fit, and a bundle is of no use but whole.
+            let is_short_text = value.as_str().is_some_and(|text| fit::weight(text) <= fit::MCP_RESULT_BYTES);
+            if is_short_text || value["format"] == "axon-project" || fit::weight_of(&value) <= room {
                 return value;
             }
             // Small enough for any client's numbers.

@@ -19,6 +19,8 @@ pub(crate) struct Scope {
     pub caller: Arc<Caller>,
     pub agent: String,
     pub space: SpaceId,
+    /// The same when a call is sent again.
+    pub request: u128,
     /// For a read that uses the search index if it is ready.
     pub searcher: Option<tantivy::Searcher>,
     /// The hash of the caller's work tree, for a write that needs evidence on it.
@@ -40,6 +42,7 @@ impl Scope {
             agent: caller.agent.clone(),
             caller: Arc::new(caller),
             space: SpaceId::DEVICE,
+            request: 0,
             searcher: None,
             tree: None,
         }

@@ -1,7 +1,8 @@
 //! The backlog: ideas that are not tasks yet. A promoted item's task takes its id from the item,
 //! so two devices that promote it make one task.
 
-use malote_store::{Key, Projection, Record, RecordId, SpaceId, Timestamp};
+use crate::features::imports;
+use malote_store::{Draft, Key, Projection, Record, RecordId, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,8 @@ const KIND: records::Kind = records::Kind::BacklogItem;
 const DESCRIPTION: &str = "description";
 const PRIORITY: &str = "priority";
 const STAGE: &str = "stage";
+/// Of an item that was promoted before it was imported.
+const TASK: &str = "task";
 /// The shelves: two by stage, priority and age, and the open items by priority first.
 const ALL: u8 = 0;
 const OPEN: u8 = 1;
@@ -113,6 +116,8 @@ pub(crate) struct Item {
     pub version: u64,
     created_at: Timestamp,
     pub updated_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
 }
 
 fn task_of(item: RecordId) -> RecordId {
@@ -123,18 +128,43 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Item> {
     let (view, row, record) =
         (context.view, KIND.require(context.view, id)?, context.view.record(id)?);
     Ok(Item {
+        imported: imports::mark(view, id)?,
         id,
         project_id: view.space(),
         title: fields::title(view, &record)?,
         description: fields::text(view, &record, DESCRIPTION)?.unwrap_or_default(),
         priority: record.get(PRIORITY).unwrap_or_default(),
         stage: Stage::of(&record, &row),
-        promoted_task_id: row.promoted.map(|_| task_of(id)),
+        promoted_task_id: row.promoted.map(|_| record.get(TASK).unwrap_or_else(|| task_of(id))),
         version: row.version(),
         created_at: row.created.time,
         updated_at: row.updated.time,
         created_by: row.created.agent,
     })
+}
+
+/// The fields to set.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Fields {
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub priority: Option<Priority>,
+    pub stage: Option<Stage>,
+    pub promoted_task_id: Option<RecordId>,
+}
+
+impl Fields {
+    /// Returns whether anything changes.
+    pub fn write(self, view: View<'_>, draft: &mut Draft, id: RecordId) -> Result<bool> {
+        let mut editor = Editor::new(view, draft, KIND.name(), id)?;
+        editor.text(TITLE, self.title)?;
+        editor.text(DESCRIPTION, self.description)?;
+        editor.plain(PRIORITY, self.priority);
+        editor.plain(STAGE, self.stage.filter(|&stage| stage != Stage::Promoted));
+        editor.plain(TASK, self.promoted_task_id.map(Some));
+        Ok(!editor.edited.is_empty())
+    }
 }
 
 /// How many items are open, and the `most` urgent.
@@ -165,12 +195,12 @@ impl Terms {
         id: RecordId,
         title: Option<String>,
     ) -> Result<bool> {
-        let mut editor = Editor::new(context.view, writing, KIND.name(), id)?;
-        editor.text(TITLE, title)?;
-        editor.text(DESCRIPTION, self.description)?;
-        editor.plain(PRIORITY, self.priority);
-        editor.plain(STAGE, self.stage);
-        Ok(!editor.edited.is_empty())
+        let Self { description, priority, stage } = self;
+        Fields { title, description, priority, stage, promoted_task_id: None }.write(
+            context.view,
+            writing,
+            id,
+        )
     }
 }
 
@@ -296,7 +326,8 @@ fn promote_backlog_item(
 }
 
 fn promoted(context: &Context<'_>, id: RecordId) -> Result<Promoted> {
-    let task = tasks::row(context.view, task_of(id))?.map(|task| tasks::show(context, &task));
+    let task = context.view.record(id)?.get(TASK).unwrap_or_else(|| task_of(id));
+    let task = tasks::row(context.view, task)?.map(|task| tasks::show(context, &task));
     Ok(Promoted { item: show(context, id)?, task: task.transpose()? })
 }
 

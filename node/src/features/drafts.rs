@@ -50,7 +50,7 @@ impl Slot {
 
     /// Every draft in this slot has this id, so two devices make one draft and not two.
     fn id(&self, project: SpaceId) -> RecordId {
-        RecordId::derived("draft", &(project, self.key()))
+        RecordId::derived("draft", &(project.lineage(), self.key()))
     }
 }
 
@@ -204,6 +204,22 @@ pub(crate) fn get(context: &Context<'_>, id: RecordId) -> Result<Option<WorkDraf
         .map(|slot| DRAFTS.get(context.view, (), slot.key()))
         .transpose()?;
     versions.flatten().map(|versions| show(context, versions)).transpose()
+}
+
+pub(crate) fn id_of(project: SpaceId, task: Option<RecordId>, agent: &str) -> RecordId {
+    Slot { task, agent: agent.into() }.id(project)
+}
+
+/// Writes an imported one.
+pub(crate) fn restore(
+    draft: &mut Draft,
+    project: SpaceId,
+    (task, agent): (Option<RecordId>, &str),
+    version: u64,
+    notes: &Notes,
+) {
+    let notes = Some(draft.text(id_of(project, task, agent), notes));
+    draft.fact(&Saved { slot: Slot { task, agent: agent.into() }, version, notes });
 }
 
 pub(crate) fn own(context: &Context<'_>, task: Option<RecordId>) -> Result<Option<WorkDraft>> {

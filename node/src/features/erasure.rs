@@ -160,17 +160,20 @@ fn erase_record(machine: &mut Machine, input: EraseRecord) -> Result<Later<Erase
     found.retain(|&(space, record)| {
         !all.iter().any(|&(project, twin)| twin == record && work::private_space(project) == space)
     });
-    let (project, record) = input.id.only(found.into_iter().collect(), "id", "list_entries")?;
-    let everything = record.0 == project.0 && trash::is_deleted(view.of(project))?;
-    let erasure = Erasure { records: vec![record], texts: Vec::new(), everything };
-    let mut plan = Plan::from([(project, (erasure, [record].into()))]);
-    let private = work::private_space(project);
-    // What stayed on this device of a line, or of a project in the trash, goes too.
-    if view.of(private).records_from(if everything { &[] } else { &record.0 })?.next().is_some() {
-        plan.insert(
-            private,
-            (Erasure { records: vec![record], texts: Vec::new(), everything }, BTreeSet::new()),
-        );
+    // A project's copies hold its records under the same ids, and lose them too.
+    let records: BTreeSet<_> = found.iter().map(|&(_, record)| record).collect();
+    let (record, mut plan) =
+        (input.id.only(Vec::from_iter(records), "id", "list_entries")?, Plan::new());
+    for (project, _) in found {
+        let everything = record.0 == project.0 && trash::is_deleted(view.of(project))?;
+        let erasure = || Erasure { records: vec![record], texts: Vec::new(), everything };
+        plan.insert(project, (erasure(), [record].into()));
+        let private = work::private_space(project);
+        // What stayed on this device of a line, or of a project in the trash, goes too.
+        if view.of(private).records_from(if everything { &[] } else { &record.0 })?.next().is_some()
+        {
+            plan.insert(private, (erasure(), BTreeSet::new()));
+        }
     }
     carry_out(machine, plan, input.dry_run).map(Later::Now)
 }

@@ -41,7 +41,7 @@ impl<'a> Editor<'a> {
     }
 
     fn differs<T: PartialEq + Default>(&self, name: &str, held: Option<T>, given: &T) -> bool {
-        self.record.values(name).len() > 1 || held.unwrap_or_default() != *given
+        self.record.is_disputed(name) || held.unwrap_or_default() != *given
     }
 
     fn set(&mut self, name: &'static str, value: &impl Serialize) {

@@ -64,6 +64,7 @@ fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry
     ] {
         parts.extend(describe(context, &entry)?);
     }
+    parts.extend(super::imports::describe(context.language, &entry));
     let whole = if parts.is_empty() {
         format!("{}, which this version does not know", entry.kind)
     } else {
@@ -111,6 +112,7 @@ pub(crate) fn since_last_look(context: &Context<'_>, most: usize) -> Result<(u64
             unread -= 1;
             if entry.kind != RENEWAL
                 && !work::is_routine(&entry)
+                && !super::imports::is_backfill(&entry)
                 && (entry.device, entry.agent.as_str()) != (context.device, context.agent)
             {
                 news.push(show(context, (id, entry))?);

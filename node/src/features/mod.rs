@@ -17,6 +17,7 @@ pub(crate) mod fields;
 pub(crate) mod governance;
 mod graph;
 pub(crate) mod history;
+pub(crate) mod imports;
 mod inspection;
 pub(crate) mod library;
 pub(crate) mod mail;
@@ -25,7 +26,7 @@ mod pairing;
 pub(crate) mod projects;
 pub(crate) mod records;
 mod reports;
-mod resources;
+pub(crate) mod resources;
 pub(crate) mod revisions;
 pub(crate) mod served;
 pub(crate) mod tasks;
@@ -40,7 +41,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 5;
+const PROJECTION_VERSION: u32 = 6;
 
 /// The folds of all features.
 pub(crate) struct Features;
@@ -73,6 +74,7 @@ impl Projector for Features {
             memory::fold,
             workflow::fold,
             resources::fold,
+            imports::fold,
         ];
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
@@ -102,6 +104,7 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("The graph", graph::operations()),
         ("Reports", reports::operations().into_iter().chain(inspection::operations()).collect()),
         ("Attachments", attachments::operations()),
+        ("Import and export", crate::interchange::operations()),
         ("Conflicts", conflicts::operations()),
         ("History", history::operations().into_iter().chain(audit::operations()).collect()),
         ("Status and sync", devices::operations()),

@@ -11,7 +11,7 @@ use malote_store::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{backlog, board, fields, library};
+use super::{backlog, board, fields, imports, library};
 use crate::{OpError, context::Context, index::Index, input::Id, language::say};
 
 const SHELVES: Index<RecordId> = Index::new("record.shelves", "record.counts");
@@ -76,7 +76,12 @@ impl Kind {
     }
 
     pub fn touch(self, draft: &mut Draft, id: RecordId, touch: Touch) {
-        draft.fact(&Touched { kind: self, id, touch });
+        draft.fact(&Touched { kind: self, id, touch, version: 0 });
+    }
+
+    /// Makes one that had this version where it was imported from.
+    pub fn create_at(self, draft: &mut Draft, id: RecordId, version: u64) {
+        draft.fact(&Touched { kind: self, id, touch: Touch::Created, version });
     }
 }
 
@@ -96,6 +101,8 @@ pub(crate) struct Touched {
     pub kind: Kind,
     pub id: RecordId,
     pub touch: Touch,
+    #[serde(default)]
+    version: u64,
 }
 
 impl Fact for Touched {
@@ -139,7 +146,11 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         .entry
         .facts::<Touched>()
         .filter(|fact| !(applied.late && fact.touch == Touch::Deleted));
-    touched.extend(facts.map(|Touched { kind, id, touch }| ((kind, id), Some(touch))));
+    let (is_backfill, mut versions) = (imports::is_backfill(applied.entry), BTreeMap::new());
+    for Touched { kind, id, touch, version } in facts {
+        touched.insert((kind, id), Some(touch));
+        versions.extend((touch == Touch::Created).then_some((id, version.saturating_add(1))));
+    }
 
     for ((kind, id), touch) in touched {
         let fresh = || Row {
@@ -160,7 +171,8 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
                 heads.extend((!state.view().saw(origin.order, head.0)?).then_some(head));
             }
             heads.sort();
-            (row.heads, row.touches) = (heads, row.touches + 1);
+            let touches = versions.get(&id).copied().unwrap_or(u64::from(!is_backfill));
+            (row.heads, row.touches) = (heads, row.touches.saturating_add(touches));
             row.created = std::cmp::min_by_key(row.created, origin.clone(), |origin| origin.order);
             row.updated = std::cmp::max_by_key(row.updated, origin.clone(), |origin| origin.order);
             row.promoted = row
@@ -203,7 +215,7 @@ pub(super) fn describe(
     context: &Context<'_>,
     entry: &Entry,
 ) -> crate::error::Result<Option<String>> {
-    let Some(Touched { kind, id, touch }) = entry.facts().next() else { return Ok(None) };
+    let Some(Touched { kind, id, touch, .. }) = entry.facts().next() else { return Ok(None) };
     let (language, title) =
         (context.language, fields::title(context.view, &context.view.record(id)?)?);
     let what = match kind {

@@ -3,7 +3,7 @@
 //! A resource is its first claim's that has not been released. Claims of two projects are a conflict.
 
 use malote_store::{
-    Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, SpaceId, Table,
+    Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Role, SpaceId, Table,
     Timestamp, View,
 };
 use schemars::JsonSchema;
@@ -113,6 +113,9 @@ struct Claimed {
     project: SpaceId,
     /// With its note.
     name: Prose<(Name, Option<String>)>,
+    /// For one that was imported for an owner that is no project here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    owner: Option<Prose<String>>,
 }
 
 impl Fact for Claimed {
@@ -226,12 +229,13 @@ struct Resource {
 fn show(view: View<'_>, (by, claimed): &(Origin, Claimed), contested: bool) -> Result<Resource> {
     let erased = || (Name { kind: Kind::Service, name: ERASED.into(), host: None }, None);
     let (name, note) = view.of(SpaceId::COMMON).read(claimed.name)?.unwrap_or_else(erased);
+    let owner = claimed.owner.map(|owner| view.of(SpaceId::COMMON).read(owner)).transpose()?;
     Ok(Resource {
         id: claimed.resource,
         name,
         note,
         project_id: claimed.project,
-        project_name: project_name(view, claimed.project)?,
+        project_name: owner.flatten().map_or_else(|| project_name(view, claimed.project), Ok)?,
         agent: by.agent.clone(),
         claimed_at: by.time,
         contested,
@@ -274,7 +278,7 @@ fn claim_resource(
             // A deleted project's claims would come back with it, as a conflict.
             let old = context.view.of(SpaceId::COMMON).scan(CLAIMS, resource).all()?;
             let name = writing.text(resource, &(name, input.note));
-            writing.fact(&Claimed { resource, project, name });
+            writing.fact(&Claimed { resource, project, name, owner: None });
             writing.fact(&Released {
                 resource,
                 claims: old.into_iter().map(|(by, _)| by.order).collect(),
@@ -282,6 +286,33 @@ fn claim_resource(
         }
     }
     Ok((resource, project))
+}
+
+/// A claim that an import found, from the arguments of `claim_resource`.
+pub(crate) struct Wanted {
+    pub resource: RecordId,
+    claim: (Name, Option<String>),
+}
+
+impl Wanted {
+    pub fn new(arguments: &serde_json::Value) -> Result<Self> {
+        let input = ClaimResource::deserialize(arguments).map_err(OpError::internal)?;
+        let name = input.name.normalised()?;
+        Ok(Self { resource: name.id(), claim: (name, input.note) })
+    }
+
+    /// The project that has it, and what to say of that.
+    pub fn holder(&self, view: View<'_>) -> Result<Option<(SpaceId, OpError)>> {
+        let first =
+            claims(view, Some(self.resource))?.first().map(|first| show(view, first, false));
+        Ok(first.transpose()?.map(|owner| (owner.project_id, taken(&owner))))
+    }
+
+    pub fn write(&self, draft: &mut Draft, project: SpaceId, owner: Option<&String>) {
+        let (resource, name) = (self.resource, draft.text(self.resource, &self.claim));
+        let owner = owner.map(|owner| draft.text(resource, owner));
+        draft.fact(&Claimed { resource, project, name, owner });
+    }
 }
 
 /// Read after peers have answered, when a rival claim may have come in.
@@ -322,7 +353,12 @@ fn release_resource(
 ) -> Result<Resource> {
     let (name, view) = (name.normalised()?, context.view);
     let all = claims(view, Some(name.id()))?;
-    let Some(own) = all.iter().find(|(_, claimed)| claimed.project == view.space()) else {
+    // An owner that is no project cannot give anything up, so the person does.
+    let is_own = |claimed: &Claimed| {
+        claimed.project == view.space()
+            || (claimed.owner.is_some() && context.caller.role == Role::Owner)
+    };
+    let Some(own) = all.iter().find(|(_, claimed)| is_own(claimed)) else {
         let free = || {
             OpError::new(
                 "not_found",
@@ -333,7 +369,7 @@ fn release_resource(
         return Err(taken(&show(view, all.first().ok_or_else(free)?, false)?));
     };
     writing.space = SpaceId::COMMON;
-    release(view, writing, name.id(), view.space())?;
+    release(view, writing, name.id(), own.1.project)?;
     show(view, own, false)
 }
 

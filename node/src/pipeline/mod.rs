@@ -155,7 +155,8 @@ impl Pipeline {
             ));
         }
         let lists = self.stages.iter().map(|stage| &stage.commands).chain([&self.commands]);
-        if lists.flatten().any(|list| list.is_empty() || list.iter().any(|it| it.trim().is_empty())) {
+        if lists.flatten().any(|list| list.is_empty() || list.iter().any(|it| it.trim().is_empty()))
+        {
             return Err(broken("has commands that are empty, and so would check nothing"));
         }
         let mut earlier = BTreeSet::new();

@@ -8,6 +8,7 @@ use crate::{
     features::{
         attachments, backlog, board, checkpoints, drafts, evidence,
         governance::{self, Status, charter},
+        imports,
         library::{self, lessons},
         mail, memory, projects, records, tasks, work,
     },
@@ -102,6 +103,10 @@ impl Kind {
                 memory::Kind::Outcome => document.memory_type = "TASK".into(),
                 _ => {}
             }
+        }
+        for words in imports::source(context.view, id)?.into_iter().flat_map(imports::Source::words)
+        {
+            document.keywords.extend(["\n", &words]);
         }
         Ok(Some(document))
     }

@@ -122,7 +122,10 @@ pub(crate) fn suspects(content: &[u8]) -> Vec<Suspect> {
             counted = whole.start();
             // A long word with a capital is a label, as in a translation.
             let is_label = matches!(value.as_bytes(), [b'A'..=b'Z', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase));
-            let is_long = index == 4 && value.len() >= 16 && !is_label && looks_real(&[value.as_bytes(), b"0"].concat());
+            let is_long = index == 4
+                && value.len() >= 16
+                && !is_label
+                && looks_real(&[value.as_bytes(), b"0"].concat());
             let is_new = *is_certain || all.iter().all(|known| known.line != line);
             if is_new && (*is_certain || is_long || looks_real(value.as_bytes())) {
                 all.push(Suspect {

@@ -53,7 +53,7 @@ r"|((?:mysql\w*|mariadb)(?: [!-%'-:<-{}~]+)*? -p['\x22]?|(?:sshpass|(?:(?:docker
         r"|((?i:authorization[\x22']?[ \t]*[:=][ \t]*[\x22']?(?:basic|token|bearer))[ \t]+)[\w.~+/=-]+",
         r"|(curl\b[ -~]*? (?:-u|--user) [\w.@-]+:)[!#-&(-~]+)|(--(?:password|token|api-key|secret) )[\w][!#-&(-~]{7,}",
     ].concat();
-    let shapes: [(&str, Mask); 6] = [
+    let shapes: [(&str, Mask); 7] = [
         (
             r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:\s*[A-Za-z0-9+/=]{16,})+)",
             |_, _| Some("[private key masked]".into()),
@@ -70,6 +70,7 @@ r"|((?:mysql\w*|mariadb)(?: [!-%'-:<-{}~]+)*? -p['\x22]?|(?:sshpass|(?:(?:docker
             (!is_word(&found[2], 14)).then(|| format!("{} ***", &found[1]))
         }),
         (&assignment, mask_assignment),
+        (r"(?m)^[ \t]*\|?[ :]*-[ :-]*\|[ :|-]*\r?\n(?:.*\|.*\n?)+", mask_columns),
     ];
     shapes
         .map(|(shape, mask)| {
@@ -116,6 +117,37 @@ fn mask_assignment(text: &str, found: &Captures<'_>) -> Option<String> {
     (!spared).then(|| {
         format!("{}***{}", &text[whole.start()..value.start()], &text[value.end()..whole.end()])
     })
+}
+
+/// In a Markdown table, from the rule under its header on. A column of "tokens" or "secrets" is
+/// spared, since it mostly names them.
+fn mask_columns(text: &str, found: &Captures<'_>) -> Option<String> {
+    let header = text[..found.get(0)?.start()].lines().next_back()?.to_lowercase();
+    let names = ["password", "passwd", "passphrase", "senha", "api key", "secret key"];
+    let is_secret = |cell: &str| {
+        names
+            .iter()
+            .any(|name| cell.trim_matches([' ', '*', '`']).replace('_', " ").ends_with(name))
+    };
+    let columns: Vec<_> = header.split('|').map(is_secret).collect();
+    let mask_row = |row: &str| {
+        let cells = row.split('|').enumerate().map(|(at, cell)| {
+            let value = cell.trim().trim_matches('`');
+            let says_nothing = !value.contains(char::is_alphanumeric)
+                || value.contains(' ')
+                || value.starts_with('$')
+                || ["yes", "no", "n/a"]
+                    .iter()
+                    .chain(&CODE_WORDS)
+                    .any(|it| it.eq_ignore_ascii_case(value));
+            match columns.get(at) == Some(&true) && !says_nothing {
+                true => cell.replace(value, "***"),
+                false => cell.to_owned(),
+            }
+        });
+        cells.collect::<Vec<_>>().join("|")
+    };
+    columns.contains(&true).then(|| found[0].split_inclusive('\n').map(mask_row).collect())
 }
 
 /// Compiles the patterns now, so that the first write need not.
@@ -188,6 +220,11 @@ mod tests {
             ("curl -s -u admin:S3cr3t x".to_owned(), "curl -s -u admin:*** x"),
             ("Cookie: session=0123abcdef".to_owned(), "Cookie: session=***"),
             ("pwd: ação".to_owned(), "pwd: ***"),
+            (
+                "| Port | DB Password |\n|---|:-:|\n| 1 | `S3cr3t` |\n| 2 | in the vault |\n"
+                    .to_owned(),
+                "| Port | DB Password |\n|---|:-:|\n| 1 | `***` |\n| 2 | in the vault |\n",
+            ),
             (r#"{"apiKey": "two words"}"#.to_owned(), r#"{"apiKey": "***"}"#),
             ("X-API-KEY: k1".to_owned(), "X-API-KEY: ***"),
             ("AWS_SECRET_ACCESS_KEY = a/b+c".to_owned(), "AWS_SECRET_ACCESS_KEY = ***"),
@@ -226,6 +263,7 @@ mod tests {
             "PWD=/srv/app private_key: ~/.ssh/id_ed25519 api_key: process.env.S3_KEY TOKEN=${TOKEN}",
             "mysql -u root -p shop && mkdir -pv x; docker run -p 80:80 app",
             "Reset the password flow",
+            "| Token | Meaning |\n|-|-|\n| Comma | separator |",
             "match on Token::Comma, and if token == other, token => skip",
             "see https://example.com:8080/a@b and git@example.com:team/app.git",
             "max_tokens=100 in task-list-for-the-very-long-branch-name",

@@ -85,7 +85,8 @@ impl Staged {
             for ((_, file), content) in batch.into_iter().zip(contents) {
                 let decoded = content.as_ref().map(|bytes| UTF_8.decode(bytes).0);
                 let text = decoded.filter(|text| !text.bytes().take(SNIFFED).any(|byte| byte == 0));
-                file.suspects = text.map(|text| files::suspects(text.as_bytes())).unwrap_or_default();
+                file.suspects =
+                    text.map(|text| files::suspects(text.as_bytes())).unwrap_or_default();
             }
         }
         Ok(())

@@ -131,8 +131,10 @@ impl Tree {
 
     /// The same, where only files that the command made count as its output.
     pub fn with_new_files(mut self, after: Self) -> Self {
-        let is_new = |path: &String| after.untracked.contains(path) && !self.untracked.contains(path);
-        let made: Vec<_> = after.changes.clone().into_iter().filter(|(path, _)| is_new(path)).collect();
+        let is_new =
+            |path: &String| after.untracked.contains(path) && !self.untracked.contains(path);
+        let made: Vec<_> =
+            after.changes.clone().into_iter().filter(|(path, _)| is_new(path)).collect();
         self.changes.extend(made.into_iter().filter(|_| self.head == after.head));
         self
     }

@@ -16,7 +16,7 @@ const CUTS: Table<(Order, Vec<EntryId>), Cache> = Table::new("cuts");
 const LATE: Table<()> = Table::new("late");
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Cut {
+pub(crate) struct Cut {
     pub device: DeviceId,
 }
 

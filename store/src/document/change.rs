@@ -57,6 +57,10 @@ pub(crate) fn forget(rows: &mut Rows, space: SpaceId) -> Result<()> {
     rows.clear(space, NUMBERED)
 }
 
+pub(super) fn bucket_of(space: SpaceId, field: &Field) -> ObjectId {
+    ObjectId::Id(OpId(u64::from(field.record.0[0]) + 1, first_actor(space)))
+}
+
 /// Reads a change that only puts bytes in fields or deletes them, each in its own map.
 fn parse(space: SpaceId, bytes: &[u8]) -> Option<(Change, BTreeSet<Field>)> {
     let change = Change::from_bytes(bytes.to_vec()).ok()?;
@@ -65,9 +69,8 @@ fn parse(space: SpaceId, bytes: &[u8]) -> Option<(Change, BTreeSet<Field>)> {
     for op in change.decode().operations {
         let MapKey::Map(key) = &op.key else { return None };
         let field = Field::parse(key)?;
-        let bucket = ObjectId::Id(OpId(u64::from(field.record.0[0]) + 1, first.clone()));
         let plain = matches!(op.action, OpType::Put(ScalarValue::Bytes(_)) | OpType::Delete);
-        if !plain || op.insert || op.obj != bucket {
+        if !plain || op.insert || op.obj != bucket_of(space, &field) {
             return None;
         }
         fields.insert(field);

@@ -53,6 +53,11 @@ impl Record {
         self.values(name).last()?.get()
     }
 
+    /// Whether concurrent writes gave a field values that differ.
+    pub fn is_disputed(&self, name: &str) -> bool {
+        self.values(name).windows(2).any(|pair| pair[0].1 != pair[1].1)
+    }
+
     /// All of a field's values, in total order. Several mean concurrent writes.
     pub fn values(&self, name: &str) -> &[FieldValue] {
         self.0.get(name).map_or(&[], Vec::as_slice)

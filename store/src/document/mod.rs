@@ -3,10 +3,12 @@
 //! Reads never open a document: each change's fields are copied to a state table as it applies.
 
 mod change;
+mod copy;
 mod fields;
 mod open;
 
 pub use change::Quarantined;
 pub(crate) use change::{Outcome, forget};
+pub(crate) use copy::ChangeCopier;
 pub use fields::{Field, FieldValue, Record};
 pub(crate) use open::Documents;

@@ -48,7 +48,7 @@ pub(super) fn first_actor(space: SpaceId) -> ActorId {
     ActorId::from(&space.0[..])
 }
 
-fn first_change(space: SpaceId) -> Result<Automerge> {
+pub(super) fn first_change(space: SpaceId) -> Result<Automerge> {
     let mut automerge = Automerge::new().with_actor(first_actor(space));
     let mut transaction = automerge.transaction();
     for bucket in 0..=u8::MAX {
@@ -154,4 +154,11 @@ impl Documents {
 
 fn new_actor(rng: &mut ChaCha20Rng) -> ActorId {
     ActorId::from(&rng.random::<[u8; 17]>()[..])
+}
+
+impl View<'_> {
+    /// The space's document, as Automerge saves it.
+    pub fn saved_document(self) -> Result<Vec<u8>> {
+        Ok(Document::load(self, first_actor(self.space))?.automerge.save())
+    }
 }

@@ -10,7 +10,7 @@ use crate::{
 
 /// The domain tag and the format version. They keep a signature from meaning anything else.
 const PREAMBLE: &[u8] = b"malote entry\x01";
-const MAX_ENTRY_BYTES: usize = 1 << 20;
+pub(crate) const MAX_ENTRY_BYTES: usize = 1 << 20;
 
 /// One operation, as its author signed it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub trait Fact: Serialize + DeserializeOwned {
 
 /// A kind and its CBOR, which a node that does not know the kind can still carry.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct RawFact(String, ByteBuf);
+pub(crate) struct RawFact(pub String, pub ByteBuf);
 
 impl RawFact {
     pub fn new<F: Fact>(fact: &F) -> Self {

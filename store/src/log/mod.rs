@@ -9,7 +9,7 @@ mod record;
 
 pub use chains::{Clock, Place, Space};
 pub use entry::{Entry, Fact};
-pub(crate) use entry::{RawFact, Signed};
+pub(crate) use entry::{MAX_ENTRY_BYTES, RawFact, Signed};
 pub(crate) use index::{index, orders};
 pub use order::{Order, Origin};
 pub(crate) use parcel::MAX_TEXT_BYTES;

@@ -158,6 +158,30 @@ impl Writer<'_> {
         let needs = contract.dependency_task_ids.iter().map(|id| {
             Item::new(say!(language, "Depends on task {id:.8}", "Depende da tarefa {id:.8}"))
         });
+        let source = state.subject_source.iter().flat_map(|source| {
+            let (tool, id) = (
+                name(&source.mark.tool),
+                source.mark.id.as_deref().map(inline).unwrap_or_default(),
+            );
+            let labels: String =
+                source.mark.labels.iter().take(10).map(|it| format!(", {}", inline(it))).collect();
+            let comments = source.particulars.comments.iter().rev().take(3).map(|comment| {
+                let by = comment
+                    .author
+                    .as_deref()
+                    .map(|it| format!(" ({})", name(it)))
+                    .unwrap_or_default();
+                Item::new(say!(language, "Comment{by}:", "Comentário{by}:"))
+                    .quoting(&comment.text, &call)
+            });
+            [Item::new(say!(
+                language,
+                "Imported from {tool}: {id}{labels}",
+                "Importada de {tool}: {id}{labels}"
+            ))]
+            .into_iter()
+            .chain(comments)
+        });
         let items: Vec<_> = [head]
             .into_iter()
             .chain(reason)
@@ -165,6 +189,7 @@ impl Writer<'_> {
             .chain(intent)
             .chain(outputs)
             .chain(needs)
+            .chain(source)
             .collect();
         self.add(["Task", "Tarefa"], ["parts of the task", "partes da tarefa"], call, 0, items);
     }

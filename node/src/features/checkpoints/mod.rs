@@ -4,18 +4,20 @@
 mod operations;
 mod redaction;
 
+use crate::features::imports;
 use malote_store::{
     Applied, Draft, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Scan, SpaceId, State,
     Table, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub(super) use operations::operations;
 
 use super::{evidence, tasks};
 use crate::{
-    Language,
+    Language, OpError,
     context::{Context, ERASED},
     error::Result,
     index::TaskLists,
@@ -176,6 +178,8 @@ pub(crate) struct Checkpoint {
     pub contested: bool,
     /// Whether its device was being revoked when it was written.
     pub late: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
     /// The handoff that was made with it.
     #[serde(skip)]
     pub delivery: Option<RecordId>,
@@ -263,6 +267,31 @@ pub(crate) fn save(
     Ok(id)
 }
 
+/// Writes an imported one, from its fields as a bundle has them.
+pub(crate) fn restore(
+    draft: &mut Draft,
+    (id, task): (RecordId, Option<RecordId>),
+    revision: u64,
+    fields: &Value,
+    has_records: bool,
+) -> Result<()> {
+    let report = Report::deserialize(fields).map_err(OpError::internal)?;
+    let checks = if has_records { report.evidence.len() as u32 } else { 0 };
+    let (is_compaction, report) = (report.extras.is_some(), draft.text(id, &report));
+    draft.fact(&Saved {
+        id,
+        task,
+        claim: None,
+        key: None,
+        revision,
+        report,
+        checks,
+        is_compaction,
+        delivery: None,
+    });
+    Ok(())
+}
+
 pub(crate) fn find(view: View<'_>, id: &Id) -> Result<CheckpointRow> {
     id.find(view, CHECKPOINTS, "checkpointId", "list_checkpoints")
 }
@@ -300,6 +329,7 @@ fn show(
         .zip(saved.claim)
         .map(|(task, claim)| tasks::rival_claim(context.view, task, claim, origin.order));
     Ok(Checkpoint {
+        imported: imports::mark(context.view, saved.id)?,
         id: saved.id,
         project_id: context.view.space(),
         task_id: saved.task,

@@ -76,7 +76,7 @@ impl SaveCheckpoint {
     ) -> Result<Prepared> {
         let view = context.view;
         let task = self.task_id.map(|id| tasks::find(view, &id, "taskId")).transpose()?;
-        let key = self.idempotency_key.map(|key| (view.space(), key));
+        let key = self.idempotency_key.map(|key| (view.space().lineage(), key));
         let content = (context.agent, task.as_ref().map(|task| task.id), &self.report, besides);
         let id = key.as_ref().map_or_else(
             || writing.new_id(),

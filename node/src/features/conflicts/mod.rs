@@ -62,9 +62,36 @@ struct ConflictRow {
     versions: Vec<Version>,
 }
 
+/// It names a conflict by its parts and not by their hash, so that it holds in a project's copy.
 #[derive(Serialize, Deserialize)]
 struct Resolved {
-    conflict: RecordId,
+    entity: RecordId,
+    kind: Kind,
+    field: Option<(String, String)>,
+    entries: Vec<Order>,
+}
+
+impl Resolved {
+    fn conflict(&self) -> RecordId {
+        RecordId::derived("conflict", self)
+    }
+}
+
+impl ConflictRow {
+    fn new(
+        entity: RecordId,
+        kind: Kind,
+        field: Option<(String, String)>,
+        versions: Vec<Version>,
+    ) -> Self {
+        let row = Self { id: entity, kind, entity, field, versions };
+        Self { id: row.resolved().conflict(), ..row }
+    }
+
+    fn resolved(&self) -> Resolved {
+        let entries = self.versions.iter().map(|version| version.entry).collect();
+        Resolved { entity: self.entity, kind: self.kind, field: self.field.clone(), entries }
+    }
 }
 
 impl Fact for Resolved {
@@ -88,13 +115,10 @@ pub(crate) fn set(
     if versions.is_empty() {
         return Ok(());
     }
-    let id = RecordId::derived(
-        "conflict",
-        &(&place, versions.iter().map(|version| version.entry).collect::<Vec<_>>()),
-    );
-    if state.view().get(RESOLVED, id)?.is_none() {
-        state.put(OPEN, place.as_slice(), &ConflictRow { id, kind, entity, field, versions });
-        state.put(PLACES, id, &place);
+    let row = ConflictRow::new(entity, kind, field, versions);
+    if state.view().get(RESOLVED, row.id)?.is_none() {
+        state.put(OPEN, place.as_slice(), &row);
+        state.put(PLACES, row.id, &place);
     }
     Ok(())
 }
@@ -103,7 +127,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     for field in applied.fields.iter().filter(|field| field.name != super::board::POSITION) {
         let record = state.view().record(field.record)?;
         let values = record.values(&field.name);
-        let rivals = (1..).zip(values).filter(|_| values.len() > 1);
+        let rivals = (1..).zip(values).filter(|_| record.is_disputed(&field.name));
         let versions = rivals.map(|(nth, value)| Version {
             entry: value.0,
             value: Shown::Field(value.clone()),
@@ -118,7 +142,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
             versions.collect(),
         )?;
     }
-    for Resolved { conflict } in applied.entry.facts() {
+    for conflict in applied.entry.facts().map(|resolved: Resolved| resolved.conflict()) {
         state.put(RESOLVED, conflict, &());
         if let Some(place) = state.view().get(PLACES, conflict)? {
             state.remove(OPEN, place.as_slice());
@@ -132,7 +156,7 @@ pub(super) fn describe(
     context: &Context<'_>,
     entry: &Entry,
 ) -> crate::error::Result<Option<String>> {
-    Ok(entry.facts().next().map(|Resolved { conflict }| {
+    Ok(entry.facts().next().as_ref().map(Resolved::conflict).map(|conflict| {
         say!(
             context.language,
             "resolved conflict {conflict:.8}",

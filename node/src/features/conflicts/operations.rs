@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ConflictRow, Kind, OPEN, RESOLVED, Resolved, Shown, Version};
+use super::{ConflictRow, Kind, OPEN, RESOLVED, Shown, Version};
 use crate::{
     OpError, Operation,
     context::{Context, ERASED, Writing},
@@ -97,21 +97,15 @@ fn rows(view: View<'_>) -> Result<Vec<ConflictRow>> {
         rows.extend((is_ours && gone.iter().filter(|&&gone| !gone).count() > 1).then_some(row));
     }
     for change in view.quarantined()? {
-        let id = RecordId::derived("quarantined change", &change.entry);
-        if view.get(RESOLVED, id)?.is_none() {
-            let versions = vec![Version {
-                entry: change.entry,
-                value: Shown::Word(change.reason),
-                stands: false,
-            }];
-            rows.push(ConflictRow {
-                id,
-                kind: Kind::QuarantinedChange,
-                entity: RecordId(view.space().0),
-                field: None,
-                versions,
-            });
-        }
+        let version =
+            Version { entry: change.entry, value: Shown::Word(change.reason), stands: false };
+        let row = ConflictRow::new(
+            RecordId(view.space().0),
+            Kind::QuarantinedChange,
+            None,
+            vec![version],
+        );
+        rows.extend(view.get(RESOLVED, row.id)?.is_none().then_some(row));
     }
     rows.sort_by_cached_key(rank);
     Ok(rows)
@@ -285,7 +279,7 @@ fn resolve_conflict(
         }
         _ => effect = "accepted as it stands".to_owned(),
     }
-    writing.fact(&Resolved { conflict: row.id });
+    writing.fact(&row.resolved());
     Ok(Settled {
         id: row.id,
         kind: row.kind,

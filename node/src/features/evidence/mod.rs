@@ -5,6 +5,7 @@
 
 mod freshness;
 mod operations;
+pub(crate) mod restore;
 
 use malote_store::{
     Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,

@@ -110,8 +110,8 @@ fn propose_approval(
             title,
             body,
             note: Some(rationale),
-            assignee: None,
             charter: (kind == Subject::CharterChange).then(Parts::default),
+            ..Words::default()
         },
     ))
 }

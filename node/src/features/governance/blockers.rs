@@ -1,5 +1,6 @@
 //! Blockers: what is in the way. One does not change its task's status.
 
+use crate::features::imports;
 use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,8 @@ pub(crate) struct Blocker {
     pub version: u64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
 }
 
 pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Blocker> {
@@ -88,6 +91,7 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Blocker> {
     let (words, (by, moved)) = (record.words(context)?, record.last());
     let closer = Some(by).filter(|_| matches!(moved.to, Resolved | AcceptedRisk));
     Ok(Blocker {
+        imported: imports::mark(context.view, id)?,
         id,
         project_id: context.view.space(),
         task_id: record.opened.about,

@@ -103,7 +103,7 @@ pub(crate) struct Charter {
 }
 
 pub(crate) fn id(project: SpaceId) -> RecordId {
-    RecordId::derived("charter", &project)
+    RecordId::derived("charter", &project.lineage())
 }
 
 fn show(context: &Context<'_>, Revision { origin, revised }: Revision) -> Result<Charter> {
@@ -281,7 +281,7 @@ fn propose(
     note: Option<String>,
 ) -> RecordId {
     let title = context.language.pick("Change the charter", "Alterar o charter").to_owned();
-    approvals::file(draft, &Words { title, body, note, assignee: None, charter: Some(parts) })
+    approvals::file(draft, &Words { title, body, note, charter: Some(parts), ..Words::default() })
 }
 
 pub(crate) fn propose_objective(context: &Context<'_>, writing: &mut Writing, objective: String) {

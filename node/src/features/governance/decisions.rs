@@ -1,5 +1,6 @@
 //! Decisions: proposed, then accepted, and at last revoked or superseded by another.
 
+use crate::features::imports;
 use malote_store::{Draft, RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,8 @@ pub(crate) struct Decision {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub source: Source,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -63,6 +66,7 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Decision> {
     let (words, (by, moved), supersedes_id) =
         (record.words(context)?, record.last(), record.opened.about);
     Ok(Decision {
+        imported: imports::mark(context.view, id)?,
         id,
         project_id: context.view.space(),
         title: words.title,
@@ -82,7 +86,11 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Decision> {
         created_at: record.origin.time,
         updated_at: record.updated_at(),
         source: Source {
-            kind: if supersedes_id.is_some() { "human_directive" } else { "agent_proposal" },
+            kind: if words.is_directive.unwrap_or(supersedes_id.is_some()) {
+                "human_directive"
+            } else {
+                "agent_proposal"
+            },
             note: words.note,
         },
     })

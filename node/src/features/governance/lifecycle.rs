@@ -103,7 +103,7 @@ impl Shelf {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Words {
+pub(crate) struct Words {
     pub title: String,
     pub body: String,
     /// A decision's note, or why an approval is asked for.
@@ -114,6 +114,9 @@ pub(super) struct Words {
     /// For a change to the charter: the parts that it sets.
     #[serde(default)]
     pub charter: Option<Parts>,
+    /// For an imported decision: whether it is the person's word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_directive: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -124,6 +127,9 @@ pub(super) struct Opened {
     pub about: Option<RecordId>,
     pub checkpoint: Option<RecordId>,
     pub words: Prose<Words>,
+    /// For an imported one: how many of its changes of status have no event.
+    #[serde(default)]
+    pub untold: u64,
 }
 
 impl Fact for Opened {
@@ -141,6 +147,9 @@ pub(crate) struct Moved {
     pub(super) note: Option<Prose<String>>,
     /// The other decision of a supersession.
     pub(super) related: Option<RecordId>,
+    /// Whether an import made it up from the outcome. It is then in no timeline.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_implied: bool,
 }
 
 impl Fact for Moved {
@@ -337,8 +346,9 @@ impl Kind {
             words.note.as_ref().filter(|_| self == Self::Decision).map(|note| draft.text(id, note)),
             draft.text(id, words),
         );
-        draft.fact(&Opened { kind: self, id, about, checkpoint, words });
+        draft.fact(&Opened { kind: self, id, about, checkpoint, words, untold: 0 });
         draft.fact(&Moved {
+            is_implied: false,
             kind: self,
             record: id,
             transition: transition.to_owned(),
@@ -365,7 +375,9 @@ impl Record {
     }
 
     pub(super) fn version(&self) -> u64 {
-        self.events.len() as u64 - 1
+        let told =
+            self.events.iter().filter(|(_, moved)| moved.from.is_some() && !moved.is_implied);
+        self.opened.untold.saturating_add(told.count() as u64)
     }
 
     pub(super) fn updated_at(&self) -> Timestamp {
@@ -412,6 +424,7 @@ impl Record {
     ) -> RecordId {
         let note = note.filter(|note| !note.is_empty()).map(|note| draft.text(self.id(), &note));
         draft.fact(&Moved {
+            is_implied: false,
             kind: self.opened.kind,
             record: self.id(),
             transition: transition.to_owned(),
@@ -445,7 +458,10 @@ impl Record {
         Ok(Timeline {
             entity_id: id,
             project_id,
-            events: (0..).zip(self.events).map(event).collect::<crate::error::Result<_>>()?,
+            events: (0..)
+                .zip(self.events.into_iter().filter(|(_, moved)| !moved.is_implied))
+                .map(event)
+                .collect::<crate::error::Result<_>>()?,
         })
     }
 
@@ -490,6 +506,7 @@ pub(crate) fn keep(
     let note =
         record.events.iter().find(|(by, _)| by.order == entry).and_then(|(_, moved)| moved.note);
     draft.fact(&Moved {
+        is_implied: false,
         kind,
         record: id,
         transition: "settled".into(),

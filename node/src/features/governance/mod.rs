@@ -5,6 +5,7 @@ mod blockers;
 pub(crate) mod charter;
 mod decisions;
 mod lifecycle;
+pub(crate) mod restore;
 
 use malote_store::{Entry, RecordId};
 
@@ -12,7 +13,7 @@ pub(crate) use approvals::{Approval, show as approval};
 pub(crate) use blockers::{Blocker, show as blocker};
 pub(crate) use decisions::{Decision, decide, show as decision};
 pub(super) use lifecycle::fold;
-pub(crate) use lifecycle::{Kind, Moved, Shelf, Status, about, keep};
+pub(crate) use lifecycle::{Kind, Moved, Shelf, Status, Words, about, keep};
 
 use crate::{Operation, context::Context, error::Result};
 

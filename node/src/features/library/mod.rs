@@ -6,8 +6,9 @@ pub(crate) mod lessons;
 mod operations;
 pub(crate) mod relations;
 
+use crate::features::imports;
 use malote_store::{
-    Applied, Entry as LogEntry, Key, Projection, Record, RecordId, SpaceId, Timestamp,
+    Applied, Draft, Entry as LogEntry, Key, Projection, Record, RecordId, SpaceId, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -134,6 +135,8 @@ pub(crate) struct Item {
     pub version: u64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
 }
 
 impl Item {
@@ -146,6 +149,29 @@ impl Item {
 pub(crate) struct Entry {
     pub item: Item,
     pub revision: Revision,
+}
+
+/// Sets an item's fields.
+pub(crate) fn set_item(
+    view: View<'_>,
+    draft: &mut Draft,
+    id: RecordId,
+    title: Option<String>,
+    kind: Option<ItemKind>,
+    is_archived: bool,
+) -> Result<()> {
+    let mut editor = fields::Editor::new(view, draft, Kind::Content.name(), id)?;
+    editor.plain(KIND, kind);
+    editor.plain(ARCHIVED, Some(is_archived));
+    editor.text(fields::TITLE, title)
+}
+
+impl Content {
+    /// A Markdown file of another tool.
+    pub fn of_file(body: String, name: String) -> Self {
+        let (format, source_kind) = (Format::Markdown, SourceKind::ExternalReference);
+        Self { body, format, source_kind, source_label: Some(name), ..Self::default() }
+    }
 }
 
 pub(crate) fn revision(
@@ -176,6 +202,7 @@ pub(crate) fn entry(context: &Context<'_>, id: RecordId) -> Result<Option<Entry>
     };
     let record = view.record(id)?;
     let item = Item {
+        imported: imports::mark(view, id)?,
         id,
         project_id: view.space(),
         title: fields::title(view, &record)?,

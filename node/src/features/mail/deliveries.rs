@@ -25,10 +25,10 @@ use crate::{
 };
 
 /// By id.
-const DELIVERIES: Table<(Envelope, Delivered)> = Table::new("deliveries");
+pub(super) const DELIVERIES: Table<(Envelope, Delivered)> = Table::new("deliveries");
 /// By order.
 const ALL: Index<RecordId> = Index::new("delivery.all", "delivery.count");
-const HANDOFFS: Mailbox = Mailbox {
+pub(super) const HANDOFFS: Mailbox = Mailbox {
     sent: Index::new("handoff.sent", "handoff.sent.count"),
     open: Index::new("handoff.open", "handoff.open.count"),
     closed: Index::new("handoff.closed", "handoff.closed.count"),
@@ -49,12 +49,12 @@ pub(super) fn operations() -> Vec<Operation> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Delivered {
-    id: RecordId,
-    checkpoint: RecordId,
-    task: Option<RecordId>,
-    to: String,
-    message: Option<Prose<String>>,
+pub(super) struct Delivered {
+    pub id: RecordId,
+    pub checkpoint: RecordId,
+    pub task: Option<RecordId>,
+    pub to: String,
+    pub message: Option<Prose<String>>,
 }
 
 impl Fact for Delivered {
@@ -62,8 +62,8 @@ impl Fact for Delivered {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Acknowledged {
-    delivery: RecordId,
+pub(super) struct Acknowledged {
+    pub delivery: RecordId,
 }
 
 impl Fact for Acknowledged {

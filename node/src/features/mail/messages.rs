@@ -1,3 +1,4 @@
+use crate::features::imports;
 use malote_store::{
     Applied, Entry, Fact, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
 };
@@ -59,11 +60,11 @@ impl MessageKind {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Sent {
-    id: RecordId,
-    to: String,
-    kind: MessageKind,
-    body: Prose<String>,
+pub(super) struct Sent {
+    pub id: RecordId,
+    pub to: String,
+    pub kind: MessageKind,
+    pub body: Prose<String>,
 }
 
 impl Fact for Sent {
@@ -100,6 +101,8 @@ pub(crate) struct Message {
     pub created_at: Timestamp,
     /// Whether its device was being revoked when it was written.
     pub late: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -154,6 +157,7 @@ pub(super) fn find(view: View<'_>, id: &Id, field: &str) -> Result<MessageRow> {
 
 fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) -> Result<Message> {
     Ok(Message {
+        imported: imports::mark(context.view, envelope.id)?,
         id: envelope.id,
         project_id: context.view.space(),
         device: context.device_name(envelope.origin.device)?,

@@ -4,6 +4,7 @@ mod deliveries;
 mod mailbox;
 mod messages;
 mod resolutions;
+pub(crate) mod restore;
 
 use malote_store::{Applied, Entry, Projection};
 use schemars::JsonSchema;

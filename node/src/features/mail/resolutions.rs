@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// By message, agent and order. Of one agent's on two devices, the first stands.
-const RESOLUTIONS: Table<(Origin, Prose<Answer>)> = Table::new("resolutions");
+pub(super) const RESOLUTIONS: Table<(Origin, Prose<Answer>)> = Table::new("resolutions");
 pub(super) const AWAITING: Mailbox = Mailbox {
     sent: Index::new("awaiting.sent", "awaiting.sent.count"),
     open: Index::new("awaiting.open", "awaiting.open.count"),
@@ -37,9 +37,9 @@ pub(super) fn operations() -> Vec<Operation> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Resolved {
-    message: RecordId,
-    answer: Prose<Answer>,
+pub(super) struct Resolved {
+    pub message: RecordId,
+    pub answer: Prose<Answer>,
 }
 
 impl Fact for Resolved {
@@ -49,7 +49,7 @@ impl Fact for Resolved {
 /// Its ids are text, so that a conflict can show it as it is.
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Answer {
+pub(super) struct Answer {
     note: String,
     response_message_id: Option<String>,
     checkpoint_id: Option<String>,

@@ -113,7 +113,8 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Option<String> {
 
 /// A file of no repository is its project's.
 pub(super) fn file_key(view: View<'_>, repository: Option<RecordId>, path: &str) -> RecordId {
-    RecordId::derived("file", &(repository.unwrap_or(RecordId(view.space().0)), path))
+    let repository = repository.filter(|id| id.0 != view.space().0);
+    RecordId::derived("file", &(view.space().lineage(), repository, path))
 }
 
 pub(super) fn commit_key(hash: &str) -> RecordId {
@@ -121,7 +122,7 @@ pub(super) fn commit_key(hash: &str) -> RecordId {
 }
 
 fn id_of(view: View<'_>, repository: Option<RecordId>, ends: (&End, Relation, &End)) -> RecordId {
-    RecordId::derived("edge", &(view.space(), repository, ends.0.key, ends.1, ends.2.key))
+    RecordId::derived("edge", &(view.space().lineage(), repository, ends.0.key, ends.1, ends.2.key))
 }
 
 pub(super) fn get(view: View<'_>, id: RecordId) -> Result<Edge> {

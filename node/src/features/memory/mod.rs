@@ -25,10 +25,11 @@ mod solutions;
 use malote_store::{Applied, Entry, Projection, Role};
 
 pub(crate) use edges::affecting;
-pub(crate) use records::{Kind, row};
+pub(crate) use records::{Details, Kind, everything, row};
+pub(crate) use remember::{restore, retire_one};
 pub(crate) use repositories::{find as find_repository, folder as repository_folder};
 pub(crate) use shapes::{Memory, Trouble, error, memory};
-pub(crate) use shelves::{at_position, count, newest_ids};
+pub(crate) use shelves::{at_position, count, most_important, newest_ids};
 
 use crate::{
     Operation,

@@ -4,7 +4,7 @@
 use malote_store::{Applied, Draft, Entry, Fact, Origin, Projection, Prose, RecordId, Table, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{edges, shelves};
 use crate::{
@@ -223,9 +223,11 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     let origin = &applied.origin;
     for noted in applied.entry.facts::<Noted>() {
         match row(state.view(), noted.id)? {
-            Some(twin) if origin.order < twin.origin.order => state.start_over(),
-            Some(_) => {}
-            None => {
+            Some(twin) if twin.origin.order <= origin.order => {}
+            // Two imports of one file make many twins, which nothing else is folded from.
+            Some(twin) if [twin.noted.kind, noted.kind] != [Kind::Memory; 2] => state.start_over(),
+            twin => {
+                twin.map_or(Ok(()), |twin| shelves::remove(state, &twin))?;
                 let row = Row { origin: origin.clone(), noted };
                 state.put(RECORDS, row.noted.id, &row);
                 if !row.is_retired(state.view())? {
@@ -264,4 +266,19 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
     let details = context.view.read(noted.details)?;
     let words = details.map_or(ERASED.to_owned(), |details| details.title.unwrap_or(details.text));
     Ok(Some(if words.is_empty() { what.to_owned() } else { format!("{what}: {words}") }))
+}
+
+/// Every record of this feature, retired or not, oldest first.
+pub(crate) fn everything(context: &Context<'_>) -> Result<Vec<Value>> {
+    let mut rows = context.view.scan(RECORDS, ()).all()?;
+    rows.sort_by_key(|row| row.origin.order);
+    let whole = |row: &Row| {
+        let (Noted { kind, id, links, importance, .. }, by) = (&row.noted, &row.origin);
+        let retired = retirement(context.view, *id)?
+            .map(|(by, it)| json!({ "at": by.time, "supersededBy": it.successor }));
+        let mut record = json!({ "id": id, "kind": kind, "agent": by.agent, "createdAt": by.time, "importance": importance, "links": links, "retired": retired });
+        record["details"] = json!(row.details(context)?);
+        Ok(record)
+    };
+    rows.iter().map(whole).collect()
 }

@@ -69,6 +69,23 @@ pub(super) fn store(
     Ok((id, false))
 }
 
+/// Writes an imported one, under the id that its source gives it.
+pub(crate) fn restore(context: &Context<'_>, draft: &mut Draft, id: RecordId, details: &Details) {
+    let noted = Noted::new(context, draft, (Kind::Memory, id), Links::default(), details);
+    draft.fact(&Noted { digest: Some(digest(details)), ..noted });
+}
+
+pub(crate) fn retire_one(
+    draft: &mut Draft,
+    record: RecordId,
+    successor: Option<RecordId>,
+    reason: &Option<String>,
+) {
+    // Even when empty, the text tells the search index of the change.
+    let reason = draft.text(record, reason);
+    draft.fact(&Retired { record, successor, reason });
+}
+
 /// Along with any memory that says the same, or with an error's solutions.
 fn retire(
     context: &Context<'_>,
@@ -87,9 +104,7 @@ fn retire(
     }
     for record in ids.into_iter().filter(|&id| Some(id) != successor) {
         if records::retirement(context.view, record)?.is_none() {
-            // Even when empty, the text tells the search index of the change.
-            let reason = draft.text(record, &reason);
-            draft.fact(&Retired { record, successor, reason });
+            retire_one(draft, record, successor, &reason);
         }
     }
     Ok(())

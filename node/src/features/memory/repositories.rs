@@ -98,7 +98,7 @@ pub(super) fn all(context: &Context<'_>) -> Result<Vec<RecordId>> {
 }
 
 fn id_of(context: &Context<'_>, slug: &str) -> RecordId {
-    RecordId::derived(KIND, &(context.view.space(), slug))
+    RecordId::derived(KIND, &(context.view.space().lineage(), slug))
 }
 
 /// By its id or its slug.

@@ -96,7 +96,7 @@ pub(crate) fn count(view: View<'_>, kind: Kind, link: Option<RecordId>) -> Resul
     }
 }
 
-pub(super) fn most_important(
+pub(crate) fn most_important(
     view: View<'_>,
     repository: Option<RecordId>,
 ) -> Scan<'_, RecordId, State> {

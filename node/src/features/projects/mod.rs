@@ -10,7 +10,7 @@ pub(crate) mod workspaces;
 use std::collections::BTreeSet;
 
 use malote_store::{
-    Applied, Entry, Fact, Field, Local, Order, Projection, Prose, RecordId, SpaceId, Table,
+    Applied, Draft, Entry, Fact, Field, Local, Order, Projection, Prose, RecordId, SpaceId, Table,
     Timestamp, View,
 };
 use schemars::JsonSchema;
@@ -83,6 +83,18 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
         .next()
         .or(trash::describe(language, entry))
         .map(str::to_owned))
+}
+
+/// The first entry of a project that belongs to no repository.
+pub(crate) fn found(draft: &mut Draft, project: SpaceId, name: &String, workspace: Option<String>) {
+    let name = draft.text(RecordId(project.0), name);
+    draft.fact(&Created { name, source: Default::default(), address: None });
+    workspace.inspect(|path| draft.put_local(project, WORKSPACE, (), path));
+}
+
+pub(crate) fn set_objective(draft: &mut Draft, project: SpaceId, objective: &String) {
+    let objective = draft.text(RecordId(project.0), objective);
+    draft.set(field(project, "objective"), &objective);
 }
 
 fn field(project: SpaceId, name: &str) -> Field {

@@ -2,7 +2,7 @@ use malote_store::{Prose, RecordId, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Created, Edited, Project, WORKSPACE, field, linking, trash};
+use super::{Edited, Project, field, linking, trash};
 use crate::{
     Operation,
     context::{Context, Writing},
@@ -70,17 +70,11 @@ struct CreateProject {
 }
 
 fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProject) -> Result<()> {
-    let record = writing.new_id();
-    let project = record.into();
+    let project = writing.new_id().into();
     writing.space = project;
-    let (name, objective) =
-        (writing.text(record, &input.name), writing.text(record, &input.objective));
-    writing.fact(&Created { name, source: Default::default(), address: None });
-    writing.set(field(project, "objective"), &objective);
+    super::found(writing, project, &input.name, input.workspace_path);
+    super::set_objective(writing, project, &input.objective);
     governance::charter::found(writing, project, &input.objective);
-    if let Some(path) = input.workspace_path {
-        writing.put_local(project, WORKSPACE, (), &path);
-    }
     Ok(())
 }
 

@@ -86,7 +86,7 @@ fn changes(context: &Context<'_>, entry: &Entry) -> Result<Vec<Change>> {
         let action = if transition == "replaced_by" { to.name().to_owned() } else { transition };
         found.push((kind.name(), record, action, governance::title(context, kind, record)?));
     }
-    for Touched { kind, id, touch } in entry.facts() {
+    for Touched { kind, id, touch, .. } in entry.facts() {
         found.push((kind.name(), id, touch.verb(crate::Language::English).to_owned(), titled(id)?));
     }
     for revised in

@@ -143,6 +143,7 @@ pub(crate) fn moves(entry: &Entry) -> impl Iterator<Item = Move> {
         Action::Finish { checkpoint, .. } => Some((task, Status::Done, Some(checkpoint))),
         Action::Submit { checkpoint, .. } => Some((task, Status::InReview, checkpoint)),
         Action::Approve { .. } => Some((task, Status::Done, None)),
+        Action::Restore { to, checkpoint, .. } => Some((task, to, checkpoint)),
         Action::Cancel { .. } => Some((task, Status::Cancelled, None)),
     });
     made.chain(stepped).map(|(task, to, checkpoint)| {

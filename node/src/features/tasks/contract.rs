@@ -151,14 +151,43 @@ impl Terms {
 
         let required =
             self.required_inputs.map(|names| inputs::resolved(view, names)).transpose()?;
+        let fields = Fields {
+            title: title.map(|title| title.0),
+            description: self.description.map(Option::unwrap_or_default),
+            priority: self.priority,
+            acceptance_criteria: self.acceptance_criteria,
+            dependency_task_ids: dependencies,
+            expected_outputs: self.expected_outputs,
+            required_inputs: required,
+        };
+        fields.write(view, draft, task)
+    }
+}
+
+/// The parts of a contract to set, already checked.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Fields {
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub priority: Option<Priority>,
+    pub acceptance_criteria: Option<Vec<Criterion>>,
+    pub dependency_task_ids: Option<Vec<RecordId>>,
+    pub expected_outputs: Option<Vec<ExpectedOutput>>,
+    pub required_inputs: Option<Vec<String>>,
+}
+
+impl Fields {
+    /// Returns whether anything changes.
+    pub fn write(self, view: View<'_>, draft: &mut Draft, task: RecordId) -> Result<bool> {
         let mut editor = Editor::new(view, draft, KIND, task)?;
-        editor.text(TITLE, title.map(|title| title.0))?;
-        editor.text(DESCRIPTION, self.description.map(Option::unwrap_or_default))?;
+        editor.text(TITLE, self.title)?;
+        editor.text(DESCRIPTION, self.description)?;
         editor.plain(PRIORITY, self.priority);
         editor.text(CRITERIA, self.acceptance_criteria)?;
-        editor.plain(DEPENDENCIES, dependencies);
+        editor.plain(DEPENDENCIES, self.dependency_task_ids);
         editor.text(OUTPUTS, self.expected_outputs)?;
-        editor.text(inputs::FIELD, required)?;
+        editor.text(inputs::FIELD, self.required_inputs)?;
         Ok(!editor.edited.is_empty())
     }
 }

@@ -1,7 +1,7 @@
 use malote_store::{Entry, Fact, Prose, RecordId};
 use serde::{Deserialize, Serialize};
 
-use super::{label, overlap::Intent};
+use super::{Status, label, overlap::Intent};
 use crate::{Language, context::Context, error::Result};
 
 #[derive(Serialize, Deserialize)]
@@ -85,6 +85,16 @@ pub(super) enum Action {
         note: Prose<String>,
         claim: Option<RecordId>,
     },
+    /// An import says that it has this status. `from` is none if that is all that it says.
+    Restore {
+        /// The id that a bundle's import gave it.
+        event: Option<RecordId>,
+        from: Option<Status>,
+        to: Status,
+        note: Option<Prose<String>>,
+        checkpoint: Option<RecordId>,
+        reviewer: Option<String>,
+    },
 }
 
 /// Runs a claim for `seconds` more. It is no step, so it neither moves the version nor takes a
@@ -102,16 +112,27 @@ impl Fact for Renewed {
 impl Action {
     pub fn verb(&self, language: Language) -> &'static str {
         match self {
-            Self::Claim { takeover: Some(_), .. } => language.pick("took over", "tomou"),
+            Self::Claim { takeover: Some(_), .. }
+            | Self::Restore { to: Status::InProgress, .. } => language.pick("took over", "tomou"),
             Self::Claim { .. } => language.pick("claimed", "reservou"),
             Self::Restate { .. } => language.pick("renewed", "renovou"),
             Self::Release { .. } => language.pick("released", "liberou"),
-            Self::Block { .. } => language.pick("blocked", "bloqueou"),
-            Self::Finish { .. } => language.pick("finished", "concluiu"),
-            Self::Submit { .. } => language.pick("sent to review", "enviou para revisão"),
+            Self::Block { .. } | Self::Restore { to: Status::Blocked, .. } => {
+                language.pick("blocked", "bloqueou")
+            }
+            Self::Finish { .. } | Self::Restore { to: Status::Done, .. } => {
+                language.pick("finished", "concluiu")
+            }
+            Self::Submit { .. } | Self::Restore { to: Status::InReview, .. } => {
+                language.pick("sent to review", "enviou para revisão")
+            }
             Self::Approve { .. } => language.pick("approved", "aprovou"),
-            Self::Cancel { .. } => language.pick("cancelled", "cancelou"),
-            Self::Reopen { .. } => language.pick("reopened", "reabriu"),
+            Self::Cancel { .. } | Self::Restore { to: Status::Cancelled, .. } => {
+                language.pick("cancelled", "cancelou")
+            }
+            Self::Reopen { .. } | Self::Restore { to: Status::Todo, .. } => {
+                language.pick("reopened", "reabriu")
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ use super::{
     lease,
     lifecycle::{self, Lifecycle},
 };
-use crate::{index::Index, input::Id};
+use crate::{features::imports, index::Index, input::Id};
 
 /// By id.
 const TASKS: Table<TaskRow> = Table::new("tasks");
@@ -103,6 +103,7 @@ pub(crate) fn find_id(
 pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
     let Applied { entry, origin, fields, late } = applied;
     lease::fold(state, applied);
+    let is_backfill = imports::is_backfill(entry);
     let created: BTreeSet<RecordId> = entry.facts().map(|Created { task }| task).collect();
     let changed: BTreeSet<RecordId> = fields
         .iter()
@@ -122,7 +123,8 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
             dependencies: Vec::new(),
             waiting: false,
         });
-        let mut new = TaskRow { touches: old.touches + 1, ..old.clone() };
+        let counts = created.contains(&id) || !is_backfill;
+        let mut new = TaskRow { touches: old.touches + u64::from(counts), ..old.clone() };
         if created.contains(&id) && old.created.is_none_or(|(first, _)| origin.order < first) {
             new.created = Some((origin.order, origin.time));
         }

@@ -171,6 +171,18 @@ impl Lifecycle {
                     clash.or((!informed && self.status == Status::Todo).then_some(Status::Done)),
                 )
             }
+            Action::Restore { to, note, checkpoint, .. } if to.is_closed() => {
+                let next = Self { reason: note.filter(|_| to != Status::Done), ..fresh(to) };
+                if informed {
+                    (Self { checkpoint, ..next }, None)
+                } else {
+                    closing(None, checkpoint, next)
+                }
+            }
+            Action::Restore { .. } if informed => (fresh(Status::Todo), None),
+            Action::Restore { .. } => {
+                (self.clone(), self.status.is_closed().then_some(Status::Todo))
+            }
             Action::Reopen { .. } if self.status.is_closed() && !informed => {
                 (self.clone(), Some(Status::Todo))
             }

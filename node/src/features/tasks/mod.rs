@@ -11,12 +11,13 @@ mod lease;
 mod lifecycle;
 mod operations;
 mod overlap;
+pub(crate) mod restore;
 mod review;
 mod show;
 
 pub(crate) use assignment::{Ending, assign, conclude, moves, start};
 pub(crate) use claims::{Transition, TransitionKind, require_lease};
-pub(crate) use contract::{KIND, Priority, create};
+pub(crate) use contract::{Criterion, Fields, KIND, Priority, create};
 pub(crate) use cycles::break_cycle;
 pub(crate) use facts::changes;
 pub(super) use facts::describe;

@@ -15,7 +15,7 @@ use crate::{
     Operation,
     context::{Context, Writing},
     error::{Result, check_version},
-    features::checkpoints,
+    features::{checkpoints, imports},
     input::Id,
     page::{Page, Paging, Window},
 };
@@ -104,8 +104,19 @@ struct GetTask {
     task_id: Id,
 }
 
-fn get_task(context: &Context<'_>, input: GetTask) -> Result<Task> {
-    show(context, &find(context.view, &input.task_id, "taskId")?)
+#[derive(Serialize, JsonSchema)]
+struct Whole {
+    #[serde(flatten)]
+    task: Task,
+    /// With its comments and its other fields, if it was imported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    imported: Option<imports::Source>,
+}
+
+fn get_task(context: &Context<'_>, input: GetTask) -> Result<Whole> {
+    let mut task = show(context, &find(context.view, &input.task_id, "taskId")?)?;
+    task.imported = None;
+    Ok(Whole { imported: imports::source(context.view, task.id)?, task })
 }
 
 /// Add a task to the project.
@@ -183,7 +194,12 @@ fn get_task_events(context: &Context<'_>, input: GetTaskEvents) -> Result<Vec<Ta
     let task_id = find(context.view, &input.task_id, "taskId")?.id;
     let is_event = |step: &Step| {
         step.took_effect()
-            && !matches!(step.action, Action::Claim { takeover: None, .. } | Action::Release { .. })
+            && !matches!(
+                step.action,
+                Action::Claim { takeover: None, .. }
+                    | Action::Release { .. }
+                    | Action::Restore { from: None, .. }
+            )
     };
     let events = context
         .view
@@ -197,23 +213,31 @@ fn get_task_events(context: &Context<'_>, input: GetTaskEvents) -> Result<Vec<Ta
             | Action::Submit { reason: note, .. }
             | Action::Cancel { reason: note, .. }
             | Action::Approve { note, .. }
+            | Action::Restore { note: Some(note), .. }
             | Action::Reopen { note, .. } => context.text(note)?,
             Action::Finish { checkpoint, .. } => checkpoints::get(context, checkpoint)?
                 .map(|found| found.summary)
                 .unwrap_or_default(),
             _ => String::new(),
         };
+        let (from_status, to_status, checkpoint_id) = match step.action {
+            Action::Restore { from: Some(from), to, checkpoint, .. } => (from, to, checkpoint),
+            _ => (step.from, step.after.status, step.after.checkpoint),
+        };
         Ok(TaskEvent {
-            id: RecordId::derived("task event", &(task_id, step.origin.order)),
+            id: match step.action {
+                Action::Restore { event: Some(id), .. } => id,
+                _ => RecordId::derived("task event", &(task_id, step.origin.order)),
+            },
             project_id: context.view.space(),
             task_id,
             action: step.action.verb(crate::Language::English),
-            from_status: step.from,
-            to_status: step.after.status,
+            from_status,
+            to_status,
             device: context.device_name(step.origin.device)?,
             agent: step.origin.agent,
             note,
-            checkpoint_id: step.after.checkpoint,
+            checkpoint_id,
             created_at: step.origin.time,
         })
     })

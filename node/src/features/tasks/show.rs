@@ -1,5 +1,6 @@
 //! A task as callers see it.
 
+use crate::features::imports;
 use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -51,6 +52,8 @@ pub(crate) struct Task {
     /// Why it is blocked, in review or cancelled.
     pub status_reason: Option<String>,
     pub reviewer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<imports::Mark>,
 }
 
 pub(crate) fn show(context: &Context<'_>, task: &TaskRow) -> Result<Task> {
@@ -65,6 +68,7 @@ pub(crate) fn show(context: &Context<'_>, task: &TaskRow) -> Result<Task> {
         .map(|by| view.require(STEPS, (task.id, by)))
         .transpose()?;
     Ok(Task {
+        imported: imports::mark(view, task.id)?,
         id: task.id,
         project_id: view.space(),
         contract: Contract::read(view, task.id)?,
@@ -84,7 +88,12 @@ pub(crate) fn show(context: &Context<'_>, task: &TaskRow) -> Result<Task> {
         closed_by: closing.as_ref().map(|step| step.origin.agent.clone()),
         closed_at: closing.as_ref().map(|step| step.origin.time),
         reviewer: closing.and_then(|step| {
-            if let Action::Submit { reviewer, .. } = step.action { reviewer } else { None }
+            if let Action::Submit { reviewer, .. } | Action::Restore { reviewer, .. } = step.action
+            {
+                reviewer
+            } else {
+                None
+            }
         }),
         completion_checkpoint_id: life.checkpoint.filter(|_| life.status == Status::Done),
         work_intent: life.intent.map(|prose| view.read(prose)).transpose()?.flatten(),
@@ -156,6 +165,12 @@ pub(crate) fn reopenings(context: &Context<'_>, task: RecordId) -> Result<usize>
     let steps = context.view.scan(STEPS, task).all()?;
     Ok(steps
         .iter()
-        .filter(|step| step.took_effect() && matches!(step.action, Action::Reopen { .. }))
+        .filter(|step| {
+            step.took_effect()
+                && matches!(
+                    step.action,
+                    Action::Reopen { .. } | Action::Restore { from: Some(_), to: Status::Todo, .. }
+                )
+        })
         .count())
 }

@@ -174,6 +174,19 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     Ok(())
 }
 
+/// The ids that an entry's places and lines have in a copy that `device` signs, old and new. Each place
+/// gets another, since two devices may have had the same.
+pub(crate) fn lines_under(entry: &Entry, device: DeviceId) -> Vec<[RecordId; 2]> {
+    let places =
+        entry.facts::<Traced>().map(|it| it.place).chain(entry.facts::<Taken>().map(|it| it.place));
+    let places = places.chain(entry.facts::<Resumed>().map(|it| it.place));
+    let renamed = |old: Place| {
+        let new = Place(RecordId::derived("copied place", &(entry.device, old.0)));
+        [[old.0, new.0], [old.line(entry.device), new.line(device)]]
+    };
+    places.flat_map(renamed).collect()
+}
+
 /// Whether an entry only records work in passing, and so is no news.
 pub(crate) fn is_routine(entry: &Entry) -> bool {
     entry.facts::<Traced>().any(|traced| traced.stage != Stage::CutOff)

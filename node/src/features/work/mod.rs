@@ -23,8 +23,8 @@ use malote_store::{RecordId, Role, SpaceId, View};
 pub use activity::{Activity, Moment, Ran};
 pub use adoption::Adoption;
 pub(crate) use digest::{Digest, Request, digest};
-pub(crate) use facts::is_routine;
 pub(super) use facts::{describe, fold};
+pub(crate) use facts::{is_routine, lines_under};
 pub(crate) use lines::{
     Line, LineStatus, find_line, own_line, recent_lines, show as line, source_of,
 };

@@ -1,0 +1,119 @@
+use std::{io::Write, path::PathBuf, process::ExitCode};
+
+use clap::{Args, ValueEnum};
+use indicatif::HumanBytes;
+use malote_node::{OpError, Timestamp};
+use serde_json::json;
+
+use super::import::counts;
+use crate::{
+    outcome::{Outcome, Result, aside, shown},
+    render::{self, WARN, line, paint},
+    session::Session,
+};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// A ZIP with everything: records, attachments, the signed log and the document
+    Archive,
+    AxonV1,
+    AxonV2,
+    /// The last that Axon Works reads
+    AxonV3,
+    /// With evidence and timelines, and no limits
+    AxonV4,
+    /// One page, for reading
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct Export {
+    #[arg(long, default_value = "archive", ignore_case = true)]
+    format: Format,
+    /// The file, which is replaced [default: SLUG-TIME.malote.zip for an archive, else standard output]
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+}
+
+async fn archive(session: &Session, given: Option<PathBuf>) -> Result {
+    if given.as_ref().is_some_and(|path| path.as_os_str() == "-") {
+        return Err(OpError::invalid("--output", "must name a file for an archive"));
+    }
+    let mut path = session.folder.join(given.unwrap_or_default());
+    if path.is_dir() {
+        let project = session.call("get_project", json!({ "limit": 1 })).await?["project"].take();
+        let time = Timestamp::now().to_string().replace(['-', ':'], "");
+        path.push(format!("{:.40}-{time:.15}.malote.zip", line(&project["slug"])));
+    }
+    let written = session.call("export_archive", json!({ "path": path.to_string_lossy() })).await?;
+    if written["missingFiles"] != 0 {
+        aside(format_args!(
+            "{} {} files have not reached this device, and are not in it. Run `malote sync`.",
+            paint(WARN, "warning:"),
+            written["missingFiles"]
+        ));
+    }
+    let size = HumanBytes(written["bytes"].as_u64().unwrap_or(0));
+    let text =
+        format!("Wrote {} ({size})\n  {}", line(&written["path"]), counts(&written["counts"]));
+    shown(written, text)
+}
+
+impl Export {
+    pub async fn run(self, session: &Session) -> Result {
+        let exported = match self.format {
+            Format::Archive => return archive(session, self.output).await,
+            Format::Markdown => session.call("export_markdown", json!({})).await?,
+            version => {
+                session.call("export_project_bundle", json!({ "version": version as u8 })).await?
+            }
+        };
+        if self.format == Format::AxonV1 {
+            aside(format_args!(
+                "{} version 1 leaves records out and shortens long texts without saying which; version 3 says.",
+                paint(WARN, "warning:")
+            ));
+        }
+        let text = exported.as_str().map_or_else(|| format!("{exported:#}\n"), str::to_owned);
+        let Some(path) = self
+            .output
+            .filter(|path| path.as_os_str() != "-")
+            .map(|path| session.folder.join(path))
+        else {
+            if session.global.json || session.is_attended() {
+                return shown(exported, render::lines(&text));
+            }
+            let _ = std::io::stdout().write_all(text.as_bytes());
+            return Ok(Outcome::Printed(ExitCode::SUCCESS));
+        };
+        let write = || -> std::io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+            file.write_all(text.as_bytes())?;
+            Ok(file.persist(&path).map(drop)?)
+        };
+        write().map_err(|error| {
+            OpError::new(
+                "file_unusable",
+                format!("{} cannot be written: {}", path.display(), error.kind()),
+                "Check its folder, and that the disk has room.",
+            )
+        })?;
+        let omitted = render::joined(
+            &render::items(&exported["omissions"]).iter().map(|it| it["entity"].clone()).collect(),
+        );
+        let note = if omitted.is_empty() {
+            omitted
+        } else {
+            format!("\n  It leaves out or shortens: {omitted}")
+        };
+        let report = json!({ "path": path.to_string_lossy(), "bytes": text.len(), "omissions": exported.get("omissions") });
+        shown(
+            report,
+            format!(
+                "Wrote {} ({}){note}",
+                render::lines(&path.to_string_lossy()),
+                HumanBytes(text.len() as u64)
+            ),
+        )
+    }
+}

@@ -1,0 +1,38 @@
+//! Evidence, as a bundle holds it.
+
+use malote_store::{Draft, RecordId};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Bound, CrossChecked, Declared, Observed, Seen};
+use crate::{OpError, error::Result, features::checkpoints::Check};
+
+/// It names no tree, so it covers no code here.
+pub(crate) fn run(
+    draft: &mut Draft,
+    id: RecordId,
+    task: Option<RecordId>,
+    record: &Value,
+) -> Result<()> {
+    let seen = Seen {
+        check: Check::deserialize(record).map_err(OpError::internal)?,
+        exit_code: record["exitCode"].as_u64().unwrap_or(0).try_into().unwrap_or(u32::MAX),
+        duration_ms: record["durationMs"].as_u64().unwrap_or(0),
+        tree: None,
+    };
+    let seen = draft.text(id, &seen);
+    draft.fact(&Observed { id, task, seen });
+    Ok(())
+}
+
+pub(crate) fn artifact(draft: &mut Draft, evidence: RecordId, artifact: &Value) -> Result<()> {
+    let artifacts = vec![Declared::deserialize(artifact).map_err(OpError::internal)?];
+    let artifacts = draft.text(evidence, &artifacts);
+    draft.fact(&Bound { evidence, artifacts });
+    Ok(())
+}
+
+pub(crate) fn cross_check(draft: &mut Draft, evidence: RecordId, note: &str) {
+    let note = draft.text(evidence, &note.to_owned());
+    draft.fact(&CrossChecked { evidence, note });
+}

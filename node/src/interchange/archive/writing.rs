@@ -1,0 +1,145 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use malote_store::{Blobs, Timestamp, View};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
+
+use super::{BLOBS, BUNDLE, FORMAT, LOG, Listed, MANIFEST, Manifest, Measured, VERSION};
+use crate::{
+    OpError,
+    error::Result,
+    interchange::{bundle, records::Records},
+};
+
+const BUFFER: usize = 1 << 16;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Written {
+    path: PathBuf,
+    bytes: u64,
+    counts: BTreeMap<String, usize>,
+    /// How many of its attachments and snapshots have files that have not reached this device.
+    missing_files: usize,
+}
+
+struct Packer<'a> {
+    zip: ZipWriter<BufWriter<&'a File>>,
+    files: BTreeMap<String, Listed>,
+}
+
+impl Packer<'_> {
+    /// Only JSON is compressed. That is quick, and keeps any real archive far from the limit on expansion.
+    fn add(
+        &mut self,
+        name: &str,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let options = SimpleFileOptions::default()
+            .large_file(!name.starts_with(BLOBS))
+            .unix_permissions(0o600);
+        self.zip.start_file(
+            name,
+            match name.ends_with(".json") {
+                true => options
+                    .compression_method(CompressionMethod::Deflated)
+                    .compression_level(Some(1)),
+                false => options.compression_method(CompressionMethod::Stored),
+            },
+        )?;
+        let mut out = BufWriter::with_capacity(BUFFER, Measured::new(&mut self.zip));
+        fill(&mut out)?;
+        self.files
+            .insert(name.into(), out.into_inner().map_err(|error| error.into_error())?.listed());
+        Ok(())
+    }
+
+    fn add_json(&mut self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        self.add(name, |out| Ok(serde_json::to_writer_pretty(out, value)?))
+    }
+}
+
+fn pack(
+    view: View<'_>,
+    blobs: &Blobs,
+    records: &Records,
+    now: Timestamp,
+    file: &File,
+) -> io::Result<(BTreeMap<String, usize>, usize)> {
+    let mut packer = Packer {
+        zip: ZipWriter::new(BufWriter::with_capacity(BUFFER, file)),
+        files: BTreeMap::new(),
+    };
+    let mut counts = BTreeMap::from([(
+        "entries".to_owned(),
+        view.held().map_err(io::Error::other)?.entries() as usize,
+    )]);
+    for (name, records) in records.as_object().into_iter().flatten() {
+        packer.add_json(&format!("records/{name}.json"), records)?;
+        counts.extend(
+            records.as_array().filter(|all| !all.is_empty()).map(|all| (name.clone(), all.len())),
+        );
+    }
+    // Only `--into` needs it, so a project that no bundle can hold is still exported.
+    if let Ok(bundle) = bundle::write(records, bundle::LATEST, now) {
+        packer.add_json(BUNDLE, &bundle)?;
+    }
+    packer.add(LOG, |mut out| view.write_log(&mut out).map_err(io::Error::other))?;
+    packer.add("document.automerge", |out| {
+        out.write_all(&view.saved_document().map_err(io::Error::other)?)
+    })?;
+    let used = view
+        .blobs(None)
+        .map_err(io::Error::other)?
+        .into_iter()
+        .filter(|used| used.2 == view.space());
+    let (held, missing): (BTreeSet<_>, BTreeSet<_>) =
+        used.map(|(blob, ..)| blob).partition(|&blob| blobs.has(blob));
+    for blob in held {
+        packer.add(&format!("{BLOBS}{blob}"), |out| {
+            io::copy(&mut File::open(blobs.path(blob))?, out).map(drop)
+        })?;
+    }
+    let manifest = Manifest {
+        format: FORMAT.into(),
+        version: VERSION,
+        exported_at: now,
+        project_id: view.space(),
+        name: records["project"]["name"].as_str().unwrap_or_default().into(),
+        counts,
+        files: std::mem::take(&mut packer.files),
+    };
+    packer.add_json(MANIFEST, &manifest)?;
+    packer.zip.finish()?.flush()?;
+    file.sync_all().map(|()| (manifest.counts, missing.len()))
+}
+
+/// The file appears only once it is whole.
+pub(crate) fn write(
+    view: View<'_>,
+    blobs: &Blobs,
+    records: &Value,
+    now: Timestamp,
+    path: &Path,
+) -> Result<Written> {
+    let written = || {
+        let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        let (counts, missing_files) = pack(view, blobs, records, now, file.as_file())?;
+        let bytes = file.persist(path)?.metadata()?.len();
+        Ok(Written { path: path.into(), bytes, counts, missing_files })
+    };
+    written().map_err(|error: io::Error| {
+        OpError::new(
+            "file_unusable",
+            format!("{} cannot be written: {error}", path.display()),
+            "Check its folder, and that the disk has room.",
+        )
+    })
+}
