@@ -6,6 +6,7 @@ mod brief;
 mod catch_up;
 mod gates;
 mod hooks;
+mod http;
 mod interchange;
 mod locomo;
 mod measure;
@@ -19,7 +20,7 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 12] = [
+    let all: [(&str, fn()); 14] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
@@ -27,6 +28,8 @@ fn main() {
         ("hooks", hooks::run),
         ("gates", gates::run),
         ("import", interchange::run),
+        ("http", http::run),
+        ("backup", http::backup),
         ("search", search::run),
         ("locomo", recall::quality),
         ("recall", recall::speed),

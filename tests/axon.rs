@@ -1,6 +1,7 @@
 //! Each tool of Axon Works over MCP, with its own arguments, result fields and error codes.
 
 mod governance;
+mod operating;
 mod planning;
 mod work;
 
@@ -28,9 +29,6 @@ const TOOLS: &str = "
     get_board create_board_card update_board_card move_board_card get_board_card_events
     get_project_graph detect_decision_conflicts detect_stale_content analyze_graph_impact
     get_project_insights get_where_we_stopped
-    create_backup list_backups run_recovery_drill get_backup_drills restore_backup
-    create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
-const NOT_BUILT: &str = "
     create_backup list_backups run_recovery_drill get_backup_drills restore_backup
     create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
 const PROJECT: &str = "id name objective workspacePath createdAt updatedAt revision";
@@ -100,9 +98,10 @@ fn every_tool_takes_its_arguments_and_gives_its_fields_and_errors() {
     tour.ok("delete_project", json!({ "confirmation": "Last" }), "projectId deletedAt");
     assert_eq!(list(&tour.ok("list_projects", json!({}), PROJECT)).len(), parts.len() + 1);
 
-    let [all, not_built] =
-        [TOOLS, NOT_BUILT].map(|names| names.split_whitespace().collect::<BTreeSet<_>>());
-    assert_eq!((all.len(), &all - &tour.called), (89, not_built));
+    operating::tokens_and_backups(tour);
+
+    let all: BTreeSet<_> = TOOLS.split_whitespace().collect();
+    assert_eq!((all.len(), &all - &tour.called), (89, BTreeSet::new()));
 }
 
 #[test]
@@ -129,7 +128,7 @@ fn the_essential_profile_has_its_26_tools_and_all_carry_their_hints() {
             hints,
             [
                 begins(&["get_", "list_", "search_", "detect_", "analyze_", "compile_", "export_"]),
-                begins(&["delete_", "redact_"]),
+                begins(&["delete_", "redact_", "restore_"]),
                 false
             ],
             "{}",

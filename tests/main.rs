@@ -3,6 +3,7 @@
 
 mod apply;
 mod axon;
+mod backups;
 mod bad_input;
 mod blobs;
 mod code_graph;
@@ -17,6 +18,7 @@ mod handoff;
 mod handover;
 mod hooks;
 mod hostile;
+mod http;
 mod inspection;
 mod interchange;
 mod jatoba;
@@ -33,6 +35,7 @@ mod record_commands;
 mod reference;
 mod replication;
 mod search;
+mod service;
 mod setup;
 mod sim;
 mod support;

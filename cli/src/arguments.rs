@@ -1,10 +1,11 @@
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    approvals, attachment, backlog, blocker, board, call, capture, carry_on, changes, charter,
-    checkpoint, commit, config, conflicts, decision, devices, embeddings, erase, export, gate, git,
-    graph, handover, import, infra, init, lesson, library, live, log, mail, mcp, memory, node,
-    pair, project, resume, review, run, search, setup, snapshot, sync, task, workflow,
+    account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
+    carry_on, changes, charter, checkpoint, commit, config, conflicts, decision, devices,
+    embeddings, erase, export, gate, git, graph, handover, import, infra, init, lesson, library,
+    live, log, mail, mcp, memory, node, pair, project, resume, review, run, search, serve, setup,
+    snapshot, sync, task, token, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -159,6 +160,25 @@ pub enum Command {
     Import(import::Import),
     /// Take the project out: as an archive, a bundle for Axon Works, or Markdown
     Export(export::Export),
+    /// Turn on the HTTP door: the API, remote MCP and metrics
+    Serve(serve::Serve),
+    /// Make, list or revoke tokens for the HTTP door
+    #[command(subcommand)]
+    Token(token::Token),
+    /// Keep the accounts with which people sign in to this node
+    #[command(subcommand)]
+    Account(account::Account),
+    /// Say which accounts have this project
+    #[command(subcommand)]
+    Member(account::Member),
+    /// Show sign-ins, tokens, pairings, erasures, backups and restores
+    Audit(audit::Audit),
+    /// Back up this node, prove a backup, or restore one
+    #[command(subcommand)]
+    Backup(backup::Backup),
+    /// Keep the node running after a logout or a reboot
+    #[command(subcommand)]
+    Service(crate::service::Service),
     /// Check the set-up and each peer, and say what to do about a fault
     Doctor,
     /// Wait until level with every reachable peer; or pause and resume syncing

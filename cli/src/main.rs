@@ -13,9 +13,11 @@ mod guard;
 mod hooks;
 mod input;
 mod live;
+mod logging;
 mod outcome;
 mod published;
 mod render;
+mod service;
 mod session;
 mod spelling;
 mod workflow;
@@ -24,11 +26,10 @@ use std::{env, process::ExitCode};
 
 use clap::{Parser, error::ErrorKind};
 use malote_node::OpError;
-use tracing_subscriber::EnvFilter;
 
 use arguments::{Arguments, Command};
+use commands::node::Node;
 
-const DEFAULT_LOG: &str = "error,malote_node=warn,malote_sync=warn";
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
@@ -48,14 +49,9 @@ fn main() -> ExitCode {
         }
         Err(error) => return wrong_usage(&error),
     };
-    let filter =
-        EnvFilter::try_from_env("MALOTE_LOG").unwrap_or_else(|_| EnvFilter::new(DEFAULT_LOG));
-    // Reporting that the log cannot be written, as on a full disk, would panic.
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false)
-        .init();
+    logging::start(
+        matches!(arguments.command, Command::Node(Node::Run { detached, service }) if detached || service),
+    );
     let json = arguments.global.json;
     outcome::print(commands::run(arguments), json)
 }

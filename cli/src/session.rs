@@ -155,6 +155,15 @@ impl Session {
         result
     }
 
+    /// Runs an operation that may take long. A terminal shows that it is at work.
+    pub async fn call_slow(&self, operation: &str, arguments: Value) -> Result<Value> {
+        let bar = ProgressBar::new_spinner();
+        bar.enable_steady_tick(PROGRESS_INTERVAL);
+        let result = self.call(operation, arguments).await;
+        bar.finish_and_clear();
+        result
+    }
+
     /// Whether a person is there to answer and to watch.
     pub fn is_attended(&self) -> bool {
         !self.global.json
@@ -185,6 +194,15 @@ impl Session {
     /// For what cannot be undone: a terminal is asked, and defaults to no.
     pub fn confirm_loss(&self, question: &str) -> Result<()> {
         self.ask(question, false)
+    }
+
+    /// One that is being chosen: a terminal asks twice, and a pipe's line break is not part of it.
+    pub fn new_secret(&self, what: &str) -> Result<String> {
+        let secret = self.secret(what)?;
+        if io::stdin().is_terminal() && self.secret("Once more")? != secret {
+            return Err(OpError::invalid(what.to_lowercase(), "was not typed the same twice"));
+        }
+        Ok(secret.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
     }
 
     /// A secret, which must not be in the shell's history: typed unseen, or piped in.

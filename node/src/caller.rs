@@ -1,9 +1,9 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 
-use malote_store::Role;
+use malote_store::{RecordId, Role, SpaceId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Language, Workplace};
+use crate::{Language, Operation, Workplace, error::Result};
 
 /// Who is at the other end of a connection.
 #[derive(Clone, Debug)]
@@ -16,6 +16,87 @@ pub struct Caller {
     pub profile: Profile,
     pub language: Option<Language>,
     pub workplace: Arc<Workplace>,
+    /// Set over HTTP.
+    pub remote: Option<Remote>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remote {
+    pub(crate) address: IpAddr,
+    /// None while signing in.
+    pub(crate) credential: Option<Arc<Credential>>,
+}
+
+/// What a token or a session allows now.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Credential {
+    pub id: RecordId,
+    /// The author of all that it writes.
+    pub name: String,
+    /// agent, user or device.
+    pub kind: &'static str,
+    pub account: Option<RecordId>,
+    pub expires: Option<Timestamp>,
+    /// The highest that it has anywhere.
+    pub role: Role,
+    /// None for the whole node.
+    pub projects: Option<BTreeMap<SpaceId, Role>>,
+    /// The spaces of those projects.
+    pub sight: Option<Vec<SpaceId>>,
+}
+
+/// What decides whether a caller may use an operation.
+#[derive(Clone, Copy)]
+pub(crate) struct Standing {
+    pub role: Role,
+    pub over_mcp: bool,
+    pub over_http: bool,
+    pub is_scoped: bool,
+    pub is_stranger: bool,
+}
+
+impl Caller {
+    pub(crate) fn credential(&self) -> Option<&Credential> {
+        self.remote.as_ref()?.credential.as_deref()
+    }
+
+    /// The only spaces that exist for it, if it is limited to some projects.
+    pub(crate) fn sight(&self) -> Option<&[SpaceId]> {
+        self.remote.as_ref()?.credential.as_ref().map_or(Some(&[]), |it| it.sight.as_deref())
+    }
+
+    pub(crate) fn role_in(&self, space: SpaceId) -> Option<Role> {
+        let projects = self.credential().and_then(|it| it.projects.as_ref());
+        projects.map_or(Some(self.role), |projects| projects.get(&space).copied())
+    }
+
+    /// Whether it may have the node read a folder that nobody linked.
+    pub(crate) fn reads_any_folder(&self) -> bool {
+        self.role == Role::Owner && self.remote.is_none()
+    }
+
+    pub(crate) fn door(&self) -> &'static str {
+        match (&self.remote, self.mcp) {
+            (None, None) => "cli",
+            (None, Some(_)) => "mcp",
+            (Some(_), None) => "http",
+            (Some(_), Some(_)) => "http_mcp",
+        }
+    }
+
+    pub(crate) fn standing(&self) -> Standing {
+        Standing {
+            role: self.role,
+            over_mcp: self.mcp.is_some(),
+            over_http: self.remote.is_some(),
+            is_scoped: self.sight().is_some(),
+            is_stranger: self.remote.is_some() && self.credential().is_none(),
+        }
+    }
+
+    pub(crate) fn may(&self, operation: &Operation) -> Result<()> {
+        operation.allow(self.standing())
+    }
 }
 
 /// One run of a client, across its reconnections.
@@ -77,7 +158,7 @@ const MEMORY: &str = "
     export_docs";
 
 impl Profile {
-    pub(crate) fn lists(self, operation: &crate::Operation) -> bool {
+    pub(crate) fn lists(self, operation: &Operation) -> bool {
         match self {
             Self::Core => operation.daily,
             Self::Essential => ESSENTIAL.contains(&operation.name),

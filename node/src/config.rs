@@ -1,12 +1,12 @@
 //! Lasting settings, in `config.toml`. Edits keep the file's comments and unknown keys.
 
-use std::{env, fs, io::ErrorKind, path::PathBuf};
+use std::{env, fs, io::ErrorKind, path::PathBuf, str::FromStr, time::Duration};
 
 use malote_sync::{Network, NetworkMode};
 use serde_json::{Map, Value};
 use toml_edit::DocumentMut;
 
-use crate::{Home, Language, OpError, error::Result};
+use crate::{Home, Language, OpError, doors::http, error::Result, features::backups};
 
 const FILE: &str = "config.toml";
 
@@ -30,11 +30,23 @@ fn mode(source: &str, text: &str) -> Result<NetworkMode> {
 
 impl Config {
     /// Each key, with what it means.
-    pub const KEYS: [(&str, &str); 4] = [
+    pub const KEYS: [(&str, &str); 16] = [
         ("network", "public (the default), direct or loopback; MALOTE_NETWORK overrides it"),
         ("relay", "the address of your own iroh relay, used instead of the public ones"),
         ("port", "the UDP port for sync; by default a free one, kept across restarts"),
         ("lang", "en (the default) or pt-BR, for briefs; MALOTE_LANG overrides it"),
+        ("http", "where the HTTP door listens; `malote serve` sets this and the next six"),
+        ("http_cert", "its certificate chain, in PEM"),
+        ("http_key", "that certificate's private key"),
+        ("http_names", "the host names that it answers to, between commas"),
+        ("http_proxy", "true if a proxy gives it TLS, and adds X-Forwarded-For"),
+        ("http_plain", "true to allow plain HTTP beyond loopback"),
+        ("http_rate", "requests a second for each token; 250 by default"),
+        ("backup_every", "how often a backup is made, such as 24h; by default never"),
+        ("backup_keep", "how many backups are kept; 10 by default"),
+        ("backup_folder", "where; by default backups/ in the data folder"),
+        ("backup_passphrase_file", "a file with the passphrase that encrypts them"),
+        ("drill_every", "how often the newest backup is proved; 7d by default, with backup_every"),
     ];
 
     pub fn read(home: &Home) -> Result<Self> {
@@ -83,24 +95,61 @@ impl Config {
         }
     }
 
-    /// Sets a key, or with an empty value unsets it. A bad value leaves the file as it was.
-    pub fn set(mut self, home: &Home, key: &str, value: &str) -> Result<Self> {
-        Self::check_key(key)?;
-        match (key, value.trim()) {
-            (_, "") => drop(self.document.remove(key)),
-            ("port", text) => self.replace(key, i64::from(port(key, text)?).into()),
-            ("lang", text) => Language::parse(key, text).map(|_| self.replace(key, text.into()))?,
-            ("network", text) => {
-                mode(key, text).map(|_| self.replace(key, text.to_lowercase().into()))?
+    /// Sets keys, or with an empty value unsets them. A bad value leaves the file as it was.
+    pub fn set(mut self, home: &Home, changes: &[(&str, &str)]) -> Result<Self> {
+        for &(key, value) in changes {
+            Self::check_key(key)?;
+            match (key, value.trim()) {
+                (_, "") => drop(self.document.remove(key)),
+                ("port", text) => self.replace(key, i64::from(port(key, text)?).into()),
+                ("lang", text) => {
+                    Language::parse(key, text).map(|_| self.replace(key, text.into()))?
+                }
+                ("network", text) => {
+                    mode(key, text).map(|_| self.replace(key, text.to_lowercase().into()))?
+                }
+                ("relay", text) => Network::new(NetworkMode::Direct, Some(text), None)
+                    .map(|_| self.replace(key, text.into()))
+                    .map_err(|cause| bad(key, cause))?,
+                (_, text) => self.replace(key, text.into()),
             }
-            (_, text) => Network::new(NetworkMode::Direct, Some(text), None)
-                .map(|_| self.replace(key, text.into()))
-                .map_err(|cause| bad(key, cause))?,
+        }
+        backups::Settings::of(&self, home.path())?;
+        if changes.iter().any(|(key, _)| key.starts_with("http")) {
+            http::Settings::of(&self)?;
         }
         let folder = home.open()?;
         home.replace(FILE, self.document.to_string().as_bytes())
             .map_err(|error| folder.fault(&self.path, error))?;
         Ok(self)
+    }
+
+    pub(crate) fn fault(&self, key: &str, problem: impl std::fmt::Display) -> OpError {
+        bad(&format!("{key} in {}", self.path.display()), problem)
+    }
+
+    fn read_as<T>(
+        &self,
+        key: &str,
+        wanted: &str,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let wrong = |text: &str| self.fault(key, format!("is {text:?}, and must be {wanted}"));
+        self.text(key).map(|text| read(text.trim()).ok_or_else(|| wrong(&text))).transpose()
+    }
+
+    pub(crate) fn parsed<T: FromStr>(&self, key: &str, wanted: &str) -> Result<Option<T>> {
+        self.read_as(key, wanted, |text| text.to_lowercase().parse().ok())
+    }
+
+    pub(crate) fn path(&self, key: &str) -> Result<Option<PathBuf>> {
+        self.read_as(key, "an absolute path", |text| {
+            Some(PathBuf::from(text)).filter(|path| path.is_absolute())
+        })
+    }
+
+    pub(crate) fn span(&self, key: &str) -> Result<Option<Duration>> {
+        self.read_as(key, "a length of time, such as 12h or 7d", span)
     }
 
     fn replace(&mut self, key: &str, mut value: toml_edit::Value) {
@@ -136,4 +185,14 @@ fn port(source: &str, text: &str) -> Result<u16> {
         .ok()
         .filter(|&port| port > 0)
         .ok_or_else(|| bad(source, format!("is {text:?}, and must be a number from 1 to 65535")))
+}
+
+/// Such as `90m`, `12h` or `7 days`; a second or more.
+pub fn span(text: &str) -> Option<Duration> {
+    let span = text
+        .to_lowercase()
+        .parse::<jiff::Span>()
+        .ok()?
+        .to_duration(jiff::SpanRelativeTo::days_are_24_hours());
+    span.ok()?.try_into().ok().filter(|span| *span >= Duration::from_secs(1))
 }

@@ -1,4 +1,4 @@
-//! The node's process: one thread for the core and its clients, and one for the network.
+//! The node's process: one thread for the core and its clients, one for the network, and one for HTTP.
 
 use std::{
     collections::HashMap,
@@ -23,12 +23,14 @@ use tokio::{
 };
 
 use crate::{
-    Call, Config, Core, Home, Host, Input, Language, OpError, Output,
+    Call, Config, Core, Home, Host, Input, Language, OpError, Output, Reply,
     doors::{
-        socket::{self, Responder, Socket},
-        wire::Build,
+        http::{self, Door},
+        socket::{self, Socket},
+        wire::{Build, Response},
     },
     error::Result,
+    features::backups,
     home::NODE_LOCK,
     input::{self, MAX_NAME},
     secrets,
@@ -54,7 +56,34 @@ pub(crate) enum Mail {
     Call(Call, Responder),
     Input(Input),
     Network(Delivery),
+    /// The node stops once the HTTP requests that are under way have ended, which `Halt` says.
     Stop,
+    Halt,
+}
+
+/// Where a call's reply goes.
+pub(crate) enum Responder {
+    /// With the request's id.
+    Socket(u64, mpsc::UnboundedSender<Response>),
+    Http(oneshot::Sender<Reply>),
+}
+
+impl Responder {
+    /// A client that has gone will ask again if it comes back.
+    pub fn send(self, reply: Reply) {
+        match self {
+            Self::Socket(id, responses) => drop(responses.send(Response { id, reply })),
+            Self::Http(response) => drop(response.send(reply)),
+        }
+    }
+}
+
+/// Why a node has ended.
+#[derive(PartialEq)]
+pub enum Ended {
+    Stopped,
+    /// A restore waits for its next start.
+    ForRestart,
 }
 
 fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
@@ -65,13 +94,15 @@ fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
     )
 }
 
-/// Runs the node until it is stopped. `ready` is called once clients can connect.
-pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
+/// Runs the node until it is stopped. `ready` is called once clients can connect. A service
+/// stays when it is idle.
+pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<Ended> {
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
     let folder = home.open()?;
     let config = Config::read(home)?;
     let network = config.network()?;
     let lock = lock(home)?;
+    backups::complete_restore(home.path())?;
     thread::spawn(secrets::prepare);
     let mut host = host(home, network.mode(), config.language()?, folder.blobs())?;
     let key = folder.device_key(host.rng.random())?;
@@ -86,13 +117,23 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
     let remote =
         Builder::new_multi_thread().worker_threads(1).max_blocking_threads(4).enable_all().build();
     let remote = remote.map_err(|error| cannot("start", error))?;
-    let (mail, mut inbox) = mpsc::unbounded_channel();
+    let (mail, inbox) = mpsc::unbounded_channel();
     let deliveries = mail.clone();
     let driver = remote.block_on(async {
         Driver::start(key, network, folder.blobs(), move |delivery| {
             drop(deliveries.send(Mail::Network(delivery)))
         })
     });
+    let (mut web, mut door) = (None, None);
+    match http::Settings::of(&config) {
+        Ok(None) => {}
+        Ok(Some(settings)) => {
+            let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
+            let runtime = web.insert(runtime.map_err(|error| cannot("start", error))?);
+            door = Some(Door::open(settings, mail.clone(), runtime.handle()));
+        }
+        Err(fault) => Door::refuse(&mail, fault),
+    }
     let inode = lock.metadata().map_err(|error| cannot("read its lock", error))?.ino();
     local.block_on(async {
         let socket = home
@@ -103,13 +144,17 @@ pub fn run_node(home: &Home, ready: impl FnOnce()) -> Result<()> {
         let listening = tokio::spawn(listen(home.clone(), inode, socket, mail.clone(), stopped));
         yield_now().await;
         ready();
-        run_core(home, &mut core, &mut inbox, &mail, &driver).await;
+        run_core(home, &mut core, inbox, &mail, (&driver, door.as_ref()), is_service).await;
+        if let Some(door) = &door {
+            door.close().await;
+        }
         drop(stop_listening);
         let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
         Ok::<_, OpError>(())
     })?;
-    let closed = core.close();
-    remote.shutdown_background();
+    let ended = if core.must_restart() { Ended::ForRestart } else { Ended::Stopped };
+    let closed = core.close().map(|()| ended);
+    web.into_iter().chain([remote]).for_each(|runtime| runtime.shutdown_background());
     // The lock goes with the process, so that whoever waits for it knows the node has exited.
     std::mem::forget(lock);
     closed
@@ -203,9 +248,10 @@ async fn listen(
 async fn run_core(
     home: &Home,
     core: &mut Core,
-    inbox: &mut mpsc::UnboundedReceiver<Mail>,
+    mut inbox: mpsc::UnboundedReceiver<Mail>,
     mail: &mpsc::UnboundedSender<Mail>,
-    driver: &Driver,
+    (driver, door): (&Driver, Option<&Door>),
+    is_service: bool,
 ) {
     let (mut responders, mut tokens) = (HashMap::new(), 0u64..);
     let (mut wait, mut stopping) = (Duration::ZERO, false);
@@ -216,8 +262,8 @@ async fn run_core(
         if Timestamp::now().0.abs_diff(lay_down.0) > ABSENCE.as_millis() as u64 {
             inputs.push(Input::Network(Event::Woke));
         }
-        for mail in arrived {
-            match mail {
+        for letter in arrived {
+            match letter {
                 Mail::Call(call, responder) => {
                     let token = tokens.next().unwrap_or_default();
                     responders.insert(token, responder);
@@ -228,7 +274,14 @@ async fn run_core(
                     inputs.push(Input::Network(event));
                     permits.push(permit);
                 }
-                Mail::Stop => stopping = true,
+                Mail::Stop if let Some(door) = door => {
+                    let (closed, mail) = (door.close(), mail.clone());
+                    tokio::spawn(async move {
+                        closed.await;
+                        mail.send(Mail::Halt).is_ok()
+                    });
+                }
+                Mail::Stop | Mail::Halt => stopping = true,
             }
         }
         for output in core.step(Timestamp::now(), inputs) {
@@ -243,6 +296,9 @@ async fn run_core(
                     thread::spawn(move || mail.send(Mail::Input(job())).is_ok());
                 }
                 Output::Network(effect) => driver.perform(effect),
+                Output::Door(news) => {
+                    door.into_iter().zip([news]).for_each(|(door, news)| door.hear(news))
+                }
                 Output::Links(folders) => {
                     if let Err(error) = home.note_links(&folders) {
                         tracing::warn!(%error, "the list of linked folders could not be written");
@@ -255,7 +311,7 @@ async fn run_core(
         yield_now().await;
         core.tidy(Timestamp::now());
         let now = Timestamp::now();
-        stopping |= core.is_unneeded(now);
+        stopping |= core.must_restart() || (!is_service && core.is_unneeded(now));
         wait = core.next_wake(now).since(now).min(LONGEST_SLEEP);
     }
 }

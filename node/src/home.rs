@@ -140,6 +140,10 @@ impl Home {
         Ok(blake3::keyed_hash(&key, bytes).to_string())
     }
 
+    pub fn log(&self) -> PathBuf {
+        self.0.join(NODE_LOG)
+    }
+
     /// Whether a node holds the folder.
     pub fn has_node(&self) -> bool {
         File::open(self.0.join(NODE_LOCK)).is_ok_and(|file| file.try_lock_shared().is_err())

@@ -31,7 +31,6 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_millis(5);
 /// How long the system has to clear away a process that has exited.
 const REAPING: Duration = Duration::from_millis(100);
-const LONGEST_LOG: u64 = 1 << 20;
 /// Codex sets these for the commands that it confines.
 const SANDBOX_VARIABLES: [&str; 2] = ["CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SANDBOX"];
 
@@ -139,9 +138,6 @@ fn start(home: &Home, program: &Path) -> Result<()> {
         OpError::new("node_failed", format!("the node did not start: {cause}"), hint)
     };
     let log = home.file(NODE_LOG)?;
-    if log.metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
-        let _ = log.set_len(0);
-    }
     let mut command = Command::new(program);
     command.args(["node", "run", "--detached"]).env("MALOTE_HOME", home.path()).current_dir("/");
     let mut child = command
@@ -197,4 +193,16 @@ pub async fn stop_node(home: &Home) -> Result<Option<u32>> {
         sleep(RETRY).await;
     }
     Ok(None)
+}
+
+/// For a service: stops a node that a client started, or waits out one that is newer. No client
+/// starts another while the file that it returns is open.
+pub async fn take_over(home: &Home) -> Result<std::fs::File> {
+    let hello = Hello::new(Path::new("/"), Role::Owner, Profile::Core, false);
+    while connect(home, &hello).await?.is_some_and(|running| running.welcome.build > hello.build) {
+        sleep(Duration::from_secs(5)).await;
+    }
+    let lock = home.file(START_LOCK)?;
+    lock.lock().map_err(OpError::internal)?;
+    stop_node(home).await.map(|_| lock)
 }

@@ -26,6 +26,7 @@ mod input;
 mod interchange;
 mod language;
 mod launcher;
+mod measured;
 mod operation;
 mod page;
 pub mod pipeline;
@@ -39,8 +40,8 @@ pub mod worktree;
 
 pub use caller::{Caller, Profile, SessionId};
 pub use client::Client;
-pub use config::Config;
-pub use daemon::run_node;
+pub use config::{Config, span};
+pub use daemon::{Ended, run_node};
 pub use doors::mcp::serve_mcp;
 pub use error::OpError;
 pub use features::{
@@ -52,7 +53,7 @@ pub use features::{
 pub use home::Home;
 pub use input::MAX_REQUEST_BYTES;
 pub use language::Language;
-pub use launcher::stop_node;
+pub use launcher::{stop_node, take_over};
 pub use malote_store::{Role, Timestamp};
 pub use operation::Operation;
 pub use reference::reference;

@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     OpError,
+    caller::Standing,
     context::{Context, Writing},
     core::{Machine, Scope},
     error::Result,
@@ -125,9 +126,22 @@ impl<T: 'static> Later<T> {
 }
 
 impl<T: Serialize + 'static> Later<T> {
-    fn into_json(self, machine: &mut Machine) -> Result<Later<Value>> {
+    pub fn into_json(self, machine: &mut Machine) -> Result<Later<Value>> {
         self.then(machine, |_, output| to_json(output).map(Later::Now))
     }
+}
+
+/// Who may call an operation, besides having its role.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Audience {
+    /// Also a credential that is limited to some projects. It then reads through `Machine::view_for`.
+    Anyone,
+    /// It shows or changes what is not one project's.
+    WholeNode,
+    /// It is about this machine's folders.
+    ThisMachine,
+    /// Only one who has no credential yet.
+    Strangers,
 }
 
 pub struct Operation {
@@ -140,6 +154,9 @@ pub struct Operation {
     pub daily: bool,
     /// Whether only the `malote` command may call it, as it vouches for what that saw.
     pub(crate) for_commands: bool,
+    pub(crate) audience: Audience,
+    /// Its action in the audit log, and a JSON pointer to the part of its result that says on what.
+    pub(crate) audited: Option<(&'static str, &'static str)>,
     /// Whether the trails that wait to be batched are written first.
     pub(crate) needs_trails: bool,
     /// Whether it may declare a task done, and so need the hash of the caller's work tree.
@@ -150,10 +167,11 @@ pub struct Operation {
     /// Whether its schema spells the shared arguments as Jatobá Brain does.
     has_actor: bool,
     /// What its schema calls the caller's name, if it shows that argument.
-    caller_argument: Option<&'static str>,
+    pub(crate) caller_argument: Option<&'static str>,
     pub(crate) handler: Handler,
     make_input: fn() -> Value,
     make_output: fn() -> Value,
+    make_exact_output: fn() -> Value,
     input: OnceLock<Value>,
 }
 
@@ -194,6 +212,12 @@ impl Operation {
             destructive: false,
             daily: false,
             for_commands: false,
+            audience: if matches!(handler, Handler::Control(_)) {
+                Audience::WholeNode
+            } else {
+                Audience::Anyone
+            },
+            audited: None,
             needs_trails: false,
             finishes_tasks: false,
             locator: None,
@@ -206,6 +230,7 @@ impl Operation {
             handler,
             make_input: input::schema_of::<I>,
             make_output: input::schema_of::<O>,
+            make_exact_output: input::exact_schema_of::<O>,
             input: OnceLock::new(),
         }
     }
@@ -302,7 +327,20 @@ impl Operation {
     }
 
     pub(crate) fn without_project(self) -> Self {
-        Self { in_project: false, ..self }
+        Self { in_project: false, audience: Audience::WholeNode, ..self }
+    }
+
+    pub(crate) fn open_to(self, audience: Audience) -> Self {
+        Self { audience, ..self }
+    }
+
+    /// For one that takes no project, and sees only those of its caller.
+    pub(crate) fn across_projects(self) -> Self {
+        self.without_project().open_to(Audience::Anyone)
+    }
+
+    pub(crate) fn audited(self, action: &'static str, subject: &'static str) -> Self {
+        Self { audited: Some((action, subject)), ..self }
     }
 
     pub(crate) fn for_owner(self) -> Self {
@@ -346,25 +384,31 @@ impl Operation {
         self
     }
 
-    /// The one role check.
-    pub(crate) fn allow(&self, role: Role, over_mcp: bool) -> Result<()> {
-        if self.for_commands && over_mcp {
-            let message = format!("{} is for the `malote` command alone", self.name);
-            return Err(OpError::new("forbidden", message, "`malote --help` lists the commands."));
-        }
-        if role >= self.role {
-            return Ok(());
-        }
-        Err(OpError::new(
-            "forbidden",
-            format!(
-                "{} needs the role {}, and this caller's is {}",
-                self.name,
-                self.role.name(),
-                role.name()
+    /// The one check of role, scope and door.
+    pub(crate) fn allow(&self, who: Standing) -> Result<()> {
+        const ASK: &str = "Ask the person to do it with the `malote` command.";
+        let (problem, hint) = match self.audience {
+            audience if who.is_stranger != (audience == Audience::Strangers) => {
+                ("is only for signing in".into(), "That is POST /api/auth/login.")
+            }
+            _ if self.for_commands && (who.over_mcp || who.over_http) => {
+                ("is for the `malote` command alone".into(), "`malote --help` lists the commands.")
+            }
+            Audience::ThisMachine if who.over_http => ("cannot be called over HTTP".into(), ASK),
+            Audience::WholeNode if who.is_scoped => {
+                ("needs a credential for all projects".into(), ASK)
+            }
+            _ if who.role < self.role => (
+                format!(
+                    "needs the role {}, and this caller's is {}",
+                    self.role.name(),
+                    who.role.name()
+                ),
+                ASK,
             ),
-            "Ask the person to do it with the `malote` command.",
-        ))
+            _ => return Ok(()),
+        };
+        Err(OpError::new("forbidden", format!("{} {problem}", self.name), hint))
     }
 
     /// Of the operation's own arguments, with all that cleaning needs.
@@ -391,6 +435,11 @@ impl Operation {
             .into_iter()
             .chain(required)
             .collect()
+    }
+
+    /// With the nulls and unions that `output_schema` leaves out.
+    pub(crate) fn exact_output_schema(&self) -> Value {
+        (self.make_exact_output)()
     }
 
     pub(crate) fn output_schema(&self) -> Value {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::{Operation, features};
+use crate::{Operation, features, operation::Audience};
 
 /// One section for each operation, as Markdown.
 pub fn reference() -> String {
@@ -18,9 +18,11 @@ pub fn reference() -> String {
 
 fn section(page: &mut String, operation: &Operation) {
     let access = if operation.read_only { "Reads" } else { "Writes" };
-    let profile = match (operation.daily, operation.for_commands) {
-        (true, _) => " In the `core` profile.",
-        (_, true) => " Not over MCP.",
+    let profile = match operation.audience {
+        _ if operation.daily => " In the `core` profile.",
+        _ if operation.for_commands => " Not over MCP or HTTP.",
+        Audience::ThisMachine => " Not over HTTP.",
+        Audience::WholeNode => " Not for a credential that is limited to some projects.",
         _ => "",
     };
     let _ = write!(

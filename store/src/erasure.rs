@@ -38,6 +38,10 @@ const MISSING: Table<TextId, Cache> = Table::new("missing");
 const BLOBS: Table<(BlobId, u64, SpaceId), Cache> = Table::new("blobs");
 /// The log row up to which this device has dropped a space's texts of its own accord.
 const PURGED: Table<u64, Local> = Table::new("purged");
+/// By record and text, or none for its blobs: what was erased by entries that a restore took away.
+const KEPT_ERASED: Table<Part, Local> = Table::new("erased.kept");
+/// By order.
+const ERASING: Table<Order, Cache> = Table::new("erasures.entries");
 /// In the device's space: has a row while the file may still hold bytes that were dropped.
 pub(crate) const SCRUB: Table<(), Local> = Table::new("scrub");
 
@@ -102,6 +106,18 @@ fn is_erased(
     order: Order,
 ) -> Result<bool> {
     if view.get(PURGED, ())?.is_some_and(|last| sequence <= last) {
+        return Ok(true);
+    }
+    is_erased_for_all(view, record, text, order)
+}
+
+fn is_erased_for_all(
+    view: View<'_>,
+    record: RecordId,
+    text: Option<TextId>,
+    order: Order,
+) -> Result<bool> {
+    if view.get(KEPT_ERASED, (record, text))?.is_some() {
         return Ok(true);
     }
     if view.get(ANY, ())?.is_none() {
@@ -185,6 +201,7 @@ pub(crate) fn project(
     let mut changed = reconcile(rows, sequence, order, entry)?;
     for erasure in entry.facts::<Erasure>().filter(|_| !late) {
         let mut affected = Vec::new();
+        rows.put(space, ERASING, order, &order);
         rows.put(space, ANY, (), &());
         for record in erasure.records {
             rows.put(space, ERASURES, (Some(record), order), &order);
@@ -219,6 +236,7 @@ pub(crate) fn project(
 /// Before a space is projected again, when an erasure may turn out to be late.
 pub(crate) fn forget(rows: &mut Rows, space: SpaceId) -> Result<()> {
     rows.clear(space, ERASURES)?;
+    rows.clear(space, ERASING)?;
     rows.clear(space, WITHDRAWN)?;
     rows.clear(space, ERASED_TEXTS)
 }
@@ -228,6 +246,39 @@ pub(crate) fn set_purged(rows: &mut Rows, space: SpaceId, last: Option<u64>) -> 
         Some(last) => rows.put(space, PURGED, (), &last),
         None => rows.remove(space, PURGED, ()),
     }
+    reconcile_rows(rows, log::orders(rows.view(space)).all()?)
+}
+
+/// The entries whose erasures count.
+pub(crate) fn entries(view: View<'_>) -> Result<Vec<Order>> {
+    view.scan(ERASING, ()).all()
+}
+
+pub(crate) fn keeps_any(view: View<'_>) -> Result<bool> {
+    Ok(view.scan(KEPT_ERASED, ()).first()?.is_some())
+}
+
+/// A record, and one of its texts or else its blobs.
+pub(crate) type Part = (RecordId, Option<TextId>);
+
+pub(crate) fn all_erased(view: View<'_>) -> Result<Vec<Part>> {
+    let mut erased = view.scan(KEPT_ERASED, ()).all()?;
+    for sequence in log::orders(view).values()? {
+        let logged = Logged::load(view.rows, sequence?)?;
+        let (entry, order) = (logged.parse()?, view.order_of(logged.entry.id())?);
+        let texts = entry.texts.iter().map(|&(text, record)| (record, Some(text)));
+        for (record, text) in texts.chain(entry.blobs.iter().map(|blob| (blob.2, None))) {
+            erased.extend(is_erased_for_all(view, record, text, order)?.then_some((record, text)));
+        }
+    }
+    erased.sort();
+    erased.dedup();
+    Ok(erased)
+}
+
+/// Drops these on this device, whether it has them now or gets them later.
+pub(crate) fn keep_erased(rows: &mut Rows, space: SpaceId, erased: &[Part]) -> Result<()> {
+    erased.iter().for_each(|part| rows.put(space, KEPT_ERASED, part, part));
     reconcile_rows(rows, log::orders(rows.view(space)).all()?)
 }
 
@@ -268,7 +319,11 @@ impl<'a> View<'a> {
 
     /// Each use of a blob that is not erased, in any space, with its size.
     pub fn blobs(self, only: Option<BlobId>) -> Result<Vec<(BlobId, u64, SpaceId)>> {
-        self.of(SpaceId::DEVICE).scan(BLOBS, only.as_ref().map_or(&[][..], |blob| &blob.0)).all()
+        let all = self
+            .of(SpaceId::DEVICE)
+            .scan(BLOBS, only.as_ref().map_or(&[][..], |blob| &blob.0))
+            .all()?;
+        Ok(all.into_iter().filter(|used| self.sees(used.2)).collect())
     }
 
     /// The records with a text or a blob, erased or not, whose id begins with these bytes.

@@ -22,6 +22,7 @@ mod id;
 mod identity;
 mod log;
 mod projector;
+mod restore;
 mod rows;
 mod storage;
 mod store;

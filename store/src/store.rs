@@ -18,7 +18,7 @@ use crate::{
 /// The versions that made the derived rows, and the last log row that they cover.
 const WATERMARK: Table<((u32, u32), u64), Cache> = Table::new("watermark");
 /// The layout of the store's own derived tables.
-const INDEX_VERSION: u32 = 1;
+const INDEX_VERSION: u32 = 2;
 /// Bounds both the memory of unwritten derived rows and the replay after a crash.
 const MOST_UNFLUSHED_BYTES: usize = 8 << 20;
 
@@ -231,7 +231,7 @@ impl Store {
             .storage
             .aside()
             .map_err(failed)
-            .and_then(|aside| Database::open(&*aside)?.copy_from(&rows));
+            .and_then(|aside| Database::open(&*aside)?.copy_from(&rows, &Area::ALL));
         drop(rows);
         if copied.is_err() {
             let _ = self.storage.settle_aside(false);

@@ -1,81 +1,12 @@
-// The handoff between two devices, driven by the official MCP client. MALOTE_BIN is the binary.
+// The handoff between two devices, driven by the official MCP client.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { test } from "node:test";
 
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-
-const binary: string = process.env.MALOTE_BIN ?? assert.fail("MALOTE_BIN is not set");
-
-class Device {
-  readonly cwd: string;
-  readonly env: Record<string, string>;
-  private readonly clients: Client[] = [];
-
-  constructor(scratch: string, name: string) {
-    git(scratch, "clone", "--quiet", "origin", name);
-    this.cwd = join(scratch, name);
-    this.env = {
-      PATH: process.env.PATH ?? "",
-      MALOTE_HOME: join(scratch, `${name}-data`),
-      MALOTE_DEVICE: name,
-      MALOTE_NETWORK: "loopback",
-    };
-  }
-
-  run<T>(...args: string[]): T {
-    const options = { cwd: this.cwd, env: this.env, stdio: "pipe", encoding: "utf8" } as const;
-    return JSON.parse(execFileSync(binary, ["--json", ...args], options)) as T;
-  }
-
-  async agent(name: string, ...flags: string[]): Promise<Client> {
-    const client = new Client({ name, version: "1.0.0" });
-    this.clients.push(client);
-    const server = { command: binary, args: ["mcp", ...flags], cwd: this.cwd, env: this.env };
-    await client.connect(new StdioClientTransport(server));
-    return client;
-  }
-
-  async stop(): Promise<void> {
-    await Promise.all(this.clients.map((client) => client.close()));
-    this.run("node", "stop");
-  }
-}
-
-function git(cwd: string, ...args: string[]): void {
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-  execFileSync("git", [...identity, ...args], { cwd, env: { PATH: process.env.PATH } });
-}
-
-async function text(client: Client, name: string, args: Record<string, unknown>): Promise<string> {
-  const result = await client.callTool({ name, arguments: args });
-  const [block, ...others] = result.content as { text: string }[];
-  assert.deepEqual([result.isError, others, result.structuredContent], [false, [], undefined], block.text);
-  return block.text;
-}
-
-async function call<T>(client: Client, name: string, args: Record<string, unknown>): Promise<T> {
-  return JSON.parse(await text(client, name, args)) as T;
-}
+import { call, paired, text } from "./devices.js";
 
 test("the official MCP client lists the tools and hands a task to another device", async (t) => {
-  const scratch = mkdtempSync(join(tmpdir(), "malote-npm-"));
-  git(scratch, "init", "--quiet", "origin");
-  git(join(scratch, "origin"), "commit", "--quiet", "--allow-empty", "--message", "Start");
-  const [laptop, vps] = [new Device(scratch, "laptop"), new Device(scratch, "vps")];
-  t.after(async () => {
-    await Promise.all([laptop.stop(), vps.stop()]);
-    rmSync(scratch, { recursive: true });
-  });
-  laptop.run("init");
-  vps.run("init");
-  vps.run("pair", laptop.run<{ ticket: string }>("pair").ticket);
-
+  const [laptop, vps] = paired(t);
   const [first, second] = [await laptop.agent("first"), await vps.agent("second")];
   const core = (await first.listTools()).tools.map((tool) => tool.name);
   const full = (await (await laptop.agent("lister", "--profile", "full")).listTools()).tools;

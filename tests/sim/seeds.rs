@@ -263,18 +263,15 @@ impl Run {
     }
 }
 
-/// Every operation that writes, but those that need a data folder or a real work tree, and imports.
+/// Every operation that writes, but those that need a data folder or a real work tree, imports, and
+/// those of credentials, which never sync.
 fn writes() -> impl Iterator<Item = &'static malote_node::Operation> {
-    const UNSIMULATED: [&str; 7] = [
-        "export_docs",
-        "git_snapshot",
-        "enable_embeddings",
-        "disable_embeddings",
-        "import_path",
-        "import_project_bundle",
-        "export_archive",
-    ];
-    malote_node::operations().filter(|it| !it.read_only && !UNSIMULATED.contains(&it.name))
+    const UNSIMULATED: &str = "
+        export_docs git_snapshot enable_embeddings disable_embeddings import_path import_project_bundle export_archive
+        create_backup run_recovery_drill restore_backup create_auth_token revoke_auth_token create_account set_account_status
+        reset_password change_password sign_in sign_out add_project_member remove_project_member";
+    malote_node::operations()
+        .filter(|it| !it.read_only && UNSIMULATED.split_whitespace().all(|name| name != it.name))
 }
 
 /// Devices with random projects, none of which has a late entry.

@@ -161,7 +161,7 @@ impl World {
         for output in core.step(now, inputs) {
             match output {
                 Output::Reply { token, reply } => drop(self.replies.insert(token, reply)),
-                Output::Links(_) => {}
+                Output::Links(_) | Output::Door(_) => {}
                 Output::Job(job) => finished.push(job()),
                 Output::Network(effect) => {
                     self.check_recipient(node, &effect);
@@ -266,6 +266,7 @@ impl World {
             mcp: None,
             profile: Profile::Core,
             language: None,
+            remote: None,
             workplace: Arc::new(match operation {
                 // Only this runs git, which is slow beside all the rest.
                 "take_snapshot" => Workplace {

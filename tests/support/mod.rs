@@ -1,6 +1,7 @@
 //! Devices made of the built binary, each in a scratch folder and on loopback.
 
 mod device;
+mod http;
 mod mcp;
 mod tour;
 pub mod work;
@@ -17,6 +18,7 @@ use std::{
 use serde_json::Value;
 
 pub use device::{Device, Ran};
+pub use http::Http;
 pub use mcp::Mcp;
 pub use tour::{Tour, has, is, with};
 

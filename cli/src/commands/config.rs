@@ -24,7 +24,7 @@ pub enum Config {
 fn settings_help() -> String {
     Settings::KEYS
         .iter()
-        .fold("Settings:".to_owned(), |help, (key, meaning)| format!("{help}\n  {key:9}{meaning}"))
+        .fold("Settings:".to_owned(), |help, (key, meaning)| format!("{help}\n  {key:24}{meaning}"))
 }
 
 impl Config {
@@ -44,7 +44,7 @@ impl Config {
                 shown(json!({ "key": key, "value": value }), line(value))
             }
             Self::Set { key, value } => {
-                let value = &settings.set(&session.home, &key, &value)?.values()[&key];
+                let value = &settings.set(&session.home, &[(&key, &value)])?.values()[&key];
                 if malote_node::stop_node(&session.home).await?.is_some() {
                     session.call("get_status", json!({})).await?;
                 }

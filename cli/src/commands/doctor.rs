@@ -106,6 +106,29 @@ impl Report {
                 "Free that port, or change it with `malote config set port`.",
             ),
         }
+        if let door @ Value::Object(_) = &status["http"] {
+            let level = if door["url"].is_null() { "failure" } else { "ok" };
+            self.add(
+                "http",
+                level,
+                &render::or(line(&door["url"]), &line(&door["fault"])),
+                "Correct that, and run `malote serve` again with its flags.",
+            );
+        }
+        let backups = &status["backups"];
+        if backups["scheduled"] == true || !backups["lastBackupAt"].is_null() {
+            let times = format!(
+                "last made {}, last drilled {}",
+                render::ago(&backups["lastBackupAt"]),
+                render::ago(&backups["lastDrillAt"])
+            );
+            self.warn_if(
+                backups["fault"].is_string(),
+                "backups",
+                &render::or(line(&backups["fault"]), &times),
+                "Run `malote backup create`, and then `malote backup drill`.",
+            );
+        }
         if status["role"] == "revoked" {
             self.add(
                 "circle",

@@ -43,6 +43,13 @@ fn records(erased: &Value) -> String {
     )
 }
 
+fn backups(erased: &Value) -> String {
+    match render::joined(&erased["backups"]) {
+        ids if ids.is_empty() => ids,
+        ids => format!("\nThese backups still hold it, until you delete them: {ids}."),
+    }
+}
+
 impl Erase {
     pub async fn run(self, session: &Session) -> Result {
         let (operation, mut arguments) = match self.id {
@@ -57,7 +64,7 @@ impl Erase {
             let text = if items(&planned["records"]).is_empty() {
                 "Nothing holds that text.".to_owned()
             } else {
-                format!("Would erase from {}.", records(&planned))
+                format!("Would erase from {}.{}", records(&planned), backups(&planned))
             };
             return shown(planned, text);
         }
@@ -67,7 +74,7 @@ impl Erase {
         ))?;
         arguments["dryRun"] = false.into();
         let erased = session.call(operation, arguments).await?;
-        let mut text = format!("Erased from {}.", records(&erased));
+        let mut text = format!("Erased from {}.{}", records(&erased), backups(&erased));
         if !items(&erased["waitingFor"]).is_empty() {
             text += &format!(
                 "\nThese still have it until they sync: {}.",

@@ -1,6 +1,9 @@
+pub mod account;
 pub mod approvals;
 pub mod attachment;
+pub mod audit;
 pub mod backlog;
+pub mod backup;
 pub mod blocker;
 pub mod board;
 pub mod call;
@@ -42,11 +45,13 @@ pub mod review;
 pub mod run;
 mod scan;
 pub mod search;
+pub mod serve;
 pub mod setup;
 pub mod snapshot;
 mod status;
 pub mod sync;
 pub mod task;
+pub mod token;
 pub mod workflow;
 
 use malote_node::{OpError, Profile};
@@ -57,15 +62,21 @@ use crate::{
     session::Session,
 };
 
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| {
+        OpError::new("internal_error", error.to_string(), "Check the limit on open files.")
+    })
+}
+
 pub fn run(Arguments { command, global }: Arguments) -> Result {
     match command {
-        Command::Node(node::Node::Run { detached }) => node::run_in_front(detached),
+        Command::Node(node::Node::Run { detached, service }) => {
+            node::run_in_front(detached, service)
+        }
         Command::Demo => demo::run(global.json),
         command => {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-            let runtime = runtime.map_err(|error| {
-                OpError::new("internal_error", error.to_string(), "Check the limit on open files.")
-            })?;
+            let runtime = runtime()?;
             let outcome = runtime.block_on(through_node(command, global));
             // A read of standard input may still be blocked.
             runtime.shutdown_background();
@@ -131,6 +142,13 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Attachment(attachment) => attachment.run(session).await,
         Command::Import(import) => import.run(session).await,
         Command::Export(export) => export.run(session).await,
+        Command::Serve(serve) => serve.run(session).await,
+        Command::Token(token) => token.run(session).await,
+        Command::Account(account) => account.run(session).await,
+        Command::Member(member) => member.run(session).await,
+        Command::Audit(audit) => audit.run(session).await,
+        Command::Backup(backup) => backup.run(session).await,
+        Command::Service(service) => service.run(session).await,
         Command::Doctor => doctor::run(session).await,
         Command::Sync(sync) => sync.run(session).await,
         Command::Status => status::status(session).await,

@@ -1,7 +1,11 @@
-use std::{io, process::ExitCode};
+use std::{
+    env, io,
+    os::unix::process::CommandExt,
+    process::{Command, ExitCode},
+};
 
 use clap::Subcommand;
-use malote_node::Home;
+use malote_node::{Ended, Home, OpError};
 use serde_json::json;
 
 use crate::{
@@ -16,6 +20,9 @@ pub enum Node {
         /// How a client starts it: in a session of its own, reporting on standard output.
         #[arg(long, hide = true)]
         detached: bool,
+        /// For a supervisor: take over from a node that is running, log to node.log, and stay when idle
+        #[arg(long, conflicts_with = "detached")]
+        service: bool,
     },
     /// Start the node in the background, unless it is running
     Start,
@@ -23,17 +30,35 @@ pub enum Node {
     Stop,
 }
 
-pub fn run_in_front(detached: bool) -> Result {
+/// Runs the node. After a restore this process begins anew, with nothing left of the old state.
+fn serve(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<()> {
+    // Read now: after an upgrade, the system reports this path as deleted.
+    let program = env::current_exe().map_err(OpError::internal)?;
+    let turn =
+        is_service.then(|| super::runtime()?.block_on(malote_node::take_over(home))).transpose()?;
+    let ready = || {
+        drop(turn);
+        ready();
+    };
+    match malote_node::run_node(home, is_service, ready)? {
+        Ended::Stopped => Ok(()),
+        Ended::ForRestart => {
+            Err(OpError::internal(Command::new(program).args(env::args_os().skip(1)).exec()))
+        }
+    }
+}
+
+pub fn run_in_front(detached: bool, is_service: bool) -> Result {
     let (home, pid) = (Home::from_environment()?, std::process::id());
     if !detached {
-        malote_node::run_node(&home, || {
+        serve(&home, is_service, || {
             aside(format_args!("The node is running, with pid {pid}. Stop it with Ctrl-C."))
         })?;
         return shown(json!({ "running": false, "pid": pid }), "The node has stopped.");
     }
     // The signals that end the client that started it must not reach the node.
     let _ = rustix::process::setsid();
-    let ran = malote_node::run_node(&home, || {
+    let ran = serve(&home, false, || {
         out_verbatim("");
         // Nobody reads that pipe any more, and Automerge prints when a change is damaged.
         let _ = rustix::stdio::dup2_stdout(io::stderr());

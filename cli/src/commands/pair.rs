@@ -3,8 +3,9 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::{
-    outcome::{Result, aside, out, shown},
+    outcome::{self, Outcome, Result, aside, out, shown},
     render::{self, BOLD, GOOD, WARN, items, line, paint},
+    service,
     session::Session,
 };
 
@@ -76,7 +77,12 @@ async fn invite(session: &Session, Pair { expires, role, only, .. }: Pair, here:
     out(&ticket);
     aside("\nWaiting for it to join. The ticket still works if you press Ctrl-C.");
     let joiner = session.call("await_joiner", json!({ "ticket": ticket })).await?;
-    shown(issued, format!("{} {}.", paint(GOOD, "Paired with"), line(&joiner["name"])))
+    offering_service(
+        session,
+        issued,
+        format!("{} {}.", paint(GOOD, "Paired with"), line(&joiner["name"])),
+    )
+    .await
 }
 
 async fn join(session: &Session, ticket: &str, here: &str) -> Result {
@@ -93,5 +99,11 @@ async fn join(session: &Session, ticket: &str, here: &str) -> Result {
         line(&joined["peer"]["name"]),
         travelling(&joined["projects"])
     );
-    shown(joined, text)
+    offering_service(session, joined, text).await
+}
+
+async fn offering_service(session: &Session, result: Value, text: String) -> Result {
+    let code = outcome::print(shown(result, text), session.global.json);
+    service::offer(session).await;
+    Ok(Outcome::Printed(code))
 }

@@ -1,8 +1,8 @@
 //! One call, from its name to its result: the checks and arguments that all operations share.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use malote_store::{Authorship, EntryId, Receipt, Refusal, Role, SpaceId, Timestamp};
+use malote_store::{Authorship, EntryId, Receipt, RecordId, Refusal, Role, SpaceId, Timestamp};
 use serde_json::Value;
 
 use super::{Call, Machine, Scope};
@@ -34,7 +34,7 @@ const ATTENDANCE_LASTS: Duration = Duration::from_secs(1);
 
 /// Whose leases were last looked after, and when.
 pub(super) struct Attended {
-    who: (Option<SessionId>, Option<PathBuf>, String, bool),
+    who: (Option<SessionId>, Option<PathBuf>, Option<RecordId>, String, bool),
     at: Timestamp,
 }
 
@@ -87,9 +87,12 @@ impl Machine {
             (operation, arguments) =
                 (features::operation(&inner.name)?, object(inner.arguments.into())?);
         }
-        self.audit.current = Some(audit::Call::of(operation, caller.mcp.is_some(), self.now));
+        self.audit.current = Some(audit::Call::of(operation, &caller, self.now));
         self.audited(|call| call.agent = input::clean_name(&caller.agent, "agent", MAX_NAME).ok());
-        operation.allow(caller.role, caller.mcp.is_some())?;
+        caller.may(operation)?;
+        if !operation.read_only {
+            self.backups.check_not_restoring()?;
+        }
         if operation.needs_trails {
             work::write_trails(self)?;
         }
@@ -98,7 +101,9 @@ impl Machine {
             return act(self, schema, arguments);
         }
 
-        let named = shared_text(operation, &arguments, &CALLER_ARGUMENTS, MAX_NAME)?;
+        // Over HTTP the credential names the author, whatever the arguments say.
+        let names: &[&str] = if caller.remote.is_some() { &[] } else { &CALLER_ARGUMENTS };
+        let named = shared_text(operation, &arguments, names, MAX_NAME)?;
         let is_named = named.is_some();
         let agent =
             named.map_or_else(|| input::clean_name(&caller.agent, "agent", MAX_NAME), Ok)?;
@@ -118,6 +123,12 @@ impl Machine {
         }
         if operation.in_project && !is_global(operation, &arguments) {
             scope.space = self.project_of(operation, &arguments, &scope, is_named)?;
+            if let Some(role) =
+                scope.caller.role_in(scope.space).filter(|&role| role != scope.caller.role)
+            {
+                Arc::make_mut(&mut scope.caller).role = role;
+                scope.caller.may(operation)?;
+            }
             let given = arguments.get("repositoryId").and_then(Value::as_str);
             let repository = self.within(&scope, |context| memory::find_repository(context, given));
             self.audited(|call| {
@@ -192,12 +203,13 @@ impl Machine {
         scope: &Scope,
         is_named: bool,
     ) -> Result<SpaceId> {
-        let (view, workplace) = (self.store.view(SpaceId::DEVICE), &scope.caller.workplace);
+        let (view, workplace) = (self.view_for(scope), &scope.caller.workplace);
         let mut given = shared_text(operation, arguments, &PROJECT_ARGUMENTS, input::MAX_TITLE)?;
         if given.is_none() && !operation.for_commands {
             let record = operation.locator.and_then(|name| arguments.get(name)?.as_str());
             let holder = record.map(|id| projects::holding(view, id)).transpose()?.flatten();
-            let actor = shared_text(operation, arguments, &["actor"], MAX_NAME)?;
+            let actor = shared_text(operation, arguments, &["actor"], MAX_NAME)?
+                .filter(|_| scope.caller.remote.is_none());
             let own = workspaces::selection_of_connection(view, &scope.caller)?;
             let (own, actor) =
                 (own.filter(|_| actor.is_none()), actor.as_ref().unwrap_or(&scope.agent));
@@ -235,6 +247,14 @@ impl Machine {
         let subject = self.within(scope, |context| {
             draft(context, &mut writing, operation.own_schema(), arguments)
         })?;
+        if scope.caller.role_in(writing.space) < Some(operation.role) {
+            let message = format!("this credential may not {} there", operation.name);
+            return Err(OpError::new(
+                "forbidden",
+                message,
+                "What spans projects needs a credential for all of them.",
+            ));
+        }
         scope.space = writing.space;
         let receipt = Some(Receipt { request, subject: subject.clone() });
         let by = Authorship {
@@ -252,13 +272,16 @@ impl Machine {
         let who = (
             scope.caller.mcp,
             scope.caller.workplace.worktree.clone(),
+            scope.caller.credential().map(|credential| credential.id),
             scope.agent.clone(),
             is_named,
         );
         let recent = |last: &Attended| {
             last.who == who && (last.at..last.at + ATTENDANCE_LASTS).contains(&self.now)
         };
-        if scope.caller.role == Role::Observer || self.attended.as_ref().is_some_and(recent) {
+        let is_idle =
+            scope.caller.role == Role::Observer || self.backups.check_not_restoring().is_err();
+        if is_idle || self.attended.as_ref().is_some_and(recent) {
             return Ok(());
         }
         let mut seed = self.draft();

@@ -22,6 +22,8 @@ use malote_store::{
 };
 use malote_sync::{Effect, Event, NetworkMode, Protocol};
 use rand::Rng;
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value;
 
 use dispatch::Attended;
@@ -35,7 +37,9 @@ use crate::{
     error::Result,
     features::{
         Features,
+        access::Keyring,
         audit::{self, Audit},
+        backups::{self, Backups},
         code::Graphs,
         projects::{self, trash},
         revisions,
@@ -96,6 +100,21 @@ pub enum Input {
     Disconnected(SessionId),
     Network(Event),
     Finished(Finished),
+    Door(DoorState),
+}
+
+/// How the HTTP door stands.
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
+pub struct DoorState {
+    /// Null if it could not be opened.
+    pub(crate) url: Option<String>,
+    pub(crate) fault: Option<String>,
+}
+
+/// What the HTTP door hears, before any reply that it bears on.
+pub enum News {
+    Keyring(Keyring),
+    Grown(BTreeSet<SpaceId>),
 }
 
 /// What a job came to.
@@ -115,6 +134,7 @@ pub enum Output {
     /// The linked folders, each with whether all of its trail is recorded: at the start, and before
     /// the reply to a call that changes them.
     Links(Vec<(PathBuf, bool)>),
+    Door(News),
 }
 
 /// The parts of a core that operations act on.
@@ -137,6 +157,11 @@ pub(crate) struct Machine {
     pub notes: Vec<String>,
     /// Whether the linked folders may have changed since they were last given out.
     pub relinked: bool,
+    /// The same of the credentials.
+    pub rekeyed: bool,
+    /// None while it is off.
+    pub door: Option<DoorState>,
+    pub backups: Backups,
     attended: Option<Attended>,
 }
 
@@ -225,6 +250,22 @@ impl Machine {
     }
 }
 
+/// Puts what this step has done in the audit log, so that both share a commit.
+fn audit_step(machine: &mut Machine, outcomes: &[(Route, Result<Later<Value>>)]) -> Result<()> {
+    for (route, outcome) in outcomes {
+        match (&route.audited, outcome) {
+            (Some((call, _)), Ok(Later::Now(value))) => audit::note_call(machine, call, Ok(value))?,
+            (Some((call, _)), Err(error)) => audit::note_call(machine, call, Err(error))?,
+            _ => {}
+        }
+    }
+    if machine.store.grown().contains(&SpaceId::CIRCLE) {
+        audit::note_circle(machine)
+    } else {
+        Ok(())
+    }
+}
+
 impl Core {
     pub fn open(
         storage: Box<dyn Storage>,
@@ -241,6 +282,9 @@ impl Core {
             meaning: Meaning::open(host.folder.as_deref()),
             code: Graphs::new(host.folder.as_deref()),
             audit: Audit::default(),
+            backups: Backups::open(host.folder.as_deref(), &store)?,
+            rekeyed: true,
+            door: None,
             store,
             protocol,
             host,
@@ -282,7 +326,10 @@ impl Core {
         }
         inputs.into_iter().for_each(|input| self.take(input));
         match self.machine.contain(|machine| {
-            Ok(work::chores(machine)?.into_iter().chain(search::chores(machine)?))
+            Ok(work::chores(machine)?
+                .into_iter()
+                .chain(search::chores(machine)?)
+                .chain(backups::chores(machine)?))
         }) {
             Ok(chores) => {
                 self.uncommitted.extend(chores.map(|chore| (Route::default(), Ok(chore))))
@@ -307,6 +354,7 @@ impl Core {
                 let audited = machine.audit.current.take().map(|call| (call, began));
                 self.hold(Route { token, over_mcp, notes: Vec::new(), audited }, outcome);
             }
+            Input::Door(state) => machine.door = Some(state),
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
             Input::Finished(Finished { route, sequel }) => {
@@ -342,6 +390,7 @@ impl Core {
         let noted = machine.store.grown().into_iter().try_for_each(|space| {
             revisions::merge_forks(machine, space).and_then(|()| trash::note_growth(machine, space))
         });
+        let noted = noted.and_then(|()| audit_step(machine, &self.uncommitted));
         if let Err(error) = noted {
             machine.store.distrust(&error.message);
         }
@@ -363,6 +412,23 @@ impl Core {
         {
             machine.relinked = false;
             outputs.push(Output::Links(folders));
+        }
+
+        if machine.door.is_some() {
+            if machine.rekeyed
+                && let Ok(keyring) = Keyring::of(machine.store.view(SpaceId::DEVICE))
+                && !machine.store.is_faulty()
+            {
+                machine.rekeyed = false;
+                outputs.push(Output::Door(News::Keyring(keyring)));
+            }
+            outputs.extend(
+                committed
+                    .clone()
+                    .ok()
+                    .filter(|grown| !grown.is_empty())
+                    .map(|grown| Output::Door(News::Grown(grown))),
+            );
         }
 
         for (mut route, outcome) in self.uncommitted.drain(..) {
@@ -455,15 +521,23 @@ impl Core {
             .chain(self.machine.recorder.next_look())
             .chain(self.machine.indexer.next_look())
             .chain(self.machine.meaning.next_look())
+            .chain(self.machine.backups.next_look())
             .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 
-    /// Whether the node has no peers to serve, and has not been called for half an hour.
+    /// Whether the node has no peers, HTTP door or schedule to serve, and has not been called for half an hour.
     pub fn is_unneeded(&self, now: Timestamp) -> bool {
         now.since(self.last_call) >= EXIT_AFTER
             && self.waiters.is_empty()
             && self.upkeep.jobs == 0
+            && self.machine.door.is_none()
+            && !self.machine.backups.is_scheduled()
             && !self.machine.protocol.needs_network(now)
+    }
+
+    /// Whether a restore waits for the node's next start.
+    pub fn must_restart(&self) -> bool {
+        self.machine.backups.must_restart.is_some()
     }
 
     /// Removes erased bytes, and saves what makes the next start quick.

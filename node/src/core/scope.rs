@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use malote_store::{Role, SpaceId};
+use malote_store::{Role, SpaceId, View};
 
 use super::Machine;
 use crate::{
@@ -37,6 +37,7 @@ impl Scope {
             profile: Profile::Core,
             language: None,
             workplace: Arc::default(),
+            remote: None,
         };
         Self {
             agent: caller.agent.clone(),
@@ -50,6 +51,11 @@ impl Scope {
 }
 
 impl Machine {
+    /// Of the call's project, and with only what its caller may see.
+    pub fn view_for<'a>(&'a self, scope: &'a Scope) -> View<'a> {
+        self.store.view(scope.space).seeing(scope.caller.sight())
+    }
+
     /// Runs a function that only reads, and then does what it left aside.
     pub fn within<T>(
         &mut self,
@@ -87,7 +93,7 @@ impl Machine {
     ) -> (Result<T>, Asides) {
         let asides = RefCell::new(Asides::default());
         let result = read(&Context {
-            view: self.store.view(scope.space),
+            view: self.view_for(scope),
             now: self.now,
             caller: &scope.caller,
             agent: &scope.agent,

@@ -7,7 +7,7 @@ use malote_store::{SpaceId, Timestamp};
 use super::Machine;
 use crate::{
     error::Result,
-    features::{audit, projects::trash, work},
+    features::{access, audit, projects::trash, work},
 };
 
 /// After this much quiet, derived rows are written; after the second, documents are closed.
@@ -60,6 +60,7 @@ impl Upkeep {
             machine.store.expire(now)?;
             work::prune_old_snapshots(machine)?;
             audit::drop_old_rows(machine)?;
+            access::drop_old_sessions(machine)?;
             machine.store.commit()?;
         }
         let quiet = |span| has_passed(span, self.last_busy, now);

@@ -15,24 +15,12 @@ use tokio::{
 
 use super::wire::{self, Build, Hello, Request, Response, Welcome};
 use crate::{
-    Call, Caller, Input, MAX_REQUEST_BYTES, OpError, Reply, SessionId, Workplace, daemon::Mail,
+    Call, Caller, Input, MAX_REQUEST_BYTES, OpError, SessionId, Workplace,
+    daemon::{Mail, Responder},
 };
 
 /// A request, and room for what is around its arguments.
 const LONGEST_LINE: usize = MAX_REQUEST_BYTES + (64 << 10);
-
-/// Sends one call's reply back.
-pub(crate) struct Responder {
-    id: u64,
-    responses: UnboundedSender<Response>,
-}
-
-impl Responder {
-    pub fn send(self, reply: Reply) {
-        // A client that has gone will ask again if it comes back.
-        let _ = self.responses.send(Response { id: self.id, reply });
-    }
-}
 
 pub(crate) struct Socket {
     listener: UnixListener,
@@ -111,7 +99,7 @@ async fn read_requests(
         let mail = match serde_json::from_slice(&line)? {
             Request::Stop {} => Mail::Stop,
             Request::Call { id, agent, operation, arguments } => {
-                let responder = Responder { id, responses: responses.clone() };
+                let responder = Responder::Socket(id, responses.clone());
                 let Ok(arguments) = serde_json::from_str(arguments.get()) else {
                     responder.send(
                         OpError::invalid("arguments", "nest deeper than the limit of 64 levels")
@@ -127,6 +115,7 @@ async fn read_requests(
                     profile: hello.profile,
                     language: hello.language,
                     workplace: workplace.clone(),
+                    remote: None,
                 });
                 let request = u128::from(hello.session.nonce) << 64 | u128::from(id);
                 Mail::Call(Call { token: 0, request, caller, operation, arguments }, responder)

@@ -20,10 +20,15 @@ use crate::{
 pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::read("list_devices", list_devices).without_project(),
-        Operation::control("set_device_access", Role::Owner, set_device_access),
+        Operation::control("set_device_access", Role::Owner, set_device_access)
+            .audited("device.access_changed", ""),
         Operation::control("rename_device", Role::Owner, rename_device),
-        Operation::control("revoke_device", Role::Owner, revoke_device).destructive(),
-        Operation::control("recover_circle", Role::Owner, recover_circle).destructive(),
+        Operation::control("revoke_device", Role::Owner, revoke_device)
+            .audited("device.revoked", "")
+            .destructive(),
+        Operation::control("recover_circle", Role::Owner, recover_circle)
+            .audited("device.recovered", "")
+            .destructive(),
     ]
 }
 

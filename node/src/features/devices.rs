@@ -7,11 +7,11 @@ use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{advice, attachments, projects};
+use super::{advice, attachments, backups, projects};
 use crate::{
     OpError, Operation,
     context::Context,
-    core::Machine,
+    core::{DoorState, Machine},
     error::Result,
     operation::{Later, Poll},
 };
@@ -63,6 +63,9 @@ struct Status {
     missing_texts: usize,
     /// Whether erased bytes have yet to leave the database's file, or the search index.
     erasure_pending: bool,
+    /// Null while the HTTP door is off.
+    http: Option<DoorState>,
+    backups: backups::Health,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -168,6 +171,8 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
             || machine.meaning.is_erasing(),
         device: machine.named(machine.store.device())?,
         pid: machine.host.pid,
+        http: machine.door.clone(),
+        backups: backups::health(machine)?,
         version: env!("CARGO_PKG_VERSION"),
         network: machine.host.network,
         addresses: addresses

@@ -288,13 +288,15 @@ struct GetWorkDrafts {
 #[serde(untagged)]
 enum Drafts {
     List(Vec<WorkDraft>),
-    One(Option<Box<WorkDraft>>),
+    One(Box<WorkDraft>),
+    // Apart from `One`, since schemathesis cannot read an alternative that has two types.
+    None,
 }
 
 fn get_work_drafts(context: &Context<'_>, input: GetWorkDrafts) -> Result<Drafts> {
     let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     if task.is_some() && !input.all_agents {
-        return Ok(Drafts::One(own(context, task)?.map(Box::new)));
+        return Ok(own(context, task)?.map(Box::new).map_or(Drafts::None, Drafts::One));
     }
     let mut rows = DRAFTS.scan(context.view, ()).all()?;
     let wanted = |slot: &Slot| {

@@ -27,8 +27,12 @@ const MOST_IN_ENTRY: usize = 5000;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::control("erase_record", Role::Owner, erase_record).destructive().after_trails(),
+        Operation::control("erase_record", Role::Owner, erase_record)
+            .audited("data.erased", "")
+            .destructive()
+            .after_trails(),
         Operation::control("erase_matching", Role::Owner, erase_matching)
+            .audited("data.erased", "")
             .destructive()
             .after_trails(),
     ]
@@ -68,6 +72,8 @@ struct Erased {
     dry_run: bool,
     /// Devices that are not connected. They erase when they next sync.
     waiting_for: Vec<String>,
+    /// The backups in this node's folder that still hold some of it.
+    backups: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -116,6 +122,10 @@ fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased>
             everything: erasure.everything,
         }));
     }
+    let backups = super::backups::holding(
+        machine,
+        plan.iter().map(|(&project, (erasure, _))| (project, erasure)),
+    )?;
     for (project, (mut erasure, _)) in plan.into_iter().filter(|_| !dry_run) {
         while erasure.texts.len() > MOST_IN_ENTRY {
             let texts = erasure.texts.split_off(erasure.texts.len() - MOST_IN_ENTRY);
@@ -126,7 +136,7 @@ fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased>
         machine.write(project, "erase", |draft| draft.fact(&erasure))?;
     }
     machine.cut_results = Default::default();
-    Ok(Erased { records, dry_run, waiting_for: waiting_for.into_iter().collect() })
+    Ok(Erased { records, dry_run, backups, waiting_for: waiting_for.into_iter().collect() })
 }
 
 /// Erase a record's texts and files, in all its revisions and on every device. It cannot be

@@ -176,7 +176,7 @@ fn inspect_files(
             return refuse("invalid_workspace_path", "the project's workspacePath is not absolute");
         }
         // Any agent can name a folder for a project that it makes.
-        None if scope.caller.role < Role::Owner => {
+        None if !scope.caller.reads_any_folder() => {
             return refuse(
                 "forbidden",
                 "the project's folder was not linked by the person, with `malote init`",

@@ -1,9 +1,11 @@
 //! Each feature owns its facts, tables, fold, operations and part of the brief.
 
+pub(crate) mod access;
 mod advice;
 pub(crate) mod attachments;
 pub(crate) mod audit;
 pub(crate) mod backlog;
+pub(crate) mod backups;
 pub(crate) mod board;
 pub(crate) mod checkpoints;
 mod circle;
@@ -14,6 +16,7 @@ pub(crate) mod drafts;
 mod erasure;
 pub(crate) mod evidence;
 pub(crate) mod fields;
+mod gauges;
 pub(crate) mod governance;
 mod graph;
 pub(crate) mod history;
@@ -107,7 +110,12 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("Import and export", crate::interchange::operations()),
         ("Conflicts", conflicts::operations()),
         ("History", history::operations().into_iter().chain(audit::operations()).collect()),
-        ("Status and sync", devices::operations()),
+        (
+            "Status and sync",
+            devices::operations().into_iter().chain(gauges::operations()).collect(),
+        ),
+        ("Tokens, accounts and members", access::operations()),
+        ("Backups", backups::operations()),
         ("The circle", circle::operations()),
         ("Pairing", pairing::operations()),
         ("Erasure", erasure::operations()),

@@ -24,7 +24,8 @@ const RECHECK: Duration = Duration::from_secs(1);
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::control("create_ticket", Role::Owner, create_ticket),
+        Operation::control("create_ticket", Role::Owner, create_ticket)
+            .audited("device.ticket_created", ""),
         Operation::control("await_joiner", Role::Observer, await_joiner).for_owner(),
         Operation::control("join_circle", Role::Owner, join_circle),
     ]

@@ -30,8 +30,11 @@ const RELEASED: Table<()> = Table::new("resource.released");
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::write("claim_resource", claim_resource, claimed).racing(give_way),
-        Operation::write("release_resource", release_resource, |_, released| Ok(released)),
+        Operation::write("claim_resource", claim_resource, claimed)
+            .open_to(crate::operation::Audience::WholeNode)
+            .racing(give_way),
+        Operation::write("release_resource", release_resource, |_, released| Ok(released))
+            .open_to(crate::operation::Audience::WholeNode),
         Operation::read("list_resources", list_resources).without_project(),
     ]
 }

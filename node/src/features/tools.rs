@@ -19,9 +19,9 @@ use crate::{
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::read("find_tools", find_tools).without_project().daily(),
+        Operation::read("find_tools", find_tools).across_projects().daily(),
         Operation::relay::<CallTool>("call_tool").daily(),
-        Operation::control("read_result", Role::Observer, read_result),
+        Operation::control("read_result", Role::Observer, read_result).across_projects(),
     ]
 }
 
@@ -71,9 +71,7 @@ fn find_tools(context: &Context<'_>, input: FindTools) -> Result<Page<Tool>> {
         let words = wanted.iter().zip(&rarity).map(|(word, rarity)| weight(word) * rarity);
         if operation.name == query { usize::MAX } else { words.sum() }
     };
-    let allowed = super::operations().filter(|operation| {
-        operation.allow(context.caller.role, context.caller.mcp.is_some()).is_ok()
-    });
+    let allowed = super::operations().filter(|operation| context.caller.may(operation).is_ok());
     let mut found: Vec<_> = allowed.map(|operation| (score(operation), operation)).collect();
     if !query.is_empty() {
         found.retain(|&(score, _)| score > 0);

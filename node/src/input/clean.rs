@@ -68,7 +68,7 @@ fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Res
             clean_string(schema, &text, field, masking).map(Value::String)
         }
         ("integer", Value::Number(number)) => clean_integer(schema, &number, field),
-        ("boolean", value @ Value::Bool(_)) => Ok(value),
+        ("boolean", value @ Value::Bool(_)) | ("number", value @ Value::Number(_)) => Ok(value),
         ("object", Value::Object(fields)) => {
             clean_object(schema, fields, &format!("{field}."), masking)
         }
@@ -249,6 +249,7 @@ fn type_name(schema_type: &str) -> &'static str {
     match schema_type {
         "string" => "text",
         "integer" => "a whole number",
+        "number" => "a number",
         "boolean" => "true or false",
         "array" => "a list",
         _ => "an object",

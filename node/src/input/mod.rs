@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 pub(crate) use clean::{Masking, check_depth, clean_name, decode};
 pub(crate) use id::{Id, short};
-pub(crate) use schema::{advertised, schema_of};
+pub(crate) use schema::{advertised, exact_schema_of, schema_of};
 
 pub(crate) const MAX_TITLE: usize = 300;
 pub(crate) const MAX_NAME: usize = 80;

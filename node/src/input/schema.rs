@@ -30,6 +30,14 @@ pub(crate) fn schema_of<T: JsonSchema>() -> Value {
     schema
 }
 
+/// The schema of `T` as it is written.
+pub(crate) fn exact_schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().for_serialize().with(|settings| {
+        (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    });
+    settings.into_generator().into_root_schema_for::<T>().to_value()
+}
+
 /// Less what only the cleaning needs, to keep the tool list short.
 pub(crate) fn advertised(mut schema: Value) -> Value {
     visit(&mut schema, &|node| {

@@ -27,8 +27,8 @@ const VERBATIM: f32 = 1.3;
 
 pub(crate) fn operations() -> Vec<Operation> {
     let all = [
-        Operation::act("search_records", Role::Observer, search_records).without_project(),
-        Operation::act("search_projects", Role::Observer, search_projects).without_project(),
+        Operation::act("search_records", Role::Observer, search_records).across_projects(),
+        Operation::act("search_projects", Role::Observer, search_projects).across_projects(),
         Operation::act("search_content", Role::Observer, search_content),
         Operation::act("search_memory", Role::Observer, search_memory),
         Operation::act("find_solutions", Role::Observer, find_solutions),
@@ -147,11 +147,12 @@ impl Search {
     }
 
     fn run<T: 'static>(
-        self,
+        mut self,
         machine: &mut Machine,
         scope: Scope,
         show: impl Fn(&Context<'_>, &Finder, Found) -> Result<T> + Send + 'static,
     ) -> Result<Later<T>> {
+        self.filter.keep_within(scope.caller.sight());
         machine.with_index(move |machine, searcher| {
             let finder = Finder::new(&self.text);
             machine.within(&scope, |context| match self.find(context, searcher, &finder)? {
@@ -228,7 +229,7 @@ fn search_records(
 ) -> Result<Later<Page<RecordHit>>> {
     let project = (!input.all_projects).then(|| {
         projects::resolve(
-            machine.store.view(SpaceId::DEVICE),
+            machine.view_for(&scope),
             input.project_id.as_deref(),
             &scope.caller.workplace,
         )

@@ -16,6 +16,7 @@ const NAMES: &str = r"password|passwd|passphrase|senha|pwd|_pass|secret(?:_key_b
 /// The keys of well-known services. Each has one group, which is the part that gives nothing away.
 const SERVICE_KEYS: &str = concat!(
     r"(AKIA|ASIA)[A-Z0-9]{16}\b|(gh[pousr]_|sk-|npm_|hf_|whsec_)[A-Za-z0-9]{30,}|(AIza)[\w-]{35}",
+    r"|(malote_agt_|malote_usr_|malote_dev_)[\w-]{20,}",
     r"|(github_pat_|glpat-|sk-ant-|sk-proj-|[sr]k_live_|[sr]k_test_)[\w-]{20,}|(eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
     r"|(hooks\.slack\.com/services/)[\w/]{20,}",
 );
@@ -237,6 +238,7 @@ mod tests {
             (format!("AKIA{}", "A1".repeat(8)), "AKIA***"),
             (format!("ghp_{long}"), "ghp_***"),
             (format!("glpat-{long}"), "glpat-***"),
+            (format!("malote_agt_{long}"), "malote_agt_***"),
             (format!("xoxb-{long}"), "xox*-***"),
             (format!("sk-ant-{long}"), "sk-ant-***"),
             (format!("eyJ{long}.eyJ{long}.{long}"), "eyJ***"),

@@ -53,6 +53,15 @@ pub(crate) fn mark_if_late(rows: &mut Rows, entry: &Entry, order: Order) -> Resu
     Ok(late)
 }
 
+/// Each cut of the view's space, with its device.
+pub(crate) fn cuts(view: View<'_>) -> Result<Vec<(DeviceId, Order)>> {
+    let rows = view.scan(CUTS, ()).rows()?;
+    rows.map(|row| {
+        row.map(|row| (DeviceId(row.key.first_chunk().copied().unwrap_or_default()), row.value.0))
+    })
+    .collect()
+}
+
 impl View<'_> {
     pub fn is_late(self, entry: Order) -> Result<bool> {
         Ok(self.get(LATE, entry)?.is_some())

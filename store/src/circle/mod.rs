@@ -10,7 +10,7 @@ mod rights;
 mod roster;
 
 pub use access::{Access, Role, Scope};
-pub(crate) use cuts::{Cut, mark_if_late, note_cuts};
+pub(crate) use cuts::{Cut, cuts, mark_if_late, note_cuts};
 pub(crate) use rights::remember_access;
 pub use roster::Member;
 pub(crate) use roster::project;

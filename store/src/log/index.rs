@@ -98,7 +98,8 @@ impl Rows {
 impl View<'_> {
     /// Every space with an entry, the circle first.
     pub fn spaces(self) -> Result<Vec<Space>> {
-        self.of(SpaceId::DEVICE).scan(SPACES, ()).all()
+        let all = self.of(SpaceId::DEVICE).scan(SPACES, ()).all()?;
+        Ok(all.into_iter().filter(|space| self.sees(space.id)).collect())
     }
 
     /// What this device holds of the view's space.
@@ -106,6 +107,7 @@ impl View<'_> {
         Ok(self
             .of(SpaceId::DEVICE)
             .get(SPACES, self.space)?
+            .filter(|_| self.sees(self.space))
             .unwrap_or_else(|| Space::empty(self.space)))
     }
 

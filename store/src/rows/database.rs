@@ -46,9 +46,9 @@ impl Database {
         Ok(write.commit()?)
     }
 
-    pub fn copy_from(&self, source: &Rows) -> Result<()> {
+    pub fn copy_from(&self, source: &Rows, areas: &[Area]) -> Result<()> {
         let mut rows = Rows::default();
-        for area in Area::ALL {
+        for &area in areas {
             for pair in source.with_prefix(area, &[])? {
                 let (key, value) = pair?;
                 rows.set(area, key, Some(value));

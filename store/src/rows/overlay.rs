@@ -39,7 +39,7 @@ pub(crate) struct Rows {
 
 impl Rows {
     pub fn view(&self, space: SpaceId) -> View<'_> {
-        View { rows: self, space }
+        View { rows: self, space, sight: None }
     }
 
     pub fn put<V: Serialize, K: Kept>(

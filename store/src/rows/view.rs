@@ -10,6 +10,7 @@ use crate::{Error, Result, SpaceId, decode};
 pub struct View<'a> {
     pub(crate) rows: &'a Rows,
     pub(crate) space: SpaceId,
+    pub(crate) sight: Option<&'a [SpaceId]>,
 }
 
 pub struct Row<V> {
@@ -31,11 +32,26 @@ impl<'a> View<'a> {
         Self { space, ..self }
     }
 
+    /// A view to which all spaces but these, the device's and the circle's are empty, as are the
+    /// views that are made from it.
+    pub fn seeing(self, sight: Option<&'a [SpaceId]>) -> Self {
+        Self { sight, ..self }
+    }
+
+    pub fn sees(self, space: SpaceId) -> bool {
+        self.sight.is_none_or(|sight| {
+            [SpaceId::DEVICE, SpaceId::CIRCLE].iter().chain(sight).any(|&it| it == space)
+        })
+    }
+
     pub fn get<V: DeserializeOwned, K: Kept>(
         self,
         table: Table<V, K>,
         key: impl Key,
     ) -> Result<Option<V>> {
+        if !self.sees(self.space) {
+            return Ok(None);
+        }
         self.rows
             .get(K::AREA, &table.key(self.space, key), |bytes| decode_row(table.name(), bytes))?
             .transpose()
@@ -80,7 +96,9 @@ impl<'a, V: DeserializeOwned + 'a, K: Kept + 'a> Scan<'a, V, K> {
         let first = table.key(view.space, prefix.as_slice());
         let table_length = first.len() - prefix.len();
         let (mut low, mut high) = (Bound::Included(first.clone()), prefix_end(&first));
-        if let Some(after) = after.map(|key| table.key(view.space, key.as_slice())) {
+        if !view.sees(view.space) {
+            high = Bound::Excluded(first);
+        } else if let Some(after) = after.map(|key| table.key(view.space, key.as_slice())) {
             if after.starts_with(&first) {
                 *(if backwards { &mut high } else { &mut low }) = Bound::Excluded(after);
             } else if (after < first) == backwards {

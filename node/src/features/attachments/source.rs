@@ -5,11 +5,11 @@ use std::{
     io::{self, Cursor, ErrorKind, Read},
 };
 
-use data_encoding::HEXLOWER;
-use malote_store::{BlobId, Blobs, MAX_BLOB_BYTES, Role};
-use sha2::{Digest, Sha256};
+use malote_store::{BlobId, Blobs, MAX_BLOB_BYTES};
 
-use crate::{OpError, context::Context, error::Result, features::projects, secrets};
+use crate::{
+    OpError, context::Context, error::Result, features::projects, measured::Measured, secrets,
+};
 
 pub(super) type Source = Box<dyn Read + Send>;
 
@@ -26,6 +26,13 @@ fn too_large() -> OpError {
 
 /// An agent reaches only the files of the folder that it works in, if the person linked that.
 pub(super) fn file(context: &Context<'_>, given: &str) -> Result<Source> {
+    if context.caller.remote.is_some() {
+        return Err(OpError::new(
+            "forbidden",
+            "path cannot be used over HTTP",
+            "Send the file's content.",
+        ));
+    }
     let workplace = &context.caller.workplace;
     let unreadable =
         |error: io::Error| OpError::invalid("path", format!("cannot be read: {error}"));
@@ -33,7 +40,7 @@ pub(super) fn file(context: &Context<'_>, given: &str) -> Result<Source> {
     let root = projects::linked(context.view, workplace)?
         .map(|(linked, _)| workplace.worktree.as_deref().unwrap_or(linked));
     let inside = root.and_then(|root| path.strip_prefix(root).ok());
-    if inside.is_none() && context.caller.role < Role::Owner {
+    if inside.is_none() && !context.caller.reads_any_folder() {
         return Err(OpError::new(
             "forbidden",
             "path is outside the project's folder",
@@ -52,19 +59,11 @@ pub(super) fn file(context: &Context<'_>, given: &str) -> Result<Source> {
     }
 }
 
-struct Hashing(Source, Sha256);
-
-impl Read for Hashing {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&read| self.1.update(&buffer[..read]))
-    }
-}
-
 /// Returns the blob, its size and its SHA-256.
 pub(super) fn store(blobs: &Blobs, scratch: &str, source: Source) -> Result<(BlobId, u64, String)> {
-    let mut source = Hashing(source, Sha256::new());
+    let mut source = Measured::new(source);
     match blobs.add(scratch, &mut source) {
-        Ok((blob, size)) => Ok((blob, size, HEXLOWER.encode(&source.1.finalize()))),
+        Ok((blob, size)) => Ok((blob, size, source.size_and_sha256().1)),
         Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(too_large()),
         Err(source) => Err(malote_store::Error::File { path: "blobs".into(), source }.into()),
     }

@@ -26,13 +26,16 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::write("finalize_work", finalize_work, finalized).finishing_tasks().daily(),
         Operation::write("save_compaction_snapshot", save_compaction_snapshot, show_id),
         Operation::read("list_checkpoints", list_checkpoints),
+        Operation::read("count_checkpoint_excerpt", redaction::count_excerpt).for_owner(),
         Operation::read("get_checkpoint", get_checkpoint),
         Operation::write("redact_checkpoint_excerpt", redaction::redact_excerpt, |_, done| {
             Ok(done)
         })
+        .audited("checkpoint.apagar_trecho", "")
         .for_owner()
         .destructive(),
         Operation::write("redact_checkpoint", redaction::redact_whole, |_, done| Ok(done))
+            .audited("checkpoint.apagar_inteiro", "")
             .for_owner()
             .destructive(),
     ]

@@ -162,6 +162,30 @@ pub(super) fn redact_excerpt(
     }
 }
 
+/// Count how often a checkpoint has an excerpt, before redacting it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CountExcerpt {
+    checkpoint_id: Id,
+    /// Also called excerpt.
+    #[schemars(length(max = LONGEST_EXCERPT), extend("x-alias" = "excerpt", "x-exact" = true))]
+    trecho: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Occurrences {
+    checkpoint_id: RecordId,
+    ocorrencias: usize,
+}
+
+pub(super) fn count_excerpt(context: &Context<'_>, input: CountExcerpt) -> Result<Occurrences> {
+    let saved = find(context.view, &input.checkpoint_id)?.saved;
+    let ocorrencias =
+        report(context, &saved)?.texts(false).map(|text| text.matches(&input.trecho).count()).sum();
+    Ok(Occurrences { checkpoint_id: saved.id, ocorrencias })
+}
+
 /// Replace every text of a checkpoint by a dated marker, on every device and for good. Only when
 /// the owner asks.
 #[derive(Deserialize, JsonSchema)]

@@ -32,9 +32,9 @@ const LONGEST: usize = 5000;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::write("record_lesson", record_lesson, show_in).without_project(),
+        Operation::write("record_lesson", record_lesson, show_in).across_projects(),
         Operation::read("list_lessons", list_lessons),
-        Operation::write("retire_lesson", retire_lesson, show_in).without_project(),
+        Operation::write("retire_lesson", retire_lesson, show_in).across_projects(),
     ]
 }
 

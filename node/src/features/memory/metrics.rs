@@ -140,9 +140,12 @@ pub(super) fn metrics(
             metrics.add_records(&context, area.repository)?;
             metrics.add_work(&context, area.repository, &mut agents)?;
         }
-        calls = audit::totals(context.view, area.repository)?;
+        if context.view.space().is_project() || context.caller.sight().is_none() {
+            calls = audit::totals(context.view, area.repository)?;
+        }
         Ok(())
     })?;
+    let of_the_node = |count: u64| if scope.caller.sight().is_none() { count } else { 0 };
     Ok(Later::Now(Metrics {
         agents_count: agents.known.len() as u64,
         agents_active: agents.active.len() as u64,
@@ -153,9 +156,9 @@ pub(super) fn metrics(
         average_recall_latency: calls.recall_ms / calls.recalls.max(1) as f64,
         graph_queries: calls.graph_queries,
         context_items_returned: calls.context_items,
-        mcp_calls_total: machine.audit.mcp_calls,
-        mcp_errors_total: machine.audit.mcp_errors,
-        embedding_fallback_total: machine.meaning.fallbacks,
+        mcp_calls_total: of_the_node(machine.audit.mcp_calls),
+        mcp_errors_total: of_the_node(machine.audit.mcp_errors),
+        embedding_fallback_total: of_the_node(machine.meaning.fallbacks),
         ..metrics
     }))
 }

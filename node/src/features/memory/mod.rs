@@ -84,11 +84,15 @@ pub(super) fn operations() -> Vec<Operation> {
     ];
     let in_none = [
         Op::write("project_create", workspaces::project_create, workspaces::created),
-        Op::read("project_list", workspaces::project_list),
         Op::write("agent_register", agents::agent_register, agents::show),
         Op::read("list_agents", agents::list_agents),
     ];
-    in_a_project.map(Op::with_actor).into_iter().chain(in_none.map(Op::without_project)).collect()
+    in_a_project
+        .map(Op::with_actor)
+        .into_iter()
+        .chain(in_none.map(Op::without_project))
+        .chain([Op::read("project_list", workspaces::project_list).across_projects()])
+        .collect()
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {

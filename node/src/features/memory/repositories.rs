@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use malote_store::{
-    Applied, Entry, Fact, Local, Origin, Projection, RecordId, Role, SpaceId, Table, Timestamp,
+    Applied, Entry, Fact, Local, Origin, Projection, RecordId, SpaceId, Table, Timestamp,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -113,16 +113,16 @@ pub(crate) fn find(context: &Context<'_>, given: Option<&str>) -> Result<Option<
     Ok(Some(found.0))
 }
 
-/// With its links resolved, if it exists.
+/// With its links resolved, if it exists and the caller is on this machine.
 pub(super) fn absolute(context: &Context<'_>, path: &str) -> PathBuf {
     let path = context.caller.workplace.folder.join(path);
-    path.canonicalize().unwrap_or(path)
+    path.canonicalize().ok().filter(|_| context.caller.remote.is_none()).unwrap_or(path)
 }
 
 /// An agent may have the node read only inside a folder that the person linked.
 pub(super) fn readable(context: &Context<'_>, folder: PathBuf, field: &str) -> Result<PathBuf> {
     let place = Workplace::of(&folder);
-    if context.caller.role == Role::Owner || projects::linked(context.view, &place)?.is_some() {
+    if context.caller.reads_any_folder() || projects::linked(context.view, &place)?.is_some() {
         let missing = || {
             OpError::new(
                 "workspace_not_found",
@@ -187,8 +187,7 @@ pub(super) fn repository_add(
     }
     if let Some(path) = input.path {
         let (folder, known) = (absolute(context, &path), context.view.get(FOLDERS, id)?);
-        let is_trusted =
-            context.caller.role == Role::Owner || known == Some((folder.clone(), true));
+        let is_trusted = context.caller.reads_any_folder() || known == Some((folder.clone(), true));
         writing.put_local(context.view.space(), FOLDERS, id, &(folder, is_trusted));
     }
     Ok(id)

@@ -46,6 +46,9 @@ pub(crate) fn repository(context: &Context<'_>) -> Result<PathBuf> {
 
 /// The caller's checkout, or else the folder that the project has here.
 pub(crate) fn folder_here(context: &Context<'_>) -> Result<Option<PathBuf>> {
+    if context.caller.remote.is_some() {
+        return Ok(checkout_here(context)?.map(|checkout| checkout.root));
+    }
     let workspace =
         context.view.get(WORKSPACE, ())?.map(PathBuf::from).filter(|path| path.is_absolute());
     Ok(checkout(context)?.map(|checkout| checkout.root).or(workspace))

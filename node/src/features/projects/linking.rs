@@ -61,6 +61,7 @@ pub(crate) fn linked<'a>(
     for folder in workplace.candidates() {
         if let Some((project, _)) =
             view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_bytes())?
+            && view.sees(project)
         {
             return Ok(Some((folder, project)));
         }

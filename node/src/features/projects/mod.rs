@@ -201,6 +201,17 @@ pub(crate) fn resolve(
 
 fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -> Result<SpaceId> {
     let Some(given) = given else {
+        // Over HTTP there is no folder, and a credential's only project goes without saying.
+        if workplace.folder.as_os_str().is_empty() {
+            let none = || {
+                OpError::new(
+                    "no_project",
+                    "no projectId was given",
+                    "Name one that `list_projects` shows, or call `project_select`.",
+                )
+            };
+            return <[_; 1]>::try_from(all(view)?).map(|[only]| only).map_err(|_| none());
+        }
         return linked(view, workplace)?.map(|(_, project)| project).ok_or_else(|| {
             OpError::new(
                 "no_project",

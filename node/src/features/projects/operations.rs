@@ -19,23 +19,27 @@ use crate::{
 
 pub(crate) fn operations() -> Vec<Operation> {
     vec![
-        Operation::read("list_projects", list_projects).without_project(),
+        Operation::read("list_projects", list_projects).across_projects(),
         Operation::write("create_project", create_project, project).without_project(),
         Operation::read("get_project", get_project),
         Operation::write("update_project", update_project, project),
         Operation::write("delete_project", trash::delete_project, trash::deleted)
+            .audited("project.deleted", "")
             .for_owner()
             .destructive(),
-        Operation::read("list_trash", trash::list_trash).without_project(),
+        Operation::read("list_trash", trash::list_trash).across_projects(),
         Operation::write("restore_project", trash::restore_project, trash::restored)
-            .without_project()
+            .audited("project.restored", "")
+            .across_projects()
             .for_owner(),
         Operation::write("link_folder", linking::link_folder, linking::linked_folder)
             .without_project()
-            .for_owner(),
+            .for_owner()
+            .open_to(crate::operation::Audience::ThisMachine),
         Operation::write("unlink_folder", linking::unlink_folder, |_, unlinked| Ok(unlinked))
             .without_project()
-            .for_owner(),
+            .for_owner()
+            .open_to(crate::operation::Audience::ThisMachine),
     ]
 }
 

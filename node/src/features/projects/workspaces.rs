@@ -160,6 +160,11 @@ struct Selection {
     time: Timestamp,
 }
 
+/// A credential's selection is not that of a local agent with its name.
+fn selector(caller: &Caller, actor: &str) -> String {
+    caller.credential().map_or(actor.into(), |credential| format!("\n{}", credential.id))
+}
+
 /// What an actor selected. In a linked folder that must have been done there, and either on this
 /// connection or under a name that the call gives, so that an old choice cannot misfile new work.
 pub(crate) fn selection(
@@ -168,16 +173,20 @@ pub(crate) fn selection(
     actor: &str,
     is_named: bool,
 ) -> Result<Option<SpaceId>> {
-    let Some(selection) = view.of(SpaceId::DEVICE).get(SELECTIONS, actor)? else { return Ok(None) };
+    let Some(selection) =
+        view.of(SpaceId::DEVICE).get(SELECTIONS, selector(caller, actor).as_str())?
+    else {
+        return Ok(None);
+    };
     let here = linked(view, &caller.workplace)?.map(|(_, project)| project);
     let is_meant = is_named || (caller.mcp.is_some() && caller.mcp == selection.session);
     let applies = here.is_none() || (here == selection.made_in && is_meant);
-    Ok(applies.then_some(selection.project))
+    Ok(applies.then_some(selection.project).filter(|&project| view.sees(project)))
 }
 
 /// What the caller's connection selected last, for whichever actor.
 pub(crate) fn selection_of_connection(view: View<'_>, caller: &Caller) -> Result<Option<SpaceId>> {
-    let Some(session) = caller.mcp else { return Ok(None) };
+    let Some(session) = caller.mcp.filter(|_| caller.remote.is_none()) else { return Ok(None) };
     let all = view.of(SpaceId::DEVICE).scan(SELECTIONS, ()).all()?;
     let own = all.into_iter().filter(|selection| selection.session == Some(session));
     Ok(own.max_by_key(|selection| selection.time).map(|selection| selection.project))
@@ -207,7 +216,12 @@ pub(crate) fn project_select(
         session: context.caller.mcp,
         time: context.now,
     };
-    writing.put_local(SpaceId::DEVICE, SELECTIONS, context.agent, &selection);
+    writing.put_local(
+        SpaceId::DEVICE,
+        SELECTIONS,
+        selector(context.caller, context.agent).as_str(),
+        &selection,
+    );
     Ok(())
 }
 

@@ -42,8 +42,11 @@ pub(crate) struct Lost {
     at: Timestamp,
 }
 
-/// The caller's worktree, as a hash. All folders outside git count as one.
+/// The caller's worktree, as a hash. All folders outside git count as one, and all of HTTP as another.
 pub(super) fn worktree(context: &Context<'_>) -> RecordId {
+    if context.caller.remote.is_some() {
+        return RecordId::derived("remote", &());
+    }
     let root = context.caller.workplace.worktree.as_deref();
     RecordId::derived("worktree", &root.map(|root| root.as_os_str().as_bytes()))
 }

@@ -42,11 +42,13 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::read("get_line", lines::get_line).after_trails(),
         Operation::read("get_trail", lines::get_trail).after_trails(),
         Operation::act("take_snapshot", Role::Collaborator, snapshots::take_snapshot)
+            .open_to(crate::operation::Audience::ThisMachine)
             .after_trails(),
         Operation::read("get_snapshot_diff", snapshots::get_snapshot_diff),
-        Operation::read("get_overview", overview::get_overview).without_project().after_trails(),
+        Operation::read("get_overview", overview::get_overview).across_projects().after_trails(),
         Operation::read("get_capture", settings::get_capture),
         Operation::write("set_capture", settings::set_capture, settings::changed)
+            .open_to(crate::operation::Audience::ThisMachine)
             .for_owner()
             .after_trails(),
         Operation::control("get_recording_status", Role::Observer, activity::get_recording_status),

@@ -3,18 +3,15 @@
 mod reading;
 mod writing;
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Read, Write},
-};
+use std::collections::BTreeMap;
 
-use data_encoding::HEXLOWER;
 use malote_store::{SpaceId, Timestamp};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 pub(super) use reading::Archive;
 pub(super) use writing::{Written, write};
+
+use crate::measured::Measured;
 
 const FORMAT: &str = "malote-archive";
 const VERSION: u32 = 1;
@@ -43,41 +40,9 @@ struct Listed {
     sha256: String,
 }
 
-/// Takes the size and the hash of what passes through it.
-struct Measured<T> {
-    inner: T,
-    size: u64,
-    hasher: Sha256,
-}
-
-impl<T> Measured<T> {
-    fn new(inner: T) -> Self {
-        Self { inner, size: 0, hasher: Sha256::new() }
-    }
-
-    fn note(&mut self, bytes: &[u8]) -> usize {
-        self.size += bytes.len() as u64;
-        self.hasher.update(bytes);
-        bytes.len()
-    }
-
-    fn listed(self) -> Listed {
-        Listed { size: self.size, sha256: HEXLOWER.encode(&self.hasher.finalize()) }
-    }
-}
-
-impl<T: Read> Read for Measured<T> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).map(|read| self.note(&buffer[..read]))
-    }
-}
-
-impl<T: Write> Write for Measured<T> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner.write(bytes).map(|written| self.note(&bytes[..written]))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
+impl<T> From<Measured<T>> for Listed {
+    fn from(measured: Measured<T>) -> Self {
+        let (size, sha256) = measured.size_and_sha256();
+        Self { size, sha256 }
     }
 }

@@ -109,7 +109,7 @@ impl Archive {
         let mut input = Measured::new(file.take(listed.size + 1));
         let result = read(&mut input)?;
         io::copy(&mut input, &mut io::sink()).map_err(|error| unreadable(name, error))?;
-        (input.listed() == *listed).then_some(result).ok_or_else(|| {
+        (*listed == input.into()).then_some(result).ok_or_else(|| {
             wrong(name, "does not have the size and SHA-256 that the manifest gives")
         })
     }

@@ -57,7 +57,7 @@ impl Packer<'_> {
         let mut out = BufWriter::with_capacity(BUFFER, Measured::new(&mut self.zip));
         fill(&mut out)?;
         self.files
-            .insert(name.into(), out.into_inner().map_err(|error| error.into_error())?.listed());
+            .insert(name.into(), out.into_inner().map_err(|error| error.into_error())?.into());
         Ok(())
     }
 

@@ -1,21 +1,28 @@
 //! The audit trail: one row for each call, on this device alone, with no arguments or results.
 //! Rows are written once the replies have left, and reach the disk with the next flush.
 
-use std::time::Duration;
+mod events;
+
+use std::{collections::BTreeMap, time::Duration};
 
 use malote_store::{Local, RecordId, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use events::{Event, note_call, note_circle};
+
+use super::access;
 use crate::{
-    Operation,
+    Caller, Operation,
     context::Context,
     core::Machine,
     error::Result,
     page::{Page, Paging},
 };
 
+/// How the names of its tables begin.
+pub(crate) const TABLES: &str = "audit";
 /// In the device's space, by id.
 const ROWS: Table<Call, Local> = Table::new("audit");
 /// By repository, and once more by none; the device's space has those of all projects. They outlast
@@ -25,7 +32,12 @@ const MOST_ROWS: u64 = 100_000;
 const KEPT_FOR: Duration = Duration::from_secs(90 * 86_400);
 
 pub(super) fn operations() -> Vec<Operation> {
-    vec![Operation::read("list_audit", list_audit).without_project().for_owner()]
+    [
+        Operation::read("list_audit", list_audit),
+        Operation::read("list_audit_logs", events::list_audit_logs),
+    ]
+    .map(|operation| operation.without_project().for_owner())
+    .into()
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -36,8 +48,14 @@ pub(crate) struct Call {
     pub project_id: Option<SpaceId>,
     pub repository_id: Option<RecordId>,
     pub tool: String,
-    /// Either mcp or cli.
+    /// One of: cli, mcp, http, http_mcp.
     door: String,
+    token_id: Option<RecordId>,
+    ip_address: Option<String>,
+    #[serde(skip)]
+    actor_type: &'static str,
+    #[serde(skip)]
+    audited: Option<(&'static str, &'static str)>,
     /// Either success or error.
     status: String,
     error_code: Option<String>,
@@ -60,26 +78,44 @@ pub(crate) struct Audit {
     unwritten: Vec<Call>,
     pub mcp_calls: u64,
     pub mcp_errors: u64,
+    /// Since the start, by door and status: how many calls, and how long they took.
+    pub served: BTreeMap<(String, &'static str), (u64, Duration)>,
 }
 
 impl Call {
-    pub fn of(operation: &Operation, over_mcp: bool, created_at: Timestamp) -> Self {
-        let door = if over_mcp { "mcp" } else { "cli" }.into();
-        Self { tool: operation.name.into(), door, created_at, ..Self::default() }
+    pub fn of(operation: &Operation, caller: &Caller, created_at: Timestamp) -> Self {
+        Self {
+            tool: operation.name.into(),
+            door: caller.door().into(),
+            created_at,
+            token_id: caller.credential().map(|credential| credential.id),
+            ip_address: caller.remote.as_ref().map(|remote| remote.address.to_string()),
+            actor_type: match (caller.credential(), caller.door()) {
+                (Some(credential), _) => credential.kind,
+                (_, "cli") => "user",
+                (_, "mcp") => "agent",
+                _ => "anonymous",
+            },
+            audited: operation.audited,
+            ..Self::default()
+        }
     }
 }
 
 impl Audit {
     pub fn end(&mut self, call: Call, took: Duration, result: &Result<Value>) {
-        self.mcp_calls += u64::from(call.door == "mcp");
-        self.mcp_errors += u64::from(call.door == "mcp" && result.is_err());
+        self.mcp_calls += u64::from(call.door.ends_with("mcp"));
+        self.mcp_errors += u64::from(call.door.ends_with("mcp") && result.is_err());
         let count = |value: &Value| {
             let listed =
                 value.as_array().or(value["items"].as_array()).or(value["nodes"].as_array());
             listed.map(|items| items.len() as u64).or(value["items_returned"].as_u64())
         };
+        let status = if result.is_ok() { "success" } else { "error" };
+        let served = self.served.entry((call.door.clone(), status)).or_default();
+        *served = (served.0 + 1, served.1 + took);
         self.unwritten.push(Call {
-            status: if result.is_ok() { "success" } else { "error" }.into(),
+            status: status.into(),
             error_code: result.as_ref().err().map(|error| error.code.clone()),
             duration_ms: took.as_micros() as f64 / 1000.0,
             items_returned: result.as_ref().ok().and_then(count),
@@ -127,6 +163,7 @@ pub(crate) fn write(machine: &mut Machine) -> Result<()> {
     let last = machine.store.view(SpaceId::DEVICE).scan(ROWS, ()).backwards().first()?;
     machine.defer(|draft| {
         for (id, call) in (last.map_or(0, |last| last.id) + 1..).zip(calls) {
+            call.token_id.inspect(|&token| access::note_use(draft, token, call.created_at));
             draft.put_local(SpaceId::DEVICE, ROWS, id, &Call { id, ..call });
             id.checked_sub(MOST_ROWS)
                 .inspect(|&old| draft.remove_local(SpaceId::DEVICE, ROWS, old));

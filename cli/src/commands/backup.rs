@@ -1,0 +1,175 @@
+use std::env;
+
+use clap::Subcommand;
+use indicatif::HumanBytes;
+use malote_node::OpError;
+use serde_json::{Value, json};
+
+use crate::{
+    outcome::{Result, failed, shown},
+    render::{self, BOLD, GOOD, WARN, items, line, paint},
+    session::Session,
+};
+
+const PASSPHRASE: &str = "MALOTE_BACKUP_PASSPHRASE";
+
+#[derive(Subcommand)]
+#[command(
+    after_help = "A passphrase comes from --encrypt, MALOTE_BACKUP_PASSPHRASE or the setting backup_passphrase_file.\nFor a schedule: malote config set backup_every 24h"
+)]
+pub enum Backup {
+    /// Back up the running node: every project, attached file and credential, and the device's key
+    Create {
+        #[arg(long)]
+        label: Option<String>,
+        /// Encrypt it, with the passphrase on standard input
+        #[arg(long)]
+        encrypt: bool,
+    },
+    /// List the backups, newest first
+    List,
+    /// Prove on a scratch copy that a backup can be restored
+    Drill {
+        /// [default: the newest]
+        id: Option<String>,
+    },
+    /// Take the node back to a backup, after a drill and a safety copy
+    Restore {
+        /// Its id, or the path of its file
+        backup: String,
+    },
+}
+
+fn size(manifest: &Value) -> String {
+    HumanBytes(manifest["sizeBytes"].as_u64().unwrap_or(0)).to_string()
+}
+
+fn projects(count: &Value) -> String {
+    render::count(count.as_u64().unwrap_or(0), "project", "projects")
+}
+
+/// On a terminal, asks for a passphrase once one turns out to be needed.
+async fn opening(session: &Session, operation: &str, mut arguments: Value) -> Result<Value> {
+    let result = session.call_slow(operation, arguments.clone()).await;
+    let code =
+        result.as_ref().map_or_else(|error| error.code.clone(), |drill| line(&drill["errorCode"]));
+    if code != "passphrase_required" || !session.is_attended() {
+        return result;
+    }
+    arguments["passphrase"] = session.secret("Passphrase")?.into();
+    session.call_slow(operation, arguments).await
+}
+
+fn hinting(error: OpError) -> OpError {
+    let hint = if error.code.contains("passphrase") {
+        format!("{} Set {PASSPHRASE}.", error.hint)
+    } else {
+        error.hint
+    };
+    OpError { hint, ..error }
+}
+
+impl Backup {
+    pub async fn run(self, session: &Session) -> Result {
+        let passphrase = env::var(PASSPHRASE).ok().filter(|text| !text.is_empty());
+        match self {
+            Self::Create { label, encrypt } => {
+                let passphrase = if encrypt && passphrase.is_none() {
+                    Some(session.new_secret("Passphrase")?)
+                } else {
+                    passphrase
+                };
+                let made = session
+                    .call_slow("create_backup", json!({ "label": label, "passphrase": passphrase }))
+                    .await?;
+                let care = match made["encrypted"] == true {
+                    true => "It is encrypted, and lost with its passphrase.".into(),
+                    false => paint(
+                        WARN,
+                        "It holds this device's key and is not encrypted: guard it as you do the data folder, or use --encrypt.",
+                    ),
+                };
+                let text = format!(
+                    "Backed up {} as {} ({}).\n  {}\nKeep it with the .json beside it. {care}",
+                    projects(&made["projectCount"]),
+                    paint(BOLD, line(&made["backupId"])),
+                    size(&made),
+                    line(&made["path"])
+                );
+                shown(made, text)
+            }
+            Self::List => {
+                let all = session.call("list_backups", json!({})).await?;
+                let rows = items(&all).iter().map(|it| {
+                    let sealed = if it["encrypted"] == true { "yes" } else { "no" };
+                    [
+                        line(&it["backupId"]),
+                        render::ago(&it["createdAt"]),
+                        size(it),
+                        line(&it["projectCount"]),
+                        sealed.into(),
+                        line(&it["label"]),
+                    ]
+                });
+                let text = render::table_or(
+                    ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "LABEL"],
+                    rows,
+                    "No backups. `malote backup create` makes one.",
+                );
+                shown(json!({ "items": all }), text)
+            }
+            Self::Drill { id } => {
+                let drill = opening(
+                    session,
+                    "run_recovery_drill",
+                    json!({ "backupId": id, "passphrase": passphrase }),
+                )
+                .await?;
+                if drill["status"] != "passed" {
+                    let error = OpError::new(
+                        &line(&drill["errorCode"]),
+                        render::joined(&drill["errors"]),
+                        "Do not rely on this backup until it passes.",
+                    );
+                    return failed(drill, hinting(error));
+                }
+                let text = format!(
+                    "{} {}: {}; {}.",
+                    paint(GOOD, "Passed"),
+                    line(&drill["backupId"]),
+                    projects(&drill["verifiedProjectCount"]),
+                    line(&drill["details"])
+                );
+                shown(drill, text)
+            }
+            Self::Restore { backup } => {
+                if !session.global.yes && !session.is_attended() {
+                    return Err(OpError::new(
+                        "confirm_required",
+                        "a restore takes back all that was written since the backup",
+                        "Add --yes.",
+                    ));
+                }
+                session.confirm_loss("Take this node back to that backup? Paired devices will send their newer entries again.")?;
+                let arguments =
+                    json!({ "backupId": backup, "confirm": true, "passphrase": passphrase });
+                let restored =
+                    opening(session, "restore_backup", arguments).await.map_err(hinting)?;
+                // It is answered by the restored node.
+                let status = session.call("get_status", json!({})).await?;
+                let peers = if items(&status["peers"]).is_empty() {
+                    ""
+                } else {
+                    "\nPaired devices will send what they have that is newer."
+                };
+                let text = format!(
+                    "Restored {} from {}. What was here is now backup {}.{peers}",
+                    projects(&restored["projectCount"]),
+                    line(&restored["backupId"]),
+                    line(&restored["safetyBackupId"])
+                );
+                shown(restored, text)
+            }
+        }
+    }
+}

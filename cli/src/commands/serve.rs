@@ -1,0 +1,121 @@
+use std::{net::SocketAddr, path::PathBuf};
+
+use clap::Args;
+use malote_node::{Config, OpError};
+use serde_json::{Value, json};
+
+use crate::{
+    outcome::{Result, shown},
+    render::{BOLD, line, paint},
+    session::Session,
+};
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:7457";
+
+/// Flags replace all of the door's earlier settings.
+#[derive(Args, Default, PartialEq)]
+pub struct Serve {
+    /// The address, with port 0 for any [default: 127.0.0.1:7457]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+    /// Serve TLS with this certificate chain, in PEM; it is read again when it changes
+    #[arg(long, value_name = "FILE", requires = "key")]
+    cert: Option<PathBuf>,
+    /// The certificate's private key
+    #[arg(long, value_name = "FILE", requires = "cert")]
+    key: Option<PathBuf>,
+    /// A host name that it answers to; repeat it for more
+    #[arg(long, value_name = "HOST")]
+    name: Vec<String>,
+    /// A proxy gives it TLS under those names, and adds X-Forwarded-For
+    #[arg(long, requires = "name")]
+    behind_proxy: bool,
+    /// Allow plain HTTP on an address that other machines can reach
+    #[arg(long)]
+    allow_plain_http: bool,
+    /// Requests a second for each token, with bursts of ten times that [default: 250]
+    #[arg(long, value_name = "N")]
+    rate: Option<u32>,
+    /// Turn the door off
+    #[arg(long, conflicts_with_all = ["listen", "cert", "name", "allow_plain_http", "rate"])]
+    off: bool,
+}
+
+async fn door(session: &Session) -> Result<Value> {
+    Ok(session.call("get_status", json!({})).await?["http"].take())
+}
+
+async fn apply(session: &Session, settings: &[(&str, String)]) -> Result<Value> {
+    let settings: Vec<_> = settings.iter().map(|(key, value)| (*key, value.as_str())).collect();
+    Config::read(&session.home)?.set(&session.home, &settings)?;
+    malote_node::stop_node(&session.home).await?;
+    door(session).await
+}
+
+fn failed(door: &Value) -> OpError {
+    OpError::new(
+        "http_failed",
+        line(&door["fault"]),
+        "Correct that, and run `malote serve` again with its flags.",
+    )
+}
+
+impl Serve {
+    fn settings(&self, session: &Session) -> [(&'static str, String); 7] {
+        let path = |given: &Option<PathBuf>| {
+            given
+                .iter()
+                .map(|path| session.folder.join(path).to_string_lossy().into_owned())
+                .collect()
+        };
+        let flag = |is_on: bool| if is_on { "true" } else { "" }.to_owned();
+        let listen = self.listen.map_or(DEFAULT_ADDRESS.into(), |address| address.to_string());
+        [
+            ("http", if self.off { String::new() } else { listen }),
+            ("http_cert", path(&self.cert)),
+            ("http_key", path(&self.key)),
+            ("http_names", self.name.join(",")),
+            ("http_proxy", flag(self.behind_proxy)),
+            ("http_plain", flag(self.allow_plain_http)),
+            ("http_rate", self.rate.map(|rate| rate.to_string()).unwrap_or_default()),
+        ]
+    }
+
+    /// Leaves the door as it was if the new settings do not work.
+    pub async fn open(&self, session: &Session) -> Result<Value> {
+        let before = Config::read(&session.home)?.values();
+        if *self == Self::default() && !before["http"].is_null() {
+            let door = door(session).await?;
+            return if door["url"].is_null() { Err(failed(&door)) } else { Ok(door) };
+        }
+        let settings = self.settings(session);
+        let door = apply(session, &settings).await?;
+        if door["fault"].is_string() {
+            apply(session, &settings.map(|(key, _)| (key, line(&before[key])))).await?;
+            return Err(failed(&door));
+        }
+        // The port that was picked is kept, so that the URL outlasts a restart.
+        let port = door["url"].as_str().and_then(|url| url.rsplit(':').next()?.parse().ok());
+        if let Some((any, port)) = self.listen.filter(|address| address.port() == 0).zip(port) {
+            return apply(session, &[("http", SocketAddr::new(any.ip(), port).to_string())]).await;
+        }
+        Ok(door)
+    }
+
+    pub async fn run(self, session: &Session) -> Result {
+        let url = self.open(session).await?["url"].take();
+        let outside = self
+            .name
+            .first()
+            .filter(|_| self.behind_proxy)
+            .map_or(line(&url), |name| format!("https://{}", line(&name.trim().into())));
+        let text = match url.is_null() {
+            true => "The HTTP door is off.".into(),
+            false => format!(
+                "Serving on {}, whenever the node runs.\n  MCP: {outside}/mcp\n  API: {outside}/api/v1/openapi.json\nEach caller needs a token: malote token create NAME --role agent",
+                paint(BOLD, line(&url))
+            ),
+        };
+        shown(json!({ "url": url }), text)
+    }
+}

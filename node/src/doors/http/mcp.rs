@@ -1,0 +1,64 @@
+//! MCP over Streamable HTTP. It keeps no sessions or streams, so each request is judged by its own token.
+
+use std::sync::Arc;
+
+use axum::{Extension, body::Body, extract::Request, response::Response};
+use rmcp::transport::streamable_http_server::{
+    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+};
+use serde_json::Value;
+
+use super::{Visitor, routes};
+use crate::{
+    MAX_REQUEST_BYTES, OpError, Profile, Reply,
+    caller::Standing,
+    doors::mcp::{Backend, Server},
+    error::Result,
+};
+
+struct Remote(Visitor, Profile);
+
+impl Backend for Remote {
+    fn standing(&self) -> (Standing, Profile) {
+        (self.0.caller(true, self.1).standing(), self.1)
+    }
+
+    async fn call(&self, _: &str, operation: &str, arguments: Value) -> Reply {
+        self.0.send(self.0.caller(true, self.1), operation, arguments, rand::random()).await
+    }
+}
+
+pub(super) async fn serve(
+    Extension(visitor): Extension<Visitor>,
+    request: Request,
+) -> Result<Response> {
+    let query = Value::from(routes::query(request.uri()));
+    let profile = match query["profile"].as_str().unwrap_or("core") {
+        name @ ("core" | "essential" | "memory" | "full") => {
+            serde_json::from_value(name.into()).map_err(OpError::internal)?
+        }
+        _ => {
+            return Err(OpError::invalid(
+                "profile",
+                "must be one of: core, essential, memory, full",
+            ));
+        }
+    };
+    let project = query["project"].as_str().map(str::to_owned);
+    let server = move || {
+        Ok(Server {
+            backend: Remote(visitor.clone(), profile),
+            agent: None,
+            project: project.clone(),
+        })
+    };
+    // The gate has checked the host and the origin.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(MAX_REQUEST_BYTES);
+    let service =
+        StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config);
+    Ok(service.handle(request).await.map(Body::new))
+}

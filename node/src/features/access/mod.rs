@@ -1,0 +1,125 @@
+//! Who may come in over HTTP: tokens, accounts and their projects. All of it is this node's alone.
+
+mod accounts;
+mod members;
+mod tokens;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use malote_store::{Draft, Role, SpaceId, Timestamp, View};
+use sha2::{Digest, Sha256};
+
+pub(crate) use tokens::{SESSION_LASTS, drop_old_sessions, note_use};
+
+use super::work;
+use crate::{Operation, caller::Credential, core::Machine, error::Result, operation::Audience};
+
+/// How the names of its tables begin.
+pub(crate) const TABLES: &str = "access.";
+
+pub(super) fn operations() -> Vec<Operation> {
+    use Operation as Op;
+    let of_owner = |operation: Op| operation.without_project().for_owner();
+    vec![
+        of_owner(Op::act("create_auth_token", Role::Owner, tokens::create))
+            .audited("auth.token_created", "/tokenInfo"),
+        of_owner(Op::read("list_auth_tokens", tokens::list)),
+        of_owner(Op::act("revoke_auth_token", Role::Owner, tokens::revoke))
+            .audited("auth.token_revoked", ""),
+        Op::read("get_me", accounts::get_me).across_projects(),
+        of_owner(Op::act("create_account", Role::Owner, accounts::create))
+            .audited("auth.account_created", ""),
+        of_owner(Op::read("list_accounts", accounts::list)),
+        of_owner(Op::act("set_account_status", Role::Owner, accounts::set_status))
+            .audited("auth.account_status_changed", ""),
+        of_owner(Op::act("reset_password", Role::Owner, accounts::reset_password))
+            .audited("auth.password_changed", ""),
+        Op::act("change_password", Role::Collaborator, accounts::change_password)
+            .across_projects()
+            .for_anyone()
+            .audited("auth.password_changed", ""),
+        Op::act("sign_in", Role::Collaborator, accounts::sign_in)
+            .without_project()
+            .for_anyone()
+            .open_to(Audience::Strangers)
+            .audited("auth.signed_in", "/account"),
+        Op::act("sign_out", Role::Collaborator, accounts::sign_out)
+            .across_projects()
+            .for_anyone()
+            .audited("auth.signed_out", ""),
+        Op::read("list_project_members", members::list),
+        Op::act("add_project_member", Role::Owner, members::add)
+            .audited("project.member_added", ""),
+        Op::act("remove_project_member", Role::Owner, members::remove)
+            .audited("project.member_removed", ""),
+    ]
+}
+
+/// Writes rows that the door must hear of before the call is answered.
+fn change(machine: &mut Machine, fill: impl FnOnce(&mut Draft)) -> Result<()> {
+    machine.rekeyed = true;
+    machine.write_local(fill)
+}
+
+/// A token is random, so a quick hash is enough.
+fn hash(secret: &str) -> [u8; 32] {
+    Sha256::digest(secret).into()
+}
+
+pub(crate) fn has_any(view: View<'_>) -> Result<bool> {
+    Ok(!tokens::all(view)?.is_empty() || !accounts::all(view)?.is_empty())
+}
+
+/// The credentials that stand, by the hashes of their secrets.
+#[derive(Default)]
+pub struct Keyring(HashMap<[u8; 32], Arc<Credential>>);
+
+impl Keyring {
+    pub(crate) fn of(view: View<'_>) -> Result<Self> {
+        let (accounts, members, mut all) =
+            (accounts::all(view)?, members::all(view)?, HashMap::new());
+        for token in tokens::all(view)?.into_iter().filter(|token| token.info.revoked_at.is_none())
+        {
+            let info = token.info;
+            let projects: Option<BTreeMap<SpaceId, Role>> = match info.account_id {
+                None => info
+                    .project_ids
+                    .map(|ids| ids.into_iter().map(|id| (id, info.role.into())).collect()),
+                Some(id) => {
+                    let Some(account) = accounts.iter().find(|it| it.id == id && it.is_active())
+                    else {
+                        continue;
+                    };
+                    let own = members.iter().filter(|member| member.account_id == id);
+                    (!account.admin)
+                        .then(|| own.map(|member| (member.project_id, member.role)).collect())
+                }
+            };
+            let highest = |projects: &BTreeMap<_, Role>| {
+                projects.values().copied().max().unwrap_or(Role::Observer)
+            };
+            let spaces = |projects: &BTreeMap<_, _>| {
+                projects.keys().flat_map(|&id| [id, work::private_space(id)]).collect()
+            };
+            let credential = Credential {
+                id: info.id,
+                name: token.author,
+                kind: info.token_type.actor(),
+                account: info.account_id,
+                expires: info.expires_at,
+                role: projects.as_ref().map_or(info.role.into(), highest),
+                sight: projects.as_ref().map(spaces),
+                projects,
+            };
+            all.insert(token.hash, Arc::new(credential));
+        }
+        Ok(Self(all))
+    }
+
+    pub(crate) fn find(&self, secret: &str, now: Timestamp) -> Option<Arc<Credential>> {
+        self.0.get(&hash(secret)).filter(|it| it.expires.is_none_or(|end| now < end)).cloned()
+    }
+}

@@ -1,0 +1,320 @@
+//! Tokens, of which a session is one. Only their hashes are kept.
+
+use std::time::Duration;
+
+use data_encoding::BASE64URL_NOPAD;
+use malote_store::{Draft, Local, RecordId, Role, SpaceId, Table, Timestamp, View};
+use rand::RngExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::accounts::Account;
+use crate::{
+    OpError, Workplace,
+    context::Context,
+    core::{Machine, Scope},
+    error::Result,
+    features::projects,
+    input::{Id, MAX_NAME, clean_name},
+    operation::Later,
+    page::Window,
+};
+
+/// In the device's space, by id.
+const TOKENS: Table<Token, Local> = Table::new("access.tokens");
+const LAST_USED: Table<Timestamp, Local> = Table::new("access.used");
+pub(crate) const SESSION_LASTS: Duration = Duration::from_secs(14 * 86_400);
+const MOST_HOURS: f64 = 876_000.0;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Kind {
+    UserSession,
+    #[default]
+    Agent,
+    Device,
+}
+
+impl Kind {
+    pub fn actor(self) -> &'static str {
+        ["user", "agent", "device"][self as usize]
+    }
+}
+
+// An agent is a collaborator.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum TokenRole {
+    Owner,
+    Collaborator,
+    Observer,
+    Agent,
+}
+
+impl From<TokenRole> for Role {
+    fn from(role: TokenRole) -> Self {
+        [Self::Owner, Self::Collaborator, Self::Observer, Self::Collaborator][role as usize]
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Info {
+    pub id: RecordId,
+    /// For a session, whose role and projects are its account's.
+    pub account_id: Option<RecordId>,
+    token_prefix: String,
+    name: String,
+    pub token_type: Kind,
+    pub role: TokenRole,
+    /// The first of projectIds.
+    project_id: Option<SpaceId>,
+    /// Null for all projects.
+    pub project_ids: Option<Vec<SpaceId>>,
+    agent_name: Option<String>,
+    created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    last_used_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+    revoked_by: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Token {
+    pub info: Info,
+    pub author: String,
+    #[serde(with = "serde_bytes")]
+    pub hash: [u8; 32],
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Issued {
+    /// Shown only here.
+    token: String,
+    token_info: Info,
+}
+
+impl Info {
+    fn new(machine: &mut Machine, name: String, token_type: Kind, role: TokenRole) -> Self {
+        Self {
+            id: machine.draft().new_id(),
+            account_id: None,
+            token_prefix: String::new(),
+            name,
+            token_type,
+            role,
+            project_id: None,
+            project_ids: None,
+            agent_name: None,
+            created_at: machine.now,
+            expires_at: None,
+            last_used_at: None,
+            revoked_at: None,
+            revoked_by: None,
+        }
+    }
+
+    fn stands(&self, now: Timestamp) -> bool {
+        self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
+    }
+
+    fn issue(mut self, machine: &mut Machine) -> Result<Issued> {
+        let kind = ["usr", "agt", "dev"][self.token_type as usize];
+        let token = format!(
+            "malote_{kind}_{}",
+            BASE64URL_NOPAD.encode(&machine.host.rng.random::<[u8; 24]>())
+        );
+        self.token_prefix = format!("{token:.15}");
+        let author = format!("{:.MAX_NAME$}", self.agent_name.as_ref().unwrap_or(&self.name));
+        let kept = Token { info: self, author, hash: super::hash(&token) };
+        super::change(machine, |draft| {
+            draft.put_local(SpaceId::DEVICE, TOKENS, kept.info.id, &kept)
+        })?;
+        Ok(Issued { token, token_info: kept.info })
+    }
+}
+
+pub(super) fn all(view: View<'_>) -> Result<Vec<Token>> {
+    Ok(view.of(SpaceId::DEVICE).scan(TOKENS, ()).all()?)
+}
+
+pub(crate) fn note_use(draft: &mut Draft, token: RecordId, time: Timestamp) {
+    draft.put_local(SpaceId::DEVICE, LAST_USED, token, &time);
+}
+
+pub(super) fn start_session(machine: &mut Machine, account: &Account) -> Result<Issued> {
+    let role = if account.admin { TokenRole::Owner } else { TokenRole::Observer };
+    let info = Info::new(machine, account.username.clone(), Kind::UserSession, role);
+    Info { account_id: Some(account.id), expires_at: Some(machine.now + SESSION_LASTS), ..info }
+        .issue(machine)
+}
+
+/// Revokes those that stand and are picked, and returns them.
+pub(super) fn end(
+    machine: &mut Machine,
+    by: &str,
+    picks: impl Fn(&Info) -> bool,
+) -> Result<Vec<Info>> {
+    let (mut ended, now) = (all(machine.store.view(SpaceId::DEVICE))?, machine.now);
+    ended.retain(|token| token.info.revoked_at.is_none() && picks(&token.info));
+    super::change(machine, |draft| {
+        for token in &mut ended {
+            (token.info.revoked_at, token.info.revoked_by) = (Some(now), Some(by.into()));
+            draft.put_local(SpaceId::DEVICE, TOKENS, token.info.id, token);
+        }
+    })?;
+    Ok(ended.into_iter().map(|token| token.info).collect())
+}
+
+pub(crate) fn drop_old_sessions(machine: &mut Machine) -> Result<()> {
+    for Token { info, .. } in all(machine.store.view(SpaceId::DEVICE))? {
+        if info.account_id.is_some() && !info.stands(machine.now) {
+            machine.defer(|draft| {
+                draft.remove_local(SpaceId::DEVICE, TOKENS, info.id);
+                draft.remove_local(SpaceId::DEVICE, LAST_USED, info.id);
+            });
+        }
+    }
+    Ok(())
+}
+
+/// A name that its holder writes under.
+pub(super) fn author(given: &str, field: &str, most: usize) -> Result<String> {
+    let name = clean_name(given, field, most)?;
+    (name != "*")
+        .then_some(name)
+        .ok_or_else(|| OpError::invalid(field, "cannot be *, which stands for everyone"))
+}
+
+/// Make a token for this node's HTTP door. It is shown once, and works on no other node.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CreateAuthToken {
+    #[schemars(length(max = 100))]
+    name: String,
+    /// Defaults to agent.
+    #[serde(default)]
+    token_type: Kind,
+    /// An agent is a collaborator.
+    role: TokenRole,
+    /// Limit it to this project.
+    project_id: Option<String>,
+    /// Or to these.
+    only: Option<Vec<String>>,
+    /// The author of its writes. Defaults to its name.
+    #[schemars(length(max = MAX_NAME))]
+    agent_name: Option<String>,
+    /// By default it does not expire.
+    expires_in_hours: Option<f64>,
+}
+
+pub(super) fn create(
+    machine: &mut Machine,
+    _: Scope,
+    input: CreateAuthToken,
+) -> Result<Later<Issued>> {
+    let is_scoped = input.project_id.is_some() || input.only.is_some();
+    let resolve = |given: String| {
+        projects::resolve(machine.store.view(SpaceId::DEVICE), Some(&given), &Workplace::default())
+    };
+    let projects: Vec<_> = input
+        .project_id
+        .into_iter()
+        .chain(input.only.into_iter().flatten())
+        .map(resolve)
+        .collect::<Result<_>>()?;
+    if is_scoped && projects.is_empty() {
+        return Err(OpError::invalid("only", "must name a project"));
+    }
+    if input.expires_in_hours.is_some_and(|hours| hours <= 0.0 || hours > MOST_HOURS) {
+        return Err(OpError::invalid(
+            "expiresInHours",
+            format!("must be over 0, and at most {MOST_HOURS}"),
+        ));
+    }
+    let info = Info {
+        project_id: projects.first().copied(),
+        project_ids: is_scoped.then_some(projects),
+        agent_name: input
+            .agent_name
+            .map(|name| author(&name, "agentName", MAX_NAME))
+            .transpose()?,
+        expires_at: input
+            .expires_in_hours
+            .map(|hours| machine.now + Duration::from_secs_f64(hours * 3600.0)),
+        ..Info::new(machine, author(&input.name, "name", 100)?, input.token_type, input.role)
+    };
+    info.issue(machine).map(Later::Now)
+}
+
+/// List this node's tokens and sessions, newest first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ListAuthTokens {
+    /// Only those that reach this project.
+    project_id: Option<String>,
+    #[serde(default)]
+    include_revoked: bool,
+    #[serde(flatten)]
+    window: Window,
+}
+
+pub(super) fn list(context: &Context<'_>, input: ListAuthTokens) -> Result<Vec<Info>> {
+    let project = input
+        .project_id
+        .map(|given| projects::resolve(context.view, Some(&given), &Workplace::default()))
+        .transpose()?;
+    let mut infos: Vec<_> = all(context.view)?.into_iter().map(|token| token.info).collect();
+    infos.retain(|info| {
+        (input.include_revoked || info.revoked_at.is_none())
+            && project
+                .zip(info.project_ids.as_ref())
+                .is_none_or(|(wanted, own)| own.contains(&wanted))
+    });
+    infos.sort_by_key(|info| std::cmp::Reverse(info.created_at));
+    input.window.list(context, infos.into_iter().map(Ok), |info| {
+        Ok(Info { last_used_at: context.view.get(LAST_USED, info.id)?, ..info })
+    })
+}
+
+/// Revoke a token or a session, at once. Its calls and streams that are under way end.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct RevokeAuthToken {
+    /// Its id, or its name if no other has that.
+    token_id: String,
+    /// Defaults to the caller, and over HTTP is always that.
+    #[schemars(length(max = 100))]
+    revoked_by: Option<String>,
+}
+
+pub(super) fn revoke(
+    machine: &mut Machine,
+    scope: Scope,
+    input: RevokeAuthToken,
+) -> Result<Later<Info>> {
+    let (id, mut live) = (Id::new(&input.token_id), all(machine.store.view(SpaceId::DEVICE))?);
+    live.retain(|token| token.info.revoked_at.is_none());
+    let is_name = live.iter().any(|token| token.info.name == input.token_id);
+    live.retain(
+        |Token { info, .. }| {
+            if is_name { info.name == input.token_id } else { id.matches(&info.id.0) }
+        },
+    );
+    let absent = || {
+        OpError::new(
+            "token_not_found",
+            "tokenId names no token that stands",
+            "`list_auth_tokens` shows them.",
+        )
+    };
+    live.first().ok_or_else(absent)?;
+    let found =
+        id.only(live.iter().map(|token| token.info.id).collect(), "tokenId", "list_auth_tokens")?;
+    let by = input.revoked_by.filter(|_| scope.caller.remote.is_none()).unwrap_or(scope.agent);
+    end(machine, &clean_name(&by, "revokedBy", 100)?, |info| info.id == found)?
+        .pop()
+        .map(Later::Now)
+        .ok_or_else(absent)
+}

@@ -1,0 +1,203 @@
+//! Backups of the whole node while it runs, drills that prove them, and restoring one.
+
+mod operations;
+mod packing;
+mod restore;
+mod sealing;
+mod settings;
+mod shelf;
+
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use malote_store::{Erasure, SpaceId, Timestamp};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+pub(super) use operations::operations;
+pub(crate) use restore::complete_restore;
+pub(crate) use settings::Settings;
+use shelf::{Heads, Manifest};
+
+use super::audit::Event;
+use crate::{Config, Home, OpError, core::Machine, error::Result, operation::Later};
+
+/// How the names of its tables begin.
+const TABLES: &str = "backups.";
+/// How soon what failed on schedule is tried again.
+const RETRY_AFTER: Duration = Duration::from_secs(3600);
+
+/// What is under way. It ends when its job drops it, however that ends.
+enum Work {
+    Backup(String, Heads),
+    Drill,
+    Restore,
+}
+
+#[derive(Default)]
+pub(crate) struct Backups {
+    /// None for a node with no data folder.
+    settings: Option<Settings>,
+    work: Weak<Work>,
+    /// Held from a restore's safety copy on, since a later write would be in neither.
+    frozen: Weak<()>,
+    /// Set once a restore waits for the next start.
+    pub must_restart: Option<Arc<()>>,
+    last: Option<Timestamp>,
+    /// Why the last scheduled backup failed.
+    fault: Option<String>,
+    /// When the next backup and the next drill are due.
+    due: [Option<Timestamp>; 2],
+}
+
+impl Backups {
+    pub fn open(folder: Option<&Path>, store: &malote_store::Store) -> Result<Self> {
+        let Some(folder) = folder else { return Ok(Self::default()) };
+        let settings = Settings::of(&Config::read(&Home::at(folder.into()))?, folder)?;
+        let own =
+            shelf::all(&settings.folder).into_iter().find(|it| it.device_id == store.device());
+        let drilled =
+            operations::last_drill(store.view(SpaceId::DEVICE))?.map(|drill| drill.started_at);
+        let last = own.map(|manifest| manifest.created_at);
+        let due = [(settings.every, last), (settings.drill_every, drilled)]
+            .map(|(every, last)| Some(last.unwrap_or_default() + every?));
+        Ok(Self { settings: Some(settings), last, due, ..Self::default() })
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let missing =
+            || OpError::new("storage_error", "this node has no data folder", "Use one that has.");
+        self.settings.clone().ok_or_else(missing)
+    }
+
+    fn begin(&mut self, work: Work) -> Result<Arc<Work>> {
+        if self.work.upgrade().is_some() || self.must_restart.is_some() {
+            let code = if matches!(work, Work::Backup(..)) {
+                "backup_busy"
+            } else {
+                "operation_in_progress"
+            };
+            return Err(OpError::new(
+                code,
+                "a backup, a drill or a restore is under way",
+                "Try again when it has ended.",
+            ));
+        }
+        let work = Arc::new(work);
+        self.work = Arc::downgrade(&work);
+        Ok(work)
+    }
+
+    pub fn check_not_restoring(&self) -> Result<()> {
+        match self.frozen.strong_count() {
+            0 => Ok(()),
+            _ => Err(OpError::new(
+                "operation_in_progress",
+                "a backup is being restored",
+                "Try again in a moment; nothing was written.",
+            )),
+        }
+    }
+
+    pub fn is_scheduled(&self) -> bool {
+        self.due[0].is_some()
+    }
+
+    /// None while one is under way, whose end wakes the core.
+    pub fn next_look(&self) -> Option<Timestamp> {
+        let drill = self.due[1].filter(|_| self.last.is_some());
+        self.due[0].into_iter().chain(drill).min().filter(|_| self.work.strong_count() == 0)
+    }
+}
+
+/// The backup or the drill that is due.
+pub(crate) fn chores(machine: &mut Machine) -> Result<Option<Later<Value>>> {
+    let (now, backups) = (machine.now, &mut machine.backups);
+    if backups.next_look().is_none_or(|due| now < due) {
+        return Ok(None);
+    }
+    let (settings, is_backup) = (backups.settings()?, backups.due[0].is_some_and(|due| due <= now));
+    let (slot, every) = if is_backup { (0, settings.every) } else { (1, settings.drill_every) };
+    backups.due[slot] = every.map(|every| now + every.min(RETRY_AFTER));
+    let (action, work) = match is_backup {
+        true => (
+            "backup.created",
+            operations::create(machine, Some("scheduled".into()), None)
+                .and_then(|it| it.into_json(machine)),
+        ),
+        false => (
+            "backup.drilled",
+            operations::drill(machine, None, None).and_then(|it| it.into_json(machine)),
+        ),
+    };
+    let ended = move |machine: &mut Machine, result: Result<Value>| {
+        match &result {
+            Ok(_) => machine.backups.due[slot] = every.map(|every| now + every),
+            Err(error) => tracing::warn!(%error, action, "a scheduled backup or drill failed"),
+        }
+        if is_backup {
+            machine.backups.fault = result.as_ref().err().map(ToString::to_string);
+        }
+        Event::by_the_node(action, machine.now).came_to("", result.as_ref()).record(machine)?;
+        Ok(Later::Now(Value::Null))
+    };
+    match work {
+        Ok(Later::Job(job)) => Ok(Some(Later::chain(move || {
+            let sequel = job();
+            Ok(move |machine: &mut Machine| match sequel.and_then(|sequel| sequel(machine)) {
+                Ok(later) => later.then(machine, move |machine, value| ended(machine, Ok(value))),
+                Err(error) => ended(machine, Err(error)),
+            })
+        }))),
+        Ok(later) => Ok(Some(later)),
+        Err(error) => ended(machine, Err(error)).map(Some),
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Health {
+    scheduled: bool,
+    pub last_backup_at: Option<Timestamp>,
+    pub last_drill_at: Option<Timestamp>,
+    /// Of the last scheduled backup, or else of the last drill.
+    pub fault: Option<String>,
+}
+
+pub(crate) fn health(machine: &Machine) -> Result<Health> {
+    let (backups, drill) =
+        (&machine.backups, operations::last_drill(machine.store.view(SpaceId::DEVICE))?);
+    Ok(Health {
+        scheduled: backups.is_scheduled(),
+        last_backup_at: backups.last,
+        last_drill_at: drill.as_ref().map(|drill| drill.started_at),
+        fault: backups.fault.clone().or(drill.and_then(|drill| drill.errors.into_iter().next())),
+    })
+}
+
+/// The backups in the folder, or being made, that hold something of what these erasures take.
+pub(crate) fn holding<'a>(
+    machine: &Machine,
+    erasures: impl Iterator<Item = (SpaceId, &'a Erasure)> + Clone,
+) -> Result<Vec<String>> {
+    let folder = machine.backups.settings.iter().flat_map(|settings| shelf::all(&settings.folder));
+    let mut all: Vec<_> =
+        folder.map(|Manifest { backup_id, heads, .. }| (backup_id, heads)).collect();
+    if let Some(Work::Backup(id, heads)) = machine.backups.work.upgrade().as_deref() {
+        all.insert(0, (id.clone(), heads.clone()));
+    }
+    let mut holding = Vec::new();
+    for (id, heads) in all {
+        for (space, erasure) in erasures.clone() {
+            let Some((_, heads)) = heads.iter().find(|(of, _)| *of == space) else { continue };
+            if machine.store.view(space).copy_holds(heads, erasure)? && !holding.contains(&id) {
+                holding.push(id.clone());
+            }
+        }
+    }
+    Ok(holding)
+}

@@ -1,0 +1,363 @@
+use std::{path::PathBuf, sync::Arc};
+
+use malote_store::{Local, RecordId, Role, SpaceId, Table, Timestamp, View};
+use rand::RngExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Work, packing, restore,
+    shelf::{self, Heads, Manifest},
+};
+use crate::{
+    OpError, Operation,
+    context::Context,
+    core::{Machine, Scope},
+    error::Result,
+    features::projects,
+    input::clean_name,
+    operation::Later,
+    page::Window,
+};
+
+/// In the device's space, by time and id.
+const DRILLS: Table<Drill, Local> = Table::new("backups.drills");
+const MOST_DRILLS: usize = 100;
+const SHORTEST_PASSPHRASE: usize = 8;
+
+pub(crate) fn operations() -> Vec<Operation> {
+    let all = [
+        Operation::control("create_backup", Role::Owner, create_backup)
+            .after_trails()
+            .audited("backup.created", ""),
+        Operation::act("list_backups", Role::Observer, list_backups),
+        Operation::control("get_backup", Role::Observer, get_backup),
+        Operation::control("run_recovery_drill", Role::Owner, run_recovery_drill)
+            .audited("backup.drilled", ""),
+        Operation::read("get_backup_drills", get_backup_drills),
+        Operation::act("restore_backup", Role::Owner, restore_backup)
+            .destructive()
+            .after_trails()
+            .audited("backup.restored", ""),
+    ];
+    all.map(|operation| operation.without_project().for_owner()).into()
+}
+
+fn heads(machine: &Machine) -> Result<Heads> {
+    Ok(machine
+        .store
+        .view(SpaceId::DEVICE)
+        .spaces()?
+        .into_iter()
+        .map(|space| (space.id, space.heads))
+        .collect())
+}
+
+fn new_id(machine: &mut Machine) -> String {
+    format!(
+        "{:.15}-{:.8}",
+        machine.now.to_string().replace(['-', ':'], ""),
+        machine.draft().new_id()
+    )
+}
+
+/// Takes the store as it is now, and returns the slow part.
+fn snapshot(
+    machine: &mut Machine,
+    backup_id: String,
+    label: Option<String>,
+    passphrase: Option<String>,
+) -> Result<impl FnOnce() -> Result<Manifest> + use<>> {
+    let settings = machine.backups.settings()?;
+    let seal =
+        settings.passphrase(passphrase)?.map(|passphrase| (passphrase, machine.host.rng.random()));
+    let file_name = format!("{backup_id}.{}", shelf::extension(seal.is_some()));
+    let manifest = Manifest {
+        backup_id,
+        created_at: machine.now,
+        path: settings.folder.join(&file_name),
+        file_name,
+        size_bytes: 0,
+        sha256: String::new(),
+        project_count: projects::all(machine.store.view(SpaceId::DEVICE))?.len(),
+        status: "ready".into(),
+        encrypted: seal.is_some(),
+        version: 3,
+        format: shelf::FORMAT,
+        label,
+        device_id: machine.store.device(),
+        holds_device_key: true,
+        missing_files: 0,
+        heads: heads(machine)?,
+    };
+    let snapshot = machine.store.verification()?;
+    Ok(move || packing::pack(snapshot, &settings.home, manifest, seal))
+}
+
+pub(super) fn create(
+    machine: &mut Machine,
+    label: Option<String>,
+    passphrase: Option<String>,
+) -> Result<Later<Manifest>> {
+    let (id, heads, settings) = (new_id(machine), heads(machine)?, machine.backups.settings()?);
+    let work = machine.backups.begin(Work::Backup(id.clone(), heads))?;
+    let pack = snapshot(machine, id, label, passphrase)?;
+    Ok(Later::job(move || {
+        let manifest = pack()?;
+        if let Err(error) = shelf::prune(&settings.folder, manifest.device_id, settings.keep) {
+            tracing::warn!(%error, "an old backup could not be deleted");
+        }
+        Ok(move |machine: &mut Machine| {
+            (machine.backups.last, machine.backups.fault) = (Some(manifest.created_at), None);
+            drop(work);
+            Ok(manifest.shown())
+        })
+    }))
+}
+
+/// Back up the whole node while it runs: every project, attached file and credential, and the device's key.
+#[derive(Deserialize, JsonSchema)]
+struct CreateBackup {
+    #[schemars(length(max = 100))]
+    label: Option<String>,
+    /// Encrypts it; at least 8 characters. Defaults to that of backup_passphrase_file. It is not stored.
+    #[schemars(length(max = 1024))]
+    passphrase: Option<String>,
+}
+
+fn create_backup(machine: &mut Machine, input: CreateBackup) -> Result<Later<Manifest>> {
+    if input.passphrase.as_ref().is_some_and(|given| given.chars().count() < SHORTEST_PASSPHRASE) {
+        return Err(OpError::invalid(
+            "passphrase",
+            format!("must have at least {SHORTEST_PASSPHRASE} characters"),
+        ));
+    }
+    create(
+        machine,
+        input.label.map(|label| clean_name(&label, "label", 100)).transpose()?,
+        input.passphrase,
+    )
+}
+
+/// List the backups in this node's folder for them, newest first.
+#[derive(Deserialize, JsonSchema)]
+struct ListBackups {
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn list_backups(
+    machine: &mut Machine,
+    scope: Scope,
+    input: ListBackups,
+) -> Result<Later<Vec<Manifest>>> {
+    let all = shelf::all(&machine.backups.settings()?.folder).into_iter().map(Ok);
+    machine
+        .within(&scope, |context| input.window.list(context, all, |manifest| Ok(manifest.shown())))
+        .map(Later::Now)
+}
+
+/// Get one backup's manifest.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetBackup {
+    backup_id: String,
+}
+
+fn get_backup(machine: &mut Machine, input: GetBackup) -> Result<Later<Manifest>> {
+    Ok(Later::Now(shelf::find(&machine.backups.settings()?.folder, &input.backup_id)?.shown()))
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Drill {
+    drill_id: RecordId,
+    backup_id: String,
+    /// Either passed or failed.
+    status: String,
+    pub started_at: Timestamp,
+    completed_at: Timestamp,
+    duration_ms: u64,
+    /// Either ok or failed, both: of hashes and signatures, and of links and rights.
+    integrity_check: String,
+    foreign_key_check: String,
+    verified_project_count: usize,
+    details: Option<String>,
+    error_code: Option<String>,
+    pub errors: Vec<String>,
+}
+
+pub(super) fn last_drill(view: View<'_>) -> Result<Option<Drill>> {
+    Ok(view.scan(DRILLS, ()).backwards().first()?)
+}
+
+pub(super) fn drill(
+    machine: &mut Machine,
+    backup_id: Option<String>,
+    passphrase: Option<String>,
+) -> Result<Later<Drill>> {
+    let (settings, started_at) = (machine.backups.settings()?, machine.now);
+    let none = || {
+        OpError::new("no_ready_backup", "this node has no backup", "Make one with `create_backup`.")
+    };
+    let newest = || {
+        shelf::all(&settings.folder)
+            .into_iter()
+            .find(|it| it.device_id == machine.store.device())
+            .ok_or_else(none)
+    };
+    let manifest = backup_id.map_or_else(newest, |id| shelf::find(&settings.folder, &id))?;
+    let (work, passphrase) =
+        (machine.backups.begin(Work::Drill)?, settings.passphrase(passphrase)?);
+    Ok(Later::job(move || {
+        let proven = packing::prove(&manifest, &settings.home, passphrase.as_deref(), false);
+        let proven = proven.map(|it| {
+            (it.projects, format!("{} entries and {} files were checked", it.entries, it.blobs))
+        });
+        Ok(move |machine: &mut Machine| {
+            let check = if proven.is_ok() { "ok" } else { "failed" };
+            let drill = Drill {
+                drill_id: machine.draft().new_id(),
+                backup_id: manifest.backup_id,
+                status: if proven.is_ok() { "passed" } else { "failed" }.into(),
+                started_at,
+                completed_at: machine.now,
+                duration_ms: machine.now.0.saturating_sub(started_at.0),
+                integrity_check: check.into(),
+                foreign_key_check: check.into(),
+                verified_project_count: proven.as_ref().map_or(0, |it| it.0),
+                error_code: proven.as_ref().err().map(|error| error.code.clone()),
+                errors: Vec::from_iter(proven.as_ref().err().map(ToString::to_string)),
+                details: proven.ok().map(|it| it.1),
+            };
+            let all = machine.store.view(SpaceId::DEVICE).scan(DRILLS, ()).backwards().all()?;
+            machine.write_local(|draft| {
+                draft.put_local(SpaceId::DEVICE, DRILLS, (started_at, drill.drill_id), &drill);
+                all.iter().skip(MOST_DRILLS - 1).for_each(|old| {
+                    draft.remove_local(SpaceId::DEVICE, DRILLS, (old.started_at, old.drill_id))
+                });
+            })?;
+            drop(work);
+            Ok(drill)
+        })
+    }))
+}
+
+/// Prove that a backup can be restored: check its hash, decrypt it, and verify every project on a scratch copy.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RunRecoveryDrill {
+    /// Defaults to the newest.
+    backup_id: Option<String>,
+    /// Defaults to that of backup_passphrase_file.
+    #[schemars(length(max = 1024))]
+    passphrase: Option<String>,
+}
+
+fn run_recovery_drill(machine: &mut Machine, input: RunRecoveryDrill) -> Result<Later<Drill>> {
+    drill(machine, input.backup_id, input.passphrase)
+}
+
+/// List the reports of the last 100 drills, newest first.
+#[derive(Deserialize, JsonSchema)]
+struct GetBackupDrills {
+    #[serde(flatten)]
+    window: Window,
+}
+
+fn get_backup_drills(context: &Context<'_>, input: GetBackupDrills) -> Result<Vec<Drill>> {
+    input.window.list(context, context.view.scan(DRILLS, ()).backwards().values()?, Ok)
+}
+
+/// Take the whole node back to a backup, after a drill and a safety copy, and restart it. Revocations,
+/// erasures, credentials and the audit log stay as they are. Paired devices send their newer entries again.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RestoreBackup {
+    /// For the `malote` command, also the path of a backup.
+    #[schemars(length(max = 4096))]
+    backup_id: String,
+    /// Must be true.
+    #[serde(default)]
+    confirm: bool,
+    /// Defaults to that of backup_passphrase_file. The safety copy gets it too.
+    #[schemars(length(max = 1024))]
+    passphrase: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Restored {
+    backup_id: String,
+    restored_at: Timestamp,
+    project_count: usize,
+    /// A backup of the node as it was just before.
+    safety_backup_id: String,
+    pre_restore_backup_path: PathBuf,
+}
+
+/// A device's entries are valid only under its key, so another's backup needs an empty node.
+fn check_fits(machine: &Machine, manifest: &Manifest) -> Result<()> {
+    if manifest.device_id == machine.store.device() || heads(machine)?.is_empty() {
+        return Ok(());
+    }
+    let message =
+        format!("backup {} is of another device, and this one is not empty", manifest.backup_id);
+    Err(OpError::new(
+        "backup_of_another_device",
+        message,
+        "Restore it into a new data folder (MALOTE_HOME).",
+    ))
+}
+
+fn restore_backup(
+    machine: &mut Machine,
+    scope: Scope,
+    input: RestoreBackup,
+) -> Result<Later<Restored>> {
+    if !input.confirm {
+        return Err(OpError::new(
+            "confirm_required",
+            "confirm must be true",
+            "A restore takes back all that was written since the backup.",
+        ));
+    }
+    let settings = machine.backups.settings()?;
+    let manifest = match scope.caller.door() == "cli" && input.backup_id.contains(['/', '.']) {
+        true => Manifest::read(&scope.caller.workplace.folder.join(&input.backup_id))?,
+        false => shelf::find(&settings.folder, &input.backup_id)?,
+    };
+    check_fits(machine, &manifest)?;
+    let (work, passphrase) =
+        (machine.backups.begin(Work::Restore)?, settings.passphrase(input.passphrase)?);
+    Ok(Later::chain(move || {
+        let proven = packing::prove(&manifest, &settings.home, passphrase.as_deref(), true)?;
+        Ok(move |machine: &mut Machine| {
+            let (frozen, id) = (Arc::new(()), new_id(machine));
+            machine.backups.frozen = Arc::downgrade(&frozen);
+            let pack = snapshot(
+                machine,
+                id,
+                Some(format!("before restoring {}", manifest.backup_id)),
+                passphrase,
+            )?;
+            Ok(Later::job(move || {
+                let safety = pack()?;
+                Ok(move |machine: &mut Machine| {
+                    check_fits(machine, &manifest)?;
+                    let project_count = proven.projects;
+                    restore::stage(proven, &manifest.backup_id, &settings.home)?;
+                    machine.backups.must_restart = Some(frozen);
+                    drop(work);
+                    Ok(Restored {
+                        backup_id: manifest.backup_id,
+                        restored_at: machine.now,
+                        project_count,
+                        safety_backup_id: safety.backup_id,
+                        pre_restore_backup_path: safety.path,
+                    })
+                })
+            }))
+        })
+    }))
+}
