@@ -28,7 +28,7 @@ fn flatten(value: &Value, path: &str, ignored: &str, leaves: &mut BTreeMap<Strin
             let mut seen = BTreeMap::new();
             for item in items {
                 // A bundle's records come back in the order of their dates, which wrong clocks change.
-                let names = ["decisionId", "blockerId", "summary", "id"];
+                let names = ["decisionId", "blockerId", "summary", "id", "messageId", "deliveryId"];
                 let name = names
                     .iter()
                     .find_map(|name| item[name].as_str())
@@ -50,7 +50,10 @@ fn flatten(value: &Value, path: &str, ignored: &str, leaves: &mut BTreeMap<Strin
 /// `renamed` gives each id of the original as the copy has it. Returns how many values were compared.
 #[track_caller]
 fn assert_same(seed: u64, [original, copy]: [&Value; 2], renamed: &Value, ignored: &str) -> usize {
-    let rename = |all: String, (old, new): (&String, &Value)| all.replace(old, text(new));
+    let rename = |all: String, (old, new): (&String, &Value)| {
+        let short = |id: &str| format!("project {id:.8} ");
+        all.replace(old, text(new)).replace(&short(old), &short(text(new)))
+    };
     let original = renamed.as_object().unwrap().iter().fold(original.to_string(), rename);
     let [original, copy] = [&serde_json::from_str(&original).unwrap(), copy].map(|value| {
         let mut leaves = BTreeMap::new();

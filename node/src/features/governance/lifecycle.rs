@@ -381,7 +381,15 @@ impl Record {
     }
 
     pub(super) fn updated_at(&self) -> Timestamp {
-        self.events.last().map_or(self.origin.time, |(by, _)| by.time)
+        match &self.events[..] {
+            // An import says again which of two concurrent moves stands, and that is no change.
+            [.., (by, told), (_, last)]
+                if last.is_implied && !told.is_implied && told.from.is_some() =>
+            {
+                by.time
+            }
+            events => events.last().map_or(self.origin.time, |(by, _)| by.time),
+        }
     }
 
     pub(super) fn words(&self, context: &Context<'_>) -> crate::error::Result<Words> {
