@@ -151,6 +151,32 @@ fn a_restore_takes_back_writes_but_no_revocation_or_erasure() {
 }
 
 #[test]
+fn an_erasure_that_comes_by_sync_is_audited_and_names_the_backups_that_hold_its_text() {
+    let [laptop, vps] = paired(["laptop", "vps"]);
+    vps.json(&["backup", "create"]);
+    let secret = add(&laptop, "Swordfish");
+    laptop.json(&["sync"]);
+    let backup = vps.json(&["backup", "create"])["backupId"].take();
+    vps.call("export_docs", json!({}));
+    laptop.json(&["erase", text(&secret)]);
+    laptop.json(&["sync"]);
+    sealed(&vps, PASSPHRASE, &["create"]).succeeded();
+
+    is(&vps.json(&["audit", "--action", "data"])["items"][0], json!({ "actorId": "laptop" }));
+    assert_eq!(
+        column(&vps.json(&["backup", "list"])["items"], "holdsErased"),
+        json!([false, true, false])
+    );
+    assert!(vps.run(&["doctor"]).out.contains(text(&backup)));
+    vps.json(&["backup", "delete", text(&backup)]);
+    sealed(&vps, "wrong horse", &["drill"]).error();
+    is(&vps.json(&["status"])["backups"], json!({ "holdingErased": [], "fault": null }));
+    Ran::of(&mut vps.command(&["backup", "drill", "--decrypt"]), b"correct horse\n").succeeded();
+    vps.json(&["node", "stop"]);
+    assert!(!vps.home.join("exports").exists());
+}
+
+#[test]
 fn a_truncated_or_altered_backup_or_a_wrong_passphrase_is_named_and_changes_nothing() {
     let laptop = Device::with_project("laptop");
     laptop.call("attach_file", json!({ "name": "notes.txt", "content": "Marlin ".repeat(30_000) }));

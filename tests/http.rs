@@ -47,6 +47,12 @@ fn the_door_lasts_stays_on_loopback_and_keeps_its_settings_when_new_ones_fail() 
     vps.json(&["node", "stop"]);
     assert_eq!(vps.json(&["serve"])["url"], format!("http://{address}"));
     assert_eq!(Http::new(&address).get("/api/health").json(), json!({ "status": "ok" }));
+    vps.json(&["serve", "--name", "a.example"]);
+    vps.json(&["serve", "--name", "b.example", "--rate", "9"]);
+    let statuses = ["a", "b", "c"].map(|name| {
+        Http::new(&address).with("Host", &format!("{name}.example")).get("/api/health").status
+    });
+    assert_eq!(statuses, [200, 200, 403]);
     vps.json(&["serve", "--off"]);
     assert!(TcpStream::connect(&address).is_err());
 }
@@ -167,6 +173,21 @@ fn foreign_hosts_and_origins_and_bad_bodies_are_refused() {
     );
     assert_eq!(slow.answer().refusal(), "408 body_too_slow");
     silent.read_to_end(&mut Vec::new()).unwrap();
+}
+
+#[test]
+fn a_misspelt_limit_never_widens_a_token() {
+    let vps = Device::with_project("vps");
+    let create = |name: &str, limit| {
+        let arguments = json!({ "name": "hosted", "role": "agent", name: limit });
+        vps.run(&["--json", "call", "create_auth_token", &arguments.to_string()])
+    };
+    for (name, limit) in [("projectIds", json!(["shop"])), ("project", json!("shop"))] {
+        assert_eq!(list(&create(name, limit).json()["tokenInfo"]["projectIds"]).len(), 1);
+    }
+    for name in ["project_id", "projects", "scope", "expiresAt"] {
+        assert_eq!(create(name, json!("shop")).error()["code"], "invalid_input");
+    }
 }
 
 #[test]

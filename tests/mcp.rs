@@ -38,8 +38,11 @@ fn the_core_profile_is_small_and_listing_starts_no_node() {
 fn roles_hold_in_the_list_in_calls_and_through_call_tool() {
     let laptop = Device::with_project("laptop");
     let read_only = tools(&laptop, &["--profile", "full", "--role", "observer"]);
-    assert!(list(&read_only).iter().all(|tool| tool["annotations"]["readOnlyHint"] == true
-        || ["call_tool", "project_select"].contains(&text(&tool["name"]))));
+    assert!(list(&read_only).iter().all(|tool| {
+        tool["annotations"]["readOnlyHint"] == true
+            || ["call_tool", "project_select", "change_password", "sign_out"]
+                .contains(&text(&tool["name"]))
+    }));
 
     let (mut observer, mut agent) = (
         Mcp::start(&mut laptop.command(&["mcp", "--role", "observer"])).initialized("o"),

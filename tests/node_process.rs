@@ -224,9 +224,9 @@ fn settings_keep_their_comments_and_reach_the_node() {
             "{error}"
         );
     }
-    assert_eq!(
-        laptop.json(&["config", "get"]),
-        json!({ "network": null, "relay": null, "port": port, "lang": null })
+    crate::support::is(
+        &laptop.json(&["config", "get"]),
+        json!({ "network": null, "relay": null, "port": port, "lang": null }),
     );
 
     laptop.json(&["node", "stop"]);

@@ -100,7 +100,7 @@ impl Config {
         for &(key, value) in changes {
             Self::check_key(key)?;
             match (key, value.trim()) {
-                (_, "") => drop(self.document.remove(key)),
+                (_, "") | ("backup_every", "never") => drop(self.document.remove(key)),
                 ("port", text) => self.replace(key, i64::from(port(key, text)?).into()),
                 ("lang", text) => {
                     Language::parse(key, text).map(|_| self.replace(key, text.into()))?

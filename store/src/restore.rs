@@ -39,6 +39,32 @@ impl View<'_> {
         Ok(taken.everything && !heads.is_empty())
     }
 
+    pub fn count_erasures(self) -> Result<usize> {
+        Ok(erasure::entries(self)?.len())
+    }
+
+    /// Those that count, each with its entry's device.
+    pub fn erasures(self) -> Result<Vec<(Order, crate::DeviceId, Erasure)>> {
+        let mut all = Vec::new();
+        for order in erasure::entries(self)? {
+            let entry = self.entry(order.entry())?;
+            all.extend(entry.facts().map(|taken| (order, entry.device, taken)));
+        }
+        Ok(all)
+    }
+
+    /// Whether a copy of the space that had these heads holds anything that was erased since.
+    pub fn copy_holds_erased(self, heads: &[EntryId]) -> Result<bool> {
+        let copy = self.past_of_all(heads)?.ok();
+        for (order, _, taken) in self.erasures()? {
+            let had_it = copy.as_ref().map(|copy| self.within(copy, order)).transpose()?;
+            if had_it != Some(true) && self.copy_holds(heads, &taken)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn is_on_no_peer(self, me: crate::DeviceId, entry: Order) -> Result<bool> {
         for (member, _) in self.sharers(me)? {
             if self.within(&self.acknowledged(member.device)?, entry)? {

@@ -12,6 +12,7 @@ use crate::{
 pub enum Account {
     /// Make an account, with the password on standard input. The first one owns the node
     Add {
+        /// The name that it signs in with
         username: String,
         /// Have it own the whole node
         #[arg(long)]
@@ -20,25 +21,39 @@ pub enum Account {
     /// List the accounts
     List,
     /// Set an account's password from standard input, and end its sessions
-    Password { username: String },
+    Password {
+        /// The name that it signs in with
+        username: String,
+    },
     /// End an account's sessions, and keep it from signing in
-    Disable { username: String },
+    Disable {
+        /// The name that it signs in with
+        username: String,
+    },
     /// Let it sign in again
-    Enable { username: String },
+    Enable {
+        /// The name that it signs in with
+        username: String,
+    },
 }
 
 #[derive(Subcommand)]
 pub enum Member {
     /// Give an account the project, or another role in it
     Add {
+        /// The name that it signs in with
         username: String,
+        /// Its role in the project
         #[arg(long, default_value = "collaborator", value_parser = ROLES)]
         role: String,
     },
     /// List the project's members
     List,
     /// Take the project from an account
-    Remove { username: String },
+    Remove {
+        /// The name that it signs in with
+        username: String,
+    },
 }
 
 impl Account {

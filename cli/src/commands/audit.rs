@@ -24,7 +24,12 @@ impl Audit {
         let rows = items(&events).iter().map(|it| {
             let name =
                 ["name", "username", "errorCode"].iter().find_map(|name| it["details"].get(name));
-            let subject = name.map_or_else(|| id(&it["resourceId"]), line);
+            let records: Vec<_> = items(&it["details"]["records"]).iter().take(3).map(id).collect();
+            let subject = match name {
+                Some(name) => line(name),
+                None if it["resourceType"] == "backup" => line(&it["resourceId"]),
+                None => render::or(records.join(", "), &id(&it["resourceId"])),
+            };
             [
                 format!("{:.19}", line(&it["timestamp"])),
                 line(&it["action"]),

@@ -15,11 +15,12 @@ const PASSPHRASE: &str = "MALOTE_BACKUP_PASSPHRASE";
 
 #[derive(Subcommand)]
 #[command(
-    after_help = "A passphrase comes from --encrypt, MALOTE_BACKUP_PASSPHRASE or the setting backup_passphrase_file.\nFor a schedule: malote config set backup_every 24h"
+    after_help = "A passphrase comes from --encrypt or --decrypt, MALOTE_BACKUP_PASSPHRASE or the setting backup_passphrase_file.\nFor a schedule: malote config set backup_every 24h"
 )]
 pub enum Backup {
     /// Back up the running node: every project, attached file and credential, and the device's key
     Create {
+        /// A few words to know it by
         #[arg(long)]
         label: Option<String>,
         /// Encrypt it, with the passphrase on standard input
@@ -30,13 +31,24 @@ pub enum Backup {
     List,
     /// Prove on a scratch copy that a backup can be restored
     Drill {
-        /// [default: the newest]
+        /// Its id, or the path of its file [default: the newest]
         id: Option<String>,
+        /// Read the passphrase from standard input
+        #[arg(long)]
+        decrypt: bool,
     },
     /// Take the node back to a backup, after a drill and a safety copy
     Restore {
         /// Its id, or the path of its file
         backup: String,
+        /// Read the passphrase from standard input
+        #[arg(long)]
+        decrypt: bool,
+    },
+    /// Delete a backup from the folder
+    Delete {
+        /// As `malote backup list` shows it
+        id: String,
     },
 }
 
@@ -62,7 +74,7 @@ async fn opening(session: &Session, operation: &str, mut arguments: Value) -> Re
 
 fn hinting(error: OpError) -> OpError {
     let hint = if error.code.contains("passphrase") {
-        format!("{} Set {PASSPHRASE}.", error.hint)
+        format!("Give its passphrase with --decrypt, or in {PASSPHRASE}; nothing was changed.")
     } else {
         error.hint
     };
@@ -71,7 +83,12 @@ fn hinting(error: OpError) -> OpError {
 
 impl Backup {
     pub async fn run(self, session: &Session) -> Result {
-        let passphrase = env::var(PASSPHRASE).ok().filter(|text| !text.is_empty());
+        let passphrase = match self {
+            Self::Drill { decrypt: true, .. } | Self::Restore { decrypt: true, .. } => {
+                Some(session.secret("Passphrase")?)
+            }
+            _ => env::var(PASSPHRASE).ok().filter(|text| !text.is_empty()),
+        };
         match self {
             Self::Create { label, encrypt } => {
                 let passphrase = if encrypt && passphrase.is_none() {
@@ -102,23 +119,34 @@ impl Backup {
                 let all = session.call("list_backups", json!({})).await?;
                 let rows = items(&all).iter().map(|it| {
                     let sealed = if it["encrypted"] == true { "yes" } else { "no" };
+                    let state = match it["holdsErased"] == true {
+                        true => paint(WARN, "has erased text"),
+                        false => line(&it["status"]),
+                    };
                     [
                         line(&it["backupId"]),
                         render::ago(&it["createdAt"]),
                         size(it),
                         line(&it["projectCount"]),
                         sealed.into(),
+                        state,
                         line(&it["label"]),
                     ]
                 });
                 let text = render::table_or(
-                    ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "LABEL"],
+                    ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "STATE", "LABEL"],
                     rows,
                     "No backups. `malote backup create` makes one.",
                 );
                 shown(json!({ "items": all }), text)
             }
-            Self::Drill { id } => {
+            Self::Delete { id } => {
+                session.confirm_loss("Delete that backup?")?;
+                let deleted = session.call("delete_backup", json!({ "backupId": id })).await?;
+                let text = format!("Deleted backup {}.", line(&deleted["backupId"]));
+                shown(deleted, text)
+            }
+            Self::Drill { id, .. } => {
                 let drill = opening(
                     session,
                     "run_recovery_drill",
@@ -142,7 +170,7 @@ impl Backup {
                 );
                 shown(drill, text)
             }
-            Self::Restore { backup } => {
+            Self::Restore { backup, .. } => {
                 if !session.global.yes && !session.is_attended() {
                     return Err(OpError::new(
                         "confirm_required",

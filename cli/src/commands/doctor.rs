@@ -129,6 +129,15 @@ impl Report {
                 "Run `malote backup create`, and then `malote backup drill`.",
             );
         }
+        let holding = render::joined(&backups["holdingErased"]);
+        if !holding.is_empty() {
+            self.warn_if(
+                true,
+                "backups",
+                &format!("these have text that was erased since: {holding}"),
+                "Make a new one, and run `malote backup delete` on each.",
+            );
+        }
         if status["role"] == "revoked" {
             self.add(
                 "circle",

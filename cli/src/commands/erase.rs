@@ -46,7 +46,7 @@ fn records(erased: &Value) -> String {
 fn backups(erased: &Value) -> String {
     match render::joined(&erased["backups"]) {
         ids if ids.is_empty() => ids,
-        ids => format!("\nThese backups still hold it, until you delete them: {ids}."),
+        ids => format!("\nThese backups still hold it, until `malote backup delete`: {ids}."),
     }
 }
 

@@ -2,7 +2,7 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
 use malote_node::{Config, OpError};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{
     outcome::{Result, shown},
@@ -12,7 +12,7 @@ use crate::{
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7457";
 
-/// Flags replace all of the door's earlier settings.
+/// Flags add to the door's earlier settings, and --off forgets them.
 #[derive(Args, Default, PartialEq)]
 pub struct Serve {
     /// The address, with port 0 for any [default: 127.0.0.1:7457]
@@ -36,7 +36,7 @@ pub struct Serve {
     /// Requests a second for each token, with bursts of ten times that [default: 250]
     #[arg(long, value_name = "N")]
     rate: Option<u32>,
-    /// Turn the door off
+    /// Turn the door off, and forget its settings; other flags add to them
     #[arg(long, conflicts_with_all = ["listen", "cert", "name", "allow_plain_http", "rate"])]
     off: bool,
 }
@@ -61,24 +61,37 @@ fn failed(door: &Value) -> OpError {
 }
 
 impl Serve {
-    fn settings(&self, session: &Session) -> [(&'static str, String); 7] {
-        let path = |given: &Option<PathBuf>| {
-            given
-                .iter()
-                .map(|path| session.folder.join(path).to_string_lossy().into_owned())
-                .collect()
-        };
-        let flag = |is_on: bool| if is_on { "true" } else { "" }.to_owned();
-        let listen = self.listen.map_or(DEFAULT_ADDRESS.into(), |address| address.to_string());
+    fn settings(
+        &self,
+        session: &Session,
+        before: &Map<String, Value>,
+    ) -> [(&'static str, String); 7] {
+        let path = |given: &PathBuf| session.folder.join(given).to_string_lossy().into_owned();
+        let flag = |is_on: bool| is_on.then(|| "true".to_owned());
+        let listen = self.listen.map(|address| address.to_string());
+        // Plain HTTP was allowed for one address only.
+        let is_moved = listen.as_ref().is_some_and(|address| before["http"] != *address);
+        let mut names = self.name.clone();
+        let earlier = line(&before["http_names"]);
+        names.extend(
+            earlier
+                .split(',')
+                .filter(|it| !it.is_empty() && !self.name.iter().any(|name| name == it))
+                .map(str::to_owned),
+        );
         [
-            ("http", if self.off { String::new() } else { listen }),
-            ("http_cert", path(&self.cert)),
-            ("http_key", path(&self.key)),
-            ("http_names", self.name.join(",")),
+            ("http", listen.or_else(|| before["http"].is_null().then(|| DEFAULT_ADDRESS.into()))),
+            ("http_cert", self.cert.as_ref().map(path)),
+            ("http_key", self.key.as_ref().map(path)),
+            ("http_names", Some(names.join(","))),
             ("http_proxy", flag(self.behind_proxy)),
-            ("http_plain", flag(self.allow_plain_http)),
-            ("http_rate", self.rate.map(|rate| rate.to_string()).unwrap_or_default()),
+            ("http_plain", flag(self.allow_plain_http).or(is_moved.then(String::new))),
+            ("http_rate", self.rate.map(|rate| rate.to_string())),
         ]
+        .map(|(key, given)| match self.off {
+            true => (key, String::new()),
+            false => (key, given.unwrap_or_else(|| line(&before[key]))),
+        })
     }
 
     /// Leaves the door as it was if the new settings do not work.
@@ -88,7 +101,7 @@ impl Serve {
             let door = door(session).await?;
             return if door["url"].is_null() { Err(failed(&door)) } else { Ok(door) };
         }
-        let settings = self.settings(session);
+        let settings = self.settings(session, &before);
         let door = apply(session, &settings).await?;
         if door["fault"].is_string() {
             apply(session, &settings.map(|(key, _)| (key, line(&before[key])))).await?;
@@ -104,11 +117,10 @@ impl Serve {
 
     pub async fn run(self, session: &Session) -> Result {
         let url = self.open(session).await?["url"].take();
-        let outside = self
-            .name
-            .first()
-            .filter(|_| self.behind_proxy)
-            .map_or(line(&url), |name| format!("https://{}", line(&name.trim().into())));
+        let settings = Config::read(&session.home)?.values();
+        let names = line(&settings["http_names"]);
+        let proxy = names.split(',').next().filter(|_| line(&settings["http_proxy"]) == "true");
+        let outside = proxy.map_or(line(&url), |name| format!("https://{}", name.trim()));
         let text = match url.is_null() {
             true => "The HTTP door is off.".into(),
             false => format!(

@@ -119,7 +119,7 @@ pub enum News {
 
 /// What a job came to.
 pub struct Finished {
-    route: Route,
+    route: Box<Route>,
     sequel: Result<Sequel<Value>>,
 }
 
@@ -259,11 +259,10 @@ fn audit_step(machine: &mut Machine, outcomes: &[(Route, Result<Later<Value>>)])
             _ => {}
         }
     }
-    if machine.store.grown().contains(&SpaceId::CIRCLE) {
-        audit::note_circle(machine)
-    } else {
-        Ok(())
-    }
+    machine.store.grown().into_iter().try_for_each(|space| match space {
+        SpaceId::CIRCLE => audit::note_circle(machine),
+        space => audit::note_erasures(machine, space),
+    })
 }
 
 impl Core {
@@ -354,13 +353,20 @@ impl Core {
                 let audited = machine.audit.current.take().map(|call| (call, began));
                 self.hold(Route { token, over_mcp, notes: Vec::new(), audited }, outcome);
             }
-            Input::Door(state) => machine.door = Some(state),
+            Input::Door(state) => {
+                if let Some(fault) =
+                    state.fault.as_ref().filter(|_| machine.door.as_ref() != Some(&state))
+                {
+                    tracing::warn!(fault, "the HTTP door is shut");
+                }
+                machine.door = Some(state);
+            }
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
             Input::Finished(Finished { route, sequel }) => {
                 (self.upkeep.jobs, self.upkeep.littered) = (self.upkeep.jobs - 1, true);
                 let outcome = sequel.and_then(|sequel| machine.contain(sequel));
-                self.hold(route, outcome);
+                self.hold(*route, outcome);
             }
             Input::Network(event) => {
                 self.upkeep.littered |= matches!(event, Event::BlobEnded { .. });
@@ -444,7 +450,7 @@ impl Core {
                     };
                     self.upkeep.jobs += 1;
                     outputs.push(Output::Job(Box::new(move || {
-                        Input::Finished(Finished { route, sequel: run() })
+                        Input::Finished(Finished { route: route.into(), sequel: run() })
                     })));
                     continue;
                 }

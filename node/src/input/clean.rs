@@ -137,7 +137,20 @@ fn clean_object(
             )),
         }
     }
-    Ok(Value::Object(cleaned))
+    // A misspelt limit must not grant more than was meant.
+    let is_limit = |name: &&String| {
+        ["project", "scope", "expir"].iter().any(|it| name.to_lowercase().contains(it))
+    };
+    match given.keys().find(is_limit).filter(|_| schema["x-grants"] == true) {
+        Some(name) => {
+            let known = properties.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+            Err(OpError::invalid(
+                format!("{name:.64}"),
+                format!("is no argument; they are {known}"),
+            ))
+        }
+        None => Ok(Value::Object(cleaned)),
+    }
 }
 
 /// An object of any shape is held to the size of one text, and masked at every depth.

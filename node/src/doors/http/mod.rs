@@ -153,7 +153,6 @@ impl Door {
 
     /// For settings that cannot be used. The node runs all the same, so that they can be corrected.
     pub fn refuse(core: &UnboundedSender<Mail>, fault: OpError) {
-        tracing::warn!(%fault, "the HTTP door stays shut");
         let _ = core.send(Mail::Input(Input::Door(crate::core::DoorState {
             url: None,
             fault: Some(fault.message),

@@ -190,6 +190,7 @@ pub(super) fn author(given: &str, field: &str, most: usize) -> Result<String> {
 /// Make a token for this node's HTTP door. It is shown once, and works on no other node.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-grants" = true))]
 pub(super) struct CreateAuthToken {
     #[schemars(length(max = 100))]
     name: String,
@@ -199,8 +200,10 @@ pub(super) struct CreateAuthToken {
     /// An agent is a collaborator.
     role: TokenRole,
     /// Limit it to this project.
+    #[schemars(extend("x-alias" = "project"))]
     project_id: Option<String>,
     /// Or to these.
+    #[schemars(extend("x-alias" = "projectIds"))]
     only: Option<Vec<String>>,
     /// The author of its writes. Defaults to its name.
     #[schemars(length(max = MAX_NAME))]
@@ -218,12 +221,8 @@ pub(super) fn create(
     let resolve = |given: String| {
         projects::resolve(machine.store.view(SpaceId::DEVICE), Some(&given), &Workplace::default())
     };
-    let projects: Vec<_> = input
-        .project_id
-        .into_iter()
-        .chain(input.only.into_iter().flatten())
-        .map(resolve)
-        .collect::<Result<_>>()?;
+    let named = input.only.unwrap_or_else(|| Vec::from_iter(input.project_id));
+    let projects: Vec<_> = named.into_iter().map(resolve).collect::<Result<_>>()?;
     if is_scoped && projects.is_empty() {
         return Err(OpError::invalid("only", "must name a project"));
     }

@@ -1,13 +1,20 @@
 //! The audit log of what changes who may do what, or destroys something. An event is in the same
 //! commit as its cause, and nothing edits it.
 
-use malote_store::{Draft, Local, SpaceId, Table, Timestamp, View};
+use malote_store::{Draft, Local, Order, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Call;
-use crate::{Workplace, context::Context, core::Machine, error::Result, features::projects, page};
+use crate::{
+    Workplace,
+    context::Context,
+    core::Machine,
+    error::Result,
+    features::{memory, projects},
+    page,
+};
 
 /// In the device's space, by id.
 const EVENTS: Table<Event, Local> = Table::new("audit.events");
@@ -16,6 +23,8 @@ const FAILURES: Table<(u64, u64), Local> = Table::new("audit.failures");
 const MOST_FAILURES: u64 = 10_000;
 /// By device: whether it was revoked, when the circle was last looked at.
 const DEVICES: Table<bool, Local> = Table::new("audit.devices");
+/// By space: the entries that have erased, when it was last looked at.
+const ERASURES: Table<Vec<Order>, Local> = Table::new("audit.erasures");
 /// The fields of a result that are kept. None is a secret, or a record's text.
 const DETAILS: [&str; 9] = [
     "tokenType",
@@ -174,6 +183,34 @@ pub(crate) fn note_circle(machine: &mut Machine) -> Result<()> {
         Event::by_the_node(action, machine.now).about(&device).record(machine)?;
     }
     Ok(())
+}
+
+/// Records what other devices have erased. After any erasure, what `export_docs` wrote goes too.
+pub(crate) fn note_erasures(machine: &mut Machine, space: SpaceId) -> Result<()> {
+    let (view, me) = (machine.store.view(space), machine.store.device());
+    let count = view.count_erasures()?;
+    if count == 0 {
+        return Ok(());
+    }
+    let noted = view.of(SpaceId::DEVICE).get(ERASURES, space)?.unwrap_or_default();
+    if count == noted.len() {
+        return Ok(());
+    }
+    let (all, members) = (view.erasures()?, view.of(SpaceId::CIRCLE).devices()?);
+    for (_, device, taken) in all.iter().filter(|it| it.1 != me && !noted.contains(&it.0)) {
+        let name = members.iter().find(|it| it.device == *device).map(|it| it.name.clone());
+        let records: Vec<_> = taken.records.iter().map(|id| json!({ "id": id })).collect();
+        let event = Event {
+            actor_type: "device".into(),
+            actor_id: name.unwrap_or_else(|| device.to_string()),
+            ..Event::by_the_node("data.erased", machine.now)
+        };
+        event.about(&json!({ "projectId": space, "records": records })).record(machine)?;
+    }
+    memory::drop_exports(machine);
+    let mut orders: Vec<_> = all.into_iter().map(|it| it.0).collect();
+    orders.dedup();
+    machine.write_local(|draft| draft.put_local(SpaceId::DEVICE, ERASURES, space, &orders))
 }
 
 /// List this node's sign-ins, tokens, members, pairings, revocations, erasures, backups and restores, newest first.

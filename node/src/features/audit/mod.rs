@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use events::{Event, note_call, note_circle};
+pub(crate) use events::{Event, note_call, note_circle, note_erasures};
 
 use super::access;
 use crate::{

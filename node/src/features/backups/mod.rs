@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use malote_store::{Erasure, SpaceId, Timestamp};
+use malote_store::{Erasure, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -34,6 +34,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// What is under way. It ends when its job drops it, however that ends.
 enum Work {
     Backup(String, Heads),
+    Delete,
     Drill,
     Restore,
 }
@@ -58,8 +59,7 @@ impl Backups {
     pub fn open(folder: Option<&Path>, store: &malote_store::Store) -> Result<Self> {
         let Some(folder) = folder else { return Ok(Self::default()) };
         let settings = Settings::of(&Config::read(&Home::at(folder.into()))?, folder)?;
-        let own =
-            shelf::all(&settings.folder).into_iter().find(|it| it.device_id == store.device());
+        let own = shelf::newest(&settings.folder, store.device());
         let drilled =
             operations::last_drill(store.view(SpaceId::DEVICE))?.map(|drill| drill.started_at);
         let last = own.map(|manifest| manifest.created_at);
@@ -131,7 +131,7 @@ pub(crate) fn chores(machine: &mut Machine) -> Result<Option<Later<Value>>> {
         ),
         false => (
             "backup.drilled",
-            operations::drill(machine, None, None).and_then(|it| it.into_json(machine)),
+            operations::drill(machine, None, None, true).and_then(|it| it.into_json(machine)),
         ),
     };
     let ended = move |machine: &mut Machine, result: Result<Value>| {
@@ -166,12 +166,30 @@ pub(crate) struct Health {
     pub last_drill_at: Option<Timestamp>,
     /// Of the last scheduled backup, or else of the last drill.
     pub fault: Option<String>,
+    /// The backups that have something that was erased since.
+    holding_erased: Vec<String>,
+}
+
+fn holds_erased(view: View<'_>, manifest: &Manifest) -> Result<bool> {
+    for (space, heads) in manifest.heads.iter().filter(|_| manifest.status == shelf::READY) {
+        if view.of(*space).copy_holds_erased(heads)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub(crate) fn health(machine: &Machine) -> Result<Health> {
     let (backups, drill) =
         (&machine.backups, operations::last_drill(machine.store.view(SpaceId::DEVICE))?);
+    let mut holding_erased = Vec::new();
+    for manifest in backups.settings.iter().flat_map(|settings| shelf::all(&settings.folder)) {
+        if holds_erased(machine.store.view(SpaceId::DEVICE), &manifest)? {
+            holding_erased.push(manifest.backup_id);
+        }
+    }
     Ok(Health {
+        holding_erased,
         scheduled: backups.is_scheduled(),
         last_backup_at: backups.last,
         last_drill_at: drill.as_ref().map(|drill| drill.started_at),
@@ -185,8 +203,10 @@ pub(crate) fn holding<'a>(
     erasures: impl Iterator<Item = (SpaceId, &'a Erasure)> + Clone,
 ) -> Result<Vec<String>> {
     let folder = machine.backups.settings.iter().flat_map(|settings| shelf::all(&settings.folder));
-    let mut all: Vec<_> =
-        folder.map(|Manifest { backup_id, heads, .. }| (backup_id, heads)).collect();
+    let mut all: Vec<_> = folder
+        .filter(|it| it.status == shelf::READY)
+        .map(|Manifest { backup_id, heads, .. }| (backup_id, heads))
+        .collect();
     if let Some(Work::Backup(id, heads)) = machine.backups.work.upgrade().as_deref() {
         all.insert(0, (id.clone(), heads.clone()));
     }
@@ -199,5 +219,7 @@ pub(crate) fn holding<'a>(
             }
         }
     }
+    let strays = machine.backups.settings.iter().flat_map(|it| shelf::strays(&it.folder));
+    holding.extend(strays.filter(|_| erasures.clone().next().is_some()));
     Ok(holding)
 }

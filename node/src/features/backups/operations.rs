@@ -32,7 +32,10 @@ pub(crate) fn operations() -> Vec<Operation> {
             .audited("backup.created", ""),
         Operation::act("list_backups", Role::Observer, list_backups),
         Operation::control("get_backup", Role::Observer, get_backup),
-        Operation::control("run_recovery_drill", Role::Owner, run_recovery_drill)
+        Operation::control("delete_backup", Role::Owner, delete_backup)
+            .destructive()
+            .audited("backup.deleted", ""),
+        Operation::act("run_recovery_drill", Role::Owner, run_recovery_drill)
             .audited("backup.drilled", ""),
         Operation::read("get_backup_drills", get_backup_drills),
         Operation::act("restore_backup", Role::Owner, restore_backup)
@@ -80,7 +83,7 @@ fn snapshot(
         size_bytes: 0,
         sha256: String::new(),
         project_count: projects::all(machine.store.view(SpaceId::DEVICE))?.len(),
-        status: "ready".into(),
+        status: shelf::READY.into(),
         encrypted: seal.is_some(),
         version: 3,
         format: shelf::FORMAT,
@@ -88,6 +91,7 @@ fn snapshot(
         device_id: machine.store.device(),
         holds_device_key: true,
         missing_files: 0,
+        holds_erased: false,
         heads: heads(machine)?,
     };
     let snapshot = machine.store.verification()?;
@@ -152,9 +156,13 @@ fn list_backups(
     input: ListBackups,
 ) -> Result<Later<Vec<Manifest>>> {
     let all = shelf::all(&machine.backups.settings()?.folder).into_iter().map(Ok);
-    machine
-        .within(&scope, |context| input.window.list(context, all, |manifest| Ok(manifest.shown())))
-        .map(Later::Now)
+    let listed = |context: &Context<'_>| {
+        input.window.list(context, all, |manifest| {
+            let holds_erased = super::holds_erased(context.view, &manifest)?;
+            Ok(Manifest { holds_erased, ..manifest.shown() })
+        })
+    };
+    machine.within(&scope, listed).map(Later::Now)
 }
 
 /// Get one backup's manifest.
@@ -166,6 +174,30 @@ struct GetBackup {
 
 fn get_backup(machine: &mut Machine, input: GetBackup) -> Result<Later<Manifest>> {
     Ok(Later::Now(shelf::find(&machine.backups.settings()?.folder, &input.backup_id)?.shown()))
+}
+
+/// Delete a backup from this node's folder.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct DeleteBackup {
+    backup_id: String,
+}
+
+fn delete_backup(machine: &mut Machine, input: DeleteBackup) -> Result<Later<DeleteBackup>> {
+    let (folder, me) = (machine.backups.settings()?.folder, machine.store.device());
+    let files = shelf::files(&folder, &input.backup_id)?;
+    let work = machine.backups.begin(Work::Delete)?;
+    Ok(Later::job(move || {
+        files
+            .iter()
+            .try_for_each(|path| std::fs::remove_file(path).map_err(packing::failed(path)))?;
+        let last = shelf::newest(&folder, me).map(|manifest| manifest.created_at);
+        Ok(move |machine: &mut Machine| {
+            machine.backups.last = last;
+            drop(work);
+            Ok(input)
+        })
+    }))
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -185,28 +217,37 @@ pub(super) struct Drill {
     details: Option<String>,
     error_code: Option<String>,
     pub errors: Vec<String>,
+    scheduled: bool,
 }
 
+/// A mistyped passphrase says nothing of a backup.
 pub(super) fn last_drill(view: View<'_>) -> Result<Option<Drill>> {
-    Ok(view.scan(DRILLS, ()).backwards().first()?)
+    let is_mistyped = |it: &Drill| {
+        !it.scheduled && it.error_code.as_ref().is_some_and(|code| code.contains("passphrase"))
+    };
+    Ok(view.scan(DRILLS, ()).backwards().all()?.into_iter().find(|it| !is_mistyped(it)))
+}
+
+/// The `malote` command may also give a path.
+fn named(machine: &Machine, scope: &Scope, backup_id: &str) -> Result<Manifest> {
+    match scope.caller.door() == "cli" && backup_id.contains(['/', '.']) {
+        true => Manifest::read(&scope.caller.workplace.folder.join(backup_id)),
+        false => shelf::find(&machine.backups.settings()?.folder, backup_id),
+    }
 }
 
 pub(super) fn drill(
     machine: &mut Machine,
-    backup_id: Option<String>,
+    manifest: Option<Manifest>,
     passphrase: Option<String>,
+    scheduled: bool,
 ) -> Result<Later<Drill>> {
     let (settings, started_at) = (machine.backups.settings()?, machine.now);
     let none = || {
         OpError::new("no_ready_backup", "this node has no backup", "Make one with `create_backup`.")
     };
-    let newest = || {
-        shelf::all(&settings.folder)
-            .into_iter()
-            .find(|it| it.device_id == machine.store.device())
-            .ok_or_else(none)
-    };
-    let manifest = backup_id.map_or_else(newest, |id| shelf::find(&settings.folder, &id))?;
+    let newest = || shelf::newest(&settings.folder, machine.store.device());
+    let manifest = manifest.or_else(newest).ok_or_else(none)?;
     let (work, passphrase) =
         (machine.backups.begin(Work::Drill)?, settings.passphrase(passphrase)?);
     Ok(Later::job(move || {
@@ -229,6 +270,7 @@ pub(super) fn drill(
                 error_code: proven.as_ref().err().map(|error| error.code.clone()),
                 errors: Vec::from_iter(proven.as_ref().err().map(ToString::to_string)),
                 details: proven.ok().map(|it| it.1),
+                scheduled,
             };
             let all = machine.store.view(SpaceId::DEVICE).scan(DRILLS, ()).backwards().all()?;
             machine.write_local(|draft| {
@@ -247,15 +289,21 @@ pub(super) fn drill(
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct RunRecoveryDrill {
-    /// Defaults to the newest.
+    /// Defaults to the newest. For the `malote` command, also the path of a backup.
+    #[schemars(length(max = 4096))]
     backup_id: Option<String>,
     /// Defaults to that of backup_passphrase_file.
     #[schemars(length(max = 1024))]
     passphrase: Option<String>,
 }
 
-fn run_recovery_drill(machine: &mut Machine, input: RunRecoveryDrill) -> Result<Later<Drill>> {
-    drill(machine, input.backup_id, input.passphrase)
+fn run_recovery_drill(
+    machine: &mut Machine,
+    scope: Scope,
+    input: RunRecoveryDrill,
+) -> Result<Later<Drill>> {
+    let manifest = input.backup_id.map(|id| named(machine, &scope, &id)).transpose()?;
+    drill(machine, manifest, input.passphrase, false)
 }
 
 /// List the reports of the last 100 drills, newest first.
@@ -323,10 +371,7 @@ fn restore_backup(
         ));
     }
     let settings = machine.backups.settings()?;
-    let manifest = match scope.caller.door() == "cli" && input.backup_id.contains(['/', '.']) {
-        true => Manifest::read(&scope.caller.workplace.folder.join(&input.backup_id))?,
-        false => shelf::find(&settings.folder, &input.backup_id)?,
-    };
+    let manifest = named(machine, &scope, &input.backup_id)?;
     check_fits(machine, &manifest)?;
     let (work, passphrase) =
         (machine.backups.begin(Work::Restore)?, settings.passphrase(input.passphrase)?);

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Home, OpError, error::Result};
 
 pub(super) const FORMAT: u32 = 1;
+pub(super) const READY: &str = "ready";
 
 /// Of each space.
 pub(super) type Heads = Vec<(SpaceId, Vec<EntryId>)>;
@@ -25,7 +26,7 @@ pub(super) struct Manifest {
     pub size_bytes: u64,
     pub sha256: String,
     pub project_count: usize,
-    /// Always ready.
+    /// Either ready, or missing if its file is gone.
     pub status: String,
     pub encrypted: bool,
     /// Always 3, as Axon Works' clients expect; `format` is the file's.
@@ -37,6 +38,9 @@ pub(super) struct Manifest {
     pub holds_device_key: bool,
     /// Attached files that had not reached the device.
     pub missing_files: usize,
+    /// In a list: whether it has something that was erased since.
+    #[serde(default)]
+    pub holds_erased: bool,
     /// Where the file is now.
     #[serde(default)]
     pub path: PathBuf,
@@ -74,7 +78,9 @@ impl Manifest {
                 "Upgrade Malote.",
             ));
         }
-        Ok(Self { path: path.with_extension(extension(manifest.encrypted)), ..manifest })
+        let path = path.with_extension(extension(manifest.encrypted));
+        let status = if path.exists() { READY } else { "missing" }.into();
+        Ok(Self { path, status, ..manifest })
     }
 
     pub fn write(&self) -> io::Result<()> {
@@ -102,13 +108,40 @@ pub(super) fn all(folder: &Path) -> Vec<Manifest> {
     all
 }
 
-pub(super) fn find(folder: &Path, id: &str) -> Result<Manifest> {
-    let is_plain = id.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
-    let path =
-        Some(folder.join(id).with_extension("json")).filter(|path| is_plain && path.exists());
-    Manifest::read(&path.ok_or_else(|| {
+pub(super) fn newest(folder: &Path, device: DeviceId) -> Option<Manifest> {
+    all(folder).into_iter().find(|it| it.device_id == device && it.status == READY)
+}
+
+/// Such as `20260102T030405-1a2b3c4d`. The folder may hold anything else.
+fn is_id(name: &str) -> bool {
+    name.len() == 24
+        && name
+            .split(['T', '-'])
+            .map(|part| part.bytes().filter(u8::is_ascii_hexdigit).count())
+            .eq([8, 6, 8])
+}
+
+/// The ids of the backups that have lost their manifest, so that nothing is known of them.
+pub(super) fn strays(folder: &Path) -> Vec<String> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+    let strays = files.filter(|path| !path.with_extension("json").exists());
+    strays
+        .filter_map(|path| Some(path.file_stem()?.to_str().filter(|it| is_id(it))?.into()))
+        .collect()
+}
+
+/// Those of its files that are there, the manifest last.
+pub(super) fn files(folder: &Path, id: &str) -> Result<Vec<PathBuf>> {
+    let all =
+        [extension(false), extension(true), "json"].map(|it| folder.join(id).with_extension(it));
+    let there: Vec<_> = all.into_iter().filter(|path| is_id(id) && path.exists()).collect();
+    Some(there).filter(|it| !it.is_empty()).ok_or_else(|| {
         OpError::new("backup_not_found", "backupId names no backup", "`list_backups` shows them.")
-    })?)
+    })
+}
+
+pub(super) fn find(folder: &Path, id: &str) -> Result<Manifest> {
+    Manifest::read(&files(folder, id)?[0])
 }
 
 /// Deletes a device's oldest, beyond `keep`. Another's may share the folder.

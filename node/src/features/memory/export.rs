@@ -173,6 +173,12 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, Page)>> {
     ])
 }
 
+const FOLDER: &str = "exports";
+
+pub(crate) fn drop_exports(machine: &Machine) {
+    machine.host.folder.as_ref().map(|home| fs::remove_dir_all(home.join(FOLDER)));
+}
+
 fn write(folder: &Path, pages: &[(&str, Page)]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let written =
@@ -192,8 +198,11 @@ pub(super) fn export_docs(
         let slug = format!("{:.60}", crate::features::projects::slug(name));
         if slug.is_empty() { project.id.to_string() } else { slug }
     });
-    let folder = machine.host.require_folder()?.join("exports").join(workspace).join(slug);
-    let folder = folder.join(machine.now.to_string().replace([':', '.'], "-"));
+    let folder = machine.host.require_folder()?.join(FOLDER).join(workspace).join(slug);
+    // So that no token can fill the disk.
+    let name =
+        if scope.caller.remote.is_some() { "remote".into() } else { machine.now.to_string() };
+    let folder = folder.join(name.replace([':', '.'], "-"));
     Ok(Later::off_thread(move || {
         write(&folder, &pages)
             .map_err(|source| malote_store::Error::File { path: folder.clone(), source })?;

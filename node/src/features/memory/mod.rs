@@ -25,6 +25,7 @@ mod solutions;
 use malote_store::{Applied, Entry, Projection, Role};
 
 pub(crate) use edges::affecting;
+pub(crate) use export::drop_exports;
 pub(crate) use records::{Details, Kind, everything, row};
 pub(crate) use remember::{restore, retire_one};
 pub(crate) use repositories::{find as find_repository, folder as repository_folder};
