@@ -2,10 +2,10 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
-    carry_on, changes, charter, checkpoint, commit, config, conflicts, decision, devices,
-    embeddings, erase, export, gate, git, graph, handover, import, infra, init, lesson, library,
-    live, log, mail, mcp, memory, node, pair, project, resume, review, run, search, serve, setup,
-    snapshot, sync, task, token, workflow,
+    carry_on, changes, charter, checkpoint, commit, config, conflicts, dashboard, decision, demo,
+    devices, embeddings, erase, export, gate, git, graph, handover, import, infra, init, lesson,
+    library, live, log, mail, mcp, memory, node, pair, project, resume, review, run, search, serve,
+    setup, snapshot, sync, task, token, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -54,6 +54,8 @@ pub enum Command {
     Continue(carry_on::Continue),
     /// Across projects and devices: who is working, who was cut off, what needs you
     Now,
+    /// Open the dashboard in your browser, by a link that signs it in
+    Dashboard(dashboard::Dashboard),
     /// List this project's lines of work: each device, work tree and branch
     Lines,
     /// Save this work tree's uncommitted changes now, for another device
@@ -205,7 +207,7 @@ pub enum Command {
     #[command(subcommand)]
     Node(node::Node),
     /// Watch an agent get cut off and another carry on, on two real nodes in a scratch folder
-    Demo,
+    Demo(demo::Demo),
 }
 
 /// Text may begin with a bullet. A single word that begins with a hyphen is a mistyped flag.

@@ -25,6 +25,8 @@ pub struct Remote {
     pub(crate) address: IpAddr,
     /// None while signing in.
     pub(crate) credential: Option<Arc<Credential>>,
+    /// Whether the call's path is the door's own: of an upload, or for a download.
+    pub(crate) has_staged_file: bool,
 }
 
 /// What a token or a session allows now.
@@ -35,6 +37,8 @@ pub(crate) struct Credential {
     pub name: String,
     /// agent, user or device.
     pub kind: &'static str,
+    /// Whether a link of `malote dashboard` started it. It then works at that door alone.
+    pub is_local: bool,
     pub account: Option<RecordId>,
     pub expires: Option<Timestamp>,
     /// The highest that it has anywhere.
@@ -53,6 +57,7 @@ pub(crate) struct Standing {
     pub over_http: bool,
     pub is_scoped: bool,
     pub is_stranger: bool,
+    pub has_staged_file: bool,
 }
 
 impl Caller {
@@ -79,6 +84,7 @@ impl Caller {
         match (&self.remote, self.mcp) {
             (None, None) => "cli",
             (None, Some(_)) => "mcp",
+            (Some(_), None) if self.credential().is_some_and(|it| it.is_local) => "dashboard",
             (Some(_), None) => "http",
             (Some(_), Some(_)) => "http_mcp",
         }
@@ -91,6 +97,7 @@ impl Caller {
             over_http: self.remote.is_some(),
             is_scoped: self.sight().is_some(),
             is_stranger: self.remote.is_some() && self.credential().is_none(),
+            has_staged_file: self.remote.as_ref().is_some_and(|it| it.has_staged_file),
         }
     }
 

@@ -34,7 +34,7 @@ impl Config {
         ("network", "public (the default), direct or loopback; MALOTE_NETWORK overrides it"),
         ("relay", "the address of your own iroh relay, used instead of the public ones"),
         ("port", "the UDP port for sync; by default a free one, kept across restarts"),
-        ("lang", "en (the default) or pt-BR, for briefs; MALOTE_LANG overrides it"),
+        ("lang", "en (the default) or pt-BR, for briefs and pages; MALOTE_LANG overrides it"),
         ("http", "where the HTTP door listens; `malote serve` sets this and the next six"),
         ("http_cert", "its certificate chain, in PEM"),
         ("http_key", "that certificate's private key"),
@@ -159,9 +159,9 @@ impl Config {
         self.document[key] = value.into();
     }
 
-    pub(crate) fn language(&self) -> Result<Language> {
+    pub(crate) fn chosen_language(&self) -> Result<Option<Language>> {
         let source = format!("lang in {}", self.path.display());
-        self.text("lang").map_or(Ok(Language::default()), |text| Language::parse(&source, &text))
+        self.text("lang").map(|text| Language::parse(&source, &text)).transpose()
     }
 
     pub(crate) fn network(&self) -> Result<Network> {

@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use malote_store::{Blobs, DeviceId, Draft, Prose, SpaceId, Store, Timestamp, View};
+use malote_store::{Blobs, DeviceId, Draft, Prose, Role, SpaceId, Store, Timestamp, View};
 use malote_sync::Protocol;
 use serde::de::DeserializeOwned;
 
@@ -65,6 +65,16 @@ impl Context<'_> {
             None if device == self.device => self.own_name.to_owned(),
             None => crate::input::short(device),
         })
+    }
+
+    /// The most that this device's place in the circle lets it do in the view's space.
+    pub fn device_role(&self) -> Result<Role> {
+        for role in [Role::Owner, Role::Collaborator] {
+            if self.view.may_write_as(self.device, role)? {
+                return Ok(role);
+            }
+        }
+        Ok(Role::Observer)
     }
 
     pub fn text(&self, prose: Prose<String>) -> Result<String> {

@@ -25,7 +25,7 @@ use tokio::{
 use crate::{
     Call, Config, Core, Home, Host, Input, Language, OpError, Output, Reply,
     doors::{
-        http::{self, Door},
+        http::Doors,
         socket::{self, Socket},
         wire::{Build, Response},
     },
@@ -104,7 +104,8 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     let lock = lock(home)?;
     backups::complete_restore(home.path())?;
     thread::spawn(secrets::prepare);
-    let mut host = host(home, network.mode(), config.language()?, folder.blobs())?;
+    let mut host =
+        host(home, network.mode(), config.chosen_language()?.unwrap_or_default(), folder.blobs())?;
     let key = folder.device_key(host.rng.random())?;
     let mut core = Core::open(Box::new(folder.storage()?), key.clone(), host, Timestamp::now())?;
 
@@ -124,16 +125,8 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
             drop(deliveries.send(Mail::Network(delivery)))
         })
     });
-    let (mut web, mut door) = (None, None);
-    match http::Settings::of(&config) {
-        Ok(None) => {}
-        Ok(Some(settings)) => {
-            let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
-            let runtime = web.insert(runtime.map_err(|error| cannot("start", error))?);
-            door = Some(Door::open(settings, mail.clone(), runtime.handle()));
-        }
-        Err(fault) => Door::refuse(&mail, fault),
-    }
+    let mut doors =
+        Doors::open(home, &config, mail.clone()).map_err(|error| cannot("start", error))?;
     let inode = lock.metadata().map_err(|error| cannot("read its lock", error))?.ino();
     local.block_on(async {
         let socket = home
@@ -144,17 +137,16 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
         let listening = tokio::spawn(listen(home.clone(), inode, socket, mail.clone(), stopped));
         yield_now().await;
         ready();
-        run_core(home, &mut core, inbox, &mail, (&driver, door.as_ref()), is_service).await;
-        if let Some(door) = &door {
-            door.close().await;
-        }
+        run_core(home, &mut core, inbox, &mail, (&driver, &mut doors), is_service).await;
+        doors.close().await;
         drop(stop_listening);
         let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
         Ok::<_, OpError>(())
     })?;
     let ended = if core.must_restart() { Ended::ForRestart } else { Ended::Stopped };
     let closed = core.close().map(|()| ended);
-    web.into_iter().chain([remote]).for_each(|runtime| runtime.shutdown_background());
+    drop(doors);
+    remote.shutdown_background();
     // The lock goes with the process, so that whoever waits for it knows the node has exited.
     std::mem::forget(lock);
     closed
@@ -250,7 +242,7 @@ async fn run_core(
     core: &mut Core,
     mut inbox: mpsc::UnboundedReceiver<Mail>,
     mail: &mpsc::UnboundedSender<Mail>,
-    (driver, door): (&Driver, Option<&Door>),
+    (driver, doors): (&Driver, &mut Doors),
     is_service: bool,
 ) {
     let (mut responders, mut tokens) = (HashMap::new(), 0u64..);
@@ -274,14 +266,14 @@ async fn run_core(
                     inputs.push(Input::Network(event));
                     permits.push(permit);
                 }
-                Mail::Stop if let Some(door) = door => {
-                    let (closed, mail) = (door.close(), mail.clone());
+                Mail::Stop => {
+                    let (closed, mail) = (doors.close(), mail.clone());
                     tokio::spawn(async move {
                         closed.await;
                         mail.send(Mail::Halt).is_ok()
                     });
                 }
-                Mail::Stop | Mail::Halt => stopping = true,
+                Mail::Halt => stopping = true,
             }
         }
         for output in core.step(Timestamp::now(), inputs) {
@@ -296,9 +288,7 @@ async fn run_core(
                     thread::spawn(move || mail.send(Mail::Input(job())).is_ok());
                 }
                 Output::Network(effect) => driver.perform(effect),
-                Output::Door(news) => {
-                    door.into_iter().zip([news]).for_each(|(door, news)| door.hear(news))
-                }
+                Output::Door(news) => doors.hear(news),
                 Output::Links(folders) => {
                     if let Err(error) = home.note_links(&folders) {
                         tracing::warn!(%error, "the list of linked folders could not be written");

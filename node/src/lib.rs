@@ -42,7 +42,7 @@ pub use caller::{Caller, Profile, SessionId};
 pub use client::Client;
 pub use config::{Config, span};
 pub use daemon::{Ended, run_node};
-pub use doors::mcp::serve_mcp;
+pub use doors::{dashboard::ICON as DASHBOARD_ICON, mcp::serve_mcp};
 pub use error::OpError;
 pub use features::{
     evidence::Run,

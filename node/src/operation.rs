@@ -391,7 +391,7 @@ impl Operation {
             audience if who.is_stranger != (audience == Audience::Strangers) => {
                 ("is only for signing in".into(), "That is POST /api/auth/login.")
             }
-            _ if self.for_commands && (who.over_mcp || who.over_http) => {
+            _ if self.for_commands && (who.over_mcp || who.over_http) && !who.has_staged_file => {
                 ("is for the `malote` command alone".into(), "`malote --help` lists the commands.")
             }
             Audience::ThisMachine if who.over_http => ("cannot be called over HTTP".into(), ASK),

@@ -15,8 +15,9 @@ pub mod checkpoint;
 pub mod commit;
 pub mod config;
 pub mod conflicts;
+pub mod dashboard;
 pub mod decision;
-mod demo;
+pub mod demo;
 pub mod devices;
 mod doctor;
 pub mod embeddings;
@@ -74,7 +75,7 @@ pub fn run(Arguments { command, global }: Arguments) -> Result {
         Command::Node(node::Node::Run { detached, service }) => {
             node::run_in_front(detached, service)
         }
-        Command::Demo => demo::run(global.json),
+        Command::Demo(demo) => demo.run(global.json),
         command => {
             let runtime = runtime()?;
             let outcome = runtime.block_on(through_node(command, global));
@@ -98,6 +99,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Unlink => init::unlink(session).await,
         Command::Continue(carry_on) => carry_on.run(session).await,
         Command::Now => now::now(session).await,
+        Command::Dashboard(dashboard) => dashboard.run(session).await,
         Command::Lines => now::lines(session).await,
         Command::Snapshot(snapshot) => snapshot.run(session).await,
         Command::Run(run) => run.run(session).await,
@@ -158,7 +160,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Config(config) => config.run(session).await,
         Command::Node(node::Node::Start) => node::start(session).await,
         Command::Node(node::Node::Stop) => node::stop(session).await,
-        Command::Node(node::Node::Run { .. }) | Command::Demo | Command::Hook { .. } => {
+        Command::Node(node::Node::Run { .. }) | Command::Demo(_) | Command::Hook { .. } => {
             unreachable!("these run without a runtime")
         }
     }

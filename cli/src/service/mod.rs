@@ -1,6 +1,7 @@
 //! The node as a service of the system, which outlasts a logout and a reboot.
 
 mod launchd;
+pub mod shortcut;
 mod systemd;
 
 use std::{

@@ -11,6 +11,7 @@ mod handoff;
 mod handover;
 mod json;
 mod markdown;
+mod preview;
 pub(crate) mod quoting;
 mod related;
 mod sources;
@@ -47,6 +48,7 @@ pub(crate) fn operations() -> Vec<Operation> {
         Operation::act("get_resume_brief", Role::Observer, get_resume_brief)
             .naming_caller("agent")
             .daily(),
+        Operation::act("preview_brief", Role::Observer, preview::preview_brief),
         Operation::read("compile_context", envelope::compile_context).naming_caller("agent"),
         Operation::read("get_handoff", handoff::get_handoff),
         Operation::read("get_handover", handover::get_handover),

@@ -71,7 +71,7 @@ pub fn ago(time: Timestamp, now: Timestamp) -> String {
     ago_in(Language::English, time, now)
 }
 
-pub(super) fn ago_in(language: Language, time: Timestamp, now: Timestamp) -> String {
+pub(crate) fn ago_in(language: Language, time: Timestamp, now: Timestamp) -> String {
     let seconds = now.0.abs_diff(time.0) / 1000;
     let span = match seconds {
         0..5 if time <= now => return language.pick("just now", "agora mesmo").to_owned(),

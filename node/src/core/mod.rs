@@ -101,6 +101,8 @@ pub enum Input {
     Network(Event),
     Finished(Finished),
     Door(DoorState),
+    /// The port that the dashboard listens on, or why there is none.
+    Dashboard(Result<u16, String>),
 }
 
 /// How the HTTP door stands.
@@ -111,7 +113,8 @@ pub struct DoorState {
     pub(crate) fault: Option<String>,
 }
 
-/// What the HTTP door hears, before any reply that it bears on.
+/// What the HTTP doors hear, before any reply that it bears on.
+#[derive(Clone)]
 pub enum News {
     Keyring(Keyring),
     Grown(BTreeSet<SpaceId>),
@@ -161,6 +164,8 @@ pub(crate) struct Machine {
     pub rekeyed: bool,
     /// None while it is off.
     pub door: Option<DoorState>,
+    /// What its door said last.
+    pub dashboard: Option<Result<u16, String>>,
     pub backups: Backups,
     attended: Option<Attended>,
 }
@@ -284,6 +289,7 @@ impl Core {
             backups: Backups::open(host.folder.as_deref(), &store)?,
             rekeyed: true,
             door: None,
+            dashboard: None,
             store,
             protocol,
             host,
@@ -361,6 +367,7 @@ impl Core {
                 }
                 machine.door = Some(state);
             }
+            Input::Dashboard(bound) => machine.dashboard = Some(bound),
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
             Input::Finished(Finished { route, sequel }) => {
@@ -420,22 +427,15 @@ impl Core {
             outputs.push(Output::Links(folders));
         }
 
-        if machine.door.is_some() {
-            if machine.rekeyed
-                && let Ok(keyring) = Keyring::of(machine.store.view(SpaceId::DEVICE))
-                && !machine.store.is_faulty()
-            {
-                machine.rekeyed = false;
-                outputs.push(Output::Door(News::Keyring(keyring)));
-            }
-            outputs.extend(
-                committed
-                    .clone()
-                    .ok()
-                    .filter(|grown| !grown.is_empty())
-                    .map(|grown| Output::Door(News::Grown(grown))),
-            );
+        if machine.rekeyed
+            && let Ok(keyring) = Keyring::of(machine.store.view(SpaceId::DEVICE), machine.now)
+            && !machine.store.is_faulty()
+        {
+            machine.rekeyed = false;
+            outputs.push(Output::Door(News::Keyring(keyring)));
         }
+        let grown = committed.as_ref().ok().filter(|grown| !grown.is_empty());
+        outputs.extend(grown.map(|grown| Output::Door(News::Grown(grown.clone()))));
 
         for (mut route, outcome) in self.uncommitted.drain(..) {
             let result = match (&committed, outcome) {

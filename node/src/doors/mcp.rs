@@ -49,6 +49,7 @@ impl Backend for Client {
                 over_http: false,
                 is_scoped: false,
                 is_stranger: false,
+                has_staged_file: false,
             },
             self.profile,
         )

@@ -36,6 +36,7 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::write("create_backlog_item", create_backlog_item, show)
             .naming_caller("createdBy"),
         Operation::read("get_backlog", get_backlog),
+        Operation::read("get_backlog_item", get_backlog_item),
         Operation::write("update_backlog_item", update_backlog_item, show),
         Operation::write("promote_backlog_item", promote_backlog_item, promoted),
         Operation::write("archive_backlog_item", archive_backlog_item, show),
@@ -266,6 +267,17 @@ fn get_backlog(context: &Context<'_>, input: GetBacklog) -> Result<Vec<Item>> {
         KIND.scan(context.view, if input.include_closed { ALL } else { OPEN }, ()).values()?,
         |id| show(context, id),
     )
+}
+
+/// Get one item of the backlog.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetBacklogItem {
+    item_id: Id,
+}
+
+fn get_backlog_item(context: &Context<'_>, input: GetBacklogItem) -> Result<Item> {
+    show(context, KIND.find(context.view, &input.item_id, "itemId")?.id)
 }
 
 /// Edit a backlog item that is an idea or ready.

@@ -1,7 +1,7 @@
 //! Changing who belongs to the circle, and what each device may do.
 
 use malote_store::{
-    Access, DeviceId, Draft, Member, RecoveryCode, Role, Scope, SpaceId, Timestamp, View,
+    Access, DeviceId, Draft, Member, RecoveryCode, Role, Scope, SpaceId, Store, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -118,9 +118,13 @@ fn find(view: View<'_>, given: &str) -> Result<Member> {
     )
 }
 
+pub(super) fn is_full_owner(store: &Store) -> Result<bool> {
+    let view = store.view(SpaceId::CIRCLE);
+    Ok(view.circle()?.is_none() || view.access(store.device())? == Some(Access::FULL))
+}
+
 pub(super) fn require_full_owner(machine: &Machine) -> Result<()> {
-    let view = machine.store.view(SpaceId::CIRCLE);
-    if view.circle()?.is_none() || view.access(machine.store.device())? == Some(Access::FULL) {
+    if is_full_owner(&machine.store)? {
         return Ok(());
     }
     let hint = "Do it on a device that is; `malote devices` shows them. If none is left, use `malote recover`.";

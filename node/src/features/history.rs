@@ -42,7 +42,7 @@ pub(crate) struct LogEntry {
     pub late: bool,
 }
 
-fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry> {
+pub(super) fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry> {
     let mut parts = Vec::new();
     for describe in [
         projects::describe,

@@ -23,6 +23,7 @@ pub(crate) mod history;
 pub(crate) mod imports;
 mod inspection;
 pub(crate) mod library;
+mod listing;
 pub(crate) mod mail;
 pub(crate) mod memory;
 mod pairing;
@@ -99,7 +100,7 @@ static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
         ("The library", library::operations()),
         ("The backlog", backlog::operations()),
         ("The board", board::operations()),
-        ("Search", crate::search::operations()),
+        ("Search", crate::search::operations().into_iter().chain(listing::operations()).collect()),
         ("Memory", memory::operations()),
         ("The code graph", code::operations()),
         ("The workflow", workflow::operations()),

@@ -21,7 +21,7 @@ impl IntoResponse for OpError {
 }
 
 /// The gate has bounded it.
-pub(super) async fn arguments(body: Body) -> Result<Map<String, Value>> {
+pub(in crate::doors) async fn arguments(body: Body) -> Result<Map<String, Value>> {
     let bytes = to_bytes(body, usize::MAX).await.map_err(OpError::internal)?;
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
     let wrong = |error| {
@@ -34,29 +34,46 @@ pub(super) async fn arguments(body: Body) -> Result<Map<String, Value>> {
     if text.is_empty() { Ok(Map::new()) } else { serde_json::from_slice(text).map_err(wrong) }
 }
 
-pub(super) type Path = Result<RawPathParams, RawPathParamsRejection>;
+pub(in crate::doors) type Path = Result<RawPathParams, RawPathParamsRejection>;
 
-pub(super) fn parameters(path: &Path) -> Result<impl Iterator<Item = (&str, &str)>> {
+pub(in crate::doors) fn parameters(path: &Path) -> Result<impl Iterator<Item = (&str, &str)>> {
     path.as_ref().map(RawPathParams::iter).map_err(|_| OpError::invalid("the path", "is not UTF-8"))
 }
 
 impl Visitor {
     /// With an `Idempotency-Key`, a write that is sent again gets its reply and writes nothing.
-    pub async fn request(
+    pub fn request_id(&self, key: Option<&str>, operation: &str, arguments: &Value) -> u128 {
+        let credential = self.credential.as_ref().map(|it| it.id);
+        let repeated =
+            |key| RecordId::derived("http request", &(credential, key, operation, arguments));
+        key.map_or_else(rand::random, |key| u128::from_be_bytes(repeated(key).0))
+    }
+
+    pub(super) async fn request(
         &self,
         headers: &HeaderMap,
         operation: &str,
         arguments: Value,
     ) -> crate::Reply {
-        let repeated = |key| {
-            RecordId::derived(
-                "http request",
-                &(self.credential.as_ref().map(|it| it.id), key, operation, &arguments),
-            )
-        };
-        let request = gate::text(headers, "idempotency-key")
-            .map_or_else(rand::random, |key| u128::from_be_bytes(repeated(key).0));
+        let request =
+            self.request_id(gate::text(headers, "idempotency-key"), operation, &arguments);
         self.send(self.caller(false, Profile::Full), operation, arguments, request).await
+    }
+
+    /// Where its agents reach MCP at this door.
+    pub fn mcp_url(&self, headers: &HeaderMap) -> String {
+        let settings = &self.shared.settings;
+        let proxy = settings.names.first().filter(|_| settings.is_behind_proxy).map(String::as_str);
+        let scheme = if settings.is_secure() { "https" } else { "http" };
+        format!(
+            "{scheme}://{}/mcp",
+            proxy.or(gate::text(headers, header::HOST)).unwrap_or_default()
+        )
+    }
+
+    /// The session that its browser holds, valid or not.
+    pub fn held_cookie(&self, headers: &HeaderMap) -> Option<String> {
+        gate::cookie(headers, &self.shared.settings.cookie_name())
     }
 
     /// Gives the browser a session's cookie, or with an empty secret takes it away.
@@ -114,14 +131,8 @@ pub(super) async fn connectors(
     Extension(visitor): Extension<Visitor>,
     headers: HeaderMap,
 ) -> Response {
-    let settings = &visitor.shared.settings;
-    let proxy = settings.names.first().filter(|_| settings.is_behind_proxy).map(String::as_str);
-    let (scheme, host) = (
-        if settings.is_secure() { "https" } else { "http" },
-        proxy.or(gate::text(&headers, header::HOST)),
-    );
     replies::json(&json!([
         { "transport": "stdio", "command": "malote", "args": ["mcp"] },
-        { "transport": "http", "url": format!("{scheme}://{}/mcp", host.unwrap_or_default()), "headers": { "Authorization": "Bearer TOKEN" } },
+        { "transport": "http", "url": visitor.mcp_url(&headers), "headers": { "Authorization": "Bearer TOKEN" } },
     ]))
 }

@@ -9,7 +9,6 @@ use std::{
 
 use axum::{
     Extension,
-    body::{Body, HttpBody},
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, Method, header, uri::Authority},
     middleware::Next,
@@ -18,24 +17,24 @@ use axum::{
 use cookie::Cookie;
 use governor::{DefaultKeyedRateLimiter, Quota, clock::Clock};
 use malote_store::{RecordId, Timestamp};
-use n0_future::StreamExt;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::sleep;
 use url::Url;
 
-use super::{Settings, Shared, Visitor, replies};
-use crate::{MAX_REQUEST_BYTES, OpError, caller::Credential, error::Result};
+use super::{Settings, Shared, Visitor, body, replies};
+use crate::{
+    MAX_REQUEST_BYTES, OpError, caller::Credential, doors::dashboard, error::Result,
+    features::access::ENTRANCE,
+};
 
 pub(super) const HEALTH: &str = "/api/health";
 pub(super) const SIGN_IN: &str = "/api/auth/login";
 /// What anyone at all may send.
 const LARGEST_SIGN_IN: usize = 8 << 10;
-/// A body has this long, and a second more for each of these many bytes that have come.
-const BODY_PATIENCE: Duration = Duration::from_secs(10);
-const SLOWEST_BYTES: usize = 32 << 10;
 /// How many seconds of its rate a token may use at once.
 const BURST: NonZeroU32 = NonZeroU32::new(10).unwrap();
 const SIGN_INS_A_MINUTE: NonZeroU32 = NonZeroU32::new(10).unwrap();
-const HEADERS: [(header::HeaderName, &str); 4] = [
+static HEADERS: [(header::HeaderName, &str); 5] = [
+    (header::HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
     (header::CACHE_CONTROL, "no-store"),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "same-origin"),
@@ -97,8 +96,15 @@ impl Settings {
     }
 }
 
-pub(super) fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
+pub(in crate::doors) fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+pub(in crate::doors) fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+    // Other programs on this host share the jar, and may put any bytes in it.
+    let all = String::from_utf8_lossy(headers.get(header::COOKIE)?.as_bytes());
+    let found = Cookie::split_parse(all).flatten().find(|cookie| cookie.name() == name);
+    found.map(|cookie| cookie.value().into())
 }
 
 /// A page elsewhere can point a name of its own at this machine, but not an address.
@@ -157,10 +163,7 @@ fn secret(settings: &Settings, request: &Request) -> Result<String> {
     if let Some(token) = bearer.map(|(_, token)| token).or(text(headers, "x-axon-token")) {
         return Ok(token.trim().into());
     }
-    let mut cookies =
-        Cookie::split_parse(text(headers, header::COOKIE).unwrap_or_default()).flatten();
-    let session =
-        cookies.find(|cookie| cookie.name() == settings.cookie_name()).ok_or_else(unauthorized)?;
+    let session = cookie(headers, &settings.cookie_name()).ok_or_else(unauthorized)?;
     if ![Method::GET, Method::HEAD].contains(request.method())
         && text(headers, "x-workspace-client") != Some("local")
     {
@@ -170,16 +173,22 @@ fn secret(settings: &Settings, request: &Request) -> Result<String> {
             "Send it, or use a token.",
         ));
     }
-    Ok(session.value().into())
+    Ok(session)
 }
 
 impl Shared {
+    async fn identify(&self, secret: Result<String>) -> Result<(String, Arc<Credential>)> {
+        let secret = secret?;
+        self.credential(&secret).await.map(|credential| (secret, credential))
+    }
+
     async fn credential(&self, secret: &str) -> Result<Arc<Credential>> {
         let mut keyring = self.keyring.subscribe();
         let keyring = keyring.wait_for(Option::is_some).await.map_err(OpError::internal)?;
         keyring
             .as_ref()
             .and_then(|keyring| keyring.find(secret, Timestamp::now()))
+            .filter(|credential| !credential.is_local || self.settings.is_for_dashboard)
             .ok_or_else(unauthorized)
     }
 }
@@ -197,44 +206,6 @@ impl Visitor {
             }
         }
     }
-}
-
-async fn whole(headers: &HeaderMap, body: Body, largest: usize) -> Result<Vec<u8>> {
-    let too_large = || {
-        OpError::new(
-            "body_too_large",
-            format!("the body is over the limit of {largest} bytes"),
-            "Send less at once.",
-        )
-    };
-    if body.size_hint().lower() > largest as u64 {
-        return Err(too_large());
-    }
-    let (mut parts, mut bytes, started) = (body.into_data_stream(), Vec::new(), Instant::now());
-    let too_slow = |_| OpError::new("body_too_slow", "the body came too slowly", "Send it again.");
-    while let Some(part) = timeout_at(
-        started + BODY_PATIENCE + Duration::from_secs((bytes.len() / SLOWEST_BYTES) as u64),
-        parts.next(),
-    )
-    .await
-    .map_err(too_slow)?
-    {
-        bytes.extend(part.map_err(|_| OpError::invalid("the body", "was cut short"))?);
-        if bytes.len() > largest {
-            return Err(too_large());
-        }
-    }
-    let kind = text(headers, header::CONTENT_TYPE).and_then(|kind| kind.split(';').next());
-    if !bytes.is_empty()
-        && !kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json"))
-    {
-        return Err(OpError::new(
-            "json_required",
-            "the body must be JSON",
-            "Send `Content-Type: application/json`.",
-        ));
-    }
-    Ok(bytes)
 }
 
 async fn check(
@@ -255,11 +226,27 @@ async fn check(
     let address = forwarded
         .and_then(|all| all.to_str().ok()?.rsplit(',').next()?.trim().parse().ok())
         .unwrap_or(peer);
-    let (secret, credential) = match [HEALTH, SIGN_IN].contains(&path) {
+    let is_public =
+        [HEALTH, SIGN_IN].contains(&path) || (path == ENTRANCE && settings.is_for_dashboard);
+    let (is_upload, is_page) =
+        (path.starts_with(dashboard::UPLOADS), dashboard::is_for_a_page(&request));
+    let (secret, credential) = match is_public {
         true => (String::new(), None),
         false => {
-            let secret = secret(settings, &request)?;
-            let credential = shared.credential(&secret).await?;
+            let given = secret(settings, &request);
+            let (secret, credential) = match shared.identify(given).await {
+                Err(_) if is_page => {
+                    let (language, is_local) =
+                        (shared.surroundings.language, settings.is_for_dashboard);
+                    return Ok(dashboard::sign_in_page(
+                        request.headers(),
+                        language,
+                        is_local,
+                        false,
+                    ));
+                }
+                found => found?,
+            };
             if let Err(refusal) = within(&shared.limits.by_token, &credential.id) {
                 return Ok(*refusal);
             }
@@ -269,10 +256,14 @@ async fn check(
     let largest = if credential.is_some() { MAX_REQUEST_BYTES } else { LARGEST_SIGN_IN };
     let (visitor, (mut head, body)) =
         (Visitor { shared, address, credential, secret: secret.into() }, request.into_parts());
-    let body = tokio::select! {
-        biased;
-        () = visitor.loses_credential() => return Err(unauthorized()),
-        body = whole(&head.headers, body, largest) => body?,
+    // An upload goes to a file, under a limit of its own.
+    let body = match is_upload {
+        true => body,
+        false => tokio::select! {
+            biased;
+            () = visitor.loses_credential() => return Err(unauthorized()),
+            bytes = body::whole_json(&head.headers, body, largest) => bytes?.into(),
+        },
     };
     head.extensions.insert(visitor.clone());
     // A call that ends its own credential is answered in the same step of the core.
@@ -282,7 +273,7 @@ async fn check(
     };
     tokio::select! {
         biased;
-        response = next.run(Request::from_parts(head, body.into())) => Ok(response),
+        response = next.run(Request::from_parts(head, body)) => Ok(response),
         () = revoked => Err(unauthorized()),
     }
 }
@@ -296,7 +287,7 @@ pub(super) async fn admit(
     let mut response = check(shared.clone(), peer, request, next)
         .await
         .unwrap_or_else(|error| replies::error(&error));
-    for (name, value) in HEADERS {
+    for (name, value) in &HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     *shared

@@ -80,11 +80,16 @@ pub(super) async fn bind(shared: &Shared) -> Option<Bound> {
         Ok((bound, url)) => (Some(bound), DoorState { url: Some(url), fault: None }),
         Err(fault) => (None, DoorState { url: None, fault: Some(fault) }),
     };
-    let _ = shared.core.send(Mail::Input(Input::Door(state)));
+    let _ = shared.surroundings.core.send(Mail::Input(Input::Door(state)));
     bound
 }
 
 impl Bound {
+    pub fn plain(listener: std::net::TcpListener) -> std::io::Result<Self> {
+        listener.set_nonblocking(true)?;
+        Ok(Self { listener: TcpListener::from_std(listener)?, tls: None })
+    }
+
     /// Takes up a renewed certificate. While only one of its two files is new, the old one serves.
     fn acceptor(&mut self, shared: &Shared) -> Option<TlsAcceptor> {
         let ((acceptor, loaded), now) = (self.tls.as_mut()?, changed(shared));

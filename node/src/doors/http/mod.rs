@@ -1,8 +1,10 @@
-//! The HTTP door: the API, Axon Works' routes, MCP, events and metrics.
+//! The HTTP door: the API, Axon Works' routes, MCP, events, metrics and the dashboard.
 //!
 //! Every request passes `gate`, and then reaches the core through `Visitor::call`.
 
 mod api;
+mod body;
+mod doors;
 mod events;
 mod gate;
 mod listener;
@@ -12,42 +14,68 @@ mod openapi;
 mod replies;
 mod routes;
 mod settings;
+mod visitor;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    net::IpAddr,
+    fs, io,
+    net::TcpListener,
+    path::PathBuf,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use axum::{
-    Router, middleware,
+    Router,
+    extract::Request,
+    middleware,
+    response::{IntoResponse, Response},
     routing::{any, get, post},
 };
-use malote_store::{Role, SpaceId};
-use serde_json::{Value, json};
+use malote_store::SpaceId;
+use serde_json::json;
 use tokio::{
     runtime::Handle,
-    sync::{broadcast, mpsc::UnboundedSender, oneshot, watch},
+    sync::{broadcast, mpsc::UnboundedSender, watch},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+pub(super) use api::{Path, arguments, parameters};
+pub(super) use body::receive;
+pub(crate) use doors::Doors;
+pub(super) use gate::{cookie, text};
+use listener::Bound;
+pub(super) use replies::{json, status};
+pub(super) use routes::query;
 pub(crate) use settings::Settings;
+pub(super) use visitor::Visitor;
 
-use crate::{
-    Call, Caller, Input, OpError, Profile, Reply, SessionId,
-    caller::{Credential, Remote},
-    core::News,
-    daemon::{Mail, Responder},
-    features::access::Keyring,
-};
+use super::dashboard;
+use crate::{Config, Home, Language, core::News, daemon::Mail, features::access::Keyring};
 
 /// How long the requests that are under way have to end, when the node stops.
 const DRAIN: Duration = Duration::from_secs(10);
 
+/// What both doors know of their node.
+#[derive(Clone)]
+struct Surroundings {
+    core: UnboundedSender<Mail>,
+    language: Option<Language>,
+    staging: PathBuf,
+}
+
+impl Surroundings {
+    fn new(home: &Home, config: &Config, core: UnboundedSender<Mail>) -> Self {
+        let staging = home.path().join("staging");
+        // What a node that was killed has left.
+        let _ = fs::remove_dir_all(&staging);
+        Self { core, language: config.chosen_language().unwrap_or_default(), staging }
+    }
+}
+
 struct Shared {
     settings: Settings,
-    core: UnboundedSender<Mail>,
+    surroundings: Surroundings,
     /// None until the core has given the first.
     keyring: watch::Sender<Option<Keyring>>,
     grown: broadcast::Sender<Arc<BTreeSet<SpaceId>>>,
@@ -58,65 +86,16 @@ struct Shared {
     tasks: TaskTracker,
 }
 
-/// Whose request it is.
-#[derive(Clone)]
-struct Visitor {
-    shared: Arc<Shared>,
-    address: IpAddr,
-    credential: Option<Arc<Credential>>,
-    /// What it gave for that.
-    secret: Arc<str>,
-}
-
-impl Visitor {
-    fn caller(&self, over_mcp: bool, profile: Profile) -> Caller {
-        let credential = self.credential.as_deref();
-        // One token is one session, however many connections it makes.
-        let nonce = credential.map_or(0, |it| u128::from_be_bytes(it.id.0) as u64);
-        Caller {
-            agent: credential.map_or("anonymous", |it| &it.name).into(),
-            role: credential.map_or(Role::Observer, |it| it.role),
-            mcp: over_mcp.then_some(SessionId { pid: 0, nonce }),
-            profile,
-            language: None,
-            workplace: Arc::default(),
-            remote: Some(Remote { address: self.address, credential: self.credential.clone() }),
-        }
-    }
-
-    async fn send(
-        &self,
-        caller: Caller,
-        operation: &str,
-        arguments: Value,
-        request: u128,
-    ) -> Reply {
-        let (responder, reply) = oneshot::channel();
-        let call = Call {
-            token: 0,
-            request,
-            caller: Arc::new(caller),
-            operation: operation.into(),
-            arguments,
-        };
-        let _ = self.shared.core.send(Mail::Call(call, Responder::Http(responder)));
-        let stopping = || {
-            OpError::new(
-                "node_stopping",
-                "the node stopped before it answered",
-                "Check whether it was done before you repeat it.",
-            )
-        };
-        reply.await.unwrap_or_else(|_| stopping().into())
-    }
-
-    async fn call(&self, operation: &str, arguments: Value) -> Reply {
-        self.send(self.caller(false, Profile::Full), operation, arguments, rand::random()).await
+async fn no_such_route(request: Request) -> Response {
+    match dashboard::is_for_a_page(&request) {
+        true => dashboard::no_such_page(request).await.into_response(),
+        false => replies::no_route("route_not_found"),
     }
 }
 
 fn router(shared: &Arc<Shared>) -> Router {
     routes::router()
+        .merge(dashboard::router())
         .route(gate::HEALTH, get(async || replies::json(&json!({ "status": "ok" }))))
         .route(gate::SIGN_IN, post(api::sign_in))
         .route("/api/auth/logout", post(api::sign_out))
@@ -126,53 +105,65 @@ fn router(shared: &Arc<Shared>) -> Router {
         .route("/api/v1/{operation}", post(api::operate))
         .route("/mcp", any(mcp::serve))
         .route("/metrics", get(metrics::serve))
-        .fallback(async || replies::no_route("route_not_found"))
+        .fallback(no_such_route)
         .method_not_allowed_fallback(async || replies::no_route("method_not_allowed"))
         .layer(middleware::from_fn_with_state(shared.clone(), gate::admit))
 }
 
-pub(crate) struct Door(Arc<Shared>);
+struct Door(Arc<Shared>);
 
 impl Door {
-    /// Tells the core how it stands, before this returns and whenever that changes.
-    pub fn open(settings: Settings, core: UnboundedSender<Mail>, runtime: &Handle) -> Self {
-        let shared = Arc::new(Shared {
+    fn new(settings: Settings, surroundings: Surroundings) -> Self {
+        Self(Arc::new(Shared {
             limits: gate::Limits::new(settings.rate),
             settings,
-            core,
+            surroundings,
             keyring: watch::Sender::new(None),
             grown: broadcast::Sender::new(256),
             responses: Mutex::default(),
             closing: CancellationToken::new(),
             tasks: TaskTracker::new(),
-        });
-        let first = runtime.block_on(listener::bind(&shared));
-        shared.tasks.spawn_on(listener::run(shared.clone(), router(&shared), first), runtime);
-        Self(shared)
+        }))
     }
 
-    /// For settings that cannot be used. The node runs all the same, so that they can be corrected.
-    pub fn refuse(core: &UnboundedSender<Mail>, fault: OpError) {
-        let _ = core.send(Mail::Input(Input::Door(crate::core::DoorState {
-            url: None,
-            fault: Some(fault.message),
-        })));
+    fn start(self, first: Option<Bound>, runtime: &Handle) -> Self {
+        self.0.tasks.spawn_on(listener::run(self.0.clone(), router(&self.0), first), runtime);
+        self
     }
 
-    pub fn hear(&self, news: News) {
+    /// Tells the core how it stands, before this returns and whenever that changes.
+    fn served(settings: Settings, surroundings: Surroundings, runtime: &Handle) -> Self {
+        let door = Self::new(settings, surroundings);
+        let first = runtime.block_on(listener::bind(&door.0));
+        door.start(first, runtime)
+    }
+
+    fn for_dashboard(
+        listener: TcpListener,
+        surroundings: Surroundings,
+        runtime: &Handle,
+    ) -> io::Result<Self> {
+        let door = Self::new(Settings::for_dashboard(listener.local_addr()?), surroundings);
+        let _within = runtime.enter();
+        Ok(door.start(Some(Bound::plain(listener)?), runtime))
+    }
+
+    fn hear(&self, news: News) {
         match news {
             News::Keyring(keyring) => drop(self.0.keyring.send_replace(Some(keyring))),
             News::Grown(spaces) => drop(self.0.grown.send(Arc::new(spaces))),
         }
     }
 
-    /// Takes no more requests, and ends once those under way have.
-    pub fn close(&self) -> impl Future<Output = ()> + use<> {
-        let shared = self.0.clone();
-        async move {
-            shared.closing.cancel();
-            shared.tasks.close();
-            let _ = tokio::time::timeout(DRAIN, shared.tasks.wait()).await;
-        }
+    /// Takes no more requests.
+    fn shut(&self) {
+        self.0.closing.cancel();
+        self.0.tasks.close();
+    }
+
+    /// Ends once it is shut, and the requests under way have ended.
+    fn drained(&self) -> impl Future<Output = ()> + use<> {
+        let tasks = self.0.tasks.clone();
+        async move { tokio::time::timeout(DRAIN, tasks.wait()).await.unwrap_or_default() }
     }
 }

@@ -41,6 +41,7 @@ static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
         over_http: true,
         is_scoped: false,
         is_stranger: false,
+        has_staged_file: false,
     };
     let mut paths = Map::new();
     for (group, operations) in features::groups() {

@@ -16,7 +16,7 @@ const BAD_REQUESTS: &str = "
     trecho_longo confirmacao_obrigatoria ticket_invalid";
 
 /// Any other refusal is a conflict with the state of things.
-fn status(code: &str) -> StatusCode {
+pub(in crate::doors) fn status(code: &str) -> StatusCode {
     match code {
         "unauthorized" | "invalid_credentials" => StatusCode::UNAUTHORIZED,
         "not_proposer" | "so_o_dono" | "client_header_required" => StatusCode::FORBIDDEN,
@@ -42,7 +42,7 @@ fn status(code: &str) -> StatusCode {
     }
 }
 
-pub(super) fn json(value: &Value) -> Response {
+pub(in crate::doors) fn json(value: &Value) -> Response {
     ([(header::CONTENT_TYPE, "application/json")], value.to_string()).into_response()
 }
 

@@ -126,7 +126,7 @@ const ROUTES: &str = "
 const SHORT_NAMES: [(&str, &str); 4] =
     [("q", "query"), ("v", "version"), ("type", "entityType"), ("id", "entityId")];
 
-pub(super) fn query(uri: &axum::http::Uri) -> Map<String, Value> {
+pub(in crate::doors) fn query(uri: &axum::http::Uri) -> Map<String, Value> {
     let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     pairs
         .filter(|(_, value)| !value.is_empty())

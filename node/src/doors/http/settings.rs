@@ -26,6 +26,8 @@ pub(crate) struct Settings {
     pub(super) names: Vec<String>,
     pub(super) is_behind_proxy: bool,
     pub(super) rate: NonZeroU32,
+    /// Whether `malote dashboard` opened it.
+    pub(super) is_for_dashboard: bool,
 }
 
 pub(super) fn acceptor([chain, key]: &[PathBuf; 2]) -> Result<TlsAcceptor> {
@@ -87,7 +89,18 @@ impl Settings {
             );
         }
         let rate = config.parsed("http_rate", "a number of 1 or more")?.unwrap_or(RATE);
-        Ok(Some(Self { listen, tls, names, is_behind_proxy, rate }))
+        Ok(Some(Self { listen, tls, names, is_behind_proxy, rate, is_for_dashboard: false }))
+    }
+
+    pub(super) fn for_dashboard(listen: SocketAddr) -> Self {
+        Self {
+            listen,
+            tls: None,
+            names: Vec::new(),
+            is_behind_proxy: false,
+            rate: RATE,
+            is_for_dashboard: true,
+        }
     }
 
     /// Whether its visitors use HTTPS.

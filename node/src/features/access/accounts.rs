@@ -19,6 +19,7 @@ use crate::{
     context::Context,
     core::{Machine, Scope},
     error::Result,
+    features::circle,
     input::{MAX_NAME, clean_name},
     operation::Later,
     page::Window,
@@ -71,7 +72,7 @@ impl Account {
     fn sign_out_others(&self, machine: &mut Machine, scope: &Scope) -> Result<()> {
         let own = scope.caller.credential().map(|credential| credential.id);
         tokens::end(machine, &scope.agent, |it| {
-            it.account_id == Some(self.id) && Some(it.id) != own
+            it.info.account_id == Some(self.id) && Some(it.info.id) != own
         })
         .map(drop)
     }
@@ -215,7 +216,7 @@ pub(super) fn set_status(
     let account =
         Account { status: input.status, ..find(machine.view_for(&scope), &input.account_id)? };
     tokens::end(machine, &scope.agent, |it| {
-        it.account_id == Some(account.id) && !account.is_active()
+        it.info.account_id == Some(account.id) && !account.is_active()
     })?;
     account.save(machine, None).map(Later::Now)
 }
@@ -344,7 +345,7 @@ pub(super) struct SignOut {}
 
 pub(super) fn sign_out(machine: &mut Machine, scope: Scope, _: SignOut) -> Result<Later<Account>> {
     let (session, account) = session(&scope)?;
-    tokens::end(machine, &scope.agent, |it| it.id == session)?;
+    tokens::end(machine, &scope.agent, |it| it.info.id == session)?;
     find(machine.view_for(&scope), &account.to_string()).map(Later::Now)
 }
 
@@ -364,10 +365,23 @@ pub(super) struct Me {
     token_id: Option<RecordId>,
     expires_at: Option<Timestamp>,
     account: Option<Account>,
+    /// The name of this node's device.
+    device: String,
+    /// What that device's place in the circle allows.
+    device_may: DeviceRights,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct DeviceRights {
+    make_projects: bool,
+    /// Pair, revoke, and change a device's access.
+    manage_circle: bool,
 }
 
 pub(super) fn get_me(context: &Context<'_>, _: GetMe) -> Result<Me> {
     let credential = context.caller.credential();
+    let unmade = SpaceId::from(RecordId::derived("unmade project", &()));
     Ok(Me {
         authenticated: credential.is_some(),
         name: context.agent.into(),
@@ -379,5 +393,13 @@ pub(super) fn get_me(context: &Context<'_>, _: GetMe) -> Result<Me> {
             .and_then(|it| it.account)
             .map(|id| context.view.require(ACCOUNTS, id))
             .transpose()?,
+        device: context.device_name(context.device)?,
+        device_may: DeviceRights {
+            make_projects: context
+                .store
+                .view(unmade)
+                .may_write_as(context.device, Role::Collaborator)?,
+            manage_circle: circle::is_full_owner(context.store)?,
+        },
     })
 }

@@ -1,6 +1,7 @@
 //! Who may come in over HTTP: tokens, accounts and their projects. All of it is this node's alone.
 
 mod accounts;
+mod dashboard;
 mod members;
 mod tokens;
 
@@ -12,6 +13,7 @@ use std::{
 use malote_store::{Draft, Role, SpaceId, Timestamp, View};
 use sha2::{Digest, Sha256};
 
+pub(crate) use dashboard::ENTRANCE;
 pub(crate) use tokens::{SESSION_LASTS, drop_old_sessions, note_use};
 
 use super::work;
@@ -50,6 +52,15 @@ pub(super) fn operations() -> Vec<Operation> {
             .across_projects()
             .for_anyone()
             .audited("auth.signed_out", ""),
+        of_owner(Op::act("open_dashboard", Role::Owner, dashboard::open)).for_commands(),
+        Op::act("sign_in_by_link", Role::Collaborator, dashboard::sign_in)
+            .without_project()
+            .for_anyone()
+            .open_to(Audience::Strangers)
+            .audited("auth.signed_in", "/tokenInfo"),
+        of_owner(Op::act("close_dashboard", Role::Owner, dashboard::close))
+            .for_commands()
+            .audited("auth.signed_out", ""),
         Op::read("list_project_members", members::list),
         Op::act("add_project_member", Role::Owner, members::add)
             .audited("project.member_added", ""),
@@ -73,12 +84,16 @@ pub(crate) fn has_any(view: View<'_>) -> Result<bool> {
     Ok(!tokens::all(view)?.is_empty() || !accounts::all(view)?.is_empty())
 }
 
-/// The credentials that stand, by the hashes of their secrets.
-#[derive(Default)]
-pub struct Keyring(HashMap<[u8; 32], Arc<Credential>>);
+#[derive(Clone)]
+pub struct Keyring {
+    /// The credentials that stand, by the hashes of their secrets.
+    credentials: HashMap<[u8; 32], Arc<Credential>>,
+    /// Where the dashboard should listen, with 0 for any port; none if it should not.
+    pub(crate) dashboard_port: Option<u16>,
+}
 
 impl Keyring {
-    pub(crate) fn of(view: View<'_>) -> Result<Self> {
+    pub(crate) fn of(view: View<'_>, now: Timestamp) -> Result<Self> {
         let (accounts, members, mut all) =
             (accounts::all(view)?, members::all(view)?, HashMap::new());
         for token in tokens::all(view)?.into_iter().filter(|token| token.info.revoked_at.is_none())
@@ -108,6 +123,7 @@ impl Keyring {
                 id: info.id,
                 name: token.author,
                 kind: info.token_type.actor(),
+                is_local: token.is_local,
                 account: info.account_id,
                 expires: info.expires_at,
                 role: projects.as_ref().map_or(info.role.into(), highest),
@@ -116,10 +132,13 @@ impl Keyring {
             };
             all.insert(token.hash, Arc::new(credential));
         }
-        Ok(Self(all))
+        Ok(Self { credentials: all, dashboard_port: dashboard::wanted_port(view, now)? })
     }
 
     pub(crate) fn find(&self, secret: &str, now: Timestamp) -> Option<Arc<Credential>> {
-        self.0.get(&hash(secret)).filter(|it| it.expires.is_none_or(|end| now < end)).cloned()
+        self.credentials
+            .get(&hash(secret))
+            .filter(|it| it.expires.is_none_or(|end| now < end))
+            .cloned()
     }
 }

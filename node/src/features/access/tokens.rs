@@ -24,6 +24,8 @@ use crate::{
 const TOKENS: Table<Token, Local> = Table::new("access.tokens");
 const LAST_USED: Table<Timestamp, Local> = Table::new("access.used");
 pub(crate) const SESSION_LASTS: Duration = Duration::from_secs(14 * 86_400);
+/// The person at this machine, as the CLI names them too.
+pub(super) const OPERATOR: &str = "operator";
 const MOST_HOURS: f64 = 876_000.0;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
@@ -85,6 +87,9 @@ pub(super) struct Token {
     pub author: String,
     #[serde(with = "serde_bytes")]
     pub hash: [u8; 32],
+    /// Whether it is a session that a link of `malote dashboard` started.
+    #[serde(default)]
+    pub is_local: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -115,11 +120,11 @@ impl Info {
         }
     }
 
-    fn stands(&self, now: Timestamp) -> bool {
+    pub fn stands(&self, now: Timestamp) -> bool {
         self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
     }
 
-    fn issue(mut self, machine: &mut Machine) -> Result<Issued> {
+    fn issue(mut self, machine: &mut Machine, is_local: bool) -> Result<Issued> {
         let kind = ["usr", "agt", "dev"][self.token_type as usize];
         let token = format!(
             "malote_{kind}_{}",
@@ -127,7 +132,7 @@ impl Info {
         );
         self.token_prefix = format!("{token:.15}");
         let author = format!("{:.MAX_NAME$}", self.agent_name.as_ref().unwrap_or(&self.name));
-        let kept = Token { info: self, author, hash: super::hash(&token) };
+        let kept = Token { info: self, author, hash: super::hash(&token), is_local };
         super::change(machine, |draft| {
             draft.put_local(SpaceId::DEVICE, TOKENS, kept.info.id, &kept)
         })?;
@@ -147,17 +152,27 @@ pub(super) fn start_session(machine: &mut Machine, account: &Account) -> Result<
     let role = if account.admin { TokenRole::Owner } else { TokenRole::Observer };
     let info = Info::new(machine, account.username.clone(), Kind::UserSession, role);
     Info { account_id: Some(account.id), expires_at: Some(machine.now + SESSION_LASTS), ..info }
-        .issue(machine)
+        .issue(machine, false)
+}
+
+pub(super) fn start_local_session(machine: &mut Machine) -> Result<Issued> {
+    let info = Info::new(machine, "dashboard".into(), Kind::UserSession, TokenRole::Owner);
+    Info {
+        agent_name: Some(OPERATOR.into()),
+        expires_at: Some(machine.now + SESSION_LASTS),
+        ..info
+    }
+    .issue(machine, true)
 }
 
 /// Revokes those that stand and are picked, and returns them.
 pub(super) fn end(
     machine: &mut Machine,
     by: &str,
-    picks: impl Fn(&Info) -> bool,
+    picks: impl Fn(&Token) -> bool,
 ) -> Result<Vec<Info>> {
     let (mut ended, now) = (all(machine.store.view(SpaceId::DEVICE))?, machine.now);
-    ended.retain(|token| token.info.revoked_at.is_none() && picks(&token.info));
+    ended.retain(|token| token.info.revoked_at.is_none() && picks(token));
     super::change(machine, |draft| {
         for token in &mut ended {
             (token.info.revoked_at, token.info.revoked_by) = (Some(now), Some(by.into()));
@@ -168,8 +183,9 @@ pub(super) fn end(
 }
 
 pub(crate) fn drop_old_sessions(machine: &mut Machine) -> Result<()> {
-    for Token { info, .. } in all(machine.store.view(SpaceId::DEVICE))? {
-        if info.account_id.is_some() && !info.stands(machine.now) {
+    for Token { info, is_local, .. } in all(machine.store.view(SpaceId::DEVICE))? {
+        if (is_local || info.account_id.is_some()) && !info.stands(machine.now) {
+            machine.rekeyed = true;
             machine.defer(|draft| {
                 draft.remove_local(SpaceId::DEVICE, TOKENS, info.id);
                 draft.remove_local(SpaceId::DEVICE, LAST_USED, info.id);
@@ -244,7 +260,7 @@ pub(super) fn create(
             .map(|hours| machine.now + Duration::from_secs_f64(hours * 3600.0)),
         ..Info::new(machine, author(&input.name, "name", 100)?, input.token_type, input.role)
     };
-    info.issue(machine).map(Later::Now)
+    info.issue(machine, false).map(Later::Now)
 }
 
 /// List this node's tokens and sessions, newest first.
@@ -312,7 +328,7 @@ pub(super) fn revoke(
     let found =
         id.only(live.iter().map(|token| token.info.id).collect(), "tokenId", "list_auth_tokens")?;
     let by = input.revoked_by.filter(|_| scope.caller.remote.is_none()).unwrap_or(scope.agent);
-    end(machine, &clean_name(&by, "revokedBy", 100)?, |info| info.id == found)?
+    end(machine, &clean_name(&by, "revokedBy", 100)?, |token| token.info.id == found)?
         .pop()
         .map(Later::Now)
         .ok_or_else(absent)

@@ -11,11 +11,12 @@ use std::{
 use data_encoding::BASE64;
 use malote_store::{
     Applied, BlobId, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::tasks;
+use super::{listing::Listed, tasks};
 use crate::{
     OpError, Operation,
     context::{Context, ERASED, Writing},
@@ -62,7 +63,7 @@ struct Label {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Attachment {
+pub(super) struct Attachment {
     id: RecordId,
     project_id: SpaceId,
     task_id: Option<RecordId>,
@@ -143,7 +144,11 @@ pub(crate) fn name(context: &Context<'_>, id: RecordId) -> Result<Option<(String
         .transpose()
 }
 
-fn show_id(context: &Context<'_>, id: RecordId) -> Result<Attachment> {
+pub(super) fn listed(view: View<'_>, task: Option<RecordId>) -> Result<Listed<'_>> {
+    Ok((LISTS.count(view, task)?, LISTS.scan(view, task)))
+}
+
+pub(super) fn show_id(context: &Context<'_>, id: RecordId) -> Result<Attachment> {
     show(context, context.view.require(ATTACHMENTS, id)?)
 }
 
@@ -304,8 +309,9 @@ struct ListAttachments {
 
 fn list_attachments(context: &Context<'_>, input: ListAttachments) -> Result<Page<Attachment>> {
     let task = tasks::find_id(context.view, input.task_id.as_ref())?;
-    let rows = LISTS.scan(context.view, task).after(input.paging.after()?.as_deref()).rows()?;
-    input.paging.page(context, LISTS.count(context.view, task)?, rows, |id| show_id(context, id))
+    let (total, scan) = listed(context.view, task)?;
+    let rows = scan.after(input.paging.after()?.as_deref()).rows()?;
+    input.paging.page(context, total, rows, |id| show_id(context, id))
 }
 
 pub(super) fn damaged(blob: &Path) -> OpError {

@@ -48,7 +48,7 @@ pub(crate) struct Call {
     pub project_id: Option<SpaceId>,
     pub repository_id: Option<RecordId>,
     pub tool: String,
-    /// One of: cli, mcp, http, http_mcp.
+    /// One of: cli, mcp, http, http_mcp, dashboard.
     door: String,
     token_id: Option<RecordId>,
     ip_address: Option<String>,
@@ -56,6 +56,9 @@ pub(crate) struct Call {
     actor_type: &'static str,
     #[serde(skip)]
     audited: Option<(&'static str, &'static str)>,
+    /// A read of the local dashboard, which repeats for as long as a tab is open and gets no row.
+    #[serde(skip)]
+    is_glance: bool,
     /// Either success or error.
     status: String,
     error_code: Option<String>,
@@ -97,6 +100,7 @@ impl Call {
                 _ => "anonymous",
             },
             audited: operation.audited,
+            is_glance: operation.read_only && caller.door() == "dashboard",
             ..Self::default()
         }
     }
@@ -114,6 +118,9 @@ impl Audit {
         let status = if result.is_ok() { "success" } else { "error" };
         let served = self.served.entry((call.door.clone(), status)).or_default();
         *served = (served.0 + 1, served.1 + took);
+        if call.is_glance {
+            return;
+        }
         self.unwritten.push(Call {
             status: status.into(),
             error_code: result.as_ref().err().map(|error| error.code.clone()),

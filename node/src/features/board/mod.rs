@@ -6,7 +6,7 @@
 mod operations;
 
 use malote_store::{
-    Applied, Fact, Key, Origin, Projection, Record, RecordId, SpaceId, Table, Timestamp,
+    Applied, Fact, Key, Origin, Projection, Record, RecordId, SpaceId, Table, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ pub(super) use operations::operations;
 
 use super::{
     fields,
+    listing::Listed,
     records::{self, Row},
     tasks::Priority,
 };
@@ -172,6 +173,11 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Card> {
         created_by: row.created.agent,
         updated_by: row.updated.agent,
     })
+}
+
+pub(super) fn listed(view: View<'_>, column: Column) -> Result<Listed<'_>> {
+    let scan = || KIND.scan(view, ALL, column as u8);
+    Ok((scan().rows()?.count() as u64, scan()))
 }
 
 /// How many cards are open, and the `most` pressing.

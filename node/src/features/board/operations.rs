@@ -28,6 +28,7 @@ const MOST_LABELS: usize = 4;
 pub(crate) fn operations() -> Vec<Operation> {
     vec![
         Operation::read("get_board", get_board),
+        Operation::read("get_board_card", get_board_card),
         Operation::write("create_board_card", create_board_card, show).naming_caller("actor"),
         Operation::write("update_board_card", update_board_card, show).naming_caller("actor"),
         Operation::write("move_board_card", move_board_card, show).naming_caller("actor"),
@@ -59,6 +60,17 @@ fn get_board(context: &Context<'_>, input: GetBoard) -> Result<Board> {
         .window
         .list(context, KIND.scan(context.view, ALL, ()).values()?, |id| show(context, id))?;
     Ok(Board { project_id: context.view.space(), cards, total: KIND.count(context.view, ALL)? })
+}
+
+/// Get one card of the board.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetBoardCard {
+    card_id: Id,
+}
+
+fn get_board_card(context: &Context<'_>, input: GetBoardCard) -> Result<Card> {
+    show(context, KIND.find(context.view, &input.card_id, "cardId")?.id)
 }
 
 #[derive(Deserialize, JsonSchema)]

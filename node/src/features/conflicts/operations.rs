@@ -1,4 +1,4 @@
-use malote_store::{Field, Key, Prose, RecordId, Row, SpaceId, Timestamp, View};
+use malote_store::{Field, Key, Prose, RecordId, Role, Row, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -9,13 +9,14 @@ use crate::{
     context::{Context, ERASED, Writing},
     error::Result,
     features::{
-        drafts,
+        drafts, fields,
         governance::{self, charter},
         projects,
         records::{self, Touch},
         resources, revisions, tasks,
     },
     input::{Id, short},
+    language::say,
     page::{Page, Paging},
 };
 
@@ -32,6 +33,9 @@ pub(crate) struct Conflict {
     pub id: RecordId,
     kind: Kind,
     entity_id: RecordId,
+    /// Such as task, board_card or charter.
+    entity_kind: String,
+    entity_title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
     pub summary: String,
@@ -44,6 +48,8 @@ pub(crate) struct ShownVersion {
     pub value: Value,
     /// Whether it is the one in effect.
     pub current: bool,
+    /// Whether the caller can pick it.
+    keepable: bool,
     pub agent: String,
     pub device: String,
     created_at: Timestamp,
@@ -115,36 +121,105 @@ fn rank(row: &ConflictRow) -> Vec<u8> {
     (row.versions.last().map(|version| version.entry), row.id).to_bytes()
 }
 
-fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
-    let task = || Ok::<_, OpError>(format!("task {}", tasks::label(context, row.entity)?));
-    let summary = match (row.kind, &row.field) {
-        (_, Some((kind, name))) if kind == "task" => {
-            format!("{name} of {} was set on two devices", task()?)
+/// The kind of record that it is about.
+fn entity_kind<'a>(view: View<'_>, row: &'a ConflictRow) -> &'a str {
+    match (row.kind, &row.field) {
+        (_, Some((kind, _))) => kind,
+        (Kind::Status | Kind::DependencyCycle, _) => tasks::KIND,
+        (Kind::Revision, _) if row.entity == charter::id(view.space()) => "charter",
+        (Kind::Revision, _) => records::Kind::Content.name(),
+        (Kind::Resource, _) => "resource",
+        (Kind::Draft, _) => "draft",
+        (Kind::Resolution, _) => "message",
+        (Kind::QuarantinedChange | Kind::Field, _) => "project",
+    }
+}
+
+fn entity_title(context: &Context<'_>, row: &ConflictRow) -> Result<Option<String>> {
+    let (view, id) = (context.view, row.entity);
+    Ok(Some(match entity_kind(view, row) {
+        "task" | "content" | "backlog_item" | "board_card" => {
+            fields::title(view, &view.record(id)?)?
         }
-        (_, Some((kind, name))) => {
-            format!("{name} of {kind} {} was set on two devices", short(row.entity))
-        }
-        (Kind::Status, _) => format!("{} was moved in two ways at once", task()?),
-        (Kind::DependencyCycle, _) => format!(
-            "{} is in a dependency cycle; resolving drops the newest dependency that is not kept",
+        "decision" => governance::title(context, governance::Kind::Decision, id)?,
+        "blocker" => governance::title(context, governance::Kind::Blocker, id)?,
+        "approval" => governance::title(context, governance::Kind::Approval, id)?,
+        _ => return Ok(None),
+    }))
+}
+
+fn summary(context: &Context<'_>, row: &ConflictRow) -> Result<String> {
+    let (language, id) = (context.language, short(row.entity));
+    let task = || tasks::label(context, row.entity);
+    Ok(match (row.kind, &row.field) {
+        (_, Some((kind, name))) if kind == "task" => say!(
+            language,
+            "{name} of task {} was set on two devices",
+            "{name} da tarefa {} foi definido em dois dispositivos",
             task()?
         ),
-        (Kind::Revision, _) if row.entity == charter::id(context.view.space()) => {
-            "the charter was revised on two devices, in ways that do not merge".to_owned()
-        }
-        (Kind::Revision, _) => format!(
-            "library item {} was revised on two devices, in ways that do not merge",
-            short(row.entity)
+        (_, Some((kind, name))) => say!(
+            language,
+            "{name} of {kind} {id} was set on two devices",
+            "{name} de {kind} {id} foi definido em dois dispositivos"
         ),
-        (Kind::Resource, _) => {
-            format!("{} was claimed by two projects", resources::words(context.view, row.entity)?)
+        (Kind::Status, _) => say!(
+            language,
+            "task {} was moved in two ways at once",
+            "a tarefa {} foi movida de dois jeitos ao mesmo tempo",
+            task()?
+        ),
+        (Kind::DependencyCycle, _) => say!(
+            language,
+            "task {} is in a dependency cycle; resolving drops the newest dependency that is not kept",
+            "a tarefa {} está num ciclo de dependências; resolver tira a dependência mais nova que não for mantida",
+            task()?
+        ),
+        (Kind::Revision, _) if row.entity == charter::id(context.view.space()) => say!(
+            language,
+            "the charter was revised on two devices, in ways that do not merge",
+            "o charter foi revisado em dois dispositivos, de formas que não se combinam"
+        ),
+        (Kind::Revision, _) => say!(
+            language,
+            "library item {id} was revised on two devices, in ways that do not merge",
+            "o documento {id} foi revisado em dois dispositivos, de formas que não se combinam"
+        ),
+        (Kind::Resource, _) => say!(
+            language,
+            "{} was claimed by two projects",
+            "{} foi reservado por dois projetos",
+            resources::words(context.view, row.entity)?
+        ),
+        (Kind::Draft, _) => say!(
+            language,
+            "draft {id} was saved on two devices",
+            "o rascunho {id} foi salvo em dois dispositivos"
+        ),
+        (Kind::Resolution, _) => say!(
+            language,
+            "message {id} was resolved on two devices",
+            "a mensagem {id} foi resolvida em dois dispositivos"
+        ),
+        (Kind::QuarantinedChange | Kind::Field, _) => {
+            say!(language, "an edit could not be applied", "uma edição não pôde ser aplicada")
         }
-        (Kind::Draft, _) => format!("draft {} was saved on two devices", short(row.entity)),
-        (Kind::Resolution, _) => {
-            format!("message {} was resolved on two devices", short(row.entity))
+    })
+}
+
+/// Whether `resolve_conflict` would keep that version for this caller.
+fn may_keep(context: &Context<'_>, row: &ConflictRow, version: &Version) -> bool {
+    match (entity_kind(context.view, row), &version.value) {
+        ("charter", _) => context.caller.role == Role::Owner,
+        ("resource", _) => context.caller.sight().is_none(),
+        ("decision" | "blocker" | "draft", _) | (_, Shown::Field(_) | Shown::Dependency { .. }) => {
+            true
         }
-        (Kind::QuarantinedChange | Kind::Field, _) => "an edit could not be applied".to_owned(),
-    };
+        _ => version.stands || row.kind == Kind::Revision || row.versions.len() == 1,
+    }
+}
+
+fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
     let version = |version: &Version| {
         let project = project_of(version).filter(|_| row.kind == Kind::Resource);
         let space = project.map_or(context.view.space(), |_| SpaceId::COMMON);
@@ -155,6 +230,7 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
                 None => value(context.view, &version.value)?,
             },
             current: version.stands,
+            keepable: may_keep(context, &row, version),
             device: context.device_name(entry.device)?,
             agent: entry.agent,
             created_at: entry.time,
@@ -165,8 +241,10 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
         id: row.id,
         kind: row.kind,
         entity_id: row.entity,
+        entity_kind: entity_kind(context.view, &row).into(),
+        entity_title: entity_title(context, &row)?,
+        summary: summary(context, &row)?,
         field: row.field.map(|(_, name)| name),
-        summary,
         versions,
     })
 }
@@ -238,9 +316,7 @@ fn resolve_conflict(
             writing.keep(Field::new(kind, row.entity, name), value)
         }
         (Kind::Revision, ..) => {
-            if row.entity == charter::id(view.space())
-                && context.caller.role < malote_store::Role::Owner
-            {
+            if row.entity == charter::id(view.space()) && context.caller.role < Role::Owner {
                 return Err(OpError::new(
                     "forbidden",
                     "only the person can choose between two charters",
@@ -267,7 +343,7 @@ fn resolve_conflict(
                 on.iter().map(short).collect::<Vec<_>>().join(", ")
             );
         }
-        _ if input.keep.is_some() && !kept.stands => {
+        _ if input.keep.is_some() && !kept.stands && row.versions.len() > 1 => {
             let hint = "Resolve it without keep, which changes nothing; then change the record as you want it.";
             return Err(OpError {
                 hint: hint.into(),

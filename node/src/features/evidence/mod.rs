@@ -7,8 +7,9 @@ mod freshness;
 mod operations;
 pub(crate) mod restore;
 
+use super::listing::Listed;
 use malote_store::{
-    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -343,7 +344,11 @@ fn show(context: &Context<'_>, row: Row) -> Result<Evidence> {
     })
 }
 
-fn show_id(context: &Context<'_>, id: RecordId) -> Result<Evidence> {
+pub(super) fn listed(view: View<'_>, task: Option<RecordId>) -> Result<Listed<'_>> {
+    Ok((LISTS.count(view, task)?, LISTS.scan(view, task)))
+}
+
+pub(super) fn show_id(context: &Context<'_>, id: RecordId) -> Result<Evidence> {
     show(context, context.view.require(EVIDENCE, id)?)
 }
 

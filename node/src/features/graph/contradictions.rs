@@ -238,7 +238,8 @@ pub(super) fn detect_decision_conflicts(
     context: &Context<'_>,
     _: DetectDecisionConflicts,
 ) -> Result<Report> {
-    let (view, all, mut findings) = (context.view, super::decisions(context)?, Findings::default());
+    let (view, all, mut findings) =
+        (context.view, super::decisions(context, usize::MAX)?, Findings::default());
     let accepted: Vec<_> =
         all.iter().filter(|decision| decision.status == Status::Accepted).collect();
     for &decision in &accepted {

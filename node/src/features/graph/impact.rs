@@ -65,7 +65,7 @@ pub(super) fn analyze_graph_impact(
     context: &Context<'_>,
     input: AnalyzeGraphImpact,
 ) -> Result<Report> {
-    let (nodes, edges) = build(context, &NodeType::ALL, true)?;
+    let (nodes, edges) = build(context, &NodeType::ALL, true, usize::MAX)?;
     let matching = nodes
         .iter()
         .filter(|node| node.r#type == input.entity_type && input.entity_id.matches(&node.id.0));

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{
     governance::{self, Shelf},
     library::{self, relations},
-    tasks,
+    records, tasks,
 };
 use crate::{Operation, context::Context, error::Result};
 
@@ -78,18 +78,28 @@ struct Edge {
     metadata: Option<Value>,
 }
 
-fn decisions(context: &Context<'_>) -> Result<Vec<governance::Decision>> {
-    governance::Kind::Decision
-        .scan(context.view, Shelf::All)
-        .values()?
-        .map(|id| governance::decision(context, id?))
-        .collect()
+/// The newest `most`, oldest first.
+fn governed<T>(
+    context: &Context<'_>,
+    kind: governance::Kind,
+    most: usize,
+    show: fn(&Context<'_>, RecordId) -> Result<T>,
+) -> Result<Vec<T>> {
+    let mut newest = governance::newest(context, kind, Shelf::All, most, show)?.1;
+    newest.reverse();
+    Ok(newest)
 }
 
+fn decisions(context: &Context<'_>, most: usize) -> Result<Vec<governance::Decision>> {
+    governed(context, governance::Kind::Decision, most, governance::decision)
+}
+
+/// Of the newest `most` records of each type.
 fn build(
     context: &Context<'_>,
     types: &[NodeType],
     with_archived: bool,
+    most: usize,
 ) -> Result<(Vec<Node>, Vec<Edge>)> {
     let (view, mut nodes, mut links) = (context.view, Vec::new(), Vec::new());
     let mut add =
@@ -104,7 +114,9 @@ fn build(
                 data,
             });
         };
-    for it in if types.contains(&NodeType::Decision) { decisions(context)? } else { Vec::new() } {
+    for it in
+        if types.contains(&NodeType::Decision) { decisions(context, most)? } else { Vec::new() }
+    {
         let data = json!({
             "status": it.status, "version": it.version, "supersedesId": it.supersedes_id, "supersededById": it.superseded_by_id,
             "proposedBy": it.proposed_by, "acceptedBy": it.accepted_by, "revokedBy": it.revoked_by, "sourceKind": it.source.kind,
@@ -115,11 +127,13 @@ fn build(
         );
     }
     if types.contains(&NodeType::Content) {
-        for library::Entry { item, revision } in
-            library::entries(context, if with_archived { library::ALL } else { library::ACTIVE })?
-                .into_iter()
-                .rev()
+        let shelf = if with_archived { library::ALL } else { library::ACTIVE };
+        for id in
+            records::Kind::Content.scan(view, shelf, ()).backwards().take(most)?.into_iter().rev()
         {
+            let Some(library::Entry { item, revision }) = library::entry(context, id)? else {
+                continue;
+            };
             let data = json!({
                 "status": item.status, "kind": item.kind, "currentRevisionId": revision.id, "version": item.version,
                 "declaredValidity": revision.content.declared_validity, "sourceKind": revision.content.source_kind, "createdBy": revision.created_by,
@@ -150,7 +164,7 @@ fn build(
         }
     }
     for task in if types.contains(&NodeType::Task) {
-        tasks::newest_on(context, tasks::Shelf::All, usize::MAX)?
+        tasks::newest_on(context, tasks::Shelf::All, most)?
     } else {
         Vec::new()
     }
@@ -173,12 +187,9 @@ fn build(
             inputs.into_iter().map(|item| (item, task.id, "references", "required_input", None)),
         );
     }
-    for id in if types.contains(&NodeType::Blocker) {
-        governance::Kind::Blocker.scan(view, Shelf::All).all()?
-    } else {
-        Vec::new()
-    } {
-        let it = governance::blocker(context, id)?;
+    let blockers = if types.contains(&NodeType::Blocker) { most } else { 0 };
+    for it in governed(context, governance::Kind::Blocker, blockers, governance::blocker)? {
+        let id = it.id;
         let data = json!({ "status": it.status, "taskId": it.task_id, "openedBy": it.opened_by, "assignee": it.assignee, "resolution": it.resolution });
         add(id, NodeType::Blocker, &it.title, (it.created_at, Some(it.updated_at)), data);
         links.extend(it.task_id.map(|task| (id, task, "blocks", "blocker_link", None)));
@@ -210,6 +221,9 @@ struct GetProjectGraph {
     node_types: Option<BTreeSet<NodeType>>,
     /// Archived library items too. Defaults to true.
     include_archived: Option<bool>,
+    /// Only the newest so many of each type, and the edges between those.
+    #[schemars(range(min = 1))]
+    limit: Option<usize>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -236,7 +250,12 @@ fn get_project_graph(context: &Context<'_>, input: GetProjectGraph) -> Result<Gr
         .node_types
         .filter(|types| !types.is_empty())
         .map_or(NodeType::ALL.into(), Vec::from_iter);
-    let (nodes, edges) = build(context, &types, input.include_archived.unwrap_or(true))?;
+    let (nodes, edges) = build(
+        context,
+        &types,
+        input.include_archived.unwrap_or(true),
+        input.limit.unwrap_or(usize::MAX),
+    )?;
     let stats = Stats {
         total_nodes: nodes.len(),
         nodes_by_type: NodeType::ALL

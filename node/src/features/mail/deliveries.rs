@@ -1,7 +1,9 @@
 //! Handoffs: a checkpoint, addressed to the agent that should carry on.
 
+use crate::features::listing::Listed;
 use malote_store::{
-    Applied, Draft, Entry, Fact, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    Applied, Draft, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,7 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::write("create_handoff_delivery", create_handoff_delivery, delivery_for_sender)
             .naming_caller("from"),
         Operation::read("get_handoff_deliveries", get_handoff_deliveries).naming_caller("agent"),
+        Operation::read("get_handoff_delivery", get_handoff_delivery),
         Operation::write(
             "acknowledge_handoff_delivery",
             acknowledge_handoff_delivery,
@@ -178,6 +181,26 @@ pub(crate) fn delivery(context: &Context<'_>, id: RecordId) -> Result<Option<Del
     context.view.get(DELIVERIES, id)?.map(|_| show(context, id, None)).transpose()
 }
 
+pub(crate) fn listed_deliveries(view: View<'_>) -> Result<Listed<'_>> {
+    Ok((ALL.count(view, ())?, ALL.scan(view, ())))
+}
+
+/// With its recipient's receipt; or with the caller's, if it is for everyone.
+pub(crate) fn handed(context: &Context<'_>, id: RecordId) -> Result<Delivery> {
+    let (envelope, _) = context.view.require(DELIVERIES, id)?;
+    let reader = if envelope.is_for(context.agent) { context.agent } else { &envelope.to };
+    show(context, id, Some(reader))
+}
+
+/// If the entry takes up a handoff: who sent that.
+pub(crate) fn sender_of_taken(
+    view: View<'_>,
+    entry: &Entry,
+) -> malote_store::Result<Option<Origin>> {
+    let Some(Acknowledged { delivery }) = entry.facts().next() else { return Ok(None) };
+    Ok(view.get(DELIVERIES, delivery)?.map(|(envelope, _)| envelope.origin))
+}
+
 pub(crate) fn delivered_by(entry: &Entry) -> impl Iterator<Item = RecordId> {
     entry.facts::<Delivered>().map(|delivered| delivered.id)
 }
@@ -203,6 +226,19 @@ pub(crate) fn unread_deliveries(context: &Context<'_>, most: usize) -> Result<Ve
         .into_iter()
         .map(|id| show(context, id, Some(context.agent)))
         .collect()
+}
+
+/// Get one handoff, whoever it was sent to.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetHandoffDelivery {
+    delivery_id: Id,
+}
+
+fn get_handoff_delivery(context: &Context<'_>, input: GetHandoffDelivery) -> Result<Delivery> {
+    let (envelope, _) =
+        input.delivery_id.find(context.view, DELIVERIES, "deliveryId", "get_handoff_deliveries")?;
+    handed(context, envelope.id)
 }
 
 /// Hand one of your checkpoints to another agent. finalize_work can do it in the same step.

@@ -1,4 +1,4 @@
-use crate::features::imports;
+use crate::features::{imports, listing::Listed};
 use malote_store::{
     Applied, Entry, Fact, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
 };
@@ -35,6 +35,7 @@ pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::write("send_message", send_message, show_id).naming_caller("from").daily(),
         Operation::read("get_inbox", get_inbox).naming_caller("agent").daily(),
+        Operation::read("get_message", get_message),
         Operation::write("acknowledge_message", acknowledge_message, acknowledged).daily(),
     ]
 }
@@ -190,6 +191,29 @@ fn inbox_item(context: &Context<'_>, id: RecordId) -> Result<InboxItem> {
     })
 }
 
+/// A message to anyone, and how it stands for the caller.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Posted {
+    #[serde(flatten)]
+    item: InboxItem,
+    for_you: bool,
+    /// Whether anyone has resolved it.
+    resolved: bool,
+}
+
+pub(crate) fn posted(context: &Context<'_>, id: RecordId) -> Result<Posted> {
+    Ok(Posted {
+        item: inbox_item(context, id)?,
+        for_you: context.view.require(MESSAGES, id)?.envelope.is_for(context.agent),
+        resolved: resolutions::is_resolved(context, id)?,
+    })
+}
+
+pub(crate) fn listed_messages(view: View<'_>) -> Result<Listed<'_>> {
+    Ok((ALL.count(view, ())?, ALL.scan(view, ())))
+}
+
 /// How many messages the project has, and all of them.
 pub(crate) fn newest_first<'a>(
     context: &'a Context<'_>,
@@ -241,6 +265,17 @@ struct GetInbox {
 fn get_inbox(context: &Context<'_>, input: GetInbox) -> Result<Vec<InboxItem>> {
     let wanted = INBOX.oldest_first(context.view, context.agent, input.unread_only)?;
     input.window.list(context, wanted, |id| inbox_item(context, id))
+}
+
+/// Get one message, whoever it was sent to.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetMessage {
+    message_id: Id,
+}
+
+fn get_message(context: &Context<'_>, input: GetMessage) -> Result<Posted> {
+    posted(context, find(context.view, &input.message_id, "messageId")?.envelope.id)
 }
 
 /// Mark a message as read by you.

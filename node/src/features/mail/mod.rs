@@ -11,12 +11,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use deliveries::{
-    Address, Delivery, deliver, delivered_by, delivery, delivery_for_sender, latest_deliveries,
-    newest_deliveries, unread_deliveries,
+    Address, Delivery, deliver, delivered_by, delivery, delivery_for_sender, handed,
+    latest_deliveries, listed_deliveries, newest_deliveries, sender_of_taken, unread_deliveries,
 };
 pub(crate) use mailbox::Newest;
 pub(crate) use messages::{
-    InboxItem, Message, MessageKind, message, newest_first, newest_messages, unread_messages,
+    InboxItem, Message, MessageKind, listed_messages, message, newest_first, newest_messages,
+    posted, unread_messages,
 };
 pub(crate) use resolutions::{is_resolved, open_questions, unresolved};
 

@@ -29,8 +29,8 @@ pub(crate) use export::drop_exports;
 pub(crate) use records::{Details, Kind, everything, row};
 pub(crate) use remember::{restore, retire_one};
 pub(crate) use repositories::{find as find_repository, folder as repository_folder};
-pub(crate) use shapes::{Memory, Trouble, error, memory};
-pub(crate) use shelves::{at_position, count, most_important, newest_ids};
+pub(crate) use shapes::{Memory, Trouble, error, memory, session};
+pub(crate) use shelves::{at_position, count, listed, most_important, newest_ids};
 
 use crate::{
     Operation,

@@ -350,7 +350,7 @@ pub(super) fn checkpoint(context: &Context<'_>, id: RecordId) -> Result<Option<C
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Session {
+pub(crate) struct Session {
     #[serde(flatten)]
     pub head: Head,
     title: Option<String>,
@@ -362,7 +362,7 @@ pub(super) struct Session {
     pub metadata: Object,
 }
 
-pub(super) fn session(context: &Context<'_>, id: RecordId) -> Result<Option<Session>> {
+pub(crate) fn session(context: &Context<'_>, id: RecordId) -> Result<Option<Session>> {
     let Some((row, details)) = read(context, id, Kind::Session)? else { return Ok(None) };
     let (closed, closing) = latest(context, Kind::Closing, id)?.unzip();
     let (closed, mut metadata) = (closed.map(|row| row.origin), details.metadata);

@@ -5,7 +5,7 @@ use malote_store::{Projection, RecordId, Result, Scan, State, Table, View};
 
 use super::records::{Kind, Links, Row, row};
 use crate::{
-    features::{checkpoints, governance, tasks},
+    features::{checkpoints, governance, listing::Listed, tasks},
     index::Index,
 };
 
@@ -61,6 +61,10 @@ pub(super) fn scan(
     link: Option<RecordId>,
 ) -> Scan<'_, RecordId, State> {
     SHELVES.scan(view, (kind as u8, link))
+}
+
+pub(crate) fn listed(view: View<'_>, kind: Kind) -> Result<Listed<'_>> {
+    Ok((count(view, kind, None)?, scan(view, kind, None)))
 }
 
 /// The last record of a kind that is linked to another.

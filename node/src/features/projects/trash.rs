@@ -3,7 +3,9 @@
 
 use std::time::Duration;
 
-use malote_store::{Applied, Fact, Local, Origin, Projection, SpaceId, Table, Timestamp, View};
+use malote_store::{
+    Applied, Fact, Local, Origin, Projection, Role, SpaceId, Table, Timestamp, View,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -165,6 +167,8 @@ pub(super) struct InTrash {
     purge_at: Timestamp,
     /// Entries that the deletion had not seen.
     unseen_entries: u64,
+    /// Whether the caller may bring it back.
+    restorable: bool,
 }
 
 pub(super) fn list_trash(context: &Context<'_>, input: ListTrash) -> Result<Page<InTrash>> {
@@ -181,6 +185,8 @@ pub(super) fn list_trash(context: &Context<'_>, input: ListTrash) -> Result<Page
             name: super::name(view)?,
             deleted_at: deletion.map(|origin| origin.time),
             purge_at: view.get(WAITING, ())?.map_or(context.now, |(_, since)| since) + KEPT,
+            restorable: context.caller.role_in(id).min(Some(context.in_project(id).device_role()?))
+                == Some(Role::Owner),
             unseen_entries: view.held()?.clock.count_beyond(&seen.unwrap_or_default()),
         })
     })

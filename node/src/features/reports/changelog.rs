@@ -47,6 +47,9 @@ pub(super) struct GetChangelog {
     from_revision: Option<u64>,
     /// Up to and with it. Left out, up to now.
     to_revision: Option<u64>,
+    /// About how many of the newest changes to give. Defaults to 2000.
+    #[schemars(range(min = 1, max = MOST_CHANGES))]
+    limit: Option<usize>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -60,7 +63,7 @@ pub(super) struct Changelog {
     next_step: Option<String>,
     /// Oldest first.
     changes: Vec<Change>,
-    /// Whether the span has older changes than the 2,000 given.
+    /// Whether the span has older changes than those given.
     truncated: bool,
     markdown: String,
 }
@@ -199,7 +202,7 @@ pub(super) fn get_changelog(context: &Context<'_>, input: GetChangelog) -> Resul
         if start.as_ref().is_some_and(|start| row.key <= *start) {
             break;
         }
-        if count == MOST_ENTRIES || found.len() >= MOST_CHANGES {
+        if count == MOST_ENTRIES || found.len() >= input.limit.unwrap_or(MOST_CHANGES) {
             truncated = true;
             break;
         }

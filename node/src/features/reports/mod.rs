@@ -3,6 +3,7 @@
 mod changelog;
 mod insights;
 mod letter;
+mod timeline;
 
 use std::time::Duration;
 
@@ -17,5 +18,6 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::read("get_project_insights", insights::get_project_insights),
         Operation::read("get_where_we_stopped", letter::get_where_we_stopped).after_trails(),
         Operation::read("get_changelog", changelog::get_changelog),
+        Operation::read("get_timeline", timeline::get_timeline).after_trails(),
     ]
 }

@@ -160,3 +160,10 @@ pub(crate) fn changes(entry: &Entry) -> impl Iterator<Item = (RecordId, &'static
     });
     entry.facts().map(|Created { task }| (task, "created")).chain(stepped)
 }
+
+/// The task that an entry makes, edits or moves.
+pub(crate) fn concerned(entry: &Entry) -> Option<RecordId> {
+    let created = entry.facts().map(|Created { task }| task);
+    let edited = entry.facts().map(|Edited { task }| task);
+    created.chain(edited).chain(entry.facts().map(|Stepped { task, .. }| task)).next()
+}

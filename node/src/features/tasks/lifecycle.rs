@@ -7,11 +7,14 @@
 //! did not see. Of two closings, done beats cancelled, that beats in review, and that blocked. What
 //! is overridden so is a conflict.
 
-use malote_store::{Order, Origin, Projection, Prose, RecordId, Result, Table, View};
+use malote_store::{Entry, Order, Origin, Projection, Prose, RecordId, Result, Table, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{facts::Action, overlap::Intent};
+use super::{
+    facts::{Action, Stepped},
+    overlap::Intent,
+};
 use crate::features::conflicts::{self, Kind, Shown, Version};
 
 /// By task and order.
@@ -282,4 +285,16 @@ pub(crate) fn last_claimant(view: View<'_>, task: RecordId) -> Result<Option<Ori
         }
     }
     Ok(None)
+}
+
+/// If the entry at `order` claims a task: the claim before it.
+pub(crate) fn previous_claimant(
+    view: View<'_>,
+    entry: &Entry,
+    order: Order,
+) -> Result<Option<Origin>> {
+    let claim = entry.facts::<Stepped>().find(|step| matches!(step.action, Action::Claim { .. }));
+    let Some(Stepped { task, .. }) = claim else { return Ok(None) };
+    let previous = view.scan(CLAIMS, task).backwards().after(Some((task, order))).first()?;
+    previous.map(|claim| Ok(view.require(STEPS, (task, claim))?.origin)).transpose()
 }

@@ -19,13 +19,13 @@ pub(crate) use assignment::{Ending, assign, conclude, moves, start};
 pub(crate) use claims::{Transition, TransitionKind, require_lease};
 pub(crate) use contract::{Criterion, Fields, KIND, Priority, create};
 pub(crate) use cycles::break_cycle;
-pub(crate) use facts::changes;
 pub(super) use facts::describe;
+pub(crate) use facts::{changes, concerned};
 pub(super) use fold::fold;
 pub(crate) use fold::{Shelf, TaskRow, find, find_id, row};
 pub(crate) use holding::{attend, held_tasks, lost_leases, release_at_cut_off};
 pub(crate) use lease::{LeaseStatus, ShownLease};
-pub(crate) use lifecycle::{Status, last_claimant, rival_claim};
+pub(crate) use lifecycle::{Status, last_claimant, previous_claimant, rival_claim};
 pub(super) use operations::operations;
 pub(crate) use overlap::{Overlap, overlaps};
 pub(crate) use show::{

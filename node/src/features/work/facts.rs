@@ -2,7 +2,7 @@
 //! so no device can write in another's.
 
 use malote_store::{
-    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Table,
+    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Table, View,
 };
 use serde::{Deserialize, Serialize};
 
@@ -192,6 +192,27 @@ pub(crate) fn is_routine(entry: &Entry) -> bool {
     entry.facts::<Traced>().any(|traced| traced.stage != Stage::CutOff)
         || entry.facts::<Taken>().next().is_some()
         || entry.kind == super::snapshots::PRUNING
+}
+
+pub(crate) fn is_cut_off(entry: &Entry) -> bool {
+    entry.facts::<Traced>().any(|traced| traced.stage == Stage::CutOff)
+}
+
+/// If the entry at `order` resumes a line: the last step that was taken there before it.
+pub(crate) fn author_of_resumed(
+    view: View<'_>,
+    entry: &Entry,
+    order: Order,
+) -> Result<Option<Origin>> {
+    let Some(Resumed { from, .. }) = entry.facts::<Resumed>().find(|it| !it.undone) else {
+        return Ok(None);
+    };
+    let before = Some((from, order));
+    if let Some((origin, _)) = BATCHES.scan(view, from).backwards().after(before).first()? {
+        return Ok(Some(origin));
+    }
+    let snapshot = view.scan(SNAPSHOTS_OF, from).backwards().after(before).first()?;
+    snapshot.map(|id| Ok(view.require(SNAPSHOTS, id)?.0)).transpose()
 }
 
 pub(crate) fn describe(

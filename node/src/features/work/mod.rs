@@ -10,12 +10,14 @@ mod attendance;
 mod digest;
 mod facts;
 mod lines;
+mod needs;
 mod notices;
 mod overview;
 mod recorder;
 mod sessions;
 mod settings;
 mod snapshots;
+mod standing;
 mod trail;
 
 use malote_store::{RecordId, Role, SpaceId, View};
@@ -23,8 +25,8 @@ use malote_store::{RecordId, Role, SpaceId, View};
 pub use activity::{Activity, Moment, Ran};
 pub use adoption::Adoption;
 pub(crate) use digest::{Digest, Request, digest};
+pub(crate) use facts::{author_of_resumed, is_cut_off, is_routine, lines_under};
 pub(super) use facts::{describe, fold};
-pub(crate) use facts::{is_routine, lines_under};
 pub(crate) use lines::{
     Line, LineStatus, find_line, own_line, recent_lines, show as line, source_of,
 };
@@ -46,6 +48,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .after_trails(),
         Operation::read("get_snapshot_diff", snapshots::get_snapshot_diff),
         Operation::read("get_overview", overview::get_overview).across_projects().after_trails(),
+        Operation::read("get_standing", standing::get_standing).after_trails(),
         Operation::read("get_capture", settings::get_capture),
         Operation::write("set_capture", settings::set_capture, settings::changed)
             .open_to(crate::operation::Audience::ThisMachine)

@@ -1,0 +1,157 @@
+//! A pretend machine, on which this same binary is run.
+
+use std::{
+    env,
+    io::{self, BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    outcome::out,
+    render::{DIM, ID, paint},
+};
+
+pub(super) const CLAUDE: &str = "claude-code";
+
+/// A data folder, a clone, and a node that ends when this is dropped.
+pub(super) struct Device {
+    name: &'static str,
+    folder: PathBuf,
+    quiet: bool,
+    node: Child,
+}
+
+fn malote(folder: &Path, name: &str) -> io::Result<Command> {
+    let mut command = Command::new(env::current_exe()?);
+    command
+        .env("MALOTE_HOME", folder.join("data"))
+        .env("MALOTE_DEVICE", name)
+        .env("MALOTE_NETWORK", "loopback");
+    command.env_remove("MALOTE_AGENT").env_remove("MALOTE_MCP_PROFILE").env_remove("MALOTE_LOG");
+    command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+    command.current_dir(folder.join("shop")).stdin(Stdio::null());
+    Ok(command)
+}
+
+fn output_of(command: &mut Command) -> io::Result<String> {
+    let output = command.output().map_err(|error| {
+        io::Error::other(format!("{}: {error}", command.get_program().display()))
+    })?;
+    let text = |bytes| String::from_utf8_lossy(bytes).trim_end().to_owned();
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(io::Error::other(text(&output.stderr) + &text(&output.stdout)))
+    }
+}
+
+pub(super) fn git(folder: &Path, arguments: &[&str]) -> io::Result<String> {
+    let mut git = Command::new("git");
+    // The person's hooks, signing and repository must play no part.
+    git.env_clear()
+        .envs(env::var_os("PATH").map(|path| ("PATH", path)))
+        .env("GIT_CONFIG_NOSYSTEM", "1");
+    output_of(
+        git.current_dir(folder)
+            .args(["-c", "user.name=demo", "-c", "user.email=demo@example.com"])
+            .args(arguments),
+    )
+}
+
+impl Device {
+    pub fn start(scratch: &Path, name: &'static str, quiet: bool) -> io::Result<Self> {
+        let folder = scratch.join(name);
+        git(scratch, &["clone", "--quiet", "origin", &format!("{name}/shop")])?;
+        let mut node = malote(&folder, name)?
+            .args(["node", "run"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        // Its first line says that it is running.
+        node.stderr.take().map(|log| BufReader::new(log).read_line(&mut String::new()));
+        Ok(Self { name, folder, quiet, node })
+    }
+
+    pub fn shop(&self) -> PathBuf {
+        self.folder.join("shop")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.folder.join("data")
+    }
+
+    /// Runs a client's hook for an event, as an agent of that name.
+    pub fn report(
+        &self,
+        [client, agent]: [&str; 2],
+        event: &str,
+        payload: Value,
+    ) -> io::Result<()> {
+        let mut hook = malote(&self.folder, self.name)?
+            .args(["--agent", agent, "hook", client, event])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()?;
+        hook.stdin.take().map(|mut input| write!(input, "{payload}")).transpose()?;
+        hook.wait().map(drop)
+    }
+
+    /// Runs Claude Code's hook for an event, and says what the agent did.
+    pub fn hook(&self, event: &str, payload: Value, deed: &str) -> io::Result<()> {
+        if !self.quiet {
+            out(format_args!("{} {deed}", paint(ID, "claude")));
+        }
+        self.report(["claude", CLAUDE], event, payload)
+    }
+
+    /// Runs a command that is meant to fail.
+    pub fn attempt(&self, arguments: &[&str]) -> io::Result<()> {
+        malote(&self.folder, self.name)?.args(arguments).output().map(drop)
+    }
+
+    pub fn call(&self, agent: &str, operation: &str, arguments: Value) -> io::Result<Value> {
+        self.json(&["--agent", agent, "call", operation, &arguments.to_string()])
+    }
+
+    /// Leaves its data folder so that any later command there stays on loopback too.
+    pub fn keep(self) -> io::Result<Value> {
+        self.json(&["config", "set", "network", "loopback"])?;
+        self.json(&["node", "stop"])?;
+        Ok(json!({ "name": self.name, "home": self.home(), "checkout": self.shop() }))
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> io::Result<Value> {
+        Ok(serde_json::from_str(&output_of(
+            malote(&self.folder, self.name)?.arg("--json").args(arguments),
+        )?)?)
+    }
+
+    /// Runs a command, and shows it with the first `most` lines that it prints.
+    pub fn show(&self, arguments: &[&str], most: usize) -> io::Result<String> {
+        let printed = output_of(malote(&self.folder, self.name)?.args(arguments))?;
+        let word = |word: &&str| match word.len() {
+            _ if word.contains(' ') => format!("\"{word}\""),
+            40.. => format!("{word:.16}…"),
+            _ => (*word).to_owned(),
+        };
+        if !self.quiet {
+            out(format_args!(
+                "{} malote {}",
+                paint(ID, format_args!("{}$", self.name)),
+                arguments.iter().map(word).collect::<Vec<_>>().join(" ")
+            ));
+            printed.lines().take(most).for_each(|line| out(format_args!("  {}", paint(DIM, line))));
+        }
+        Ok(printed)
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        let _ = self.node.kill();
+        let _ = self.node.wait();
+    }
+}

@@ -1,0 +1,87 @@
+//! The dashboard: pages that the node renders from what the table of operations answers.
+//!
+//! Invariant: stored text reaches a page only through maud, which escapes it, or through
+//! `parts::prose`, which drops markup. The content security policy stands behind both.
+//!
+//! A page is live by being fetched again whenever the node says that something changed.
+
+mod actions;
+mod assets;
+mod entrance;
+mod fields;
+mod frame;
+mod json;
+mod navigation;
+mod page;
+mod parts;
+mod preferences;
+mod transfers;
+mod views;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::{FromRequestParts, RawPathParams, Request},
+    http::{Method, header},
+    response::Response,
+    routing::{MethodRouter, get, post},
+};
+
+pub use assets::ICON;
+pub(super) use entrance::sign_in_page;
+use frame::View;
+use page::Page;
+
+use super::http;
+use crate::{OpError, error::Result, features::access::ENTRANCE};
+
+/// How the paths begin whose body is a file.
+pub(super) const UPLOADS: &str = "/upload/";
+
+/// Whether a browser asks, for a person to read the answer.
+pub(super) fn is_for_a_page(request: &Request) -> bool {
+    let accepted = http::text(request.headers(), header::ACCEPT).unwrap_or_default();
+    request.method() == Method::GET
+        && accepted.contains("text/html")
+        && !["/api/", "/mcp", "/metrics"].iter().any(|it| request.uri().path().starts_with(it))
+}
+
+async fn respond<F>(request: Request, view: impl FnOnce(Arc<Page>) -> F) -> Result<Response>
+where
+    F: Future<Output = Result<View>>,
+{
+    let mut head = request.into_parts().0;
+    let path = RawPathParams::from_request_parts(&mut head, &()).await;
+    let mut page = Page::of(&head, &path).await?;
+    let entered = page.enter_project().await;
+    let page = Arc::new(page);
+    let shown = match entered {
+        Ok(()) => view(page.clone()).await,
+        Err(error) => Err(error),
+    };
+    Ok(frame::respond(&page, shown))
+}
+
+fn page<F>(view: fn(Arc<Page>) -> F) -> MethodRouter
+where
+    F: Future<Output = Result<View>> + Send + 'static,
+{
+    get(move |request: Request| respond(request, view))
+}
+
+pub(super) async fn no_such_page(request: Request) -> Result<Response> {
+    let absent = OpError::new("route_not_found", "there is no such page", "Check its address.");
+    respond(request, async |_| Err(absent)).await
+}
+
+pub(super) fn router() -> Router {
+    views::router()
+        .route(ENTRANCE, get(entrance::enter))
+        .route("/session", post(entrance::keep_token).delete(entrance::leave))
+        .route("/assets/{version}/{name}", get(assets::serve))
+        .route("/do/{action}", post(actions::serve))
+        .route("/upload/{action}", post(transfers::upload))
+        .route("/p/{project}/files/{id}/raw", get(transfers::attachment))
+        .route("/p/{project}/export", get(transfers::export))
+}

@@ -1,0 +1,185 @@
+//! Something that the person can do. It shows only to one who may, and `assets/forms.js` sends it.
+
+use std::fmt::Display;
+
+use malote_store::RecordId;
+use maud::{Markup, Render, html};
+
+use super::{
+    super::{UPLOADS, json::Json, page::Page},
+    Icon,
+};
+
+pub(crate) struct Form<'a> {
+    page: &'a Page,
+    action: &'a str,
+    label: &'a str,
+    hidden: Vec<(&'a str, String)>,
+    /// The argument that guards against another's change, and its value.
+    version: Option<(&'a str, u64)>,
+    sends_only_changes: bool,
+    is_upload: bool,
+    destination: Option<String>,
+    confirmation: Option<&'a str>,
+    submit: Option<&'a str>,
+    class: &'static str,
+    icon: Option<Icon>,
+}
+
+impl Page {
+    /// `label` is its button's. It is about the page's project, if there is one.
+    pub fn form<'a>(&'a self, action: &'a str, label: &'a str) -> Form<'a> {
+        Form {
+            page: self,
+            action,
+            label,
+            hidden: Vec::from_iter(self.project().some("id").map(|id| ("projectId", id.into()))),
+            version: None,
+            sends_only_changes: false,
+            is_upload: false,
+            destination: None,
+            confirmation: None,
+            submit: None,
+            class: "",
+            icon: None,
+        }
+    }
+}
+
+impl<'a> Form<'a> {
+    pub fn with(mut self, name: &'a str, value: impl Display) -> Self {
+        self.hidden.push((name, value.to_string()));
+        self
+    }
+
+    /// For a new version of a whole record. If another came first, the form shows both.
+    pub fn replacing(self, argument: &'a str, version: u64) -> Self {
+        Self {
+            version: Some((argument, version)),
+            submit: Some(self.page.t("Save", "Salvar")),
+            ..self
+        }
+    }
+
+    /// The same for an operation that leaves alone the fields that it is not sent.
+    pub fn editing(self, argument: &'a str, version: u64) -> Self {
+        Self { sends_only_changes: true, ..self.replacing(argument, version).icon(Icon::Edit) }
+    }
+
+    pub fn uploading(self) -> Self {
+        Self { is_upload: true, ..self }
+    }
+
+    /// `{id}` stands for the record that it makes.
+    pub fn then_open(self, url: String) -> Self {
+        Self { destination: Some(url), ..self }
+    }
+
+    /// For a deed whose effect is not in sight.
+    pub fn then_say(self, confirmation: &'a str) -> Self {
+        Self { confirmation: Some(confirmation), ..self }
+    }
+
+    pub fn submitted_by(self, words: &'a str) -> Self {
+        Self { submit: Some(words), ..self }
+    }
+
+    pub fn primary(self) -> Self {
+        Self { class: "primary", ..self }
+    }
+
+    pub fn danger(self) -> Self {
+        Self { class: "danger", ..self }
+    }
+
+    pub fn quiet(self) -> Self {
+        Self { class: "quiet", ..self }
+    }
+
+    pub fn icon(self, icon: Icon) -> Self {
+        Self { icon: Some(icon), ..self }
+    }
+
+    /// The view's own way to make a record.
+    pub fn adding(self) -> Self {
+        let words = self.page.t("Create", "Criar");
+        self.primary().icon(Icon::Plus).submitted_by(words)
+    }
+
+    /// The same at any version, so that the form is found again in a newer page.
+    fn key(&self) -> String {
+        format!("{:.8}", RecordId::derived("form", &(self.action, self.label, &self.hidden)))
+    }
+
+    fn caption(&self) -> Markup {
+        html! { @if let Some(icon) = self.icon { (icon) } (self.label) }
+    }
+
+    fn allowed(&self, markup: impl FnOnce() -> Markup) -> Markup {
+        if self.page.may(self.action) {
+            markup()
+        } else {
+            html! {}
+        }
+    }
+
+    fn around(&self, class: &str, inside: Markup) -> Markup {
+        let url = format!("{}{}", if self.is_upload { UPLOADS } else { "/do/" }, self.action);
+        html! {
+            form.(class) method="post" action=(url) data-key=(self.key()) data-go=[&self.destination]
+                data-say=[self.confirmation] data-changes[self.sends_only_changes] {
+                @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }
+                @if let Some((name, version)) = self.version { input type="hidden" name=(name) value=(version) data-version; }
+                (inside)
+            }
+        }
+    }
+
+    /// One click does it.
+    pub fn button(self) -> Markup {
+        self.allowed(|| self.around("single", html! { button.(self.class) { (self.caption()) } }))
+    }
+
+    /// A box that is sent as it is ticked, with its label as its text. Others see it disabled.
+    pub fn tick(self, is_ticked: bool) -> Markup {
+        let may = self.page.may(self.action);
+        let tick = html! {
+            label.tick {
+                input type="checkbox" name="ticked" value="true" checked[is_ticked] disabled[!may] data-submits;
+                span { (self.label) }
+            }
+        };
+        if may {
+            self.around("single", html! { input type="hidden" name="ticked" value="false"; (tick) })
+        } else {
+            tick
+        }
+    }
+
+    /// Its fields stand in the page.
+    pub fn inline(self, fields: impl Render) -> Markup {
+        let button = html! { button.(self.class) { (self.caption()) } };
+        self.allowed(|| self.around("inline", html! { (fields) (button) .fault role="alert" {} }))
+    }
+
+    /// Its button opens its fields.
+    pub fn dialog(self, title: &str, fields: impl Render) -> Markup {
+        self.allowed(|| {
+            let inside = html! {
+                h2 { (title) }
+                .content { (fields) }
+                .fault role="alert" {}
+                footer {
+                    button.quiet type="button" data-cancels { (self.page.t("Cancel", "Cancelar")) }
+                    button.(if self.class == "danger" { "danger" } else { "primary" }) { (self.submit.unwrap_or(self.label)) }
+                }
+            };
+            html! {
+                .opener data-key={ "open " (self.key()) } {
+                    button.(self.class) type="button" data-opens aria-haspopup="dialog" { (self.caption()) }
+                    dialog aria-label=(title) { (self.around("sheet", inside)) }
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! What the views are made of.
+
+pub(super) mod diff;
+mod field;
+mod form;
+mod icons;
+mod layout;
+mod marks;
+mod prose;
+mod words;
+
+pub(super) use field::Field;
+pub(super) use icons::Icon;
+pub(super) use layout::{
+    Section, bullets, command, copyable, empty, event, facts, figure, pager, record, revealing,
+    row, table, tabs,
+};
+pub(super) use marks::{
+    avatar, bytes, chip, count, hue, progress, short_id, status_icon, summary, tone, when, who,
+};
+pub(super) use prose::{excerpt, hint, link, markdown, plain};

@@ -1,0 +1,157 @@
+//! The way in to this machine's own dashboard: a link that works once, and the session that it starts.
+//!
+//! The node listens for the dashboard while a link or such a session stands, and across restarts.
+
+use std::time::Duration;
+
+use data_encoding::BASE64URL_NOPAD;
+use malote_store::{Local, SpaceId, Table, Timestamp, View};
+use rand::RngExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::tokens::{self, Issued};
+use crate::{
+    OpError,
+    core::{Machine, Scope},
+    error::Result,
+    operation::{Later, Poll},
+};
+
+/// In the device's space, by hash.
+const LINKS: Table<Link, Local> = Table::new("access.links");
+const PORT: Table<u16, Local> = Table::new("access.port");
+const LINK_LASTS: Duration = Duration::from_secs(600);
+/// For the door to say where it listens.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// The path of a link.
+pub(crate) const ENTRANCE: &str = "/enter";
+
+#[derive(Serialize, Deserialize)]
+struct Link {
+    #[serde(with = "serde_bytes")]
+    hash: [u8; 32],
+    expires: Timestamp,
+}
+
+fn links(view: View<'_>) -> Result<Vec<Link>> {
+    Ok(view.scan(LINKS, ()).all()?)
+}
+
+fn drop_links(machine: &mut Machine, picks: impl Fn(&Link) -> bool) -> Result<()> {
+    let all = links(machine.store.view(SpaceId::DEVICE))?;
+    super::change(machine, |draft| {
+        for link in all.iter().filter(|link| picks(link)) {
+            draft.remove_local(SpaceId::DEVICE, LINKS, link.hash.as_slice());
+        }
+    })
+}
+
+/// The port to listen on, with 0 for any; none if nobody could come in.
+pub(super) fn wanted_port(view: View<'_>, now: Timestamp) -> Result<Option<u16>> {
+    let is_wanted = links(view)?.iter().any(|link| now < link.expires)
+        || tokens::all(view)?.iter().any(|token| token.is_local && token.info.stands(now));
+    Ok(is_wanted.then_some(view.get(PORT, ())?.unwrap_or(0)))
+}
+
+fn keep_port(machine: &mut Machine, port: u16) -> Result<()> {
+    super::change(machine, |draft| draft.put_local(SpaceId::DEVICE, PORT, (), &port))
+}
+
+/// Open the dashboard on loopback, and make a link that signs one browser in. `malote dashboard`
+/// calls this.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct OpenDashboard {
+    /// Defaults to the last one, or else to any that is free.
+    #[schemars(range(min = 1, max = 65535))]
+    port: Option<u16>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Opened {
+    url: String,
+    port: u16,
+    expires_at: Timestamp,
+}
+
+pub(super) fn open(machine: &mut Machine, _: Scope, input: OpenDashboard) -> Result<Later<Opened>> {
+    let (now, secret) =
+        (machine.now, BASE64URL_NOPAD.encode(&machine.host.rng.random::<[u8; 24]>()));
+    let link = Link { hash: super::hash(&secret), expires: now + LINK_LASTS };
+    drop_links(machine, |old| old.expires <= now)?;
+    super::change(machine, |it| it.put_local(SpaceId::DEVICE, LINKS, link.hash.as_slice(), &link))?;
+    input.port.map_or(Ok(()), |port| keep_port(machine, port))?;
+    machine.dashboard = None;
+    let failed = |cause: String| {
+        let message = format!("the dashboard cannot be opened: {cause}");
+        OpError::new("http_failed", message, "Give another --port, or leave that out.")
+    };
+    Ok(Later::Wait(Box::new(move |machine| {
+        let port = match machine.dashboard.clone() {
+            None if machine.now < now + PATIENCE => return Ok(Poll::Until(now + PATIENCE)),
+            bound => {
+                bound.unwrap_or_else(|| Err("this node has no door".into())).map_err(failed)?
+            }
+        };
+        keep_port(machine, port)?;
+        if let Some(asked) = input.port.filter(|&asked| asked != port) {
+            drop_links(machine, |unused| unused.hash == link.hash)?;
+            return Err(failed(format!("port {asked} is taken, or is not this user's to use")));
+        }
+        let url = format!("http://127.0.0.1:{port}{ENTRANCE}?link={secret}");
+        Ok(Poll::Ready(Opened { url, port, expires_at: link.expires }))
+    })))
+}
+
+/// Start a session of 14 days with a link of `malote dashboard`. Only opening that link reaches this.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SignInByLink {
+    #[schemars(length(max = 100))]
+    link: String,
+    /// The session that the browser had, which ends.
+    #[schemars(length(max = 100))]
+    replaces: Option<String>,
+}
+
+pub(super) fn sign_in(
+    machine: &mut Machine,
+    _: Scope,
+    input: SignInByLink,
+) -> Result<Later<Issued>> {
+    let (view, hash) = (machine.store.view(SpaceId::DEVICE), super::hash(&input.link));
+    if view.get(LINKS, hash.as_slice())?.is_none_or(|link| link.expires <= machine.now) {
+        return Err(OpError::new(
+            "invalid_credentials",
+            "this link was used already, or is more than 10 minutes old",
+            "Run `malote dashboard` again.",
+        ));
+    }
+    let replaced = input.replaces.as_deref().map(super::hash);
+    drop_links(machine, |link| link.hash == hash)?;
+    tokens::end(machine, tokens::OPERATOR, |token| token.is_local && Some(token.hash) == replaced)?;
+    if let Some(call) = &mut machine.audit.current {
+        call.agent = Some(tokens::OPERATOR.into());
+    }
+    tokens::start_local_session(machine).map(Later::Now)
+}
+
+/// End the sessions and links of this machine's dashboard, and stop listening for it.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct CloseDashboard {}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Closed {
+    ended_sessions: usize,
+}
+
+pub(super) fn close(
+    machine: &mut Machine,
+    scope: Scope,
+    _: CloseDashboard,
+) -> Result<Later<Closed>> {
+    drop_links(machine, |_| true)?;
+    let ended = tokens::end(machine, &scope.agent, |token| token.is_local)?;
+    Ok(Later::Now(Closed { ended_sessions: ended.len() }))
+}
