@@ -4,6 +4,7 @@
 
 mod brief;
 mod catch_up;
+mod dashboard;
 mod gates;
 mod hooks;
 mod http;
@@ -20,7 +21,7 @@ mod write;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 14] = [
+    let all: [(&str, fn()); 15] = [
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
@@ -29,6 +30,7 @@ fn main() {
         ("gates", gates::run),
         ("import", interchange::run),
         ("http", http::run),
+        ("dashboard", dashboard::run),
         ("backup", http::backup),
         ("search", search::run),
         ("locomo", recall::quality),

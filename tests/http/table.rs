@@ -10,7 +10,7 @@ use crate::support::{Device, Http, Mcp, list, text, with};
 // An operation that no list has must be a collaborator's, within one project, at any door.
 const READS: [&str; 6] = ["get_", "list_", "search_", "detect_", "graph_", "find_"];
 const OF_OBSERVERS: &str = "
-    compile_context analyze_graph_impact inspect_files recall context_retrieve project_context project_list project_select
+    compile_context preview_brief analyze_graph_impact inspect_files recall context_retrieve project_context project_list project_select
     repository_list relations_query trace_relationships project_timeline repository_timeline task_timeline
     metrics export_project_bundle export_markdown read_result call_tool change_password sign_out";
 const OF_OWNERS: &str = "
@@ -27,7 +27,7 @@ const OF_THE_NODES_OWNER: &str = "
 const OF_THIS_MACHINES_OWNER: &str = "link_folder unlink_folder set_capture";
 const OF_THE_COMMAND: &str = "
     record_run record_activity prepare_resume record_resume record_workflow_step has_gate_passed
-    import_path export_archive enable_embeddings disable_embeddings";
+    open_dashboard close_dashboard import_path export_archive enable_embeddings disable_embeddings";
 const ROLES: [&str; 3] = ["observer", "collaborator", "owner"];
 
 fn is_allowed(name: &str, role: &str, door: &str, is_scoped: bool) -> bool {
@@ -38,7 +38,7 @@ fn is_allowed(name: &str, role: &str, door: &str, is_scoped: bool) -> bool {
             usize::from(!is_in(OF_OBSERVERS) && !READS.iter().any(|start| name.starts_with(start)))
         }
     };
-    let is_shut = name == "sign_in"
+    let is_shut = name.starts_with("sign_in")
         || (is_in(OF_THE_COMMAND) && door != "cli")
         || ((is_in(OF_THIS_MACHINES_OWNER) || name == "take_snapshot") && door.starts_with("http"))
         || ((is_in(OF_THE_NODE) || is_in(OF_THE_NODES_OWNER)) && is_scoped);

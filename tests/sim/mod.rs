@@ -7,6 +7,7 @@ mod context;
 mod disk;
 mod erasure;
 mod generators;
+mod idleness;
 mod interchange;
 mod leases;
 mod lines;

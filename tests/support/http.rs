@@ -45,6 +45,22 @@ impl Device {
         text(&url).split("//").last().unwrap().to_owned()
     }
 
+    /// The address that `malote dashboard` opens, and the path of its link.
+    pub fn dashboard_link(&self, flags: &[&str]) -> (String, String) {
+        let url = self.json(&[&["dashboard", "--no-open"], flags].concat())["url"].take();
+        let (address, path) = text(&url).trim_start_matches("http://").split_once('/').unwrap();
+        (address.into(), format!("/{path}"))
+    }
+
+    /// A client that is signed in as a browser is.
+    pub fn dashboard(&self) -> Http {
+        let (address, link) = self.dashboard_link(&[]);
+        let cookie = &Http::new(&address).get(&link).headers["set-cookie"];
+        Http::new(&address)
+            .with("Cookie", cookie.split(';').next().unwrap())
+            .with("X-Workspace-Client", "local")
+    }
+
     /// `terms` are a name, and flags of `malote token create`.
     pub fn token(&self, terms: &[&str]) -> String {
         text(&self.json(&[&["token", "create"], terms].concat())["token"]).to_owned()
@@ -68,6 +84,11 @@ impl Http {
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
         self.headers.insert(name, value.into());
         self
+    }
+
+    /// The same client, on a new connection.
+    pub fn again(&self) -> Self {
+        Self { address: self.address.clone(), headers: self.headers.clone(), stream: None }
     }
 
     pub fn bearing(address: &str, token: &str) -> Self {

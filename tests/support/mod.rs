@@ -18,7 +18,7 @@ use std::{
 use serde_json::Value;
 
 pub use device::{Device, Ran};
-pub use http::Http;
+pub use http::{Answer, Http};
 pub use mcp::Mcp;
 pub use tour::{Tour, has, is, with};
 

@@ -428,7 +428,7 @@ impl Core {
         }
 
         if machine.rekeyed
-            && let Ok(keyring) = Keyring::of(machine.store.view(SpaceId::DEVICE), machine.now)
+            && let Ok(keyring) = Keyring::of(machine)
             && !machine.store.is_faulty()
         {
             machine.rekeyed = false;

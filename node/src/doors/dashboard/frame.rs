@@ -144,6 +144,7 @@ fn sidebar(p: &Page) -> Markup {
                     (groups(p, &navigation::of_the_node(p)))
                 } @else {
                     (groups(p, &navigation::of_the_project(p)))
+                    .group.last { a href="/" { (Icon::Device) span { (p.t("Projects and devices", "Projetos e dispositivos")) } } }
                 }
             }
             (account(p))

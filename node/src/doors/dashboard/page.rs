@@ -159,13 +159,13 @@ impl Page {
             return false;
         };
         let caller = self.caller();
-        let project = self.project().text("id").parse().ok().filter(|_| operation.in_project);
+        let project = self.project().text("id").parse().ok();
         let role = match project {
             Some(_) if matches!(operation.handler, Handler::Write { .. }) => {
                 Role::deserialize(&self.standing["role"]).ok()
             }
-            Some(project) => caller.role_in(project),
-            None => Some(caller.role),
+            Some(project) if operation.in_project => caller.role_in(project),
+            _ => Some(caller.role),
         };
         let has_right = match operation.name {
             "create_project" | "import_path" => self.me["deviceMay"].is("makeProjects"),

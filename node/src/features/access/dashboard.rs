@@ -1,6 +1,6 @@
 //! The way in to this machine's own dashboard: a link that works once, and the session that it starts.
 //!
-//! The node listens for the dashboard while a link or such a session stands, and across restarts.
+//! A node that starts listens for the dashboard if a link or such a session stands.
 
 use std::time::Duration;
 
@@ -47,9 +47,11 @@ fn drop_links(machine: &mut Machine, picks: impl Fn(&Link) -> bool) -> Result<()
     })
 }
 
-/// The port to listen on, with 0 for any; none if nobody could come in.
-pub(super) fn wanted_port(view: View<'_>, now: Timestamp) -> Result<Option<u16>> {
-    let is_wanted = links(view)?.iter().any(|link| now < link.expires)
+/// The port to listen on, with 0 for any. A door that is open stays so, to say that a session has ended.
+pub(super) fn wanted_port(machine: &Machine) -> Result<Option<u16>> {
+    let (view, now) = (machine.store.view(SpaceId::DEVICE), machine.now);
+    let is_wanted = matches!(machine.dashboard, Some(Ok(_)))
+        || links(view)?.iter().any(|link| now < link.expires)
         || tokens::all(view)?.iter().any(|token| token.is_local && token.info.stands(now));
     Ok(is_wanted.then_some(view.get(PORT, ())?.unwrap_or(0)))
 }
@@ -151,6 +153,7 @@ pub(super) fn close(
     scope: Scope,
     _: CloseDashboard,
 ) -> Result<Later<Closed>> {
+    machine.dashboard = None;
     drop_links(machine, |_| true)?;
     let ended = tokens::end(machine, &scope.agent, |token| token.is_local)?;
     Ok(Later::Now(Closed { ended_sessions: ended.len() }))

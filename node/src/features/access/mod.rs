@@ -93,7 +93,8 @@ pub struct Keyring {
 }
 
 impl Keyring {
-    pub(crate) fn of(view: View<'_>, now: Timestamp) -> Result<Self> {
+    pub(crate) fn of(machine: &Machine) -> Result<Self> {
+        let view = machine.store.view(SpaceId::DEVICE);
         let (accounts, members, mut all) =
             (accounts::all(view)?, members::all(view)?, HashMap::new());
         for token in tokens::all(view)?.into_iter().filter(|token| token.info.revoked_at.is_none())
@@ -132,7 +133,7 @@ impl Keyring {
             };
             all.insert(token.hash, Arc::new(credential));
         }
-        Ok(Self { credentials: all, dashboard_port: dashboard::wanted_port(view, now)? })
+        Ok(Self { credentials: all, dashboard_port: dashboard::wanted_port(machine)? })
     }
 
     pub(crate) fn find(&self, secret: &str, now: Timestamp) -> Option<Arc<Credential>> {

@@ -185,7 +185,6 @@ pub(super) fn end(
 pub(crate) fn drop_old_sessions(machine: &mut Machine) -> Result<()> {
     for Token { info, is_local, .. } in all(machine.store.view(SpaceId::DEVICE))? {
         if (is_local || info.account_id.is_some()) && !info.stands(machine.now) {
-            machine.rekeyed = true;
             machine.defer(|draft| {
                 draft.remove_local(SpaceId::DEVICE, TOKENS, info.id);
                 draft.remove_local(SpaceId::DEVICE, LAST_USED, info.id);

@@ -131,9 +131,11 @@ async function submit(form) {
   form.dataset.dirty = "";
   form.ariaBusy = "true";
   form.querySelector(".fault")?.replaceChildren();
+  let isLeaving = false;
   try {
     for (let merges = 0; ; merges++) {
       const outcome = await send(form);
+      isLeaving = !outcome.error && "go" in form.dataset;
       if (!outcome.error) return await succeed(form, outcome);
       const isRivalled = outcome.error.code === "version_conflict" && form.querySelector("[data-version]");
       const settled = isRivalled && merges < MOST_MERGES ? await reconcile(form) : "lost";
@@ -141,7 +143,7 @@ async function submit(form) {
       if (settled === "shown") return;
     }
   } finally {
-    form.ariaBusy = null;
+    if (!isLeaving) form.ariaBusy = null;
   }
 }
 
@@ -158,6 +160,8 @@ export function handleForms() {
   });
   // Escape only closes, and keeps the draft.
   on("click", "[data-cancels]", HTMLButtonElement, ({ form }) => form && release(form));
+  // The back button may bring the page back as it was left.
+  addEventListener("pageshow", () => document.querySelectorAll("form").forEach((form) => (form.ariaBusy = null)));
   // A secret is not left in the page.
   find("#outcome", HTMLElement).addEventListener("close", () => find("#outcome .content", HTMLElement).replaceChildren());
   for (const notice of JSON.parse(sessionStorage.getItem(CARRIED) ?? "[]")) toast(notice, "warn");

@@ -62,8 +62,11 @@ export function refreshSoon() {
 
 export async function refresh() {
   clearTimeout(timer);
+  dueAt = Infinity;
+  // A form that leads on may be deleting what this page shows.
+  if (document.querySelector("form[aria-busy][data-go]")) return refreshIn(RECONNECT_MS);
   const [number, began] = [++asked, performance.now()];
-  [dueAt, restsUntil] = [Infinity, began + LEAST_REST_MS];
+  restsUntil = began + LEAST_REST_MS;
   const page = await fetchPage();
   const rest = Math.min(REST * (performance.now() - began), MOST_REST_MS);
   restsUntil = Math.max(restsUntil, page ? performance.now() + rest : began + RECONNECT_MS);

@@ -73,12 +73,17 @@ pub(crate) fn between(p: &Page, old: &str, new: &str, most: usize) -> Markup {
 /// A text with the words marked that its rival lacks.
 pub(crate) fn against(rival: &str, text: &str) -> Markup {
     let diff = TextDiff::configure().timeout(PATIENCE).diff_words(rival, text);
-    let own: Vec<_> =
-        diff.iter_all_changes().filter(|word| word.tag() != ChangeTag::Delete).collect();
+    let words = diff.iter_all_changes().filter(|word| word.tag() != ChangeTag::Delete);
+    let mut own: Vec<_> =
+        words.map(|word| (word.tag() == ChangeTag::Insert, word.value())).collect();
+    // The space between two marked words is marked with them.
+    for at in 2..own.len() {
+        own[at - 1].0 |= own[at - 2].0 && own[at].0 && own[at - 1].1 == " ";
+    }
     html! {
-        @for run in own.chunk_by(|a, b| a.tag() == b.tag()) {
-            @let words = run.iter().map(|word| word.value()).collect::<String>();
-            @if run[0].tag() == ChangeTag::Insert { mark { (words) } } @else { (words) }
+        @for run in own.chunk_by(|a, b| a.0 == b.0) {
+            @let words = run.iter().map(|word| word.1).collect::<String>();
+            @if run[0].0 { mark { (words) } } @else { (words) }
         }
     }
 }

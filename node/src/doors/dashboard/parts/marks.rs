@@ -44,7 +44,8 @@ pub(crate) fn when(p: &Page, record: &Value, field: &str) -> Markup {
 pub(crate) fn tone(word: &str) -> &'static str {
     match word {
         "done" | "accepted" | "approved" | "resolved" | "confirmed" | "success" | "current"
-        | "active" | "working" | "passed" | "connected" | "added" | "pass" => "good",
+        | "active" | "working" | "passed" | "connected" | "added" | "pass" | "completed"
+        | "available" => "good",
         "in_progress" | "proposed" | "pending" | "mitigated" | "provisional" | "needs_review"
         | "high" | "waiting" | "stale" | "warning" | "accepted_risk" | "relayed" | "approval"
         | "modified" | "forced" | "silent" | "interrupted" | "contested" | "late" | "paused" => {
@@ -85,14 +86,15 @@ pub(crate) fn short_id(id: &str) -> Markup {
     html! { span.id { (format!("{id:.8}")) } }
 }
 
-/// A line of the log, with its ids set apart.
+/// A line of the log. An id is set apart, or left out where the line has its record's title.
 pub(crate) fn summary(text: &str) -> Markup {
     let is_id = |word: &str| word.len() == 8 && word.bytes().all(|it| it.is_ascii_hexdigit());
+    let (said, quoted) = text.split_at(text.find('"').unwrap_or(text.len()));
     html! {
-        @for word in text.split(' ') {
-            @if is_id(word.trim_end_matches([':', ';'])) { span.id { (word) } } @else { (word) }
-            " "
+        @for word in said.split_inclusive(' ') {
+            @if !is_id(word.trim_end()) { (word) } @else if quoted.is_empty() { span.id { (word) } }
         }
+        (quoted)
     }
 }
 
@@ -112,5 +114,31 @@ pub(crate) fn bytes(size: u64) -> String {
         1000..1_000_000 => format!("{:.1} KB", size as f64 / 1e3),
         1_000_000..1_000_000_000 => format!("{:.1} MB", size as f64 / 1e6),
         _ => format!("{:.1} GB", size as f64 / 1e9),
+    }
+}
+
+/// For a kind of record.
+pub(crate) fn icon_of(kind: &str) -> Icon {
+    match kind {
+        "project" => Icon::Projects,
+        "task" => Icon::Task,
+        "task_in_review" => Icon::InReview,
+        "blocked_task" => Icon::Blocked,
+        "cut_off" => Icon::Cut,
+        "message" | "question" | "review" => Icon::Said,
+        "handoff" => Icon::Arrow,
+        "charter" | "approval" => Icon::Charter,
+        "decision" => Icon::Decision,
+        "blocker" => Icon::Blocker,
+        "board_card" | "card" => Icon::Board,
+        "backlog_item" => Icon::Backlog,
+        "conflict" => Icon::Conflict,
+        "checkpoint" | "draft" => Icon::Timeline,
+        "evidence" => Icon::Terminal,
+        "line" => Icon::Branch,
+        "attachment" => Icon::Clip,
+        "memory" | "lesson" | "solution" => Icon::Memory,
+        "stale" | "error" => Icon::Warning,
+        _ => Icon::Document,
     }
 }

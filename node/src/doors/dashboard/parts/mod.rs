@@ -16,6 +16,7 @@ pub(super) use layout::{
     row, table, tabs,
 };
 pub(super) use marks::{
-    avatar, bytes, chip, count, hue, progress, short_id, status_icon, summary, tone, when, who,
+    avatar, bytes, chip, count, hue, icon_of, progress, short_id, status_icon, summary, tone, when,
+    who,
 };
 pub(super) use prose::{excerpt, hint, link, markdown, plain};

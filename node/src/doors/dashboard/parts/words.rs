@@ -49,6 +49,7 @@ const WORDS: &[[&str; 3]] = &[
     ["outdated", "Outdated", "Desatualizado"], ["markdown", "Markdown", "Markdown"], ["plain_text", "Plain text", "Texto simples"],
     ["human_directive", "A person's word", "Palavra de uma pessoa"], ["agent_report", "An agent's report", "Relato de um agente"],
     ["external_reference", "An outside source", "Fonte externa"], ["general", "General", "Geral"],
+    ["completed", "Finished", "Concluída"], ["available", "Available", "Disponível"],
     ["session_summary", "Session summary", "Resumo de sessão"], ["retired", "Retired", "Aposentado"],
     // Relations.
     ["supports", "Supports", "Apoia"], ["contradicts", "Contradicts", "Contradiz"], ["supersedes", "Supersedes", "Substitui"],
@@ -92,6 +93,21 @@ impl Page {
     pub fn word<'a>(&self, spelt: &'a str) -> &'a str {
         let known = WORDS.iter().find(|[key, ..]| *key == spelt);
         known.map_or(spelt, |&[_, english, portuguese]| self.t(english, portuguese))
+    }
+
+    /// A heading over records of a kind.
+    pub fn plural<'a>(&self, kind: &'a str) -> &'a str {
+        match kind {
+            "task" => self.t("Tasks", "Tarefas"),
+            "decision" => self.t("Decisions", "Decisões"),
+            "content" => self.t("Documents", "Documentos"),
+            "blocker" => self.t("Blockers", "Bloqueios"),
+            "approval" => self.t("Approvals", "Aprovações"),
+            "handoff" => self.t("Handoffs", "Passagens"),
+            "board_card" => self.t("Cards", "Cartões"),
+            "checkpoint" => "Checkpoints",
+            _ => self.word(kind),
+        }
     }
 
     /// The options of a choice.

@@ -17,6 +17,11 @@ const LABELS: [&str; 7] = ["bug", "improvement", "feature", "design", "content",
 /// In a column, where all columns are shown.
 const GLIMPSE: usize = 25;
 
+/// As a kind of record, `content` is a document.
+fn label<'a>(p: &Page, name: &'a str) -> &'a str {
+    if name == "content" { p.t("Content", "Conteúdo") } else { p.word(name) }
+}
+
 fn face(p: &Page, card: &Value) -> Markup {
     let priorities =
         [("", p.t("None", "Nenhuma"))].into_iter().chain(p.words(&task_forms::PRIORITIES));
@@ -24,7 +29,7 @@ fn face(p: &Page, card: &Value) -> Markup {
         (Field::line("title", p.word("title")).value(card.text("title")).required())
         (Field::text("description", p.word("description"), 4).value(card.text("description")))
         (task_forms::lines(p, card, "checklist", "text"))
-        (Field::ticks("labels", p.word("labels"), p.words(&LABELS)).values(&card.texts("labels")))
+        (Field::ticks("labels", p.word("labels"), LABELS.map(|name| (name, label(p, name)))).values(&card.texts("labels")))
         (Field::choice("priority", p.word("priority"), priorities).value(card.text("priority")))
         (Field::flag("needsOwner", p.t("It waits for the owner", "Espera pelo dono"), card.is("needsOwner")))
     }
@@ -38,7 +43,7 @@ fn marks(p: &Page, card: &Value) -> Markup {
     html! {
         @if card.is("needsOwner") { span.chip.info { (p.t("Needs you", "Precisa de você")) } }
         (super::tasks::priority(p, card))
-        @for label in card.texts("labels") { span.chip { (p.word(label)) } }
+        @for name in card.texts("labels") { span.chip { (label(p, name)) } }
     }
 }
 
@@ -53,7 +58,7 @@ fn column(p: &Page, name: &str, cards: &Value) -> Markup {
                         a.card href=(p.url(format_args!("/board/{}", card.text("id")))) data-card=[may_move.then(|| card.text("id"))]
                             aria-describedby=[may_move.then_some("moving")] {
                             span.title { (card.text("title")) }
-                            span.chips { (marks(p, card)) (progress(card.list("checklist"), "done")) (avatar(card.text("updatedBy"))) }
+                            span.chips { (marks(p, card)) (progress(card.list("checklist"), "done")) }
                         }
                     }
                 }

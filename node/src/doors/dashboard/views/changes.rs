@@ -45,7 +45,7 @@ fn changed(p: &Page, log: &Value) -> Markup {
                 p { (p.t("Each checkpoint makes a revision. Pick a wider span above.", "Cada checkpoint cria uma revisão. Escolha um intervalo maior acima.")) }
             }))
         }
-        @for ((.., kind), rows) in kinds { (Section::new(p.word(kind)).counting(rows.len() as u64).rows(rows)) }
+        @for ((.., kind), rows) in kinds { (Section::new(p.plural(kind)).counting(rows.len() as u64).rows(rows)) }
     }
 }
 

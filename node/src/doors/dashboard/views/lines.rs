@@ -41,14 +41,20 @@ fn status(p: &Page, line: &Value) -> Markup {
     }
 }
 
+pub(super) fn title(p: &Page, line: &Value) -> String {
+    let place = line.some("branch").unwrap_or(line.text("worktree"));
+    line.some("request")
+        .map_or_else(|| say!(p.language, "Work on {place}", "Trabalho em {place}"), excerpt)
+}
+
 pub(super) fn line_row(p: &Page, line: &Value) -> Markup {
-    let (id, words) = (line.text("id"), line.some("request").unwrap_or(line.text("worktree")));
+    let (id, words) = (line.text("id"), title(p, line));
     let below =
         html! { (who(line.text("agent"), line.some("device"))) (branch(line)) (extent(p, line)) };
     row(
         id,
         Icon::Branch,
-        link_to(p, "line", id, words),
+        link_to(p, "line", id, &words),
         below,
         html! { (status(p, line)) (when(p, line, "updatedAt")) },
     )
@@ -178,7 +184,7 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let line = p.get("get_line", json!({ "lineId": p.id() })).await?;
-    let title = excerpt(line.some("request").unwrap_or(line.text("worktree")));
+    let title = title(&p, &line);
     let (trail, code) =
         (trail(&p, line.text("id")).await?, snapshot(&p, json!({ "lineId": line["id"] })).await?);
     let side = facts([

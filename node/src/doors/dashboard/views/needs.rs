@@ -24,23 +24,16 @@ fn need_row(
     below: Markup,
     actions: Markup,
 ) -> Markup {
-    let icon = match kind {
-        "cut_off" => Icon::Cut,
-        "question" | "review" => Icon::Said,
-        "handoff" => Icon::Arrow,
-        "approval" => Icon::Charter,
-        "decision" => Icon::Decision,
-        "task_in_review" => Icon::InReview,
-        "blocked_task" => Icon::Blocked,
-        "blocker" => Icon::Blocker,
-        "card" => Icon::Board,
-        "conflict" => Icon::Conflict,
-        _ => Icon::Warning,
-    };
     let word =
         if kind == "stale" { p.t("Stale evidence", "Evidência vencida") } else { p.word(kind) };
     let below = html! { span.kind.(tone(kind)) { (word) } (below) };
-    row(&format!("{kind} {id}"), html! { span.sign.(tone(kind)) { (icon) } }, title, below, actions)
+    row(
+        &format!("{kind} {id}"),
+        html! { span.sign.(tone(kind)) { (icon_of(kind)) } },
+        title,
+        below,
+        actions,
+    )
 }
 
 fn cut_off(p: &Page, line: &Value) -> Markup {
@@ -49,7 +42,7 @@ fn cut_off(p: &Page, line: &Value) -> Markup {
     need_row(
         p,
         ("cut_off", id),
-        link_to(p, "line", id, line.text("request")),
+        link_to(p, "line", id, &lines::title(p, line)),
         below,
         lines::carry_on(p, line),
     )

@@ -68,7 +68,7 @@ fn working(p: &Page) -> Markup {
     let others = working.iter().filter(|line| !held.iter().any(|task| is_of(line, task))).map(|line| html! {
         li data-key=(line.text("id")) {
             .head { span.live {} (who(line.text("agent"), line.some("device"))) (when(p, line, "updatedAt")) }
-            p.title { (link_to(p, "line", line.text("id"), line.text("request"))) }
+            p.title { (link_to(p, "line", line.text("id"), &lines::title(p, line))) }
             .head { (chip(p, line.text("status"))) (lines::branch(line)) }
         }
     });
@@ -118,5 +118,6 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             .side { (working(&p)) (Section::new(p.t("What changed", "O que mudou")).beside(timeline).events(recent)) }
         }
     };
-    Ok(View::new(p.t("Overview", "Visão geral"), body).with_actions(task_forms::create(&p)))
+    let view = View::new(p.t("Overview", "Visão geral"), body).with_actions(task_forms::create(&p));
+    Ok(tasks::watching_leases(&p, view))
 }

@@ -50,7 +50,7 @@ fn card(p: &Page, standing: &Value, last: &Value) -> Markup {
                 @for (agent, device) in workers.iter().take(3) { span.live {} (who(agent, Some(device))) }
             }
             @if let Some(entry) = last.items().iter().find(|it| !it.is("routine")).or(last.items().first()) {
-                p.clip.dim { (entry.text("agent")) " " (summary(entry.text("summary"))) }
+                p.clip.dim { b { (entry.text("agent")) } " · " (summary(entry.text("summary"))) }
             }
             footer {
                 @let words = say!(p.language, "{done} of {all} tasks done", "{done} de {all} tarefas concluídas");
@@ -93,7 +93,8 @@ pub(super) async fn trash(p: Arc<Page>) -> Result<View> {
     let rows = trash.items().iter().map(|it| {
         let (id, unseen) = (it.text("id"), it.number("unseenEntries"));
         let below = html! {
-            (p.t("Deleted ", "Excluído ")) (when(&p, it, "deletedAt")) (p.t("; gone for good ", "; some de vez ")) (when(&p, it, "purgeAt"))
+            span { (p.t("Deleted ", "Excluído ")) (when(&p, it, "deletedAt")) }
+            span { (p.t("Gone for good ", "Some de vez ")) (when(&p, it, "purgeAt")) }
             @if unseen > 0 { " " span.chip.warn { (say!(p.language, "Entries that the deletion had not seen: {unseen}", "Entradas que a exclusão não viu: {unseen}")) } }
         };
         let restore = p.form("restore_project", p.t("Restore", "Restaurar")).with("projectId", id).then_open("/p/{id}".into());

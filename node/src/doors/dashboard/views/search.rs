@@ -34,10 +34,10 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let projects = p.get("list_projects", json!({ "limit": 1 })).await?;
     let one = |hit: &Value| {
         let end = html! { span.dim.clip { (hit.text("projectName")) } (chip(&p, hit.text("status"))) span.chip { (p.word(hit.text("kind"))) } (when(&p, hit, "at")) };
-        let below = html! { span.clip.rest { (hit.text("snippet")) } };
+        let below = html! { @if hit["snippet"] != hit["title"] { span.clip.rest { (hit.text("snippet")) } } };
         row(
             hit.text("id"),
-            Icon::Search,
+            icon_of(hit.text("kind")),
             html! { a href=(url(hit, projects[0].text("id"))) { (title(&p, hit)) } },
             below,
             end,
@@ -102,7 +102,7 @@ pub(super) async fn palette(path: http::Path, request: Request) -> Result<Respon
             .join(" · ");
         let url = url(hit, fallback);
         if options.iter().all(|option| option.0 != url) {
-            options.push((url, Icon::Document, title(&p, hit), about));
+            options.push((url, icon_of(hit.text("kind")), title(&p, hit), about));
         }
     }
     if !query.is_empty() {

@@ -3,6 +3,8 @@
 use super::{checkpoints, evidence, files, lines, prelude::*, task_forms, tasks};
 
 const MOST_DEPENDENCIES: usize = 50;
+/// Of the project's open ones, among which its own are looked for.
+const MOST_BLOCKERS: usize = 200;
 const MOST_OF_A_LIST: usize = 8;
 /// The names under which the three clients with hooks call.
 const READERS: [&str; 3] = ["claude-code", "codex-mcp-client", "gemini-cli-mcp-client"];
@@ -47,6 +49,21 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
             json!({ "taskId": task["id"], "allAgents": true, "limit": MOST_OF_A_LIST }),
         )
         .await?;
+    let live = p.get("list_blockers", json!({ "limit": MOST_BLOCKERS })).await?;
+    let in_the_way = live.items().iter().filter(|it| it["taskId"] == task["id"]).map(|it| {
+        let title = link_to(p, "blocker", it.text("id"), it.text("title"));
+        row(it.text("id"), Icon::Blocker, title, html! {}, chip(p, it.text("status")))
+    });
+    let comments =
+        task["imported"].list("comments").iter().take(MOST_DEPENDENCIES).enumerate().map(
+            |(at, it)| {
+                event(
+                    &at.to_string(),
+                    html! { b { (it.text("author")) } (when(p, it, "createdAt")) },
+                    plain(it.text("text")),
+                )
+            },
+        );
     let all = |list: &Value, view: &str| {
         html! {
             @if list.some("nextCursor").is_some() { a href=(p.url(format_args!("/{view}?task={}", task.text("id")))) { (p.t("Show all", "Ver tudo")) } }
@@ -56,10 +73,12 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
         @if let Some(description) = task.some("description") { (markdown(description)) }
         (criteria(p, task))
         (Section::new(p.word("dependencyTaskIds")).rows(dependencies.iter().map(|it| tasks::task_row(p, it))))
+        (Section::new(p.plural("blocker")).rows(in_the_way))
         (Section::new(p.word("requiredInputs")).rows(inputs))
         (Section::new(p.word("expectedOutputs")).rows(outputs))
         (evidence::section(p).counting(checks.number("total")).beside(all(&checks, "evidence"))
             .rows(checks.items().iter().map(|it| evidence::evidence_row(p, it))))
+        (Section::new(p.t("Imported comments", "Comentários importados")).events(comments))
         (lines::drafts(p, &drafts))
         (checkpoints::section(p).counting(saved.number("total")).beside(all(&saved, "checkpoints"))
             .events(saved.items().iter().map(|it| checkpoints::checkpoint_event(p, it))))
@@ -158,5 +177,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let actions =
         html! { (files::attach(&p, task.some("id"))) (edit) (task_forms::moves(&p, &task)) };
     let body = record(task.text("title"), main, side(&p, &task).await?);
-    Ok(View::of_record(task.text("title"), body).with_actions(actions))
+    Ok(tasks::watching_leases(&p, View::of_record(task.text("title"), body).with_actions(actions)))
 }

@@ -5,6 +5,7 @@ use super::{prelude::*, task_forms};
 const STATUSES: [&str; 6] = ["in_progress", "in_review", "blocked", "todo", "done", "cancelled"];
 /// Of each status, where all are shown.
 const GLIMPSE: u64 = 15;
+const AWAITING_SECONDS: u32 = 4;
 
 /// A script counts it down, from the node's clock.
 pub(super) fn time_left(p: &Page, lease: &Value) -> Markup {
@@ -18,6 +19,13 @@ pub(super) fn confirmation(p: &Page, lease: &Value) -> Markup {
         (chip(p, lease.text("status")))
         @if !silent.is_empty() { span.dim.clip { (say!(p.language, "no word from {silent}", "sem resposta de {silent}")) } }
     }
+}
+
+/// A peer's acknowledgement is no entry, so a view that awaits one asks more often.
+pub(super) fn watching_leases(p: &Page, view: View) -> View {
+    let awaits =
+        p.standing.list("tasks").iter().any(|task| task["lease"]["status"] == "provisional");
+    if awaits { view.refreshed_after(AWAITING_SECONDS) } else { view }
 }
 
 pub(super) fn priority(p: &Page, record: &Value) -> Markup {

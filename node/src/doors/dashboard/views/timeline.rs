@@ -7,6 +7,7 @@ use super::prelude::*;
 const MOST_MOMENTS: usize = 80;
 const LANE: usize = 52;
 const STEP: usize = 13;
+const LABEL: usize = 90;
 const MARGIN: usize = 24;
 /// A time is written over every so many entries.
 const STEPS_A_LABEL: usize = 10;
@@ -46,6 +47,15 @@ impl<'a> Lanes<'a> {
         MARGIN + LANE / 2 + LANE * self.workers.iter().position(|it| *it == of).unwrap_or_default()
     }
 
+    /// Taking up a handoff and then claiming its task is one passing of the work.
+    fn predecessor(&self, at: usize, it: &'a Value) -> Option<Worker<'a>> {
+        let last = self.moments[..at].iter().rfind(|last| worker(last) == worker(it));
+        it["takenFrom"]
+            .present()
+            .filter(|from| last.is_none_or(|last| last["takenFrom"] != **from))
+            .map(worker)
+    }
+
     /// From the predecessor's last entry, or from the edge if that is on an older page.
     fn handoff(&self, at: usize, from: Worker<'_>) -> Markup {
         let start =
@@ -70,7 +80,7 @@ impl<'a> Lanes<'a> {
 
     fn picture(&self, p: &Page) -> Markup {
         let (width, height) =
-            (self.x(self.moments.len()) + MARGIN, MARGIN + LANE * self.workers.len());
+            (self.x(self.moments.len()) + LABEL / 2, MARGIN + LANE * self.workers.len());
         let indexed = || self.moments.iter().copied().enumerate();
         html! {
             .lanes {
@@ -78,7 +88,7 @@ impl<'a> Lanes<'a> {
                 .track tabindex="0" role="group" aria-label=(p.t("Lanes; the list below has the same", "Raias; a lista abaixo traz o mesmo")) {
                     svg width=(width) height=(height) aria-hidden="true" {
                         defs { marker #tip viewBox="0 0 8 8" refX="6" refY="4" markerWidth="6" markerHeight="6" orient="auto" { path d="M0 0l8 4-8 4z" {} } }
-                        @for (at, it) in indexed().step_by(STEPS_A_LABEL * STEP / self.step + 1) {
+                        @for (at, it) in indexed().step_by(STEPS_A_LABEL * STEP / self.step + 1).filter(|&(at, _)| at == 0 || self.x(at) + LABEL < width) {
                             path.rule d=(format!("M{} 18V{height}", self.x(at))) {}
                             text x=(self.x(at) - 4) y="13" data-at=(it.text("createdAt")) { (it.text("createdAt").get(11..16).unwrap_or_default()) " UTC" }
                         }
@@ -88,7 +98,7 @@ impl<'a> Lanes<'a> {
                                 path.span data-hue=(hue(of.0)) d=(format!("M{first} {}H{last}", self.y(of))) {}
                             }
                         }
-                        @for (at, it) in indexed() { @if let Some(from) = it["takenFrom"].present() { (self.handoff(at, worker(from))) } }
+                        @for (at, it) in indexed() { @if let Some(from) = self.predecessor(at, it) { (self.handoff(at, from)) } }
                         @for (at, it) in indexed() { (self.mark(p, at, it)) }
                     }
                 }

@@ -14,15 +14,6 @@ use super::prelude::*;
 const MOST_DRAWN: usize = 25;
 const MOST_LISTED: usize = 25;
 
-fn plural(p: &Page, kind: &str) -> &'static str {
-    match kind {
-        "decision" => p.t("Decisions", "Decisões"),
-        "content" => p.t("Documents", "Documentos"),
-        "task" => p.t("Tasks", "Tarefas"),
-        _ => p.t("Blockers", "Bloqueios"),
-    }
-}
-
 /// Null where it has not been worked out.
 #[derive(Default)]
 struct Analysis {

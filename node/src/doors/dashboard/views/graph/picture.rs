@@ -43,7 +43,7 @@ impl<'a> Picture<'a> {
         let shown: BTreeSet<_> = nodes.iter().map(|node| node.text("id")).collect();
         let edges: Vec<_> =
             edges.iter().filter(|edge| ends(edge).iter().all(|id| shown.contains(id))).collect();
-        // Each node takes the least id of all that it is tied to, so that a cluster sorts together.
+        // Each node takes the least place of all that it is tied to, so that a cluster sorts together.
         let mut cluster: BTreeMap<_, _> =
             nodes.iter().enumerate().map(|(at, node)| (node.text("id"), at)).collect();
         while let Some([a, b]) =
@@ -58,12 +58,25 @@ impl<'a> Picture<'a> {
             let mut own: Vec<_> =
                 nodes.iter().copied().filter(|node| node["type"] == kind).collect();
             own.sort_by_cached_key(|node| (is_alone(node.text("id")), cluster[node.text("id")]));
-            for (at, node) in own.iter().enumerate() {
-                let [column, line] = [at % A_ROW, at / A_ROW].map(|it| it as f32);
-                corners.insert(
-                    node.text("id"),
-                    [GAP[0] + column * (BOX[0] + GAP[0]), top + HEADING + line * (BOX[1] + GAP[1])],
-                );
+            let slots = 0..own.len().div_ceil(A_ROW) * A_ROW;
+            let slot = |at: usize| {
+                [
+                    GAP[0] + (at % A_ROW) as f32 * (BOX[0] + GAP[0]),
+                    top + HEADING + (at / A_ROW) as f32 * (BOX[1] + GAP[1]),
+                ]
+            };
+            let mut free: Vec<_> = slots.map(slot).collect();
+            for id in own.iter().map(|node| node.text("id")) {
+                // The free place that is nearest to those of its neighbours that have one.
+                let tied = edges.iter().map(|edge| ends(edge)).filter(|ends| ends.contains(&id));
+                let near: Vec<[f32; 2]> =
+                    tied.flatten().filter_map(|other| corners.get(other).copied()).collect();
+                let distance = |&at: &usize| {
+                    near.iter().map(|[x, y]| (x - free[at][0]).hypot(y - free[at][1])).sum::<f32>()
+                        as u32
+                };
+                let best = (0..free.len()).min_by_key(distance).unwrap_or_default();
+                corners.insert(id, free.remove(best));
             }
             let height = HEADING + own.len().div_ceil(A_ROW) as f32 * (BOX[1] + GAP[1]);
             lanes.push((kind, top, height, own));
@@ -89,9 +102,8 @@ impl<'a> Picture<'a> {
         let ([x, y], lines) = (self.corners[id], wrapped(node.text("label")));
         let first = if lines[1].is_empty() { 26.0 } else { 19.0 };
         html! {
-            a.node.(class) href=(p.with(&[("node", id)])) data-key=(id) data-stays
-                aria-label={ (node.text("label")) ", " (p.word(node.text("type"))) ", " (p.word(status)) } {
-                title { (node.text("label")) " · " (p.word(status)) }
+            a.node.(class) href=(p.with(&[("node", id)])) data-key=(id) data-stays {
+                title { (node.text("label")) ", " (p.word(node.text("type"))) ", " (p.word(status)) }
                 svg x=(x) y=(y) width=(BOX[0]) height=(BOX[1]) {
                     rect x="1" y="1" width=(BOX[0] - 2.0) height=(BOX[1] - 2.0) rx="6" {}
                     circle.(tone(status)) cx="11" cy="22" r="3" {}
@@ -117,7 +129,7 @@ impl<'a> Picture<'a> {
                 defs { marker #tip viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto" { path d="M0 0l8 4-8 4z" {} } }
                 @for (kind, top, height, _) in &self.lanes {
                     rect.lane x="0" y=(top) width=(WIDTH) height=(height - 4.0) rx="8" {}
-                    text.heading x=(GAP[0]) y=(top + 20.0) { (super::plural(p, kind)) }
+                    text.heading x=(GAP[0]) y=(top + 20.0) { (p.plural(kind)) }
                 }
                 g { @for edge in &self.edges {
                     @let lit = ends(edge).map(class).into_iter().max_by_key(|class| *class == "apart").filter(|it| !it.is_empty());

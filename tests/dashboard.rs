@@ -1,0 +1,242 @@
+//! The dashboard's door, and the operations under its pages. `tests/browser` has the pages themselves.
+
+use std::{
+    fs,
+    net::{TcpListener, TcpStream},
+    process::Command,
+};
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Device, Http, Ran, column, eventually, lacks, paired, text};
+
+fn port_of(address: &str) -> &str {
+    address.rsplit(':').next().unwrap()
+}
+
+#[test]
+fn a_link_works_once_and_its_session_only_at_its_own_door() {
+    let laptop = Device::with_project("laptop");
+    let served = laptop.serve(&[]);
+    let (address, link) = laptop.dashboard_link(&[]);
+    let entered = Http::new(&address).get(&link);
+    let project = laptop.json(&["status"])["projects"][0]["id"].take();
+    assert_eq!(
+        (entered.status, &entered.headers["location"]),
+        (303, &format!("/p/{}", text(&project)))
+    );
+    assert!(entered.headers["set-cookie"].contains("HttpOnly; SameSite=Strict"));
+    assert_eq!(Http::new(&address).get(&link).status, 401);
+    assert_eq!(Http::new(&served).get(&laptop.dashboard_link(&[]).1).refusal(), "401 unauthorized");
+
+    let cookie = entered.headers["set-cookie"].split(';').next().unwrap();
+    let mut browser = Http::new(&address).with("Cookie", cookie);
+    assert_eq!(browser.get("/api/auth/me").json()["name"], "operator");
+    let secret = cookie.split_once('=').unwrap().1;
+    assert_eq!(Http::bearing(&served, secret).get("/api/auth/me").refusal(), "401 unauthorized");
+    let add = |browser: &mut Http| {
+        browser.request("POST /do/create_task", json!({ "title": ["A"], "projectId": ["shop"] }))
+    };
+    assert_eq!(add(&mut browser).refusal(), "403 client_header_required");
+    let mut browser = browser.with("X-Workspace-Client", "local");
+    assert_eq!(
+        add(&mut browser).json()["id"],
+        laptop.call("list_tasks", json!({}))["items"][0]["id"]
+    );
+    assert_eq!(
+        add(&mut browser.with("Origin", "http://127.0.0.1:1")).refusal(),
+        "403 origin_forbidden"
+    );
+
+    // A browser that signs in again gives its old session up.
+    let mut browser = Http::new(&address).with("Cookie", cookie);
+    assert_eq!(browser.get(&laptop.dashboard_link(&[]).1).status, 303);
+    assert_eq!(browser.get("/api/auth/me").status, 401);
+    assert_eq!(column(&laptop.call("list_auth_tokens", json!({})), "name"), json!(["dashboard"]));
+}
+
+#[test]
+fn a_stranger_gets_the_sign_in_page_and_nothing_else() {
+    let laptop = Device::with_project("laptop");
+    let mut browser = laptop.dashboard();
+    let page = browser.get("/");
+    assert!(
+        page.headers["content-security-policy"]
+            .starts_with("default-src 'none'; script-src 'self'; style-src 'self';")
+    );
+    let style = page.body.split('"').find(|part| part.ends_with("style.css")).unwrap();
+    assert!(browser.get(style).headers["cache-control"].contains("immutable"));
+
+    let mut stranger = Http::new(&browser.address);
+    for path in ["/", style, "/palette", "/p/shop/export"] {
+        assert_eq!(stranger.get(path).refusal(), "401 unauthorized");
+    }
+    let mut stranger = stranger.with("Accept", "text/html");
+    let [known, unknown] = ["/p/shop", "/p/other"].map(|path| stranger.get(path));
+    assert_eq!((known.status, &known.body), (401, &unknown.body));
+    assert!(known.body.contains("malote dashboard") && !known.body.contains("laptop"));
+}
+
+#[test]
+fn the_node_listens_for_the_dashboard_across_restarts_until_it_is_turned_off() {
+    let laptop = Device::with_project("laptop");
+    let mut browser = laptop.dashboard();
+    let (address, cookie) = (browser.address.clone(), browser.headers["Cookie"].clone());
+    assert_eq!(browser.get("/p/shop/tasks").status, 200);
+    assert_eq!(laptop.json(&["status"])["http"], Value::Null);
+    let calls = column(&laptop.call("list_audit", json!({}))["items"], "door");
+    assert!(!calls.to_string().contains("dashboard"), "{calls}");
+
+    laptop.kill_node();
+    laptop.json(&["status"]);
+    assert_eq!(Http::new(&address).with("Cookie", &cookie).get("/").status, 200);
+    assert_eq!(laptop.dashboard_link(&[]).0, address);
+
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    assert_eq!(
+        laptop.run(&["--json", "dashboard", "--no-open", "--port", &port]).error()["code"],
+        "http_failed"
+    );
+    assert_eq!(laptop.dashboard_link(&[]).0, address);
+    drop(taken);
+    let moved = laptop.dashboard_link(&["--port", &port]).0;
+    assert_eq!(port_of(&moved), port);
+
+    assert_eq!(laptop.json(&["dashboard", "--off"])["endedSessions"], 1);
+    eventually("both ports are closed", || {
+        [&address, &moved].iter().all(|it| TcpStream::connect(it).is_err())
+    });
+    laptop.json(&["node", "stop"]);
+    laptop.json(&["status"]);
+    assert!(TcpStream::connect(&moved).is_err());
+
+    // With its port taken meanwhile, it finds another.
+    let _squatter = TcpListener::bind(&moved).unwrap();
+    assert_eq!(laptop.dashboard().get("/").status, 200);
+}
+
+#[test]
+fn an_upload_is_held_to_its_role_its_name_and_its_size_and_leaves_nothing() {
+    let laptop = Device::with_project("laptop");
+    let mut browser = laptop.dashboard();
+    let upload = |http: &Http, path: &str, length: usize, body: &str| -> Answer {
+        let mut http = http.again();
+        http.begin(&format!("POST /upload/{path}"), length, body);
+        http.answer()
+    };
+    let attach = |name: &str| format!("attach_file?projectId=shop&name={name}");
+    assert!(upload(&browser, &attach("a.txt"), 2, "hi").json()["id"].is_string());
+    for name in ["..%2Fescaped", "%2Fabsolute", "..", "", "a%00b"] {
+        assert_eq!(upload(&browser, &attach(name), 0, "").refusal(), "200 invalid_input", "{name}");
+    }
+    assert_eq!(upload(&browser, &attach("big"), 300 << 20, "").refusal(), "200 body_too_large");
+    let mut observer =
+        Http::bearing(&browser.address, &laptop.token(&["watch", "--role", "observer"]));
+    assert_eq!(upload(&observer, &attach("b.txt"), 0, "").refusal(), "200 forbidden");
+    let scoped = Http::bearing(
+        &browser.address,
+        &laptop.token(&["part", "--role", "owner", "--only", "shop"]),
+    );
+    assert_eq!(upload(&scoped, "import_path?name=a.json", 0, "").refusal(), "200 forbidden");
+    assert_eq!(observer.get("/p/shop/export").status, 403);
+
+    // A form cannot name a file of the node's.
+    let named = json!({ "projectId": ["shop"], "path": [laptop.home.join("device.key")] });
+    for action in ["attach_file", "import_path", "export_archive"] {
+        assert_eq!(
+            browser.request(&format!("POST /do/{action}"), named.clone()).refusal(),
+            "200 forbidden"
+        );
+    }
+    assert_eq!(
+        column(&laptop.call("list_attachments", json!({}))["items"], "name"),
+        json!(["a.txt"])
+    );
+    assert_eq!(fs::read_dir(laptop.home.join("staging")).unwrap().count(), 0);
+}
+
+#[test]
+fn the_shortcut_opens_the_dashboard_of_its_data_folder() {
+    let has = |tool: &&str| Command::new(tool).arg("--help").output().is_ok();
+    if lacks("gio and desktop-file-validate", ["gio", "desktop-file-validate"].iter().all(has)) {
+        return;
+    }
+    let mut laptop = Device::new("laptop");
+    laptop.home = laptop.scratch.path().join(r#"a "b" $c %u \ `d`"#);
+    let (data, tools) = (laptop.scratch.path().join("share"), laptop.scratch.path().join("bin"));
+    // It stands for the browser.
+    crate::support::work::write(
+        &tools,
+        "xdg-open",
+        "#!/bin/sh\necho \"$1\" > \"$0.new\" && mv \"$0.new\" \"$0.asked\"\n",
+    );
+    laptop.tool("chmod", &["+x", tools.join("xdg-open").to_str().unwrap()]).succeeded();
+    let mut add = laptop.command(&["--json", "dashboard", "--shortcut"]);
+    add.env("XDG_DATA_HOME", &data).env("PATH", format!("{}:/usr/bin:/bin", tools.display()));
+    let launcher = Ran::of(&mut add, b"").succeeded().json()["changed"][0].take();
+    laptop.tool("desktop-file-validate", &[text(&launcher)]).succeeded();
+    laptop
+        .tool("env", &["-u", "MALOTE_HOME", "DISPLAY=:none", "gio", "launch", text(&launcher)])
+        .succeeded();
+    eventually("the browser is asked", || tools.join("xdg-open.asked").exists());
+    let asked = fs::read_to_string(tools.join("xdg-open.asked")).unwrap();
+    assert!(
+        asked.starts_with(&format!("http://{}/enter?link=", laptop.dashboard_link(&[]).0)),
+        "{asked}"
+    );
+}
+
+#[test]
+fn a_preview_is_the_brief_that_the_agent_then_gets() {
+    let laptop = Device::with_project("laptop");
+    let mut agent = laptop.mcp("codex");
+    let task = agent.create_task("Refunds");
+    agent.call("get_resume_brief", json!({}));
+    laptop.call("send_message", json!({ "to": "codex", "body": "Mind the ledger." }));
+    let asked = json!({ "taskId": task, "reader": "codex" });
+    let timeless = |brief: &Value| {
+        text(brief).replace("just now", "").replace(" s ago", "").replace(char::is_numeric, "")
+    };
+    let [first, second] = [(); 2].map(|()| laptop.dashboard().call("preview_brief", asked.clone()));
+    assert!(text(&first).contains("Mind the ledger.") && timeless(&first) == timeless(&second));
+    assert_eq!(laptop.call("list_served_context", json!({}))["total"], 1);
+    assert_eq!(timeless(&agent.call("get_resume_brief", asked)), timeless(&first));
+}
+
+#[test]
+fn the_timeline_names_whom_work_was_taken_from() {
+    let [laptop, vps] = paired(["laptop", "vps"]);
+    let task = laptop.call("create_task", json!({ "title": "Refunds" }))["id"].take();
+    for _ in 0..2 {
+        laptop.call("claim_task", json!({ "taskId": task, "agent": "claude" }));
+        laptop.call("release_task", json!({ "taskId": task, "agent": "claude" }));
+    }
+    laptop.json(&["sync"]);
+    vps.call("claim_task", json!({ "taskId": task, "agent": "codex" }));
+    let moments = vps.call("get_timeline", json!({ "limit": 5 }))["items"].take();
+    assert_eq!(
+        column(&moments, "takenFrom"),
+        json!([{ "agent": "claude", "device": "laptop" }, null, null, null, null])
+    );
+    assert_eq!(column(&moments, "taskId"), Value::from(vec![task; 5]));
+}
+
+#[test]
+fn records_are_listed_newest_first_by_status_and_in_pages() {
+    let laptop = Device::with_project("laptop");
+    let ids = ["A", "B", "C"].map(|title| {
+        laptop.call("open_blocker", json!({ "title": title, "body": "x" }))["id"].take()
+    });
+    laptop.call("resolve_blocker", json!({ "blockerId": ids[1], "note": "Gone." }));
+    let list = |more| {
+        laptop.call("list_records", crate::support::with(&json!({ "kind": "blocker" }), more))
+    };
+    let first = list(json!({ "limit": 2 }));
+    assert_eq!((column(&first["items"], "title"), &first["total"]), (json!(["C", "B"]), &json!(3)));
+    assert_eq!(
+        column(&list(json!({ "cursor": first["nextCursor"] }))["items"], "title"),
+        json!(["A"])
+    );
+    assert_eq!(column(&list(json!({ "status": "open" }))["items"], "title"), json!(["C", "A"]));
+}
