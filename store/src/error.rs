@@ -34,7 +34,15 @@ macro_rules! database_errors {
         }
     )*};
 }
-database_errors!(DatabaseError, TransactionError, TableError, StorageError, CommitError);
+database_errors!(
+    BackendError,
+    CursorError,
+    DatabaseError,
+    TransactionError,
+    TableError,
+    StorageError,
+    CommitError
+);
 
 /// The rule that an entry breaks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,4 +1,5 @@
-//! The store's files in a data folder: `FORMAT`, `device.key`, `malote.redb` and `blobs`.
+//! The store's files in a data folder: `FORMAT`, `device.key`, `malote.redb`, `malote.journal`
+//! and `blobs`.
 
 use std::{
     fs::{self, File},

@@ -3,16 +3,22 @@
 use std::{
     fs::{self, File},
     io,
+    os::unix::fs::OpenOptionsExt,
     path::PathBuf,
 };
 
-use redb::{Builder, Database, DatabaseError, backends::FileBackend};
+use redb::{Builder, Database, DatabaseError, StorageBackend, backends::FileBackend};
 
 use crate::blobs::sync_folder_of;
 
 pub trait Storage: Send {
     /// Opens the database: at start, and again after each I/O error, as redb requires.
     fn open(&self, builder: &Builder) -> Result<Database, DatabaseError>;
+
+    /// Opens the file that takes small commits. With none, each commit goes to the database.
+    fn journal(&self) -> io::Result<Option<Box<dyn StorageBackend>>> {
+        Ok(None)
+    }
 
     /// Empty storage beside this one, in place of any earlier.
     fn aside(&self) -> io::Result<Box<dyn Storage>> {
@@ -30,6 +36,17 @@ pub struct FileStorage(pub PathBuf);
 impl Storage for FileStorage {
     fn open(&self, builder: &Builder) -> Result<Database, DatabaseError> {
         builder.create(&self.0)
+    }
+
+    fn journal(&self) -> io::Result<Option<Box<dyn StorageBackend>>> {
+        let path = self.0.with_extension("journal");
+        let mut options = File::options();
+        let file = options.read(true).write(true).create(true).mode(0o600).open(&path)?;
+        // Its name must be as durable as its first record.
+        if file.metadata()?.len() == 0 {
+            sync_folder_of(&path)?;
+        }
+        Ok(Some(Box::new(FileBackend::new(file))))
     }
 
     fn aside(&self) -> io::Result<Box<dyn Storage>> {

@@ -12,7 +12,7 @@ use crate::{
     document::Documents,
     erasure,
     log::{self, Logged},
-    rows::{Area, Database, Rows},
+    rows::{Area, Database, Journal, Rows},
 };
 
 /// The versions that made the derived rows, and the last log row that they cover.
@@ -40,10 +40,12 @@ pub struct Store {
     deriver: Deriver,
     pub(crate) rows: Rows,
     database: Option<Database>,
+    journal: Option<Journal>,
     storage: Box<dyn Storage>,
     last_sequence: u64,
     grown: BTreeSet<SpaceId>,
-    /// How much of the unwritten durable rows can wait for the next flush.
+    /// How much of the unwritten durable rows can wait for the next flush: they are in the
+    /// journal, or may be lost.
     deferred: usize,
     /// Why the rows in memory cannot be trusted, until they are loaded again.
     fault: Option<String>,
@@ -65,6 +67,7 @@ impl Store {
             deriver: Deriver { projector, documents: Documents::new(rng), wants: 0 },
             rows: Rows::default(),
             database: None,
+            journal: None,
             storage,
             last_sequence: 0,
             grown: BTreeSet::new(),
@@ -182,9 +185,7 @@ impl Store {
         let (grown, last) = (std::mem::take(&mut self.grown), self.last_sequence);
         let written = match self.fault.clone() {
             Some(fault) => return self.reload_after(Err(Error::Database(fault))).map(|()| grown),
-            None if self.rows.unwritten(Area::DURABLE) > self.deferred => {
-                self.write_rows(&Area::DURABLE)
-            }
+            None if self.rows.unwritten(Area::DURABLE) > self.deferred => self.write_durable(),
             None => Ok(()),
         };
         match self.reload_after(written) {
@@ -196,7 +197,7 @@ impl Store {
         }
     }
 
-    /// Whether enough derived rows wait in memory that [`Store::flush`] should run now.
+    /// Whether enough rows wait in memory that [`Store::flush`] should run now.
     pub fn must_flush(&self) -> bool {
         self.rows.unwritten(Area::DERIVED) + self.deferred > MOST_UNFLUSHED_BYTES
     }
@@ -205,13 +206,19 @@ impl Store {
         self.rows.unwritten(Area::DERIVED) + self.deferred == 0
     }
 
-    /// Writes the derived rows, which shortens the next start. Call it after a commit.
+    /// Writes the rows that wait in memory, which shortens the next start. Call it after a commit.
     pub fn flush(&mut self) -> Result<()> {
         if self.is_flushed() || self.fault.is_some() {
             return Ok(());
         }
         let written = self.write_all(self.last_sequence);
         self.reload_after(written)
+    }
+
+    /// For what reads the file alone, and so needs all of the journal there.
+    fn flush_whole(&mut self) -> Result<()> {
+        self.guarded(|_| Ok(()))?;
+        self.flush()
     }
 
     /// Whether the file may still hold erased bytes.
@@ -222,7 +229,8 @@ impl Store {
     /// Copies the live rows to a fresh file, since deleted bytes linger in redb's free pages.
     /// It needs room for the copy. Call it after a commit.
     pub fn scrub(&mut self) -> Result<()> {
-        self.flush()?;
+        self.flush_whole()?;
+        self.journal.as_mut().map(Journal::wipe).transpose()?;
         let failed =
             |error: std::io::Error| Error::Database(format!("it could not be rewritten: {error}"));
         let mut rows = open(&self.database)?.snapshot()?;
@@ -255,7 +263,7 @@ impl Store {
 
     /// A check of the store as it is now, which can run on another thread.
     pub fn verification(&mut self) -> Result<Verification> {
-        self.flush()?;
+        self.flush_whole()?;
         let database = open(&self.database)?;
         Ok(Verification {
             rows: database.snapshot()?,
@@ -337,7 +345,7 @@ impl Store {
         self.deriver.derive(&mut self.rows, self.last_sequence, logged, entry)
     }
 
-    /// Opens the file, and replays the entries that its derived rows do not cover.
+    /// Opens the file, and replays the journal and the entries that its derived rows do not cover.
     fn load(&mut self) -> Result<()> {
         self.deriver.documents.discard();
         (self.rows, self.database, self.deferred) = (Rows::default(), None, 0);
@@ -349,7 +357,10 @@ impl Store {
             _ => database.empty(&Area::DERIVED).map(|()| 0)?,
         };
         self.rows = database.snapshot()?;
-        self.database = Some(database);
+        let file = self.storage.journal().map_err(redb::BackendError::from)?;
+        let replay = |file| Journal::replay(file, database.seal()?, &mut self.rows);
+        self.journal = file.map(replay).transpose()?;
+        (self.database, self.deferred) = (Some(database), self.rows.unwritten(Area::DURABLE));
         self.last_sequence = log::last_sequence(&self.rows)?;
         for sequence in covered + 1..=self.last_sequence {
             let logged = Logged::load(&self.rows, sequence)?;
@@ -383,9 +394,22 @@ impl Store {
         self.write_rows(&Area::ALL)
     }
 
+    fn write_durable(&mut self) -> Result<()> {
+        let unwritten = self.rows.unwritten(Area::DURABLE);
+        if let Some(journal) = &mut self.journal
+            && journal.commit(&mut self.rows, unwritten - self.deferred)?
+        {
+            self.deferred = unwritten;
+            return Ok(());
+        }
+        self.write_rows(&Area::DURABLE)
+    }
+
     fn write_rows(&mut self, areas: &[Area]) -> Result<()> {
         self.deferred = 0;
-        open(&self.database)?.write(&mut self.rows, areas)
+        let seal = open(&self.database)?.write(&mut self.rows, areas)?;
+        self.journal.iter_mut().for_each(|journal| journal.restart(seal));
+        Ok(())
     }
 }
 

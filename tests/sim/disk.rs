@@ -36,10 +36,11 @@ struct Platter {
     unsynced: Vec<Write>,
 }
 
-/// One file. Its `health` is that of the whole disk, and so shared with the file aside.
+/// One file. Its `health` is that of the whole disk, and so shared with the journal and the file aside.
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     platter: Arc<Mutex<Platter>>,
+    journal: Arc<Mutex<Platter>>,
     aside: Arc<Mutex<Platter>>,
     health: Arc<Mutex<Health>>,
 }
@@ -47,6 +48,26 @@ pub struct Disk {
 fn overwrite(bytes: &mut Vec<u8>, offset: usize, part: &[u8]) {
     bytes.resize(bytes.len().max(offset + part.len()), 0);
     bytes[offset..][..part.len()].copy_from_slice(part);
+}
+
+impl Platter {
+    fn after_power_cut(&self, rng: &mut impl Rng) -> Self {
+        let kept = [0.0, 0.5, 0.95][rng.random_range(0..3)];
+        let mut bytes = self.bytes.clone();
+        self.unsynced
+            .iter()
+            .rev()
+            .for_each(|write| overwrite(&mut bytes, write.offset, &write.old));
+        for write in &self.unsynced {
+            for (index, sector) in
+                write.new.chunks(SECTOR).enumerate().filter(|_| rng.random_bool(kept))
+            {
+                overwrite(&mut bytes, write.offset + index * SECTOR, sector);
+            }
+        }
+        bytes.resize(if rng.random_bool(kept) { self.bytes.len() } else { self.synced_length }, 0);
+        Self { synced_length: bytes.len(), bytes, unsynced: Vec::new() }
+    }
 }
 
 impl Disk {
@@ -63,38 +84,21 @@ impl Disk {
     }
 
     pub fn holds(&self, text: &str) -> bool {
-        memchr::memmem::find(&self.platter().bytes, text.as_bytes()).is_some()
+        [&self.platter, &self.journal].iter().any(|file| {
+            memchr::memmem::find(&file.lock().unwrap().bytes, text.as_bytes()).is_some()
+        })
     }
 
     /// A sound disk with what a power cut would leave: all that was synced, and some sectors of
     /// the rest.
     pub fn after_power_cut(&self, rng: &mut impl Rng) -> Self {
-        let (platter, kept) = (self.platter(), [0.0, 0.5, 0.95][rng.random_range(0..3)]);
-        let mut bytes = platter.bytes.clone();
-        platter
-            .unsynced
-            .iter()
-            .rev()
-            .for_each(|write| overwrite(&mut bytes, write.offset, &write.old));
-        for write in &platter.unsynced {
-            for (index, sector) in
-                write.new.chunks(SECTOR).enumerate().filter(|_| rng.random_bool(kept))
-            {
-                overwrite(&mut bytes, write.offset + index * SECTOR, sector);
-            }
-        }
-        bytes.resize(
-            if rng.random_bool(kept) { platter.bytes.len() } else { platter.synced_length },
-            0,
-        );
-        Self {
-            platter: Arc::new(Mutex::new(Platter {
-                synced_length: bytes.len(),
-                bytes,
-                unsynced: Vec::new(),
-            })),
-            ..Self::default()
-        }
+        let [platter, journal] = [&self.platter, &self.journal]
+            .map(|file| Arc::new(Mutex::new(file.lock().unwrap().after_power_cut(rng))));
+        Self { platter, journal, ..Self::default() }
+    }
+
+    fn file(&self, platter: &Arc<Mutex<Platter>>) -> Self {
+        Self { platter: platter.clone(), health: self.health.clone(), ..Self::default() }
     }
 
     fn attempt(&self, grows: bool) -> io::Result<()> {
@@ -119,13 +123,13 @@ impl Storage for Disk {
         builder.create_with_backend(self.clone())
     }
 
+    fn journal(&self) -> io::Result<Option<Box<dyn StorageBackend>>> {
+        Ok(Some(Box::new(self.file(&self.journal))))
+    }
+
     fn aside(&self) -> io::Result<Box<dyn Storage>> {
         *self.aside.lock().unwrap() = Platter::default();
-        Ok(Box::new(Self {
-            platter: self.aside.clone(),
-            aside: Arc::default(),
-            health: self.health.clone(),
-        }))
+        Ok(Box::new(self.file(&self.aside)))
     }
 
     fn settle_aside(&self, adopt: bool) -> io::Result<()> {

@@ -14,9 +14,12 @@ fn titles(world: &mut World) -> Vec<Value> {
 fn a_write_that_meets_one_failure_is_either_done_or_refused_and_never_half() {
     let (mut world, [node, _peer]) = World::with(["laptop", "vps"]);
     let (mut expected, mut refused) = (Vec::new(), 0);
-    for after in 0..40 {
+    // A small write goes to the journal, and a large one to the database.
+    let sizes = (0..40).map(|after| (after, 1)).chain((0..8).map(|after| (after, 140_000)));
+    for (after, size) in sizes {
         world.machines[node].disk.set_health(Health::Failing { after, for_good: false });
-        match world.call(node, "a", "create_task", json!({ "title": after.to_string() })) {
+        let task = json!({ "title": format!("{after} {size}"), "description": "x".repeat(size) });
+        match world.call(node, "a", "create_task", task) {
             Ok(task) => expected.push(task["title"].clone()),
             Err(error) => {
                 assert!(

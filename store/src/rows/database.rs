@@ -1,11 +1,17 @@
 //! The redb file under the rows.
 
-use redb::{ReadableDatabase, TableDefinition};
+use std::ops::Bound;
 
-use super::{Area, Rows};
+use redb::{ReadableDatabase, ReadableTable, Table, TableDefinition, TableError};
+
+use super::{Area, Rows, Seal};
 use crate::{Result, Storage};
 
 const CACHE_BYTES: usize = 16 << 20;
+/// Fewer new rows than this, between two old ones, are not worth a cursor.
+const SHORTEST_RUN: usize = 24;
+/// A hash of all the writes so far, which the journal's first record follows.
+const SEAL: TableDefinition<(), Seal> = TableDefinition::new("seal");
 
 fn definition(area: Area) -> TableDefinition<'static, &'static [u8], &'static [u8]> {
     TableDefinition::new(match area {
@@ -14,6 +20,38 @@ fn definition(area: Area) -> TableDefinition<'static, &'static [u8], &'static [u
         Area::Cache => "cache",
         Area::State => "state",
     })
+}
+
+/// Applies sorted changes. A run of new rows goes in by a cursor, which fills its pages; single
+/// insertions would leave them half empty.
+fn apply(
+    table: &mut Table<'_, &'static [u8], &'static [u8]>,
+    mut changes: &[(Vec<u8>, Option<Vec<u8>>)],
+) -> Result<()> {
+    while let Some((first, _)) = changes.first() {
+        let start = Bound::Included(first.as_slice());
+        let run = match table.lower_bound(start)?.peek_next()? {
+            Some((old, _)) => changes.partition_point(|(key, _)| key.as_slice() < old.value()),
+            None => changes.len(),
+        };
+        let (now, later) = changes.split_at(run.max(SHORTEST_RUN).min(changes.len()));
+        if run >= SHORTEST_RUN {
+            let mut cursor = table.lower_bound_mut(start)?;
+            for (key, value) in now.iter().filter_map(|(key, value)| Some((key, value.as_ref()?))) {
+                cursor.insert_before(key.as_slice(), value.as_slice())?;
+            }
+            cursor.close()?;
+        } else {
+            for (key, value) in now {
+                match value {
+                    Some(value) => table.insert(key.as_slice(), value.as_slice())?,
+                    None => table.remove(key.as_slice())?,
+                };
+            }
+        }
+        changes = later;
+    }
+    Ok(())
 }
 
 pub(crate) struct Database(redb::Database);
@@ -37,6 +75,13 @@ impl Database {
         Ok(Rows { stored, ..Rows::default() })
     }
 
+    pub fn seal(&self) -> Result<Seal> {
+        match self.0.begin_read()?.open_table(SEAL) {
+            Err(TableError::TableDoesNotExist(_)) => Ok(Seal::default()),
+            table => Ok(table?.get(())?.map(|seal| seal.value()).unwrap_or_default()),
+        }
+    }
+
     pub fn empty(&self, areas: &[Area]) -> Result<()> {
         let write = self.0.begin_write()?;
         for &area in areas {
@@ -57,14 +102,19 @@ impl Database {
                 }
             }
         }
-        self.write(&mut rows, &Area::ALL)
+        self.write(&mut rows, &Area::ALL).map(drop)
     }
 
-    /// Writes the changes of these areas in one transaction, and syncs it to disk.
-    pub fn write(&self, rows: &mut Rows, areas: &[Area]) -> Result<()> {
+    /// Writes the changes of these areas, which include the durable ones, in one transaction, and
+    /// syncs it to disk. Returns the new seal.
+    pub fn write(&self, rows: &mut Rows, areas: &[Area]) -> Result<Seal> {
         // An open snapshot would keep redb from using freed pages again.
         rows.stored.clear();
-        let write = self.0.begin_write()?;
+        rows.uncommitted = Vec::new();
+        let mut sealer = blake3::Hasher::new_keyed(&self.seal()?);
+        let mut write = self.0.begin_write()?;
+        // Opening the file after a crash would otherwise read all of it.
+        write.set_quick_repair(true);
         for &area in areas {
             let changes = std::mem::take(&mut rows.changes[area as usize]);
             rows.changed_bytes[area as usize] = 0;
@@ -72,15 +122,15 @@ impl Database {
                 continue;
             }
             let mut table = write.open_table(definition(area))?;
-            for (key, value) in changes {
-                match value {
-                    Some(value) => table.insert(key.as_slice(), value.as_slice())?,
-                    None => table.remove(key.as_slice())?,
-                };
+            for (key, value) in changes.iter().filter(|_| Area::DURABLE.contains(&area)) {
+                sealer.update(key).update(value.as_deref().unwrap_or_default());
             }
+            apply(&mut table, &Vec::from_iter(changes))?;
         }
+        let seal: Seal = sealer.finalize().into();
+        write.open_table(SEAL)?.insert((), seal)?;
         write.commit()?;
         rows.stored = self.snapshot()?.stored;
-        Ok(())
+        Ok(seal)
     }
 }

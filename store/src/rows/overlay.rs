@@ -3,13 +3,13 @@
 use std::{cmp::Ordering, collections::BTreeMap, iter, ops::Bound};
 
 use redb::{ReadOnlyTable, ReadableTable};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Kept, Key, Table, View};
 use crate::{Error, Result, SpaceId, encode};
 
 /// One table of redb, which holds many of ours.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Area {
     Log,
     Local,
@@ -33,6 +33,8 @@ pub(crate) struct Rows {
     pub(super) stored: Vec<Stored>,
     pub(super) changes: [Changes; 4],
     pub(super) changed_bytes: [usize; 4],
+    /// The changes to durable areas that are in neither the file nor the journal.
+    pub(super) uncommitted: Vec<(Area, Vec<u8>)>,
     /// Counts the changes to records, for `changes`.
     pub marks: u64,
 }
@@ -63,6 +65,9 @@ impl Rows {
     pub fn set(&mut self, area: Area, key: Vec<u8>, value: Option<Vec<u8>>) {
         // The constant stands for the map's own overhead.
         self.changed_bytes[area as usize] += 64 + key.len() + value.as_ref().map_or(0, Vec::len);
+        if Area::DURABLE.contains(&area) {
+            self.uncommitted.push((area, key.clone()));
+        }
         self.changes[area as usize].insert(key, value);
     }
 

@@ -70,6 +70,8 @@ fn move_in(home: &Path, waiting: &Path) -> io::Result<()> {
     let _ = (fs::remove_dir_all(home.join("search")), fs::remove_file(home.join("vectors")));
     crate::Home::at(home.into()).replace(KEY, &fs::read(waiting.join(KEY))?)?;
     fs::rename(waiting.join(DATABASE), home.join(DATABASE))?;
+    // Its records follow the database that has gone, and so count for nothing.
+    let _ = fs::remove_file(home.join(DATABASE).with_extension("journal"));
     File::open(home)?.sync_all()
 }
 
