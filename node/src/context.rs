@@ -50,7 +50,7 @@ pub(crate) struct Context<'a> {
     pub asides: &'a RefCell<Asides>,
     pub answers: &'a Answers,
     pub tree: Option<&'a str>,
-    pub searcher: Option<&'a tantivy::Searcher>,
+    pub searcher: Option<&'a crate::search::Searcher>,
     pub language: Language,
 }
 

@@ -146,3 +146,28 @@ fn a_search_of_all_projects_finds_a_text_inside_words_too() {
     let hits = world.ok(0, "reader", "search_projects", json!({ "query": "config" }));
     assert_eq!(column(&hits, "excerpt"), json!(["Config it", "Reconfigure it"]));
 }
+
+#[test]
+fn a_search_after_each_write_sees_one_version_of_each_record_through_many_rounds() {
+    let (mut world, _) = World::with(["laptop"]);
+    let search = |world: &mut World, query: &str| {
+        world.ok(0, "reader", "search_records", json!({ "query": query }))["total"].take()
+    };
+    let mut tasks = Vec::new();
+    for index in 0..200 {
+        let title = json!({ "title": format!("Quokka first{index}x") });
+        tasks.push(world.ok(0, "claude", "create_task", title)["id"].take());
+        assert_eq!(search(&mut world, "quokka"), index + 1);
+        // The older version is in memory at first, and later on disk.
+        let edit = json!({ "taskId": tasks[index / 2], "title": format!("Quokka edit{index}x") });
+        world.ok(0, "claude", "update_task_contract", edit);
+        assert_eq!(search(&mut world, "quokka"), index + 1);
+        assert_eq!(search(&mut world, &format!("edit{index}x")), 1);
+        assert_eq!(search(&mut world, &format!("first{}x", index / 2)), 0);
+    }
+    // More than can wait in memory.
+    for _ in 0..300 {
+        world.ok(0, "claude", "send_message", json!({ "to": "*", "body": "Quokka" }));
+    }
+    assert_eq!(search(&mut world, "quokka"), 500);
+}

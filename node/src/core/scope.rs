@@ -10,6 +10,7 @@ use crate::{
     context::{Asides, Context},
     error::Result,
     operation::Later,
+    search::Searcher,
     survey::{Answers, Survey},
 };
 
@@ -22,7 +23,7 @@ pub(crate) struct Scope {
     /// The same when a call is sent again.
     pub request: u128,
     /// For a read that uses the search index if it is ready.
-    pub searcher: Option<tantivy::Searcher>,
+    pub searcher: Option<Searcher>,
     /// The hash of the caller's work tree, for a write that needs evidence on it.
     pub tree: Option<String>,
 }

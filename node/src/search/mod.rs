@@ -1,11 +1,12 @@
 //! Full-text search over every kind of record, on one tantivy index for the node.
 //!
 //! A write only marks its record. The index catches up in *rounds*: when the node is quiet, after
-//! an erasure, and before any search. It holds terms and ids and no text, so every hit is read
-//! from the store as it is now.
+//! an erasure, and when many records wait. A search finds the few that wait in a *tail* in memory.
+//! The index holds terms and ids and no text, so every hit is read from the store as it is now.
 
 mod bearing;
 mod documents;
+mod fields;
 mod index;
 mod language;
 mod meaning;
@@ -14,7 +15,9 @@ mod query;
 mod ranking;
 mod recall;
 mod rounds;
+mod searcher;
 mod snippet;
+mod tail;
 mod words;
 
 use serde_json::Value;
@@ -23,6 +26,7 @@ pub(crate) use bearing::{bearing_on, solved_before};
 pub(crate) use meaning::Meaning;
 pub(crate) use recall::{Question, Recalled, recall, recency};
 pub(crate) use rounds::Indexer;
+pub(crate) use searcher::Searcher;
 
 use crate::{Operation, core::Machine, error::Result, operation::Later};
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     documents::{Document, KINDS, Kind},
     query::{self, Filter, Reading},
+    searcher::Searcher,
     snippet::Finder,
     words::is_unspaced,
 };
@@ -78,7 +79,7 @@ impl Search {
     fn find(
         &self,
         context: &Context<'_>,
-        searcher: &tantivy::Searcher,
+        searcher: &Searcher,
         finder: &Finder,
     ) -> Result<tantivy::Result<Found>> {
         let readings = [

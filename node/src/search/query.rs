@@ -8,18 +8,18 @@ use std::{
 
 use malote_store::{RecordId, SpaceId};
 use tantivy::{
-    DocId, Result, Score, Searcher, SegmentReader, TantivyError, Term,
-    collector::{Count, TopDocs},
+    DocAddress, Result, Score, TantivyError, Term,
     query::{
-        BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery, Occur, PhraseQuery, Query,
-        RegexQuery, TermQuery,
+        Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery,
+        Occur, PhraseQuery, Query, RegexQuery, TermQuery,
     },
     schema::IndexRecordOption,
 };
 
 use super::{
     documents::{Document, KINDS},
-    index::{Numbers, TEXT, tag, type_tag},
+    fields::{TEXT, tag, type_tag},
+    searcher::Searcher,
     words::{Word, is_unspaced, stems, words},
 };
 
@@ -27,6 +27,8 @@ const MOST_GROUPS: usize = 16;
 const MOST_WORDS: usize = 32;
 /// How many longer words a word's beginning stands for, in each segment.
 const MOST_COMPLETIONS: usize = 20;
+/// Beyond this many words that have a text inside, walking all words is quicker than looking up each.
+const MOST_CONTAINING: usize = 500;
 const STEM: Score = 0.8;
 const COMPLETION: Score = 0.3;
 
@@ -56,8 +58,8 @@ impl Filter {
     /// A record needs one tag of each group.
     pub fn tags(&self) -> Vec<Vec<Term>> {
         let groups: [Vec<_>; 4] = [
-            self.spaces.iter().map(tag).collect(),
-            self.kinds.iter().map(tag).collect(),
+            BTreeSet::from_iter(&self.spaces).into_iter().map(tag).collect(),
+            BTreeSet::from_iter(&self.kinds).into_iter().map(tag).collect(),
             self.repository.iter().map(tag).collect(),
             self.memory_type.iter().map(|name| tag(type_tag(name))).collect(),
         ];
@@ -107,8 +109,8 @@ fn phrase(words: &[Word]) -> Clause {
 /// Some of the longer words that begin with a text.
 pub(super) fn completions(searcher: &Searcher, text: &str) -> Result<BTreeSet<String>> {
     let mut completions = BTreeSet::new();
-    for segment in searcher.segment_readers().iter().filter(|_| text.chars().nth(1).is_some()) {
-        let index = segment.inverted_index(TEXT)?;
+    for segment in searcher.segments.iter().filter(|_| text.chars().nth(1).is_some()) {
+        let index = segment.reader().inverted_index(TEXT)?;
         let mut longer =
             index.terms().range().gt(text).lt([text.as_bytes(), &[0xff]].concat()).into_stream()?;
         for _ in 0..MOST_COMPLETIONS {
@@ -128,19 +130,30 @@ fn word(searcher: &Searcher, text: &str) -> Result<Clause> {
         .chain(completions.into_iter().map(|longer| (longer, COMPLETION)));
     let mut clauses = vec![exactly(text)];
     // A rare form must not outweigh the word that was asked for.
-    let commonness = |form: &str| {
-        searcher
-            .doc_freq(&term(form))
-            .map(|count| ((searcher.num_docs() + 1) as Score / (count as Score + 0.5)).ln_1p())
-    };
-    let asked = commonness(text)?;
+    let records = searcher.total_num_docs()? as Score;
+    let rarity = |count: u64| ((records + 1.0) / (count as Score + 0.5)).ln_1p();
+    let asked = rarity(searcher.doc_freq(&term(text))?);
     for (form, weight) in forms {
-        clauses.push(Box::new(BoostQuery::new(
-            exactly(&form),
-            weight * (asked / commonness(&form)?).min(1.0),
-        )));
+        let count = searcher.doc_freq(&term(&form))?;
+        if count > 0 {
+            let boost = weight * (asked / rarity(count)).min(1.0);
+            clauses.push(Box::new(BoostQuery::new(exactly(&form), boost)));
+        }
     }
     Ok(Box::new(DisjunctionMaxQuery::new(clauses)))
+}
+
+fn containing(searcher: &Searcher, text: &str) -> Result<Clause> {
+    let mut words = BTreeSet::new();
+    for segment in &searcher.segments {
+        for word in segment.words_containing(text)? {
+            if words.insert(word) && words.len() > MOST_CONTAINING {
+                let pattern = format!(".*{}.*", regex::escape(text));
+                return Ok(Box::new(RegexQuery::from_pattern(&pattern, TEXT)?));
+            }
+        }
+    }
+    Ok(any_of(words.into_iter().map(term), 1.0))
 }
 
 fn group(searcher: &Searcher, words: &[Word], reading: Reading) -> Result<Clause> {
@@ -148,12 +161,7 @@ fn group(searcher: &Searcher, words: &[Word], reading: Reading) -> Result<Clause
         words[0].whole.as_ref().filter(|(_, parts)| *parts == words.len()).map(|(whole, _)| whole);
     Ok(match (words, whole) {
         _ if reading == Reading::Substring => {
-            let inside = |word: &Word| {
-                Ok(Box::new(RegexQuery::from_pattern(
-                    &format!(".*{}.*", regex::escape(&word.text)),
-                    TEXT,
-                )?) as Clause)
-            };
+            let inside = |word: &Word| containing(searcher, &word.text);
             all_of(words.iter().take(3).map(inside).collect::<Result<_>>()?)
         }
         (_, Some(whole)) if whole.ends_with(['+', '#']) => exactly(whole),
@@ -188,11 +196,37 @@ fn groups(text: &str) -> Vec<Vec<Word>> {
         .collect()
 }
 
-fn any_tag(tags: Vec<Term>) -> Clause {
-    let tags = tags
-        .into_iter()
-        .map(|tag| Box::new(TermQuery::new(tag, IndexRecordOption::Basic)) as Clause);
-    Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(tags.collect())), 0.0))
+fn any_of(terms: impl IntoIterator<Item = Term>, score: Score) -> Clause {
+    let clause = |term| Box::new(TermQuery::new(term, IndexRecordOption::Basic)) as Clause;
+    let any = BooleanQuery::union(terms.into_iter().map(clause).collect());
+    Box::new(ConstScoreQuery::new(Box::new(any), score))
+}
+
+/// How many records match, and the best `most`: by their score and kind, and then the newest.
+fn best(searcher: &Searcher, query: &dyn Query, most: usize) -> Result<(usize, Vec<Match>)> {
+    type Ranked = (Score, u64, DocAddress);
+    let order = |a: &Ranked, b: &Ranked| b.0.total_cmp(&a.0).then((b.1, a.2).cmp(&(a.1, b.2)));
+    let weight = searcher.weight(query)?;
+    let (mut total, mut least, mut best) = (0, Score::MIN, Vec::new());
+    for (place, segment) in (0..).zip(&searcher.segments) {
+        weight.for_each(segment.reader(), &mut |record, score| {
+            if !segment.is_live(record) {
+                return;
+            }
+            total += 1;
+            let score = score * KINDS[segment.kind(record)].weight;
+            if score >= least {
+                best.push((score, segment.time(record), DocAddress::new(place, record)));
+            }
+            if best.len() > 2 * most {
+                least = best.select_nth_unstable_by(most, order).1.0;
+                best.truncate(most);
+            }
+        })?;
+    }
+    best.sort_unstable_by(order);
+    let found = best.into_iter().take(most);
+    Ok((total, found.map(|(score, _, address)| searcher.matched(address, score)).collect()))
 }
 
 fn run(
@@ -216,21 +250,14 @@ fn run(
     if clauses.is_empty() {
         return Ok((0, Vec::new()));
     }
-    clauses.extend(filter.tags().into_iter().map(any_tag));
-
-    let weighed = TopDocs::with_limit(most).tweak_score(|segment: &SegmentReader| {
-        let [kind, time] = ["kind", "time"].map(|name| segment.fast_fields().u64(name).ok());
-        move |document: DocId, score: Score| {
-            let [kind, time] = [&kind, &time].map(|column| {
-                column.as_ref().and_then(|column| column.first(document)).unwrap_or(0)
-            });
-            (score * KINDS.get(kind as usize).map_or(0.0, |kind| kind.weight), time)
+    for tags in filter.tags() {
+        // No record has two tags of one group, so the sum tells whether any is left out.
+        let tagged = tags.iter().map(|tag| searcher.doc_freq(tag)).sum::<Result<u64>>()?;
+        if tagged < searcher.total_num_docs()? {
+            clauses.push(any_of(tags, 0.0));
         }
-    });
-    let (total, best) = searcher.search(&all_of(clauses), &(Count, weighed))?;
-    let numbers = Numbers::of(searcher)?;
-    let found = best.into_iter().map(|((score, _), address)| numbers.matched(address, score));
-    Ok((total, found.collect()))
+    }
+    best(searcher, &*all_of(clauses), most)
 }
 
 /// How many records match, and the best `most`. An error means that the index is damaged.

@@ -5,15 +5,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tantivy::{
-    DocAddress, Result, Searcher, SegmentReader, TantivyError, Term, fieldnorm::FieldNormReader,
-    schema::IndexRecordOption,
-};
+use tantivy::{DocAddress, DocId, Result, TantivyError, Term, fieldnorm::FieldNormReader};
 
 use super::{
     documents::KINDS,
-    index::{Numbers, TEXT},
+    fields::TEXT,
     query::{self, Filter, Match},
+    searcher::{Searcher, Segment},
     words::{keywords, stems},
 };
 
@@ -46,9 +44,18 @@ pub(super) fn preference(kind: usize, importance: u8) -> f32 {
     (1.0 + (KINDS[kind].weight - 1.0) / 8.0) * (0.95 + f32::from(importance.min(10)) / 100.0)
 }
 
-/// The records in scope, numbered through all segments.
+/// The records in scope in one segment.
+struct Part<'a> {
+    segment: &'a Segment,
+    place: u32,
+    /// The number of the segment's first record.
+    first: u32,
+    members: Vec<DocId>,
+}
+
+/// The records in scope, numbered through the segments that have any.
 struct Population<'a> {
-    segments: Vec<(u32, &'a SegmentReader)>,
+    parts: Vec<Part<'a>>,
     /// By record: its length, as tantivy's one-byte code; zero if it is out of scope.
     lengths: Vec<u8>,
     size: f32,
@@ -56,41 +63,53 @@ struct Population<'a> {
     halfway: [f32; 256],
 }
 
-fn postings(segment: &SegmentReader, term: &Term, mut visit: impl FnMut(u32, u32)) -> Result<()> {
-    let index = segment.inverted_index(term.field())?;
-    let Some(mut blocks) = index.read_block_postings(term, IndexRecordOption::WithFreqs)? else {
-        return Ok(());
-    };
-    while !blocks.docs().is_empty() {
-        let counts = if term.field() == TEXT { blocks.freqs() } else { blocks.docs() };
-        blocks.docs().iter().zip(counts).for_each(|(&document, &count)| visit(document, count));
-        blocks.advance();
+/// The live records with one tag of each group. It costs in proportion to the rarest group.
+fn members(segment: &Segment, groups: &[Vec<Term>]) -> Result<Vec<DocId>> {
+    let (all, mut counted) = (segment.reader().max_doc(), Vec::new());
+    for group in groups {
+        let count = group.iter().map(|tag| segment.count(tag)).sum::<Result<u32>>()?;
+        counted.extend((count < all).then_some((count, group)));
     }
-    Ok(())
+    counted.sort_by_key(|&(count, _)| count);
+    let mut members: Option<Vec<DocId>> = None;
+    for (_, group) in counted {
+        let mut tagged = Vec::new();
+        for tag in group {
+            segment.postings(tag, members.as_deref(), |record, _| tagged.push(record))?;
+        }
+        tagged.sort();
+        if let Some(members) = members {
+            let mut members = members.into_iter().peekable();
+            tagged.retain(|record| {
+                while members.next_if(|member| member < record).is_some() {}
+                members.peek() == Some(record)
+            });
+        }
+        members = Some(tagged);
+    }
+    let mut members = members.unwrap_or_else(|| (0..all).collect());
+    members.retain(|&record| segment.is_live(record));
+    Ok(members)
 }
 
 impl<'a> Population<'a> {
     fn of(searcher: &'a Searcher, filter: &Filter) -> Result<Self> {
-        let (mut segments, mut lengths, mut counts) = (Vec::new(), Vec::new(), [0u32; 256]);
-        let groups = filter.tags();
-        for segment in searcher.segment_readers() {
-            segments.push((lengths.len() as u32, segment));
-            let mut passed = vec![0u8; segment.max_doc() as usize];
-            for (turn, group) in (0..).zip(&groups) {
-                for tag in group {
-                    postings(segment, tag, |at, _| {
-                        let passed = &mut passed[at as usize];
-                        *passed += u8::from(*passed == turn);
-                    })?;
-                }
+        let (groups, mut parts, mut first) = (filter.tags(), Vec::new(), 0);
+        for (place, segment) in (0..).zip(&searcher.segments) {
+            let members = members(segment, &groups)?;
+            if !members.is_empty() {
+                parts.push(Part { segment, place, first, members });
+                first += segment.reader().max_doc();
             }
-            let norms = segment.get_fieldnorms_reader(TEXT)?;
-            lengths.extend((0..).zip(passed).map(|(at, passed)| {
-                let is_in = usize::from(passed) == groups.len() && !segment.is_deleted(at);
-                let code = if is_in { norms.fieldnorm_id(at).max(1) } else { 0 };
+        }
+        let (mut lengths, mut counts) = (vec![0; first as usize], [0u32; 256]);
+        for part in &parts {
+            let norms = part.segment.reader().get_fieldnorms_reader(TEXT)?;
+            for &record in &part.members {
+                let code = norms.fieldnorm_id(record).max(1);
+                lengths[(part.first + record) as usize] = code;
                 counts[usize::from(code)] += 1;
-                code
-            }));
+            }
         }
         let length = |code: usize| FieldNormReader::id_to_fieldnorm(code as u8) as f32;
         let size = counts[1..].iter().sum::<u32>() as f32;
@@ -99,7 +118,7 @@ impl<'a> Population<'a> {
         let halfway = std::array::from_fn(|code| {
             SATURATION * (1.0 - LENGTH_MATTERS + LENGTH_MATTERS * length(code) / usual.max(1.0))
         });
-        Ok(Self { segments, lengths, size, halfway })
+        Ok(Self { parts, lengths, size, halfway })
     }
 
     /// The records with any of a word's forms, in order, and how often each has it.
@@ -107,8 +126,8 @@ impl<'a> Population<'a> {
         let mut found = Vec::new();
         for form in forms {
             let term = Term::from_field_text(TEXT, form);
-            for &(first, segment) in &self.segments {
-                postings(segment, &term, |at, count| {
+            for Part { segment, first, members, .. } in &self.parts {
+                segment.postings(&term, Some(members), |at, count| {
                     if self.lengths[(first + at) as usize] > 0 {
                         found.push((first + at, count));
                     }
@@ -131,13 +150,16 @@ impl<'a> Population<'a> {
     }
 
     fn address(&self, record: u32) -> DocAddress {
-        let segment = self.segments.partition_point(|&(first, _)| first <= record) - 1;
-        DocAddress::new(segment as u32, record - self.segments[segment].0)
+        let part = &self.parts[self.parts.partition_point(|part| part.first <= record) - 1];
+        DocAddress::new(part.place, record - part.first)
     }
 }
 
 fn run(searcher: &Searcher, text: &str, filter: &Filter, most: usize) -> Result<Candidates> {
     let population = Population::of(searcher, filter)?;
+    if population.parts.is_empty() {
+        return Ok(Candidates::default());
+    }
     let (mut words, mut totals) = (Vec::new(), vec![0f32; population.lengths.len()]);
     let asked: Vec<_> = keywords(text).into_iter().take(MOST_WORDS).collect();
     for word in &asked {
@@ -153,11 +175,19 @@ fn run(searcher: &Searcher, text: &str, filter: &Filter, most: usize) -> Result<
         }
     }
 
-    let mut scored: Vec<_> = (0u32..).zip(totals).filter(|&(_, total)| total > 0.0).collect();
-    let numbers = Numbers::of(searcher)?;
+    let records = population.parts.iter().flat_map(|it| it.members.iter().map(|at| it.first + at));
+    let scored = records.map(|record| (record, totals[record as usize]));
+    let mut scored: Vec<_> = scored.filter(|&(_, total)| total > 0.0).collect();
+    let locate = |record| {
+        let address = population.address(record);
+        (searcher.segment(address), address.doc_id)
+    };
     let mut spared = Vec::new();
     for &kind in &filter.spared {
-        let is_of_kind = |it: &&(u32, f32)| numbers.standing(population.address(it.0)).0 == kind;
+        let is_of_kind = |it: &&(u32, f32)| {
+            let (segment, at) = locate(it.0);
+            segment.kind(at) == kind
+        };
         let mut those: Vec<_> = scored.iter().filter(is_of_kind).copied().collect();
         those.sort_by(|a, b| b.1.total_cmp(&a.1));
         spared.extend(those.into_iter().take(MOST_SPARED));
@@ -167,8 +197,8 @@ fn run(searcher: &Searcher, text: &str, filter: &Filter, most: usize) -> Result<
         scored.retain(|&(_, total)| total >= least);
     }
     let weigh = |(record, total): (u32, f32)| {
-        let (kind, importance, time) = numbers.standing(population.address(record));
-        (total * preference(kind, importance), time, record)
+        let (segment, at) = locate(record);
+        (total * preference(segment.kind(at), segment.importance(at)), segment.time(at), record)
     };
     let mut weighed: Vec<_> = scored.into_iter().map(weigh).collect();
     let order = |a: &(f32, u64, u32), b: &(f32, u64, u32)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1));
@@ -185,7 +215,7 @@ fn run(searcher: &Searcher, text: &str, filter: &Filter, most: usize) -> Result<
             at.map_or(0.0, |at| population.score(*rarity, found[at]))
         };
         Candidate {
-            found: numbers.matched(population.address(record), score),
+            found: searcher.matched(population.address(record), score),
             words: words.iter().map(share).collect(),
         }
     };

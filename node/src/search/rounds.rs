@@ -6,11 +6,13 @@ use std::{sync::Arc, time::Duration};
 use malote_store::{Cache, Change, SpaceId, Table, Timestamp};
 use rand::RngExt;
 use serde_json::Value;
-use tantivy::Searcher;
 
 use super::{
     documents,
+    fields::Record,
     index::{self, Index, Stamp},
+    searcher::Searcher,
+    tail::Tail,
 };
 use crate::{
     OpError,
@@ -23,6 +25,8 @@ use crate::{
 const INDEXED: Table<Stamp, Cache> = Table::new("search.indexed");
 const FOLDER: &str = "search";
 const RECORDS_AT_ONCE: usize = 300;
+/// A search waits for a round if more records than this have changed. At half, one begins.
+const MOST_IN_TAIL: usize = 256;
 const QUIET: Duration = Duration::from_secs(5);
 /// The writer stays open this long after a search, for the next.
 const LINGER: Duration = Duration::from_secs(30);
@@ -33,6 +37,10 @@ const PATIENCE: Duration = Duration::from_millis(600);
 pub(crate) struct Indexer {
     /// None while a round has it, and before the first.
     index: Option<Index>,
+    /// None before the first round, and during one that removes words or rebuilds.
+    tail: Option<Tail>,
+    /// `Store::marks` and `Store::wants` when the tail last had every change.
+    tail_at: Option<(u64, u64)>,
     /// A round holds a clone for as long as it lasts, even if its job is dropped.
     running: Arc<()>,
     is_damaged: bool,
@@ -71,17 +79,60 @@ impl Indexer {
         self.due.filter(|_| !self.is_running())
     }
 
+    /// Has the next round rebuild the index.
+    fn distrust(&mut self) {
+        (self.is_damaged, self.tail) = (true, None);
+    }
+
     fn end(&mut self, fault: Option<OpError>) -> Later<Value> {
         if let Some(error) = &fault {
             tracing::warn!(%error, "indexing failed");
+            self.distrust();
         }
-        (self.is_damaged, self.ended) = (fault.is_some(), (self.begun, fault));
+        self.ended = (self.begun, fault);
         Later::Now(Value::Null)
     }
 }
 
 fn entries(machine: &Machine) -> Result<u64> {
     Ok(machine.store.view(SpaceId::DEVICE).spaces()?.iter().map(|space| space.entries()).sum())
+}
+
+fn read(machine: &mut Machine, changes: &[Change]) -> Result<Vec<Record>> {
+    machine.within(&Scope::of_the_node(), |context| {
+        let read = |&(space, id, _): &Change| {
+            let project = documents::project_of(context, space)?;
+            Ok((project, id, documents::read(&context.in_project(project), id)?))
+        };
+        changes.iter().map(read).collect()
+    })
+}
+
+/// A searcher with every write so far, unless that takes a round.
+fn with_tail(machine: &mut Machine) -> Result<tantivy::Result<Option<Searcher>>> {
+    let Some(mut tail) = machine.indexer.tail.take() else { return Ok(Ok(None)) };
+    let (view, at) =
+        (machine.store.view(SpaceId::DEVICE), (machine.store.marks(), machine.store.wants()));
+    let then = machine.indexer.tail_at.replace(at);
+    if then != Some(at) {
+        // The store may have gone back to its last commit, and so give the same marks again.
+        if then.is_none_or(|(_, wants)| wants != at.1) {
+            tail.clear();
+        }
+        let mut changes = view.changes(None, MOST_IN_TAIL + 1)?;
+        if changes.len() > MOST_IN_TAIL || view.unindexed_erasure()?.is_some() {
+            return Ok(Ok(None));
+        }
+        changes.retain(|change| !tail.has(change));
+        if let Err(damage) = tail.add(&changes, &read(machine, &changes)?) {
+            return Ok(Err(damage));
+        }
+        machine.meaning.note(&changes, false);
+        if tail.size() > MOST_IN_TAIL / 2 && !machine.indexer.is_running() {
+            machine.indexer.due = Some(machine.now);
+        }
+    }
+    Ok(Ok(Some(machine.indexer.tail.insert(tail).searcher.clone())))
 }
 
 impl Round {
@@ -93,13 +144,7 @@ impl Round {
         } else {
             view.changes(self.taken.last(), RECORDS_AT_ONCE)?
         };
-        let read = machine.within(&Scope::of_the_node(), |context| {
-            let read = |&(space, id, _): &Change| {
-                let project = documents::project_of(context, space)?;
-                Ok((project, id, documents::read(&context.in_project(project), id)?))
-            };
-            changes.iter().map(read).collect::<Result<Vec<_>>>()
-        })?;
+        let records = read(machine, &changes)?;
         let (is_last, lingers) = (
             changes.len() < RECORDS_AT_ONCE,
             machine.now.since(machine.indexer.searched_at) < LINGER,
@@ -108,14 +153,12 @@ impl Round {
         self.stamp.entries = entries(machine)?;
         Ok(Later::chain(move || {
             let has_news = self.is_rebuild || !self.taken.is_empty();
-            let write = || {
+            let mut write = || {
                 // A line can be in a project's two spaces, and so come twice.
-                read.into_iter().try_for_each(|(space, id, document)| {
-                    let is_new = self.is_rebuild
-                        && document
-                            .as_ref()
-                            .is_none_or(|(kind, _)| documents::KINDS[*kind].name != "line");
-                    self.index.put(space, id, document, is_new)
+                records.iter().try_for_each(|record| {
+                    let is_line = |(kind, _): &(usize, _)| documents::KINDS[*kind].name == "line";
+                    self.index
+                        .put(record, self.is_rebuild && !record.2.as_ref().is_some_and(is_line))
                 })?;
                 if is_last && has_news {
                     self.stamp.round += 1;
@@ -124,13 +167,16 @@ impl Round {
                 if is_last && self.erasure.is_some() {
                     self.index.purge()?;
                 }
-                if is_last && !lingers { self.index.rest() } else { Ok(()) }
+                if is_last && !lingers {
+                    self.index.rest()?;
+                }
+                is_last.then(|| self.index.searcher()).transpose()
             };
             let written = write();
             Ok(move |machine: &mut Machine| {
                 let next = match written {
-                    Ok(()) if is_last => self.finish(machine, lingers),
-                    Ok(()) => self.go_on(machine),
+                    Ok(Some(searcher)) => self.finish(machine, searcher, lingers),
+                    Ok(None) => self.go_on(machine),
                     Err(error) => Err(failed(error)),
                 };
                 Ok(next.unwrap_or_else(|error| machine.indexer.end(Some(error))))
@@ -138,13 +184,20 @@ impl Round {
         }))
     }
 
-    fn finish(self, machine: &mut Machine, lingers: bool) -> Result<Later<Value>> {
+    fn finish(
+        self,
+        machine: &mut Machine,
+        searcher: Searcher,
+        lingers: bool,
+    ) -> Result<Later<Value>> {
         machine.store.settle_changes(&self.taken, self.erasure)?;
         machine.store.cache(SpaceId::DEVICE, INDEXED, (), &self.stamp);
         machine.meaning.note(&self.taken, self.erasure.is_some());
         let indexer = &mut machine.indexer;
         (indexer.index, indexer.due) =
             (Some(self.index), indexer.due.or(lingers.then_some(machine.now + LINGER)));
+        indexer.tail = (!indexer.is_damaged).then(|| Tail::after(searcher));
+        indexer.tail_at = None;
         Ok(indexer.end(None))
     }
 }
@@ -156,6 +209,9 @@ fn begin(machine: &mut Machine) -> Result<Later<Value>> {
         view.get(INDEXED, ())?.filter(|_| !machine.indexer.is_damaged),
         entries(machine)?,
     );
+    machine.indexer.is_damaged = false;
+    // A file goes only once no reader has it.
+    machine.indexer.tail.take_if(|_| erasure.is_some() || noted.is_none());
     let (fresh, folder) = (
         Stamp { epoch: machine.host.rng.random(), round: 0, entries },
         machine.host.folder.as_ref().map(|folder| folder.join(FOLDER)),
@@ -219,24 +275,25 @@ impl Machine {
         &mut self,
         search: impl Fn(&mut Self, &Searcher) -> Result<tantivy::Result<T>> + Send + 'static,
     ) -> Result<Later<T>> {
-        let is_behind = !self.store.view(SpaceId::DEVICE).changes(None, 1)?.is_empty();
-        let (mut wanted, mut may_rebuild) = (
-            if is_behind || self.indexer.index.is_none() { self.indexer.begun + 1 } else { 0 },
-            true,
-        );
         self.indexer.searched_at = self.now;
-        if wanted > 0 {
-            self.indexer.due = Some(self.now);
-        }
+        // A round that begins from now on has all that this search must find.
+        let (mut wanted, mut may_rebuild) = (self.indexer.begun + 1, true);
         Ok(Later::Wait(Box::new(move |machine| {
-            let (now, (ended, fault)) = (machine.now, machine.indexer.ended.clone());
-            let fault = match (machine.indexer.index.as_ref().map(Index::searcher), fault) {
-                (Some(searcher), _) if ended >= wanted => match search(machine, &searcher)? {
+            let (now, indexer) = (machine.now, &machine.indexer);
+            let has_ended = indexer.ended.0 >= wanted;
+            let fault = indexer.ended.1.clone().filter(|_| has_ended);
+            let ready = match indexer.tail.as_ref().filter(|_| has_ended) {
+                Some(tail) => Ok(Some(tail.searcher.clone())),
+                None => with_tail(machine)?,
+            };
+            let fault = match (ready, fault) {
+                (Ok(Some(searcher)), _) => match search(machine, &searcher)? {
                     Ok(found) => return Ok(Poll::Ready(found)),
-                    Err(error) => failed(error),
+                    Err(damage) => failed(damage),
                 },
-                (_, Some(fault)) if ended >= wanted => fault,
-                _ => {
+                (Err(damage), _) => failed(damage),
+                (_, Some(fault)) => fault,
+                (Ok(None), None) => {
                     // A failed commit drops a round's job, and so the round.
                     if !machine.indexer.is_running() {
                         machine.indexer.due = Some(now);
@@ -247,8 +304,8 @@ impl Machine {
             if !std::mem::take(&mut may_rebuild) {
                 return Err(fault);
             }
-            (machine.indexer.is_damaged, machine.indexer.due, wanted) =
-                (true, Some(now), machine.indexer.begun + 1);
+            machine.indexer.distrust();
+            (machine.indexer.due, wanted) = (Some(now), machine.indexer.begun + 1);
             Ok(Poll::Until(now + QUIET))
         })))
     }
@@ -278,7 +335,7 @@ impl Machine {
 
     /// An index that may still hold erased words does not outlast the node.
     pub(crate) fn close_index(&mut self) -> Result<()> {
-        self.indexer.index = None;
+        (self.indexer.index, self.indexer.tail) = (None, None);
         let has_erasure = self.store.view(SpaceId::DEVICE).unindexed_erasure()?.is_some();
         self.meaning.close(has_erasure);
         match &self.host.folder {

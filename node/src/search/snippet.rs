@@ -7,18 +7,27 @@ use super::words::{Word, stems, words};
 /// Beyond this, a text's start stands for it.
 const MOST_SCANNED: usize = 200_000;
 
+/// The query as it was typed, in any letter case.
+enum Literal {
+    /// In lower case. Compiling a pattern would take longer than the rest of a search.
+    Ascii(String),
+    Other(Option<regex::Regex>),
+}
+
 pub(super) struct Finder {
-    literal: Option<regex::Regex>,
+    literal: Literal,
     /// Each word of the query, with its stems.
     wanted: Vec<(String, Vec<String>)>,
 }
 
 impl Finder {
     pub fn new(query: &str) -> Self {
-        let literal = regex::RegexBuilder::new(&regex::escape(query.trim_matches('"')))
-            .case_insensitive(true)
-            .build()
-            .ok();
+        let literal = match query.trim_matches('"') {
+            typed if typed.is_ascii() => Literal::Ascii(typed.to_ascii_lowercase()),
+            typed => Literal::Other(
+                regex::RegexBuilder::new(&regex::escape(typed)).case_insensitive(true).build().ok(),
+            ),
+        };
         let mut wanted: Vec<_> = words(query)
             .map(|word| (stems(&word.text), word.text))
             .map(|(stems, text)| (text, stems))
@@ -35,7 +44,12 @@ impl Finder {
 
     /// Where the query stands as it was typed.
     pub fn literal(&self, text: &str) -> Option<Range<usize>> {
-        Some(self.literal.as_ref()?.find(text)?.range())
+        match &self.literal {
+            Literal::Ascii(typed) => {
+                text.to_ascii_lowercase().find(typed).map(|at| at..at + typed.len())
+            }
+            Literal::Other(pattern) => Some(pattern.as_ref()?.find(text)?.range()),
+        }
     }
 
     pub fn find(&self, text: &str) -> Option<Range<usize>> {

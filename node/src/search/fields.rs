@@ -1,0 +1,163 @@
+//! The index's fields, and what a record puts in each.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    str::SplitInclusive,
+};
+
+use malote_store::{RecordId, SpaceId};
+use tantivy::{
+    Index, IndexBuilder, TantivyDocument, Term,
+    schema::{FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions},
+    tokenizer::{RawTokenizer, Token, TokenStream, Tokenizer, TokenizerManager},
+};
+
+use super::{
+    documents::Document,
+    words::{stems, words},
+};
+
+pub(super) const TEXT: Field = Field::from_field_id(0);
+/// Its space, its kind, its type, its repository, and its own key.
+const TAGS: Field = Field::from_field_id(1);
+/// The fields after those two. Ids take two each.
+pub(super) const NUMBERS: [&str; 7] =
+    ["kind", "time", "space_high", "space_low", "id_high", "id_low", "importance"];
+const MOST_STEMS_KEPT: usize = 50_000;
+
+/// The text field is given its terms ready-made, each followed by the first of these. The second
+/// moves on by one position.
+const TERM_END: char = '\0';
+const POSITION_END: char = '\x01';
+
+#[derive(Clone)]
+struct ReadyMade;
+
+struct Terms<'a> {
+    rest: SplitInclusive<'a, [char; 2]>,
+    token: Token,
+}
+
+impl Tokenizer for ReadyMade {
+    type TokenStream<'a> = Terms<'a>;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> Terms<'a> {
+        let token = Token { position: 0, ..Token::default() };
+        Terms { rest: text.split_inclusive([TERM_END, POSITION_END]), token }
+    }
+}
+
+impl TokenStream for Terms<'_> {
+    fn advance(&mut self) -> bool {
+        for piece in &mut self.rest {
+            if let Some(term) = piece.strip_suffix(TERM_END) {
+                term.clone_into(&mut self.token.text);
+                return true;
+            }
+            self.token.position += 1;
+        }
+        false
+    }
+
+    fn token(&self) -> &Token {
+        &self.token
+    }
+
+    fn token_mut(&mut self) -> &mut Token {
+        &mut self.token
+    }
+}
+
+pub(super) fn tokenizers() -> TokenizerManager {
+    let tokenizers = TokenizerManager::new();
+    tokenizers.register("default", ReadyMade);
+    tokenizers.register("raw", RawTokenizer::default());
+    tokenizers
+}
+
+pub(super) fn index_builder() -> IndexBuilder {
+    let mut schema = Schema::builder();
+    let indexing =
+        TextFieldIndexing::default().set_index_option(IndexRecordOption::WithFreqsAndPositions);
+    schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
+    schema.add_text_field("tags", STRING);
+    for name in NUMBERS {
+        schema.add_u64_field(name, FAST);
+    }
+    // Nothing is stored, so a thread to compress it would only cost its start.
+    let settings =
+        tantivy::IndexSettings { docstore_compress_dedicated_thread: false, ..Default::default() };
+    Index::builder().schema(schema.build()).settings(settings).tokenizers(tokenizers())
+}
+
+pub(super) fn tag(value: impl std::fmt::Display) -> Term {
+    Term::from_field_text(TAGS, &value.to_string())
+}
+
+pub(super) fn type_tag(name: &str) -> String {
+    format!("type {name}")
+}
+
+/// The tag that one record alone has.
+pub(super) fn key(space: SpaceId, id: RecordId) -> RecordId {
+    RecordId::derived("search key", &(space, id))
+}
+
+/// A record as it was read: its project, its id, and unless it is gone, its kind's place and its text.
+pub(super) type Record = (SpaceId, RecordId, Option<(usize, Document)>);
+
+/// Turns records into fields, and remembers the terms of the words that it has met.
+#[derive(Default)]
+pub(super) struct Analyzer(HashMap<String, String>);
+
+impl Analyzer {
+    fn terms(&mut self, document: &Document) -> String {
+        if self.0.len() > MOST_STEMS_KEPT {
+            self.0.clear();
+        }
+        let mut terms = String::with_capacity(3 * document.body.len());
+        // The title counts twice.
+        for text in [&document.title, &document.title, &document.body, &document.keywords] {
+            for word in words(text) {
+                for form in [word.text].into_iter().chain(word.whole.map(|(whole, _)| whole)) {
+                    terms.push_str(self.0.entry(form).or_insert_with_key(|form| {
+                        let all = stems(form).into_iter().chain([form.clone()]);
+                        all.map(|term| format!("{term}{TERM_END}")).collect()
+                    }));
+                }
+                terms.push(POSITION_END);
+            }
+            terms.push(POSITION_END);
+        }
+        // So that a query of signs alone has something to look up.
+        let bytes = document.title.bytes().chain(document.body.bytes());
+        for sign in BTreeSet::from_iter(bytes.filter(u8::is_ascii_punctuation)) {
+            terms.extend([sign.into(), TERM_END]);
+        }
+        terms
+    }
+
+    /// None for a record that is gone.
+    pub fn fields(&mut self, (space, id, found): &Record) -> Option<TantivyDocument> {
+        let ((kind, document), mut fields) = (found.as_ref()?, TantivyDocument::new());
+        fields.add_text(TEXT, self.terms(document));
+        let tags = [key(*space, *id).to_string(), space.to_string(), kind.to_string()];
+        tags.into_iter()
+            .chain([type_tag(&document.memory_type)])
+            .chain(document.repository.map(|id| id.to_string()))
+            .for_each(|tag| fields.add_text(TAGS, tag));
+        let [space, id] = [space.0, id.0].map(u128::from_be_bytes);
+        for (field, number) in (2..).zip([
+            *kind as u64,
+            document.time.0,
+            (space >> 64) as u64,
+            space as u64,
+            (id >> 64) as u64,
+            id as u64,
+            document.importance.into(),
+        ]) {
+            fields.add_u64(Field::from_field_id(field), number);
+        }
+        Some(fields)
+    }
+}
