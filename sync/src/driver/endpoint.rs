@@ -100,6 +100,8 @@ impl Network {
         };
         let idle = IDLE_TIMEOUT.try_into().expect("the timeout is short");
         let transport = QuicTransportConfig::builder().max_idle_timeout(Some(idle));
+        // Probing for larger packets costs more than all the rest of a connection's start.
+        let transport = transport.mtu_discovery_config(None);
 
         // What a stranger can make this device buffer. A member's window is then widened.
         let transport = transport
