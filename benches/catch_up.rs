@@ -1,21 +1,16 @@
 //! A first sync of a long history, and then what it costs to reconnect.
 
 use std::{
-    fs, thread,
+    thread,
     time::{Duration, Instant},
 };
 
 use crate::{
-    measure::{claimed_task, fill, megabytes, target},
+    measure::{claimed_task, fill, loopback_bytes, megabytes, target},
     support::{Device, eventually, text},
 };
 
 const ENTRIES: usize = 100_000;
-
-/// All that has crossed the loopback interface, so nothing else should be using it.
-fn loopback_bytes() -> f64 {
-    fs::read_to_string("/sys/class/net/lo/statistics/tx_bytes").unwrap().trim().parse().unwrap()
-}
 
 pub fn run() {
     let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));

@@ -1,10 +1,11 @@
 //! Malote's speed, measured through the built binary. `docs/performance.md` has the method.
 //!
-//! `cargo bench` runs all; `cargo bench -- write brief` runs those named.
+//! `cargo bench` runs all but the long parts; `cargo bench -- write brief` runs those named.
 
-mod brief;
 mod catch_up;
+mod crowd;
 mod gates;
+mod history;
 mod hooks;
 mod http;
 mod interchange;
@@ -13,8 +14,10 @@ mod measure;
 mod peers;
 mod recall;
 mod search;
+mod soak;
 #[path = "../tests/support/mod.rs"]
 pub mod support;
+mod versus;
 mod write;
 
 fn main() {
@@ -24,7 +27,7 @@ fn main() {
         ("write", write::run),
         ("visible", peers::visibility),
         ("idle", peers::idle),
-        ("brief", brief::run),
+        ("brief", || history::run(100_000)),
         ("hooks", hooks::run),
         ("gates", gates::run),
         ("import", interchange::run),
@@ -36,7 +39,13 @@ fn main() {
         ("sync", catch_up::run),
         ("blob", peers::claims_during_a_blob),
     ];
-    for (name, run) in all {
+    let long: [(&str, fn()); 4] = [
+        ("versus", versus::run),
+        ("million", || history::run(1_000_000)),
+        ("crowd", crowd::run),
+        ("soak", soak::run),
+    ];
+    for (name, run) in all.into_iter().chain(long.into_iter().filter(|_| !wanted.is_empty())) {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             println!("\n{name}");
             run();

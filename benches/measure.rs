@@ -1,5 +1,12 @@
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-use std::time::{Duration, Instant};
+use std::{
+    env,
+    fmt::Display,
+    fs,
+    os::unix::fs::MetadataExt,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
@@ -16,6 +23,18 @@ impl Samples {
         result
     }
 
+    pub fn push(&mut self, took: Duration) {
+        self.0.push(took);
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn total(&self) -> Duration {
+        self.0.iter().sum()
+    }
+
     fn percentile_ms(&self, percent: usize) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort();
@@ -26,27 +45,73 @@ impl Samples {
         self.percentile_ms(50)
     }
 
+    pub fn p99_ms(&self) -> f64 {
+        self.percentile_ms(99)
+    }
+
     pub fn print(&self, name: &str) {
-        println!(
-            "  {name:44} median {:7.3} ms   p99 {:7.3} ms",
-            self.median_ms(),
-            self.percentile_ms(99)
+        show(
+            name,
+            format_args!("median {:7.3} ms   p99 {:7.3} ms", self.median_ms(), self.p99_ms()),
         );
     }
 }
 
+pub fn show(name: &str, result: impl Display) {
+    println!("  {name:44} {result}");
+}
+
+fn judge(name: &str, value: f64, unit: &str, goal: f64, is_met: bool) {
+    let verdict = if is_met { "met" } else { "MISSED" };
+    show(name, format_args!("{value:.2}{unit}; target {goal}{unit}: {verdict}"));
+}
+
 pub fn target(name: &str, value: f64, unit: &str, limit: f64) {
-    println!(
-        "  {name:44} {value:.2}{unit}; target {limit}{unit}: {}",
-        if value <= limit { "met" } else { "MISSED" }
-    );
+    judge(name, value, unit, limit, value <= limit);
+}
+
+pub fn at_least(name: &str, value: f64, unit: &str, least: f64) {
+    judge(name, value, unit, least, value >= least);
 }
 
 /// A field of `/proc/PID/status`, such as `VmRSS`.
 pub fn megabytes(pid: i32, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+}
+
+/// Of a process and all that it has started.
+pub fn resident_with_children(pid: i32) -> f64 {
+    let children =
+        fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    let children = children.split_whitespace().map(|child| child.parse().unwrap());
+    megabytes(pid, "VmRSS") + children.map(resident_with_children).sum::<f64>()
+}
+
+/// The time that a process's present threads have run.
+pub fn cpu_time(pid: i32) -> Duration {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+    let lines = threads.filter_map(|it| fs::read_to_string(it.path().join("schedstat")).ok());
+    Duration::from_nanos(lines.filter_map(|line| line.split(' ').next()?.parse::<u64>().ok()).sum())
+}
+
+/// The blocks that a file or a folder takes, as `du` counts them.
+pub fn disk_bytes(path: &Path) -> u64 {
+    let files = walkdir::WalkDir::new(path).into_iter().flatten();
+    files.filter_map(|file| file.metadata().ok()).map(|file| file.blocks() * 512).sum()
+}
+
+/// All that has crossed the loopback interface, so nothing else should be using it.
+pub fn loopback_bytes() -> f64 {
+    fs::read_to_string("/sys/class/net/lo/statistics/tx_bytes").unwrap().trim().parse().unwrap()
+}
+
+/// The number in `MALOTE_BENCH_{name}`.
+pub fn setting(name: &str, default: usize) -> usize {
+    let name = format!("MALOTE_BENCH_{name}");
+    env::var(&name)
+        .map_or(default, |it| it.parse().unwrap_or_else(|_| panic!("{name} is no number")))
 }
 
 /// A checkpoint of a usual size.
@@ -81,11 +146,13 @@ pub fn claimed_task(agent: &mut Mcp) -> Value {
 }
 
 /// Makes calls several at a time, so that they share commits.
-pub fn call_all(agent: &mut Mcp, calls: impl Iterator<Item = (&'static str, Value)>) {
+pub fn call_all(agent: &mut Mcp, mut calls: impl Iterator<Item = (&'static str, Value)>) {
     // Small enough that the replies fit in a pipe while the requests are being written.
     const AT_ONCE: usize = 20;
-    for batch in calls.collect::<Vec<_>>().chunks(AT_ONCE) {
-        for (name, arguments) in batch {
+    while let batch = Vec::from_iter(calls.by_ref().take(AT_ONCE))
+        && !batch.is_empty()
+    {
+        for (name, arguments) in &batch {
             agent.send("tools/call", json!({ "name": name, "arguments": arguments }));
         }
         for _ in batch {

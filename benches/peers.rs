@@ -8,7 +8,7 @@ use std::{
 use serde_json::json;
 
 use crate::{
-    measure::{Samples, claimed_task, fill, megabytes, target},
+    measure::{Samples, call_all, claimed_task, cpu_time, fill, megabytes, show, target},
     support::{noise, paired},
 };
 
@@ -34,15 +34,29 @@ pub fn visibility() {
 }
 
 pub fn idle() {
+    const WATCHED: Duration = Duration::from_secs(30);
     let [laptop, vps] = paired(["laptop", "vps"]);
     let mut agent = laptop.mcp("claude");
     let task = claimed_task(&mut agent);
     fill(&mut agent, &task, 1000);
+    for index in 1..100 {
+        let project = json!({ "name": format!("Project {index}"), "objective": "Ship it." });
+        let id = agent.call("create_project", project)["id"].take();
+        let task = |index| json!({ "projectId": id, "title": format!("Task {index}") });
+        call_all(&mut agent, (0..10).map(|index| ("create_task", task(index))));
+    }
     laptop.json(&["sync"]);
     let pids = [laptop.pid(), vps.pid()];
-    thread::sleep(Duration::from_secs(5));
-    let most = pids.map(|pid| megabytes(pid, "VmRSS")).into_iter().fold(0.0, f64::max);
-    target("resident memory after 1,000 entries", most, " MB", 60.0);
+    // By then a node has indexed its records, and closed its documents.
+    thread::sleep(Duration::from_secs(65));
+    let before = pids.map(cpu_time);
+    thread::sleep(WATCHED);
+    let most = |of: &dyn Fn(usize) -> f64| of(0).max(of(1));
+    let memory = |field| most(&|at| megabytes(pids[at], field));
+    target("resident memory with 100 projects", memory("VmRSS"), " MB", 60.0);
+    show("of which its own", format_args!("{:.0} MB", memory("RssAnon")));
+    let share = most(&|at| cpu_time(pids[at]).saturating_sub(before[at]).div_duration_f64(WATCHED));
+    target("share of a core", 100.0 * share, "%", 0.5);
 }
 
 pub fn claims_during_a_blob() {

@@ -67,10 +67,6 @@ pub fn run() {
         redb.print(&format!("bare redb commit of its {} bytes", bytes.len()));
         fdatasync.print("bare append and fdatasync");
         target("against redb", malote.median_ms() / redb.median_ms(), "x", 2.0);
-        println!(
-            "  {:44} {:.2}x\n",
-            "against fdatasync",
-            malote.median_ms() / fdatasync.median_ms()
-        );
+        target("against fdatasync", malote.median_ms() / fdatasync.median_ms(), "x", 5.0);
     }
 }

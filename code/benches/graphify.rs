@@ -21,10 +21,8 @@ const BUILDS: usize = 3;
 const EDITS: usize = 11;
 
 fn main() -> Result<()> {
-    let (Some(repository), Some(graphify)) =
-        (env::var_os("MALOTE_BENCH_REPOSITORY"), env::var_os("MALOTE_BENCH_GRAPHIFY"))
-    else {
-        println!("skipped: set MALOTE_BENCH_REPOSITORY and MALOTE_BENCH_GRAPHIFY");
+    let Some(repository) = env::var_os("MALOTE_BENCH_REPOSITORY") else {
+        println!("skipped: set MALOTE_BENCH_REPOSITORY");
         return Ok(());
     };
     let scratch = tempfile::tempdir()?;
@@ -34,12 +32,23 @@ fn main() -> Result<()> {
     // Files under two seconds old are hashed on every build.
     thread::sleep(Duration::from_secs(3));
 
-    let (theirs, ()) = median(1, || {
-        let mut command = Command::new(&graphify);
-        command.arg("extract").arg(&root).args(["--code-only", "--no-cluster", "--out"]).arg(&out);
-        let status = command.stdout(Stdio::null()).status()?;
-        if status.success() { Ok(()) } else { Err(format!("Graphify ended with {status}").into()) }
-    })?;
+    let extract = |graphify| {
+        median(1, || {
+            let mut command = Command::new(&graphify);
+            command
+                .arg("extract")
+                .arg(&root)
+                .args(["--code-only", "--no-cluster", "--out"])
+                .arg(&out);
+            let status = command.stdout(Stdio::null()).status()?;
+            if status.success() {
+                Ok(())
+            } else {
+                Err(format!("Graphify ended with {status}").into())
+            }
+        })
+    };
+    let theirs = env::var_os("MALOTE_BENCH_GRAPHIFY").map(extract).transpose()?;
     let index = |previous: Option<&Graph>| -> Result<Graph> {
         let graph = Graph::build(&root, previous)?;
         graph.save(&snapshot)?;
@@ -50,12 +59,14 @@ fn main() -> Result<()> {
     println!("{} files, {} nodes, {} edges", summary.files, summary.nodes, summary.edges);
     summary.warnings.iter().for_each(|warning| println!("  {warning}"));
     println!("snapshot: {:.1} MB", fs::metadata(&snapshot)?.len() as f64 / 1e6);
-    println!("Graphify: {theirs}\nbuild and save: {ours}");
-    println!(
-        "  {:.1} times as fast, with {:.1} times less CPU",
-        theirs.wall.div_duration_f64(ours.wall),
-        theirs.cpu.div_duration_f64(ours.cpu),
-    );
+    println!("build and save: {ours}");
+    if let Some((theirs, ())) = &theirs {
+        println!(
+            "Graphify: {theirs}\n  Malote is {:.1} times as fast, with {:.1} times less CPU",
+            theirs.wall.div_duration_f64(ours.wall),
+            theirs.cpu.div_duration_f64(ours.cpu),
+        );
+    }
 
     let (target, edited) = most_called(&everything).ok_or("the repository has no calls")?;
     let mut text = fs::read_to_string(root.join(edited))?;
@@ -74,8 +85,10 @@ fn main() -> Result<()> {
         println!("query {text:?}: {}", median(EDITS, || Ok(graph.query(&query)))?.0);
     }
 
-    let their_graph = fs::read(out.join("graphify-out/graph.json"))?;
-    compare(&everything, &serde_json::from_slice(&their_graph)?);
+    if theirs.is_some() {
+        let their_graph = fs::read(out.join("graphify-out/graph.json"))?;
+        compare(&everything, &serde_json::from_slice(&their_graph)?);
+    }
     Ok(())
 }
 

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use super::{list, text};
 
-/// After this a server is killed, so that a test that hangs fails instead.
-const LIFETIME: Duration = Duration::from_secs(600);
+/// After this a server is killed, so that a test that hangs fails instead. Benchmarks, which are
+/// built for release, run for longer.
+const LIFETIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 600 } else { 86_400 });
 
 /// A client of one `malote mcp` process. Every line that it reads must be JSON-RPC.
 pub struct Mcp {
