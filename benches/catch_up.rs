@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    measure::{claimed_task, fill, loopback_bytes, megabytes, target},
+    measure::{claimed_task, cpu_time, fill, loopback_bytes, megabytes, show, target},
     support::{Device, eventually, text},
 };
 
@@ -25,6 +25,8 @@ pub fn run() {
     let (started, before) = (Instant::now(), loopback_bytes());
     vps.json(&["pair", text(&ticket)]);
     target("first sync of 100,000 entries", started.elapsed().as_secs_f64(), " s", 15.0);
+    let [receiver, sender] = [&vps, &laptop].map(|it| cpu_time(it.pid()).as_secs_f64());
+    show("time on a core", format_args!("{receiver:.1} s receiving, {sender:.1} s sending"));
     target("peak memory of the receiver", megabytes(vps.pid(), "VmHWM"), " MB", 300.0);
     target("peak memory of the sender", megabytes(laptop.pid(), "VmHWM"), " MB", 300.0);
     println!("  {:44} {:.0} MB", "on the wire", (loopback_bytes() - before) / 1e6);

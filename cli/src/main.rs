@@ -30,6 +30,10 @@ use malote_node::OpError;
 use arguments::{Arguments, Command};
 use commands::node::Node;
 
+/// A call makes many small allocations, and a node at rest can give this one's free pages back.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {

@@ -261,6 +261,16 @@ impl Store {
         self.flush()
     }
 
+    /// Frees the pages that redb has cached, by opening the file again. No [`Verification`] may
+    /// be running.
+    pub fn drop_cache(&mut self) -> Result<()> {
+        self.flush_whole()?;
+        let marks = self.rows.marks;
+        let loaded = self.load();
+        self.rows.marks = marks;
+        self.reload_after(loaded)
+    }
+
     /// A check of the store as it is now, which can run on another thread.
     pub fn verification(&mut self) -> Result<Verification> {
         self.flush_whole()?;

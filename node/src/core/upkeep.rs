@@ -10,7 +10,7 @@ use crate::{
     features::{access, audit, projects::trash, work},
 };
 
-/// After this much quiet, derived rows are written; after the second, documents are closed.
+/// After this much quiet, waiting rows are written; after the second, memory is given back.
 const FLUSH_AFTER: Duration = Duration::from_secs(1);
 const REST_AFTER: Duration = Duration::from_secs(60);
 /// How long erased bytes stay in the file of a node that is never quiet.
@@ -29,6 +29,8 @@ pub(super) struct Upkeep {
     swept: Option<u64>,
     /// Since when the file has held erased bytes.
     dirty_since: Option<Timestamp>,
+    /// `last_busy` when memory was last given back.
+    rested: Option<Timestamp>,
     trash_checked: Timestamp,
     failed: Option<Timestamp>,
 }
@@ -64,18 +66,25 @@ impl Upkeep {
             machine.store.commit()?;
         }
         let quiet = |span| has_passed(span, self.last_busy, now);
-        if quiet(REST_AFTER) {
+        let is_resting = quiet(REST_AFTER);
+        if is_resting {
             machine.code.rest();
         }
         let (is_quiet, store) = (quiet(FLUSH_AFTER), &mut machine.store);
         self.dirty_since = store.must_scrub().then(|| self.dirty_since.unwrap_or(now));
-        if quiet(REST_AFTER) && store.has_open_documents() {
+        if is_resting && store.has_open_documents() {
             store.rest()?;
         } else if is_quiet || store.must_flush() {
             store.flush()?;
         }
         if is_quiet || self.dirty_since.is_some_and(|since| has_passed(SCRUB_WITHIN, since, now)) {
             self.clean(machine)?;
+        }
+        // A job may be reading the file, which then cannot be opened again.
+        if is_resting && self.jobs == 0 && self.rested != Some(self.last_busy) {
+            self.rested = Some(self.last_busy);
+            machine.store.drop_cache()?;
+            mimalloc::collect(true);
         }
         Ok(())
     }

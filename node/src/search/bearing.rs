@@ -67,7 +67,7 @@ pub(crate) fn bearing_on(
     let (whole, mut found) = (format!("{title}\n{}", fit::head(text, LONGEST_TEXT)), Vec::new());
     let headline = Vocabulary::of(title);
     for (id, words) in likeliest(context, kind, &whole) {
-        let document = KINDS[documents::place_of(kind)].read(context, id)?;
+        let document = KINDS[documents::place_of(kind)].read_shown(context, id)?;
         let bears = document
             .is_some_and(|it| it.holds() && (words >= 2 || headline.shares(&it.title).0 > 0));
         found.extend(bears.then_some(id));

@@ -79,10 +79,13 @@ pub(super) static KINDS: [Kind; 20] = [
 ];
 
 impl Kind {
+    /// Without what is only searched or filtered by, which takes as long again to read.
+    pub fn read_shown(&self, context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
+        Ok((self.read)(context, id)?.filter(|it| !(it.title.is_empty() && it.body.is_empty())))
+    }
+
     pub fn read(&self, context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
-        let found =
-            (self.read)(context, id)?.filter(|it| !(it.title.is_empty() && it.body.is_empty()));
-        let Some(mut document) = found else { return Ok(None) };
+        let Some(mut document) = self.read_shown(context, id)? else { return Ok(None) };
         document.memory_type = self.name.to_uppercase();
         if let Some(row) = memory::row(context.view, id)? {
             let (details, kind) = (row.details(context)?, row.noted.kind);

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use malote_store::{RecordId, Role, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +61,19 @@ impl Hit {
     }
 }
 
+/// What is the same for all hits in a space, read once.
+#[derive(Default)]
+struct BySpace<T>(BTreeMap<SpaceId, T>);
+
+impl<T: Clone> BySpace<T> {
+    fn get(&mut self, space: SpaceId, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(known) = self.0.get(&space) {
+            return Ok(known.clone());
+        }
+        Ok(self.0.entry(space).or_insert(read()?).clone())
+    }
+}
+
 struct Search {
     text: String,
     filter: Filter,
@@ -90,6 +105,7 @@ impl Search {
         // A few more are read than are given, since standing and wording can change their order.
         let enough = self.most + self.most.min(10);
         let (mut total, mut hits) = (0, Vec::<Hit>::new());
+        let mut deleted = BySpace::default();
         for (reading, _) in readings.into_iter().filter(|&(_, applies)| applies) {
             // What has the text inside a word comes after all that have the word.
             let before = hits.len();
@@ -112,11 +128,12 @@ impl Search {
             total = count.max(before + matches.len());
             for found in matches {
                 let (context, kind) = (context.in_project(found.space), &KINDS[found.kind]);
-                let document = if projects::trash::is_deleted(context.view)? {
-                    None
-                } else {
-                    kind.read(&context, found.id)?.filter(self.wants)
-                };
+                let document =
+                    if deleted.get(found.space, || projects::trash::is_deleted(context.view))? {
+                        None
+                    } else {
+                        kind.read_shown(&context, found.id)?.filter(self.wants)
+                    };
                 let is_verbatim = document
                     .iter()
                     .flat_map(|document| [&document.title, &document.body])
@@ -249,11 +266,12 @@ fn search_records(
         machine,
         scope,
         move |context, finder, (total, hits)| {
+            let mut names = BySpace::default();
             let page = paging.page_in_order(context, hits, |hit| {
                 let Document { status, revision, time, .. } = hit.document;
                 let (project_id, project_name) = (
                     Some(hit.space).filter(|space| space.is_project()),
-                    project_name(context, hit.space)?,
+                    names.get(hit.space, || project_name(context, hit.space))?,
                 );
                 Ok(RecordHit {
                     id: hit.id,

@@ -120,8 +120,10 @@ impl Documents {
         }
 
         let document = self.get(rows, space)?;
-        let applied = catch_unwind(AssertUnwindSafe(|| document.automerge.apply_changes([change])));
-        if !matches!(applied, Ok(Ok(()))) {
+        // One that this device has just made is there already.
+        let is_applied = document.automerge.get_heads() == [hash];
+        let apply = AssertUnwindSafe(|| document.automerge.apply_changes([change]));
+        if !is_applied && !matches!(catch_unwind(apply), Ok(Ok(()))) {
             self.discard();
             return quarantine(rows, "the change is damaged");
         }
@@ -133,7 +135,7 @@ impl Documents {
         for field in &fields {
             let mut values = Vec::new();
             for (value, id) in
-                document.automerge.get_all(document.bucket(field)?, field.key()).map_err(damaged)?
+                document.automerge.get_all(document.bucket(field), field.key()).map_err(damaged)?
             {
                 let hash = document
                     .automerge

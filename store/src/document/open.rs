@@ -26,6 +26,7 @@ const MOST_OPEN: usize = 8;
 
 pub(super) struct Document {
     pub automerge: Automerge,
+    buckets: Vec<ObjId>,
     pub unsaved: usize,
     last_use: u64,
 }
@@ -72,13 +73,16 @@ impl Document {
         let unsaved = changes.len();
         automerge.apply_changes(changes).map_err(damaged)?;
         automerge.set_actor(actor);
-        Ok(Self { automerge, unsaved, last_use: 0 })
+        let bucket = |byte: u8| {
+            let found = automerge.get(ROOT, format!("{byte:02x}")).map_err(damaged)?;
+            found.map(|(_, id)| id).ok_or_else(|| damaged("a map of the first change is missing"))
+        };
+        let buckets = (0..=u8::MAX).map(bucket).collect::<Result<_>>()?;
+        Ok(Self { automerge, buckets, unsaved, last_use: 0 })
     }
 
-    pub fn bucket(&self, field: &Field) -> Result<ObjId> {
-        let bucket =
-            self.automerge.get(ROOT, format!("{:02x}", field.record.0[0])).map_err(damaged)?;
-        bucket.map(|(_, id)| id).ok_or_else(|| damaged("a map of the first change is missing"))
+    pub fn bucket(&self, field: &Field) -> &ObjId {
+        &self.buckets[usize::from(field.record.0[0])]
     }
 
     fn save(&mut self, rows: &mut Rows, space: SpaceId) -> Result<()> {
@@ -123,8 +127,8 @@ impl Documents {
             return Ok(None);
         }
         let document = self.get(rows, space)?;
-        let buckets =
-            edits.iter().map(|(field, _)| document.bucket(field)).collect::<Result<Vec<_>>>()?;
+        let buckets: Vec<_> =
+            edits.iter().map(|(field, _)| document.bucket(field).clone()).collect();
         let mut transaction = document.automerge.transaction();
         for (bucket, (field, value)) in buckets.iter().zip(edits) {
             transaction.put(bucket, field.key(), value).map_err(damaged)?;

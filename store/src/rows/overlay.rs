@@ -64,11 +64,16 @@ impl Rows {
 
     pub fn set(&mut self, area: Area, key: Vec<u8>, value: Option<Vec<u8>>) {
         // The constant stands for the map's own overhead.
-        self.changed_bytes[area as usize] += 64 + key.len() + value.as_ref().map_or(0, Vec::len);
-        if Area::DURABLE.contains(&area) {
+        let (fixed, is_durable) = (64 + key.len(), Area::DURABLE.contains(&area));
+        let size = |value: &Option<Vec<u8>>| fixed + value.as_ref().map_or(0, Vec::len);
+        self.changed_bytes[area as usize] += size(&value);
+        if is_durable {
             self.uncommitted.push((area, key.clone()));
         }
-        self.changes[area as usize].insert(key, value);
+        // The count of durable bytes only grows, which is how a commit knows that it has work.
+        if let Some(old) = self.changes[area as usize].insert(key, value).filter(|_| !is_durable) {
+            self.changed_bytes[area as usize] -= size(&old);
+        }
     }
 
     pub fn remove_prefix(&mut self, area: Area, prefix: &[u8]) -> Result<()> {
