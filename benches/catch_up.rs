@@ -1,21 +1,16 @@
 //! A first sync of a long history, and then what it costs to reconnect.
 
 use std::{
-    fs, thread,
+    thread,
     time::{Duration, Instant},
 };
 
 use crate::{
-    measure::{claimed_task, fill, megabytes, target},
+    measure::{claimed_task, cpu_time, fill, loopback_bytes, megabytes, show, target},
     support::{Device, eventually, text},
 };
 
 const ENTRIES: usize = 100_000;
-
-/// All that has crossed the loopback interface, so nothing else should be using it.
-fn loopback_bytes() -> f64 {
-    fs::read_to_string("/sys/class/net/lo/statistics/tx_bytes").unwrap().trim().parse().unwrap()
-}
 
 pub fn run() {
     let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
@@ -30,6 +25,8 @@ pub fn run() {
     let (started, before) = (Instant::now(), loopback_bytes());
     vps.json(&["pair", text(&ticket)]);
     target("first sync of 100,000 entries", started.elapsed().as_secs_f64(), " s", 15.0);
+    let [receiver, sender] = [&vps, &laptop].map(|it| cpu_time(it.pid()).as_secs_f64());
+    show("time on a core", format_args!("{receiver:.1} s receiving, {sender:.1} s sending"));
     target("peak memory of the receiver", megabytes(vps.pid(), "VmHWM"), " MB", 300.0);
     target("peak memory of the sender", megabytes(laptop.pid(), "VmHWM"), " MB", 300.0);
     println!("  {:44} {:.0} MB", "on the wire", (loopback_bytes() - before) / 1e6);
