@@ -76,6 +76,7 @@ fn a_backup_taken_during_writes_restores_into_an_empty_home_and_syncs_with_its_o
     );
 
     let reborn = Device::new("new");
+    reborn.dashboard();
     laptop.json(&["sync", "--pause"]);
     sealed(&reborn, PASSPHRASE, &["restore", text(&backup["path"])]).succeeded();
     assert_eq!(reborn.json(&["status"])["device"], device);

@@ -91,7 +91,7 @@ test("an edit over someone else's change shows both, and merges what does not cl
   expect(stored()).toMatchObject({ description: "My words", acceptanceCriteria: [{ description: "Theirs", completed: true }] });
 });
 
-test("so does an edit of a document, or of the charter", async ({ page, bare: { laptop, project } }) => {
+test("so does an edit of a document, the charter, or the project's name", async ({ page, bare: { laptop, project } }) => {
   const itemId = laptop.call("create_content", { title: "Rules", body: "One" }).item.id;
   laptop.call("set_charter", { body: "One" });
   for (const [view, label, operation, read] of [
@@ -108,6 +108,14 @@ test("so does an edit of a document, or of the charter", async ({ page, bare: { 
     await expect(content(page).locator(".prose").first()).toHaveText("Mine");
     expect(read()).toBe("Mine");
   }
+  await page.goto(`${project}/settings`);
+  await button(page, "Rename").click();
+  await fill(page, { Name: "Mine" });
+  laptop.call("update_project", { name: "Theirs" });
+  await submit(page);
+  await expect(dialog(page).locator(".rival pre")).toHaveText(["Theirs", "Mine"]);
+  await submit(page);
+  await expect(fact(page, "Name")).toHaveText("Mine");
 });
 
 test("a banner says that the node is gone, and clears when it is back", async ({ page, bare, tolerated }) => {

@@ -10,6 +10,13 @@ use crate::Operation;
 /// How the further lines of one item of a list begin.
 const CONTINUATION: &str = "  ";
 
+/// The values that an operation's argument, or each item of it, can have.
+pub(super) fn choices(operation: &str, argument: &str) -> Vec<&'static str> {
+    let Ok(operation) = crate::features::operation(operation) else { return Vec::new() };
+    let schema = &operation.own_schema()["properties"][argument];
+    schema.get("items").unwrap_or(schema).texts("enum")
+}
+
 /// A list as the text of a field, an item a line.
 pub(super) fn as_lines<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
     let indented = |item: &str| item.replace('\n', &format!("\n{CONTINUATION}"));

@@ -80,8 +80,9 @@ fn hash(secret: &str) -> [u8; 32] {
     Sha256::digest(secret).into()
 }
 
+/// Having looked at the dashboard does not count.
 pub(crate) fn has_any(view: View<'_>) -> Result<bool> {
-    Ok(!tokens::all(view)?.is_empty() || !accounts::all(view)?.is_empty())
+    Ok(tokens::all(view)?.iter().any(|token| !token.is_local) || !accounts::all(view)?.is_empty())
 }
 
 #[derive(Clone)]

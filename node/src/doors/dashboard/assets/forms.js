@@ -133,6 +133,7 @@ async function submit(form) {
   form.querySelector(".fault")?.replaceChildren();
   let isLeaving = false;
   try {
+    if ("looks" in form.dataset && (await reconcile(form)) === "shown") return;
     for (let merges = 0; ; merges++) {
       const outcome = await send(form);
       isLeaving = !outcome.error && "go" in form.dataset;

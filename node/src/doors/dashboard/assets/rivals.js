@@ -95,8 +95,8 @@ export async function reconcile(form) {
   const theirs = (await fetchPage())?.querySelector(`form[data-key="${form.dataset.key}"]`);
   if (!(theirs instanceof HTMLFormElement)) return "lost";
   const [base, mine, now] = [baseOf(form), valuesOf(form), valuesOf(theirs)];
-  const version = (/** @type {HTMLFormElement} */ of) => find("[data-version]", HTMLInputElement, of);
-  version(form).value = version(theirs).value;
+  const version = theirs.querySelector("[data-version]");
+  if (version) form.querySelector("[data-version]")?.replaceWith(version.cloneNode());
   bases.set(form, now);
 
   const box = find(".rivals", HTMLElement, document.importNode(find("#rivals", HTMLTemplateElement).content, true));

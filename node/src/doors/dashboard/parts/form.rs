@@ -18,6 +18,7 @@ pub(crate) struct Form<'a> {
     /// The argument that guards against another's change, and its value.
     version: Option<(&'a str, u64)>,
     sends_only_changes: bool,
+    looks_first: bool,
     is_upload: bool,
     destination: Option<String>,
     confirmation: Option<&'a str>,
@@ -36,6 +37,7 @@ impl Page {
             hidden: Vec::from_iter(self.project().some("id").map(|id| ("projectId", id.into()))),
             version: None,
             sends_only_changes: false,
+            looks_first: false,
             is_upload: false,
             destination: None,
             confirmation: None,
@@ -64,6 +66,11 @@ impl<'a> Form<'a> {
     /// The same for an operation that leaves alone the fields that it is not sent.
     pub fn editing(self, argument: &'a str, version: u64) -> Self {
         Self { sends_only_changes: true, ..self.replacing(argument, version).icon(Icon::Edit) }
+    }
+
+    /// The same for an operation that takes no version: the form looks for another's change first.
+    pub fn overwriting(self) -> Self {
+        Self { looks_first: true, ..self }
     }
 
     pub fn uploading(self) -> Self {
@@ -127,7 +134,7 @@ impl<'a> Form<'a> {
         let url = format!("{}{}", if self.is_upload { UPLOADS } else { "/do/" }, self.action);
         html! {
             form.(class) method="post" action=(url) data-key=(self.key()) data-go=[&self.destination]
-                data-say=[self.confirmation] data-changes[self.sends_only_changes] {
+                data-say=[self.confirmation] data-changes[self.sends_only_changes] data-looks[self.looks_first] {
                 @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }
                 @if let Some((name, version)) = self.version { input type="hidden" name=(name) value=(version) data-version; }
                 (inside)

@@ -11,6 +11,8 @@ fn safe(address: &str) -> Option<Url> {
     Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto"))
 }
 
+/// What is nested further is flattened, so that no text can hang a browser.
+const DEEPEST: usize = 24;
 const OUTSIDE: &str = "noopener noreferrer nofollow";
 
 /// An address that someone stored: a link if it is safe, and else text.
@@ -36,7 +38,14 @@ fn events(text: &str) -> impl Iterator<Item = Event<'_>> {
     let lowered =
         |level| if level <= HeadingLevel::H2 { HeadingLevel::H3 } else { HeadingLevel::H4 };
     let mut closings = Vec::new();
-    Parser::new_ext(text, options).map(move |event| match event {
+    let mut depth = 0;
+    let is_shallow = move |event: &Event<'_>| {
+        depth += usize::from(matches!(event, Event::Start(_)));
+        let is_kept = depth <= DEEPEST || !matches!(event, Event::Start(_) | Event::End(_));
+        depth -= usize::from(matches!(event, Event::End(_)));
+        is_kept
+    };
+    Parser::new_ext(text, options).filter(is_shallow).map(move |event| match event {
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
         Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
@@ -125,4 +134,14 @@ fn markdown_keeps_its_structure_and_nothing_that_acts() {
     ] {
         assert_eq!(inside(text), expected);
     }
+}
+
+#[test]
+fn deep_nesting_is_flattened_and_keeps_its_words() {
+    let page = markdown(&format!("{} far down", ">".repeat(10_000))).into_string();
+    assert!(page.contains("far down"));
+    assert_eq!(
+        ["<blockquote>", "</blockquote>"].map(|tag| page.matches(tag).count()),
+        [DEEPEST; 2]
+    );
 }

@@ -2,20 +2,12 @@
 
 use super::{prelude::*, task_forms};
 
-const COLUMNS: [&str; 9] = [
-    "ideas",
-    "pending",
-    "in_progress",
-    "unfinished",
-    "testing",
-    "awaiting_deploy",
-    "done",
-    "blocked",
-    "discarded",
-];
-const LABELS: [&str; 7] = ["bug", "improvement", "feature", "design", "content", "test", "infra"];
 /// In a column, where all columns are shown.
 const GLIMPSE: usize = 25;
+
+fn columns() -> Vec<&'static str> {
+    choices("create_board_card", "column")
+}
 
 /// As a kind of record, `content` is a document.
 fn label<'a>(p: &Page, name: &'a str) -> &'a str {
@@ -23,20 +15,22 @@ fn label<'a>(p: &Page, name: &'a str) -> &'a str {
 }
 
 fn face(p: &Page, card: &Value) -> Markup {
-    let priorities =
-        [("", p.t("None", "Nenhuma"))].into_iter().chain(p.words(&task_forms::PRIORITIES));
+    let labels = choices("create_board_card", "labels").into_iter();
+    let priorities = [("", p.t("None", "Nenhuma"))]
+        .into_iter()
+        .chain(p.words(&choices("create_board_card", "priority")));
     html! {
         (Field::line("title", p.word("title")).value(card.text("title")).required())
         (Field::text("description", p.word("description"), 4).value(card.text("description")))
         (task_forms::lines(p, card, "checklist", "text"))
-        (Field::ticks("labels", p.word("labels"), LABELS.map(|name| (name, label(p, name)))).values(&card.texts("labels")))
+        (Field::ticks("labels", p.word("labels"), labels.map(|name| (name, label(p, name)))).values(&card.texts("labels")))
         (Field::choice("priority", p.word("priority"), priorities).value(card.text("priority")))
         (Field::flag("needsOwner", p.t("It waits for the owner", "Espera pelo dono"), card.is("needsOwner")))
     }
 }
 
 fn column_choice(p: &Page, chosen: &str) -> Field {
-    Field::choice("column", p.word("column"), p.words(&COLUMNS)).value(chosen)
+    Field::choice("column", p.word("column"), p.words(&columns())).value(chosen)
 }
 
 fn marks(p: &Page, card: &Value) -> Markup {
@@ -71,7 +65,7 @@ fn column(p: &Page, name: &str, cards: &Value) -> Markup {
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let (chosen, mut columns, mut total) = (p.param("column"), Vec::new(), 0);
-    for name in chosen.map_or(COLUMNS.to_vec(), |name| vec![name]) {
+    for name in chosen.map_or(self::columns(), |name| vec![name]) {
         let asked = json!({ "kind": "board_card", "status": name, "limit": chosen.is_none().then_some(GLIMPSE) });
         let cards = p.get_page("list_records", asked).await?;
         total += cards.number("total");

@@ -33,9 +33,9 @@ fn actions(p: &Page, device: &Value, projects: &[Value]) -> Markup {
         .map(|it| it.text("id"))
         .collect();
     html! {
-        (form("rename_device", "Rename", "Renomear").quiet().dialog(p.t("Rename the device", "Renomear o dispositivo"), Field::line("name", p.word("name")).value(name).required()))
+        (form("rename_device", "Rename", "Renomear").overwriting().quiet().dialog(p.t("Rename the device", "Renomear o dispositivo"), Field::line("name", p.word("name")).value(name).required()))
         @if !device.is("thisDevice") {
-            (form("set_device_access", "Access", "Acesso").quiet().submitted_by(p.t("Save", "Salvar"))
+            (form("set_device_access", "Access", "Acesso").overwriting().quiet().submitted_by(p.t("Save", "Salvar"))
                 .dialog(&say!(p.language, "What {name} may do", "O que {name} pode fazer"), access::reach(p, device.text("role"), projects, &ticked)))
             (form("revoke_device", "Revoke", "Revogar").danger().dialog(&say!(p.language, "Revoke {name}?", "Revogar {name}?"), html! {
                 p { (p.t("It gets nothing more from any device that hears of this. It keeps what it already has.",

@@ -2,7 +2,6 @@
 
 use super::prelude::*;
 
-const KINDS: [&str; 5] = ["note", "specification", "research", "reference", "artifact"];
 const MOST_LISTED: usize = 30;
 const MOST_DIFF_LINES: usize = 1500;
 
@@ -14,7 +13,7 @@ fn writ(p: &Page, item: &Value, revision: &Value) -> Markup {
         (Field::line("title", p.word("title")).value(item.text("title")).required())
         (Field::text("body", p.t("Text", "Texto"), 14).value(revision.text("body")).required())
         .pair {
-            @if item.is_null() { (Field::choice("kind", p.t("Kind", "Tipo"), p.words(&KINDS))) }
+            @if item.is_null() { (Field::choice("kind", p.t("Kind", "Tipo"), p.words(&choices("create_content", "kind")))) }
             (choice("format", p.t("Format", "Formato"), &["markdown", "plain_text"]))
             (choice("declaredValidity", p.t("Validity", "Validade"), &["current", "needs_review", "outdated"]))
             (choice("sourceKind", p.t("Whose word", "Palavra de quem"), &["human_directive", "agent_report", "external_reference"]))

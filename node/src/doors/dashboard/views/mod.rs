@@ -44,7 +44,7 @@ mod prelude {
     pub(super) use serde_json::{Value, json};
 
     pub(super) use super::{
-        super::{frame::View, json::Json, page::Page, parts::*},
+        super::{fields::choices, frame::View, json::Json, page::Page, parts::*},
         link_to, url_of,
     };
     pub(super) use crate::{error::Result, language::say};

@@ -52,6 +52,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let rename = p.t("Rename", "Renomear");
     let rename = p
         .form("update_project", rename)
+        .overwriting()
         .dialog(rename, Field::line("name", p.word("name")).value(project.text("name")).required());
     let about = facts([
         (p.word("name"), html! { (project.text("name")) }),

@@ -2,12 +2,11 @@
 
 use super::{super::fields::as_lines, prelude::*};
 
-pub(super) const PRIORITIES: [&str; 4] = ["urgent", "high", "medium", "low"];
 /// Of each open status, besides those that it depends on already.
 const MOST_OFFERED: usize = 20;
 
 pub(super) fn priority(p: &Page, record: &Value) -> Field {
-    Field::choice("priority", p.word("priority"), p.words(&PRIORITIES))
+    Field::choice("priority", p.word("priority"), p.words(&choices("create_task", "priority")))
         .value(record.some("priority").unwrap_or("medium"))
 }
 

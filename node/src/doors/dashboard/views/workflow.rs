@@ -49,6 +49,7 @@ fn requirement(p: &Page, flow: &Value) -> Markup {
         .help(p.t("One a line. The node never runs them.", "Um por linha. O nó nunca os executa."));
     let edit = p
         .form("require_evidence", p.t("Edit", "Editar"))
+        .overwriting()
         .quiet()
         .submitted_by(p.t("Save", "Salvar"))
         .dialog(title, field);
