@@ -84,7 +84,12 @@ fn document(laptop: &Device, [ledger, polling]: [Value; 2]) -> io::Result<Value>
         )
     };
     let support = |written: &Value, decision| {
-        let relation = json!({ "sourceRevisionId": written["revision"]["id"], "targetType": "decision", "targetId": decision, "kind": "supports" });
+        let relation = json!(
+            {
+                "sourceRevisionId": written["revision"]["id"], "targetType": "decision",
+                "targetId": decision, "kind": "supports",
+            }
+        );
         laptop.call(CLAUDE, "add_content_relation", relation)
     };
     let draft = REFUNDS
@@ -130,7 +135,9 @@ fn plan(laptop: &Device, specification: Value) -> io::Result<Tasks> {
         "high",
         json!({
             "description": "A customer who returns one bag of three gets that bag's price back.\n\nStart from `pay.py`, which has the retry logic.",
-            "acceptanceCriteria": criteria.map(|(description, completed)| json!({ "description": description, "completed": completed })),
+            "acceptanceCriteria": criteria.map(|(description, completed)| json!(
+                { "description": description, "completed": completed }
+            )),
             "expectedOutputs": [{ "title": "The refund module", "locator": "refund.py" }],
             "requiredInputs": [specification],
         }),
@@ -139,7 +146,10 @@ fn plan(laptop: &Device, specification: Value) -> io::Result<Tasks> {
         "Verify the gateway's webhook signatures",
         "urgent",
         json!({
-            "acceptanceCriteria": [{ "description": "A forged event is refused", "completed": true }, { "description": "A replayed event is ignored" }],
+            "acceptanceCriteria": [
+                { "description": "A forged event is refused", "completed": true },
+                { "description": "A replayed event is ignored" },
+            ],
         }),
     )?;
     add("Show refunds on the order page", "medium", json!({ "dependencyTaskIds": [refunds] }))?;
@@ -160,7 +170,13 @@ fn plan(laptop: &Device, specification: Value) -> io::Result<Tasks> {
 }
 
 fn board_and_backlog(laptop: &Device) -> io::Result<()> {
-    let checklist = json!([{ "text": "Ledger entry", "done": true }, { "text": "Gateway call", "done": true }, { "text": "Email" }]);
+    let checklist = json!(
+        [
+            { "text": "Ledger entry", "done": true },
+            { "text": "Gateway call", "done": true },
+            { "text": "Email" },
+        ]
+    );
     for (agent, column, title, label, mut card) in [
         (PERSON, "ideas", "Gift cards", "feature", json!({})),
         (GEMINI, "ideas", "A quiz that picks a roast", "design", json!({})),
@@ -172,7 +188,12 @@ fn board_and_backlog(laptop: &Device) -> io::Result<()> {
             "in_progress",
             "Partial refunds",
             "feature",
-            json!({ "priority": "high", "checklist": checklist, "description": "One bag of three can go back." }),
+            json!(
+                {
+                    "priority": "high", "checklist": checklist,
+                    "description": "One bag of three can go back.",
+                }
+            ),
         ),
         (CODEX, "in_progress", "Webhook signatures", "infra", json!({ "priority": "urgent" })),
         (GEMINI, "testing", "Tax rounding", "bug", json!({})),
@@ -207,7 +228,11 @@ fn board_and_backlog(laptop: &Device) -> io::Result<()> {
         ),
         (GEMINI, "idea", "low", "Show the roast date", "It is in the stock file already."),
     ] {
-        laptop.call(agent, "create_backlog_item", json!({ "stage": stage, "priority": priority, "title": title, "description": description }))?;
+        laptop.call(
+            agent,
+            "create_backlog_item",
+            json!({ "stage": stage, "priority": priority, "title": title, "description": description }),
+        )?;
     }
     Ok(())
 }
@@ -224,17 +249,45 @@ fn remember(laptop: &Device) -> io::Result<()> {
     ] {
         laptop.call(agent, "remember", json!({ "content": content, "tags": [tag] }))?;
     }
-    laptop.call(PERSON, "record_lesson", json!({ "texto": "Run the payment tests twice: the second run finds what is not idempotent." }))?;
+    laptop.call(
+        PERSON,
+        "record_lesson",
+        json!({ "texto": "Run the payment tests twice: the second run finds what is not idempotent." }),
+    )?;
     laptop.call(CODEX, "record_error", json!({
         "title": "A retry charged twice", "error": "AssertionError: expected 1 charge, found 2",
         "cause": "Each try made a new request.", "solution": "Send the order's id as the idempotency key.",
     }))?;
-    laptop.call(GEMINI, "record_error", json!({ "title": "The mail sandbox times out", "error": "SMTPServerDisconnected: timed out after 30 s" }))?;
+    laptop.call(
+        GEMINI,
+        "record_error",
+        json!(
+            {
+                "title": "The mail sandbox times out",
+                "error": "SMTPServerDisconnected: timed out after 30 s",
+            }
+        ),
+    )?;
     let session =
         laptop.call(GEMINI, "session_start", json!({ "title": "Tracing the lost cent" }))?["id"]
             .take();
-    laptop.call(GEMINI, "session_note", json!({ "sessionId": session, "role": "agent", "content": "Three bags at 12.90 give 41.41 on the page, and 41.40 on the receipt." }))?;
-    laptop.call(GEMINI, "session_finish", json!({ "sessionId": session, "summary": "The page rounds the order, and the receipt each line." })).map(drop)
+    laptop.call(
+        GEMINI,
+        "session_note",
+        json!(
+            {
+                "sessionId": session, "role": "agent",
+                "content": "Three bags at 12.90 give 41.41 on the page, and 41.40 on the receipt.",
+            }
+        ),
+    )?;
+    laptop.call(
+        GEMINI,
+        "session_finish",
+        json!(
+            { "sessionId": session, "summary": "The page rounds the order, and the receipt each line." }
+        ),
+    ).map(drop)
 }
 
 pub(super) fn write(laptop: &Device) -> io::Result<Tasks> {
@@ -246,7 +299,16 @@ pub(super) fn write(laptop: &Device) -> io::Result<Tasks> {
         "attach_file",
         json!({ "name": "refund-states.svg", "content": FLOW, "taskId": tasks.refunds }),
     )?;
-    laptop.call(CODEX, "attach_file", json!({ "name": "webhook.log", "content": "charge.settled  order 1041  200\ncharge.settled  order 1041  200  (replayed)\n" }))?;
+    laptop.call(
+        CODEX,
+        "attach_file",
+        json!(
+            {
+                "name": "webhook.log",
+                "content": "charge.settled  order 1041  200\ncharge.settled  order 1041  200  (replayed)\n",
+            }
+        ),
+    )?;
     for (name, objective) in [
         ("Roastery stock", "Know how many kilos of each bean are left."),
         ("Old storefront", "The first shop."),

@@ -37,7 +37,9 @@ fn morning(laptop: &Device, vps: &Device, tasks: &Tasks) -> io::Result<()> {
     claim(vps, GEMINI, &tasks.rounding)?;
     vps.call(GEMINI, "finalize_work", json!({
         "taskId": tasks.rounding, "summary": "The page and the receipt now round each line.", "nextStep": "Check an order of three bags.",
-        "taskTransition": { "kind": "request_review", "reason": "Totals of old orders change by up to two cents." },
+        "taskTransition": {
+            "kind": "request_review", "reason": "Totals of old orders change by up to two cents.",
+        },
     }))?;
     vps.call(GEMINI, "open_blocker", json!({
         "taskId": tasks.receipts, "title": "The mail domain is not verified", "body": "The provider wants a DNS record, which only you can add.",
@@ -45,7 +47,9 @@ fn morning(laptop: &Device, vps: &Device, tasks: &Tasks) -> io::Result<()> {
     claim(laptop, CLAUDE, &tasks.webhooks)?;
     let handoff = laptop.call(CLAUDE, "finalize_work", json!({
         "taskId": tasks.webhooks, "summary": "Signatures are checked over the raw body.", "nextStep": "Ignore events that were seen before.",
-        "taskTransition": { "kind": "release" }, "delivery": { "to": CODEX, "message": "The VPS has the public address to test with." },
+        "taskTransition": { "kind": "release" }, "delivery": {
+            "to": CODEX, "message": "The VPS has the public address to test with.",
+        },
     }))?;
     laptop.json(&["sync"])?;
     vps.call(
@@ -54,7 +58,11 @@ fn morning(laptop: &Device, vps: &Device, tasks: &Tasks) -> io::Result<()> {
         json!({ "deliveryId": handoff["delivery"]["id"] }),
     )?;
     claim(vps, CODEX, &tasks.webhooks)?;
-    vps.call(CODEX, "send_message", json!({ "to": CLAUDE, "body": "Settlements now come by webhook, so refunds need not poll." })).map(drop)
+    vps.call(
+        CODEX,
+        "send_message",
+        json!({ "to": CLAUDE, "body": "Settlements now come by webhook, so refunds need not poll." }),
+    ).map(drop)
 }
 
 fn edit_while_apart(laptop: &Device, vps: &Device, task: &Value) -> io::Result<()> {
@@ -115,7 +123,9 @@ fn refunds_until_cut_off(laptop: &Device, task: &Value) -> io::Result<()> {
     report(
         "PostToolUseFailure",
         json!({
-            "tool_name": "Bash", "tool_input": { "command": "sh test_refund.sh" }, "error": "Exit code 1\na retried refund paid twice",
+            "tool_name": "Bash", "tool_input": {
+                "command": "sh test_refund.sh"
+            }, "error": "Exit code 1\na retried refund paid twice",
         }),
     )?;
     report("StopFailure", json!({ "error": "rate_limit" }))?;
@@ -123,11 +133,29 @@ fn refunds_until_cut_off(laptop: &Device, task: &Value) -> io::Result<()> {
 }
 
 fn evening(vps: &Device, tasks: &Tasks) -> io::Result<()> {
-    vps.call(CODEX, "send_message", json!({ "to": PERSON, "kind": "question", "body": "Should a refund also return the delivery fee?" }))?;
+    vps.call(
+        CODEX,
+        "send_message",
+        json!(
+            {
+                "to": PERSON, "kind": "question",
+                "body": "Should a refund also return the delivery fee?",
+            }
+        ),
+    )?;
     vps.call(GEMINI, "save_charter", json!({
         "scope": "Checkout, payments, refunds, receipts and subscriptions.", "rationale": "Subscriptions are planned, and are not in the scope.",
     }))?;
-    vps.call(CODEX, "propose_decision", json!({ "title": "Keep webhook events for 30 days", "body": "The gateway resends for three days; the rest is for disputes." }))?;
+    vps.call(
+        CODEX,
+        "propose_decision",
+        json!(
+            {
+                "title": "Keep webhook events for 30 days",
+                "body": "The gateway resends for three days; the rest is for disputes.",
+            }
+        ),
+    )?;
     git(&vps.shop(), &["checkout", "--quiet", "-b", "webhooks"])?;
     vps.report(
         ["codex", CODEX],

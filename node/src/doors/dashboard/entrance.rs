@@ -67,7 +67,9 @@ pub(in crate::doors) fn sign_in_page(
                 style { (PreEscaped(assets::STYLE)) }
             }
             body {
-                main.entrance data-from-elsewhere[is_from_elsewhere] data-gone=(t("The node does not answer.", "O nó não responde.")) {
+                main.entrance data-from-elsewhere[is_from_elsewhere] data-gone=(t(
+                    "The node does not answer.", "O nó não responde.",
+                )) {
                     h1 { (Icon::Pouch) "Malote" }
                     p.fault role="alert" {
                         @if has_spent_link {
@@ -76,7 +78,12 @@ pub(in crate::doors) fn sign_in_page(
                         }
                     }
                     @if is_local {
-                        p { (t("To come in, run this on the node's machine:", "Para entrar, rode isto na máquina do nó:")) }
+                        p {
+                            (t(
+                                "To come in, run this on the node's machine:",
+                                "Para entrar, rode isto na máquina do nó:",
+                            ))
+                        }
                         pre { "malote dashboard" }
                         details {
                             summary { (t("Use an account or a token", "Usar uma conta ou um token")) }

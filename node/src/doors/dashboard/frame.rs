@@ -108,7 +108,9 @@ fn account(p: &Page) -> Markup {
             label.field {
                 span { (label) }
                 select data-cookie=(cookie) {
-                    @for (value, name) in options { option value=(value) selected[*value == current] { (name) } }
+                    @for (value, name) in options {
+                        option value=(value) selected[*value == current] { (name) }
+                    }
                 }
             }
         }
@@ -138,13 +140,20 @@ fn sidebar(p: &Page) -> Markup {
             a.brand href="/" title=(p.t("All projects", "Todos os projetos")) {
                 (Icon::Pouch) span.clip { (p.project().some("name").unwrap_or("Malote")) }
             }
-            a.find href="/search" data-palette { (Icon::Search) span { (p.t("Search", "Buscar")) } kbd { "Ctrl K" } }
+            a.find href="/search" data-palette {
+                (Icon::Search) span { (p.t("Search", "Buscar")) } kbd { "Ctrl K" }
+            }
             .places {
                 @if p.project().is_null() {
                     (groups(p, &navigation::of_the_node(p)))
                 } @else {
                     (groups(p, &navigation::of_the_project(p)))
-                    .group.last { a href="/" { (Icon::Device) span { (p.t("Projects and devices", "Projetos e dispositivos")) } } }
+                    .group.last {
+                        a href="/" {
+                            (Icon::Device)
+                            span { (p.t("Projects and devices", "Projetos e dispositivos")) }
+                        }
+                    }
                 }
             }
             (account(p))
@@ -200,7 +209,9 @@ fn fixtures(p: &Page) -> Markup {
                 (Icon::Search)
                 input name="q" role="combobox" autocomplete="off" aria-expanded="true" aria-controls="found"
                     aria-label=(p.t("Search everywhere", "Buscar em tudo"))
-                    placeholder=(p.t("Search everywhere, or go to a view…", "Busque em tudo, ou vá para uma tela…"));
+                    placeholder=(p.t(
+                        "Search everywhere, or go to a view…", "Busque em tudo, ou vá para uma tela…",
+                    ));
             }
             #found role="listbox" aria-label=(p.t("Results", "Resultados")) {}
         }
@@ -210,7 +221,10 @@ fn fixtures(p: &Page) -> Markup {
                          "Alguém alterou isto enquanto você editava. Salve de novo para manter a sua versão.")) }
                 .rival {
                     strong {}
-                    .theirs { span { (p.t("Theirs", "A outra versão")) } pre {} button type="button" { (p.t("Use theirs", "Usar a outra")) } }
+                    .theirs {
+                        span { (p.t("Theirs", "A outra versão")) } pre {}
+                        button type="button" { (p.t("Use theirs", "Usar a outra")) }
+                    }
                     .yours { span { (p.t("Yours", "A sua versão")) } pre {} }
                 }
             }

@@ -113,11 +113,15 @@ impl Render for Field {
                     min=[(kind == "number").then_some(0)];
             }),
             Control::Text(rows) => labelled(html! {
-                textarea name=(name) rows=(rows) required[*is_required] { @if let Some(value) = value { (value) } }
+                textarea name=(name) rows=(rows) required[*is_required] {
+                    @if let Some(value) = value { (value) }
+                }
             }),
             Control::Choice => labelled(html! {
                 select name=(name) {
-                    @for (value, words) in &self.options { option value=(value) selected[has(value)] { (words) } }
+                    @for (value, words) in &self.options {
+                        option value=(value) selected[has(value)] { (words) }
+                    }
                 }
             }),
             Control::File(largest) => {
@@ -139,7 +143,10 @@ impl Render for Field {
                     input type="hidden" name=(name) value="";
                     .ticks {
                         @for (value, words) in &self.options {
-                            label.tick { input type="checkbox" name=(name) value=(value) checked[has(value)]; span { (words) } }
+                            label.tick {
+                                input type="checkbox" name=(name) value=(value) checked[has(value)];
+                                span { (words) }
+                            }
                         }
                     }
                     (help)

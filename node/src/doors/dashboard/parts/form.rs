@@ -136,7 +136,9 @@ impl<'a> Form<'a> {
             form.(class) method="post" action=(url) data-key=(self.key()) data-go=[&self.destination]
                 data-say=[self.confirmation] data-changes[self.sends_only_changes] data-looks[self.looks_first] {
                 @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }
-                @if let Some((name, version)) = self.version { input type="hidden" name=(name) value=(version) data-version; }
+                @if let Some((name, version)) = self.version {
+                    input type="hidden" name=(name) value=(version) data-version;
+                }
                 (inside)
             }
         }
@@ -178,7 +180,9 @@ impl<'a> Form<'a> {
                 .fault role="alert" {}
                 footer {
                     button.quiet type="button" data-cancels { (self.page.t("Cancel", "Cancelar")) }
-                    button.(if self.class == "danger" { "danger" } else { "primary" }) { (self.submit.unwrap_or(self.label)) }
+                    button.(
+                        if self.class == "danger" { "danger" } else { "primary" }
+                    ) { (self.submit.unwrap_or(self.label)) }
                 }
             };
             html! {

@@ -141,7 +141,11 @@ pub(crate) fn table<const N: usize>(
                 table {
                     thead { tr {
                         @for heading in headings {
-                            th { @if heading.is_empty() { span.unseen { (p.t("Actions", "Ações")) } } @else { (heading) } }
+                            th {
+                                @if heading.is_empty() {
+                                    span.unseen { (p.t("Actions", "Ações")) }
+                                } @else { (heading) }
+                            }
                         }
                     } }
                     tbody { (rows) }
@@ -176,7 +180,9 @@ pub(crate) fn pager(p: &Page, list: &Value) -> Markup {
             .pager {
                 @if !is_first { a.button href=(p.with(&[])) { (p.t("First page", "Primeira página")) } }
                 @if let Some(next) = next {
-                    a.button href=(p.with(&[("cursor", next)])) rel="next" { (p.t("Next page", "Próxima página")) (Icon::Arrow) }
+                    a.button href=(p.with(&[("cursor", next)])) rel="next" {
+                        (p.t("Next page", "Próxima página")) (Icon::Arrow)
+                    }
                 }
             }
         }

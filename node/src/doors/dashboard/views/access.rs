@@ -10,7 +10,10 @@ pub(super) fn reach(p: &Page, role: &str, projects: &[Value], ticked: &[&str]) -
     html! {
         (Field::choice("role", p.t("Role", "Papel"), p.words(&ROLES)).value(role))
         (Field::ticks("only", p.t("Only these projects", "Só estes projetos"), options).values(ticked)
-            .help(p.t("With none ticked it has them all, future ones too.", "Sem nenhum marcado, vale para todos, inclusive os futuros.")))
+            .help(p.t(
+                "With none ticked it has them all, future ones too.",
+                "Sem nenhum marcado, vale para todos, inclusive os futuros.",
+            )))
     }
 }
 
@@ -29,14 +32,25 @@ pub(super) async fn tokens(p: Arc<Page>) -> Result<View> {
     let rows = |sessions: bool| {
         let own = all.items().iter().filter(|it| (it["tokenType"] == "user_session") == sessions).map(|it| {
             let (id, name) = (it.text("id"), it.text("name"));
-            let only = it["projectIds"].as_array().map(|_| it.texts("projectIds").into_iter().map(name_of).collect::<Vec<_>>().join(", "));
+            let only = it["projectIds"].as_array().map(
+                |_| it.texts("projectIds").into_iter().map(name_of).collect::<Vec<_>>().join(", ")
+            );
             let revoke = p.form("revoke_auth_token", p.t("Revoke", "Revogar")).with("tokenId", id).danger();
-            let revoke = revoke.dialog(&say!(p.language, "Revoke {name}?", "Revogar {name}?"), html! { p { (p.t("It stops working at once.", "Para de funcionar na hora.")) } });
+            let revoke = revoke.dialog(
+                &say!(p.language, "Revoke {name}?", "Revogar {name}?"),
+                html! { p { (p.t("It stops working at once.", "Para de funcionar na hora.")) } },
+            );
             let below = html! {
                 code { (it.text("tokenPrefix")) "…" }
-                @if it["accountId"].is_null() { span.clip { (only.unwrap_or(p.t("all projects", "todos os projetos").into())) } }
-                @if it["lastUsedAt"].is_string() { span { (p.t("used ", "usado ")) (when(&p, it, "lastUsedAt")) } }
-                @if it["expiresAt"].is_string() { span { (p.t("ends ", "vence ")) (when(&p, it, "expiresAt")) } }
+                @if it["accountId"].is_null() {
+                    span.clip { (only.unwrap_or(p.t("all projects", "todos os projetos").into())) }
+                }
+                @if it["lastUsedAt"].is_string() {
+                    span { (p.t("used ", "usado ")) (when(&p, it, "lastUsedAt")) }
+                }
+                @if it["expiresAt"].is_string() {
+                    span { (p.t("ends ", "vence ")) (when(&p, it, "expiresAt")) }
+                }
             };
             let end = html! {
                 @if it["id"] == p.me["tokenId"] { span.chip.info { (p.t("This browser", "Este navegador")) } }
@@ -50,7 +64,9 @@ pub(super) async fn tokens(p: Arc<Page>) -> Result<View> {
     let create = p.form("create_auth_token", title).adding().dialog(title, html! {
         (Field::line("name", p.t("The agent's name", "Nome do agente")).required())
         (reach(&p, "collaborator", projects.items(), &[]))
-        (Field::number("expiresInHours", p.t("Hours until it ends, if ever", "Horas até vencer, se for o caso")))
+        (Field::number(
+            "expiresInHours", p.t("Hours until it ends, if ever", "Horas até vencer, se for o caso"),
+        ))
     });
     let none = p.t(
         "None. An agent that does not run on a paired device needs one: make it above.",
@@ -77,9 +93,13 @@ fn account_row(p: &Page, it: &Value) -> Markup {
     let end = html! {
         @if it.is("admin") { span.chip { (p.t("Owns the node", "Dono do nó")) } }
         (chip(p, it.text("status")))
-        (form("reset_password", "Set a password", "Definir senha").then_say(p.t("It is set, and its sessions have ended", "Senha definida, e suas sessões terminaram"))
+        (form("reset_password", "Set a password", "Definir senha").then_say(p.t(
+            "It is set, and its sessions have ended", "Senha definida, e suas sessões terminaram",
+        ))
             .dialog(it.text("username"), password(p)))
-        @if it["status"] == "active" { (form("set_account_status", "Disable", "Desativar").with("status", "disabled").button()) }
+        @if it["status"] == "active" {
+            (form("set_account_status", "Disable", "Desativar").with("status", "disabled").button())
+        }
         @else { (form("set_account_status", "Enable", "Ativar").with("status", "active").button()) }
     };
     row(
@@ -98,15 +118,30 @@ pub(super) async fn accounts(p: Arc<Page>) -> Result<View> {
         "Um membro entra com senha onde `malote serve` escuta. Dê-lhe um projeto nos ajustes desse projeto.",
     );
     let body = html! {
-        @if all.items().is_empty() { (empty(Icon::Person, p.t("No members yet", "Nenhum membro ainda"), html! { p { (hint(next)) } })) }
-        @else { ul.rows { @for it in all.items() { (account_row(&p, it)) } } (pager(&p, &all)) p.legend { span { (hint(next)) } } }
+        @if all.items().is_empty() {
+            (empty(
+                Icon::Person, p.t("No members yet", "Nenhum membro ainda"),
+                html! { p { (hint(next)) } },
+            ))
+        }
+        @else {
+            ul.rows { @for it in all.items() { (account_row(&p, it)) } } (pager(&p, &all))
+            p.legend { span { (hint(next)) } }
+        }
     };
     let title = p.t("New member", "Novo membro");
-    let create = p.form("create_account", title).adding().dialog(title, html! {
-        (Field::line("username", p.t("Username", "Usuário")).required())
-        (Field::line("displayName", p.word("name")))
-        (password(&p))
-        (Field::flag("admin", p.t("Owns the node, and all its projects", "É dono do nó, e de todos os projetos"), false))
-    });
+    let create = p.form("create_account", title).adding().dialog(
+        title,
+        html! {
+            (Field::line("username", p.t("Username", "Usuário")).required())
+            (Field::line("displayName", p.word("name")))
+            (password(&p))
+            (Field::flag(
+                "admin",
+                p.t("Owns the node, and all its projects", "É dono do nó, e de todos os projetos"),
+                false,
+            ))
+        },
+    );
     Ok(View::new(p.t("Members", "Membros"), body).with_actions(create))
 }

@@ -30,7 +30,10 @@ pub(super) async fn verdicts(p: &Page, it: &Value) -> Result<Markup> {
     let form = |action, english, portuguese| {
         p.form(action, p.t(english, portuguese)).with("approvalId", it.text("id"))
     };
-    let fields = html! { (subject(p, it, &current)) (Field::line("decisionNote", p.t("A note, if you like", "Uma nota, se quiser"))) };
+    let fields = html! {
+        (subject(p, it, &current))
+        (Field::line("decisionNote", p.t("A note, if you like", "Uma nota, se quiser")))
+    };
     let approve = match it.text("kind") {
         "charter_change" => form("approve_approval", "Approve", "Aprovar")
             .with("expectedCharterRevision", current.number("revision")),

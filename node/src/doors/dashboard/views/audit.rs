@@ -64,8 +64,22 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let (rows, list) =
         if p.param("show").is_some() { calls(&p).await? } else { events(&p).await? };
     let body = html! {
-        (tabs(&p, "show", [("", p.t("Security", "Segurança"), 0), ("calls", p.t("Every call", "Todas as chamadas"), 0)]))
-        @if rows.0.is_empty() { p.none { (p.t("Nothing older. Sign-ins, tokens, pairings and backups come here as they happen.", "Nada mais antigo. Entradas, tokens, pareamentos e backups aparecem aqui ao acontecer.")) } }
+        (tabs(
+            &p,
+            "show",
+            [
+                ("", p.t("Security", "Segurança"), 0),
+                ("calls", p.t("Every call", "Todas as chamadas"), 0),
+            ],
+        ))
+        @if rows.0.is_empty() {
+            p.none {
+                (p.t(
+                    "Nothing older. Sign-ins, tokens, pairings and backups come here as they happen.",
+                    "Nada mais antigo. Entradas, tokens, pareamentos e backups aparecem aqui ao acontecer.",
+                ))
+            }
+        }
         (rows) (pager(&p, &list))
     };
     Ok(View::new(p.t("Audit", "Auditoria"), body))

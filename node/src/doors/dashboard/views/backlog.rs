@@ -18,11 +18,17 @@ fn actions(p: &Page, item: &Value) -> Markup {
     html! {
         @match item.text("stage") {
             "promoted" => (link_to(p, "task", item.text("promotedTaskId"), p.t("Its task", "Sua tarefa"))),
-            "archived" => (form("delete_backlog_item", "Delete", "Excluir").danger().then_open(p.url("/backlog"))
+            "archived" => (form(
+                "delete_backlog_item", "Delete", "Excluir",
+            ).danger().then_open(p.url("/backlog"))
                 .dialog(p.t("Delete this item?", "Excluir este item?"), html! { p { (item.text("title")) } })),
             _ => {
                 (form("archive_backlog_item", "Archive", "Arquivar").quiet().button())
-                (form("promote_backlog_item", "Make a task", "Virar tarefa").then_say(p.t("It is a task now", "Agora é uma tarefa")).button())
+                (
+                    form(
+                        "promote_backlog_item", "Make a task", "Virar tarefa",
+                    ).then_say(p.t("It is a task now", "Agora é uma tarefa")).button()
+                )
             }
         }
     }
@@ -48,7 +54,12 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         (tabs(&p, "show", [("", p.t("Open", "Abertos"), 0), ("all", p.t("All", "Todos"), 0)]))
         @if all.items().is_empty() {
             (empty(Icon::Backlog, p.t("No ideas are waiting", "Nenhuma ideia esperando"), html! {
-                p { (p.t("Add one above. When its time comes, one click makes it a task.", "Anote uma acima. Na hora certa, um clique a transforma em tarefa.")) }
+                p {
+                    (p.t(
+                        "Add one above. When its time comes, one click makes it a task.",
+                        "Anote uma acima. Na hora certa, um clique a transforma em tarefa.",
+                    ))
+                }
             }))
         }
         @for alike in all.items().chunk_by(|a, b| a["stage"] == b["stage"]) {
@@ -75,7 +86,9 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let actions = html! {
         (actions(&p, &item))
         @if matches!(item.text("stage"), "idea" | "ready") {
-            (edit.editing("expectedVersion", item.number("version")).dialog(p.t("Edit the idea", "Editar a ideia"), terms(&p, &item)))
+            (edit.editing("expectedVersion", item.number("version")).dialog(
+                p.t("Edit the idea", "Editar a ideia"), terms(&p, &item),
+            ))
         }
     };
     Ok(View::of_record(

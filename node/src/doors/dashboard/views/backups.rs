@@ -18,17 +18,25 @@ fn backup_row(p: &Page, it: &Value) -> Markup {
         "Substituir o que este nó guarda, e reiniciá-lo",
     );
     let end = html! {
-        @if it.is("encrypted") { (drill.dialog(p.t("Prove this backup", "Testar este backup"), &locked)) } @else { (drill.button()) }
-        (form("restore_backup", "Restore", "Restaurar").then_say(p.t("Restored; the node is restarting", "Restaurado; o nó está reiniciando"))
+        @if it.is("encrypted") {
+            (drill.dialog(p.t("Prove this backup", "Testar este backup"), &locked))
+        } @else { (drill.button()) }
+        (form("restore_backup", "Restore", "Restaurar").then_say(p.t(
+            "Restored; the node is restarting", "Restaurado; o nó está reiniciando",
+        ))
             .dialog(p.t("Restore this backup?", "Restaurar este backup?"), html! {
                 p { (p.t("A backup of the present state is made first. Paired devices then bring back whatever is newer.",
                          "Antes é feito um backup do estado atual. Depois, os dispositivos pareados trazem de volta o que for mais novo.")) }
                 (locked) (Field::flag("confirm", sure, false).required())
             }))
-        (form("delete_backup", "Delete", "Excluir").danger().dialog(p.t("Delete this backup?", "Excluir este backup?"), html! { p { code { (it.text("path")) } } }))
+        (form("delete_backup", "Delete", "Excluir").danger().dialog(
+            p.t("Delete this backup?", "Excluir este backup?"),
+            html! { p { code { (it.text("path")) } } },
+        ))
     };
     let below = html! {
-        (when(p, it, "createdAt")) span { (bytes(it.number("sizeBytes"))) } span { (say!(p.language, "projects: {projects}", "projetos: {projects}")) }
+        (when(p, it, "createdAt")) span { (bytes(it.number("sizeBytes"))) }
+        span { (say!(p.language, "projects: {projects}", "projetos: {projects}")) }
         @if it.is("encrypted") { (chip(p, "encrypted")) }
         @if it.is("holdsErased") { span.chip.warn { (p.t("Holds erased text", "Contém texto apagado")) } }
     };
@@ -39,7 +47,13 @@ pub(super) fn drill(p: &Page, it: &Value) -> Markup {
     let (projects, took) = (it.number("verifiedProjectCount"), it.number("durationMs"));
     html! {
         .head { (chip(p, it.text("status"))) (when(p, it, "completedAt")) }
-        p.dim { (say!(p.language, "Projects verified: {projects}, in {took} ms", "Projetos verificados: {projects}, em {took} ms")) }
+        p.dim {
+            (say!(
+                p.language,
+                "Projects verified: {projects}, in {took} ms",
+                "Projetos verificados: {projects}, em {took} ms",
+            ))
+        }
         @for error in it.texts("errors") { p.bad { (error) } }
     }
 }
@@ -56,22 +70,58 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         .columns {
             .main {
                 @if all.items().is_empty() {
-                    (empty(Icon::Backup, p.t("No backups yet", "Nenhum backup ainda"), html! { p { (p.t("Make one above. It holds every project, and this device's key.", "Faça um acima. Ele guarda todos os projetos, e a chave deste dispositivo.")) } }))
+                    (empty(
+                        Icon::Backup,
+                        p.t("No backups yet", "Nenhum backup ainda"),
+                        html! {
+                            p {
+                                (p.t(
+                                    "Make one above. It holds every project, and this device's key.",
+                                    "Faça um acima. Ele guarda todos os projetos, e a chave deste dispositivo.",
+                                ))
+                            }
+                        },
+                    ))
                 } @else { ul.rows { @for it in all.items() { (backup_row(&p, it)) } } (pager(&p, &all)) }
             }
             .side {
                 (Section::new(p.t("Schedule", "Agenda")).around(html! {
-                    @if health.is("scheduled") { p { (p.t("Backups are made and proved by themselves.", "Os backups são feitos e testados sozinhos.")) } }
-                    @else { p.dim { (p.t("There is none. For one a day, with a weekly drill:", "Não há. Para um por dia, com teste semanal:")) } (command(&p, "malote config set backup_every 24h")) }
+                    @if health.is("scheduled") {
+                        p {
+                            (p.t(
+                                "Backups are made and proved by themselves.",
+                                "Os backups são feitos e testados sozinhos.",
+                            ))
+                        }
+                    }
+                    @else {
+                        p.dim {
+                            (p.t(
+                                "There is none. For one a day, with a weekly drill:",
+                                "Não há. Para um por dia, com teste semanal:",
+                            ))
+                        }
+                        (command(&p, "malote config set backup_every 24h"))
+                    }
                 }))
-                (Section::new(p.t("Drills", "Testes")).events(drills.items().iter().map(|it| html! { li data-key=(it.text("drillId")) { (drill(&p, it)) } })))
+                (Section::new(p.t("Drills", "Testes")).events(
+                    drills.items().iter().map(
+                        |it| html! { li data-key=(it.text("drillId")) { (drill(&p, it)) } }
+                    )
+                ))
             }
         }
     };
     let title = p.t("Back up now", "Fazer backup agora");
-    let create = p.form("create_backup", title).adding().dialog(title, html! {
-        (Field::line("label", p.t("A label, if you like", "Um rótulo, se quiser")))
-        (passphrase(&p).help(p.t("With one it is encrypted, and cannot be read without it.", "Com ela o backup fica cifrado, e não pode ser lido sem ela.")))
-    });
+    let create = p.form("create_backup", title).adding().dialog(
+        title,
+        html! {
+            (Field::line("label", p.t("A label, if you like", "Um rótulo, se quiser")))
+            (passphrase(&p).help(p.t(
+                "With one it is encrypted, and cannot be read without it.",
+                "Com ela o backup fica cifrado, e não pode ser lido sem ela.",
+            )))
+        },
+    );
     Ok(View::new("Backups", body).with_actions(create))
 }

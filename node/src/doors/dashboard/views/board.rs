@@ -23,7 +23,11 @@ fn face(p: &Page, card: &Value) -> Markup {
         (Field::line("title", p.word("title")).value(card.text("title")).required())
         (Field::text("description", p.word("description"), 4).value(card.text("description")))
         (task_forms::lines(p, card, "checklist", "text"))
-        (Field::ticks("labels", p.word("labels"), labels.map(|name| (name, label(p, name)))).values(&card.texts("labels")))
+        (
+            Field::ticks(
+                "labels", p.word("labels"), labels.map(|name| (name, label(p, name))),
+            ).values(&card.texts("labels"))
+        )
         (Field::choice("priority", p.word("priority"), priorities).value(card.text("priority")))
         (Field::flag("needsOwner", p.t("It waits for the owner", "Espera pelo dono"), card.is("needsOwner")))
     }
@@ -49,7 +53,9 @@ fn column(p: &Page, name: &str, cards: &Value) -> Markup {
             ul {
                 @for card in cards.items() {
                     li data-key=(card.text("id")) {
-                        a.card href=(p.url(format_args!("/board/{}", card.text("id")))) data-card=[may_move.then(|| card.text("id"))]
+                        a.card href=(p.url(format_args!(
+                            "/board/{}", card.text("id"),
+                        ))) data-card=[may_move.then(|| card.text("id"))]
                             aria-describedby=[may_move.then_some("moving")] {
                             span.title { (card.text("title")) }
                             span.chips { (marks(p, card)) (progress(card.list("checklist"), "done")) }
@@ -58,7 +64,9 @@ fn column(p: &Page, name: &str, cards: &Value) -> Markup {
                 }
             }
             @if p.param("column").is_some() { (pager(p, cards)) }
-            @else if cards.some("nextCursor").is_some() { a.more href=(p.with(&[("column", name)])) { (p.t("Show all", "Ver todos")) } }
+            @else if cards.some("nextCursor").is_some() {
+                a.more href=(p.with(&[("column", name)])) { (p.t("Show all", "Ver todos")) }
+            }
         }
     }
 }
@@ -66,7 +74,9 @@ fn column(p: &Page, name: &str, cards: &Value) -> Markup {
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let (chosen, mut columns, mut total) = (p.param("column"), Vec::new(), 0);
     for name in chosen.map_or(self::columns(), |name| vec![name]) {
-        let asked = json!({ "kind": "board_card", "status": name, "limit": chosen.is_none().then_some(GLIMPSE) });
+        let asked = json!(
+            { "kind": "board_card", "status": name, "limit": chosen.is_none().then_some(GLIMPSE) }
+        );
         let cards = p.get_page("list_records", asked).await?;
         total += cards.number("total");
         columns.push(column(&p, name, &cards));
@@ -74,17 +84,31 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let title = p.t("New card", "Novo cartão");
     let actions = html! {
         @if total > 0 && p.may("move_board_card") {
-            span #moving.dim.clip { (p.t("Drag a card, or focus it and press Shift and an arrow", "Arraste um cartão, ou foque-o e use Shift e uma seta")) }
+            span #moving.dim.clip {
+                (p.t(
+                    "Drag a card, or focus it and press Shift and an arrow",
+                    "Arraste um cartão, ou foque-o e use Shift e uma seta",
+                ))
+            }
         }
-        (p.form("create_board_card", title).adding().dialog(title, html! { (face(&p, &Value::Null)) (column_choice(&p, "pending")) }))
+        (p.form("create_board_card", title).adding().dialog(
+            title, html! { (face(&p, &Value::Null)) (column_choice(&p, "pending")) },
+        ))
     };
     let body = html! {
         @if total == 0 {
             (empty(Icon::Board, p.t("The board is empty", "O quadro está vazio"), html! {
-                p { (p.t("Add a card above. You and your agents move it along, from an idea to done.", "Crie um cartão acima. Você e seus agentes o movem, da ideia até a conclusão.")) }
+                p {
+                    (p.t(
+                        "Add a card above. You and your agents move it along, from an idea to done.",
+                        "Crie um cartão acima. Você e seus agentes o movem, da ideia até a conclusão.",
+                    ))
+                }
             }))
         } @else {
-            .board.alone[chosen.is_some()] data-project=(p.project().text("id")) { @for column in columns { (column) } }
+            .board.alone[chosen.is_some()] data-project=(p.project().text("id")) {
+                @for column in columns { (column) }
+            }
         }
     };
     Ok(View::new(p.t("Board", "Quadro"), body).with_actions(actions).wide())
@@ -108,11 +132,19 @@ pub(super) async fn card(p: Arc<Page>) -> Result<View> {
     let main = html! {
         (markdown(card.text("description")))
         (Section::new(p.word("checklist")).beside(progress(checks, "done")).around(html! {
-            @if !checks.is_empty() { ul.checks { @for it in checks { li data-key=(it.text("id")) { (tick(it)) } } } }
+            @if !checks.is_empty() {
+                ul.checks { @for it in checks { li data-key=(it.text("id")) { (tick(it)) } } }
+            }
         }))
     };
     let side = html! {
-        (facts([(p.word("column"), chip(&p, card.text("column"))), (p.word("labels"), marks(&p, &card)), ("Id", short_id(id))]))
+        (facts(
+            [
+                (p.word("column"), chip(&p, card.text("column"))),
+                (p.word("labels"), marks(&p, &card)),
+                ("Id", short_id(id)),
+            ]
+        ))
         (Section::new(p.t("History", "Histórico")).events(events))
     };
     let form =
@@ -120,7 +152,9 @@ pub(super) async fn card(p: Arc<Page>) -> Result<View> {
     let actions = html! {
         (form("delete_board_card", "Delete", "Excluir").danger().then_open(p.url("/board"))
             .dialog(p.t("Delete this card?", "Excluir este cartão?"), html! { p { (card.text("title")) } }))
-        (form("move_board_card", "Move", "Mover").dialog(p.t("Move the card", "Mover o cartão"), column_choice(&p, card.text("column"))))
+        (form("move_board_card", "Move", "Mover").dialog(
+            p.t("Move the card", "Mover o cartão"), column_choice(&p, card.text("column")),
+        ))
         (form("update_board_card", "Edit", "Editar").editing("expectedVersion", card.number("version"))
             .dialog(p.t("Edit the card", "Editar o cartão"), face(&p, &card)))
     };

@@ -23,7 +23,10 @@ fn changed(p: &Page, log: &Value) -> Markup {
     let mut kinds = BTreeMap::<_, Vec<_>>::new();
     for (at, change) in log.list("changes").iter().enumerate() {
         let (kind, id) = (change.text("kind"), change.text("id"));
-        let end = html! { (action(p, change)) (who(change.text("agent"), change.some("device"))) (when(p, change, "at")) };
+        let end = html! {
+            (action(p, change)) (who(change.text("agent"), change.some("device")))
+            (when(p, change, "at"))
+        };
         let title = link_to(p, kind, id, &crate::fit::clip(change.text("title"), 160));
         kinds.entry((kind != "task", kind == "checkpoint", kind)).or_default().push(row(
             &at.to_string(),
@@ -38,14 +41,29 @@ fn changed(p: &Page, log: &Value) -> Markup {
             .panel { p.lede { (excerpt(summary)) } (checkpoints::next_step(p, &excerpt(log.text("nextStep")))) }
         }
         @if log.is("truncated") {
-            p.notice { (Icon::Warning) span { (p.t("Older changes are left out. Ask for a shorter span.", "Mudanças mais antigas ficaram de fora. Peça um intervalo menor.")) } }
+            p.notice {
+                (Icon::Warning)
+                span {
+                    (p.t(
+                        "Older changes are left out. Ask for a shorter span.",
+                        "Mudanças mais antigas ficaram de fora. Peça um intervalo menor.",
+                    ))
+                }
+            }
         }
         @if kinds.is_empty() {
             (empty(Icon::Changes, p.t("Nothing changed in this span", "Nada mudou neste intervalo"), html! {
-                p { (p.t("Each checkpoint makes a revision. Pick a wider span above.", "Cada checkpoint cria uma revisão. Escolha um intervalo maior acima.")) }
+                p {
+                    (p.t(
+                        "Each checkpoint makes a revision. Pick a wider span above.",
+                        "Cada checkpoint cria uma revisão. Escolha um intervalo maior acima.",
+                    ))
+                }
             }))
         }
-        @for ((.., kind), rows) in kinds { (Section::new(p.plural(kind)).counting(rows.len() as u64).rows(rows)) }
+        @for ((.., kind), rows) in kinds {
+            (Section::new(p.plural(kind)).counting(rows.len() as u64).rows(rows))
+        }
     }
 }
 
@@ -60,9 +78,17 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let body = html! {
         form.inline data-key="span" {
             (Field::number("from", p.t("After revision", "Depois da revisão")).value(&from.unwrap_or_default()))
-            (Field::number("to", p.t("Up to revision", "Até a revisão")).value(p.param("to").unwrap_or_default()))
+            (Field::number("to", p.t("Up to revision", "Até a revisão")).value(
+                p.param("to").unwrap_or_default()
+            ))
             button { (p.t("Compare", "Comparar")) }
-            span.dim { (say!(p.language, "The project is at revision {latest}. With no end, it is up to now.", "O projeto está na revisão {latest}. Sem fim, vai até agora.")) }
+            span.dim {
+                (say!(
+                    p.language,
+                    "The project is at revision {latest}. With no end, it is up to now.",
+                    "O projeto está na revisão {latest}. Sem fim, vai até agora.",
+                ))
+            }
         }
         @match &log {
             Ok(log) => (changed(&p, log)),
@@ -72,7 +98,9 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let copy = html! {
         @if let Ok(log) = &log {
             .opener data-copyable {
-                button.primary type="button" data-copy { (Icon::Copy) (p.t("Copy as Markdown", "Copiar como Markdown")) }
+                button.primary type="button" data-copy {
+                    (Icon::Copy) (p.t("Copy as Markdown", "Copiar como Markdown"))
+                }
                 pre hidden data-copied { (log.text("markdown")) }
             }
         }

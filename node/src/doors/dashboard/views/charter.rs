@@ -38,7 +38,9 @@ fn edit(p: &Page, charter: &Value) -> Markup {
     let fields = html! {
         @for (field, heading) in parts(p) {
             @let text = Field::text(field, heading, 3).value(charter.text(field));
-            @if field == "body" { (text.value(charter.some(field).unwrap_or(p.project().text("objective"))).required()) } @else { (text) }
+            @if field == "body" {
+                (text.value(charter.some(field).unwrap_or(p.project().text("objective"))).required())
+            } @else { (text) }
         }
     };
     let owner = p
@@ -61,18 +63,31 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let asked =
         p.get("list_records", json!({ "kind": "approval", "limit": MOST_APPROVALS })).await?;
     let asked = asked.items().iter().map(|it| {
-        let head = html! { (chip(&p, it.text("status"))) (who(it.text("proposedBy"), None)) (when(&p, it, "createdAt")) };
+        let head = html! {
+            (chip(&p, it.text("status"))) (who(it.text("proposedBy"), None)) (when(&p, it, "createdAt"))
+        };
         event(it.text("id"), head, html! { p { (link_to(&p, "approval", it.text("id"), it.text("title"))) } })
     });
     let all = history.items();
     let revisions = all.iter().map(|it| {
-        let (number, before) = (it.number("revision"), all.iter().find(|old| old["id"] == it["supersedesId"]));
-        let head = html! { b { (say!(p.language, "Revision {number}", "Revisão {number}")) } (who(it.text("createdBy"), None)) (when(&p, it, "createdAt")) };
-        event(it.text("id"), head, html! {
-            @if before.is_some() || it["supersedesId"].is_null() {
-                details { summary { (p.t("What changed", "O que mudou")) } (difference(&p, before.unwrap_or(&Value::Null), it)) }
-            }
-        })
+        let (number, before) =
+            (it.number("revision"), all.iter().find(|old| old["id"] == it["supersedesId"]));
+        let head = html! {
+            b { (say!(p.language, "Revision {number}", "Revisão {number}")) }
+            (who(it.text("createdBy"), None)) (when(&p, it, "createdAt"))
+        };
+        event(
+            it.text("id"),
+            head,
+            html! {
+                @if before.is_some() || it["supersedesId"].is_null() {
+                    details {
+                        summary { (p.t("What changed", "O que mudou")) }
+                        (difference(&p, before.unwrap_or(&Value::Null), it))
+                    }
+                }
+            },
+        )
     });
     let body = html! {
         .columns {
@@ -90,7 +105,11 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                 (pager(&p, &history))
             }
             .side {
-                (Section::new(p.t("Approvals", "Aprovações")).or(p.t("No agent has asked for one.", "Nenhum agente pediu uma.")).events(asked))
+                (
+                    Section::new(p.t("Approvals", "Aprovações")).or(p.t(
+                        "No agent has asked for one.", "Nenhum agente pediu uma.",
+                    )).events(asked)
+                )
             }
         }
     };

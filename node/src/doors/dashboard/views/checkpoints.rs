@@ -10,7 +10,11 @@ pub(super) fn section(p: &Page) -> Section<'static> {
 }
 
 pub(super) fn next_step(p: &Page, text: &str) -> Markup {
-    html! { @if !text.is_empty() { .labelled.next { span { (p.t("Next step", "Próximo passo")) } p { (text) } } } }
+    html! {
+        @if !text.is_empty() {
+            .labelled.next { span { (p.t("Next step", "Próximo passo")) } p { (text) } }
+        }
+    }
 }
 
 fn flags(p: &Page, it: &Value) -> Markup {

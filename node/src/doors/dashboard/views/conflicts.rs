@@ -62,11 +62,18 @@ fn versions(p: &Page, conflict: &Value) -> Markup {
         .versions {
             @for (at, it) in conflict.list("versions").iter().enumerate() {
                 .version {
-                    .head { (who(it.text("agent"), it.some("device"))) (when(p, it, "createdAt")) @if it.is("current") { span.chip { (p.t("In effect", "Em vigor")) } } }
+                    .head {
+                        (who(it.text("agent"), it.some("device"))) (when(p, it, "createdAt"))
+                        @if it.is("current") { span.chip { (p.t("In effect", "Em vigor")) } }
+                    }
                     pre { (diff::against(&texts[(at + 1) % texts.len()], &texts[at])) }
                     @if it.is("keepable") {
-                        (p.form("resolve_conflict", p.t("Keep this one", "Manter esta")).with("conflictId", conflict.text("id")).with("keep", at)
-                            .then_say(p.t("Resolved, on every device", "Resolvido, em todo dispositivo")).button())
+                        (p.form(
+                            "resolve_conflict", p.t("Keep this one", "Manter esta"),
+                        ).with("conflictId", conflict.text("id")).with("keep", at)
+                            .then_say(p.t(
+                                "Resolved, on every device", "Resolvido, em todo dispositivo",
+                            )).button())
                     }
                 }
             }
@@ -89,7 +96,12 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         }
         @for it in all.items() {
             section data-key=(it.text("id")) {
-                header { h2.clip { (link_to(&p, it.text("entityKind"), it.text("entityId"), &title(&p, it))) } span.chip { (p.word(it.text("entityKind"))) } }
+                header {
+                    h2.clip {
+                        (link_to(&p, it.text("entityKind"), it.text("entityId"), &title(&p, it)))
+                    }
+                    span.chip { (p.word(it.text("entityKind"))) }
+                }
                 (versions(&p, it))
             }
         }

@@ -75,9 +75,15 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         @if it["status"] == "proposed" { (verdicts(&p, id)) }
         @if it["status"] == "accepted" {
             (form("revoke_decision", "Revoke", "Revogar").danger()
-                .dialog(p.t("Revoke the decision", "Revogar a decisão"), Field::text("note", p.t("Why?", "Por quê?"), 3)))
+                .dialog(
+                    p.t("Revoke the decision", "Revogar a decisão"),
+                    Field::text("note", p.t("Why?", "Por quê?"), 3),
+                ))
             (form("supersede_decision", "Supersede", "Substituir").then_open(p.url("/decisions/{id}"))
-                .dialog(p.t("Put a new decision in its place", "Pôr uma nova decisão no lugar"), words(&p, &it)))
+                .dialog(
+                    p.t("Put a new decision in its place", "Pôr uma nova decisão no lugar"),
+                    words(&p, &it),
+                ))
         }
     };
     let main = html! { (markdown(it.text("body"))) (governed::timeline(&p, &timeline)) };

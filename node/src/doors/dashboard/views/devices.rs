@@ -12,12 +12,25 @@ fn sync_state(p: &Page, device: &Value, peer: &Value) -> Markup {
         @else if device.is("thisDevice") { span.chip { (p.t("This device", "Este dispositivo")) } }
         @else {
             @if peer.is("connected") { (chip(p, "connected")) (chip(p, peer.text("path"))) }
-            @else { (chip(p, "offline")) @if peer["lastSeen"].is_string() { span { (p.t("seen ", "visto ")) (when(p, peer, "lastSeen")) } } }
+            @else {
+                (chip(p, "offline"))
+                @if peer["lastSeen"].is_string() {
+                    span { (p.t("seen ", "visto ")) (when(p, peer, "lastSeen")) }
+                }
+            }
             span.warn[unsent > 0] {
-                @if unsent > 0 { (say!(p.language, "entries that it lacks: {unsent}", "entradas que lhe faltam: {unsent}")) }
+                @if unsent > 0 {
+                    (say!(
+                        p.language,
+                        "entries that it lacks: {unsent}",
+                        "entradas que lhe faltam: {unsent}",
+                    ))
+                }
                 @else { (p.t("it has all that is here", "tem tudo o que há aqui")) }
             }
-            @for trouble in [peer.some("fault"), peer.some("advice")].into_iter().flatten() { span.warn { (hint(trouble)) } }
+            @for trouble in [
+                peer.some("fault"), peer.some("advice"),
+            ].into_iter().flatten() { span.warn { (hint(trouble)) } }
         }
     }
 }
@@ -33,11 +46,21 @@ fn actions(p: &Page, device: &Value, projects: &[Value]) -> Markup {
         .map(|it| it.text("id"))
         .collect();
     html! {
-        (form("rename_device", "Rename", "Renomear").overwriting().quiet().dialog(p.t("Rename the device", "Renomear o dispositivo"), Field::line("name", p.word("name")).value(name).required()))
+        (form("rename_device", "Rename", "Renomear").overwriting().quiet().dialog(
+            p.t("Rename the device", "Renomear o dispositivo"),
+            Field::line("name", p.word("name")).value(name).required(),
+        ))
         @if !device.is("thisDevice") {
-            (form("set_device_access", "Access", "Acesso").overwriting().quiet().submitted_by(p.t("Save", "Salvar"))
-                .dialog(&say!(p.language, "What {name} may do", "O que {name} pode fazer"), access::reach(p, device.text("role"), projects, &ticked)))
-            (form("revoke_device", "Revoke", "Revogar").danger().dialog(&say!(p.language, "Revoke {name}?", "Revogar {name}?"), html! {
+            (form(
+                "set_device_access", "Access", "Acesso",
+            ).overwriting().quiet().submitted_by(p.t("Save", "Salvar"))
+                .dialog(
+                    &say!(p.language, "What {name} may do", "O que {name} pode fazer"),
+                    access::reach(p, device.text("role"), projects, &ticked),
+                ))
+            (form("revoke_device", "Revoke", "Revogar").danger().dialog(&say!(
+                p.language, "Revoke {name}?", "Revogar {name}?",
+            ), html! {
                 p { (p.t("It gets nothing more from any device that hears of this. It keeps what it already has.",
                          "Ele não recebe mais nada de quem souber disto. O que já tem, continua com ele.")) }
             }))
@@ -52,16 +75,27 @@ fn pairing(p: &Page, status: &Value, shared: &[Value]) -> Markup {
     );
     let is_paired = !status.list("peers").is_empty();
     html! {
-        @if status.is("paused") { (p.form("pause_sync", p.t("Resume sync", "Retomar o sync")).with("paused", false).button()) }
+        @if status.is("paused") {
+            (p.form("pause_sync", p.t("Resume sync", "Retomar o sync")).with("paused", false).button())
+        }
         @else {
             @if is_paired {
                 (p.form("pause_sync", p.t("Pause sync", "Pausar o sync")).with("paused", true).quiet().button())
-                (p.form("sync_now", p.t("Sync now", "Sincronizar agora")).then_say(p.t("Level with every device in reach", "Em dia com todo dispositivo ao alcance")).button())
+                (
+                    p.form("sync_now", p.t("Sync now", "Sincronizar agora")).then_say(
+                        p.t(
+                            "Level with every device in reach",
+                            "Em dia com todo dispositivo ao alcance",
+                        )
+                    ).button()
+                )
             } @else {
                 (p.form("join_circle", join).dialog(join, Field::text("ticket", "Ticket", 3).required().help(p.t(
                     "From `malote pair` on the other device. This one's projects will travel there too.", "Vem de `malote pair` no outro dispositivo. Os projetos deste também irão para lá."))))
             }
-            (p.form("create_ticket", pair).adding().submitted_by(p.t("Make a ticket", "Criar um ticket")).dialog(pair, html! {
+            (p.form("create_ticket", pair).adding().submitted_by(p.t(
+                "Make a ticket", "Criar um ticket",
+            )).dialog(pair, html! {
                 p { (p.t("The other device gets these projects whole: their records, prompts and uncommitted code.",
                          "O outro dispositivo recebe estes projetos inteiros: registros, prompts e código sem commit.")) }
                 (access::reach(p, "owner", shared, &[]))
@@ -76,10 +110,27 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let shared: Vec<_> =
         status.list("projects").iter().filter(|it| !it.is("local")).cloned().collect();
     let rows = all.items().iter().map(|device| {
-        let peer = status.list("peers").iter().find(|peer| peer["id"] == device["id"]).unwrap_or(&Value::Null);
-        let limited = device["only"].as_array().map(|only| say!(p.language, "projects: {}", "projetos: {}", only.len()));
-        let title = html! { bdi { (device.text("name")) } " " span.dim { (p.word(device.text("role"))) @if let Some(limited) = limited { " · " (limited) } } };
-        row(device.text("id"), Icon::Device, title, sync_state(&p, device, peer), html! { @if !device.is("revoked") { (actions(&p, device, &shared)) } })
+        let peer = status
+            .list("peers")
+            .iter()
+            .find(|peer| peer["id"] == device["id"])
+            .unwrap_or(&Value::Null);
+        let limited = device["only"]
+            .as_array()
+            .map(|only| say!(p.language, "projects: {}", "projetos: {}", only.len(),));
+        let title = html! {
+            bdi { (device.text("name")) } " "
+            span.dim {
+                (p.word(device.text("role"))) @if let Some(limited) = limited { " · " (limited) }
+            }
+        };
+        row(
+            device.text("id"),
+            Icon::Device,
+            title,
+            sync_state(&p, device, peer),
+            html! { @if !device.is("revoked") { (actions(&p, device, &shared)) } },
+        )
     });
     let incidents = status
         .list("peers")
@@ -97,8 +148,20 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     });
     let awaited = status.number("missingBlobs") + status.number("missingTexts");
     let body = html! {
-        @if status.is("paused") { p.notice data-key="paused" { (Icon::Warning) span { (p.t("Sync is paused. Nothing leaves or reaches this device.", "O sync está pausado. Nada sai deste dispositivo nem chega a ele.")) } } }
-        @if let Some(fault) = status.some("networkFault") { p.notice data-key="fault" { (Icon::Warning) span { (fault) } } }
+        @if status.is("paused") {
+            p.notice data-key="paused" {
+                (Icon::Warning)
+                span {
+                    (p.t(
+                        "Sync is paused. Nothing leaves or reaches this device.",
+                        "O sync está pausado. Nada sai deste dispositivo nem chega a ele.",
+                    ))
+                }
+            }
+        }
+        @if let Some(fault) = status.some("networkFault") {
+            p.notice data-key="fault" { (Icon::Warning) span { (fault) } }
+        }
         .columns {
             .main {
                 (Section::new(p.t("In the circle", "No círculo")).rows(rows))
@@ -112,8 +175,14 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                 (p.word("name"), html! { (status["device"].text("name")) }),
                 ("Id", short_id(status["device"].text("id"))),
                 (p.t("Network", "Rede"), html! { (status.text("network")) }),
-                (p.t("Addresses", "Endereços"), html! { @for address in status.texts("addresses") { code { (address) } } }),
-                (p.t("Awaited files and texts", "Arquivos e textos a caminho"), html! { @if awaited > 0 { (awaited) } }),
+                (
+                    p.t("Addresses", "Endereços"),
+                    html! { @for address in status.texts("addresses") { code { (address) } } },
+                ),
+                (
+                    p.t("Awaited files and texts", "Arquivos e textos a caminho"),
+                    html! { @if awaited > 0 { (awaited) } },
+                ),
                 (p.t("Version", "Versão"), html! { (status.text("version")) }),
             ])) }
         }

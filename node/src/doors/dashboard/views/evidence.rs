@@ -53,7 +53,10 @@ fn freshness(it: &Value) -> Markup {
 
 pub(super) fn evidence_row(p: &Page, it: &Value) -> Markup {
     let ((icon, class, words), id) = (verdict(p, it), it.text("id"));
-    let below = html! { (who(it.text("reportedBy"), it.some("device"))) (when(p, it, "createdAt")) span { (level(p, it)) " · " (freshness(it)) } };
+    let below = html! {
+        (who(it.text("reportedBy"), it.some("device"))) (when(p, it, "createdAt"))
+        span { (level(p, it)) " · " (freshness(it)) }
+    };
     let title = html! { code { (link_to(p, "evidence", id, it.text("command"))) } };
     row(
         id,
@@ -78,8 +81,18 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let it = p.get("get_evidence", json!({ "evidenceId": p.id() })).await?;
     let (_, class, words) = verdict(&p, &it);
     let files = it.list("artifacts").iter().map(|file| {
-        let state = html! { @if file["freshness"] != "covers_current" { span.(tone(file.text("freshness"))) { (file.text("reason")) } } };
-        row(file.text("id"), Icon::Document, html! { code { (file.text("path")) } }, html! {}, state)
+        let state = html! {
+            @if file["freshness"] != "covers_current" {
+                span.(tone(file.text("freshness"))) { (file.text("reason")) }
+            }
+        };
+        row(
+            file.text("id"),
+            Icon::Document,
+            html! { code { (file.text("path")) } },
+            html! {},
+            state,
+        )
     });
     let checks = it.list("verifications").iter().map(|check| {
         event(

@@ -29,14 +29,19 @@ fn raw(p: &Page, file: &Value) -> String {
 
 fn download(p: &Page, file: &Value) -> Markup {
     html! {
-        @if file.is("available") { a.button href=(raw(p, file)) download { (Icon::Download) (p.t("Download", "Baixar")) } }
+        @if file.is("available") {
+            a.button href=(raw(p, file)) download { (Icon::Download) (p.t("Download", "Baixar")) }
+        }
         @else if file.is("erased") { span.chip { (p.t("Erased", "Apagado")) } }
         @else { span.chip.warn { (p.t("On its way here", "A caminho")) } }
     }
 }
 
 pub(super) fn file_row(p: &Page, file: &Value) -> Markup {
-    let below = html! { span { (bytes(file.number("size"))) } (who(file.text("agent"), file.some("device"))) (when(p, file, "createdAt")) };
+    let below = html! {
+        span { (bytes(file.number("size"))) } (who(file.text("agent"), file.some("device")))
+        (when(p, file, "createdAt"))
+    };
     row(
         file.text("id"),
         Icon::Clip,
@@ -53,7 +58,12 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let body = html! {
         @if all.items().is_empty() {
             (empty(Icon::Clip, p.t("No attachments", "Nenhum anexo"), html! {
-                p { (p.t("Attach a log, a screenshot or a design above, for agents on every device.", "Anexe acima um log, uma captura de tela ou um desenho, para agentes em qualquer dispositivo.")) }
+                p {
+                    (p.t(
+                        "Attach a log, a screenshot or a design above, for agents on every device.",
+                        "Anexe acima um log, uma captura de tela ou um desenho, para agentes em qualquer dispositivo.",
+                    ))
+                }
             }))
         } @else { ul.rows { @for file in all.items() { (file_row(&p, file)) } } }
         (pager(&p, &all))
@@ -71,9 +81,20 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             .await?;
     }
     let main = html! {
-        @if is_small && is_image && file.is("available") { img.preview src=(raw(&p, &file)) alt=(file.text("name")); }
-        @else if let Some(text) = file.some("content") { pre.output { (text) @if !file["nextOffset"].is_null() { "…" } } }
-        @else { p.none { (p.t("It cannot be shown here. Download it to open it.", "Não dá para mostrá-lo aqui. Baixe-o para abrir.")) } }
+        @if is_small && is_image && file.is("available") {
+            img.preview src=(raw(&p, &file)) alt=(file.text("name"));
+        }
+        @else if let Some(text) = file.some("content") {
+            pre.output { (text) @if !file["nextOffset"].is_null() { "…" } }
+        }
+        @else {
+            p.none {
+                (p.t(
+                    "It cannot be shown here. Download it to open it.",
+                    "Não dá para mostrá-lo aqui. Baixe-o para abrir.",
+                ))
+            }
+        }
     };
     let task = super::task_link(&p, &file).await;
     let side = facts([

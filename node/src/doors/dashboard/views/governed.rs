@@ -24,7 +24,10 @@ impl Shelf {
         let filters = self.statuses.iter().map(|&status| (status, p.word(status), 0));
         let one = |it: &Value| {
             let (id, status) = (it.text("id"), it.text("status"));
-            let below = html! { (who(it.text(self.author), it.some("device"))) (when(p, it, "updatedAt")) span.clip.rest { (excerpt(it.text("body"))) } };
+            let below = html! {
+                (who(it.text(self.author), it.some("device"))) (when(p, it, "updatedAt"))
+                span.clip.rest { (excerpt(it.text("body"))) }
+            };
             let sign = html! { span.sign.(tone(status)) { (self.icon) } };
             row(
                 id,
@@ -45,10 +48,15 @@ impl Shelf {
 
 pub(super) fn timeline(p: &Page, timeline: &Value) -> Markup {
     Section::new(p.t("Timeline", "Linha do tempo")).events(timeline.list("events").iter().map(|it| {
-        let head = html! { (chip(p, it.text("toStatus"))) (who(it.text("actor"), it.some("device"))) (when(p, it, "createdAt")) };
+        let head = html! {
+            (chip(p, it.text("toStatus"))) (who(it.text("actor"), it.some("device")))
+            (when(p, it, "createdAt"))
+        };
         event(it.text("id"), head, html! {
             @if let Some(note) = it.some("note") { (plain(note)) }
-            @if let Some(other) = it.some("relatedDecisionId") { p { (link_to(p, "decision", other, p.t("The other decision", "A outra decisão"))) } }
+            @if let Some(other) = it.some("relatedDecisionId") {
+                p { (link_to(p, "decision", other, p.t("The other decision", "A outra decisão"))) }
+            }
         })
     }))
 }

@@ -32,10 +32,16 @@ fn message_actions(p: &Page, posted: &Value) -> Markup {
     let message = &posted["message"];
     html! {
         @if matches!(message.text("kind"), "question" | "review") {
-            @if posted.is("resolved") { span.chip.good { (p.t("Answered", "Respondida")) } } @else { (chip(p, message.text("kind"))) }
+            @if posted.is("resolved") {
+                span.chip.good { (p.t("Answered", "Respondida")) }
+            } @else { (chip(p, message.text("kind"))) }
         }
         @if posted.is("forYou") && posted["acknowledgedAt"].is_null() {
-            (p.form("acknowledge_message", p.t("Mark as read", "Marcar como lida")).with("messageId", message.text("id")).quiet().button())
+            (
+                p.form(
+                    "acknowledge_message", p.t("Mark as read", "Marcar como lida"),
+                ).with("messageId", message.text("id")).quiet().button()
+            )
         }
         @if message["from"] != p.me["name"] { (reply(p, message)) }
     }
@@ -44,7 +50,11 @@ fn message_actions(p: &Page, posted: &Value) -> Markup {
 fn message_row(p: &Page, posted: &Value) -> Markup {
     let (message, is_unread) =
         (&posted["message"], posted.is("forYou") && posted["acknowledgedAt"].is_null());
-    let sign = html! { @if is_unread { span.dot.info role="img" aria-label=(p.t("Unread", "Não lida")) {} } @else { (Icon::Said) } };
+    let sign = html! {
+        @if is_unread {
+            span.dot.info role="img" aria-label=(p.t("Unread", "Não lida")) {}
+        } @else { (Icon::Said) }
+    };
     row(
         message.text("id"),
         sign,
@@ -107,12 +117,23 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let next = match shown {
         "handoffs" => p.t("An agent hands its checkpoint to another as it finishes; you can with `malote checkpoint --to`.",
                           "Um agente passa seu checkpoint a outro ao terminar; você pode usar `malote checkpoint --to`."),
-        _ => p.t("Write to an agent above. It reads that in its next brief, on any device.", "Escreva a um agente acima. Ele lê no próximo brief, em qualquer dispositivo."),
+        _ => p.t(
+            "Write to an agent above. It reads that in its next brief, on any device.",
+            "Escreva a um agente acima. Ele lê no próximo brief, em qualquer dispositivo.",
+        ),
     };
     let body = html! {
         (tabs(&p, "show", filters))
-        @if all.items().is_empty() { (empty(Icon::Inbox, p.t("Nothing here", "Nada aqui"), html! { p { (hint(next)) } })) }
-        @else { ul.rows { @for it in all.items() { @if shown == "handoffs" { (handoff_row(&p, it)) } @else { (message_row(&p, it)) } } } }
+        @if all.items().is_empty() {
+            (empty(Icon::Inbox, p.t("Nothing here", "Nada aqui"), html! { p { (hint(next)) } }))
+        }
+        @else {
+            ul.rows {
+                @for it in all.items() {
+                    @if shown == "handoffs" { (handoff_row(&p, it)) } @else { (message_row(&p, it)) }
+                }
+            }
+        }
         (pager(&p, &all))
     };
     Ok(View::new(p.t("Inbox", "Mensagens"), body).with_actions(compose(&p)))
@@ -135,7 +156,10 @@ pub(super) async fn message(p: Arc<Page>) -> Result<View> {
 pub(super) async fn handoff(p: Arc<Page>) -> Result<View> {
     let it = p.get("get_handoff_delivery", json!({ "deliveryId": p.id() })).await?;
     let title = say!(p.language, "Handoff from {}", "Passagem de {}", it.text("from"));
-    let main = html! { .head { (route(&p, &it)) } (markdown(it.text("message"))) (Section::new("Checkpoint").around(checkpoints::whole(&p, &it["checkpoint"]))) };
+    let main = html! {
+        .head { (route(&p, &it)) } (markdown(it.text("message")))
+        (Section::new("Checkpoint").around(checkpoints::whole(&p, &it["checkpoint"])))
+    };
     let side = facts([
         (p.word("task"), super::task_link(&p, &it).await),
         (p.t("Taken up", "Assumida"), when(&p, &it, "acknowledgedAt")),

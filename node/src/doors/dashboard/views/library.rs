@@ -13,14 +13,26 @@ fn writ(p: &Page, item: &Value, revision: &Value) -> Markup {
         (Field::line("title", p.word("title")).value(item.text("title")).required())
         (Field::text("body", p.t("Text", "Texto"), 14).value(revision.text("body")).required())
         .pair {
-            @if item.is_null() { (Field::choice("kind", p.t("Kind", "Tipo"), p.words(&choices("create_content", "kind")))) }
+            @if item.is_null() {
+                (Field::choice(
+                    "kind", p.t("Kind", "Tipo"), p.words(&choices("create_content", "kind")),
+                ))
+            }
             (choice("format", p.t("Format", "Formato"), &["markdown", "plain_text"]))
             (choice("declaredValidity", p.t("Validity", "Validade"), &["current", "needs_review", "outdated"]))
-            (choice("sourceKind", p.t("Whose word", "Palavra de quem"), &["human_directive", "agent_report", "external_reference"]))
+            (choice(
+                "sourceKind",
+                p.t("Whose word", "Palavra de quem"),
+                &["human_directive", "agent_report", "external_reference"],
+            ))
         }
         .pair {
             (Field::line("sourceLabel", p.t("Source", "Fonte")).value(revision.text("sourceLabel")))
-            (Field::line("sourceUrl", p.t("Its address", "Endereço da fonte")).value(revision.text("sourceUrl")))
+            (
+                Field::line(
+                    "sourceUrl", p.t("Its address", "Endereço da fonte"),
+                ).value(revision.text("sourceUrl"))
+            )
         }
     }
 }
@@ -40,7 +52,10 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let one = |it: &Value| {
         let (item, revision, number) =
             (&it["item"], &it["revision"], it["revision"].number("revision"));
-        let below = html! { (who(revision.text("createdBy"), revision.some("device"))) span { (say!(p.language, "revision {number}", "revisão {number}")) } };
+        let below = html! {
+            (who(revision.text("createdBy"), revision.some("device")))
+            span { (say!(p.language, "revision {number}", "revisão {number}")) }
+        };
         let end = html! { (standing(&p, item, revision)) (when(&p, item, "updatedAt")) };
         row(
             item.text("id"),
@@ -51,7 +66,14 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         )
     };
     let body = html! {
-        (tabs(&p, "show", [("", p.t("In use", "Em uso"), 0), ("all", p.t("With the archived", "Com os arquivados"), 0)]))
+        (tabs(
+            &p,
+            "show",
+            [
+                ("", p.t("In use", "Em uso"), 0),
+                ("all", p.t("With the archived", "Com os arquivados"), 0),
+            ],
+        ))
         @if all.items().is_empty() {
             (empty(Icon::Document, p.t("The library is empty", "A biblioteca está vazia"), html! {
                 p { (p.t("Add a specification, some research or a note above. A task can require it, and every revision is kept.",
@@ -118,21 +140,49 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let revisions = all[..newest].iter().rev().take(MOST_LISTED).map(|it| {
         let (id, number) = (it.text("id"), it.number("revision"));
         let head = html! {
-            a href=(p.with(&[("revision", id), ("against", "")])) aria-current=[(it == shown).then_some("true")] { (say!(p.language, "Revision {number}", "Revisão {number}")) }
-            @if let Some(old) = it.some("supersedesId") { a href=(p.with(&[("revision", id), ("against", old)])) { (p.t("what changed", "o que mudou")) } }
+            a href=(p.with(
+                &[("revision", id), ("against", "")]
+            )) aria-current=[(it == shown).then_some("true")] {
+                (say!(p.language, "Revision {number}", "Revisão {number}"))
+            }
+            @if let Some(old) = it.some("supersedesId") {
+                a href=(p.with(
+                    &[("revision", id), ("against", old)]
+                )) { (p.t("what changed", "o que mudou")) }
+            }
         };
-        event(id, head, html! { .head { (who(it.text("createdBy"), it.some("device"))) (when(&p, it, "createdAt")) } })
+        event(
+            id,
+            head,
+            html! {
+                .head { (who(it.text("createdBy"), it.some("device"))) (when(&p, it, "createdAt")) }
+            },
+        )
     });
     let (text, relations) = (text_or_change(&p, shown).await?, relations(&p, &document).await);
     let main = html! {
-        @if shown != current { p.notice { (Icon::Warning) span { (p.t("This is an older revision. ", "Esta é uma revisão antiga. ")) a href=(p.path) { (p.t("See the current one", "Ver a atual")) } } } }
+        @if shown != current {
+            p.notice {
+                (Icon::Warning)
+                span {
+                    (p.t("This is an older revision. ", "Esta é uma revisão antiga. "))
+                    a href=(p.path) { (p.t("See the current one", "Ver a atual")) }
+                }
+            }
+        }
         (text)
     };
     let side = html! {
         (facts([
             (p.t("Kind", "Tipo"), standing(&p, item, shown)),
             (p.t("Whose word", "Palavra de quem"), html! { (p.word(shown.text("sourceKind"))) }),
-            (p.t("Source", "Fonte"), html! { @if let Some(label) = shown.some("sourceLabel") { span { (label) } } (link(shown.text("sourceUrl"))) }),
+            (
+                p.t("Source", "Fonte"),
+                html! {
+                    @if let Some(label) = shown.some("sourceLabel") { span { (label) } }
+                    (link(shown.text("sourceUrl")))
+                },
+            ),
             ("Id", short_id(item.text("id"))),
         ]))
         (Section::new(p.t("Revisions", "Revisões")).counting(all.len() as u64).events(revisions))
@@ -145,8 +195,12 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         @if item["status"] == "archived" { (form("restore_content", "Restore", "Restaurar").button()) }
         @else {
             (form("archive_content", "Archive", "Arquivar").quiet().button())
-            (form("revise_content", "Edit", "Editar").icon(Icon::Edit).replacing("expectedVersion", item.number("version"))
-                .then_open(p.url("/library/{id}")).dialog(p.t("Revise the document", "Revisar o documento"), writ(&p, item, current)))
+            (form("revise_content", "Edit", "Editar").icon(Icon::Edit).replacing(
+                "expectedVersion", item.number("version"),
+            )
+                .then_open(p.url("/library/{id}")).dialog(
+                    p.t("Revise the document", "Revisar o documento"), writ(&p, item, current),
+                ))
         }
     };
     Ok(View::of_record(item.text("title"), record(item.text("title"), main, side))

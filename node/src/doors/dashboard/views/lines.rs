@@ -21,7 +21,9 @@ pub(super) fn carry_on(p: &Page, line: &Value) -> Markup {
             (revealing(p, p.t("Continue", "Continuar"), title, html! {
                 p { (p.t("In a clone, on any paired device, one of these brings the code and the task, and opens the client.",
                          "Num clone, em qualquer dispositivo pareado, um destes traz o código e a tarefa, e abre o cliente.")) }
-                @for client in ["claude", "codex", "gemini"] { (command(p, &format!("malote continue {client} --from {:.8}", line.text("id")))) }
+                @for client in ["claude", "codex", "gemini"] {
+                    (command(p, &format!("malote continue {client} --from {:.8}", line.text("id"))))
+                }
             }))
         }
     }
@@ -29,7 +31,17 @@ pub(super) fn carry_on(p: &Page, line: &Value) -> Markup {
 
 fn extent(p: &Page, line: &Value) -> Markup {
     let (files, commits) = (line["snapshot"].number("files"), line["snapshot"].number("commits"));
-    html! { @if files + commits > 0 { span { (say!(p.language, "files: {files}, commits: {commits}", "arquivos: {files}, commits: {commits}")) } } }
+    html! {
+        @if files + commits > 0 {
+            span {
+                (say!(
+                    p.language,
+                    "files: {files}, commits: {commits}",
+                    "arquivos: {files}, commits: {commits}",
+                ))
+            }
+        }
+    }
 }
 
 fn status(p: &Page, line: &Value) -> Markup {
@@ -61,10 +73,20 @@ pub(super) fn line_row(p: &Page, line: &Value) -> Markup {
 }
 
 pub(super) fn drafts(p: &Page, all: &Value) -> Markup {
-    Section::new(p.t("Drafts, not handed over", "Rascunhos, não entregues")).events(all.items().iter().map(|it| {
-        let head = html! { (who(it.text("actorId"), it.some("device"))) (when(p, it, "updatedAt")) };
-        event(it.text("id"), head, html! { p { (excerpt(it.text("summary"))) } (checkpoints::next_step(p, &excerpt(it.text("nextAction")))) })
-    }))
+    Section::new(p.t("Drafts, not handed over", "Rascunhos, não entregues")).events(
+        all.items().iter().map(|it| {
+            let head =
+                html! { (who(it.text("actorId"), it.some("device"))) (when(p, it, "updatedAt")) };
+            event(
+                it.text("id"),
+                head,
+                html! {
+                    p { (excerpt(it.text("summary"))) }
+                    (checkpoints::next_step(p, &excerpt(it.text("nextAction"))))
+                },
+            )
+        }),
+    )
 }
 
 fn step(p: &Page, it: &Value) -> Markup {
@@ -86,7 +108,14 @@ fn step(p: &Page, it: &Value) -> Markup {
             p.t("Plan", "Plano"),
             html! {
                 @for item in it.list("plan").iter().take(30) {
-                    p.head { (status_icon(p, match item.text("status") { "completed" => "done", "pending" | "" => "todo", other => other })) span { (excerpt(item.text("text"))) } }
+                    p.head {
+                        (status_icon(
+                            p,
+                            match item.text("status") {
+                                "completed" => "done", "pending" | "" => "todo", other => other,
+                            },
+                        )) span { (excerpt(item.text("text"))) }
+                    }
                 }
             },
         ),
@@ -95,7 +124,11 @@ fn step(p: &Page, it: &Value) -> Markup {
         }
         _ => (Icon::Said, p.t("Reply", "Resposta"), html! { p { (text) } }),
     };
-    let sign = html! { span.sign.bad[has_failed || it["kind"] == "cut_off"] role="img" aria-label=(name) title=(name) { (icon) } };
+    let sign = html! {
+        span.sign.bad[
+            has_failed || it["kind"] == "cut_off"
+        ] role="img" aria-label=(name) title=(name) { (icon) }
+    };
     html! { li { (sign) .main { (body) } (when(p, it, "at")) } }
 }
 
@@ -109,7 +142,13 @@ pub(super) async fn trail(p: &Page, line: &str) -> Result<Markup> {
         @if !steps.is_empty() {
             ol.trail {
                 @if p.param("steps").is_some() { @for it in earlier { (step(p, it)) } }
-                @else if !earlier.is_empty() { li { a href=(p.with(&[("steps", "all"), ("cursor", p.param("cursor").unwrap_or_default())])) { (p.t("Earlier steps", "Passos anteriores")) } } }
+                @else if !earlier.is_empty() {
+                    li {
+                        a href=(p.with(
+                            &[("steps", "all"), ("cursor", p.param("cursor").unwrap_or_default())]
+                        )) { (p.t("Earlier steps", "Passos anteriores")) }
+                    }
+                }
                 @for it in newest { (step(p, it)) }
             }
         }
@@ -150,17 +189,31 @@ pub(super) async fn snapshot(p: &Page, mut asked: Value) -> Result<Markup> {
     let listed = |heading, all: &[String]| {
         bullets(heading, &all.iter().map(String::as_str).collect::<Vec<_>>())
     };
-    let aside = html! { (who(found.text("agent"), found.some("device"))) (branch(&found)) (when(p, &found, "createdAt")) };
+    let aside = html! {
+        (who(found.text("agent"), found.some("device"))) (branch(&found)) (when(p, &found, "createdAt"))
+    };
     Ok(Section::new(title).counting(found.number("total")).beside(aside).around(html! {
         (listed(p.t("Commits that are not pushed", "Commits não enviados"), &commits))
         @for file in files {
             details.file open data-key=(file.text("path")) {
-                summary { code.clip { (file.text("path")) } (chip(p, file.text("change"))) (diff::tally(file.text("diff"))) }
-                (diff::unified(p, file.text("diff"), room, path.is_none().then(|| p.with(&[("path", file.text("path")), ("files", "")]))))
+                summary {
+                    code.clip { (file.text("path")) } (chip(p, file.text("change")))
+                    (diff::tally(file.text("diff")))
+                }
+                (diff::unified(
+                    p,
+                    file.text("diff"),
+                    room,
+                    path.is_none().then(|| p.with(&[("path", file.text("path")), ("files", "")])),
+                ))
             }
         }
         (listed(p.t("Left out", "Ficou de fora"), &left_out))
-        @if let Some(next) = found.some("nextCursor") { .pager { a.button href=(p.with(&[("files", next)])) { (p.t("More files", "Mais arquivos")) } } }
+        @if let Some(next) = found.some("nextCursor") {
+            .pager {
+                a.button href=(p.with(&[("files", next)])) { (p.t("More files", "Mais arquivos")) }
+            }
+        }
     }))
 }
 

@@ -19,7 +19,11 @@ fn solve(p: &Page, error: &Value) -> Markup {
     let label = p.t("Record the solution", "Registrar a solução");
     html! {
         @if error.some("solution").is_none() {
-            (p.form("record_solution", label).with("errorId", error.text("id")).dialog(label, Field::text("solution", p.word("solution"), 4).required()))
+            (
+                p.form("record_solution", label).with("errorId", error.text("id")).dialog(
+                    label, Field::text("solution", p.word("solution"), 4).required(),
+                )
+            )
         }
     }
 }
@@ -49,7 +53,11 @@ fn one(p: &Page, kind: &str, it: &Value) -> Markup {
                 p.t("Retire this lesson", "Aposentar esta lição"),
                 Field::line("motivo", p.t("Why?", "Por quê?")).required(),
             );
-            let end = html! { @if it["projectId"].is_null() { span.chip { (p.t("Every project", "Todo projeto")) } } @else { (retire) } };
+            let end = html! {
+                @if it["projectId"].is_null() {
+                    span.chip { (p.t("Every project", "Todo projeto")) }
+                } @else { (retire) }
+            };
             row(
                 id,
                 Icon::Memory,
@@ -59,7 +67,12 @@ fn one(p: &Page, kind: &str, it: &Value) -> Markup {
             )
         }
         _ => {
-            let end = html! { @for tag in it.texts("tags").iter().take(3) { span.chip { (crate::fit::clip(tag, 30)) } } (forget(p, it)) };
+            let end = html! {
+                @for tag in it.texts("tags").iter().take(3) {
+                    span.chip { (crate::fit::clip(tag, 30)) }
+                }
+                (forget(p, it))
+            };
             row(
                 id,
                 Icon::Memory,
@@ -74,9 +87,17 @@ fn one(p: &Page, kind: &str, it: &Value) -> Markup {
 fn add(p: &Page, kind: &str) -> Markup {
     let (lesson, memory) = (p.t("New lesson", "Nova lição"), p.t("New memory", "Nova memória"));
     match kind {
-        "lessons" => p.form("record_lesson", lesson).adding().dialog(lesson, Field::text("texto", p.word("lesson"), 3).required()),
+        "lessons" => p.form("record_lesson", lesson).adding().dialog(
+            lesson, Field::text("texto", p.word("lesson"), 3).required(),
+        ),
         _ => p.form("remember", memory).adding().dialog(memory, html! {
-            (Field::text("content", p.t("What should later agents know?", "O que os próximos agentes devem saber?"), 4).required())
+            (
+                Field::text(
+                    "content",
+                    p.t("What should later agents know?", "O que os próximos agentes devem saber?"),
+                    4,
+                ).required()
+            )
             (Field::line("title", p.t("A title, if you like", "Um título, se quiser")))
             (Field::text("tags", "Tags", 2).help(p.t("One a line.", "Uma por linha.")))
         }),
@@ -105,8 +126,18 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         ("lessons", p.t("Lessons", "Lições")),
     ];
     let body = html! {
-        (tabs(&p, "kind", kinds.map(|(value, words)| (value, words, if value == kind { all.number("total") } else { 0 }))))
-        @if all.items().is_empty() { (empty(Icon::Memory, p.t("Nothing here yet", "Nada aqui ainda"), html! { p { (hint(next)) } })) }
+        (tabs(
+            &p,
+            "kind",
+            kinds.map(|(value, words)| (
+                value, words, if value == kind { all.number("total") } else { 0 },
+            )),
+        ))
+        @if all.items().is_empty() {
+            (empty(
+                Icon::Memory, p.t("Nothing here yet", "Nada aqui ainda"), html! { p { (hint(next)) } },
+            ))
+        }
         @else { ul.rows { @for it in all.items() { (one(&p, kind, it)) } } }
         (pager(&p, &all))
     };
@@ -123,14 +154,22 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let main = html! {
         (markdown(it.text("content")))
         @if is_error { pre.output { (it.text("error_text")) } }
-        (part(p.t("Cause", "Causa"), "cause")) (part(p.word("solution"), "solution")) (part(p.t("Result", "Resultado"), "result"))
+        (part(p.t("Cause", "Causa"), "cause")) (part(p.word("solution"), "solution"))
+        (part(p.t("Result", "Resultado"), "result"))
     };
     let task = super::task_link(&p, &it).await;
-    let other = |kind, field| html! { @if let Some(id) = it.some(field) { (link_to(&p, kind, id, &format!("{id:.8}"))) } };
+    let other = |kind, field| {
+        html! {
+            @if let Some(id) = it.some(field) { (link_to(&p, kind, id, &format!("{id:.8}"))) }
+        }
+    };
     let side = facts([
         (
             p.word("status"),
-            html! { (chip(&p, it.text("status"))) @if it["retired_at"].is_string() { (chip(&p, "retired")) (it.text("retired_reason")) } },
+            html! {
+                (chip(&p, it.text("status")))
+                @if it["retired_at"].is_string() { (chip(&p, "retired")) (it.text("retired_reason")) }
+            },
         ),
         (p.t("Type", "Tipo"), chip(&p, it.text("memory_type"))),
         (
@@ -144,7 +183,10 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (p.t("Session", "Sessão"), other("session", "session_id")),
         (p.t("Superseded by", "Substituída por"), other("memory", "superseded_by")),
     ]);
-    let actions = html! { @if is_error { (solve(&p, &it)) } @if is_memory && it["retired_at"].is_null() { (forget(&p, &it)) } };
+    let actions = html! {
+        @if is_error { (solve(&p, &it)) }
+        @if is_memory && it["retired_at"].is_null() { (forget(&p, &it)) }
+    };
     Ok(View::of_record(title, record(&excerpt(title), main, side)).with_actions(actions))
 }
 
@@ -158,7 +200,11 @@ pub(super) async fn session(p: Arc<Page>) -> Result<View> {
             plain(&crate::fit::clip(note.text("content"), 4000)),
         )
     });
-    let main = html! { (markdown(it.text("summary"))) (Section::new(p.t("Notes", "Notas")).counting(notes.number("total")).events(events)) (pager(&p, &notes)) };
+    let main = html! {
+        (markdown(it.text("summary")))
+        (Section::new(p.t("Notes", "Notas")).counting(notes.number("total")).events(events))
+        (pager(&p, &notes))
+    };
     let side = facts([
         (p.word("status"), chip(&p, it.text("status"))),
         (p.t("By", "Por"), author(&p, &it)),

@@ -34,8 +34,11 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let (all, number) = (|name| sum(&gauges, name, &[]), |value: f64| html! { (value) });
     let doors = labelled(&gauges, "malote_calls_total", ["door", "door"]).into_keys().map(|door| {
         let of = |name, more: &[_]| sum(&gauges, name, &[&[("door", door)], more].concat());
-        let (calls, errors) = (of("malote_calls_total", &[]), of("malote_calls_total", &[("status", "error")]));
-        let mean = html! { (format!("{:.2} ms", 1000.0 * of("malote_call_seconds_total", &[]) / calls.max(1.0))) };
+        let (calls, errors) =
+            (of("malote_calls_total", &[]), of("malote_calls_total", &[("status", "error")]));
+        let mean = html! {
+            (format!("{:.2} ms", 1000.0 * of("malote_call_seconds_total", &[]) / calls.max(1.0)))
+        };
         (door.to_owned(), [html! { code { (door) } }, number(calls), number(errors), mean])
     });
     let mut projects = BTreeMap::<_, BTreeMap<_, _>>::new();
@@ -61,14 +64,45 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             (figure(p.t("Entries", "Entradas"), all("malote_project_entries"), ""))
             @if p.may("get_status") {
                 (figure(p.t("Calls since the start", "Chamadas desde o início"), all("malote_calls_total"), ""))
-                (figure(p.t("Devices connected", "Dispositivos conectados"), format!("{} / {peers}", all("malote_peer_connected")), ""))
-                (figure(p.t("Entries to deliver", "Entradas a entregar"), lag, if lag > 0.0 { "warn" } else { "" }))
+                (figure(
+                    p.t("Devices connected", "Dispositivos conectados"),
+                    format!("{} / {peers}", all("malote_peer_connected")),
+                    "",
+                ))
+                (figure(
+                    p.t("Entries to deliver", "Entradas a entregar"),
+                    lag,
+                    if lag > 0.0 { "warn" } else { "" },
+                ))
             }
         }
         (Section::new(p.t("Calls, by door", "Chamadas, por porta"))
-            .around(table(&p, [p.t("Door", "Porta"), p.t("Calls", "Chamadas"), p.t("Errors", "Erros"), p.t("Mean time", "Tempo médio")], doors)))
-        (Section::new(p.t("Projects", "Projetos")).or(p.t("None yet. Run `malote init` in a repository.", "Nenhum ainda. Rode `malote init` num repositório."))
-            .around(table(&p, [p.word("name"), p.t("Entries", "Entradas"), p.word("todo"), p.word("in_progress"), p.word("blocked"), p.word("done")], projects)))
+            .around(table(
+                &p,
+                [
+                    p.t("Door", "Porta"),
+                    p.t("Calls", "Chamadas"),
+                    p.t("Errors", "Erros"),
+                    p.t("Mean time", "Tempo médio"),
+                ],
+                doors,
+            )))
+        (Section::new(p.t("Projects", "Projetos")).or(p.t(
+            "None yet. Run `malote init` in a repository.",
+            "Nenhum ainda. Rode `malote init` num repositório.",
+        ))
+            .around(table(
+                &p,
+                [
+                    p.word("name"),
+                    p.t("Entries", "Entradas"),
+                    p.word("todo"),
+                    p.word("in_progress"),
+                    p.word("blocked"),
+                    p.word("done"),
+                ],
+                projects,
+            )))
     };
     let raw =
         html! { a.button href="/metrics" { (p.t("As Prometheus text", "Em texto Prometheus")) } };

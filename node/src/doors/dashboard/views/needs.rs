@@ -38,7 +38,10 @@ fn need_row(
 
 fn cut_off(p: &Page, line: &Value) -> Markup {
     let id = line.text("id");
-    let below = html! { (who(line.text("agent"), line.some("device"))) (when(p, line, "updatedAt")) (lines::branch(line)) };
+    let below = html! {
+        (who(line.text("agent"), line.some("device"))) (when(p, line, "updatedAt"))
+        (lines::branch(line))
+    };
     need_row(
         p,
         ("cut_off", id),

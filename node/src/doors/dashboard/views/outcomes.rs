@@ -31,9 +31,23 @@ fn import(p: &Page, it: &Value) -> Markup {
         .collect();
     let project = &it["project"];
     html! {
-        h2 { @if it.is("dryRun") { (p.t("Nothing was written; this is what it would do", "Nada foi gravado; isto é o que faria")) } @else { (p.t("Imported", "Importado")) } }
+        h2 {
+            @if it.is("dryRun") {
+                (p.t(
+                    "Nothing was written; this is what it would do",
+                    "Nada foi gravado; isto é o que faria",
+                ))
+            } @else { (p.t("Imported", "Importado")) }
+        }
         (facts([
-            (p.word("project"), html! { @if let Some(id) = project.some("id") { a href={ "/p/" (id) } { (project.text("name")) } } @else { (project.text("name")) } }),
+            (
+                p.word("project"),
+                html! {
+                    @if let Some(id) = project.some("id") {
+                        a href={ "/p/" (id) } { (project.text("name")) }
+                    } @else { (project.text("name")) }
+                },
+            ),
             (p.t("Format", "Formato"), html! { (it.texts("formats").join(", ")) }),
             (p.t("Added", "Adicionados"), html! { (it.number("added")) }),
             (p.t("Updated", "Atualizados"), html! { (it.number("updated")) }),
@@ -54,7 +68,12 @@ pub(in crate::doors::dashboard) fn show(p: &Page, action: &str, result: &Value) 
         "create_auth_token" => html! {
             h2 { (p.t("Copy the token now", "Copie o token agora")) }
             (command(p, result.text("token")))
-            p.dim { (p.t("It is shown only once, and works on this node alone.", "Ele só aparece uma vez, e só funciona neste nó.")) }
+            p.dim {
+                (p.t(
+                    "It is shown only once, and works on this node alone.",
+                    "Ele só aparece uma vez, e só funciona neste nó.",
+                ))
+            }
         },
         _ => return None,
     })

@@ -23,7 +23,9 @@ async fn where_we_stopped(p: &Page) -> Result<Markup> {
                 @if let Some(it) = last {
                     .head {
                         (who(it.text("agent"), it.some("device"))) (when(p, it, "createdAt"))
-                        @if let Some(task) = &task { span.clip { (link_to(p, "task", task.text("id"), task.text("title"))) } }
+                        @if let Some(task) = &task {
+                            span.clip { (link_to(p, "task", task.text("id"), task.text("title"))) }
+                        }
                     }
                     p.lede { (excerpt(it.some("humanSummary").unwrap_or(it.text("summary")))) }
                     (checkpoints::next_step(p, &excerpt(it.text("nextStep"))))
@@ -32,7 +34,8 @@ async fn where_we_stopped(p: &Page) -> Result<Markup> {
                     .since {
                         .head {
                             @if last.is_some() { span.dim { (p.t("Since then", "Desde então")) } }
-                            (who(line.text("agent"), line.some("device"))) (chip(p, line.text("status"))) (when(p, line, "updatedAt"))
+                            (who(line.text("agent"), line.some("device")))
+                            (chip(p, line.text("status"))) (when(p, line, "updatedAt"))
                         }
                         p { (link_to(p, "line", line.text("id"), line.text("request"))) }
                     }
@@ -40,7 +43,11 @@ async fn where_we_stopped(p: &Page) -> Result<Markup> {
             }
         }
     };
-    let all = html! { @if last.is_some() { a href=(p.url("/checkpoints")) { (p.t("All checkpoints", "Todos os checkpoints")) } } };
+    let all = html! {
+        @if last.is_some() {
+            a href=(p.url("/checkpoints")) { (p.t("All checkpoints", "Todos os checkpoints")) }
+        }
+    };
     Ok(Section::new(p.t("Where we stopped", "Onde paramos"))
         .beside(all)
         .or(p.t(
@@ -57,7 +64,10 @@ fn working(p: &Page) -> Markup {
     };
     let leases = held.iter().map(|task| html! {
         li data-key=(task.text("id")) {
-            .head { span.live {} (who(task["lease"].text("agent"), task["lease"].some("device"))) (tasks::time_left(p, &task["lease"])) }
+            .head {
+                span.live {} (who(task["lease"].text("agent"), task["lease"].some("device")))
+                (tasks::time_left(p, &task["lease"]))
+            }
             p.title { (link_to(p, "task", task.text("id"), task.text("title"))) }
             .head {
                 (tasks::confirmation(p, &task["lease"]))
@@ -77,13 +87,19 @@ fn working(p: &Page) -> Markup {
     html! {
         (Section::new(p.t("Working now", "Trabalhando agora"))
             .counting(all.len() as u64)
-            .or(p.t("Nobody. An agent shows here when it claims a task or edits a file.", "Ninguém. Um agente aparece aqui ao reservar uma tarefa ou editar um arquivo."))
+            .or(p.t(
+                "Nobody. An agent shows here when it claims a task or edits a file.",
+                "Ninguém. Um agente aparece aqui ao reservar uma tarefa ou editar um arquivo.",
+            ))
             .around(html! { @if !all.is_empty() { ul.workers { @for it in all { (it) } } } }))
         @for device in silent {
             p.notice data-key={ "silent " (device.text("name")) } {
                 (Icon::Warning) span {
                     bdi { (device.text("name")) }
-                    (p.t(" is out of touch, and may hold newer work. ", " está sem contato, e pode ter trabalho mais novo. "))
+                    (p.t(
+                        " is out of touch, and may hold newer work. ",
+                        " está sem contato, e pode ter trabalho mais novo. ",
+                    ))
                     (when(p, device, "lastSeen"))
                 }
             }
@@ -115,7 +131,10 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let body = html! {
         .columns.overview {
             .main { (counts(&p)) (stopped) (needs) }
-            .side { (working(&p)) (Section::new(p.t("What changed", "O que mudou")).beside(timeline).events(recent)) }
+            .side {
+                (working(&p))
+                (Section::new(p.t("What changed", "O que mudou")).beside(timeline).events(recent))
+            }
         }
     };
     let view = View::new(p.t("Overview", "Visão geral"), body).with_actions(task_forms::create(&p));

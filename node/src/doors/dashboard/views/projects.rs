@@ -43,7 +43,9 @@ fn card(p: &Page, standing: &Value, last: &Value) -> Markup {
             }
             p.objective { (excerpt(project.text("objective"))) }
             .chips {
-                @for (kind, number) in &waiting { span.chip.(tone(kind)) { (p.word(kind)) @if *number > 1 { " " b { (number) } } } }
+                @for (kind, number) in &waiting {
+                    span.chip.(tone(kind)) { (p.word(kind)) @if *number > 1 { " " b { (number) } } }
+                }
                 @if waiting.is_empty() { span.dim { (p.t("Nothing needs you", "Nada precisa de você")) } }
             }
             .chips {
@@ -53,7 +55,9 @@ fn card(p: &Page, standing: &Value, last: &Value) -> Markup {
                 p.clip.dim { b { (entry.text("agent")) } " · " (summary(entry.text("summary"))) }
             }
             footer {
-                @let words = say!(p.language, "{done} of {all} tasks done", "{done} de {all} tarefas concluídas");
+                @let words = say!(
+                    p.language, "{done} of {all} tasks done", "{done} de {all} tarefas concluídas",
+                );
                 progress max=(all.max(1)) value=(done) aria-label=(words) {}
                 span.dim { (words) }
             }
@@ -77,7 +81,12 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let body = html! {
         @if all.is_empty() {
             (empty(Icon::Projects, p.t("No project yet", "Nenhum projeto ainda"), html! {
-                p { (p.t("Run this in a repository, and it shows here at once.", "Rode isto num repositório, e ele aparece aqui na hora.")) }
+                p {
+                    (p.t(
+                        "Run this in a repository, and it shows here at once.",
+                        "Rode isto num repositório, e ele aparece aqui na hora.",
+                    ))
+                }
                 (command(&p, "malote init"))
             }))
         } @else {
@@ -95,16 +104,33 @@ pub(super) async fn trash(p: Arc<Page>) -> Result<View> {
         let below = html! {
             span { (p.t("Deleted ", "Excluído ")) (when(&p, it, "deletedAt")) }
             span { (p.t("Gone for good ", "Some de vez ")) (when(&p, it, "purgeAt")) }
-            @if unseen > 0 { " " span.chip.warn { (say!(p.language, "Entries that the deletion had not seen: {unseen}", "Entradas que a exclusão não viu: {unseen}")) } }
+            @if unseen > 0 {
+                " "
+                span.chip.warn {
+                    (say!(
+                        p.language,
+                        "Entries that the deletion had not seen: {unseen}",
+                        "Entradas que a exclusão não viu: {unseen}",
+                    ))
+                }
+            }
         };
-        let restore = p.form("restore_project", p.t("Restore", "Restaurar")).with("projectId", id).then_open("/p/{id}".into());
+        let restore = p
+            .form("restore_project", p.t("Restore", "Restaurar"))
+            .with("projectId", id)
+            .then_open("/p/{id}".into());
         let restore = html! { @if it.is("restorable") { (restore.button()) } };
         row(id, Icon::Trash, html! { (it.text("name")) }, below, restore)
     });
     let body = html! {
         @if trash.items().is_empty() {
             (empty(Icon::Trash, p.t("The trash is empty", "A lixeira está vazia"), html! {
-                p { (p.t("A project that you delete in its settings waits here for 30 days.", "Um projeto excluído nos seus ajustes espera aqui por 30 dias.")) }
+                p {
+                    (p.t(
+                        "A project that you delete in its settings waits here for 30 days.",
+                        "Um projeto excluído nos seus ajustes espera aqui por 30 dias.",
+                    ))
+                }
             }))
         } @else {
             ul.rows { @for row in rows { (row) } } (pager(&p, &trash))

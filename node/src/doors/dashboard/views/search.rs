@@ -33,7 +33,10 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     };
     let projects = p.get("list_projects", json!({ "limit": 1 })).await?;
     let one = |hit: &Value| {
-        let end = html! { span.dim.clip { (hit.text("projectName")) } (chip(&p, hit.text("status"))) span.chip { (p.word(hit.text("kind"))) } (when(&p, hit, "at")) };
+        let end = html! {
+            span.dim.clip { (hit.text("projectName")) } (chip(&p, hit.text("status")))
+            span.chip { (p.word(hit.text("kind"))) } (when(&p, hit, "at"))
+        };
         let below = html! { @if hit["snippet"] != hit["title"] { span.clip.rest { (hit.text("snippet")) } } };
         row(
             hit.text("id"),
@@ -45,14 +48,21 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     };
     let body = html! {
         form.inline.search data-key="search" role="search" {
-            (Field::line("q", p.t("Search every project", "Buscar em todos os projetos")).value(query.unwrap_or_default()))
+            (
+                Field::line(
+                    "q", p.t("Search every project", "Buscar em todos os projetos"),
+                ).value(query.unwrap_or_default())
+            )
             button.primary { (p.t("Search", "Buscar")) }
         }
         @match &found {
             Err(error) => p.fault role="alert" { (error.message) },
             Ok(found) => {
                 (Section::new(p.t("Results", "Resultados")).counting(found.number("total")).or(match query {
-                    Some(_) => p.t("Nothing has all of those words. Try fewer.", "Nada tem todas essas palavras. Tente menos."),
+                    Some(_) => p.t(
+                        "Nothing has all of those words. Try fewer.",
+                        "Nada tem todas essas palavras. Tente menos.",
+                    ),
                     None => p.t("Type a few words. Tasks, checkpoints, decisions, documents, messages and memories are all searched.",
                                 "Digite algumas palavras. A busca cobre tarefas, checkpoints, decisões, documentos, mensagens e memórias."),
                 }).rows(found.items().iter().map(one)))
@@ -116,7 +126,9 @@ pub(super) async fn palette(path: http::Path, request: Request) -> Result<Respon
     }
     Ok(frame::fragment(html! {
         @for (at, (url, icon, name, about)) in options.into_iter().enumerate() {
-            a id={ "found-" (at) } role="option" aria-selected=(at == 0) tabindex="-1" href=(url) { (icon) span.clip { (name) } span.dim.clip { (about) } }
+            a id={ "found-" (at) } role="option" aria-selected=(at == 0) tabindex="-1" href=(url) {
+                (icon) span.clip { (name) } span.dim.clip { (about) }
+            }
         }
     }))
 }

@@ -44,7 +44,13 @@ fn deletion(p: &Page) -> Markup {
         p { (warning) } blockquote { (name) }
         (Field::line("confirmation", p.t("Type its exact name", "Digite o nome exato")).required())
     });
-    html! { @if p.may("delete_project") { (Section::new(p.t("Delete", "Excluir")).beside(delete).around(html! { p.none { (warning) } })) } }
+    html! {
+        @if p.may("delete_project") {
+            (Section::new(p.t("Delete", "Excluir")).beside(delete).around(
+                html! { p.none { (warning) } }
+            ))
+        }
+    }
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
@@ -58,7 +64,13 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (p.word("name"), html! { (project.text("name")) }),
         (
             p.word("objective"),
-            html! { a href=(p.url("/charter")) { (excerpt(project.some("objective").unwrap_or(p.t("Write it in the charter", "Escreva-o no charter")))) } },
+            html! {
+                a href=(p.url("/charter")) {
+                    (excerpt(project.some("objective").unwrap_or(p.t(
+                        "Write it in the charter", "Escreva-o no charter",
+                    ))))
+                }
+            },
         ),
         (
             p.t("Folder here", "Pasta aqui"),
@@ -66,7 +78,11 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         ),
         (
             p.t("Sharing", "Compartilhamento"),
-            html! { @if project.is("local") { (p.t("It never leaves this device", "Nunca sai deste dispositivo")) } },
+            html! {
+                @if project.is("local") {
+                    (p.t("It never leaves this device", "Nunca sai deste dispositivo"))
+                }
+            },
         ),
         (p.t("Entries", "Entradas"), html! { (p.standing.number("entries")) }),
         (p.t("Your role", "Seu papel"), chip(&p, p.standing.text("role"))),
@@ -76,7 +92,13 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         .narrow {
             (Section::new(p.word("project")).beside(rename).around(html! { .panel { (about) } }))
             (members)
-            (Section::new(p.t("Export", "Exportar")).around(html! { .actions.start { (transfer::exports(&p, project.text("id"), p.standing.text("role"))) } }))
+            (Section::new(p.t("Export", "Exportar")).around(
+                html! {
+                    .actions.start {
+                        (transfer::exports(&p, project.text("id"), p.standing.text("role")))
+                    }
+                }
+            ))
             (deletion(&p))
         }
     };

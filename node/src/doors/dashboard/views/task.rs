@@ -66,7 +66,11 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
         );
     let all = |list: &Value, view: &str| {
         html! {
-            @if list.some("nextCursor").is_some() { a href=(p.url(format_args!("/{view}?task={}", task.text("id")))) { (p.t("Show all", "Ver tudo")) } }
+            @if list.some("nextCursor").is_some() {
+                a href=(p.url(format_args!(
+                    "/{view}?task={}", task.text("id"),
+                ))) { (p.t("Show all", "Ver tudo")) }
+            }
         }
     };
     Ok(html! {
@@ -100,7 +104,9 @@ async fn work(p: &Page, task: &Value) -> Result<Markup> {
         "Nenhum trabalho foi registrado nesta tarefa. Com `malote setup`, os passos e o código de um agente aparecem aqui sozinhos.",
     );
     Ok(html! {
-        (Section::new(p.t("Lines of work", "Linhas de trabalho")).or(if snapshot.0.is_empty() { none } else { "" })
+        (Section::new(p.t("Lines of work", "Linhas de trabalho")).or(
+            if snapshot.0.is_empty() { none } else { "" }
+        )
             .rows(own.iter().take(MOST_OF_A_LIST).map(|line| lines::line_row(p, line))))
         (trail) (snapshot)
     })
@@ -117,7 +123,13 @@ async fn brief(p: &Page, task: &Value) -> Result<Markup> {
     Ok(html! {
         form.inline data-key="reader" {
             input type="hidden" name="tab" value="brief";
-            (Field::choice("reader", p.t("As this agent would get it now", "Como este agente o receberia agora"), readers.iter().map(|&it| (it, it))).value(reader))
+            (
+                Field::choice(
+                    "reader",
+                    p.t("As this agent would get it now", "Como este agente o receberia agora"),
+                    readers.iter().map(|&it| (it, it)),
+                ).value(reader)
+            )
             button { (p.t("Show", "Mostrar")) }
         }
         (copyable("Brief", p.t("Copy the brief", "Copiar o brief"), text.as_str().unwrap_or_default()))
@@ -139,12 +151,23 @@ async fn side(p: &Page, task: &Value) -> Result<Markup> {
         (facts([
             (p.word("status"), chip(p, task.text("status"))),
             (p.word("priority"), chip(p, task.text("priority"))),
-            (p.t("Held by", "Com"), html! { @if let Some(it) = lease { (who(it.text("agent"), it.some("device"))) } }),
-            (p.t("Lease", "Reserva"), html! { @if let Some(it) = lease { (tasks::time_left(p, it)) (tasks::confirmation(p, it)) } }),
+            (
+                p.t("Held by", "Com"),
+                html! { @if let Some(it) = lease { (who(it.text("agent"), it.some("device"))) } },
+            ),
+            (
+                p.t("Lease", "Reserva"),
+                html! {
+                    @if let Some(it) = lease { (tasks::time_left(p, it)) (tasks::confirmation(p, it)) }
+                },
+            ),
             (p.t("Intent", "Intenção"), html! { (excerpt(task["workIntent"].text("objective"))) }),
             (p.t("Reviewer", "Revisor"), html! { (task.text("reviewer")) }),
             (p.t("Created", "Criada"), when(p, task, "createdAt")),
-            (p.t("Imported from", "Importada de"), html! { @if let Some(it) = imported { (it.text("tool")) " " (it.text("id")) } }),
+            (
+                p.t("Imported from", "Importada de"),
+                html! { @if let Some(it) = imported { (it.text("tool")) " " (it.text("id")) } },
+            ),
             ("Id", short_id(task.text("id"))),
         ]))
         (Section::new(p.t("History", "Histórico")).events(events))

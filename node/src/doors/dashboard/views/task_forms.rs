@@ -60,10 +60,14 @@ pub(super) async fn edit(p: &Page, task: &Value, dependencies: &[Value]) -> Resu
         .collect();
     let form =
         p.form("update_task_contract", p.t("Edit", "Editar")).with("taskId", task.text("id"));
-    Ok(form.editing("expectedVersion", task.number("version")).dialog(p.t("Edit the task", "Editar a tarefa"), html! {
+    Ok(form.editing(
+        "expectedVersion", task.number("version"),
+    ).dialog(p.t("Edit the task", "Editar a tarefa"), html! {
         (contract(p, task))
         (lines(p, task, "expectedOutputs", "title"))
-        @if !options.is_empty() { (Field::ticks("dependencyTaskIds", p.word("dependencyTaskIds"), options).values(&chosen)) }
+        @if !options.is_empty() {
+            (Field::ticks("dependencyTaskIds", p.word("dependencyTaskIds"), options).values(&chosen))
+        }
     }))
 }
 
@@ -87,7 +91,10 @@ pub(super) fn reopen(p: &Page, id: &str, label: &str) -> Markup {
 
 pub(super) fn verdicts(p: &Page, id: &str) -> Markup {
     let checked = Field::text("note", p.t("What did you check?", "O que você conferiu?"), 3);
-    html! { (reopen(p, id, p.t("Send back", "Devolver"))) (asking(p, "approve_task", id, p.t("Approve", "Aprovar"), checked)) }
+    html! {
+        (reopen(p, id, p.t("Send back", "Devolver")))
+        (asking(p, "approve_task", id, p.t("Approve", "Aprovar"), checked))
+    }
 }
 
 pub(super) fn moves(p: &Page, task: &Value) -> Markup {
@@ -96,13 +103,23 @@ pub(super) fn moves(p: &Page, task: &Value) -> Markup {
     let told = p
         .t("Its holder is told at its next call.", "Quem a reservou é avisado na próxima chamada.");
     html! {
-        @if !matches!(status, "done" | "cancelled") { (asking(p, "cancel_task", id, p.t("Cancel the task", "Cancelar a tarefa"), why())) }
+        @if !matches!(status, "done" | "cancelled") {
+            (asking(p, "cancel_task", id, p.t("Cancel the task", "Cancelar a tarefa"), why()))
+        }
         @match status {
             "in_review" => (verdicts(p, id)),
             "blocked" => (reopen(p, id, p.t("Unblock", "Desbloquear"))),
             "done" | "cancelled" => (reopen(p, id, p.t("Reopen", "Reabrir"))),
-            _ if is_held => (asking(p, "free", id, p.t("End the lease", "Encerrar a reserva"), why().help(told))),
-            _ if task.is("ready") => (asking(p, "finish", id, p.t("Mark as done", "Concluir"), Field::text("summary", p.t("What was done?", "O que foi feito?"), 3))),
+            _ if is_held => (asking(
+                p, "free", id, p.t("End the lease", "Encerrar a reserva"), why().help(told),
+            )),
+            _ if task.is("ready") => (asking(
+                p,
+                "finish",
+                id,
+                p.t("Mark as done", "Concluir"),
+                Field::text("summary", p.t("What was done?", "O que foi feito?"), 3),
+            )),
             _ => {}
         }
     }

@@ -10,14 +10,21 @@ const AWAITING_SECONDS: u32 = 4;
 /// A script counts it down, from the node's clock.
 pub(super) fn time_left(p: &Page, lease: &Value) -> Markup {
     let seconds = lease.time("until").map_or(0, |until| until.since(p.now).as_secs());
-    html! { span.left { span data-left=(seconds) { (seconds / 60) ":" (format!("{:02}", seconds % 60)) } (p.t(" left", " restam")) } }
+    html! {
+        span.left {
+            span data-left=(seconds) { (seconds / 60) ":" (format!("{:02}", seconds % 60)) }
+            (p.t(" left", " restam"))
+        }
+    }
 }
 
 pub(super) fn confirmation(p: &Page, lease: &Value) -> Markup {
     let silent = lease.texts("unconfirmedBy").join(", ");
     html! {
         (chip(p, lease.text("status")))
-        @if !silent.is_empty() { span.dim.clip { (say!(p.language, "no word from {silent}", "sem resposta de {silent}")) } }
+        @if !silent.is_empty() {
+            span.dim.clip { (say!(p.language, "no word from {silent}", "sem resposta de {silent}")) }
+        }
     }
 }
 
@@ -35,8 +42,12 @@ pub(super) fn priority(p: &Page, record: &Value) -> Markup {
 pub(super) fn task_row(p: &Page, task: &Value) -> Markup {
     let (id, lease) = (task.text("id"), task["lease"].present());
     let end = html! {
-        @if task["status"] == "todo" && !task.is("ready") { span.chip { (p.t("Waits for another", "Espera por outra")) } }
-        @if task["status"] == "in_progress" && lease.is_none() { span.chip.warn { (p.t("Lease ran out", "Reserva vencida")) } }
+        @if task["status"] == "todo" && !task.is("ready") {
+            span.chip { (p.t("Waits for another", "Espera por outra")) }
+        }
+        @if task["status"] == "in_progress" && lease.is_none() {
+            span.chip.warn { (p.t("Lease ran out", "Reserva vencida")) }
+        }
         (progress(task.list("acceptanceCriteria"), "completed"))
         (priority(p, task))
         @if let Some(lease) = lease { (who(lease.text("agent"), lease.some("device"))) }
@@ -59,7 +70,11 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         let tasks = p
             .get_page("list_records", json!({ "kind": "task", "status": status, "limit": limit }))
             .await?;
-        let all = html! { @if limit.is_some_and(|shown| total > shown) { a href=(p.with(&[("status", status)])) { (p.t("Show all", "Ver todas")) } } };
+        let all = html! {
+            @if limit.is_some_and(|shown| total > shown) {
+                a href=(p.with(&[("status", status)])) { (p.t("Show all", "Ver todas")) }
+            }
+        };
         let none = chosen.map_or("", |_| {
             p.t(
                 "No task has this status. Pick another above.",

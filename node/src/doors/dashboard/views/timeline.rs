@@ -69,10 +69,21 @@ impl<'a> Lanes<'a> {
         let (x, y) = (self.x(at), self.y(worker(it)));
         let words = html! { title { (it.text("agent")) ": " (it.text("summary")) } };
         html! {
-            a href={ "#at-" (format!("{:.12}", it.text("id"))) } tabindex="-1" data-hue=(hue(it.text("agent"))) {
-                @if it.is("cutOff") { path.cut d=(format!("M{} {}l10 10m0-10l-10 10", x - 5, y - 5)) {} text.bad x=(x) y=(y - 11) text-anchor="middle" { (p.word("cut_off")) } }
-                @else if it["checkpointId"].is_string() { path.mark d=(format!("M{x} {}l6.5 6.5-6.5 6.5-6.5-6.5z", y as f32 - 6.5)) {} }
-                @else { circle.mark.routine[it.is("routine")] cx=(x) cy=(y) r=(if it.is("routine") { 2.5 } else { 4.0 }) {} }
+            a href={
+                "#at-" (format!("{:.12}", it.text("id")))
+            } tabindex="-1" data-hue=(hue(it.text("agent"))) {
+                @if it.is("cutOff") {
+                    path.cut d=(format!("M{} {}l10 10m0-10l-10 10", x - 5, y - 5)) {}
+                    text.bad x=(x) y=(y - 11) text-anchor="middle" { (p.word("cut_off")) }
+                }
+                @else if it["checkpointId"].is_string() {
+                    path.mark d=(format!("M{x} {}l6.5 6.5-6.5 6.5-6.5-6.5z", y as f32 - 6.5)) {}
+                }
+                @else {
+                    circle.mark.routine[it.is("routine")] cx=(x) cy=(y) r=(
+                        if it.is("routine") { 2.5 } else { 4.0 }
+                    ) {}
+                }
                 (words)
             }
         }
@@ -84,28 +95,48 @@ impl<'a> Lanes<'a> {
         let indexed = || self.moments.iter().copied().enumerate();
         html! {
             .lanes {
-                ul { @for &(agent, device) in &self.workers { li { (who(agent, None)) bdi.clip.dim { (device) } } } }
-                .track tabindex="0" role="group" aria-label=(p.t("Lanes; the list below has the same", "Raias; a lista abaixo traz o mesmo")) {
+                ul {
+                    @for &(agent, device) in &self.workers {
+                        li { (who(agent, None)) bdi.clip.dim { (device) } }
+                    }
+                }
+                .track tabindex="0" role="group" aria-label=(p.t(
+                    "Lanes; the list below has the same", "Raias; a lista abaixo traz o mesmo",
+                )) {
                     svg width=(width) height=(height) aria-hidden="true" {
-                        defs { marker #tip viewBox="0 0 8 8" refX="6" refY="4" markerWidth="6" markerHeight="6" orient="auto" { path d="M0 0l8 4-8 4z" {} } }
-                        @for (at, it) in indexed().step_by(STEPS_A_LABEL * STEP / self.step + 1).filter(|&(at, _)| at == 0 || self.x(at) + LABEL < width) {
+                        defs {
+                            marker #tip viewBox="0 0 8 8" refX="6" refY="4" markerWidth="6" markerHeight="6" orient="auto" {
+                                path d="M0 0l8 4-8 4z" {}
+                            }
+                        }
+                        @for (at, it) in indexed().step_by(STEPS_A_LABEL * STEP / self.step + 1).filter(
+                            |&(at, _)| at == 0 || self.x(at) + LABEL < width
+                        ) {
                             path.rule d=(format!("M{} 18V{height}", self.x(at))) {}
-                            text x=(self.x(at) - 4) y="13" data-at=(it.text("createdAt")) { (it.text("createdAt").get(11..16).unwrap_or_default()) " UTC" }
+                            text x=(self.x(at) - 4) y="13" data-at=(it.text("createdAt")) {
+                                (it.text("createdAt").get(11..16).unwrap_or_default()) " UTC"
+                            }
                         }
                         @for &of in &self.workers {
-                            @let own = || indexed().filter(move |(_, it)| worker(it) == of).map(|(at, _)| self.x(at));
+                            @let own = || indexed().filter(
+                                move |(_, it)| worker(it) == of
+                            ).map(|(at, _)| self.x(at));
                             @if let Some((first, last)) = own().next().zip(own().next_back()) {
                                 path.span data-hue=(hue(of.0)) d=(format!("M{first} {}H{last}", self.y(of))) {}
                             }
                         }
-                        @for (at, it) in indexed() { @if let Some(from) = self.predecessor(at, it) { (self.handoff(at, from)) } }
+                        @for (at, it) in indexed() {
+                            @if let Some(from) = self.predecessor(at, it) { (self.handoff(at, from)) }
+                        }
                         @for (at, it) in indexed() { (self.mark(p, at, it)) }
                     }
                 }
             }
             p.legend aria-hidden="true" {
                 span { "● " (p.t("A change", "Uma mudança")) } span { "◆ Checkpoint" }
-                span.bad { "✕ " (p.word("cut_off")) } span.info { "↳ " (p.t("Work changes hands", "O trabalho troca de mãos")) }
+                span.bad { "✕ " (p.word("cut_off")) } span.info {
+                    "↳ " (p.t("Work changes hands", "O trabalho troca de mãos"))
+                }
             }
         }
     }
@@ -121,10 +152,15 @@ fn moment_row(p: &Page, it: &Value) -> Markup {
         li id={ "at-" (format!("{:.12}", it.text("id"))) } data-key=(it.text("id")) {
             .author { (who(it.text("agent"), it.some("device"))) }
             .main { .title.dim[it.is("routine")].bad[it.is("cutOff")] {
-                @if let Some((kind, id)) = target { a href=(url_of(p.project().text("id"), kind, id)) { (words) } } @else { (words) }
+                @if let Some((kind, id)) = target {
+                    a href=(url_of(p.project().text("id"), kind, id)) { (words) }
+                } @else { (words) }
             } }
             .end {
-                @if let Some(from) = it["takenFrom"].present() { span.chip.info { (p.t("From", "De")) } (who(from.text("agent"), from.some("device"))) }
+                @if let Some(from) = it["takenFrom"].present() {
+                    span.chip.info { (p.t("From", "De")) }
+                    (who(from.text("agent"), from.some("device")))
+                }
                 @if it.is("late") { (chip(p, "late")) }
                 (when(p, it, "createdAt"))
             }
@@ -137,9 +173,16 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let body = html! {
         (Lanes::of(all.items()).picture(&p))
         @if all.number("total") < 2 {
-            p.none { (hint(p.t("Each agent gets a lane here as it works. `malote setup` connects them.", "Cada agente ganha uma raia aqui ao trabalhar. `malote setup` os conecta."))) }
+            p.none {
+                (hint(p.t(
+                    "Each agent gets a lane here as it works. `malote setup` connects them.",
+                    "Cada agente ganha uma raia aqui ao trabalhar. `malote setup` os conecta.",
+                )))
+            }
         }
-        (Section::new(p.t("Newest first", "Mais recentes primeiro")).rows(all.items().iter().map(|it| moment_row(&p, it))))
+        (Section::new(p.t("Newest first", "Mais recentes primeiro")).rows(
+            all.items().iter().map(|it| moment_row(&p, it))
+        ))
         (pager(&p, &all))
     };
     Ok(View::new(p.t("Timeline", "Linha do tempo"), body))

@@ -4,7 +4,12 @@ use super::{super::transfers::LARGEST_IMPORT, prelude::*};
 
 /// `role` is the visitor's in that project.
 pub(super) fn exports(p: &Page, project: &str, role: &str) -> Markup {
-    let link = |format, words| html! { a.button href={ "/p/" (project) "/export?format=" (format) } download { (Icon::Download) (words) } };
+    let link = |format, words| {
+        html! {
+            a.button href={ "/p/" (project) "/export?format=" (format) }
+            download { (Icon::Download) (words) }
+        }
+    };
     html! {
         @if role == "owner" { (link("archive", p.t("Archive", "Arquivo completo"))) }
         (link("markdown", "Markdown")) (link("axon-v3", p.t("Axon Works bundle", "Pacote do Axon Works")))

@@ -11,7 +11,9 @@ fn gates(p: &Page, stage: &Value, flow: &Value) -> Markup {
         @if stage.is("guard") { span.chip { (p.t("Commit guard", "Guarda de commit")) } }
         @if stage.is("review") { span.chip { (p.word("review")) } }
         @if let Some(file) = stage.some("artifact") { code.clip { (file) } }
-        @if let Some(it) = flow["approvals"][name].present() { (chip(p, "approved")) (who(it.text("agent"), it.some("device"))) }
+        @if let Some(it) = flow["approvals"][name].present() {
+            (chip(p, "approved")) (who(it.text("agent"), it.some("device")))
+        }
         @if let Some(it) = flow["reviews"][name].present() { (chip(p, it.text("kind"))) }
         @if let Some(it) = forced { (chip(p, "forced")) (who(it.text("agent"), it.some("device"))) }
     }
@@ -27,7 +29,14 @@ fn stage_row(p: &Page, stage: &Value, flow: &Value) -> Markup {
         () => ("todo", "todo"),
     };
     let heals = flow["heals"].number(name);
-    let end = html! { @if heals > 0 { span.dim { (say!(p.language, "tries at healing: {heals}", "tentativas de correção: {heals}")) } } (chip(p, word)) };
+    let end = html! {
+        @if heals > 0 {
+            span.dim {
+                (say!(p.language, "tries at healing: {heals}", "tentativas de correção: {heals}"))
+            }
+        }
+        (chip(p, word))
+    };
     row(name, status_icon(p, status), html! { (name) }, gates(p, stage, flow), end)
 }
 
@@ -86,9 +95,15 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let failed = failures.items().iter().map(|it| {
         let head = html! {
             b { (it.text("stage")) } (chip(&p, it.text("gateType"))) (when(&p, it, "ts"))
-            @if let Some(feature) = it.some("feature") { a href=(p.with(&[("feature", feature)])) { (feature) } }
+            @if let Some(feature) = it.some("feature") {
+                a href=(p.with(&[("feature", feature)])) { (feature) }
+            }
         };
-        event(it.text("id"), head, html! { pre.output { (crate::fit::clip(it.text("error"), 2000)) } })
+        event(
+            it.text("id"),
+            head,
+            html! { pre.output { (crate::fit::clip(it.text("error"), 2000)) } },
+        )
     });
     let side = html! {
         (facts([
@@ -98,17 +113,34 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             (p.word("moved"), when(&p, &flow, "updatedAt")),
         ]))
         p.dim {
-            @if flow["updatedAt"].is_null() { (p.t("It has not begun. Start it in the project's folder:", "Ainda não começou. Inicie na pasta do projeto:")) }
-            @else { (p.t("Gates run commands, so you move it in a terminal:", "Portões rodam comandos, então avance num terminal:")) }
+            @if flow["updatedAt"].is_null() {
+                (p.t(
+                    "It has not begun. Start it in the project's folder:",
+                    "Ainda não começou. Inicie na pasta do projeto:",
+                ))
+            }
+            @else {
+                (p.t(
+                    "Gates run commands, so you move it in a terminal:",
+                    "Portões rodam comandos, então avance num terminal:",
+                ))
+            }
         }
-        (command(&p, if flow["current"].is_null() { "malote workflow next" } else { "malote workflow next --complete" }))
+        (command(
+            &p,
+            if flow["current"].is_null() { "malote workflow next" } else { "malote workflow next --complete" },
+        ))
     };
     let body = html! {
         .columns {
             .main {
                 (Section::new(p.t("Stages", "Etapas")).rows(stages))
                 (requirement(&p, &flow))
-                (Section::new(p.t("Gates that failed", "Portões que falharam")).counting(failures.number("total")).events(failed))
+                (
+                    Section::new(p.t(
+                        "Gates that failed", "Portões que falharam",
+                    )).counting(failures.number("total")).events(failed)
+                )
                 (pager(&p, &failures))
             }
             .side { (side) }

@@ -56,7 +56,11 @@ impl Analysis {
             dl.figures {
                 (one(p.t("Records", "Registros"), &self.stats["totalNodes"], ""))
                 (one(p.t("Relations", "Relações"), &self.stats["totalEdges"], ""))
-                (one(p.t("Conflicts among decisions", "Conflitos entre decisões"), &self.contradictions["conflictCount"], "bad"))
+                (one(
+                    p.t("Conflicts among decisions", "Conflitos entre decisões"),
+                    &self.contradictions["conflictCount"],
+                    "bad",
+                ))
                 (one(p.t("Stale documents", "Documentos vencidos"), &self.stale["staleCount"], "warn"))
             }
         }
@@ -71,14 +75,32 @@ impl Analysis {
                 .map_or("", |node| node.text("label"))
         };
         let head = |it: &Value, code| html! { (chip(p, it.text("severity"))) span { (p.word(it.text(code))) } };
-        let contradictions = self.contradictions.list("conflicts").iter().take(MOST_LISTED).map(|it| {
-            event(it.text("id"), head(it, "type"), html! { @for id in it.texts("decisionIds").iter().take(5) { p.clamp { (link_to(p, "decision", id, title(id))) } } })
-        });
+        let contradictions =
+            self.contradictions.list("conflicts").iter().take(MOST_LISTED).map(|it| {
+                event(
+                    it.text("id"),
+                    head(it, "type"),
+                    html! {
+                        @for id in it.texts("decisionIds").iter().take(5) {
+                            p.clamp { (link_to(p, "decision", id, title(id))) }
+                        }
+                    },
+                )
+            });
         let stale = self.stale.items().iter().take(MOST_LISTED).enumerate().map(|(at, it)| {
-            event(&at.to_string(), head(it, "reasonCode"), html! { p.clamp { (link_to(p, "content", it.text("itemId"), it.text("itemTitle"))) } })
+            event(
+                &at.to_string(),
+                head(it, "reasonCode"),
+                html! { p.clamp { (link_to(p, "content", it.text("itemId"), it.text("itemTitle"))) } },
+            )
         });
         html! {
-            p.none { (p.t("Pick a record to see what a change to it may reach.", "Escolha um registro para ver o que uma mudança nele pode atingir.")) }
+            p.none {
+                (p.t(
+                    "Pick a record to see what a change to it may reach.",
+                    "Escolha um registro para ver o que uma mudança nele pode atingir.",
+                ))
+            }
             (Section::new(p.t("Findings", "Achados")).events(contradictions.chain(stale)))
         }
     }
@@ -87,22 +109,45 @@ impl Analysis {
         let (kind, id, risk) = (node.text("type"), node.text("id"), self.impact.text("riskLevel"));
         let reached = self.impact.list("impactedEntities").iter().take(MOST_LISTED).map(|it| {
             let path = it.texts("relationPath").into_iter().map(|kind| p.word(kind)).collect::<Vec<_>>().join(" → ");
-            let head = html! { (chip(p, it.text("severity"))) span.dim.clip { (p.word(it.text("type"))) " · " (path) } };
-            event(it.text("id"), head, html! { p.clamp { a href=(p.with(&[("node", it.text("id"))])) data-stays { (it.text("label")) } } })
+            let head = html! {
+                (chip(p, it.text("severity"))) span.dim.clip { (p.word(it.text("type"))) " · " (path) }
+            };
+            event(
+                it.text("id"),
+                head,
+                html! {
+                    p.clamp {
+                        a href=(p.with(&[("node", it.text("id"))])) data-stays { (it.text("label")) }
+                    }
+                },
+            )
         });
         html! {
             section.inspector data-key="inspector" {
-                header { h2 { (link_to(p, kind, id, node.text("label"))) } a href=(p.path) data-stays { (p.t("Close", "Fechar")) } }
+                header {
+                    h2 { (link_to(p, kind, id, node.text("label"))) }
+                    a href=(p.path) data-stays { (p.t("Close", "Fechar")) }
+                }
                 (facts([
                     (p.t("Type", "Tipo"), html! { (p.word(kind)) }),
                     (p.word("status"), chip(p, node["data"].text("status"))),
                     (p.t("Risk of a change", "Risco de mudar"), html! { @if !risk.is_empty() {
-                        span.chip.bad[risk == "high"].warn[risk == "medium"] { (match risk { "high" => p.t("High", "Alto"), "medium" => p.t("Medium", "Médio"), _ => p.t("Low", "Baixo") }) }
+                        span.chip.bad[risk == "high"].warn[risk == "medium"] {
+                            (
+                                match risk {
+                                    "high" => p.t("High", "Alto"),
+                                    "medium" => p.t("Medium", "Médio"),
+                                    _ => p.t("Low", "Baixo"),
+                                }
+                            )
+                        }
                     } }),
                 ]))
             }
             @if !self.impact.is_null() {
-                (Section::new(p.t("Impact", "Impacto")).counting(self.impact["impactSummary"].number("totalImpacted"))
+                (Section::new(p.t("Impact", "Impacto")).counting(
+                    self.impact["impactSummary"].number("totalImpacted")
+                )
                     .or(p.t("Nothing is tied to it.", "Nada está ligado a ele.")).events(reached))
             }
         }
@@ -149,10 +194,24 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             (analysis.figures(&p))
             .columns {
                 .main {
-                    (Picture::of(&drawn, graph.list("edges")).draw(&p, chosen.map(|node| node.text("id")), &reach))
-                    @if is_large { p.legend { (say!(p.language, "The newest {MOST_DRAWN} of each type are drawn, and what the chosen one reaches.", "Aparecem os {MOST_DRAWN} mais novos de cada tipo, e o que o escolhido atinge.")) } }
+                    (Picture::of(&drawn, graph.list("edges")).draw(
+                        &p, chosen.map(|node| node.text("id")), &reach,
+                    ))
+                    @if is_large {
+                        p.legend {
+                            (say!(
+                                p.language,
+                                "The newest {MOST_DRAWN} of each type are drawn, and what the chosen one reaches.",
+                                "Aparecem os {MOST_DRAWN} mais novos de cada tipo, e o que o escolhido atinge.",
+                            ))
+                        }
+                    }
                 }
-                .side { @if let Some(node) = chosen { (analysis.inspector(&p, node)) } @else { (analysis.findings(&p, &graph)) } }
+                .side {
+                    @if let Some(node) = chosen { (analysis.inspector(&p, node)) } @else {
+                        (analysis.findings(&p, &graph))
+                    }
+                }
             }
         }
     };

@@ -125,19 +125,33 @@ impl<'a> Picture<'a> {
         };
         let height: f32 = self.lanes.iter().map(|lane| lane.2).sum();
         html! {
-            svg.graph viewBox=(format!("0 0 {WIDTH} {height}")) role="group" aria-label=(p.t("The graph", "O grafo")) {
-                defs { marker #tip viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto" { path d="M0 0l8 4-8 4z" {} } }
+            svg.graph viewBox=(
+                format!("0 0 {WIDTH} {height}")
+            ) role="group" aria-label=(p.t("The graph", "O grafo")) {
+                defs {
+                    marker #tip viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto" {
+                        path d="M0 0l8 4-8 4z" {}
+                    }
+                }
                 @for (kind, top, height, _) in &self.lanes {
                     rect.lane x="0" y=(top) width=(WIDTH) height=(height - 4.0) rx="8" {}
                     text.heading x=(GAP[0]) y=(top + 20.0) { (p.plural(kind)) }
                 }
                 g { @for edge in &self.edges {
-                    @let lit = ends(edge).map(class).into_iter().max_by_key(|class| *class == "apart").filter(|it| !it.is_empty());
-                    path.edge.(edge.text("kind")).apart[lit == Some("apart")].lit[lit.is_some_and(|it| it != "apart")] d=(self.curve(edge)) marker-end="url(#tip)" {
+                    @let lit = ends(edge).map(class).into_iter().max_by_key(
+                        |class| *class == "apart"
+                    ).filter(|it| !it.is_empty());
+                    path.edge.(edge.text("kind")).apart[lit == Some("apart")].lit[
+                        lit.is_some_and(|it| it != "apart")
+                    ] d=(self.curve(edge)) marker-end="url(#tip)" {
                         title { (p.word(edge.text("kind"))) }
                     }
                 } }
-                g { @for node in self.lanes.iter().flat_map(|lane| &lane.3) { (self.node(p, node, class(node.text("id")))) } }
+                g {
+                    @for node in self.lanes.iter().flat_map(|lane| &lane.3) {
+                        (self.node(p, node, class(node.text("id"))))
+                    }
+                }
             }
         }
     }
