@@ -31,6 +31,12 @@ const TOOLS: &str = "
     get_project_insights get_where_we_stopped
     create_backup list_backups run_recovery_drill get_backup_drills restore_backup
     create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
+const ESSENTIAL: &str = "
+    list_projects search_projects get_project get_resume_brief get_charter acknowledge_handoff_delivery
+    acknowledge_message resolve_message_attention claim_task send_message save_work_draft open_blocker
+    resolve_blocker create_backlog_item propose_approval propose_decision get_project_insights search_content
+    list_evidence cross_check_evidence get_board create_board_card update_board_card move_board_card
+    save_checkpoint finalize_work";
 const PROJECT: &str = "id name objective workspacePath createdAt updatedAt revision";
 
 fn offered(device: &Device, profile: &str) -> Vec<Value> {
@@ -105,17 +111,20 @@ fn every_tool_takes_its_arguments_and_gives_its_fields_and_errors() {
 }
 
 #[test]
-fn the_essential_profile_has_its_26_tools_and_all_carry_their_hints() {
+fn the_full_profile_lists_all_89_names_and_the_essential_its_26() {
     let device = Device::new("laptop");
-    let essential = offered(&device, "essential");
-    assert_eq!(
-        essential
-            .iter()
-            .filter(|tool| TOOLS.split_whitespace().any(|name| tool["name"] == name))
-            .count(),
-        26
-    );
-    assert_eq!(essential.len(), 26);
+    let [full, essential] = ["full", "essential"].map(|profile| {
+        BTreeSet::from_iter(offered(&device, profile).iter().map(|it| text(&it["name"]).to_owned()))
+    });
+    let [all, few] = [TOOLS, ESSENTIAL]
+        .map(|names| BTreeSet::from_iter(names.split_whitespace().map(str::to_owned)));
+    assert_eq!((all.len(), &all - &full), (89, BTreeSet::new()));
+    assert_eq!((few.len(), &few), (26, &essential));
+}
+
+#[test]
+fn every_tool_carries_its_hints() {
+    let device = Device::new("laptop");
     for tool in offered(&device, "full")
         .iter()
         .filter(|tool| TOOLS.split_whitespace().any(|name| tool["name"] == name))
