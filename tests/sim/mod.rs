@@ -8,6 +8,7 @@ mod disk;
 mod erasure;
 mod generators;
 mod interchange;
+mod lab;
 mod leases;
 mod lines;
 mod mail;

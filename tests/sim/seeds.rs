@@ -291,10 +291,15 @@ fn simulate(seed: u64) -> (String, BTreeSet<&'static str>) {
     (format!("{digest} {} {}", run.world.network.bytes_sent, run.world.now), run.succeeded)
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = env::var("MALOTE_SIM_SEEDS") else { return QUICK_SEEDS };
-    let (first, end) = range.split_once("..").expect("MALOTE_SIM_SEEDS is like 0..300");
+pub fn seeds_in(variable: &str, default: Range<u64>) -> Range<u64> {
+    let Ok(range) = env::var(variable) else { return default };
+    let (first, end) =
+        range.split_once("..").unwrap_or_else(|| panic!("{variable} is like 0..300"));
     first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn seeds() -> Range<u64> {
+    seeds_in("MALOTE_SIM_SEEDS", QUICK_SEEDS)
 }
 
 #[test]

@@ -57,6 +57,8 @@ pub struct World {
     pub network: Network,
     /// The project of calls that name none.
     pub project: Value,
+    /// Where calls are made from.
+    pub folder: PathBuf,
     pub recovery_code: Value,
     replies: BTreeMap<u64, Reply>,
     /// Also the id of the last request.
@@ -73,6 +75,7 @@ impl World {
             machines: Vec::new(),
             network,
             project: Value::Null,
+            folder: "/shop".into(),
             recovery_code: Value::Null,
             replies: BTreeMap::new(),
             calls: 0,
@@ -274,7 +277,7 @@ impl World {
                     worktree: Some(WORK_TREE.clone()),
                     repository: Some("/shop".into()),
                 },
-                _ => Workplace { folder: "/shop".into(), ..Workplace::default() },
+                _ => Workplace { folder: self.folder.clone(), ..Workplace::default() },
             }),
         });
         let (token, request) = (self.calls, request.unwrap_or(self.calls.into()));
