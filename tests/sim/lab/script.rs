@@ -14,7 +14,7 @@ use super::{
     score::{Score, Source},
     words::subjects,
 };
-use crate::support::text;
+use crate::support::{list, text};
 
 const WORKS: usize = 14;
 const TURNS: [usize; 9] = [1, 2, 3, 3, 4, 5, 6, 8, 12];
@@ -306,15 +306,16 @@ impl Work<'_> {
         let agent = if old.agent == "claude" { "codex" } else { "claude" };
         self.seat =
             Seat { agent, folder: words.pick(&FOLDERS[..2]), session: old.session + 1, ..old };
-        let applies_first = words.chance(0.5);
-        if applies_first {
-            self.take_up(&old);
+        // The brief may be read before the prompt or after it, and before the code is here or after.
+        let mut arrival = [0, 1, 2];
+        arrival.shuffle(&mut words.0);
+        for act in arrival {
+            match act {
+                0 => self.take_up(&old),
+                1 => self.project.report(&self.seat, "request", json!({ "text": "Continue" })),
+                _ => self.measure(),
+            }
         }
-        self.measure();
-        if !applies_first {
-            self.take_up(&old);
-        }
-        self.project.report(&self.seat, "request", json!({ "text": "Continue" }));
         self.task.iter().for_each(|task| self.project.hold(&self.seat, task));
     }
 
@@ -322,7 +323,7 @@ impl Work<'_> {
     fn take_up(&mut self, old: &Seat) {
         if old.folder != self.seat.folder {
             let lines = self.project.read(old, "list_lines", json!({}));
-            let line = crate::support::list(&lines["items"]).iter().find(|it| it["here"] == true);
+            let line = list(&lines["items"]).iter().find(|it| it["here"] == true);
             self.project.read(
                 &self.seat,
                 "record_resume",
