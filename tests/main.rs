@@ -22,6 +22,7 @@ mod http;
 mod inspection;
 mod interchange;
 mod jatoba;
+mod lab;
 mod live;
 mod mcp;
 mod memory;

@@ -138,6 +138,8 @@ pub enum Command {
     Changes(changes::Changes),
     /// Show who did what, newest first
     Log(log::Log),
+    /// Measure how each change of agent or device went
+    Lab(crate::commands::lab::Lab),
     /// List or resolve changes that could not be merged
     Conflicts(conflicts::Conflicts),
     /// Print a ticket for another device, or join with one

@@ -7,16 +7,27 @@ use crate::support::{column, work::assert_holds};
 
 const DAY: u64 = 24 * 3600;
 
-fn linked<const N: usize>(names: [&str; N]) -> (World, [Node; N]) {
+pub fn linked<const N: usize>(names: [&str; N]) -> (World, [Node; N]) {
     let (mut world, nodes) = World::with(names);
     nodes.iter().for_each(|&node| drop(world.act(node, "link_folder", json!({ "link": "Shop" }))));
     (world, nodes)
 }
 
-fn report(world: &mut World, node: Node, session: &str, moment: &str, mut activity: Value) {
+pub fn report_as(
+    world: &mut World,
+    node: Node,
+    agent: &str,
+    session: &str,
+    moment: &str,
+    mut activity: Value,
+) {
     (activity["client"], activity["session"], activity["moment"]) =
-        ("claude".into(), session.into(), moment.into());
-    world.ok(node, "claude", "record_activity", activity);
+        (agent.into(), session.into(), moment.into());
+    world.ok(node, agent, "record_activity", activity);
+}
+
+fn report(world: &mut World, node: Node, session: &str, moment: &str, activity: Value) {
+    report_as(world, node, "claude", session, moment, activity);
 }
 
 /// Moves the clocks with nobody awake, which is far quicker than living through it.

@@ -1,6 +1,7 @@
 //! Real cores, stores and protocols in one process, on a simulated clock, network and disk.
 
 mod brief;
+mod changes;
 mod checks;
 mod circle;
 mod context;

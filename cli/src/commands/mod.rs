@@ -29,6 +29,7 @@ pub mod handover;
 pub mod import;
 pub mod infra;
 pub mod init;
+pub mod lab;
 pub mod lesson;
 pub mod library;
 pub mod live;
@@ -106,6 +107,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Checkpoint(checkpoint) => checkpoint.run(session).await,
         Command::Send(send) => send.run(session).await,
         Command::Inbox(inbox) => inbox.run(session).await,
+        Command::Lab(lab) => lab.run(session).await,
         Command::Log(log) => log.run(session).await,
         Command::Conflicts(conflicts) => conflicts.run(session).await,
         Command::Search(search) => search.run(session).await,

@@ -1,21 +1,51 @@
 //! Fitting a brief's items into its budget, and counting what does not fit.
 //!
-//! The next step goes in first. Then sections take turns, each adding its next item, so that a
-//! long one cannot crowd out the rest. Long texts go in cut short, and grow as room allows.
+//! Items go in by tier, the work in hand first. Within a tier sections take turns, each adding its
+//! next item, so that a long one cannot crowd out the rest. Long texts go in cut short, and grow as
+//! room allows.
 
 use super::quoting::{block, length};
-use crate::{Language, fit, language::say};
+use crate::{
+    Language,
+    features::served::{Carried, Piece},
+    fit,
+    language::say,
+};
 
 /// The room of a minor item's text, before any is left over.
 const MINOR_ROOM: usize = 240;
 /// The turns that sections get before the major texts grow.
 const FIRST_TURNS: usize = 4;
+/// The hundredths of the budget that a tier must leave for those after it.
+const LEFT_BY_CORE: usize = 15;
+const LEFT_BY_STORY: usize = 5;
+/// The hundredths that `Tier::Near` may take before the story is told.
+const TAKEN_BY_NEAR: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+pub(super) enum Tier {
+    /// The next step.
     Vital,
-    Major,
-    Minor,
+    /// What the work in hand cannot go on without.
+    Core,
+    /// The first of what surrounds that work.
+    Near,
+    /// How that work got here, in its agents' own words.
+    Story,
+    Rest,
+}
+
+impl Tier {
+    /// For what counts only if it belongs to the work in hand.
+    pub fn only_if(self, is_in_hand: bool) -> Self {
+        if is_in_hand { self } else { Self::Rest }
+    }
+
+    /// For the first `count` items of a list.
+    pub fn for_first(self, count: usize, items: impl IntoIterator<Item = Item>) -> Vec<Item> {
+        let raise = |(index, item): (usize, Item)| item.tier(self.only_if(index < count));
+        items.into_iter().enumerate().map(raise).collect()
+    }
 }
 
 pub(super) struct Item {
@@ -23,12 +53,14 @@ pub(super) struct Item {
     line: String,
     /// Stored text, and the call that gives it whole.
     text: Option<(String, String)>,
-    rank: Rank,
+    tier: Tier,
+    is_major: bool,
+    pieces: Vec<Piece>,
 }
 
 impl Item {
     pub fn new(line: String) -> Self {
-        Self { line, text: None, rank: Rank::Minor }
+        Self { line, text: None, tier: Tier::Rest, is_major: false, pieces: Vec::new() }
     }
 
     /// Adds stored text below the line.
@@ -38,12 +70,26 @@ impl Item {
 
     /// Gives the text a share of the whole budget.
     pub fn major(self) -> Self {
-        Self { rank: Rank::Major, ..self }
+        Self { is_major: true, ..self }
     }
 
-    /// Also puts the item in before any other.
-    pub fn vital(self) -> Self {
-        Self { rank: Rank::Vital, ..self }
+    /// Raises it to a tier, unless it is in a higher one.
+    pub fn tier(self, tier: Tier) -> Self {
+        Self { tier: tier.min(self.tier), ..self }
+    }
+
+    /// Says what it holds, for the record of what was served.
+    pub fn carrying(mut self, piece: Piece) -> Self {
+        self.pieces.push(piece);
+        self
+    }
+
+    fn first_room(&self, budget: usize) -> usize {
+        match self.tier {
+            Tier::Vital | Tier::Core | Tier::Story => (budget / 8).max(MINOR_ROOM.min(budget / 6)),
+            Tier::Near | Tier::Rest if self.is_major => budget / 16,
+            Tier::Near | Tier::Rest => MINOR_ROOM.min(budget / 16),
+        }
     }
 
     fn render(&self, language: Language, room: usize) -> Placed {
@@ -93,6 +139,7 @@ pub(super) struct Rendered {
     pub text: String,
     /// Whether nothing was cut or left out.
     pub is_whole: bool,
+    pub carried: Carried,
 }
 
 /// A brief being filled.
@@ -126,63 +173,84 @@ impl Outline {
         let placed = self.sections.iter().map(|_| Vec::new()).collect();
         let mut layout =
             Layout { outline: self, sections: &self.sections, placed, budget, room: 0 };
-        let detailed = length(&layout.left_out(true)) <= budget / 5;
-        layout.room =
-            budget.saturating_sub(length(&self.opening) + length(&layout.left_out(detailed)));
+        let reserved = length(&layout.left_out(false));
+        layout.room = budget.saturating_sub(length(&self.opening) + reserved);
+        let share = |hundredths: usize| budget * hundredths / 100;
 
-        let turns = self.sections.iter().map(|section| section.items.len()).max().unwrap_or(0);
-        layout.take_turn(0, Rank::Vital);
-        (0..FIRST_TURNS).for_each(|turn| layout.take_turn(turn, Rank::Minor));
-        layout.grow(Rank::Major, budget / 4);
-        (FIRST_TURNS..turns).for_each(|turn| layout.take_turn(turn, Rank::Minor));
-        layout.grow(Rank::Major, budget);
-        layout.grow(Rank::Minor, budget);
+        layout.take_turns(Tier::Vital, 1);
+        layout.leaving(share(LEFT_BY_CORE), |layout| {
+            layout.take_turns(Tier::Core, usize::MAX);
+            layout.grow(|item| item.tier <= Tier::Core, budget / 4);
+        });
+        // The list of what is left out only shrinks from here on.
+        let more = length(&layout.left_out(true)).saturating_sub(reserved);
+        let detailed = more <= layout.room && more + reserved <= budget / 5;
+        layout.room -= if detailed { more } else { 0 };
+        let kept = layout.room.saturating_sub(share(TAKEN_BY_NEAR));
+        layout.leaving(kept, |layout| layout.take_turns(Tier::Near, usize::MAX));
+        layout.leaving(share(LEFT_BY_STORY), |layout| layout.take_turns(Tier::Story, usize::MAX));
+        layout.take_turns(Tier::Story, usize::MAX);
+        layout.take_turns(Tier::Rest, FIRST_TURNS);
+        layout.grow(|item| item.is_major, budget / 4);
+        layout.take_turns(Tier::Rest, usize::MAX);
+        layout.grow(|item| item.is_major || item.tier < Tier::Rest, budget);
+        layout.grow(|_| true, budget);
         let left_out = layout.left_out(detailed);
         let is_whole =
             left_out.is_empty() && layout.placed.iter().flatten().all(|placed| !placed.is_cut);
-        Rendered { text: self.opening.clone() + &layout.body() + &left_out, is_whole }
+        let text = self.opening.clone() + &layout.body() + &left_out;
+        Rendered { text, is_whole, carried: layout.carried() }
     }
 }
 
 impl Layout<'_> {
-    /// Adds each section's item number `turn`, if it fits and is of `rank` or above.
-    fn take_turn(&mut self, turn: usize, rank: Rank) {
-        for (index, section) in self.sections.iter().enumerate() {
-            let next = section
-                .items
-                .get(turn)
-                .filter(|item| item.rank <= rank && self.placed[index].len() == turn);
-            let Some(item) = next else { continue };
-            let placed = item.render(
-                self.outline.language,
-                if item.rank == Rank::Minor {
-                    MINOR_ROOM.min(self.budget / 16)
-                } else {
-                    self.budget / 8
-                },
-            );
-            let headed = self
-                .sections
-                .iter()
-                .zip(&self.placed)
-                .any(|(other, placed)| other.heading == section.heading && !placed.is_empty());
-            let cost = length(&placed.text) + if headed { 0 } else { length(&heading(section)) };
-            if let Some(left) = self.room.checked_sub(cost) {
-                self.room = left;
-                self.placed[index].push(placed);
+    /// Keeps some of the room out of the reach of `fill`.
+    fn leaving(&mut self, kept: usize, fill: impl FnOnce(&mut Self)) {
+        let kept = kept.min(self.room);
+        self.room -= kept;
+        fill(self);
+        self.room += kept;
+    }
+
+    fn take_turns(&mut self, tier: Tier, most: usize) {
+        // A section whose next item does not fit is passed over from then on.
+        let mut open: Vec<_> = (0..self.sections.len()).collect();
+        for _ in 0..most {
+            open.retain(|&index| self.add_next(index, tier));
+            if open.is_empty() {
+                break;
             }
         }
     }
 
-    /// Shares the room among the cut texts of `rank` or above, up to `most` for each.
-    fn grow(&mut self, rank: Rank, most: usize) {
+    /// Adds a section's next item, if it fits and is of `tier` or above.
+    fn add_next(&mut self, index: usize, tier: Tier) -> bool {
+        let section = &self.sections[index];
+        let next = section.items.get(self.placed[index].len());
+        let Some(item) = next.filter(|item| item.tier <= tier) else { return false };
+        let placed = item.render(self.outline.language, item.first_room(self.budget));
+        let headed = self
+            .sections
+            .iter()
+            .zip(&self.placed)
+            .any(|(other, placed)| other.heading == section.heading && !placed.is_empty());
+        let cost = length(&placed.text) + if headed { 0 } else { length(&heading(section)) };
+        let Some(left) = self.room.checked_sub(cost) else { return false };
+        self.room = left;
+        self.placed[index].push(placed);
+        true
+    }
+
+    /// Shares the room among the cut texts that are wanted, up to `most` for each.
+    fn grow(&mut self, is_wanted: impl Fn(&Item) -> bool, most: usize) {
         let all = self
             .sections
             .iter()
             .zip(&mut self.placed)
             .flat_map(|(section, placed)| section.items.iter().zip(placed));
-        let mut cut: Vec<_> =
-            all.filter(|(item, placed)| placed.is_cut && item.rank <= rank).collect();
+        let mut cut: Vec<_> = all
+            .filter(|(item, placed)| placed.is_cut && placed.room < most && is_wanted(item))
+            .collect();
         // What a short one does not need goes to the longer ones.
         cut.sort_by_key(|(item, _)| item.text.as_ref().map(|(text, _)| text.len()));
         for (sharers, (item, placed)) in (1..=cut.len()).rev().zip(cut) {
@@ -196,6 +264,17 @@ impl Layout<'_> {
                 (self.room, *placed) = (left, longer);
             }
         }
+    }
+
+    fn carried(&self) -> Carried {
+        let mut carried = Carried::default();
+        for (section, placed) in self.sections.iter().zip(&self.placed) {
+            for (item, placed) in section.items.iter().zip(placed) {
+                let list = if placed.is_cut { &mut carried.cut } else { &mut carried.whole };
+                list.extend(&item.pieces);
+            }
+        }
+        carried
     }
 
     fn body(&self) -> String {
@@ -218,11 +297,13 @@ impl Layout<'_> {
         let missing: Vec<_> = missing.filter(|&(_, count)| count > 0).collect();
         let Outline { language, call, .. } = *self.outline;
         let list = match detailed {
-            true => missing
-                .iter()
-                .map(|((name, call), count)| format!("{name}: {count} ({call})"))
-                .collect::<Vec<_>>()
-                .join("; "),
+            true => {
+                let by_call = missing.chunk_by(|a, b| a.0.1 == b.0.1).map(|same| {
+                    let counts = same.iter().map(|((name, _), count)| format!("{name}: {count}"));
+                    format!("{} ({})", Vec::from_iter(counts).join(", "), same[0].0.1)
+                });
+                Vec::from_iter(by_call).join("; ")
+            }
             false => say!(
                 language,
                 "{} items ({call} with a larger maxChars)",

@@ -203,6 +203,7 @@ pub(super) fn compile_context(context: &Context<'_>, input: CompileContext) -> R
         context,
         "compile_context",
         &markdown,
+        None,
         focus_task_id,
         state.checkpoint_in_focus().map(|checkpoint| checkpoint.id),
     )?;

@@ -1,5 +1,5 @@
-//! Which lines of work a brief tells in full: this work tree's, the one whose work it took up,
-//! and the one that the reader has most likely come to take up.
+//! Which lines of work a brief tells: this work tree's, the one whose work it took up, and the one
+//! that the reader has most likely come to take up. One of them has the work in hand.
 
 use std::time::Duration;
 
@@ -11,14 +11,15 @@ use super::gather::Part;
 use crate::{
     context::Context,
     error::Result,
-    features::work::{self, Digest, Line, LineStatus},
+    features::work::{self, Digest, Line, LineStatus, Thread},
     worktree::Manifest,
 };
 
 /// After this, work that ended well is only listed.
 const RECENT: Duration = Duration::from_secs(7 * 24 * 3600);
-/// How far back a chain of resumings is followed for the original request.
-const MOST_SOURCES: usize = 4;
+/// A silent agent may only be waiting for a slow command, so for this long a stop that its client
+/// reported goes first.
+const SURE: Duration = Duration::from_secs(12 * 3600);
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Featured {
@@ -27,40 +28,63 @@ pub(super) struct Featured {
     pub trail: Digest,
     #[serde(skip)]
     pub manifest: Option<Manifest>,
+    #[serde(skip)]
+    pub claim: Claim,
+    /// Whether it is the one that the brief is about.
+    #[serde(skip)]
+    pub is_in_hand: bool,
 }
 
-fn feature(context: &Context<'_>, line: Line) -> Result<Featured> {
-    let manifest = line
-        .snapshot
-        .as_ref()
-        .map(|snapshot| work::manifest_of(context, snapshot.id))
-        .transpose()?
-        .flatten();
-    Ok(Featured { trail: work::digest(context, line.id)?, manifest, line })
+/// Why a line may have the work in hand, the best reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Claim {
+    Asked,
+    /// This work tree took it up, and has done nothing since.
+    TakenUp,
+    /// This work tree was left in the middle of it.
+    LeftHere,
+    LeftElsewhere,
+    Recent,
+    /// It went on elsewhere, or is another agent's at this moment.
+    None,
 }
 
-/// Gives a line the first request of each line that its work came through and that is not told.
-fn inherit(context: &Context<'_>, featured: &mut Featured, told: &[RecordId]) -> Result<()> {
-    let mut seen = vec![featured.line.id];
-    while let Some(source) = work::source_of(context, seen[seen.len() - 1])?
-        .filter(|source| !seen.contains(&source.id) && !told.contains(&source.id))
-    {
-        if seen.len() > MOST_SOURCES || featured.line.updated_at.since(source.updated_at) > RECENT {
-            break;
-        }
-        seen.push(source.id);
-        let first = work::digest(context, source.id)?.requests.into_iter().next();
-        featured.trail.requests.splice(
-            ..0,
-            first
-                .filter(|first| {
-                    featured.trail.requests.iter().all(|known| known.text != first.text)
-                })
-                .into_iter()
-                .collect::<Vec<_>>(),
-        );
-    }
-    Ok(())
+/// The line with the best claim among those that are not about another task than `task`.
+pub(super) fn likeliest(featured: &[Featured], task: Option<RecordId>) -> Option<usize> {
+    let rank = |it: &Featured| {
+        let is_on_task = task.is_some() && it.line.task_id == task;
+        let fits = task.is_none() || it.line.task_id.is_none();
+        (it.claim == Claim::Asked || is_on_task || (fits && it.claim != Claim::None)).then(|| {
+            (it.claim != Claim::Asked, !is_on_task, it.claim, std::cmp::Reverse(it.line.order))
+        })
+    };
+    (0..).zip(featured).filter_map(|(index, it)| Some((rank(it)?, index))).min().map(|it| it.1)
+}
+
+/// The one that the reader has most likely come to take up.
+fn next<'a>(
+    context: &Context<'_>,
+    others: &'a [Line],
+    own: Option<&Line>,
+    task: Option<RecordId>,
+) -> Option<&'a Line> {
+    let age = |line: &Line| context.now.since(line.updated_at);
+    let is_candidate = |line: &&Line| {
+        !line.here
+            && !line.late
+            && line.resumed_by.is_none()
+            && task.is_none_or(|task| line.task_id.is_none_or(|its| its == task))
+    };
+    let has_moved_on =
+        |line: &&Line| age(line) < RECENT && own.is_none_or(|own| own.order < line.order);
+    let candidates = || others.iter().filter(is_candidate);
+    let abandoned = || candidates().filter(|line| line.is_abandoned());
+    candidates()
+        .find(|line| task.is_some() && line.task_id == task)
+        .or(abandoned().find(|line| line.status != LineStatus::Silent && age(line) < SURE))
+        .or(abandoned().find(|line| age(line) < RECENT || own.is_none()))
+        .or(candidates().filter(has_moved_on).find(|line| line.status != LineStatus::Working))
+        .or(candidates().find(has_moved_on))
 }
 
 /// The lines to tell, and those to list. `task` is the one that was asked for or is held.
@@ -70,47 +94,59 @@ pub(super) fn lines(
     task: Option<RecordId>,
     most: usize,
 ) -> Result<(Vec<Featured>, Part<Line>)> {
-    let (total, mut others) = work::recent_lines(context, most)?;
+    let (view, (total, mut others)) = (context.view, work::recent_lines(context, most)?);
     let is_recent = |line: &Line| context.now.since(line.updated_at) < RECENT;
-    let own = work::own_line(context)?.filter(|line| is_recent(line) || line.is_abandoned());
-    let source = own
-        .as_ref()
-        .map(|own| work::source_of(context, own.id))
-        .transpose()?
-        .flatten()
-        .filter(is_recent);
+    let own_id = work::own_id(context)?;
+    let own = own_id.map(|id| work::line(context, id)).transpose()?.flatten();
+    let own = own.filter(|line| is_recent(line) || line.is_abandoned());
+    let source = own_id.map(|id| work::source_of(context, id)).transpose()?.flatten();
+    let source = source.filter(|line| is_recent(line) || own.as_ref().is_some_and(is_recent));
+    let next = next(context, &others, own.as_ref(), task).filter(|_| asked.is_none()).cloned();
+    let last_work =
+        own_id.map(|id| Thread::of(view, id)).transpose()?.and_then(|it| it.last_work());
 
-    let is_candidate = |line: &&Line| {
-        !line.here
-            && !line.late
-            && line.resumed_by.is_none()
-            && task.is_none_or(|task| line.task_id.is_none_or(|its| its == task))
+    let claim = |line: &Line| match last_work.filter(|&(at, _)| at == line.id) {
+        _ if asked.as_ref().is_some_and(|asked| asked.id == line.id) => Claim::Asked,
+        Some((_, true)) if !line.here => Claim::TakenUp,
+        _ if line.resumed_by.as_ref().is_some_and(|by| !by.here) => Claim::None,
+        Some((_, true)) => Claim::LeftHere,
+        Some(_) if !line.here => Claim::Recent,
+        _ if line.is_abandoned() => Claim::LeftElsewhere,
+        _ if line.resumed_by.is_some() => Claim::None,
+        None if line.status == LineStatus::Working => Claim::None,
+        _ => Claim::Recent,
     };
-    let has_moved_on =
-        |line: &&Line| is_recent(line) && own.as_ref().is_none_or(|own| own.order < line.order);
-    let candidates = || others.iter().filter(is_candidate);
-    let next = candidates()
-        .find(|line| task.is_some() && line.task_id == task)
-        .or(candidates().find(|line| line.is_abandoned() && (is_recent(line) || own.is_none())))
-        .or(candidates().filter(has_moved_on).find(|line| line.status != LineStatus::Working))
-        .or(candidates().find(has_moved_on))
-        .cloned();
-
-    let mut featured: Vec<Featured> = Vec::new();
-    for line in
-        asked.clone().into_iter().chain(own).chain(next.filter(|_| asked.is_none())).chain(source)
-    {
-        if featured.iter().all(|told| told.line.id != line.id) {
-            featured.push(feature(context, line)?);
+    let mut chosen: Vec<(Featured, Thread<'_>)> = Vec::new();
+    for mut line in asked.clone().into_iter().chain(own).chain(next).chain(source) {
+        let claim = claim(&line);
+        let is_over = line.resumed_by.is_some() && claim == Claim::None && !is_recent(&line);
+        if is_over || chosen.iter().any(|(told, _)| told.line.id == line.id) {
+            continue;
         }
+        let thread = Thread::of(view, line.id)?;
+        line.task_id = line.task_id.or(thread.task());
+        let snapshot = line.snapshot.as_ref();
+        let manifest = snapshot.map(|it| work::manifest_of(context, it.id)).transpose()?.flatten();
+        let trail = Digest::default();
+        chosen.push((Featured { line, trail, manifest, claim, is_in_hand: false }, thread));
     }
+
+    // Lines that took each other up share sessions, which are told once.
+    let mut by_claim: Vec<_> = chosen.iter_mut().collect();
+    by_claim.sort_by_key(|(featured, _)| featured.claim);
+    let mut told = Vec::new();
+    for (featured, thread) in by_claim {
+        told.iter().for_each(|&other| thread.subtract(other));
+        featured.trail = Digest::of(view, thread)?;
+        told.push(&*thread);
+    }
+    let mut featured: Vec<_> = chosen.into_iter().map(|(featured, _)| featured).collect();
     featured.retain(|told| {
         told.line.status != LineStatus::Saved
             || !told.trail.requests.is_empty()
             || told.manifest.as_ref().is_some_and(|manifest| !manifest.is_empty())
     });
-    let told: Vec<_> = featured.iter().map(|told| told.line.id).collect();
-    featured.iter_mut().try_for_each(|featured| inherit(context, featured, &told))?;
-    others.retain(|line| !told.contains(&line.id));
-    Ok((featured, Part { total: total.saturating_sub(told.len() as u64), items: others }))
+    others.retain(|line| featured.iter().all(|told| told.line.id != line.id));
+    let total = total.saturating_sub(featured.len() as u64);
+    Ok((featured, Part { total, items: others }))
 }

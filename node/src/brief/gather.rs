@@ -6,7 +6,7 @@ use malote_store::RecordId;
 
 use super::{
     FocusMode,
-    featured::{self, Featured},
+    featured::{self, Claim, Featured},
     governing::{self, Governing},
     related::{self, Related},
 };
@@ -33,6 +33,8 @@ use crate::{
 const COMPACTION_LASTS: Duration = Duration::from_secs(12 * 3600);
 /// How many checkpoints back to look for unfinished work.
 const MOST_RECENT: usize = 30;
+/// How many of a task's checkpoints are read, at the least: its first decision still holds.
+const WHOLE_TASK: usize = 30;
 
 /// Some of a list, and how long the whole is.
 pub(super) struct Part<T> {
@@ -98,6 +100,12 @@ impl State {
             .or(self.checkpoints.items.first())
     }
 
+    /// Whether a record of this task, or of none, belongs to the work in hand.
+    pub fn is_in_hand(&self, task: Option<RecordId>) -> bool {
+        task == self.subject.as_ref().map(|subject| subject.id)
+            && self.subject.as_ref().is_none_or(|it| self.focus.is_some() || !it.status.is_over())
+    }
+
     /// As Axon Works picks it: the focus task's, with no fallback; or with no focus, the project's.
     pub fn checkpoint_in_focus(&self) -> Option<&Checkpoint> {
         if self.focus.is_some() { self.effective() } else { self.latest_of_project.as_ref() }
@@ -124,21 +132,33 @@ pub(super) fn gather(
     let recent = checkpoints::recent_subjects(view, MOST_RECENT)?;
     let mut unfinished = rows(context, recent.iter().flatten().copied().collect())?;
     unfinished.retain(|task| !task.life.status.is_over());
-    let (featured, other_lines) =
-        featured::lines(context, line, focus.as_ref().map(|task| task.id), most)?;
-    let left = featured
-        .iter()
-        .map(|featured| &featured.line)
-        .filter(|line| line.status.is_unfinished())
-        .filter_map(|line| line.task_id);
-    let left = rows(context, left.collect())?.into_iter().find(|task| !task.life.status.is_over());
-    let subject = match &focus {
-        None if mode == FocusMode::Auto && left.is_some() && deliveries.open.is_empty() => left,
-        None if mode == FocusMode::Auto => likely_subject(context, &deliveries, &recent, &held)?,
-        _ => focus.clone(),
+    let focus_id = focus.as_ref().map(|task| task.id);
+    let (mut featured, other_lines) = featured::lines(context, line, focus_id, most)?;
+    // Work that was left in the middle is the subject, whether or not it has a task.
+    let left = featured::likeliest(&featured, None)
+        .map(|index| &featured[index])
+        .filter(|it| it.claim < Claim::Recent && deliveries.open.is_empty());
+    let subject = match (&focus, left.map(|it| it.line.task_id)) {
+        (None, _) if mode == FocusMode::Project => None,
+        (None, Some(None)) => None,
+        (None, left) => match rows(context, Vec::from_iter(left.flatten()))?.pop() {
+            Some(task) if !task.life.status.is_over() => Some(task),
+            _ => likely_subject(context, &deliveries, &recent, &held)?,
+        },
+        (Some(_), _) => focus.clone(),
     };
     let subject_id = subject.as_ref().map(|task| task.id);
-    let (total, newest) = checkpoints::newest_first(context, subject_id)?;
+    let is_taskless = subject.is_none() && mode == FocusMode::Auto && left.is_some();
+    let in_hand = featured::likeliest(&featured, subject_id);
+    in_hand.inspect(|&index| featured[index].is_in_hand = true);
+    let (mut total, newest) = checkpoints::newest_first(context, subject_id)?;
+    let wanted = if subject.is_some() { most.max(WHOLE_TASK) } else { most };
+    let mut newest = newest.take(wanted).collect::<Result<Vec<_>>>()?;
+    if is_taskless {
+        // The next step of some task is not that of this work.
+        newest.retain(|checkpoint| checkpoint.task_id.is_none());
+        total = newest.len() as u64;
+    }
 
     let mut lapsed = tasks::lapsed(context, 4 * most)?;
     let in_progress = Shelf::Status(Status::InProgress);
@@ -174,9 +194,10 @@ pub(super) fn gather(
                 .map(|last| (task.id, last)),
         );
     }
-    let related = related::gather(context, subject.as_ref(), featured.first())?;
+    let related =
+        related::gather(context, subject.as_ref(), in_hand.map(|index| &featured[index]))?;
     let mut state = State {
-        governing: governing::gather(context, subject.as_ref(), &related.decisions, most)?,
+        governing: governing::gather(context, subject.as_ref(), &related.decisions.ids, most)?,
         related,
         subject_source: subject_id.map(|id| imports::source(view, id)).transpose()?.flatten(),
         workflow: workflow::progress(context, None)?,
@@ -189,7 +210,7 @@ pub(super) fn gather(
         project: projects::show(context)?,
         focus: subject.clone().filter(|_| focus.is_some()),
         subject,
-        checkpoints: Part { total, items: newest.take(most).collect::<Result<_>>()? },
+        checkpoints: Part { total, items: newest },
         latest_of_project,
         held: Part { total: held.len() as u64, items: show(&held)? },
         held_by_others: Part { total: others_total, items: show(&others)? },

@@ -59,7 +59,7 @@ fn live<T>(
     most: usize,
     show: fn(&Context<'_>, RecordId) -> Result<T>,
 ) -> Result<Part<T>> {
-    let mut ids = Vec::new();
+    let (mut ids, most) = (Vec::new(), most.max(first.len().min(3 * most)));
     for id in first.into_iter().chain(kind.scan(context.view, Shelf::Live).backwards().take(most)?)
     {
         if ids.len() < most

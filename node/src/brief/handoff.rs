@@ -77,6 +77,7 @@ pub(super) fn get_handoff(context: &Context<'_>, input: GetHandoff) -> Result<Ha
         context,
         "get_handoff",
         &rendered.text,
+        Some(rendered.carried),
         None,
         state.effective().map(|checkpoint| checkpoint.id),
     )?;

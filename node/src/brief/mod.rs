@@ -115,11 +115,13 @@ fn write(
     chars: usize,
     bytes: usize,
 ) -> Result<String> {
-    let text = markdown::outline(context, state).render_within(chars, bytes).text;
+    let budget::Rendered { text, carried, .. } =
+        markdown::outline(context, state).render_within(chars, bytes);
     served::note(
         context,
         by,
         &text,
+        Some(carried),
         state.subject.as_ref().map(|task| task.id),
         state.effective().map(|checkpoint| checkpoint.id),
     )?;

@@ -9,18 +9,49 @@ use crate::{
     features::{
         memory::{self, Kind, Memory, Trouble},
         tasks::Task,
+        work::is_check,
     },
     search,
 };
 
 const MOST_FILES: usize = 20;
 const MOST_OF_A_KIND: usize = 5;
+/// Those that are linked to the task come on top of that.
+const MOST_LINKED: usize = 15;
+const MOST_FAILURES: usize = 3;
+/// How many decisions are taken for sharing words with the work's headline.
+const MOST_BY_HEADLINE: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Related {
     pub errors: Vec<Trouble>,
+    /// How many of the first were met in this very work.
+    pub close_errors: usize,
     pub memories: Vec<Memory>,
-    pub decisions: Vec<RecordId>,
+    pub decisions: Bearing,
+}
+
+#[derive(Default)]
+pub(super) struct Bearing {
+    pub ids: Vec<RecordId>,
+    /// How many of the first are tied to the work by more than scattered words.
+    pub close: usize,
+}
+
+impl Bearing {
+    /// Adds up to `most` that it lacks, and that still hold.
+    fn extend(&mut self, view: View<'_>, ids: &[RecordId], most: usize) -> Result<()> {
+        let full = self.ids.len() + most;
+        for &id in ids {
+            if self.ids.len() < full
+                && !self.ids.contains(&id)
+                && memory::row(view, id)?.map(|row| row.is_retired(view)).transpose()? != Some(true)
+            {
+                self.ids.push(id);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Whether a project has anything for the search index to find.
@@ -42,11 +73,18 @@ fn work(task: Option<&Task>, line: Option<&Featured>) -> (String, Vec<String>, V
         let named = named.map(|word| word.trim_matches(|letter: char| !letter.is_alphanumeric()));
         files.extend(named.filter(|word| word.contains(['/', '.'])).map(str::to_owned));
     }
+    let mut headline = task.map(|task| task.contract.title.clone());
     if let Some(Featured { trail, .. }) = line {
         files.extend(trail.files.iter().cloned());
-        words.extend(trail.requests.last().filter(|_| task.is_none()).map(|it| it.text.clone()));
+        let asked = trail.requests.iter().filter(|it| !it.earlier && task.is_none());
+        words.extend(asked.map(|it| it.text.clone()));
+        // With no title, the folders that it edits say best what the work is about.
+        let folders = trail.files.iter().filter_map(|path| Some(path.rsplit_once('/')?.0));
+        headline.get_or_insert_with(|| {
+            Vec::from_iter(folders.take(MOST_FILES)).join(" ").replace('/', " ")
+        });
     }
-    (task.map(|task| task.contract.title.clone()).unwrap_or_default(), words, files)
+    (headline.unwrap_or_default(), words, files)
 }
 
 pub(super) fn gather(
@@ -58,8 +96,6 @@ pub(super) fn gather(
     if !is_worth_searching(view)? {
         return Ok(Related::default());
     }
-    let line =
-        line.filter(|it| task.is_none_or(|task| it.line.task_id.is_none_or(|id| id == task.id)));
     let ((title, words, files), mut by_file) = (work(task, line), Vec::new());
     for path in files.iter().take(MOST_FILES) {
         for row in memory::affecting(context, path, MOST_OF_A_KIND)?
@@ -72,42 +108,48 @@ pub(super) fn gather(
             }));
         }
     }
-    let failed =
-        line.iter().flat_map(|it| &it.trail.commands).find(|step| step.failed == Some(true));
-    let solved = failed.map(|step| search::solved_before(context, &step.output)).transpose()?;
-    by_file.splice(..0, solved.into_iter().flatten().map(|error| (Kind::Error, error.head.id)));
+    let commands = line.iter().flat_map(|it| &it.trail.commands);
+    let mut failed: Vec<_> = commands.filter(|step| step.failed == Some(true)).collect();
+    failed.sort_by_key(|step| !is_check(&step.text));
+    let mut solved = Vec::new();
+    for step in failed.into_iter().take(MOST_FAILURES) {
+        solved.extend(search::solved_before(context, &step.output)?.iter().map(|it| it.head.id));
+    }
 
-    let bearing = |kind, name| -> Result<Vec<RecordId>> {
-        let mut all = Vec::new();
+    let bearing = |kind, name, certain: &[RecordId]| -> Result<Bearing> {
+        let (mut bearing, mut linked) = (Bearing::default(), Vec::new());
         if let Some(task) = task {
-            all = memory::newest_ids(view, kind, Some(task.id))?
-                .take(MOST_OF_A_KIND)
-                .collect::<Result<_, _>>()?;
+            let ids = memory::newest_ids(view, kind, Some(task.id))?;
+            linked = ids.take(MOST_LINKED).collect::<Result<_, _>>()?;
         }
-        all.extend(by_file.iter().filter(|it| it.0 == kind).map(|it| it.1));
-        all.extend(search::bearing_on(context, name, &title, &words.join("\n"))?);
-        let mut ids = Vec::new();
-        for id in all {
-            let is_retired =
-                memory::row(view, id)?.map(|row| row.is_retired(view)).transpose()? == Some(true);
-            ids.extend(
-                (!is_retired && ids.len() < MOST_OF_A_KIND && !ids.contains(&id)).then_some(id),
-            );
+        bearing.extend(view, &[certain, &linked].concat(), MOST_LINKED)?;
+        let mut likely: Vec<_> = by_file.iter().filter(|it| it.0 == kind).map(|it| it.1).collect();
+        let by_words = search::bearing_on(context, name, &title, &words.join("\n"))?;
+        if kind == Kind::Decision {
+            bearing.extend(view, &likely, MOST_OF_A_KIND)?;
+            // Among many, a long text matches too much to put the right one first.
+            let is_crowded = by_words.len() > MOST_BY_HEADLINE && !title.is_empty();
+            let by_headline =
+                is_crowded.then(|| search::bearing_on(context, name, &title, "")).transpose()?;
+            bearing.extend(view, by_headline.as_ref().unwrap_or(&by_words), MOST_BY_HEADLINE)?;
         }
-        Ok(ids)
+        bearing.close = bearing.ids.len();
+        likely.extend(by_words);
+        bearing.extend(view, &likely, MOST_OF_A_KIND.saturating_sub(bearing.close))?;
+        Ok(bearing)
     };
-    let errors = bearing(Kind::Error, "error")?
-        .into_iter()
-        .filter_map(|id| memory::error(context, id).transpose());
+    let Bearing { ids, close: close_errors } = bearing(Kind::Error, "error", &solved)?;
+    let errors = ids.into_iter().filter_map(|id| memory::error(context, id).transpose());
     let is_aimless = title.is_empty() && words.is_empty() && files.is_empty();
     let memories = match is_aimless {
         true => memory::most_important(view, None).take(MOST_OF_A_KIND)?,
-        false => bearing(Kind::Memory, "memory")?,
+        false => bearing(Kind::Memory, "memory", &[])?.ids,
     };
     let memories = memories.into_iter().filter_map(|id| memory::memory(context, id).transpose());
     Ok(Related {
         errors: errors.collect::<Result<_>>()?,
         memories: memories.collect::<Result<_>>()?,
-        decisions: bearing(Kind::Decision, "decision")?,
+        decisions: bearing(Kind::Decision, "decision", &[])?,
+        close_errors,
     })
 }

@@ -22,6 +22,7 @@ mod graph;
 pub(crate) mod history;
 pub(crate) mod imports;
 mod inspection;
+mod lab;
 pub(crate) mod library;
 pub(crate) mod mail;
 pub(crate) mod memory;
@@ -87,6 +88,7 @@ impl Projector for Features {
 static TABLE: LazyLock<Vec<(&str, Vec<Operation>)>> = LazyLock::new(|| {
     vec![
         ("The brief", crate::brief::operations().into_iter().chain(served::operations()).collect()),
+        ("The resume lab", lab::operations()),
         ("Projects", projects::operations()),
         ("Tasks and leases", tasks::operations()),
         ("Checkpoints", checkpoints::operations()),

@@ -1,6 +1,6 @@
 //! Which context each agent was served. The record is this device's own, and holds no text.
 
-use malote_store::{Local, RecordId, Table, Timestamp};
+use malote_store::{Local, RecordId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,11 +21,50 @@ pub(super) fn operations() -> Vec<Operation> {
     vec![Operation::read("list_served_context", list_served_context)]
 }
 
+/// A next step, a plan, a decision or a blocker, named by where it stands and not by its words.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Piece(u32);
+
+impl Piece {
+    fn new(cause: &impl Serialize) -> Self {
+        let [a, b, c, d, ..] = RecordId::derived("piece", cause).0;
+        Self(u32::from_le_bytes([a, b, c, d]))
+    }
+
+    pub fn next_step(checkpoint: RecordId) -> Self {
+        Self::new(&("next", checkpoint))
+    }
+
+    pub fn plan(made: Timestamp) -> Self {
+        Self::new(&("plan", made))
+    }
+
+    pub fn decision(checkpoint: RecordId, position: usize) -> Self {
+        Self::new(&("decision", checkpoint, position))
+    }
+
+    pub fn blocker(checkpoint: RecordId, position: usize) -> Self {
+        Self::new(&("blocker", checkpoint, position))
+    }
+
+    /// A decision or a blocker that is a record of its own.
+    pub fn record(id: RecordId) -> Self {
+        Self::new(&id)
+    }
+}
+
+/// The pieces that a brief held.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Carried {
+    pub whole: Vec<Piece>,
+    pub cut: Vec<Piece>,
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Served {
+pub(crate) struct Served {
     number: u64,
-    agent: String,
+    pub agent: String,
     /// The operation, or `hook`.
     by: String,
     /// The project's revision, plus one.
@@ -34,15 +73,20 @@ struct Served {
     entries: u64,
     task_id: Option<RecordId>,
     checkpoint_id: Option<RecordId>,
-    characters: usize,
+    pub characters: usize,
     blake3: String,
-    served_at: Timestamp,
+    pub served_at: Timestamp,
+    /// None for an envelope, and in what callers are shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub carried: Option<Carried>,
 }
 
 pub(crate) fn note(
     context: &Context<'_>,
     by: &str,
     text: &str,
+    carried: Option<Carried>,
     task_id: Option<RecordId>,
     checkpoint_id: Option<RecordId>,
 ) -> Result<()> {
@@ -58,6 +102,7 @@ pub(crate) fn note(
         characters: text.chars().count(),
         blake3: blake3::hash(text.as_bytes()).to_string(),
         served_at: context.now,
+        carried,
     };
     context.afterwards(move |machine| {
         machine.defer(|draft| {
@@ -70,6 +115,13 @@ pub(crate) fn note(
         Ok(())
     });
     Ok(())
+}
+
+/// Oldest first.
+pub(crate) fn briefs(view: View<'_>) -> Result<Vec<Served>> {
+    let mut all = view.scan(SERVED, ()).all()?;
+    all.retain(|served| served.carried.is_some());
+    Ok(all)
 }
 
 /// List which context each agent was served on this device, newest first: every brief, envelope
@@ -95,6 +147,6 @@ fn list_served_context(
         context,
         total as u64,
         rows.filter(|row| row.as_ref().map_or(true, |row| is_wanted(&row.value))),
-        Ok,
+        |served| Ok(Served { carried: None, ..served }),
     )
 }

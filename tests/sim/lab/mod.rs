@@ -22,5 +22,5 @@ fn the_brief_holds_what_a_successor_needs() {
     let mut score = Score::default();
     seeds_in("MALOTE_LAB_SEEDS", 0..1).for_each(|seed| script::play(seed, &mut score));
     println!("{score}");
-    assert!(score.share(Source::Brief, 8000) > score.share(Source::Brief, 2000));
+    assert!(score.share(Source::Brief, 8000) >= 0.95);
 }

@@ -1,9 +1,12 @@
 //! What needs attention, and the mail.
 
-use super::{Item, Words, Writer, inline, name, whole};
+use super::{Item, Tier, Words, Writer, inline, name, whole};
 use crate::{
     brief::handoff::Mail,
-    features::mail::{Delivery, Message},
+    features::{
+        mail::{Delivery, Message},
+        served::Piece,
+    },
     input::short,
     language::say,
 };
@@ -52,6 +55,7 @@ impl Writer<'_> {
             .checkpoint
             .iter()
             .filter(|checkpoint| effective.is_none_or(|shown| shown.id != checkpoint.id));
+        let next_step = unseen.clone().map(|checkpoint| Piece::next_step(checkpoint.id));
         let notes = unseen.map(|checkpoint| {
             say!(
                 language,
@@ -63,7 +67,8 @@ impl Writer<'_> {
         });
         let text =
             [delivery.message.clone()].into_iter().chain(notes).collect::<Vec<_>>().join("\n");
-        Item::new(line).quoting(text.trim(), "get_handoff_deliveries")
+        next_step
+            .fold(Item::new(line).quoting(text.trim(), "get_handoff_deliveries"), Item::carrying)
     }
 
     fn handoffs(&mut self) {
@@ -84,7 +89,7 @@ impl Writer<'_> {
             HANDOFFS,
             "get_handoff_deliveries",
             deliveries.open_total.saturating_sub(over.len() as u64),
-            items,
+            Tier::Core.for_first(2, items),
         );
     }
 
@@ -110,7 +115,7 @@ impl Writer<'_> {
             ["contested checkpoints", "checkpoints contestados"],
             "list_checkpoints",
             0,
-            contested.collect::<Vec<_>>(),
+            Tier::Core.for_first(2, contested),
         );
 
         let conflicts = state.conflicts.items.iter().map(|conflict| {
@@ -146,7 +151,7 @@ impl Writer<'_> {
             ["conflicts", "conflitos"],
             "list_conflicts",
             state.conflicts.total,
-            conflicts,
+            Tier::Core.for_first(1, conflicts),
         );
     }
 
@@ -159,10 +164,12 @@ impl Writer<'_> {
                 "Bloqueio no checkpoint {}:",
                 short(checkpoint.id)
             );
-            checkpoint
-                .blockers
-                .iter()
-                .map(move |text| Item::new(line.clone()).quoting(text, whole(checkpoint)))
+            checkpoint.blockers.iter().enumerate().map(move |(position, text)| {
+                Item::new(line.clone())
+                    .quoting(text, whole(checkpoint))
+                    .carrying(Piece::blocker(checkpoint.id, position))
+                    .tier(Tier::Core)
+            })
         });
         self.add(ATTENTION, ["blockers", "bloqueios"], "list_checkpoints", 0, blockers);
     }
@@ -174,10 +181,9 @@ impl Writer<'_> {
             ["lost leases", "reservas perdidas"],
             "list_tasks",
             0,
-            state
-                .lost_leases
-                .iter()
-                .map(|(_, notice)| Item::new(crate::brief::quoting::plain(notice))),
+            state.lost_leases.iter().map(|(_, notice)| {
+                Item::new(crate::brief::quoting::plain(notice)).tier(Tier::Core)
+            }),
         );
         self.handoffs();
         self.conflicts();
@@ -193,7 +199,7 @@ impl Writer<'_> {
             ["questions", "perguntas"],
             "get_inbox",
             state.unresolved.open_total,
-            questions,
+            Tier::Near.for_first(1, questions),
         );
         let (total, blocked) = self.besides_shown(&state.blocked);
         self.add(ATTENTION, ["blocked tasks", "tarefas bloqueadas"], "list_tasks", total, blocked);
@@ -205,7 +211,13 @@ impl Writer<'_> {
                 self.item("Overlap:", "Sobreposição:").quoting(&overlap.explanation, "get_task")
             })
             .collect();
-        self.add(ATTENTION, ["overlaps", "sobreposições"], "list_tasks", 0, overlaps);
+        self.add(
+            ATTENTION,
+            ["overlaps", "sobreposições"],
+            "list_tasks",
+            0,
+            Tier::Core.for_first(1, overlaps),
+        );
 
         let silent = state.silent_devices.iter().map(|device| {
             let heard = match device.last_seen {
@@ -235,7 +247,7 @@ impl Writer<'_> {
             ["silent devices", "dispositivos calados"],
             "get_status",
             0,
-            pause.into_iter().chain(silent).collect::<Vec<_>>(),
+            Tier::Core.for_first(2, pause.into_iter().chain(silent)),
         );
     }
 

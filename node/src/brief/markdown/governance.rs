@@ -1,8 +1,12 @@
 //! What binds the work: the charter, the task's required inputs, blockers, decisions and lessons;
 //! and what waits for the person.
 
-use super::{Item, Writer, attention::ATTENTION, inline, name, records::DECISIONS};
-use crate::{brief::gather::Part, features::governance::Status, language::say};
+use super::{Item, Tier, Writer, attention::ATTENTION, inline, name, records::DECISIONS};
+use crate::{
+    brief::{gather::Part, related::Bearing},
+    features::{governance::Status, served::Piece},
+    language::say,
+};
 
 /// The board and the backlog are only a glimpse.
 const MOST_GLIMPSED: usize = 3;
@@ -15,6 +19,7 @@ impl Writer<'_> {
             Item::new(format!("{}:", self.language.pick(english, portuguese)))
                 .quoting(text, "get_charter")
                 .major()
+                .tier(Tier::Core.only_if(english == "Constraints"))
         });
         self.add(
             ["Charter", "Charter"],
@@ -61,7 +66,7 @@ impl Writer<'_> {
             ["required inputs", "insumos"],
             format!("get_task {:.8}", task.id),
             0,
-            items.collect::<Vec<_>>(),
+            items.map(|item| item.tier(Tier::Near)).collect::<Vec<_>>(),
         );
     }
 
@@ -93,13 +98,19 @@ impl Writer<'_> {
                 .map(|note| format!("\n{note}"));
             Item::new(line)
                 .quoting(&(blocker.body.clone() + &workaround.collect::<String>()), "list_blockers")
+                .carrying(Piece::record(blocker.id))
+                .tier(
+                    Tier::Core.only_if(
+                        blocker.task_id.is_some() && self.state.is_in_hand(blocker.task_id),
+                    ),
+                )
         });
         self.add(
             ATTENTION,
             ["open blockers", "bloqueios abertos"],
             "list_blockers",
             *total,
-            items.collect::<Vec<_>>(),
+            Tier::Near.for_first(1, items),
         );
     }
 
@@ -148,14 +159,24 @@ impl Writer<'_> {
                 inline(&decision.title),
                 self.ago(decision.updated_at)
             );
-            Item::new(line).quoting(&decision.body, "get_decisions")
+            Item::new(line).quoting(&decision.body, "get_decisions").carrying(Piece::record(id))
         });
+        let Bearing { ids, close } = &self.state.related.decisions;
+        let close = self
+            .state
+            .governing
+            .decisions
+            .items
+            .iter()
+            .rposition(|it| ids[..*close].contains(&it.id));
+        let items =
+            Tier::Near.for_first(1, Tier::Core.for_first(close.map_or(0, |last| last + 1), items));
         self.add(
             DECISIONS,
             ["accepted decisions", "decisões aceitas"],
             "get_decisions",
             *total,
-            items.collect::<Vec<_>>(),
+            items,
         );
     }
 

@@ -1,9 +1,12 @@
 //! The lines of work: what a predecessor was asked and did, and the code that it left.
 
-use super::{Item, Words, Writer, inline, name};
+use super::{Item, Tier, Words, Writer, inline, name};
 use crate::{
-    brief::featured::Featured,
-    features::work::{Line, LineStatus, Request, Step},
+    brief::featured::{Claim, Featured},
+    features::{
+        served::Piece,
+        work::{Line, LineStatus, Request, Step, gist, is_check},
+    },
     fit,
     language::say,
     worktree::{Manifest, Reason},
@@ -26,7 +29,7 @@ const ELSEWHERE: [Words; 2] = [
 const MOST_FAILURES: usize = 4;
 const MOST_COMMANDS: usize = 6;
 const MOST_FILES: usize = 60;
-const LAST_OUTPUT: usize = 400;
+const LAST_OUTPUT: usize = 300;
 
 impl Writer<'_> {
     fn line_heading(&self, line: &Line) -> String {
@@ -86,8 +89,7 @@ impl Writer<'_> {
         );
         Item::new(line)
             .quoting(
-                format!("$ {}\n{}", step.text, fit::tail(step.output.trim(), LAST_OUTPUT))
-                    .trim_end(),
+                format!("$ {}\n{}", step.text, gist(&step.output, LAST_OUTPUT)).trim_end(),
                 call,
             )
             .major()
@@ -152,9 +154,9 @@ impl Writer<'_> {
         items
     }
 
-    /// Each kind has a section, so that each gets its first item in before any gets its second.
-    fn featured(&mut self, heading: Words, Featured { line, trail, manifest }: &Featured) {
-        let (language, call) = (self.language, format!("get_line {:.8}", line.id));
+    /// The first of the work, those in between, the latest, and those of earlier work.
+    fn requests(&self, all: &[Request], call: &str) -> [Vec<Item>; 4] {
+        let language = self.language;
         let asked = |request: &Request| {
             let outcome = if request.unfinished {
                 language.pick(" (left unfinished)", " (ficou inacabado)")
@@ -167,24 +169,58 @@ impl Writer<'_> {
                 "The person asked {agent}, {when}{outcome}:",
                 "A pessoa pediu a {agent}, {when}{outcome}:"
             ))
-            .quoting(&request.text, &call)
+            .quoting(&request.text, call)
             .major()
         };
+        let (earlier, own) = all.split_at(all.partition_point(|request| request.earlier));
+        let (first, own) = own.split_at(own.len().min(1));
+        let (between, last) = own.split_at(own.len().saturating_sub(1));
+        let between = match between {
+            [] | [_] => between.iter().map(asked).collect(),
+            _ => {
+                let texts: Vec<_> = between.iter().rev().map(|it| it.text.as_str()).collect();
+                let item = self.item(
+                    "The person added, the last first:",
+                    "A pessoa acrescentou, do último ao primeiro:",
+                );
+                vec![item.quoting(&texts.join("\n"), call).major()]
+            }
+        };
+        let each = |requests: &[Request]| requests.iter().map(asked).collect();
+        [each(first), between, each(last), each(earlier)]
+    }
+
+    /// Each kind has a section, so that each gets its first item in before any gets its second.
+    fn featured(&mut self, heading: Words, featured: &Featured) {
+        let Featured { line, trail, manifest, is_in_hand, claim } = featured;
+        let (language, call) = (self.language, format!("get_line {:.8}", line.id));
+        // A second line that was left undone may be the right one after all.
+        let [core, story] = match is_in_hand {
+            true => [Tier::Core, Tier::Story],
+            false => [Tier::Story.only_if(*claim < Claim::Recent), Tier::Rest],
+        };
+        let [first, between, last, earlier] = self.requests(&trail.requests, &call);
         let gone = (trail.batches_gone > 0).then(|| {
             self.item(
                 "Some of its steps were erased, or have expired.",
                 "Alguns passos foram apagados, ou expiraram.",
             )
         });
-        let (earlier, last) = trail.requests.split_at(trail.requests.len().saturating_sub(1));
         let files = (!trail.files.is_empty()).then(|| {
             self.item("Files edited:", "Arquivos editados:")
                 .quoting(&trail.files.join(", "), &call)
                 .major()
         });
 
-        let (failed, others): (Vec<_>, Vec<_>) =
+        let (mut failed, others): (Vec<_>, Vec<_>) =
             trail.commands.iter().partition(|step| step.failed == Some(true));
+        // A search that found nothing also fails, and matters only if the work stopped there.
+        let matters = |step: &Step| is_check(&step.text) || step.text == trail.commands[0].text;
+        failed.sort_by_key(|step| !matters(step));
+        let failures = failed
+            .iter()
+            .take(MOST_FAILURES)
+            .map(|step| self.failure(step, &call).tier(core.only_if(matters(step))));
         let others: Vec<_> = others
             .iter()
             .take(MOST_COMMANDS)
@@ -206,35 +242,36 @@ impl Writer<'_> {
             });
             self.item("Its plan:", "Seu plano:")
                 .quoting(&(step.text.clone() + &steps.collect::<Vec<_>>().join("\n")), &call)
+                .carrying(Piece::plan(step.at))
                 .major()
         });
         let reply = trail.reply.iter().map(|step| {
             self.item("Its last words:", "Suas últimas palavras:").quoting(&step.text, &call)
         });
+        let replies = trail.earlier_replies.iter().map(|step| {
+            Item::new(say!(language, "It said, {}:", "Disse, {}:", self.ago(step.at)))
+                .quoting(&step.text, &call)
+        });
+        let snapshot = manifest.iter().flat_map(|manifest| self.snapshot(line, manifest));
+        let head = [Item::new(self.line_heading(line))].into_iter().chain(gone);
 
-        let sections = [
-            (
-                ["lines of work", "linhas de trabalho"],
-                0,
-                [Item::new(self.line_heading(line))].into_iter().chain(gone).collect::<Vec<_>>(),
-            ),
-            (["requests", "pedidos"], 0, earlier.iter().map(asked).collect()),
-            (["latest request", "último pedido"], 0, last.iter().map(asked).collect()),
-            (["files", "arquivos"], 0, files.into_iter().collect()),
-            (
-                ["failed commands", "comandos que falharam"],
-                failed.len(),
-                failed.iter().take(MOST_FAILURES).map(|step| self.failure(step, &call)).collect(),
-            ),
-            (
-                ["snapshot", "snapshot"],
-                0,
-                manifest.iter().flat_map(|manifest| self.snapshot(line, manifest)).collect(),
-            ),
-            (["steps", "passos"], 0, plan.chain(reply).chain(others).collect()),
+        const REQUESTS: Words = ["requests", "pedidos"];
+        let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
+        let sections: [(Words, Tier, u64, Vec<Item>); 11] = [
+            (["lines of work", "linhas de trabalho"], Tier::Core, 0, head.collect()),
+            (["earlier requests", "pedidos anteriores"], Tier::Rest, 0, earlier),
+            (["first request", "primeiro pedido"], core, 0, first),
+            (REQUESTS, core, 0, between),
+            (["latest request", "último pedido"], core, 0, last),
+            (["files", "arquivos"], core, 0, files.into_iter().collect()),
+            (["failed commands", "comandos que falharam"], Tier::Rest, total, failures.collect()),
+            (["snapshot", "snapshot"], near, 0, snapshot.collect()),
+            (["steps", "passos"], core, 0, plan.chain(reply).collect()),
+            (["replies", "respostas"], story, 0, replies.collect()),
+            (["commands", "comandos"], Tier::Rest, 0, others.into_iter().collect()),
         ];
-        for (name, total, items) in sections {
-            self.add(heading, name, &call, total as u64, items);
+        for (name, tier, total, items) in sections {
+            self.add(heading, name, &call, total, items.into_iter().map(|item| item.tier(tier)));
         }
     }
 
@@ -253,9 +290,11 @@ impl Writer<'_> {
             line.resumed_by.as_ref().is_none_or(|by| by.here) && line.status != LineStatus::Saved
         };
         let lines = || self.state.featured.iter().map(|featured| &featured.line);
-        let line = lines()
+        let left = self.state.featured.iter().find(|it| it.is_in_hand && it.claim < Claim::Recent);
+        let line = left
+            .map(|it| &it.line)
             .filter(is_open)
-            .max_by_key(|line| line.order)
+            .or(lines().filter(is_open).max_by_key(|line| line.order))
             .or(lines().find(|line| !line.here))?;
         let (language, id) = (self.language, line.id);
         let is_here = line.here
@@ -281,7 +320,7 @@ impl Writer<'_> {
                 "O código da linha {id:.8} não está nesta worktree: `malote resume --apply --from {id:.8}` o traz (fora de qualquer sandbox), e get_snapshot_diff o mostra.",
             ));
         }
-        (!advice.is_empty()).then(|| Item::new(advice.join(" ")).vital())
+        (!advice.is_empty()).then(|| Item::new(advice.join(" ")).tier(Tier::Vital))
     }
 
     pub(super) fn other_lines(&mut self) {
@@ -296,7 +335,7 @@ impl Writer<'_> {
                         .unwrap_or_default(),
             )
         };
-        let items: Vec<_> = lines.items.iter().map(item).collect();
+        let items = Tier::Near.for_first(1, lines.items.iter().map(item));
         self.add(
             ["Other lines of work", "Outras linhas de trabalho"],
             ["lines of work", "linhas de trabalho"],

@@ -11,7 +11,7 @@ mod workflow;
 use malote_store::Timestamp;
 
 use super::{
-    budget::{Item, Outline, Section},
+    budget::{Item, Outline, Section, Tier},
     gather::State,
     quoting::{ago_in, inline, name, warning},
 };

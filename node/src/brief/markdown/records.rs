@@ -1,11 +1,14 @@
 //! What has changed, the evidence, and what earlier agents decided, tried and drafted.
 
-use super::{Item, Writer, inline, name, whole};
+use std::collections::BTreeSet;
+
+use super::{Item, Tier, Writer, inline, name, whole};
 use crate::{
     brief::gather::Part,
     features::{
         checkpoints::Outcome,
         evidence::{Evidence, Freshness},
+        served::Piece,
     },
     input::short,
     language::say,
@@ -30,7 +33,7 @@ impl Writer<'_> {
             ["log entries", "entradas do log"],
             "list_entries",
             *total,
-            items.collect::<Vec<_>>(),
+            Tier::Near.for_first(1, items),
         );
     }
 
@@ -91,8 +94,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn evidence(&mut self) {
-        let items: Vec<_> =
-            self.state.evidence.iter().map(|evidence| self.evidence_item(evidence)).collect();
+        let items = Tier::Near
+            .for_first(2, self.state.evidence.iter().map(|evidence| self.evidence_item(evidence)));
         self.add(["Evidence", "Evidências"], ["checks", "verificações"], "list_evidence", 0, items);
     }
 
@@ -103,22 +106,27 @@ impl Writer<'_> {
     }
 
     pub(super) fn decisions(&mut self) {
-        let decisions =
-            self.state.checkpoints.items.iter().flat_map(|checkpoint| {
-                checkpoint.decisions.iter().map(move |text| (checkpoint, text))
-            });
-        let decisions = decisions.map(|(checkpoint, text)| {
-            Item::new(say!(
+        // Agents repeat a decision from one checkpoint to the next.
+        let mut told = BTreeSet::new();
+        let decisions = self.state.checkpoints.items.iter().filter_map(|checkpoint| {
+            let new = (0..).zip(&checkpoint.decisions).filter(|(_, text)| told.insert(*text));
+            let (positions, texts): (Vec<usize>, Vec<_>) =
+                new.map(|(at, text)| (at, text.as_str())).unzip();
+            let line = say!(
                 self.language,
                 "In checkpoint {}:",
                 "No checkpoint {}:",
                 self.source(checkpoint)
-            ))
-            .quoting(text, whole(checkpoint))
+            );
+            let item = Item::new(line)
+                .quoting(&texts.join("\n"), whole(checkpoint))
+                .tier(Tier::Core.only_if(self.state.is_in_hand(checkpoint.task_id)));
+            let pieces = positions.into_iter().map(|at| Piece::decision(checkpoint.id, at));
+            (!texts.is_empty()).then(|| pieces.fold(item, Item::carrying))
         });
         self.add(
             DECISIONS,
-            ["decisions", "decisões"],
+            ["checkpoints with decisions", "checkpoints com decisões"],
             self.checkpoints_call(),
             0,
             decisions.collect::<Vec<_>>(),
@@ -137,6 +145,7 @@ impl Writer<'_> {
             .map(|checkpoint| {
                 Item::new(format!("{}:", self.source(checkpoint)))
                     .quoting(&checkpoint.summary, whole(checkpoint))
+                    .tier(Tier::Story.only_if(state.is_in_hand(checkpoint.task_id)))
             })
             .collect();
         let total =
@@ -160,6 +169,7 @@ impl Writer<'_> {
         let elsewhere = elsewhere.map(|latest| {
             Item::new(format!("{}:", self.source(latest)))
                 .quoting(&self.progress(&latest.summary, &latest.next_step), whole(latest))
+                .carrying(Piece::next_step(latest.id))
         });
         self.add(
             [
@@ -200,6 +210,7 @@ impl Writer<'_> {
                 self.flag(draft.late)
             ))
             .quoting(&text, CALL)
+            .tier(Tier::Core.only_if(state.is_in_hand(draft.task_id)))
         });
         self.add(
             ["Undelivered drafts", "Rascunhos não entregues"],

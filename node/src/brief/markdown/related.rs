@@ -1,6 +1,6 @@
 //! What the project remembers that bears on the work.
 
-use super::{Item, Writer, inline, name};
+use super::{Item, Tier, Writer, inline, name};
 use crate::language::say;
 
 impl Writer<'_> {
@@ -36,7 +36,7 @@ impl Writer<'_> {
             ["known errors", "erros conhecidos"],
             "recall",
             0,
-            items.collect::<Vec<_>>(),
+            Tier::Core.for_first(self.state.related.close_errors, items),
         );
     }
 
@@ -56,6 +56,6 @@ impl Writer<'_> {
             Item::new(line).quoting(&memory.content, format!("get_memory {id:.8}"))
         });
         let heading = ["Memories that bear on this", "Memórias ligadas a isto"];
-        self.add(heading, ["memories", "memórias"], "recall", 0, items.collect::<Vec<_>>());
+        self.add(heading, ["memories", "memórias"], "recall", 0, Tier::Near.for_first(2, items));
     }
 }

@@ -1,12 +1,13 @@
 //! The objective, the task, the next step, and the other tasks.
 
-use super::{Item, Words, Writer, inline, name, whole};
+use super::{Item, Tier, Words, Writer, inline, name, whole};
 use crate::{
     brief::{gather::Part, quoting::ago_in},
     features::{
         checkpoints::Checkpoint,
         library::inputs::Input,
         mail::Delivery,
+        served::Piece,
         tasks::{LeaseStatus, Status, Task},
     },
     input::short,
@@ -73,8 +74,11 @@ impl Writer<'_> {
     pub(super) fn objective(&mut self) {
         let objective =
             Some(&self.state.project.objective).filter(|objective| !objective.is_empty());
-        let item = objective
-            .map(|text| self.item("Of the project:", "Do projeto:").quoting(text, "get_project"));
+        let item = objective.map(|text| {
+            self.item("Of the project:", "Do projeto:")
+                .quoting(text, "get_project")
+                .tier(Tier::Core)
+        });
         self.add(["Objective", "Objetivo"], ["objective", "objetivo"], "get_project", 0, item);
     }
 
@@ -117,7 +121,7 @@ impl Writer<'_> {
                 ["last task", "última tarefa"],
                 call,
                 0,
-                [Item::new(self.task_line(task))],
+                [Item::new(self.task_line(task)).tier(Tier::Near)],
             );
         }
         let head = Item::new(self.task_line(task) + advice)
@@ -182,15 +186,9 @@ impl Writer<'_> {
             .into_iter()
             .chain(comments)
         });
-        let items: Vec<_> = [head]
-            .into_iter()
-            .chain(reason)
-            .chain(criteria)
-            .chain(intent)
-            .chain(outputs)
-            .chain(needs)
-            .chain(source)
-            .collect();
+        let terms = [head].into_iter().chain(reason).chain(criteria).map(|it| it.tier(Tier::Core));
+        let others = intent.chain(outputs).chain(needs).chain(source).map(|it| it.tier(Tier::Near));
+        let items: Vec<_> = terms.chain(others).collect();
         self.add(["Task", "Tarefa"], ["parts of the task", "partes da tarefa"], call, 0, items);
     }
 
@@ -211,13 +209,18 @@ impl Writer<'_> {
             );
             let head = Item::new(head)
                 .quoting(&self.progress(&saved.summary, &saved.next_step), whole(saved))
+                .carrying(Piece::next_step(saved.id))
                 .major();
             self.add(
                 NEXT_STEP,
                 ["notes", "notas"],
                 whole(saved),
                 0,
-                [head].into_iter().chain(self.extras(saved)).collect::<Vec<_>>(),
+                [head]
+                    .into_iter()
+                    .chain(self.extras(saved))
+                    .map(|it| it.tier(Tier::Core))
+                    .collect::<Vec<_>>(),
             );
         }
         let Some(last) = last else {
@@ -232,7 +235,7 @@ impl Writer<'_> {
                 (None, 0) => self.item("No checkpoint yet. Save one with save_checkpoint.", "Ainda não há checkpoint. Salve um com save_checkpoint."),
                 (None, _) => self.item("No checkpoint yet. Claim a ready task.", "Ainda não há checkpoint. Reserve uma tarefa pronta."),
             };
-            return self.add(NEXT_STEP, NAME, "list_tasks", 0, [item]);
+            return self.add(NEXT_STEP, NAME, "list_tasks", 0, [item.tier(Tier::Core)]);
         };
         let next = Item::new(say!(
             language,
@@ -248,7 +251,9 @@ impl Writer<'_> {
             },
             whole(last),
         )
-        .vital();
+        .carrying(Piece::next_step(last.id))
+        .major()
+        .tier(Tier::Vital);
         self.add(NEXT_STEP, NAME, whole(last), 0, [next]);
         let summary = self
             .item("What was done:", "O que foi feito:")
@@ -273,6 +278,7 @@ impl Writer<'_> {
             .into_iter()
             .chain(self.extras(last))
             .chain(handed_on)
+            .map(|it| it.tier(Tier::Core))
             .chain(for_owner)
             .collect();
         self.add(NEXT_STEP, ["summary", "resumo"], whole(last), 0, items);
@@ -308,10 +314,12 @@ impl Writer<'_> {
             self.state.next_steps.get(&task.id).filter(|last| !last.next_step.is_empty()),
         ) {
             (Some(reason), _) => item.quoting(reason, format!("get_task {}", short(task.id))),
-            (None, Some(last)) => item.quoting(
-                &say!(self.language, "Next: {}", "A seguir: {}", last.next_step),
-                whole(last),
-            ),
+            (None, Some(last)) => item
+                .quoting(
+                    &say!(self.language, "Next: {}", "A seguir: {}", last.next_step),
+                    whole(last),
+                )
+                .carrying(Piece::next_step(last.id)),
             (None, None) => item,
         }
     }
@@ -323,8 +331,8 @@ impl Writer<'_> {
 
     pub(super) fn other_tasks(&mut self) {
         let state = self.state;
-        let unfinished: Vec<_> =
-            state.unfinished.items.iter().map(|task| self.task_item(task)).collect();
+        let unfinished =
+            Tier::Near.for_first(1, state.unfinished.items.iter().map(|task| self.task_item(task)));
         self.add(
             ["Other unfinished work", "Outros trabalhos inacabados"],
             ["unfinished tasks", "tarefas inacabadas"],
@@ -348,7 +356,7 @@ impl Writer<'_> {
             ),
         ] {
             let (total, items) = self.besides_shown(part);
-            self.add(heading, name, call, total, items);
+            self.add(heading, name, call, total, Tier::Near.for_first(1, items));
         }
     }
 }

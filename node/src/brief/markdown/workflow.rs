@@ -1,6 +1,6 @@
 //! Where the workflow stands, and which gates were forced or are in the way.
 
-use super::{Item, Writer, attention::ATTENTION, inline, name};
+use super::{Item, Tier, Writer, attention::ATTENTION, inline, name};
 use crate::language::say;
 
 impl Writer<'_> {
@@ -43,7 +43,7 @@ impl Writer<'_> {
             ["workflow items", "itens do fluxo"],
             "get_workflow",
             0,
-            items,
+            items.into_iter().map(|item| item.tier(Tier::Core)),
         );
     }
 
@@ -55,7 +55,7 @@ impl Writer<'_> {
                 "The technical gate of @{stage} was FORCED (--force) by {by}, and has not passed since.",
                 "O gate técnico de @{stage} foi FORÇADO (--force) por {by}, e não passou desde então."
             ))
-            .vital()
+            .tier(Tier::Vital)
         });
         self.add(
             ATTENTION,

@@ -8,7 +8,7 @@ mod operations;
 pub(crate) mod restore;
 
 use malote_store::{
-    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -395,6 +395,12 @@ pub(crate) fn run(context: &Context<'_>, id: RecordId) -> Result<Option<(Check, 
         return Ok(None);
     };
     Ok(context.view.read(seen)?.map(|seen| (seen.check, origin.time)))
+}
+
+/// The run that an entry records, with its task.
+pub(crate) fn observed(view: View<'_>, entry: &Entry) -> Result<Option<(Option<RecordId>, Check)>> {
+    let Some(Observed { task, seen, .. }) = entry.facts().next() else { return Ok(None) };
+    Ok(view.read(seen)?.map(|seen| (task, seen.check)))
 }
 
 /// A task's evidence whose named files have changed. A run is left out, as any later work makes it stale.

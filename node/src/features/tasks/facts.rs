@@ -160,3 +160,10 @@ pub(crate) fn changes(entry: &Entry) -> impl Iterator<Item = (RecordId, &'static
     });
     entry.facts().map(|Created { task }| (task, "created")).chain(stepped)
 }
+
+/// The tasks that an entry's author took.
+pub(crate) fn claimed(entry: &Entry) -> impl Iterator<Item = RecordId> {
+    entry.facts().filter_map(|Stepped { task, action }| {
+        matches!(action, Action::Claim { .. }).then_some(task)
+    })
+}

@@ -8,22 +8,22 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Step, both,
+    Step, Thread, both,
     facts::{PLANS, REQUESTS, Stage},
-    sessions::{self, batches},
+    sessions::batches,
     trail::StepKind,
 };
 use crate::{context::Context, error::Result};
 
 /// A session that has said nothing for longer has stopped.
 pub(super) const LIVE: Duration = Duration::from_secs(15 * 60);
-const MOST_BATCHES: usize = 100;
-const LEAST_SESSIONS: usize = 3;
+const MOST_BATCHES: usize = 300;
 /// Of more requests, the oldest few and the latest are kept.
-const OLDEST_KEPT: usize = 2;
-const LATEST_KEPT: usize = 4;
-/// Besides a session's first.
-const LATEST_REQUESTS: usize = 2;
+const OLDEST_KEPT: usize = 4;
+const LATEST_KEPT: usize = 16;
+/// Of a session that came before the work in hand, besides its first.
+const LATEST_OF_EARLIER: usize = 1;
+const MOST_REPLIES: usize = 16;
 
 #[derive(Clone, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +37,8 @@ pub(crate) struct Digest {
     pub plan: Option<Step>,
     /// The agent's last words, unless it has worked since.
     pub reply: Option<Step>,
+    /// What was said at the end of other turns, newest first.
+    pub earlier_replies: Vec<Step>,
     /// How many of its batches were erased, or have expired.
     pub batches_gone: usize,
 }
@@ -49,6 +51,8 @@ pub(crate) struct Request {
     pub agent: String,
     /// Whether its session stopped in the middle of a turn.
     pub unfinished: bool,
+    /// Whether it belongs to work that had ended before this began.
+    pub earlier: bool,
 }
 
 fn steps(view: View<'_>, prose: Prose<Vec<Step>>) -> Result<Vec<Step>> {
@@ -78,11 +82,16 @@ pub(super) fn steps_within(
     Ok(found)
 }
 
-/// A session's first request and its latest, oldest first.
-pub(super) fn requests_of(view: View<'_>, line: RecordId, session: RecordId) -> Result<Vec<Step>> {
+/// A session's first request and its `latest`, oldest first.
+pub(super) fn requests_of(
+    view: View<'_>,
+    line: RecordId,
+    session: RecordId,
+    latest: usize,
+) -> Result<Vec<Step>> {
     let mut requests = Vec::new();
     for view in both(view) {
-        let mut holders = view.scan(REQUESTS, (line, session)).backwards().take(LATEST_REQUESTS)?;
+        let mut holders = view.scan(REQUESTS, (line, session)).backwards().take(latest)?;
         holders.extend(
             view.scan(REQUESTS, (line, session)).first()?.filter(|first| !holders.contains(first)),
         );
@@ -92,8 +101,8 @@ pub(super) fn requests_of(view: View<'_>, line: RecordId, session: RecordId) -> 
             );
         }
     }
-    if requests.len() > 1 + LATEST_REQUESTS {
-        requests.drain(1..requests.len() - LATEST_REQUESTS);
+    if requests.len() > 1 + latest {
+        requests.drain(1..requests.len() - latest);
     }
     Ok(requests)
 }
@@ -110,47 +119,76 @@ pub(super) fn plan_of(view: View<'_>, line: RecordId, session: RecordId) -> Resu
 }
 
 pub(crate) fn digest(context: &Context<'_>, line: RecordId) -> Result<Digest> {
-    let (view, mut digest) = (context.view, Digest::default());
-    let sessions = sessions::latest(view, line, LEAST_SESSIONS)?;
-    for (age, session) in sessions.iter().enumerate().rev() {
-        let (_, origin, traced) = &session.last;
-        let unfinished = session.is_unfinished() && (age > 0 || traced.stage != Stage::Working);
-        for Step { at, text, .. } in requests_of(view, line, session.id())?
-            .into_iter()
-            .filter(|_| age < LEAST_SESSIONS || unfinished)
-        {
-            if digest.requests.iter().all(|earlier| earlier.text != text) {
-                digest.requests.push(Request { at, text, agent: origin.agent.clone(), unfinished });
+    Digest::of(context.view, &Thread::of(context.view, line)?)
+}
+
+impl Digest {
+    pub fn of(view: View<'_>, thread: &Thread<'_>) -> Result<Self> {
+        let mut digest = Self { requests: requests(view, thread)?, ..Self::default() };
+        let mut held = Vec::new();
+        for session in &thread.sessions {
+            held.extend(session.batches(view, MOST_BATCHES.saturating_sub(held.len()))?);
+            if digest.plan.is_none() {
+                digest.plan = plan_of(view, session.line, session.id())?;
             }
         }
-        digest.plan = plan_of(view, line, session.id())?.or(digest.plan);
-    }
-    if digest.requests.len() > OLDEST_KEPT + LATEST_KEPT {
-        digest.requests.drain(OLDEST_KEPT..digest.requests.len() - LATEST_KEPT);
-    }
-    let mut is_last = true;
-    for (view, _, traced) in batches(view, line, MOST_BATCHES)?
-        .into_iter()
-        .filter(|(.., traced)| sessions.iter().any(|session| session.id() == traced.session))
-    {
-        let steps = view.read(traced.steps)?;
-        digest.batches_gone += usize::from(steps.is_none());
-        for step in steps.into_iter().flatten().rev() {
-            let was_last = std::mem::replace(&mut is_last, false);
-            match step.kind {
-                StepKind::Edit if !digest.files.contains(&step.text) => {
-                    digest.files.push(step.text)
-                }
-                StepKind::Command
-                    if digest.commands.iter().all(|later| later.text != step.text) =>
-                {
-                    digest.commands.push(step)
-                }
-                StepKind::Reply if was_last => digest.reply = Some(step),
-                StepKind::Request | StepKind::CutOff => is_last = was_last,
-                _ => {}
+        held.sort_by_key(|(_, origin, _)| std::cmp::Reverse(origin.order));
+        let mut is_last = true;
+        for (view, _, traced) in held {
+            let steps = view.read(traced.steps)?;
+            digest.batches_gone += usize::from(steps.is_none());
+            for step in steps.into_iter().flatten().rev() {
+                let is_work = !matches!(step.kind, StepKind::Request | StepKind::CutOff);
+                digest.add(step, is_last);
+                is_last &= !is_work;
             }
         }
+        Ok(digest)
     }
-    Ok(digest)
+
+    /// Steps come newest first.
+    fn add(&mut self, step: Step, is_last: bool) {
+        let is_new = |later: &[Step]| later.iter().all(|later| later.text != step.text);
+        match step.kind {
+            StepKind::Edit if !self.files.contains(&step.text) => self.files.push(step.text),
+            StepKind::Command if is_new(&self.commands) => self.commands.push(step),
+            StepKind::Reply if is_last => self.reply = Some(step),
+            StepKind::Reply
+                if self.earlier_replies.len() < MOST_REPLIES && is_new(&self.earlier_replies) =>
+            {
+                self.earlier_replies.push(step)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Oldest first, and each once.
+fn requests(view: View<'_>, thread: &Thread<'_>) -> Result<Vec<Request>> {
+    let mut all = Vec::new();
+    for (sessions, earlier) in [(&thread.earlier, true), (&thread.sessions, false)] {
+        let latest = if earlier { LATEST_OF_EARLIER } else { LATEST_KEPT };
+        let mut requests: Vec<Request> = Vec::new();
+        for (age, session) in sessions.iter().enumerate().rev() {
+            let (_, origin, traced) = &session.last;
+            let unfinished =
+                session.is_unfinished() && (earlier || age > 0 || traced.stage != Stage::Working);
+            for Step { at, text, .. } in requests_of(view, session.line, session.id(), latest)? {
+                if requests.iter().all(|known| known.text != text) {
+                    requests.push(Request {
+                        at,
+                        text,
+                        agent: origin.agent.clone(),
+                        unfinished,
+                        earlier,
+                    });
+                }
+            }
+        }
+        if requests.len() > OLDEST_KEPT + LATEST_KEPT {
+            requests.drain(OLDEST_KEPT..requests.len() - LATEST_KEPT);
+        }
+        all.extend(requests);
+    }
+    Ok(all)
 }

@@ -2,7 +2,7 @@
 //! so no device can write in another's.
 
 use malote_store::{
-    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Table,
+    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Table, View,
 };
 use serde::{Deserialize, Serialize};
 
@@ -185,6 +185,20 @@ pub(crate) fn lines_under(entry: &Entry, device: DeviceId) -> Vec<[RecordId; 2]>
         [[old.0, new.0], [old.line(entry.device), new.line(device)]]
     };
     places.flat_map(renamed).collect()
+}
+
+/// A line, a task, and the steps that are still held.
+type Steps = (RecordId, Option<RecordId>, Vec<Step>);
+
+pub(crate) fn traced(view: View<'_>, entry: &Entry) -> Result<Option<Steps>> {
+    let Some(Traced { place, task, steps, .. }) = entry.facts().next() else { return Ok(None) };
+    Ok(view.read(steps)?.map(|steps| (place.line(entry.device), task, steps)))
+}
+
+/// The line that an entry takes up, and the one that does.
+pub(crate) fn taken_up(entry: &Entry) -> Option<(RecordId, RecordId)> {
+    let resumed = entry.facts::<Resumed>().find(|resumed| !resumed.undone)?;
+    Some((resumed.from, resumed.place.line(entry.device)))
 }
 
 /// Whether an entry only records work in passing, and so is no news.

@@ -82,13 +82,16 @@ impl Line {
     }
 }
 
-/// The latest resuming that a table has for a line, unless it was undone.
-fn resuming(
+/// The latest resuming that a table has for a line, or had before `until`; unless it was undone.
+pub(super) fn resuming(
     view: View<'_>,
     table: Table<(Origin, Resumed)>,
     line: RecordId,
+    until: Option<Order>,
 ) -> Result<Option<(Origin, Resumed)>> {
-    let [shared, private] = both(view).map(|view| view.scan(table, line).backwards().first());
+    let start = until.map(|order| (line, order));
+    let [shared, private] =
+        both(view).map(|view| view.scan(table, line).backwards().after(start).first());
     Ok(shared?
         .into_iter()
         .chain(private?)
@@ -100,16 +103,16 @@ fn resuming(
 pub(super) fn has_moved_on(view: View<'_>, line: RecordId, session: RecordId) -> Result<bool> {
     let Some((_, last, traced)) = sessions::batches(view, line, 1)?.pop() else { return Ok(false) };
     Ok(traced.session != session
-        || resuming(view, TAKEN_UP, line)?.is_some_and(|(by, _)| by.order > last.order))
+        || resuming(view, TAKEN_UP, line, None)?.is_some_and(|(by, _)| by.order > last.order))
 }
 
 /// The line whose work this one took up.
 pub(crate) fn source_of(context: &Context<'_>, line: RecordId) -> Result<Option<Line>> {
-    resuming(context.view, SOURCES, line)?
+    resuming(context.view, SOURCES, line, None)?
         .map_or(Ok(None), |(_, resumed)| show(context, resumed.from))
 }
 
-pub(super) fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
+pub(crate) fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
     Ok(projects::checkout(context)?
         .map(|checkout| Label::of(&checkout.root).place().line(context.device)))
 }
@@ -120,10 +123,10 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
     let (mut trail, mut requests) = (None, Vec::new());
     if let Some(((view, origin, traced), first)) = sessions::lead(view, id)? {
         trail = view.read(traced.label)?.map(|label| (view, origin, traced, label));
-        requests = digest::requests_of(context.view, id, first)?;
+        requests = digest::requests_of(context.view, id, first, 0)?;
     }
     // What the line did before it took up another's work is over.
-    let took_up = resuming(view, SOURCES, id)?.map(|(origin, _)| origin.order);
+    let took_up = resuming(view, SOURCES, id, None)?.map(|(origin, _)| origin.order);
     let (holder, origin, label, status, task) = match (trail, &snapshot) {
         (Some((view, origin, traced, label)), _)
             if took_up < Some(origin.order) || snapshot.is_none() =>
@@ -178,7 +181,7 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         order: latest.order,
         request: requests.into_iter().next().map(|step| step.text),
         snapshot: snapshot.as_ref().map(Stored::summary),
-        resumed_by: resuming(view, TAKEN_UP, id)?
+        resumed_by: resuming(view, TAKEN_UP, id, None)?
             .filter(|(by, _)| by.order > origin.order)
             .map(successor)
             .transpose()?,
@@ -206,10 +209,6 @@ pub(crate) fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, V
         ids.iter().filter_map(|&id| show(context, id).transpose()).collect::<Result<_>>()?;
     let [shared, private] = both(context.view).map(|view| RECENT.count(view, ()));
     Ok((lines.len() as u64 + shared?.max(private?).saturating_sub(ids.len() as u64), lines))
-}
-
-pub(crate) fn own_line(context: &Context<'_>) -> Result<Option<Line>> {
-    own_id(context)?.map_or(Ok(None), |id| show(context, id))
 }
 
 /// The line with this id; or the newest, of another work tree if there is one, that has this

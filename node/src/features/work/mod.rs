@@ -7,6 +7,7 @@
 mod activity;
 mod adoption;
 mod attendance;
+mod checks;
 mod digest;
 mod facts;
 mod lines;
@@ -16,23 +17,26 @@ mod recorder;
 mod sessions;
 mod settings;
 mod snapshots;
+mod thread;
 mod trail;
 
 use malote_store::{RecordId, Role, SpaceId, View};
 
 pub use activity::{Activity, Moment, Ran};
 pub use adoption::Adoption;
+pub(crate) use checks::{gist, is_check};
 pub(crate) use digest::{Digest, Request, digest};
 pub(super) use facts::{describe, fold};
-pub(crate) use facts::{is_routine, lines_under};
+pub(crate) use facts::{is_routine, lines_under, taken_up, traced};
 pub(crate) use lines::{
-    Line, LineStatus, find_line, own_line, recent_lines, show as line, source_of,
+    Line, LineStatus, find_line, own_id, recent_lines, show as line, source_of,
 };
 pub(crate) use recorder::{Recorder, chores, want_snapshot};
 pub(crate) use settings::records_all;
 pub(crate) use snapshots::{manifest_of, prune_old_snapshots};
+pub(crate) use thread::Thread;
 pub use trail::PlanItem;
-pub(crate) use trail::{Step, write_trails};
+pub(crate) use trail::{Step, StepKind, write_trails};
 
 use crate::Operation;
 
@@ -65,6 +69,7 @@ pub(crate) fn private_space(project: SpaceId) -> SpaceId {
     RecordId::derived("private work", &project).into()
 }
 
-fn both(view: View<'_>) -> [View<'_>; 2] {
+/// The views of what is shared, and of what stays here.
+pub(crate) fn both(view: View<'_>) -> [View<'_>; 2] {
     [view, view.of(private_space(view.space()))]
 }

@@ -1,6 +1,8 @@
-//! The sessions of a line, and which of them make up the work in hand.
+//! The sessions of a line, and which of them says how it stands.
 
-use malote_store::{Origin, RecordId, View};
+use std::collections::BTreeSet;
+
+use malote_store::{Order, Origin, RecordId, View};
 
 use super::{
     both,
@@ -15,12 +17,27 @@ const MOST_SESSIONS: usize = 30;
 pub(super) type Held<'a> = (View<'a>, Origin, Traced);
 
 pub(super) struct Session<'a> {
+    pub line: RecordId,
+    /// Of its first batch.
+    pub opened: Order,
     pub last: Held<'a>,
     /// Whether it edited a file or ran a command.
-    has_worked: bool,
+    pub has_worked: bool,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    /// Newest first.
+    pub fn batches(&self, view: View<'a>, most: usize) -> Result<Vec<Held<'a>>> {
+        let mut found = Vec::new();
+        for view in both(view) {
+            for order in view.scan(BATCHES_OF, (self.line, self.id())).backwards().take(most)? {
+                let batch = BATCHES.get(view, self.line, order)?;
+                found.extend(batch.map(|(origin, traced)| (view, origin, traced)));
+            }
+        }
+        Ok(found)
+    }
+
     pub fn id(&self) -> RecordId {
         self.last.2.session
     }
@@ -54,10 +71,11 @@ pub(super) fn batches(view: View<'_>, line: RecordId, most: usize) -> Result<Vec
 }
 
 pub(super) fn get(view: View<'_>, line: RecordId, id: RecordId) -> Result<Option<Session<'_>>> {
-    let (mut lasts, mut has_worked) = (Vec::new(), false);
+    let (mut firsts, mut lasts, mut has_worked) = (Vec::new(), Vec::new(), false);
     for view in both(view) {
         has_worked |= view.get(WORKERS, (line, id))?.is_some();
         if let Some(order) = view.scan(BATCHES_OF, (line, id)).backwards().first()? {
+            firsts.extend(view.scan(BATCHES_OF, (line, id)).first()?);
             lasts.extend(
                 BATCHES.get(view, line, order)?.map(|(origin, traced)| (view, origin, traced)),
             );
@@ -66,15 +84,19 @@ pub(super) fn get(view: View<'_>, line: RecordId, id: RecordId) -> Result<Option
     Ok(lasts
         .into_iter()
         .max_by_key(|(_, origin, _)| origin.order)
-        .map(|last| Session { last, has_worked }))
+        .zip(firsts.into_iter().min())
+        .map(|(last, opened)| Session { line, opened, last, has_worked }))
 }
 
 pub(super) fn last_stage(view: View<'_>, line: RecordId, id: RecordId) -> Result<Option<Stage>> {
     Ok(get(view, line, id)?.map(|session| session.last.2.stage))
 }
 
-/// The last active first: `least` of them, and then all back to one that closed its work.
-pub(super) fn latest(view: View<'_>, line: RecordId, least: usize) -> Result<Vec<Session<'_>>> {
+/// The last active first, and then the last opened.
+pub(super) fn newest_first(
+    view: View<'_>,
+    line: RecordId,
+) -> Result<impl Iterator<Item = Result<Session<'_>>>> {
     let mut opened = Vec::new();
     for view in both(view) {
         for row in view.scan(SESSIONS, line).backwards().rows()?.take(MOST_SESSIONS) {
@@ -84,19 +106,21 @@ pub(super) fn latest(view: View<'_>, line: RecordId, least: usize) -> Result<Vec
     opened.sort_by(|a, b| b.key.cmp(&a.key));
     // One that began long ago may be the one at work.
     let active = batches(view, line, 1)?.into_iter().map(|(.., traced)| traced.session);
-    let mut sessions: Vec<Session<'_>> = Vec::new();
-    for id in active.chain(opened.into_iter().map(|row| row.value)) {
-        match get(view, line, id)?.filter(|_| sessions.iter().all(|known| known.id() != id)) {
-            Some(session) if session.is_closing() && sessions.len() >= least => break,
-            session => sessions.extend(session),
-        }
-    }
-    Ok(sessions)
+    let mut seen = BTreeSet::new();
+    let ids =
+        active.chain(opened.into_iter().map(|row| row.value)).filter(move |&id| seen.insert(id));
+    Ok(ids.filter_map(move |id| get(view, line, id).transpose()))
 }
 
 /// The session that says how the line stands, and the one that its work began with.
 pub(super) fn lead(view: View<'_>, line: RecordId) -> Result<Option<(Held<'_>, RecordId)>> {
-    let mut sessions = latest(view, line, 1)?;
+    let mut sessions = Vec::new();
+    for session in newest_first(view, line)? {
+        match session? {
+            session if session.is_closing() && !sessions.is_empty() => break,
+            session => sessions.push(session),
+        }
+    }
     if sessions.first().is_some_and(Session::is_closing) {
         sessions.truncate(1);
     }

@@ -1,0 +1,108 @@
+//! The work in hand on a line: its sessions back to where that work began, through every cut-off
+//! and every line that it was taken up from.
+
+use std::time::Duration;
+
+use malote_store::{Order, RecordId, View};
+
+use super::{
+    facts::{SOURCES, TAKEN_UP},
+    lines::resuming,
+    sessions::{self, Session},
+};
+use crate::error::Result;
+
+const MOST_LINES: usize = 12;
+/// Work that was finished for so long is other work, even if its code was then taken up.
+const STALE: Duration = Duration::from_secs(7 * 24 * 3600);
+const MOST_EARLIER: usize = 2;
+
+#[derive(Default)]
+pub(crate) struct Thread<'a> {
+    /// Newest first.
+    pub(super) sessions: Vec<Session<'a>>,
+    /// Those that came before this work.
+    pub(super) earlier: Vec<Session<'a>>,
+}
+
+impl<'a> Thread<'a> {
+    pub fn of(view: View<'a>, line: RecordId) -> Result<Self> {
+        let (mut thread, mut next) = (Self::default(), Some((line, None)));
+        for _ in 0..MOST_LINES {
+            let Some((line, taken)) = next else { break };
+            next = thread.follow(view, line, taken)?.map(|(source, at)| (source, Some(at)));
+        }
+        Ok(thread)
+    }
+
+    /// Adds a line's sessions, as they were when it was `taken` up. Returns the line that its work
+    /// came from, and when.
+    fn follow(
+        &mut self,
+        view: View<'a>,
+        line: RecordId,
+        taken: Option<Order>,
+    ) -> Result<Option<(RecordId, Order)>> {
+        let (mut until, mut is_wanted) = (taken, taken.is_some());
+        let mut sessions = sessions::newest_first(view, line)?;
+        loop {
+            let session = sessions.next().transpose()?;
+            let is_passed =
+                |it: &Session<'_>| taken.is_some_and(|taken| it.opened > taken) || self.has(it);
+            if session.as_ref().is_some_and(is_passed) {
+                continue;
+            }
+            let last = session.as_ref().map(|session| session.last.1.order);
+            let since = |table| {
+                resuming(view, table, line, until)
+                    .map(|found| found.filter(|(by, _)| Some(by.order) > last))
+            };
+            if let Some((by, resumed)) = since(SOURCES)? {
+                return Ok(Some((resumed.from, by.order)));
+            }
+            let Some(session) = session else { return Ok(None) };
+            let is_over = match self.sessions.last() {
+                None => false,
+                Some(later) if is_wanted => {
+                    session.is_closing() && later.last.1.time.since(session.last.1.time) > STALE
+                }
+                // The two were open at once.
+                Some(later) if last > Some(later.opened) => false,
+                Some(_) => {
+                    since(TAKEN_UP)?.is_some() || (session.is_closing() && self.worker().is_some())
+                }
+            };
+            if is_over {
+                let earlier = [Ok(session)].into_iter().chain(sessions);
+                let room = MOST_EARLIER.saturating_sub(self.sessions.len() - 1);
+                self.earlier = earlier.take(room).collect::<Result<_>>()?;
+                return Ok(None);
+            }
+            (until, is_wanted) = (last, is_wanted && !session.has_worked);
+            self.sessions.push(session);
+        }
+    }
+
+    fn has(&self, session: &Session<'_>) -> bool {
+        self.sessions.iter().any(|it| (it.line, it.id()) == (session.line, session.id()))
+    }
+
+    fn worker(&self) -> Option<&Session<'a>> {
+        self.sessions.iter().find(|session| session.has_worked)
+    }
+
+    /// Where a file was last edited or a command run, and whether that turn has not ended.
+    pub fn last_work(&self) -> Option<(RecordId, bool)> {
+        self.worker().map(|session| (session.line, session.is_unfinished()))
+    }
+
+    pub fn task(&self) -> Option<RecordId> {
+        self.sessions.iter().find_map(|session| session.last.2.task)
+    }
+
+    /// Leaves out what another thread has.
+    pub fn subtract(&mut self, other: &Self) {
+        self.sessions.retain(|session| !other.has(session));
+        self.earlier.retain(|session| !other.has(session));
+    }
+}
