@@ -16,11 +16,10 @@ use crate::{
 const MINOR_ROOM: usize = 240;
 /// The turns that sections get before the major texts grow.
 const FIRST_TURNS: usize = 4;
-/// The hundredths of the budget that a tier must leave for those after it.
-const LEFT_BY_CORE: usize = 15;
-const LEFT_BY_STORY: usize = 5;
+/// The hundredths of the budget that the work in hand leaves for what surrounds it.
+const LEFT_FOR_NEAR: usize = 8;
 /// The hundredths that `Tier::Near` may take before the story is told.
-const TAKEN_BY_NEAR: usize = 12;
+const TAKEN_BY_NEAR: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tier {
@@ -28,6 +27,8 @@ pub(super) enum Tier {
     Vital,
     /// What the work in hand cannot go on without.
     Core,
+    /// What binds that work: the objective, constraints, decisions and known errors.
+    Binding,
     /// The first of what surrounds that work.
     Near,
     /// How that work got here, in its agents' own words.
@@ -46,6 +47,13 @@ impl Tier {
         let raise = |(index, item): (usize, Item)| item.tier(self.only_if(index < count));
         items.into_iter().enumerate().map(raise).collect()
     }
+}
+
+/// A section's items go in from its start, so those that matter most must be there.
+pub(super) fn by_tier(items: impl IntoIterator<Item = Item>) -> Vec<Item> {
+    let mut items = Vec::from_iter(items);
+    items.sort_by_key(|item| item.tier);
+    items
 }
 
 pub(super) struct Item {
@@ -86,9 +94,9 @@ impl Item {
 
     fn first_room(&self, budget: usize) -> usize {
         match self.tier {
-            Tier::Vital | Tier::Core | Tier::Story => (budget / 8).max(MINOR_ROOM.min(budget / 6)),
             Tier::Near | Tier::Rest if self.is_major => budget / 16,
             Tier::Near | Tier::Rest => MINOR_ROOM.min(budget / 16),
+            _ => budget / 6,
         }
     }
 
@@ -125,6 +133,8 @@ pub(super) struct Section {
     /// How many there are, in `items` or not.
     pub total: u64,
     pub items: Vec<Item>,
+    /// Whether it makes sense only after an item of another section under its heading.
+    pub follows: bool,
 }
 
 pub(super) struct Outline {
@@ -178,9 +188,10 @@ impl Outline {
         let share = |hundredths: usize| budget * hundredths / 100;
 
         layout.take_turns(Tier::Vital, 1);
-        layout.leaving(share(LEFT_BY_CORE), |layout| {
+        layout.leaving(share(LEFT_FOR_NEAR), |layout| {
             layout.take_turns(Tier::Core, usize::MAX);
             layout.grow(|item| item.tier <= Tier::Core, budget / 4);
+            layout.take_turns(Tier::Binding, usize::MAX);
         });
         // The list of what is left out only shrinks from here on.
         let more = length(&layout.left_out(true)).saturating_sub(reserved);
@@ -188,7 +199,6 @@ impl Outline {
         layout.room -= if detailed { more } else { 0 };
         let kept = layout.room.saturating_sub(share(TAKEN_BY_NEAR));
         layout.leaving(kept, |layout| layout.take_turns(Tier::Near, usize::MAX));
-        layout.leaving(share(LEFT_BY_STORY), |layout| layout.take_turns(Tier::Story, usize::MAX));
         layout.take_turns(Tier::Story, usize::MAX);
         layout.take_turns(Tier::Rest, FIRST_TURNS);
         layout.grow(|item| item.is_major, budget / 4);
@@ -235,7 +245,9 @@ impl Layout<'_> {
             .zip(&self.placed)
             .any(|(other, placed)| other.heading == section.heading && !placed.is_empty());
         let cost = length(&placed.text) + if headed { 0 } else { length(&heading(section)) };
-        let Some(left) = self.room.checked_sub(cost) else { return false };
+        let Some(left) = self.room.checked_sub(cost).filter(|_| headed || !section.follows) else {
+            return false;
+        };
         self.room = left;
         self.placed[index].push(placed);
         true
@@ -298,11 +310,12 @@ impl Layout<'_> {
         let Outline { language, call, .. } = *self.outline;
         let list = match detailed {
             true => {
-                let by_call = missing.chunk_by(|a, b| a.0.1 == b.0.1).map(|same| {
-                    let counts = same.iter().map(|((name, _), count)| format!("{name}: {count}"));
-                    format!("{} ({})", Vec::from_iter(counts).join(", "), same[0].0.1)
+                let merged = missing.chunk_by(|a, b| a.0 == b.0).map(|same| {
+                    let ((name, call), count) =
+                        (same[0].0, same.iter().map(|it| it.1).sum::<u64>());
+                    format!("{name}: {count} ({call})")
                 });
-                Vec::from_iter(by_call).join("; ")
+                Vec::from_iter(merged).join("; ")
             }
             false => say!(
                 language,

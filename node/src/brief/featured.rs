@@ -119,7 +119,7 @@ pub(super) fn lines(
     let mut chosen: Vec<(Featured, Thread<'_>)> = Vec::new();
     for mut line in asked.clone().into_iter().chain(own).chain(next).chain(source) {
         let claim = claim(&line);
-        let is_over = line.resumed_by.is_some() && claim == Claim::None && !is_recent(&line);
+        let is_over = line.resumed_by.is_some() && claim == Claim::None && !line.here;
         if is_over || chosen.iter().any(|(told, _)| told.line.id == line.id) {
             continue;
         }

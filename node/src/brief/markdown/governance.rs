@@ -1,7 +1,7 @@
 //! What binds the work: the charter, the task's required inputs, blockers, decisions and lessons;
 //! and what waits for the person.
 
-use super::{Item, Tier, Writer, attention::ATTENTION, inline, name, records::DECISIONS};
+use super::{Item, Tier, Writer, attention::ATTENTION, by_tier, inline, name, records::DECISIONS};
 use crate::{
     brief::{gather::Part, related::Bearing},
     features::{governance::Status, served::Piece},
@@ -19,7 +19,7 @@ impl Writer<'_> {
             Item::new(format!("{}:", self.language.pick(english, portuguese)))
                 .quoting(text, "get_charter")
                 .major()
-                .tier(Tier::Core.only_if(english == "Constraints"))
+                .tier(Tier::Binding.only_if(english == "Constraints"))
         });
         self.add(
             ["Charter", "Charter"],
@@ -99,18 +99,17 @@ impl Writer<'_> {
             Item::new(line)
                 .quoting(&(blocker.body.clone() + &workaround.collect::<String>()), "list_blockers")
                 .carrying(Piece::record(blocker.id))
-                .tier(
-                    Tier::Core.only_if(
-                        blocker.task_id.is_some() && self.state.is_in_hand(blocker.task_id),
-                    ),
-                )
+                .tier(match blocker.task_id {
+                    None => Tier::Near,
+                    task => Tier::Core.only_if(self.state.is_in_hand(task)),
+                })
         });
         self.add(
             ATTENTION,
             ["open blockers", "bloqueios abertos"],
             "list_blockers",
             *total,
-            Tier::Near.for_first(1, items),
+            by_tier(items),
         );
     }
 
@@ -169,8 +168,7 @@ impl Writer<'_> {
             .items
             .iter()
             .rposition(|it| ids[..*close].contains(&it.id));
-        let items =
-            Tier::Near.for_first(1, Tier::Core.for_first(close.map_or(0, |last| last + 1), items));
+        let items = Tier::Binding.for_first(close.map_or(0, |last| last + 1), items);
         self.add(
             DECISIONS,
             ["accepted decisions", "decisões aceitas"],

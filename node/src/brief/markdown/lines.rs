@@ -29,7 +29,7 @@ const ELSEWHERE: [Words; 2] = [
 const MOST_FAILURES: usize = 4;
 const MOST_COMMANDS: usize = 6;
 const MOST_FILES: usize = 60;
-const LAST_OUTPUT: usize = 300;
+const LAST_OUTPUT: usize = 240;
 
 impl Writer<'_> {
     fn line_heading(&self, line: &Line) -> String {
@@ -255,23 +255,24 @@ impl Writer<'_> {
         let snapshot = manifest.iter().flat_map(|manifest| self.snapshot(line, manifest));
         let head = [Item::new(self.line_heading(line))].into_iter().chain(gone);
 
-        const REQUESTS: Words = ["requests", "pedidos"];
         let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
-        let sections: [(Words, Tier, u64, Vec<Item>); 11] = [
-            (["lines of work", "linhas de trabalho"], Tier::Core, 0, head.collect()),
-            (["earlier requests", "pedidos anteriores"], Tier::Rest, 0, earlier),
-            (["first request", "primeiro pedido"], core, 0, first),
-            (REQUESTS, core, 0, between),
-            (["latest request", "último pedido"], core, 0, last),
-            (["files", "arquivos"], core, 0, files.into_iter().collect()),
-            (["failed commands", "comandos que falharam"], Tier::Rest, total, failures.collect()),
-            (["snapshot", "snapshot"], near, 0, snapshot.collect()),
-            (["steps", "passos"], core, 0, plan.chain(reply).collect()),
-            (["replies", "respostas"], story, 0, replies.collect()),
-            (["commands", "comandos"], Tier::Rest, 0, others.into_iter().collect()),
+        let sections: [(Tier, u64, Vec<Item>); 11] = [
+            (core.min(Tier::Near), 0, head.collect()),
+            (Tier::Rest, 0, earlier),
+            (core, 0, first),
+            (core, 0, between),
+            (core, 0, last),
+            (core, 0, files.into_iter().collect()),
+            (Tier::Rest, total, failures.collect()),
+            (near, 0, snapshot.collect()),
+            (core, 0, plan.chain(reply).collect()),
+            (story, 0, replies.collect()),
+            (Tier::Rest, 0, others.into_iter().collect()),
         ];
-        for (name, tier, total, items) in sections {
-            self.add(heading, name, &call, total, items.into_iter().map(|item| item.tier(tier)));
+        for (index, (tier, total, items)) in sections.into_iter().enumerate() {
+            let items = items.into_iter().map(|item| item.tier(tier));
+            self.add(heading, ["parts of a line", "partes de uma linha"], &call, total, items);
+            self.sections.last_mut().into_iter().for_each(|it| it.follows = index > 0);
         }
     }
 

@@ -11,7 +11,7 @@ mod workflow;
 use malote_store::Timestamp;
 
 use super::{
-    budget::{Item, Outline, Section, Tier},
+    budget::{Item, Outline, Section, Tier, by_tier},
     gather::State,
     quoting::{ago_in, inline, name, warning},
 };
@@ -118,6 +118,7 @@ impl Writer<'_> {
             rest: (name, call.into()),
             total: total.max(items.len() as u64),
             items,
+            follows: false,
         });
     }
 

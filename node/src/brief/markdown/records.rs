@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Item, Tier, Writer, inline, name, whole};
+use super::{Item, Tier, Writer, by_tier, inline, name, whole};
 use crate::{
     brief::gather::Part,
     features::{
@@ -94,8 +94,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn evidence(&mut self) {
-        let items = Tier::Near
-            .for_first(2, self.state.evidence.iter().map(|evidence| self.evidence_item(evidence)));
+        let items = self.state.evidence.iter().map(|evidence| {
+            let bears = evidence.task_id.is_none() || self.state.is_in_hand(evidence.task_id);
+            self.evidence_item(evidence).tier(Tier::Near.only_if(bears))
+        });
+        let items = by_tier(items);
         self.add(["Evidence", "Evidências"], ["checks", "verificações"], "list_evidence", 0, items);
     }
 
@@ -120,7 +123,7 @@ impl Writer<'_> {
             );
             let item = Item::new(line)
                 .quoting(&texts.join("\n"), whole(checkpoint))
-                .tier(Tier::Core.only_if(self.state.is_in_hand(checkpoint.task_id)));
+                .tier(Tier::Binding.only_if(self.state.is_in_hand(checkpoint.task_id)));
             let pieces = positions.into_iter().map(|at| Piece::decision(checkpoint.id, at));
             (!texts.is_empty()).then(|| pieces.fold(item, Item::carrying))
         });

@@ -36,7 +36,7 @@ impl Writer<'_> {
             ["known errors", "erros conhecidos"],
             "recall",
             0,
-            Tier::Core.for_first(self.state.related.close_errors, items),
+            Tier::Binding.for_first(self.state.related.close_errors, items),
         );
     }
 

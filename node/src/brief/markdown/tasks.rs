@@ -77,7 +77,7 @@ impl Writer<'_> {
         let item = objective.map(|text| {
             self.item("Of the project:", "Do projeto:")
                 .quoting(text, "get_project")
-                .tier(Tier::Core)
+                .tier(Tier::Binding)
         });
         self.add(["Objective", "Objetivo"], ["objective", "objetivo"], "get_project", 0, item);
     }

@@ -28,7 +28,7 @@ pub(crate) fn gist(output: &str, bytes: usize) -> String {
     let Some(error) = ERROR.find(output).filter(|it| it.start() + bytes < output.len()) else {
         return fit::tail(output, bytes);
     };
-    let line = fit::clip(error.as_str(), bytes * 2 / 3);
+    let line = fit::clip(error.as_str(), bytes * 3 / 4);
     let rest = fit::tail(output[error.end()..].trim_start(), bytes.saturating_sub(line.len()));
     format!("{line}\n{rest}")
 }
