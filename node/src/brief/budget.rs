@@ -37,9 +37,13 @@ pub(super) enum Tier {
 }
 
 impl Tier {
-    /// For what counts only if it belongs to the work in hand.
-    pub fn only_if(self, is_in_hand: bool) -> Self {
-        if is_in_hand { self } else { Self::Rest }
+    /// A tier's turns also take what those above it left, but `Near` has had its share by the story.
+    fn admits(self, other: Self) -> bool {
+        other <= self && (self, other) != (Self::Story, Self::Near)
+    }
+
+    pub fn only_if(self, holds: bool) -> Self {
+        if holds { self } else { Self::Rest }
     }
 
     /// For the first `count` items of a list.
@@ -200,6 +204,7 @@ impl Outline {
         let kept = layout.room.saturating_sub(share(TAKEN_BY_NEAR));
         layout.leaving(kept, |layout| layout.take_turns(Tier::Near, usize::MAX));
         layout.take_turns(Tier::Story, usize::MAX);
+        layout.take_turns(Tier::Near, usize::MAX);
         layout.take_turns(Tier::Rest, FIRST_TURNS);
         layout.grow(|item| item.is_major, budget / 4);
         layout.take_turns(Tier::Rest, usize::MAX);
@@ -233,11 +238,11 @@ impl Layout<'_> {
         }
     }
 
-    /// Adds a section's next item, if it fits and is of `tier` or above.
+    /// Adds a section's next item, if it fits and `tier` admits it.
     fn add_next(&mut self, index: usize, tier: Tier) -> bool {
         let section = &self.sections[index];
         let next = section.items.get(self.placed[index].len());
-        let Some(item) = next.filter(|item| item.tier <= tier) else { return false };
+        let Some(item) = next.filter(|item| tier.admits(item.tier)) else { return false };
         let placed = item.render(self.outline.language, item.first_room(self.budget));
         let headed = self
             .sections

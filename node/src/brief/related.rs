@@ -1,5 +1,7 @@
 //! The errors, decisions and memories that bear on the work in hand, by its words and its files.
 
+use std::{cmp::Reverse, collections::BTreeSet};
+
 use malote_store::{RecordId, View};
 
 use super::featured::Featured;
@@ -7,6 +9,7 @@ use crate::{
     context::Context,
     error::Result,
     features::{
+        governance,
         memory::{self, Kind, Memory, Trouble},
         tasks::Task,
         work::is_check,
@@ -87,6 +90,22 @@ fn work(task: Option<&Task>, line: Option<&Featured>) -> (String, Vec<String>, V
     (headline.unwrap_or_default(), words, files)
 }
 
+/// The decisions whose titles have the most of a headline's longer words: the best, and any with two.
+fn by_title(context: &Context<'_>, headline: &str, ids: Vec<RecordId>) -> Result<Vec<RecordId>> {
+    let words = |text: &str| -> BTreeSet<String> {
+        let all = text.split(|letter: char| !letter.is_alphanumeric());
+        all.filter(|word| word.len() > 3).map(str::to_lowercase).collect()
+    };
+    let (headline, mut ranked) = (words(headline), Vec::new());
+    for id in ids {
+        let title = words(&governance::title(context, governance::Kind::Decision, id)?);
+        ranked.push((Reverse(title.intersection(&headline).count()), id));
+    }
+    ranked.sort_by_key(|&(shared, _)| shared);
+    let close = ranked.iter().filter(|(shared, _)| shared.0 >= 2).count().max(1);
+    Ok(ranked.into_iter().take(close).map(|(_, id)| id).collect())
+}
+
 pub(super) fn gather(
     context: &Context<'_>,
     task: Option<&Task>,
@@ -129,9 +148,11 @@ pub(super) fn gather(
             bearing.extend(view, &likely, MOST_OF_A_KIND)?;
             // Among many, a long text matches too much to put the right one first.
             let is_crowded = by_words.len() > MOST_BY_HEADLINE && !title.is_empty();
-            let by_headline =
-                is_crowded.then(|| search::bearing_on(context, name, &title, "")).transpose()?;
-            bearing.extend(view, by_headline.as_ref().unwrap_or(&by_words), MOST_BY_HEADLINE)?;
+            let closest = match is_crowded {
+                true => by_title(context, &title, search::bearing_on(context, name, &title, "")?)?,
+                false => by_words.clone(),
+            };
+            bearing.extend(view, &closest, MOST_BY_HEADLINE)?;
         }
         bearing.close = bearing.ids.len();
         likely.extend(by_words);

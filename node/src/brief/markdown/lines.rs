@@ -1,11 +1,13 @@
 //! The lines of work: what a predecessor was asked and did, and the code that it left.
 
-use super::{Item, Tier, Words, Writer, inline, name};
+use std::time::Duration;
+
+use super::{Item, Tier, Words, Writer, by_tier, inline, name};
 use crate::{
     brief::featured::{Claim, Featured},
     features::{
         served::Piece,
-        work::{Line, LineStatus, Request, Step, gist, is_check},
+        work::{Line, LineStatus, PlanItem, Request, Step, gist, is_check},
     },
     fit,
     language::say,
@@ -26,6 +28,7 @@ const ELSEWHERE: [Words; 2] = [
         "Trabalho em mais uma linha (registrado por hooks, não entregue)",
     ],
 ];
+const ECHO: Duration = Duration::from_secs(20);
 const MOST_FAILURES: usize = 4;
 const MOST_COMMANDS: usize = 6;
 const MOST_FILES: usize = 60;
@@ -190,6 +193,37 @@ impl Writer<'_> {
         [each(first), between, each(last), each(earlier)]
     }
 
+    /// What is left of it, in `tier`, and what is done.
+    fn plan(&self, step: &Step, call: &str, tier: Tier) -> Vec<Item> {
+        let (done, left): (Vec<_>, Vec<_>) =
+            step.plan.iter().partition(|item| item.status.as_deref() == Some("completed"));
+        let list = |items: Vec<&PlanItem>| {
+            let line = |item: &PlanItem| {
+                format!(
+                    "[{}] {}",
+                    item.status.as_deref().unwrap_or("pending"),
+                    item.text.as_deref().unwrap_or_default()
+                )
+            };
+            Vec::from_iter(items.into_iter().map(line)).join("\n")
+        };
+        let parts = [
+            (
+                self.item("Its plan:", "Seu plano:").carrying(Piece::plan(step.at)).tier(tier),
+                step.text.clone() + &list(left),
+            ),
+            (self.item("Done of its plan:", "Feito do seu plano:"), list(done)),
+        ];
+        let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());
+        parts.map(|(item, text)| item.quoting(&text, call).major()).collect()
+    }
+
+    /// Whether a reply came straight after a checkpoint, which it then mostly says again.
+    fn is_echo(&self, reply: &Step) -> bool {
+        let mut saved = self.state.checkpoints.items.iter().map(|checkpoint| checkpoint.created_at);
+        saved.any(|at| (at..=at + ECHO).contains(&reply.at))
+    }
+
     /// Each kind has a section, so that each gets its first item in before any gets its second.
     fn featured(&mut self, heading: Words, featured: &Featured) {
         let Featured { line, trail, manifest, is_in_hand, claim } = featured;
@@ -232,31 +266,20 @@ impl Writer<'_> {
             self.item("Other commands, the last first:", "Outros comandos, do último ao primeiro:")
                 .quoting(&others.join("\n"), &call)
         });
-        let plan = trail.plan.iter().map(|step| {
-            let steps = step.plan.iter().map(|item| {
-                format!(
-                    "[{}] {}",
-                    item.status.as_deref().unwrap_or("pending"),
-                    item.text.as_deref().unwrap_or_default()
-                )
-            });
-            self.item("Its plan:", "Seu plano:")
-                .quoting(&(step.text.clone() + &steps.collect::<Vec<_>>().join("\n")), &call)
-                .carrying(Piece::plan(step.at))
-                .major()
-        });
+        let plan = trail.plan.iter().flat_map(|step| self.plan(step, &call, core));
         let reply = trail.reply.iter().map(|step| {
             self.item("Its last words:", "Suas últimas palavras:").quoting(&step.text, &call)
         });
         let replies = trail.earlier_replies.iter().map(|step| {
             Item::new(say!(language, "It said, {}:", "Disse, {}:", self.ago(step.at)))
                 .quoting(&step.text, &call)
+                .tier(story.only_if(!self.is_echo(step)))
         });
         let snapshot = manifest.iter().flat_map(|manifest| self.snapshot(line, manifest));
         let head = [Item::new(self.line_heading(line))].into_iter().chain(gone);
 
         let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
-        let sections: [(Tier, u64, Vec<Item>); 11] = [
+        let sections: [(Tier, u64, Vec<Item>); 12] = [
             (core.min(Tier::Near), 0, head.collect()),
             (Tier::Rest, 0, earlier),
             (core, 0, first),
@@ -265,8 +288,9 @@ impl Writer<'_> {
             (core, 0, files.into_iter().collect()),
             (Tier::Rest, total, failures.collect()),
             (near, 0, snapshot.collect()),
-            (core, 0, plan.chain(reply).collect()),
-            (story, 0, replies.collect()),
+            (Tier::Rest, 0, plan.collect()),
+            (core, 0, reply.collect()),
+            (Tier::Rest, 0, by_tier(replies)),
             (Tier::Rest, 0, others.into_iter().collect()),
         ];
         for (index, (tier, total, items)) in sections.into_iter().enumerate() {
