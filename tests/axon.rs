@@ -40,8 +40,9 @@ const ESSENTIAL: &str = "
 const PROJECT: &str = "id name objective workspacePath createdAt updatedAt revision";
 
 fn offered(device: &Device, profile: &str) -> Vec<Value> {
-    let mut client = Mcp::start(device.command(&["mcp"]).env("MALOTE_MCP_PROFILE", profile))
-        .initialized("claude");
+    let mut client =
+        Mcp::start(device.command(&["mcp", "--role", "owner"]).env("MALOTE_MCP_PROFILE", profile))
+            .initialized("claude");
     list(&client.request("tools/list", json!({}))["result"]["tools"]).to_vec()
 }
 

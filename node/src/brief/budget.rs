@@ -19,7 +19,7 @@ const FIRST_TURNS: usize = 4;
 /// The hundredths of the budget that the work in hand leaves for what surrounds it.
 const LEFT_FOR_NEAR: usize = 8;
 /// The hundredths that `Tier::Near` may take before the story is told.
-const TAKEN_BY_NEAR: usize = 6;
+const TAKEN_BY_NEAR: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tier {
@@ -201,8 +201,11 @@ impl Outline {
         let more = length(&layout.left_out(true)).saturating_sub(reserved);
         let detailed = more <= layout.room && more + reserved <= budget / 5;
         layout.room -= if detailed { more } else { 0 };
+        let listed = if detailed { reserved + more } else { reserved };
         let kept = layout.room.saturating_sub(share(TAKEN_BY_NEAR));
         layout.leaving(kept, |layout| layout.take_turns(Tier::Near, usize::MAX));
+        layout.take_turns(Tier::Story, usize::MAX);
+        layout.room += listed.saturating_sub(length(&layout.left_out(detailed)));
         layout.take_turns(Tier::Story, usize::MAX);
         layout.take_turns(Tier::Near, usize::MAX);
         layout.take_turns(Tier::Rest, FIRST_TURNS);
