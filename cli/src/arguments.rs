@@ -3,9 +3,9 @@ use clap::{Args, Parser, Subcommand};
 use crate::commands::{
     account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
     carry_on, changes, charter, checkpoint, commit, config, conflicts, decision, devices,
-    embeddings, erase, export, gate, git, graph, handover, import, infra, init, lesson, library,
-    live, log, mail, mcp, memory, node, pair, project, resume, review, run, search, serve, setup,
-    snapshot, sync, task, token, workflow,
+    embeddings, erase, export, gate, git, graph, handover, import, infra, init, lab, lesson,
+    library, live, log, mail, manuals, mcp, memory, node, pair, project, resume, review, run,
+    search, serve, setup, snapshot, sync, task, token, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -139,7 +139,7 @@ pub enum Command {
     /// Show who did what, newest first
     Log(log::Log),
     /// Measure how each change of agent or device went
-    Lab(crate::commands::lab::Lab),
+    Lab(lab::Lab),
     /// List or resolve changes that could not be merged
     Conflicts(conflicts::Conflicts),
     /// Print a ticket for another device, or join with one
@@ -206,6 +206,10 @@ pub enum Command {
     /// Run, start or stop the node; other commands start it when needed
     #[command(subcommand)]
     Node(node::Node),
+    /// Print the script that completes these commands in a shell
+    Completions(manuals::Completions),
+    /// Print the man page, or write one for each command
+    Man(manuals::Man),
     /// Watch an agent get cut off and another carry on, on two real nodes in a scratch folder
     Demo,
 }

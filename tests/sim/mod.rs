@@ -17,6 +17,7 @@ mod memory;
 mod memory_generators;
 mod merges;
 mod network;
+mod old_peers;
 mod record_generators;
 mod records;
 mod search;

@@ -26,6 +26,8 @@ pub struct Network {
     /// In milliseconds.
     pub longest_delay: u64,
     pub bytes_sent: usize,
+    /// While it is set: each frame, with its sender.
+    pub captured: Option<Vec<(Node, Vec<u8>)>>,
     pub blobs: BTreeMap<Node, Blobs>,
     /// By the end that asked.
     fetches: BTreeMap<(Node, LinkId), BlobId>,
@@ -44,6 +46,7 @@ impl Network {
             rng,
             longest_delay: 5,
             bytes_sent: 0,
+            captured: None,
             blobs,
             fetches,
             listening,
@@ -143,6 +146,7 @@ impl Network {
     fn send(&mut self, now: u64, node: Node, link: LinkId, message: &Message) {
         let frame = message.to_frame();
         self.bytes_sent += frame.len();
+        self.captured.iter_mut().for_each(|all| all.push((node, frame.clone())));
         self.transmit(now, (node, link), |link| Event::Received {
             link,
             message: Message::from_frame(&frame).unwrap().unwrap(),

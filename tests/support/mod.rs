@@ -1,6 +1,7 @@
 //! Devices made of the built binary, each in a scratch folder and on loopback.
 
 mod device;
+pub mod fixtures;
 mod http;
 mod mcp;
 mod tour;

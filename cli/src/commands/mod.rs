@@ -35,6 +35,7 @@ pub mod library;
 pub mod live;
 pub mod log;
 pub mod mail;
+pub mod manuals;
 pub mod mcp;
 pub mod memory;
 pub mod node;
@@ -75,6 +76,8 @@ pub fn run(Arguments { command, global }: Arguments) -> Result {
         Command::Node(node::Node::Run { detached, service }) => {
             node::run_in_front(detached, service)
         }
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
         Command::Demo => demo::run(global.json),
         command => {
             let runtime = runtime()?;
@@ -160,7 +163,11 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Config(config) => config.run(session).await,
         Command::Node(node::Node::Start) => node::start(session).await,
         Command::Node(node::Node::Stop) => node::stop(session).await,
-        Command::Node(node::Node::Run { .. }) | Command::Demo | Command::Hook { .. } => {
+        Command::Node(node::Node::Run { .. })
+        | Command::Completions(_)
+        | Command::Man(_)
+        | Command::Demo
+        | Command::Hook { .. } => {
             unreachable!("these run without a runtime")
         }
     }
