@@ -15,8 +15,9 @@ pub mod checkpoint;
 pub mod commit;
 pub mod config;
 pub mod conflicts;
+pub mod dashboard;
 pub mod decision;
-mod demo;
+pub mod demo;
 pub mod devices;
 mod doctor;
 pub mod embeddings;
@@ -78,7 +79,7 @@ pub fn run(Arguments { command, global }: Arguments) -> Result {
         }
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
-        Command::Demo => demo::run(global.json),
+        Command::Demo(demo) => demo.run(global.json),
         command => {
             let runtime = runtime()?;
             let outcome = runtime.block_on(through_node(command, global));
@@ -102,6 +103,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Unlink => init::unlink(session).await,
         Command::Continue(carry_on) => carry_on.run(session).await,
         Command::Now => now::now(session).await,
+        Command::Dashboard(dashboard) => dashboard.run(session).await,
         Command::Lines => now::lines(session).await,
         Command::Snapshot(snapshot) => snapshot.run(session).await,
         Command::Run(run) => run.run(session).await,
@@ -166,7 +168,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Node(node::Node::Run { .. })
         | Command::Completions(_)
         | Command::Man(_)
-        | Command::Demo
+        | Command::Demo(_)
         | Command::Hook { .. } => {
             unreachable!("these run without a runtime")
         }

@@ -167,3 +167,10 @@ pub(crate) fn claimed(entry: &Entry) -> impl Iterator<Item = RecordId> {
         matches!(action, Action::Claim { .. }).then_some(task)
     })
 }
+
+/// The task that an entry makes, edits or moves.
+pub(crate) fn concerned(entry: &Entry) -> Option<RecordId> {
+    let created = entry.facts().map(|Created { task }| task);
+    let edited = entry.facts().map(|Edited { task }| task);
+    created.chain(edited).chain(entry.facts().map(|Stepped { task, .. }| task)).next()
+}

@@ -11,12 +11,14 @@ mod checks;
 mod digest;
 mod facts;
 mod lines;
+mod needs;
 mod notices;
 mod overview;
 mod recorder;
 mod sessions;
 mod settings;
 mod snapshots;
+mod standing;
 mod thread;
 mod trail;
 
@@ -26,8 +28,8 @@ pub use activity::{Activity, Moment, Ran};
 pub use adoption::Adoption;
 pub(crate) use checks::{gist, is_check};
 pub(crate) use digest::{Digest, Request, digest};
+pub(crate) use facts::{author_of_resumed, is_cut_off, is_routine, lines_under, taken_up, traced};
 pub(super) use facts::{describe, fold};
-pub(crate) use facts::{is_routine, lines_under, taken_up, traced};
 pub(crate) use lines::{
     Line, LineStatus, find_line, own_id, recent_lines, show as line, source_of,
 };
@@ -50,6 +52,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .after_trails(),
         Operation::read("get_snapshot_diff", snapshots::get_snapshot_diff),
         Operation::read("get_overview", overview::get_overview).across_projects().after_trails(),
+        Operation::read("get_standing", standing::get_standing).after_trails(),
         Operation::read("get_capture", settings::get_capture),
         Operation::write("set_capture", settings::set_capture, settings::changed)
             .open_to(crate::operation::Audience::ThisMachine)
