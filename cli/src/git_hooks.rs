@@ -6,11 +6,10 @@
 use std::{
     env, fs,
     io::{self, ErrorKind},
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
-use malote_node::{OpError, worktree::Git};
+use malote_node::{OpError, platform::files, worktree::Git};
 
 use crate::{
     outcome::{Result, aside},
@@ -97,7 +96,7 @@ impl Hook {
         match fs::symlink_metadata(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Some(OWN.into())),
             Err(error) => Err(self.failed()(error)),
-            Ok(found) if found.is_file() && found.permissions().mode() & 0o100 != 0 => {
+            Ok(found) if found.is_file() && (cfg!(windows) || files::mode(&found) & 0o100 != 0) => {
                 Ok(String::from_utf8(fs::read(&self.path).map_err(self.failed())?)
                     .ok()
                     .filter(|text| is_shell_script(text)))
@@ -115,9 +114,10 @@ impl Hook {
         fs::create_dir_all(folder)?;
         let file = tempfile::NamedTempFile::new_in(folder)?;
         fs::write(file.path(), text)?;
-        let mode = fs::metadata(&self.path)
-            .map_or(fs::Permissions::from_mode(0o755), |old| old.permissions());
-        fs::set_permissions(file.path(), mode)?;
+        files::set_mode(
+            file.as_file(),
+            fs::metadata(&self.path).map_or(0o755, |old| files::mode(&old)),
+        )?;
         Ok(file.persist(&self.path).map(drop)?)
     }
 

@@ -1,9 +1,9 @@
 //! Where warnings go: to standard error, or for a node in the background to files that take turns.
 
-use std::{fs::OpenOptions, os::unix::fs::OpenOptionsExt, sync::Mutex};
+use std::{fs::OpenOptions, sync::Mutex};
 
 use file_rotate::{ContentLimit, FileRotate, compression::Compression, suffix::AppendCount};
-use malote_node::Home;
+use malote_node::{Home, platform::WithMode};
 use tracing_subscriber::EnvFilter;
 
 const DEFAULT_FILTER: &str = "error,malote_node=warn,malote_sync=warn";
@@ -21,7 +21,7 @@ pub fn start(is_in_background: bool) {
         return log.with_writer(std::io::stderr).init();
     };
     let mut options = OpenOptions::new();
-    options.create(true).append(true).mode(0o600);
+    options.create(true).append(true).with_mode(0o600);
     let files = FileRotate::new(
         home.log(),
         AppendCount::new(OLD_FILES),

@@ -12,6 +12,7 @@ mod endpoint;
 mod error;
 mod http;
 mod local;
+mod platform;
 #[cfg(test)]
 mod tests;
 mod vectors;

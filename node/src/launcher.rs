@@ -8,13 +8,8 @@ use std::{
 };
 
 use malote_store::Role;
-use rustix::process::{Pid, test_kill_process};
 use tokio::{
     io::{AsyncWriteExt, BufReader},
-    net::{
-        UnixStream,
-        unix::{OwnedReadHalf, OwnedWriteHalf},
-    },
     task::spawn_blocking,
     time::{sleep, timeout},
 };
@@ -24,6 +19,7 @@ use crate::{
     doors::wire::{self, Build, Hello, Request, Welcome},
     error::Result,
     home::{NODE_LOG, START_LOCK},
+    platform::{process, socket},
 };
 
 /// How long a node that holds the folder may take to answer, or to exit.
@@ -35,8 +31,8 @@ const REAPING: Duration = Duration::from_millis(100);
 const SANDBOX_VARIABLES: [&str; 2] = ["CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SANDBOX"];
 
 pub(crate) struct Connection {
-    pub read: BufReader<OwnedReadHalf>,
-    pub write: OwnedWriteHalf,
+    pub read: BufReader<socket::Reader>,
+    pub write: socket::Writer,
     welcome: Welcome,
 }
 
@@ -74,7 +70,7 @@ fn unresponsive(home: &Home) -> OpError {
 /// Connects to a node that is running. `None` if there is none.
 pub(crate) async fn connect(home: &Home, hello: &Hello) -> Result<Option<Connection>> {
     let greet = async {
-        let (read, mut write) = UnixStream::connect(home.socket()?).await?.into_split();
+        let (read, mut write) = socket::connect(home.path()).await?;
         write.write_all(&wire::line(hello)).await?;
         let mut read = BufReader::new(read);
         let welcome =
@@ -140,7 +136,7 @@ fn start(home: &Home, program: &Path) -> Result<()> {
     let log = home.file(NODE_LOG)?;
     let mut command = Command::new(program);
     command.args(["node", "run", "--detached"]).env("MALOTE_HOME", home.path()).current_dir("/");
-    let mut child = command
+    let mut child = process::detach(&mut command)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(log)
@@ -151,7 +147,7 @@ fn start(home: &Home, program: &Path) -> Result<()> {
     if report.is_empty() {
         let status = child.wait().map_err(|error| failed(error.to_string()))?;
         // Killed from outside, which another try gets past.
-        let killed = std::os::unix::process::ExitStatusExt::signal(&status) == Some(9);
+        let killed = process::signal_of(status) == Some(9);
         return if killed { Ok(()) } else { Err(failed(status.to_string())) };
     }
     std::thread::spawn(move || child.wait());
@@ -164,8 +160,7 @@ fn start(home: &Home, program: &Path) -> Result<()> {
 /// Asks a node to stop, and returns once it has exited.
 async fn retire(home: &Home, mut connection: Connection) -> Result<()> {
     let _ = connection.write.write_all(&wire::line(&Request::Stop {})).await;
-    let pid = Pid::from_raw(connection.welcome.pid.cast_signed().max(0));
-    let exists = || pid.is_some_and(|pid| test_kill_process(pid).is_ok());
+    let exists = || process::is_running(connection.welcome.pid);
     let (asked, mut unlocked) = (Instant::now(), None);
     // A process whose parent is slow to collect it still exists, though it has exited.
     while exists() && unlocked.is_none_or(|at: Instant| at.elapsed() < REAPING) {

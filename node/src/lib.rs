@@ -5,6 +5,7 @@
 //! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
 //! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
 //! - [`worktree`] reads a git checkout: its changes, its snapshot and its hash.
+//! - [`platform`] is all that differs between Unix and Windows.
 //! - [`serve_mcp`] offers a client's operations over MCP.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
@@ -30,6 +31,7 @@ mod measured;
 mod operation;
 mod page;
 pub mod pipeline;
+pub mod platform;
 mod reference;
 mod repository;
 mod search;

@@ -2,18 +2,14 @@
 
 use std::{
     env,
-    ffi::OsStr,
     fs::{self, File},
     io::{self, ErrorKind, Write},
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{OpenOptionsExt, PermissionsExt, symlink},
-    },
     path::Path,
 };
 
 use malote_node::{
     OpError,
+    platform::{WithMode, files},
     worktree::{FileKind, Version, version_of},
 };
 use walkdir::WalkDir;
@@ -61,7 +57,7 @@ pub(super) fn mode(root: &Path, path: &str) -> Option<u32> {
         .symlink_metadata()
         .ok()
         .filter(|found| found.is_file() && is_reachable(root, path));
-    found.map(|found| found.permissions().mode() & 0o777)
+    found.map(|found| files::mode(&found))
 }
 
 /// Empty unless the path is a folder.
@@ -129,13 +125,13 @@ pub(super) fn write(
                 .try_for_each(|entry| fs::remove_dir(entry?.path()))?;
         }
         let is_executable = match kind {
-            FileKind::Symlink => return symlink(OsStr::from_bytes(bytes), &file),
+            FileKind::Symlink => return files::symlink(files::os_string(bytes), &file),
             kind => kind == FileKind::Executable,
         };
         let mut made = File::options()
             .write(true)
             .create_new(true)
-            .mode(if is_executable { 0o777 } else { 0o666 })
+            .with_mode(if is_executable { 0o777 } else { 0o666 })
             .open(&file)?;
         made.write_all(bytes)?;
         let mode = like.map(|mode| match (is_executable, mode & 0o100 != 0) {
@@ -143,7 +139,7 @@ pub(super) fn write(
             (false, true) => mode & 0o666,
             _ => mode,
         });
-        mode.map_or(Ok(()), |mode| made.set_permissions(fs::Permissions::from_mode(mode)))
+        mode.map_or(Ok(()), |mode| files::set_mode(&made, mode))
     };
     write().map_err(|error| failure(&file, &error))
 }

@@ -9,6 +9,7 @@ use std::{
 
 use malote_node::{
     OpError,
+    platform::files::sync_folder,
     worktree::{FileKind, Git, Object, Status, Version, version_of},
 };
 use serde::{Deserialize, Serialize};
@@ -141,7 +142,7 @@ impl Journal {
         let aside = folder.join("journal.new");
         write_durably(&aside, &serde_json::to_vec(self).unwrap_or_default())?;
         fs::rename(&aside, folder.join(INDEX))
-            .and_then(|()| File::open(&folder)?.sync_all())
+            .and_then(|()| sync_folder(&folder))
             .map_err(|error| disk::failure(&aside, &error))
     }
 

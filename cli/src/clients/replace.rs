@@ -1,13 +1,15 @@
 //! Replacing several files, each atomically, and all of them or none.
 
 use std::{
-    fs::{self, Permissions},
+    fs,
     io::{self, ErrorKind, Write},
-    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
 };
 
-use malote_node::OpError;
+use malote_node::{
+    OpError,
+    platform::{WithMode, files},
+};
 use tempfile::NamedTempFile;
 
 use super::Fault;
@@ -95,16 +97,14 @@ impl Replacement {
         }
         let (Some(content), Some(folder)) = (content, self.path.parent()) else { return Ok(None) };
         let folder_mode = if self.mode == PRIVATE { 0o700 } else { 0o777 };
-        fs::DirBuilder::new().recursive(true).mode(folder_mode).create(folder)?;
+        fs::DirBuilder::new().recursive(true).with_mode(folder_mode).create(folder)?;
         let mode = if old.is_some() { PRIVATE } else { self.mode };
-        let mut file = tempfile::Builder::new()
-            .prefix(".malote-")
-            .permissions(Permissions::from_mode(mode))
-            .tempfile_in(folder)?;
+        let mut file =
+            tempfile::Builder::new().prefix(".malote-").with_mode(mode).tempfile_in(folder)?;
         file.write_all(content.as_bytes())?;
         if let Some(old) = old {
             // Only root may give a file away, and only root has to.
-            let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
+            let _ = files::give_to_owner_of(file.as_file(), &old);
             file.as_file().set_permissions(old.permissions())?;
         }
         file.as_file().sync_all()?;

@@ -1,7 +1,6 @@
 use std::{
     ffi::OsString,
     io::{self, Read},
-    os::unix::ffi::OsStringExt,
     process::ExitCode,
 };
 
@@ -28,7 +27,7 @@ pub struct Call {
 }
 
 fn read(given: OsString) -> Result<Value> {
-    let mut bytes = given.into_vec();
+    let mut bytes = given.into_encoded_bytes();
     if bytes == b"-" {
         bytes.clear();
         let read = io::stdin().take(MAX_REQUEST_BYTES as u64 + 1).read_to_end(&mut bytes);

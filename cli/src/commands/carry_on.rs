@@ -3,13 +3,12 @@
 use std::{
     ffi::OsString,
     io,
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
 };
 
 use clap::Args;
-use malote_node::{Adoption, OpError};
+use malote_node::{Adoption, OpError, platform::process::hand_over};
 use serde_json::{Value, json};
 
 use super::resume;
@@ -152,7 +151,7 @@ impl Continue {
         let mut command = self.command(&program, &folder);
         if !session.global.json {
             aside(format_args!("{text}Opening {}.", self.client.title()));
-            return Err(unopened(command.exec()));
+            return Err(unopened(hand_over(&mut command)));
         }
         // Standard output is kept for the one JSON value.
         let status = command.stdout(io::stderr()).status().map_err(unopened)?;

@@ -217,8 +217,7 @@ pub async fn run(session: &Session) -> Result {
         Ok(status) => report.node(status),
         Err(error) => report.add("node", "failure", &render::lines(&error.message), &error.hint),
     }
-    if let Ok(disk) = rustix::fs::statvfs(session.home.path()) {
-        let room = disk.f_bavail.saturating_mul(disk.f_frsize);
+    if let Ok(room) = fs4::available_space(session.home.path()) {
         report.warn_if(
             room < LITTLE_ROOM,
             "disk",

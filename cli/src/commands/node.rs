@@ -1,11 +1,10 @@
 use std::{
-    env, io,
-    os::unix::process::CommandExt,
+    env,
     process::{Command, ExitCode},
 };
 
 use clap::Subcommand;
-use malote_node::{Ended, Home, OpError};
+use malote_node::{Ended, Home, OpError, platform::process};
 use serde_json::json;
 
 use crate::{
@@ -42,9 +41,9 @@ fn serve(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<()> {
     };
     match malote_node::run_node(home, is_service, ready)? {
         Ended::Stopped => Ok(()),
-        Ended::ForRestart => {
-            Err(OpError::internal(Command::new(program).args(env::args_os().skip(1)).exec()))
-        }
+        Ended::ForRestart => Err(OpError::internal(process::restart(
+            Command::new(program).args(env::args_os().skip(1)),
+        ))),
     }
 }
 
@@ -57,11 +56,11 @@ pub fn run_in_front(detached: bool, is_service: bool) -> Result {
         return shown(json!({ "running": false, "pid": pid }), "The node has stopped.");
     }
     // The signals that end the client that started it must not reach the node.
-    let _ = rustix::process::setsid();
+    process::leave_terminal();
     let ran = serve(&home, false, || {
         out_verbatim("");
         // Nobody reads that pipe any more, and Automerge prints when a change is damaged.
-        let _ = rustix::stdio::dup2_stdout(io::stderr());
+        process::send_output_to_errors();
     });
     if let Err(error) = &ran {
         out_verbatim(json!(error));

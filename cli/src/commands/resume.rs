@@ -4,9 +4,8 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{Adoption, OpError, Workplace, worktree::Manifest};
+use malote_node::{Adoption, OpError, Workplace, platform::process::Stops, worktree::Manifest};
 use serde_json::{Value, json};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::snapshot;
 use crate::{
@@ -104,9 +103,8 @@ pub async fn prepare(session: &Session, arguments: Value) -> Result<Adoption> {
 
 /// Signals are put off while the work tree is being changed, and until the command ends.
 fn hold_off_signals() {
-    [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()]
-        .into_iter()
-        .for_each(|kind| drop(signal(kind)));
+    // Windows puts them off only while someone listens.
+    std::mem::forget(Stops::listen());
 }
 
 fn place(Position { branch, commit }: &Position) -> String {

@@ -3,7 +3,6 @@
 use std::{
     ffi::OsString,
     io::{self, ErrorKind, IsTerminal, Read, Write},
-    os::unix::process::ExitStatusExt,
     process::{self, Command, ExitCode, ExitStatus, Stdio},
     sync::{Arc, Mutex, mpsc},
     thread,
@@ -11,10 +10,15 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{OpError, Timestamp, Workplace, worktree::Tree};
-use rustix::process::{Pid, Signal, kill_process};
+use malote_node::{
+    OpError, Timestamp, Workplace,
+    platform::{
+        Stop,
+        process::{self as system, Stops},
+    },
+    worktree::Tree,
+};
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     hooks::{self, outbox},
@@ -39,7 +43,7 @@ pub struct Run {
 
 /// As a shell reports it.
 pub fn exit_code(status: ExitStatus) -> u8 {
-    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+    status.code().or(system::signal_of(status).map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
 
 /// The end of a command's output, and whether a thread is still passing some on.
@@ -81,11 +85,7 @@ impl Run {
     async fn execute(&self, keeps_stdout: bool) -> io::Result<(u8, String)> {
         let piped_unless =
             |is_terminal: bool| if is_terminal { Stdio::inherit() } else { Stdio::piped() };
-        let mut signals = [
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ];
+        let mut stops = Stops::listen()?;
         let mut command = Command::new(&self.command[0]);
         command
             .args(&self.command[1..])
@@ -93,7 +93,7 @@ impl Run {
             .stderr(piped_unless(io::stderr().is_terminal()));
         let mut child = command.spawn()?;
         let (seen, (done, all_done), pid) =
-            (Arc::<Mutex<Seen>>::default(), mpsc::channel(), Pid::from_child(&child));
+            (Arc::<Mutex<Seen>>::default(), mpsc::channel(), child.id());
         match child.stdout.take() {
             Some(pipe) if keeps_stdout => pass_on(pipe, io::stderr(), seen.clone(), done.clone()),
             Some(pipe) => pass_on(pipe, io::stdout(), seen.clone(), done.clone()),
@@ -108,14 +108,14 @@ impl Run {
 
         let mut ended = tokio::task::spawn_blocking(move || child.wait());
         let status = loop {
-            let [interrupt, terminate, hangup] = &mut signals;
-            let _ = tokio::select! {
+            let stop = tokio::select! {
                 status = &mut ended => break status??,
-                // A terminal has sent it to the command as well.
-                _ = interrupt.recv() => if io::stdin().is_terminal() { Ok(()) } else { kill_process(pid, Signal::INT) },
-                _ = terminate.recv() => kill_process(pid, Signal::TERM),
-                _ = hangup.recv() => kill_process(pid, Signal::HUP),
+                stop = stops.next() => stop,
             };
+            // A terminal has sent an interrupt to the command as well.
+            if stop != Stop::Interrupt || !io::stdin().is_terminal() {
+                let _ = system::pass_on(stop, pid);
+            }
         };
         // What the pipes held at its exit is at most a few chunks, however slow the reader is.
         let progress = || seen.lock().map_or((0, 0), |seen| (seen.writers, seen.chunks));

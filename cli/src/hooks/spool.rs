@@ -1,9 +1,12 @@
 //! Events that the node did not take in time. They wait in the data folder, masked, for the next
 //! hook or command.
 
-use std::{fs, io::Write, os::unix::fs::DirBuilderExt, path::PathBuf};
+use std::{fs, io::Write, path::PathBuf};
 
-use malote_node::{Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, mask};
+use malote_node::{
+    Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, mask,
+    platform::WithMode,
+};
 use serde_json::{Value, json};
 
 use super::payload::Event;
@@ -56,7 +59,7 @@ pub(super) fn keep(home: &Home, workplace: &Workplace, mut event: Event) {
     let write = || {
         let mut event = serde_json::to_value(&event)?;
         mask_all(&mut event["activity"]);
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder(home))?;
+        fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder(home))?;
         let mut file = tempfile::NamedTempFile::new_in(folder(home))?;
         file.write_all(event.to_string().as_bytes())?;
         file.persist(folder(home).join(format!(

@@ -4,8 +4,7 @@ pub mod tmux;
 
 use std::{fs, io, path::PathBuf};
 
-use malote_node::{Home, OpError, Timestamp};
-use rustix::process::{Pid, test_kill_process};
+use malote_node::{Home, OpError, Timestamp, platform::process};
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Result;
@@ -79,9 +78,7 @@ impl Live {
     pub fn is_running(&self) -> bool {
         match self.pid {
             Some(pid) if self.tmux => tmux::runs(&self.name, pid),
-            pid => pid
-                .and_then(|pid| Pid::from_raw(pid.cast_signed()))
-                .is_some_and(|pid| test_kill_process(pid).is_ok()),
+            pid => pid.is_some_and(process::is_running),
         }
     }
 

@@ -3,15 +3,14 @@
 use std::{
     env,
     ffi::{OsStr, OsString},
-    os::unix::{
-        ffi::{OsStrExt, OsStringExt},
-        process::CommandExt,
-    },
     path::Path,
     process::{Command, Stdio},
 };
 
-use malote_node::OpError;
+use malote_node::{
+    OpError,
+    platform::{files::os_string, process::hand_over},
+};
 
 use crate::outcome::Result;
 
@@ -29,9 +28,9 @@ fn failed(cause: impl std::fmt::Display) -> OpError {
 
 /// A last semicolon would end tmux's command.
 fn literal(word: &OsStr) -> OsString {
-    word.as_bytes()
+    word.as_encoded_bytes()
         .strip_suffix(b";")
-        .map_or(word.into(), |start| OsString::from_vec([start, b"\\;"].concat()))
+        .map_or(word.into(), |start| os_string(&[start, b"\\;"].concat()))
 }
 
 fn run(arguments: &[&str], command: &[OsString], folder: &Path) -> Result<String> {
@@ -88,5 +87,5 @@ pub fn end(name: &str) {
 /// Returns only if it fails.
 pub fn attach(name: &str) -> OpError {
     let verb = if env::var_os("TMUX").is_some() { "switch-client" } else { "attach-session" };
-    failed(Command::new("tmux").args([verb, "-t", &format!("={name}")]).exec())
+    failed(hand_over(Command::new("tmux").args([verb, "-t", &format!("={name}")])))
 }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::Xdg};
+use malote_node::platform::process::user_id;
 
 use super::{ARGUMENTS, Description, failed, run, unusable};
 use crate::outcome::Result;
@@ -47,10 +48,18 @@ WantedBy=default.target
     )
 }
 
+fn user() -> Result<String> {
+    user_id().map(|id| id.to_string()).ok_or_else(|| {
+        let hint = "Have your own supervisor run `malote node run --service`.";
+        failed("this system has no systemd".into(), hint)
+    })
+}
+
 fn systemctl(arguments: &[&str]) -> Result<()> {
     // `sudo -iu` and `su` leave it unset.
-    let runtime = env::var_os("XDG_RUNTIME_DIR")
-        .unwrap_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()).into());
+    let user = user()?;
+    let runtime =
+        env::var_os("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{user}").into());
     let hint = "Without systemd, have your own supervisor run `malote node run --service`.";
     run(
         Command::new("systemctl").arg("--user").args(arguments).env("XDG_RUNTIME_DIR", runtime),
@@ -59,7 +68,7 @@ fn systemctl(arguments: &[&str]) -> Result<()> {
 }
 
 pub(super) fn install(service: &Description, path: &Path, content: &str) -> Result<()> {
-    let user = rustix::process::geteuid().as_raw().to_string();
+    let user = user()?;
     let hint = format!(
         "Run `sudo loginctl enable-linger {user}`, and try again. Without systemd, have your own supervisor run `malote node run --service`."
     );

@@ -4,7 +4,6 @@ use std::{
     collections::VecDeque,
     ffi::OsString,
     io::{self, Read},
-    os::unix::process::CommandExt,
     path::Path,
     process::{self, Command, Stdio},
     sync::{Arc, Mutex, PoisonError, mpsc},
@@ -12,8 +11,7 @@ use std::{
     time::Duration,
 };
 
-use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::signal::unix::{SignalKind, signal};
+use malote_node::platform::process::{Stops, kill_group, lead_group};
 
 use crate::commands::run::exit_code;
 
@@ -57,11 +55,9 @@ impl Output {
 }
 
 pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Result<Ran> {
-    let [interrupt, terminate, hangup] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    let mut stops = Stops::listen()?;
     let ((mut reader, writer), bytecode) = (io::pipe()?, tempfile::tempdir()?);
-    let mut child = Command::new(&words[0])
+    let mut child = lead_group(&mut Command::new(&words[0]))
         .args(&words[1..])
         .current_dir(folder)
         // Test runners then do not wait for changes, and Python neither leaves nor trusts old bytecode.
@@ -73,10 +69,9 @@ pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Resu
         .stdin(Stdio::null())
         .stdout(writer.try_clone()?)
         .stderr(writer)
-        .process_group(0)
         .spawn()?;
     let (output, (done, drained), group) =
-        (Arc::<Mutex<Output>>::default(), mpsc::channel::<()>(), Pid::from_child(&child));
+        (Arc::<Mutex<Output>>::default(), mpsc::channel::<()>(), child.id());
     let seen = output.clone();
     thread::spawn(move || {
         let (_done, mut buffer) = (done, vec![0; 1 << 16]);
@@ -87,14 +82,12 @@ pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Resu
     let ended = tokio::select! {
         status = tokio::task::spawn_blocking(move || child.wait()) => Ok(Some(status)),
         () = tokio::time::sleep(limit) => Ok(None),
-        _ = interrupt.recv() => Err(Signal::INT),
-        _ = terminate.recv() => Err(Signal::TERM),
-        _ = hangup.recv() => Err(Signal::HUP),
+        stop = stops.next() => Err(stop),
     };
-    let _ = kill_process_group(group, Signal::KILL);
-    let status = ended.unwrap_or_else(|signal| {
+    let _ = kill_group(group);
+    let status = ended.unwrap_or_else(|stop| {
         let _ = std::fs::remove_dir_all(bytecode.path());
-        process::exit(128 + signal.as_raw())
+        process::exit(128 + stop as i32)
     });
     let _ = drained.recv_timeout(DRAIN_PATIENCE);
     let output = output.lock().unwrap_or_else(PoisonError::into_inner).text();

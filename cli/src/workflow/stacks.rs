@@ -7,6 +7,8 @@ use std::{
 
 use serde_json::Value;
 
+use malote_node::platform::process::through_shell;
+
 use super::documents;
 
 const NO_TESTS_COLLECTED: u8 = 5;
@@ -24,7 +26,7 @@ pub struct Check {
 impl Check {
     /// The project's own, which a shell reads.
     pub fn own(command: &str) -> Self {
-        let words = Ok(["/bin/sh", "-c", command].map(OsString::from).into());
+        let words = Ok(through_shell(command));
         Self { stack: "own", command: command.trim().to_owned(), words, idle_code: None }
     }
 

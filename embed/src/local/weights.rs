@@ -5,13 +5,13 @@
 //! Loading it whole, as candle does, would hold 380 MB more.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 
 use candle_core::{DType, Device, Tensor};
 use safetensors::tensor::Metadata;
 
 use super::folder::bad_weights;
 use crate::Result;
+use crate::platform::read_exact_at;
 
 const MAX_HEADER_BYTES: u64 = 1 << 24;
 
@@ -34,13 +34,13 @@ impl Weights {
     pub fn open(file: File) -> Result<Self> {
         let length = file.metadata().map_err(bad_weights)?.len();
         let mut prefix = [0; 8];
-        file.read_exact_at(&mut prefix, 0).map_err(|_| bad_weights("it is cut short"))?;
+        read_exact_at(&file, &mut prefix, 0).map_err(|_| bad_weights("it is cut short"))?;
         let header_bytes = u64::from_le_bytes(prefix);
         if header_bytes > MAX_HEADER_BYTES {
             return Err(bad_weights("it is not in the safetensors format"));
         }
         let mut header = vec![0; header_bytes as usize];
-        file.read_exact_at(&mut header, 8).map_err(|_| bad_weights("it is cut short"))?;
+        read_exact_at(&file, &mut header, 8).map_err(|_| bad_weights("it is cut short"))?;
         let tensors: Metadata = serde_json::from_slice(&header).map_err(bad_weights)?;
         let start = 8 + header_bytes;
         let expected = start.saturating_add(tensors.data_len() as u64);
@@ -58,7 +58,7 @@ impl Weights {
         let mut buffer = [0; BLOCK as usize];
         for offset in (0..self.length).step_by((self.length / 256).max(BLOCK) as usize) {
             let block = &mut buffer[..(self.length - offset).min(BLOCK) as usize];
-            self.file.read_exact_at(block, offset).map_err(bad_weights)?;
+            read_exact_at(&self.file, block, offset).map_err(bad_weights)?;
             hasher.update(block);
         }
         Ok(())
@@ -79,7 +79,7 @@ impl Weights {
     pub fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
         let Stored { offset, dtype, .. } = self.find(name, shape)?;
         let mut bytes = vec![0; shape.iter().product::<usize>() * dtype.size_in_bytes()];
-        self.file.read_exact_at(&mut bytes, offset).map_err(bad_weights)?;
+        read_exact_at(&self.file, &mut bytes, offset).map_err(bad_weights)?;
         floats(&bytes, dtype, shape)
     }
 
@@ -97,7 +97,7 @@ impl Weights {
                 return Err(bad_weights("it has fewer words than the tokenizer"));
             }
             let offset = table.offset + u64::from(row) * row_bytes as u64;
-            self.file.read_exact_at(into, offset).map_err(bad_weights)?;
+            read_exact_at(&self.file, into, offset).map_err(bad_weights)?;
         }
         floats(&bytes, table.dtype, &[rows.len() * width])?.to_vec1().map_err(bad_weights)
     }

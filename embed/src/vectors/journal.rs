@@ -9,12 +9,12 @@
 //! keeping the records before it would bring back vectors that were removed after it.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::table::{Label, Table};
 use crate::embedder::MAX_DIMENSION;
+use crate::platform::{private, sync_folder};
 
 const MAGIC: &[u8] = b"malote vectors 1";
 const HEAD_BYTES: usize = 2 + 32 + 1 + 8;
@@ -81,7 +81,7 @@ impl Journal {
         self.pending.clear();
         self.records = table.len();
         let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        File::open(folder.unwrap_or(Path::new(".")))?.sync_all()
+        sync_folder(folder.unwrap_or(Path::new(".")))
     }
 
     fn write_all(&self, path: &Path, table: &Table) -> io::Result<(File, u64)> {
@@ -98,7 +98,8 @@ impl Journal {
     }
 
     fn write(&mut self) -> io::Result<()> {
-        self.file.write_all_at(&self.pending, self.length)?;
+        self.file.seek(SeekFrom::Start(self.length))?;
+        self.file.write_all(&self.pending)?;
         self.length += self.pending.len() as u64;
         self.pending.clear();
         Ok(())
@@ -113,7 +114,7 @@ impl Drop for Journal {
 
 /// A vector gives away much of its text, so only the owner may read them.
 fn open_private(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
+    private(&mut File::options()).read(true).write(true).create(true).truncate(false).open(path)
 }
 
 fn record(label: &Label, numbers: &[i8]) -> Vec<u8> {

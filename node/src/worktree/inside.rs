@@ -20,6 +20,13 @@ fn is_windows_device(name: &str) -> bool {
     numbered || ["con", "prn", "aux", "nul"].contains(&stem)
 }
 
+/// Whether Windows would take one name of a path for a drive, a stream, a device or another name.
+pub(super) fn means_more_on_windows(name: &str) -> bool {
+    name.contains(['\\', ':'])
+        || name.ends_with(['.', ' '])
+        || is_windows_device(&name.to_lowercase())
+}
+
 fn check(path: &Path) -> io::Result<()> {
     let names: Vec<_> = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect();
     let file = names.last().map_or("", String::as_str);
@@ -63,4 +70,17 @@ pub(crate) fn inside(root: &Path, given: &str) -> io::Result<PathBuf> {
     let nearest = full.ancestors().find_map(|folder| folder.canonicalize().ok());
     check(nearest.as_deref().and_then(|real| real.strip_prefix(&root).ok()).ok_or_else(outside)?)?;
     full.canonicalize()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::means_more_on_windows;
+
+    #[test]
+    fn names_that_could_leave_a_work_tree_on_windows_are_known() {
+        for name in [r"..\up", "C:", "file:stream", "NUL.txt", ".. ", "dot."] {
+            assert!(means_more_on_windows(name), "{name}");
+        }
+        assert!(!["pay.rs", ".env", "console"].into_iter().any(means_more_on_windows));
+    }
 }

@@ -3,11 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::{self, File},
-    io::{self, ErrorKind},
-    os::unix::{
-        ffi::OsStringExt,
-        fs::{FileExt, PermissionsExt},
-    },
+    io::{self, ErrorKind, Read, Seek, SeekFrom},
     path::Path,
 };
 
@@ -16,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::OUTBOX;
-use crate::{OpError, error::Result};
+use crate::{OpError, error::Result, platform::files};
 
 /// Of files and commits together.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
@@ -143,15 +139,13 @@ impl FileKind {
     /// counts as nothing.
     pub fn read(path: &Path) -> io::Result<Option<(Self, Vec<u8>)>> {
         match path.symlink_metadata() {
-            Ok(found) if found.is_symlink() => {
-                Ok(Some((Self::Symlink, fs::read_link(path)?.into_os_string().into_vec())))
-            }
+            Ok(found) if found.is_symlink() => Ok(Some((
+                Self::Symlink,
+                fs::read_link(path)?.into_os_string().into_encoded_bytes(),
+            ))),
             Ok(found) if found.is_file() => {
-                let kind = if found.permissions().mode() & 0o100 == 0 {
-                    Self::File
-                } else {
-                    Self::Executable
-                };
+                let kind =
+                    if files::mode(&found) & 0o100 == 0 { Self::File } else { Self::Executable };
                 Ok(Some((kind, fs::read(path)?)))
             }
             Ok(found) if found.is_dir() => Ok(None),
@@ -185,7 +179,10 @@ impl Part {
     pub fn read(&self, blobs: &Path) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.size.min(MOST_BYTES) as usize];
         let path = blobs.join(self.blob.to_string());
-        match File::open(&path).and_then(|file| file.read_exact_at(&mut bytes, self.offset)) {
+        let read = |mut file: File| {
+            file.seek(SeekFrom::Start(self.offset)).and_then(|_| file.read_exact(&mut bytes))
+        };
+        match File::open(&path).and_then(read) {
             Ok(()) if blake3::hash(&bytes) == self.hash.0 => Ok(bytes),
             Err(source) if source.kind() != ErrorKind::UnexpectedEof => {
                 Err(malote_store::Error::File { path, source }.into())
@@ -219,6 +216,9 @@ pub fn check_path(path: &str) -> Result<()> {
         () if path.split(['/', '\\']).any(is_private) => "is inside .git or Malote's own folder",
         () if path.split('/').any(|name| matches!(name, "" | ".")) || path.contains('\0') => {
             "is malformed"
+        }
+        () if cfg!(windows) && path.split('/').any(super::inside::means_more_on_windows) => {
+            "has a name that Windows does not allow"
         }
         () => return Ok(()),
     };

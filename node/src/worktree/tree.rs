@@ -4,17 +4,14 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{MetadataExt, PermissionsExt},
-    },
     path::Path,
+    time::UNIX_EPOCH,
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::{Git, Object, Status, differences, manifest::MOST_FILES};
-use crate::{OpError, error::Result};
+use crate::{OpError, error::Result, platform::files};
 
 /// A larger file is known by its size and time, as hashing it would slow every brief.
 const LARGEST_HASHED: u64 = 8 << 20;
@@ -53,19 +50,21 @@ impl Tree {
                 }
                 Some(found) if found.is_symlink() => {
                     let target = fs::read_link(&file).unwrap_or_default();
-                    let id =
-                        git.feed(&["hash-object", "--stdin"], target.as_os_str().as_bytes())?;
+                    let id = git
+                        .feed(&["hash-object", "--stdin"], target.as_os_str().as_encoded_bytes())?;
                     Object::new(Object::SYMLINK, String::from_utf8_lossy(&id).trim())
                 }
                 Some(found) => {
                     if found.is_file() && found.len() <= LARGEST_HASHED {
                         plain.push(path);
                     }
-                    let mode =
-                        if found.permissions().mode() & 0o100 == 0 { "100644" } else { "100755" };
+                    let mode = if files::mode(&found) & 0o100 == 0 { "100644" } else { "100755" };
+                    let age =
+                        found.modified().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+                    let age = age.unwrap_or_default();
                     Object::new(
                         mode,
-                        &format!("{} {}.{}", found.len(), found.mtime(), found.mtime_nsec()),
+                        &format!("{} {}.{}", found.len(), age.as_secs(), age.subsec_nanos()),
                     )
                 }
             };

@@ -4,13 +4,12 @@ use std::{
     env,
     ffi::OsString,
     io,
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{self, Command},
 };
 
 use clap::{Args, ValueEnum};
-use malote_node::{OpError, Timestamp};
+use malote_node::{OpError, Timestamp, platform::process::hand_over};
 use serde_json::json;
 
 use super::Which;
@@ -211,7 +210,7 @@ impl Start {
                     )
                 };
                 if !session.global.json {
-                    return Err(unopened(command.exec()));
+                    return Err(unopened(hand_over(&mut command)));
                 }
                 // Standard output is kept for the one JSON value.
                 command.stdout(io::stderr()).status().map_err(unopened)?;

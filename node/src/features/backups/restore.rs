@@ -1,11 +1,7 @@
 //! The second half of a restore, which a node does as it starts. Each step can be done twice, so a
 //! restore that was acknowledged survives a crash.
 
-use std::{
-    fs::{self, File},
-    io,
-    path::Path,
-};
+use std::{fs, io, path::Path};
 
 use malote_store::{Authorship, Draft, SpaceId, Timestamp};
 use serde_json::json;
@@ -14,6 +10,7 @@ use super::packing::{DATABASE, KEY, Proven, Scratch, failed, open_store};
 use crate::{
     error::Result,
     features::{access, audit},
+    platform::files::sync_folder,
 };
 
 /// The proven backup that the next start takes.
@@ -25,9 +22,9 @@ const KEPT_TABLES: [&str; 4] = [access::TABLES, audit::TABLES, super::TABLES, "s
 pub(super) fn stage(proven: Proven, backup_id: &str, home: &Path) -> Result<()> {
     let stage = || {
         fs::write(proven.folder.0.join(ID_FILE), backup_id)?;
-        File::open(&proven.folder.0)?.sync_all()?;
+        sync_folder(&proven.folder.0)?;
         fs::rename(&proven.folder.0, home.join(WAITING))?;
-        File::open(home)?.sync_all()
+        sync_folder(home)
     };
     stage().map_err(failed(home))
 }
@@ -65,12 +62,12 @@ fn move_in(home: &Path, waiting: &Path) -> io::Result<()> {
         let blob = blob?;
         fs::rename(blob.path(), home.join("blobs").join(blob.file_name()))?;
     }
-    File::open(home.join("blobs"))?.sync_all()?;
+    sync_folder(&home.join("blobs"))?;
     // They are of the state that goes, and are made again.
     let _ = (fs::remove_dir_all(home.join("search")), fs::remove_file(home.join("vectors")));
     crate::Home::at(home.into()).replace(KEY, &fs::read(waiting.join(KEY))?)?;
     fs::rename(waiting.join(DATABASE), home.join(DATABASE))?;
-    File::open(home)?.sync_all()
+    sync_folder(home)
 }
 
 /// The caller holds the data folder's lock.

@@ -9,7 +9,7 @@ use malote_store::{DeviceId, EntryId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Home, OpError, error::Result};
+use crate::{Home, OpError, error::Result, platform::files::sync_folder};
 
 pub(super) const FORMAT: u32 = 1;
 pub(super) const READY: &str = "ready";
@@ -87,7 +87,7 @@ impl Manifest {
         let folder = self.path.parent().unwrap_or(&self.path);
         Home::at(folder.into())
             .replace(&format!("{}.json", self.backup_id), &serde_json::to_vec_pretty(self)?)?;
-        fs::File::open(folder)?.sync_all()
+        sync_folder(folder)
     }
 
     pub fn shown(self) -> Self {

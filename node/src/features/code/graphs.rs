@@ -5,7 +5,6 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
@@ -102,8 +101,10 @@ impl Graphs {
             .as_ref()
             .map_err(|error| unreadable(&format!("{error}. {}", error.hint)))?;
         let folder = self.folder.as_ref().filter(|_| root.is_dir());
-        let name =
-            format!("{:.32}.graph", blake3::hash(root.as_os_str().as_bytes()).to_hex().as_str());
+        let name = format!(
+            "{:.32}.graph",
+            blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex().as_str()
+        );
         Ok((
             root,
             folder.ok_or_else(|| unreadable("the repository's folder does not exist"))?.join(name),

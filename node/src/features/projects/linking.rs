@@ -1,10 +1,6 @@
 //! Which project a folder belongs to, and how two clones come to the same one.
 
-use std::{
-    ffi::OsStr,
-    os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use malote_store::{Local, RecordId, Row, SpaceId, Table, View};
 use schemars::JsonSchema;
@@ -17,6 +13,7 @@ use crate::{
     error::Result,
     features::work,
     input::MAX_TITLE,
+    platform::files::os_string,
     secrets,
 };
 
@@ -60,7 +57,7 @@ pub(crate) fn linked<'a>(
 ) -> Result<Option<(&'a Path, SpaceId)>> {
     for folder in workplace.candidates() {
         if let Some((project, _)) =
-            view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_bytes())?
+            view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_encoded_bytes())?
             && view.sees(project)
         {
             return Ok(Some((folder, project)));
@@ -72,7 +69,7 @@ pub(crate) fn linked<'a>(
 /// Each with whether all of its trail is recorded.
 pub(crate) fn linked_folders(view: View<'_>) -> Result<Vec<(PathBuf, bool)>> {
     let link = |row: Row<(SpaceId, _)>| {
-        Ok((OsStr::from_bytes(&row.key).into(), work::records_all(view.of(row.value.0))?))
+        Ok((os_string(&row.key).into(), work::records_all(view.of(row.value.0))?))
     };
     view.of(SpaceId::DEVICE).scan(LINKS, ()).rows()?.map(|row| link(row?)).collect()
 }
@@ -112,7 +109,7 @@ pub(super) fn unlink_folder(
         return Err(OpError::new("no_project", message, "There is nothing to unlink."));
     };
     let (view, shown) = (context.view.of(id), folder.display().to_string());
-    writing.remove_local(SpaceId::DEVICE, LINKS, folder.as_os_str().as_bytes());
+    writing.remove_local(SpaceId::DEVICE, LINKS, folder.as_os_str().as_encoded_bytes());
     if view.get(WORKSPACE, ())?.as_ref() == Some(&shown) {
         writing.remove_local(id, WORKSPACE, ());
     }
@@ -171,7 +168,7 @@ pub(super) fn link_folder(
     let current = linked(view, workplace)?
         .filter(|&(folder, _)| workplace.repository.is_none() || folder == workplace.root());
     let mut source = Source::of(&input.repository);
-    let (root, path) = (source.root, workplace.root().as_os_str().as_bytes());
+    let (root, path) = (source.root, workplace.root().as_os_str().as_encoded_bytes());
     let linked_root = view.get(LINKS, path)?.and_then(|(_, root)| root);
     // Another repository may have taken the folder's place.
     let is_deleted =

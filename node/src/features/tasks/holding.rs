@@ -3,7 +3,7 @@
 //! The log knows a holder as an agent's name in a worktree on a device. Which MCP connection
 //! that is, only this device knows.
 
-use std::{os::unix::ffi::OsStrExt, time::Duration};
+use std::time::Duration;
 
 use malote_store::{Draft, Local, RecordId, SpaceId, Table, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -48,7 +48,7 @@ pub(super) fn worktree(context: &Context<'_>) -> RecordId {
         return RecordId::derived("remote", &());
     }
     let root = context.caller.workplace.worktree.as_deref();
-    RecordId::derived("worktree", &root.map(|root| root.as_os_str().as_bytes()))
+    RecordId::derived("worktree", &root.map(|root| root.as_os_str().as_encoded_bytes()))
 }
 
 impl Held {

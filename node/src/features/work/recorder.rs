@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -125,7 +124,7 @@ pub(crate) fn want_snapshot(
 }
 
 fn key(root: &Path) -> &[u8] {
-    root.as_os_str().as_bytes()
+    root.as_os_str().as_encoded_bytes()
 }
 
 impl Wanted {

@@ -1,9 +1,6 @@
 //! Work snapshots in the log: taking, keeping and showing them.
 
-use std::{
-    os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use malote_store::{Draft, Local, Origin, RecordId, SpaceId, Table, Timestamp, View, Withdrawal};
 use schemars::JsonSchema;
@@ -49,11 +46,11 @@ pub(super) struct Lineage {
 
 impl Lineage {
     pub fn of(view: View<'_>, root: &Path) -> Result<Self> {
-        Ok(view.get(LINEAGES, root.as_os_str().as_bytes())?.unwrap_or_default())
+        Ok(view.get(LINEAGES, root.as_os_str().as_encoded_bytes())?.unwrap_or_default())
     }
 
     pub fn keep(&self, draft: &mut Draft, project: SpaceId, root: &Path) {
-        draft.put_local(project, LINEAGES, root.as_os_str().as_bytes(), self);
+        draft.put_local(project, LINEAGES, root.as_os_str().as_encoded_bytes(), self);
     }
 }
 
