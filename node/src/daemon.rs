@@ -4,7 +4,6 @@ use std::{
     collections::HashMap,
     env,
     fs::{self, File},
-    os::unix::fs::MetadataExt,
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -13,10 +12,8 @@ use std::{
 use malote_store::{Blobs, Storage, Timestamp};
 use malote_sync::{Delivery, Driver, Event, NetworkMode};
 use rand::{RngExt, rand_core::UnwrapErr, rngs::SysRng};
-use rustix::process::{Pid, test_kill_process};
 use tokio::{
     runtime::Builder,
-    signal::unix::{SignalKind, signal},
     sync::{mpsc, oneshot},
     task::yield_now,
     time::timeout,
@@ -26,13 +23,18 @@ use crate::{
     Call, Config, Core, Home, Host, Input, Language, OpError, Output, Reply,
     doors::{
         http::Doors,
-        socket::{self, Socket},
+        socket,
         wire::{Build, Response},
     },
     error::Result,
     features::backups,
     home::NODE_LOCK,
     input::{self, MAX_NAME},
+    platform::{
+        files::identity,
+        process::{self, Stops},
+        socket::Socket,
+    },
     secrets,
 };
 
@@ -97,7 +99,7 @@ fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
 /// Runs the node until it is stopped. `ready` is called once clients can connect. A service
 /// stays when it is idle.
 pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<Ended> {
-    rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+    process::keep_files_private();
     let folder = home.open()?;
     let config = Config::read(home)?;
     let network = config.network()?;
@@ -127,12 +129,9 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     });
     let mut doors =
         Doors::open(home, &config, mail.clone()).map_err(|error| cannot("start", error))?;
-    let inode = lock.metadata().map_err(|error| cannot("read its lock", error))?.ino();
+    let inode = identity(&lock.metadata().map_err(|error| cannot("read its lock", error))?);
     local.block_on(async {
-        let socket = home
-            .socket()
-            .and_then(Socket::bind)
-            .map_err(|error| cannot("open its socket", error))?;
+        let socket = Socket::bind(home.path()).map_err(|error| cannot("open its socket", error))?;
         let (stop_listening, stopped) = oneshot::channel();
         let listening = tokio::spawn(listen(home.clone(), inode, socket, mail.clone(), stopped));
         yield_now().await;
@@ -174,9 +173,6 @@ fn host(home: &Home, network: NetworkMode, language: Language, blobs: Blobs) -> 
         None => gethostname::gethostname().to_string_lossy().chars().take(MAX_NAME).collect(),
     };
     let (folder, started) = (home.path().to_owned(), Instant::now());
-    let is_running = |pid: u32| {
-        Pid::from_raw(pid.cast_signed().max(0)).is_some_and(|pid| test_kill_process(pid).is_ok())
-    };
     Ok(Host {
         pid: std::process::id(),
         network,
@@ -192,7 +188,7 @@ fn host(home: &Home, network: NetworkMode, language: Language, blobs: Blobs) -> 
             Err(source) => Err(malote_store::Error::File { path: folder.clone(), source }.into()),
         }),
         may_return: Arc::new(move |session| {
-            started.elapsed() < RETURN_PATIENCE && is_running(session.pid)
+            started.elapsed() < RETURN_PATIENCE && process::is_running(session.pid)
         }),
     })
 }
@@ -206,13 +202,12 @@ async fn listen(
     mut stopped: oneshot::Receiver<()>,
 ) {
     let build = Build::current();
-    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+    if let Ok(mut stops) = Stops::listen() {
         let core = core.clone();
-        if let Ok(mut signals) = signal(kind) {
-            tokio::spawn(
-                async move { signals.recv().await.map(|()| core.send(Mail::Stop).is_ok()) },
-            );
-        }
+        tokio::spawn(async move {
+            stops.next().await;
+            core.send(Mail::Stop).is_ok()
+        });
     }
     let mut watch = tokio::time::interval(WATCH_INTERVAL);
     watch.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -226,9 +221,9 @@ async fn listen(
                 }
             },
             _ = watch.tick() => {
-                if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(|lock| lock.ino() == lock_inode) {
+                if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(|lock| identity(&lock) == lock_inode) {
                     let _ = core.send(Mail::Stop);
-                } else if !socket.is_reachable() && let Ok(bound) = home.socket().and_then(Socket::bind) {
+                } else if !socket.is_reachable() && let Ok(bound) = Socket::bind(home.path()) {
                     socket = bound;
                 }
             }

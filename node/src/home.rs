@@ -4,20 +4,13 @@ use std::{
     env, fs,
     fs::File,
     io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
-    },
     path::{self, Path, PathBuf},
 };
 
 use etcetera::BaseStrategy;
 use malote_store::Folder;
 
-use crate::{OpError, Workplace, error::Result};
-
-/// A socket's path must fit 104 bytes on macOS, and 108 on Linux.
-const LONGEST_SOCKET_PATH: usize = 100;
+use crate::{OpError, Workplace, error::Result, platform::WithMode};
 
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
@@ -59,35 +52,13 @@ impl Home {
     pub(crate) fn file(&self, name: &str) -> Result<File> {
         let (folder, path) = (self.open()?, self.0.join(name));
         Ok(File::options()
+            // Windows locks no file that is only appended to.
+            .read(true)
             .append(true)
             .create(true)
-            .mode(0o600)
+            .with_mode(0o600)
             .open(&path)
             .map_err(|error| folder.fault(&path, error))?)
-    }
-
-    /// In the folder, unless that path is too long for a socket.
-    pub(crate) fn socket(&self) -> io::Result<PathBuf> {
-        let real = self.0.canonicalize()?;
-        let inside = real.join("node.sock");
-        if inside.as_os_str().len() <= LONGEST_SOCKET_PATH {
-            return Ok(inside);
-        }
-        // Not TMPDIR: clients give their servers different environments.
-        let user = rustix::process::geteuid().as_raw();
-        let shared = PathBuf::from(format!("/tmp/malote-{user}"));
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&shared)?;
-        let found = fs::symlink_metadata(&shared)?;
-        if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
-            return Err(io::Error::other(format!(
-                "{} is not a folder of this user's alone",
-                shared.display()
-            )));
-        }
-        Ok(shared.join(format!(
-            "{:.32}.sock",
-            blake3::hash(real.as_os_str().as_bytes()).to_hex().as_str()
-        )))
     }
 
     /// Replaces a file of the data folder in one step.
@@ -102,7 +73,7 @@ impl Home {
         let listed: Vec<_> = folders
             .iter()
             .map(|(folder, all)| {
-                [if *all { b"+" } else { b"-" }, folder.as_os_str().as_bytes()].concat()
+                [if *all { b"+" } else { b"-" }, folder.as_os_str().as_encoded_bytes()].concat()
             })
             .collect();
         let listed = listed.join(&0);
@@ -120,7 +91,7 @@ impl Home {
         let links: Vec<_> =
             listed.split(|&byte| byte == 0).filter_map(<[u8]>::split_first).collect();
         let find = |folder: &Path| {
-            links.iter().find(|(_, linked)| *linked == folder.as_os_str().as_bytes())
+            links.iter().find(|(_, linked)| *linked == folder.as_os_str().as_encoded_bytes())
         };
         Ok(workplace.candidates().find_map(find).map(|(mark, _)| **mark == b'+'))
     }

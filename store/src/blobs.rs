@@ -100,7 +100,8 @@ impl Blobs {
 }
 
 pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+    // On Windows a folder does not open as a file does, and NTFS journals its names.
+    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
 }
 
 impl Partial {

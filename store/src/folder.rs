@@ -3,13 +3,16 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
 use data_encoding::HEXLOWER;
 
-use crate::{Blobs, DeviceKey, Error, FileStorage, Result, Storage, blobs::sync_folder_of};
+use crate::{
+    Blobs, DeviceKey, Error, FileStorage, Result, Storage,
+    blobs::sync_folder_of,
+    platform::{private_file, private_folder},
+};
 
 /// The layout of the folder, of the log and of the local tables.
 const FORMAT: u32 = 1;
@@ -27,7 +30,7 @@ impl Folder {
                 return Err(Error::NewerFormat { path: folder.0, found, supported: FORMAT });
             }
         }
-        let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+        let made = private_folder(&mut fs::DirBuilder::new()).recursive(true).create(path);
         let metadata = made.and_then(|()| fs::metadata(path)).map_err(|e| folder.fault(path, e))?;
         if metadata.permissions().readonly() {
             return Err(Error::ReadOnly(folder.0));
@@ -95,8 +98,11 @@ impl Folder {
         let path = self.0.join(name);
         let aside = path.with_extension("new");
         let write = || {
-            let mut file =
-                File::options().write(true).create(true).truncate(true).mode(0o600).open(&aside)?;
+            let mut file = private_file(&mut File::options())
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .open(&aside)?;
             writeln!(file, "{line}")?;
             file.sync_all()?;
             fs::rename(&aside, &path)?;

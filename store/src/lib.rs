@@ -21,6 +21,7 @@ mod folder;
 mod id;
 mod identity;
 mod log;
+mod platform;
 mod projector;
 mod restore;
 mod rows;

@@ -1,15 +1,9 @@
 //! The node's end of its local socket.
 
-use std::{
-    fs, io,
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{io, path::Path, sync::Arc};
 
 use tokio::{
     io::{AsyncWriteExt, BufReader},
-    net::{UnixListener, UnixStream, unix::OwnedReadHalf},
     sync::mpsc::{UnboundedSender, unbounded_channel},
 };
 
@@ -17,51 +11,18 @@ use super::wire::{self, Build, Hello, Request, Response, Welcome};
 use crate::{
     Call, Caller, Input, MAX_REQUEST_BYTES, OpError, SessionId, Workplace,
     daemon::{Mail, Responder},
+    platform::socket::{Reader, Visitor},
 };
 
 /// A request, and room for what is around its arguments.
 const LONGEST_LINE: usize = MAX_REQUEST_BYTES + (64 << 10);
 
-pub(crate) struct Socket {
-    listener: UnixListener,
-    path: PathBuf,
-    inode: u64,
-}
-
-impl Socket {
-    /// The caller holds the node's lock, so any file in the way is stale.
-    pub fn bind(path: PathBuf) -> io::Result<Self> {
-        let _ = fs::remove_file(&path);
-        let listener = UnixListener::bind(&path)?;
-        Ok(Self { listener, inode: fs::metadata(&path)?.ino(), path })
-    }
-
-    /// False once the file was deleted or replaced.
-    pub fn is_reachable(&self) -> bool {
-        fs::metadata(&self.path).is_ok_and(|found| found.ino() == self.inode)
-    }
-
-    pub async fn accept(&self) -> io::Result<UnixStream> {
-        Ok(self.listener.accept().await?.0)
-    }
-
-    pub fn remove(self) {
-        if self.is_reachable() {
-            let _ = fs::remove_file(&self.path);
-        }
-    }
-}
-
 pub(crate) async fn serve(
-    stream: UnixStream,
+    visitor: Visitor,
     build: Build,
     core: UnboundedSender<Mail>,
 ) -> io::Result<()> {
-    let user = stream.peer_cred()?.uid();
-    if user != rustix::process::geteuid().as_raw() {
-        return Err(io::Error::other(format!("user {user} is not the node's")));
-    }
-    let (read, mut write) = stream.into_split();
+    let (read, mut write) = visitor.admit()?;
     let mut read = BufReader::new(read);
     let Some(hello) = wire::read_line(&mut read, &mut Vec::new(), LONGEST_LINE).await? else {
         return Ok(());
@@ -89,7 +50,7 @@ pub(crate) async fn serve(
 }
 
 async fn read_requests(
-    read: &mut BufReader<OwnedReadHalf>,
+    read: &mut BufReader<Reader>,
     hello: &Hello,
     responses: &UnboundedSender<Response>,
     core: &UnboundedSender<Mail>,
