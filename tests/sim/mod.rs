@@ -1,6 +1,7 @@
 //! Real cores, stores and protocols in one process, on a simulated clock, network and disk.
 
 mod brief;
+mod changes;
 mod checks;
 mod circle;
 mod context;
@@ -9,6 +10,7 @@ mod erasure;
 mod generators;
 mod idleness;
 mod interchange;
+mod lab;
 mod leases;
 mod lines;
 mod mail;
@@ -16,6 +18,7 @@ mod memory;
 mod memory_generators;
 mod merges;
 mod network;
+mod old_peers;
 mod record_generators;
 mod records;
 mod search;

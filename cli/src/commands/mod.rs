@@ -30,11 +30,13 @@ pub mod handover;
 pub mod import;
 pub mod infra;
 pub mod init;
+pub mod lab;
 pub mod lesson;
 pub mod library;
 pub mod live;
 pub mod log;
 pub mod mail;
+pub mod manuals;
 pub mod mcp;
 pub mod memory;
 pub mod node;
@@ -75,6 +77,8 @@ pub fn run(Arguments { command, global }: Arguments) -> Result {
         Command::Node(node::Node::Run { detached, service }) => {
             node::run_in_front(detached, service)
         }
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
         Command::Demo(demo) => demo.run(global.json),
         command => {
             let runtime = runtime()?;
@@ -108,6 +112,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Checkpoint(checkpoint) => checkpoint.run(session).await,
         Command::Send(send) => send.run(session).await,
         Command::Inbox(inbox) => inbox.run(session).await,
+        Command::Lab(lab) => lab.run(session).await,
         Command::Log(log) => log.run(session).await,
         Command::Conflicts(conflicts) => conflicts.run(session).await,
         Command::Search(search) => search.run(session).await,
@@ -160,7 +165,11 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Config(config) => config.run(session).await,
         Command::Node(node::Node::Start) => node::start(session).await,
         Command::Node(node::Node::Stop) => node::stop(session).await,
-        Command::Node(node::Node::Run { .. }) | Command::Demo(_) | Command::Hook { .. } => {
+        Command::Node(node::Node::Run { .. })
+        | Command::Completions(_)
+        | Command::Man(_)
+        | Command::Demo(_)
+        | Command::Hook { .. } => {
             unreachable!("these run without a runtime")
         }
     }

@@ -1,8 +1,12 @@
 //! What binds the work: the charter, the task's required inputs, blockers, decisions and lessons;
 //! and what waits for the person.
 
-use super::{Item, Writer, attention::ATTENTION, inline, name, records::DECISIONS};
-use crate::{brief::gather::Part, features::governance::Status, language::say};
+use super::{Item, Tier, Writer, attention::ATTENTION, by_tier, inline, name, records::DECISIONS};
+use crate::{
+    brief::{gather::Part, related::Bearing},
+    features::{governance::Status, served::Piece},
+    language::say,
+};
 
 /// The board and the backlog are only a glimpse.
 const MOST_GLIMPSED: usize = 3;
@@ -15,6 +19,7 @@ impl Writer<'_> {
             Item::new(format!("{}:", self.language.pick(english, portuguese)))
                 .quoting(text, "get_charter")
                 .major()
+                .tier(Tier::Binding.only_if(english == "Constraints"))
         });
         self.add(
             ["Charter", "Charter"],
@@ -61,7 +66,7 @@ impl Writer<'_> {
             ["required inputs", "insumos"],
             format!("get_task {:.8}", task.id),
             0,
-            items.collect::<Vec<_>>(),
+            items.map(|item| item.tier(Tier::Near)).collect::<Vec<_>>(),
         );
     }
 
@@ -93,13 +98,18 @@ impl Writer<'_> {
                 .map(|note| format!("\n{note}"));
             Item::new(line)
                 .quoting(&(blocker.body.clone() + &workaround.collect::<String>()), "list_blockers")
+                .carrying(Piece::record(blocker.id))
+                .tier(match blocker.task_id {
+                    None => Tier::Near,
+                    task => Tier::Core.only_if(self.state.is_in_hand(task)),
+                })
         });
         self.add(
             ATTENTION,
             ["open blockers", "bloqueios abertos"],
             "list_blockers",
             *total,
-            items.collect::<Vec<_>>(),
+            by_tier(items),
         );
     }
 
@@ -148,14 +158,23 @@ impl Writer<'_> {
                 inline(&decision.title),
                 self.ago(decision.updated_at)
             );
-            Item::new(line).quoting(&decision.body, "get_decisions")
+            Item::new(line).quoting(&decision.body, "get_decisions").carrying(Piece::record(id))
         });
+        let Bearing { ids, close } = &self.state.related.decisions;
+        let close = self
+            .state
+            .governing
+            .decisions
+            .items
+            .iter()
+            .rposition(|it| ids[..*close].contains(&it.id));
+        let items = Tier::Binding.for_first(close.map_or(0, |last| last + 1), items);
         self.add(
             DECISIONS,
             ["accepted decisions", "decisões aceitas"],
             "get_decisions",
             *total,
-            items.collect::<Vec<_>>(),
+            items,
         );
     }
 

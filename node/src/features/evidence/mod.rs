@@ -402,6 +402,12 @@ pub(crate) fn run(context: &Context<'_>, id: RecordId) -> Result<Option<(Check, 
     Ok(context.view.read(seen)?.map(|seen| (seen.check, origin.time)))
 }
 
+/// The run that an entry records, with its task.
+pub(crate) fn observed(view: View<'_>, entry: &Entry) -> Result<Option<(Option<RecordId>, Check)>> {
+    let Some(Observed { task, seen, .. }) = entry.facts().next() else { return Ok(None) };
+    Ok(view.read(seen)?.map(|seen| (task, seen.check)))
+}
+
 /// A task's evidence whose named files have changed. A run is left out, as any later work makes it stale.
 pub(crate) fn stale_on(context: &Context<'_>, task: RecordId) -> Result<Vec<Evidence>> {
     let mut stale = Vec::new();

@@ -161,6 +161,13 @@ pub(crate) fn changes(entry: &Entry) -> impl Iterator<Item = (RecordId, &'static
     entry.facts().map(|Created { task }| (task, "created")).chain(stepped)
 }
 
+/// The tasks that an entry's author took.
+pub(crate) fn claimed(entry: &Entry) -> impl Iterator<Item = RecordId> {
+    entry.facts().filter_map(|Stepped { task, action }| {
+        matches!(action, Action::Claim { .. }).then_some(task)
+    })
+}
+
 /// The task that an entry makes, edits or moves.
 pub(crate) fn concerned(entry: &Entry) -> Option<RecordId> {
     let created = entry.facts().map(|Created { task }| task);

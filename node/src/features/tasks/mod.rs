@@ -20,7 +20,7 @@ pub(crate) use claims::{Transition, TransitionKind, require_lease};
 pub(crate) use contract::{Criterion, Fields, KIND, Priority, create};
 pub(crate) use cycles::break_cycle;
 pub(super) use facts::describe;
-pub(crate) use facts::{changes, concerned};
+pub(crate) use facts::{changes, claimed, concerned};
 pub(super) use fold::fold;
 pub(crate) use fold::{Shelf, TaskRow, find, find_id, row};
 pub(crate) use holding::{attend, held_tasks, lost_leases, release_at_cut_off};

@@ -187,6 +187,20 @@ pub(crate) fn lines_under(entry: &Entry, device: DeviceId) -> Vec<[RecordId; 2]>
     places.flat_map(renamed).collect()
 }
 
+/// A line, a task, and the steps that are still held.
+type Steps = (RecordId, Option<RecordId>, Vec<Step>);
+
+pub(crate) fn traced(view: View<'_>, entry: &Entry) -> Result<Option<Steps>> {
+    let Some(Traced { place, task, steps, .. }) = entry.facts().next() else { return Ok(None) };
+    Ok(view.read(steps)?.map(|steps| (place.line(entry.device), task, steps)))
+}
+
+/// The line that an entry takes up, and the one that does.
+pub(crate) fn taken_up(entry: &Entry) -> Option<(RecordId, RecordId)> {
+    let resumed = entry.facts::<Resumed>().find(|resumed| !resumed.undone)?;
+    Some((resumed.from, resumed.place.line(entry.device)))
+}
+
 /// Whether an entry only records work in passing, and so is no news.
 pub(crate) fn is_routine(entry: &Entry) -> bool {
     entry.facts::<Traced>().any(|traced| traced.stage != Stage::CutOff)
