@@ -3,13 +3,12 @@
 use std::{
     fs::{self, File},
     io,
-    os::unix::fs::OpenOptionsExt,
     path::PathBuf,
 };
 
 use redb::{Builder, Database, DatabaseError, StorageBackend, backends::FileBackend};
 
-use crate::blobs::sync_folder_of;
+use crate::{blobs::sync_folder_of, platform::private_file};
 
 pub trait Storage: Send {
     /// Opens the database: at start, and again after each I/O error, as redb requires.
@@ -41,7 +40,7 @@ impl Storage for FileStorage {
     fn journal(&self) -> io::Result<Option<Box<dyn StorageBackend>>> {
         let path = self.0.with_extension("journal");
         let mut options = File::options();
-        let file = options.read(true).write(true).create(true).mode(0o600).open(&path)?;
+        let file = private_file(&mut options).read(true).write(true).create(true).open(&path)?;
         // Its name must be as durable as its first record.
         if file.metadata()?.len() == 0 {
             sync_folder_of(&path)?;

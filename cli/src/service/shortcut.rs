@@ -6,7 +6,7 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::Xdg};
-use malote_node::DASHBOARD_ICON;
+use malote_node::{DASHBOARD_ICON, platform::files};
 
 use super::{Description, failed, unusable};
 use crate::{outcome::Result, session::Session};
@@ -58,18 +58,21 @@ fn application(launched: &Description, folders: &Xdg) -> [(PathBuf, String); 1] 
 fn write(path: &Path, text: &str) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(path, text)?;
-    #[cfg(unix)]
     if text.starts_with("#!") {
-        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        files::set_mode(&fs::File::open(path)?, 0o755)?;
     }
     Ok(())
 }
 
 /// Returns the files that it wrote, the launcher first.
 pub fn add(session: &Session) -> Result<Vec<PathBuf>> {
+    if cfg!(windows) {
+        let hint = "Make a shortcut to `malote dashboard` by hand.";
+        return Err(failed("there is no launcher for Windows".into(), hint));
+    }
     let launched = Description::of(session)?;
     let folders = Xdg::new().map_err(|error| failed(error.to_string(), "Set HOME."))?;
-    let files = match cfg!(target_os = "macos") {
+    let parts = match cfg!(target_os = "macos") {
         true => application(&launched, &folders).to_vec(),
         false => desktop_entry(&launched, &folders).to_vec(),
     };
@@ -77,5 +80,5 @@ pub fn add(session: &Session) -> Result<Vec<PathBuf>> {
         write(&path, &text).map_err(unusable(&path))?;
         Ok(path)
     };
-    files.into_iter().map(written).collect()
+    parts.into_iter().map(written).collect()
 }
