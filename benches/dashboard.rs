@@ -64,8 +64,8 @@ fn view_of(path: &str) -> String {
 }
 
 fn addresses(page: &str, attribute: &str) -> Vec<String> {
-    let values =
-        page.split(&format!("{attribute}=\"")).skip(1).filter_map(|rest| rest.split('"').next());
+    let opening = format!("{attribute}=\"");
+    let values = page.split(&opening).skip(1).filter_map(|rest| rest.split('"').next());
     values.filter(|value| value.starts_with('/')).map(|value| value.replace("&amp;", "&")).collect()
 }
 
