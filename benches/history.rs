@@ -11,6 +11,8 @@ use crate::{
 };
 
 const ROUNDS: usize = 500;
+/// In any history. The brief reads and weighs a bounded number, so with only a few it would be cheaper.
+const DECISIONS: usize = 50;
 const FOCUS: &str = "The task in focus";
 
 struct History {
@@ -22,12 +24,12 @@ struct History {
 }
 
 /// One in twenty changes the project's document. Decisions make the brief search the index.
-fn entry(prose: &mut Prose, task: &Value, index: usize) -> (&'static str, Value, usize) {
+fn entry(prose: &mut Prose, task: &Value, index: usize, of: usize) -> (&'static str, Value, usize) {
     let (title, body) = (prose.words(5), prose.words(30));
     let bytes = title.len() + body.len();
     match index % 20 {
         0 => ("create_task", json!({ "title": title, "description": body }), bytes),
-        1 if index % 1000 == 1 => {
+        1 if index % (of / DECISIONS) == 1 => {
             ("propose_decision", json!({ "title": title, "body": body }), bytes)
         }
         1..5 => ("send_message", json!({ "to": "*", "body": body }), body.len()),
@@ -48,7 +50,7 @@ impl History {
         let task = agent.call("create_task", focus)["id"].take();
         agent.call("claim_task", json!({ "taskId": task }));
         let calls = (0..entries).map(|index| {
-            let (name, arguments, bytes) = entry(&mut prose, &task, index);
+            let (name, arguments, bytes) = entry(&mut prose, &task, index, entries);
             text_bytes += bytes;
             (name, arguments)
         });
@@ -61,7 +63,7 @@ impl History {
         let (agent, task) = (&mut self.agent, json!({ "taskId": self.task }));
         agent.call("release_task", task.clone());
         claim.time(|| agent.call("claim_task", task));
-        let (name, report, _) = entry(prose, &self.task, 10);
+        let (name, report, _) = entry(prose, &self.task, 10, self.entries);
         checkpoint.time(|| agent.call(name, report));
         assert!(text(&brief.time(|| agent.call("get_resume_brief", json!({})))).contains(FOCUS));
     }
