@@ -16,7 +16,7 @@ use crate::support::{Device, Ran, column, eventually, lacks, list, paired, text}
 
 /// Texts about pets point one way, those about money another, and the rest a third.
 #[derive(Default)]
-struct Mock {
+pub struct Mock {
     fault: &'static str,
     texts: Vec<String>,
     headers: String,
@@ -67,7 +67,8 @@ fn answer(stream: TcpStream, mock: &Mutex<Mock>) -> Option<()> {
     .ok()
 }
 
-fn enable(device: &Device, timeout_ms: &str) -> Arc<Mutex<Mock>> {
+/// Its URL, and what it does.
+pub fn endpoint() -> (String, Arc<Mutex<Mock>>) {
     let (listener, mock) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Mock>>::default());
     let (url, shared) =
@@ -77,6 +78,11 @@ fn enable(device: &Device, timeout_ms: &str) -> Arc<Mutex<Mock>> {
             thread::spawn(move || answer(stream, &mock));
         }
     });
+    (url, mock)
+}
+
+fn enable(device: &Device, timeout_ms: &str) -> Arc<Mutex<Mock>> {
+    let (url, mock) = endpoint();
     let mut command = device.command(&[
         "embeddings",
         "enable",

@@ -11,6 +11,7 @@ mod commands;
 mod copies;
 mod crashes;
 mod dashboard;
+mod documented;
 mod embeddings;
 mod erasure;
 mod evidence;

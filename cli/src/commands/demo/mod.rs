@@ -30,7 +30,7 @@ fn farewell(told: &Value) -> String {
     let [laptop, vps] =
         [0, 1].map(|at| shell_words::quote(&line(&told["devices"][at]["home"])).into_owned());
     format!(
-        "The project is kept, with a day's work in it. To see it:\n  MALOTE_HOME={vps} malote node start\n  MALOTE_HOME={laptop} malote dashboard\nDeleting {} stops both nodes.",
+        "The project is kept, with a day's work in it. To see it:\n  MALOTE_HOME={vps} malote node start\n  MALOTE_HOME={laptop} malote dashboard\nAfterwards, run `malote node stop` with each MALOTE_HOME, and delete {}.",
         shell_words::quote(folder)
     )
 }
