@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::BlobId;
+use crate::{BlobId, platform::sync_folder_of};
 
 pub const MAX_BLOB_BYTES: u64 = 256 << 20;
 /// A large unsynced file would slow the log's own syncs, which share the disk's journal.
@@ -97,11 +97,6 @@ impl Blobs {
         }
         Ok(())
     }
-}
-
-pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
-    // On Windows a folder does not open as a file does, and NTFS journals its names.
-    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
 }
 
 impl Partial {

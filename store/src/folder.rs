@@ -11,8 +11,7 @@ use data_encoding::HEXLOWER;
 
 use crate::{
     Blobs, DeviceKey, Error, FileStorage, Result, Storage,
-    blobs::sync_folder_of,
-    platform::{private_file, private_folder},
+    platform::{private_file, private_folder, sync_folder_of},
 };
 
 /// The layout of the folder, of the log and of the local tables.

@@ -1,6 +1,10 @@
-//! Keeping files to their user. On Windows they have the permissions of their folder.
+//! All that differs between Unix and Windows. There, a file has the permissions of its folder.
 
-use std::fs::{DirBuilder, OpenOptions};
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io,
+    path::Path,
+};
 
 pub(crate) fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
     #[cfg(unix)]
@@ -12,4 +16,10 @@ pub(crate) fn private_folder(builder: &mut DirBuilder) -> &mut DirBuilder {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
     builder
+}
+
+/// Makes a file's name durable.
+pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
+    // On Windows a folder does not open as a file does, and NTFS journals its names.
+    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
 }

@@ -8,7 +8,7 @@ use std::{
 
 use redb::{Builder, Database, DatabaseError, StorageBackend, backends::FileBackend};
 
-use crate::{blobs::sync_folder_of, platform::private_file};
+use crate::platform::{private_file, sync_folder_of};
 
 pub trait Storage: Send {
     /// Opens the database: at start, and again after each I/O error, as redb requires.
