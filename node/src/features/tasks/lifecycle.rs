@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    facts::{Action, Stepped},
+    facts::{Action, claimed},
     overlap::Intent,
 };
 use crate::features::conflicts::{self, Kind, Shown, Version};
@@ -293,8 +293,7 @@ pub(crate) fn previous_claimant(
     entry: &Entry,
     order: Order,
 ) -> Result<Option<Origin>> {
-    let claim = entry.facts::<Stepped>().find(|step| matches!(step.action, Action::Claim { .. }));
-    let Some(Stepped { task, .. }) = claim else { return Ok(None) };
+    let Some(task) = claimed(entry).next() else { return Ok(None) };
     let previous = view.scan(CLAIMS, task).backwards().after(Some((task, order))).first()?;
     previous.map(|claim| Ok(view.require(STEPS, (task, claim))?.origin)).transpose()
 }

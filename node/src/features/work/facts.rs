@@ -218,9 +218,7 @@ pub(crate) fn author_of_resumed(
     entry: &Entry,
     order: Order,
 ) -> Result<Option<Origin>> {
-    let Some(Resumed { from, .. }) = entry.facts::<Resumed>().find(|it| !it.undone) else {
-        return Ok(None);
-    };
+    let Some((from, _)) = taken_up(entry) else { return Ok(None) };
     let before = Some((from, order));
     if let Some((origin, _)) = BATCHES.scan(view, from).backwards().after(before).first()? {
         return Ok(Some(origin));
