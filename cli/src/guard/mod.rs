@@ -48,7 +48,7 @@ pub struct Verdict {
 }
 
 /// In a hook, `git commit -a` and `git commit FILE` stage into an index of their own.
-pub fn git_at(root: &Path) -> Git {
+fn git_at(root: &Path) -> Git {
     match env::var_os("GIT_INDEX_FILE").and_then(|index| path::absolute(index).ok()) {
         Some(index) => Git::at(root).with("GIT_INDEX_FILE", index),
         None => Git::at(root),

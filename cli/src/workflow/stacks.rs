@@ -5,9 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
-
 use malote_node::platform::process::through_shell;
+use serde_json::Value;
 
 use super::documents;
 

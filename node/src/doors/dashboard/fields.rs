@@ -23,7 +23,7 @@ pub(super) fn as_lines<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
     items.into_iter().map(indented).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn from_lines(text: &str) -> Vec<String> {
+fn from_lines(text: &str) -> Vec<String> {
     let mut items: Vec<String> = Vec::new();
     for line in text.lines() {
         match (items.last_mut(), line.strip_prefix(CONTINUATION)) {

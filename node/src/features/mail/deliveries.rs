@@ -1,6 +1,5 @@
 //! Handoffs: a checkpoint, addressed to the agent that should carry on.
 
-use crate::features::listing::Listed;
 use malote_store::{
     Applied, Draft, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
     View,
@@ -18,6 +17,7 @@ use crate::{
     error::Result,
     features::{
         checkpoints::{self, Checkpoint},
+        listing::Listed,
         tasks::{self, Task},
     },
     index::Index,

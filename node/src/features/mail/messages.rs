@@ -1,4 +1,5 @@
-use crate::features::{imports, listing::Listed};
+//! Messages between agents, and the inbox that lists them.
+
 use malote_store::{
     Applied, Entry, Fact, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
 };
@@ -14,6 +15,7 @@ use crate::{
     Operation,
     context::{Context, Writing},
     error::Result,
+    features::{imports, listing::Listed},
     index::Index,
     input::Id,
     language::say,

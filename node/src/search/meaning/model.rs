@@ -112,7 +112,7 @@ impl Model {
         }
     }
 
-    pub fn with_vectors<T>(&self, work: impl FnOnce(&mut Vectors) -> Result<T>) -> Result<T> {
+    fn with_vectors<T>(&self, work: impl FnOnce(&mut Vectors) -> Result<T>) -> Result<T> {
         let (embedder, mut held) = (self.embedder()?, lock(&self.vectors));
         match &mut *held {
             Some(vectors) => work(vectors),
