@@ -1,12 +1,15 @@
 //! Malote's features, the table of operations over them, and the node that serves it.
 //!
-//! - `features/` and `brief/` hold what Malote knows about tasks, checkpoints and mail.
-//! - `search/` keeps the full-text index over them.
+//! - `features/` holds each kind of record with its operations, and `brief/` sums them up.
+//! - `search/` finds them by words and by meaning; `interchange/` imports and exports them.
+//! - [`Operation`] is a row of the table, and has the one check of who may call it. `input/` cleans
+//!   its arguments, and `secrets/` masks them.
+//! - `doors/` has the ways in: the socket, MCP ([`serve_mcp`]), HTTP and the dashboard.
 //! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
 //! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
 //! - [`worktree`] reads a git checkout: its changes, its snapshot and its hash.
+//! - [`pipeline`] reads a workflow's stages and contracts.
 //! - [`platform`] is all that differs between Unix and Windows.
-//! - [`serve_mcp`] offers a client's operations over MCP.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 

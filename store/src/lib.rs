@@ -5,6 +5,12 @@
 //! [`Projector`], which keeps the [`Table`]s that reads use. It knows nothing of networks or
 //! of what an entry means.
 //!
+//! - `log/` has the entries and their order, `circle/` who may write them, and `document/` Automerge.
+//! - `text` and `blobs` hold what travels beside an entry, and `erasure` takes that away.
+//! - `derive` turns an entry into rows, which `rows/` keeps in redb and its journal.
+//! - [`Folder`] and [`Storage`] say where the bytes live.
+//! - `verify`, `restore` and `copy` serve checks, backups and archives.
+//!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
 mod blobs;
