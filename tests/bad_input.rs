@@ -160,7 +160,11 @@ fn a_secret_never_reaches_the_disk() {
     );
     assert!(text(&saved["notices"][0]).contains("credential in summary"));
     laptop.json(&["node", "stop"]);
-    let stored = String::from_utf8_lossy(&std::fs::read(laptop.home.join("malote.redb")).unwrap())
-        .into_owned();
-    assert!(stored.contains("marker-1") && !stored.contains(&secret));
+    for name in ["malote.redb", "malote.journal"] {
+        let bytes = std::fs::read(laptop.home.join(name)).unwrap();
+        let stored = String::from_utf8_lossy(&bytes);
+        assert!(!stored.contains(&secret), "{name}");
+        // The journal's record may have been written over.
+        assert!(stored.contains("marker-1") || name == "malote.journal");
+    }
 }
