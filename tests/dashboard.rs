@@ -78,6 +78,35 @@ fn a_stranger_gets_the_sign_in_page_and_nothing_else() {
 }
 
 #[test]
+fn a_limited_token_finds_nothing_of_another_project() {
+    let laptop = Device::with_project("laptop");
+    let other =
+        laptop.call("create_project", json!({ "name": "Payroll", "objective": "o" }))["id"].take();
+    let task = json!({ "projectId": other, "title": "Raise salaries" });
+    let task = laptop.call("create_task", task)["id"].take();
+    let (other, task) = (text(&other), text(&task));
+    let mut owner = laptop.dashboard();
+    let token = laptop.token(&["part", "--role", "owner", "--only", "shop"]);
+    let mut limited = Http::bearing(&owner.address, &token);
+    let tells = |page: Answer| page.body.contains("Payroll") || page.body.contains("salaries");
+
+    for path in [
+        "/".to_owned(),
+        "/search?q=raise".to_owned(),
+        format!("/palette?q=raise&project={other}"),
+        "/node/metrics".to_owned(),
+        "/node/transfer".to_owned(),
+        format!("/p/{other}"),
+        format!("/p/{other}/tasks/{task}"),
+        format!("/p/{other}/export?format=markdown"),
+    ] {
+        assert!(tells(owner.get(&path)) && !tells(limited.get(&path)), "{path}");
+    }
+    let form = json!({ "projectId": [other], "title": ["A"] });
+    assert!(limited.request("POST /do/create_task", form).json()["error"].is_object());
+}
+
+#[test]
 fn the_node_listens_for_the_dashboard_across_restarts_until_it_is_turned_off() {
     let laptop = Device::with_project("laptop");
     let mut browser = laptop.dashboard();
