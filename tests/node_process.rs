@@ -111,6 +111,17 @@ fn data_of_a_newer_format_is_refused_by_name_and_untouched() {
 }
 
 #[test]
+fn a_folder_of_format_1_is_raised_so_that_no_version_without_a_journal_opens_it() {
+    let laptop = Device::with_project("laptop");
+    laptop.json(&["task", "add", "Pay the supplier"]);
+    laptop.json(&["node", "stop"]);
+    fs::remove_file(laptop.home.join("malote.journal")).unwrap();
+    fs::write(laptop.home.join("FORMAT"), "1\n").unwrap();
+    assert_eq!(laptop.json(&["task", "list"])["items"][0]["title"], "Pay the supplier");
+    assert_eq!(fs::read_to_string(laptop.home.join("FORMAT")).unwrap(), "2\n");
+}
+
+#[test]
 fn verify_finds_a_text_that_was_changed_on_disk() {
     let laptop = Device::with_project("laptop");
     laptop.json(&["task", "add", "Pay 100 to the supplier"]);

@@ -14,8 +14,8 @@ use crate::{
     platform::{private_file, private_folder, sync_folder_of},
 };
 
-/// The layout of the folder, of the log and of the local tables.
-const FORMAT: u32 = 1;
+/// The layout of the folder, of the log and of the local tables. Format 1 has no journal.
+const FORMAT: u32 = 2;
 
 /// A data folder that this version can read and write.
 pub struct Folder(PathBuf);
@@ -24,11 +24,8 @@ impl Folder {
     /// Makes the folder if it is absent. One of a newer format is refused untouched.
     pub fn open(path: &Path) -> Result<Self> {
         let folder = Self(path.to_owned());
-        if let Some(text) = folder.read("FORMAT")? {
-            let found = text.trim().parse().map_err(|_| folder.damaged("FORMAT", "a number"))?;
-            if found > FORMAT {
-                return Err(Error::NewerFormat { path: folder.0, found, supported: FORMAT });
-            }
+        if let Some(found) = folder.format()?.filter(|&found| found > FORMAT) {
+            return Err(Error::NewerFormat { path: folder.0, found, supported: FORMAT });
         }
         let made = private_folder(&mut fs::DirBuilder::new()).recursive(true).create(path);
         let metadata = made.and_then(|()| fs::metadata(path)).map_err(|e| folder.fault(path, e))?;
@@ -47,7 +44,6 @@ impl Folder {
                     self.0.display()
                 )));
             }
-            self.write("FORMAT", &FORMAT.to_string())?;
             self.write("device.key", &HEXLOWER.encode(&fresh))?;
             return Ok(DeviceKey::from_secret(fresh));
         };
@@ -58,6 +54,10 @@ impl Folder {
 
     /// The database's file. The caller holds the folder's lock.
     pub fn storage(&self) -> Result<FileStorage> {
+        // A version that knows no journal would miss its writes, and then write over them.
+        if self.format()? != Some(FORMAT) {
+            self.write("FORMAT", &FORMAT.to_string())?;
+        }
         let storage = FileStorage(self.database());
         let failed = |error| self.fault(&storage.0, error);
         if !storage.0.exists() {
@@ -80,6 +80,12 @@ impl Folder {
             }
             _ => Error::File { path: path.to_owned(), source },
         }
+    }
+
+    fn format(&self) -> Result<Option<u32>> {
+        let parse =
+            |text: String| text.trim().parse().map_err(|_| self.damaged("FORMAT", "a number"));
+        self.read("FORMAT")?.map(parse).transpose()
     }
 
     fn database(&self) -> PathBuf {

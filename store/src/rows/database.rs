@@ -76,8 +76,14 @@ impl Database {
     }
 
     pub fn seal(&self) -> Result<Seal> {
-        match self.0.begin_read()?.open_table(SEAL) {
-            Err(TableError::TableDoesNotExist(_)) => Ok(Seal::default()),
+        let read = self.0.begin_read()?;
+        match read.open_table(SEAL) {
+            // One of format 1 has none, and its last entry tells it from any other.
+            Err(TableError::TableDoesNotExist(_)) => {
+                let log = read.open_table(definition(Area::Log))?;
+                let last = log.last()?.map(|(_, row)| blake3::hash(row.value()).into());
+                Ok(last.unwrap_or_default())
+            }
             table => Ok(table?.get(())?.map(|seal| seal.value()).unwrap_or_default()),
         }
     }
