@@ -45,7 +45,7 @@ fn record(prose: &mut Prose, task: &Value, index: usize) -> (&'static str, Value
         ),
         _ => {
             let evidence = json!([{ "command": "cargo test", "outcome": "passed" }]);
-            let task = (index % 2 == 0).then_some(task);
+            let task = index.is_multiple_of(2).then_some(task);
             (
                 "save_checkpoint",
                 json!({ "taskId": task, "summary": body, "nextStep": title, "evidence": evidence }),
