@@ -108,7 +108,9 @@ impl Reader {
                 return Some(fill("https://HOST/v1/embeddings", &url).replace('…', "key"));
             }
             () if has("restore ID") => {
-                return Some(fill("ID", text(&device.json(&["backup", "create"])["backupId"])));
+                // At a terminal it would ask.
+                let made = device.json(&["backup", "create"]);
+                return Some(fill("ID", text(&made["backupId"])) + " --yes");
             }
             () if has("$TOKEN") => {
                 needs("curl")?;
@@ -126,6 +128,10 @@ impl Reader {
                 fs::create_dir_all(device.home.join("models")).unwrap();
                 symlink(&model, device.home.join("models").join(model.file_name()?)).unwrap();
             }
+            () if has("backup create") => eventually("a new schedule's first drill ended", || {
+                let backups = &device.json(&["status"])["backups"];
+                backups["scheduled"] == false || backups["lastDrillAt"].is_string()
+            }),
             () if has("~/passphrase") => write(home, "passphrase", PASSPHRASE),
             () if has("> ~/") => {
                 fs::create_dir_all(home.join(command.split("> ~/").last()?).parent()?).unwrap();
@@ -140,27 +146,31 @@ impl Reader {
         Some(command.to_owned())
     }
 
-    fn follow(&self, page: &str, is_on_vps: bool, command: &str) {
+    /// Says what went wrong, if anything did.
+    fn follow(&self, page: &str, is_on_vps: bool, command: &str) -> Option<String> {
         let device = if is_on_vps || page == "vps.md" { &self.vps } else { &self.laptop };
-        let Some(typed) = self.prepare(device, command) else { return };
+        let typed = self.prepare(device, command)?;
         // With a hub on a closed port, a model that is not here cannot be fetched.
         let script = format!(
             "export PATH=\"$1\" TMPDIR=\"$HOME\" HF_ENDPOINT=http://127.0.0.1:1 MALOTE_BACKUP_PASSPHRASE='{PASSPHRASE}'\n{typed}"
         );
         let ran = device.tool("sh", &["-c", &script, "sh", &self.path]);
-        assert_eq!(ran.code, 0, "{page} shows `{command}`: {ran:?}");
+        (ran.code != 0).then(|| format!("{page} shows `{command}`: {ran:?}"))
     }
 }
 
 #[test]
 fn each_command_in_a_shell_block_succeeds() {
-    let mut followed = 0;
+    let (mut followed, mut faults) = (0, Vec::new());
     for (name, page) in pages() {
         let commands = commands(&page);
         let Some(reader) = commands.first().map(|_| Reader::new()) else { continue };
-        commands.iter().for_each(|&(is_on_vps, command)| reader.follow(&name, is_on_vps, command));
+        faults.extend(
+            commands.iter().filter_map(|&(on_vps, line)| reader.follow(&name, on_vps, line)),
+        );
         followed += commands.len();
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(followed > 60, "only {followed} commands were found");
 }
 
