@@ -75,6 +75,24 @@ impl Status {
             "approved",
         ][self as usize]
     }
+
+    /// It agrees with the name of the kind that has this status.
+    pub(super) fn in_portuguese(self) -> &'static str {
+        match self {
+            Self::Mitigated => "mitigado",
+            Self::AcceptedRisk => "aceito como risco",
+            Self::Resolved => "resolvido",
+            Self::Open => "aberto",
+            Self::Proposed => "proposta",
+            Self::Accepted => "aceita",
+            Self::Revoked => "revogada",
+            Self::Superseded => "substituída",
+            Self::Pending => "pedida",
+            Self::Withdrawn => "retirada",
+            Self::Rejected => "rejeitada",
+            Self::Approved => "concedida",
+        }
+    }
 }
 
 /// A list of one kind's records, oldest first.

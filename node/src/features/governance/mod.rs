@@ -15,7 +15,7 @@ pub(crate) use decisions::{Decision, decide, show as decision};
 pub(super) use lifecycle::fold;
 pub(crate) use lifecycle::{Kind, Moved, Shelf, Status, Words, about, keep};
 
-use crate::{Operation, context::Context, error::Result};
+use crate::{Language, Operation, context::Context, error::Result};
 
 pub(super) fn charter_operations() -> Vec<Operation> {
     charter::operations().into_iter().chain(approvals::operations()).collect()
@@ -46,7 +46,7 @@ pub(crate) fn title(context: &Context<'_>, kind: Kind, id: RecordId) -> Result<S
 
 pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
     let language = context.language;
-    let Some(Moved { kind, record, transition, .. }) = entry.facts().last() else {
+    let Some(Moved { kind, record, transition, to, .. }) = entry.facts().last() else {
         let revises = entry.kind != "create_project"
             && entry
                 .facts::<super::revisions::Revised>()
@@ -60,5 +60,6 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
         Kind::Decision => language.pick("decision", "decisão"),
         Kind::Approval => language.pick("approval", "aprovação"),
     };
-    Ok(Some(format!("{what} {record:.8} {transition}: \"{}\"", title(context, kind, record)?)))
+    let done = if language == Language::English { &transition } else { to.in_portuguese() };
+    Ok(Some(format!("{what} {record:.8} {done}: \"{}\"", title(context, kind, record)?)))
 }

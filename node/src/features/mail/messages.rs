@@ -57,6 +57,10 @@ impl MessageKind {
         ["note", "question", "review", "handoff"][self as usize]
     }
 
+    fn word(self, language: crate::Language) -> &'static str {
+        language.pick(self.name(), ["nota", "pergunta", "revisão", "passagem"][self as usize])
+    }
+
     pub fn needs_resolving(self) -> bool {
         matches!(self, Self::Question | Self::Review)
     }
@@ -144,7 +148,7 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
             context.language,
             "{} to {}: {}",
             "{} para {}: {}",
-            sent.kind.name(),
+            sent.kind.word(context.language),
             sent.to,
             context.text(sent.body)?
         ))),

@@ -15,8 +15,12 @@ export function localise(page) {
     hourCycle: "h23",
   });
   for (const time of page.querySelectorAll("time")) time.title = whole.format(new Date(time.dateTime));
-  for (const label of page.querySelectorAll("[data-at]")) {
-    label.textContent = short.format(new Date(label.getAttribute("data-at") ?? 0));
+  // A busy minute is named once, at its newest tick, which is the one in sight.
+  let later = "";
+  for (const label of [...page.querySelectorAll("[data-at]")].reverse()) {
+    const minute = short.format(new Date(label.getAttribute("data-at") ?? 0));
+    label.textContent = minute === later ? "" : minute;
+    later = minute;
   }
   since = performance.now();
 }

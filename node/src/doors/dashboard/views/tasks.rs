@@ -13,7 +13,7 @@ pub(super) fn time_left(p: &Page, lease: &Value) -> Markup {
     html! {
         span.left {
             span data-left=(seconds) { (seconds / 60) ":" (format!("{:02}", seconds % 60)) }
-            (p.t(" left", " restam"))
+            (p.t(" left", " restantes"))
         }
     }
 }
