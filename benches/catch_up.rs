@@ -5,6 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde_json::json;
+
 use crate::{
     measure::{claimed_task, cpu_time, fill, loopback_bytes, megabytes, show, target},
     support::{Device, eventually, text},
@@ -17,6 +19,8 @@ pub fn run() {
     let mut agent = laptop.mcp("claude");
     let task = claimed_task(&mut agent);
     fill(&mut agent, &task, ENTRIES);
+    // So that the sender is not still indexing its own writes during the sync.
+    agent.call("search_records", json!({ "query": "indexed" }));
     drop(agent);
     // A fresh process, so that its peak is that of the sync.
     laptop.json(&["node", "stop"]);

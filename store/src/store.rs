@@ -21,6 +21,11 @@ const WATERMARK: Table<((u32, u32), u64), Cache> = Table::new("watermark");
 const INDEX_VERSION: u32 = 2;
 /// Bounds both the memory of unwritten derived rows and the replay after a crash.
 const MOST_UNFLUSHED_BYTES: usize = 8 << 20;
+/// The same while a backlog arrives. Rows keyed by hashes touch every page of their tables in each
+/// flush, so a few large flushes cost far less than many small ones.
+const MOST_UNFLUSHED_OF_A_BACKLOG: usize = 40 << 20;
+/// A commit with this many entries from peers is part of a backlog.
+const LEAST_OF_A_BACKLOG: usize = 100;
 
 /// What an entry says about its own making.
 pub struct Authorship<'a> {
@@ -47,6 +52,10 @@ pub struct Store {
     /// How much of the unwritten durable rows can wait for the next flush: they are in the
     /// journal, or may be lost.
     deferred: usize,
+    /// Entries from peers since the last commit.
+    received: usize,
+    /// Whether a backlog has been arriving since the last flush.
+    is_catching_up: bool,
     /// Why the rows in memory cannot be trusted, until they are loaded again.
     fault: Option<String>,
 }
@@ -72,6 +81,8 @@ impl Store {
             last_sequence: 0,
             grown: BTreeSet::new(),
             deferred: 0,
+            received: 0,
+            is_catching_up: false,
             fault: None,
         };
         store.load()?;
@@ -125,6 +136,7 @@ impl Store {
                     receipt: None,
                 };
                 store.append(&logged, &entry, parcel.texts)?;
+                store.received += 1;
                 // Its lifetime may have ended on the way, and its texts must then not be asked for.
                 if entry.lifetime.is_some() {
                     erasure::expire(&mut store.rows, now)?;
@@ -183,6 +195,7 @@ impl Store {
     /// Makes every write so far durable, and returns the spaces that gained entries.
     pub fn commit(&mut self) -> Result<BTreeSet<SpaceId>> {
         let (grown, last) = (std::mem::take(&mut self.grown), self.last_sequence);
+        self.is_catching_up |= std::mem::take(&mut self.received) >= LEAST_OF_A_BACKLOG;
         let written = match self.fault.clone() {
             Some(fault) => return self.reload_after(Err(Error::Database(fault))).map(|()| grown),
             None if self.rows.unwritten(Area::DURABLE) > self.deferred => self.write_durable(),
@@ -199,7 +212,9 @@ impl Store {
 
     /// Whether enough rows wait in memory that [`Store::flush`] should run now.
     pub fn must_flush(&self) -> bool {
-        self.rows.unwritten(Area::DERIVED) + self.deferred > MOST_UNFLUSHED_BYTES
+        let most =
+            if self.is_catching_up { MOST_UNFLUSHED_OF_A_BACKLOG } else { MOST_UNFLUSHED_BYTES };
+        self.rows.unwritten(Area::DERIVED) + self.deferred > most
     }
 
     pub fn is_flushed(&self) -> bool {
@@ -375,8 +390,10 @@ impl Store {
         for sequence in covered + 1..=self.last_sequence {
             let logged = Logged::load(&self.rows, sequence)?;
             self.deriver.derive(&mut self.rows, sequence, &logged, &logged.parse()?)?;
-            // Twice the usual bound, so that an ordinary replay needs no room on the disk.
-            if self.rows.unwritten(Area::DERIVED) > 2 * MOST_UNFLUSHED_BYTES {
+            // Above either bound, so that an ordinary replay needs no room on the disk.
+            if self.rows.unwritten(Area::DERIVED)
+                > MOST_UNFLUSHED_OF_A_BACKLOG + MOST_UNFLUSHED_BYTES
+            {
                 self.write_all(sequence)?;
             }
         }
@@ -400,6 +417,7 @@ impl Store {
     }
 
     fn write_all(&mut self, covered: u64) -> Result<()> {
+        self.is_catching_up = false;
         self.rows.put(SpaceId::DEVICE, WATERMARK, (), &(self.versions(), covered));
         self.write_rows(&Area::ALL)
     }

@@ -228,6 +228,26 @@ fn rows_that_were_not_flushed_and_a_saved_document_come_back() {
 }
 
 #[test]
+fn a_backlog_waits_for_a_larger_flush_than_the_devices_own_writes() {
+    let (mut author, mut peer) = (Device::new(1), Device::new(2));
+    author.found(&mut [&mut peer]);
+    let page = "x".repeat(90_000);
+    let mut write = |index| {
+        author.write(PROJECT, |draft| {
+            draft.set(Field::new("task", RecordId([index; 16]), "title"), &page)
+        })
+    };
+    for parcel in (0..100).map(&mut write) {
+        peer.receive(PROJECT, &parcel).unwrap();
+    }
+    peer.store.commit().unwrap();
+    assert!(author.store.must_flush() && !peer.store.must_flush());
+
+    let digest = author.store.view(PROJECT).digest().unwrap();
+    assert_eq!(peer.reopen(1).verified_digest(), digest);
+}
+
+#[test]
 fn of_two_changes_with_one_number_the_first_in_order_stands_everywhere() {
     // One seed gives one actor, as when a running machine is cloned.
     let (mut original, mut clone, mut early, mut late) =
