@@ -30,7 +30,10 @@ pub(super) fn stage(proven: Proven, backup_id: &str, home: &Path) -> Result<()> 
 }
 
 fn carry_over(home: &Path, waiting: &Path) -> Result<()> {
-    let (later, mut restored, now) = (open_store(home)?, open_store(waiting)?, Timestamp::now());
+    let (mut later, mut restored) = (open_store(home)?, open_store(waiting)?);
+    // So that its journal can go first, and no crash leaves that beside the restored database.
+    later.flush()?;
+    let now = Timestamp::now();
     let (view, mut draft) = (later.view(SpaceId::DEVICE), Draft::new(&mut rand::rng()));
     let is_new = view.spaces()?.is_empty() && !access::has_any(view)?;
     if later.device() == restored.device() && !is_new {
@@ -66,9 +69,8 @@ fn move_in(home: &Path, waiting: &Path) -> io::Result<()> {
     // They are of the state that goes, and are made again.
     let _ = (fs::remove_dir_all(home.join("search")), fs::remove_file(home.join("vectors")));
     crate::Home::at(home.into()).replace(KEY, &fs::read(waiting.join(KEY))?)?;
+    fs::remove_file(home.join(DATABASE).with_extension("journal"))?;
     fs::rename(waiting.join(DATABASE), home.join(DATABASE))?;
-    // Its records follow the database that has gone, and so count for nothing.
-    let _ = fs::remove_file(home.join(DATABASE).with_extension("journal"));
     sync_folder(home)
 }
 
