@@ -56,6 +56,24 @@ fn a_link_works_once_and_its_session_only_at_its_own_door() {
 }
 
 #[test]
+fn wrong_links_cannot_flood_the_audit_log_and_another_page_cannot_use_up_the_sign_ins() {
+    let laptop = Device::with_project("laptop");
+    let (address, link) = laptop.dashboard_link(&[]);
+    let mut image = Http::new(&address).with("Sec-Fetch-Dest", "image");
+    for _ in 0..20 {
+        assert_eq!(image.get(&link).refusal(), "403 origin_forbidden");
+    }
+    let mut tab = Http::new(&address).with("Sec-Fetch-Dest", "document");
+    assert_eq!(tab.get(&link).status, 303);
+
+    let tried = (0..100).take_while(|_| tab.get(&link).status == 401).count();
+    assert!((9..100).contains(&tried), "{tried}");
+    let audit = laptop.call("list_audit_logs", json!({ "limit": 100 }));
+    let failures = audit["items"].as_array().unwrap().iter().filter(|it| it["status"] != "success");
+    assert_eq!(failures.count(), tried);
+}
+
+#[test]
 fn a_stranger_gets_the_sign_in_page_and_nothing_else() {
     let laptop = Device::with_project("laptop");
     let mut browser = laptop.dashboard();

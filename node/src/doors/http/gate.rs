@@ -145,6 +145,18 @@ fn check_host_and_origin(settings: &Settings, headers: &HeaderMap) -> Result<()>
     }
 }
 
+/// Any page can put the entrance in an image, and would so use up the person's sign-ins.
+fn check_navigation(headers: &HeaderMap) -> Result<()> {
+    match text(headers, "sec-fetch-dest") {
+        None | Some("document") => Ok(()),
+        Some(_) => Err(OpError::new(
+            "origin_forbidden",
+            "this link may not be loaded as part of a page",
+            "Open it in a tab of its own.",
+        )),
+    }
+}
+
 fn unauthorized() -> OpError {
     OpError::new(
         "unauthorized",
@@ -226,8 +238,14 @@ async fn check(
     let address = forwarded
         .and_then(|all| all.to_str().ok()?.rsplit(',').next()?.trim().parse().ok())
         .unwrap_or(peer);
-    let is_public =
-        [HEALTH, SIGN_IN].contains(&path) || (path == ENTRANCE && settings.is_for_dashboard);
+    let is_entrance = path == ENTRANCE && settings.is_for_dashboard;
+    if is_entrance {
+        check_navigation(request.headers())?;
+        if let Err(refusal) = shared.limits.sign_in(address, "") {
+            return Ok(*refusal);
+        }
+    }
+    let is_public = is_entrance || [HEALTH, SIGN_IN].contains(&path);
     let (is_upload, is_page) =
         (path.starts_with(dashboard::UPLOADS), dashboard::is_for_a_page(&request));
     let (secret, credential) = match is_public {
