@@ -69,7 +69,7 @@ fn wrong_links_cannot_flood_the_audit_log_and_another_page_cannot_use_up_the_sig
     let tried = (0..100).take_while(|_| tab.get(&link).status == 401).count();
     assert!((9..100).contains(&tried), "{tried}");
     let audit = laptop.call("list_audit_logs", json!({ "limit": 100 }));
-    let failures = audit["items"].as_array().unwrap().iter().filter(|it| it["status"] != "success");
+    let failures = audit.as_array().unwrap().iter().filter(|it| it["status"] != "success");
     assert_eq!(failures.count(), tried);
 }
 
