@@ -73,6 +73,44 @@ fn wrong_links_cannot_flood_the_audit_log_and_another_page_cannot_use_up_the_sig
     assert_eq!(failures.count(), tried);
 }
 
+/// The first step is sent alone, with the form's key, as if the node had stopped after it.
+#[test]
+fn a_form_of_several_steps_that_is_sent_again_does_each_once() {
+    let laptop = Device::with_project("laptop");
+    let mut browser = laptop.dashboard().with("X-Workspace-Client", "local");
+    browser = browser.with("Idempotency-Key", "form-1");
+    let mut send = |actions: [&str; 3], mut form: Value| {
+        form["projectId"] = json!(["shop"]);
+        for action in actions {
+            let outcome = browser.request(&format!("POST /do/{action}"), form.clone()).json();
+            assert_eq!(outcome["error"], Value::Null, "{action}");
+        }
+    };
+
+    send(["propose_decision", "decide", "decide"], json!({ "title": ["A"], "body": ["B"] }));
+    let decisions = laptop.call("get_decisions", json!({ "includeHistory": true }));
+    assert_eq!((&decisions[0]["status"], &decisions[1]), (&json!("accepted"), &Value::Null));
+
+    let question = json!({ "agent": "codex", "to": "operator", "kind": "question", "body": "?" });
+    let question = laptop.call("send_message", question)["id"].take();
+    let answer = json!({ "messageId": [question], "to": ["codex"], "body": ["Yes"] });
+    send(["send_message", "reply", "reply"], answer);
+    assert_eq!(laptop.call("list_records", json!({ "kind": "message" }))["total"], 2);
+    let asked = laptop.call("get_message", json!({ "messageId": question }));
+    assert!(asked["resolution"]["responseMessageId"].is_string(), "{asked}");
+
+    let task = laptop.call("create_task", json!({ "title": "A" }))["id"].take();
+    laptop.call("claim_task", json!({ "taskId": task, "agent": "codex" }));
+    send(["free"; 3], json!({ "taskId": [task], "reason": ["Gone"] }));
+    let events = laptop.call("get_task_events", json!({ "taskId": task }));
+    assert_eq!((&events[0]["action"], &events[1]), (&json!("took over"), &Value::Null));
+
+    laptop.call("claim_task", json!({ "taskId": task }));
+    send(["finish"; 3], json!({ "taskId": [task], "summary": ["Done"] }));
+    assert_eq!(laptop.call("get_task", json!({ "taskId": task }))["status"], "done");
+    assert_eq!(laptop.call("list_checkpoints", json!({}))["total"], 1);
+}
+
 #[test]
 fn a_stranger_gets_the_sign_in_page_and_nothing_else() {
     let laptop = Device::with_project("laptop");

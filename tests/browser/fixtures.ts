@@ -78,7 +78,7 @@ export async function expectAccessible(page: Page): Promise<void> {
 
 export async function expectNoOverflow(page: Page): Promise<void> {
   const excess = await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth);
-  expect.soft(excess, page.url()).toBe(0);
+  expect.soft(excess, `pixels too wide at ${page.viewportSize()?.width}: ${page.url()}`).toBe(0);
 }
 
 export const content = (page: Page): Locator => page.locator("#content");

@@ -130,7 +130,8 @@ test("the policy stops markup that does get into a page", async ({ page, bare, t
 test("a very long title breaks no layout", async ({ page, world }) => {
   const { project, origin } = await signIn(page, plant(world, (most) => "W".repeat(most), "W".repeat(20_000)));
   await crawl(page, [project, `${origin}/search?q=WWW`], async (view) => {
-    for (const width of [390, 1440]) {
+    // The narrowest phone, so that the others have room for a wider font.
+    for (const width of [320, 1440]) {
       await page.setViewportSize({ width, height: 900 });
       await expectNoOverflow(page);
     }

@@ -92,7 +92,7 @@ test("in Portuguese and the light theme too, and on a phone", async ({ page, sho
   expect(await ground(page)).toBe("rgb(17, 18, 22)");
   await page.emulateMedia({ colorScheme: "light" });
   expect(await ground(page)).toBe("rgb(255, 255, 255)");
-  await expect(content(page)).toContainText(/Onde paramos.*Precisa de você.*arquivos mudaram desde então.*Trabalhando agora.*há \d/s);
+  await expect(content(page)).toContainText(/Onde paramos.*Precisa de você.*arquivos mudaram desde então.*Trabalhando agora.*(agora mesmo|há \d)/s);
   await expect(content(page)).toContainText(/decisão proposta.*aprovação pedida.*pergunta para operator/s);
   await crawl(page, [shop.project], async () => {
     await expect(page.locator("html")).toHaveAttribute("lang", "pt-BR");

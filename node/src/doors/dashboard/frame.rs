@@ -168,10 +168,10 @@ fn header(p: &Page, view: &View) -> Markup {
         header.top {
             .crumbs {
                 @if let Some(name) = p.project().some("name") {
-                    a href="/" { (p.t("Projects", "Projetos")) }
+                    a.clip href="/" { (p.t("Projects", "Projetos")) }
                     a.clip href=(p.url("")) { (name) }
                 }
-                @if let Some(list) = list { a href=(list.url) { (list.name) } }
+                @if let Some(list) = list { a.clip href=(list.url) { (list.name) } }
                 @if view.is_record { span.clip { (view.title) } } @else { h1.clip { (view.title) } }
             }
             .actions { (view.actions) }
