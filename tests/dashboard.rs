@@ -105,7 +105,7 @@ fn a_form_of_several_steps_that_is_sent_again_does_each_once() {
     let events = laptop.call("get_task_events", json!({ "taskId": task }));
     assert_eq!((&events[0]["action"], &events[1]), (&json!("took over"), &Value::Null));
 
-    laptop.call("claim_task", json!({ "taskId": task }));
+    let task = laptop.call("create_task", json!({ "title": "B" }))["id"].take();
     send(["finish"; 3], json!({ "taskId": [task], "summary": ["Done"] }));
     assert_eq!(laptop.call("get_task", json!({ "taskId": task }))["status"], "done");
     assert_eq!(laptop.call("list_checkpoints", json!({}))["total"], 1);

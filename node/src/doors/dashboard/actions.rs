@@ -76,22 +76,29 @@ fn about(arguments: &Value, more: Value) -> Value {
     all
 }
 
-/// Finishing needs the lease, which is given back if the task cannot be finished.
+/// Claims a task for a last step that ends the lease, and gives it back if that step is refused.
+async fn holding(page: &Page, claim: Value, last: &str, arguments: Value) -> Result<Reply> {
+    let task = about(&arguments, json!({}));
+    let claimed = page.get("claim_task", about(&task, claim)).await;
+    // A form that is sent again finds its claim over, and gets the last step's first answer.
+    let reply = page.call(last, arguments).await;
+    if reply.result.is_err() {
+        claimed?;
+        page.get("release_task", task).await?;
+    }
+    Ok(reply)
+}
+
 async fn finish(page: &Page, arguments: &Value) -> Result<Reply> {
     if arguments.text("summary").trim().is_empty() {
         return Err(OpError::invalid("summary", "must not be empty"));
     }
-    page.get("claim_task", about(arguments, json!({}))).await?;
     let done = json!({
         "summary": arguments["summary"],
         "nextStep": page.t("Nothing; the task is done.", "Nada; a tarefa está concluída."),
         "taskTransition": { "kind": "declare_done" },
     });
-    let reply = page.call("finalize_work", about(arguments, done)).await;
-    if reply.result.is_err() {
-        page.get("release_task", about(arguments, json!({}))).await?;
-    }
-    Ok(reply)
+    holding(page, json!({}), "finalize_work", about(arguments, done)).await
 }
 
 /// Sends the answer, and settles the message if it awaits this person.
@@ -131,12 +138,8 @@ async fn perform(page: &Page, action: &str, sent: &Value) -> Result<Reply> {
         "finish" => finish(page, &arguments).await,
         "reply" => reply(page, arguments).await,
         "free" => {
-            page.get(
-                name,
-                about(&arguments, json!({ "takeover": true, "reason": arguments["reason"] })),
-            )
-            .await?;
-            Ok(page.call("release_task", about(&arguments, json!({}))).await)
+            let takeover = json!({ "takeover": true, "reason": arguments["reason"] });
+            holding(page, takeover, "release_task", about(&arguments, json!({}))).await
         }
         "decide" => {
             let mut proposed = page.call(name, arguments.clone()).await;
