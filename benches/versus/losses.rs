@@ -39,6 +39,8 @@ pub fn count(tool: Tool, installed: &Installed) -> Losses {
     });
     instance.stop();
     let (acknowledged, mut reader, started) = (written.len(), instance.serve(), Instant::now());
+    // A search that does not work would pass for the loss of every write.
+    tool.search(&mut reader, records[0].body.rsplit_once(' ').unwrap().1);
     loop {
         let is_last = started.elapsed() > PATIENCE;
         // A reply may repeat the query, so that is not the whole title.

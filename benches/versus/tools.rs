@@ -16,7 +16,7 @@ const BASIC_MEMORY_SETTINGS: [(&str, &str); 6] = [
     ("BASIC_MEMORY_NO_PROMOS", "1"),
     ("BASIC_MEMORY_AUTO_UPDATE", "false"),
     ("BASIC_MEMORY_LOGFIRE_ENABLED", "false"),
-    ("BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED", "false"),
+    ("BASIC_MEMORY_DEFAULT_SEARCH_TYPE", "text"),
     ("FASTMCP_CHECK_FOR_UPDATES", "off"),
     ("HF_HUB_OFFLINE", "1"),
 ];
@@ -111,7 +111,8 @@ impl Tool {
             Self::MaloteNotes | Self::MaloteTasks => "\"title\"",
             Self::MemoryServer => "\"observations\"",
             Self::Backlog => "TASK-",
-            Self::BasicMemory => "permalink",
+            // It answers a failed search as a success, with advice that names permalinks.
+            Self::BasicMemory => "\n- permalink: ",
         };
         let (took, text) = client.call(call).unwrap();
         assert!(text.contains(hit), "{} found nothing: {text}", self.name());
@@ -130,7 +131,12 @@ impl Tool {
         word: &str,
     ) -> Duration {
         match action {
-            Action::Write => client.call(self.writing(new)).unwrap().0,
+            Action::Write => {
+                let took = client.call(self.writing(new)).unwrap().0;
+                // The next tool's sync would otherwise wait for what this one left unsynced.
+                rustix::fs::sync();
+                took
+            }
             Action::Search | Action::SearchAfterWrite => self.search(client, word),
             Action::List => {
                 let name = if self == Self::Backlog { "task_list" } else { "list_tasks" };
