@@ -90,6 +90,19 @@ fn the_files_are_the_same_on_every_device_and_hold_no_prompt_or_command() {
 }
 
 #[test]
+fn importing_the_projects_own_older_files_does_not_bring_their_step_back() {
+    let [laptop] = clones(["laptop"], &[("a.txt", "a\n")]);
+    let save =
+        |step| laptop.call("save_checkpoint", json!({ "summary": "Done", "nextStep": step }));
+    save("Add jitter");
+    laptop.json(&["handover", "write"]);
+    save("Ship it");
+    laptop.json(&["import", "."]);
+    let saved = laptop.call("list_checkpoints", json!({}));
+    assert_eq!((&saved["total"], text(&saved["items"][0]["nextStep"])), (&json!(2), "Ship it"));
+}
+
+#[test]
 fn nothing_that_a_person_wrote_in_them_is_lost() {
     let theirs = [
         (HANDOFF, "\u{feff}# Mine\r\nAsk about the DNS.\r\n"),

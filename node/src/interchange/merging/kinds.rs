@@ -26,6 +26,7 @@ use crate::{
 };
 
 const LONGER_THAN_A_LEASE: Duration = Duration::from_secs(60);
+const CHECKPOINTS_COMPARED: usize = 1000;
 
 fn priority(task: &import::Task) -> Priority {
     [Priority::Urgent, Priority::High, Priority::Medium, Priority::Low][task.priority as usize]
@@ -281,16 +282,13 @@ impl Merger<'_> {
     pub(super) fn handoff(&mut self, it: &import::Handoff) -> Result<()> {
         let blockers: Vec<_> = it.blockers.iter().map(|text| masked(text)).collect();
         let report = json!({ "summary": masked(&it.summary), "nextStep": masked(&it.next_step), "blockers": blockers });
-        let last = checkpoints::newest_first(self.context, None)?
-            .1
-            .next()
-            .transpose()?
-            .filter(|last| last.imported.is_none());
-        if last
-            .is_some_and(|last| !last.next_step.is_empty() && report["nextStep"] == last.next_step)
-        {
-            self.report(&it.source, "its next step is the one that the project has already");
-            return Ok(());
+        // A file that `handover write` made some checkpoints ago must not bring its step back.
+        for own in checkpoints::newest_first(self.context, None)?.1.take(CHECKPOINTS_COMPARED) {
+            let checkpoints::Checkpoint { imported, next_step, .. } = own?;
+            if imported.is_none() && !next_step.is_empty() && report["nextStep"] == next_step {
+                self.report(&it.source, "its next step is one that the project has already");
+                return Ok(());
+            }
         }
         let revision = checkpoints::revision(self.context.view)? + 1;
         let Some(change) = self.compare(
