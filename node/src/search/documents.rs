@@ -30,7 +30,7 @@ pub(crate) struct Document {
     pub time: Timestamp,
     pub status: Option<&'static str>,
     pub revision: Option<u64>,
-    /// Scales its kind's weight.
+    /// Scales its kind's weight, by at most 1.
     pub standing: f32,
 }
 

@@ -126,7 +126,15 @@ impl Search {
                 !hits.iter().any(|hit| (hit.space, hit.id) == (found.space, found.id))
             });
             total = count.max(before + matches.len());
+            // A short list is read whole, which makes its total exact.
+            let is_long = matches.len() > enough;
             for found in matches {
+                // None from here on can score more than this, and a tie goes to an earlier one.
+                let unbeaten =
+                    hits[before..].iter().filter(|hit| hit.score >= found.score * VERBATIM);
+                if is_long && hits.len() >= self.most && before + unbeaten.count() >= self.most {
+                    break;
+                }
                 let (context, kind) = (context.in_project(found.space), &KINDS[found.kind]);
                 let document =
                     if deleted.get(found.space, || projects::trash::is_deleted(context.view))? {

@@ -80,26 +80,21 @@ pub(super) fn fold(text: &str) -> String {
 }
 
 /// An identifier's parts: between underscores, and where the letter case turns.
-fn parts(run: &str) -> Vec<Range<usize>> {
-    let (letters, mut parts, mut start) = (run.char_indices().collect::<Vec<_>>(), Vec::new(), 0);
-    for (index, &(at, letter)) in letters.iter().enumerate() {
-        let before = index.checked_sub(1).map(|index| letters[index].1);
-        let leads_lower = || {
-            letters[index + 1..].iter().take(2).filter(|next| next.1.is_lowercase()).count() == 2
-        };
-        if letter == '_'
-            || (letter.is_uppercase()
-                && before.is_some_and(|before| {
-                    before.is_lowercase() || (before.is_alphanumeric() && leads_lower())
-                }))
-        {
-            parts.push(start..at);
-            start = at + usize::from(letter == '_');
-        }
-    }
-    parts.push(start..run.len());
-    parts.retain(|part| !part.is_empty());
-    parts
+fn parts(run: &str) -> impl Iterator<Item = Range<usize>> {
+    let turns = |at: usize| {
+        let leads_lower =
+            || run[at..].chars().skip(1).take(2).filter(|next| next.is_lowercase()).count() == 2;
+        run[..at].chars().next_back().is_some_and(|before| {
+            before.is_lowercase() || (before.is_alphanumeric() && leads_lower())
+        })
+    };
+    let cuts = run
+        .char_indices()
+        .filter(move |&(at, letter)| letter == '_' || (letter.is_uppercase() && turns(at)));
+    let mut start = 0;
+    cuts.chain([(run.len(), '_')])
+        .map(move |(at, letter)| std::mem::replace(&mut start, at + usize::from(letter == '_'))..at)
+        .filter(|part| !part.is_empty())
 }
 
 /// The plain word that a hyphen joins to what came before, as in `e-mail`.
@@ -133,11 +128,8 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
             whole: None,
             span: start + part.start..start + part.end,
         };
-        let mut found: Vec<_> = parts(&rest[..length])
-            .into_iter()
-            .map(word)
-            .filter(|word| !word.text.is_empty())
-            .collect();
+        let mut found: Vec<_> =
+            parts(&rest[..length]).map(word).filter(|word| !word.text.is_empty()).collect();
         let sign = ending(["++", "#"]).unwrap_or_default();
         if found.len() > 1 || (found.len() == 1 && !sign.is_empty()) {
             found[0].whole = Some((
