@@ -140,6 +140,20 @@ fn a_snippet_shows_the_match_and_pages_neither_skip_nor_repeat() {
 }
 
 #[test]
+fn in_a_long_list_a_record_that_holds_passes_newer_ones_that_were_cancelled() {
+    let (mut world, _) = World::with(["laptop"]);
+    for index in 10..40 {
+        world.pass(1);
+        let task = world.add_task(&format!("Page {index}"));
+        if index >= 37 {
+            world.ok(0, "claude", "cancel_task", json!({ "taskId": task, "reason": "Old" }));
+        }
+    }
+    let page = world.ok(0, "reader", "search_records", json!({ "query": "page", "limit": 3 }));
+    assert_eq!(column(&page["items"], "title"), json!(["Page 36", "Page 35", "Page 34"]));
+}
+
+#[test]
 fn a_search_of_all_projects_finds_a_text_inside_words_too() {
     let (mut world, _) = World::with(["laptop"]);
     ["Reconfigure it", "Config it"].into_iter().for_each(|title| drop(world.add_task(title)));
