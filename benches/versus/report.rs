@@ -84,9 +84,8 @@ impl Report {
                 let (ours, theirs, lead) =
                     (times(&timing.samples[0].1), times(samples), timing.lead(at));
                 let verdict = match target.filter(|_| at == 1) {
-                    Some(least) => {
-                        format!("{least}: {}", if lead >= least { "met" } else { "missed" })
-                    }
+                    Some(least) if lead >= least => format!("{least}: met"),
+                    Some(least) => format!("{least}: missed, at {lead:.2}"),
                     None => String::new(),
                 };
                 let (name, calls, lead) = (&timing.name, samples.count(), rounded(lead));
