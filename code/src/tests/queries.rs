@@ -82,7 +82,7 @@ fn neighbours_include_what_is_called() {
 
 #[test]
 fn impact_on_malotes_own_source_names_the_real_callers() {
-    let graph = Graph::build(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), None).unwrap();
+    let graph = Graph::build(Path::new(".."), None).unwrap();
     let callers = |text| {
         let edges = graph.query(&impact(text)).edges.into_iter();
         let calls = edges.filter(|edge| edge.relation == Relation::Calls);
