@@ -9,7 +9,7 @@ use super::{
     documents::{self, KINDS},
     query::Filter,
     ranking,
-    words::{keywords, stems, words},
+    words::{forms, keywords, stems},
 };
 use crate::{context::Context, error::Result, features::memory, fit};
 
@@ -87,9 +87,7 @@ fn particulars(message: &str) -> impl Iterator<Item = String> {
 
 fn is_printed(message: &str, passage: &str) -> bool {
     let (shared, all) = Vocabulary::of(passage).shares(message);
-    let printed: BTreeSet<_> = words(passage)
-        .flat_map(|word| word.whole.map(|it| it.0).into_iter().chain([word.text]))
-        .collect();
+    let printed: BTreeSet<_> = forms(passage).collect();
     // One word will do if it is a code, such as EADDRINUSE.
     (shared >= 2 || (shared == 1 && message.len() >= 10))
         && shared as f32 >= SAME_FAILURE * all as f32

@@ -147,7 +147,11 @@ pub(super) fn project_of(context: &Context<'_>, space: SpaceId) -> Result<SpaceI
 }
 
 impl Document {
-    fn new(title: String, texts: impl IntoIterator<Item = String>, time: Timestamp) -> Self {
+    pub(super) fn new(
+        title: String,
+        texts: impl IntoIterator<Item = String>,
+        time: Timestamp,
+    ) -> Self {
         let body = texts
             .into_iter()
             .filter(|text| !text.is_empty() && text != ERASED)

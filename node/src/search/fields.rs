@@ -7,7 +7,7 @@ use std::{
 
 use malote_store::{RecordId, SpaceId};
 use tantivy::{
-    Index, IndexBuilder, TantivyDocument, Term,
+    Index, IndexBuilder, TantivyDocument,
     schema::{FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions},
     tokenizer::{RawTokenizer, Token, TokenStream, Tokenizer, TokenizerManager},
 };
@@ -19,7 +19,7 @@ use super::{
 
 pub(super) const TEXT: Field = Field::from_field_id(0);
 /// Its space, its kind, its type, its repository, and its own key.
-const TAGS: Field = Field::from_field_id(1);
+pub(super) const TAGS: Field = Field::from_field_id(1);
 /// The fields after those two. Ids take two each.
 pub(super) const NUMBERS: [&str; 7] =
     ["kind", "time", "space_high", "space_low", "id_high", "id_low", "importance"];
@@ -33,8 +33,34 @@ const POSITION_END: char = '\x01';
 #[derive(Clone)]
 struct ReadyMade;
 
-struct Terms<'a> {
+/// Each term of a text, after its position.
+struct Split<'a> {
     rest: SplitInclusive<'a, [char; 2]>,
+    position: u32,
+}
+
+impl<'a> Split<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { rest: text.split_inclusive([TERM_END, POSITION_END]), position: 0 }
+    }
+}
+
+impl<'a> Iterator for Split<'a> {
+    type Item = (u32, &'a str);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        for piece in &mut self.rest {
+            if let Some(term) = piece.strip_suffix(TERM_END) {
+                return Some((self.position, term));
+            }
+            self.position += 1;
+        }
+        None
+    }
+}
+
+struct Terms<'a> {
+    rest: Split<'a>,
     token: Token,
 }
 
@@ -42,21 +68,16 @@ impl Tokenizer for ReadyMade {
     type TokenStream<'a> = Terms<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Terms<'a> {
-        let token = Token { position: 0, ..Token::default() };
-        Terms { rest: text.split_inclusive([TERM_END, POSITION_END]), token }
+        Terms { rest: Split::new(text), token: Token::default() }
     }
 }
 
 impl TokenStream for Terms<'_> {
     fn advance(&mut self) -> bool {
-        for piece in &mut self.rest {
-            if let Some(term) = piece.strip_suffix(TERM_END) {
-                term.clone_into(&mut self.token.text);
-                return true;
-            }
-            self.token.position += 1;
-        }
-        false
+        let Some((position, term)) = self.rest.next() else { return false };
+        self.token.position = position as usize;
+        term.clone_into(&mut self.token.text);
+        true
     }
 
     fn token(&self) -> &Token {
@@ -90,21 +111,42 @@ pub(super) fn index_builder() -> IndexBuilder {
     Index::builder().schema(schema.build()).settings(settings).tokenizers(tokenizers())
 }
 
-pub(super) fn tag(value: impl std::fmt::Display) -> Term {
-    Term::from_field_text(TAGS, &value.to_string())
-}
-
 pub(super) fn type_tag(name: &str) -> String {
     format!("type {name}")
 }
 
 /// The tag that one record alone has.
-pub(super) fn key(space: SpaceId, id: RecordId) -> RecordId {
-    RecordId::derived("search key", &(space, id))
+pub(super) fn key(space: SpaceId, id: RecordId) -> String {
+    RecordId::derived("search key", &(space, id)).to_string()
 }
 
 /// A record as it was read: its project, its id, and unless it is gone, its kind's place and its text.
 pub(super) type Record = (SpaceId, RecordId, Option<(usize, Document)>);
+
+/// What the index holds of a record.
+pub(super) struct Fields {
+    /// As `ReadyMade` reads it.
+    text: String,
+    pub tags: Vec<String>,
+    pub numbers: [u64; NUMBERS.len()],
+}
+
+impl Fields {
+    /// Each after its position.
+    pub fn terms(&self) -> impl Iterator<Item = (u32, &str)> {
+        Split::new(&self.text)
+    }
+
+    pub fn into_document(self) -> TantivyDocument {
+        let mut document = TantivyDocument::new();
+        document.add_text(TEXT, self.text);
+        self.tags.iter().for_each(|tag| document.add_text(TAGS, tag));
+        for (field, number) in (2..).zip(self.numbers) {
+            document.add_u64(Field::from_field_id(field), number);
+        }
+        document
+    }
+}
 
 /// Turns records into fields, and remembers the terms of the words that it has met.
 #[derive(Default)]
@@ -119,11 +161,18 @@ impl Analyzer {
         // The title counts twice.
         for text in [&document.title, &document.title, &document.body, &document.keywords] {
             for word in words(text) {
-                for form in [word.text].into_iter().chain(word.whole.map(|(whole, _)| whole)) {
-                    terms.push_str(self.0.entry(form).or_insert_with_key(|form| {
-                        let all = stems(form).into_iter().chain([form.clone()]);
-                        all.map(|term| format!("{term}{TERM_END}")).collect()
-                    }));
+                for form in word.forms() {
+                    match self.0.get(form) {
+                        Some(known) => terms.push_str(known),
+                        None => {
+                            let start = terms.len();
+                            for term in stems(form).iter().map(String::as_str).chain([form]) {
+                                terms.push_str(term);
+                                terms.push(TERM_END);
+                            }
+                            self.0.insert(form.to_owned(), terms[start..].to_owned());
+                        }
+                    }
                 }
                 terms.push(POSITION_END);
             }
@@ -138,16 +187,17 @@ impl Analyzer {
     }
 
     /// None for a record that is gone.
-    pub fn fields(&mut self, (space, id, found): &Record) -> Option<TantivyDocument> {
-        let ((kind, document), mut fields) = (found.as_ref()?, TantivyDocument::new());
-        fields.add_text(TEXT, self.terms(document));
-        let tags = [key(*space, *id).to_string(), space.to_string(), kind.to_string()];
-        tags.into_iter()
-            .chain([type_tag(&document.memory_type)])
-            .chain(document.repository.map(|id| id.to_string()))
-            .for_each(|tag| fields.add_text(TAGS, tag));
+    pub fn fields(&mut self, (space, id, found): &Record) -> Option<Fields> {
+        let (kind, document) = found.as_ref()?;
+        let mut tags = vec![
+            key(*space, *id),
+            space.to_string(),
+            kind.to_string(),
+            type_tag(&document.memory_type),
+        ];
+        tags.extend(document.repository.map(|id| id.to_string()));
         let [space, id] = [space.0, id.0].map(u128::from_be_bytes);
-        for (field, number) in (2..).zip([
+        let numbers = [
             *kind as u64,
             document.time.0,
             (space >> 64) as u64,
@@ -155,9 +205,7 @@ impl Analyzer {
             (id >> 64) as u64,
             id as u64,
             document.importance.into(),
-        ]) {
-            fields.add_u64(Field::from_field_id(field), number);
-        }
-        Some(fields)
+        ];
+        Some(Fields { text: self.terms(document), tags, numbers })
     }
 }

@@ -3,7 +3,7 @@
 use std::{fs, io, panic::catch_unwind, path::Path};
 
 use serde::{Deserialize, Serialize};
-use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Result, indexer::IndexWriterOptions};
+use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Result, Term, indexer::IndexWriterOptions};
 
 use super::{
     fields::{self, Analyzer, Record},
@@ -79,7 +79,7 @@ impl Index {
     }
 
     pub fn searcher(&self) -> Result<Searcher> {
-        Searcher::over(self.reader.searcher())
+        Searcher::over(&self.reader.searcher())
     }
 
     fn writer(&mut self) -> Result<&mut IndexWriter> {
@@ -95,10 +95,11 @@ impl Index {
     /// A record that is gone leaves the index. `is_new` spares looking for an older version.
     pub fn put(&mut self, record: &Record, is_new: bool) -> Result<()> {
         if !is_new {
-            self.writer()?.delete_term(fields::tag(fields::key(record.0, record.1)));
+            let key = Term::from_field_text(fields::TAGS, &fields::key(record.0, record.1));
+            self.writer()?.delete_term(key);
         }
         let Some(fields) = self.analyzer.fields(record) else { return Ok(()) };
-        self.writer()?.add_document(fields).map(drop)
+        self.writer()?.add_document(fields.into_document()).map(drop)
     }
 
     pub fn commit(&mut self, stamp: Stamp) -> Result<()> {

@@ -5,19 +5,25 @@
 //! The index holds terms and ids and no text, so every hit is read from the store as it is now.
 
 mod bearing;
+mod bm25;
+mod clause;
 mod documents;
 mod fields;
 mod index;
 mod language;
 mod meaning;
 mod operations;
+mod postings;
 mod query;
 mod ranking;
 mod recall;
 mod rounds;
 mod searcher;
+mod segment;
 mod snippet;
 mod tail;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use serde_json::Value;

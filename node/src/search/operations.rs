@@ -3,11 +3,12 @@ use std::collections::BTreeMap;
 use malote_store::{RecordId, Role, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tantivy::DocAddress;
 
 use super::{
     documents::{Document, KINDS, Kind},
     query::{self, Filter, Reading},
-    searcher::Searcher,
+    searcher::{Searcher, guarded},
     snippet::Finder,
     words::is_unspaced,
 };
@@ -40,6 +41,7 @@ pub(crate) fn operations() -> Vec<Operation> {
 }
 
 struct Hit {
+    address: DocAddress,
     space: SpaceId,
     id: RecordId,
     kind: &'static Kind,
@@ -122,19 +124,20 @@ impl Search {
                 Ok(found) => found,
                 Err(damage) => return Ok(Err(damage)),
             };
-            matches.retain(|found| {
-                !hits.iter().any(|hit| (hit.space, hit.id) == (found.space, found.id))
-            });
+            matches.retain(|&(address, _)| hits.iter().all(|hit| hit.address != address));
             total = count.max(before + matches.len());
             // A short list is read whole, which makes its total exact.
             let is_long = matches.len() > enough;
-            for found in matches {
+            for (address, score) in matches {
                 // None from here on can score more than this, and a tie goes to an earlier one.
-                let unbeaten =
-                    hits[before..].iter().filter(|hit| hit.score >= found.score * VERBATIM);
+                let unbeaten = hits[before..].iter().filter(|hit| hit.score >= score * VERBATIM);
                 if is_long && hits.len() >= self.most && before + unbeaten.count() >= self.most {
                     break;
                 }
+                let found = match guarded(|| Ok(searcher.matched(address, score))) {
+                    Ok(found) => found,
+                    Err(damage) => return Ok(Err(damage)),
+                };
                 let (context, kind) = (context.in_project(found.space), &KINDS[found.kind]);
                 let document =
                     if deleted.get(found.space, || projects::trash::is_deleted(context.view))? {
@@ -150,6 +153,7 @@ impl Search {
                     is_verbatim || (finder.has_words() && reading != Reading::Substring)
                 }) {
                     Some(document) => hits.push(Hit {
+                        address,
                         space: found.space,
                         id: found.id,
                         kind,
@@ -194,7 +198,7 @@ fn kinds(field: &str, names: &[String]) -> Result<Vec<usize>> {
     let place = |name: &String| {
         KINDS
             .iter()
-            .position(|kind| [kind.name, kind.tipo].contains(&super::words::fold(name).as_str()))
+            .position(|kind| [kind.name, kind.tipo].contains(&super::words::fold(name).as_ref()))
             .ok_or_else(|| {
                 let known: Vec<_> = KINDS
                     .iter()

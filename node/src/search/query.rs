@@ -1,38 +1,30 @@
 //! From what someone typed to the best records. There is no query language, so any text is a valid
 //! query: a record needs all its words, and what is joined by signs or quotes must stand together.
 
-use std::{
-    collections::BTreeSet,
-    panic::{AssertUnwindSafe, catch_unwind},
-};
+use std::collections::BTreeSet;
 
 use malote_store::{RecordId, SpaceId};
-use tantivy::{
-    DocAddress, Result, Score, TantivyError, Term,
-    query::{
-        Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery,
-        Occur, PhraseQuery, Query, RegexQuery, TermQuery,
-    },
-    schema::IndexRecordOption,
-};
+use tantivy::{DocAddress, Result, Score};
 
 use super::{
+    bm25::{self, Bm25},
+    clause::{Clause, Ground, Term},
     documents::{Document, KINDS},
-    fields::{TEXT, tag, type_tag},
-    searcher::Searcher,
+    fields::type_tag,
+    searcher::{Searcher, guarded},
     words::{Word, is_unspaced, stems, words},
 };
 
 const MOST_GROUPS: usize = 16;
 const MOST_WORDS: usize = 32;
-/// How many longer words a word's beginning stands for, in each segment.
-const MOST_COMPLETIONS: usize = 20;
-/// Beyond this many words that have a text inside, walking all words is quicker than looking up each.
-const MOST_CONTAINING: usize = 500;
 const STEM: Score = 0.8;
 const COMPLETION: Score = 0.3;
+/// BM25's usual ones.
+const SATURATION: f32 = 1.2;
+const LENGTH_MATTERS: f32 = 0.75;
 
-type Clause = Box<dyn Query>;
+/// How many records match, and the best of them with their scores, best first.
+type Ranking = (usize, Vec<(DocAddress, Score)>);
 
 /// Where to look. Empty means anywhere.
 #[derive(Clone, Default)]
@@ -56,12 +48,12 @@ impl Filter {
     }
 
     /// A record needs one tag of each group.
-    pub fn tags(&self) -> Vec<Vec<Term>> {
-        let groups: [Vec<_>; 4] = [
-            BTreeSet::from_iter(&self.spaces).into_iter().map(tag).collect(),
-            BTreeSet::from_iter(&self.kinds).into_iter().map(tag).collect(),
-            self.repository.iter().map(tag).collect(),
-            self.memory_type.iter().map(|name| tag(type_tag(name))).collect(),
+    pub fn tags(&self) -> Vec<BTreeSet<String>> {
+        let groups: [BTreeSet<_>; 4] = [
+            self.spaces.iter().map(SpaceId::to_string).collect(),
+            self.kinds.iter().map(usize::to_string).collect(),
+            self.repository.iter().map(RecordId::to_string).collect(),
+            self.memory_type.as_deref().map(type_tag).into_iter().collect(),
         ];
         groups.into_iter().filter(|group| !group.is_empty()).collect()
     }
@@ -71,13 +63,6 @@ impl Filter {
         self.repository.is_none_or(|id| document.repository == Some(id))
             && self.memory_type.as_ref().is_none_or(|name| document.memory_type == *name)
     }
-}
-
-pub(super) struct Match {
-    pub space: SpaceId,
-    pub id: RecordId,
-    pub kind: usize,
-    pub score: Score,
 }
 
 /// How closely a query is read. Each is tried only if those before it find too little.
@@ -90,100 +75,71 @@ pub(super) enum Reading {
     Substring,
 }
 
-fn term(text: &str) -> Term {
-    Term::from_field_text(TEXT, text)
+fn term<'a>(searcher: &'a Searcher, text: &str) -> Result<Term<'a>> {
+    Term::find(searcher, |segment| segment.word(text))
 }
 
-fn exactly(text: &str) -> Clause {
-    Box::new(TermQuery::new(term(text), IndexRecordOption::WithFreqs))
+fn rarity(searcher: &Searcher, term: &Term<'_>) -> Score {
+    bm25::rarity(searcher.size() as f32, term.count as f32)
 }
 
-fn all_of(clauses: Vec<Clause>) -> Clause {
-    Box::new(BooleanQuery::intersection(clauses))
+fn exactly<'a>(searcher: &'a Searcher, text: &str) -> Result<Clause<'a>> {
+    let term = term(searcher, text)?;
+    let weight = rarity(searcher, &term);
+    Ok(Clause::Term(term, weight))
 }
 
-fn phrase(words: &[Word]) -> Clause {
-    Box::new(PhraseQuery::new(words.iter().map(|word| term(&word.text)).collect()))
-}
-
-/// Some of the longer words that begin with a text.
-pub(super) fn completions(searcher: &Searcher, text: &str) -> Result<BTreeSet<String>> {
-    let mut completions = BTreeSet::new();
-    for segment in searcher.segments.iter().filter(|_| text.chars().nth(1).is_some()) {
-        let index = segment.reader().inverted_index(TEXT)?;
-        let mut longer =
-            index.terms().range().gt(text).lt([text.as_bytes(), &[0xff]].concat()).into_stream()?;
-        for _ in 0..MOST_COMPLETIONS {
-            let Some((found, _)) = longer.next() else { break };
-            completions.insert(String::from_utf8_lossy(found).into_owned());
-        }
-    }
-    Ok(completions)
+fn phrase<'a>(searcher: &'a Searcher, words: &[Word<'_>]) -> Result<Clause<'a>> {
+    let terms = words.iter().map(|word| term(searcher, &word.text)).collect::<Result<Vec<_>>>()?;
+    let weight = terms.iter().map(|term| rarity(searcher, term)).sum();
+    Ok(Clause::Phrase(terms, weight))
 }
 
 /// The word itself, its other inflections, and the longer words that begin with it.
-fn word(searcher: &Searcher, text: &str) -> Result<Clause> {
-    let completions = completions(searcher, text)?;
+fn word<'a>(searcher: &'a Searcher, text: &str) -> Result<Clause<'a>> {
     let forms = stems(text)
         .into_iter()
         .map(|stem| (stem, STEM))
-        .chain(completions.into_iter().map(|longer| (longer, COMPLETION)));
-    let mut clauses = vec![exactly(text)];
+        .chain(searcher.completions(text)?.into_iter().map(|longer| (longer, COMPLETION)));
     // A rare form must not outweigh the word that was asked for.
-    let records = searcher.total_num_docs()? as Score;
-    let rarity = |count: u64| ((records + 1.0) / (count as Score + 0.5)).ln_1p();
-    let asked = rarity(searcher.doc_freq(&term(text))?);
-    for (form, weight) in forms {
-        let count = searcher.doc_freq(&term(&form))?;
-        if count > 0 {
-            let boost = weight * (asked / rarity(count)).min(1.0);
-            clauses.push(Box::new(BoostQuery::new(exactly(&form), boost)));
+    let records = searcher.size() as Score;
+    let scarcity = |term: &Term<'_>| ((records + 1.0) / (term.count as Score + 0.5)).ln_1p();
+    let itself = term(searcher, text)?;
+    let (asked, weight) = (scarcity(&itself), rarity(searcher, &itself));
+    let mut clauses = vec![Clause::Term(itself, weight)];
+    for (form, share) in forms {
+        let term = term(searcher, &form)?;
+        if term.count > 0 {
+            let weight = share * (asked / scarcity(&term)).min(1.0) * rarity(searcher, &term);
+            clauses.push(Clause::Term(term, weight));
         }
     }
-    Ok(Box::new(DisjunctionMaxQuery::new(clauses)))
+    Ok(Clause::Best(clauses))
 }
 
-fn containing(searcher: &Searcher, text: &str) -> Result<Clause> {
-    let mut words = BTreeSet::new();
-    for segment in &searcher.segments {
-        for word in segment.words_containing(text)? {
-            if words.insert(word) && words.len() > MOST_CONTAINING {
-                let pattern = format!(".*{}.*", regex::escape(text));
-                return Ok(Box::new(RegexQuery::from_pattern(&pattern, TEXT)?));
-            }
-        }
-    }
-    Ok(any_of(words.into_iter().map(term), 1.0))
-}
-
-fn group(searcher: &Searcher, words: &[Word], reading: Reading) -> Result<Clause> {
+fn group<'a>(searcher: &'a Searcher, words: &[Word<'_>], reading: Reading) -> Result<Clause<'a>> {
     let whole =
         words[0].whole.as_ref().filter(|(_, parts)| *parts == words.len()).map(|(whole, _)| whole);
     Ok(match (words, whole) {
-        _ if reading == Reading::Substring => {
-            let inside = |word: &Word| containing(searcher, &word.text);
-            all_of(words.iter().take(3).map(inside).collect::<Result<_>>()?)
-        }
-        (_, Some(whole)) if whole.ends_with(['+', '#']) => exactly(whole),
-        (_, Some(whole)) => {
-            Box::new(BooleanQuery::union(vec![word(searcher, whole)?, phrase(words)]))
-        }
+        _ if reading == Reading::Substring => Clause::All(
+            words.iter().take(3).map(|word| Clause::Containing(word.text.to_string())).collect(),
+        ),
+        (_, Some(whole)) if whole.ends_with(['+', '#']) => exactly(searcher, whole)?,
+        (_, Some(whole)) => Clause::Some(1, vec![word(searcher, whole)?, phrase(searcher, words)?]),
         ([only], _) => word(searcher, &only.text)?,
         ([_, _, _, _, ..], _)
             if reading == Reading::Loose
                 && words.iter().any(|word| word.text.starts_with(is_unspaced)) =>
         {
-            Box::new(BooleanQuery::with_minimum_required_clauses(
-                words.windows(2).map(|pair| (Occur::Should, phrase(pair))).collect(),
-                words.len() / 2,
-            ))
+            let pairs = words.windows(2).map(|pair| phrase(searcher, pair));
+            Clause::Some(words.len() / 2, pairs.collect::<Result<_>>()?)
         }
-        _ => phrase(words),
+        _ => phrase(searcher, words)?,
     })
 }
 
 /// Between quotes, or else between spaces.
-fn groups(text: &str) -> Vec<Vec<Word>> {
+fn groups(text: &str) -> Vec<Vec<Word<'_>>> {
     let pieces: Vec<_> = text.split(['"', '“', '”']).collect();
     let is_quoted = |index: usize| index % 2 == 1 && index + 1 < pieces.len();
     let groups = pieces.iter().enumerate().flat_map(|(index, piece)| {
@@ -196,78 +152,72 @@ fn groups(text: &str) -> Vec<Vec<Word>> {
         .collect()
 }
 
-fn any_of(terms: impl IntoIterator<Item = Term>, score: Score) -> Clause {
-    let clause = |term| Box::new(TermQuery::new(term, IndexRecordOption::Basic)) as Clause;
-    let any = BooleanQuery::union(terms.into_iter().map(clause).collect());
-    Box::new(ConstScoreQuery::new(Box::new(any), score))
-}
-
-/// How many records match, and the best `most`: by their score and kind, and then the newest.
-fn best(searcher: &Searcher, query: &dyn Query, most: usize) -> Result<(usize, Vec<Match>)> {
+/// By score and kind, and then the newest.
+fn best(searcher: &Searcher, clause: &Clause<'_>, most: usize) -> Result<Ranking> {
     type Ranked = (Score, u64, DocAddress);
     let order = |a: &Ranked, b: &Ranked| b.0.total_cmp(&a.0).then((b.1, a.2).cmp(&(a.1, b.2)));
-    let weight = searcher.weight(query)?;
+    let bm25 = &Bm25::new(SATURATION, LENGTH_MATTERS, searcher.usual_length());
     let (mut total, mut least, mut best) = (0, Score::MIN, Vec::new());
-    for (place, segment) in (0..).zip(&searcher.segments) {
-        weight.for_each(segment.reader(), &mut |record, score| {
-            if !segment.is_live(record) {
-                return;
-            }
+    for (place, segment) in searcher.segments.iter().enumerate() {
+        let matches = Ground { segment, place, bm25 }.matches(clause, None)?;
+        best.reserve(matches.len().min(2 * most + 1));
+        for (record, score) in matches.into_iter().filter(|&(record, _)| segment.is_live(record)) {
             total += 1;
             let score = score * KINDS[segment.kind(record)].weight;
             if score >= least {
-                best.push((score, segment.time(record), DocAddress::new(place, record)));
+                best.push((score, segment.time(record), DocAddress::new(place as u32, record)));
             }
             if best.len() > 2 * most {
                 least = best.select_nth_unstable_by(most, order).1.0;
                 best.truncate(most);
             }
-        })?;
+        }
     }
     best.sort_unstable_by(order);
-    let found = best.into_iter().take(most);
-    Ok((total, found.map(|(score, _, address)| searcher.matched(address, score)).collect()))
+    Ok((total, best.into_iter().take(most).map(|(score, _, address)| (address, score)).collect()))
 }
 
-fn run(
-    searcher: &Searcher,
+/// None for a text with nothing to look for.
+fn clause<'a>(
+    searcher: &'a Searcher,
     text: &str,
     filter: &Filter,
     reading: Reading,
-    most: usize,
-) -> Result<(usize, Vec<Match>)> {
+) -> Result<Option<Clause<'a>>> {
     let mut clauses = groups(text)
         .iter()
         .map(|words| group(searcher, words, reading))
         .collect::<Result<Vec<_>>>()?;
     if clauses.is_empty() {
-        clauses.extend(
-            BTreeSet::from_iter(text.chars().filter(char::is_ascii_punctuation))
-                .into_iter()
-                .map(|sign| exactly(&sign.to_string())),
-        );
-    }
-    if clauses.is_empty() {
-        return Ok((0, Vec::new()));
-    }
-    for tags in filter.tags() {
-        // No record has two tags of one group, so the sum tells whether any is left out.
-        let tagged = tags.iter().map(|tag| searcher.doc_freq(tag)).sum::<Result<u64>>()?;
-        if tagged < searcher.total_num_docs()? {
-            clauses.push(any_of(tags, 0.0));
+        for sign in BTreeSet::from_iter(text.chars().filter(char::is_ascii_punctuation)) {
+            clauses.push(exactly(searcher, &sign.to_string())?);
         }
     }
-    best(searcher, &*all_of(clauses), most)
+    if clauses.is_empty() {
+        return Ok(None);
+    }
+    for tags in filter.tags() {
+        let tags = tags.iter().map(|tag| Term::find(searcher, |segment| segment.tag(tag)));
+        let tags = tags.collect::<Result<Vec<_>>>()?;
+        // No record has two tags of one group, so the sum tells whether any is left out.
+        if tags.iter().map(|tag| tag.count).sum::<u32>() < searcher.size() {
+            let used = tags.into_iter().filter(|tag| tag.count > 0);
+            clauses.push(Clause::Best(used.map(|tag| Clause::Term(tag, 0.0)).collect()));
+        }
+    }
+    Ok(Some(Clause::All(clauses)))
 }
 
-/// How many records match, and the best `most`. An error means that the index is damaged.
+/// Gives the best `most`. An error means that the index is damaged.
 pub(super) fn search(
     searcher: &Searcher,
     text: &str,
     filter: &Filter,
     reading: Reading,
     most: usize,
-) -> Result<(usize, Vec<Match>)> {
-    catch_unwind(AssertUnwindSafe(|| run(searcher, text, filter, reading, most)))
-        .unwrap_or_else(|_| Err(TantivyError::InternalError("it is damaged".into())))
+) -> Result<Ranking> {
+    guarded(|| match clause(searcher, text, filter, reading)? {
+        Some(clause) => best(searcher, &clause, most),
+        None => Ok(Ranking::default()),
+    })
 }

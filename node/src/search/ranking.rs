@@ -1,17 +1,19 @@
 //! BM25 for a question, where any word may be missing.
 //!
-//! It walks the postings itself, for two things that tantivy's scorers do not give: each word's
-//! own share of a score, and statistics of the records in scope and not of the whole node.
+//! Unlike a search, it gives each word's own share of a score, and takes its statistics from the
+//! records in scope and not from the whole node.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::BTreeSet;
 
-use tantivy::{DocAddress, DocId, Result, TantivyError, Term, fieldnorm::FieldNormReader};
+use tantivy::{DocAddress, DocId, Result};
 
 use super::{
+    bm25::{self, Bm25},
     documents::KINDS,
-    fields::TEXT,
-    query::{self, Filter, Match},
-    searcher::{Searcher, Segment},
+    postings::Postings,
+    query::Filter,
+    searcher::{Match, Searcher, guarded},
+    segment::Segment,
     words::{keywords, stems},
 };
 
@@ -59,15 +61,15 @@ struct Population<'a> {
     /// By record: its length, as tantivy's one-byte code; zero if it is out of scope.
     lengths: Vec<u8>,
     size: f32,
-    /// By that code: the term frequency at which a word has half its weight.
-    halfway: [f32; 256],
+    bm25: Bm25,
 }
 
 /// The live records with one tag of each group. It costs in proportion to the rarest group.
-fn members(segment: &Segment, groups: &[Vec<Term>]) -> Result<Vec<DocId>> {
-    let (all, mut counted) = (segment.reader().max_doc(), Vec::new());
+fn members(segment: &Segment, groups: &[BTreeSet<String>]) -> Result<Vec<DocId>> {
+    let (all, mut counted) = (segment.size(), Vec::new());
     for group in groups {
-        let count = group.iter().map(|tag| segment.count(tag)).sum::<Result<u32>>()?;
+        let group = group.iter().map(|tag| segment.tag(tag)).collect::<Result<Vec<_>>>()?;
+        let count = group.iter().map(Postings::count).sum::<u32>();
         counted.extend((count < all).then_some((count, group)));
     }
     counted.sort_by_key(|&(count, _)| count);
@@ -75,7 +77,7 @@ fn members(segment: &Segment, groups: &[Vec<Term>]) -> Result<Vec<DocId>> {
     for (_, group) in counted {
         let mut tagged = Vec::new();
         for tag in group {
-            segment.postings(tag, members.as_deref(), |record, _| tagged.push(record))?;
+            tag.visit(members.as_deref(), |record, _| tagged.push(record))?;
         }
         tagged.sort();
         if let Some(members) = members {
@@ -99,35 +101,29 @@ impl<'a> Population<'a> {
             let members = members(segment, &groups)?;
             if !members.is_empty() {
                 parts.push(Part { segment, place, first, members });
-                first += segment.reader().max_doc();
+                first += segment.size();
             }
         }
         let (mut lengths, mut counts) = (vec![0; first as usize], [0u32; 256]);
         for part in &parts {
-            let norms = part.segment.reader().get_fieldnorms_reader(TEXT)?;
             for &record in &part.members {
-                let code = norms.fieldnorm_id(record).max(1);
+                let code = part.segment.length_code(record).max(1);
                 lengths[(part.first + record) as usize] = code;
                 counts[usize::from(code)] += 1;
             }
         }
-        let length = |code: usize| FieldNormReader::id_to_fieldnorm(code as u8) as f32;
         let size = counts[1..].iter().sum::<u32>() as f32;
-        let usual =
-            (1..256).map(|code| length(code) * counts[code] as f32).sum::<f32>() / size.max(1.0);
-        let halfway = std::array::from_fn(|code| {
-            SATURATION * (1.0 - LENGTH_MATTERS + LENGTH_MATTERS * length(code) / usual.max(1.0))
-        });
-        Ok(Self { parts, lengths, size, halfway })
+        let length: f32 = (1..256).map(|code| bm25::length_of(code) * counts[code] as f32).sum();
+        let bm25 = Bm25::new(SATURATION, LENGTH_MATTERS, length / size.max(1.0));
+        Ok(Self { parts, lengths, size, bm25 })
     }
 
     /// The records with any of a word's forms, in order, and how often each has it.
     fn having(&self, forms: &[String]) -> Result<Vec<(u32, u32)>> {
         let mut found = Vec::new();
         for form in forms {
-            let term = Term::from_field_text(TEXT, form);
             for Part { segment, first, members, .. } in &self.parts {
-                segment.postings(&term, Some(members), |at, count| {
+                segment.word(form)?.visit(Some(members), |at, count| {
                     if self.lengths[(first + at) as usize] > 0 {
                         found.push((first + at, count));
                     }
@@ -145,8 +141,7 @@ impl<'a> Population<'a> {
     }
 
     fn score(&self, rarity: f32, (record, count): (u32, u32)) -> f32 {
-        let halfway = self.halfway[usize::from(self.lengths[record as usize])];
-        rarity * count as f32 * (SATURATION + 1.0) / (count as f32 + halfway)
+        self.bm25.score(rarity, count, self.lengths[record as usize])
     }
 
     fn address(&self, record: u32) -> DocAddress {
@@ -165,11 +160,10 @@ fn run(searcher: &Searcher, text: &str, filter: &Filter, most: usize) -> Result<
     for word in &asked {
         let mut found = population.having(&[stems(word), vec![word.clone()]].concat())?;
         if found.is_empty() && word.len() >= SHORTEST_PREFIX {
-            found = population.having(&Vec::from_iter(query::completions(searcher, word)?))?;
+            found = population.having(&Vec::from_iter(searcher.completions(word)?))?;
         }
         if !found.is_empty() {
-            let count = found.len() as f32;
-            let rarity = ((population.size - count + 0.5) / (count + 0.5)).ln_1p();
+            let rarity = bm25::rarity(population.size, found.len() as f32);
             found.iter().for_each(|&it| totals[it.0 as usize] += population.score(rarity, it));
             words.push((rarity, found));
         }
@@ -233,6 +227,5 @@ pub(super) fn candidates(
     filter: &Filter,
     most: usize,
 ) -> Result<Candidates> {
-    catch_unwind(AssertUnwindSafe(|| run(searcher, text, filter, most)))
-        .unwrap_or_else(|_| Err(TantivyError::InternalError("it is damaged".into())))
+    guarded(|| run(searcher, text, filter, most))
 }

@@ -28,10 +28,8 @@ impl Finder {
                 regex::RegexBuilder::new(&regex::escape(typed)).case_insensitive(true).build().ok(),
             ),
         };
-        let mut wanted: Vec<_> = words(query)
-            .map(|word| (stems(&word.text), word.text))
-            .map(|(stems, text)| (text, stems))
-            .collect();
+        let mut wanted: Vec<_> =
+            words(query).map(|word| (word.text.to_string(), stems(&word.text))).collect();
         // The longest says most.
         wanted.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
         wanted.truncate(3);
@@ -61,11 +59,8 @@ impl Finder {
                             stem == asked || asked_stems.iter().any(|other| other == stem)
                         }))
             };
-        let is_wanted = |word: &Word| {
-            [&word.text]
-                .into_iter()
-                .chain(word.whole.as_ref().map(|(whole, _)| whole))
-                .any(|form| self.wanted.iter().any(|wanted| meets(form, wanted)))
+        let is_wanted = |word: &Word<'_>| {
+            word.forms().any(|form| self.wanted.iter().any(|wanted| meets(form, wanted)))
         };
         self.literal(text).or_else(|| {
             words(&text[..text.floor_char_boundary(MOST_SCANNED)])

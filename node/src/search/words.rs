@@ -1,7 +1,7 @@
 //! From text to words, the same for a record and a query. No language is detected: each word is
 //! indexed as it is, and under its English and its Portuguese stem.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
@@ -25,12 +25,19 @@ const ACCENTS: [(&str, &str); 7] = [
 static STEMMERS: LazyLock<[Stemmer; 2]> =
     LazyLock::new(|| [Algorithm::English, Algorithm::Portuguese].map(Stemmer::create));
 
-pub(super) struct Word {
+pub(super) struct Word<'a> {
     /// In lower case, with no accents.
-    pub text: String,
+    pub text: Cow<'a, str>,
     /// For the first part of `parseConfig`, `parse_config`, `e-mail` or `C++`: the whole, and how many parts it has.
     pub whole: Option<(String, usize)>,
     pub span: Range<usize>,
+}
+
+impl Word<'_> {
+    /// Itself, and the whole that it begins.
+    pub fn forms(&self) -> impl Iterator<Item = &str> {
+        [&*self.text].into_iter().chain(self.whole.as_ref().map(|(whole, _)| whole.as_str()))
+    }
 }
 
 /// Chinese, Japanese, Thai and Lao have no spaces, so each character is a word, and a query is a phrase.
@@ -61,7 +68,11 @@ fn plain(letter: char) -> char {
     }
 }
 
-pub(super) fn fold(text: &str) -> String {
+pub(super) fn fold(text: &str) -> Cow<'_, str> {
+    let is_plain = |letter: u8| letter.is_ascii() && !letter.is_ascii_uppercase();
+    if text.len() <= LONGEST_WORD && text.bytes().all(is_plain) {
+        return text.into();
+    }
     let text = &text[..text.floor_char_boundary(2 * LONGEST_WORD)];
     let mut folded = match text.is_ascii() {
         true => text.to_ascii_lowercase(),
@@ -76,7 +87,7 @@ pub(super) fn fold(text: &str) -> String {
             .collect(),
     };
     folded.truncate(folded.floor_char_boundary(LONGEST_WORD));
-    folded
+    folded.into()
 }
 
 /// An identifier's parts: between underscores, and where the letter case turns.
@@ -103,7 +114,7 @@ fn after_hyphen(rest: &str) -> Option<&str> {
     (!next.is_empty() && next.chars().all(char::is_lowercase)).then_some(next)
 }
 
-pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     let mut at = 0;
     let next_run = move || {
         let start = at
@@ -128,30 +139,36 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
             whole: None,
             span: start + part.start..start + part.end,
         };
-        let mut found: Vec<_> =
-            parts(&rest[..length]).map(word).filter(|word| !word.text.is_empty()).collect();
-        let sign = ending(["++", "#"]).unwrap_or_default();
-        if found.len() > 1 || (found.len() == 1 && !sign.is_empty()) {
-            found[0].whole = Some((
-                fold(&found.iter().map(|word| word.text.as_str()).collect::<String>()) + sign,
-                found.len(),
-            ));
+        let mut found = parts(&rest[..length]).map(word).filter(|word| !word.text.is_empty());
+        let (mut first, others) = (found.next(), Vec::from_iter(found));
+        if let Some(first) = &mut first {
+            let sign = ending(["++", "#"]).unwrap_or_default();
+            first.whole = match after_hyphen(&rest[length..]) {
+                Some(second) if others.is_empty() => {
+                    Some((fold(&[&first.text, second].concat()).into_owned(), 2))
+                }
+                _ if others.is_empty() && sign.is_empty() => None,
+                _ => {
+                    let all = [&*first].into_iter().chain(&others).map(|word| &*word.text);
+                    Some((fold(&String::from_iter(all)).into_owned() + sign, 1 + others.len()))
+                }
+            };
         }
-        if let ([only], Some(second)) = (&mut found[..], after_hyphen(&rest[length..])) {
-            only.whole = Some((fold(&format!("{}{second}", only.text)), 2));
-        }
-        Some(found)
+        Some(first.into_iter().chain(others))
     };
     std::iter::from_fn(next_run).flatten()
 }
 
-/// A text's words and whole identifiers, each once. Stop words count only if there is nothing else.
+/// A text's whole identifiers and words.
+pub(super) fn forms(text: &str) -> impl Iterator<Item = String> {
+    words(text).flat_map(|word| word.whole.map(|it| it.0).into_iter().chain([word.text.into()]))
+}
+
+/// Those, each once. Stop words count only if there is nothing else.
 pub(super) fn keywords(text: &str) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    let forms = words(text)
-        .flat_map(|word| word.whole.map(|(whole, _)| whole).into_iter().chain([word.text]));
     let (common, telling): (Vec<_>, Vec<_>) =
-        forms.filter(|form| seen.insert(form.clone())).partition(|form| is_stop_word(form));
+        forms(text).filter(|form| seen.insert(form.clone())).partition(|form| is_stop_word(form));
     if telling.is_empty() { common } else { telling }
 }
 
@@ -173,7 +190,7 @@ pub(super) fn stems(word: &str) -> Vec<String> {
     let singular = with_ending(word, &PLURALS);
     let mut stems = vec![
         STEMMERS[0].stem(word).into_owned(),
-        fold(&STEMMERS[1].stem(&with_ending(&singular, &ACCENTS))),
+        fold(&STEMMERS[1].stem(&with_ending(&singular, &ACCENTS))).into_owned(),
     ];
     stems.dedup();
     // A very short stem would join words that have nothing in common.
@@ -190,7 +207,7 @@ mod tests {
         let shown = |text| {
             words(text)
                 .map(|word| {
-                    word.text
+                    word.text.into_owned()
                         + &word.whole.map(|(whole, _)| format!("={whole}")).unwrap_or_default()
                 })
                 .collect::<Vec<_>>()
@@ -210,7 +227,7 @@ mod tests {
 
     #[test]
     fn inflections_meet_and_strangers_do_not() {
-        let forms = |word: &str| [vec![fold(word)], stems(&fold(word))].concat();
+        let forms = |word: &str| [vec![fold(word).into_owned()], stems(&fold(word))].concat();
         let meet =
             |pair: &[&str; 2]| forms(pair[0]).iter().any(|form| forms(pair[1]).contains(form));
         let related = [
