@@ -19,7 +19,7 @@ use tokio::{
 
 use crate::{
     Home, MAX_REQUEST_BYTES, OpError, Profile, Reply,
-    doors::wire::{self, Hello, Request, Response},
+    doors::wire::{self, Hello, RawReply, Request, Response},
     launcher::{self, Connection},
 };
 
@@ -30,11 +30,11 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 
 struct Pending {
     line: Vec<u8>,
-    reply: oneshot::Sender<Reply>,
+    reply: oneshot::Sender<RawReply>,
     sends: u32,
 }
 
-type Submission = (String, String, Box<serde_json::value::RawValue>, oneshot::Sender<Reply>);
+type Submission = (String, String, Box<serde_json::value::RawValue>, oneshot::Sender<RawReply>);
 
 /// Needs a tokio runtime.
 #[derive(Clone)]
@@ -67,6 +67,15 @@ impl Client {
 
     /// `agent` is the caller's name, unless the arguments give another.
     pub async fn call(&self, agent: &str, operation: &str, arguments: &Value) -> Reply {
+        self.call_raw(agent, operation, arguments).await.into()
+    }
+
+    pub(crate) async fn call_raw(
+        &self,
+        agent: &str,
+        operation: &str,
+        arguments: &Value,
+    ) -> RawReply {
         let arguments = match serde_json::value::to_raw_value(arguments) {
             Ok(arguments) => arguments,
             Err(error) => return OpError::internal(error).into(),

@@ -66,13 +66,14 @@ impl Paging {
         rows: impl Iterator<Item = malote_store::Result<Row<V>>>,
         mut show: impl FnMut(V) -> Result<T>,
     ) -> Result<Page<T>> {
-        let mut keys = Vec::new();
-        let shown = rows.map(|row| {
+        let (mut keys, mut rows) = (Vec::new(), rows.fuse());
+        let shown = rows.by_ref().take(self.limit()).map(|row| {
             let row = row?;
             keys.push(row.key);
             show(row.value)
         });
-        let (items, more) = fill(shown, self.limit(), context.room())?;
+        let (items, is_cut) = fill(shown, self.limit(), context.room())?;
+        let more = is_cut || rows.next().transpose()?.is_some();
         let next_cursor = more.then(|| BASE64URL_NOPAD.encode(&keys[items.len() - 1]));
         Ok(Page { items, total, next_cursor })
     }

@@ -20,7 +20,7 @@ macro_rules! id {
 
         impl fmt::Display for $name {
             fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                out.pad(&$show(&self.0))
+                out.pad($show(&self.0, &mut [0; 64]))
             }
         }
 
@@ -64,12 +64,12 @@ macro_rules! id {
     };
 }
 
-fn hex(bytes: &[u8; 32]) -> String {
-    HEX.encode(bytes)
+fn hex<'a>(bytes: &[u8; 32], room: &'a mut [u8; 64]) -> &'a str {
+    HEX.encode_mut_str(bytes, room)
 }
 
-fn uuid(bytes: &[u8; 16]) -> String {
-    Uuid::from_bytes(*bytes).to_string()
+fn uuid<'a>(bytes: &[u8; 16], room: &'a mut [u8; 64]) -> &'a str {
+    Uuid::from_bytes(*bytes).hyphenated().encode_lower(room)
 }
 
 id!(/** A device's public signing key, which is also its network identity. */ DeviceId, 32, hex);

@@ -83,6 +83,21 @@ fn steps_are_batched_and_the_first_request_outlasts_any_amount_of_work() {
 }
 
 #[test]
+fn each_search_finds_the_steps_that_still_waited_for_their_batch() {
+    let (mut world, [laptop]) = linked(["laptop"]);
+    for word in ["migrations", "fixtures"] {
+        let kinds = |world: &mut World| {
+            let found = world.ok(laptop, "codex", "search_records", json!({ "query": word }));
+            column(&found["items"], "kind")
+        };
+        assert_eq!(kinds(&mut world), json!([]));
+        let ran = json!({ "command": format!("make {word}"), "failed": false });
+        report(&mut world, laptop, "1", "tool", json!({ "ran": ran }));
+        assert_eq!(kinds(&mut world), json!(["line"]));
+    }
+}
+
+#[test]
 fn a_line_that_says_nothing_goes_silent_and_a_late_goodbye_changes_nothing() {
     let (mut world, [laptop, vps]) = linked(["laptop", "vps"]);
     let line = |world: &mut World| world.ok(vps, "a", "get_line", json!({ "lineId": "laptop" }));

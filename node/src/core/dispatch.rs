@@ -88,7 +88,8 @@ impl Machine {
                 (features::operation(&inner.name)?, object(inner.arguments.into())?);
         }
         self.audit.current = Some(audit::Call::of(operation, &caller, self.now));
-        self.audited(|call| call.agent = input::clean_name(&caller.agent, "agent", MAX_NAME).ok());
+        let own_name = self.clean_agent(&caller.agent);
+        self.audited(|call| call.agent = own_name.clone().ok());
         caller.may(operation)?;
         if !operation.read_only {
             self.backups.check_not_restoring()?;
@@ -105,8 +106,7 @@ impl Machine {
         let names: &[&str] = if caller.remote.is_some() { &[] } else { &CALLER_ARGUMENTS };
         let named = shared_text(operation, &arguments, names, MAX_NAME)?;
         let is_named = named.is_some();
-        let agent =
-            named.map_or_else(|| input::clean_name(&caller.agent, "agent", MAX_NAME), Ok)?;
+        let agent = named.map_or(own_name, Ok)?;
         if agent == "*" {
             let field = CALLER_ARGUMENTS.into_iter().find(|&name| arguments.contains_key(name));
             return Err(OpError::invalid(
@@ -186,6 +186,13 @@ impl Machine {
             Handler::Control(_) | Handler::Relay => {
                 Err(OpError::internal("an operation was dispatched twice"))
             }
+        }
+    }
+
+    fn clean_agent(&mut self, name: &str) -> Result<String> {
+        match &self.last_agent {
+            Some(clean) if clean == name => Ok(clean.clone()),
+            _ => Ok(self.last_agent.insert(input::clean_name(name, "agent", MAX_NAME)?).clone()),
         }
     }
 

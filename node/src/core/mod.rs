@@ -168,6 +168,8 @@ pub(crate) struct Machine {
     pub dashboard: Option<Result<u16, String>>,
     pub backups: Backups,
     attended: Option<Attended>,
+    /// A name that is known to be clean, since looking for secrets in one is slow.
+    last_agent: Option<String>,
 }
 
 /// Where a call's reply goes, and what goes with it.
@@ -303,6 +305,7 @@ impl Core {
             notes: Vec::new(),
             relinked: true,
             attended: None,
+            last_agent: None,
         };
         if stored.is_none() {
             machine.rename(machine.name.clone())?;

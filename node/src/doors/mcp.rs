@@ -11,7 +11,7 @@ use rmcp::{
 };
 use serde_json::Value;
 
-use super::mcp_lines::Lines;
+use super::{mcp_lines::Lines, wire::RawReply};
 use crate::{Client, Operation, Profile, Reply, caller::Standing, input::MAX_NAME, operations};
 
 /// Codex shows only the first 250 characters of the first line.
@@ -37,7 +37,7 @@ pub(super) trait Backend: Send + Sync + 'static {
         agent: &str,
         operation: &str,
         arguments: Value,
-    ) -> impl Future<Output = Reply> + Send;
+    ) -> impl Future<Output = CallToolResult> + Send;
 }
 
 impl Backend for Client {
@@ -55,9 +55,24 @@ impl Backend for Client {
         )
     }
 
-    async fn call(&self, agent: &str, operation: &str, arguments: Value) -> Reply {
-        Client::call(self, agent, operation, &arguments).await
+    async fn call(&self, agent: &str, operation: &str, arguments: Value) -> CallToolResult {
+        match self.call_raw(agent, operation, &arguments).await {
+            // Plain text has to be read, and so has a result that takes notices.
+            RawReply { result: Ok(json), notes }
+                if notes.is_empty() && !json.get().starts_with('"') =>
+            {
+                CallToolResult::success(vec![ContentBlock::text(Box::<str>::from(json))])
+            }
+            other => tool_result(other.into()),
+        }
     }
+}
+
+pub(super) fn tool_result(reply: Reply) -> CallToolResult {
+    let failed = reply.result.is_err();
+    let (text, notes) = reply.into_blocks();
+    let blocks = [text].into_iter().chain(notes).map(ContentBlock::text).collect();
+    if failed { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }
 }
 
 pub(super) struct Server<B> {
@@ -113,18 +128,9 @@ impl<B: Backend> ServerHandler for Server<B> {
         if let Some(project) = &self.project {
             arguments.entry("project").or_insert_with(|| project.as_str().into());
         }
-        let reply = self
-            .backend
-            .call(agent.as_deref().unwrap_or("agent"), &request.name, arguments.into())
-            .await;
-        let failed = reply.result.is_err();
-        let (text, notes) = reply.into_blocks();
-        let blocks = [text].into_iter().chain(notes).map(ContentBlock::text).collect();
-        Ok(CallToolResponse::Complete(if failed {
-            CallToolResult::error(blocks)
-        } else {
-            CallToolResult::success(blocks)
-        }))
+        let agent = agent.as_deref().unwrap_or("agent");
+        let result = self.backend.call(agent, &request.name, arguments.into()).await;
+        Ok(CallToolResponse::Complete(result))
     }
 }
 

@@ -5,7 +5,9 @@ use std::{io, sync::Arc};
 
 use rmcp::{
     ErrorData, RoleServer,
-    model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
+    model::{
+        CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, RequestId, ServerJsonRpcMessage,
+    },
     transport::Transport,
 };
 use serde::Deserialize;
@@ -60,6 +62,10 @@ impl<R: AsyncRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Lines<
         // Bytes that are not UTF-8 become U+FFFD, which an operation refuses by its field's name.
         let text = String::from_utf8_lossy(line);
         let text = text.trim_start_matches('\u{feff}');
+        // Most lines are calls, and rmcp would first try each as thirteen other requests.
+        if let Ok(call) = serde_json::from_str::<JsonRpcRequest<CallToolRequest>>(text) {
+            return Some(ClientJsonRpcMessage::request(call.request.into(), call.id));
+        }
         match serde_json::from_str(text) {
             Ok(
                 message

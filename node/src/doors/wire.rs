@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-use crate::{Language, Profile, Reply, SessionId};
+use crate::{Language, OpError, Profile, Reply, SessionId};
 
 /// A binary's age: its version, and then its file's time, which orders builds of one version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -66,9 +66,30 @@ pub(crate) enum Request {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Response {
+pub(crate) struct Response<R = Reply> {
     pub id: u64,
-    pub reply: Reply,
+    pub reply: R,
+}
+
+/// A `Reply` whose result is left as it came, for a client that only passes it on.
+#[derive(Deserialize)]
+pub(crate) struct RawReply {
+    pub result: Result<Box<RawValue>, OpError>,
+    pub notes: Vec<String>,
+}
+
+impl From<OpError> for RawReply {
+    fn from(error: OpError) -> Self {
+        Self { result: Err(error), notes: Vec::new() }
+    }
+}
+
+impl From<RawReply> for Reply {
+    fn from(RawReply { result, notes }: RawReply) -> Self {
+        let read =
+            |json: Box<RawValue>| serde_json::from_str(json.get()).map_err(OpError::internal);
+        Self { result: result.and_then(read), notes }
+    }
 }
 
 pub(crate) fn line(message: &impl Serialize) -> Vec<u8> {

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use axum::{Extension, body::Body, extract::Request, response::Response};
-use rmcp::transport::streamable_http_server::{
-    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+use rmcp::{
+    model::CallToolResult,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+    },
 };
 use serde_json::Value;
 
 use super::{Visitor, routes};
 use crate::{
-    MAX_REQUEST_BYTES, OpError, Profile, Reply,
+    MAX_REQUEST_BYTES, OpError, Profile,
     caller::Standing,
-    doors::mcp::{Backend, Server},
+    doors::mcp::{Backend, Server, tool_result},
     error::Result,
 };
 
@@ -23,8 +26,9 @@ impl Backend for Remote {
         (self.0.caller(true, self.1).standing(), self.1)
     }
 
-    async fn call(&self, _: &str, operation: &str, arguments: Value) -> Reply {
-        self.0.send(self.0.caller(true, self.1), operation, arguments, rand::random()).await
+    async fn call(&self, _: &str, operation: &str, arguments: Value) -> CallToolResult {
+        let caller = self.0.caller(true, self.1);
+        tool_result(self.0.send(caller, operation, arguments, rand::random()).await)
     }
 }
 

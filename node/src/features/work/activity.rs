@@ -277,6 +277,7 @@ fn trace(
         batch.due = batch.due.min(now + SHORT_BATCH);
     }
     machine.recorder.look_by(batch.due);
+    machine.recorder.may_have_batches = true;
     machine.write_local(|draft| draft.put_local(SpaceId::DEVICE, WAITING, key, &batch))
 }
 

@@ -43,6 +43,8 @@ pub(crate) struct Recorder {
     /// When a batch or a snapshot may next be due.
     next_look: Option<Timestamp>,
     failed_at: Option<Timestamp>,
+    /// False once it is known that none waits, which spares each search a look.
+    pub(super) may_have_batches: bool,
     /// The work trees whose wanted snapshot is being taken, and whether another was asked for since.
     running: BTreeMap<PathBuf, bool>,
     /// Snapshots are numbered as they begin. By work tree: the last number that has ended.
@@ -62,6 +64,7 @@ impl Recorder {
         Self {
             next_look: Some(now),
             failed_at: None,
+            may_have_batches: true,
             running: BTreeMap::new(),
             begun: 0,
             ended: BTreeMap::new(),
@@ -82,6 +85,7 @@ impl Recorder {
     /// dropped its step's jobs.
     pub fn start_over(&mut self, now: Timestamp) {
         self.running.clear();
+        self.may_have_batches = true;
         (self.next_look, self.failed_at) = (Some(now + RETRY_AFTER), Some(now));
     }
 

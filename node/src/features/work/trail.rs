@@ -149,10 +149,12 @@ pub(super) fn waiting(view: View<'_>) -> Result<Vec<Batch>> {
 /// Writes every batch that waits, due or not.
 pub(crate) fn write_trails(machine: &mut Machine) -> Result<()> {
     // A read must go on working when the disk is full.
-    if machine.recorder.is_backing_off(machine.now) {
+    if !machine.recorder.may_have_batches || machine.recorder.is_backing_off(machine.now) {
         return Ok(());
     }
     waiting(machine.store.view(SpaceId::DEVICE))?
         .into_iter()
-        .try_for_each(|batch| batch.write(machine))
+        .try_for_each(|batch| batch.write(machine))?;
+    machine.recorder.may_have_batches = false;
+    Ok(())
 }
