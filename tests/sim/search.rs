@@ -185,3 +185,21 @@ fn a_search_after_each_write_sees_one_version_of_each_record_through_many_rounds
     }
     assert_eq!(search(&mut world, "quokka"), 500);
 }
+
+#[test]
+fn a_record_that_is_edited_again_and_again_keeps_its_score() {
+    let (mut world, _) = World::with(["laptop"]);
+    let search =
+        |world: &mut World| world.ok(0, "reader", "search_records", json!({ "query": "quokka" }));
+    // The first search makes the index, and what follows waits in memory.
+    search(&mut world);
+    let [task, _] = ["Quokka 0", "Wombat"]
+        .map(|title| world.ok(0, "claude", "create_task", json!({ "title": title }))["id"].take());
+    let first = column(&search(&mut world)["items"], "score");
+    assert_eq!(list(&first).len(), 1);
+    for edit in 1..=30 {
+        let contract = json!({ "taskId": task, "title": format!("Quokka {edit}") });
+        world.ok(0, "claude", "update_task_contract", contract);
+        assert_eq!(column(&search(&mut world)["items"], "score"), first, "after {edit} edits");
+    }
+}

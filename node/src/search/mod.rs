@@ -9,6 +9,7 @@ mod bm25;
 mod clause;
 mod documents;
 mod fields;
+mod fresh;
 mod index;
 mod language;
 mod meaning;

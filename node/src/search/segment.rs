@@ -1,8 +1,7 @@
 //! Some records, numbered from zero, and their terms: one of tantivy's segments, or the tail's.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Bound,
+    collections::BTreeSet,
     sync::{Arc, OnceLock},
 };
 
@@ -13,26 +12,22 @@ use tantivy::{
 use super::{
     documents::KINDS,
     fields::{Fields, NUMBERS, TAGS, TEXT},
-    postings::{Place, Postings},
+    fresh::Fresh,
+    postings::Postings,
 };
 
 /// Beyond this many words that have a text inside, walking all words is quicker than looking up each.
 const MOST_CONTAINING: usize = 500;
 
 #[derive(Clone)]
-pub(super) struct Segment {
-    content: Content,
-    /// The records of which there is a newer version in the tail, sorted.
-    superseded: Vec<DocId>,
-}
-
-#[derive(Clone)]
-enum Content {
-    Stored(Arc<Stored>),
+pub(super) enum Segment {
+    /// With the records of which the tail has a newer version, sorted.
+    Stored(Arc<Stored>, Vec<DocId>),
+    /// It is copied only if it changes while an earlier search still reads it.
     Fresh(Arc<Fresh>),
 }
 
-struct Stored {
+pub(super) struct Stored {
     reader: SegmentReader,
     words: Arc<InvertedIndexReader>,
     tags: Arc<InvertedIndexReader>,
@@ -40,32 +35,6 @@ struct Stored {
     numbers: Vec<Column<u64>>,
     /// Every word, each followed by a zero. It is read for the first search inside words.
     vocabulary: OnceLock<String>,
-}
-
-/// One of tantivy's takes over a millisecond to make, and cannot grow.
-#[derive(Clone, Default)]
-struct Fresh {
-    words: Terms,
-    tags: Terms,
-    /// By record: how many terms its text has, and its numbers.
-    records: Vec<(u32, [u64; NUMBERS.len()])>,
-    length: u64,
-}
-
-#[derive(Clone, Default)]
-struct Terms(BTreeMap<Box<str>, Vec<Place>>);
-
-impl Terms {
-    fn add(&mut self, term: &str, place: Place) {
-        match self.0.get_mut(term) {
-            Some(places) => places.push(place),
-            None => drop(self.0.insert(term.into(), vec![place])),
-        }
-    }
-
-    fn get(&self, term: &str) -> Postings<'_> {
-        Postings::Fresh(self.0.get(term).map_or(&[], Vec::as_slice))
-    }
 }
 
 fn look_up<'a>(index: &'a InvertedIndexReader, term: &str) -> Result<Postings<'a>> {
@@ -117,98 +86,93 @@ impl Segment {
             vocabulary: OnceLock::new(),
             reader,
         };
-        Ok(Self { content: Content::Stored(stored.into()), superseded: Vec::new() })
+        Ok(Self::Stored(stored.into(), Vec::new()))
     }
 
     /// Adds a record to the last segment, or to a new one if that is tantivy's.
     pub fn append(segments: &mut Vec<Self>, fields: &Fields) {
-        let Some(Self { content: Content::Fresh(fresh), .. }) = segments.last_mut() else {
-            segments.push(Self { content: Content::Fresh(Arc::default()), superseded: Vec::new() });
-            return Self::append(segments, fields);
-        };
-        // It is copied only while an earlier search still reads it.
-        let fresh = Arc::make_mut(fresh);
-        let (record, mut length) = (fresh.records.len() as DocId, 0);
-        for (position, term) in fields.terms() {
-            fresh.words.add(term, (record, position));
-            length += 1;
+        if !matches!(segments.last(), Some(Self::Fresh(_))) {
+            segments.push(Self::Fresh(Arc::default()));
         }
-        fields.tags.iter().for_each(|tag| fresh.tags.add(tag, (record, 0)));
-        fresh.records.push((length, fields.numbers));
-        fresh.length += u64::from(length);
+        if let Some(Self::Fresh(fresh)) = segments.last_mut() {
+            Arc::make_mut(fresh).add(fields);
+        }
     }
 
     /// How many records it has, live or not.
     pub fn size(&self) -> DocId {
-        match &self.content {
-            Content::Stored(stored) => stored.reader.max_doc(),
-            Content::Fresh(fresh) => fresh.records.len() as DocId,
+        match self {
+            Self::Stored(stored, _) => stored.reader.max_doc(),
+            Self::Fresh(fresh) => fresh.records.len() as DocId,
         }
     }
 
     /// How many terms their texts have in all.
     pub fn length(&self) -> u64 {
-        match &self.content {
-            Content::Stored(stored) => stored.words.total_num_tokens(),
-            Content::Fresh(fresh) => fresh.length,
+        match self {
+            Self::Stored(stored, _) => stored.words.total_num_tokens(),
+            Self::Fresh(fresh) => fresh.records.iter().map(|record| u64::from(record.length)).sum(),
         }
     }
 
     pub fn is_live(&self, record: DocId) -> bool {
-        !matches!(&self.content, Content::Stored(stored) if stored.reader.is_deleted(record))
-            && self.superseded.binary_search(&record).is_err()
+        match self {
+            Self::Stored(stored, superseded) => {
+                !stored.reader.is_deleted(record) && superseded.binary_search(&record).is_err()
+            }
+            Self::Fresh(_) => true,
+        }
     }
 
     pub fn supersede(&mut self, key: &str) -> Result<()> {
         let mut records = Vec::new();
         self.tag(key)?.visit(None, |record, _| records.push(record))?;
         for record in records {
-            if let Err(at) = self.superseded.binary_search(&record) {
-                self.superseded.insert(at, record);
+            match self {
+                Self::Stored(_, superseded) => {
+                    if let Err(at) = superseded.binary_search(&record) {
+                        superseded.insert(at, record);
+                    }
+                }
+                Self::Fresh(fresh) => Arc::make_mut(fresh).remove(record),
             }
         }
         Ok(())
     }
 
     pub fn word(&self, word: &str) -> Result<Postings<'_>> {
-        match &self.content {
-            Content::Stored(stored) => look_up(&stored.words, word),
-            Content::Fresh(fresh) => Ok(fresh.words.get(word)),
+        match self {
+            Self::Stored(stored, _) => look_up(&stored.words, word),
+            Self::Fresh(fresh) => Ok(fresh.words.get(word)),
         }
     }
 
     pub fn tag(&self, tag: &str) -> Result<Postings<'_>> {
-        match &self.content {
-            Content::Stored(stored) => look_up(&stored.tags, tag),
-            Content::Fresh(fresh) => Ok(fresh.tags.get(tag)),
+        match self {
+            Self::Stored(stored, _) => look_up(&stored.tags, tag),
+            Self::Fresh(fresh) => Ok(fresh.tags.get(tag)),
         }
     }
 
     /// Of the words that have `part` in them. One may come twice.
     pub fn containing(&self, part: &str) -> Result<Vec<Postings<'_>>> {
-        match &self.content {
-            Content::Stored(stored) => stored.containing(part),
-            Content::Fresh(fresh) => {
-                let having = fresh.words.0.iter().filter(|(word, _)| word.contains(part));
-                Ok(having.map(|(_, places)| Postings::Fresh(places)).collect())
-            }
+        match self {
+            Self::Stored(stored, _) => stored.containing(part),
+            Self::Fresh(fresh) => Ok(fresh.words.containing(part).collect()),
         }
     }
 
     /// Adds the first few of the longer words that begin with a text.
     pub fn complete(&self, text: &str, most: usize, found: &mut BTreeSet<String>) -> Result<()> {
-        match &self.content {
-            Content::Stored(stored) => {
+        match self {
+            Self::Stored(stored, _) => {
                 let range = stored.words.terms().range().gt(text);
                 let mut longer = range.lt([text.as_bytes(), &[0xff]].concat()).into_stream()?;
                 let next = || Some(String::from_utf8_lossy(longer.next()?.0).into_owned());
                 found.extend(std::iter::from_fn(next).take(most));
             }
-            Content::Fresh(fresh) => {
-                let later =
-                    fresh.words.0.range::<str, _>((Bound::Excluded(text), Bound::Unbounded));
-                let longer = later.map(|(word, _)| word).take_while(|word| word.starts_with(text));
-                found.extend(longer.take(most).map(|word| word.to_string()));
+            Self::Fresh(fresh) => {
+                found.extend(fresh.words.longer(text).take(most).map(String::from))
             }
         }
         Ok(())
@@ -216,19 +180,19 @@ impl Segment {
 
     /// How many terms its text has, as tantivy's one-byte code.
     pub fn length_code(&self, record: DocId) -> u8 {
-        match &self.content {
-            Content::Stored(stored) => stored.lengths.fieldnorm_id(record),
-            Content::Fresh(fresh) => {
-                FieldNormReader::fieldnorm_to_id(fresh.records[record as usize].0)
+        match self {
+            Self::Stored(stored, _) => stored.lengths.fieldnorm_id(record),
+            Self::Fresh(fresh) => {
+                FieldNormReader::fieldnorm_to_id(fresh.records[record as usize].length)
             }
         }
     }
 
     /// By its place in `NUMBERS`.
     pub fn number(&self, record: DocId, field: usize) -> u64 {
-        match &self.content {
-            Content::Stored(stored) => stored.numbers[field].first(record).unwrap_or(0),
-            Content::Fresh(fresh) => fresh.records[record as usize].1[field],
+        match self {
+            Self::Stored(stored, _) => stored.numbers[field].first(record).unwrap_or(0),
+            Self::Fresh(fresh) => fresh.records[record as usize].numbers[field],
         }
     }
 

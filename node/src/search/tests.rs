@@ -61,7 +61,10 @@ fn searcher(records: &[Record], stored: usize) -> Searcher {
         index.commit(Stamp { epoch: 0, round: 0, entries: 0 }).unwrap();
     }
     let mut tail = Tail::after(index.searcher().unwrap());
-    tail.add(&[], &records[stored..]).unwrap();
+    // Some come twice, as an edited record does.
+    for records in [&records[stored..records.len().min(stored + 30)], &records[stored..]] {
+        tail.add(&[], records).unwrap();
+    }
     tail.searcher
 }
 
