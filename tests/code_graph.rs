@@ -1,6 +1,6 @@
 //! The code graph, through the binary.
 
-use std::{collections::BTreeSet, fs, os::unix::fs::symlink, path::Path};
+use std::{collections::BTreeSet, fs, os::unix::fs::symlink};
 
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use crate::support::{
 #[test]
 fn impact_names_the_real_callers_in_malotes_own_source() {
     let device = Device::new("laptop");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let source = &crate::support::checkout();
     let run =
         |arguments: &[&str]| Ran::of(&mut device.command_in(source, arguments), b"").succeeded();
     run(&["init", "--new"]);

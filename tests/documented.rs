@@ -4,7 +4,7 @@ use std::{
     collections::BTreeSet,
     env, fs,
     os::unix::fs::{PermissionsExt, symlink},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use regex::Regex;
@@ -32,7 +32,7 @@ const FILES: [(&str, &str); 5] = [
 
 /// Each page's name and text.
 fn pages() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = crate::support::checkout();
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|file| file.unwrap().path());
     let all = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     let read = |path: PathBuf| {

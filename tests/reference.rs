@@ -1,11 +1,11 @@
-use std::{env, fs, path::Path};
+use std::{env, fs};
 
 const GENERATED_FROM_HERE: &str =
     "<!-- The rest is generated: UPDATE_REFERENCE=1 cargo test --workspace reference -->\n";
 
 #[test]
 fn the_reference_page_matches_the_table_of_operations() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/reference.md");
+    let path = crate::support::checkout().join("docs/reference.md");
     let page = fs::read_to_string(&path).unwrap();
     let (by_hand, _) = page.split_once(GENERATED_FROM_HERE).unwrap();
     let current = [by_hand, GENERATED_FROM_HERE, &malote_node::reference()].concat();

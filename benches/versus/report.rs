@@ -3,7 +3,10 @@
 use std::{fmt::Write, fs, path::Path, thread};
 
 use super::{chart, install, losses::Losses};
-use crate::{measure::Samples, support::git};
+use crate::{
+    measure::Samples,
+    support::{checkout, git},
+};
 
 pub const FOOTPRINT_SIZE: usize = 1000;
 const BEGIN: &str = "<!-- The part `versus` writes from here. -->\n";
@@ -136,7 +139,7 @@ impl Report {
     }
 
     pub fn publish(&self) {
-        let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs");
+        let docs = checkout().join("docs");
         let (page, tables) = (docs.join("performance.md"), self.markdown(&docs).unwrap());
         print!("{tables}");
         let text = fs::read_to_string(&page).unwrap();

@@ -13,7 +13,7 @@ const READS: [&str; 5] =
 
 /// Each version's folder. With `UPDATE_FIXTURES` set, `record` first fills this version's.
 pub fn folders(record: impl FnOnce(&Path)) -> Vec<PathBuf> {
-    let all = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures");
+    let all = super::checkout().join("tests/fixtures");
     if env::var_os("UPDATE_FIXTURES").is_some() {
         let own = all.join(env!("CARGO_PKG_VERSION"));
         fs::create_dir_all(&own).unwrap();

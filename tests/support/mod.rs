@@ -10,7 +10,7 @@ pub mod work;
 use std::{
     env,
     io::Write,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     thread,
     time::{Duration, Instant},
@@ -25,6 +25,11 @@ pub use tour::{Tour, has, is, with};
 
 /// Long, since tests share few cores; only a failure waits this out.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Malote's own sources. It is found at run time, since checkouts may share a build folder.
+pub fn checkout() -> PathBuf {
+    std::fs::canonicalize("..").unwrap()
+}
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
