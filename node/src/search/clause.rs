@@ -5,7 +5,7 @@ use tantivy::{DocId, Result, Score};
 
 use super::{
     bm25::Bm25,
-    postings::{Place, Postings, by_record},
+    postings::{Place, Postings, by_record, intersect},
     searcher::Searcher,
     segment::Segment,
 };
@@ -51,20 +51,6 @@ pub(super) struct Ground<'a> {
     /// The segment's, in its searcher.
     pub place: usize,
     pub bm25: &'a Bm25,
-}
-
-/// Keeps those of `kept` for which `others` has the same key, and joins each to that one.
-fn intersect<T, K: Ord>(
-    kept: &mut Vec<T>,
-    others: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-    join: impl Fn(&mut T, T),
-) {
-    let mut others = others.into_iter().peekable();
-    kept.retain_mut(|one| {
-        while others.next_if(|other| key(other) < key(one)).is_some() {}
-        others.next_if(|other| key(other) == key(one)).map(|other| join(one, other)).is_some()
-    });
 }
 
 fn records<T>(sorted: &[(DocId, T)]) -> Vec<DocId> {

@@ -153,6 +153,19 @@ impl Fields {
 pub(super) struct Analyzer(HashMap<String, String>);
 
 impl Analyzer {
+    /// Its stems, and itself.
+    fn add_form(&mut self, form: &str, terms: &mut String) {
+        if let Some(known) = self.0.get(form) {
+            return terms.push_str(known);
+        }
+        let start = terms.len();
+        for term in stems(form).iter().map(String::as_str).chain([form]) {
+            terms.push_str(term);
+            terms.push(TERM_END);
+        }
+        self.0.insert(form.to_owned(), terms[start..].to_owned());
+    }
+
     fn terms(&mut self, document: &Document) -> String {
         if self.0.len() > MOST_STEMS_KEPT {
             self.0.clear();
@@ -161,19 +174,7 @@ impl Analyzer {
         // The title counts twice.
         for text in [&document.title, &document.title, &document.body, &document.keywords] {
             for word in words(text) {
-                for form in word.forms() {
-                    match self.0.get(form) {
-                        Some(known) => terms.push_str(known),
-                        None => {
-                            let start = terms.len();
-                            for term in stems(form).iter().map(String::as_str).chain([form]) {
-                                terms.push_str(term);
-                                terms.push(TERM_END);
-                            }
-                            self.0.insert(form.to_owned(), terms[start..].to_owned());
-                        }
-                    }
-                }
+                word.forms().for_each(|form| self.add_form(form, &mut terms));
                 terms.push(POSITION_END);
             }
             terms.push(POSITION_END);

@@ -47,6 +47,20 @@ pub(super) fn by_record<T>(sorted: &[(DocId, T)]) -> impl Iterator<Item = (DocId
     sorted.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same))
 }
 
+/// Keeps those of `kept` for which `others` has the same key, and joins each to that one. Both are sorted.
+pub(super) fn intersect<T, K: Ord>(
+    kept: &mut Vec<T>,
+    others: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+    join: impl Fn(&mut T, T),
+) {
+    let mut others = others.into_iter().peekable();
+    kept.retain_mut(|one| {
+        while others.next_if(|other| key(other) < key(one)).is_some() {}
+        others.next_if(|other| key(other) == key(one)).map(|other| join(one, other)).is_some()
+    });
+}
+
 impl Postings<'_> {
     /// How many records have the term, live or not.
     pub fn count(&self) -> u32 {

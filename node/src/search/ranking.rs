@@ -10,7 +10,7 @@ use tantivy::{DocAddress, DocId, Result};
 use super::{
     bm25::{self, Bm25},
     documents::KINDS,
-    postings::Postings,
+    postings::{Postings, intersect},
     query::Filter,
     searcher::{Match, Searcher, guarded},
     segment::Segment,
@@ -81,11 +81,7 @@ fn members(segment: &Segment, groups: &[BTreeSet<String>]) -> Result<Vec<DocId>>
         }
         tagged.sort();
         if let Some(members) = members {
-            let mut members = members.into_iter().peekable();
-            tagged.retain(|record| {
-                while members.next_if(|member| member < record).is_some() {}
-                members.peek() == Some(record)
-            });
+            intersect(&mut tagged, members, |&record| record, |_, _| {});
         }
         members = Some(tagged);
     }
