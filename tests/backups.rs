@@ -1,8 +1,10 @@
 use std::{
     fs,
+    net::TcpStream,
     os::unix::fs::PermissionsExt,
     sync::atomic::{AtomicBool, Ordering},
     thread,
+    time::Duration,
 };
 
 use data_encoding::HEXLOWER;
@@ -149,6 +151,26 @@ fn a_restore_takes_back_writes_but_no_revocation_or_erasure() {
     eventually("they synced", || laptop.run(&["sync"]).code == 0);
     assert_eq!(phone.titles(), json!(["Kept", "[erased]"]));
     assert_eq!(laptop.digest(), phone.digest());
+}
+
+#[test]
+fn a_restore_waits_for_an_http_request_that_is_under_way() {
+    let laptop = Device::with_project("laptop");
+    let (address, token) = (laptop.serve(&[]), laptop.token(&["hosted"]));
+    let backup = laptop.json(&["backup", "create"])["backupId"].take();
+    add(&laptop, "Taken back");
+    let mut unfinished = Http::bearing(&address, &token);
+    unfinished.begin("POST /mcp", 9, "{");
+    thread::scope(|scope| {
+        let restoring = scope.spawn(|| restore(&laptop, &backup));
+        eventually("the door was shut", || {
+            restoring.is_finished() || TcpStream::connect(&address).is_err()
+        });
+        // Time for the command to ask the node that is ending.
+        thread::sleep(Duration::from_millis(500));
+        drop(unfinished);
+    });
+    assert_eq!(laptop.titles(), json!([]));
 }
 
 #[test]

@@ -137,8 +137,9 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
         yield_now().await;
         ready();
         run_core(home, &mut core, inbox, &mail, (&driver, &mut doors), is_service).await;
-        doors.close().await;
+        // First, or a client would use up its tries on this node while HTTP requests end.
         drop(stop_listening);
+        doors.close().await;
         let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
         Ok::<_, OpError>(())
     })?;
