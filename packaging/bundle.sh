@@ -16,7 +16,7 @@ cp "$malote" "$root/bin"
 "$malote" completions bash >"$root/share/bash-completion/completions/malote"
 "$malote" completions zsh >"$root/share/zsh/site-functions/_malote"
 "$malote" completions fish >"$root/share/fish/vendor_completions.d/malote.fish"
-cp -R "$checkout"/{README.md,LICENSE,docs} "$root/share/doc/malote"
+cp -R "$checkout"/{README.md,CHANGELOG.md,LICENSE,docs} "$root/share/doc/malote"
 
 # Each library in the binary, and the notices that it ships.
 notices="$root/share/doc/malote/libraries"

@@ -26,13 +26,13 @@ jobs:
     timeout-minutes: 90
     env:
       RUSTUP_TOOLCHAIN: "1.95"
-      MALOTE: target/release/malote${{ startsWith(matrix.runner, 'windows') && '.exe' || '' }}
+      MALOTE: target/dist/malote${{ startsWith(matrix.runner, 'windows') && '.exe' || '' }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo build --locked --release --package malote
+      - run: cargo build --locked --profile dist --package malote
       - name: Check that the tag names this version
         if: github.ref_type == 'tag'
         run: test "$("$MALOTE" --version)" = "malote ${GITHUB_REF_NAME#v}"
