@@ -58,7 +58,7 @@ pub fn parcels() -> [Parcel; 2] {
             draft.found_circle(store.device(), "laptop", RecoveryCode::generate(&mut rng).key());
             let scope = Some(Scope::new(&mut draft, &[PROJECT]));
             draft.revoke(other);
-            draft.admit(other, Access { role: Role::Observer, scope });
+            draft.admit(other, Access { role: Role::Observer, scope, ..Access::FULL });
         }
         store
             .write(

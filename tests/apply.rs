@@ -141,7 +141,7 @@ fn what_cannot_travel_is_left_out_and_named() {
 }
 
 #[test]
-fn line_endings_and_filters_do_not_alter_the_bytes() {
+fn line_endings_are_kept_and_a_filtered_file_arrives_as_git_would_check_it_out() {
     let [laptop, vps] = clones(
         ["laptop", "vps"],
         &[
@@ -171,6 +171,7 @@ fn line_endings_and_filters_do_not_alter_the_bytes() {
     laptop.json(&["run", "--", "true"]);
     laptop.json(&["sync"]);
     vps.json(&["resume", "--apply"]);
+    write(&laptop.folder, "c.up", "mixed\r\n");
     assert_eq!(tree(&vps.folder), tree(&laptop.folder));
     assert_eq!(vps.call("list_evidence", json!({}))[0]["freshness"], "covers_current");
 }

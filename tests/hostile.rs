@@ -35,6 +35,7 @@ struct Client {
     victim: EndpointAddr,
     circle: Option<EntryId>,
     circle_heads: Vec<EntryId>,
+    version: u32,
 }
 
 struct Line {
@@ -63,7 +64,7 @@ impl Client {
             id,
             [TransportAddr::Ip(text(&status["addresses"][0]).parse().unwrap())],
         );
-        Self { runtime, endpoint, key, victim, circle: None, circle_heads: Vec::new() }
+        Self { runtime, endpoint, key, victim, circle: None, circle_heads: Vec::new(), version: 2 }
     }
 
     /// Pairs a real device on these terms, and then takes its place.
@@ -109,7 +110,7 @@ impl Client {
 
     fn greet(&self, join: Option<Cbor>) -> Line {
         let addresses = cbor!({ "direct" => [], "relay" => null }).unwrap();
-        let greeting = cbor!({ "version" => 1, "circle" => self.circle, "instance" => 1, "time" => 0, "addresses" => addresses, "join" => join }).unwrap();
+        let greeting = cbor!({ "version" => self.version, "circle" => self.circle, "instance" => 1, "time" => 0, "addresses" => addresses, "join" => join }).unwrap();
         let mut line = self.connect();
         self.say(
             &mut line,
@@ -175,6 +176,15 @@ fn assert_unharmed(victim: &Device, honest: &Device, entries_before: u64) {
     eventually("honest work arrived", || victim.titles() == json!(["Honest work"]));
     assert_eq!(victim.peer(&honest.name)["incidents"], json!([]));
     assert_eq!(victim.digest(), honest.digest());
+}
+
+/// Version 1 would pass trails and snapshots on to every member.
+#[test]
+fn a_member_that_speaks_the_older_protocol_is_refused_and_gets_nothing() {
+    let victim = Device::with_project("victim");
+    let client = Client { version: 1, ..Client::member(&victim, &[]) };
+    let refusal = encode(&cbor!({ "rejected" => { "version" => 2 } }).unwrap());
+    assert_eq!(client.hear_out(client.greet(None))[4..], refusal);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::commands::{
     carry_on, changes, charter, checkpoint, commit, config, conflicts, dashboard, decision, demo,
     devices, embeddings, erase, export, gate, git, graph, handover, import, infra, init, lab,
     lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, resume, review,
-    run, search, serve, setup, snapshot, sync, task, token, workflow,
+    run, search, serve, setup, share, snapshot, sync, task, token, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -60,6 +60,8 @@ pub enum Command {
     Lines,
     /// Save this work tree's uncommitted changes now, for another device
     Snapshot(snapshot::Snapshot),
+    /// Hand one line of work to a device that does not get your trails and snapshots
+    Share(share::Share),
     /// Run a command, and record it as evidence that goes stale when the code changes
     Run(run::Run),
     /// Show or choose what is recorded of the work in this project, on this device

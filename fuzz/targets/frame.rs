@@ -10,7 +10,7 @@ use malote_sync::{Message, Rejection};
 fn seeds() -> Vec<Vec<u8>> {
     let (space, entries) = (PROJECT, vec![EntryId([1; 32])]);
     let greeting = cbor!({
-        "version" => 1, "circle" => entries[0], "instance" => 2, "time" => 3,
+        "version" => 2, "circle" => entries[0], "instance" => 2, "time" => 3,
         "addresses" => malote_sync::Addresses { direct: vec![([127, 0, 0, 1], 1).into()], relay: Some("https://relay.invalid".into()) },
         "join" => { "secret" => ciborium::Value::Bytes(vec![0; 16]), "name" => "vps" },
     });
@@ -24,7 +24,7 @@ fn seeds() -> Vec<Vec<u8>> {
         Message::Offer { space, entries },
         Message::Holds { space, held: vec![true, false] },
         Message::Entries { space, parcels: parcels().into() },
-        Message::WantText { space, text: TextId([2; 32]) },
+        Message::WantTexts { space, texts: vec![TextId([2; 32])] },
         Message::HasBlob(BlobId([3; 32])),
         Message::Ping(1),
     ];

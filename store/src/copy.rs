@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     BlobId, DeviceId, DeviceKey, Entry, EntryId, Error, Fact, Parcel, RecordId, Refusal, Result,
-    SpaceId, Store, Text, TextId, Timestamp, Verified, View,
+    Share, SpaceId, Store, Text, TextId, Timestamp, Verified, View,
     circle::Cut,
     decode,
     document::ChangeCopier,
@@ -216,6 +216,12 @@ impl Copier {
     fn rewrite(&mut self, original: Original) -> (Entry, Vec<Option<Text>>) {
         self.records.extend(original.renames.iter().map(|[old, new]| (old.0, new.0)));
         let Verified { mut entry, parcel: Parcel { mut texts, .. }, .. } = original.verified;
+        // A late entry loses its facts below, and with them what kept its work from other people.
+        if original.is_late && entry.is_work() {
+            texts.clear();
+            entry.texts.clear();
+            entry.blobs.clear();
+        }
         let edit = |leaf: &mut Value| {
             leaf.as_text().and_then(self.edit_text).map(|new| *leaf = new.into()).is_some()
         };
@@ -228,7 +234,9 @@ impl Copier {
             *record = RecordId(*self.records.get(&record.0).unwrap_or(&record.0));
         }
         // Without its cut a late entry would take effect, so only its change to the document stays.
-        let is_kept = |kind: &str| !original.is_late && ![Cut::KIND, Copied::KIND].contains(&kind);
+        let is_kept = |kind: &str| {
+            !original.is_late && ![Cut::KIND, Copied::KIND, Share::KIND].contains(&kind)
+        };
         entry.facts.retain(|fact| is_kept(&fact.0));
         entry.facts.iter_mut().for_each(|fact| fact.1 = self.renamed(&fact.1).into());
         entry.change = entry.change.map(|bytes| {

@@ -3,18 +3,23 @@
 use std::sync::Arc;
 
 use crate::{
-    Applied, Entry, Order, Origin, Projection, Projector, Result, SpaceId, changes, circle,
+    Applied, DeviceId, Entry, Order, Origin, Projection, Projector, Result, SpaceId, changes,
+    circle,
     document::{self, Documents, Outcome},
     erasure,
     log::{self, Logged},
     rows::{Area, Rows},
+    work,
 };
 
 pub(crate) struct Deriver {
+    pub device: DeviceId,
     pub projector: Arc<dyn Projector>,
     pub documents: Documents,
     /// Moves whenever the texts or blobs that this device wants may have changed.
     pub wants: u64,
+    /// Moves whenever some device may have gained the right to someone's work.
+    pub grants: u64,
 }
 
 impl Deriver {
@@ -27,6 +32,11 @@ impl Deriver {
     ) -> Result<Order> {
         let order = log::index(rows, sequence, logged, entry)?;
         circle::remember_access(rows, entry)?;
+        let shares = work::project(rows, self.device, sequence, order, entry)?;
+        if shares || entry.space == SpaceId::CIRCLE {
+            self.wants += 1;
+            self.grants += 1;
+        }
         if circle::note_cuts(rows, entry, order)? || !self.project(rows, sequence, order, entry)? {
             self.project_in_order(rows, entry.space)?;
         }

@@ -16,6 +16,7 @@ use crate::{
     TextId, Timestamp, View, changes,
     log::{self, Logged},
     rows::Rows,
+    work,
 };
 
 /// By record (none for the whole space) and order.
@@ -32,7 +33,7 @@ const EXPIRING: Table<(Timestamp, u64), Cache> = Table::new("expiring");
 const EXPIRED: Table<Timestamp, Local> = Table::new("expired");
 /// By record and log row.
 pub(crate) const REVISIONS: Table<u64, Cache> = Table::new("revisions");
-/// By text.
+/// By text, but for those of work.
 const MISSING: Table<TextId, Cache> = Table::new("missing");
 /// In the device's space, by blob, space, log row and record.
 const BLOBS: Table<(BlobId, u64, SpaceId), Cache> = Table::new("blobs");
@@ -136,6 +137,15 @@ fn is_erased_for_all(
     Ok(text.map(|text| view.get(ERASED_TEXTS, text)).transpose()?.flatten().is_some())
 }
 
+fn set_missing(rows: &mut Rows, entry: &Entry, named: (TextId, RecordId), is_missing: bool) {
+    let (text, _) = named;
+    match is_missing {
+        _ if entry.is_work() => work::set_absent(rows, entry, named, is_missing),
+        true => rows.put(entry.space, MISSING, text, &text),
+        false => rows.remove(entry.space, MISSING, text),
+    }
+}
+
 /// Brings one entry's texts and blobs in line. Returns whether it may want any from peers.
 fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Result<bool> {
     let (space, mut wants) = (entry.space, false);
@@ -156,9 +166,9 @@ fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Res
                     rows.put(SpaceId::DEVICE, SCRUB, (), &());
                 }
             }
-            (true, false) => rows.remove(space, MISSING, text),
+            (true, false) => set_missing(rows, entry, (text, record), false),
             (false, false) => {
-                rows.put(space, MISSING, text, &text);
+                set_missing(rows, entry, (text, record), true);
                 wants = true;
             }
             (false, true) => {}
@@ -285,15 +295,32 @@ pub(crate) fn keep_erased(rows: &mut Rows, space: SpaceId, erased: &[Part]) -> R
 /// Stores a text if it is missing. Returns whether it was.
 pub(crate) fn fill(rows: &mut Rows, space: SpaceId, text: Text) -> Result<bool> {
     let (view, id) = (rows.view(space), text.id());
-    let Some((sequence, part)) = view.get(MISSING, id)?.and(view.text_place(id)?) else {
-        return Ok(false);
+    let Some((sequence, part)) = view.text_place(id)? else { return Ok(false) };
+    let entry = Logged::load(rows, sequence)?.parse()?;
+    let named = entry.texts[part as usize - 1];
+    let is_missing = match entry.is_work() {
+        true => work::is_absent(view, &entry, named)?,
+        false => view.get(MISSING, id)?.is_some(),
     };
+    if !is_missing {
+        return Ok(false);
+    }
     log::set_text(rows, sequence, part, Some(text));
-    for (_, record) in Logged::load(rows, sequence)?.parse()?.texts {
+    for &(_, record) in &entry.texts {
         changes::note(rows, space, record, false);
     }
-    rows.remove(space, MISSING, id);
+    set_missing(rows, &entry, named, false);
     Ok(true)
+}
+
+/// The log row and the record of each use of a blob that is not erased, in any space.
+pub(crate) fn uses_of(view: View<'_>, blob: BlobId) -> Result<Vec<(u64, RecordId)>> {
+    let used = |key: &[u8]| {
+        let (rest, record) = key.split_last_chunk()?;
+        Some((u64::from_be_bytes(*rest.last_chunk()?), RecordId(*record)))
+    };
+    let rows = view.of(SpaceId::DEVICE).scan(BLOBS, blob).rows()?;
+    rows.filter_map(|row| row.map(|row| used(&row.key)).transpose()).collect()
 }
 
 impl Draft {
@@ -309,6 +336,7 @@ impl Draft {
 }
 
 impl<'a> View<'a> {
+    /// Not those of work, which `wanted_texts` adds.
     pub fn missing_texts(self) -> Result<Vec<TextId>> {
         self.scan(MISSING, ()).all()
     }

@@ -7,6 +7,7 @@
 //!
 //! - `log/` has the entries and their order, `circle/` who may write them, and `document/` Automerge.
 //! - `text` and `blobs` hold what travels beside an entry, and `erasure` takes that away.
+//! - `work` says which devices may have the texts and blobs of trails and snapshots.
 //! - `derive` turns an entry into rows, which `rows/` keeps in redb and its journal.
 //! - [`Folder`] and [`Storage`] say where the bytes live.
 //! - `verify`, `restore` and `copy` serve checks, backups and archives.
@@ -38,10 +39,11 @@ mod tests;
 mod text;
 mod time;
 mod verify;
+mod work;
 
 pub use blobs::{Blobs, MAX_BLOB_BYTES, Partial};
 pub use changes::Change;
-pub use circle::{Access, Member, Role, Scope};
+pub use circle::{Access, Member, Role, Scope, WorkAccess};
 pub use codec::{decode, encode};
 pub use copy::{Copied, Copier, Copy, Original};
 pub use document::{Field, FieldValue, Quarantined, Record};
@@ -59,3 +61,4 @@ pub use store::{Authorship, Store};
 pub use text::{Prose, Text};
 pub use time::Timestamp;
 pub use verify::{SpaceReport, Verification};
+pub use work::Share;

@@ -18,7 +18,7 @@ use crate::{
 /// The versions that made the derived rows, and the last log row that they cover.
 const WATERMARK: Table<((u32, u32), u64), Cache> = Table::new("watermark");
 /// The layout of the store's own derived tables.
-const INDEX_VERSION: u32 = 2;
+const INDEX_VERSION: u32 = 3;
 /// Bounds both the memory of unwritten derived rows and the replay after a crash.
 const MOST_UNFLUSHED_BYTES: usize = 8 << 20;
 /// The same while a backlog arrives. Rows keyed by hashes touch every page of their tables in each
@@ -71,9 +71,10 @@ impl Store {
         projector: Arc<dyn Projector>,
         rng: &mut impl Rng,
     ) -> Result<Self> {
+        let documents = Documents::new(rng);
         let mut store = Self {
+            deriver: Deriver { device: key.id(), projector, documents, wants: 0, grants: 0 },
             key,
-            deriver: Deriver { projector, documents: Documents::new(rng), wants: 0 },
             rows: Rows::default(),
             database: None,
             journal: None,
@@ -170,6 +171,11 @@ impl Store {
     /// A number that moves whenever the missing texts or the blobs in use may have changed.
     pub fn wants(&self) -> u64 {
         self.deriver.wants
+    }
+
+    /// A number that moves whenever some device may have gained the right to someone's work.
+    pub fn grants(&self) -> u64 {
+        self.deriver.grants
     }
 
     pub fn cache<V: Serialize>(

@@ -1,5 +1,7 @@
 //! The store's rules, on real files. Entries that no honest device writes are made by hand.
 
+mod work;
+
 use std::{collections::BTreeMap, sync::Arc};
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};

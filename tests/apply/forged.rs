@@ -57,6 +57,7 @@ impl Forgery<'_> {
             let content = Content {
                 kind: link.map_or(FileKind::File, |_| FileKind::Symlink),
                 part: part(link.unwrap_or("owned").as_bytes()),
+                cleaned: false,
             };
             ChangedFile { path: path.to_owned(), added: true, content: Some(content), patch: None }
         });

@@ -15,6 +15,8 @@ struct Write {
     heads: Vec<(SpaceId, Vec<EntryId>)>,
     /// The body, if it sent a message.
     message: Option<(Value, Value, String)>,
+    /// Its words, if it reported a step of a trail.
+    traced: Option<String>,
     /// The records that it erased.
     erased: Vec<Value>,
     /// Whether the node has since gone back to a copy from before it.
@@ -26,6 +28,8 @@ pub struct Model {
     writes: Vec<Write>,
     /// For each node, the projects that it was ever offered; none for all.
     granted: BTreeMap<Node, BTreeSet<Option<String>>>,
+    /// The nodes that were ever offered any of the others' work.
+    given_work: BTreeSet<Node>,
 }
 
 fn spaces(world: &World, node: Node) -> Vec<(SpaceId, Vec<EntryId>)> {
@@ -60,8 +64,19 @@ impl Model {
         self.writes.len()
     }
 
-    pub fn grant(&mut self, node: Node, only: &Value) {
-        self.granted.entry(node).or_default().insert(only[0].as_str().map(str::to_owned));
+    /// `terms` are those of a ticket.
+    pub fn grant(&mut self, node: Node, terms: &Value) {
+        let only = terms["only"][0].as_str().map(str::to_owned);
+        let is_owner_of_all =
+            only.is_none() && terms["role"].as_str().is_none_or(|it| it == "owner");
+        if terms["withWork"].as_bool().unwrap_or(is_owner_of_all) {
+            self.give_work(node);
+        }
+        self.granted.entry(node).or_default().insert(only);
+    }
+
+    pub fn give_work(&mut self, node: Node) {
+        self.given_work.insert(node);
     }
 
     pub fn circle_of(&self, world: &World, node: Node) -> Vec<EntryId> {
@@ -94,6 +109,7 @@ impl Model {
             node,
             heads: spaces(world, node),
             message,
+            traced: (operation == "record_activity").then(|| text(&arguments["text"]).to_owned()),
             erased,
             undone: false,
         });
@@ -173,6 +189,7 @@ impl Model {
                 .filter(|&other| other != node)
                 .for_each(|other| check_delivered(world, node, other));
             self.check_texts(world, node);
+            self.check_work(world, node);
         }
         blake3::hash(format!("{states:?}").as_bytes()).to_string()
     }
@@ -196,6 +213,15 @@ impl Model {
             !from_others || self.granted.get(&node).is_some_and(granted),
             "node {node} was sent {space}"
         );
+    }
+
+    /// A device that was never given work has no word of another's trail.
+    fn check_work(&self, world: &World, node: Node) {
+        let of_others = self.writes.iter().filter(|write| write.node != node);
+        for words in of_others.filter_map(|write| write.traced.as_ref()) {
+            let is_here = || world.machines[node].disk.holds(words);
+            assert!(self.given_work.contains(&node) || !is_here(), "node {node} was sent {words}");
+        }
     }
 
     /// A message keeps its words on its own device unless someone erased it; if the erasure has
@@ -266,15 +292,21 @@ fn check_delivered(world: &World, from: Node, to: Node) {
             continue;
         }
         assert!(holds(theirs, &heads), "node {to} lacks entries of node {from} in {space}");
-        for missing in theirs.missing_texts().unwrap() {
-            assert!(mine.text(missing).unwrap().is_none(), "node {to} lacks a text of node {from}");
-        }
-        for (blob, ..) in
-            theirs.blobs(None).unwrap().into_iter().filter(|&(.., used_in)| used_in == space)
-        {
-            let has = |node| world.network.blobs[&node].has(blob);
+        let asker = receiver.device();
+        for missing in theirs.wanted_texts(asker).unwrap() {
             assert!(
-                has(to) || !has(from) || mine.users_of(blob).unwrap().is_empty(),
+                mine.text(missing).unwrap().is_none()
+                    || !mine.may_have_text(asker, missing).unwrap(),
+                "node {to} lacks a text of node {from}"
+            );
+        }
+        let lacking =
+            theirs.wanted_blobs(asker, |blob| world.network.blobs[&to].has(blob)).unwrap();
+        for (blob, ..) in lacking.into_iter().filter(|&(.., used_in)| used_in == space) {
+            assert!(
+                !world.network.blobs[&from].has(blob)
+                    || mine.users_of(blob).unwrap().is_empty()
+                    || !mine.may_have_blob(asker, blob).unwrap(),
                 "node {to} lacks a blob of node {from}"
             );
         }

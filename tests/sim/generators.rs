@@ -1,9 +1,12 @@
 //! For each operation that writes, arguments that suit a device's present state.
 
-use rand::{RngExt, seq::IndexedRandom};
+use rand::{
+    RngExt,
+    seq::{IndexedRandom, IteratorRandom},
+};
 use serde_json::{Value, json};
 
-use super::{network::Node, seeds::Run};
+use super::{network::Node, seeds::Run, world::World};
 
 const AGENTS: [&str; 2] = ["claude", "codex"];
 
@@ -22,8 +25,8 @@ pub fn weight(operation: &str) -> u32 {
         | "finalize_work"
         | "record_activity" => 21,
         "send_message" | "save_checkpoint" | "save_work_draft" | "resolve_conflict"
-        | "revise_content" | "create_ticket" => 10,
-        "join_circle" => 15,
+        | "revise_content" | "create_ticket" | "claim_resource" | "release_resource" => 10,
+        "join_circle" | "share_line" | "take_snapshot" => 15,
         "create_project" | "set_capture" | "recover_circle" | "delete_project" | "pause_sync"
         | "sync_now" => 3,
         "unlink_folder" => 1,
@@ -50,9 +53,20 @@ pub fn one_of(run: &mut Run, choices: &[&str]) -> Value {
     json!(choices.choose(&mut run.world.rng))
 }
 
+/// Whether a device is to get the others' work; mostly that is left to its role.
+pub fn work_choice(world: &mut World) -> Option<bool> {
+    [None, None, None, Some(true), Some(false)][world.rng.random_range(0..5)]
+}
+
 fn access(run: &mut Run) -> Value {
     let only = run.world.rng.random_bool(0.35).then(|| json!([run.world.project]));
-    json!({ "role": one_of(run, &["owner", "collaborator", "observer"]), "allProjects": only.is_none(), "only": only })
+    let role = one_of(run, &["owner", "collaborator", "observer"]);
+    let with_work = work_choice(&mut run.world);
+    json!({ "role": role, "allProjects": only.is_none(), "only": only, "withWork": with_work })
+}
+
+fn node_of(run: &Run, device: &Value) -> Option<Node> {
+    run.world.machines.iter().position(|machine| *device == machine.key.id().to_string())
 }
 
 /// None if the state gives the operation nothing to do. A new operation must be added here.
@@ -203,6 +217,14 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             let line = pick(run, node, "list_lines", json!({}));
             json!({ "lineId": line["id"].as_str()?, "snapshotId": line["snapshot"]["id"], "undone": run.world.rng.random_bool(0.2) })
         }
+        "share_line" => {
+            let line = id(run, "list_lines", json!({}))?;
+            let devices = run.world.call(node, agent, "list_devices", json!({})).ok()?;
+            let guests = devices["items"].as_array()?.iter().filter(|it| it["withWork"] == false);
+            let guest = guests.choose(&mut run.world.rng)?;
+            run.model.give_work(node_of(run, &guest["id"])?);
+            json!({ "lineId": line, "device": guest["id"] })
+        }
         "set_capture" => {
             json!({ if coin { "trail" } else { "snapshots" }: one_of(run, &["off", "local", "synced", "synced"]) })
         }
@@ -231,10 +253,10 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         "pause_sync" => json!({ "paused": run.world.rng.random_bool(0.3) }),
         "create_ticket" => access(run),
         "join_circle" => {
-            let (ticket, only) = run.ticket.clone()?;
+            let (ticket, terms) = run.ticket.clone()?;
             node = if coin { node } else { *run.running().last()? };
             // Its answer may be lost, so it counts as granted from the first try.
-            run.model.grant(node, &only);
+            run.model.grant(node, &terms);
             json!({ "ticket": ticket })
         }
         "rename_device" => json!({ "device": device(run).filter(|_| coin), "name": words }),
@@ -242,12 +264,7 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         "set_device_access" => {
             let mut arguments = access(run);
             arguments["device"] = device(run)?;
-            let target = run
-                .world
-                .machines
-                .iter()
-                .position(|machine| arguments["device"] == machine.key.id().to_string())?;
-            run.model.grant(target, &arguments["only"]);
+            run.model.grant(node_of(run, &arguments["device"])?, &arguments);
             arguments
         }
         "revoke_device" => json!({ "device": device(run)? }),

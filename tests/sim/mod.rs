@@ -25,4 +25,5 @@ mod search;
 mod seeds;
 mod storage;
 mod work;
+mod work_rights;
 mod world;

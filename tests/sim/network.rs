@@ -126,6 +126,11 @@ impl Network {
         self.ends.get(&(node, link)).map(|end| end.other.0)
     }
 
+    /// The blob that the other end of a link is asking for.
+    pub fn asked_of(&self, node: Node, link: LinkId) -> Option<BlobId> {
+        self.fetches.get(&(self.other_end(node, link)?, link)).copied()
+    }
+
     fn serve(&mut self, now: u64, node: Node, link: LinkId, allowed: bool) {
         let Some(asker) = self.other_end(node, link) else { return };
         let Some(blob) = self.fetches.remove(&(asker, link)) else { return };

@@ -40,6 +40,7 @@ pub struct Run {
     pub model: Model,
     /// Whether this run may revoke, lower and recover.
     pub stormy: bool,
+    /// The last one made, and its terms.
     pub ticket: Option<(Value, Value)>,
     backups: BTreeMap<Node, Backup>,
     succeeded: BTreeSet<&'static str>,
@@ -83,8 +84,9 @@ impl Run {
                 *owners.choose(&mut world.rng).unwrap(),
                 json!(world.rng.random_bool(0.2).then_some([&shared])),
             );
-            world.pair(host, node, json!({ "only": only }));
-            model.grant(node, &only);
+            let terms = json!({ "only": only, "withWork": generators::work_choice(&mut world) });
+            world.pair(host, node, terms.clone());
+            model.grant(node, &terms);
             owners.extend(only.is_null().then_some(node));
         }
         model.grant(0, &Value::Null);
@@ -158,7 +160,7 @@ impl Run {
                     &result,
                 );
                 if operation == "create_ticket" {
-                    self.ticket = Some((result["ticket"].clone(), call.arguments["only"].clone()));
+                    self.ticket = Some((result["ticket"].clone(), call.arguments.clone()));
                 }
             }
             Err(error) => self.model.refused(&self.world, call.node, operation, request, &error),

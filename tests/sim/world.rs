@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use super::{
     disk::Disk,
     network::{Network, Node},
+    work_rights,
 };
 
 const START: u64 = 1_800_000_000_000;
@@ -179,16 +180,26 @@ impl World {
         }
     }
 
-    /// No device ever sends entries to one that it knows may not have them.
+    /// No device ever sends entries, or work, to one that it knows may not have them.
     fn check_recipient(&self, node: Node, effect: &Effect) {
-        if let Effect::Send { link, message: Message::Entries { space, .. } } = effect
-            && let Some(other) = self.network.other_end(node, *link)
-        {
-            let role = self.store(node).view(*space).role_of(self.machines[other].key.id());
+        let (Effect::Send { link, .. } | Effect::ServeBlob { link, .. }) = effect else { return };
+        let Some(other) = self.network.other_end(node, *link) else { return };
+        let store = self.store(node);
+        let recipient = self.machines[other].key.id();
+        if let Effect::Send { message: Message::Entries { space, .. }, .. } = effect {
             assert!(
-                role.is_ok_and(|role| role.is_some()),
+                store.view(*space).role_of(recipient).is_ok_and(|role| role.is_some()),
                 "node {node} sent {space} to node {other}, which may not have it"
             );
+        }
+        match (effect, self.network.asked_of(node, *link)) {
+            (Effect::Send { message, .. }, _) => {
+                work_rights::check_message(store, recipient, message)
+            }
+            (Effect::ServeBlob { allowed: true, .. }, Some(blob)) => {
+                work_rights::check_blob(store, recipient, blob)
+            }
+            _ => {}
         }
     }
 

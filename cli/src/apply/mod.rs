@@ -5,10 +5,12 @@
 //! folder can put back whatever was written after it.
 //!
 //! - `objects` gets the snapshot's commits, and `target` picks the branch to go to.
+//! - `filtered` puts its files through this clone's git filters.
 //! - `plan` decides each path, and finds what is in the way.
 //! - `journal` makes the change, and takes it back; `disk` is all that touches the work tree.
 
 mod disk;
+mod filtered;
 mod journal;
 mod objects;
 mod plan;
@@ -21,10 +23,11 @@ use std::{
 
 use malote_node::{
     Adoption, OpError,
-    worktree::{Git, Manifest, Status},
+    worktree::{Git, LeftOut, Manifest, Status},
 };
 
 use crate::outcome::Result;
+use filtered::Filtered;
 use journal::Journal;
 use objects::Objects;
 pub use target::Position;
@@ -39,6 +42,8 @@ pub struct Applied {
     pub changed: Vec<String>,
     /// Local changes that have nothing to do with the snapshot.
     pub kept: Vec<String>,
+    /// What the snapshot lacks, and what could not be laid here.
+    pub left_out: Vec<LeftOut>,
     pub has_moved: bool,
     pub has_fetched: bool,
     /// Whether the branch has commits beyond the snapshot's.
@@ -120,7 +125,11 @@ fn lay(
         return Err(busy(checkout.git.root(), "git has unmerged files"));
     }
     let target = target::choose(objects.git(), &status, manifest, &adoption.known, is_new)?;
-    let plan = plan::make(objects.git(), &status, &target, manifest, adoption)?;
+    let commit = target.position.commit.as_deref();
+    let filtered =
+        Filtered::of(checkout, objects.git(), &status, commit, manifest, &adoption.blobs)?;
+    let manifest = &filtered.narrow(manifest);
+    let plan = plan::make(objects.git(), &status, &target, manifest, adoption, filtered.smudged)?;
     let before = Position { branch: status.branch, commit: status.head };
     let applied = Applied {
         position: target.position.clone(),
@@ -131,6 +140,7 @@ fn lay(
             .map(|step| step.path.clone())
             .collect(),
         kept: plan.kept,
+        left_out: manifest.left_out.clone(),
         has_moved: target.position != before,
         has_fetched: objects.has_fetched,
         is_ahead: manifest.head.is_some() && target.position.commit != manifest.head,

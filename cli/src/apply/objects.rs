@@ -1,7 +1,7 @@
 //! Getting the commit that a snapshot lies on. What a peer sent stays outside the repository
 //! until the whole snapshot has passed its checks.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use malote_node::{
     Language, OpError,
@@ -9,7 +9,6 @@ use malote_node::{
 };
 use tempfile::TempDir;
 
-use super::disk::failure;
 use crate::outcome::Result;
 
 /// It also refuses a tree with `.git` or `..` in it, and one with objects missing.
@@ -61,17 +60,8 @@ impl Objects {
     fn with(git: &Git, head: &str, pack: Option<&Vec<u8>>) -> Result<Self> {
         let mut objects = Self::held(git);
         if let Some(pack) = pack.filter(|_| git.commit(head).is_none()) {
-            let real =
-                git.text(&["rev-parse", "--path-format=absolute", "--git-path", "objects"])?;
-            let make = || {
-                let folder = tempfile::tempdir()?;
-                ["info", "pack"]
-                    .iter()
-                    .try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
-                fs::write(folder.path().join("info/alternates"), real + "\n").map(|()| folder)
-            };
-            let folder = make().map_err(|error| failure(&std::env::temp_dir(), &error))?;
-            objects.git = git.clone().with("GIT_OBJECT_DIRECTORY", folder.path());
+            let (quarantine, folder) = git.with_scratch_objects()?;
+            objects.git = quarantine;
             objects.git.feed(&IMPORT, pack)?;
             objects.quarantined = Some((pack.clone(), folder));
         }

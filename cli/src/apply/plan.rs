@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use malote_node::{
     Adoption, OpError,
     worktree::{
-        ChangedFile, FileKind, Git, Manifest, Object, Status, Version, check_path, differences,
-        fingerprint, version_of,
+        ChangedFile, FileKind, Filters, Git, Manifest, Object, Status, Version, check_path,
+        differences, fingerprint, version_of,
     },
 };
 
@@ -47,26 +47,48 @@ fn index(git: &Git) -> Result<BTreeMap<String, (Object, bool)>> {
 
 /// A committed file as it would be in this work tree.
 fn checked_out(git: &Git, path: &str, object: Option<&Object>) -> Result<Version> {
+    version_in_git(git, path, object, true)
+}
+
+/// A committed file, with or without this clone's line endings and filters.
+fn version_in_git(
+    git: &Git,
+    path: &str,
+    object: Option<&Object>,
+    convert: bool,
+) -> Result<Version> {
     let Some(object) = object.filter(|object| object.mode != Object::SUBMODULE) else {
         return Ok(None);
     };
-    let (kind, bytes) = match object.mode.as_str() {
-        Object::SYMLINK => (FileKind::Symlink, git.feed(&["cat-file", "blob", &object.id], b"")?),
-        mode => {
-            let bytes =
-                git.feed(&["cat-file", "--filters", &format!("--path={path}"), &object.id], b"")?;
-            (if mode == "100755" { FileKind::Executable } else { FileKind::File }, bytes)
-        }
+    let kind = match object.mode.as_str() {
+        Object::SYMLINK => FileKind::Symlink,
+        "100755" => FileKind::Executable,
+        _ => FileKind::File,
+    };
+    let bytes = match convert && kind != FileKind::Symlink {
+        true => git.feed(&["cat-file", "--filters", &format!("--path={path}"), &object.id], b"")?,
+        false => git.feed(&["cat-file", "blob", &object.id], b"")?,
     };
     Ok(version_of(kind, &bytes))
 }
 
+/// A filtered file of the work tree as a snapshot would hold it; none for any other.
+fn cleaned(git: &Git, filters: &Filters, path: &str) -> Result<Option<Version>> {
+    if filters.travels_raw(path) {
+        return Ok(None);
+    }
+    let file = disk::read(git.root(), path)?.filter(|(kind, _)| *kind != FileKind::Symlink);
+    Ok(file.and_then(|(kind, bytes)| Some(version_of(kind, &filters.clean(path, &bytes).ok()?))))
+}
+
+/// `smudged` has what to write for the files that travelled as git would commit them.
 pub(super) fn make(
     git: &Git,
     status: &Status,
     target: &Target,
     manifest: &Manifest,
     adoption: &Adoption,
+    mut smudged: BTreeMap<String, Vec<u8>>,
 ) -> Result<Plan> {
     let (root, index, commit) = (git.root(), index(git)?, target.position.commit.as_deref());
     let files: BTreeMap<&String, &ChangedFile> =
@@ -77,13 +99,10 @@ pub(super) fn make(
         |path: &str, version: Version| adoption.known.contains(&fingerprint(path, &version));
 
     let (mut steps, mut kept, mut blocking) = (Vec::new(), Vec::new(), Vec::new());
-    for path in files
-        .keys()
-        .copied()
-        .chain(moving.keys())
-        .chain(status.changes.keys())
-        .collect::<BTreeSet<_>>()
-    {
+    let paths: BTreeSet<_> =
+        files.keys().copied().chain(moving.keys()).chain(status.changes.keys()).collect();
+    let filters = Filters::of(git, files.keys().copied().chain(status.changes.keys()))?;
+    for path in paths {
         let (file, change, entry) = (files.get(path), status.changes.get(path), index.get(path));
         let staged = entry.map(|(object, _)| object.clone());
         let committed = match (moving.get(path), change) {
@@ -97,6 +116,8 @@ pub(super) fn make(
         if !is_touched
             && (is_apart
                 || manifest.may_omit(path)
+                // The other clone may have had no filter to lay it with.
+                || filters.name(path).is_some()
                 || change.is_some_and(|change| change.nested)
                 || !on_disk.as_ref().is_ok_and(|version| is_known(path, *version)))
         {
@@ -115,8 +136,22 @@ pub(super) fn make(
         let is_file = |object: &Object| object.mode != Object::SUBMODULE;
         let is_clean = change.is_none()
             && entry.map_or(on_disk.is_none(), |(_, is_hidden)| !is_hidden || on_disk.is_none());
+        let wanted = match file.map(|file| file.content) {
+            Some(Some(content)) => {
+                let bytes =
+                    smudged.remove(path).map_or_else(|| content.part.read(&adoption.blobs), Ok);
+                Wanted::Raw(content.kind, bytes?)
+            }
+            None if committed.as_ref().is_some_and(is_file) => Wanted::Committed,
+            _ => Wanted::Nothing,
+        };
+        let cleaned = cleaned(git, &filters, path)?;
         let is_right = match file {
-            Some(file) => on_disk == file.version(),
+            Some(file) if cleaned == Some(file.version()) => true,
+            Some(_) => match &wanted {
+                Wanted::Raw(kind, bytes) => on_disk == version_of(*kind, bytes),
+                _ => on_disk.is_none(),
+            },
             None if is_clean => on_disk.is_none() && !committed.as_ref().is_some_and(is_file),
             None => on_disk == checked_out(git, path, committed.as_ref())?,
         };
@@ -129,19 +164,18 @@ pub(super) fn make(
         };
         // A commit beyond the snapshot's is a local change too.
         let undoes_a_commit = match beyond.get(path).filter(|_| file.is_some()) {
-            Some([_, local]) => !is_known(path, checked_out(git, path, local.as_ref())?),
+            Some([_, local]) => {
+                let is_raw = filters.travels_raw(path);
+                !is_known(path, version_in_git(git, path, local.as_ref(), is_raw)?)
+            }
             None => false,
         };
-        let may_replace = is_clean || is_right || is_known(path, on_disk) || is_hidden_and_clean()?;
+        let is_older = is_known(path, on_disk) || cleaned.is_some_and(|it| is_known(path, it));
+        let may_replace = is_clean || is_right || is_older || is_hidden_and_clean()?;
         if !may_replace || (undoes_a_commit && !is_right) || (is_apart && moving.contains_key(path))
         {
             blocking.push(path.clone());
         }
-        let wanted = match file.map(|file| file.content) {
-            Some(Some(content)) => Wanted::Raw(content.kind, content.part.read(&adoption.blobs)?),
-            None if committed.as_ref().is_some_and(is_file) => Wanted::Committed,
-            _ => Wanted::Nothing,
-        };
         steps.push(Step {
             path: path.clone(),
             wanted,

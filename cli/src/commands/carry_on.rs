@@ -11,7 +11,7 @@ use clap::Args;
 use malote_node::{Adoption, OpError, platform::process::hand_over};
 use serde_json::{Value, json};
 
-use super::resume;
+use super::{resume, share};
 use crate::{
     clients::{Client, diagnose},
     hooks,
@@ -103,7 +103,12 @@ impl Continue {
                 Err(none) if none.code == "no_cut_off" => (
                     session.folder.clone(),
                     json!({ "lineId": null }),
-                    "No work was cut off; --from takes up any of `malote lines`.\n".to_owned(),
+                    match share::why_work_is_missing(session).await {
+                        Some(why) => format!("No work that is known here was cut off. {why}\n"),
+                        None => {
+                            "No work was cut off; --from takes up any of `malote lines`.\n".into()
+                        }
+                    },
                 ),
                 prepared => {
                     let adoption = prepared?;

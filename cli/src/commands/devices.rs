@@ -11,6 +11,23 @@ use crate::{
 pub const ROLES: [&str; 3] = ["owner", "collaborator", "observer"];
 
 #[derive(Args)]
+pub struct WorkChoice {
+    /// Send it the other devices' trails and snapshots, with their prompts and uncommitted files
+    /// [default: only to an owner of all projects]
+    #[arg(long)]
+    with_work: bool,
+    /// Send it no trails or snapshots, even if it is an owner of all projects
+    #[arg(long, conflicts_with = "with_work")]
+    without_work: bool,
+}
+
+impl WorkChoice {
+    pub fn given(&self) -> Option<bool> {
+        (self.with_work || self.without_work).then_some(self.with_work)
+    }
+}
+
+#[derive(Args)]
 pub struct Devices {
     #[command(subcommand)]
     action: Option<Action>,
@@ -18,7 +35,7 @@ pub struct Devices {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Change a device's role or projects, or admit a revoked one again
+    /// Change a device's role, its projects or whether it gets your work; or admit a revoked one again
     Set {
         /// Its name or id
         device: String,
@@ -30,6 +47,8 @@ enum Action {
         /// Give it every project
         #[arg(long, conflicts_with = "only")]
         all: bool,
+        #[command(flatten)]
+        work: WorkChoice,
     },
     /// Rename a device
     Rename { device: String, name: String },
@@ -47,30 +66,34 @@ fn table<'a>(devices: impl IntoIterator<Item = &'a Value>) -> String {
         } else {
             format!("only {}", render::joined(&device["only"]))
         };
-        [line(&device["name"]), id(&device["id"]), line(&device["role"]), projects, state]
+        let work = if device["withWork"] == true { "yes" } else { "no" }.to_owned();
+        [line(&device["name"]), id(&device["id"]), line(&device["role"]), projects, work, state]
     };
-    render::table(["NAME", "ID", "ROLE", "PROJECTS", "STATE"], devices.into_iter().map(row))
+    render::table(
+        ["NAME", "ID", "ROLE", "PROJECTS", "GETS WORK", "STATE"],
+        devices.into_iter().map(row),
+    )
 }
 
 impl Devices {
     pub async fn run(self, session: &Session) -> Result {
-        let device =
-            match self.action {
-                None => {
-                    let page = session.list("list_devices", json!({}), usize::MAX).await?;
-                    let text = table(items(&page["items"]));
-                    return shown(page, text);
-                }
-                Some(Action::Set { device, role, only, all }) => session
-                    .call(
-                        "set_device_access",
-                        json!({ "device": device, "role": role, "only": only, "allProjects": all }),
-                    )
-                    .await?,
-                Some(Action::Rename { device, name }) => {
-                    session.call("rename_device", json!({ "device": device, "name": name })).await?
-                }
-            };
+        let device = match self.action {
+            None => {
+                let page = session.list("list_devices", json!({}), usize::MAX).await?;
+                let text = table(items(&page["items"]));
+                return shown(page, text);
+            }
+            Some(Action::Set { device, role, only, all, work }) => {
+                let access = json!({
+                    "device": device, "role": role, "only": only, "allProjects": all,
+                    "withWork": work.given(),
+                });
+                session.call("set_device_access", access).await?
+            }
+            Some(Action::Rename { device, name }) => {
+                session.call("rename_device", json!({ "device": device, "name": name })).await?
+            }
+        };
         let text = table([&device]);
         shown(device, text)
     }

@@ -81,6 +81,24 @@ impl Report {
         }
     }
 
+    /// Of a device that gets no trails or snapshots, as a person's own machine may need to.
+    fn work(&mut self, name: &Value, device: &Value) {
+        if device["withWork"] != false {
+            return;
+        }
+        let name = line(name);
+        let set = format!("malote devices set {}", shell_words::quote(&name));
+        let fact = format!("{name} is sent no trails or snapshots");
+        let step =
+            format!("If it is your own machine, run `{set} --with-work` on an owner's device");
+        if device["workUndecided"] == true {
+            let advice = format!("{step}. If not, `{set} --without-work` ends this warning.");
+            self.add("work", "warning", &format!("{fact} any more"), &advice);
+        } else {
+            self.add("work", "ok", &format!("{fact}. {step}"), "");
+        }
+    }
+
     fn node(&mut self, status: &Value) {
         self.add(
             "node",
@@ -146,6 +164,7 @@ impl Report {
                 "An owner can admit it again with `malote devices set`.",
             );
         }
+        self.work(&status["device"]["name"], status);
         for peer in items(&status["peers"]) {
             let behind = format!(
                 "{} not delivered",
@@ -167,6 +186,7 @@ impl Report {
                 &detail,
                 &line(&peer["advice"]),
             );
+            self.work(&peer["name"], peer);
         }
         for project in items(&status["projects"]).iter().filter(|project| project["heldBack"] != 0)
         {

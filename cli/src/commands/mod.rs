@@ -50,6 +50,7 @@ mod scan;
 pub mod search;
 pub mod serve;
 pub mod setup;
+pub mod share;
 pub mod snapshot;
 mod status;
 pub mod sync;
@@ -106,6 +107,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Dashboard(dashboard) => dashboard.run(session).await,
         Command::Lines => now::lines(session).await,
         Command::Snapshot(snapshot) => snapshot.run(session).await,
+        Command::Share(share) => share.run(session).await,
         Command::Run(run) => run.run(session).await,
         Command::Capture(capture) => capture.run(session).await,
         Command::Task(task) => task.run(session).await,

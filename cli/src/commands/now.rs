@@ -67,7 +67,8 @@ pub async fn lines(session: &Session) -> Result {
             all.iter().map(row),
         ),
     };
-    shown(page, text)
+    let missing = super::share::why_work_is_missing(session).await;
+    shown(page, text + &missing.map(|why| format!("\n{}", paint(DIM, why))).unwrap_or_default())
 }
 
 fn project(project: &Value) -> String {

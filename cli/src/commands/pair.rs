@@ -1,4 +1,4 @@
-use super::devices::ROLES;
+use super::devices::{ROLES, WorkChoice};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -12,6 +12,7 @@ use crate::{
 #[derive(Args)]
 pub struct Pair {
     /// The ticket that `malote pair` printed on the other device
+    #[arg(conflicts_with_all = ["with_work", "without_work"])]
     ticket: Option<String>,
     /// How long a new ticket works, up to 600 [default: 600]
     #[arg(long, value_name = "SECONDS", conflicts_with = "ticket")]
@@ -22,6 +23,8 @@ pub struct Pair {
     /// Limit the joiner to this project; repeat it for more
     #[arg(long, value_name = "PROJECT", conflicts_with = "ticket")]
     only: Option<Vec<String>>,
+    #[command(flatten)]
+    work: WorkChoice,
 }
 
 /// The projects that leave the device, in words.
@@ -44,7 +47,8 @@ impl Pair {
     }
 }
 
-async fn invite(session: &Session, Pair { expires, role, only, .. }: Pair, here: &str) -> Result {
+async fn invite(session: &Session, pair: Pair, here: &str) -> Result {
+    let Pair { expires, role, only, work, .. } = pair;
     let role =
         role.unwrap_or_else(|| if only.is_some() { "collaborator" } else { "owner" }.to_owned());
     let gets = only
@@ -53,10 +57,20 @@ async fn invite(session: &Session, Pair { expires, role, only, .. }: Pair, here:
             format!("only {}", render::joined(&json!(only)))
         });
     aside(format_args!("The device that joins has the role {role}. It gets {gets}."));
+    aside(match work.given().unwrap_or(role == "owner" && only.is_none()) {
+        true => {
+            "It also gets your work: trails and snapshots, with your prompts and uncommitted \
+             files. --without-work keeps them from it."
+        }
+        false => {
+            "It does not get your work: no trails or snapshots, so none of your prompts or \
+             uncommitted files. If the machine is your own, add --with-work."
+        }
+    });
     session.confirm("Make a ticket?")?;
-    let issued = session
-        .call("create_ticket", json!({ "expiresSeconds": expires, "role": role, "only": only }))
-        .await?;
+    let terms =
+        json!({ "expiresSeconds": expires, "role": role, "only": only, "withWork": work.given() });
+    let issued = session.call("create_ticket", terms).await?;
     if !session.global.json {
         if !issued["recoveryCode"].is_null() {
             let code = paint(BOLD, line(&issued["recoveryCode"]));
@@ -85,19 +99,33 @@ async fn invite(session: &Session, Pair { expires, role, only, .. }: Pair, here:
     .await
 }
 
+/// Whose trails and snapshots go where, for a device that has just joined.
+fn work_terms(joined: &Value) -> String {
+    let gets = match joined["withWork"] == true {
+        true => "This device gets the others' trails and snapshots.",
+        false => "This device does not get the others' trails and snapshots.",
+    };
+    match render::joined(&joined["workGoesTo"]) {
+        nobody if nobody.is_empty() => gets.to_owned(),
+        devices => format!("{gets} Its own go to {devices}; `malote capture` changes that."),
+    }
+}
+
 async fn join(session: &Session, ticket: &str, here: &str) -> Result {
     if session.is_attended() {
         aside(format_args!(
-            "The other devices get all that is here ({here}), and all that comes later."
+            "The other devices get all that is here ({here}), and all that comes later. The circle's \
+             owners also get your work: trails and snapshots, with your prompts and uncommitted files."
         ));
     }
     session.confirm("Join?")?;
     let joined = session.call_with_progress("join_circle", json!({ "ticket": ticket })).await?;
     let text = format!(
-        "{} {}. In sync: {}.\nRun `malote init` in each clone here that is not in its project yet.",
+        "{} {}. In sync: {}.\n{}\nRun `malote init` in each clone here that is not in its project yet.",
         paint(GOOD, "Paired with"),
         line(&joined["peer"]["name"]),
-        travelling(&joined["projects"])
+        travelling(&joined["projects"]),
+        work_terms(&joined)
     );
     offering_service(session, joined, text).await
 }

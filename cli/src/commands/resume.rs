@@ -7,7 +7,7 @@ use clap::Args;
 use malote_node::{Adoption, OpError, Workplace, platform::process::Stops, worktree::Manifest};
 use serde_json::{Value, json};
 
-use super::snapshot;
+use super::{share, snapshot};
 use crate::{
     apply::{self, Applied, Position},
     outcome::{Result, aside, shown},
@@ -91,7 +91,13 @@ pub async fn prepare(session: &Session, arguments: Value) -> Result<Adoption> {
         let _ = tokio::time::timeout(SYNC_PATIENCE, session.reply("sync_now", json!({}))).await;
     }
     session.catch_up().await;
-    let prepared = session.call_with_progress("prepare_resume", arguments).await?;
+    let prepared = match session.call_with_progress("prepare_resume", arguments).await {
+        Err(error) if error.code == "no_snapshot" => {
+            let hint = share::why_work_is_missing(session).await.unwrap_or(error.hint);
+            return Err(OpError { hint, ..error });
+        }
+        prepared => prepared?,
+    };
     serde_json::from_value(prepared).map_err(|error| {
         OpError::new(
             "internal_error",
@@ -150,7 +156,11 @@ fn describe(adoption: &Adoption, manifest: &Manifest, applied: &Applied) -> Stri
     if !applied.kept.is_empty() {
         text += &format!("Your other changes stay:\n{}", listed(&applied.kept));
     }
-    text + &snapshot::left_out(&json!(manifest))
+    let missing = json!({
+        "leftOut": applied.left_out, "unlisted": manifest.unlisted,
+        "commitsLeftOut": manifest.commits_left_out,
+    });
+    text + &snapshot::left_out(&missing)
 }
 
 /// Lays the work down, and records that. Returns the folder that has it, and what happened.
@@ -190,7 +200,7 @@ pub async fn take_up(
         let details = json!({
             "snapshotId": id, "worktree": Workplace::of(&folder).worktree, "branch": applied.position.branch, "head": applied.position.commit,
             "files": applied.changed, "kept": applied.kept, "commits": manifest.commits, "commitsLeftOut": manifest.commits_left_out,
-            "leftOut": manifest.left_out, "fetched": applied.has_fetched,
+            "leftOut": applied.left_out, "fetched": applied.has_fetched,
         });
         report
             .as_object_mut()

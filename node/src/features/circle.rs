@@ -40,6 +40,8 @@ struct Device {
     role: Role,
     /// Null for all. Else the names of its projects, as far as this device knows them.
     only: Option<Vec<String>>,
+    /// Whether it is sent the other devices' trails and snapshots.
+    with_work: bool,
     revoked: bool,
     this_device: bool,
     connected: bool,
@@ -66,6 +68,7 @@ fn show(
         name,
         role: access.role,
         only,
+        with_work: access.gets_work(),
         revoked,
         this_device: id == store.device(),
         connected,
@@ -101,7 +104,7 @@ fn list_devices(context: &Context<'_>, input: ListDevices) -> Result<Page<Device
 }
 
 /// By name, or else by id. A member comes before a revoked device of its name.
-fn find(view: View<'_>, given: &str) -> Result<Member> {
+pub(crate) fn find(view: View<'_>, given: &str) -> Result<Member> {
     let (id, devices) = (Id::new(given), view.devices()?);
     let those = |matches: &dyn Fn(&Member) -> bool| {
         devices.iter().filter(|member| matches(member)).cloned().collect::<Vec<_>>()
@@ -120,7 +123,7 @@ fn find(view: View<'_>, given: &str) -> Result<Member> {
 
 pub(super) fn is_full_owner(store: &Store) -> Result<bool> {
     let view = store.view(SpaceId::CIRCLE);
-    Ok(view.circle()?.is_none() || view.access(store.device())? == Some(Access::FULL))
+    Ok(view.circle()?.is_none() || view.access(store.device())?.is_some_and(|it| it.is_full()))
 }
 
 pub(super) fn require_full_owner(machine: &Machine) -> Result<()> {
@@ -174,8 +177,8 @@ fn cut(machine: &mut Machine, devices: &[DeviceId], loses: impl Fn(SpaceId) -> b
     Ok(())
 }
 
-/// Change a device's role or projects, or admit a revoked one again. What it already holds stays
-/// with it.
+/// Change a device's role, its projects or whether it gets trails and snapshots; or admit a revoked
+/// one again. What it already holds stays with it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct SetDeviceAccess {
@@ -188,6 +191,9 @@ struct SetDeviceAccess {
     /// Lift any such limit.
     #[serde(default)]
     all_projects: bool,
+    /// Whether it is sent the other devices' trails and snapshots. Until that is chosen, only an
+    /// owner of all projects is.
+    with_work: Option<bool>,
 }
 
 fn set_device_access(machine: &mut Machine, input: SetDeviceAccess) -> Result<Later<Device>> {
@@ -199,7 +205,8 @@ fn set_device_access(machine: &mut Machine, input: SetDeviceAccess) -> Result<La
         (Some(only), false) => Some(scope(machine, only)?),
         (None, all) => old.scope.clone().filter(|_| !all),
     };
-    let new = Access { role: input.role.unwrap_or(old.role), scope };
+    let role = input.role.unwrap_or(old.role);
+    let new = Access { role, scope, work: old.work }.with_work(input.with_work);
     if new == old && !revoked {
         return changed(machine, device);
     }
@@ -209,7 +216,7 @@ fn set_device_access(machine: &mut Machine, input: SetDeviceAccess) -> Result<La
             && new.role_in(space) < old.role_in(space)
     };
     // An owner of all who is one no longer must lose its unseen admissions, as if revoked.
-    let deposed = !revoked && old == Access::FULL;
+    let deposed = !revoked && old.is_full() && !new.is_full();
     machine.write(SpaceId::CIRCLE, "set_device_access", |draft| {
         if deposed {
             draft.revoke(device);

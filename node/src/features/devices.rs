@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use malote_store::{DeviceId, Role, SpaceId, Timestamp};
+use malote_store::{Access, DeviceId, Role, SpaceId, Timestamp, WorkAccess};
 use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,8 @@ struct Status {
     turned_away_total: u64,
     /// Null before pairing. Else this device's role, or `revoked`.
     role: Option<&'static str>,
+    #[serde(flatten)]
+    work: WorkStatus,
     /// Attached files, and texts, that are in use and have not come yet.
     missing_blobs: usize,
     missing_texts: usize,
@@ -85,6 +87,8 @@ struct PeerStatus {
     id: DeviceId,
     name: String,
     role: Role,
+    #[serde(flatten)]
+    work: WorkStatus,
     connected: bool,
     /// `direct` or `relayed`, while connected.
     path: Option<&'static str>,
@@ -98,6 +102,22 @@ struct PeerStatus {
     advice: Option<&'static str>,
     /// The latest bad input from it, or of this device's that it refused.
     incidents: Vec<Incident>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct WorkStatus {
+    /// Whether it is sent the other devices' trails and snapshots.
+    with_work: bool,
+    /// Whether it is not, and nobody was told so when it was paired or has chosen since.
+    work_undecided: bool,
+}
+
+impl WorkStatus {
+    fn of(access: &Access) -> Self {
+        let with_work = access.gets_work();
+        Self { with_work, work_undecided: !with_work && access.work == WorkAccess::Unstated }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -136,6 +156,7 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
             id: peer.member.device,
             name: peer.member.name,
             role: peer.member.access.role,
+            work: WorkStatus::of(&peer.member.access),
             connected: peer.connected,
             path: peer.relayed.map(|relayed| if relayed { "relayed" } else { "direct" }),
             last_seen: peer.last_seen,
@@ -152,19 +173,16 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
             view.device(it.device)?.map_or_else(|| "unknown".to_owned(), |member| member.name);
         Ok(Stranger { id: it.device, name, reason: it.reason.clone(), at: it.at })
     };
+    let me = machine.store.device();
+    let own = view.device(me)?;
     let missing_texts =
-        view.spaces()?.into_iter().map(|space| Ok(view.of(space.id).missing_texts()?.len()));
+        view.spaces()?.into_iter().map(|space| Ok(view.of(space.id).wanted_texts(me)?.len()));
     Ok(Later::Now(Status {
         turned_away: strangers.latest.iter().map(stranger).collect::<Result<_>>()?,
         turned_away_total: strangers.attempts,
-        role: view
-            .device(machine.store.device())?
-            .map(|me| if me.revoked { "revoked" } else { me.access.role.name() }),
-        missing_blobs: view
-            .blobs(None)?
-            .iter()
-            .filter(|&&(blob, ..)| !machine.host.blobs.has(blob))
-            .count(),
+        role: own.as_ref().map(|own| if own.revoked { "revoked" } else { own.access.role.name() }),
+        work: WorkStatus::of(own.as_ref().map_or(&Access::FULL, |own| &own.access)),
+        missing_blobs: view.wanted_blobs(me, |blob| machine.host.blobs.has(blob))?.len(),
         missing_texts: missing_texts.sum::<Result<_>>()?,
         erasure_pending: machine.store.must_scrub()
             || (machine.host.folder.is_some() && view.unindexed_erasure()?.is_some())

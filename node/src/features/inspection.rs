@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 
 use super::projects;
 use crate::{
-    OpError, Operation,
+    OpError, Operation, Workplace,
     brief::quoting::{block, inline},
     core::{Machine, Scope},
     error::Result,
     operation::Later,
     secrets,
-    worktree::inside,
+    worktree::{Filters, Git, inside},
 };
 
 const MOST_FILES: usize = 20;
@@ -81,12 +81,26 @@ struct Inspected {
     warning: Option<String>,
 }
 
+/// Whether git would keep a file's own bytes out of the repository, as git-crypt does.
+fn is_filtered(file: &Path) -> io::Result<bool> {
+    let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { return Ok(false) };
+    if Workplace::of(folder).worktree.is_none() {
+        return Ok(false);
+    }
+    let name = name.to_string_lossy().into_owned();
+    let filters = Filters::of(&Git::reading(folder), [&name]).map_err(io::Error::other)?;
+    Ok(!filters.travels_raw(&name))
+}
+
 impl Inspected {
-    fn read(&mut self, root: &Path, room: usize) -> io::Result<()> {
+    fn read(&mut self, root: &Path, room: usize, is_remote: bool) -> io::Result<()> {
         let path = inside(root, &self.relative_path)?;
         // Opening a pipe would wait for ever.
         if !path.is_file() {
             return Err(io::Error::other("it is not a regular file"));
+        }
+        if is_remote && is_filtered(&path)? {
+            return Err(io::Error::other("it is under a git filter, and may be decrypted here"));
         }
         let (file, mut bytes) = (File::open(path)?, Vec::new());
         self.size_bytes = file.metadata()?.len();
@@ -105,12 +119,18 @@ impl Inspected {
     }
 }
 
-fn inspect(root: &Path, paths: Vec<String>, budget: usize, now: Timestamp) -> Inspection {
+fn inspect(
+    root: &Path,
+    paths: Vec<String>,
+    budget: usize,
+    is_remote: bool,
+    now: Timestamp,
+) -> Inspection {
     let (mut files, mut used, mut markdown) = (Vec::new(), 0, format!("# Files\n{DISCLAIMER}\n"));
     for relative_path in paths {
         let mut file = Inspected { relative_path, ..Inspected::default() };
         file.warning = file
-            .read(root, budget - used)
+            .read(root, budget - used, is_remote)
             .err()
             .map(|error| format!("{} was not read: {error}", inline(&file.relative_path)));
         used += file.char_count;
@@ -190,7 +210,7 @@ fn inspect_files(
             refuse("invalid_workspace_path", "the project's workspacePath is not a folder")
         }
         Ok(_) => Ok(Later::job(move || {
-            let inspection = inspect(&root, files, budget, now);
+            let inspection = inspect(&root, files, budget, scope.caller.remote.is_some(), now);
             Ok(|_: &mut Machine| Ok(inspection))
         })),
     }

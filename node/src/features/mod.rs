@@ -8,7 +8,7 @@ pub(crate) mod backlog;
 pub(crate) mod backups;
 pub(crate) mod board;
 pub(crate) mod checkpoints;
-mod circle;
+pub(crate) mod circle;
 pub(crate) mod code;
 pub(crate) mod conflicts;
 pub(crate) mod devices;
@@ -46,7 +46,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 6;
+const PROJECTION_VERSION: u32 = 7;
 
 /// The folds of all features.
 pub(crate) struct Features;

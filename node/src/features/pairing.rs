@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use malote_store::{Access, Role, SpaceId, Timestamp};
+use malote_store::{Access, Role, SpaceId, Timestamp, WorkAccess};
 use malote_sync::{JoinError, Rejection, Ticket};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ struct CreateTicket {
     role: Option<Role>,
     /// Limit the joiner to these projects.
     only: Option<Vec<String>>,
+    /// Whether the joiner is sent the other devices' trails and snapshots. By default, only an owner
+    /// of all projects is.
+    with_work: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,6 +52,8 @@ struct CreateTicket {
 struct Issued {
     ticket: String,
     expires_at: Timestamp,
+    /// Whether the joiner is sent the other devices' trails and snapshots.
+    with_work: bool,
     /// Given once, with the first ticket.
     #[serde(skip_serializing_if = "Option::is_none")]
     recovery_code: Option<String>,
@@ -71,7 +76,9 @@ fn create_ticket(machine: &mut Machine, input: CreateTicket) -> Result<Later<Iss
     let access = Access {
         role: input.role.unwrap_or(if scope.is_some() { Role::Collaborator } else { Role::Owner }),
         scope,
+        work: WorkAccess::ByRole,
     };
+    let access = access.with_work(input.with_work);
     let lifetime = Duration::from_secs(input.expires_seconds.unwrap_or(TICKET_SECONDS));
     machine.protocol.expect_guest(machine.now);
     // The recovery code is shown once, so nothing is made until the ticket can be given.
@@ -93,6 +100,7 @@ fn create_ticket(machine: &mut Machine, input: CreateTicket) -> Result<Later<Iss
         Ok(Poll::Ready(Issued {
             ticket: ticket.to_string(),
             expires_at: ticket.expires,
+            with_work: access.gets_work(),
             recovery_code,
         }))
     })))
@@ -135,10 +143,15 @@ struct JoinCircle {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct Joined {
     /// The device that made the ticket.
     peer: NamedDevice,
     role: Option<Role>,
+    /// Whether this device is sent the others' trails and snapshots.
+    with_work: bool,
+    /// The devices that are sent this one's.
+    work_goes_to: Vec<String>,
     projects: Vec<ProjectStatus>,
 }
 
@@ -211,14 +224,14 @@ fn join_circle(machine: &mut Machine, input: JoinCircle) -> Result<Later<Joined>
         };
         devices::check_levelled(machine, &outcome)
             .map_err(|error| OpError { message: format!("paired, but {error}"), ..error })?;
-        let role = machine
-            .store
-            .view(SpaceId::CIRCLE)
-            .access(machine.store.device())?
-            .map(|access| access.role);
+        let view = machine.store.view(SpaceId::CIRCLE);
+        let me = machine.store.device();
+        let others = view.sharers(me)?.into_iter().map(|(member, _)| member);
         Ok(Poll::Ready(Joined {
             peer: machine.named(host)?,
-            role,
+            role: view.access(me)?.map(|access| access.role),
+            with_work: view.gets_work(me)?,
+            work_goes_to: others.filter(|it| it.access.gets_work()).map(|it| it.name).collect(),
             projects: devices::project_statuses(machine)?,
         }))
     })))

@@ -98,7 +98,8 @@ fn export_archive(
     let (records, snapshot) = (gather(machine, &scope)?, machine.store.verification()?);
     let (blobs, now, path) =
         (machine.host.blobs.clone(), machine.now, scope.caller.workplace.folder.join(input.path));
+    let device = machine.store.device();
     Ok(Later::off_thread(move || {
-        archive::write(snapshot.view(scope.space), &blobs, &records, now, &path)
+        archive::write(snapshot.view(scope.space), device, &blobs, &records, now, &path)
     }))
 }

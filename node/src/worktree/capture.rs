@@ -1,12 +1,12 @@
-//! Taking a work snapshot: the raw bytes of what differs from the last commit, into blobs.
+//! Taking a work snapshot: the bytes of what differs from the last commit, into blobs.
 
 use std::{collections::BTreeMap, fs, path::Path};
 
 use malote_store::{BlobId, Blobs};
 
 use super::{
-    ChangedFile, Content, FileKind, Git, LeftOut, Manifest, OUTBOX, Object, Part, Reason, Status,
-    check_path,
+    ChangedFile, Content, FileKind, Filters, Git, LeftOut, Manifest, OUTBOX, Object, Part, Reason,
+    Status, check_path,
     commits::{Unpushed, has_new_credential},
     differences,
     manifest::{MOST_BYTES, MOST_FILES},
@@ -116,9 +116,10 @@ pub(crate) fn capture(
 
     let mut room = MOST_BYTES - manifest.pack.map_or(0, |pack| pack.size);
     let mut taken = Vec::new();
+    let filters = Filters::of(&git, changes.keys())?;
     for (path, change, size) in by_importance(root, changes) {
         let fits = taken.len() < MOST_FILES && size <= room;
-        match read(&git, &path, &change, fits, published.as_deref()) {
+        match read(&git, &filters, &path, &change, fits, published.as_deref()) {
             Ok(content) if content.as_ref().is_none_or(|(_, bytes)| bytes.len() as u64 <= room) => {
                 room -= content.as_ref().map_or(0, |(_, bytes)| bytes.len() as u64);
                 taken.extend((content.is_some() || change.committed.is_some()).then_some((
@@ -149,12 +150,14 @@ pub(crate) fn capture(
         };
         let now = content.as_ref().map_or(&[][..], |(_, bytes)| bytes);
         let patch = original.and_then(|original| patch::hunks(&original, now));
+        let pack = |(kind, bytes): (FileKind, Vec<u8>)| {
+            let cleaned = is_cleaned(&filters, &path, kind);
+            packer.add(&bytes).map(|part| Content { kind, part, cleaned })
+        };
         manifest.files.push(ChangedFile {
+            content: content.map(pack).transpose()?,
             path,
             added: committed.is_none(),
-            content: content
-                .map(|(kind, bytes)| packer.add(&bytes).map(|part| Content { kind, part }))
-                .transpose()?,
             patch: patch.map(|patch| packer.add(patch.as_bytes())).transpose()?,
         });
     }
@@ -195,9 +198,14 @@ fn by_importance(root: &Path, changes: BTreeMap<String, Change>) -> Vec<(String,
     sized.into_iter().map(|(size, path, change)| (path, change, size)).collect()
 }
 
+fn is_cleaned(filters: &Filters, path: &str, kind: FileKind) -> bool {
+    kind != FileKind::Symlink && !filters.travels_raw(path)
+}
+
 /// A changed file's content, none if it was deleted; or why it is left out.
 fn read(
     git: &Git,
+    filters: &Filters,
     path: &str,
     change: &Change,
     fits: bool,
@@ -213,10 +221,13 @@ fn read(
         () if !change.present => return Ok(None),
         () => {}
     }
-    match FileKind::read(&git.root().join(path)) {
-        Ok(Some((_, bytes))) if has_new_credential(git, &bytes, published, Some(path)) => {
-            Err(Reason::Secret)
-        }
-        read => read.map_err(|_| Reason::Unreadable),
+    let found = FileKind::read(&git.root().join(path)).map_err(|_| Reason::Unreadable)?;
+    let Some((kind, mut bytes)) = found else { return Ok(None) };
+    if is_cleaned(filters, path, kind) {
+        bytes = filters.clean(path, &bytes).map_err(|_| Reason::Filtered)?;
     }
+    if has_new_credential(git, &bytes, published, Some(path)) {
+        return Err(Reason::Secret);
+    }
+    Ok(Some((kind, bytes)))
 }

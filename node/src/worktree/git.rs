@@ -1,12 +1,16 @@
 //! Running the `git` program.
 
 use std::{
+    env,
     ffi::OsString,
+    fs,
     io::{Read, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
     thread,
 };
+
+use tempfile::TempDir;
 
 use crate::{OpError, error::Result};
 
@@ -25,12 +29,19 @@ const FOREIGN_VARIABLES: [&str; 6] = [
 pub struct Git {
     root: PathBuf,
     variables: Vec<(&'static str, OsString)>,
+    /// Each as `key=value`.
+    settings: Vec<String>,
     sees_hooks: bool,
 }
 
 impl Git {
     pub fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), variables: Vec::new(), sees_hooks: false }
+        Self {
+            root: root.to_owned(),
+            variables: Vec::new(),
+            settings: Vec::new(),
+            sees_hooks: false,
+        }
     }
 
     /// Only for asking where the hooks are.
@@ -48,6 +59,26 @@ impl Git {
         self
     }
 
+    pub(super) fn setting(mut self, key: &str, value: &str) -> Self {
+        self.settings.push(format!("{key}={value}"));
+        self
+    }
+
+    /// One that reads the repository's objects, and writes new ones only to the folder given with it.
+    pub fn with_scratch_objects(&self) -> Result<(Self, TempDir)> {
+        let real = self.text(&["rev-parse", "--path-format=absolute", "--git-path", "objects"])?;
+        let make = || {
+            let folder = tempfile::tempdir()?;
+            ["info", "pack"]
+                .iter()
+                .try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
+            fs::write(folder.path().join("info/alternates"), real + "\n").map(|()| folder)
+        };
+        let folder =
+            make().map_err(|source| malote_store::Error::File { path: env::temp_dir(), source })?;
+        Ok((self.clone().with("GIT_OBJECT_DIRECTORY", folder.path()), folder))
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -58,6 +89,7 @@ impl Git {
         command.args(
             (!self.sees_hooks).then_some(["-c", "core.hooksPath=/dev/null"]).iter().flatten(),
         );
+        command.args(self.settings.iter().flat_map(|setting| ["-c", setting]));
         command.args(["-c", "core.fsmonitor=false", "-C"]);
         FOREIGN_VARIABLES.iter().fold(&mut command, Command::env_remove);
         command.arg(&self.root).args(arguments).envs(self.variables.iter().cloned());

@@ -56,8 +56,11 @@ pub struct ChangedFile {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Content {
     pub kind: FileKind,
-    /// The file's raw bytes, or a link's target.
+    /// The file's bytes, or a link's target.
     pub part: Part,
+    /// Whether they are as git would commit them, through the file's filter, and not raw.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cleaned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -91,6 +94,7 @@ pub enum Reason {
     // Its path is a git operation, such as `rebase of main`.
     Unfinished,
     Secret,
+    Filtered,
     Unreadable,
     BadName,
     NestedRepository,
@@ -124,6 +128,10 @@ impl Reason {
                 "parou no meio; o estado e os commits restantes ficam naquele dispositivo",
             ),
             Self::Secret => language.pick("holds a credential", "contém credencial"),
+            Self::Filtered => language.pick(
+                "its git filter failed, or is not set up",
+                "o filtro do git falhou, ou não está configurado",
+            ),
             Self::Unreadable => language.pick("cannot be read", "ilegível"),
             Self::BadName => language.pick("its name cannot travel", "nome inválido"),
             Self::NestedRepository => language.pick("another repository", "outro repositório"),

@@ -2,6 +2,7 @@
 
 mod capture;
 mod commits;
+mod filters;
 mod git;
 mod inside;
 mod manifest;
@@ -11,6 +12,7 @@ mod status;
 mod tree;
 
 pub(crate) use capture::capture;
+pub use filters::Filters;
 pub use git::Git;
 pub(crate) use inside::inside;
 pub use manifest::{

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Git;
+use super::{Git, filters};
 use crate::error::Result;
 
 /// A file as git holds it.
@@ -60,8 +60,18 @@ impl Status {
             "--untracked-files=all",
             "--ignored=matching",
         ];
+        // One filter that fails stops all of it. Without any, their files only count as changed.
+        let listed = git.feed(&arguments, b"").or_else(|error| {
+            let mut unfiltered = git.clone();
+            for name in filters::drivers(git).keys() {
+                for (part, value) in [("clean", ""), ("process", ""), ("required", "false")] {
+                    unfiltered = unfiltered.setting(&format!("filter.{name}.{part}"), value);
+                }
+            }
+            unfiltered.feed(&arguments, b"").map_err(|_| error)
+        })?;
         let mut status = Self::default();
-        for record in git.feed(&arguments, b"")?.split(|&byte| byte == 0) {
+        for record in listed.split(|&byte| byte == 0) {
             status.add(&String::from_utf8_lossy(record));
         }
         Ok(status)

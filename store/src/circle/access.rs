@@ -41,15 +41,56 @@ impl Scope {
     }
 }
 
+/// Whether a device is sent the trails and snapshots of the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkAccess {
+    /// Only if it is an owner of all projects.
+    ByRole,
+    Given,
+    Withheld,
+    /// Its admission does not say, so nobody was told. It counts as `ByRole`.
+    #[default]
+    #[serde(other)]
+    Unstated,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Access {
     pub role: Role,
     /// None for everything.
     pub scope: Option<Scope>,
+    #[serde(default)]
+    pub work: WorkAccess,
 }
 
 impl Access {
-    pub const FULL: Self = Self { role: Role::Owner, scope: None };
+    pub const FULL: Self = Self { role: Role::Owner, scope: None, work: WorkAccess::ByRole };
+
+    /// Whether it is that of an owner of all projects, who can change the circle.
+    pub fn is_full(&self) -> bool {
+        self.role == Role::Owner && self.scope.is_none()
+    }
+
+    pub fn gets_work(&self) -> bool {
+        match self.work {
+            WorkAccess::Given => true,
+            WorkAccess::Withheld => false,
+            WorkAccess::ByRole | WorkAccess::Unstated => self.is_full(),
+        }
+    }
+
+    /// With a person's choice, if they made one. An owner of all projects is given nothing that its
+    /// role brings anyway, so lowering it takes the work away too.
+    pub fn with_work(self, choice: Option<bool>) -> Self {
+        let work = match (choice, self.work) {
+            (Some(false), _) => WorkAccess::Withheld,
+            (Some(true), _) | (None, WorkAccess::Given) if self.is_full() => WorkAccess::ByRole,
+            (Some(true), _) => WorkAccess::Given,
+            (None, kept) => kept,
+        };
+        Self { work, ..self }
+    }
 
     /// None if the device may not even read the space.
     pub fn role_in(&self, space: SpaceId) -> Option<Role> {

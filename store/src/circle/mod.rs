@@ -9,7 +9,7 @@ mod facts;
 mod rights;
 mod roster;
 
-pub use access::{Access, Role, Scope};
+pub use access::{Access, Role, Scope, WorkAccess};
 pub(crate) use cuts::{Cut, cuts, mark_if_late, note_cuts};
 pub(crate) use rights::remember_access;
 pub use roster::Member;

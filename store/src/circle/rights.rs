@@ -35,7 +35,7 @@ impl Entry {
         let names_itself =
             |act: Act| matches!(act, Act::Name { device, .. } if device == self.device);
         if self.space == SpaceId::CIRCLE {
-            return *access == Access::FULL
+            return access.is_full()
                 || self.facts().filter(|act: &Act| names_itself(act.clone())).count()
                     == self.facts.len();
         }
@@ -45,7 +45,7 @@ impl Entry {
             Role::Collaborator
         };
         access.role_in(self.space) >= Some(needed)
-            && (*access == Access::FULL || self.fact_kinds().all(|kind| kind != Cut::KIND))
+            && (access.is_full() || self.fact_kinds().all(|kind| kind != Cut::KIND))
     }
 }
 

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Access,
+    Access, WorkAccess,
     facts::{Act, clean_name},
 };
 use crate::{
@@ -39,6 +39,12 @@ pub struct Member {
     pub(super) granted: Vec<Access>,
     /// Its rank in the order of first admission.
     rank: usize,
+}
+
+impl Member {
+    pub(crate) fn ever_got_work(&self) -> bool {
+        self.granted.iter().any(Access::gets_work)
+    }
 }
 
 struct Step {
@@ -85,7 +91,7 @@ fn steps(circle: View<'_>, past: &Clock) -> Result<Vec<Step>> {
 }
 
 /// The members' access.
-fn current(steps: &[Step]) -> BTreeMap<DeviceId, &Access> {
+fn current(steps: &[Step]) -> BTreeMap<DeviceId, Access> {
     let Some(start) = steps.iter().rfind(|step| step.restarts()) else { return BTreeMap::new() };
     let epoch: Vec<&Step> = steps.iter().filter(|step| step.saw(start)).collect();
     let revocations = |device| epoch.iter().filter(move |step| step.revokes(device));
@@ -98,7 +104,7 @@ fn current(steps: &[Step]) -> BTreeMap<DeviceId, &Access> {
             let superseded = revocations(device).any(|revocation| {
                 step.order != revocation.order && step.saw(revocation) && !by.saw(revocation)
             });
-            device == step.author && *access == Access::FULL && step.saw(by) && !superseded
+            device == step.author && access.is_full() && step.saw(by) && !superseded
         };
         if step.order == start.order || (!unseen && admissions.iter().any(empowers)) {
             admissions.extend(step.admissions().map(|(device, access)| (step, device, access)));
@@ -112,15 +118,19 @@ fn current(steps: &[Step]) -> BTreeMap<DeviceId, &Access> {
             other == device && later.order != step.order && later.saw(step)
         })
     };
-    let mut members: BTreeMap<DeviceId, &Access> = BTreeMap::new();
+    let mut members: BTreeMap<DeviceId, Access> = BTreeMap::new();
     for &(_, device, access) in
         admissions.iter().filter(|&&(step, device, _)| !replaced(step, device))
     {
         // Of concurrent ones, the lesser stands.
         let power = |access: &Access| (access.role, access.scope.is_none());
-        let standing = members.entry(device).or_insert(access);
+        let standing = members.entry(device).or_insert_with(|| access.clone());
+        let both_give_work = standing.gets_work() && access.gets_work();
         if power(access) <= power(standing) {
-            *standing = access;
+            *standing = access.clone();
+        }
+        if standing.gets_work() && !both_give_work {
+            standing.work = WorkAccess::Withheld;
         }
     }
     members
@@ -131,7 +141,7 @@ pub(super) fn access_within(
     past: &Clock,
     device: DeviceId,
 ) -> Result<Option<Access>> {
-    Ok(current(&steps(circle, past)?).remove(&device).cloned())
+    Ok(current(&steps(circle, past)?).remove(&device))
 }
 
 pub(crate) fn project(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
@@ -175,7 +185,7 @@ pub(crate) fn project(state: &mut Projection<'_>, applied: &Applied<'_>) -> Resu
     for (device, access) in current(&steps) {
         devices
             .entry(device)
-            .and_modify(|member| (member.access, member.revoked) = (access.clone(), false));
+            .and_modify(|member| (member.access, member.revoked) = (access, false));
     }
     devices.values().for_each(|member| state.put(DEVICES, member.device, member));
     Ok(())

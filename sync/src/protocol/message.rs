@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use crate::ticket::Secret;
 
 /// Raised only for a change that an older node cannot ignore.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// A parcel after the checks that need no log.
 pub(crate) type Checked = Result<Verified, Refusal>;
@@ -127,23 +127,26 @@ pub enum Message<P = Parcel> {
         reason: String,
     },
     Contacts(Vec<Contact>),
-    /// Asks for a text that is missing. One question is out at a time.
-    WantText {
+    /// Asks for texts that are missing. One question is out at a time.
+    WantTexts {
         space: SpaceId,
-        text: TextId,
+        texts: Vec<TextId>,
     },
-    Text(Option<Text>),
+    /// The first of them, with none for one that the sender does not give.
+    Texts(Vec<Option<Text>>),
     /// The sender has come by a blob, which it may have been asked for in vain.
     HasBlob(BlobId),
-    /// The same for a text.
-    HasText(TextId),
+    /// The same for texts.
+    HasTexts(Vec<TextId>),
+    /// The sender may now give work that it had to refuse.
+    AskAgain {},
     Ping(u64),
     /// Follows the `Heads` of all that the sender held when the ping came.
     Pong(u64),
 }
 
 /// The names of `Message`'s variants on the wire.
-const KNOWN: [&str; 16] = [
+const KNOWN: [&str; 17] = [
     "hello",
     "welcome",
     "rejected",
@@ -154,10 +157,11 @@ const KNOWN: [&str; 16] = [
     "stored",
     "refused",
     "contacts",
-    "want_text",
-    "text",
+    "want_texts",
+    "texts",
     "has_blob",
-    "has_text",
+    "has_texts",
+    "ask_again",
     "ping",
     "pong",
 ];
@@ -168,7 +172,7 @@ impl Message {
         match self {
             Self::Entries { parcels, .. } => parcels.iter().map(Parcel::size).sum(),
             Self::Holds { held, .. } => held.len(),
-            Self::Text(Some(text)) => text.size(),
+            Self::Texts(texts) => texts.iter().flatten().map(Text::size).sum(),
             _ => 0,
         }
     }
@@ -215,10 +219,11 @@ impl Message {
             Self::Stored {} => Message::Stored {},
             Self::Refused { space, reason } => Message::Refused { space, reason },
             Self::Contacts(contacts) => Message::Contacts(contacts),
-            Self::WantText { space, text } => Message::WantText { space, text },
-            Self::Text(text) => Message::Text(text),
+            Self::WantTexts { space, texts } => Message::WantTexts { space, texts },
+            Self::Texts(texts) => Message::Texts(texts),
             Self::HasBlob(blob) => Message::HasBlob(blob),
-            Self::HasText(text) => Message::HasText(text),
+            Self::HasTexts(texts) => Message::HasTexts(texts),
+            Self::AskAgain {} => Message::AskAgain {},
             Self::Ping(number) => Message::Ping(number),
             Self::Pong(number) => Message::Pong(number),
         }

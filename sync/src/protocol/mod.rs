@@ -13,6 +13,7 @@ mod pairing;
 mod peers;
 mod search;
 mod session;
+mod texts;
 mod transfers;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -265,8 +266,8 @@ impl Protocol {
                 self.effects.extend(out.into_iter().map(|message| Effect::Send { link, message }));
                 match verdict {
                     Verdict::Fine => {}
-                    Verdict::Filled(space, text) => {
-                        self.tell_sharers(space, &Message::HasText(text))
+                    Verdict::Filled(space, texts) => {
+                        self.tell_sharers(space, &Message::HasTexts(texts))
                     }
                     Verdict::Fault(fault) => self.note_fault(peer, now, fault),
                     Verdict::Broken(fault) => self.close(store, now, link, Some(fault.to_owned())),

@@ -14,6 +14,7 @@ use super::{
     Message,
     exchange::Exchange,
     message::{Checked, Greeting},
+    texts::{self, TextHunt},
 };
 
 /// Batches that may be on their way at once, which bounds the memory of both ends.
@@ -28,22 +29,12 @@ const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 /// What a message did, beyond what it changed in the store.
 pub(super) enum Verdict {
     Fine,
-    /// It brought a missing text, which other peers may lack too.
-    Filled(SpaceId, TextId),
+    /// It brought missing texts, which other peers may lack too.
+    Filled(SpaceId, Vec<TextId>),
     /// Worth showing to the person. The connection goes on.
     Fault(String),
     /// The peer broke the protocol.
     Broken(&'static str),
-}
-
-#[derive(Default)]
-struct TextHunt {
-    /// `Store::wants` when `queue` was filled.
-    read_at: Option<u64>,
-    queue: Vec<(SpaceId, TextId)>,
-    asked: BTreeSet<TextId>,
-    /// The space of the one question that is out.
-    awaited: Option<SpaceId>,
 }
 
 pub(super) struct Session {
@@ -62,6 +53,8 @@ pub(super) struct Session {
     /// The spaces in which there may be something to do.
     pending: BTreeSet<SpaceId>,
     texts: TextHunt,
+    /// `Store::grants` when the peer was last told to ask again.
+    grants: u64,
     in_flight: usize,
     /// How many `Heads` have come. Nothing is offered before the first.
     reports: u64,
@@ -107,6 +100,7 @@ impl Session {
                 .map(|space| (space.id, Exchange::opening_with(space.clock)))
                 .collect(),
             texts: TextHunt::default(),
+            grants: store.grants(),
             in_flight: 0,
             reports: 0,
             announced: None,
@@ -140,6 +134,10 @@ impl Session {
                 .access
                 .iter()
                 .all(|access| access.as_ref().is_some_and(|access| access.role_in(space).is_some()))
+    }
+
+    fn peer_gets_work(&self) -> bool {
+        self.access[0].as_ref().is_some_and(Access::gets_work)
     }
 
     fn carries(&self, store: &Store, space: SpaceId) -> Result<bool> {
@@ -202,29 +200,18 @@ impl Session {
                     clipped(&reason)
                 )));
             }
-            Message::WantText { space, text } => {
-                out.push(Message::Text(if self.carries(store, space)? {
-                    store.view(space).text(text)?
-                } else {
-                    None
-                }));
+            Message::WantTexts { space, texts } => {
+                let view = self.carries(store, space)?.then(|| store.view(space));
+                out.push(texts::answer(view, self.peer, &texts)?);
             }
-            Message::Text(text) => {
-                if let Some((space, text)) = self.texts.awaited.take().zip(text) {
-                    let id = text.id();
-                    if store.receive_text(space, text)? {
-                        // A later erasure that turns out to be late can take it again.
-                        self.texts.asked.remove(&id);
-                        return Ok(Verdict::Filled(space, id));
-                    }
+            Message::Texts(texts) => {
+                if let Some((space, filled)) = self.texts.take_answer(store, texts)? {
+                    return Ok(Verdict::Filled(space, filled));
                 }
             }
             Message::HasBlob(blob) => drop(self.lacks_blobs.remove(&blob)),
-            Message::HasText(text) => {
-                if self.texts.asked.remove(&text) {
-                    self.texts.read_at = None;
-                }
-            }
+            Message::HasTexts(texts) => self.texts.ask_again(texts),
+            Message::AskAgain {} => self.look_again(),
             Message::Ping(number) => {
                 (self.owed_pong, self.announced) = (Some(number), None);
                 self.look_again();
@@ -247,7 +234,7 @@ impl Session {
     /// The peer may have come by a text or a blob since it was asked.
     fn look_again(&mut self) {
         self.lacks_blobs.clear();
-        self.texts = TextHunt { awaited: self.texts.awaited, ..TextHunt::default() };
+        self.texts.start_over();
     }
 
     /// Appends a batch up to its first bad entry, and returns what was wrong with that one.
@@ -316,6 +303,12 @@ impl Session {
             self.announced = Some(now);
             out.push(Message::Heads(heads));
         }
+        // The peer may have heard of a share first, and asked for its work in vain.
+        if std::mem::replace(&mut self.grants, store.grants()) != store.grants()
+            && !self.peer_gets_work()
+        {
+            out.push(Message::AskAgain {});
+        }
         if self.pinged < ping {
             self.pinged = ping;
             self.look_again();
@@ -339,6 +332,7 @@ impl Session {
         let may_write = space == SpaceId::CIRCLE
             || self.access[1].as_ref().and_then(|access| access.role_in(space))
                 >= Some(Role::Collaborator);
+        let gets_work = self.peer_gets_work();
         let exchange = self.exchanges.entry(space).or_default();
         if exchange.settle(store.view(space))? {
             store.acknowledge(space, self.peer, &exchange.acknowledged);
@@ -348,9 +342,14 @@ impl Session {
         exchange.sendable = mine.clock.clone();
         while may_send
             && self.in_flight < WINDOW
-            && let Some(message) = exchange.next(view, &mine, me, now)?
+            && let Some(mut message) = exchange.next(view, &mine, me, now)?
         {
-            self.in_flight += usize::from(matches!(message, Message::Entries { .. }));
+            if let Message::Entries { parcels, .. } = &mut message {
+                self.in_flight += 1;
+                for parcel in parcels.iter_mut().filter(|_| !gets_work) {
+                    view.withhold_from(self.peer, parcel)?;
+                }
+            }
             out.push(message);
         }
         if !exchange.refused && !exchange.has_been_sent(&mine.clock) {
@@ -361,33 +360,14 @@ impl Session {
 
     fn ask_for_text(&mut self, store: &Store, out: &mut Vec<Message>) -> Result<()> {
         // While entries are coming, the erasure of a text that is missing may be among them.
-        if self.texts.read_at != Some(store.wants())
-            && self.reports > 0
-            && self.has_received(u64::MAX)
-        {
-            self.texts.read_at = Some(store.wants());
-            self.texts.queue.clear();
+        if self.texts.is_outdated(store) && self.reports > 0 && self.has_received(u64::MAX) {
+            let mut carried = Vec::new();
             for &space in self.exchanges.keys() {
-                let missing = if self.carries(store, space)? {
-                    store.view(space).missing_texts()?
-                } else {
-                    Vec::new()
-                };
-                self.texts.queue.extend(
-                    missing
-                        .into_iter()
-                        .filter(|text| !self.texts.asked.contains(text))
-                        .map(|text| (space, text)),
-                );
+                carried.extend(self.carries(store, space)?.then_some(space));
             }
+            self.texts.refill(store, &carried)?;
         }
-        if self.texts.awaited.is_none()
-            && let Some((space, text)) = self.texts.queue.pop()
-        {
-            self.texts.awaited = Some(space);
-            self.texts.asked.insert(text);
-            out.push(Message::WantText { space, text });
-        }
+        out.extend(self.texts.next_question());
         Ok(())
     }
 
@@ -397,7 +377,7 @@ impl Session {
     }
 
     fn is_busy(&self) -> bool {
-        self.fetching || self.texts.awaited.is_some()
+        self.fetching || self.texts.is_waiting()
     }
 
     fn circle_is_sent(&self, store: &Store) -> Result<bool> {

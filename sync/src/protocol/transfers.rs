@@ -8,7 +8,7 @@ use super::{Effect, Link, LinkId, Message, Protocol};
 
 pub(super) struct Transfers {
     blobs: Blobs,
-    /// Those in use and not here, each with its size and a space that uses it.
+    /// Those that this device may have and lacks, each with its size and a space that uses it.
     lacking: Vec<(BlobId, u64, SpaceId)>,
     /// `Store::wants` when `lacking` was read.
     read_at: Option<u64>,
@@ -26,8 +26,8 @@ impl Protocol {
     pub(super) fn fetch_blobs(&mut self, store: &Store) -> Result<()> {
         let Transfers { blobs, lacking, read_at, fetching } = &mut self.transfers;
         if *read_at != Some(store.wants()) {
-            *lacking = store.view(SpaceId::DEVICE).blobs(None)?;
-            lacking.retain(|&(blob, ..)| !blobs.has(blob));
+            let view = store.view(SpaceId::DEVICE);
+            *lacking = view.wanted_blobs(store.device(), |blob| blobs.has(blob))?;
             *read_at = Some(store.wants());
         }
         for (&link, state) in &mut self.links {
@@ -52,7 +52,11 @@ impl Protocol {
         if let Some(Link::Open(session)) = self.links.get(&link) {
             let mut allowed = false;
             for (.., space) in store.view(SpaceId::DEVICE).blobs(Some(blob))? {
-                allowed |= session.shares(space) && store.view(space).is_shared()?;
+                let view = store.view(space);
+                allowed = allowed
+                    || (session.shares(space)
+                        && view.is_shared()?
+                        && view.may_have_blob(session.peer, blob)?);
             }
             self.effects.push(Effect::ServeBlob { link, allowed });
         }

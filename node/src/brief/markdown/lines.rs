@@ -236,8 +236,8 @@ impl Writer<'_> {
         let [first, between, last, earlier] = self.requests(&trail.requests, &call);
         let gone = (trail.batches_gone > 0).then(|| {
             self.item(
-                "Some of its steps were erased, or have expired.",
-                "Alguns passos foram apagados, ou expiraram.",
+                "Some of its steps were erased, have expired, or were not sent here.",
+                "Alguns passos foram apagados, expiraram, ou não foram enviados para cá.",
             )
         });
         let files = (!trail.files.is_empty()).then(|| {

@@ -7,14 +7,15 @@ use std::{
     time::Duration,
 };
 
-use malote_store::{RecordId, View};
+use malote_store::{Order, RecordId, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Line, LineStatus,
-    facts::{Label, Resumed},
-    find_line, lines, recorder,
+    facts::{LAST, Label, Resumed, TAKEN_UP},
+    find_line, lines,
+    recorder::{self, SNAPSHOT_PATIENCE},
     settings::{Capture, Sharing},
     snapshots::{self, Lineage, Stored},
     want_snapshot,
@@ -32,7 +33,6 @@ use crate::{
 
 const MOST_ANCESTORS: usize = 50_000;
 const MOST_MANIFESTS: usize = 100;
-const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(10);
 /// For files that are on their way from a connected device.
 const TRANSFER_PATIENCE: Duration = Duration::from_secs(120);
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
@@ -66,6 +66,34 @@ fn no_snapshot(whose: &str) -> OpError {
     )
 }
 
+/// Refuses to pass over newer work that nobody has taken up, and of which only the entries have
+/// come: a device that does not get work passes those on without their texts.
+fn check_nothing_newer(context: &Context<'_>, chosen: Option<Order>) -> Result<()> {
+    let view = context.view;
+    for line in lines::recent_ids(context, lines::MOST_SEARCHED)? {
+        let Some((last, _)) = view.get(LAST, line)? else { continue };
+        let last = view.received_until(line)?.unwrap_or(last);
+        if Some(last) <= chosen {
+            break;
+        }
+        let is_taken_up =
+            lines::resuming(view, TAKEN_UP, line, None)?.is_some_and(|(by, _)| by.order > last);
+        let entry = view.entry(last.entry())?;
+        if !is_taken_up && !view.is_late(last)? && view.awaits_texts(&entry)? {
+            let device = context.device_name(entry.device)?;
+            return Err(OpError::new(
+                "snapshot_incomplete",
+                format!("the latest work, by {} on {device}, has not come yet", entry.agent),
+                format!(
+                    "Run `malote sync` while {device}, or a device that gets its work, is on. \
+                     --from takes up older work."
+                ),
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// The snapshot that `from` names, or that line's newest; or else the newest of another line.
 pub(super) fn choose<'a>(
     context: &Context<'a>,
@@ -85,7 +113,7 @@ pub(super) fn choose<'a>(
         .map(|task| snapshots::newest(view, task, lines::MOST_SEARCHED))
         .transpose()?
         .unwrap_or_default();
-    for line in lines::recent_ids(view, if task.is_some() { 0 } else { lines::MOST_SEARCHED })? {
+    for line in lines::recent_ids(context, if task.is_some() { 0 } else { lines::MOST_SEARCHED })? {
         candidates.extend(snapshots::newest(view, line, 1)?);
     }
     candidates.sort_by_key(|stored| std::cmp::Reverse(stored.origin.order));
@@ -97,9 +125,13 @@ pub(super) fn choose<'a>(
             && !stored.view.is_late(stored.origin.order)?
             && stored.view.read(stored.taken.label)?.is_some()
         {
+            if task.is_none() {
+                check_nothing_newer(context, Some(stored.origin.order))?;
+            }
             return Ok(stored);
         }
     }
+    check_nothing_newer(context, None)?;
     Err(no_snapshot(&task.map_or("from another line of work".into(), |task| {
         format!("of task {task:.8} from another line of work")
     })))
@@ -146,6 +178,9 @@ fn last_cut_off(context: &Context<'_>) -> Result<Line> {
             && matches!(line.status, LineStatus::Ended | LineStatus::Saved)
     };
     let found = lines.iter().find(|line| line.is_abandoned()).or(lines.first().filter(has_stopped));
+    if !found.is_some_and(|line| line.here) {
+        check_nothing_newer(context, found.map(|line| line.order))?;
+    }
     found.cloned().ok_or_else(|| {
         OpError::new("no_cut_off", "no work was cut off", "`list_lines` shows the lines of work.")
     })

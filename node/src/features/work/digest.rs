@@ -11,6 +11,7 @@ use super::{
     Step, Thread, both,
     facts::{PLANS, REQUESTS, Stage},
     sessions::batches,
+    sharing::shared_end,
     trail::StepKind,
 };
 use crate::{context::Context, error::Result};
@@ -91,7 +92,9 @@ pub(super) fn requests_of(
 ) -> Result<Vec<Step>> {
     let mut requests = Vec::new();
     for view in both(view) {
-        let mut holders = view.scan(REQUESTS, (line, session)).backwards().take(latest)?;
+        let end = shared_end(view, line, (line, session))?;
+        let mut holders =
+            view.scan(REQUESTS, (line, session)).backwards().after(end).take(latest)?;
         holders.extend(
             view.scan(REQUESTS, (line, session)).first()?.filter(|first| !holders.contains(first)),
         );
@@ -110,7 +113,8 @@ pub(super) fn requests_of(
 pub(super) fn plan_of(view: View<'_>, line: RecordId, session: RecordId) -> Result<Option<Step>> {
     let mut plans = Vec::new();
     for view in both(view) {
-        if let Some(prose) = view.scan(PLANS, (line, session)).backwards().first()? {
+        let end = shared_end(view, line, (line, session))?;
+        if let Some(prose) = view.scan(PLANS, (line, session)).backwards().after(end).first()? {
             plans
                 .extend(steps(view, prose)?.into_iter().filter(|step| step.kind == StepKind::Plan));
         }

@@ -2,7 +2,8 @@
 //! so no device can write in another's.
 
 use malote_store::{
-    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Table, View,
+    Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Share,
+    Table, View,
 };
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,8 @@ pub(super) const SNAPSHOTS_OF: Table<RecordId> = Table::new("snapshot.lists");
 pub(super) const LAST: Table<(Order, RecordId)> = Table::new("line.last");
 /// By the order of each line's last entry.
 pub(super) const RECENT: Index<(Order, RecordId)> = Index::new("line.recent", "line.count");
+/// By device and line.
+pub(super) const LINES_OF: Table<RecordId> = Table::new("line.of_device");
 /// By the line that was taken up, and order.
 pub(super) const TAKEN_UP: Table<(Origin, Resumed)> = Table::new("line.taken_up");
 /// By the line that took another up, and order.
@@ -121,11 +124,12 @@ impl Fact for Resumed {
     const KIND: &'static str = "line.resumed";
 }
 
-fn touch(state: &mut Projection<'_>, line: RecordId, order: Order) -> Result<()> {
+fn touch(state: &mut Projection<'_>, line: RecordId, origin: &Origin) -> Result<()> {
+    let order = origin.order;
     match state.view().get(LAST, line)? {
         Some((last, _)) if last >= order => return Ok(()),
         Some((last, _)) => RECENT.remove(state, (), (last, line))?,
-        None => {}
+        None => state.put(LINES_OF, (origin.device, line), &line),
     }
     state.put(LAST, line, &(order, line));
     RECENT.put(state, (), (order, line), &(order, line))
@@ -149,7 +153,7 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         }
         state.put(BATCHES_OF, (line, traced.session, order), &order);
         BATCHES.put(state, line, order, &(origin.clone(), traced))?;
-        touch(state, line, order)?;
+        touch(state, line, origin)?;
     }
     for taken in applied.entry.facts::<Taken>() {
         match state.view().get(SNAPSHOTS, taken.id)? {
@@ -162,7 +166,7 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
                     .chain(taken.task)
                     .for_each(|list| state.put(SNAPSHOTS_OF, (list, order), &taken.id));
                 state.put(SNAPSHOTS, taken.id, &(origin.clone(), taken));
-                touch(state, line, order)?;
+                touch(state, line, origin)?;
             }
         }
     }
@@ -258,5 +262,15 @@ pub(crate) fn describe(
     });
     let pruned = (entry.kind == super::snapshots::PRUNING)
         .then(|| language.pick("pruned old snapshots", "descartou snapshots antigos").to_owned());
+    if let Some(Share { with, records, .. }) = entry.facts().next()
+        && let Some(line) = records.first()
+    {
+        let device = context.device_name(with)?;
+        return Ok(Some(say!(
+            language,
+            "shared line {line:.8} with {device}",
+            "compartilhou a linha {line:.8} com {device}"
+        )));
+    }
     Ok(traced.chain(taken).chain(resumed).next().or(pruned))
 }

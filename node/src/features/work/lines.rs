@@ -1,13 +1,16 @@
 //! Lines of work as callers see them.
 
-use malote_store::{Order, Origin, RecordId, Row, SpaceId, Table, Timestamp, View};
+use std::collections::BTreeSet;
+
+use malote_store::{Key, Order, Origin, RecordId, Row, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Digest, Step, both, digest,
-    facts::{BATCHES, LAST, Label, RECENT, Resumed, SOURCES, Stage, TAKEN_UP},
+    facts::{BATCHES, LAST, LINES_OF, Label, RECENT, Resumed, SOURCES, Stage, TAKEN_UP},
     sessions,
+    sharing::shared_end,
     snapshots::{self, Stored, Summary},
 };
 use crate::{
@@ -190,25 +193,52 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
     }))
 }
 
-pub(super) fn recent_ids(view: View<'_>, most: usize) -> Result<Vec<RecordId>> {
-    let [shared, private] = both(view).map(|view| RECENT.scan(view, ()).backwards().take(most));
-    let (mut all, mut ids) = ([shared?, private?].concat(), Vec::new());
-    all.sort();
-    for (_, id) in all.into_iter().rev() {
-        if ids.len() < most && !ids.contains(&id) {
-            ids.push(id);
+/// On a device that does not get the others' work: its own lines, and those shared with it.
+fn readable(context: &Context<'_>) -> Result<Vec<(Order, RecordId)>> {
+    let mut lines = Vec::new();
+    for view in both(context.view) {
+        for id in view.scan(LINES_OF, context.device).all()? {
+            lines.extend(view.get(LAST, id)?);
         }
     }
-    Ok(ids)
+    for (id, _) in context.view.received_records()? {
+        if context.view.get(LAST, id)?.is_some() {
+            lines.extend(context.view.received_until(id)?.map(|last| (last, id)));
+        }
+    }
+    Ok(lines)
+}
+
+/// About how many lines there are, and the ids of the newest `most`.
+fn newest_ids(context: &Context<'_>, most: usize) -> Result<(u64, Vec<RecordId>)> {
+    let is_kept_out = context.view.is_kept_from_work(context.device)?;
+    let mut all = if is_kept_out {
+        readable(context)?
+    } else {
+        let [shared, private] =
+            both(context.view).map(|view| RECENT.scan(view, ()).backwards().take(most));
+        [shared?, private?].concat()
+    };
+    all.sort();
+    let mut seen = BTreeSet::new();
+    let mut ids: Vec<_> =
+        all.into_iter().rev().map(|(_, id)| id).filter(|&id| seen.insert(id)).collect();
+    let [shared, private] = both(context.view).map(|view| RECENT.count(view, ()));
+    let total = if is_kept_out { ids.len() as u64 } else { shared?.max(private?) };
+    ids.truncate(most);
+    Ok((total, ids))
+}
+
+pub(super) fn recent_ids(context: &Context<'_>, most: usize) -> Result<Vec<RecordId>> {
+    Ok(newest_ids(context, most)?.1)
 }
 
 /// About how many lines there are, and the newest `most`.
 pub(crate) fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Line>)> {
-    let ids = recent_ids(context.view, most)?;
+    let (total, ids) = newest_ids(context, most)?;
     let lines: Vec<_> =
         ids.iter().filter_map(|&id| show(context, id).transpose()).collect::<Result<_>>()?;
-    let [shared, private] = both(context.view).map(|view| RECENT.count(view, ()));
-    Ok((lines.len() as u64 + shared?.max(private?).saturating_sub(ids.len() as u64), lines))
+    Ok((lines.len() as u64 + total.saturating_sub(ids.len() as u64), lines))
 }
 
 /// The line with this id; or the newest, of another work tree if there is one, that has this
@@ -299,13 +329,9 @@ pub(super) fn get_trail(
     let (mut rows, mut total) = (Vec::new(), 0);
     for view in both(context.view) {
         total += BATCHES.count(view, line)?;
-        for row in BATCHES
-            .scan(view, line)
-            .backwards()
-            .after(after.as_deref())
-            .rows()?
-            .take(paging.limit() + 1)
-        {
+        let start = after.clone().or(shared_end(view, line, line)?.map(|end| end.to_bytes()));
+        let scan = BATCHES.scan(view, line).backwards().after(start.as_deref());
+        for row in scan.rows()?.take(paging.limit() + 1) {
             rows.push(row.map(|Row { key, value }| Row { key, value: (view, value) })?);
         }
     }

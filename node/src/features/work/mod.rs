@@ -17,6 +17,7 @@ mod overview;
 mod recorder;
 mod sessions;
 mod settings;
+mod sharing;
 mod snapshots;
 mod standing;
 mod thread;
@@ -51,6 +52,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .open_to(crate::operation::Audience::ThisMachine)
             .after_trails(),
         Operation::read("get_snapshot_diff", snapshots::get_snapshot_diff),
+        Operation::act("share_line", Role::Owner, sharing::share_line)
+            .open_to(crate::operation::Audience::ThisMachine)
+            .audited("data.work_shared", "")
+            .after_trails(),
         Operation::read("get_overview", overview::get_overview).across_projects().after_trails(),
         Operation::read("get_standing", standing::get_standing).after_trails(),
         Operation::read("get_capture", settings::get_capture),

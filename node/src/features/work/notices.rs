@@ -83,7 +83,7 @@ fn shared_files(
         Label { branch: branch.clone(), ..own.clone() }.place().line(context.device) == id
     };
     let mut others = Vec::new();
-    for id in lines::recent_ids(context.view, MOST_LINES)? {
+    for id in lines::recent_ids(context, MOST_LINES)? {
         if digest::is_live(context, id)?
             && let Some(line) = lines::show(context, id)?
                 .filter(|line| line.resumed_by.is_none() && !is_own(id, &line.branch))

@@ -29,6 +29,8 @@ const WANTED: Table<Wanted, Local> = Table::new("snapshot.wanted");
 /// A snapshot waits for this much quiet, and at most for the second.
 const QUIET: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
+/// How long a command waits for the snapshots in hand.
+pub(super) const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(10);
 /// After a failed commit. No time to come is further off, unless the clock was turned back.
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 

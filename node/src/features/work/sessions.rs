@@ -7,6 +7,7 @@ use malote_store::{Order, Origin, RecordId, View};
 use super::{
     both,
     facts::{BATCHES, BATCHES_OF, SESSIONS, Stage, Traced, WORKERS},
+    sharing::shared_end,
 };
 use crate::error::Result;
 
@@ -30,7 +31,9 @@ impl<'a> Session<'a> {
     pub fn batches(&self, view: View<'a>, most: usize) -> Result<Vec<Held<'a>>> {
         let mut found = Vec::new();
         for view in both(view) {
-            for order in view.scan(BATCHES_OF, (self.line, self.id())).backwards().take(most)? {
+            let key = (self.line, self.id());
+            let end = shared_end(view, self.line, key)?;
+            for order in view.scan(BATCHES_OF, key).backwards().after(end).take(most)? {
                 let batch = BATCHES.get(view, self.line, order)?;
                 found.extend(batch.map(|(origin, traced)| (view, origin, traced)));
             }
@@ -60,6 +63,7 @@ pub(super) fn batches(view: View<'_>, line: RecordId, most: usize) -> Result<Vec
             BATCHES
                 .scan(view, line)
                 .backwards()
+                .after(shared_end(view, line, line)?)
                 .take(most)?
                 .into_iter()
                 .map(|(origin, traced)| (view, origin, traced)),
@@ -74,7 +78,8 @@ pub(super) fn get(view: View<'_>, line: RecordId, id: RecordId) -> Result<Option
     let (mut firsts, mut lasts, mut has_worked) = (Vec::new(), Vec::new(), false);
     for view in both(view) {
         has_worked |= view.get(WORKERS, (line, id))?.is_some();
-        if let Some(order) = view.scan(BATCHES_OF, (line, id)).backwards().first()? {
+        let end = shared_end(view, line, (line, id))?;
+        if let Some(order) = view.scan(BATCHES_OF, (line, id)).backwards().after(end).first()? {
             firsts.extend(view.scan(BATCHES_OF, (line, id)).first()?);
             lasts.extend(
                 BATCHES.get(view, line, order)?.map(|(origin, traced)| (view, origin, traced)),
@@ -99,7 +104,8 @@ pub(super) fn newest_first(
 ) -> Result<impl Iterator<Item = Result<Session<'_>>>> {
     let mut opened = Vec::new();
     for view in both(view) {
-        for row in view.scan(SESSIONS, line).backwards().rows()?.take(MOST_SESSIONS) {
+        let end = shared_end(view, line, line)?;
+        for row in view.scan(SESSIONS, line).backwards().after(end).rows()?.take(MOST_SESSIONS) {
             opened.push(row?);
         }
     }

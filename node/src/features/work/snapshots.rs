@@ -10,6 +10,7 @@ use super::{
     adoption, both,
     facts::{Label, SNAPSHOTS, SNAPSHOTS_OF, Taken},
     settings::{Capture, Sharing},
+    sharing::shared_end,
     trail,
 };
 use crate::{
@@ -64,26 +65,42 @@ struct Keeping {
 }
 
 impl Keeping {
-    fn only_last(mut self, draft: &mut Draft, count: usize) {
-        let records: Vec<_> =
-            self.snapshots.drain(..self.snapshots.len().saturating_sub(count)).collect();
+    /// Gives up all but the last `count`, and returns them. One that was shared lately stays, as its
+    /// recipient gets no later one.
+    fn drop_old(&mut self, machine: &Machine, count: usize) -> Result<Vec<RecordId>> {
+        let view = machine.store.view(self.space);
+        let mut dropped = Vec::new();
+        for &id in &self.snapshots[..self.snapshots.len().saturating_sub(count)] {
+            let shared = view.last_shared(id)?;
+            if shared.is_none_or(|at| machine.now.since(at) > trail::LIFETIME) {
+                dropped.push(id);
+            }
+        }
+        self.snapshots.retain(|id| !dropped.contains(id));
+        Ok(dropped)
+    }
+
+    fn write(&self, draft: &mut Draft, records: Vec<RecordId>) {
         if !records.is_empty() {
             draft.fact(&Withdrawal { records });
         }
-        draft.put_local(SpaceId::DEVICE, KEEPING, (self.space, self.line), &self);
+        draft.put_local(SpaceId::DEVICE, KEEPING, (self.space, self.line), self);
     }
 }
 
 /// A line that has long been still keeps its last snapshot alone.
 pub(crate) fn prune_old_snapshots(machine: &mut Machine) -> Result<()> {
-    for keeping in machine.store.view(SpaceId::DEVICE).scan(KEEPING, ()).all()? {
+    for mut keeping in machine.store.view(SpaceId::DEVICE).scan(KEEPING, ()).all()? {
         let (space, me) = (keeping.space, machine.store.device());
         if keeping.snapshots.len() > 1
             && machine.now.since(keeping.since) > trail::LIFETIME
             && machine.store.view(space).may_write_as(me, malote_store::Role::Collaborator)?
             && !projects::trash::is_deleted(machine.store.view(space))?
         {
-            machine.write(space, PRUNING, |draft| keeping.only_last(draft, 1))?;
+            let dropped = keeping.drop_old(machine, 1)?;
+            if !dropped.is_empty() {
+                machine.write(space, PRUNING, |draft| keeping.write(draft, dropped))?;
+            }
         }
     }
     Ok(())
@@ -166,7 +183,8 @@ pub(super) fn find<'a>(view: View<'a>, id: &Id) -> Result<Stored<'a>> {
 pub(super) fn newest(view: View<'_>, list: RecordId, most: usize) -> Result<Vec<Stored<'_>>> {
     let mut found = Vec::new();
     for view in both(view) {
-        for id in view.scan(SNAPSHOTS_OF, list).backwards().take(most)? {
+        let end = shared_end(view, list, list)?;
+        for id in view.scan(SNAPSHOTS_OF, list).backwards().after(end).take(most)? {
             let (origin, taken) = view.require(SNAPSHOTS, id)?;
             found.push(Stored { view, origin, taken });
         }
@@ -272,7 +290,9 @@ impl Shot {
             .map(|keeping| keeping.snapshots)
             .unwrap_or_default();
         snapshots.push(id);
-        Keeping { space, line, snapshots, since: machine.now }.only_last(&mut draft, KEPT);
+        let mut keeping = Keeping { space, line, snapshots, since: machine.now };
+        let dropped = keeping.drop_old(machine, KEPT)?;
+        keeping.write(&mut draft, dropped);
         machine.write_as(space, &self.agent, "take_snapshot", draft)?;
         Ok(Snapshot::new(Some(id), line, true, manifest))
     }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_store::{Blobs, Timestamp, View};
+use malote_store::{Blobs, DeviceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -72,7 +72,7 @@ fn pack(
     records: &Records,
     now: Timestamp,
     file: &File,
-) -> io::Result<(BTreeMap<String, usize>, usize)> {
+) -> io::Result<BTreeMap<String, usize>> {
     let mut packer = Packer {
         zip: ZipWriter::new(BufWriter::with_capacity(BUFFER, file)),
         files: BTreeMap::new(),
@@ -100,8 +100,7 @@ fn pack(
         .map_err(io::Error::other)?
         .into_iter()
         .filter(|used| used.2 == view.space());
-    let (held, missing): (BTreeSet<_>, BTreeSet<_>) =
-        used.map(|(blob, ..)| blob).partition(|&blob| blobs.has(blob));
+    let held: BTreeSet<_> = used.map(|(blob, ..)| blob).filter(|&blob| blobs.has(blob)).collect();
     for blob in held {
         packer.add(&format!("{BLOBS}{blob}"), |out| {
             io::copy(&mut File::open(blobs.path(blob))?, out).map(drop)
@@ -118,20 +117,24 @@ fn pack(
     };
     packer.add_json(MANIFEST, &manifest)?;
     packer.zip.finish()?.flush()?;
-    file.sync_all().map(|()| (manifest.counts, missing.len()))
+    file.sync_all().map(|()| manifest.counts)
 }
 
 /// The file appears only once it is whole.
 pub(crate) fn write(
     view: View<'_>,
+    device: DeviceId,
     blobs: &Blobs,
     records: &Value,
     now: Timestamp,
     path: &Path,
 ) -> Result<Written> {
+    let lacking = view.wanted_blobs(device, |blob| blobs.has(blob))?.into_iter();
+    let lacking = lacking.filter(|&(.., space)| space == view.space()).map(|(blob, ..)| blob);
+    let missing_files = lacking.collect::<BTreeSet<_>>().len();
     let written = || {
         let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        let (counts, missing_files) = pack(view, blobs, records, now, file.as_file())?;
+        let counts = pack(view, blobs, records, now, file.as_file())?;
         let bytes = file.persist(path)?.metadata()?.len();
         Ok(Written { path: path.into(), bytes, counts, missing_files })
     };
