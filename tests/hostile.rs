@@ -1,6 +1,6 @@
 //! Bad input from peers, sent over real QUIC on loopback by hand-made clients.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use ciborium::{Value as Cbor, cbor};
 use iroh::{
@@ -8,14 +8,15 @@ use iroh::{
     endpoint::{Connection, NetReportConfig, PortmapperConfig, RecvStream, SendStream, presets},
 };
 use malote_store::{
-    Applied, DeviceId, EntryId, Folder, Projection, Projector, SpaceId, Store, encode,
+    Applied, BlobId, DeviceId, EntryId, Folder, Projection, Projector, SpaceId, Store, decode,
+    encode,
 };
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
+use tokio::{io::AsyncReadExt, runtime::Runtime};
 
-use crate::support::{Device, eventually, list, paired, text};
+use crate::support::{Device, eventually, list, paired, text, work::clones};
 
-pub struct NoFeatures;
+struct NoFeatures;
 
 impl Projector for NoFeatures {
     fn version(&self) -> u32 {
@@ -25,6 +26,15 @@ impl Projector for NoFeatures {
     fn project(&self, _: &mut Projection<'_>, _: &Applied<'_>) -> malote_store::Result<()> {
         Ok(())
     }
+}
+
+/// Stops a device's node, and opens its log.
+pub fn store_of(device: &Device) -> Store {
+    device.json(&["node", "stop"]);
+    let folder = Folder::open(&device.home).unwrap();
+    let key = folder.device_key([0; 32]).unwrap();
+    let storage = Box::new(folder.storage().unwrap());
+    Store::open(storage, key, Arc::new(NoFeatures), &mut rand::rng()).unwrap()
 }
 
 /// Holds a key, and says whatever it is told to.
@@ -71,16 +81,8 @@ impl Client {
     fn member(victim: &Device, terms: &[&str]) -> Self {
         let device = Device::new("hostile");
         device.join_as(victim, terms);
-        device.json(&["node", "stop"]);
-        let folder = Folder::open(&device.home).unwrap();
-        let key = folder.device_key([0; 32]).unwrap();
-        let store = Store::open(
-            Box::new(folder.storage().unwrap()),
-            key.clone(),
-            Arc::new(NoFeatures),
-            &mut rand::rng(),
-        )
-        .unwrap();
+        let store = store_of(&device);
+        let key = Folder::open(&device.home).unwrap().device_key([0; 32]).unwrap();
         let circle = store.view(SpaceId::CIRCLE);
         Self {
             circle: circle.circle().unwrap(),
@@ -145,12 +147,35 @@ impl Client {
         line
     }
 
+    /// The victim's answer to a request for a blob.
+    fn fetch(&self, line: &Line, blob: BlobId) -> Vec<u8> {
+        self.runtime.block_on(async {
+            let (mut send, mut receive) = line.connection.open_bi().await.unwrap();
+            send.write_all(&[&blob.0[..], &[0; 8]].concat()).await.unwrap();
+            receive.read_to_end(1000).await.unwrap()
+        })
+    }
+
+    /// The victim's next message of a kind.
+    fn await_message(&self, line: &mut Line, kind: &str) -> Cbor {
+        self.runtime.block_on(async {
+            loop {
+                let mut frame = vec![0; line.receive.read_u32().await.unwrap() as usize];
+                line.receive.read_exact(&mut frame).await.unwrap();
+                let mut message: BTreeMap<String, Cbor> = decode(&frame).unwrap();
+                if let Some(value) = message.remove(kind) {
+                    return value;
+                }
+            }
+        })
+    }
+
     /// All that the victim says until it hangs up.
     fn hear_out(&self, mut line: Line) -> Vec<u8> {
         let mut heard = Vec::new();
         self.runtime.block_on(async {
             let _ = line.send.finish();
-            let _ = tokio::io::AsyncReadExt::read_to_end(&mut line.receive, &mut heard).await;
+            let _ = AsyncReadExt::read_to_end(&mut line.receive, &mut heard).await;
         });
         heard
     }
@@ -280,19 +305,38 @@ fn a_project_outside_its_scope_is_neither_taken_from_a_member_nor_given_to_it() 
         &mut line,
         &cbor!({ "heads" => [(shop, [0u8; 0]), (SpaceId::CIRCLE, &client.circle_heads)] }).unwrap(),
     );
-    let served = client.runtime.block_on(async {
-        let (mut send, mut receive) = line.connection.open_bi().await.unwrap();
-        send.write_all(
-            &[&text(&blob).parse::<malote_store::BlobId>().unwrap().0[..], &[0; 8]].concat(),
-        )
-        .await
-        .unwrap();
-        receive.read_to_end(100).await.unwrap()
-    });
-    assert_eq!(served, [0]);
+    assert_eq!(client.fetch(&line, text(&blob).parse().unwrap()), [0]);
     let heard = client.hear_out(line);
     assert_eq!(memchr::memmem::find_iter(&heard, &shop.0).count(), 1, "only the refusal names it");
     assert_unharmed(&victim, &honest, before);
+}
+
+#[test]
+fn a_guest_that_asks_for_the_texts_and_blobs_of_work_gets_only_the_records() {
+    let [victim] = clones(["victim"], &[("a.txt", "a\n")]);
+    victim.json(&["task", "add", "An open task"]);
+    victim.hook("claude", "UserPromptSubmit", json!({ "prompt": "A private prompt" }));
+    victim.edit("private.txt", "A private file");
+    victim.json(&["snapshot"]);
+    victim.json(&["lines"]);
+    let shop = project(&victim);
+    let store = store_of(&victim);
+    let mut texts = Vec::new();
+    store.view(shop).visit_texts(|_, id, _| texts.push(id)).unwrap();
+    let (blob, ..) = store.view(shop).blobs(None).unwrap()[0];
+    drop(store);
+
+    for (terms, gets_work) in [(&["--only", "shop"][..], false), (&[], true)] {
+        let client = Client::member(&victim, terms);
+        let mut line = client.greet(None);
+        let question = cbor!({ "want_texts" => { "space" => shop, "texts" => texts } });
+        client.say(&mut line, &question.unwrap());
+        let answer = encode(&client.await_message(&mut line, "texts"));
+        let holds = |words: &str| memchr::memmem::find(&answer, words.as_bytes()).is_some();
+        let given = ["An open task", "A private prompt", "private.txt"].map(holds);
+        assert_eq!(given, [true, gets_work, gets_work]);
+        assert_eq!(client.fetch(&line, blob)[0], u8::from(gets_work));
+    }
 }
 
 #[test]

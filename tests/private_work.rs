@@ -1,14 +1,10 @@
 //! Trails and snapshots go only to the person's own machines.
 
-use std::sync::Arc;
-
-use malote_store::{
-    Access, Authorship, Draft, Folder, Role, SpaceId, Store, Timestamp, WorkAccess,
-};
+use malote_store::{Access, Authorship, Draft, Role, SpaceId, Timestamp, WorkAccess};
 use serde_json::{Value, json};
 
 use crate::{
-    hostile::NoFeatures,
+    hostile::store_of,
     support::{
         Device, column, eventually, git, is, list, noise, text,
         work::{assert_holds, clones, commit, tree, write},
@@ -211,18 +207,14 @@ fn pair_and_doctor_say_who_gets_the_work() {
 fn doctor_gives_the_upgrade_step_for_a_device_whose_admission_says_nothing_of_work() {
     let [laptop, vps] = clones(["laptop", "vps"], &FILES);
     let id = text(&vps.json(&["status"])["device"]["id"]).parse().unwrap();
-    laptop.json(&["node", "stop"]);
-    let folder = Folder::open(&laptop.home).unwrap();
-    let storage = Box::new(folder.storage().unwrap());
-    let key = folder.device_key([0; 32]).unwrap();
-    let mut store = Store::open(storage, key, Arc::new(NoFeatures), &mut rand::rng()).unwrap();
+    let mut store = store_of(&laptop);
     let mut draft = Draft::new(&mut rand::rng());
     draft.admit(id, Access { role: Role::Collaborator, scope: None, work: WorkAccess::Unstated });
     let time = Timestamp::now();
     let by = Authorship { space: SpaceId::CIRCLE, agent: "a", kind: "pair", time, receipt: None };
     store.write(draft, by).unwrap();
     store.commit().unwrap();
-    drop((store, folder));
+    drop(store);
 
     work_until_cut_off(&laptop);
     sync(&[&laptop, &vps]);

@@ -1,15 +1,15 @@
 //! Snapshots that no honest device takes, signed by a real member and synced for real.
 
-use std::{fs, os::unix::fs::symlink, sync::Arc};
+use std::{fs, os::unix::fs::symlink};
 
 use malote_node::worktree::{ChangedFile, Commit, Content, FileKind, Manifest, Part};
-use malote_store::{Authorship, Draft, Fact, Folder, Prose, RecordId, Store, Timestamp};
+use malote_store::{Authorship, Draft, Fact, Folder, Prose, RecordId, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{FILES, refused};
 use crate::{
-    hostile::NoFeatures,
+    hostile::store_of,
     support::{
         Device, Ran, git, text,
         work::{assert_holds, clones, tree},
@@ -86,13 +86,7 @@ impl Forgery<'_> {
             manifest,
         });
 
-        let mut store = Store::open(
-            Box::new(folder.storage().unwrap()),
-            folder.device_key([0; 32]).unwrap(),
-            Arc::new(NoFeatures),
-            &mut rand::rng(),
-        )
-        .unwrap();
+        let mut store = store_of(from);
         store
             .write(
                 draft,
