@@ -41,6 +41,7 @@ mod real_clients;
 mod record_commands;
 mod reference;
 mod replication;
+mod restores;
 mod search;
 mod service;
 mod setup;

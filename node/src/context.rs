@@ -63,6 +63,7 @@ impl Context<'_> {
         Ok(match self.view.device(device)? {
             Some(member) => member.name,
             None if device == self.device => self.own_name.to_owned(),
+            None if self.view.former_devices()?.contains(&device) => self.own_name.to_owned(),
             None => crate::input::short(device),
         })
     }

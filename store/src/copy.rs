@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     BlobId, DeviceId, DeviceKey, Entry, EntryId, Error, Fact, Parcel, RecordId, Refusal, Result,
-    Share, SpaceId, Store, Text, TextId, Timestamp, Verified, View,
+    Share, SpaceId, Store, Text, Timestamp, Verified, View,
     circle::Cut,
     decode,
     document::ChangeCopier,
@@ -124,9 +124,7 @@ pub struct Copier {
     circle: Vec<EntryId>,
     from: SpaceId,
     to: SpaceId,
-    /// What has another id in the copy: entries and texts, and records.
-    hashes: BTreeMap<[u8; 32], [u8; 32]>,
-    records: BTreeMap<[u8; 16], [u8; 16]>,
+    renames: Renames,
     changes: ChangeCopier,
     /// By original: the latest time in its past, and its depth.
     ranks: BTreeMap<EntryId, (Timestamp, u64)>,
@@ -154,11 +152,15 @@ fn rewritten(bytes: &[u8], mut change: impl FnMut(&mut Value) -> bool) -> Vec<u8
     changed.map_or_else(|| bytes.to_vec(), |value| encode(&value))
 }
 
-impl Copier {
-    pub fn device(&self) -> DeviceId {
-        self.key.id()
-    }
+/// What has another id once entries are signed anew.
+#[derive(Default)]
+pub(crate) struct Renames {
+    /// Of entries and texts.
+    pub hashes: BTreeMap<[u8; 32], [u8; 32]>,
+    pub records: BTreeMap<[u8; 16], [u8; 16]>,
+}
 
+impl Renames {
     fn renamed(&self, bytes: &[u8]) -> Vec<u8> {
         rewritten(bytes, |leaf| {
             let Value::Bytes(bytes) = leaf else { return false };
@@ -168,6 +170,23 @@ impl Copier {
             };
             new.map(|new| *bytes = new).is_some()
         })
+    }
+
+    /// To all that an entry names, but for its change to the document.
+    pub fn apply_to(&self, entry: &mut Entry) {
+        let hash = |old: [u8; 32]| self.hashes.get(&old).copied().unwrap_or(old);
+        for (id, record) in &mut entry.texts {
+            id.0 = hash(id.0);
+            record.0 = self.records.get(&record.0).copied().unwrap_or(record.0);
+        }
+        entry.facts.iter_mut().for_each(|fact| fact.1 = self.renamed(&fact.1).into());
+        entry.parents.iter_mut().for_each(|parent| parent.0 = hash(parent.0));
+    }
+}
+
+impl Copier {
+    pub fn device(&self) -> DeviceId {
+        self.key.id()
     }
 
     /// Takes the next entry in total order.
@@ -203,7 +222,7 @@ impl Copier {
                 entry.facts.push(RawFact::new(&Copied { device, nonce }));
                 let signed = entry.sign(&self.key)?;
                 if usize::from(signed.id().0[0]) * shares / 256 == share {
-                    self.hashes.insert(id.0, signed.id().0);
+                    self.renames.hashes.insert(id.0, signed.id().0);
                     self.copies.push(Copy(signed, texts));
                     break;
                 }
@@ -214,7 +233,7 @@ impl Copier {
     }
 
     fn rewrite(&mut self, original: Original) -> (Entry, Vec<Option<Text>>) {
-        self.records.extend(original.renames.iter().map(|[old, new]| (old.0, new.0)));
+        self.renames.records.extend(original.renames.iter().map(|[old, new]| (old.0, new.0)));
         let Verified { mut entry, parcel: Parcel { mut texts, .. }, .. } = original.verified;
         // A late entry loses its facts below, and with them what kept its work from other people.
         if original.is_late && entry.is_work() {
@@ -225,31 +244,28 @@ impl Copier {
         let edit = |leaf: &mut Value| {
             leaf.as_text().and_then(self.edit_text).map(|new| *leaf = new.into()).is_some()
         };
-        for (text, (id, record)) in texts.iter_mut().zip(&mut entry.texts) {
+        for (text, (id, _)) in texts.iter_mut().zip(&entry.texts) {
             if let Some((salt, value)) = text.as_ref().and_then(Text::parts) {
                 let new = text.insert(Text([salt, &rewritten(value, edit)].concat())).id();
-                self.hashes.extend((new != *id).then_some((id.0, new.0)));
+                self.renames.hashes.extend((new != *id).then_some((id.0, new.0)));
             }
-            *id = TextId(*self.hashes.get(&id.0).unwrap_or(&id.0));
-            *record = RecordId(*self.records.get(&record.0).unwrap_or(&record.0));
         }
         // Without its cut a late entry would take effect, so only its change to the document stays.
         let is_kept = |kind: &str| {
             !original.is_late && ![Cut::KIND, Copied::KIND, Share::KIND].contains(&kind)
         };
         entry.facts.retain(|fact| is_kept(&fact.0));
-        entry.facts.iter_mut().for_each(|fact| fact.1 = self.renamed(&fact.1).into());
+        self.renames.apply_to(&mut entry);
         entry.change = entry.change.map(|bytes| {
             let mut changes = std::mem::take(&mut self.changes);
             let copy = std::panic::AssertUnwindSafe(|| {
-                changes.copy(&bytes, [self.from, self.to], |value| self.renamed(value))
+                changes.copy(&bytes, [self.from, self.to], |value| self.renames.renamed(value))
             });
             // One that is damaged is quarantined in the copy too.
             let copy = catch_unwind(copy).ok().flatten();
             self.changes = changes;
             copy.map_or(bytes, Into::into)
         });
-        entry.parents.iter_mut().for_each(|parent| parent.0 = self.hashes[&parent.0]);
         (
             Entry { space: self.to, device: self.key.id(), circle: self.circle.clone(), ..entry },
             texts,
@@ -273,8 +289,7 @@ impl Store {
             circle: self.view(to).circle_heads_for(self.device())?,
             from,
             to,
-            hashes: BTreeMap::new(),
-            records: [(from.0, to.0)].into(),
+            renames: Renames { records: [(from.0, to.0)].into(), ..Renames::default() },
             changes: ChangeCopier::default(),
             ranks: BTreeMap::new(),
             tied: Vec::new(),

@@ -10,7 +10,7 @@
 //! - `work` says which devices may have the texts and blobs of trails and snapshots.
 //! - `derive` turns an entry into rows, which `rows/` keeps in redb and its journal.
 //! - [`Folder`] and [`Storage`] say where the bytes live.
-//! - `verify`, `restore` and `copy` serve checks, backups and archives.
+//! - `verify`, `restore`, `inheritance` and `copy` serve checks, backups and archives.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
@@ -27,6 +27,7 @@ mod error;
 mod folder;
 mod id;
 mod identity;
+mod inheritance;
 mod log;
 mod platform;
 mod projector;

@@ -12,6 +12,10 @@ use crate::{
 /// So that an entry stays well under its limit.
 const MOST_IN_ENTRY: usize = 5000;
 
+fn prefix_of(table_name: &str) -> Vec<u8> {
+    [&SpaceId::DEVICE.0, table_name.as_bytes()].concat()
+}
+
 impl Verification {
     /// Writes the log and the local rows to empty storage. Opening that derives the rest.
     pub fn copy_to(&self, storage: &dyn Storage) -> Result<()> {
@@ -148,11 +152,15 @@ impl Store {
         }
     }
 
+    /// Empties the device's local tables whose names begin so.
+    pub fn drop_tables(&mut self, name: &str) -> Result<()> {
+        self.rows.remove_prefix(Area::Local, &prefix_of(name))
+    }
+
     /// Makes the device's local tables whose names begin so those of another store.
     pub fn keep_tables(&mut self, other: &Self, name: &str) -> Result<()> {
-        let prefix = [&SpaceId::DEVICE.0, name.as_bytes()].concat();
-        self.rows.remove_prefix(Area::Local, &prefix)?;
-        for pair in other.rows.with_prefix(Area::Local, &prefix)? {
+        self.drop_tables(name)?;
+        for pair in other.rows.with_prefix(Area::Local, &prefix_of(name))? {
             let (key, value) = pair?;
             self.rows.set(Area::Local, key, Some(value));
         }

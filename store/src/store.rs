@@ -303,6 +303,17 @@ impl Store {
         })
     }
 
+    /// Makes log rows that were rewritten durable, and derives all else again from the first.
+    pub(crate) fn derive_anew(&mut self) -> Result<()> {
+        // In the same write, so that after a crash no derived row passes for current either.
+        self.rows.put(SpaceId::DEVICE, WATERMARK, (), &((0, 0), 0));
+        let written = self.write_rows(&Area::ALL);
+        let marks = self.rows.marks;
+        self.reload();
+        self.rows.marks += marks;
+        written
+    }
+
     /// Whether a fault has left the rows unusable. The next commit fails and loads them again.
     pub fn is_faulty(&self) -> bool {
         self.fault.is_some()

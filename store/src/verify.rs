@@ -76,12 +76,15 @@ impl Verification {
 
     fn rebuild(&self, space: &Space, digest: &str, rebuild: &mut Store) -> Result<()> {
         let view = self.view(space.id);
+        let former = view.former_devices()?;
         for sequence in log::orders(view).values()? {
             let parcel = view.parcel(sequence?, Timestamp::default())?;
             let id = parcel.entry.id();
             let damaged = |refusal| Error::Damaged(format!("entry {id}: {refusal}"));
             let Verified { entry, parcel, .. } = parcel.verify().map_err(damaged)?;
-            match rebuild.view(space.id).check_fit(&entry, self.key.id()) {
+            // An inherited entry is judged as the store that it came from judged it.
+            let judge = if former.contains(&entry.device) { entry.device } else { self.key.id() };
+            match rebuild.view(space.id).check_fit(&entry, judge) {
                 Err(Error::Refused(refusal)) => return Err(damaged(refusal)),
                 checked => checked?,
             }

@@ -13,7 +13,12 @@ const READS: [&str; 5] =
 
 /// Each version's folder. With `UPDATE_FIXTURES` set, `record` first fills this version's.
 pub fn folders(record: impl FnOnce(&Path)) -> Vec<PathBuf> {
-    let all = super::checkout().join("tests/fixtures");
+    folders_in("tests/fixtures", record)
+}
+
+/// The same, for fixtures that are kept in another folder of the checkout.
+pub fn folders_in(parent: &str, record: impl FnOnce(&Path)) -> Vec<PathBuf> {
+    let all = super::checkout().join(parent);
     if env::var_os("UPDATE_FIXTURES").is_some() {
         let own = all.join(env!("CARGO_PKG_VERSION"));
         fs::create_dir_all(&own).unwrap();

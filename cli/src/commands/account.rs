@@ -66,7 +66,11 @@ impl Account {
                     if is_admin { "owner of the node" } else { "its projects" }.to_owned()
                 };
                 let rows = items(&accounts).iter().map(|it| {
-                    [line(&it["username"]), reach(it["admin"] == true), line(&it["status"])]
+                    let status = match it["switchedOffAt"].is_null() {
+                        true => line(&it["status"]),
+                        false => "switched off by a restore".into(),
+                    };
+                    [line(&it["username"]), reach(it["admin"] == true), status]
                 });
                 let text = render::table_or(
                     ["USERNAME", "ACCESS", "STATUS"],

@@ -12,13 +12,14 @@ use crate::{
 };
 
 const PASSPHRASE: &str = "MALOTE_BACKUP_PASSPHRASE";
+pub const PAIR_AGAIN: &str = "Run `malote pair` on an owner's device, and give its ticket to `malote pair` here. If no owner is left, run `malote recover`.";
 
 #[derive(Subcommand)]
 #[command(
     after_help = "A passphrase comes from --encrypt or --decrypt, MALOTE_BACKUP_PASSPHRASE or the setting backup_passphrase_file.\nFor a schedule: malote config set backup_every 24h"
 )]
 pub enum Backup {
-    /// Back up the running node: every project, attached file and credential, and the device's key
+    /// Back up the running node: every project, attached file and credential
     Create {
         /// A few words to know it by
         #[arg(long)]
@@ -81,6 +82,47 @@ fn hinting(error: OpError) -> OpError {
     OpError { hint, ..error }
 }
 
+fn next_for_the_device(restored: &Value, status: &Value) -> String {
+    let name = line(&status["device"]["name"]);
+    if status["backups"]["mustPair"] == true {
+        let old = render::id(&restored["backupDeviceId"]);
+        format!(
+            "\nThis is a new device, {name}, as the backup has no key. {PAIR_AGAIN}\nIf the old device is gone, then run `malote revoke {old}`."
+        )
+    } else if restored["newDevice"] == true {
+        format!("\nThis is a new device, {name}, as the backup has no key.")
+    } else if items(&status["peers"]).is_empty() {
+        String::new()
+    } else {
+        "\nPaired devices will send what they have that is newer.".into()
+    }
+}
+
+fn switched_off(all: &Value) -> String {
+    let sessions = all["sessions"].as_u64().filter(|&count| count > 0);
+    let kinds = [
+        ("Tokens", render::joined(&all["tokens"]), "`malote token enable NAME` switches one on."),
+        (
+            "Sessions",
+            sessions.map(|count| count.to_string()).unwrap_or_default(),
+            "Sign in again, or use `malote token enable ID`.",
+        ),
+        (
+            "Accounts",
+            render::joined(&all["accounts"]),
+            "`malote account enable NAME` switches one on, with the password and projects that it had then.",
+        ),
+    ];
+    let lines = kinds.into_iter().filter(|(_, which, _)| !which.is_empty());
+    let lines: String =
+        lines.map(|(kind, which, advice)| format!("\n  {kind}: {which}. {advice}")).collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    let warning = "These are switched off, since they may have been revoked after the backup:";
+    format!("\n{}{lines}", paint(WARN, warning))
+}
+
 impl Backup {
     pub async fn run(self, session: &Session) -> Result {
         let passphrase = match self {
@@ -101,6 +143,10 @@ impl Backup {
                     .await?;
                 let care = match made["encrypted"] == true {
                     true => "It is encrypted, and lost with its passphrase.".into(),
+                    false if made["holdsDeviceKey"] == false => paint(
+                        WARN,
+                        "It is not encrypted and is outside the data folder, so this device's key is left out: elsewhere it restores as a new device, which pairs again. --encrypt keeps the key.",
+                    ),
                     false => paint(
                         WARN,
                         "It holds this device's key and is not encrypted: guard it as you do the data folder, or use --encrypt.",
@@ -118,7 +164,8 @@ impl Backup {
             Self::List => {
                 let all = session.call("list_backups", json!({})).await?;
                 let rows = items(&all).iter().map(|it| {
-                    let sealed = if it["encrypted"] == true { "yes" } else { "no" };
+                    let said =
+                        |field: &str| if it[field] == true { "yes" } else { "no" }.to_owned();
                     let state = match it["holdsErased"] == true {
                         true => paint(WARN, "has erased text"),
                         false => line(&it["status"]),
@@ -128,13 +175,14 @@ impl Backup {
                         render::ago(&it["createdAt"]),
                         size(it),
                         line(&it["projectCount"]),
-                        sealed.into(),
+                        said("encrypted"),
+                        said("holdsDeviceKey"),
                         state,
                         line(&it["label"]),
                     ]
                 });
                 let text = render::table_or(
-                    ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "STATE", "LABEL"],
+                    ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "KEY", "STATE", "LABEL"],
                     rows,
                     "No backups. `malote backup create` makes one.",
                 );
@@ -185,16 +233,13 @@ impl Backup {
                     opening(session, "restore_backup", arguments).await.map_err(hinting)?;
                 // It is answered by the restored node.
                 let status = session.call("get_status", json!({})).await?;
-                let peers = if items(&status["peers"]).is_empty() {
-                    ""
-                } else {
-                    "\nPaired devices will send what they have that is newer."
-                };
                 let text = format!(
-                    "Restored {} from {}. What was here is now backup {}.{peers}",
+                    "Restored {} from {}. What was here is now backup {}.{}{}",
                     projects(&restored["projectCount"]),
                     line(&restored["backupId"]),
-                    line(&restored["safetyBackupId"])
+                    line(&restored["safetyBackupId"]),
+                    next_for_the_device(&restored, &status),
+                    switched_off(&restored["switchedOff"])
                 );
                 shown(restored, text)
             }

@@ -156,6 +156,10 @@ impl Report {
                 "Make a new one, and run `malote backup delete` on each.",
             );
         }
+        if backups["mustPair"] == true {
+            let detail = "this device was restored as a new one, and does not sync yet";
+            self.add("circle", "failure", detail, super::backup::PAIR_AGAIN);
+        }
         if status["role"] == "revoked" {
             self.add(
                 "circle",

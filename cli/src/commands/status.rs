@@ -90,6 +90,9 @@ pub async fn status(session: &Session) -> Result {
     };
     text += "\n";
     text += &match items(&status["peers"]) {
+        _ if status["backups"]["mustPair"] == true => {
+            format!("Restored as a new device, and not paired yet. {}", super::backup::PAIR_AGAIN)
+        }
         [] => "Not paired. Run `malote pair` to add a device.".to_owned(),
         peers => {
             render::table(["PEER", "ID", "STATE", "NOT DELIVERED", "CLOCK"], peers.iter().map(peer))

@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 
 use crate::{
     outcome::{Result, aside, shown},
-    render::{self, id, items, line},
+    render::{self, WARN, id, items, line, paint},
     session::Session,
 };
+
+const SWITCHED_OFF: &str = "switched off";
 
 #[derive(Subcommand)]
 pub enum Token {
@@ -40,6 +42,11 @@ pub enum Token {
         /// Its name or id
         name: String,
     },
+    /// Switch on a token or a session that a restore switched off
+    Enable {
+        /// Its name or id
+        name: String,
+    },
 }
 
 fn span(text: &str) -> Result<Duration, &'static str> {
@@ -52,6 +59,7 @@ fn ends(token: &Value) -> String {
     match expiry {
         _ if !token["revokedAt"].is_null() => render::status(&"revoked".into()),
         Some(end) if end < Timestamp::now() => "expired".into(),
+        _ if !token["switchedOffAt"].is_null() => paint(WARN, SWITCHED_OFF),
         _ => render::ago(&token["expiresAt"]),
     }
 }
@@ -115,12 +123,20 @@ impl Token {
                         ends(it),
                     ]
                 });
-                let text = render::table_or(
+                let mut text = render::table_or(
                     ["ID", "NAME", "ROLE", "PROJECTS", "LAST USED", "EXPIRES"],
                     rows,
                     "No tokens. `malote token create NAME` makes one.",
                 );
+                if items(&tokens).iter().any(|it| ends(it).contains(SWITCHED_OFF)) {
+                    text += "\nA restore switched those off. `malote token enable NAME` switches one on.";
+                }
                 shown(json!({ "items": tokens }), text)
+            }
+            Self::Enable { name } => {
+                let enabled = session.call("enable_auth_token", json!({ "tokenId": name })).await?;
+                let text = format!("Enabled {} {}.", id(&enabled["id"]), line(&enabled["name"]));
+                shown(enabled, text)
             }
             Self::Revoke { name } => {
                 let revoked = session.call("revoke_auth_token", json!({ "tokenId": name })).await?;

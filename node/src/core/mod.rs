@@ -50,7 +50,7 @@ use crate::{
     search::{self, Indexer, Meaning},
 };
 
-const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
+pub(crate) const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
 /// A node whose store will not open tries again this often, if the network needs it.
 const REOPEN_AFTER: Duration = Duration::from_secs(1);
 const EXIT_AFTER: Duration = Duration::from_secs(30 * 60);
@@ -311,6 +311,7 @@ impl Core {
             machine.rename(machine.name.clone())?;
             machine.store.commit()?;
         }
+        machine.store.sign_inherited(work::lines_under)?;
         Ok(Self {
             machine,
             uncommitted: Vec::new(),
@@ -473,6 +474,11 @@ impl Core {
         }
 
         let grown = committed.unwrap_or_default();
+        if grown.contains(&SpaceId::CIRCLE)
+            && let Err(error) = machine.contain(backups::sign_inherited)
+        {
+            tracing::warn!(%error, "the entries of a restored backup could not be signed anew");
+        }
         if !grown.is_empty() {
             self.upkeep.last_busy = machine.now;
         }

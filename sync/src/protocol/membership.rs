@@ -35,6 +35,10 @@ impl Protocol {
         if self.circle_entries.replace(entries) == Some(entries) {
             return Ok(());
         }
+        // One that was restored as a new device holds a circle that has yet to admit it.
+        if view.device(me)?.is_none() {
+            return Ok(());
+        }
         // Those whom a recovery left out cannot learn of it from anyone else.
         let own_recovery =
             view.recovery()?.filter(|&(_, bearer)| bearer == me).map(|(order, _)| order);

@@ -61,6 +61,9 @@ pub(super) fn note_seen(store: &mut Store, peer: DeviceId, at: Timestamp) {
 impl Protocol {
     pub fn peers(&self, store: &Store, now: Timestamp) -> Result<Vec<Peer>> {
         let (view, me) = (store.view(SpaceId::CIRCLE), store.device());
+        if view.device(me)?.is_none() {
+            return Ok(Vec::new());
+        }
         let mut undelivered: BTreeMap<DeviceId, u64> = BTreeMap::new();
         for view in view.spaces()?.iter().map(|space| view.of(space.id)) {
             let sendable = view.sendable(me)?;

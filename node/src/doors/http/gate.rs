@@ -201,7 +201,9 @@ impl Shared {
             .as_ref()
             .and_then(|keyring| keyring.find(secret, Timestamp::now()))
             .filter(|credential| !credential.is_local || self.settings.is_for_dashboard)
-            .ok_or_else(unauthorized)
+            .ok_or_else(|| {
+                keyring.as_ref().and_then(|it| it.refusal(secret)).unwrap_or_else(unauthorized)
+            })
     }
 }
 

@@ -9,11 +9,14 @@ use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
-use malote_store::{Local, RecordId, Role, SpaceId, Table, Timestamp, View};
+use malote_store::{Draft, Local, RecordId, Role, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::tokens::{self, Issued};
+use super::{
+    switched_off,
+    tokens::{self, Issued},
+};
 use crate::{
     OpError,
     context::Context,
@@ -50,6 +53,8 @@ pub(super) struct Account {
     /// Whether it is an owner of the whole node. Any other has the projects that it is a member of.
     pub admin: bool,
     status: Status,
+    /// When a restore disabled it, if that is why it is.
+    switched_off_at: Option<Timestamp>,
     created_at: Timestamp,
     updated_at: Timestamp,
 }
@@ -57,6 +62,15 @@ pub(super) struct Account {
 impl Account {
     pub fn is_active(&self) -> bool {
         self.status == Status::Active
+    }
+
+    pub fn is_switched_off(&self) -> bool {
+        self.switched_off_at.is_some()
+    }
+
+    pub fn switch_off(self, draft: &mut Draft, now: Timestamp) {
+        let account = Self { status: Status::Disabled, switched_off_at: Some(now), ..self };
+        draft.put_local(SpaceId::DEVICE, ACCOUNTS, account.id, &account);
     }
 
     fn save(mut self, machine: &mut Machine, password: Option<String>) -> Result<Self> {
@@ -178,6 +192,7 @@ pub(super) fn create(_: &mut Machine, _: Scope, input: CreateAccount) -> Result<
                 display_name,
                 admin,
                 status: Status::Active,
+                switched_off_at: None,
                 created_at: now,
                 updated_at: now,
             }
@@ -213,8 +228,11 @@ pub(super) fn set_status(
     scope: Scope,
     input: SetAccountStatus,
 ) -> Result<Later<Account>> {
-    let account =
-        Account { status: input.status, ..find(machine.view_for(&scope), &input.account_id)? };
+    let account = Account {
+        status: input.status,
+        switched_off_at: None,
+        ..find(machine.view_for(&scope), &input.account_id)?
+    };
     tokens::end(machine, &scope.agent, |it| {
         it.info.account_id == Some(account.id) && !account.is_active()
     })?;
@@ -331,6 +349,10 @@ pub(super) fn sign_in(
         verify(&input.password, hash.as_deref())?;
         Ok(move |machine: &mut Machine| {
             let account = find(machine.view_for(&scope), &input.username)?;
+            if account.is_switched_off() {
+                let command = format!("account enable {}", account.username);
+                return Err(switched_off::refusal("invalid_credentials", "account", &command));
+            }
             if !account.is_active() || password_of(machine, account.id)? != hash {
                 return Err(wrong_password());
             }

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use data_encoding::BASE64URL_NOPAD;
-use malote_store::{Local, SpaceId, Table, Timestamp, View};
+use malote_store::{Draft, Local, SpaceId, Table, Timestamp, View};
 use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,13 @@ fn drop_links(machine: &mut Machine, picks: impl Fn(&Link) -> bool) -> Result<()
             draft.remove_local(SpaceId::DEVICE, LINKS, link.hash.as_slice());
         }
     })
+}
+
+pub(super) fn drop_all_links(view: View<'_>, draft: &mut Draft) -> Result<()> {
+    for link in links(view)? {
+        draft.remove_local(SpaceId::DEVICE, LINKS, link.hash.as_slice());
+    }
+    Ok(())
 }
 
 /// The port to listen on, with 0 for any. A door that is open stays so, to say that a session has ended.

@@ -3,6 +3,7 @@
 mod accounts;
 mod dashboard;
 mod members;
+mod switched_off;
 mod tokens;
 
 use std::{
@@ -10,14 +11,17 @@ use std::{
     sync::Arc,
 };
 
-use malote_store::{Draft, Role, SpaceId, Timestamp, View};
+use malote_store::{Draft, RecordId, Role, SpaceId, Timestamp, View};
 use sha2::{Digest, Sha256};
 
 pub(crate) use dashboard::ENTRANCE;
+pub(crate) use switched_off::{SwitchedOff, switch_off};
 pub(crate) use tokens::{SESSION_LASTS, drop_old_sessions, note_use};
 
 use super::work;
-use crate::{Operation, caller::Credential, core::Machine, error::Result, operation::Audience};
+use crate::{
+    OpError, Operation, caller::Credential, core::Machine, error::Result, operation::Audience,
+};
 
 /// How the names of its tables begin.
 pub(crate) const TABLES: &str = "access.";
@@ -31,6 +35,8 @@ pub(super) fn operations() -> Vec<Operation> {
         of_owner(Op::read("list_auth_tokens", tokens::list)),
         of_owner(Op::act("revoke_auth_token", Role::Owner, tokens::revoke))
             .audited("auth.token_revoked", ""),
+        of_owner(Op::act("enable_auth_token", Role::Owner, tokens::enable))
+            .audited("auth.token_enabled", ""),
         Op::read("get_me", accounts::get_me).across_projects(),
         of_owner(Op::act("create_account", Role::Owner, accounts::create))
             .audited("auth.account_created", ""),
@@ -89,6 +95,8 @@ pub(crate) fn has_any(view: View<'_>) -> Result<bool> {
 pub struct Keyring {
     /// The credentials that stand, by the hashes of their secrets.
     credentials: HashMap<[u8; 32], Arc<Credential>>,
+    /// The ids of those that a restore switched off, likewise.
+    switched_off: HashMap<[u8; 32], RecordId>,
     /// Where the dashboard should listen, with 0 for any port; none if it should not.
     pub(crate) dashboard_port: Option<u16>,
 }
@@ -98,9 +106,14 @@ impl Keyring {
         let view = machine.store.view(SpaceId::DEVICE);
         let (accounts, members, mut all) =
             (accounts::all(view)?, members::all(view)?, HashMap::new());
+        let mut switched_off = HashMap::new();
         for token in tokens::all(view)?.into_iter().filter(|token| token.info.revoked_at.is_none())
         {
             let info = token.info;
+            if info.switched_off_at.is_some() {
+                switched_off.insert(token.hash, info.id);
+                continue;
+            }
             let projects: Option<BTreeMap<SpaceId, Role>> = match info.account_id {
                 None => info
                     .project_ids
@@ -134,7 +147,17 @@ impl Keyring {
             };
             all.insert(token.hash, Arc::new(credential));
         }
-        Ok(Self { credentials: all, dashboard_port: dashboard::wanted_port(machine)? })
+        Ok(Self {
+            credentials: all,
+            switched_off,
+            dashboard_port: dashboard::wanted_port(machine)?,
+        })
+    }
+
+    /// Why a secret is refused, if there is more to say than that it is not valid.
+    pub(crate) fn refusal(&self, secret: &str) -> Option<OpError> {
+        let command = format!("token enable {:.8}", self.switched_off.get(&hash(secret))?);
+        Some(switched_off::refusal("unauthorized", "token or session", &command))
     }
 
     pub(crate) fn find(&self, secret: &str, now: Timestamp) -> Option<Arc<Credential>> {

@@ -8,7 +8,7 @@ use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::accounts::Account;
+use super::accounts::{self, Account};
 use crate::{
     OpError, Workplace,
     context::Context,
@@ -66,7 +66,7 @@ pub(super) struct Info {
     /// For a session, whose role and projects are its account's.
     pub account_id: Option<RecordId>,
     token_prefix: String,
-    name: String,
+    pub name: String,
     pub token_type: Kind,
     pub role: TokenRole,
     /// The first of projectIds.
@@ -79,6 +79,8 @@ pub(super) struct Info {
     last_used_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
     revoked_by: Option<String>,
+    /// When a restore switched it off. It is refused until `enable_auth_token`.
+    pub switched_off_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,6 +102,12 @@ pub(super) struct Issued {
     token_info: Info,
 }
 
+impl Token {
+    pub fn put(&self, draft: &mut Draft) {
+        draft.put_local(SpaceId::DEVICE, TOKENS, self.info.id, self);
+    }
+}
+
 impl Info {
     fn new(machine: &mut Machine, name: String, token_type: Kind, role: TokenRole) -> Self {
         Self {
@@ -117,6 +125,7 @@ impl Info {
             last_used_at: None,
             revoked_at: None,
             revoked_by: None,
+            switched_off_at: None,
         }
     }
 
@@ -133,9 +142,7 @@ impl Info {
         self.token_prefix = format!("{token:.15}");
         let author = format!("{:.MAX_NAME$}", self.agent_name.as_ref().unwrap_or(&self.name));
         let kept = Token { info: self, author, hash: super::hash(&token), is_local };
-        super::change(machine, |draft| {
-            draft.put_local(SpaceId::DEVICE, TOKENS, kept.info.id, &kept)
-        })?;
+        super::change(machine, |draft| kept.put(draft))?;
         Ok(Issued { token, token_info: kept.info })
     }
 }
@@ -176,7 +183,7 @@ pub(super) fn end(
     super::change(machine, |draft| {
         for token in &mut ended {
             (token.info.revoked_at, token.info.revoked_by) = (Some(now), Some(by.into()));
-            draft.put_local(SpaceId::DEVICE, TOKENS, token.info.id, token);
+            token.put(draft);
         }
     })?;
     Ok(ended.into_iter().map(|token| token.info).collect())
@@ -292,6 +299,24 @@ pub(super) fn list(context: &Context<'_>, input: ListAuthTokens) -> Result<Vec<I
     })
 }
 
+fn absent() -> OpError {
+    OpError::new(
+        "token_not_found",
+        "tokenId names no token that stands",
+        "`list_auth_tokens` shows them.",
+    )
+}
+
+/// One that was not revoked, by its name or else its id.
+fn find(machine: &Machine, given: &str) -> Result<Token> {
+    let (id, mut live) = (Id::new(given), all(machine.store.view(SpaceId::DEVICE))?);
+    live.retain(|token| token.info.revoked_at.is_none());
+    let is_name = live.iter().any(|token| token.info.name == given);
+    live.retain(|it| if is_name { it.info.name == given } else { id.matches(&it.info.id.0) });
+    live.first().ok_or_else(absent)?;
+    id.only(live, "tokenId", "list_auth_tokens")
+}
+
 /// Revoke a token or a session, at once. Its calls and streams that are under way end.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -308,27 +333,42 @@ pub(super) fn revoke(
     scope: Scope,
     input: RevokeAuthToken,
 ) -> Result<Later<Info>> {
-    let (id, mut live) = (Id::new(&input.token_id), all(machine.store.view(SpaceId::DEVICE))?);
-    live.retain(|token| token.info.revoked_at.is_none());
-    let is_name = live.iter().any(|token| token.info.name == input.token_id);
-    live.retain(
-        |Token { info, .. }| {
-            if is_name { info.name == input.token_id } else { id.matches(&info.id.0) }
-        },
-    );
-    let absent = || {
-        OpError::new(
-            "token_not_found",
-            "tokenId names no token that stands",
-            "`list_auth_tokens` shows them.",
-        )
-    };
-    live.first().ok_or_else(absent)?;
-    let found =
-        id.only(live.iter().map(|token| token.info.id).collect(), "tokenId", "list_auth_tokens")?;
+    let found = find(machine, &input.token_id)?.info.id;
     let by = input.revoked_by.filter(|_| scope.caller.remote.is_none()).unwrap_or(scope.agent);
     end(machine, &clean_name(&by, "revokedBy", 100)?, |token| token.info.id == found)?
         .pop()
         .map(Later::Now)
         .ok_or_else(absent)
+}
+
+/// Switch on a token or a session that a restore switched off. One that was revoked stays so.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct EnableAuthToken {
+    /// Its id, or its name if no other has that.
+    token_id: String,
+}
+
+pub(super) fn enable(
+    machine: &mut Machine,
+    _: Scope,
+    input: EnableAuthToken,
+) -> Result<Later<Info>> {
+    let mut token = find(machine, &input.token_id)?;
+    if !token.info.stands(machine.now) {
+        let hint = "Make a new one with `malote token create`.";
+        return Err(OpError::new("token_not_found", "tokenId names one that has expired", hint));
+    }
+    if let Some(id) = token.info.account_id {
+        let account = accounts::find(machine.store.view(SpaceId::DEVICE), &id.to_string())?;
+        if !account.is_active() {
+            return Err(OpError {
+                hint: format!("Run `malote account enable {}` first.", account.username),
+                ..OpError::invalid("tokenId", "is a session of an account that is disabled")
+            });
+        }
+    }
+    token.info.switched_off_at = None;
+    super::change(machine, |draft| token.put(draft))?;
+    Ok(Later::Now(token.info))
 }

@@ -19,7 +19,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub(super) use operations::operations;
-pub(crate) use restore::complete_restore;
+pub(crate) use restore::{complete_restore, sign_inherited};
 pub(crate) use settings::Settings;
 use shelf::{Heads, Manifest};
 
@@ -168,6 +168,8 @@ pub(crate) struct Health {
     pub fault: Option<String>,
     /// The backups that have something that was erased since.
     holding_erased: Vec<String>,
+    /// Whether this device was restored as a new one, and its circle has yet to admit it.
+    must_pair: bool,
 }
 
 fn holds_erased(view: View<'_>, manifest: &Manifest) -> Result<bool> {
@@ -188,7 +190,9 @@ pub(crate) fn health(machine: &Machine) -> Result<Health> {
             holding_erased.push(manifest.backup_id);
         }
     }
+    let circle = machine.store.view(SpaceId::CIRCLE);
     Ok(Health {
+        must_pair: circle.circle()?.is_some() && circle.device(machine.store.device())?.is_none(),
         holding_erased,
         scheduled: backups.is_scheduled(),
         last_backup_at: backups.last,

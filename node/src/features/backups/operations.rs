@@ -1,6 +1,6 @@
 use std::{path::PathBuf, sync::Arc};
 
-use malote_store::{Local, RecordId, Role, SpaceId, Table, Timestamp, View};
+use malote_store::{DeviceId, Local, RecordId, Role, SpaceId, Table, Timestamp, View};
 use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use crate::{
     context::Context,
     core::{Machine, Scope},
     error::Result,
-    features::projects,
+    features::{access::SwitchedOff, projects, work},
     input::clean_name,
     operation::Later,
     page::Window,
@@ -71,6 +71,8 @@ fn snapshot(
     label: Option<String>,
     passphrase: Option<String>,
 ) -> Result<impl FnOnce() -> Result<Manifest> + use<>> {
+    // A step that still waited would be under a line that a new device does not have.
+    work::write_trails(machine)?;
     let settings = machine.backups.settings()?;
     let seal =
         settings.passphrase(passphrase)?.map(|passphrase| (passphrase, machine.host.rng.random()));
@@ -86,10 +88,11 @@ fn snapshot(
         status: shelf::READY.into(),
         encrypted: seal.is_some(),
         version: 3,
-        format: shelf::FORMAT,
+        // Like the size and the hash, these two are known once the file is written.
+        format: 0,
+        holds_device_key: false,
         label,
         device_id: machine.store.device(),
-        holds_device_key: true,
         missing_files: 0,
         holds_erased: false,
         heads: heads(machine)?,
@@ -119,7 +122,8 @@ pub(super) fn create(
     }))
 }
 
-/// Back up the whole node while it runs: every project, attached file and credential, and the device's key.
+/// Back up the whole node while it runs: every project, attached file and credential. It has the device's key
+/// only if it is encrypted, or stays in the data folder.
 #[derive(Deserialize, JsonSchema)]
 struct CreateBackup {
     #[schemars(length(max = 100))]
@@ -319,6 +323,7 @@ fn get_backup_drills(context: &Context<'_>, input: GetBackupDrills) -> Result<Ve
 
 /// Take the whole node back to a backup, after a drill and a safety copy, and restart it. Revocations,
 /// erasures, credentials and the audit log stay as they are. Paired devices send their newer entries again.
+/// On an empty node, the backup's tokens, sessions and accounts come back switched off.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct RestoreBackup {
@@ -342,6 +347,11 @@ struct Restored {
     /// A backup of the node as it was just before.
     safety_backup_id: String,
     pre_restore_backup_path: PathBuf,
+    /// Whether the node is not the device that made the backup, as that has no key. It must pair again.
+    new_device: bool,
+    /// The device that made the backup.
+    backup_device_id: DeviceId,
+    switched_off: SwitchedOff,
 }
 
 /// A device's entries are valid only under its key, so another's backup needs an empty node.
@@ -376,7 +386,7 @@ fn restore_backup(
     let (work, passphrase) =
         (machine.backups.begin(Work::Restore)?, settings.passphrase(input.passphrase)?);
     Ok(Later::chain(move || {
-        let proven = packing::prove(&manifest, &settings.home, passphrase.as_deref(), true)?;
+        let mut proven = packing::prove(&manifest, &settings.home, passphrase.as_deref(), true)?;
         Ok(move |machine: &mut Machine| {
             let (frozen, id) = (Arc::new(()), new_id(machine));
             machine.backups.frozen = Arc::downgrade(&frozen);
@@ -391,6 +401,11 @@ fn restore_backup(
                 Ok(move |machine: &mut Machine| {
                     check_fits(machine, &manifest)?;
                     let project_count = proven.projects;
+                    let maker = manifest.device_id;
+                    let switched_off = match restore::is_later_state(&machine.store, maker)? {
+                        true => SwitchedOff::default(),
+                        false => std::mem::take(&mut proven.credentials),
+                    };
                     restore::stage(proven, &manifest.backup_id, &settings.home)?;
                     machine.backups.must_restart = Some(frozen);
                     drop(work);
@@ -400,6 +415,9 @@ fn restore_backup(
                         project_count,
                         safety_backup_id: safety.backup_id,
                         pre_restore_backup_path: safety.path,
+                        new_device: !manifest.holds_device_key && maker != machine.store.device(),
+                        backup_device_id: maker,
+                        switched_off,
                     })
                 })
             }))

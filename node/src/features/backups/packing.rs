@@ -1,4 +1,4 @@
-//! A backup's file: a tar of the database's durable rows, the device's key and the blobs.
+//! A backup's file: a tar of the database's durable rows, the blobs, and the device's key or its id.
 
 use std::{
     collections::BTreeSet,
@@ -8,23 +8,32 @@ use std::{
     sync::Arc,
 };
 
-use malote_store::{BlobId, Blobs, FileStorage, Folder, SpaceId, Store, Verification};
+use malote_store::{
+    BlobId, Blobs, DeviceId, Draft, FileStorage, Folder, SpaceId, Store, Timestamp, Verification,
+};
 use rand::{SeedableRng, rngs::ChaCha20Rng};
 
 use super::{
     sealing::{Header, Opener, Sealer},
-    shelf::{Manifest, corrupted},
+    shelf::{self, Manifest, corrupted},
 };
 use crate::{
-    OpError,
+    Home, OpError,
     error::Result,
-    features::{Features, projects},
+    features::{
+        Features,
+        access::{self, SwitchedOff},
+        projects,
+    },
     measured::Measured,
+    platform::files::volume,
 };
 
 pub(super) const DATABASE: &str = "malote.redb";
 pub(super) const KEY: &str = "device.key";
-const FILES: [&str; 3] = ["FORMAT", KEY, DATABASE];
+/// Stands in for the key.
+const DEVICE_ID: &str = "device.id";
+const FILES: [&str; 4] = ["FORMAT", KEY, DEVICE_ID, DATABASE];
 const BUFFER: usize = 1 << 18;
 /// A large unsynced file would slow the log's own syncs, which share the disk's journal.
 const SYNC_EVERY: usize = 4 << 20;
@@ -85,6 +94,16 @@ fn write_tar(out: &mut impl Write, files: &[(String, PathBuf)]) -> io::Result<()
     tar.finish()
 }
 
+fn files_of(manifest: &Manifest) -> [&'static str; 3] {
+    ["FORMAT", if manifest.holds_device_key { KEY } else { DEVICE_ID }, DATABASE]
+}
+
+/// Whether a folder is in the data folder in fact: not behind a link or a mount that leads out of it.
+fn is_inside(folder: &Path, home: &Path) -> io::Result<bool> {
+    Ok(folder.canonicalize()?.starts_with(home.canonicalize()?)
+        && volume(&fs::metadata(folder)?) == volume(&fs::metadata(home)?))
+}
+
 /// Writes the file that the manifest names, and then the manifest, with its size and hash.
 pub(super) fn pack(
     snapshot: Verification,
@@ -98,17 +117,26 @@ pub(super) fn pack(
     let (held, missing): (BTreeSet<_>, BTreeSet<_>) = used.partition(|&blob| blobs.has(blob));
     // An open snapshot keeps the database from using its freed pages again.
     drop(snapshot);
-    let files = FILES
-        .map(|name| (name.to_owned(), if name == DATABASE { &scratch.0 } else { home }.join(name)));
+    let path = manifest.path.clone();
+    let folder = path.parent().unwrap_or(home);
+    let is_inside = fs::create_dir_all(folder).and_then(|()| is_inside(folder, home));
+    manifest.holds_device_key = is_inside.map_err(failed(&path))? || seal.is_some();
+    manifest.format = shelf::format(manifest.holds_device_key);
+    fs::write(scratch.0.join(DEVICE_ID), format!("{}\n", manifest.device_id))
+        .map_err(failed(&scratch.0))?;
+    let files = files_of(&manifest).map(|name| {
+        let source = if [DATABASE, DEVICE_ID].contains(&name) { &scratch.0 } else { home };
+        (name.to_owned(), source.join(name))
+    });
     let files: Vec<_> = files
         .into_iter()
         .chain(held.iter().map(|&blob| (format!("blobs/{blob}"), blobs.path(blob))))
         .collect();
-    let path = manifest.path.clone();
-    // One name for each device, so that what a killed backup left is used again.
+    // One name for each device, so that what a killed backup left goes with the next.
     let partial = path.with_file_name(format!("{:.8}.partial", manifest.device_id));
     let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(home))?;
+        // A link of that name would be followed.
+        let _ = fs::remove_file(&partial);
         let mut out = BufWriter::with_capacity(BUFFER, Measured::new(Synced::create(&partial)?));
         match seal {
             None => write_tar(&mut out, &files)?,
@@ -213,12 +241,41 @@ pub(super) fn open_store(folder: &Path) -> Result<Store> {
     )?)
 }
 
+/// The device that made an unpacked backup, if that has no key.
+pub(super) fn keyless_device(folder: &Path) -> Result<Option<DeviceId>> {
+    let path = folder.join(DEVICE_ID);
+    match fs::read_to_string(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => {
+            let parsed = read.and_then(|text| text.trim().parse().map_err(io::Error::other));
+            parsed.map(Some).map_err(failed(&path))
+        }
+    }
+}
+
+/// A backup with no key takes this node's, and so is another device's log unless this node made it.
+/// Returns the device that did.
+fn open_unpacked(folder: &Path, home: &Path) -> Result<(DeviceId, Store)> {
+    let Some(maker) = keyless_device(folder)? else {
+        return open_store(folder).map(|store| (store.device(), store));
+    };
+    let key = fs::read(home.join(KEY)).map_err(failed(home))?;
+    Home::at(folder.into()).replace(KEY, &key).map_err(failed(folder))?;
+    let mut store = open_store(folder)?;
+    if maker != store.device() {
+        store.inherit_from(maker)?;
+    }
+    Ok((maker, store))
+}
+
 /// A backup that has passed every check, as a data folder.
 pub(super) struct Proven {
     pub folder: Scratch,
     pub projects: usize,
     pub entries: u64,
     pub blobs: usize,
+    /// What a restore switches off, unless the node knows better.
+    pub credentials: SwitchedOff,
 }
 
 pub(super) fn prove(
@@ -236,10 +293,10 @@ pub(super) fn prove(
         ErrorKind::StorageFull => failed(&folder.0)(error),
         _ => faulty(&error),
     })?;
-    if let Some(name) = FILES.iter().find(|name| !folder.0.join(name).exists()) {
+    if let Some(name) = files_of(manifest).iter().find(|name| !folder.0.join(name).exists()) {
         return Err(faulty(&format!("it has no {name}")));
     }
-    let mut store = open_store(&folder.0).map_err(|error| faulty(&error))?;
+    let (maker, mut store) = open_unpacked(&folder.0, home).map_err(|error| faulty(&error))?;
     let rebuild = tempfile::tempfile_in(&folder.0).map_err(failed(&folder.0))?;
     let reports = store
         .verification()
@@ -252,7 +309,7 @@ pub(super) fn prove(
     let view = store.view(SpaceId::DEVICE);
     let used: BTreeSet<_> = view.blobs(None)?.into_iter().map(|(blob, ..)| blob).collect();
     let heads: Vec<_> = view.spaces()?.into_iter().map(|space| (space.id, space.heads)).collect();
-    if (store.device(), heads) != (manifest.device_id, manifest.heads.clone())
+    if (maker, heads) != (manifest.device_id, manifest.heads.clone())
         || used.difference(&blobs).count() > manifest.missing_files
     {
         return Err(faulty(&"it does not hold what its manifest says"));
@@ -261,6 +318,8 @@ pub(super) fn prove(
         projects: projects::all(view)?.len(),
         entries: reports.iter().map(|report| report.entries).sum(),
         blobs: blobs.len(),
+        // The draft is dropped: the restore's second half writes that.
+        credentials: access::switch_off(view, &mut Draft::new(&mut rand::rng()), Timestamp::now())?,
         folder,
     })
 }

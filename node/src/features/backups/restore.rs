@@ -3,21 +3,29 @@
 
 use std::{fs, io, path::Path};
 
-use malote_store::{Authorship, Draft, SpaceId, Timestamp};
+use malote_store::{Authorship, DeviceId, Draft, SpaceId, Store, Timestamp};
 use serde_json::json;
 
-use super::packing::{DATABASE, KEY, Proven, Scratch, failed, open_store};
+use super::packing::{DATABASE, KEY, Proven, Scratch, failed, keyless_device, open_store};
 use crate::{
+    core::{DEVICE_NAME, Machine},
     error::Result,
-    features::{access, audit},
+    features::{access, audit, work},
+    input::MAX_NAME,
     platform::files::sync_folder,
 };
 
 /// The proven backup that the next start takes.
 const WAITING: &str = "restoring";
 const ID_FILE: &str = "backup";
-/// What a restore leaves as it is, so that no token, member or spent ticket comes back.
-const KEPT_TABLES: [&str; 4] = [access::TABLES, audit::TABLES, super::TABLES, "sync.tickets"];
+const TICKETS: &str = "sync.tickets";
+const PORT: &str = "sync.port";
+/// What a restore leaves as it is, so that no token, member or spent ticket comes back, and the node
+/// still finds the peers that it has met since.
+const KEPT_TABLES: [&str; 6] =
+    [access::TABLES, audit::TABLES, super::TABLES, TICKETS, "sync.contacts", PORT];
+/// What holds only for the device that made a backup. No trail waits in one that has no key.
+const OLD_DEVICES_TABLES: [&str; 3] = ["leases.", "trail.waiting", PORT];
 
 pub(super) fn stage(proven: Proven, backup_id: &str, home: &Path) -> Result<()> {
     let stage = || {
@@ -29,21 +37,47 @@ pub(super) fn stage(proven: Proven, backup_id: &str, home: &Path) -> Result<()> 
     stage().map_err(failed(home))
 }
 
+/// Whether a store is a later state of the device that made a backup, and so knows what was revoked since.
+pub(super) fn is_later_state(store: &Store, of: DeviceId) -> Result<bool> {
+    let view = store.view(SpaceId::DEVICE);
+    Ok(store.device() == of && (!view.spaces()?.is_empty() || access::has_any(view)?))
+}
+
+/// The empty node's own name, with a number if a member has it: the old device is one until it is revoked.
+fn new_name(empty: &Store, restored: &Store) -> Result<String> {
+    let own = empty.view(SpaceId::DEVICE).require(DEVICE_NAME, ())?;
+    let members = restored.view(SpaceId::CIRCLE).devices()?;
+    let mut name = own.clone();
+    for number in 2.. {
+        if members.iter().all(|member| member.revoked || member.name != name) {
+            break;
+        }
+        let suffix = format!("-{number}");
+        name = format!("{own:.*}{suffix}", MAX_NAME - suffix.len());
+    }
+    Ok(name)
+}
+
 fn carry_over(home: &Path, waiting: &Path) -> Result<()> {
     let (mut later, mut restored) = (open_store(home)?, open_store(waiting)?);
     // So that its journal can go first, and no crash leaves that beside the restored database.
     later.flush()?;
     let now = Timestamp::now();
-    let (view, mut draft) = (later.view(SpaceId::DEVICE), Draft::new(&mut rand::rng()));
-    let is_new = view.spaces()?.is_empty() && !access::has_any(view)?;
-    if later.device() == restored.device() && !is_new {
+    let mut draft = Draft::new(&mut rand::rng());
+    let maker = keyless_device(waiting)?.unwrap_or(restored.device());
+    if is_later_state(&later, maker)? {
         restored.keep_losses(&later, &mut draft, now)?;
         KEPT_TABLES.iter().try_for_each(|name| restored.keep_tables(&later, name))?;
     } else {
+        restored.drop_tables(TICKETS)?;
+        if maker != restored.device() {
+            OLD_DEVICES_TABLES.iter().try_for_each(|name| restored.drop_tables(name))?;
+            draft.put_local(SpaceId::DEVICE, DEVICE_NAME, (), &new_name(&later, &restored)?);
+        }
+        let view = restored.view(SpaceId::DEVICE);
+        access::switch_off(view, &mut draft, now)?;
         let backup = json!({ "backupId": fs::read_to_string(waiting.join(ID_FILE)).ok() });
-        audit::Event::by_the_node("backup.restored", now)
-            .about(&backup)
-            .write(restored.view(SpaceId::DEVICE), &mut draft)?;
+        audit::Event::by_the_node("backup.restored", now).about(&backup).write(view, &mut draft)?;
         restored.write(
             draft,
             Authorship {
@@ -82,5 +116,14 @@ pub(crate) fn complete_restore(home: &Path) -> Result<()> {
         move_in(home, &waiting).map_err(failed(home))?;
     }
     Scratch::NAMES.iter().chain(&[WAITING]).for_each(|name| drop(Scratch(home.join(name))));
+    Ok(())
+}
+
+/// The last step of a restore as a new device, which waits until that is a member of a circle.
+pub(crate) fn sign_inherited(machine: &mut Machine) -> Result<()> {
+    if machine.store.sign_inherited(work::lines_under)? {
+        // Each connection counts entries by an index that has just been made anew.
+        machine.protocol.handle(&mut machine.store, machine.now, malote_sync::Event::Woke)?;
+    }
     Ok(())
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Home, OpError, error::Result, platform::files::sync_folder};
 
-pub(super) const FORMAT: u32 = 1;
+const NEWEST_FORMAT: u32 = 2;
 pub(super) const READY: &str = "ready";
 
 /// Of each space.
@@ -34,7 +34,8 @@ pub(super) struct Manifest {
     pub format: u32,
     pub label: Option<String>,
     pub device_id: DeviceId,
-    /// Always true: whoever can read the file can act as this device.
+    /// If so, whoever can read the file can act as this device. One that is not encrypted has the key
+    /// only in the data folder.
     pub holds_device_key: bool,
     /// Attached files that had not reached the device.
     pub missing_files: usize,
@@ -71,7 +72,7 @@ impl Manifest {
         })?;
         let manifest: Self = serde_json::from_slice(&bytes)
             .map_err(|error| corrupted(&path, format!("is no manifest: {error}")))?;
-        if manifest.format > FORMAT {
+        if manifest.format > NEWEST_FORMAT {
             return Err(OpError::new(
                 "newer_format",
                 format!("{} is of a newer Malote", path.display()),
@@ -93,6 +94,11 @@ impl Manifest {
     pub fn shown(self) -> Self {
         Self { heads: Vec::new(), ..self }
     }
+}
+
+/// A backup with the device's key has format 1, and one without has 2.
+pub(super) fn format(holds_key: bool) -> u32 {
+    if holds_key { 1 } else { NEWEST_FORMAT }
 }
 
 pub(super) fn extension(is_encrypted: bool) -> &'static str {

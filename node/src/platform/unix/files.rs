@@ -50,6 +50,11 @@ pub(crate) fn identity(found: &Metadata) -> u64 {
     found.ino()
 }
 
+/// Tells one mounted file system from another.
+pub(crate) fn volume(found: &Metadata) -> u64 {
+    found.dev()
+}
+
 /// Makes the names in a folder durable.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     File::open(folder)?.sync_all()

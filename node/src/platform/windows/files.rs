@@ -47,6 +47,11 @@ pub(crate) fn identity(found: &Metadata) -> u64 {
     found.creation_time()
 }
 
+/// A path's canonical form already names its volume.
+pub(crate) fn volume(_: &Metadata) -> u64 {
+    0
+}
+
 /// A folder does not open as a file does, and NTFS journals its names.
 pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())

@@ -17,6 +17,10 @@ pub(super) fn reach(p: &Page, role: &str, projects: &[Value], ticked: &[&str]) -
     }
 }
 
+fn switched_off(p: &Page) -> Markup {
+    html! { span.chip.warn { (p.t("Switched off by a restore", "Desativado por uma restauração")) } }
+}
+
 pub(super) async fn tokens(p: Arc<Page>) -> Result<View> {
     let (all, projects) = (
         p.get_window("list_auth_tokens", json!({})).await?,
@@ -54,6 +58,10 @@ pub(super) async fn tokens(p: Arc<Page>) -> Result<View> {
             };
             let end = html! {
                 @if it["id"] == p.me["tokenId"] { span.chip.info { (p.t("This browser", "Este navegador")) } }
+                @if it["switchedOffAt"].is_string() {
+                    (switched_off(&p))
+                    (p.form("enable_auth_token", p.t("Enable", "Ativar")).with("tokenId", id).quiet().button())
+                }
                 @if it["accountId"].is_null() { (chip(&p, it.text("role"))) } (revoke)
             };
             row(id, if sessions { Icon::Person } else { Icon::Key }, html! { (name) }, below, end)
@@ -92,7 +100,7 @@ fn account_row(p: &Page, it: &Value) -> Markup {
     };
     let end = html! {
         @if it.is("admin") { span.chip { (p.t("Owns the node", "Dono do nó")) } }
-        (chip(p, it.text("status")))
+        @if it["switchedOffAt"].is_string() { (switched_off(p)) } @else { (chip(p, it.text("status"))) }
         (form("reset_password", "Set a password", "Definir senha").then_say(p.t(
             "It is set, and its sessions have ended", "Senha definida, e suas sessões terminaram",
         ))

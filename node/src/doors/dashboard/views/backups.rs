@@ -38,6 +38,7 @@ fn backup_row(p: &Page, it: &Value) -> Markup {
         (when(p, it, "createdAt")) span { (bytes(it.number("sizeBytes"))) }
         span { (say!(p.language, "projects: {projects}", "projetos: {projects}")) }
         @if it.is("encrypted") { (chip(p, "encrypted")) }
+        @if !it.is("holdsDeviceKey") { span.chip { (p.t("No device key", "Sem a chave do dispositivo")) } }
         @if it.is("holdsErased") { span.chip.warn { (p.t("Holds erased text", "Contém texto apagado")) } }
     };
     row(id, Icon::Backup, html! { (it.some("label").unwrap_or(it.text("fileName"))) }, below, end)
@@ -76,8 +77,8 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                         html! {
                             p {
                                 (p.t(
-                                    "Make one above. It holds every project, and this device's key.",
-                                    "Faça um acima. Ele guarda todos os projetos, e a chave deste dispositivo.",
+                                    "Make one above. It holds every project.",
+                                    "Faça um acima. Ele guarda todos os projetos.",
                                 ))
                             }
                         },
