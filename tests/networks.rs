@@ -5,6 +5,7 @@
 
 use std::{
     env, fs,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
 
@@ -55,6 +56,28 @@ impl Namespace {
         }
     }
 
+    /// What `ip netns exec` puts in the place of the files in `/etc`.
+    fn own_etc(&self) -> PathBuf {
+        Path::new("/etc/netns").join(&self.0)
+    }
+
+    /// With a default route that has no gateway, every address that it has tried to send to.
+    fn neighbours(&self) -> Vec<String> {
+        let listed = Command::new("ip").args(["-n", &self.0, "-4", "neighbour"]).output().unwrap();
+        let lines = String::from_utf8(listed.stdout).unwrap();
+        lines.lines().filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect()
+    }
+
+    /// Starts `iroh-relay` here, on port 3340.
+    fn relay(&self, program: &str) -> Relay {
+        let relay = Command::new("ip")
+            .args(["netns", "exec", &self.0, program, "--dev"])
+            .env_remove("RUST_LOG")
+            .stdout(Stdio::null())
+            .spawn();
+        Relay(relay.unwrap())
+    }
+
     fn device(&self, name: &str) -> Device {
         let mut device = Device::new(name);
         device.namespace = Some(self.0.clone());
@@ -65,6 +88,7 @@ impl Namespace {
 impl Drop for Namespace {
     fn drop(&mut self) {
         let _ = Command::new("ip").args(["netns", "delete", &self.0]).status();
+        let _ = fs::remove_dir_all(self.own_etc());
     }
 }
 
@@ -103,12 +127,7 @@ fn nodes_with_no_direct_route_sync_through_a_relay_and_outlast_a_partition_and_a
         middle.connect(port, host, subnet);
         host.ip(&format!("route add default via 10.77.{subnet}.1"));
     }
-    let relay = Command::new("ip")
-        .args(["netns", "exec", &middle.0, &program.unwrap(), "--dev"])
-        .env_remove("RUST_LOG")
-        .stdout(Stdio::null())
-        .spawn();
-    let _relay = Relay(relay.unwrap());
+    let _relay = middle.relay(&program.unwrap());
 
     let (laptop, vps) = (home.device("laptop"), cloud.device("vps"));
     for device in [&laptop, &vps] {
@@ -166,12 +185,79 @@ fn nodes_that_both_moved_find_each_other_on_the_local_network() {
     assert_eq!(laptop.peer("desktop")["path"], "direct");
 }
 
+#[test]
+fn in_direct_mode_only_the_systems_name_servers_are_asked() {
+    if lacks_root() {
+        return;
+    }
+    // With none, iroh's own resolver goes to public ones at once.
+    for (settings, asked) in [("nameserver 10.77.5.53\n", &["10.77.5.53"][..]), ("", &[])] {
+        let [host, nowhere] = ["resolving", "nowhere"].map(Namespace::new);
+        host.connect("eth0", &nowhere, 5);
+        host.ip("route add default dev eth0");
+        fs::create_dir_all(host.own_etc()).unwrap();
+        fs::write(host.own_etc().join("resolv.conf"), settings).unwrap();
+        let laptop = host.device("laptop");
+        laptop.json(&["config", "set", "relay", "http://relay.malote.test:3340"]);
+        // A ticket is given only once the wait for the relay is over.
+        laptop.json(&["pair"]);
+        assert_eq!(host.neighbours(), asked, "with {settings:?}");
+    }
+}
+
+#[test]
+fn in_direct_mode_a_relay_that_a_peer_announces_on_the_local_network_is_not_dialled() {
+    let program = env::var("MALOTE_TEST_RELAY");
+    if lacks_root() || lacks("MALOTE_TEST_RELAY", program.is_ok()) {
+        return;
+    }
+    let [left, right, far] = ["wary", "announcing", "far"].map(Namespace::new);
+    left.connect("eth0", &right, 6);
+    right.connect("uplink", &far, 7);
+    [&left, &right].into_iter().for_each(|host| host.ip("route add default dev eth0"));
+    let _relay = far.relay(&program.unwrap());
+    let (laptop, desktop) = (left.device("laptop"), right.device("desktop"));
+    laptop.json(&["config", "set", "relay", "http://10.77.6.50:3340"]);
+    desktop.json(&["config", "set", "relay", "http://10.77.7.2:3340"]);
+    laptop.join(&desktop);
+
+    // The laptop must look the desktop up, which cannot dial it first.
+    laptop.json(&["node", "stop"]);
+    desktop.json(&["sync", "--pause"]);
+    right.ip("address flush dev eth0");
+    right.ip("address add 10.77.6.12/24 dev eth0");
+    right.ip("route add default dev eth0");
+    right.ip("address del 10.77.7.1/24 dev uplink");
+    right.ip("address add 10.77.7.11/24 dev uplink");
+    desktop.json(&["node", "stop"]);
+    eventually("the desktop had its relay", || {
+        desktop.json(&["status"])["addresses"].to_string().contains("10.77.7.2:3340")
+    });
+    eventually("the laptop reached the desktop", || {
+        laptop.peer("desktop")["advice"].to_string().contains("--resume")
+    });
+    let tried = left.neighbours();
+    assert!(!tried.contains(&"10.77.7.2".to_owned()), "{tried:?}");
+}
+
 struct Mount(String);
 
 impl Drop for Mount {
     fn drop(&mut self) {
         let _ = Command::new("umount").args(["--lazy", &self.0]).status();
     }
+}
+
+#[test]
+fn a_plain_backup_on_a_disk_that_is_mounted_in_the_data_folder_has_no_key() {
+    if lacks_root() {
+        return;
+    }
+    let laptop = Device::with_project("laptop");
+    let mount = Mount(laptop.home.join("backups").display().to_string());
+    fs::create_dir(&mount.0).unwrap();
+    run("mount", &["-t", "tmpfs", "tmpfs", &mount.0]);
+    assert!(!crate::restores::holds_key(&laptop.json(&["backup", "create"]), &laptop));
 }
 
 #[test]

@@ -8,12 +8,13 @@ use std::{
 
 use iroh::{
     Endpoint, EndpointAddr, EndpointId, RelayMode, RelayUrl, SecretKey, TransportAddr,
+    dns::DnsResolver,
     endpoint::{BindOpts, NetReportConfig, PortmapperConfig, QuicTransportConfig, presets},
 };
 use malote_store::{DeviceId, DeviceKey};
 use serde::{Deserialize, Serialize};
 
-use super::{ALPN, connection::MAX_HELLO_BYTES};
+use super::{ALPN, connection::MAX_HELLO_BYTES, local_lookup::WithoutRelays};
 use crate::Addresses;
 
 /// Three of iroh's keep-alive intervals.
@@ -81,6 +82,10 @@ impl Network {
         let mut builder = match self.mode {
             NetworkMode::Public => Endpoint::builder(presets::N0),
             NetworkMode::Direct | NetworkMode::Loopback => Endpoint::builder(presets::Minimal)
+                // iroh's own asks public servers whenever the system's give no answer.
+                .dns_resolver(
+                    DnsResolver::builder().with_system_defaults().disable_fallback().build(),
+                )
                 .relay_mode(RelayMode::Disabled)
                 .portmapper_config(PortmapperConfig::Disabled)
                 .net_report_config(probes),
@@ -128,7 +133,8 @@ impl Network {
                     .build(endpoint.id()),
                 endpoint.address_lookup(),
             ) {
-                (Ok(lan), Ok(lookups)) => lookups.add(lan),
+                (Ok(lan), Ok(lookups)) if self.mode == NetworkMode::Public => lookups.add(lan),
+                (Ok(lan), Ok(lookups)) => lookups.add(WithoutRelays(lan)),
                 (lan, _) => {
                     tracing::warn!(error = ?lan.err(), "devices on this network cannot be discovered")
                 }

@@ -3,6 +3,7 @@
 mod blobs;
 mod connection;
 mod endpoint;
+mod local_lookup;
 
 use std::{
     collections::{HashMap, VecDeque},
