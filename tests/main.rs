@@ -30,6 +30,7 @@ mod live;
 mod manuals;
 mod mcp;
 mod memory;
+mod model_downloads;
 mod networks;
 mod node_process;
 mod old_folders;

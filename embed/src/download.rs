@@ -1,13 +1,14 @@
 //! Fetches a model from the Hugging Face hub into a plain folder.
 //!
-//! Invariant: a file gets its name only once it is whole, and the optional files come before
-//! the last required one. So a download that was cut short never looks complete.
+//! Invariant: all files are of one revision, and each has the hash that was expected of it. They
+//! gather beside the model's folder, which they become only once all have passed.
+
+mod hub;
+mod revision;
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{env, error};
+use std::{env, error, io};
 
 use serde::de::IgnoredAny;
 
@@ -15,15 +16,19 @@ use crate::local::Weights;
 use crate::local::folder::{
     CONFIG, MODULES, POOLING, REQUIRED, SENTENCE, TOKENIZER, WEIGHTS, check_settings,
 };
-use crate::{Error, Result, http};
+use crate::{Error, Result};
+use hub::Hub;
+use revision::Revision;
 
 /// Small, and places a sentence near its translations in some 50 languages.
 pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 const HUB: &str = "https://huggingface.co";
-const PATIENCE_SECONDS: u64 = 60;
+/// In the order in which they are fetched: the large ones last.
+const FILES: [&str; 6] = [CONFIG, MODULES, SENTENCE, POOLING, TOKENIZER, WEIGHTS];
 
 type Failure = Box<dyn error::Error>;
+type Progress<'a> = &'a mut dyn FnMut(&str, u64, u64);
 
 /// Fetches `owner/name` into a folder under `into`, and returns that folder.
 ///
@@ -46,44 +51,68 @@ pub(crate) fn download_from(
     mut progress: impl FnMut(&str, u64, u64),
 ) -> Result<PathBuf> {
     let folder = into.join(folder_name(model)?);
-    let is_whole = |file: &str| check(&folder.join(file), file).is_ok();
-    if REQUIRED.into_iter().all(is_whole) && check_settings(&folder).is_ok() {
-        return Ok(folder);
-    }
-    let agent = client(hub)?;
+    let unusable = |error: io::Error| {
+        Error::new(Error::DOWNLOAD_FAILED, format!("cannot use {}: {error}", into.display()))
+    };
     // Two downloads at once would write the same partial files.
     let _lock = fs::create_dir_all(into)
         .and_then(|()| File::open(into))
         .and_then(|lock| lock.lock().map(|()| lock))
-        .map_err(|error| {
-            Error::new(Error::DOWNLOAD_FAILED, format!("cannot use {}: {error}", into.display()))
-        })?;
+        .map_err(unusable)?;
+    if is_complete(&folder) {
+        return Ok(folder);
+    }
+    let hub = Hub::new(hub, model)?;
+    // The hub's names know no letter case.
+    let revision = match model.eq_ignore_ascii_case(DEFAULT_MODEL) {
+        true => Revision::of_default_model(),
+        false => hub.latest_revision()?,
+    };
 
-    for file in [CONFIG, MODULES, SENTENCE, POOLING, TOKENIZER, WEIGHTS] {
-        let path = folder.join(file);
+    // No model's folder begins with a dot. A download that was killed has left this one.
+    let partial = into.join(".partial");
+    let _ = fs::remove_dir_all(&partial);
+    let fetched = fetch_all(&hub, &revision, &folder, &partial, &mut progress).and_then(|()| {
+        let _ = fs::remove_dir_all(&folder);
+        revision.save(&partial).and_then(|()| fs::rename(&partial, &folder)).map_err(unusable)
+    });
+    fetched.map(|()| folder).inspect_err(|_| drop(fs::remove_dir_all(&partial)))
+}
+
+/// A folder of Malote 0.1 records no revision, so its files need only be well formed.
+fn is_complete(folder: &Path) -> bool {
+    REQUIRED.into_iter().all(|file| check_form(&folder.join(file), file).is_ok())
+        && check_settings(folder).is_ok()
+        && Revision::saved_in(folder).is_none_or(|revision| {
+            FILES.into_iter().all(|file| revision.check(file, &folder.join(file)).is_ok())
+        })
+}
+
+fn fetch_all(
+    hub: &Hub,
+    revision: &Revision,
+    old: &Path,
+    new: &Path,
+    progress: Progress<'_>,
+) -> Result<()> {
+    for file in FILES.into_iter().filter(|file| revision.has(file)) {
         if file == TOKENIZER {
             // Refuse a model that cannot be run before fetching its hundreds of megabytes.
-            check_settings(&folder)?;
+            check_settings(new)?;
         }
-        if is_whole(file) {
-            continue;
-        }
-        let url = format!("{}/{model}/resolve/main/{file}", hub.trim_end_matches('/'));
-        let partial = path.with_added_extension("part");
-        let fetched = match agent.get(url).call() {
-            Err(ureq::Error::StatusCode(404)) if !REQUIRED.contains(&file) => continue,
-            Err(ureq::Error::StatusCode(status @ (401 | 403 | 404))) => {
-                Err(format!("the hub has no such public model or file (status {status})").into())
+        let path = new.join(file);
+        let mut fetch = || {
+            fs::create_dir_all(path.parent().unwrap_or(new))?;
+            let held = old.join(file);
+            if revision.check(file, &held).is_err() || fs::hard_link(&held, &path).is_err() {
+                hub.save(&revision.commit, file, &path, progress)?;
+                revision.check(file, &path)?;
             }
-            Err(error) => Err(error.into()),
-            Ok(response) => save(response.into_body(), &partial, file, &mut progress),
+            check_form(&path, file)
         };
-        fetched.and_then(|()| Ok(fs::rename(&partial, &path)?)).map_err(|error| {
-            let _ = fs::remove_file(&partial);
-            Error::new(Error::DOWNLOAD_FAILED, format!("cannot fetch {file} of {model}: {error}"))
-        })?;
+        fetch().map_err(|cause| hub.failure(file, &cause))?;
     }
-    Ok(folder)
+    Ok(())
 }
 
 /// The hub's own rules for names, which also keep them inside a URL's path and a folder.
@@ -104,42 +133,7 @@ fn folder_name(model: &str) -> Result<String> {
     }
 }
 
-fn client(hub: &str) -> Result<ureq::Agent> {
-    let seconds = env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|s| s.parse::<u32>().ok());
-    let patience = Some(Duration::from_secs(seconds.map_or(PATIENCE_SECONDS, u64::from)));
-    let uri = http::parse(hub, "HF_ENDPOINT")?;
-    let config = http::client_for(&uri)
-        .https_only(uri.scheme_str() == Some("https"))
-        .timeout_connect(patience)
-        .timeout_per_read(patience);
-    Ok(config.build().into())
-}
-
-fn save(
-    body: ureq::Body,
-    path: &Path,
-    name: &str,
-    progress: &mut dyn FnMut(&str, u64, u64),
-) -> Result<(), Failure> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let mut file = File::create(path)?;
-    let size = body.content_length().unwrap_or(0);
-    let (mut reader, mut buffer, mut done) = (body.into_reader(), vec![0; 1 << 18], 0);
-    loop {
-        progress(name, done, size);
-        let count = reader.read(&mut buffer)?;
-        if count == 0 {
-            break;
-        }
-        file.write_all(&buffer[..count])?;
-        done += count as u64;
-    }
-    file.sync_all()?;
-    check(path, name)
-}
-
-/// Catches a network's login page, and a body of unstated length that was cut short.
-fn check(path: &Path, name: &str) -> Result<(), Failure> {
+fn check_form(path: &Path, name: &str) -> Result<(), Failure> {
     if name == WEIGHTS {
         Weights::open(File::open(path)?)?;
     } else {

@@ -1,6 +1,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use data_encoding::HEXLOWER;
+use ring::digest::{SHA256, digest};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -11,13 +13,21 @@ use crate::download::download_from;
 use crate::local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS};
 use crate::{Embedder, Error, Result, Source};
 
+const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+
 /// Serves `model` as `acme/tiny`, sending the weights with `send_weights`.
 fn hub(model: &TinyModel, send_weights: fn(Vec<u8>) -> Reply) -> Server {
     let folder = model.path("");
     Server::start(move |request| {
-        // The real hub also sends its clients on to where the files are.
-        if let Some(file) = request.path.strip_prefix("/acme/tiny/resolve/main/") {
-            return Reply::redirect(&format!("/files/{file}"));
+        let asked =
+            request.path.strip_prefix("/acme/tiny/resolve/").and_then(|it| it.split_once('/'));
+        if let Some((revision, file)) = asked {
+            assert!(revision == COMMIT || (request.method == "HEAD" && file == CONFIG));
+            let Ok(bytes) = fs::read(folder.join(file)) else { return Reply::status(404, "") };
+            let hash = HEXLOWER.encode(digest(&SHA256, &bytes).as_ref());
+            // The real hub also sends its clients on to where the files are.
+            let headers = format!("x-repo-commit: {COMMIT}\r\nx-linked-etag: \"{hash}\"\r\n");
+            return Reply::redirect(&format!("/files/{file}"), &headers);
         }
         let file = request.path.strip_prefix("/files/");
         match file.and_then(|file| fs::read(folder.join(file)).ok()) {
@@ -71,10 +81,14 @@ fn a_model_without_the_optional_files_arrives() {
 }
 
 #[test]
-fn a_broken_download_leaves_no_weights_and_the_next_fetches_only_them() {
+fn a_broken_download_leaves_nothing_and_the_next_is_whole() {
     let model = TinyModel::new(1);
     let sound = hub(&model, whole);
-    let failures: [fn(Vec<u8>) -> Reply; 4] = [
+    let failures: [fn(Vec<u8>) -> Reply; 5] = [
+        |mut bytes| {
+            *bytes.last_mut().unwrap() ^= 1;
+            whole(bytes)
+        },
         |bytes| Reply::Close([&head(200, bytes.len()), &bytes[..9000]].concat()),
         |bytes| Reply::Close([b"HTTP/1.1 200 OK\r\n\r\n", &bytes[..9000]].concat()),
         |_| Reply::status(200, "<html>Log in to use this network</html>"),
@@ -83,11 +97,8 @@ fn a_broken_download_leaves_no_weights_and_the_next_fetches_only_them() {
     for failure in failures {
         let into = TempDir::new().unwrap();
         assert_eq!(code(fetch(&hub(&model, failure), into.path())), Error::DOWNLOAD_FAILED);
-        let mut left = fs::read_dir(into.path().join("acme--tiny")).unwrap().flatten();
-        assert!(!left.any(|file| file.file_name().to_string_lossy().starts_with(WEIGHTS)));
-
+        assert_eq!(fs::read_dir(into.path()).unwrap().count(), 0);
         assert_same_model(fetch(&sound, into.path()).unwrap(), &model);
-        assert_eq!(files_asked_for(&sound), [WEIGHTS]);
     }
 }
 
@@ -123,4 +134,19 @@ fn unknown_and_malformed_names_leave_nothing_behind() {
         assert_eq!(failure(name), Error::BAD_SETTING, "{name}");
     }
     assert_eq!(fs::read_dir(into.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_folder_with_no_recorded_revision_needs_no_hub_and_an_altered_one_is_mended() {
+    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
+    let hub = hub(&model, whole);
+    let folder = fetch(&hub, into.path()).unwrap();
+    hub.requests();
+    fs::copy(TinyModel::new(2).path(WEIGHTS), folder.join(WEIGHTS)).unwrap();
+    assert_same_model(fetch(&hub, into.path()).unwrap(), &model);
+    assert_eq!(files_asked_for(&hub), [WEIGHTS]);
+
+    fs::remove_file(folder.join("revision.json")).unwrap();
+    assert_same_model(fetch(&hub, into.path()).unwrap(), &model);
+    assert!(hub.requests().is_empty());
 }

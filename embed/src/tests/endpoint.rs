@@ -133,7 +133,7 @@ fn a_server_that_hangs_up_or_does_not_speak_http_is_unreachable() {
 #[test]
 fn texts_do_not_follow_a_redirect() {
     let elsewhere = measuring(1);
-    assert_eq!(failure(Reply::redirect(&elsewhere.url), PATIENT), Error::REFUSED);
+    assert_eq!(failure(Reply::redirect(&elsewhere.url, ""), PATIENT), Error::REFUSED);
     assert!(elsewhere.requests().is_empty());
 }
 

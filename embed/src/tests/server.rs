@@ -7,6 +7,7 @@ use std::thread;
 
 #[derive(Clone)]
 pub struct Request {
+    pub method: String,
     pub path: String,
     pub authorization: Option<String>,
     pub body: Vec<u8>,
@@ -24,8 +25,9 @@ impl Reply {
         Self::Close([&head(status, body.as_ref().len()), body.as_ref()].concat())
     }
 
-    pub fn redirect(to: &str) -> Self {
-        let head = format!("HTTP/1.1 307 \r\nlocation: {to}\r\ncontent-length: 0\r\n");
+    /// Each of `headers` ends its line.
+    pub fn redirect(to: &str, headers: &str) -> Self {
+        let head = format!("HTTP/1.1 307 \r\nlocation: {to}\r\ncontent-length: 0\r\n{headers}");
         Self::Close(format!("{head}connection: close\r\n\r\n").into())
     }
 }
@@ -71,9 +73,10 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     let lines: Vec<String> =
         (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let header = |name| lines.iter().find_map(|line| line.strip_prefix(name));
+    let method = lines.first().and_then(|line| line.split(' ').next()).unwrap_or_default();
     let path = lines.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default();
     let mut body = vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body)?;
     let authorization = header("authorization: ").map(str::to_owned);
-    Ok(Request { path: path.to_owned(), authorization, body })
+    Ok(Request { method: method.to_owned(), path: path.to_owned(), authorization, body })
 }
