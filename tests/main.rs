@@ -43,6 +43,7 @@ mod record_commands;
 mod reference;
 mod replication;
 mod restores;
+mod retired;
 mod search;
 mod service;
 mod setup;

@@ -235,6 +235,7 @@ pub(super) fn gather(
         featured,
         other_lines,
     };
+    state.conflicts.items.iter_mut().try_for_each(|it| it.withhold_retired_text(context))?;
     let delivery = state.effective().and_then(|checkpoint| checkpoint.delivery);
     state.handed_on = delivery.map(|id| mail::delivery_for_sender(context, id)).transpose()?;
     Ok(state)

@@ -79,6 +79,8 @@ fn decisions(context: &Context<'_>, title: &str) -> Result<(String, Option<Times
         let it = governance::decision(context, id)?;
         if it.accepted_by.is_some() {
             updated = updated.max(Some(it.updated_at));
+        }
+        if it.status.is_live() {
             let (day, by) = (it.created_at.to_string(), name(&it.proposed_by));
             page.1 += &format!(
                 "\n## {day:.10} - {}\n\n{}; {by}\n\n{}",

@@ -46,9 +46,7 @@ impl Bearing {
     fn extend(&mut self, view: View<'_>, ids: &[RecordId], most: usize) -> Result<()> {
         let full = self.ids.len() + most;
         for &id in ids {
-            if self.ids.len() < full
-                && !self.ids.contains(&id)
-                && memory::row(view, id)?.map(|row| row.is_retired(view)).transpose()? != Some(true)
+            if self.ids.len() < full && !self.ids.contains(&id) && !memory::is_forgotten(view, id)?
             {
                 self.ids.push(id);
             }

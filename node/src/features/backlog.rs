@@ -60,7 +60,7 @@ impl Stage {
     }
 
     /// A promotion beats whatever else was done meanwhile, since its task exists.
-    fn of(record: &Record, row: &Row) -> Self {
+    pub fn of(record: &Record, row: &Row) -> Self {
         row.promoted.map_or(record.get(STAGE).unwrap_or_default(), |_| Self::Promoted)
     }
 }

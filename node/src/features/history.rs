@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     attachments, checkpoints, conflicts, drafts, erasure, evidence, governance, library, mail,
-    memory, projects, records, resources, tasks, work, workflow,
+    memory, projects, records, resources, retired::RetiredText, tasks, work, workflow,
 };
 use crate::{
     Operation,
@@ -42,29 +42,35 @@ pub(crate) struct LogEntry {
     pub late: bool,
 }
 
-pub(super) fn show(context: &Context<'_>, (id, entry): (EntryId, Entry)) -> Result<LogEntry> {
-    let mut parts = Vec::new();
-    for describe in [
-        projects::describe,
-        conflicts::describe,
-        tasks::describe,
-        mail::describe,
-        drafts::describe,
-        checkpoints::describe,
-        attachments::describe,
-        evidence::describe,
-        records::describe,
-        library::describe,
-        governance::describe,
-        memory::describe,
-        workflow::describe,
-        resources::describe,
-        work::describe,
-        erasure::describe,
-    ] {
-        parts.extend(describe(context, &entry)?);
-    }
-    parts.extend(super::imports::describe(context.language, &entry));
+pub(super) fn show(context: &Context<'_>, entry: (EntryId, Entry)) -> Result<LogEntry> {
+    describe(context, entry, RetiredText::Quoted)
+}
+
+fn describe(
+    context: &Context<'_>,
+    (id, entry): (EntryId, Entry),
+    retired: RetiredText,
+) -> Result<LogEntry> {
+    let parts = [
+        projects::describe(context, &entry)?,
+        conflicts::describe(context, &entry)?,
+        tasks::describe(context, &entry)?,
+        mail::describe(context, &entry)?,
+        drafts::describe(context, &entry)?,
+        checkpoints::describe(context, &entry, retired)?,
+        attachments::describe(context, &entry)?,
+        evidence::describe(context, &entry)?,
+        records::describe(context, &entry, retired)?,
+        library::describe(context, &entry, retired)?,
+        governance::describe(context, &entry, retired)?,
+        memory::describe(context, &entry, retired)?,
+        workflow::describe(context, &entry)?,
+        resources::describe(context, &entry)?,
+        work::describe(context, &entry)?,
+        erasure::describe(context, &entry)?,
+        super::imports::describe(context.language, &entry),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
     let whole = if parts.is_empty() {
         format!("{}, which this version does not know", entry.kind)
     } else {
@@ -115,7 +121,7 @@ pub(crate) fn since_last_look(context: &Context<'_>, most: usize) -> Result<(u64
                 && !super::imports::is_backfill(&entry)
                 && (entry.device, entry.agent.as_str()) != (context.device, context.agent)
             {
-                news.push(show(context, (id, entry))?);
+                news.push(describe(context, (id, entry), RetiredText::Withheld)?);
             }
         }
     }

@@ -32,6 +32,7 @@ pub(crate) mod projects;
 pub(crate) mod records;
 mod reports;
 pub(crate) mod resources;
+pub(crate) mod retired;
 pub(crate) mod revisions;
 pub(crate) mod served;
 pub(crate) mod tasks;

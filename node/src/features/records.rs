@@ -11,7 +11,10 @@ use malote_store::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{backlog, board, fields, imports, library};
+use super::{
+    backlog, board, fields, imports, library,
+    retired::{RetiredText, placeholder},
+};
 use crate::{OpError, context::Context, index::Index, input::Id, language::say};
 
 const SHELVES: Index<RecordId> = Index::new("record.shelves", "record.counts");
@@ -199,6 +202,21 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     Ok(())
 }
 
+/// Whether it is a record of these kinds that was deleted, archived or discarded.
+pub(super) fn is_retired(view: View<'_>, id: RecordId) -> Result<bool> {
+    for kind in Kind::ALL {
+        let Some(row) = view.get(kind.table(), id)? else { continue };
+        let record = view.record(id)?;
+        let is_put_away = match kind {
+            Kind::Content => library::is_archived(&record),
+            Kind::BacklogItem => backlog::Stage::of(&record, &row) == backlog::Stage::Archived,
+            Kind::BoardCard => record.get(board::COLUMN) == Some(board::Column::Discarded),
+        };
+        return Ok(is_put_away || !row.exists());
+    }
+    Ok(false)
+}
+
 impl Touch {
     pub fn verb(self, language: crate::Language) -> &'static str {
         match self {
@@ -214,14 +232,18 @@ impl Touch {
 pub(super) fn describe(
     context: &Context<'_>,
     entry: &Entry,
+    retired: RetiredText,
 ) -> crate::error::Result<Option<String>> {
     let Some(Touched { kind, id, touch, .. }) = entry.facts().next() else { return Ok(None) };
-    let (language, title) =
-        (context.language, fields::title(context.view, &context.view.record(id)?)?);
+    let language = context.language;
+    let title = match retired.withholds(context.view, id)? {
+        true => placeholder(language).to_owned(),
+        false => format!("\"{}\"", fields::title(context.view, &context.view.record(id)?)?),
+    };
     let what = match kind {
         Kind::Content => say!(language, "library item {id:.8}", "o item {id:.8} da biblioteca"),
         Kind::BacklogItem => say!(language, "backlog item {id:.8}", "o item {id:.8} do backlog"),
         Kind::BoardCard => say!(language, "card {id:.8}", "o cartão {id:.8}"),
     };
-    Ok(Some(format!("{} {what} \"{title}\"", touch.verb(language))))
+    Ok(Some(format!("{} {what} {title}", touch.verb(language))))
 }

@@ -101,9 +101,7 @@ pub(crate) fn solved_before(context: &Context<'_>, output: &str) -> Result<Vec<m
         let [start, end] =
             [end.saturating_sub(PASSAGE), end].map(|at| output.floor_char_boundary(at));
         for (id, _) in likeliest(context, "error", &output[start..end]) {
-            let row =
-                memory::row(context.view, id)?.filter(|_| found.iter().all(|it| it.head.id != id));
-            if row.map(|row| row.is_retired(context.view)).transpose()? == Some(false) {
+            if found.iter().all(|it| it.head.id != id) && !memory::is_forgotten(context.view, id)? {
                 let solved = memory::error(context, id)?.filter(|error| error.solution.is_some());
                 found.extend(
                     solved.filter(|error| is_printed(&error.error_text, &output[start..end])),

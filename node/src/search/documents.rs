@@ -385,7 +385,7 @@ fn line(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
 /// None for one that was forgotten or superseded.
 fn noted(context: &Context<'_>, kind: memory::Kind, id: RecordId) -> Result<Option<Document>> {
     match memory::row(context.view, id)? {
-        Some(row) if row.noted.kind == kind && !row.is_retired(context.view)? => {
+        Some(row) if row.noted.kind == kind && !memory::is_forgotten(context.view, id)? => {
             let details = row.details(context)?;
             let texts = [details.text].into_iter().chain(details.cause);
             Ok(Some(Document::new(details.title.unwrap_or_default(), texts, row.origin.time)))

@@ -4,7 +4,7 @@
 use super::{Item, Tier, Writer, attention::ATTENTION, by_tier, inline, name, records::DECISIONS};
 use crate::{
     brief::{gather::Part, related::Bearing},
-    features::{governance::Status, served::Piece},
+    features::{governance::Status, library::Validity, retired, served::Piece},
     language::say,
 };
 
@@ -48,9 +48,11 @@ impl Writer<'_> {
                         revision.revision,
                         revision.content.declared_validity.name()
                     );
-                    Item::new(line)
-                        .quoting(&revision.content.body, format!("get_content {id:.8}"))
-                        .major()
+                    let body = match revision.content.declared_validity {
+                        Validity::Outdated => retired::placeholder(language),
+                        _ => &revision.content.body,
+                    };
+                    Item::new(line).quoting(body, format!("get_content {id:.8}")).major()
                 }
                 None => Item::new(say!(
                     language,

@@ -22,7 +22,7 @@ use super::{
 use crate::{context::Context, error::Result};
 
 const KIND: records::Kind = records::Kind::BoardCard;
-const COLUMN: &str = "column";
+pub(super) const COLUMN: &str = "column";
 pub(super) const POSITION: &str = "position";
 const DESCRIPTION: &str = "description";
 const LABELS: &str = "labels";

@@ -20,6 +20,7 @@ use crate::{
     Language, OpError,
     context::{Context, ERASED},
     error::Result,
+    features::retired::RetiredText,
     index::TaskLists,
     input::Id,
     language::say,
@@ -210,8 +211,20 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+    retired: RetiredText,
+) -> Result<Option<String>> {
     if let Some(redaction::Redacted { checkpoint, request, .. }) = entry.facts().next() {
+        // The request may well repeat what it asks to have taken out.
+        if retired == RetiredText::Withheld {
+            return Ok(Some(say!(
+                context.language,
+                "redacted checkpoint {checkpoint:.8}",
+                "apagou texto do checkpoint {checkpoint:.8}"
+            )));
+        }
         return Ok(Some(say!(
             context.language,
             "redacted checkpoint {checkpoint:.8}: {}",

@@ -13,7 +13,7 @@ use crate::{
         governance::{self, charter},
         projects,
         records::{self, Touch},
-        resources, revisions, tasks,
+        resources, retired, revisions, tasks,
     },
     input::{Id, short},
     language::say,
@@ -247,6 +247,19 @@ fn show(context: &Context<'_>, row: ConflictRow) -> Result<Conflict> {
         field: row.field.map(|(_, name)| name),
         versions,
     })
+}
+
+impl Conflict {
+    /// A conflict outlives its record's retirement, and must not bring the record's words back.
+    pub fn withhold_retired_text(&mut self, context: &Context<'_>) -> Result<()> {
+        if retired::is_retired(context.view, self.entity_id)? {
+            self.entity_title = None;
+            for version in self.versions.iter_mut().filter(|_| self.kind != Kind::Status) {
+                version.value = retired::placeholder(context.language).into();
+            }
+        }
+        Ok(())
+    }
 }
 
 /// How many conflicts are open, and the newest `most`.

@@ -7,7 +7,7 @@ mod decisions;
 mod lifecycle;
 pub(crate) mod restore;
 
-use malote_store::{Entry, RecordId};
+use malote_store::{Entry, RecordId, View};
 
 pub(crate) use approvals::{Approval, show as approval};
 pub(crate) use blockers::{Blocker, show as blocker};
@@ -15,6 +15,7 @@ pub(crate) use decisions::{Decision, decide, show as decision};
 pub(super) use lifecycle::fold;
 pub(crate) use lifecycle::{Kind, Moved, Shelf, Status, Words, about, keep};
 
+use super::retired::{RetiredText, placeholder};
 use crate::{Language, Operation, context::Context, error::Result};
 
 pub(super) fn charter_operations() -> Vec<Operation> {
@@ -44,7 +45,22 @@ pub(crate) fn title(context: &Context<'_>, kind: Kind, id: RecordId) -> Result<S
     kind.get(context.view, id)?.map_or(Ok(String::new()), |record| Ok(record.words(context)?.title))
 }
 
-pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+/// Whether it is a decision that was revoked or superseded, or an approval that was rejected or withdrawn.
+pub(crate) fn is_retired(view: View<'_>, id: RecordId) -> Result<bool> {
+    let record = Kind::Decision.get(view, id)?.or(Kind::Approval.get(view, id)?);
+    Ok(record.is_some_and(|record| {
+        matches!(
+            record.status(),
+            Status::Revoked | Status::Superseded | Status::Rejected | Status::Withdrawn
+        )
+    }))
+}
+
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+    retired: RetiredText,
+) -> Result<Option<String>> {
     let language = context.language;
     let Some(Moved { kind, record, transition, to, .. }) = entry.facts().last() else {
         let revises = entry.kind != "create_project"
@@ -61,5 +77,8 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
         Kind::Approval => language.pick("approval", "aprovação"),
     };
     let done = if language == Language::English { &transition } else { to.in_portuguese() };
+    if retired.withholds(context.view, record)? {
+        return Ok(Some(format!("{what} {record:.8} {done} {}", placeholder(language))));
+    }
     Ok(Some(format!("{what} {record:.8} {done}: \"{}\"", title(context, kind, record)?)))
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use malote_store::{
-    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp,
+    Applied, Entry, Fact, Origin, Projection, Prose, RecordId, SpaceId, Table, Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,10 @@ use crate::{
     OpError, Operation,
     context::{Context, Writing},
     error::Result,
-    features::projects,
+    features::{
+        projects,
+        retired::{RetiredText, placeholder},
+    },
     index::Index,
     input::Id,
     language::say,
@@ -93,9 +96,21 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
-    if let Some(Learned { text, .. }) = entry.facts().next() {
-        return Ok(Some(say!(context.language, "lesson: {}", "lição: {}", context.text(text)?)));
+pub(crate) fn is_retired(view: View<'_>, id: RecordId) -> Result<bool> {
+    Ok(view.scan(RETIREMENTS, id).first()?.is_some())
+}
+
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+    retired: RetiredText,
+) -> Result<Option<String>> {
+    if let Some(Learned { id, text }) = entry.facts().next() {
+        let text = match retired.withholds(context.view, id)? {
+            true => format!("{id:.8} {}", placeholder(context.language)),
+            false => context.text(text)?,
+        };
+        return Ok(Some(say!(context.language, "lesson: {text}", "lição: {text}")));
     }
     Ok(entry.facts().next().map(|Retired { lesson, .. }| {
         say!(context.language, "retired lesson {lesson:.8}", "aposentou a lição {lesson:.8}")

@@ -24,6 +24,7 @@ use crate::{
     OpError,
     context::{Context, ERASED},
     error::Result,
+    features::retired::RetiredText,
 };
 
 const KIND: &str = "kind";
@@ -33,7 +34,7 @@ pub(crate) const ALL: u8 = 0;
 pub(crate) const ACTIVE: u8 = 1;
 
 pub(super) fn places(record: &Record, row: &Row) -> Vec<(u8, Vec<u8>)> {
-    let shelves = [ALL].into_iter().chain((record.get(ARCHIVED) != Some(true)).then_some(ACTIVE));
+    let shelves = [ALL].into_iter().chain((!is_archived(record)).then_some(ACTIVE));
     shelves.map(|shelf| (shelf, row.updated.order.to_bytes())).collect()
 }
 
@@ -43,8 +44,17 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     lessons::fold(state, applied)
 }
 
-pub(super) fn describe(context: &Context<'_>, entry: &LogEntry) -> Result<Option<String>> {
-    Ok(lessons::describe(context, entry)?.or_else(|| relations::describe(context.language, entry)))
+pub(super) fn is_archived(record: &Record) -> bool {
+    record.get(ARCHIVED) == Some(true)
+}
+
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &LogEntry,
+    retired: RetiredText,
+) -> Result<Option<String>> {
+    Ok(lessons::describe(context, entry, retired)?
+        .or_else(|| relations::describe(context.language, entry)))
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -207,7 +217,7 @@ pub(crate) fn entry(context: &Context<'_>, id: RecordId) -> Result<Option<Entry>
         project_id: view.space(),
         title: fields::title(view, &record)?,
         kind: record.get(KIND).unwrap_or_default(),
-        status: if record.get(ARCHIVED) == Some(true) { ARCHIVED } else { "active" },
+        status: if is_archived(&record) { ARCHIVED } else { "active" },
         current_revision_id: current.revised.id,
         version: row.version(),
         created_at: row.created.time,

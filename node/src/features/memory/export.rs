@@ -125,7 +125,7 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, Page)>> {
     memories.iter().for_each(|it| remembered.memory(it));
     let (mut decided, mut solved) =
         (page(["Decisions", "Decisões"]), page(["Errors and solutions", "Erros e soluções"]));
-    let decisions = all.newest(context, Kind::Decision, usize::MAX, shapes::decision)?;
+    let decisions = all.newest(context, Kind::Decision, usize::MAX, shapes::current_decision)?;
     decisions.iter().rev().for_each(|it| decided.decision(it));
     errors.iter().for_each(|it| solved.error(it));
 

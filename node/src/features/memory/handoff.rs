@@ -92,7 +92,7 @@ pub(super) fn show(context: &Context<'_>, only: Narrowing) -> Result<Handoff> {
         tasks.iter().filter(|task| statuses.contains(&task.status)).cloned().collect()
     };
     let any_task = Narrowing { task: None, ..only.clone() };
-    let sessions = any_task.newest(context, Kind::Session, 5, shapes::session)?;
+    let sessions = any_task.newest(context, Kind::Session, 5, shapes::current_session)?;
     let notes =
         tasks.iter().map(|task| &task.metadata).chain(sessions.iter().map(|it| &it.metadata));
     let changes = only.newest(context, Kind::Change, 10, shapes::change)?;
@@ -110,7 +110,7 @@ pub(super) fn show(context: &Context<'_>, only: Narrowing) -> Result<Handoff> {
         recent_completed_tasks: with(&["completed"]),
         important_decisions: only.newest(context, Kind::Decision, 10, shapes::current_decision)?,
         known_errors: only.newest(context, Kind::Error, 10, shapes::error)?,
-        solutions: only.newest(context, Kind::Solution, 10, shapes::solution)?,
+        solutions: only.newest(context, Kind::Solution, 10, shapes::current_solution)?,
         pending_items: distinct(notes.flat_map(pending), 30),
         sessions,
         relevant_files: distinct(files, 30),

@@ -26,7 +26,7 @@ use malote_store::{Applied, Entry, Projection, Role};
 
 pub(crate) use edges::affecting;
 pub(crate) use export::drop_exports;
-pub(crate) use records::{Details, Kind, everything, row};
+pub(crate) use records::{Details, Kind, everything, is_forgotten, row};
 pub(crate) use remember::{restore, retire_one};
 pub(crate) use repositories::{find as find_repository, folder as repository_folder};
 pub(crate) use shapes::{Memory, Trouble, error, memory, session};
@@ -36,7 +36,7 @@ use crate::{
     Operation,
     context::{Context, Writing},
     error::Result,
-    features::projects::workspaces,
+    features::{projects::workspaces, retired::RetiredText},
 };
 
 /// The loser of a race has a result and no error, and so nothing to take back.
@@ -104,8 +104,12 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     events::fold(state, applied)
 }
 
-pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
-    Ok(records::describe(context, entry)?
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+    retired: RetiredText,
+) -> Result<Option<String>> {
+    Ok(records::describe(context, entry, retired)?
         .or(repositories::describe(context, entry)?)
         .or(edges::describe(context, entry))
         .or(agents::describe(context, entry)))

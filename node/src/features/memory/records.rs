@@ -10,6 +10,7 @@ use super::{edges, shelves};
 use crate::{
     context::{Context, ERASED},
     error::Result,
+    features::retired::{RetiredText, placeholder},
     input::Id,
     language::say,
 };
@@ -197,7 +198,7 @@ impl Row {
             .read_or(self.noted.details, || Details { text: ERASED.into(), ..Details::default() })
     }
 
-    pub fn is_retired(&self, view: View<'_>) -> malote_store::Result<bool> {
+    fn is_retired(&self, view: View<'_>) -> malote_store::Result<bool> {
         Ok(retirement(view, self.noted.id)?.is_some())
     }
 }
@@ -211,6 +212,22 @@ pub(super) fn retirement(
     id: RecordId,
 ) -> malote_store::Result<Option<(Origin, Retired)>> {
     view.get(RETIREMENTS, id)
+}
+
+/// Whether it was forgotten or superseded, or shares the fate of a record that was: a solution that of its
+/// error, which another device may have forgotten meanwhile, and a session's summary that of its memory.
+pub(crate) fn is_forgotten(view: View<'_>, id: RecordId) -> malote_store::Result<bool> {
+    let Some(row) = row(view, id)? else { return Ok(false) };
+    let tied_to = match row.noted.kind {
+        Kind::Solution => row.noted.links.about,
+        Kind::Closing => {
+            let entry = view.entry(row.origin.order.entry())?;
+            entry.facts::<Noted>().find(|it| it.kind == Kind::Memory).map(|it| it.id)
+        }
+        _ => None,
+    };
+    let its_retirement = tied_to.map(|other| retirement(view, other)).transpose()?.flatten();
+    Ok(its_retirement.is_some() || row.is_retired(view)?)
 }
 
 pub(super) fn find(view: View<'_>, id: &Id, field: &str, kinds: &[Kind]) -> Result<Row> {
@@ -246,7 +263,11 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<String>> {
+pub(super) fn describe(
+    context: &Context<'_>,
+    entry: &Entry,
+    retired: RetiredText,
+) -> Result<Option<String>> {
     let language = context.language;
     let Some(noted) = entry.facts::<Noted>().next() else {
         return Ok(entry.facts().next().map(|Retired { record, .. }| {
@@ -263,6 +284,9 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
         Kind::Change => language.pick("noted changed files", "anotou arquivos alterados"),
         Kind::Task | Kind::Outcome | Kind::Decision | Kind::Checkpoint => return Ok(None),
     };
+    if retired.withholds(context.view, noted.id)? {
+        return Ok(Some(format!("{what} {:.8} {}", noted.id, placeholder(language))));
+    }
     let details = context.view.read(noted.details)?;
     let words = details.map_or(ERASED.to_owned(), |details| details.title.unwrap_or(details.text));
     Ok(Some(if words.is_empty() { what.to_owned() } else { format!("{what}: {words}") }))

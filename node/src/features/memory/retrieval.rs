@@ -21,7 +21,11 @@ use crate::{
     context::Context,
     core::{Machine, Scope},
     error::Result,
-    features::code::{self, Excerpt, Site},
+    features::{
+        code::{self, Excerpt, Site},
+        library::{self, Validity},
+        retired,
+    },
     operation::Later,
     search::{self, Recalled},
 };
@@ -166,7 +170,7 @@ impl Pool<'_> {
         });
     }
 
-    /// Returns whether it is of a kind that has a shape of its own.
+    /// Returns whether it is dealt with: it is of a kind that has a shape of its own, or is retired.
     fn record(
         &mut self,
         project: SpaceId,
@@ -175,7 +179,7 @@ impl Pool<'_> {
         relevance: f32,
     ) -> Result<bool> {
         let (context, label) = (&self.context.in_project(project), &entity.name());
-        if records::retirement(context.view, id)?.is_some() {
+        if records::is_forgotten(context.view, id)? {
             return Ok(true);
         }
         let added = match entity {
@@ -191,7 +195,9 @@ impl Pool<'_> {
                 .map(|it| self.shape(label, Budget::Timeline, relevance, &it)),
             _ => None,
         };
-        Ok(added.is_some())
+        let is_outdated = library::entry(context, id)?
+            .is_some_and(|it| it.revision.content.declared_validity == Validity::Outdated);
+        Ok(added.is_some() || is_outdated || retired::is_retired(context.view, id)?)
     }
 
     fn recalled(&mut self, query: &str, all: &[Recalled]) -> Result<()> {

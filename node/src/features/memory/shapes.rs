@@ -180,6 +180,10 @@ pub(super) fn solution(context: &Context<'_>, id: RecordId) -> Result<Option<Sol
     }))
 }
 
+pub(super) fn current_solution(context: &Context<'_>, id: RecordId) -> Result<Option<Solution>> {
+    if records::is_forgotten(context.view, id)? { Ok(None) } else { solution(context, id) }
+}
+
 #[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct Task {
     #[serde(flatten)]
@@ -287,6 +291,10 @@ pub(super) fn decision(context: &Context<'_>, id: RecordId) -> Result<Option<Dec
         ..Head::new(context, id, Links::default(), decision.created_at)
     });
     let details = own.map(|(_, details)| details).unwrap_or_default();
+    let label = details.label.clone().filter(|_| decision.version == 0);
+    let is_rejection = label
+        .as_ref()
+        .is_some_and(|word| ["rejected", "rejeitada"].contains(&word.to_lowercase().as_str()));
     Ok(Some(Decision {
         head: Head { updated_at: decision.updated_at, ..head },
         metadata: metadata_with_files(&details),
@@ -294,19 +302,12 @@ pub(super) fn decision(context: &Context<'_>, id: RecordId) -> Result<Option<Dec
         decision: decision.body,
         reason: decision.source.note,
         consequences: details.effect,
-        status: details
-            .label
-            .filter(|_| decision.version == 0)
-            .unwrap_or_else(|| decision.status.name().into()),
-        holds: decision.version == 0
-            || matches!(
-                decision.status,
-                governance::Status::Accepted | governance::Status::Proposed
-            ),
+        holds: is_rejection || !governance::is_retired(context.view, id)?,
+        status: label.unwrap_or_else(|| decision.status.name().into()),
     }))
 }
 
-/// None for one that was revoked or superseded after it was recorded.
+/// None for one that is revoked or superseded. One that was recorded as rejected says what not to do, and stays.
 pub(super) fn current_decision(context: &Context<'_>, id: RecordId) -> Result<Option<Decision>> {
     Ok(decision(context, id)?.filter(|decision| decision.holds))
 }
@@ -379,6 +380,15 @@ pub(crate) fn session(context: &Context<'_>, id: RecordId) -> Result<Option<Sess
         finished_at: closed.map(|by| by.time),
         metadata,
     }))
+}
+
+/// Without its summary, if the memory that was made of that is forgotten.
+pub(super) fn current_session(context: &Context<'_>, id: RecordId) -> Result<Option<Session>> {
+    let closing = shelves::latest(context.view, Kind::Closing, id)?;
+    let is_forgotten =
+        closing.map_or(Ok(false), |row| records::is_forgotten(context.view, row.noted.id))?;
+    Ok(session(context, id)?
+        .map(|it| Session { summary: it.summary.filter(|_| !is_forgotten), ..it }))
 }
 
 #[derive(Serialize)]
