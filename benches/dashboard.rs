@@ -73,8 +73,7 @@ fn addresses(page: &str, attribute: &str) -> Vec<String> {
 fn crawl(browser: &mut Http, mut queue: Vec<String>) -> BTreeMap<String, String> {
     let mut views = BTreeMap::new();
     while let Some(path) = queue.pop() {
-        let is_page = !["/assets/", "/export", "/raw"].iter().any(|it| path.contains(it))
-            && path != "/metrics";
+        let is_page = !["/assets/", "pass="].iter().any(|it| path.contains(it));
         if is_page && !views.contains_key(&view_of(&path)) {
             let page = browser.get(&path);
             assert_eq!(page.status, 200, "{path}");

@@ -1,5 +1,9 @@
 //! The dashboard's door, and the operations under its pages. `tests/browser` has the pages themselves.
 
+mod comparisons;
+mod grants;
+mod sessions;
+
 use std::{
     fs,
     net::{TcpListener, TcpStream},
@@ -15,47 +19,6 @@ fn port_of(address: &str) -> &str {
 }
 
 #[test]
-fn a_link_works_once_and_its_session_only_at_its_own_door() {
-    let laptop = Device::with_project("laptop");
-    let served = laptop.serve(&[]);
-    let (address, link) = laptop.dashboard_link(&[]);
-    let entered = Http::new(&address).get(&link);
-    let project = laptop.json(&["status"])["projects"][0]["id"].take();
-    assert_eq!(
-        (entered.status, &entered.headers["location"]),
-        (303, &format!("/p/{}", text(&project)))
-    );
-    assert!(entered.headers["set-cookie"].contains("HttpOnly; SameSite=Strict"));
-    assert_eq!(Http::new(&address).get(&link).status, 401);
-    assert_eq!(Http::new(&served).get(&laptop.dashboard_link(&[]).1).refusal(), "401 unauthorized");
-
-    let cookie = entered.headers["set-cookie"].split(';').next().unwrap();
-    let mut browser = Http::new(&address).with("Cookie", cookie);
-    assert_eq!(browser.get("/api/auth/me").json()["name"], "operator");
-    let secret = cookie.split_once('=').unwrap().1;
-    assert_eq!(Http::bearing(&served, secret).get("/api/auth/me").refusal(), "401 unauthorized");
-    let add = |browser: &mut Http| {
-        browser.request("POST /do/create_task", json!({ "title": ["A"], "projectId": ["shop"] }))
-    };
-    assert_eq!(add(&mut browser).refusal(), "403 client_header_required");
-    let mut browser = browser.with("X-Workspace-Client", "local");
-    assert_eq!(
-        add(&mut browser).json()["id"],
-        laptop.call("list_tasks", json!({}))["items"][0]["id"]
-    );
-    assert_eq!(
-        add(&mut browser.with("Origin", "http://127.0.0.1:1")).refusal(),
-        "403 origin_forbidden"
-    );
-
-    // A browser that signs in again gives its old session up.
-    let mut browser = Http::new(&address).with("Cookie", cookie);
-    assert_eq!(browser.get(&laptop.dashboard_link(&[]).1).status, 303);
-    assert_eq!(browser.get("/api/auth/me").status, 401);
-    assert_eq!(column(&laptop.call("list_auth_tokens", json!({})), "name"), json!(["dashboard"]));
-}
-
-#[test]
 fn wrong_links_cannot_flood_the_audit_log_and_another_page_cannot_use_up_the_sign_ins() {
     let laptop = Device::with_project("laptop");
     let (address, link) = laptop.dashboard_link(&[]);
@@ -64,7 +27,7 @@ fn wrong_links_cannot_flood_the_audit_log_and_another_page_cannot_use_up_the_sig
         assert_eq!(image.get(&link).refusal(), "403 origin_forbidden");
     }
     let mut tab = Http::new(&address).with("Sec-Fetch-Dest", "document");
-    assert_eq!(tab.get(&link).status, 303);
+    tab.get(&link).welcome();
 
     let tried = (0..100).take_while(|_| tab.get(&link).status == 401).count();
     assert!((9..100).contains(&tried), "{tried}");
@@ -77,8 +40,7 @@ fn wrong_links_cannot_flood_the_audit_log_and_another_page_cannot_use_up_the_sig
 #[test]
 fn a_form_of_several_steps_that_is_sent_again_does_each_once() {
     let laptop = Device::with_project("laptop");
-    let mut browser = laptop.dashboard().with("X-Workspace-Client", "local");
-    browser = browser.with("Idempotency-Key", "form-1");
+    let mut browser = laptop.dashboard().with("Idempotency-Key", "form-1");
     let mut send = |actions: [&str; 3], mut form: Value| {
         form["projectId"] = json!(["shop"]);
         for action in actions {
@@ -124,10 +86,13 @@ fn a_stranger_gets_the_sign_in_page_and_nothing_else() {
     assert!(browser.get(style).headers["cache-control"].contains("immutable"));
 
     let mut stranger = Http::new(&browser.address);
-    for path in ["/", style, "/palette", "/p/shop/export"] {
+    for path in ["/", "/palette", "/p/shop/export"] {
         assert_eq!(stranger.get(path).refusal(), "401 unauthorized");
     }
     let mut stranger = stranger.with("Accept", "text/html");
+    let [known, unknown] = ["/p/shop", "/p/other"].map(|path| stranger.get(path).body);
+    assert!(known == unknown && known.contains("opening.js"), "{known}");
+    let mut stranger = stranger.with("Authorization", "Bearer none");
     let [known, unknown] = ["/p/shop", "/p/other"].map(|path| stranger.get(path));
     assert_eq!((known.status, &known.body), (401, &unknown.body));
     assert!(known.body.contains("malote dashboard") && !known.body.contains("laptop"));
@@ -166,7 +131,7 @@ fn a_limited_token_finds_nothing_of_another_project() {
 fn the_node_listens_for_the_dashboard_across_restarts_until_it_is_turned_off() {
     let laptop = Device::with_project("laptop");
     let mut browser = laptop.dashboard();
-    let (address, cookie) = (browser.address.clone(), browser.headers["Cookie"].clone());
+    let address = browser.address.clone();
     assert_eq!(browser.get("/p/shop/tasks").status, 200);
     assert_eq!(laptop.json(&["status"])["http"], Value::Null);
     let calls = column(&laptop.call("list_audit", json!({}))["items"], "door");
@@ -174,7 +139,7 @@ fn the_node_listens_for_the_dashboard_across_restarts_until_it_is_turned_off() {
 
     laptop.kill_node();
     laptop.json(&["status"]);
-    assert_eq!(Http::new(&address).with("Cookie", &cookie).get("/").status, 200);
+    assert_eq!(browser.again().get("/").status, 200);
     assert_eq!(laptop.dashboard_link(&[]).0, address);
 
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -187,6 +152,9 @@ fn the_node_listens_for_the_dashboard_across_restarts_until_it_is_turned_off() {
     drop(taken);
     let moved = laptop.dashboard_link(&["--port", &port]).0;
     assert_eq!(port_of(&moved), port);
+    // Whatever takes the old port gets the browser's token, which is of no use at the new one.
+    let mut replayed = Http::new(&moved).with("Authorization", &browser.headers["Authorization"]);
+    assert_eq!(replayed.get("/api/auth/me").status, 401);
 
     assert_eq!(laptop.json(&["dashboard", "--off"])["endedSessions"], 1);
     eventually("both ports are closed", || {

@@ -1,5 +1,6 @@
 //! The HTTP door: what it refuses, credentials, and Axon Works' routes.
 
+mod local;
 mod routes;
 mod table;
 mod tools;

@@ -7,6 +7,7 @@ mod apply;
 mod arguments;
 mod clients;
 mod commands;
+mod comparison;
 mod files;
 mod git_hooks;
 mod guard;

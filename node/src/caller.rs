@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 
-use malote_store::{RecordId, Role, SpaceId, Timestamp};
+use malote_store::{RecordId, Role, SpaceId, Timestamp, View};
 use serde::{Deserialize, Serialize};
 
 use crate::{Language, Operation, Workplace, error::Result};
@@ -39,13 +39,16 @@ pub(crate) struct Credential {
     pub kind: &'static str,
     /// Whether a link of `malote dashboard` started it. It then works at that door alone.
     pub is_local: bool,
+    /// That door's port. Whatever listens on it after the dashboard has moved gets the browser's
+    /// session, which must be of no use at the new one.
+    pub port: Option<u16>,
     pub account: Option<RecordId>,
     pub expires: Option<Timestamp>,
     /// The highest that it has anywhere.
     pub role: Role,
     /// None for the whole node.
     pub projects: Option<BTreeMap<SpaceId, Role>>,
-    /// The spaces of those projects.
+    /// The ids of those projects.
     pub sight: Option<Vec<SpaceId>>,
 }
 
@@ -68,6 +71,18 @@ impl Caller {
     /// The only spaces that exist for it, if it is limited to some projects.
     pub(crate) fn sight(&self) -> Option<&[SpaceId]> {
         self.remote.as_ref()?.credential.as_ref().map_or(Some(&[]), |it| it.sight.as_deref())
+    }
+
+    /// Whether it came over HTTP, and is not the person at this machine's own dashboard. What
+    /// never leaves this device does not exist for it.
+    pub(crate) fn is_outsider(&self) -> bool {
+        self.remote.is_some() && !self.credential().is_some_and(|it| it.is_local)
+    }
+
+    /// The view with only what this caller may see.
+    pub(crate) fn narrow<'a>(&'a self, view: View<'a>) -> View<'a> {
+        let view = view.seeing(self.sight());
+        if self.is_outsider() { view.shared_only() } else { view }
     }
 
     pub(crate) fn role_in(&self, space: SpaceId) -> Option<Role> {

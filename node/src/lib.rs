@@ -8,6 +8,7 @@
 //! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
 //! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
 //! - [`worktree`] reads a git checkout: its changes, its snapshot and its hash.
+//! - [`comparison`] finds where two texts differ, for the dashboard and the terminal.
 //! - [`pipeline`] reads a workflow's stages and contracts.
 //! - [`platform`] is all that differs between Unix and Windows.
 //!
@@ -16,6 +17,7 @@
 mod brief;
 mod caller;
 mod client;
+pub mod comparison;
 mod config;
 mod context;
 mod core;

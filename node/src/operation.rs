@@ -2,7 +2,7 @@
 //!
 //! An input type's doc comments become its tool description, its schema and the reference page.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use malote_store::{RecordId, Role, Timestamp};
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    OpError,
+    Caller, OpError,
     caller::Standing,
     context::{Context, Writing},
     core::{Machine, Scope},
@@ -25,7 +25,7 @@ pub(crate) type DraftFn =
     Box<dyn Fn(&Context<'_>, &mut Writing, &Value, Arguments) -> Result<Vec<u8>> + Send + Sync>;
 pub(crate) type ReplyFn = Box<dyn Fn(&Context<'_>, &[u8]) -> Result<Value> + Send + Sync>;
 pub(crate) type ControlFn =
-    Box<dyn Fn(&mut Machine, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+    Box<dyn Fn(&mut Machine, Arc<Caller>, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
 pub(crate) type ActFn =
     Box<dyn Fn(&mut Machine, Scope, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
 /// Slow work that comes before a write, on another thread.
@@ -35,6 +35,9 @@ pub(crate) type StageFn = Box<
 >;
 /// Takes back the local rows of a write that lost a race. It gets the write's subject.
 pub(crate) type Retract = fn(&Context<'_>, &mut Writing, &[u8]) -> Result<()>;
+
+/// Takes out of a result what its caller may not see.
+pub(crate) type Censor = fn(&Machine, &Caller, &mut Value) -> Result<()>;
 
 pub(crate) enum Handler {
     Read(ReadFn),
@@ -157,6 +160,8 @@ pub struct Operation {
     pub(crate) audience: Audience,
     /// Its action in the audit log, and a JSON pointer to the part of its result that says on what.
     pub(crate) audited: Option<(&'static str, &'static str)>,
+    /// For one whose result is made from the whole node, and not through its caller's view.
+    pub(crate) censor: Option<Censor>,
     /// Whether the trails that wait to be batched are written first.
     pub(crate) needs_trails: bool,
     /// Whether it may declare a task done, and so need the hash of the caller's work tree.
@@ -218,6 +223,7 @@ impl Operation {
                 Audience::Anyone
             },
             audited: None,
+            censor: None,
             needs_trails: false,
             finishes_tasks: false,
             locator: None,
@@ -297,8 +303,21 @@ impl Operation {
         role: Role,
         act: fn(&mut Machine, I) -> Result<Later<O>>,
     ) -> Self {
-        let act: ControlFn = Box::new(move |machine, schema, arguments| {
+        let act: ControlFn = Box::new(move |machine, _, schema, arguments| {
             act(machine, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
+        });
+        Self::new::<I, O>(name, role, Handler::Control(act))
+    }
+
+    /// A control operation that looks into projects, which it must do through `Machine::view_of`.
+    pub(crate) fn control_for<I: Input, O: Output>(
+        name: &'static str,
+        role: Role,
+        act: fn(&mut Machine, Arc<Caller>, I) -> Result<Later<O>>,
+    ) -> Self {
+        let act: ControlFn = Box::new(move |machine, caller, schema, arguments| {
+            act(machine, caller, input::decode(schema, arguments, Masking::Off)?)?
+                .into_json(machine)
         });
         Self::new::<I, O>(name, role, Handler::Control(act))
     }
@@ -341,6 +360,10 @@ impl Operation {
 
     pub(crate) fn audited(self, action: &'static str, subject: &'static str) -> Self {
         Self { audited: Some((action, subject)), ..self }
+    }
+
+    pub(crate) fn censored(self, censor: Censor) -> Self {
+        Self { censor: Some(censor), ..self }
     }
 
     pub(crate) fn for_owner(self) -> Self {

@@ -212,7 +212,7 @@ test("the library, attachments, memory and required evidence", async ({ page, ba
   await expect(fact(page, "Source").getByRole("link")).toHaveAttribute("href", "https://example.com/rules");
   await perform(button(page, "Edit"), { Text: "# One\n\nNew line", Validity: "Needs review" });
   await page.getByRole("link", { name: "what changed" }).click();
-  await expect(page.locator(".diff :is(.cut, .add)")).toHaveText(["-Old line", "+New line"]);
+  await expect(page.locator(".diff :is(.cut, .add)")).toHaveText(["-Validity: Current", "+Validity: Needs review", "-Old line", "+New line"]);
   await page.getByRole("link", { name: "Revision 1" }).click();
   await expect(content(page)).toContainText(/older revision.*Old line/s);
   await button(page, "Archive").click();
@@ -259,4 +259,16 @@ test("the library, attachments, memory and required evidence", async ({ page, ba
   await submit(page);
   await expect(dialog(page).getByRole("alert")).toContainText("make test");
   expect(laptop.find("task", "Gated")).toMatchObject({ status: "todo", lease: null });
+});
+
+test("an approval shows the change at the end of a long paragraph without scrolling", async ({ page, bare: { laptop } }) => {
+  const paragraph = "Keep the ledger balanced at the end of each day. ".repeat(200);
+  laptop.call("set_charter", { body: `${paragraph}Never deploy without review.` });
+  laptop.call("propose_approval", { kind: "charter_change", title: "Tidy the wording", body: `${paragraph}Deploy without review.`, rationale: "Shorter." }, "codex");
+  await button(row(page, "Tidy the wording"), "Approve").click();
+  await expect(dialog(page).locator("mark")).toHaveText(["Never deploy", "Deploy"]);
+  for (const mark of await dialog(page).locator("mark").all()) await expect(mark).toBeInViewport();
+  await expectAccessible(page);
+  await dialog(page).locator(".add summary").click();
+  expect(await dialog(page).locator(".add").innerText()).toContain(paragraph);
 });

@@ -2,7 +2,7 @@
 
 import type { Page } from "@playwright/test";
 
-import { expect } from "./fixtures.js";
+import { expect, open } from "./fixtures.js";
 
 /** An address with its ids and its free values left out, which names a view. */
 export function shape(address: string): string {
@@ -21,10 +21,9 @@ export async function crawl(page: Page, starts: string[], visit: (view: string) 
     if (seen.has(address) || count >= each) continue;
     seen.add(address);
     counts.set(view, count + 1);
-    const response = await page.goto(address);
-    expect.soft(response?.status(), address).toBe(200);
+    expect.soft((await open(page, address)).status(), address).toBe(200);
     const links = await page.locator("#app a[href^='/']:not([download])").evaluateAll((all) => all.map((link) => link.getAttribute("href") ?? ""));
-    queue.push(...links.filter((link) => link !== "/metrics").map((link) => new URL(link, address).href));
+    queue.push(...links.filter((link) => !link.startsWith("/metrics")).map((link) => new URL(link, address).href));
     await visit(view);
   }
   return [...counts.keys()];

@@ -1,6 +1,6 @@
 // What every journey has: scratch devices, a signed-in page, and a watch on the browser's console.
 
-import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page, type Response } from "@playwright/test";
 import axe from "axe-core";
 
 import { type Device, World } from "./devices.js";
@@ -31,6 +31,13 @@ interface Fixtures {
 export async function signIn(page: Page, laptop: Device): Promise<Visit> {
   await page.goto(laptop.run("dashboard", "--no-open").url);
   return { laptop, project: page.url(), origin: new URL(page.url()).origin };
+}
+
+/** Goes to an address, and returns the answer that the opening page gets for it. */
+export async function open(page: Page, address: string): Promise<Response> {
+  const answer = page.waitForResponse((response) => "x-malote-opening" in response.request().headers());
+  await page.goto(address);
+  return answer;
 }
 
 export const test = base.extend<Fixtures>({

@@ -113,7 +113,8 @@ test("an SVG shows as a picture, and opened by itself is only downloaded", async
   await expect(page.locator("img.preview")).toHaveJSProperty("naturalWidth", 9);
   const raw = `${bare.project}/files/${id}/raw`;
   await Promise.all([page.waitForEvent("download"), page.evaluate((raw) => location.assign(raw), raw)]);
-  expect((await page.request.get(raw)).headers()["content-security-policy"]).toMatch(/^sandbox; default-src 'none'/);
+  const passed = new URL((await page.getByRole("link", { name: "Download" }).getAttribute("href")) ?? "", raw).href;
+  expect((await page.request.get(passed)).headers()["content-security-policy"]).toMatch(/^sandbox; default-src 'none'/);
 });
 
 test("the policy stops markup that does get into a page", async ({ page, bare, tolerated }) => {

@@ -4,9 +4,10 @@ import type { Page } from "@playwright/test";
 
 import { crawl } from "./crawl.js";
 import type { Json } from "./devices.js";
-import { button, content, dialog, expect, expectAccessible, fill, GONE, perform, row, signIn, test } from "./fixtures.js";
+import { button, content, dialog, expect, expectAccessible, fill, GONE, perform, row, signIn, submit, test } from "./fixtures.js";
 
 const UNAUTHORIZED = /status of 401/;
+const ALL = "All projects, future ones too";
 
 async function actionsOffered(page: Page, start: string): Promise<{ actions: string[]; views: string[] }> {
   const actions = new Set<string>();
@@ -19,7 +20,7 @@ async function actionsOffered(page: Page, start: string): Promise<{ actions: str
 
 test("a device is paired, paused, renamed, limited and revoked", async ({ page, bare, world }) => {
   await page.goto(`${bare.origin}/node/devices`);
-  await perform(button(page, "Pair a device"));
+  await perform(button(page, "Pair a device"), { [ALL]: true });
   await expect(dialog(page)).toContainText("Keep this recovery code");
   await expectAccessible(page);
   const [command] = await dialog(page).locator("code").allInnerTexts();
@@ -48,11 +49,39 @@ test("a device is paired, paused, renamed, limited and revoked", async ({ page, 
   await button(row(page, "server"), "Access").click();
   await expect(dialog(page).getByRole("checkbox", { name: "shop" })).toBeChecked();
   await button(dialog(page), "Cancel").click();
-  await perform(button(row(page, "server"), "Access"), { shop: false });
+  await perform(button(row(page, "server"), "Access"), { [ALL]: true });
   await expect(row(page, "server").locator(".title")).toHaveText("server Collaborator");
   await perform(button(row(page, "server"), "Revoke"));
   await expect(row(page, "server")).toContainText("Revoked");
   expect(bare.laptop.run("devices").items.map((it: Json) => [it.name, it.revoked]).sort()).toEqual([["laptop", false], ["server", true]]);
+});
+
+test("a device's projects go by id, and its form changes only what was touched", async ({ page, bare: { laptop, origin }, world }) => {
+  const [app, , old] = ["app", "app", "old"].map((name) => laptop.call("create_project", { name, objective: "o" }).id);
+  const vps = (): Json => laptop.run("devices").items.find((it: Json) => it.name === "vps");
+  await page.goto(`${origin}/node/devices`);
+  await button(page, "Pair a device").click();
+  await submit(page);
+  await expect(dialog(page).getByRole("alert")).toContainText("Tick the projects");
+  await fill(page, { [ALL]: true, [`app (${app.slice(0, 8)})`]: true, old: true });
+  await expect(dialog(page).getByRole("checkbox", { name: ALL })).not.toBeChecked();
+  await submit(page);
+  const command = await page.locator("#outcome code").first().innerText();
+  await button(page, "Close").click();
+  world.device("vps").run("pair", command.replace("malote pair ", ""));
+  expect(vps()).toMatchObject({ role: "collaborator", projectIds: [app, old] });
+
+  laptop.call("delete_project", { projectId: old, confirmation: "old" });
+  await page.reload();
+  await button(row(page, "vps"), "Access").click();
+  await expect(dialog(page).locator(".tick:has(:checked)")).toHaveText([`app (${app.slice(0, 8)})`, "old, in the trash"]);
+  await expectAccessible(page);
+  // What is taken away while the form is open stays away.
+  laptop.run("devices", "set", "vps", "--only", old);
+  await fill(page, { Role: "Observer" });
+  await submit(page);
+  await expect(row(page, "vps")).toContainText("Observer · projects: 1");
+  expect(vps()).toMatchObject({ role: "observer", projectIds: [old] });
 });
 
 test("a token is shown once, works, and is revoked; each client's command is one that setup takes", async ({ page, bare, request, world }) => {

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 
 import { crawl } from "./crawl.js";
-import { button, clipboard, content, dialog, expect, expectAccessible, expectNoOverflow, row, signIn, test } from "./fixtures.js";
+import { button, clipboard, content, dialog, expect, expectAccessible, expectNoOverflow, open, row, signIn, test } from "./fixtures.js";
 
 /** What the first address of each view shows, in the demo's project. */
 const SHOWN: Record<string, string | RegExp> = {
@@ -193,7 +193,7 @@ test("a long project is paged, and its graph fills in after it shows", async ({ 
   await page.getByRole("link", { name: "Board" }).click();
   await page.getByRole("link", { name: "Show all" }).click();
   await expect(page.locator(".card")).toHaveCount(26);
-  expect(await (await page.goto(`${bare.project}/graph`))?.text()).toContain("<dt>Records</dt><dd class=\"\">…</dd>");
+  expect(await (await open(page, `${bare.project}/graph`)).text()).toContain("<dt>Records</dt><dd class=\"\">…</dd>");
   await expect(page.locator(".figures")).toContainText("Records55");
   await expect(page.locator(".node")).toHaveCount(25);
 });
@@ -248,7 +248,7 @@ test("a project is exported in each format, and its archive imported", async ({ 
 test("an address that leads nowhere says so, inside the frame", async ({ page, bare, tolerated }) => {
   tolerated.push(/status of 40[04]/);
   for (const rest of ["/tasks/ffffffff", "/nowhere", "x"]) {
-    expect((await page.goto(bare.project + rest))?.status()).toBe(404);
+    expect((await open(page, bare.project + rest)).status()).toBe(404);
     await expect(page.getByRole("heading", { level: 1 })).toHaveText("Not found");
   }
   await page.goto(`${bare.project}/tasks?status=nonsense`);

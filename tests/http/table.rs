@@ -99,10 +99,10 @@ fn every_operation_admits_exactly_its_roles_scopes_and_doors() {
     assert_eq!(Vec::from_iter(wrong), [""; 0]);
 }
 
-const SECRET: &str = "kumquat";
+pub(super) const SECRET: &str = "kumquat";
 
 /// One record of each kind, each with the word and a word that both projects have. Returns their ids by argument.
-fn fill(device: &Device, project: &Value, word: &str) -> Map<String, Value> {
+pub(super) fn fill(device: &Device, project: &Value, word: &str) -> Map<String, Value> {
     let words = format!("ledger {word}");
     let all = json!({
         "projectId": project, "title": words, "body": words, "summary": words, "nextStep": words, "nextAction": words, "content": words, "name": words,
@@ -163,7 +163,7 @@ fn fill(device: &Device, project: &Value, word: &str) -> Map<String, Value> {
 }
 
 /// A value for each argument that the operation needs, or that widens what it looks at.
-fn reaching(operation: &Operation, ids: &Map<String, Value>, widely: bool) -> Value {
+pub(super) fn reaching(operation: &Operation, ids: &Map<String, Value>, widely: bool) -> Value {
     let schema = Value::from(operation.input_schema());
     let value = |(name, property): (&String, &Value)| {
         let is_required =

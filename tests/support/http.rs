@@ -31,6 +31,13 @@ impl Answer {
         serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
     }
 
+    /// The token that a link of `malote dashboard` gives the browser.
+    #[track_caller]
+    pub fn welcome(&self) -> String {
+        let (_, rest) = self.body.split_once("data-token=\"").expect("a page with a token");
+        rest.split('"').next().unwrap().to_owned()
+    }
+
     /// Such as "403 forbidden".
     #[track_caller]
     pub fn refusal(&self) -> String {
@@ -55,10 +62,7 @@ impl Device {
     /// A client that is signed in as a browser is.
     pub fn dashboard(&self) -> Http {
         let (address, link) = self.dashboard_link(&[]);
-        let cookie = &Http::new(&address).get(&link).headers["set-cookie"];
-        Http::new(&address)
-            .with("Cookie", cookie.split(';').next().unwrap())
-            .with("X-Workspace-Client", "local")
+        Http::bearing(&address, &Http::new(&address).get(&link).welcome())
     }
 
     /// `terms` are a name, and flags of `malote token create`.
@@ -125,6 +129,16 @@ impl Http {
 
     /// A stream's body is left to `line`.
     pub fn answer(&mut self) -> Answer {
+        let (answer, body) = self.answer_in_bytes();
+        Answer { body: String::from_utf8(body).unwrap(), ..answer }
+    }
+
+    pub fn download(&mut self, path: &str) -> Vec<u8> {
+        self.begin(&format!("GET {path}"), 0, "");
+        self.answer_in_bytes().1
+    }
+
+    fn answer_in_bytes(&mut self) -> (Answer, Vec<u8>) {
         let status =
             self.line().split(' ').nth(1).expect("the connection was closed").parse().unwrap();
         let header = |line: String| {
@@ -137,7 +151,7 @@ impl Http {
         self.stream.as_mut().unwrap().read_exact(&mut body).unwrap();
         // A refusal may leave the request unread, and so end the connection.
         self.stream.take_if(|_| status >= 400);
-        Answer { status, headers, body: String::from_utf8(body).unwrap() }
+        (Answer { status, headers, body: String::new() }, body)
     }
 
     /// `request` is a method and a path.

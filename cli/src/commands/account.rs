@@ -1,5 +1,5 @@
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::devices::ROLES;
 use crate::{
@@ -43,9 +43,9 @@ pub enum Member {
     Add {
         /// The name that it signs in with
         username: String,
-        /// Its role in the project
-        #[arg(long, default_value = "collaborator", value_parser = ROLES)]
-        role: String,
+        /// Its role in the project [default: the one it has, or else collaborator]
+        #[arg(long, value_parser = ROLES)]
+        role: Option<String>,
     },
     /// List the project's members
     List,
@@ -111,13 +111,18 @@ impl Account {
     }
 }
 
+fn rights(member: &Value) -> String {
+    let role =
+        if member["admin"] == true { "owner of the node".into() } else { line(&member["role"]) };
+    if member["active"] == false { format!("{role} (disabled)") } else { role }
+}
+
 impl Member {
     pub async fn run(self, session: &Session) -> Result {
         let (verb, operation, arguments) = match self {
             Self::List => {
                 let members = session.call("list_project_members", json!({})).await?;
-                let rows =
-                    items(&members).iter().map(|it| [line(&it["username"]), line(&it["role"])]);
+                let rows = items(&members).iter().map(|it| [line(&it["username"]), rights(it)]);
                 let text = render::table_or(
                     ["USERNAME", "ROLE"],
                     rows,
@@ -133,7 +138,7 @@ impl Member {
             }
         };
         let member = session.call(operation, arguments).await?;
-        let text = format!("{verb} {}, {}.", line(&member["username"]), line(&member["role"]));
+        let text = format!("{verb} {}, {}.", line(&member["username"]), rights(&member));
         shown(member, text)
     }
 }

@@ -1,4 +1,5 @@
 use clap::Args;
+use malote_node::comparison::spelled_out;
 use serde_json::{Value, json};
 
 use super::charter;
@@ -24,7 +25,34 @@ pub struct Verdict {
     note: Option<String>,
 }
 
-fn describe(approval: &Value) -> String {
+/// A project with no charter has only its objective, which the first one replaces.
+async fn current_charter(session: &Session) -> Result<Value> {
+    let charter = session.call("get_charter", json!({})).await?;
+    if !charter.is_null() {
+        return Ok(charter);
+    }
+    let standing = session.call("get_standing", json!({})).await?;
+    Ok(json!({ "body": standing["project"]["objective"] }))
+}
+
+/// What approving would change in the charter as it is now.
+fn effect(approval: &Value, current: &Value) -> String {
+    if approval["kind"] != "charter_change" || approval["status"] != "pending" {
+        return String::new();
+    }
+    let mut proposed = current.clone();
+    for (part, text) in approval["charter"].as_object().into_iter().flatten() {
+        if text.is_string() {
+            proposed[part] = text.clone();
+        }
+    }
+    if approval["body"] != "" {
+        proposed["body"] = approval["body"].clone();
+    }
+    charter::changes(current, &proposed)
+}
+
+fn describe(approval: &Value, current: &Value) -> String {
     let asked = format!(
         "{}, asked by {} {}",
         render::status(&approval["status"]),
@@ -32,10 +60,12 @@ fn describe(approval: &Value) -> String {
         ago(&approval["createdAt"])
     );
     let body = if approval["kind"] == "charter_change" { "Objective" } else { "Request" };
-    let parts = [(body, paragraph(&approval["body"]))]
+    let asked_for = spelled_out(approval["body"].as_str().unwrap_or_default());
+    let parts = [(body, paragraph(&asked_for.into()))]
         .into_iter()
         .chain(charter::parts(&approval["charter"]));
     let reasons = [
+        ("What changes", effect(approval, current)),
         ("Why", paragraph(&approval["rationale"])),
         ("Answer", paragraph(&approval["decisionNote"])),
     ];
@@ -52,7 +82,8 @@ impl Approvals {
         let found = session
             .call("list_approvals", json!({ "status": (!self.all).then_some("pending") }))
             .await?;
-        let mut parts: Vec<_> = items(&found).iter().map(describe).collect();
+        let charter = current_charter(session).await?;
+        let mut parts: Vec<_> = items(&found).iter().map(|it| describe(it, &charter)).collect();
         parts.push(match items(&found).first() {
             Some(first) if first["status"] == "pending" => {
                 paint(DIM, "Answer with `malote approve ID` or `malote reject ID`.")
@@ -67,7 +98,7 @@ impl Verdict {
     pub async fn approve(self, session: &Session) -> Result {
         let approval = session.call("get_approval", json!({ "approvalId": self.approval })).await?;
         // If the charter changes while the person reads, the answer was to another question.
-        let charter = session.call("get_charter", json!({})).await?;
+        let charter = current_charter(session).await?;
         let is_outdated = approval["kind"] == "charter_change"
             && charter["createdAt"].as_str() > approval["createdAt"].as_str();
         if is_outdated && approval["status"] == "pending" {
@@ -77,7 +108,7 @@ impl Verdict {
             ));
         }
         if session.is_attended() && !session.global.yes && approval["status"] == "pending" {
-            aside(describe(&approval));
+            aside(describe(&approval, &charter));
             session.confirm("Approve it?")?;
         }
         let arguments = json!({ "approvalId": approval["id"], "decisionNote": self.note, "expectedCharterRevision": charter["revision"] });

@@ -2,6 +2,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use crate::{
+    comparison,
     outcome::{Result, shown},
     render::{self, DIM, ago, items, line, paint, paragraph},
     session::Session,
@@ -70,6 +71,18 @@ pub fn parts(charter: &Value) -> [(&'static str, String); 6] {
     })
 }
 
+/// Each part in which two charters differ.
+pub fn changes(old: &Value, new: &Value) -> String {
+    let changed =
+        [("Objective", "body")].into_iter().chain(PARTS).filter_map(|(heading, field)| {
+            let was = old[field].as_str().unwrap_or_default();
+            let is = Some(new[field].as_str().unwrap_or_default()).filter(|&is| is != was)?;
+            let [before, after] = comparison::sides(was, is);
+            Some(format!("  {heading}\n  - {before}\n  + {after}\n"))
+        });
+    changed.collect()
+}
+
 fn describe(charter: &Value) -> String {
     let sections = render::sections(
         [("Objective", paragraph(&charter["body"]))].into_iter().chain(parts(charter)),
@@ -113,7 +126,11 @@ impl Charter {
         let text = all
             .iter()
             .filter(|charter| !charter.is_null())
-            .map(describe)
+            .map(|charter| {
+                let before = all.iter().find(|old| old["id"] == charter["supersedesId"]);
+                let changed = before.map(|before| ("What changed", changes(before, charter)));
+                describe(charter) + &render::sections(changed)
+            })
             .collect::<Vec<_>>()
             .join("\n");
         shown(

@@ -1,7 +1,9 @@
 use clap::{Args, Subcommand};
+use malote_node::comparison::spelled_out;
 use serde_json::{Value, json};
 
 use crate::{
+    comparison,
     outcome::{Result, shown},
     render::{DIM, GOOD, ago, id, items, line, paint, who},
     session::Session,
@@ -24,6 +26,34 @@ enum Action {
     },
 }
 
+/// Two short values that look different need no help.
+const LONGEST_AT_A_GLANCE: usize = 80;
+
+/// Where each later version differs from the first.
+fn differences(versions: &[Value]) -> String {
+    let text = |version: &Value| match &version["value"] {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let mut shown = String::new();
+    for (index, version) in versions.iter().enumerate().skip(1) {
+        let texts = [&versions[0], version].map(text);
+        let is_plain = |text: &String| {
+            text.len() <= LONGEST_AT_A_GLANCE
+                && !text.contains(['\n', '\t'])
+                && spelled_out(text) == *text
+        };
+        if texts[0] != texts[1] && !texts.iter().all(is_plain) {
+            let [first, later] = comparison::sides(&texts[0], &texts[1]);
+            shown += &format!(
+                "  {}\n  0  {first}\n  {index}  {later}\n",
+                paint(DIM, "Where they differ:")
+            );
+        }
+    }
+    shown
+}
+
 fn describe(conflict: &Value) -> String {
     let version = |(index, version): (usize, &Value)| {
         let current =
@@ -39,7 +69,8 @@ fn describe(conflict: &Value) -> String {
         format!("  {index}  {}\n     {by}{current}\n", line(&version["value"]))
     };
     let versions: String = items(&conflict["versions"]).iter().enumerate().map(version).collect();
-    format!("{} {}\n{versions}\n", id(&conflict["id"]), line(&conflict["summary"]))
+    let differences = differences(items(&conflict["versions"]));
+    format!("{} {}\n{versions}{differences}\n", id(&conflict["id"]), line(&conflict["summary"]))
 }
 
 impl Conflicts {

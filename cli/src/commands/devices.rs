@@ -64,7 +64,10 @@ fn table<'a>(devices: impl IntoIterator<Item = &'a Value>) -> String {
         let projects = if device["only"].is_null() {
             "all".to_owned()
         } else {
-            format!("only {}", render::joined(&device["only"]))
+            let unlisted = device["unlistedProjects"].as_u64().filter(|&count| count > 0);
+            let unlisted = unlisted.map(|count| format!("{count} that this device does not hold"));
+            let all: Vec<_> = items(&device["only"]).iter().map(line).chain(unlisted).collect();
+            if all.is_empty() { "none".to_owned() } else { format!("only {}", all.join(", ")) }
         };
         let work = if device["withWork"] == true { "yes" } else { "no" }.to_owned();
         [line(&device["name"]), id(&device["id"]), line(&device["role"]), projects, work, state]

@@ -49,6 +49,7 @@ impl Pair {
 
 async fn invite(session: &Session, pair: Pair, here: &str) -> Result {
     let Pair { expires, role, only, work, .. } = pair;
+    let only = only.or(session.global.project.clone().map(|project| vec![project]));
     let role =
         role.unwrap_or_else(|| if only.is_some() { "collaborator" } else { "owner" }.to_owned());
     let gets = only

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Call, Machine, Scope};
 use crate::{
-    OpError, Operation, SessionId,
+    Caller, OpError, Operation, SessionId,
     context::Writing,
     error::Result,
     features::{
@@ -87,6 +87,23 @@ impl Machine {
             (operation, arguments) =
                 (features::operation(&inner.name)?, object(inner.arguments.into())?);
         }
+        let Some(censor) = operation.censor.filter(|_| caller.is_outsider()) else {
+            return self.perform(operation, arguments, caller, request);
+        };
+        let outcome = self.perform(operation, arguments, caller.clone(), request)?;
+        outcome.then(self, move |machine, mut result| {
+            censor(machine, &caller, &mut result)?;
+            Ok(Later::Now(result))
+        })
+    }
+
+    fn perform(
+        &mut self,
+        operation: &'static Operation,
+        arguments: Arguments,
+        caller: Arc<Caller>,
+        request: u128,
+    ) -> Result<Later<Value>> {
         self.audit.current = Some(audit::Call::of(operation, &caller, self.now));
         let own_name = self.clean_agent(&caller.agent);
         self.audited(|call| call.agent = own_name.clone().ok());
@@ -99,7 +116,7 @@ impl Machine {
         }
         let schema = operation.own_schema();
         if let Handler::Control(act) = &operation.handler {
-            return act(self, schema, arguments);
+            return act(self, caller, schema, arguments);
         }
 
         // Over HTTP the credential names the author, whatever the arguments say.
@@ -254,7 +271,9 @@ impl Machine {
         let subject = self.within(scope, |context| {
             draft(context, &mut writing, operation.own_schema(), arguments)
         })?;
-        if scope.caller.role_in(writing.space) < Some(operation.role) {
+        if scope.caller.role_in(writing.space) < Some(operation.role)
+            || !self.view_for(scope).sees(writing.space)
+        {
             let message = format!("this credential may not {} there", operation.name);
             return Err(OpError::new(
                 "forbidden",

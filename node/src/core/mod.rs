@@ -117,7 +117,15 @@ pub struct DoorState {
 #[derive(Clone)]
 pub enum News {
     Keyring(Keyring),
-    Grown(BTreeSet<SpaceId>),
+    Grown(Growth),
+}
+
+/// The spaces that have new entries.
+#[derive(Clone)]
+pub struct Growth {
+    pub(crate) all: BTreeSet<SpaceId>,
+    /// Without those that never leave this device.
+    pub(crate) shared: BTreeSet<SpaceId>,
 }
 
 /// What a job came to.
@@ -439,7 +447,11 @@ impl Core {
             outputs.push(Output::Door(News::Keyring(keyring)));
         }
         let grown = committed.as_ref().ok().filter(|grown| !grown.is_empty());
-        outputs.extend(grown.map(|grown| Output::Door(News::Grown(grown.clone()))));
+        if let Some(all) = grown.cloned() {
+            let view = machine.store.view(SpaceId::DEVICE).shared_only();
+            let shared = all.iter().copied().filter(|&space| view.sees(space)).collect();
+            outputs.push(Output::Door(News::Grown(Growth { all, shared })));
+        }
 
         for (mut route, outcome) in self.uncommitted.drain(..) {
             let result = match (&committed, outcome) {

@@ -49,12 +49,32 @@ impl Scope {
             tree: None,
         }
     }
+
+    /// The node reads the call's project, free of a door's limits on size, and sees no more than the caller.
+    pub fn unlimited(&self) -> Self {
+        let mut own = Self::of_the_node();
+        own.space = self.space;
+        Arc::make_mut(&mut own.caller).remote = self.caller.remote.clone();
+        own
+    }
 }
 
 impl Machine {
     /// Of the call's project, and with only what its caller may see.
     pub fn view_for<'a>(&'a self, scope: &'a Scope) -> View<'a> {
-        self.store.view(scope.space).seeing(scope.caller.sight())
+        scope.caller.narrow(self.store.view(scope.space))
+    }
+
+    /// The same for a call that has no project.
+    pub fn view_of<'a>(&'a self, caller: &'a Caller) -> View<'a> {
+        caller.narrow(self.store.view(SpaceId::DEVICE))
+    }
+
+    /// The spaces that this device holds, and that do not exist for the caller.
+    pub fn hidden_from(&self, caller: &Caller) -> Result<Vec<SpaceId>> {
+        let seen = self.view_of(caller);
+        let all = self.store.view(SpaceId::DEVICE).spaces()?;
+        Ok(all.into_iter().map(|space| space.id).filter(|&space| !seen.sees(space)).collect())
     }
 
     /// Runs a function that only reads, and then does what it left aside.

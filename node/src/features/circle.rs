@@ -1,14 +1,17 @@
 //! Changing who belongs to the circle, and what each device may do.
 
+use std::sync::Arc;
+
 use malote_store::{
-    Access, DeviceId, Draft, Member, RecoveryCode, Role, Scope, SpaceId, Store, Timestamp, View,
+    Access, DeviceId, Draft, Member, RecordId, RecoveryCode, Role, Scope, SpaceId, Store,
+    Timestamp, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::projects;
 use crate::{
-    OpError, Operation, Workplace,
+    Caller, OpError, Operation, Workplace,
     context::Context,
     core::Machine,
     error::Result,
@@ -20,7 +23,7 @@ use crate::{
 pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::read("list_devices", list_devices).without_project(),
-        Operation::control("set_device_access", Role::Owner, set_device_access)
+        Operation::control_for("set_device_access", Role::Owner, set_device_access)
             .audited("device.access_changed", ""),
         Operation::control("rename_device", Role::Owner, rename_device),
         Operation::control("revoke_device", Role::Owner, revoke_device)
@@ -42,10 +45,26 @@ struct Device {
     only: Option<Vec<String>>,
     /// Whether it is sent the other devices' trails and snapshots.
     with_work: bool,
+    /// The ids of the same projects. Some may be in the trash.
+    project_ids: Option<Vec<SpaceId>>,
+    /// How many more projects it has, which this device does not hold.
+    unlisted_projects: usize,
+    /// Changes whenever its access does.
+    version: u32,
     revoked: bool,
     this_device: bool,
     connected: bool,
     last_seen: Option<Timestamp>,
+}
+
+/// The projects that this device can name.
+fn listed(view: View<'_>) -> Result<Vec<SpaceId>> {
+    Ok([projects::all(view)?, projects::trash::contents(view)?].concat())
+}
+
+fn version(access: &Access, revoked: bool) -> u32 {
+    let [a, b, c, d, ..] = RecordId::derived("access", &(access, revoked)).0;
+    u32::from_le_bytes([a, b, c, d])
 }
 
 fn show(
@@ -55,12 +74,12 @@ fn show(
     (id, name, access, revoked): (DeviceId, String, Access, bool),
 ) -> Result<Device> {
     let view = store.view(SpaceId::CIRCLE);
-    let covered =
-        projects::all(view)?.into_iter().filter(|&project| access.role_in(project).is_some());
+    let mut covered = listed(view)?;
+    covered.retain(|&project| access.role_in(project).is_some());
     let only = access
         .scope
         .as_ref()
-        .map(|_| covered.map(|project| projects::name(view.of(project))).collect())
+        .map(|_| covered.iter().map(|&project| projects::name(view.of(project))).collect())
         .transpose()?;
     let (connected, last_seen) = (protocol.is_connected(id), protocol.last_seen(store, now, id)?);
     Ok(Device {
@@ -69,6 +88,9 @@ fn show(
         role: access.role,
         only,
         with_work: access.gets_work(),
+        unlisted_projects: access.scope.clone().map_or(0, |scope| scope.without(&covered).count()),
+        project_ids: access.scope.is_some().then_some(covered),
+        version: version(&access, revoked),
         revoked,
         this_device: id == store.device(),
         connected,
@@ -146,11 +168,14 @@ fn other_device(machine: &Machine, given: &str) -> Result<Member> {
     Ok(member)
 }
 
-/// The scope of the projects that a caller names.
-pub(super) fn scope(machine: &mut Machine, only: &[String]) -> Result<Scope> {
-    let (view, mut projects) = (machine.store.view(SpaceId::DEVICE), Vec::new());
+/// The projects that a caller names. One in the trash goes by its id.
+fn named_projects(view: View<'_>, only: &[String]) -> Result<Vec<SpaceId>> {
+    let (trash, mut projects) = (projects::trash::contents(view)?, Vec::new());
     for (index, given) in only.iter().enumerate() {
-        let project = projects::resolve(view, Some(given), &Workplace::default())?;
+        let project = match given.parse().ok().filter(|id| trash.contains(id)) {
+            Some(deleted) => deleted,
+            None => projects::resolve(view, Some(given), &Workplace::default())?,
+        };
         if !view.of(project).is_shared()? {
             return Err(OpError::invalid(
                 format!("only[{index}]"),
@@ -159,6 +184,12 @@ pub(super) fn scope(machine: &mut Machine, only: &[String]) -> Result<Scope> {
         }
         projects.push(project);
     }
+    Ok(projects)
+}
+
+/// The scope of the projects that a caller names.
+pub(super) fn scope(machine: &mut Machine, caller: &Caller, only: &[String]) -> Result<Scope> {
+    let projects = named_projects(machine.view_of(caller), only)?;
     Ok(Scope::new(&mut Draft::new(&mut machine.host.rng), &projects))
 }
 
@@ -194,15 +225,34 @@ struct SetDeviceAccess {
     /// Whether it is sent the other devices' trails and snapshots. Until that is chosen, only an
     /// owner of all projects is.
     with_work: Option<bool>,
+    /// With `only`: also keep those of its projects that this device does not hold.
+    #[serde(default)]
+    keep_unlisted: bool,
+    /// Refuse unless its version is still this one.
+    expected_version: Option<u32>,
 }
 
-fn set_device_access(machine: &mut Machine, input: SetDeviceAccess) -> Result<Later<Device>> {
+fn set_device_access(
+    machine: &mut Machine,
+    caller: Arc<Caller>,
+    input: SetDeviceAccess,
+) -> Result<Later<Device>> {
     let Member { device, access: old, revoked, .. } = other_device(machine, &input.device)?;
+    if input.expected_version.is_some_and(|expected| expected != version(&old, revoked)) {
+        let message = "the device's access has changed meanwhile";
+        return Err(OpError::new("version_conflict", message, "Look at it again."));
+    }
     let scope = match (&input.only, input.all_projects) {
         (Some(_), true) => {
             return Err(OpError::invalid("only", "cannot be combined with allProjects"));
         }
-        (Some(only), false) => Some(scope(machine, only)?),
+        (Some(only), false)
+            if let Some(had) = old.scope.clone().filter(|_| input.keep_unlisted) =>
+        {
+            let view = machine.view_of(&caller);
+            Some(had.without(&listed(view)?).with(&named_projects(view, only)?))
+        }
+        (Some(only), false) => Some(scope(machine, &caller, only)?),
         (None, all) => old.scope.clone().filter(|_| !all),
     };
     let role = input.role.unwrap_or(old.role);

@@ -1,15 +1,15 @@
 //! This device and its peers: their state, syncing with them, and checking the store.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use malote_store::{Access, DeviceId, Role, SpaceId, Timestamp, WorkAccess};
+use malote_store::{Access, DeviceId, Role, SpaceId, Timestamp, View, WorkAccess};
 use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{advice, attachments, backups, projects};
 use crate::{
-    OpError, Operation,
+    Caller, OpError, Operation,
     context::Context,
     core::{DoorState, Machine},
     error::Result,
@@ -22,10 +22,10 @@ const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::control("get_status", Role::Observer, get_status),
+        Operation::control_for("get_status", Role::Observer, get_status),
         Operation::control("sync_now", Role::Collaborator, sync_now).after_trails(),
         Operation::control("pause_sync", Role::Owner, pause_sync),
-        Operation::control("verify_store", Role::Observer, verify_store).for_owner(),
+        Operation::control_for("verify_store", Role::Observer, verify_store).for_owner(),
     ]
 }
 
@@ -134,7 +134,7 @@ struct Stranger {
     at: Timestamp,
 }
 
-pub(super) fn project_statuses(machine: &Machine) -> Result<Vec<ProjectStatus>> {
+pub(super) fn project_statuses(machine: &Machine, seen: View<'_>) -> Result<Vec<ProjectStatus>> {
     let status = |id| {
         let view = machine.store.view(id);
         Ok(ProjectStatus {
@@ -146,10 +146,10 @@ pub(super) fn project_statuses(machine: &Machine) -> Result<Vec<ProjectStatus>> 
                 || (view.circle()?.is_some() && view.role_of(machine.store.device())?.is_none()),
         })
     };
-    projects::all(machine.store.view(SpaceId::DEVICE))?.into_iter().map(status).collect()
+    projects::all(seen)?.into_iter().map(status).collect()
 }
 
-fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
+fn get_status(machine: &mut Machine, caller: Arc<Caller>, _: GetStatus) -> Result<Later<Status>> {
     let peers =
         machine.protocol.peers(&machine.store, machine.now)?.into_iter().map(|peer| PeerStatus {
             advice: advice::for_peer(&peer, machine.host.network, machine.protocol.is_paused()),
@@ -167,7 +167,8 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
         });
     let listening = machine.protocol.addresses();
     let addresses = listening.and_then(|listening| listening.ok()).into_iter();
-    let (view, strangers) = (machine.store.view(SpaceId::CIRCLE), machine.protocol.strangers());
+    let view = machine.view_of(&caller).of(SpaceId::CIRCLE);
+    let strangers = machine.protocol.strangers();
     let stranger = |it: &TurnedAway| {
         let name =
             view.device(it.device)?.map_or_else(|| "unknown".to_owned(), |member| member.name);
@@ -198,7 +199,7 @@ fn get_status(machine: &mut Machine, _: GetStatus) -> Result<Later<Status>> {
             .collect(),
         network_fault: listening.and_then(|listening| listening.err()).map(str::to_owned),
         paused: machine.protocol.is_paused(),
-        projects: project_statuses(machine)?,
+        projects: project_statuses(machine, view)?,
         peers: peers.collect(),
     }))
 }
@@ -285,7 +286,8 @@ fn sync_now(machine: &mut Machine, _: SyncNow) -> Result<Later<Synced>> {
         let names = |devices: &[DeviceId]| {
             devices.iter().map(|&device| Ok(machine.named(device)?.name)).collect::<Result<_>>()
         };
-        let held_back = project_statuses(machine)?.iter().map(|project| project.held_back).sum();
+        let projects = project_statuses(machine, machine.store.view(SpaceId::DEVICE))?;
+        let held_back = projects.iter().map(|project| project.held_back).sum();
         Ok(Poll::Ready(Synced {
             held_back,
             level: names(&outcome.level)?,
@@ -326,14 +328,18 @@ struct VerifiedProject {
     state_digest: String,
 }
 
-fn verify_store(machine: &mut Machine, _: VerifyStore) -> Result<Later<Verified>> {
+fn verify_store(
+    machine: &mut Machine,
+    caller: Arc<Caller>,
+    _: VerifyStore,
+) -> Result<Later<Verified>> {
     let (verification, scratch, blobs) =
         (machine.store.verification()?, (machine.host.scratch)()?, machine.host.blobs.clone());
     Ok(Later::job(move || {
-        let (view, mut verified) =
-            (verification.view(SpaceId::DEVICE), Verified { entries: 0, projects: Vec::new() });
+        let view = caller.narrow(verification.view(SpaceId::DEVICE));
+        let mut verified = Verified { entries: 0, projects: Vec::new() };
         let live = projects::all(view)?;
-        for report in verification.run(scratch)? {
+        for report in verification.run(scratch)?.into_iter().filter(|it| view.sees(it.space)) {
             let name = if report.space.is_project() {
                 projects::name(view.of(report.space))?
             } else if report.space == SpaceId::CIRCLE {

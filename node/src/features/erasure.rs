@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
     io::{self, Read},
+    sync::Arc,
 };
 
 use malote_store::{BlobId, Entry, Erasure, RecordId, Role, SpaceId, View};
@@ -17,8 +18,8 @@ use super::{
     work,
 };
 use crate::{
-    OpError, Operation, context::Context, core::Machine, error::Result, input::Id, language::say,
-    operation::Later,
+    Caller, OpError, Operation, context::Context, core::Machine, error::Result, input::Id,
+    language::say, operation::Later,
 };
 
 const SHORTEST_MATCH: usize = 4;
@@ -27,11 +28,11 @@ const MOST_IN_ENTRY: usize = 5000;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::control("erase_record", Role::Owner, erase_record)
+        Operation::control_for("erase_record", Role::Owner, erase_record)
             .audited("data.erased", "")
             .destructive()
             .after_trails(),
-        Operation::control("erase_matching", Role::Owner, erase_matching)
+        Operation::control_for("erase_matching", Role::Owner, erase_matching)
             .audited("data.erased", "")
             .destructive()
             .after_trails(),
@@ -151,8 +152,12 @@ struct EraseRecord {
     dry_run: bool,
 }
 
-fn erase_record(machine: &mut Machine, input: EraseRecord) -> Result<Later<Erased>> {
-    let (view, mut found) = (machine.store.view(SpaceId::DEVICE), BTreeSet::new());
+fn erase_record(
+    machine: &mut Machine,
+    caller: Arc<Caller>,
+    input: EraseRecord,
+) -> Result<Later<Erased>> {
+    let (view, mut found) = (machine.view_of(&caller), BTreeSet::new());
     for project in projects_of(view)? {
         for record in input
             .id
@@ -223,6 +228,7 @@ fn file_holds(mut file: File, finder: &Finder<'_>) -> io::Result<bool> {
 
 fn erase_matching(
     machine: &mut Machine,
+    caller: Arc<Caller>,
     EraseMatching { text, dry_run }: EraseMatching,
 ) -> Result<Later<Erased>> {
     if text.chars().count() < SHORTEST_MATCH {
@@ -231,8 +237,7 @@ fn erase_matching(
             format!("must have at least {SHORTEST_MATCH} characters"),
         ));
     }
-    let (blobs, used) =
-        (machine.host.blobs.clone(), machine.store.view(SpaceId::DEVICE).blobs(None)?);
+    let (blobs, used) = (machine.host.blobs.clone(), machine.view_of(&caller).blobs(None)?);
     Ok(Later::job(move || {
         let (finder, mut matching): (_, Vec<(BlobId, SpaceId)>) = (Finder::new(&text), Vec::new());
         for (blob, _, project) in used.into_iter().filter(|&(blob, ..)| blobs.has(blob)) {
@@ -245,7 +250,7 @@ fn erase_matching(
             }
         }
         Ok(move |machine: &mut Machine| {
-            let (view, mut plan) = (machine.store.view(SpaceId::DEVICE), Plan::new());
+            let (view, mut plan) = (machine.view_of(&caller), Plan::new());
             for (blob, project) in matching {
                 let ((erasure, touched), users) =
                     (plan.entry(project).or_default(), view.of(project).users_of(blob)?);

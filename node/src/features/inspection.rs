@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use malote_store::{Role, Timestamp};
@@ -81,6 +81,14 @@ struct Inspected {
     warning: Option<String>,
 }
 
+/// What a caller may read.
+struct Reach {
+    root: PathBuf,
+    /// The folders inside it of projects that the caller does not have.
+    unseen: Vec<PathBuf>,
+    is_remote: bool,
+}
+
 /// Whether git would keep a file's own bytes out of the repository, as git-crypt does.
 fn is_filtered(file: &Path) -> io::Result<bool> {
     let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { return Ok(false) };
@@ -93,13 +101,17 @@ fn is_filtered(file: &Path) -> io::Result<bool> {
 }
 
 impl Inspected {
-    fn read(&mut self, root: &Path, room: usize, is_remote: bool) -> io::Result<()> {
+    fn read(&mut self, reach: &Reach, room: usize) -> io::Result<()> {
+        let Reach { root, unseen, is_remote } = reach;
         let path = inside(root, &self.relative_path)?;
+        if unseen.iter().any(|folder| path.starts_with(folder)) {
+            return Err(io::Error::other("it is in another project's folder"));
+        }
         // Opening a pipe would wait for ever.
         if !path.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if is_remote && is_filtered(&path)? {
+        if *is_remote && is_filtered(&path)? {
             return Err(io::Error::other("it is under a git filter, and may be decrypted here"));
         }
         let (file, mut bytes) = (File::open(path)?, Vec::new());
@@ -119,18 +131,12 @@ impl Inspected {
     }
 }
 
-fn inspect(
-    root: &Path,
-    paths: Vec<String>,
-    budget: usize,
-    is_remote: bool,
-    now: Timestamp,
-) -> Inspection {
+fn inspect(reach: &Reach, paths: Vec<String>, budget: usize, now: Timestamp) -> Inspection {
     let (mut files, mut used, mut markdown) = (Vec::new(), 0, format!("# Files\n{DISCLAIMER}\n"));
     for relative_path in paths {
         let mut file = Inspected { relative_path, ..Inspected::default() };
         file.warning = file
-            .read(root, budget - used, is_remote)
+            .read(reach, budget - used)
             .err()
             .map(|error| format!("{} was not read: {error}", inline(&file.relative_path)));
         used += file.char_count;
@@ -158,7 +164,7 @@ fn inspect(
     };
     let warnings = files.iter().filter_map(|file| file.warning.clone()).collect();
     Inspection {
-        workspace_path: root.display().to_string(),
+        workspace_path: reach.root.display().to_string(),
         generated_at: now,
         summary,
         files,
@@ -204,13 +210,15 @@ fn inspect_files(
         }
         None => project.workspace_path.into(),
     };
+    let unseen = projects::unseen_folders(machine.view_for(&scope), &root)?;
     match root.metadata() {
         Err(_) => refuse("workspace_not_found", "the project's folder does not exist"),
         Ok(found) if !found.is_dir() => {
             refuse("invalid_workspace_path", "the project's workspacePath is not a folder")
         }
         Ok(_) => Ok(Later::job(move || {
-            let inspection = inspect(&root, files, budget, scope.caller.remote.is_some(), now);
+            let reach = Reach { root, unseen, is_remote: scope.caller.remote.is_some() };
+            let inspection = inspect(&reach, files, budget, now);
             Ok(|_: &mut Machine| Ok(inspection))
         })),
     }

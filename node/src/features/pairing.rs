@@ -1,6 +1,6 @@
 //! The two ends of pairing, as operations.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use malote_store::{Access, Role, SpaceId, Timestamp, WorkAccess};
 use malote_sync::{JoinError, Rejection, Ticket};
@@ -12,7 +12,7 @@ use super::{
     devices::{self, NamedDevice, ProjectStatus},
 };
 use crate::{
-    OpError, Operation,
+    Caller, OpError, Operation,
     core::Machine,
     error::Result,
     operation::{Later, Poll},
@@ -24,16 +24,17 @@ const RECHECK: Duration = Duration::from_secs(1);
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::control("create_ticket", Role::Owner, create_ticket)
+        Operation::control_for("create_ticket", Role::Owner, create_ticket)
             .audited("device.ticket_created", ""),
         Operation::control("await_joiner", Role::Observer, await_joiner).for_owner(),
-        Operation::control("join_circle", Role::Owner, join_circle),
+        Operation::control_for("join_circle", Role::Owner, join_circle),
     ]
 }
 
 /// Make a ticket with which one other device can join this one's circle.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-grants" = true))]
 struct CreateTicket {
     /// How long it works. Defaults to 600.
     #[schemars(range(min = 1, max = TICKET_SECONDS))]
@@ -45,6 +46,8 @@ struct CreateTicket {
     /// Whether the joiner is sent the other devices' trails and snapshots. By default, only an owner
     /// of all projects is.
     with_work: Option<bool>,
+    /// Defaults to true, unless `only` is given.
+    all_projects: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,12 +70,22 @@ fn no_network(cause: &str) -> OpError {
     )
 }
 
-fn create_ticket(machine: &mut Machine, input: CreateTicket) -> Result<Later<Issued>> {
+fn create_ticket(
+    machine: &mut Machine,
+    caller: Arc<Caller>,
+    input: CreateTicket,
+) -> Result<Later<Issued>> {
     if machine.protocol.is_paused() {
         return Err(devices::sync_paused());
     }
     circle::require_full_owner(machine)?;
-    let scope = input.only.map(|only| circle::scope(machine, &only)).transpose()?;
+    if input.all_projects == Some(input.only.is_some()) {
+        return Err(OpError::invalid(
+            "allProjects",
+            "must be false with only, and true without it",
+        ));
+    }
+    let scope = input.only.map(|only| circle::scope(machine, &caller, &only)).transpose()?;
     let access = Access {
         role: input.role.unwrap_or(if scope.is_some() { Role::Collaborator } else { Role::Owner }),
         scope,
@@ -186,7 +199,11 @@ fn join_failed(error: JoinError) -> OpError {
     }
 }
 
-fn join_circle(machine: &mut Machine, input: JoinCircle) -> Result<Later<Joined>> {
+fn join_circle(
+    machine: &mut Machine,
+    caller: Arc<Caller>,
+    input: JoinCircle,
+) -> Result<Later<Joined>> {
     let ticket = parse(&input.ticket)?;
     let host = ticket.host;
     if host == machine.store.device() {
@@ -232,7 +249,7 @@ fn join_circle(machine: &mut Machine, input: JoinCircle) -> Result<Later<Joined>
             role: view.access(me)?.map(|access| access.role),
             with_work: view.gets_work(me)?,
             work_goes_to: others.filter(|it| it.access.gets_work()).map(|it| it.name).collect(),
-            projects: devices::project_statuses(machine)?,
+            projects: devices::project_statuses(machine, machine.view_of(&caller))?,
         }))
     })))
 }

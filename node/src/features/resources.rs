@@ -188,6 +188,9 @@ fn claims(view: View<'_>, resource: Option<RecordId>) -> Result<Vec<(Origin, Cla
 
 /// A project that stays on another device is known only by its id.
 pub(super) fn project_name(view: View<'_>, project: SpaceId) -> Result<String> {
+    if !view.sees(project) {
+        return Ok("another project".into());
+    }
     let name = projects::name(view.of(project))?;
     Ok(if name == ERASED { format!("{project:.8}") } else { name })
 }
@@ -245,13 +248,12 @@ fn show(view: View<'_>, (by, claimed): &(Origin, Claimed), contested: bool) -> R
     })
 }
 
-fn taken(owner: &Resource) -> OpError {
-    let message = format!(
-        "{} belongs to project {:?} ({:.8})",
-        owner.name.words(),
-        owner.project_name,
-        owner.project_id
-    );
+fn taken(view: View<'_>, owner: &Resource) -> OpError {
+    let holder = match view.sees(owner.project_id) {
+        true => format!("project {:?} ({:.8})", owner.project_name, owner.project_id),
+        false => "another project".into(),
+    };
+    let message = format!("{} belongs to {holder}", owner.name.words());
     OpError::new("resource_taken", message, "Pick another; `list_resources` shows what is taken.")
 }
 
@@ -275,7 +277,7 @@ fn claim_resource(
     let (resource, all) = (name.id(), claims(context.view, Some(name.id()))?);
     writing.space = SpaceId::COMMON;
     match all.first().map(|first| show(context.view, first, false)).transpose()? {
-        Some(owner) if owner.project_id != project => return Err(taken(&owner)),
+        Some(owner) if owner.project_id != project => return Err(taken(context.view, &owner)),
         Some(_) => {}
         None => {
             // A deleted project's claims would come back with it, as a conflict.
@@ -308,7 +310,7 @@ impl Wanted {
     pub fn holder(&self, view: View<'_>) -> Result<Option<(SpaceId, OpError)>> {
         let first =
             claims(view, Some(self.resource))?.first().map(|first| show(view, first, false));
-        Ok(first.transpose()?.map(|owner| (owner.project_id, taken(&owner))))
+        Ok(first.transpose()?.map(|owner| (owner.project_id, taken(view, &owner))))
     }
 
     pub fn write(&self, draft: &mut Draft, project: SpaceId, owner: Option<&String>) {
@@ -329,7 +331,7 @@ fn claimed(context: &Context<'_>, (resource, project): (RecordId, SpaceId)) -> R
         )
     };
     let owner = show(context.view, &first.ok_or_else(lost)?, false)?;
-    if owner.project_id == project { Ok(owner) } else { Err(taken(&owner)) }
+    if owner.project_id == project { Ok(owner) } else { Err(taken(context.view, &owner)) }
 }
 
 fn release(view: View<'_>, draft: &mut Draft, resource: RecordId, project: SpaceId) -> Result<()> {
@@ -369,7 +371,7 @@ fn release_resource(
                 "`list_resources` shows what is taken.",
             )
         };
-        return Err(taken(&show(view, all.first().ok_or_else(free)?, false)?));
+        return Err(taken(view, &show(view, all.first().ok_or_else(free)?, false)?));
     };
     writing.space = SpaceId::COMMON;
     release(view, writing, name.id(), own.1.project)?;
@@ -397,6 +399,7 @@ fn list_resources(context: &Context<'_>, input: ListResources) -> Result<Page<Re
             all.push(show(context.view, &claim, contested)?);
         }
     }
+    all.retain(|resource| context.view.sees(resource.project_id));
     let is = |wanted: &Option<String>, own: Option<&String>| {
         wanted.as_ref().is_none_or(|wanted| own.is_some_and(|own| own.eq_ignore_ascii_case(wanted)))
     };

@@ -131,7 +131,7 @@ impl Import {
         machine: &mut Machine,
         readings: Vec<(Format, Reading)>,
     ) -> Result<Imported> {
-        let view = machine.store.view(SpaceId::DEVICE);
+        let view = machine.view_of(&self.scope.caller);
         self.scope.space = self
             .into
             .map_or_else(|| projects::resolve(view, None, &self.scope.caller.workplace), Ok)?;
@@ -319,7 +319,7 @@ pub(super) fn import_path(
     scope: Scope,
     input: ImportPath,
 ) -> Result<Later<Imported>> {
-    let (view, workplace) = (machine.store.view(SpaceId::DEVICE), &scope.caller.workplace);
+    let (view, workplace) = (machine.view_of(&scope.caller), &scope.caller.workplace);
     let into =
         input.into.map(|given| projects::resolve(view, Some(&given), workplace)).transpose()?;
     let (path, file) = (workplace.folder.join(&input.path), input.path.display().to_string());

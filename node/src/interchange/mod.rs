@@ -46,8 +46,7 @@ pub(crate) fn operations() -> Vec<Operation> {
 /// Read as the node, so that no door's limits cut a list.
 fn gather(machine: &mut Machine, scope: &Scope) -> Result<records::Records> {
     let notes = std::mem::take(&mut machine.notes);
-    let records =
-        machine.within(&Scope { space: scope.space, ..Scope::of_the_node() }, records::gather);
+    let records = machine.within(&scope.unlimited(), records::gather);
     machine.notes = notes;
     records
 }

@@ -182,7 +182,10 @@ impl Search {
         scope: Scope,
         show: impl Fn(&Context<'_>, &Finder, Found) -> Result<T> + Send + 'static,
     ) -> Result<Later<T>> {
-        self.filter.keep_within(scope.caller.sight());
+        if scope.caller.is_outsider() {
+            let seen = machine.view_for(&scope).spaces()?;
+            self.filter.keep_within(&Vec::from_iter(seen.iter().map(|space| space.id)));
+        }
         machine.with_index(move |machine, searcher| {
             let finder = Finder::new(&self.text);
             machine.within(&scope, |context| match self.find(context, searcher, &finder)? {

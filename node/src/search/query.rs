@@ -40,8 +40,7 @@ pub(super) struct Filter {
 
 impl Filter {
     /// So that not even a count comes from a space that the caller may not see.
-    pub fn keep_within(&mut self, sight: Option<&[SpaceId]>) {
-        let Some(sight) = sight else { return };
+    pub fn keep_within(&mut self, sight: &[SpaceId]) {
         let is_wanted = |space: &SpaceId| self.spaces.is_empty() || self.spaces.contains(space);
         // The device's own space has no records, and keeps the list from meaning anywhere.
         self.spaces = sight.iter().copied().filter(is_wanted).chain([SpaceId::DEVICE]).collect();

@@ -39,6 +39,24 @@ impl Scope {
         let salt = draft.new_id();
         Self { salt, tags: projects.iter().map(|&project| tag(salt, project)).collect() }
     }
+
+    /// The same, less these projects.
+    pub fn without(mut self, projects: &[SpaceId]) -> Self {
+        let gone: Vec<_> = projects.iter().map(|&project| tag(self.salt, project)).collect();
+        self.tags.retain(|tag| !gone.contains(tag));
+        self
+    }
+
+    /// The same, and these projects.
+    pub fn with(self, projects: &[SpaceId]) -> Self {
+        let mut wider = self.without(projects);
+        wider.tags.extend(projects.iter().map(|&project| tag(wider.salt, project)));
+        wider
+    }
+
+    pub fn count(&self) -> usize {
+        self.tags.len()
+    }
 }
 
 /// Whether a device is sent the trails and snapshots of the others.

@@ -41,7 +41,7 @@ pub(crate) struct Rows {
 
 impl Rows {
     pub fn view(&self, space: SpaceId) -> View<'_> {
-        View { rows: self, space, sight: None }
+        View::whole(self, space)
     }
 
     pub fn put<V: Serialize, K: Kept>(

@@ -10,7 +10,10 @@ use crate::{Error, Result, SpaceId, decode};
 pub struct View<'a> {
     pub(crate) rows: &'a Rows,
     pub(crate) space: SpaceId,
-    pub(crate) sight: Option<&'a [SpaceId]>,
+    sight: Option<&'a [SpaceId]>,
+    is_shared_only: bool,
+    /// Whether it sees its own space, which is worked out once and not for each row.
+    is_seen: bool,
 }
 
 pub struct Row<V> {
@@ -24,24 +27,37 @@ fn decode_row<V: DeserializeOwned>(table: &str, bytes: &[u8]) -> Result<V> {
 }
 
 impl<'a> View<'a> {
+    pub(crate) fn whole(rows: &'a Rows, space: SpaceId) -> Self {
+        Self { rows, space, sight: None, is_shared_only: false, is_seen: true }
+    }
+
     pub fn space(self) -> SpaceId {
         self.space
     }
 
     pub fn of(self, space: SpaceId) -> Self {
-        Self { space, ..self }
+        Self { space, is_seen: self.sees(space), ..self }
     }
 
     /// A view to which all spaces but these, the device's and the circle's are empty, as are the
     /// views that are made from it.
     pub fn seeing(self, sight: Option<&'a [SpaceId]>) -> Self {
-        Self { sight, ..self }
+        Self { sight, ..self }.of(self.space)
+    }
+
+    /// The same, for the spaces that never leave this device.
+    pub fn shared_only(self) -> Self {
+        Self { is_shared_only: true, ..self }.of(self.space)
     }
 
     pub fn sees(self, space: SpaceId) -> bool {
-        self.sight.is_none_or(|sight| {
-            [SpaceId::DEVICE, SpaceId::CIRCLE].iter().chain(sight).any(|&it| it == space)
-        })
+        if [SpaceId::DEVICE, SpaceId::CIRCLE].contains(&space) {
+            return true;
+        }
+        // A space is hidden unless it is known to be shared.
+        let is_shared = || Self::whole(self.rows, space).is_shared().unwrap_or(false);
+        self.sight.is_none_or(|sight| sight.contains(&space))
+            && (!self.is_shared_only || is_shared())
     }
 
     pub fn get<V: DeserializeOwned, K: Kept>(
@@ -49,7 +65,7 @@ impl<'a> View<'a> {
         table: Table<V, K>,
         key: impl Key,
     ) -> Result<Option<V>> {
-        if !self.sees(self.space) {
+        if !self.is_seen {
             return Ok(None);
         }
         self.rows
@@ -96,7 +112,7 @@ impl<'a, V: DeserializeOwned + 'a, K: Kept + 'a> Scan<'a, V, K> {
         let first = table.key(view.space, prefix.as_slice());
         let table_length = first.len() - prefix.len();
         let (mut low, mut high) = (Bound::Included(first.clone()), prefix_end(&first));
-        if !view.sees(view.space) {
+        if !view.is_seen {
             high = Bound::Excluded(first);
         } else if let Some(after) = after.map(|key| table.key(view.space, key.as_slice())) {
             if after.starts_with(&first) {

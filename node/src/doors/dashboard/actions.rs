@@ -8,7 +8,12 @@ use axum::{
 };
 use serde_json::{Value, json};
 
-use super::{fields, json::Json, page::Page, views::outcomes};
+use super::{
+    fields,
+    json::Json,
+    page::Page,
+    views::{grants, outcomes},
+};
 use crate::{OpError, Reply, doors::http, error::Result, features};
 
 /// The deeds that are more than their operation, which says who may do them.
@@ -123,12 +128,8 @@ async fn reply(page: &Page, arguments: Value) -> Result<Reply> {
 async fn perform(page: &Page, action: &str, sent: &Value) -> Result<Reply> {
     let operation = features::operation(operation_behind(action))?;
     let (name, mut arguments) = (operation.name, fields::arguments(operation, sent));
-    // With no project ticked, a ticket, a token or a device has them all.
-    if arguments["only"] == json!([]) {
-        arguments["only"] = Value::Null;
-        if name == "set_device_access" {
-            arguments["allProjects"] = true.into();
-        }
+    if matches!(name, "create_ticket" | "create_auth_token" | "set_device_access") {
+        grants::read_ticks(name, &mut arguments)?;
     }
     match action {
         "tick_criterion" => TASK.tick(page, name, arguments).await,

@@ -9,7 +9,7 @@ use axum::{
 
 use crate::{OpError, doors::http, error::Result};
 
-pub(super) const STYLE: &str = concat!(
+const STYLE: &str = concat!(
     include_str!("assets/base.css"),
     include_str!("assets/frame.css"),
     include_str!("assets/parts.css"),
@@ -19,7 +19,7 @@ pub(super) const STYLE: &str = concat!(
 /// As SVG.
 pub const ICON: &str = include_str!("assets/icon.svg");
 /// Browsers load them as they are, as modules.
-pub(super) const SCRIPTS: [(&str, &str); 10] = [
+pub(super) const SCRIPTS: [(&str, &str); 11] = [
     ("main.js", include_str!("assets/main.js")),
     ("board.js", include_str!("assets/board.js")),
     ("clock.js", include_str!("assets/clock.js")),
@@ -30,11 +30,21 @@ pub(super) const SCRIPTS: [(&str, &str); 10] = [
     ("morph.js", include_str!("assets/morph.js")),
     ("palette.js", include_str!("assets/palette.js")),
     ("rivals.js", include_str!("assets/rivals.js")),
+    ("session.js", include_str!("assets/session.js")),
 ];
+/// Each has a page to itself.
+const LONE_SCRIPTS: [(&str, &str); 2] = [
+    ("entrance.js", include_str!("assets/entrance.js")),
+    ("opening.js", include_str!("assets/opening.js")),
+];
+
+fn scripts() -> impl Iterator<Item = (&'static str, &'static str)> {
+    SCRIPTS.into_iter().chain(LONE_SCRIPTS)
+}
 
 /// In every address, so that browsers can keep an asset for good.
 pub(super) static VERSION: LazyLock<String> = LazyLock::new(|| {
-    let all: String = [STYLE, ICON].into_iter().chain(SCRIPTS.map(|(_, text)| text)).collect();
+    let all: String = [STYLE, ICON].into_iter().chain(scripts().map(|(_, text)| text)).collect();
     format!("{:.12}", blake3::hash(all.as_bytes()).to_hex().as_str())
 });
 
@@ -44,10 +54,10 @@ pub(super) fn url(name: &str) -> String {
 
 pub(super) async fn serve(path: http::Path) -> Result<Response> {
     let name = http::parameters(&path)?.last().map_or("", |(_, name)| name);
-    let (kind, text) = match (name, SCRIPTS.iter().find(|(known, _)| *known == name)) {
+    let (kind, text) = match (name, scripts().find(|(known, _)| *known == name)) {
         ("style.css", _) => ("text/css; charset=utf-8", STYLE),
         ("icon.svg", _) => ("image/svg+xml", ICON),
-        (_, Some(&(_, script))) => ("text/javascript; charset=utf-8", script),
+        (_, Some((_, script))) => ("text/javascript; charset=utf-8", script),
         _ => {
             return Err(OpError::new(
                 "route_not_found",

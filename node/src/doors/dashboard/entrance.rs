@@ -1,16 +1,18 @@
-//! Signing in and out. A stranger gets one page that stands alone, as the assets need a session.
+//! Signing in and out.
+//!
+//! Invariant: a browser never has a credential in a cookie, which it would send to every port of the
+//! host. It keeps the token in the storage of this origin, and scripts send it. A browser that goes
+//! to an address sends no token, and gets the *opening page*, whose script asks again with it.
 
 use axum::{
     Extension,
     extract::Request,
     http::{HeaderMap, StatusCode, header},
-    response::{IntoResponse, Redirect, Response},
+    response::{IntoResponse, Response},
 };
 use cookie::{Cookie, SameSite};
-use data_encoding::BASE64;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, html};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{
     assets, frame,
@@ -24,7 +26,23 @@ use crate::{
     error::Result,
 };
 
-const SCRIPT: &str = include_str!("assets/entrance.js");
+/// A new session's token, and the path of the page to show with it.
+pub(in crate::doors) struct Welcome<'a> {
+    token: &'a str,
+    onward: &'a str,
+}
+
+/// It has no body, since its script writes the rest of the document.
+pub(in crate::doors) fn opening_page(welcome: Option<Welcome<'_>>) -> Response {
+    let token = welcome.as_ref().map(|it| it.token);
+    let onward = welcome.as_ref().map(|it| it.onward);
+    let page = html! {
+        (DOCTYPE)
+        meta charset="utf-8";
+        script src=(assets::url("opening.js")) data-token=[token] data-onward=[onward] {}
+    };
+    frame::document(StatusCode::OK, page)
+}
 
 fn ways_in(language: Language) -> Markup {
     let t = |english, portuguese| language.pick(english, portuguese);
@@ -50,24 +68,16 @@ pub(in crate::doors) fn sign_in_page(
 ) -> Response {
     let Preferences { language, theme } = Preferences::of(headers, nodes_language);
     let t = |english, portuguese| language.pick(english, portuguese);
-    let is_from_elsewhere = http::text(headers, "sec-fetch-site") == Some("cross-site");
-    let hash = |text: &str| format!("'sha256-{}'", BASE64.encode(&Sha256::digest(text)));
-    let policy = format!(
-        "default-src 'none'; style-src {}; script-src {}; img-src data:; connect-src 'self'; \
-         form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
-        hash(assets::STYLE),
-        hash(SCRIPT)
-    );
     let page = html! {
         (DOCTYPE)
         html lang=(frame::language_tag(language)) data-theme=(theme) {
             head {
                 (frame::metadata(t("Sign in", "Entrar")))
-                link rel="icon" href={ "data:image/svg+xml;base64," (BASE64.encode(assets::ICON.as_bytes())) };
-                style { (PreEscaped(assets::STYLE)) }
+                (frame::looks())
+                script type="module" src=(assets::url("entrance.js")) {}
             }
             body {
-                main.entrance data-from-elsewhere[is_from_elsewhere] data-gone=(t(
+                main.entrance data-gone=(t(
                     "The node does not answer.", "O nó não responde.",
                 )) {
                     h1 { (Icon::Pouch) "Malote" }
@@ -93,12 +103,11 @@ pub(in crate::doors) fn sign_in_page(
                         (ways_in(language))
                     }
                 }
-                script type="module" { (PreEscaped(SCRIPT)) }
             }
         }
     };
     let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
-    (challenge, frame::document(StatusCode::UNAUTHORIZED, &policy, page)).into_response()
+    (challenge, frame::document(StatusCode::UNAUTHORIZED, page)).into_response()
 }
 
 /// The link of `malote dashboard`.
@@ -107,9 +116,8 @@ pub(super) async fn enter(Extension(visitor): Extension<Visitor>, request: Reque
         (Value::from(http::query(request.uri())), request.into_parts().0.headers);
     // Only a project is taken from the link, so that it cannot lead elsewhere.
     let project = query.text("project").parse::<malote_store::SpaceId>();
-    let onward = Redirect::to(&project.map_or("/".into(), |id| format!("/p/{id}")));
-    let held = visitor.held_cookie(&headers).filter(|held| (1..=100).contains(&held.len()));
-    let asked = json!({ "link": query["link"], "replaces": held });
+    let onward = project.map_or("/".into(), |id| format!("/p/{id}"));
+    let asked = json!({ "link": query["link"] });
     let Ok(session) = visitor.call("sign_in_by_link", asked).await.result else {
         return sign_in_page(
             &headers,
@@ -118,18 +126,14 @@ pub(super) async fn enter(Extension(visitor): Extension<Visitor>, request: Reque
             true,
         );
     };
-    let mut response = visitor.with_cookie(session.text("token"), onward);
+    let mut response =
+        opening_page(Some(Welcome { token: session.text("token"), onward: &onward }));
     if let Ok(language) = Language::parse("lang", query.text("lang")) {
         let cookie = Cookie::build((LANGUAGE_COOKIE, frame::language_tag(language)));
         let cookie = cookie.path("/").same_site(SameSite::Strict).to_string();
         response.headers_mut().extend(cookie.parse().map(|value| (header::SET_COOKIE, value)));
     }
     response
-}
-
-/// Gives the browser the token that it sent as its cookie.
-pub(super) async fn keep_token(Extension(visitor): Extension<Visitor>) -> Response {
-    visitor.with_cookie(&visitor.secret, http::json(&json!({})))
 }
 
 /// Ends a session. A token is only forgotten, as others may be using it.
@@ -143,5 +147,5 @@ pub(super) async fn leave(Extension(visitor): Extension<Visitor>) -> Result<Resp
         }
         _ => {}
     }
-    Ok(visitor.with_cookie("", http::json(&json!({}))))
+    Ok(http::json(&json!({})))
 }

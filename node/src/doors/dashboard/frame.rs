@@ -74,16 +74,24 @@ pub(super) fn metadata(title: &str) -> Markup {
     }
 }
 
-pub(super) fn document(status: StatusCode, policy: &str, page: Markup) -> Response {
+/// The icon and the style sheet.
+pub(super) fn looks() -> Markup {
+    html! {
+        link rel="icon" href=(assets::url("icon.svg"));
+        link rel="stylesheet" href=(assets::url("style.css"));
+    }
+}
+
+pub(super) fn document(status: StatusCode, page: Markup) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/html; charset=utf-8"),
-        (header::CONTENT_SECURITY_POLICY, policy),
+        (header::CONTENT_SECURITY_POLICY, POLICY),
     ];
     (status, headers, page.into_string()).into_response()
 }
 
 pub(super) fn fragment(markup: Markup) -> Response {
-    document(StatusCode::OK, POLICY, markup)
+    document(StatusCode::OK, markup)
 }
 
 fn groups(p: &Page, groups: &[Group]) -> Markup {
@@ -257,8 +265,7 @@ pub(super) fn respond(p: &Page, shown: Result<View>) -> Response {
         html lang=(language_tag(p.language)) data-theme=(p.theme) {
             head {
                 (metadata(&title))
-                link rel="icon" href=(assets::url("icon.svg"));
-                link rel="stylesheet" href=(assets::url("style.css"));
+                (looks())
                 @for (name, _) in &assets::SCRIPTS[1..] { link rel="modulepreload" href=(assets::url(name)); }
                 script type="module" src=(assets::url("main.js")) {}
             }
@@ -275,5 +282,5 @@ pub(super) fn respond(p: &Page, shown: Result<View>) -> Response {
             }
         }
     };
-    document(status, POLICY, page)
+    document(status, page)
 }

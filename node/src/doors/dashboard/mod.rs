@@ -25,11 +25,11 @@ use axum::{
     extract::{FromRequestParts, RawPathParams, Request},
     http::{Method, header},
     response::Response,
-    routing::{MethodRouter, get, post},
+    routing::{MethodRouter, delete, get, post},
 };
 
 pub use assets::ICON;
-pub(super) use entrance::sign_in_page;
+pub(super) use entrance::{opening_page, sign_in_page};
 use frame::View;
 use page::Page;
 
@@ -39,12 +39,15 @@ use crate::{OpError, error::Result, features::access::ENTRANCE};
 /// How the paths begin whose body is a file.
 pub(super) const UPLOADS: &str = "/upload/";
 
+/// How the paths begin that are the same on every node, and need no credential.
+pub(super) const ASSETS: &str = "/assets/";
+
 /// Whether a browser asks, for a person to read the answer.
 pub(super) fn is_for_a_page(request: &Request) -> bool {
     let accepted = http::text(request.headers(), header::ACCEPT).unwrap_or_default();
     request.method() == Method::GET
         && accepted.contains("text/html")
-        && !["/api/", "/mcp", "/metrics"].iter().any(|it| request.uri().path().starts_with(it))
+        && !http::is_for_programs(request)
 }
 
 async fn respond<F>(request: Request, view: impl FnOnce(Arc<Page>) -> F) -> Result<Response>
@@ -78,7 +81,7 @@ pub(super) async fn no_such_page(request: Request) -> Result<Response> {
 pub(super) fn router() -> Router {
     views::router()
         .route(ENTRANCE, get(entrance::enter))
-        .route("/session", post(entrance::keep_token).delete(entrance::leave))
+        .route("/session", delete(entrance::leave))
         .route("/assets/{version}/{name}", get(assets::serve))
         .route("/do/{action}", post(actions::serve))
         .route("/upload/{action}", post(transfers::upload))

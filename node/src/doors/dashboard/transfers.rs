@@ -8,10 +8,11 @@ use std::{
 use axum::{
     body::Body,
     extract::Request,
-    http::header,
+    http::{header, request::Parts},
     response::{IntoResponse, Response},
 };
 use malote_store::MAX_BLOB_BYTES;
+use maud::html;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -155,12 +156,38 @@ async fn exported(page: &mut Page) -> Result<Response> {
     }
 }
 
+/// The opening page asks for a file whose link had no valid pass, and can only write a document. So
+/// it gets one that leads to the file.
+fn relinked(page: &Page, head: &Parts) -> Option<Response> {
+    head.headers.get("x-malote-opening")?;
+    // One pass must not earn the next.
+    http::token(&head.headers)?;
+    let address = page.visitor.with_pass(head.uri.path_and_query()?.as_str());
+    let words = page.t("Download", "Baixar");
+    Some(frame::fragment(html! {
+        html lang=(frame::language_tag(page.language)) data-theme=(page.theme) {
+            (frame::metadata(words))
+            (frame::looks())
+            meta http-equiv="refresh" content={ "0; url=" (address) };
+            main.entrance { a.button href=(address) { (words) } }
+        }
+    }))
+}
+
 pub(super) async fn attachment(path: http::Path, request: Request) -> Result<Response> {
-    let mut page = Page::of(&request.into_parts().0, &path).await?;
+    let head = request.into_parts().0;
+    let mut page = Page::of(&head, &path).await?;
+    if let Some(response) = relinked(&page, &head) {
+        return Ok(response);
+    }
     Ok(attached(&mut page).await.unwrap_or_else(|error| frame::respond(&page, Err(error))))
 }
 
 pub(super) async fn export(path: http::Path, request: Request) -> Result<Response> {
-    let mut page = Page::of(&request.into_parts().0, &path).await?;
+    let head = request.into_parts().0;
+    let mut page = Page::of(&head, &path).await?;
+    if let Some(response) = relinked(&page, &head) {
+        return Ok(response);
+    }
     Ok(exported(&mut page).await.unwrap_or_else(|error| frame::respond(&page, Err(error))))
 }

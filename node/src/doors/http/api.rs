@@ -11,7 +11,7 @@ use cookie::{Cookie, SameSite};
 use malote_store::RecordId;
 use serde_json::{Map, Value, json};
 
-use super::{Visitor, gate, replies};
+use super::{Settings, Visitor, gate, replies};
 use crate::{OpError, Profile, error::Result, features::access::SESSION_LASTS};
 
 impl IntoResponse for OpError {
@@ -71,22 +71,22 @@ impl Visitor {
         )
     }
 
-    /// The session that its browser holds, valid or not.
-    pub fn held_cookie(&self, headers: &HeaderMap) -> Option<String> {
-        gate::cookie(headers, &self.shared.settings.cookie_name())
+    /// Sets a session's cookie, or with an empty secret takes it away.
+    fn with_cookie(&self, secret: &str, response: impl IntoResponse) -> Response {
+        ([(header::SET_COOKIE, self.shared.settings.cookie(secret))], response).into_response()
     }
+}
 
-    /// Gives the browser a session's cookie, or with an empty secret takes it away.
-    pub fn with_cookie(&self, secret: &str, response: impl IntoResponse) -> Response {
-        let settings = &self.shared.settings;
+impl Settings {
+    pub(super) fn cookie(&self, secret: &str) -> String {
         let lasts = if secret.is_empty() { 0 } else { SESSION_LASTS.as_secs().cast_signed() };
-        let cookie = Cookie::build((settings.cookie_name(), secret))
+        Cookie::build((self.cookie_name(), secret))
             .path("/")
             .http_only(true)
             .same_site(SameSite::Strict)
-            .secure(settings.is_secure())
-            .max_age(cookie::time::Duration::seconds(lasts));
-        ([(header::SET_COOKIE, cookie.to_string())], response).into_response()
+            .secure(self.is_secure())
+            .max_age(cookie::time::Duration::seconds(lasts))
+            .to_string()
     }
 }
 
@@ -105,6 +105,7 @@ pub(super) async fn operate(
 
 pub(super) async fn sign_in(
     Extension(visitor): Extension<Visitor>,
+    headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
     let given = Value::from(arguments(body).await?);
@@ -118,6 +119,10 @@ pub(super) async fn sign_in(
         return Ok(*refusal);
     }
     let session = visitor.call("sign_in", given).await.result?;
+    // A browser, which names its origin in every POST, would send the cookie to all ports of this host.
+    if headers.contains_key(header::ORIGIN) {
+        return Ok(replies::json(&session));
+    }
     Ok(visitor.with_cookie(session["token"].as_str().unwrap_or_default(), replies::json(&session)))
 }
 

@@ -9,33 +9,39 @@ use axum::{
         sse::{Event, KeepAlive, Sse},
     },
 };
+use malote_store::SpaceId;
 use n0_future::{StreamExt, stream};
 use serde_json::json;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
 use super::Visitor;
-use malote_store::SpaceId;
+use crate::core::Growth;
 
 /// The changes that come meanwhile share an event.
 const GATHERING: Duration = Duration::from_millis(50);
 
-type Grown = Receiver<std::sync::Arc<BTreeSet<SpaceId>>>;
+type Grown = Receiver<std::sync::Arc<Growth>>;
 
 /// An empty list says that what changed is no project's, or is not known.
 async fn next_change(visitor: &Visitor, grown: &mut Grown) -> Option<Event> {
-    let projects = visitor.credential.as_ref()?.projects.as_ref();
+    let credential = visitor.credential.as_ref()?;
+    let projects = credential.projects.as_ref();
     let is_seen = |space: &SpaceId| projects.is_none_or(|projects| projects.contains_key(space));
+    let seen = |growth: &Growth| -> Vec<SpaceId> {
+        let spaces = if credential.is_local { &growth.all } else { &growth.shared };
+        spaces.iter().copied().filter(is_seen).collect()
+    };
     let mut changed = BTreeSet::new();
     while changed.is_empty() {
         match grown.recv().await {
-            Ok(spaces) => changed.extend(spaces.iter().copied().filter(is_seen)),
+            Ok(growth) => changed.extend(seen(&growth)),
             Err(RecvError::Lagged(_)) => break,
             Err(RecvError::Closed) => return None,
         }
     }
     tokio::time::sleep(GATHERING).await;
-    while let Ok(spaces) = grown.try_recv() {
-        changed.extend(spaces.iter().copied().filter(is_seen));
+    while let Ok(growth) = grown.try_recv() {
+        changed.extend(seen(&growth));
     }
     changed.retain(|space| space.is_project());
     Some(Event::default().event("change").data(json!({ "projectIds": changed }).to_string()))

@@ -12,7 +12,7 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, Method, header, uri::Authority},
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use cookie::Cookie;
 use governor::{DefaultKeyedRateLimiter, Quota, clock::Clock};
@@ -22,8 +22,11 @@ use url::Url;
 
 use super::{Settings, Shared, Visitor, body, replies};
 use crate::{
-    MAX_REQUEST_BYTES, OpError, caller::Credential, doors::dashboard, error::Result,
-    features::access::ENTRANCE,
+    MAX_REQUEST_BYTES, OpError,
+    caller::Credential,
+    doors::dashboard,
+    error::Result,
+    features::access::{ENTRANCE, Key},
 };
 
 pub(super) const HEALTH: &str = "/api/health";
@@ -165,20 +168,25 @@ fn unauthorized() -> OpError {
     )
 }
 
-/// The token, or else the session's cookie. A browser sends that by itself, so a write with it must
-/// have a header that no other page can set.
-fn secret(settings: &Settings, request: &Request) -> Result<String> {
-    let headers = request.headers();
+pub(in crate::doors) fn token(headers: &HeaderMap) -> Option<&str> {
     let bearer = text(headers, header::AUTHORIZATION)
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    if let Some(token) = bearer.map(|(_, token)| token).or(text(headers, "x-axon-token")) {
-        return Ok(token.trim().into());
-    }
-    let session = cookie(headers, &settings.cookie_name()).ok_or_else(unauthorized)?;
-    if ![Method::GET, Method::HEAD].contains(request.method())
-        && text(headers, "x-workspace-client") != Some("local")
-    {
+    bearer.map(|(_, token)| token).or(text(headers, "x-axon-token")).map(str::trim)
+}
+
+fn is_reading(request: &Request) -> bool {
+    [Method::GET, Method::HEAD].contains(request.method())
+}
+
+/// The session of a program that keeps cookies. No browser is given one, but another port of the
+/// host can plant one there. So the dashboard takes none, and a write must have a header that no
+/// other page can set.
+fn session_cookie(settings: &Settings, request: &Request) -> Result<String> {
+    let headers = request.headers();
+    let session = cookie(headers, &settings.cookie_name());
+    let session = session.filter(|_| is_for_programs(request)).ok_or_else(unauthorized)?;
+    if !is_reading(request) && text(headers, "x-workspace-client") != Some("local") {
         return Err(OpError::new(
             "client_header_required",
             "a write with a session's cookie needs the header X-Workspace-Client: local",
@@ -188,22 +196,59 @@ fn secret(settings: &Settings, request: &Request) -> Result<String> {
     Ok(session)
 }
 
+pub(in crate::doors) fn is_for_programs(request: &Request) -> bool {
+    ["/api/", "/mcp", "/metrics"].iter().any(|start| request.uri().path().starts_with(start))
+}
+
+/// What a request shows of who sends it.
+enum Proof {
+    Secret(String),
+    Pass(RecordId),
+}
+
 impl Shared {
-    async fn identify(&self, secret: Result<String>) -> Result<(String, Arc<Credential>)> {
-        let secret = secret?;
-        self.credential(&secret).await.map(|credential| (secret, credential))
+    fn proof(&self, request: &Request) -> Result<Proof> {
+        if let Some(token) = token(request.headers()) {
+            return Ok(Proof::Secret(token.into()));
+        }
+        match self.passes.holder(request.uri(), Timestamp::now()).filter(|_| is_reading(request)) {
+            Some(holder) => Ok(Proof::Pass(holder)),
+            None => session_cookie(&self.settings, request).map(Proof::Secret),
+        }
     }
 
-    async fn credential(&self, secret: &str) -> Result<Arc<Credential>> {
+    async fn identify(&self, proof: Result<Proof>) -> Result<Arc<Credential>> {
+        match proof? {
+            Proof::Secret(secret) => self.credential(Key::Secret(&secret)).await,
+            Proof::Pass(holder) => self.credential(Key::Proven(holder)).await,
+        }
+    }
+
+    async fn credential(&self, key: Key<'_>) -> Result<Arc<Credential>> {
         let mut keyring = self.keyring.subscribe();
         let keyring = keyring.wait_for(Option::is_some).await.map_err(OpError::internal)?;
+        let is_at_its_door = |session: &Credential| {
+            self.settings.is_for_dashboard && session.port == Some(self.settings.listen.port())
+        };
         keyring
             .as_ref()
-            .and_then(|keyring| keyring.find(secret, Timestamp::now()))
-            .filter(|credential| !credential.is_local || self.settings.is_for_dashboard)
+            .and_then(|keyring| keyring.find(key, Timestamp::now()))
+            .filter(|credential| !credential.is_local || is_at_its_door(credential))
             .ok_or_else(|| {
-                keyring.as_ref().and_then(|it| it.refusal(secret)).unwrap_or_else(unauthorized)
+                keyring.as_ref().and_then(|it| it.refusal(key)).unwrap_or_else(unauthorized)
             })
+    }
+
+    /// For a browser that asks for a page with no valid credential.
+    fn page_for_a_stranger(&self, headers: &HeaderMap) -> Response {
+        if token(headers).is_some() {
+            let (language, is_local) = (self.surroundings.language, self.settings.is_for_dashboard);
+            return dashboard::sign_in_page(headers, language, is_local, false);
+        }
+        // 0.1.0 left a credential in the browser's cookies.
+        let stale = cookie(headers, &self.settings.cookie_name());
+        let removal = stale.map(|_| [(header::SET_COOKIE, self.settings.cookie(""))]);
+        (removal, dashboard::opening_page(None)).into_response()
     }
 }
 
@@ -212,7 +257,7 @@ impl Visitor {
     pub async fn loses_credential(&self) {
         let Some(held) = &self.credential else { return std::future::pending().await };
         let mut keyring = self.shared.keyring.subscribe();
-        while self.shared.credential(&self.secret).await.is_ok_and(|now| now == *held) {
+        while self.shared.credential(Key::Proven(held.id)).await.is_ok_and(|now| now == *held) {
             let left = held.expires.map_or(Duration::MAX, |end| end.since(Timestamp::now()));
             tokio::select! {
                 _ = keyring.changed() => {}
@@ -247,35 +292,27 @@ async fn check(
             return Ok(*refusal);
         }
     }
-    let is_public = is_entrance || [HEALTH, SIGN_IN].contains(&path);
+    let is_public =
+        is_entrance || [HEALTH, SIGN_IN].contains(&path) || path.starts_with(dashboard::ASSETS);
     let (is_upload, is_page) =
         (path.starts_with(dashboard::UPLOADS), dashboard::is_for_a_page(&request));
-    let (secret, credential) = match is_public {
-        true => (String::new(), None),
+    let credential = match is_public {
+        true => None,
         false => {
-            let given = secret(settings, &request);
-            let (secret, credential) = match shared.identify(given).await {
-                Err(_) if is_page => {
-                    let (language, is_local) =
-                        (shared.surroundings.language, settings.is_for_dashboard);
-                    return Ok(dashboard::sign_in_page(
-                        request.headers(),
-                        language,
-                        is_local,
-                        false,
-                    ));
-                }
+            let proof = shared.proof(&request);
+            let credential = match shared.identify(proof).await {
+                Err(_) if is_page => return Ok(shared.page_for_a_stranger(request.headers())),
                 found => found?,
             };
             if let Err(refusal) = within(&shared.limits.by_token, &credential.id) {
                 return Ok(*refusal);
             }
-            (secret, Some(credential))
+            Some(credential)
         }
     };
     let largest = if credential.is_some() { MAX_REQUEST_BYTES } else { LARGEST_SIGN_IN };
     let (visitor, (mut head, body)) =
-        (Visitor { shared, address, credential, secret: secret.into() }, request.into_parts());
+        (Visitor { shared, address, credential }, request.into_parts());
     // An upload goes to a file, under a limit of its own.
     let body = match is_upload {
         true => body,

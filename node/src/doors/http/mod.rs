@@ -11,13 +11,14 @@ mod listener;
 mod mcp;
 mod metrics;
 mod openapi;
+mod passes;
 mod replies;
 mod routes;
 mod settings;
 mod visitor;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fs, io,
     net::TcpListener,
     path::PathBuf,
@@ -32,7 +33,6 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{any, get, post},
 };
-use malote_store::SpaceId;
 use serde_json::json;
 use tokio::{
     runtime::Handle,
@@ -43,7 +43,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub(super) use api::{Path, arguments, parameters};
 pub(super) use body::receive;
 pub(crate) use doors::Doors;
-pub(super) use gate::{cookie, text};
+pub(super) use gate::{cookie, is_for_programs, text, token};
 use listener::Bound;
 pub(super) use replies::{json, status};
 pub(super) use routes::query;
@@ -51,7 +51,12 @@ pub(crate) use settings::Settings;
 pub(super) use visitor::Visitor;
 
 use super::dashboard;
-use crate::{Config, Home, Language, core::News, daemon::Mail, features::access::Keyring};
+use crate::{
+    Config, Home, Language,
+    core::{Growth, News},
+    daemon::Mail,
+    features::access::Keyring,
+};
 
 /// How long the requests that are under way have to end, when the node stops.
 const DRAIN: Duration = Duration::from_secs(10);
@@ -78,8 +83,9 @@ struct Shared {
     surroundings: Surroundings,
     /// None until the core has given the first.
     keyring: watch::Sender<Option<Keyring>>,
-    grown: broadcast::Sender<Arc<BTreeSet<SpaceId>>>,
+    grown: broadcast::Sender<Arc<Growth>>,
     limits: gate::Limits,
+    passes: passes::Passes,
     /// By status.
     responses: Mutex<BTreeMap<u16, u64>>,
     closing: CancellationToken,
@@ -116,6 +122,7 @@ impl Door {
     fn new(settings: Settings, surroundings: Surroundings) -> Self {
         Self(Arc::new(Shared {
             limits: gate::Limits::new(settings.rate),
+            passes: passes::Passes::new(),
             settings,
             surroundings,
             keyring: watch::Sender::new(None),
@@ -151,7 +158,7 @@ impl Door {
     fn hear(&self, news: News) {
         match news {
             News::Keyring(keyring) => drop(self.0.keyring.send_replace(Some(keyring))),
-            News::Grown(spaces) => drop(self.0.grown.send(Arc::new(spaces))),
+            News::Grown(growth) => drop(self.0.grown.send(Arc::new(growth))),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{net::IpAddr, path::Path, sync::Arc};
 
-use malote_store::Role;
+use malote_store::{Role, Timestamp};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -18,8 +18,6 @@ pub(in crate::doors) struct Visitor {
     pub(super) shared: Arc<Shared>,
     pub(super) address: IpAddr,
     pub credential: Option<Arc<Credential>>,
-    /// What it gave for that.
-    pub secret: Arc<str>,
 }
 
 impl Visitor {
@@ -70,6 +68,14 @@ impl Visitor {
 
     pub async fn call(&self, operation: &str, arguments: Value) -> Reply {
         self.send(self.caller(false, Profile::Full), operation, arguments, rand::random()).await
+    }
+
+    /// An address that this visitor's browser can load with no token, for a few minutes.
+    pub fn with_pass(&self, address: &str) -> String {
+        match &self.credential {
+            Some(held) => self.shared.passes.add(address, held.id, Timestamp::now()),
+            None => address.into(),
+        }
     }
 
     /// The language that the node's settings name, if they do.

@@ -404,11 +404,13 @@ struct DeviceRights {
 pub(super) fn get_me(context: &Context<'_>, _: GetMe) -> Result<Me> {
     let credential = context.caller.credential();
     let unmade = SpaceId::from(RecordId::derived("unmade project", &()));
+    let mut projects = credential.and_then(|it| it.projects.clone());
+    projects.iter_mut().for_each(|own| own.retain(|&id, _| context.view.sees(id)));
     Ok(Me {
         authenticated: credential.is_some(),
         name: context.agent.into(),
         role: context.caller.role,
-        projects: credential.and_then(|it| it.projects.clone()),
+        projects,
         token_id: credential.map(|it| it.id),
         expires_at: credential.and_then(|it| it.expires),
         account: credential

@@ -54,13 +54,18 @@ pub(super) fn drop_all_links(view: View<'_>, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
+/// The one that the last link named.
+pub(super) fn port(machine: &Machine) -> Result<Option<u16>> {
+    Ok(machine.store.view(SpaceId::DEVICE).get(PORT, ())?)
+}
+
 /// The port to listen on, with 0 for any. A door that is open stays so, to say that a session has ended.
 pub(super) fn wanted_port(machine: &Machine) -> Result<Option<u16>> {
     let (view, now) = (machine.store.view(SpaceId::DEVICE), machine.now);
     let is_wanted = matches!(machine.dashboard, Some(Ok(_)))
         || links(view)?.iter().any(|link| now < link.expires)
         || tokens::all(view)?.iter().any(|token| token.is_local && token.info.stands(now));
-    Ok(is_wanted.then_some(view.get(PORT, ())?.unwrap_or(0)))
+    Ok(is_wanted.then_some(port(machine)?.unwrap_or(0)))
 }
 
 fn keep_port(machine: &mut Machine, port: u16) -> Result<()> {
@@ -118,9 +123,6 @@ pub(super) fn open(machine: &mut Machine, _: Scope, input: OpenDashboard) -> Res
 pub(super) struct SignInByLink {
     #[schemars(length(max = 100))]
     link: String,
-    /// The session that the browser had, which ends.
-    #[schemars(length(max = 100))]
-    replaces: Option<String>,
 }
 
 pub(super) fn sign_in(
@@ -136,9 +138,7 @@ pub(super) fn sign_in(
             "Run `malote dashboard` again.",
         ));
     }
-    let replaced = input.replaces.as_deref().map(super::hash);
     drop_links(machine, |link| link.hash == hash)?;
-    tokens::end(machine, tokens::OPERATOR, |token| token.is_local && Some(token.hash) == replaced)?;
     if let Some(call) = &mut machine.audit.current {
         call.agent = Some(tokens::OPERATOR.into());
     }

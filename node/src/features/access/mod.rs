@@ -18,7 +18,6 @@ pub(crate) use dashboard::ENTRANCE;
 pub(crate) use switched_off::{SwitchedOff, switch_off};
 pub(crate) use tokens::{SESSION_LASTS, drop_old_sessions, note_use};
 
-use super::work;
 use crate::{
     OpError, Operation, caller::Credential, core::Machine, error::Result, operation::Audience,
 };
@@ -81,6 +80,14 @@ fn change(machine: &mut Machine, fill: impl FnOnce(&mut Draft)) -> Result<()> {
     machine.write_local(fill)
 }
 
+/// A credential could never reach a local project, so none is given one.
+fn check_shared(project: View<'_>, field: &str) -> Result<()> {
+    if project.is_shared()? {
+        return Ok(());
+    }
+    Err(OpError::invalid(field, "names a local project, which no token or account can reach"))
+}
+
 /// A token is random, so a quick hash is enough.
 fn hash(secret: &str) -> [u8; 32] {
     Sha256::digest(secret).into()
@@ -97,6 +104,7 @@ pub struct Keyring {
     credentials: HashMap<[u8; 32], Arc<Credential>>,
     /// The ids of those that a restore switched off, likewise.
     switched_off: HashMap<[u8; 32], RecordId>,
+    by_id: HashMap<RecordId, Arc<Credential>>,
     /// Where the dashboard should listen, with 0 for any port; none if it should not.
     pub(crate) dashboard_port: Option<u16>,
 }
@@ -109,6 +117,9 @@ impl Keyring {
         let mut switched_off = HashMap::new();
         for token in tokens::all(view)?.into_iter().filter(|token| token.info.revoked_at.is_none())
         {
+            if token.is_exposed_session() {
+                continue;
+            }
             let info = token.info;
             if info.switched_off_at.is_some() {
                 switched_off.insert(token.hash, info.id);
@@ -131,14 +142,13 @@ impl Keyring {
             let highest = |projects: &BTreeMap<_, Role>| {
                 projects.values().copied().max().unwrap_or(Role::Observer)
             };
-            let spaces = |projects: &BTreeMap<_, _>| {
-                projects.keys().flat_map(|&id| [id, work::private_space(id)]).collect()
-            };
+            let spaces = |projects: &BTreeMap<_, _>| projects.keys().copied().collect();
             let credential = Credential {
                 id: info.id,
                 name: token.author,
                 kind: info.token_type.actor(),
                 is_local: token.is_local,
+                port: token.port,
                 account: info.account_id,
                 expires: info.expires_at,
                 role: projects.as_ref().map_or(info.role.into(), highest),
@@ -147,23 +157,31 @@ impl Keyring {
             };
             all.insert(token.hash, Arc::new(credential));
         }
-        Ok(Self {
-            credentials: all,
-            switched_off,
-            dashboard_port: dashboard::wanted_port(machine)?,
-        })
+        let by_id = all.values().map(|it| (it.id, it.clone())).collect();
+        let dashboard_port = dashboard::wanted_port(machine)?;
+        Ok(Self { credentials: all, switched_off, by_id, dashboard_port })
     }
 
     /// Why a secret is refused, if there is more to say than that it is not valid.
-    pub(crate) fn refusal(&self, secret: &str) -> Option<OpError> {
+    pub(crate) fn refusal(&self, key: Key<'_>) -> Option<OpError> {
+        let Key::Secret(secret) = key else { return None };
         let command = format!("token enable {:.8}", self.switched_off.get(&hash(secret))?);
         Some(switched_off::refusal("unauthorized", "token or session", &command))
     }
 
-    pub(crate) fn find(&self, secret: &str, now: Timestamp) -> Option<Arc<Credential>> {
-        self.credentials
-            .get(&hash(secret))
-            .filter(|it| it.expires.is_none_or(|end| now < end))
-            .cloned()
+    pub(crate) fn find(&self, key: Key<'_>, now: Timestamp) -> Option<Arc<Credential>> {
+        let found = match key {
+            Key::Secret(secret) => self.credentials.get(&hash(secret)),
+            Key::Proven(id) => self.by_id.get(&id),
+        };
+        found.filter(|it| it.expires.is_none_or(|end| now < end)).cloned()
     }
+}
+
+/// What a credential is looked up by.
+#[derive(Clone, Copy)]
+pub(crate) enum Key<'a> {
+    Secret(&'a str),
+    /// Its id, where the caller has shown in another way that it holds the secret.
+    Proven(RecordId),
 }

@@ -92,6 +92,18 @@ pub(super) struct Token {
     /// Whether it is a session that a link of `malote dashboard` started.
     #[serde(default)]
     pub is_local: bool,
+    /// The dashboard's port, at which alone such a session works.
+    #[serde(default)]
+    pub port: Option<u16>,
+    /// False for those of 0.1.0, whose sessions a browser sent to every port of the host.
+    #[serde(default)]
+    is_kept_from_browser_cookies: bool,
+}
+
+impl Token {
+    pub fn is_exposed_session(&self) -> bool {
+        (self.is_local || self.info.account_id.is_some()) && !self.is_kept_from_browser_cookies
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -141,7 +153,10 @@ impl Info {
         );
         self.token_prefix = format!("{token:.15}");
         let author = format!("{:.MAX_NAME$}", self.agent_name.as_ref().unwrap_or(&self.name));
-        let kept = Token { info: self, author, hash: super::hash(&token), is_local };
+        let port = super::dashboard::port(machine)?.filter(|_| is_local);
+        let hash = super::hash(&token);
+        let kept =
+            Token { info: self, author, hash, is_local, port, is_kept_from_browser_cookies: true };
         super::change(machine, |draft| kept.put(draft))?;
         Ok(Issued { token, token_info: kept.info })
     }
@@ -190,8 +205,10 @@ pub(super) fn end(
 }
 
 pub(crate) fn drop_old_sessions(machine: &mut Machine) -> Result<()> {
-    for Token { info, is_local, .. } in all(machine.store.view(SpaceId::DEVICE))? {
-        if (is_local || info.account_id.is_some()) && !info.stands(machine.now) {
+    for token in all(machine.store.view(SpaceId::DEVICE))? {
+        let Token { info, is_local, .. } = &token;
+        let is_over = token.is_exposed_session() || !info.stands(machine.now);
+        if (*is_local || info.account_id.is_some()) && is_over {
             machine.defer(|draft| {
                 draft.remove_local(SpaceId::DEVICE, TOKENS, info.id);
                 draft.remove_local(SpaceId::DEVICE, LAST_USED, info.id);
@@ -236,12 +253,14 @@ pub(super) struct CreateAuthToken {
 
 pub(super) fn create(
     machine: &mut Machine,
-    _: Scope,
+    scope: Scope,
     input: CreateAuthToken,
 ) -> Result<Later<Issued>> {
     let is_scoped = input.project_id.is_some() || input.only.is_some();
     let resolve = |given: String| {
-        projects::resolve(machine.store.view(SpaceId::DEVICE), Some(&given), &Workplace::default())
+        let view = machine.view_for(&scope);
+        let project = projects::resolve(view, Some(&given), &Workplace::default())?;
+        super::check_shared(view.of(project), "only").map(|()| project)
     };
     let named = input.only.unwrap_or_else(|| Vec::from_iter(input.project_id));
     let projects: Vec<_> = named.into_iter().map(resolve).collect::<Result<_>>()?;
@@ -294,7 +313,9 @@ pub(super) fn list(context: &Context<'_>, input: ListAuthTokens) -> Result<Vec<I
                 .is_none_or(|(wanted, own)| own.contains(&wanted))
     });
     infos.sort_by_key(|info| std::cmp::Reverse(info.created_at));
-    input.window.list(context, infos.into_iter().map(Ok), |info| {
+    input.window.list(context, infos.into_iter().map(Ok), |mut info| {
+        info.project_id.take_if(|id| !context.view.sees(*id));
+        info.project_ids.iter_mut().for_each(|ids| ids.retain(|&id| context.view.sees(id)));
         Ok(Info { last_used_at: context.view.get(LAST_USED, info.id)?, ..info })
     })
 }

@@ -1,6 +1,8 @@
 //! The audit log of what changes who may do what, or destroys something. An event is in the same
 //! commit as its cause, and nothing edits it.
 
+use std::collections::BTreeSet;
+
 use malote_store::{Draft, Local, Order, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -91,10 +93,21 @@ impl Event {
                 records.iter().take(100).map(|it| it["id"].clone()).collect(),
             );
         }
-        let project_id =
-            self.project_id.or(subject["projectId"].as_str().and_then(|id| id.parse().ok()));
+        let erased = subject["records"].as_array().into_iter().flatten();
+        let homes: BTreeSet<_> = erased.filter_map(|it| it["projectId"].as_str()).collect();
+        let only_home = homes.first().copied().filter(|_| homes.len() == 1);
+        let named = subject["projectId"].as_str().or(only_home);
+        let project_id = self.project_id.or(named.and_then(|id| id.parse().ok()));
         let status = if subject["status"] == "failed" { "failure".into() } else { self.status };
         Self { resource_id: id.map(str::to_owned), project_id, status, ..self }
+    }
+
+    /// Not if it names a project that the view lacks.
+    fn is_seen(&self, view: View<'_>) -> bool {
+        let lists = ["projectIds", "records"].map(|name| self.details.get(name)?.as_array());
+        let listed = lists.into_iter().flatten().flatten().filter_map(Value::as_str);
+        let named = listed.chain(self.resource_id.as_deref()).filter_map(|id| id.parse().ok());
+        named.chain(self.project_id).all(|space| view.sees(space))
     }
 
     pub fn came_to(self, pointer: &str, result: Result<&Value, &crate::OpError>) -> Self {
@@ -240,6 +253,7 @@ pub(super) fn list_audit_logs(context: &Context<'_>, input: ListAuditLogs) -> Re
         };
         project.is_none_or(|id| event.project_id == Some(id))
             && input.action.as_ref().is_none_or(is_action)
+            && event.is_seen(context.view)
     };
     let events = context.view.scan(EVENTS, ()).backwards().after(input.before).values()?;
     let events =

@@ -5,14 +5,14 @@ mod events;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use malote_store::{Local, RecordId, SpaceId, Table, Timestamp, View};
+use malote_store::{Local, RecordId, Row, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use events::{Event, note_call, note_circle, note_erasures};
 
-use super::access;
+use super::{access, work};
 use crate::{
     Caller, Operation,
     context::Context,
@@ -28,6 +28,8 @@ const ROWS: Table<Call, Local> = Table::new("audit");
 /// By repository, and once more by none; the device's space has those of all projects. They outlast
 /// the rows.
 const TOTALS: Table<Totals, Local> = Table::new("audit.totals");
+/// The calls that make trails and snapshots.
+const RECORDING: [&str; 2] = ["record_activity", "take_snapshot"];
 const MOST_ROWS: u64 = 100_000;
 const KEPT_FOR: Duration = Duration::from_secs(90 * 86_400);
 
@@ -74,6 +76,15 @@ pub(crate) struct Totals {
     pub context_items: u64,
 }
 
+impl Totals {
+    pub fn subtract(&mut self, part: &Self) {
+        self.recalls = self.recalls.saturating_sub(part.recalls);
+        self.recall_ms = (self.recall_ms - part.recall_ms).max(0.0);
+        self.graph_queries = self.graph_queries.saturating_sub(part.graph_queries);
+        self.context_items = self.context_items.saturating_sub(part.context_items);
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Audit {
     /// What is known of the call in hand; none until its operation is.
@@ -103,6 +114,15 @@ impl Call {
             is_glance: operation.read_only && caller.door() == "dashboard",
             ..Self::default()
         }
+    }
+
+    /// Not if it was in a project that the view lacks, or may have recorded work that is local.
+    fn is_seen(&self, context: &Context<'_>) -> bool {
+        let is_recording = RECORDING.contains(&self.tool.as_str());
+        self.project_id.is_none_or(|project| {
+            context.view.sees(project)
+                && (!is_recording || context.view.sees(work::private_space(project)))
+        })
     }
 }
 
@@ -203,7 +223,15 @@ struct ListAudit {
 
 fn list_audit(context: &Context<'_>, ListAudit { paging }: ListAudit) -> Result<Page<Call>> {
     let scan = || context.view.scan(ROWS, ());
-    let ends = scan().first()?.zip(scan().backwards().first()?);
+    let is_seen = |row: &malote_store::Result<Row<Call>>| {
+        row.as_ref().map_or(true, |row| row.value.is_seen(context))
+    };
+    let total = if context.caller.is_outsider() {
+        scan().rows()?.filter(is_seen).count() as u64
+    } else {
+        let ends = scan().first()?.zip(scan().backwards().first()?);
+        ends.map_or(0, |(first, last)| last.id - first.id + 1)
+    };
     let rows = scan().backwards().after(paging.after()?.as_deref()).rows()?;
-    paging.page(context, ends.map_or(0, |(first, last)| last.id - first.id + 1), rows, Ok)
+    paging.page(context, total, rows.filter(is_seen), Ok)
 }

@@ -1,6 +1,7 @@
 //! Backups of the whole node while it runs, drills that prove them, and restoring one.
 
 mod operations;
+mod outsiders;
 mod packing;
 mod restore;
 mod sealing;

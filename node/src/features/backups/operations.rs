@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Work, packing, restore,
+    Work, outsiders, packing, restore,
     shelf::{self, Heads, Manifest},
 };
 use crate::{
@@ -43,7 +43,7 @@ pub(crate) fn operations() -> Vec<Operation> {
             .after_trails()
             .audited("backup.restored", ""),
     ];
-    all.map(|operation| operation.without_project().for_owner()).into()
+    all.map(|operation| operation.without_project().for_owner().censored(outsiders::censor)).into()
 }
 
 fn heads(machine: &Machine) -> Result<Heads> {
@@ -383,11 +383,13 @@ fn restore_backup(
     let settings = machine.backups.settings()?;
     let manifest = named(machine, &scope, &input.backup_id)?;
     check_fits(machine, &manifest)?;
+    outsiders::check_restore(machine, &scope.caller, &manifest)?;
     let (work, passphrase) =
         (machine.backups.begin(Work::Restore)?, settings.passphrase(input.passphrase)?);
     Ok(Later::chain(move || {
         let mut proven = packing::prove(&manifest, &settings.home, passphrase.as_deref(), true)?;
         Ok(move |machine: &mut Machine| {
+            outsiders::check_restore(machine, &scope.caller, &manifest)?;
             let (frozen, id) = (Arc::new(()), new_id(machine));
             machine.backups.frozen = Arc::downgrade(&frozen);
             let pack = snapshot(

@@ -145,6 +145,11 @@ pub(super) fn metrics(
         }
         Ok(())
     })?;
+    if !scope.space.is_project() && scope.caller.sight().is_none() {
+        for space in machine.hidden_from(&scope.caller)? {
+            calls.subtract(&audit::totals(machine.store.view(space), None)?);
+        }
+    }
     let of_the_node = |count: u64| if scope.caller.sight().is_none() { count } else { 0 };
     Ok(Later::Now(Metrics {
         agents_count: agents.known.len() as u64,

@@ -136,9 +136,19 @@ pub(super) fn readable(context: &Context<'_>, folder: PathBuf, field: &str) -> R
     Err(OpError::new("forbidden", message, "Ask the person to run `malote init` there."))
 }
 
+/// The folder that may be read whole for a repository.
+pub(crate) fn folder(context: &Context<'_>, repository: Option<RecordId>) -> Result<PathBuf> {
+    let folder = place(context, repository)?;
+    if projects::unseen_folders(context.view.seeing(None), &folder)?.is_empty() {
+        return Ok(folder);
+    }
+    let message = "the repository's folder holds one that cannot be read over HTTP";
+    Err(OpError::new("forbidden", message, "Ask an agent on the node's own machine."))
+}
+
 /// Where a repository is on this device. With none, or one that has no path here and is the
 /// project's only one, it is the project's own checkout.
-pub(crate) fn folder(context: &Context<'_>, repository: Option<RecordId>) -> Result<PathBuf> {
+fn place(context: &Context<'_>, repository: Option<RecordId>) -> Result<PathBuf> {
     match repository.map(|id| context.view.get(FOLDERS, id)).transpose()?.flatten() {
         Some((folder, true)) => Ok(folder),
         Some((folder, false)) => readable(context, folder, "the repository's path"),

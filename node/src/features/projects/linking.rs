@@ -58,12 +58,25 @@ pub(crate) fn linked<'a>(
     for folder in workplace.candidates() {
         if let Some((project, _)) =
             view.of(SpaceId::DEVICE).get(LINKS, folder.as_os_str().as_encoded_bytes())?
-            && view.sees(project)
         {
-            return Ok(Some((folder, project)));
+            // A folder of a project that the view lacks does not count as its parent's.
+            return Ok(Some((folder, project)).filter(|_| view.sees(project)));
         }
     }
     Ok(None)
+}
+
+/// The folders within `root` that are linked to projects which the view lacks.
+pub(crate) fn unseen_folders(view: View<'_>, root: &Path) -> Result<Vec<PathBuf>> {
+    let mut unseen = Vec::new();
+    for row in view.of(SpaceId::DEVICE).scan(LINKS, ()).rows()? {
+        let Row { key, value: (project, _) } = row?;
+        let folder = PathBuf::from(os_string(&key));
+        if folder.starts_with(root) && !view.sees(project) {
+            unseen.push(folder);
+        }
+    }
+    Ok(unseen)
 }
 
 /// Each with whether all of its trail is recorded.

@@ -63,7 +63,8 @@ pub(super) fn operations() -> Vec<Operation> {
             .open_to(crate::operation::Audience::ThisMachine)
             .for_owner()
             .after_trails(),
-        Operation::control("get_recording_status", Role::Observer, activity::get_recording_status),
+        Operation::control("get_recording_status", Role::Observer, activity::get_recording_status)
+            .censored(recorder::censor_status),
         Operation::act("record_activity", Role::Owner, activity::record_activity).for_commands(),
         Operation::act("prepare_resume", Role::Observer, adoption::prepare_resume)
             .for_commands()

@@ -17,6 +17,7 @@ use super::{
     trail,
 };
 use crate::{
+    Caller,
     context::Context,
     core::Machine,
     error::Result,
@@ -233,4 +234,17 @@ pub(crate) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
         }
     }
     Ok(jobs)
+}
+
+/// The recorder's status does not say which project it is about, so an outsider gets it only while
+/// no work is kept local.
+pub(super) fn censor_status(
+    machine: &Machine,
+    caller: &Caller,
+    status: &mut serde_json::Value,
+) -> Result<()> {
+    if !machine.hidden_from(caller)?.is_empty() {
+        *status = serde_json::json!({ "clients": [], "snapshotFault": null });
+    }
+    Ok(())
 }

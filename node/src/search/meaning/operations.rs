@@ -5,7 +5,7 @@ use malote_store::RecordId;
 use std::{fs, io, path::PathBuf, sync::Arc, time::Duration};
 
 use malote_embed::{DEFAULT_TIMEOUT, Error, Source};
-use malote_store::Role;
+use malote_store::{Role, SpaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use super::{
     model::{Model, SETTINGS, VECTORS},
 };
 use crate::{
-    Home, OpError, Operation,
+    Caller, Home, OpError, Operation,
     core::Machine,
     error::Result,
     operation::{Later, Poll},
@@ -24,7 +24,7 @@ pub(crate) fn operations() -> Vec<Operation> {
     vec![
         Operation::control("enable_embeddings", Role::Owner, enable_embeddings).for_commands(),
         Operation::control("disable_embeddings", Role::Owner, disable_embeddings).for_commands(),
-        Operation::control("get_embeddings", Role::Observer, get_embeddings),
+        Operation::control_for("get_embeddings", Role::Observer, get_embeddings),
     ]
 }
 
@@ -53,7 +53,7 @@ struct Embeddings {
 #[derive(Deserialize, JsonSchema)]
 struct GetEmbeddings {}
 
-fn status(meaning: &Meaning) -> Embeddings {
+fn status(meaning: &Meaning, hidden: &[SpaceId]) -> Embeddings {
     let (model, endpoint) = match meaning.model.as_ref().map(|model| &model.source) {
         None => (None, None),
         Some(Source::Folder(path)) => (Some(path.display().to_string()), None),
@@ -64,15 +64,26 @@ fn status(meaning: &Meaning) -> Embeddings {
     };
     let error = meaning.fault.clone().map(|(Error { code, message }, _)| Fault { code, message });
     let pending = meaning.pending().max(usize::from(meaning.has_work()));
-    let refused = meaning.refused.iter().map(|&(_, id)| id).take(20).collect();
+    let refused = meaning.refused.iter().filter(|(space, _)| !hidden.contains(space));
+    let refused = refused.map(|&(_, id)| id).take(20).collect();
     Embeddings { enabled: model.is_some(), model, endpoint, pending, refused, error }
 }
 
-fn get_embeddings(machine: &mut Machine, _: GetEmbeddings) -> Result<Later<Embeddings>> {
+fn get_embeddings(
+    machine: &mut Machine,
+    caller: Arc<Caller>,
+    _: GetEmbeddings,
+) -> Result<Later<Embeddings>> {
+    let hidden = machine.hidden_from(&caller)?;
+    settled_status(machine, hidden)
+}
+
+/// Once the index has caught up.
+fn settled_status(machine: &mut Machine, hidden: Vec<SpaceId>) -> Result<Later<Embeddings>> {
     if machine.meaning.model.is_none() {
-        return Ok(Later::Now(status(&machine.meaning)));
+        return Ok(Later::Now(status(&machine.meaning, &hidden)));
     }
-    machine.with_index(|machine, _| Ok(Ok(status(&machine.meaning))))
+    machine.with_index(move |machine, _| Ok(Ok(status(&machine.meaning, &hidden))))
 }
 
 /// Turn search by meaning on, with a model's folder or an endpoint. `malote embeddings enable` calls this.
@@ -143,7 +154,7 @@ fn enable_embeddings(machine: &mut Machine, input: EnableEmbeddings) -> Result<L
         Ok(move |machine: &mut Machine| {
             switch(&mut machine.meaning, Some(model));
             probed.err().into_iter().for_each(|error| machine.meaning.fail(error, machine.now));
-            get_embeddings(machine, GetEmbeddings {})
+            settled_status(machine, Vec::new())
         })
     }))
 }
@@ -179,6 +190,6 @@ fn disable_embeddings(machine: &mut Machine, _: DisableEmbeddings) -> Result<Lat
         {
             fs::remove_file(&path).map_err(unwritable(path))?;
         }
-        Ok(Poll::Ready(status(&machine.meaning)))
+        Ok(Poll::Ready(status(&machine.meaning, &[])))
     })))
 }

@@ -2,6 +2,7 @@
 
 import { find, on, toast, words } from "./dom.js";
 import { refresh, refreshSoon } from "./live.js";
+import { signOut } from "./session.js";
 
 const YEAR_SECONDS = 365 * 86_400;
 
@@ -33,7 +34,7 @@ export function handleControls() {
   on("click", "[data-copy]", HTMLElement, copy);
   on("change", "[data-cookie]", HTMLSelectElement, prefer);
   on("click", "[data-leave]", HTMLElement, async () => {
-    await fetch("/session", { method: "DELETE", headers: { "X-Workspace-Client": "local" } }).catch(() => undefined);
+    await signOut();
     location.assign("/");
   });
   on("click", "a[data-stays]", Element, (link, event) => {

@@ -3,6 +3,7 @@
 import { find, on, toast, words } from "./dom.js";
 import { refresh } from "./live.js";
 import { baseOf, differ, forgetRivals, reconcile, valuesOf } from "./rivals.js";
+import { ask } from "./session.js";
 
 /**
  * @typedef {object} Outcome
@@ -28,7 +29,7 @@ let keys = 0;
  */
 async function post(url, body, headers) {
   try {
-    const response = await fetch(url, { method: "POST", body, headers: { "X-Workspace-Client": "local", ...headers } });
+    const response = await ask(url, { method: "POST", body, headers });
     return await response.json();
   } catch {
     return { error: { code: "unreachable", message: words("unreachable") } };
@@ -148,7 +149,18 @@ async function submit(form) {
   }
 }
 
+/**
+ * A tick on "all" and ticks on single projects clear each other.
+ * @param {HTMLInputElement} box
+ */
+function keepAllAlone(box) {
+  for (const other of box.closest(".ticks")?.querySelectorAll("input") ?? []) {
+    if (box.checked && (box.value === "*") !== (other.value === "*")) other.checked = false;
+  }
+}
+
 export function handleForms() {
+  on("change", "[name=only]", HTMLInputElement, keepAllAlone);
   on("input", "#app form", HTMLFormElement, (form) => (form.dataset.dirty = ""));
   on("submit", "form[method=post]", HTMLFormElement, (form, event) => {
     event.preventDefault();

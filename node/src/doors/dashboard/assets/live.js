@@ -3,6 +3,7 @@
 import { localise } from "./clock.js";
 import { find } from "./dom.js";
 import { morph } from "./morph.js";
+import { ask } from "./session.js";
 
 const RECONNECT_MS = 1500;
 /** After a refresh it rests this many times as long, so that a busy project is not slowed. */
@@ -10,7 +11,7 @@ const REST = 8;
 const LEAST_REST_MS = 200;
 const MOST_REST_MS = 10_000;
 
-/** @type {EventSource | undefined} */
+/** @type {AbortController | undefined} */
 let events;
 /** @type {number | undefined} */
 let timer;
@@ -32,7 +33,7 @@ function banner(which) {
 export async function fetchPage() {
   try {
     const headers = { Accept: "text/html", "X-Malote-Refresh": "1" };
-    const response = await fetch(location.href, { headers });
+    const response = await ask(location.href, { headers });
     const isPage = response.status < 500 && response.headers.get("content-type")?.includes("html");
     const text = await response.text();
     banner(response.status === 401 ? "signed-out" : response.status >= 502 ? "gone" : "");
@@ -91,32 +92,47 @@ export function hold(on) {
   isHeld = on;
 }
 
-function listen() {
-  events?.close();
+/**
+ * Reads the node's events until they end. An `EventSource` could not send the token.
+ * @param {AbortSignal} signal
+ */
+async function follow(signal) {
+  const response = await ask("/api/v1/events", { signal });
+  if (!response.ok || !response.body) return;
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  const own = find("#palette", HTMLElement).dataset.project;
+  let unfinished = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const lines = (unfinished + part.value).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines.filter((line) => line.startsWith("data:"))) {
+      // The first event names no project, and so catches what changed before it was listening.
+      /** @type {string[]} */
+      const changed = JSON.parse(line.slice("data:".length)).projectIds ?? [];
+      if (!own || changed.length === 0 || changed.includes(own)) refreshSoon();
+    }
+  }
+}
+
+async function listen() {
+  events?.abort();
   clearTimeout(timer);
   dueAt = Infinity;
   if (document.hidden) return;
-  const source = (events = new EventSource("/api/v1/events"));
-  // What changed before it was listening is caught by the first.
-  source.addEventListener("ready", refreshSoon);
-  source.addEventListener("change", (event) => {
-    /** @type {string[]} */
-    const changed = JSON.parse(event.data).projectIds;
-    const own = find("#palette", HTMLElement).dataset.project;
-    if (!own || changed.length === 0 || changed.includes(own)) refreshSoon();
-  });
-  source.addEventListener("error", async () => {
-    source.close();
-    await fetchPage();
-    const isWelcome = find("#signed-out", HTMLElement).hidden;
-    setTimeout(() => events === source && listen(), isWelcome ? RECONNECT_MS : 20 * RECONNECT_MS);
-  });
+  const { signal } = (events = new AbortController());
+  await follow(signal).catch(() => undefined);
+  if (signal.aborted) return;
+  await fetchPage();
+  const isWelcome = find("#signed-out", HTMLElement).hidden;
+  setTimeout(() => signal.aborted || listen(), isWelcome ? RECONNECT_MS : 20 * RECONNECT_MS);
 }
 
 export function goLive() {
   localise(document);
   document.addEventListener("visibilitychange", listen);
-  addEventListener("pagehide", () => events?.close());
+  addEventListener("pagehide", () => events?.abort());
   addEventListener("popstate", refresh);
-  listen();
+  // Another tab has signed in, or out.
+  addEventListener("storage", listen);
+  void listen();
 }

@@ -1,6 +1,7 @@
 // Ctrl+K: search everywhere, or go to a view.
 
 import { find, on } from "./dom.js";
+import { ask } from "./session.js";
 
 const PAUSE_MS = 70;
 
@@ -23,7 +24,7 @@ export function handlePalette() {
     const q = input.value;
     if (q === listed) return;
     const query = new URLSearchParams({ q, project: dialog.dataset.project ?? "" });
-    const markup = await fetch(`/palette?${query}`).then((response) => (response.ok ? response.text() : ""), () => "");
+    const markup = await ask(`/palette?${query}`).then((response) => (response.ok ? response.text() : ""), () => "");
     if (q === input.value && q !== listed) {
       [list.innerHTML, listed] = [markup, q];
       choose(0);

@@ -77,6 +77,23 @@ function reading(field) {
 }
 
 /**
+ * A text, marked from the first to the last word in which it differs from another.
+ * @param {string} text
+ * @param {string} other
+ */
+function marked(text, other) {
+  const [own, rival] = [text, other].map((it) => it.split(/(\s+)/));
+  const shorter = Math.min(own.length, rival.length);
+  let start = 0;
+  while (start < shorter && own[start] === rival[start]) start++;
+  let tail = 0;
+  while (start + tail < shorter && own.at(-1 - tail) === rival.at(-1 - tail)) tail++;
+  const mark = document.createElement("mark");
+  mark.textContent = own.slice(start, own.length - tail).join("");
+  return [own.slice(0, start).join(""), mark, own.slice(own.length - tail).join("")];
+}
+
+/**
  * @param {HTMLFormElement} form
  * @param {HTMLFormElement} theirs
  * @param {string} name
@@ -108,8 +125,9 @@ export async function reconcile(form) {
     } else if (differ(mine[name], now[name])) {
       const rival = /** @type {HTMLElement} */ (box.appendChild(pattern.cloneNode(true)));
       find("strong", HTMLElement, rival).textContent = fieldOf(form, name)?.querySelector("legend, span")?.textContent ?? name;
-      find(".theirs pre", HTMLElement, rival).textContent = reading(fieldOf(theirs, name));
-      find(".yours pre", HTMLElement, rival).textContent = reading(fieldOf(form, name));
+      const [their, your] = [theirs, form].map((version) => reading(fieldOf(version, name)));
+      find(".theirs pre", HTMLElement, rival).replaceChildren(...marked(their, your));
+      find(".yours pre", HTMLElement, rival).replaceChildren(...marked(your, their));
       find("button", HTMLElement, rival).addEventListener("click", () => {
         adopt(form, theirs, name);
         rival.remove();

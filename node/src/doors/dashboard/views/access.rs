@@ -1,21 +1,6 @@
 //! Who may come in over HTTP: tokens for agents, and accounts for people.
 
-use super::prelude::*;
-
-pub(super) const ROLES: [&str; 3] = ["observer", "collaborator", "owner"];
-
-/// A role, and the projects that it holds in.
-pub(super) fn reach(p: &Page, role: &str, projects: &[Value], ticked: &[&str]) -> Markup {
-    let options = projects.iter().map(|it| (it.text("id"), it.text("name")));
-    html! {
-        (Field::choice("role", p.t("Role", "Papel"), p.words(&ROLES)).value(role))
-        (Field::ticks("only", p.t("Only these projects", "Só estes projetos"), options).values(ticked)
-            .help(p.t(
-                "With none ticked it has them all, future ones too.",
-                "Sem nenhum marcado, vale para todos, inclusive os futuros.",
-            )))
-    }
-}
+use super::{grants, prelude::*};
 
 fn switched_off(p: &Page) -> Markup {
     html! { span.chip.warn { (p.t("Switched off by a restore", "Desativado por uma restauração")) } }
@@ -71,7 +56,8 @@ pub(super) async fn tokens(p: Arc<Page>) -> Result<View> {
     let title = p.t("New token", "Novo token");
     let create = p.form("create_auth_token", title).adding().dialog(title, html! {
         (Field::line("name", p.t("The agent's name", "Nome do agente")).required())
-        (reach(&p, "collaborator", projects.items(), &[]))
+        (grants::role(&p, None).value("collaborator"))
+        (grants::projects(&p, projects.items(), &Value::Null))
         (Field::number(
             "expiresInHours", p.t("Hours until it ends, if ever", "Horas até vencer, se for o caso"),
         ))

@@ -1,6 +1,7 @@
 //! What an agent asks the person to approve.
 
 use super::{charter, prelude::*};
+use crate::comparison::spelled_out;
 
 /// The charter as it would be.
 fn proposed(approval: &Value, current: &Value) -> Value {
@@ -13,13 +14,17 @@ fn proposed(approval: &Value, current: &Value) -> Value {
 }
 
 fn subject(p: &Page, it: &Value, current: &Value) -> Markup {
+    // A first charter replaces the project's objective.
+    let objective = json!({ "body": p.project()["objective"] });
+    let current = current.present().unwrap_or(&objective);
     html! {
         @if let Some(why) = it.some("rationale") { blockquote { (why) } }
         @if it["kind"] == "charter_change" {
             @let before = if it["status"] == "pending" { current } else { &Value::Null };
             (charter::difference(p, before, &proposed(it, before)))
         } @else {
-            (markdown(it.text("body")))
+            // Markdown would hide some of what is being approved, such as a link's definition.
+            (plain(&spelled_out(it.text("body"))))
         }
     }
 }

@@ -4,6 +4,7 @@ use super::prelude::*;
 
 const MOST_REVISIONS: usize = 10;
 const MOST_APPROVALS: usize = 20;
+const MOST_DIFF_LINES: usize = 1500;
 
 /// Each field, with its heading.
 pub(super) fn parts(p: &Page) -> [(&'static str, &'static str); 7] {
@@ -23,7 +24,7 @@ pub(super) fn difference(p: &Page, old: &Value, new: &Value) -> Markup {
     html! {
         @for (field, heading) in parts(p) {
             @if old.text(field) != new.text(field) {
-                .file { .head { (heading) } (diff::between(p, old.text(field), new.text(field), 100)) }
+                .file { .head { (heading) } (diff::between(p, old.text(field), new.text(field), MOST_DIFF_LINES)) }
             }
         }
     }
@@ -69,9 +70,16 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         event(it.text("id"), head, html! { p { (link_to(&p, "approval", it.text("id"), it.text("title"))) } })
     });
     let all = history.items();
+    // The last revisions of a page follow from those of the next.
+    let older = match history.some("nextCursor") {
+        Some(next) => {
+            p.get("get_charter_history", json!({ "cursor": next, "limit": MOST_REVISIONS })).await?
+        }
+        None => Value::Null,
+    };
     let revisions = all.iter().map(|it| {
-        let (number, before) =
-            (it.number("revision"), all.iter().find(|old| old["id"] == it["supersedesId"]));
+        let number = it.number("revision");
+        let before = all.iter().chain(older.items()).find(|old| old["id"] == it["supersedesId"]);
         let head = html! {
             b { (say!(p.language, "Revision {number}", "Revisão {number}")) }
             (who(it.text("createdBy"), None)) (when(&p, it, "createdAt"))
@@ -80,11 +88,12 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             it.text("id"),
             head,
             html! {
-                @if before.is_some() || it["supersedesId"].is_null() {
-                    details {
-                        summary { (p.t("What changed", "O que mudou")) }
-                        (difference(&p, before.unwrap_or(&Value::Null), it))
+                details {
+                    summary {
+                        @if before.is_some() || it["supersedesId"].is_null() { (p.t("What changed", "O que mudou")) }
+                        @else { (p.t("Its whole text", "O texto inteiro")) }
                     }
+                    (difference(&p, before.unwrap_or(&Value::Null), it))
                 }
             },
         )

@@ -2,8 +2,6 @@
 
 use super::prelude::*;
 
-const LONGEST_SHOWN: usize = 6000;
-
 /// A value of any record, as a person would read it.
 fn readable(p: &Page, value: &Value) -> String {
     let all = |parts: Vec<String>| {
@@ -14,13 +12,19 @@ fn readable(p: &Page, value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => all(items.iter().map(|item| readable(p, item)).collect()),
         Value::Object(_) if let Some(text) = value.some("description").or(value.some("text")) => {
-            format!("{} {text}", if value.is("completed") || value.is("done") { "☑" } else { "☐" })
+            let tick = if value.is("completed") || value.is("done") { "☑" } else { "☐" };
+            let mut others = value.as_object().cloned().unwrap_or_default();
+            others.retain(|name, _| {
+                !["description", "text", "completed", "done"].contains(&name.as_str())
+            });
+            all(vec![format!("{tick} {text}"), readable(p, &others.into())])
         }
         Value::Object(fields) => all(fields
             .iter()
             .map(|(name, value)| match (name.as_str(), readable(p, value)) {
                 ("body", text) => text,
-                ("id" | "format", _) => String::new(),
+                ("id", _) => String::new(),
+                ("format", text) if text == "markdown" => String::new(),
                 (_, text) if text.is_empty() => text,
                 (name, text) => format!("{}: {}", p.word(name), p.word(&text)),
             })
@@ -41,23 +45,18 @@ pub(super) fn title(p: &Page, conflict: &Value) -> String {
 fn versions(p: &Page, conflict: &Value) -> Markup {
     let is_word = matches!(conflict.text("field"), "status" | "priority" | "column" | "stage")
         || conflict["kind"] == "status";
-    let whole: Vec<_> =
-        conflict.list("versions").iter().map(|it| readable(p, &it["value"])).collect();
-    // Long texts are shown from the line where they part.
-    let shared = whole
-        .iter()
-        .map(|text| text.bytes().zip(whole[0].bytes()).take_while(|(a, b)| a == b).count())
-        .min()
-        .unwrap_or(0);
-    let texts: Vec<_> = whole
-        .iter()
-        .map(|text| {
-            let start =
-                if shared > LONGEST_SHOWN / 2 { text.floor_char_boundary(shared - 200) } else { 0 };
-            let text = if is_word { p.word(text) } else { &text[start..] };
-            format!("{}{}", if start > 0 { "…" } else { "" }, crate::fit::clip(text, LONGEST_SHOWN))
-        })
-        .collect();
+    let values = || conflict.list("versions").iter().map(|it| &it["value"]);
+    let mut texts: Vec<_> = values().map(|value| readable(p, value)).collect();
+    if is_word {
+        texts = texts.iter().map(|text| p.word(text).to_owned()).collect();
+    }
+    // They may differ only in what `readable` leaves out.
+    let hides = |(value, text): (&Value, &String)| {
+        values().zip(&texts).any(|other| other.1 == text && other.0 != value)
+    };
+    if values().zip(&texts).any(hides) {
+        texts = values().map(|value| format!("{value:#}")).collect();
+    }
     html! {
         .versions {
             @for (at, it) in conflict.list("versions").iter().enumerate() {
@@ -66,7 +65,7 @@ fn versions(p: &Page, conflict: &Value) -> Markup {
                         (who(it.text("agent"), it.some("device"))) (when(p, it, "createdAt"))
                         @if it.is("current") { span.chip { (p.t("In effect", "Em vigor")) } }
                     }
-                    pre { (diff::against(&texts[(at + 1) % texts.len()], &texts[at])) }
+                    .text { (diff::against(p, &texts[(at + 1) % texts.len()], &texts[at])) }
                     @if it.is("keepable") {
                         (p.form(
                             "resolve_conflict", p.t("Keep this one", "Manter esta"),

@@ -1,6 +1,6 @@
 //! The circle: how each device's sync stands, pairing, and revoking.
 
-use super::{access, prelude::*};
+use super::{grants, prelude::*};
 
 /// A connection comes and goes with no entry.
 const REFRESH_SECONDS: u32 = 3;
@@ -39,12 +39,11 @@ fn actions(p: &Page, device: &Value, projects: &[Value]) -> Markup {
     let (id, name) = (device.text("id"), device.text("name"));
     let form =
         |action, english, portuguese| p.form(action, p.t(english, portuguese)).with("device", id);
-    let only: Vec<_> = device.texts("only");
-    let ticked: Vec<_> = projects
-        .iter()
-        .filter(|it| only.contains(&it.text("id")) || only.contains(&it.text("name")))
-        .map(|it| it.text("id"))
-        .collect();
+    let access = html! {
+        (grants::role(p, None).value(device.text("role")))
+        (grants::projects(p, projects, device)
+            .help(p.t("With none ticked it gets no project.", "Sem nenhum marcado, não recebe nenhum projeto.")))
+    };
     html! {
         (form("rename_device", "Rename", "Renomear").overwriting().quiet().dialog(
             p.t("Rename the device", "Renomear o dispositivo"),
@@ -53,10 +52,10 @@ fn actions(p: &Page, device: &Value, projects: &[Value]) -> Markup {
         @if !device.is("thisDevice") {
             (form(
                 "set_device_access", "Access", "Acesso",
-            ).overwriting().quiet().submitted_by(p.t("Save", "Salvar"))
+            ).replacing("expectedVersion", device.number("version")).quiet()
                 .dialog(
                     &say!(p.language, "What {name} may do", "O que {name} pode fazer"),
-                    access::reach(p, device.text("role"), projects, &ticked),
+                    access,
                 ))
             (form("revoke_device", "Revoke", "Revogar").danger().dialog(&say!(
                 p.language, "Revoke {name}?", "Revogar {name}?",
@@ -98,7 +97,11 @@ fn pairing(p: &Page, status: &Value, shared: &[Value]) -> Markup {
             )).dialog(pair, html! {
                 p { (p.t("The other device gets these projects whole: their records, prompts and uncommitted code.",
                          "O outro dispositivo recebe estes projetos inteiros: registros, prompts e código sem commit.")) }
-                (access::reach(p, "owner", shared, &[]))
+                (grants::projects(p, shared, &Value::Null))
+                (grants::role(p, Some(p.t(
+                    "Owner with all projects, collaborator with some",
+                    "Dono com todos os projetos, colaborador com alguns",
+                ))))
             }))
         }
     }
@@ -115,9 +118,10 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             .iter()
             .find(|peer| peer["id"] == device["id"])
             .unwrap_or(&Value::Null);
-        let limited = device["only"]
-            .as_array()
-            .map(|only| say!(p.language, "projects: {}", "projetos: {}", only.len(),));
+        let limited = device["only"].as_array().map(|only| {
+            let count = only.len() as u64 + device.number("unlistedProjects");
+            say!(p.language, "projects: {count}", "projetos: {count}")
+        });
         let title = html! {
             bdi { (device.text("name")) } " "
             span.dim {

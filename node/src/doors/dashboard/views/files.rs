@@ -24,7 +24,7 @@ pub(super) fn attach(p: &Page, task: Option<&str>) -> Markup {
 }
 
 fn raw(p: &Page, file: &Value) -> String {
-    p.url(format_args!("/files/{}/raw", file.text("id")))
+    p.visitor.with_pass(&p.url(format_args!("/files/{}/raw", file.text("id"))))
 }
 
 fn download(p: &Page, file: &Value) -> Markup {

@@ -110,6 +110,19 @@ async fn relations(p: &Page, document: &Value) -> Markup {
     Section::new(p.t("Relations", "Relações")).events(events)
 }
 
+/// What a revision has besides its text, a line for each.
+fn particulars(p: &Page, revision: &Value) -> String {
+    let word = |field| p.word(revision.text(field));
+    let lines = [
+        (p.t("Format", "Formato"), word("format")),
+        (p.t("Validity", "Validade"), word("declaredValidity")),
+        (p.t("Whose word", "Palavra de quem"), word("sourceKind")),
+        (p.t("Source", "Fonte"), revision.text("sourceLabel")),
+        (p.t("Its address", "Endereço da fonte"), revision.text("sourceUrl")),
+    ];
+    lines.map(|(name, value)| format!("{name}: {value}\n")).concat()
+}
+
 async fn text_or_change(p: &Page, shown: &Value) -> Result<Markup> {
     let Some(against) = p.param("against") else {
         return Ok(if shown["format"] == "markdown" {
@@ -120,7 +133,9 @@ async fn text_or_change(p: &Page, shown: &Value) -> Result<Markup> {
     };
     let old = p.get("get_content_revision", json!({ "revisionId": against })).await?;
     let (from, to) = (old.number("revision"), shown.number("revision"));
+    let [was, is] = [&old, shown].map(|revision| particulars(p, revision));
     Ok(html! {
+        @if was != is { .file { (diff::between(p, &was, &is, MOST_DIFF_LINES)) } }
         .file {
             .head { (say!(p.language, "From revision {from} to {to}", "Da revisão {from} à {to}")) }
             (diff::between(p, old.text("body"), shown.text("body"), MOST_DIFF_LINES))

@@ -178,13 +178,14 @@ pub(super) async fn snapshot(p: &Page, mut asked: Value) -> Result<Markup> {
     let commits: Vec<_> = found
         .list("commits")
         .iter()
-        .take(50)
         .map(|it| format!("{:.8} {}", it.text("id"), it.text("subject")))
         .collect();
+    let unlisted = Some(found.number("unlisted")).filter(|&count| count > 0);
     let left_out: Vec<_> = found
         .list("leftOut")
         .iter()
         .map(|it| format!("{} ({})", it.text("path"), it.text("reason")))
+        .chain(unlisted.map(|count| say!(p.language, "and {count} more", "e mais {count}")))
         .collect();
     let listed = |heading, all: &[String]| {
         bullets(heading, &all.iter().map(String::as_str).collect::<Vec<_>>())

@@ -104,8 +104,9 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                 projects,
             )))
     };
+    let address = p.visitor.with_pass("/metrics");
     let raw =
-        html! { a.button href="/metrics" { (p.t("As Prometheus text", "Em texto Prometheus")) } };
+        html! { a.button href=(address) { (p.t("As Prometheus text", "Em texto Prometheus")) } };
     Ok(View::new(p.t("Metrics", "Métricas"), body)
         .with_actions(raw)
         .refreshed_after(REFRESH_SECONDS))

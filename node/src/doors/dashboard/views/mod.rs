@@ -17,6 +17,7 @@ mod devices;
 mod evidence;
 mod files;
 mod governed;
+pub(super) mod grants;
 mod graph;
 mod inbox;
 mod library;

@@ -1,8 +1,12 @@
 //! A project's name, members, export and deletion.
 
-use super::{access::ROLES, prelude::*, transfer};
+use super::{grants, prelude::*, transfer};
 
 async fn members(p: &Page) -> Result<Markup> {
+    // No account can reach a local project.
+    if p.project().is("local") {
+        return Ok(html! {});
+    }
     let all = p.get("list_project_members", json!({})).await?;
     let rows = all.items().iter().map(|it| {
         let remove = p
@@ -10,7 +14,12 @@ async fn members(p: &Page) -> Result<Markup> {
             .with("accountId", it.text("accountId"))
             .quiet()
             .button();
-        let end = html! { (chip(p, it.text("role"))) (remove) };
+        let end = html! {
+            @if !it.is("active") { (chip(p, "disabled")) }
+            (chip(p, it.text("role")))
+            @if it.is("admin") { span.chip { (p.t("Owns the node", "Dono do nó")) } }
+            @else { (remove) }
+        };
         row(
             it.text("accountId"),
             avatar(it.text("username")),
@@ -20,11 +29,12 @@ async fn members(p: &Page) -> Result<Markup> {
         )
     });
     let title = p.t("Add a member", "Adicionar um membro");
+    let usual = p.t("Collaborator, or the role that it has", "Colaborador, ou o papel que já tem");
     let add = p.form("add_project_member", title).dialog(
         title,
         html! {
             (Field::line("accountId", p.t("Username", "Usuário")).required())
-            (Field::choice("role", p.t("Role", "Papel"), p.words(&ROLES)).value("collaborator"))
+            (grants::role(p, Some(usual)))
         },
     );
     let none = p.t(

@@ -4,11 +4,9 @@ use super::{super::transfers::LARGEST_IMPORT, prelude::*};
 
 /// `role` is the visitor's in that project.
 pub(super) fn exports(p: &Page, project: &str, role: &str) -> Markup {
-    let link = |format, words| {
-        html! {
-            a.button href={ "/p/" (project) "/export?format=" (format) }
-            download { (Icon::Download) (words) }
-        }
+    let link = |format: &str, words| {
+        let address = p.visitor.with_pass(&format!("/p/{project}/export?format={format}"));
+        html! { a.button href=(address) download { (Icon::Download) (words) } }
     };
     html! {
         @if role == "owner" { (link("archive", p.t("Archive", "Arquivo completo"))) }
