@@ -124,10 +124,9 @@ fn credentials_come_back_switched_off_until_an_owner_switches_one_on() {
     assert_holds(&owner.get("/node/tokens").body, &["Switched off", "/do/enable_auth_token"]);
     let mut stale = Http::new(&owner.address);
     assert_eq!(stale.get(&link).status, 401);
-    let (_, cookie) = browser.headers["Cookie"].split_once('=').unwrap();
     assert_eq!(
         stale
-            .with("Authorization", &format!("Bearer {cookie}"))
+            .with("Authorization", &browser.headers["Authorization"])
             .attempt("get_me", json!({}))
             .status,
         401

@@ -129,9 +129,12 @@ fn a_ticket_or_a_token_has_all_projects_only_by_choice() {
         let form = json!({ "name": ["cloud"], "role": ["owner"], "only": [""] });
         assert_eq!(send(&mut browser, action, form)["error"]["code"], "invalid_input");
     }
-    for limit in
-        [json!({ "projectId": app }), json!({ "projects": [app] }), json!({ "allProjects": false })]
-    {
+    for limit in [
+        json!({ "projectId": app }),
+        json!({ "project": app }),
+        json!({ "projects": [app] }),
+        json!({ "allProjects": false }),
+    ] {
         let arguments = limit.to_string();
         let error = laptop.run(&["--json", "call", "create_ticket", &arguments]).error();
         assert_eq!(error["code"], "invalid_input");
@@ -151,6 +154,34 @@ fn a_ticket_or_a_token_has_all_projects_only_by_choice() {
     }
     Device::new("named").join_as(&laptop, &["--project", "app"]);
     is(&member(&laptop, "named"), json!({ "role": "collaborator", "projectIds": [app] }));
+}
+
+#[test]
+fn a_form_gives_the_work_only_to_an_owner_of_all_or_by_a_choice() {
+    let laptop = Device::new("laptop");
+    let app = project(&laptop, "app");
+    let mut browser = laptop.dashboard();
+    for (name, tick, choice, gets_work) in [
+        ("guest", app.as_str(), "", false),
+        ("vps", &app, "true", true),
+        ("desk", "*", "", true),
+        ("shared", "*", "false", false),
+    ] {
+        let form = json!({ "role": [""], "only": ["", tick], "withWork": [choice] });
+        let outcome = send(&mut browser, "create_ticket", form);
+        let (_, rest) = text(&outcome["shown"]).split_once("malote pair ").unwrap();
+        Device::new(name).json(&["pair", rest.split('<').next().unwrap()]);
+        assert_eq!(member(&laptop, name)["withWork"], gets_work, "{name}");
+    }
+    for (changes, gets_work) in [
+        (json!({ "role": ["observer"], "withWork": [""] }), true),
+        (json!({ "withWork": ["false"] }), false),
+        (json!({ "role": ["owner"], "withWork": [""] }), false),
+    ] {
+        let form = with(&access_form(&mut browser, &member(&laptop, "vps")), changes);
+        assert_eq!(send(&mut browser, "set_device_access", form)["error"], Value::Null);
+        assert_eq!(member(&laptop, "vps")["withWork"], gets_work);
+    }
 }
 
 #[test]

@@ -273,7 +273,9 @@ impl World {
         request: Option<u128>,
     ) -> u64 {
         self.calls += 1;
-        arguments["project"] = self.project.clone();
+        if operation != "create_ticket" {
+            arguments["project"] = self.project.clone();
+        }
         let caller = Arc::new(Caller {
             agent: agent.into(),
             role: Role::Owner,

@@ -69,8 +69,11 @@ async fn invite(session: &Session, pair: Pair, here: &str) -> Result {
         }
     });
     session.confirm("Make a ticket?")?;
-    let terms =
-        json!({ "expiresSeconds": expires, "role": role, "only": only, "withWork": work.given() });
+    let terms = json!({
+        "expiresSeconds": expires, "role": role, "only": only, "withWork": work.given(),
+        // --project is in `only`, and a ticket takes no other word for a limit.
+        "project": null,
+    });
     let issued = session.call("create_ticket", terms).await?;
     if !session.global.json {
         if !issued["recoveryCode"].is_null() {

@@ -73,7 +73,12 @@ impl Token {
                     .as_ref()
                     .map_or("all projects".into(), |only| render::joined(&json!(only)));
                 let hours = expires.map(|span| span.as_secs_f64() / 3600.0);
-                let arguments = json!({ "name": name, "role": role, "only": only, "expiresInHours": hours, "tokenType": kind.replace("user", "user_session") });
+                let arguments = json!({
+                    "name": name, "role": role, "only": only, "expiresInHours": hours,
+                    "tokenType": kind.replace("user", "user_session"),
+                    // --project is in `only`, and a token takes no other word for a limit.
+                    "project": null,
+                });
                 let issued = session.call("create_auth_token", arguments).await?;
                 if !session.global.json {
                     aside(format_args!(

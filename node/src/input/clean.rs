@@ -141,8 +141,7 @@ fn clean_object(
     let is_limit = |name: &&String| {
         ["project", "scope", "expir"].iter().any(|it| name.to_lowercase().contains(it))
     };
-    // The `malote` command adds this one to every call.
-    given.swap_remove("project");
+    given.retain(|_, value| !value.is_null());
     match given.keys().find(is_limit).filter(|_| schema["x-grants"] == true) {
         Some(name) => {
             let known = properties.keys().map(String::as_str).collect::<Vec<_>>().join(", ");

@@ -43,6 +43,7 @@ fn actions(p: &Page, device: &Value, projects: &[Value]) -> Markup {
         (grants::role(p, None).value(device.text("role")))
         (grants::projects(p, projects, device)
             .help(p.t("With none ticked it gets no project.", "Sem nenhum marcado, não recebe nenhum projeto.")))
+        (grants::work(p, device))
     };
     html! {
         (form("rename_device", "Rename", "Renomear").overwriting().quiet().dialog(
@@ -95,13 +96,14 @@ fn pairing(p: &Page, status: &Value, shared: &[Value]) -> Markup {
             (p.form("create_ticket", pair).adding().submitted_by(p.t(
                 "Make a ticket", "Criar um ticket",
             )).dialog(pair, html! {
-                p { (p.t("The other device gets these projects whole: their records, prompts and uncommitted code.",
-                         "O outro dispositivo recebe estes projetos inteiros: registros, prompts e código sem commit.")) }
+                p { (p.t("The other device gets the tasks, decisions and other records of these projects.",
+                         "O outro dispositivo recebe as tarefas, decisões e demais registros destes projetos.")) }
                 (grants::projects(p, shared, &Value::Null))
                 (grants::role(p, Some(p.t(
                     "Owner with all projects, collaborator with some",
                     "Dono com todos os projetos, colaborador com alguns",
                 ))))
+                (grants::work(p, &Value::Null))
             }))
         }
     }
@@ -126,6 +128,9 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             bdi { (device.text("name")) } " "
             span.dim {
                 (p.word(device.text("role"))) @if let Some(limited) = limited { " · " (limited) }
+                @if !device.is("withWork") {
+                    " · " (p.t("gets no prompts or uncommitted code", "não recebe prompts nem código sem commit"))
+                }
             }
         };
         row(

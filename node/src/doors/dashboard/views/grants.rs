@@ -17,6 +17,29 @@ pub(super) fn role(p: &Page, usual: Option<&str>) -> Field {
     Field::choice("role", p.t("Role", "Papel"), options)
 }
 
+/// Whether a device gets the others' work. `device` is null for a ticket.
+pub(super) fn work(p: &Page, device: &Value) -> Field {
+    let usual = match () {
+        () if device.is_null() => {
+            p.t("Only if it owns all projects", "Só se for dono de todos os projetos")
+        }
+        () if device.is("withWork") => {
+            p.t("No new choice; it gets them now", "Sem nova escolha; hoje recebe")
+        }
+        () => p.t("No new choice; it gets none now", "Sem nova escolha; hoje não recebe"),
+    };
+    let options = [
+        ("", usual),
+        ("true", p.t("Send them: it is my own machine", "Enviar: é uma máquina minha")),
+        ("false", p.t("Do not send them", "Não enviar")),
+    ];
+    let label = p.t("Prompts and uncommitted code", "Prompts e código sem commit");
+    Field::choice("withWork", label, options).help(p.t(
+        "Until you choose, only an owner of all projects gets them.",
+        "Até você escolher, só quem é dono de todos os projetos os recebe.",
+    ))
+}
+
 /// Of those that may leave this device. `device` is null for what is being made.
 pub(super) fn projects(p: &Page, live: &[Value], device: &Value) -> Field {
     let live = || live.iter().filter(|it| !it.is("local"));
