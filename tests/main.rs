@@ -10,6 +10,7 @@ mod code_graph;
 mod commands;
 mod copies;
 mod crashes;
+mod credentials;
 mod dashboard;
 mod documented;
 mod embeddings;

@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 use malote_store::{RecordId, Role, SpaceId, Timestamp, View};
 use serde::{Deserialize, Serialize};
 
-use crate::{Language, Operation, Workplace, error::Result};
+use crate::{Language, Operation, Workplace, error::Result, secrets::Detector};
 
 /// Who is at the other end of a connection.
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct Caller {
     pub profile: Profile,
     pub language: Option<Language>,
     pub workplace: Arc<Workplace>,
+    /// It knows the secrets of that place and of the caller's environment, as of this call.
+    pub detector: Detector,
     /// Set over HTTP.
     pub remote: Option<Remote>,
 }

@@ -21,11 +21,7 @@ use tokio::{
 
 use crate::{
     Call, Config, Core, Home, Host, Input, Language, OpError, Output, Reply,
-    doors::{
-        http::Doors,
-        socket,
-        wire::{Build, Response},
-    },
+    doors::{http::Doors, socket, wire::Response},
     error::Result,
     features::backups,
     home::NODE_LOCK,
@@ -133,7 +129,8 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     local.block_on(async {
         let socket = Socket::bind(home.path()).map_err(|error| cannot("open its socket", error))?;
         let (stop_listening, stopped) = oneshot::channel();
-        let listening = tokio::spawn(listen(home.clone(), inode, socket, mail.clone(), stopped));
+        let door = socket::Door::new(home.clone(), mail.clone(), core.secrets());
+        let listening = tokio::spawn(listen(door, inode, socket, stopped));
         yield_now().await;
         ready();
         run_core(home, &mut core, inbox, &mail, (&driver, &mut doors), is_service).await;
@@ -196,13 +193,12 @@ fn host(home: &Home, network: NetworkMode, language: Language, blobs: Blobs) -> 
 
 /// Accepts clients, and asks the core to stop on a signal or when the data folder is gone.
 async fn listen(
-    home: Home,
+    door: socket::Door,
     lock_inode: u64,
     mut socket: Socket,
-    core: mpsc::UnboundedSender<Mail>,
     mut stopped: oneshot::Receiver<()>,
 ) {
-    let build = Build::current();
+    let socket::Door { home, core, .. } = &door;
     if let Ok(mut stops) = Stops::listen() {
         let core = core.clone();
         tokio::spawn(async move {
@@ -215,7 +211,7 @@ async fn listen(
     loop {
         tokio::select! {
             accepted = socket.accept() => match accepted {
-                Ok(stream) => drop(tokio::spawn(socket::serve(stream, build.clone(), core.clone()))),
+                Ok(stream) => drop(tokio::spawn(socket::serve(stream, door.clone()))),
                 Err(error) => {
                     tracing::warn!(%error, "a client could not be accepted");
                     watch.tick().await;

@@ -84,16 +84,22 @@ impl Home {
         self.replace(LINKS, &listed).inspect_err(|_| drop(fs::remove_file(self.0.join(LINKS))))
     }
 
-    /// From the list of linked folders: none if the workplace is in no project, and else whether
-    /// all of its trail is recorded.
-    fn link(&self, workplace: &Workplace) -> io::Result<Option<bool>> {
+    /// From the list of linked folders: none if the workplace is in no project, and else its
+    /// linked folder and whether all of its trail is recorded.
+    fn link<'a>(&self, workplace: &'a Workplace) -> io::Result<Option<(&'a Path, bool)>> {
         let listed = fs::read(self.0.join(LINKS))?;
         let links: Vec<_> =
             listed.split(|&byte| byte == 0).filter_map(<[u8]>::split_first).collect();
-        let find = |folder: &Path| {
-            links.iter().find(|(_, linked)| *linked == folder.as_os_str().as_encoded_bytes())
+        let find = |folder: &'a Path| {
+            let name = folder.as_os_str().as_encoded_bytes();
+            let (mark, _) = links.iter().find(|(_, linked)| *linked == name)?;
+            Some((folder, **mark == b'+'))
         };
-        Ok(workplace.candidates().find_map(find).map(|(mark, _)| **mark == b'+'))
+        Ok(workplace.candidates().find_map(find))
+    }
+
+    pub(crate) fn linked_folder<'a>(&self, workplace: &'a Workplace) -> Option<&'a Path> {
+        self.link(workplace).ok()?.map(|(folder, _)| folder)
     }
 
     /// False if the workplace is surely in no project. It needs no node.
@@ -102,7 +108,7 @@ impl Home {
     }
 
     pub fn records_all(&self, workplace: &Workplace) -> bool {
-        self.link(workplace).is_ok_and(|link| link == Some(true))
+        self.link(workplace).is_ok_and(|link| matches!(link, Some((_, true))))
     }
 
     /// A seal on some bytes that only a reader of this data folder can make.

@@ -54,6 +54,7 @@ impl Hello {
             session,
             mcp,
             language,
+            environment: malote_secrets::Environment::of_this_process(),
         }
     }
 }

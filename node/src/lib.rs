@@ -3,7 +3,7 @@
 //! - `features/` holds each kind of record with its operations, and `brief/` sums them up.
 //! - `search/` finds them by words and by meaning; `interchange/` imports and exports them.
 //! - [`Operation`] is a row of the table, and has the one check of who may call it. `input/` cleans
-//!   its arguments, and `secrets/` masks them.
+//!   its arguments, and masks them; `secrets` knows what a folder's env files hold.
 //! - `doors/` has the ways in: the socket, MCP ([`serve_mcp`]), HTTP and the dashboard.
 //! - [`Core`] runs operations and the sync protocol. It has no threads, clock or I/O of its own.
 //! - [`run_node`] is the process around a core; [`Client`] reaches it, and starts it if need be.
@@ -65,7 +65,7 @@ pub use malote_store::{Role, Timestamp};
 pub use operation::Operation;
 pub use reference::reference;
 pub use repository::Repository;
-pub use secrets::mask;
+pub use secrets::{detector_at, detector_for};
 pub use workplace::Workplace;
 
 pub use crate::{

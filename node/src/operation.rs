@@ -195,7 +195,7 @@ fn masked<I: Input>(context: &Context<'_>, schema: &Value, arguments: Arguments)
     let report = |field: &str| {
         context.note(format!("What looked like a credential in {field} was replaced by ***."))
     };
-    input::decode(schema, arguments, Masking::On(&report))
+    input::decode(schema, arguments, Masking::On(&context.caller.detector, &report))
 }
 
 pub(crate) fn subject<S: DeserializeOwned>(bytes: &[u8]) -> Result<S> {

@@ -283,6 +283,7 @@ impl World {
             profile: Profile::Core,
             language: None,
             remote: None,
+            detector: Default::default(),
             workplace: Arc::new(match operation {
                 // Only this runs git, which is slow beside all the rest.
                 "take_snapshot" => Workplace {

@@ -7,10 +7,11 @@ use std::{
 
 use clap::{Args, Subcommand, ValueEnum};
 use malote_node::{
-    OpError, Timestamp, mask,
+    OpError, Timestamp, detector_at,
     pipeline::Pipeline,
     worktree::{Git, Status},
 };
+use malote_secrets::Detector;
 use serde_json::{Value, json};
 
 use crate::{
@@ -81,14 +82,14 @@ fn pick(paths: Vec<String>) -> Result<Vec<String>> {
 }
 
 /// The artifact whose name begins so and that changed last.
-fn newest_note(folder: &Path, start: &str) -> Option<String> {
+fn newest_note(folder: &Path, start: &str, detector: &Detector) -> Option<String> {
     let files = folder
         .read_dir()
         .ok()?
         .flatten()
         .filter(|file| file.file_name().to_string_lossy().starts_with(start));
     let newest = files.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())?;
-    Some(format!("{:.LONGEST_NOTE$}", mask(&documents::read(&newest.path()).ok()?)))
+    Some(format!("{:.LONGEST_NOTE$}", detector.mask(&documents::read(&newest.path()).ok()?)))
 }
 
 impl Prepare {
@@ -179,12 +180,13 @@ impl Prepare {
                 count(left.len() as u64, "changed file is", "changed files are")
             )
         }));
+        let detector = detector_at(&root);
         let mut prepared = json!({
             "generatedAt": Timestamp::now(), "gitRoot": root, "guardMode": mode.to_possible_value().map(|it| it.get_name().to_owned()),
             "preparationMode": if self.staged_only { "staged_only" } else if self.paths.is_empty() { "picked" } else { "explicit" },
             "status": { "head": git.commit("HEAD"), "branch": git.branch(), "unstaged": left }, "advisories": advisories,
-            "stagedFiles": verdict.staged_files, "guard": verdict, "diff": mask(&diff).chars().take(LONGEST_DIFF).collect::<String>(), "recentLog": log.lines().collect::<Vec<_>>(),
-            "projectPulse": newest_note(&root.join(folder), "project-pulse"), "relevantPlan": newest_note(&root.join(folder), "implementation-plan"), "ready": true,
+            "stagedFiles": verdict.staged_files, "guard": verdict, "diff": detector.mask(&diff).chars().take(LONGEST_DIFF).collect::<String>(), "recentLog": detector.mask(&log).lines().collect::<Vec<_>>(),
+            "projectPulse": newest_note(&root.join(folder), "project-pulse", &detector), "relevantPlan": newest_note(&root.join(folder), "implementation-plan", &detector), "ready": true,
         });
         let is_fresh = |old: &Value| {
             let is_recent = serde_json::from_value(old["generatedAt"].clone())

@@ -27,7 +27,8 @@ use crate::{
     session::Session,
 };
 
-const KEPT_BYTES: usize = 32 << 10;
+/// More than `hooks::tail` keeps, so that it makes the cut, and not through a secret.
+const KEPT_BYTES: usize = 33 << 10;
 /// A process that the command left running may hold its pipes open for ever.
 const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use malote_node::worktree::has_secret_name;
+use malote_secrets::{has_secret_name, is_env_file};
 
 /// Each rule, and the folders that break it, at any depth.
 const FOLDERS: [(&str, &[&str]); 5] = [
@@ -47,7 +47,6 @@ const FOLDERS: [(&str, &[&str]); 5] = [
         &[".aioson/runtime", ".aioson/logs", ".aioson/backups", "aioson-logs", ".malote-outbox"],
     ),
 ];
-const KEY_STORES: [&str; 4] = [".kdbx", ".jks", ".keystore", ".ppk"];
 const BACKUPS: [&str; 7] = [".bak", ".orig", ".swp", ".swo", ".tmp", ".rej", "~"];
 const DATABASES: [&str; 4] = [".db", ".sqlite", ".sqlite3", ".dump"];
 const SCRATCH: [&str; 5] = ["draft", "wip", "junk", "scratch", "untitled"];
@@ -71,9 +70,9 @@ pub fn broken_by(path: &str) -> Option<(&'static str, bool)> {
     }
     Some(match () {
         () if name.starts_with(".env") && !ends(&TEMPLATES) => ("env_file", true),
+        () if is_env_file(name) => ("env_file", true),
         // It is usually settings, and a token in it is found by its content.
         () if name != ".npmrc" && has_secret_name(Path::new(path)) => ("key_store", true),
-        () if ends(&KEY_STORES) => ("key_store", true),
         () if name.ends_with(".log") => ("log_file", true),
         () if name == ".ds_store" => ("system_file", true),
         () if ends(&BACKUPS) => ("backup_file", false),

@@ -26,6 +26,8 @@ pub use payload::{agent_of, tail};
 const LIFETIME: Duration = Duration::from_millis(1800);
 /// Leaves the time to put the event in the spool.
 const NODE_PATIENCE: Duration = Duration::from_millis(1400);
+/// By when the env files must have been read, for the spool to be written in time.
+const SPOOL_PATIENCE: Duration = Duration::from_millis(1700);
 /// For a node that has just started to hear from its peers.
 const SYNC_PATIENCE: Duration = Duration::from_millis(800);
 const LONGEST_PAYLOAD: u64 = 64 << 20;
@@ -67,7 +69,7 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
         Some(context) => out_verbatim(
             json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
         ),
-        None => spool::keep(&home, &workplace, parsed),
+        None => spool::keep(&home, &workplace, parsed, started + SPOOL_PATIENCE),
     }
     runtime.shutdown_background();
 }

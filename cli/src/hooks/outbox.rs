@@ -6,7 +6,7 @@
 
 use std::{fs, io, path::Path};
 
-use malote_node::{Client, Home, Run, Workplace, worktree::OUTBOX};
+use malote_node::{Client, Home, Run, Workplace, detector_for, worktree::OUTBOX};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -28,7 +28,9 @@ fn folders(workplace: &Workplace) -> impl Iterator<Item = &Path> {
 /// The sandbox opens the folder where the client started, which is where its hooks look.
 pub fn leave(home: &Home, workplace: &Workplace, agent: Option<&str>, run: &Run) -> io::Result<()> {
     let mut record = Record { agent: agent.map(str::to_owned), run: json!(run) };
-    ["command", "output"].into_iter().for_each(|text| spool::mask_all(&mut record.run[text]));
+    let detector = detector_for(home, workplace, None).unwrap_or_default();
+    record.run["command"] = detector.mask(&run.command).into();
+    record.run["output"] = detector.mask(&run.output).into();
     let bytes = serde_json::to_vec(&record)?;
     let name = format!("{}-{}", run.key, home.seal(&bytes)?);
     let write = |folder: &Path| {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{tools, transcript::Transcript};
 
-/// The node masks a text and then cuts it far shorter, so no credential is cut in two here.
+/// The node masks a text, and then cuts it far shorter.
 const LONGEST_TEXT: usize = 32 << 10;
 
 #[derive(Serialize, Deserialize)]
@@ -39,12 +39,12 @@ fn tidy(text: &str) -> Option<String> {
 }
 
 pub(super) fn head(text: &str) -> Option<String> {
-    tidy(&text[..text.floor_char_boundary(LONGEST_TEXT)])
+    tidy(malote_secrets::head(text, LONGEST_TEXT))
 }
 
 /// Without the colours of a terminal.
 pub fn tail(text: &str) -> Option<String> {
-    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_TEXT))..];
+    let end = malote_secrets::tail(text, LONGEST_TEXT);
     tidy(&anstream::adapter::strip_str(end).to_string())
 }
 

@@ -1,13 +1,13 @@
 //! Events that the node did not take in time. They wait in the data folder, masked, for the next
 //! hook or command.
 
-use std::{fs, io::Write, path::PathBuf};
+use std::{fs, io::Write, path::PathBuf, time::Instant};
 
 use malote_node::{
-    Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, mask,
+    Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, detector_for,
     platform::WithMode,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::payload::Event;
 
@@ -32,16 +32,7 @@ pub(super) fn is_passing(error: &OpError) -> bool {
         .contains(&error.code.as_str())
 }
 
-pub fn mask_all(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = mask(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(mask_all),
-        Value::Object(fields) => fields.values_mut().for_each(mask_all),
-        _ => {}
-    }
-}
-
-pub(super) fn keep(home: &Home, workplace: &Workplace, mut event: Event) {
+pub(super) fn keep(home: &Home, workplace: &Workplace, mut event: Event, deadline: Instant) {
     if event.activity.moment == Moment::Start || waiting(home).len() >= MOST_EVENTS {
         return;
     }
@@ -51,14 +42,19 @@ pub(super) fn keep(home: &Home, workplace: &Workplace, mut event: Event) {
         branch: workplace.branch(),
         ..event.activity
     };
-    // Only the node knows which parts are off.
-    if !home.records_all(workplace) {
-        event.activity =
-            Activity { text: None, files: Vec::new(), ran: None, plan: None, ..event.activity };
+    // Only the node knows which parts are off, and no text is kept before the env files are read.
+    match home.records_all(workplace).then(|| detector_for(home, workplace, Some(deadline))) {
+        Some(Some(detector)) => {
+            event.activity.mask(&detector);
+            event.activity.files.retain(|path| detector.mask(path) == path.as_str());
+        }
+        _ => {
+            event.activity =
+                Activity { text: None, files: Vec::new(), ran: None, plan: None, ..event.activity }
+        }
     }
     let write = || {
-        let mut event = serde_json::to_value(&event)?;
-        mask_all(&mut event["activity"]);
+        let event = serde_json::to_value(&event)?;
         fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder(home))?;
         let mut file = tempfile::NamedTempFile::new_in(folder(home))?;
         file.write_all(event.to_string().as_bytes())?;

@@ -149,7 +149,7 @@ fn patterns(errors: &[Value]) -> Vec<Found> {
             .collect::<Vec<_>>()
             .join(" ");
         sorted[PATTERNS.iter().position(fits).unwrap_or(PATTERNS.len() - 1)]
-            .push(format!("{:.200}", malote_node::mask(&gist)));
+            .push(format!("{:.200}", malote_secrets::mask(&gist)));
     }
     let found =
         PATTERNS.iter().zip(sorted).filter(|(_, errors)| !errors.is_empty()).map(|(it, errors)| {

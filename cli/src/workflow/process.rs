@@ -44,12 +44,20 @@ impl Output {
     }
 
     fn text(&mut self) -> String {
-        let gap = match self.dropped {
-            0 => String::new(),
-            bytes => format!("\n[{bytes} bytes left out]\n"),
+        let tail = &*self.tail.make_contiguous();
+        let text = match self.dropped {
+            0 => String::from_utf8_lossy(&[&self.head[..], tail].concat()).into_owned(),
+            dropped => {
+                let head = String::from_utf8_lossy(&self.head);
+                let tail = String::from_utf8_lossy(tail);
+                // The gap is widened to whole lines, since half a secret would not be masked.
+                let start = malote_secrets::head(&head, KEPT_BYTES - 1);
+                let end = malote_secrets::tail(&tail, KEPT_BYTES - 1);
+                let bytes = dropped + (head.len() - start.len()) + (tail.len() - end.len());
+                format!("{start}\n[{bytes} bytes left out]\n{end}")
+            }
         };
-        let bytes = [&self.head[..], gap.as_bytes(), self.tail.make_contiguous()].concat();
-        let text = String::from_utf8_lossy(&bytes).replace(char::REPLACEMENT_CHARACTER, "?");
+        let text = text.replace(char::REPLACEMENT_CHARACTER, "?");
         anstream::adapter::strip_str(&text).to_string().trim_end().to_owned()
     }
 }

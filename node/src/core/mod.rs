@@ -48,6 +48,7 @@ use crate::{
     },
     operation::{Later, Poll, Sequel, Waiting},
     search::{self, Indexer, Meaning},
+    secrets::KnownSecrets,
 };
 
 pub(crate) const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
@@ -158,6 +159,8 @@ pub(crate) struct Machine {
     pub sessions: Sessions,
     pub cut_results: CutResults,
     pub recorder: Recorder,
+    /// Only jobs and the socket ask it, since it reads the disk.
+    pub secrets: KnownSecrets,
     pub indexer: Indexer,
     pub meaning: Meaning,
     pub code: Graphs,
@@ -308,6 +311,7 @@ impl Core {
             sessions,
             cut_results: CutResults::default(),
             recorder: Recorder::new(now),
+            secrets: KnownSecrets::default(),
             indexer: Indexer::default(),
             unmergeable: BTreeSet::new(),
             notes: Vec::new(),
@@ -331,6 +335,10 @@ impl Core {
 
     pub fn store(&self) -> &Store {
         &self.machine.store
+    }
+
+    pub(crate) fn secrets(&self) -> KnownSecrets {
+        self.machine.secrets.clone()
     }
 
     /// Call it with no inputs at the start, and at `next_wake`.

@@ -38,6 +38,7 @@ impl Scope {
             profile: Profile::Core,
             language: None,
             workplace: Arc::default(),
+            detector: Default::default(),
             remote: None,
         };
         Self {

@@ -9,19 +9,33 @@ use tokio::{
 
 use super::wire::{self, Build, Hello, Request, Response, Welcome};
 use crate::{
-    Call, Caller, Input, MAX_REQUEST_BYTES, OpError, SessionId, Workplace,
+    Call, Caller, Home, Input, MAX_REQUEST_BYTES, OpError, SessionId, Workplace,
     daemon::{Mail, Responder},
+    features,
+    operation::Handler,
     platform::socket::{Reader, Visitor},
+    secrets::{self, Detector, KnownSecrets},
 };
 
 /// A request, and room for what is around its arguments.
 const LONGEST_LINE: usize = MAX_REQUEST_BYTES + (64 << 10);
 
-pub(crate) async fn serve(
-    visitor: Visitor,
+/// What every connection needs of its node.
+#[derive(Clone)]
+pub(crate) struct Door {
+    pub home: Home,
+    pub core: UnboundedSender<Mail>,
     build: Build,
-    core: UnboundedSender<Mail>,
-) -> io::Result<()> {
+    secrets: KnownSecrets,
+}
+
+impl Door {
+    pub fn new(home: Home, core: UnboundedSender<Mail>, secrets: KnownSecrets) -> Self {
+        Self { home, core, build: Build::current(), secrets }
+    }
+}
+
+pub(crate) async fn serve(visitor: Visitor, door: Door) -> io::Result<()> {
     let (read, mut write) = visitor.admit()?;
     let mut read = BufReader::new(read);
     let Some(hello) = wire::read_line(&mut read, &mut Vec::new(), LONGEST_LINE).await? else {
@@ -29,13 +43,14 @@ pub(crate) async fn serve(
     };
     let hello: Hello = serde_json::from_slice(&hello)?;
     let announce = |change: fn(SessionId) -> Input| {
-        hello.mcp && core.send(Mail::Input(change(hello.session))).is_ok()
+        hello.mcp && door.core.send(Mail::Input(change(hello.session))).is_ok()
     };
     announce(Input::Connected);
 
     let (responses, mut outbox) = unbounded_channel();
     let writing = async {
-        write.write_all(&wire::line(&Welcome { build, pid: std::process::id() })).await?;
+        let welcome = Welcome { build: door.build.clone(), pid: std::process::id() };
+        write.write_all(&wire::line(&welcome)).await?;
         while let Some(response) = outbox.recv().await {
             write.write_all(&wire::line(&response)).await?;
         }
@@ -43,7 +58,7 @@ pub(crate) async fn serve(
     };
     let ended = tokio::select! {
         ended = writing => ended,
-        ended = read_requests(&mut read, &hello, &responses, &core) => ended,
+        ended = read_requests(&mut read, &hello, &responses, &door) => ended,
     };
     announce(Input::Disconnected);
     ended
@@ -53,9 +68,10 @@ async fn read_requests(
     read: &mut BufReader<Reader>,
     hello: &Hello,
     responses: &UnboundedSender<Response>,
-    core: &UnboundedSender<Mail>,
+    door: &Door,
 ) -> io::Result<()> {
     let workplace = Arc::new(Workplace::of(Path::new(&hello.folder)));
+    let mut roots = Vec::new();
     while let Some(line) = wire::read_line(read, &mut Vec::new(), LONGEST_LINE).await? {
         let mail = match serde_json::from_slice(&line)? {
             Request::Stop {} => Mail::Stop,
@@ -68,6 +84,16 @@ async fn read_requests(
                     );
                     continue;
                 };
+                // A folder with no git has none until it is linked.
+                if roots.is_empty() {
+                    roots = secrets::roots_of(&door.home, &workplace);
+                }
+                let is_about_the_node = features::operation(&operation)
+                    .is_ok_and(|it| matches!(it.handler, Handler::Control(_)));
+                let detector = match is_about_the_node {
+                    true => Detector::default(),
+                    false => door.secrets.for_call(&roots, &hello.environment).await?,
+                };
                 let mcp = hello.mcp.then_some(hello.session);
                 let caller = Arc::new(Caller {
                     agent,
@@ -76,13 +102,14 @@ async fn read_requests(
                     profile: hello.profile,
                     language: hello.language,
                     workplace: workplace.clone(),
+                    detector,
                     remote: None,
                 });
                 let request = u128::from(hello.session.nonce) << 64 | u128::from(id);
                 Mail::Call(Call { token: 0, request, caller, operation, arguments }, responder)
             }
         };
-        if core.send(mail).is_err() {
+        if door.core.send(mail).is_err() {
             break;
         }
     }

@@ -4,6 +4,7 @@
 
 use std::{ffi::OsString, io};
 
+use malote_secrets::Environment;
 use malote_store::Role;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -42,6 +43,9 @@ pub(crate) struct Hello {
     pub mcp: bool,
     #[serde(default)]
     pub language: Option<Language>,
+    /// For the node to mask the secrets in it.
+    #[serde(default)]
+    pub environment: Environment,
 }
 
 /// The node's first line.

@@ -17,7 +17,7 @@ use crate::{
     core::{Machine, Scope},
     error::Result,
     operation::Later,
-    secrets,
+    secrets::Detector,
     worktree::{Filters, Git, inside},
 };
 
@@ -87,6 +87,7 @@ struct Reach {
     /// The folders inside it of projects that the caller does not have.
     unseen: Vec<PathBuf>,
     is_remote: bool,
+    detector: Detector,
 }
 
 /// Whether git would keep a file's own bytes out of the repository, as git-crypt does.
@@ -102,7 +103,7 @@ fn is_filtered(file: &Path) -> io::Result<bool> {
 
 impl Inspected {
     fn read(&mut self, reach: &Reach, room: usize) -> io::Result<()> {
-        let Reach { root, unseen, is_remote } = reach;
+        let Reach { root, unseen, is_remote, detector } = reach;
         let path = inside(root, &self.relative_path)?;
         if unseen.iter().any(|folder| path.starts_with(folder)) {
             return Err(io::Error::other("it is in another project's folder"));
@@ -122,7 +123,7 @@ impl Inspected {
             return Err(io::Error::other("it is binary"));
         }
         let text = String::from_utf8_lossy(&bytes);
-        let masked = secrets::mask(text.trim_start_matches('\u{feff}'));
+        let masked = detector.mask_file(&self.relative_path, text.trim_start_matches('\u{feff}'));
         let content: String = masked.chars().take(room).collect();
         (self.char_count, self.is_truncated) =
             (content.chars().count(), content.len() < masked.len() || self.size_bytes > MOST_READ);
@@ -211,13 +212,15 @@ fn inspect_files(
         None => project.workspace_path.into(),
     };
     let unseen = projects::unseen_folders(machine.view_for(&scope), &root)?;
+    let secrets = machine.secrets.clone();
     match root.metadata() {
         Err(_) => refuse("workspace_not_found", "the project's folder does not exist"),
         Ok(found) if !found.is_dir() => {
             refuse("invalid_workspace_path", "the project's workspacePath is not a folder")
         }
         Ok(_) => Ok(Later::job(move || {
-            let reach = Reach { root, unseen, is_remote: scope.caller.remote.is_some() };
+            let detector = secrets.at(&root);
+            let reach = Reach { root, unseen, is_remote: scope.caller.remote.is_some(), detector };
             let inspection = inspect(&reach, files, budget, now);
             Ok(|_: &mut Machine| Ok(inspection))
         })),

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{OpError, error::Result, secrets};
+use crate::{OpError, error::Result, secrets::Detector};
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_ITEMS: usize = 1000;
@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) enum Masking<'a> {
     /// The text is going to be stored. The function is told each field that had a secret.
-    On(&'a dyn Fn(&str)),
+    On(&'a Detector, &'a dyn Fn(&str)),
     Off,
 }
 
@@ -156,7 +156,7 @@ fn clean_object(
 
 /// An object of any shape is held to the size of one text, and masked at every depth.
 fn clean_free(value: Value, field: &str, masking: Masking<'_>) -> Result<Value> {
-    let Masking::On(report) = masking else { return Ok(value) };
+    let Masking::On(detector, report) = masking else { return Ok(value) };
     let bytes = value.to_string().len();
     if bytes > MAX_TEXT_BYTES {
         return Err(OpError::invalid(
@@ -164,7 +164,7 @@ fn clean_free(value: Value, field: &str, masking: Masking<'_>) -> Result<Value> 
             format!("has {bytes} bytes, and the limit is {MAX_TEXT_BYTES} (1 MB)"),
         ));
     }
-    let masked = secrets::mask_json("", &value);
+    let masked = detector.mask_json("", &value);
     if masked != value {
         report(field);
     }
@@ -193,14 +193,14 @@ fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -
             format!("{}{cleaned}", before.rsplit('\n').next().unwrap_or_default())
         }
         (false, _) => cleaned,
-        (true, Masking::On(_)) => secrets::mask(text).into_owned(),
+        (true, Masking::On(detector, _)) => detector.mask(text).into_owned(),
         (true, Masking::Off) => text.to_owned(),
     })
 }
 
 /// A name: one line, with no secret in it.
 pub(crate) fn clean_name(text: &str, field: &str, most: usize) -> Result<String> {
-    let name = clean_text(text, field, Some(most), Masking::On(&|_| {}))?;
+    let name = clean_text(text, field, Some(most), Masking::On(&Detector::default(), &|_| {}))?;
     if name.contains(char::is_control) {
         return Err(OpError::invalid(field, "must not contain line breaks or control characters"));
     }
@@ -237,8 +237,8 @@ fn clean_text(
             "Send the text again as UTF-8; nothing was written.",
         ));
     }
-    let Masking::On(report) = masking else { return Ok(text.to_owned()) };
-    let masked = secrets::mask(text);
+    let Masking::On(detector, report) = masking else { return Ok(text.to_owned()) };
+    let masked = detector.mask(text);
     if masked != text {
         report(field);
     }

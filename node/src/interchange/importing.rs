@@ -240,8 +240,10 @@ impl Import {
 
     fn read(&self, path: &Path) -> Result<Read> {
         let (found, seed) = (malote_import::find(path).map_err(unreadable)?, self.scope.request);
-        let bundle =
-            |given: Result<Value>| bundle::read(&given?, seed).map_err(|error| self.naming(error));
+        let bundle = |given: Result<Value>| {
+            bundle::read(&given?, seed, &self.scope.caller.detector)
+                .map_err(|error| self.naming(error))
+        };
         match found.first().map(|first| first.format) {
             Some(Format::AxonBundle) => {
                 let parsed = bundle::parse(&malote_import::text(path).map_err(unreadable)?)
@@ -358,7 +360,7 @@ pub(super) fn import_project_bundle(
     input: ImportProjectBundle,
 ) -> Result<Later<ImportedBundle>> {
     let given = input.bundle.as_str().map(bundle::parse).transpose()?.unwrap_or(input.bundle);
-    let bundle = bundle::read(&given, scope.request)?;
+    let bundle = bundle::read(&given, scope.request, &scope.caller.detector)?;
     let scope = Scope { space: bundle.project()?, ..scope };
     let import = Import { scope: scope.clone(), file: "bundle".into(), into: None, dry_run: false };
     let imported = import.bundle(machine, &bundle, Format::AxonBundle, Vec::new())?;

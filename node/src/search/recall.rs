@@ -258,7 +258,7 @@ pub(crate) fn recall(
     worded.then(machine, move |machine, words| {
         let keys =
             words.all.iter().map(|it| ((it.found.space, it.found.id), it.found.kind)).collect();
-        meaning::nearest(machine, &question, keys, most)?.then(
+        meaning::nearest(machine, &question, &scope.caller.detector, keys, most)?.then(
             machine,
             move |machine, (nearness, warnings)| {
                 let own = own_signals(words, nearness);

@@ -13,7 +13,11 @@ use super::{
     patch,
     status::Change,
 };
-use crate::{error::Result, secrets, workplace};
+use crate::{
+    error::Result,
+    secrets::{self, Detector},
+    workplace,
+};
 
 const MOST_LISTED: usize = 1000;
 /// From this size a file has a blob of its own, which later snapshots share. Smaller ones share
@@ -68,11 +72,15 @@ pub(crate) fn capture(
     blobs: &Blobs,
     scratch: &str,
     previous: Option<&Manifest>,
+    detector: &Detector,
 ) -> Result<Manifest> {
     let (git, mut packer) = (Git::reading(root), Packer { blobs, scratch, shared: Vec::new() });
     let Status { head, branch, mut changes, ignored, unnamable, .. } = Status::read(&git)?;
-    let unpushed =
-        head.as_ref().map(|head| Unpushed::of(&git, head)).transpose()?.unwrap_or_default();
+    let unpushed = head
+        .as_ref()
+        .map(|head| Unpushed::of(&git, head, detector))
+        .transpose()?
+        .unwrap_or_default();
     let mut manifest =
         Manifest { branch, head, commits: unpushed.commits.clone(), ..Manifest::default() };
     let is_whole = |previous: &&Manifest| previous.pack.is_none_or(|pack| blobs.has(pack.blob));
@@ -81,7 +89,7 @@ pub(crate) fn capture(
             (manifest.pack, manifest.commits_left_out) = (previous.pack, previous.commits_left_out)
         }
         None if manifest.commits.is_empty() => {}
-        None => match unpushed.pack(&git)? {
+        None => match unpushed.pack(&git, detector)? {
             Ok(pack) => manifest.pack = Some(packer.alone(&pack)?),
             Err(reason) => manifest.commits_left_out = Some(reason),
         },
@@ -119,7 +127,7 @@ pub(crate) fn capture(
     let filters = Filters::of(&git, changes.keys())?;
     for (path, change, size) in by_importance(root, changes) {
         let fits = taken.len() < MOST_FILES && size <= room;
-        match read(&git, &filters, &path, &change, fits, published.as_deref()) {
+        match read(&git, &filters, &path, &change, fits, published.as_deref(), detector) {
             Ok(content) if content.as_ref().is_none_or(|(_, bytes)| bytes.len() as u64 <= room) => {
                 room -= content.as_ref().map_or(0, |(_, bytes)| bytes.len() as u64);
                 taken.extend((content.is_some() || change.committed.is_some()).then_some((
@@ -149,7 +157,7 @@ pub(crate) fn capture(
             None
         };
         let now = content.as_ref().map_or(&[][..], |(_, bytes)| bytes);
-        let patch = original.and_then(|original| patch::hunks(&original, now));
+        let patch = original.and_then(|original| patch::hunks(&path, &original, now, detector));
         let pack = |(kind, bytes): (FileKind, Vec<u8>)| {
             let cleaned = is_cleaned(&filters, &path, kind);
             packer.add(&bytes).map(|part| Content { kind, part, cleaned })
@@ -210,13 +218,14 @@ fn read(
     change: &Change,
     fits: bool,
     published: Option<&str>,
+    detector: &Detector,
 ) -> Result<Option<(FileKind, Vec<u8>)>, Reason> {
     match () {
         () if change.nested => return Err(Reason::NestedRepository),
         () if check_path(path).is_err() || path.contains(char::REPLACEMENT_CHARACTER) => {
             return Err(Reason::BadName);
         }
-        () if secrets::files::has_secret_name(Path::new(path)) => return Err(Reason::Secret),
+        () if secrets::has_secret_name(Path::new(path)) => return Err(Reason::Secret),
         () if !fits => return Err(Reason::TooLarge),
         () if !change.present => return Ok(None),
         () => {}
@@ -226,7 +235,7 @@ fn read(
     if is_cleaned(filters, path, kind) {
         bytes = filters.clean(path, &bytes).map_err(|_| Reason::Filtered)?;
     }
-    if has_new_credential(git, &bytes, published, Some(path)) {
+    if has_new_credential(git, detector.credentials(path, &bytes), published, Some(path)) {
         return Err(Reason::Secret);
     }
     Ok(Some((kind, bytes)))

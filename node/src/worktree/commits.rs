@@ -3,7 +3,11 @@
 use std::{collections::BTreeSet, path::Path};
 
 use super::{Commit, Git, Reason, manifest::MOST_BYTES};
-use crate::{error::Result, fit, secrets};
+use crate::{
+    error::Result,
+    fit,
+    secrets::{self, Detector},
+};
 
 const MOST_COMMITS: usize = 1000;
 /// With no remote, nothing tells which commits another clone has.
@@ -23,7 +27,7 @@ pub(super) struct Unpushed {
 
 impl Unpushed {
     /// A root commit never counts, since every clone has it.
-    pub fn of(git: &Git, head: &str) -> Result<Self> {
+    pub fn of(git: &Git, head: &str, detector: &Detector) -> Result<Self> {
         let list = |most: usize| {
             let most = format!("--max-count={most}");
             git.text(&[
@@ -50,7 +54,7 @@ impl Unpushed {
         {
             let mut ids = pair[0].split(' ').skip(1);
             let subject =
-                fit::head(&secrets::mask(pair[1].trim_start_matches(':')), LONGEST_SUBJECT)
+                fit::head(&detector.mask(pair[1].trim_start_matches(':')), LONGEST_SUBJECT)
                     .to_owned();
             commits.extend(ids.next().map(|id| Commit { id: id.to_owned(), subject }));
             parents.splice(..0, ids);
@@ -62,7 +66,7 @@ impl Unpushed {
     }
 
     /// The pack, or why the commits cannot travel.
-    pub fn pack(&self, git: &Git) -> Result<Result<Vec<u8>, Reason>> {
+    pub fn pack(&self, git: &Git, detector: &Detector) -> Result<Result<Vec<u8>, Reason>> {
         let excluded = self.bases.iter().map(|base| format!("^{base}\n"));
         let range: String =
             [format!("{}\n", self.commits[0].id)].into_iter().chain(excluded).collect();
@@ -81,7 +85,7 @@ impl Unpushed {
         )?;
         if String::from_utf8_lossy(&paths)
             .split('\0')
-            .any(|path| secrets::files::has_secret_name(Path::new(path)))
+            .any(|path| secrets::has_secret_name(Path::new(path)))
         {
             return Ok(Err(Reason::Secret));
         }
@@ -98,24 +102,32 @@ impl Unpushed {
         let Some(pack) = git.at_most(&arguments, range.as_bytes(), MOST_PACKED)? else {
             return Ok(Err(Reason::TooLarge));
         };
-        let ids =
-            git.feed(&["rev-list", "--stdin", "--objects", "--no-object-names"], range.as_bytes())?;
-        let objects = git.blobs(&String::from_utf8_lossy(&ids).lines().collect::<Vec<_>>())?;
-        let contents = objects.into_iter().flatten().collect::<Vec<_>>().join(&b'\n');
+        let found = credentials_in(git, &range, detector)?;
         let is_secret =
-            has_new_credential(git, &contents, self.bases.first().map(String::as_str), None);
+            has_new_credential(git, found, self.bases.first().map(String::as_str), None);
         Ok(if is_secret { Err(Reason::Secret) } else { Ok(pack) })
     }
+}
+
+/// Those in the messages and the files of a range of commits.
+fn credentials_in(git: &Git, range: &str, detector: &Detector) -> Result<BTreeSet<Vec<u8>>> {
+    let listed = git.feed(&["rev-list", "--stdin", "--objects"], range.as_bytes())?;
+    let listed = String::from_utf8_lossy(&listed);
+    let (ids, paths): (Vec<_>, Vec<_>) =
+        listed.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).unzip();
+    let objects = paths.into_iter().zip(git.blobs(&ids)?);
+    Ok(objects
+        .flat_map(|(path, bytes)| detector.credentials(path, &bytes.unwrap_or_default()))
+        .collect())
 }
 
 /// One that the commit `base` holds already, such as in a test, is in every clone anyway.
 pub(super) fn has_new_credential(
     git: &Git,
-    content: &[u8],
+    found: BTreeSet<Vec<u8>>,
     base: Option<&str>,
     path: Option<&str>,
 ) -> bool {
-    let found = secrets::files::credentials(content);
     let Some(base) = base.filter(|_| !found.is_empty()) else { return !found.is_empty() };
     let arguments =
         ["grep", "--no-color", "--no-line-number", "--no-column", "-Fhoa", "-f", "-", base, "--"];
@@ -124,5 +136,6 @@ pub(super) fn has_new_credential(
         &Vec::from_iter(found.clone()).join(&b'\n'),
     );
     let known = known.unwrap_or_default();
-    !found.is_subset(&known.split(|&byte| byte == b'\n').collect())
+    // Git prints only the longest of those that overlap, such as a login and its password.
+    !found.iter().all(|credential| memchr::memmem::find(&known, credential).is_some())
 }

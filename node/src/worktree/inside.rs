@@ -30,7 +30,7 @@ pub(super) fn means_more_on_windows(name: &str) -> bool {
 fn check(path: &Path) -> io::Result<()> {
     let names: Vec<_> = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect();
     let file = names.last().map_or("", String::as_str);
-    let is_closed = secrets::files::has_secret_name(path)
+    let is_closed = secrets::has_secret_name(path)
         || names.iter().any(|name| {
             CLOSED_FOLDERS.contains(&name.as_str())
                 || name.starts_with(".env.")

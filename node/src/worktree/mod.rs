@@ -23,7 +23,7 @@ pub use staged::Staged;
 pub use status::{Change, Object, Status, differences};
 pub use tree::Tree;
 
-pub use crate::secrets::files::{Suspect, has_secret_name};
+pub use crate::secrets::Suspect;
 
 /// The folder in which `malote run` leaves its record when it cannot reach the node.
 pub const OUTBOX: &str = ".malote-outbox";

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use crate::secrets;
+use crate::secrets::Detector;
 
 pub(super) const LONGEST_COMPARED: usize = 1 << 20;
 /// After this the diff is coarser, and still right.
@@ -19,13 +19,18 @@ fn as_text(bytes: &[u8]) -> Option<String> {
 }
 
 /// None if either side is not text, or is too long.
-pub(super) fn hunks(old: &[u8], new: &[u8]) -> Option<String> {
+pub(super) fn hunks(path: &str, old: &[u8], new: &[u8], detector: &Detector) -> Option<String> {
     let (old, new) = (as_text(old)?, as_text(new)?);
-    let hunks =
-        TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new).unified_diff().to_string();
-    // The old side may hold the very credential that the change takes out.
-    let has_secret = !secrets::files::credentials(old.as_bytes()).is_empty();
-    Some(if has_secret { secrets::mask(&hunks).into_owned() } else { hunks })
+    // The old side may hold the very credential that the change takes out. The sides are masked and
+    // not their diff, which may show a key's lines without the words that tell what they are.
+    if detector.credentials(path, old.as_bytes()).is_empty() {
+        return Some(compare(&old, &new));
+    }
+    Some(compare(&detector.mask_file(path, &old), &detector.mask_file(path, &new)))
+}
+
+fn compare(old: &str, new: &str) -> String {
+    TextDiff::configure().timeout(PATIENCE).diff_lines(old, new).unified_diff().to_string()
 }
 
 impl super::ChangedFile {
@@ -36,7 +41,7 @@ impl super::ChangedFile {
                 Some(String::from_utf8_lossy(&patch.read(blobs)?).into_owned())
             }
             (None, Some(content)) if content.part.size <= LONGEST_COMPARED as u64 => {
-                hunks(b"", &content.part.read(blobs)?)
+                as_text(&content.part.read(blobs)?).map(|text| compare("", &text))
             }
             _ => None,
         };

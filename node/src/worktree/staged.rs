@@ -1,17 +1,13 @@
 //! What is staged for the next commit, and the credentials in it.
 
-use encoding_rs::UTF_8;
-
 use super::{Git, Object};
 use crate::{
     error::Result,
-    secrets::files::{self, Suspect},
+    secrets::{self, Suspect},
 };
 
 /// A larger file is not searched.
 const LARGEST_SEARCHED: u64 = 64 << 20;
-/// As git tells a binary file.
-const SNIFFED: usize = 8000;
 
 pub struct Staged {
     pub path: String,
@@ -80,13 +76,11 @@ impl Staged {
             }
             room -= size;
         }
+        let detector = secrets::detector_at(git.root());
         for batch in batches {
             let contents = git.blobs(&batch.iter().map(|(id, _)| *id).collect::<Vec<_>>())?;
             for ((_, file), content) in batch.into_iter().zip(contents) {
-                let decoded = content.as_ref().map(|bytes| UTF_8.decode(bytes).0);
-                let text = decoded.filter(|text| !text.bytes().take(SNIFFED).any(|byte| byte == 0));
-                file.suspects =
-                    text.map(|text| files::suspects(text.as_bytes())).unwrap_or_default();
+                file.suspects = detector.suspects(&file.path, &content.unwrap_or_default());
             }
         }
         Ok(())

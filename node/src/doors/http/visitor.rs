@@ -32,6 +32,7 @@ impl Visitor {
             profile,
             language: None,
             workplace: Arc::default(),
+            detector: Default::default(),
             remote: Some(Remote {
                 address: self.address,
                 credential: self.credential.clone(),

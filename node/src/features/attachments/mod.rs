@@ -26,7 +26,6 @@ use crate::{
     language::say,
     operation::Staging,
     page::{Page, Paging},
-    secrets,
 };
 
 /// By id.
@@ -185,7 +184,7 @@ fn stage(context: &Context<'_>, scratch: RecordId, input: AttachFile) -> Result<
         .path
         .as_deref()
         .and_then(|path| Path::new(path).file_name())
-        .map(|name| secrets::mask(&name.to_string_lossy()).into_owned());
+        .map(|name| context.caller.detector.mask(&name.to_string_lossy()).into_owned());
     let source = match (input.path, input.content, input.content_base64) {
         (Some(path), None, None) => source::file(context, &path)?,
         (None, Some(text), None) => source::bytes(text.into()),

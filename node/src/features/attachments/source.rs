@@ -49,7 +49,7 @@ pub(super) fn file(context: &Context<'_>, given: &str) -> Result<Source> {
         ));
     }
     // A file is stored as it is, with nothing masked.
-    if secrets::files::has_secret_name(inside.unwrap_or(&path)) {
+    if secrets::has_secret_name(inside.unwrap_or(&path)) {
         return Err(OpError::invalid("path", "names a file of a kind that holds credentials"));
     }
     let metadata = path.metadata().map_err(unreadable)?;

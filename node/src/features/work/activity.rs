@@ -22,7 +22,7 @@ use crate::{
     features::{memory, projects, tasks},
     fit,
     operation::Later,
-    secrets,
+    secrets::Detector,
 };
 
 /// In the device's space, by client.
@@ -93,11 +93,19 @@ pub(super) struct Reaction {
     context: Option<String>,
 }
 
-fn clipped(text: &str, most: usize) -> String {
-    fit::clip(&secrets::mask(text), most)
-}
-
 impl Activity {
+    /// This comes before any text is clipped, since a part of a secret would not be found.
+    pub fn mask(&mut self, detector: &Detector) {
+        let ran =
+            self.ran.iter_mut().flat_map(|ran| ran.output.iter_mut().chain([&mut ran.command]));
+        let items = self.plan.iter_mut().flatten();
+        let plan =
+            items.flat_map(|item| [&mut item.id, &mut item.text, &mut item.status]).flatten();
+        for text in self.text.iter_mut().chain(ran).chain(plan) {
+            *text = detector.mask(text).into_owned();
+        }
+    }
+
     fn label(&self, root: &Path) -> Label {
         match self.at {
             Some(_) => Label { worktree: root.display().to_string(), branch: self.branch.clone() },
@@ -105,17 +113,20 @@ impl Activity {
         }
     }
 
-    fn edited(&self, root: &Path) -> Vec<String> {
+    fn edited(&self, root: &Path, detector: &Detector) -> Vec<String> {
         let inside =
             self.files.iter().filter_map(|file| Path::new(file).strip_prefix(root).ok()?.to_str());
-        inside.take(MOST_STEPS).map(|path| clipped(path, LONGEST_COMMAND)).collect()
+        inside
+            .take(MOST_STEPS)
+            .map(|path| fit::clip(&detector.mask(path), LONGEST_COMMAND))
+            .collect()
     }
 
     /// `plan` gives the session's plan so far.
     fn steps(
         &self,
         now: Timestamp,
-        root: &Path,
+        edited: Vec<String>,
         capture: Capture,
         plan: impl FnOnce() -> Result<Vec<PlanItem>>,
     ) -> Result<Vec<Step>> {
@@ -123,7 +134,7 @@ impl Activity {
             self.text
                 .as_ref()
                 .filter(|_| wanted)
-                .map(|text| Step::new(now, kind, clipped(text, most)))
+                .map(|text| Step::new(now, kind, fit::clip(text, most)))
         };
         let mut steps = Vec::from_iter(match self.moment {
             Moment::Request => said(StepKind::Request, capture.requests, LONGEST_REQUEST),
@@ -133,7 +144,7 @@ impl Activity {
             _ => None,
         });
         steps.extend(
-            self.edited(root)
+            edited
                 .into_iter()
                 .filter(|_| capture.edits)
                 .map(|path| Step::new(now, StepKind::Edit, path)),
@@ -143,10 +154,8 @@ impl Activity {
             steps.push(Step {
                 failed: ran.failed,
                 exit_code: ran.exit_code,
-                output: output
-                    .map(|output| fit::tail(&secrets::mask(output), LONGEST_OUTPUT))
-                    .unwrap_or_default(),
-                ..Step::new(now, StepKind::Command, clipped(&ran.command, LONGEST_COMMAND))
+                output: output.map(|output| fit::tail(output, LONGEST_OUTPUT)).unwrap_or_default(),
+                ..Step::new(now, StepKind::Command, fit::clip(&ran.command, LONGEST_COMMAND))
             });
         }
         if let Some(given) = self.plan.as_ref().filter(|_| capture.plans) {
@@ -163,7 +172,8 @@ impl Activity {
 
 fn revised(mut plan: Vec<PlanItem>, changes: &[PlanItem]) -> Vec<PlanItem> {
     for change in changes {
-        let clip = |text: &Option<String>| text.as_ref().map(|text| clipped(text, LONGEST_COMMAND));
+        let clip =
+            |text: &Option<String>| text.as_ref().map(|text| fit::clip(text, LONGEST_COMMAND));
         let (id, text, status) = (clip(&change.id), clip(&change.text), clip(&change.status));
         match plan.iter_mut().find(|item| id.is_some() && item.id == id) {
             Some(item) => {
@@ -217,8 +227,8 @@ fn trace(
     let (now, capture, label) =
         (machine.now, Capture::of(machine.store.view(scope.space))?, input.label(root));
     let known = machine.recorder.sessions.get(session, now);
-    let has_news =
-        input.edited(root).into_iter().filter(|path| known.edited.insert(path.clone())).count() > 0;
+    let edited = input.edited(root, &scope.caller.detector);
+    let has_news = edited.iter().filter(|&path| known.edited.insert(path.clone())).count() > 0;
     if capture.trail == Sharing::Off {
         return Ok(());
     }
@@ -239,7 +249,7 @@ fn trace(
             .map(|step| step.plan)
             .unwrap_or_default()),
     };
-    let steps = input.steps(input.at.unwrap_or(now), root, capture, plan)?;
+    let steps = input.steps(input.at.unwrap_or(now), edited, capture, plan)?;
     machine.recorder.sessions.get(session, now).remember(&steps);
     batch.stage = match (input.moment, before) {
         (Moment::End | Moment::UsageLimit, Stage::CutOff) => return Ok(()),
@@ -294,8 +304,9 @@ fn release_leases(machine: &mut Machine, scope: &Scope) -> Result<()> {
 pub(super) fn record_activity(
     machine: &mut Machine,
     scope: Scope,
-    input: Activity,
+    mut input: Activity,
 ) -> Result<Later<Reaction>> {
+    input.mask(&scope.caller.detector);
     let (now, moment) = (machine.now, input.moment);
     let session = RecordId::derived("session", &(&input.client, &input.session));
     let checkout = machine.within(&scope, projects::checkout)?;

@@ -224,9 +224,16 @@ impl Shot {
         machine.recorder.begun += 1;
         let (number, id, blobs) =
             (machine.recorder.begun, machine.draft().new_id(), machine.host.blobs.clone());
+        let secrets = machine.secrets.clone();
         Ok(move || {
-            let captured =
-                worktree::capture(&self.root, &blobs, &id.to_string(), previous.as_ref());
+            let detector = secrets.at(&self.root);
+            let captured = worktree::capture(
+                &self.root,
+                &blobs,
+                &id.to_string(),
+                previous.as_ref(),
+                &detector,
+            );
             Box::new(move |machine: &mut Machine| self.finish(machine, number, id, captured?))
                 as Finish
         })

@@ -216,7 +216,7 @@ struct HasGatePassed {
 fn has_gate_passed(context: &Context<'_>, input: HasGatePassed) -> Result<bool> {
     // A pass was recorded under its masked commands.
     let commands: Vec<_> =
-        input.commands.iter().map(|it| crate::secrets::mask(it).into_owned()).collect();
+        input.commands.iter().map(|it| context.caller.detector.mask(it).into_owned()).collect();
     for command in &commands {
         if super::evidence::has_passed(context, command, &input.tree)? == Some(false) {
             return Ok(false);

@@ -11,7 +11,7 @@ use super::{
         BUNDLE, Field, LAST_OF_AXON, LATEST, MOST_BYTES, Presence, TARGET, Type, is_uuid, length,
     },
 };
-use crate::{OpError, error::Result, secrets};
+use crate::{OpError, error::Result, secrets::Detector};
 
 /// Malote's own, for version 4.
 const LONGEST_TEXT: usize = 1 << 20;
@@ -34,6 +34,7 @@ fn new_id(seed: u128, collection: &str, old: &str) -> RecordId {
 }
 
 struct Reader {
+    detector: Detector,
     version: u8,
     seed: u128,
     ids: BTreeSet<RecordId>,
@@ -118,7 +119,7 @@ impl Reader {
                 fault.or_else(|| text.contains(char::REPLACEMENT_CHARACTER).then(corrupted));
             self.second_pass = self.second_pass.take().or(fault);
         }
-        Ok(secrets::mask(text).into())
+        Ok(self.detector.mask(text).into())
     }
 
     fn value(&mut self, kind: Type, value: &Value, path: &str) -> Result<Value> {
@@ -216,7 +217,7 @@ pub(super) fn too_large(problem: String) -> OpError {
 }
 
 /// The same `seed` gives the same new ids.
-pub(crate) fn read(given: &Value, seed: u128) -> Result<Bundle> {
+pub(crate) fn read(given: &Value, seed: u128, detector: &Detector) -> Result<Bundle> {
     let given = given.get("bundle").filter(|_| given.get("format").is_none()).unwrap_or(given);
     if !given.is_object() {
         return Err(wrong("the bundle", "must be a JSON object"));
@@ -228,6 +229,7 @@ pub(crate) fn read(given: &Value, seed: u128) -> Result<Bundle> {
     let version =
         version.ok_or_else(|| wrong("version", format!("must be a number from 1 to {LATEST}")))?;
     let mut reader = Reader {
+        detector: detector.clone(),
         version,
         seed,
         ids: BTreeSet::new(),

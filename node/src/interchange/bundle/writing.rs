@@ -228,7 +228,7 @@ pub(crate) fn write(records: &Records, version: u8, now: Timestamp) -> Result<Va
     if version <= LAST_OF_AXON {
         check_size(&bundle)?;
     }
-    read(&bundle, 0).map(|_| bundle).map_err(|error| OpError {
+    read(&bundle, 0, &Default::default()).map(|_| bundle).map_err(|error| OpError {
         code: "invalid_project_detail".into(),
         hint: "Export an archive, which takes any project.".into(),
         ..error

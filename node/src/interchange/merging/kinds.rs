@@ -6,7 +6,7 @@ use malote_import as import;
 use malote_store::{RecordId, SpaceId};
 use serde_json::json;
 
-use super::{Merger, digest, masked};
+use super::{Merger, digest};
 use crate::{
     error::Result,
     features::{
@@ -45,6 +45,7 @@ fn status(task: &import::Task) -> Status {
 
 impl Merger<'_> {
     fn particulars(&self, task: &import::Task) -> Particulars {
+        let masked = self.masker();
         let comment = |it: &import::Comment| Comment {
             author: it.author.as_deref().map(masked),
             created_at: it.created_at.map(Into::into),
@@ -59,6 +60,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn task(&mut self, task: &import::Task) -> Result<()> {
+        let masked = self.masker();
         let (view, id) = (self.context.view, self.key("task", &task.source.key));
         let (title, description, reason) = (
             masked(&task.title),
@@ -127,6 +129,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn idea(&mut self, idea: &import::Task) -> Result<()> {
+        let masked = self.masker();
         let criteria = idea
             .criteria
             .iter()
@@ -159,6 +162,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn memory(&mut self, it: &import::Memory) -> Result<()> {
+        let masked = self.masker();
         let details = memory::Details {
             title: Some(masked(&it.title)),
             text: masked(&it.text),
@@ -188,6 +192,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn decision(&mut self, it: &import::Decision) -> Result<()> {
+        let masked = self.masker();
         use governance::Status::{Accepted, Proposed, Revoked, Superseded};
         let (kind, to) = (
             governance::Kind::Decision,
@@ -234,6 +239,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn document(&mut self, it: &import::Document) -> Result<()> {
+        let masked = self.masker();
         let (view, title, body) = (self.context.view, masked(&it.title), masked(&it.body));
         let digests = vec![digest(&title), digest(&body)];
         let Some(change) = self.compare(
@@ -280,6 +286,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn handoff(&mut self, it: &import::Handoff) -> Result<()> {
+        let masked = self.masker();
         let blockers: Vec<_> = it.blockers.iter().map(|text| masked(text)).collect();
         let report = json!({ "summary": masked(&it.summary), "nextStep": masked(&it.next_step), "blockers": blockers });
         // A file that `handover write` made some checkpoints ago must not bring its step back.
@@ -323,6 +330,7 @@ impl Merger<'_> {
     }
 
     pub(super) fn resource(&mut self, it: &import::Resource) -> Result<()> {
+        let masked = self.masker();
         let [host, owner, note] =
             [&it.host, &it.owner, &it.note].map(|text| text.as_deref().map(masked));
         let wanted = match Wanted::new(

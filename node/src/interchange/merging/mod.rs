@@ -23,7 +23,6 @@ use crate::{
         records::{Kind, Touch},
         tasks::{self, Status, restore::Turn},
     },
-    secrets,
 };
 
 struct Merger<'a> {
@@ -72,15 +71,16 @@ impl Change {
     }
 }
 
-fn masked(text: &str) -> String {
-    secrets::mask(text).into_owned()
-}
-
 fn digest(part: &impl Serialize) -> RecordId {
     RecordId::derived("imported part", part)
 }
 
-impl Merger<'_> {
+impl<'a> Merger<'a> {
+    fn masker(&self) -> impl Fn(&str) -> String + Copy + use<'a> {
+        let detector = &self.context.caller.detector;
+        move |text| detector.mask(text).into_owned()
+    }
+
     fn key(&self, kind: &str, key: &str) -> RecordId {
         RecordId::derived("imported", &(self.context.view.space().lineage(), self.tool, kind, key))
     }
@@ -102,14 +102,14 @@ impl Merger<'_> {
         own: Particulars,
         digests: Vec<RecordId>,
     ) -> Result<Option<Change>> {
+        let masked = self.masker();
         let whole = whole.map(|name| self.key(kind, name));
         self.wholes.extend(whole);
         let (view, key, author) =
             (self.context.view, self.key(kind, &source.key), source.author.as_deref().map(masked));
-        let given = source
-            .metadata
-            .iter()
-            .map(|(name, value)| (masked(name), secrets::mask_json(name, value)));
+        let given = source.metadata.iter().map(|(name, value)| {
+            (masked(name), self.context.caller.detector.mask_json(name, value))
+        });
         let metadata = given.chain(own.metadata.clone()).collect();
         let kept = Kept {
             mark: Mark {

@@ -7,14 +7,15 @@ use std::collections::{BTreeMap, HashMap};
 use malote_import::{Format, Reading, Skipped, Source};
 use malote_store::{RecordId, Timestamp};
 
-use super::{Merger, digest, masked};
+use super::{Merger, digest};
 use crate::{
     error::Result,
     features::{imports, tasks},
+    secrets,
 };
 
 pub(super) fn birth(source: &Source, title: &str) -> Option<(Timestamp, RecordId)> {
-    source.created_at.map(|time| (time.into(), digest(&masked(title))))
+    source.created_at.map(|time| (time.into(), digest(&secrets::mask(title))))
 }
 
 impl Merger<'_> {

@@ -22,7 +22,7 @@ use crate::{
     core::{Machine, Scope},
     error::Result,
     operation::{Later, Poll},
-    secrets,
+    secrets::Detector,
 };
 
 const MOST_AT_ONCE: usize = 64;
@@ -219,6 +219,7 @@ pub(super) struct Nearness {
 pub(super) fn nearest(
     machine: &mut Machine,
     question: &Question,
+    detector: &Detector,
     also: Vec<(Key, usize)>,
     most: usize,
 ) -> Result<Later<(Nearness, Vec<Warning>)>> {
@@ -232,7 +233,7 @@ pub(super) fn nearest(
     if !filter.spaces.iter().any(|space| space.is_project()) {
         return Ok(Later::Now(Default::default()));
     }
-    let (text, deadline) = (secrets::mask(&question.text).into_owned(), machine.now + PATIENCE);
+    let (text, deadline) = (detector.mask(&question.text).into_owned(), machine.now + PATIENCE);
     let caught_up = Later::Wait(Box::new(move |machine| {
         let meaning = &machine.meaning;
         let is_close = meaning.fault.is_none() && (1..=MOST_AT_ONCE).contains(&meaning.pending());

@@ -1,0 +1,155 @@
+//! The secrets that are known of each folder: those of its env files, and of the environments of
+//! the commands that ran in it. The detector itself is the crate `malote-secrets`.
+//!
+//! Invariant: they stay in memory. One that has left its file is kept until the node stops, since
+//! output and old commits may still show it.
+
+use std::{
+    collections::{BTreeSet, VecDeque},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Instant,
+};
+
+pub use malote_secrets::{Detector, Suspect, has_secret_name, mask, prepare};
+use malote_secrets::{EnvFiles, Environment};
+
+use crate::{Home, Workplace};
+
+/// The one that was used longest ago makes room.
+const MOST_FOLDERS: usize = 16;
+
+struct Folder {
+    files: EnvFiles,
+    /// The variables of all the callers so far.
+    judged: Environment,
+    values: BTreeSet<String>,
+    detector: Detector,
+}
+
+type Shared = Arc<Mutex<Folder>>;
+
+#[derive(Clone, Default)]
+pub(crate) struct KnownSecrets(Arc<Mutex<VecDeque<(PathBuf, Shared)>>>);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A work tree, and the repository's main one, whose env files its programs often read.
+fn roots_at(root: &Path) -> Vec<PathBuf> {
+    let workplace = Workplace::of(root);
+    let main = workplace.repository.filter(|_| workplace.worktree.as_deref() == Some(root));
+    [root.to_owned()].into_iter().chain(main.filter(|main| main != root)).collect()
+}
+
+/// The folders whose env files count for a caller.
+pub(crate) fn roots_of(home: &Home, workplace: &Workplace) -> Vec<PathBuf> {
+    let linked =
+        home.linked_folder(workplace).filter(|&it| Some(it) != workplace.repository.as_deref());
+    linked.or(workplace.worktree.as_deref()).map(roots_at).unwrap_or_default()
+}
+
+fn read(roots: &[PathBuf], deadline: Option<Instant>) -> Option<Detector> {
+    let mut values = Environment::of_this_process().secrets();
+    for root in roots {
+        values.extend(EnvFiles::new(root).refresh(deadline)?);
+    }
+    Some(Detector::knowing(values))
+}
+
+/// For a command that has no node to ask. None if the deadline passes first.
+pub fn detector_for(
+    home: &Home,
+    workplace: &Workplace,
+    deadline: Option<Instant>,
+) -> Option<Detector> {
+    read(&roots_of(home, workplace), deadline)
+}
+
+/// The same for a work tree, which need be in no project.
+pub fn detector_at(root: &Path) -> Detector {
+    read(&roots_at(root), None).unwrap_or_default()
+}
+
+impl Folder {
+    fn learn(&mut self, root: &Path, given: &Environment) {
+        let was_cut = self.files.is_cut();
+        let count = self.values.len();
+        self.values.extend(self.files.refresh(None).unwrap_or_default());
+        if !self.judged.includes(given) {
+            self.values.extend(given.secrets());
+            self.judged.add(given);
+        }
+        if self.values.len() > count {
+            self.detector = Detector::knowing(self.values.iter().cloned());
+        }
+        if self.files.is_cut() && !was_cut {
+            let root = root.display();
+            tracing::warn!(%root, "env files are looked for only in the 50,000 shallowest folders");
+        }
+    }
+}
+
+impl KnownSecrets {
+    fn folder(&self, root: &Path) -> Shared {
+        let mut folders = lock(&self.0);
+        let held = folders.iter().position(|(path, _)| path == root);
+        let (path, folder) = held.and_then(|index| folders.remove(index)).unwrap_or_else(|| {
+            let files = EnvFiles::watching(root);
+            let folder = Folder {
+                files,
+                judged: Environment::default(),
+                values: BTreeSet::new(),
+                detector: Detector::default(),
+            };
+            (root.to_owned(), Arc::new(Mutex::new(folder)))
+        });
+        folders.truncate(MOST_FOLDERS - 1);
+        folders.push_front((path, folder.clone()));
+        folder
+    }
+
+    /// None if that would take a wait.
+    fn at_once(&self, roots: &[PathBuf], given: &Environment) -> Option<Detector> {
+        roots.iter().try_fold(Detector::default(), |all, root| {
+            let folder = self.folder(root);
+            let mut folder = folder.try_lock().ok()?;
+            let is_current = folder.files.is_surely_current() && folder.judged.includes(given);
+            is_current.then(|| all.and(&folder.detector))
+        })
+    }
+
+    fn after_reading(&self, roots: &[PathBuf], given: &Environment) -> Detector {
+        roots.iter().fold(Detector::default(), |all, root| {
+            let folder = self.folder(root);
+            let mut folder = lock(&folder);
+            folder.learn(root, given);
+            all.and(&folder.detector)
+        })
+    }
+
+    /// For a job, since it may walk the folder.
+    pub fn at(&self, root: &Path) -> Detector {
+        // A node that has just started has heard from no caller, but has the environment of one.
+        self.after_reading(&roots_at(root), &Environment::of_this_process())
+    }
+
+    /// For a call that has just arrived. Whatever is slow is done off the core's thread.
+    pub async fn for_call(
+        &self,
+        roots: &[PathBuf],
+        given: &Environment,
+    ) -> std::io::Result<Detector> {
+        if roots.is_empty() {
+            return Ok(Detector::knowing(given.secrets()));
+        }
+        if let Some(detector) = self.at_once(roots, given) {
+            return Ok(detector);
+        }
+        let known = self.clone();
+        let roots = roots.to_vec();
+        let given = given.clone();
+        Ok(tokio::task::spawn_blocking(move || known.after_reading(&roots, &given)).await?)
+    }
+}
