@@ -25,7 +25,7 @@ const PORT: &str = "sync.port";
 const KEPT_TABLES: [&str; 6] =
     [access::TABLES, audit::TABLES, super::TABLES, TICKETS, "sync.contacts", PORT];
 /// What holds only for the device that made a backup. No trail waits in one that has no key.
-const OLD_DEVICES_TABLES: [&str; 3] = ["leases.", "trail.waiting", PORT];
+const OLD_DEVICES_TABLES: [&str; 4] = ["leases.", "trail.waiting", "snapshot.wanted", PORT];
 
 pub(super) fn stage(proven: Proven, backup_id: &str, home: &Path) -> Result<()> {
     let stage = || {
