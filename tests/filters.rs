@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Device, Http, git, lacks, noise, text,
+    Device, Http, git, is, lacks, noise, text,
     work::{assert_holds, clones, commit, tree, write},
 };
 
@@ -49,18 +49,19 @@ fn a_git_crypt_file_is_decrypted_only_in_an_unlocked_clone() {
     }
     git(&desk.folder, &["crypt", "unlock", key.to_str().unwrap()]);
 
-    commit(&laptop.folder, &[("vault/unpushed.txt", PLAIN)]);
+    commit(&laptop.folder, &[("vault/unpushed.txt", PLAIN), ("vault/prod.env", PLAIN)]);
+    write(&laptop.folder, "vault/site.key", PLAIN);
     write(&laptop.folder, "vault/old.txt", PLAIN);
     write(&laptop.folder, "vault/new.txt", PLAIN);
     let objects = tree(&laptop.folder.join(".git/objects"));
-    assert_eq!(laptop.send_snapshot(&locked)["leftOut"], json!([]));
+    is(&laptop.send_snapshot(&locked), json!({ "leftOut": [], "commitsLeftOut": null }));
     assert_eq!(tree(&laptop.folder.join(".git/objects")), objects, "taking it only reads");
     desk.json(&["sync"]);
 
     locked.json(&["resume", "--apply"]);
     git(&locked.folder, &["add", "--all"]);
     git(&locked.folder, &["commit", "--quiet", "--all", "--message", "Carry on"]);
-    for path in ["vault/old.txt", "vault/new.txt", "vault/unpushed.txt"] {
+    for path in ["vault/old.txt", "vault/new.txt", "vault/unpushed.txt", "vault/site.key"] {
         let committed = git(&locked.folder, &["rev-parse", &format!("HEAD:{path}")]);
         assert_eq!(committed, git(&laptop.folder, &["hash-object", path]), "{path}");
         assert!(fs::read(locked.folder.join(path)).unwrap().starts_with(b"\0GITCRYPT\0"));
@@ -167,7 +168,7 @@ fn an_lfs_file_arrives_whole_where_lfs_would_store_it() {
 }
 
 #[test]
-fn a_filtered_file_is_not_read_for_a_caller_on_another_machine() {
+fn a_caller_on_another_machine_reads_no_more_than_a_snapshot_would_carry() {
     let [laptop] = clones(["laptop"], &[ATTRIBUTES, ("a.txt", "open\n")]);
     set_filter(&laptop, ROTATE, ROTATE);
     write(&laptop.folder, "vault/pay.txt", PLAIN);
@@ -179,4 +180,19 @@ fn a_filtered_file_is_not_read_for_a_caller_on_another_machine() {
     let files = remote.call("inspect_files", asked)["files"].take();
     assert_eq!((&files[0]["content"], &files[1]["content"]), (&json!("open\n"), &Value::Null));
     assert_holds(text(&files[1]["warning"]), &["git filter"]);
+
+    commit(&laptop.folder, &[(".gitignore", "scratch/\n"), ("b.txt", "committed\n")]);
+    for path in ["scratch/deep/notes.txt", "new.txt", "a.txt"] {
+        write(&laptop.folder, path, "not committed\n");
+    }
+    let mut read_ones = || {
+        let files = ["scratch/deep/notes.txt", "new.txt", "a.txt", "b.txt"];
+        let found = remote.call("inspect_files", json!({ "project": "shop", "files": files }));
+        [0, 1, 2, 3].map(|index| found["files"][index]["content"].is_string())
+    };
+    assert_eq!(read_ones(), [false, true, true, true]);
+    laptop.json(&["capture", "snapshots", "local"]);
+    assert_eq!(read_ones(), [false, false, false, true]);
+    let names = remote.attempt("git_snapshot", json!({ "project": "shop" }));
+    assert_eq!(names.refusal(), "403 forbidden");
 }

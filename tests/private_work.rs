@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     hostile::store_of,
     support::{
-        Device, column, eventually, git, is, list, noise, text,
+        Device, Ran, column, eventually, git, is, list, noise, text,
         work::{assert_holds, clones, commit, tree, write},
     },
 };
@@ -176,6 +176,36 @@ fn the_right_to_work_is_given_with_the_ticket_or_later_and_is_taken_away() {
 }
 
 #[test]
+fn what_a_guest_recorded_before_it_joined_or_in_its_own_project_stays_until_it_shares_that() {
+    let [laptop] = clones(["laptop"], &FILES);
+    let guest = Device::new("guest");
+    guest.clone_from_device(&laptop);
+    guest.json(&["init"]);
+    let earlier = work_until_cut_off(&guest);
+    guest.join_as(&laptop, &["--only", "shop"]);
+    let blog = guest.scratch.path().join("blog");
+    write(&blog, "post.md", "draft");
+    Ran::of(&mut guest.command_in(&blog, &["init"]), b"").succeeded();
+    let own = "A prompt in a project of the guest's own";
+    guest.hook_in(&blog, "claude", "UserPromptSubmit", json!({ "prompt": own, "session_id": "b" }));
+    assert_holds(&guest.run(&["status"]).out, &["not synced, until an owner gives"]);
+    sync(&[&guest]);
+
+    laptop.json(&["devices", "set", "guest", "--all", "--with-work"]);
+    sync(&[&laptop, &guest, &laptop]);
+    assert_eq!(column(&laptop.json(&["status"])["projects"], "name").as_array().unwrap().len(), 2);
+    is(&laptop.json(&["status"]), json!({ "missingTexts": 0, "missingBlobs": 0 }));
+    assert_eq!(laptop.json(&["continue", "codex", "--no-open"])["lineId"], Value::Null);
+    assert_has_none(&laptop, &[&PRIVATE[..], &[own]].concat());
+
+    guest.json(&["share", &earlier, "laptop"]);
+    sync(&[&guest, &laptop]);
+    assert_eq!(laptop.json(&["continue", "codex", "--no-open"])["lineId"], earlier);
+    assert_eq!(tree(&laptop.folder), tree(&guest.folder));
+    assert_holds(&laptop.brief(), &[PROMPT]);
+}
+
+#[test]
 fn pair_and_doctor_say_who_gets_the_work() {
     let [laptop] = clones(["laptop"], &FILES);
     let said = |terms: &[&str]| laptop.run(&[&["pair"], terms].concat()).succeeded();
@@ -187,7 +217,10 @@ fn pair_and_doctor_say_who_gets_the_work() {
     let guest = Device::new("guest");
     assert_eq!(guest.run(&["pair", limited.out.trim(), "--with-work"]).code, 2);
     let joined = guest.run(&["pair", limited.out.trim()]).succeeded().out;
-    assert_holds(&joined, &["does not get the others' trails", "Its own go to laptop"]);
+    assert_holds(
+        &joined,
+        &["does not get the others' trails", "Its own go to laptop", "before stays here"],
+    );
     for device in [&laptop, &guest] {
         let checks = work_checks(device);
         assert_eq!(column(&json!(checks), "status"), json!(["ok"]));
@@ -252,8 +285,12 @@ fn a_share_hands_one_line_as_it_stands_to_one_device() {
     }
     sync(&[&guest, &laptop, &guest, &other]);
     assert_eq!(requests(&guest), json!([PROMPT]));
-    assert_holds(&guest.brief(), &[PROMPT, OUTPUT, "CUT OFF"]);
-    assert_eq!(guest.json(&["continue", "codex", "--no-open"])["lineId"], line);
+    assert_holds(&guest.brief(), &[PROMPT, OUTPUT, "CUT OFF", "has worked on it since"]);
+    let continued = guest.run(&["--json", "continue", "codex", "--no-open"]).succeeded();
+    assert_eq!(continued.json()["lineId"], line);
+    assert_holds(&continued.err, &["laptop has worked on this line since it was shared"]);
+    sync(&[&guest]);
+    assert_eq!(laptop.call("get_line", json!({ "lineId": line }))["resumedBy"], Value::Null);
     assert_eq!(tree(&guest.folder), handed);
     assert_has_none(&guest, &[later, elsewhere]);
     is(&guest.json(&["status"]), json!({ "missingTexts": 0, "missingBlobs": 0 }));

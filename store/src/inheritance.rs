@@ -58,9 +58,9 @@ impl Store {
             let mut entry = logged.parse()?;
             let follows_one = entry.parents.iter().any(|it| renames.hashes.contains_key(&it.0));
             let is_inherited = entry.device != me && entry.space != SpaceId::CIRCLE;
-            if !follows_one
-                && !(is_inherited && view.of(entry.space).is_refused_by_peers(&entry, me)?)
-            {
+            let must_sign = follows_one
+                || (is_inherited && view.of(entry.space).is_refused_by_peers(&entry, me)?);
+            if !must_sign {
                 continue;
             }
             if is_inherited {

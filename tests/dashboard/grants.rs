@@ -25,14 +25,19 @@ fn access_form(browser: &mut Http, device: &Value) -> Value {
     let forms = page.split("action=\"/do/set_device_access\"").skip(1);
     let mut forms = forms.map(|rest| rest.split("</form>").next().unwrap());
     let form = forms.find(|form| form.contains(text(&device["id"]))).unwrap();
-    let mut sent = json!({ "device": [], "expectedVersion": [], "role": [], "only": [] });
+    let mut sent =
+        json!({ "device": [], "expectedVersion": [], "role": [], "only": [], "withWork": [] });
+    let mut menu = "";
     for tag in form.split('<').filter_map(|rest| rest.split('>').next()) {
         let attribute = |name| tag.split(&format!(" {name}=\"")).nth(1)?.split('"').next();
+        if tag.starts_with("select") {
+            menu = attribute("name").unwrap();
+        }
         if tag.contains("type=\"hidden\"")
             || tag.ends_with(" checked")
             || tag.ends_with(" selected")
         {
-            let values = sent[attribute("name").unwrap_or("role")].as_array_mut().unwrap();
+            let values = sent[attribute("name").unwrap_or(menu)].as_array_mut().unwrap();
             values.push(attribute("value").into());
         }
     }
@@ -173,15 +178,17 @@ fn a_form_gives_the_work_only_to_an_owner_of_all_or_by_a_choice() {
         Device::new(name).json(&["pair", rest.split('<').next().unwrap()]);
         assert_eq!(member(&laptop, name)["withWork"], gets_work, "{name}");
     }
-    for (changes, gets_work) in [
-        (json!({ "role": ["observer"], "withWork": [""] }), true),
-        (json!({ "withWork": ["false"] }), false),
-        (json!({ "role": ["owner"], "withWork": [""] }), false),
-    ] {
+    for (changes, gets_work) in
+        [(json!({ "role": ["observer"] }), true), (json!({ "withWork": ["false"] }), false)]
+    {
         let form = with(&access_form(&mut browser, &member(&laptop, "vps")), changes);
         assert_eq!(send(&mut browser, "set_device_access", form)["error"], Value::Null);
         assert_eq!(member(&laptop, "vps")["withWork"], gets_work);
     }
+    let promotion = json!({ "role": ["owner"], "only": ["", "*"] });
+    let form = with(&access_form(&mut browser, &member(&laptop, "guest")), promotion);
+    send(&mut browser, "set_device_access", form);
+    is(&member(&laptop, "guest"), json!({ "role": "owner", "only": null, "withWork": false }));
 }
 
 #[test]

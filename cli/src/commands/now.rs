@@ -60,14 +60,15 @@ pub async fn lines(session: &Session) -> Result {
             request(work),
         ]
     };
+    let missing = super::share::why_work_is_missing(session).await;
     let text = match items(&page["items"]) {
+        [] if missing.is_some() => "No work was recorded on this device, or shared with it.".into(),
         [] => "No work is recorded yet. `malote setup` adds the hooks that record it.".to_owned(),
         all => render::table(
             ["LINE", "STATE", "WHO", "BRANCH", "SNAPSHOT", "WHEN", "REQUEST"],
             all.iter().map(row),
         ),
     };
-    let missing = super::share::why_work_is_missing(session).await;
     shown(page, text + &missing.map(|why| format!("\n{}", paint(DIM, why))).unwrap_or_default())
 }
 

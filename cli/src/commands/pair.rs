@@ -109,17 +109,26 @@ fn work_terms(joined: &Value) -> String {
         true => "This device gets the others' trails and snapshots.",
         false => "This device does not get the others' trails and snapshots.",
     };
+    let earlier = match joined["withWork"] == true {
+        true => "",
+        false => " What it recorded before stays here.",
+    };
     match render::joined(&joined["workGoesTo"]) {
         nobody if nobody.is_empty() => gets.to_owned(),
-        devices => format!("{gets} Its own go to {devices}; `malote capture` changes that."),
+        devices => format!(
+            "{gets}{earlier}\nIts own go to {devices} from now on, unless you run \
+             `malote capture trail local` and `malote capture snapshots local`."
+        ),
     }
 }
 
 async fn join(session: &Session, ticket: &str, here: &str) -> Result {
     if session.is_attended() {
         aside(format_args!(
-            "The other devices get all that is here ({here}), and all that comes later. The circle's \
-             owners also get your work: trails and snapshots, with your prompts and uncommitted files."
+            "The other devices get the records of all that is here ({here}), and all that comes \
+             later. The circle's owners also get your work from now on: trails and snapshots, with \
+             your prompts and uncommitted files. If the ticket gives you theirs, they get your \
+             earlier work too."
         ));
     }
     session.confirm("Join?")?;

@@ -47,7 +47,9 @@ fn describe(shared: &Value) -> String {
     let mut text = format!("{} line {work} with {device}: {parts}.\n", paint(GOOD, "Shared"));
     if shared["tookUp"].is_string() {
         let source = id(&shared["tookUp"]);
-        text += &format!("Its work began on line {source}, which was not shared with it.\n");
+        text += &format!(
+            "It took up line {source}: those files go with it, and that trail does not.\n"
+        );
     }
     let next = format_args!(
         "Later work there stays private until you share it again.\n\

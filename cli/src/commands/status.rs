@@ -73,7 +73,13 @@ pub async fn status(session: &Session) -> Result {
             line(&project["name"]),
             id(&project["id"]),
             line(&project["entries"]),
-            if project["local"] == true { "local".into() } else { held_back(project) },
+            match () {
+                () if project["outOfScope"] == true => {
+                    "not synced, until an owner gives this device the project".into()
+                }
+                () if project["local"] == true => "local".into(),
+                () => held_back(project),
+            },
         ]
     };
     text += "\n\n";

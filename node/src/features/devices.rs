@@ -77,6 +77,8 @@ pub(super) struct ProjectStatus {
     name: String,
     entries: u64,
     local: bool,
+    /// Whether it is local only until an owner gives this device the project.
+    out_of_scope: bool,
     /// Entries that are only here, as this device has no right to send them.
     held_back: u64,
 }
@@ -137,13 +139,16 @@ struct Stranger {
 pub(super) fn project_statuses(machine: &Machine, seen: View<'_>) -> Result<Vec<ProjectStatus>> {
     let status = |id| {
         let view = machine.store.view(id);
+        let out_of_scope = view.is_shared()?
+            && view.circle()?.is_some()
+            && view.role_of(machine.store.device())?.is_none();
         Ok(ProjectStatus {
             id,
             held_back: view.held_back(machine.store.device())?,
             name: projects::name(view)?,
             entries: view.held()?.entries(),
-            local: !view.is_shared()?
-                || (view.circle()?.is_some() && view.role_of(machine.store.device())?.is_none()),
+            local: !view.is_shared()? || out_of_scope,
+            out_of_scope,
         })
     };
     projects::all(seen)?.into_iter().map(status).collect()

@@ -10,15 +10,15 @@ use malote_store::{Role, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::projects;
+use super::{projects, work};
 use crate::{
-    OpError, Operation, Workplace,
+    OpError, Operation,
     brief::quoting::{block, inline},
     core::{Machine, Scope},
     error::Result,
     operation::Later,
     secrets::Detector,
-    worktree::{Filters, Git, inside},
+    worktree::{Exposure, inside},
 };
 
 const MOST_FILES: usize = 20;
@@ -86,24 +86,13 @@ struct Reach {
     root: PathBuf,
     /// The folders inside it of projects that the caller does not have.
     unseen: Vec<PathBuf>,
-    is_remote: bool,
+    exposure: Exposure,
     detector: Detector,
-}
-
-/// Whether git would keep a file's own bytes out of the repository, as git-crypt does.
-fn is_filtered(file: &Path) -> io::Result<bool> {
-    let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { return Ok(false) };
-    if Workplace::of(folder).worktree.is_none() {
-        return Ok(false);
-    }
-    let name = name.to_string_lossy().into_owned();
-    let filters = Filters::of(&Git::reading(folder), [&name]).map_err(io::Error::other)?;
-    Ok(!filters.travels_raw(&name))
 }
 
 impl Inspected {
     fn read(&mut self, reach: &Reach, room: usize) -> io::Result<()> {
-        let Reach { root, unseen, is_remote, detector } = reach;
+        let Reach { root, unseen, exposure, detector } = reach;
         let path = inside(root, &self.relative_path)?;
         if unseen.iter().any(|folder| path.starts_with(folder)) {
             return Err(io::Error::other("it is in another project's folder"));
@@ -112,9 +101,7 @@ impl Inspected {
         if !path.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if *is_remote && is_filtered(&path)? {
-            return Err(io::Error::other("it is under a git filter, and may be decrypted here"));
-        }
+        exposure.check(&path)?;
         let (file, mut bytes) = (File::open(path)?, Vec::new());
         self.size_bytes = file.metadata()?.len();
         file.take(MOST_READ).read_to_end(&mut bytes)?;
@@ -212,6 +199,7 @@ fn inspect_files(
         None => project.workspace_path.into(),
     };
     let unseen = projects::unseen_folders(machine.view_for(&scope), &root)?;
+    let exposure = machine.within(&scope, work::exposure)?;
     let secrets = machine.secrets.clone();
     match root.metadata() {
         Err(_) => refuse("workspace_not_found", "the project's folder does not exist"),
@@ -220,7 +208,7 @@ fn inspect_files(
         }
         Ok(_) => Ok(Later::job(move || {
             let detector = secrets.at(&root);
-            let reach = Reach { root, unseen, is_remote: scope.caller.remote.is_some(), detector };
+            let reach = Reach { root, unseen, exposure, detector };
             let inspection = inspect(&reach, files, budget, now);
             Ok(|_: &mut Machine| Ok(inspection))
         })),

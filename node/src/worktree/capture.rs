@@ -9,6 +9,7 @@ use super::{
     Status, check_path,
     commits::{Unpushed, has_new_credential},
     differences,
+    filters::is_encrypted,
     manifest::{MOST_BYTES, MOST_FILES},
     patch,
     status::Change,
@@ -220,12 +221,13 @@ fn read(
     published: Option<&str>,
     detector: &Detector,
 ) -> Result<Option<(FileKind, Vec<u8>)>, Reason> {
+    let has_secret_name = secrets::has_secret_name(Path::new(path));
     match () {
         () if change.nested => return Err(Reason::NestedRepository),
         () if check_path(path).is_err() || path.contains(char::REPLACEMENT_CHARACTER) => {
             return Err(Reason::BadName);
         }
-        () if secrets::has_secret_name(Path::new(path)) => return Err(Reason::Secret),
+        () if has_secret_name && filters.travels_raw(path) => return Err(Reason::Secret),
         () if !fits => return Err(Reason::TooLarge),
         () if !change.present => return Ok(None),
         () => {}
@@ -234,6 +236,9 @@ fn read(
     let Some((kind, mut bytes)) = found else { return Ok(None) };
     if is_cleaned(filters, path, kind) {
         bytes = filters.clean(path, &bytes).map_err(|_| Reason::Filtered)?;
+    }
+    if has_secret_name && !is_encrypted(&bytes) {
+        return Err(Reason::Secret);
     }
     if has_new_credential(git, detector.credentials(path, &bytes), published, Some(path)) {
         return Err(Reason::Secret);

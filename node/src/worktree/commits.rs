@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{Commit, Git, Reason, manifest::MOST_BYTES};
+use super::{Commit, Git, Reason, filters::is_encrypted, manifest::MOST_BYTES};
 use crate::{
     error::Result,
     fit,
@@ -70,23 +70,7 @@ impl Unpushed {
         let excluded = self.bases.iter().map(|base| format!("^{base}\n"));
         let range: String =
             [format!("{}\n", self.commits[0].id)].into_iter().chain(excluded).collect();
-        let paths = git.feed(
-            &[
-                "log",
-                "--stdin",
-                "-z",
-                "--name-only",
-                "--no-renames",
-                "--no-show-signature",
-                "--diff-filter=d",
-                "--format=",
-            ],
-            range.as_bytes(),
-        )?;
-        if String::from_utf8_lossy(&paths)
-            .split('\0')
-            .any(|path| secrets::has_secret_name(Path::new(path)))
-        {
+        if has_secret_file(git, &range)? {
             return Ok(Err(Reason::Secret));
         }
         // With no deltas and no compression, `erase --matching` can find a text in it.
@@ -107,6 +91,27 @@ impl Unpushed {
             has_new_credential(git, found, self.bases.first().map(String::as_str), None);
         Ok(if is_secret { Err(Reason::Secret) } else { Ok(pack) })
     }
+}
+
+/// Whether a range of commits writes a file that is named like a credential, and is not encrypted.
+fn has_secret_file(git: &Git, range: &str) -> Result<bool> {
+    let arguments = [
+        "log",
+        "--stdin",
+        "-z",
+        "--raw",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-show-signature",
+        "--diff-filter=d",
+        "--format=",
+    ];
+    let listed = git.feed(&arguments, range.as_bytes())?;
+    let listed = String::from_utf8_lossy(&listed);
+    let fields: Vec<_> = listed.split('\0').filter(|field| !field.is_empty()).collect();
+    let named = fields.chunks_exact(2).filter(|pair| secrets::has_secret_name(Path::new(pair[1])));
+    let ids: Vec<_> = named.map(|pair| pair[0].split(' ').nth(3).unwrap_or_default()).collect();
+    Ok(git.blobs(&ids)?.iter().any(|bytes| !bytes.as_deref().is_some_and(is_encrypted)))
 }
 
 /// Those in the messages and the files of a range of commits.

@@ -6,6 +6,11 @@ use std::collections::BTreeMap;
 use super::Git;
 use crate::{OpError, error::Result};
 
+/// Whether bytes are git-crypt's, and so hold no credential, whatever their file is called.
+pub(super) fn is_encrypted(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\0GITCRYPT\0")
+}
+
 /// The filters that a clone is set up to run, by name: each one's command.
 pub(super) fn drivers(git: &Git) -> BTreeMap<String, String> {
     let settings = settings(git, r"^filter\..*\.(clean|process)$");

@@ -2,6 +2,7 @@
 
 mod capture;
 mod commits;
+mod exposure;
 mod filters;
 mod git;
 mod inside;
@@ -12,6 +13,7 @@ mod status;
 mod tree;
 
 pub(crate) use capture::capture;
+pub(crate) use exposure::Exposure;
 pub use filters::Filters;
 pub use git::Git;
 pub(crate) use inside::inside;

@@ -42,6 +42,11 @@ pub struct Member {
 }
 
 impl Member {
+    /// Whether it first joined as one of the person's own machines, and not as a guest.
+    pub fn joined_with_work(&self) -> bool {
+        self.granted.first().is_some_and(Access::gets_work)
+    }
+
     pub(crate) fn ever_got_work(&self) -> bool {
         self.granted.iter().any(Access::gets_work)
     }

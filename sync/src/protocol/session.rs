@@ -136,8 +136,8 @@ impl Session {
                 .all(|access| access.as_ref().is_some_and(|access| access.role_in(space).is_some()))
     }
 
-    fn peer_gets_work(&self) -> bool {
-        self.access[0].as_ref().is_some_and(Access::gets_work)
+    fn may_have_all_work(&self, store: &Store) -> Result<bool> {
+        store.view(SpaceId::CIRCLE).may_have_all_work(self.peer)
     }
 
     fn carries(&self, store: &Store, space: SpaceId) -> Result<bool> {
@@ -305,7 +305,7 @@ impl Session {
         }
         // The peer may have heard of a share first, and asked for its work in vain.
         if std::mem::replace(&mut self.grants, store.grants()) != store.grants()
-            && !self.peer_gets_work()
+            && !self.may_have_all_work(store)?
         {
             out.push(Message::AskAgain {});
         }
@@ -332,7 +332,6 @@ impl Session {
         let may_write = space == SpaceId::CIRCLE
             || self.access[1].as_ref().and_then(|access| access.role_in(space))
                 >= Some(Role::Collaborator);
-        let gets_work = self.peer_gets_work();
         let exchange = self.exchanges.entry(space).or_default();
         if exchange.settle(store.view(space))? {
             store.acknowledge(space, self.peer, &exchange.acknowledged);
@@ -346,7 +345,8 @@ impl Session {
         {
             if let Message::Entries { parcels, .. } = &mut message {
                 self.in_flight += 1;
-                for parcel in parcels.iter_mut().filter(|_| !gets_work) {
+                let may_have_all = view.may_have_all_work(self.peer)?;
+                for parcel in parcels.iter_mut().filter(|_| !may_have_all) {
                     view.withhold_from(self.peer, parcel)?;
                 }
             }

@@ -276,7 +276,13 @@ impl Writer<'_> {
                 .tier(story.only_if(!self.is_echo(step)))
         });
         let snapshot = manifest.iter().flat_map(|manifest| self.snapshot(line, manifest));
-        let head = [Item::new(self.line_heading(line))].into_iter().chain(gone);
+        let unshared = line.has_unshared_work.then(|| {
+            self.item(
+                "This is the line as it was shared. Its device has worked on it since, so ask for it again.",
+                "Esta é a linha como foi compartilhada. O dispositivo trabalhou nela depois; peça-a de novo.",
+            )
+        });
+        let head = [Item::new(self.line_heading(line))].into_iter().chain(unshared).chain(gone);
 
         let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
         let sections: [(Tier, u64, Vec<Item>); 12] = [

@@ -19,13 +19,13 @@ use crate::{
     features::{
         checkpoints,
         governance::{self, Status},
-        projects, tasks,
+        projects, tasks, work,
     },
     fit,
     input::{Id, MAX_NAME, MAX_TITLE},
     operation::Staging,
     secrets,
-    worktree::Git,
+    worktree::{Exposure, Git},
 };
 
 const MOST_FILES: usize = 200;
@@ -204,6 +204,10 @@ pub(super) fn look(
     _: RecordId,
     input: GitSnapshot,
 ) -> Result<Staging<Looked>> {
+    if matches!(work::exposure(context)?, Exposure::Committed) {
+        let message = "this project's uncommitted work stays on the node's machine";
+        return Err(OpError::new("forbidden", message, "`malote capture` there chooses that."));
+    }
     let links = input.reach.links(context)?.with_task(context, input.task_id.as_ref())?;
     let own = repositories::folder(context, links.repository);
     let folder = match &input.repository_path {

@@ -79,7 +79,7 @@ fn check_nothing_newer(context: &Context<'_>, chosen: Option<Order>) -> Result<(
         let is_taken_up =
             lines::resuming(view, TAKEN_UP, line, None)?.is_some_and(|(by, _)| by.order > last);
         let entry = view.entry(last.entry())?;
-        if !is_taken_up && !view.is_late(last)? && view.awaits_texts(&entry)? {
+        if !is_taken_up && !view.is_late(last)? && view.awaits_texts(context.device, &entry)? {
             let device = context.device_name(entry.device)?;
             return Err(OpError::new(
                 "snapshot_incomplete",
@@ -206,6 +206,12 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
             (line, stored)
         }
     };
+    if line.has_unshared_work {
+        context.note(format!(
+            "{} has worked on this line since it was shared. For that work, ask for it to be shared again.",
+            line.device
+        ));
+    }
     let (mut known, mut root) = (Known::new(), PathBuf::new());
     if let Some(stored) = &stored {
         let ancestry = ancestry(view, stored.taken.id)?;

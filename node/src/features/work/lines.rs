@@ -65,6 +65,8 @@ pub(crate) struct Line {
     pub resumed_by: Option<Successor>,
     /// Whether its device was being revoked when it was written.
     pub late: bool,
+    /// Whether this device has it by a share, and more was recorded on it since.
+    pub has_unshared_work: bool,
     #[serde(skip)]
     pub order: Order,
 }
@@ -165,6 +167,11 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         })
     };
 
+    let taken_up = resuming(view, TAKEN_UP, id, None)?.filter(|(by, _)| by.order > origin.order);
+    // A guest has taken up only what was shared with it.
+    let shared = taken_up.as_ref().map(|(by, _)| view.shared_until(id, by.device)).transpose()?;
+    let had_less = shared.flatten().is_some_and(|until| until < origin.order);
+
     let latest = snapshot
         .iter()
         .map(|stored| &stored.origin)
@@ -184,10 +191,11 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         order: latest.order,
         request: requests.into_iter().next().map(|step| step.text),
         snapshot: snapshot.as_ref().map(Stored::summary),
-        resumed_by: resuming(view, TAKEN_UP, id, None)?
-            .filter(|(by, _)| by.order > origin.order)
-            .map(successor)
-            .transpose()?,
+        resumed_by: taken_up.filter(|_| !had_less).map(successor).transpose()?,
+        has_unshared_work: match view.received_until(id)? {
+            Some(until) => view.get(LAST, id)?.is_some_and(|(last, _)| last > until),
+            None => false,
+        },
         late: holder.is_late(origin.order)?,
         agent: origin.agent,
     }))

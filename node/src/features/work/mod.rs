@@ -35,7 +35,7 @@ pub(crate) use lines::{
     Line, LineStatus, find_line, own_id, recent_lines, show as line, source_of,
 };
 pub(crate) use recorder::{Recorder, chores, want_snapshot};
-pub(crate) use settings::records_all;
+pub(crate) use settings::{exposure, records_all};
 pub(crate) use snapshots::{manifest_of, prune_old_snapshots};
 pub(crate) use thread::Thread;
 pub use trail::PlanItem;

@@ -11,6 +11,7 @@ use crate::{
     core::Machine,
     error::Result,
     features::projects,
+    worktree::Exposure,
 };
 
 /// In a project's space; and in the device's, for what a project leaves unset.
@@ -93,6 +94,15 @@ pub(crate) fn records_all(view: View<'_>) -> Result<bool> {
     let Capture { trail, requests, edits, commands, output, plans, replies, .. } =
         Capture::of(view)?;
     Ok(trail == Sharing::Synced && requests && edits && commands && output && plans && replies)
+}
+
+/// What a caller may read of the project's work trees.
+pub(crate) fn exposure(context: &Context<'_>) -> Result<Exposure> {
+    Ok(match Capture::of(context.view)?.snapshots {
+        _ if !context.caller.is_outsider() => Exposure::All,
+        Sharing::Synced => Exposure::Snapshot,
+        Sharing::Local | Sharing::Off => Exposure::Committed,
+    })
 }
 
 impl Sharing {

@@ -55,7 +55,7 @@ pub(super) struct Shared {
     /// Whether any of its trail goes. What was recorded as `local` does not.
     trail: bool,
     snapshot: Option<Summary>,
-    /// The line whose work this one took up. It is not handed over with it.
+    /// The line whose work this one took up. Its trail is not handed over with it.
     took_up: Option<RecordId>,
 }
 
@@ -89,7 +89,9 @@ fn prepare(context: &Context<'_>, input: &ShareLine) -> Result<(Option<Share>, S
     }
     let snapshot = view.scan(SNAPSHOTS_OF, line.id).backwards().first()?;
     let stored = snapshot.map(|id| view.require(SNAPSHOTS, id)).transpose()?;
-    let is_needed = member.device != author && !member.access.gets_work();
+    let is_own_machine = view.device(author)?.is_some_and(|it| it.joined_with_work());
+    let gets_it_anyway = member.device == author || (is_own_machine && member.access.gets_work());
+    let is_needed = !gets_it_anyway;
     let share = is_needed.then(|| Share {
         with: member.device,
         author,

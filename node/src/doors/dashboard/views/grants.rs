@@ -19,14 +19,12 @@ pub(super) fn role(p: &Page, usual: Option<&str>) -> Field {
 
 /// Whether a device gets the others' work. `device` is null for a ticket.
 pub(super) fn work(p: &Page, device: &Value) -> Field {
-    let usual = match () {
-        () if device.is_null() => {
-            p.t("Only if it owns all projects", "Só se for dono de todos os projetos")
-        }
-        () if device.is("withWork") => {
-            p.t("No new choice; it gets them now", "Sem nova escolha; hoje recebe")
-        }
-        () => p.t("No new choice; it gets none now", "Sem nova escolha; hoje não recebe"),
+    let usual = match device.is_null() {
+        true => p.t("Only if it owns all projects", "Só se for dono de todos os projetos"),
+        false => p.t(
+            "As now; an owner that is lowered loses them",
+            "Como hoje; um dono rebaixado deixa de receber",
+        ),
     };
     let options = [
         ("", usual),
@@ -34,10 +32,11 @@ pub(super) fn work(p: &Page, device: &Value) -> Field {
         ("false", p.t("Do not send them", "Não enviar")),
     ];
     let label = p.t("Prompts and uncommitted code", "Prompts e código sem commit");
-    Field::choice("withWork", label, options).help(p.t(
-        "Until you choose, only an owner of all projects gets them.",
-        "Até você escolher, só quem é dono de todos os projetos os recebe.",
-    ))
+    // Left to its role, a device that is made an owner would get them with this field untouched.
+    match !device.is_null() && !device.is("withWork") {
+        true => Field::choice("withWork", label, options.into_iter().skip(1)).value("false"),
+        false => Field::choice("withWork", label, options),
+    }
 }
 
 /// Of those that may leave this device. `device` is null for what is being made.

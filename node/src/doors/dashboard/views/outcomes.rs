@@ -7,6 +7,11 @@ fn ticket(p: &Page, it: &Value) -> Markup {
         h2 { (p.t("Run this on the other device", "Rode isto no outro dispositivo")) }
         (command(p, &format!("malote pair {}", it.text("ticket"))))
         p.dim { (p.t("It works once, for 10 minutes.", "Funciona uma vez, por 10 minutos.")) }
+        @if it.is("withWork") {
+            p { (p.t("That device gets your prompts and uncommitted code too.", "Aquele dispositivo recebe também seus prompts e o código sem commit.")) }
+        } @else {
+            p { (p.t("That device gets none of your prompts or uncommitted code.", "Aquele dispositivo não recebe seus prompts nem o código sem commit.")) }
+        }
         @if let Some(code) = it.some("recoveryCode") {
             p.notice { (Icon::Key) span { (p.t("Keep this recovery code away from your devices. It is shown only now, and takes the circle back if they are stolen.",
                 "Guarde este código de recuperação longe dos seus dispositivos. Ele só aparece agora, e retoma o círculo se forem roubados.")) } }
