@@ -67,6 +67,11 @@ fn catches(shows: bool) {
             (0..DRAWS).for_each(|_| tally.add(path, &place, &draw(&mut inventor)));
         }
         tally.print(name);
+        let mut tally = Tally::default();
+        for (path, place) in cases(include_str!("../tests/nearby.txt")) {
+            (0..DRAWS).for_each(|_| tally.add(path, &place, &draw(&mut inventor)));
+        }
+        tally.print("  only near a name");
     }
 }
 

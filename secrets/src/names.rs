@@ -90,6 +90,8 @@ pub fn role_of(name: &[u8]) -> Option<Role> {
         () if ends_in("secret") && (is_variable || follows(SECRET_OWNERS)) => Role::Key,
         () if ends_in("secret") => Role::Secret,
         () if follows(HARMLESS) => return None,
+        // As .NET's `PublicKeyToken`.
+        () if follows("key") && words.iter().any(|it| is_among(it, "public")) => return None,
         () if ends_in(GLUED_KEYS) || (is_among(last, "key") && follows(KEY_OWNERS)) => Role::Key,
         () if ends_in("token") && is_variable => Role::Key,
         () if is_among(last, "token") || ends_in(GLUED_TOKENS) => Role::Token,

@@ -15,6 +15,8 @@ pub enum Kind {
     Settings,
     /// A test or a translation.
     Sample,
+    /// A list of packages and their checksums.
+    Lock,
 }
 
 const SECRET_FOLDERS: &str = ".git .ssh .gnupg .aws .env .envs .kube";
@@ -34,7 +36,7 @@ const SETTINGS: &str = "ini cfg conf cnf config properties yaml yml toml env env
 const SAMPLE_WORDS: &str = "
     test tests spec specs fixture fixtures testdata mocks locale locales i18n l10n lang
     translations";
-const LANGUAGES: &str = "en de fr es pt it nl pl sv da fi nb cs tr ro hu ru uk ja ko zh";
+const LANGUAGES: &str = "en de fr es pt it nl pl sv da fi nb cs tr ro hu ru uk ja ko zh no ca sk sl hr et lt lv el he ar vi th";
 
 fn lower_case_parts(path: &Path) -> Vec<String> {
     let parts = path.components().filter(|part| matches!(part, Component::Normal(_)));
@@ -111,6 +113,7 @@ impl Kind {
             || path.contains("i18n")
             || words.next().is_some_and(|first| is_listed(first, LANGUAGES));
         match ending(&name) {
+            "lock" | "sum" => Self::Lock,
             _ if is_sample => Self::Sample,
             ending if is_listed(ending, SOURCES) => Self::Source,
             ending if is_listed(ending, SETTINGS) => Self::Settings,

@@ -24,11 +24,14 @@ const PLACEHOLDER: &str = "
     insecure notreal sua seu troque exemplo";
 const TEST: &str = "
     test tests testing teste foo bar baz qux quux wrong invalid incorrect bad valid demo bogus
-    fixture expired unused whatever something anything dev development local ci e2e";
+    fixture expired unused whatever something anything dev development local ci e2e needed
+    irrelevant matter";
 const CREDENTIAL: &str = "
     password passwords passwd passphrase pass pwd pw secret secrets token tokens key keys apikey
     credential credentials cred creds auth oauth jwt bearer senha passwort kennwort wachtwoord
-    contrasena mot passe hash hashed salt pin otp";
+    contrasena mot passe hash hashed salt pin otp adgangskode passord salasana contrasenya haslo
+    heslo geslo lozinka parola parool parole jelszo sifre nenosiri pasahitza contrasinal sandi
+    slaptazodis geheimnis secreto segredo segreto clave chave chiave";
 const WEAK: &str = "
     admin administrator root user username guest default postgres postgresql pg mysql mariadb mongo
     mongodb redis rabbitmq rabbit minio minioadmin elastic oracle neo grafana keycloak airflow
@@ -62,7 +65,10 @@ const TECHNICAL: &str = "
     font radius shadow gray grey blue red green yellow black white slate light dark brand
     label title message button icon view page screen hint description visible show hide toggle
     forgot strength rule rules pattern regex format mode method flag attr attribute property
-    column table schema inherit include omit same origin always never stdin stdout unset usr";
+    column table schema inherit include omit same origin always never stdin stdout unset usr
+    nullable sometimes confirmed numeric alpha between unique minimum maximum characters chars
+    letters digits uppercase lowercase case sensitive insensitive files systemd compat bg fg hover
+    signed";
 const GRAMMAR: &str = "
     a an the is are was were be been not do does did to of in for from with without by at as or and
     if it its that than then must should can cannot will may has have please you we our too least
@@ -111,6 +117,7 @@ pub fn classes_of(word: &[u8]) -> Vec<Class> {
             let class = class_of(&word[start..end])?;
             // Or `maple` would be `map` and `le`.
             let is_chance = end - start < 4 && matches!(class, Class::Grammar | Class::Technical);
+            let is_chance = is_chance && !matches!(&word[start..end], b"not" | b"too");
             (!is_chance).then(|| [&before[..], &[class]].concat())
         });
     }

@@ -4,9 +4,11 @@ mod invented;
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use data_encoding::BASE64;
 use invented::{Inventor, PASSWORDS, cases, holds_part};
 use malote_secrets::{
-    Detector, EnvFiles, has_secret_name, head, key_shapes, mask, secrets_in_env_file, tail,
+    Detector, EnvFiles, Environment, has_secret_name, head, key_shapes, mask, secrets_in_env_file,
+    tail,
 };
 use serde_json::json;
 
@@ -58,6 +60,9 @@ fn keys_with_no_prefix_are_known_by_their_parts_or_by_their_service() {
         ("AccountName=shop;AccountKey=@@==;Suffix=net", base62(14, 86)),
         ("aws_secret_access_key = @@", format!("{}/{}+", base62(15, 19), base62(16, 19))),
         ("curl -H 'Authorization: Basic @@'", base62(17, 24)),
+        (&format!("AKIA{},@@", "Q7".repeat(8)), base62(18, 40)),
+        (r#"{"kty":"EC","d":"@@"}"#, base62(19, 43)),
+        ("DATABASE_URL: @@", BASE64.encode(b"postgres://app:h7Kq92mZ@db/shop")),
         ("Cookie: theme=dark; session=@@", hex(32)),
     ] {
         let text = place.replacen("@@", &key, 1);
@@ -89,6 +94,72 @@ fn a_password_is_found_wherever_people_put_one() {
         }
     }
     assert_none(faults);
+}
+
+#[test]
+fn an_unmistakable_password_is_found_near_its_name_and_among_arguments() {
+    let mut faults = Vec::new();
+    for (path, place) in cases(include_str!("nearby.txt")) {
+        for password in ["h7Kq92mZx4Tb", "Walrus4817!x", "Maple_Otter71"] {
+            let text = place.replacen("@@", password, 1);
+            let masked = mask(&text);
+            if holds_part(&masked, password, &place)
+                || mask(&masked) != masked
+                || !is_held(path, &text)
+            {
+                faults.push(format!("{path}: {text:?} gives {masked:?}"));
+            }
+        }
+    }
+    assert_none(faults);
+}
+
+#[test]
+fn a_test_with_a_made_up_password_and_a_lock_file_travel() {
+    for password in ["StrongP@ssw0rd!", "Sup3rS3cret!", "s3cr3t-p4ss", "Tr0ub4dor&3"] {
+        let text = format!("password = \"{password}\"");
+        assert!(!is_held("test_a.py", &text) && is_held("settings.py", &text), "{password}");
+    }
+    assert!(is_held("test_a.py", "password = \"h7Kq92mZx4Tb\""));
+    let text = format!("auth/password: {}", Inventor::new(5).draw("0123456789abcdef", 32, 32));
+    assert!(!is_held("i18n.lock", &text) && is_held("a.yml", &text));
+}
+
+#[test]
+fn an_env_file_gives_the_parts_of_a_value_and_no_plain_word_or_id() {
+    let words = "ripple lunar oak tiger vessel crane mimic orbit salad tunnel wheat zebra";
+    let keys = [base62(1, 14), base62(2, 14)];
+    let text = format!(
+        "MNEMONIC=\"{words}\"\nHASH_SALT=mossy-ember-quill\nBASIC_AUTH=admin:pebbleCrow62
+NEO4J_AUTH=neo4j/graphOtter51\nAPI_KEYS={}\nA_PASSWORD=qzvxkrtw",
+        keys.join(",")
+    );
+    let found = secrets_in_env_file(text.as_bytes());
+    for secret in
+        [words, "mossy-ember-quill", "pebbleCrow62", "graphOtter51", &keys[0], &keys[1], "qzvxkrtw"]
+    {
+        assert!(found.contains(secret), "{secret}");
+    }
+    let plain = "inventory developer Dashboard localstack not-needed notifications";
+    let text = plain
+        .split(' ')
+        .fold(String::new(), |text, it| text + "A_PASSWORD=" + it + "\nA_API_KEY=" + it + "\n");
+    let ids = format!(
+        "STRIPE_PRICE_PRO=price_{}\nAZURE_TENANT=72f988bf-86f1-41af-91ab-2d7cd011db47",
+        base62(3, 24)
+    );
+    assert_eq!(secrets_in_env_file((text + &ids).as_bytes()), BTreeSet::new());
+}
+
+#[test]
+fn a_session_key_in_the_environment_is_a_secret() {
+    let key = base62(1, 40) + "==";
+    let variables = json!([
+        { "name": "BW_SESSION", "value": key },
+        { "name": "DESKTOP_SESSION", "value": "plasmawayland" },
+    ]);
+    let environment: Environment = serde_json::from_value(variables).unwrap();
+    assert_eq!(environment.secrets(), BTreeSet::from([key]));
 }
 
 #[test]
@@ -192,6 +263,10 @@ fn megabytes_of_keywords_on_one_line_are_got_through() {
         "|key|\n|-|\n",
         "Cookie: a=",
         "bearer ",
+        "login:",
+        "|chpasswd",
+        "5432:",
+        "\"d\":",
         "stripe=a1",
         "a1",
         "pwd='x9!Rk#2v",
@@ -206,7 +281,7 @@ fn megabytes_of_keywords_on_one_line_are_got_through() {
 
 #[test]
 fn no_jumble_of_syntax_stops_the_detector() {
-    let parts: Vec<_> = include_str!("places.txt")
+    let parts: Vec<_> = concat!(include_str!("places.txt"), include_str!("nearby.txt"))
         .split_inclusive(|letter: char| !letter.is_alphanumeric())
         .chain(
             [
@@ -264,7 +339,7 @@ fn an_env_file_gives_its_secrets_and_nothing_else() {
 API_URL=https://api.example.com/v2\nPOSTGRES_PASSWORD=postgres\nTOKEN_TTL=86400000\nAPI_KEY=your-key-here
 DB_NAME=bookshop\nMYSQL_PASSWORD=bookshop\nGIT_SHA={sha}\nNEXT_PUBLIC_MAPS_KEY={public}\nKEY_FILE=certs/site2.pem
 SESSION_SECRET=${{OTHER}}\nGOOGLE_APPLICATION_CREDENTIALS=./keys/shop-4f2a9c.json\nAUTH_PROVIDER=keycloak
-export DB_PASSWORD = 'plum walrus 71' # rotated\nSMTP_PASS=swordfish  # comment\n# OLD_TOKEN=h7Kq92mZ
+export DB_PASSWORD = 'plum walrus 71' # rotated\nSMTP_PASS=swordfishlamp  # comment\n# OLD_TOKEN=h7Kq92mZ
 DB_DSN=\"postgres://shop:x9%21Rk2v@db:5432/shop\"\nLEGACY_DSN=shop:Walrus4817@tcp(db)/shop
 TLS_SECRET=shop-tls-v2\nJWT_PRIVATE_KEY=storage/shop-private.key\nQUEUE_URL=amqp://shop:plum@mq
 CACHE_URL=redis://guest:guest@cache\nROOT_PASSWORD=supersecret
@@ -276,7 +351,7 @@ SIGNING=\"-----BEGIN PRIVATE KEY-----\n{key}\n-----END PRIVATE KEY-----\"\n",
     );
     let secrets = [
         "plum walrus 71",
-        "swordfish",
+        "swordfishlamp",
         "h7Kq92mZ",
         "x9%21Rk2v",
         "Walrus4817",
@@ -291,9 +366,9 @@ SIGNING=\"-----BEGIN PRIVATE KEY-----\n{key}\n-----END PRIVATE KEY-----\"\n",
     for content in [text.into_bytes(), utf_16(&windows, u16::to_le_bytes), windows.into_bytes()] {
         assert_eq!(secrets_in_env_file(&content), secrets);
     }
-    let masked =
-        Detector::knowing(secrets).mask("x9!Rk2v, plum%20walrus%2071, swordfish, swordfishes");
-    assert_eq!(masked, "***, ***, ***, swordfishes");
+    let masked = Detector::knowing(secrets)
+        .mask("x9!Rk2v, plum%20walrus%2071, swordfishlamp, 482917, 4829170");
+    assert_eq!(masked, "***, ***, ***, ***, 4829170");
 }
 
 #[test]

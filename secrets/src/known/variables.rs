@@ -10,7 +10,7 @@ use crate::{
     names::{Role, STEMS, role_of},
     paths::Kind,
     rules,
-    values::{Reading, is_counting, is_reference, is_stand_in},
+    values::{Reading, is_counting, is_plain_word, is_reference, is_stand_in},
     vocabulary::Class,
     words::{JUDGED, is_number, is_symbol, looks_random, pieces},
 };
@@ -22,7 +22,8 @@ const PUBLIC: &str = "public publishable";
 /// With one of these last, that it is no secret, however random.
 const IDENTIFIERS: &str = "
     id ids sid uuid guid sha hash commit rev revision version tag checksum digest fingerprint name
-    host hostname domain bucket region arn path dir file url uri address user username project";
+    host hostname domain bucket region arn path dir file url uri address user username project
+    tenant org organization price plan product";
 const ADDRESSES: &str = "dsn url uri connection conn connectionstring webhook hook proxy";
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,7 +59,7 @@ fn is_distinctive(value: &[u8], role: Role) -> bool {
         () if looks_random(value) && !reading.is_commonplace() => {
             value.len() >= 12 || role >= Role::Secret
         }
-        () if reading.is_placeholder() => false,
+        () if reading.is_placeholder() || reading.is_for_tests() => false,
         // Of listed words, only a long string is no one else's.
         () if reading.is_commonplace() => {
             let may_be_variable = value.contains(&b'_') && !has_digit;
@@ -71,7 +72,8 @@ fn is_distinctive(value: &[u8], role: Role) -> bool {
         // The name of a key's file, or of a resource that holds it.
         () if role < Role::Password && (value.contains(&b'/') || reading.is_technical()) => false,
         () if role < Role::Secret => has_symbol && value.len() >= 10,
-        () => has_digit || has_symbol || value.len() >= 8,
+        // One word would be found in the project's own code and talk.
+        () => has_digit || has_symbol || (value.len() >= 8 && !is_plain_word(value)),
     }
 }
 
@@ -111,6 +113,7 @@ impl Variable {
         let is_named = STEMS
             .iter()
             .chain(&["_pat", "_pin", "hook", "dsn", "_user", "db_name"])
+            .chain(&["_session", "mnemonic", "phrase", "pepper"])
             .any(|it| contains(name, it));
         !is_path
             && (is_named
@@ -127,7 +130,33 @@ impl Variable {
             let is_named = has_word(&name, "password passwd secret token key credentials pat pin");
             (is_named && !is_among(last, IDENTIFIERS)).then_some(Role::Vague)
         };
-        role_of(name.as_bytes()).or_else(within).filter(|_| !is_directory)
+        let is_session = (last == b"SESSION" || name.starts_with("OP_SESSION_"))
+            && is_long_and_random(self.value.as_bytes());
+        // These words have other meanings in code, but not here.
+        let own = match () {
+            () if is_among(last, "mnemonic") || name.ends_with("_PHRASE") => Some(Role::Password),
+            () if is_among(last, "salt pepper") || is_session => Some(Role::Key),
+            () => None,
+        };
+        own.or_else(|| role_of(name.as_bytes())).or_else(within).filter(|_| !is_directory)
+    }
+
+    /// The items of a list of keys, and the password of `user:password` or `user/password`.
+    fn parts(&self, role: Role) -> impl Iterator<Item = &str> {
+        let is_login = has_word(&self.name, "auth credentials");
+        let is_list = role < Role::Password && self.value.contains([',', ';']);
+        let items = self.value.split([',', ';']).filter(move |_| is_login || is_list);
+        items.filter_map(move |item| {
+            let item = item.trim_matches([' ', '"', '\'', '[', ']']);
+            let login =
+                item.split_once([':', '/']).filter(|it| is_login && !it.1.contains(['/', '.']));
+            match login {
+                Some((_, password)) => {
+                    is_distinctive(password.as_bytes(), Role::Password).then_some(password)
+                }
+                None => (is_list && is_distinctive(item.as_bytes(), role)).then_some(item),
+            }
+        })
     }
 
     /// `is_from_file` says that someone chose to put it in an env file, where a long random value
@@ -156,6 +185,9 @@ impl Variable {
         };
         secrets.extend(is_whole.then_some(value));
         secrets.extend(is_address.then(|| login(value)).flatten());
+        if let Some(role) = role.filter(|_| !is_address) {
+            secrets.extend(self.parts(role));
+        }
         // An address that is its own key, or a list of keys.
         if role.is_some() || has_word(&self.name, "webhook hook rpc dsn") {
             let parts = value.split(if is_address {

@@ -7,11 +7,11 @@ use aho_corasick::AhoCorasick;
 use super::{
     GENERIC,
     joints::{Joint, is_in_name, joint, starts_line},
-    literals,
+    literals, reach,
 };
 use crate::{
     Finding,
-    bytes::{is_among, is_at, is_before, skip, skip_back},
+    bytes::{contains, is_among, is_at, is_before, skip, skip_back},
     names::{Role, STEMS, is_upper_case, role_of},
     paths::Kind,
     values::{Position, judge},
@@ -63,9 +63,14 @@ fn role_in_text(text: &[u8], name: &Range<usize>) -> Option<Role> {
     })
 }
 
-fn assignment(text: &[u8], name: &Range<usize>, kind: Kind) -> Option<Finding> {
+/// As in `arn:aws:secretsmanager:…:secret:shop-db`, which only names one.
+fn is_in_resource_name(text: &[u8], at: usize) -> bool {
+    let start = || skip_back(text, at, 100, |byte| is_in_name(byte) || b":*${}".contains(&byte));
+    is_before(text, at, b":") && contains(&text[start()..at], "arn:")
+}
+
+fn assignment(text: &[u8], name: &Range<usize>, mut role: Role, kind: Kind) -> Option<Finding> {
     let (joint, start) = joint(text, name)?;
-    let mut role = role_in_text(text, name)?;
     let mut literal = literals::read(text, start)?;
     if text[..start].ends_with(b"CDATA[") && text[literal.range.clone()].ends_with(b"]]>") {
         literal.range.end -= 3;
@@ -95,7 +100,8 @@ fn assignment(text: &[u8], name: &Range<usize>, kind: Kind) -> Option<Finding> {
     let is_other = text[name.clone()].ends_with(b"PWD") && is_at(value, 0, b"/")
         || (&text[name.clone()] == b"PASS" && joint != Joint::Tight && !literal.is_quoted);
     let is_list = is_at(text, start, b"[") && is_at(text, start + 1, b"\"'");
-    if is_next_word || is_other || is_list {
+    let is_type = joint == Joint::Spaced && text[literal.range.end..].starts_with(b" = ");
+    if is_next_word || is_other || is_list || is_type {
         return None;
     }
     let kind = if literal.is_quoted { kind.in_quotes() } else { kind };
@@ -122,8 +128,18 @@ pub fn find(text: &[u8], kind: Kind, found: &mut Vec<Finding>) {
         let end =
             skip(text, at, usize::MAX, |byte| is_in_name(byte) || "ñ".as_bytes().contains(&byte));
         let is_name = end - at <= LONGEST_NAME && text[end - 1] != b'.';
-        let finding = is_name.then(|| assignment(text, &(start..end), kind)).flatten();
-        from = finding.as_ref().map_or(end, |it| it.range.end.max(end));
-        found.extend(finding);
+        from = end;
+        let name = start..end;
+        if !is_name || is_in_resource_name(text, start) {
+            continue;
+        }
+        let Some(role) = role_in_text(text, &name) else { continue };
+        if let Some(finding) = assignment(text, &name, role, kind) {
+            from = finding.range.end.max(end);
+            found.push(finding);
+        } else if role > Role::Vague && !is_before(text, start, b"?&") {
+            let reach = if role >= Role::Key { reach::FAR } else { reach::CLOSE };
+            found.extend(reach::value_after(text, end, reach, role, kind));
+        }
     }
 }

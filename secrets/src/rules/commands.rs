@@ -4,10 +4,12 @@ use std::{ops::Range, sync::LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::{GENERIC, literals};
+use super::{GENERIC, formats, literals, reach};
 use crate::{
     Certainty, Finding,
-    bytes::{is_at, is_line_break, is_quote, skip, skip_blanks, starts_with, starts_word},
+    bytes::{
+        is_at, is_line_break, is_quote, skip, skip_back, skip_blanks, starts_with, starts_word,
+    },
     names::Role,
     paths::Kind,
     values::{Position, judge},
@@ -25,9 +27,61 @@ enum Lead {
     Pair,
     Authorization,
     Cookies,
+    /// A call or a command that has a password somewhere among its arguments.
+    Near,
+    /// A command that reads one from a pipe.
+    Piped,
+    Pgpass,
+    WebKey,
 }
 
-const LEADS: [(&str, Lead); 30] = [
+const LEADS: &[(&str, Lead)] = &[
+    // The first that matches counts, so `mysqli(` is before `mysql`.
+    ("mysqli_connect(", Lead::Near),
+    ("mysql_connect(", Lead::Near),
+    ("mysqli(", Lead::Near),
+    ("pdo(", Lead::Near),
+    ("getconnection(", Lead::Near),
+    ("sequelize(", Lead::Near),
+    ("jwt.sign(", Lead::Near),
+    ("jwt.verify(", Lead::Near),
+    ("jwt.encode(", Lead::Near),
+    ("jwt.decode(", Lead::Near),
+    ("create_user(", Lead::Near),
+    ("create_superuser(", Lead::Near),
+    ("bcrypt.hash(", Lead::Near),
+    ("bcrypt.hashsync(", Lead::Near),
+    ("wifi.begin(", Lead::Near),
+    ("fernet(", Lead::Near),
+    ("passwords:", Lead::Near),
+    ("login:", Lead::Near),
+    ("creds", Lead::Near),
+    ("htpasswd ", Lead::Near),
+    ("add_user ", Lead::Near),
+    ("vault login ", Lead::Near),
+    ("mc alias set ", Lead::Near),
+    ("sqlplus ", Lead::Near),
+    ("smbclient ", Lead::Near),
+    ("identified by ", Lead::Next(Role::Password)),
+    ("identified with ", Lead::Near),
+    ("twine", Lead::Flag(&[" -p "])),
+    ("zip", Lead::Flag(&[" -P "])),
+    ("unzip", Lead::Flag(&[" -P "])),
+    ("chpasswd", Lead::Piped),
+    ("sudo -s", Lead::Piped),
+    ("--password-stdin", Lead::Piped),
+    ("--with-token", Lead::Piped),
+    ("secret set ", Lead::Piped),
+    ("secret put ", Lead::Piped),
+    ("5432:", Lead::Pgpass),
+    ("6432:", Lead::Pgpass),
+    ("\"d\"", Lead::WebKey),
+    ("\"p\"", Lead::WebKey),
+    ("\"q\"", Lead::WebKey),
+    ("\"dp\"", Lead::WebKey),
+    ("\"dq\"", Lead::WebKey),
+    ("\"qi\"", Lead::WebKey),
+    ("\"k\"", Lead::WebKey),
     ("mysql", Lead::Flag(&[" -p"])),
     ("mariadb", Lead::Flag(&[" -p"])),
     ("sshpass", Lead::Flag(&[" -p ", " -p"])),
@@ -47,7 +101,6 @@ const LEADS: [(&str, Lead); 30] = [
     ("ldapadd", Lead::Flag(&[" -w "])),
     ("curl", Lead::Login(&[" -u ", " --user ", " --user=", " --proxy-user ", " -u"])),
     ("lftp", Lead::Login(&[" -u "])),
-    ("identified by ", Lead::Next(Role::Password)),
     ("convertto-securestring ", Lead::Next(Role::Password)),
     ("bearer ", Lead::Next(Role::Token)),
     ("auth=(", Lead::Pair),
@@ -64,7 +117,7 @@ const LONGEST_COMMAND: usize = 400;
 static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostFirst);
-    builder.build(LEADS.map(|(word, _)| word)).expect("the words are few and short")
+    builder.build(LEADS.iter().map(|(word, _)| word)).expect("the words are few and short")
 });
 
 /// Where the value of the first of these flags starts, in the command that goes on at `from`.
@@ -117,6 +170,20 @@ fn login(text: &[u8], at: usize, kind: Kind) -> Option<Finding> {
     judged(colon + 1..end, Role::Password).or_else(|| judged(start..colon, Role::Vague))
 }
 
+/// What `echo` gives to the command that `at` is in.
+fn piped(text: &[u8], at: usize, kind: Kind) -> Option<Finding> {
+    let line = skip_back(text, at, LONGEST_COMMAND, |byte| !is_line_break(byte));
+    let pipe = line + memchr::memrchr(b'|', &text[line..at])?;
+    let echo = line + memchr::memmem::rfind(&text[line..pipe], b"echo ")? + "echo ".len();
+    let start = if is_at(text, echo, b"-") { pipe.min(echo + "-n ".len()) } else { echo };
+    let end = literals::read(text, start)?.range.end;
+    match () {
+        () if skip(text, end, 4, |byte| is_quote(byte) || byte == b' ') != pipe => None,
+        () if starts_with(&text[at..], "chpasswd") => login(text, start, kind),
+        () => value(text, start, Role::Password, kind),
+    }
+}
+
 fn second_string(text: &[u8], from: usize, kind: Kind) -> Option<Finding> {
     let user = literals::read(text, from).filter(|it| it.is_quoted)?;
     let at = skip(text, user.range.end, 4, |byte| is_quote(byte) || b", ".contains(&byte)) - 1;
@@ -156,7 +223,8 @@ fn cookies(text: &[u8], from: usize, kind: Kind, found: &mut Vec<Finding>) -> us
 pub fn find(text: &[u8], kind: Kind, found: &mut Vec<Finding>) {
     let mut from = 0;
     while let Some(word) = WORDS.find(&text[from..]) {
-        let is_word = starts_word(text, from + word.start());
+        let start = from + word.start();
+        let is_word = starts_word(text, start);
         from += word.end();
         let finding = match LEADS[word.pattern()].1 {
             _ if !is_word => None,
@@ -166,7 +234,13 @@ pub fn find(text: &[u8], kind: Kind, found: &mut Vec<Finding>) {
             Lead::Login(flags) => {
                 after_flag(text, from, flags).and_then(|at| login(text, at, kind))
             }
-            Lead::Next(Role::Password) if !is_at(text, from, b"'\"\\") => None,
+            Lead::Next(Role::Password) if !is_at(text, from, b"'\"\\") => {
+                reach::value_after(text, from, 1, Role::Password, kind)
+            }
+            Lead::Near => reach::value_after(text, from, reach::FAR, Role::Password, kind),
+            Lead::Piped => piped(text, start, kind),
+            Lead::Pgpass => formats::pgpass(text, from, kind),
+            Lead::WebKey => formats::web_key(text, from),
             Lead::Next(role) => value(text, from, role, kind),
             Lead::Pair => second_string(text, from, kind),
             Lead::Authorization => authorization(text, from, kind),

@@ -13,8 +13,8 @@ use crate::{
 
 /// Settings of servers that take their value after a space.
 const DIRECTIVES: &str = "requirepass masterauth bindpw rootpw";
-const OPERATORS: [&str; 13] =
-    ["===", "==", "!==", "!=", ":=", "=>", "?=", "||=", "||", "??", ":-", "=", ":"];
+const OPERATORS: [&str; 14] =
+    ["===", "==", "!==", "!=", ":=", "=>", "?=", "||=", "||", "??", ":-", "<-", "=", ":"];
 
 /// What joins a name to its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,6 +89,11 @@ fn after_operator(text: &[u8], name: &Range<usize>, at: usize) -> Option<(Joint,
     match operator {
         ":" if is_at(text, end, b":") => None,
         ":-" if is_before(text, name.start, b"{") => Some((Joint::Literal, end)),
+        // Spring's default, as against a shell's `${TOKEN:0:8}` and `${TOKEN:?}`.
+        ":" if text[..name.start].ends_with(b"${") => {
+            let is_shell = is_at(text, skip(text, end, 2, |it| it.is_ascii_digit()), b":?+ ");
+            (!is_shell).then_some((Joint::Literal, end + usize::from(is_at(text, end, b"="))))
+        }
         // YAML's block of text, or a string that did not fit on the line.
         ":" if is_below && is_at(text, start, b"|>") => Some((Joint::Literal, below)),
         "=" if is_below && start == end && at == name.end => None,
@@ -184,6 +189,7 @@ pub fn joint(text: &[u8], name: &Range<usize>) -> Option<(Joint, usize)> {
             Some((Joint::Spaced, is_default.then(|| string_at(operator + 2))??))
         }
         b'=' | b':' | b'!' | b'?' | b'|' => after_operator(text, name, next),
+        b'<' if is_at(text, next + 1, b"-") => after_operator(text, name, next),
         _ => (next > closed).then(|| after_space(text, name, next)),
     }
 }

@@ -1,11 +1,14 @@
 //! Where credentials stand. Each rule adds what it finds in a text.
 
 mod assignments;
+mod checksums;
 mod commands;
+mod formats;
 mod joints;
 mod literals;
 mod nearby;
 mod private_keys;
+mod reach;
 mod service_keys;
 mod services;
 mod tables;
@@ -13,7 +16,7 @@ mod urls;
 
 pub use services::{KeyShape, key_shapes};
 
-use crate::{Finding, paths::Kind};
+use crate::{Certainty, Finding, paths::Kind};
 
 /// The commit guard's name for a value that only its place gives away.
 const GENERIC: &str = "generic_secret_assignment";
@@ -26,5 +29,8 @@ pub(crate) fn find(text: &[u8], kind: Kind) -> Vec<Finding> {
     assignments::find(text, kind, &mut found);
     commands::find(text, kind, &mut found);
     tables::find(text, kind, &mut found);
+    found.retain(|it| {
+        it.certainty == Certainty::Certain || !checksums::is_checksum(text, &it.range, kind)
+    });
     found
 }

@@ -83,11 +83,10 @@ pub fn key_at(text: &[u8], at: usize) -> Option<Finding> {
     let start = &text[at..end];
     let goes_on = is_at(text, end, b"(@")
         || (is_at(text, end, b".:") && text.get(end + 1).is_some_and(u8::is_ascii_alphanumeric));
-    let is_whole = !goes_on;
     let is_assignment =
         start.split(|&byte| byte == b'=').next().is_some_and(|it| !looks_random(it));
     let is_key = start.len() >= SHORTEST
-        && is_whole
+        && !goes_on
         && !is_assignment
         && !(start.contains(&b'/') && start.iter().any(|byte| b"-_".contains(byte)))
         && (start.iter().any(u8::is_ascii_digit) || start.len() >= 24)

@@ -4,12 +4,13 @@
 use std::{ops::Range, sync::LazyLock};
 
 use super::{
-    nearby,
+    formats, nearby,
     services::{COMPOUNDS, KeyShape, OTHER, Part, is_in, key_shapes},
 };
 use crate::{
     Certainty, Finding,
     bytes::{contains, is_at, is_before, is_quote, skip, starts_word},
+    values::is_filler,
     words::{JUDGED, looks_random},
 };
 
@@ -36,9 +37,10 @@ fn is_in_key(byte: u8) -> bool {
 /// None for a name that only starts like a key, or a stand-in for one.
 fn certainty(body: &[u8]) -> Option<Certainty> {
     let body = &body[..body.len().min(JUDGED)];
-    let is_filler = contains(body, "xxxxxx") || body.iter().all(|&byte| byte == b'0');
+    let is_blank = contains(body, "xxxxxx") || body.iter().all(|&byte| byte == b'0');
     match () {
-        () if is_filler || !looks_random(body) => None,
+        () if is_blank || !looks_random(body) => None,
+        () if is_filler(body) && contains(body, "test") => None,
         () if contains(body, "example") => Some(Certainty::Possible),
         () => Some(Certainty::Certain),
     }
@@ -120,7 +122,9 @@ fn find_in_word(text: &[u8], word: Range<usize>, found: &mut Vec<Finding>) {
         }
         if let Some(finding) = finding.or_else(|| nearby::key_at(text, at)) {
             done = finding.range.end;
+            let is_aws = finding.rule == "aws_access_key";
             found.push(finding);
+            found.extend(is_aws.then(|| formats::aws_secret(text, done)).flatten());
         }
     }
 }
@@ -130,6 +134,7 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
     for word in text.split(|&byte| !byte.is_ascii_graphic() || is_quote(byte)) {
         if word.len() >= SHORTEST_KEY {
             find_in_word(text, start..start + word.len(), found);
+            found.extend(formats::encoded_url(text, start..start + word.len()));
         }
         start += word.len() + 1;
     }

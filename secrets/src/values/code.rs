@@ -2,15 +2,16 @@
 
 use super::Reading;
 use crate::{
-    bytes::{contains, is_among, is_at, skip, starts_with},
-    vocabulary::Class,
-    words::{JUDGED, looks_random},
+    bytes::{contains, ends_with, is_among, is_at, skip, starts_with},
+    vocabulary::{Class, class_of},
+    words::{JUDGED, looks_random, pieces},
 };
 
 const REFERENCE_STARTS: &str =
     r"./ ../ ~/ \\ arn: env: file: vault: secret: ssm: ref+ enc[ enc( projects/ process.env";
 const REFERENCE_MARKS: &str = "${ $( {{ #{ <% %( :// *** ... … ••• xxxx &lt; &#x &quot";
-const STAND_INS: &str = "example placeholder changeme redacted dummy your_ your-";
+const ICON_SETS: &str = "mdi fa fas bi ri ph pi ion lucide tabler heroicons icon";
+const ALGORITHM_PARTS: &str = "1 2 3 128 256 384 512 s rs hs es ps gcm cbc pkce";
 
 /// Whether a value points at a secret, or stands in for one.
 pub fn is_reference(value: &[u8]) -> bool {
@@ -100,16 +101,30 @@ pub(super) fn is_expression(value: &[u8]) -> bool {
     }
 }
 
-/// Whether a value that looks random says that it is not real, or is `P@ssw0rd`.
-pub fn is_stand_in(value: &[u8]) -> bool {
-    let unmasked = |byte: &u8| match byte {
-        b'@' | b'4' => b'a',
-        b'$' | b'5' => b's',
-        b'0' => b'o',
-        other => *other,
-    };
-    let word: Vec<_> = value.iter().take(8).map(unmasked).collect();
-    let is_password =
-        is_among(&word, "password") && value[8..].iter().all(|byte| b"123!".contains(byte));
-    is_password || STAND_INS.split(' ').any(|word| contains(value, word))
+/// A rule of validation, a column's type, a selector, or the name of an icon or of an algorithm.
+pub(super) fn is_notation(value: &[u8]) -> bool {
+    let is_listed = |word: &[u8]| class_of(word).is_some();
+    let head = &value[..skip(value, 0, JUDGED, |byte| byte.is_ascii_alphabetic())];
+    let is_plain = |byte: &u8| byte.is_ascii_lowercase() || b"-_:#.".contains(byte);
+    match value[head.len()..] {
+        [b'(', b'0'..=b'9', .., b')'] if ends_with(head, "char") || ends_with(head, "binary") => {
+            true
+        }
+        [b'(', .., b')'] | [b'[', .., b']'] if is_listed(head) => true,
+        [b'|' | b':' | b',', ..] if value.contains(&b'|') && is_listed(head) => {
+            let names = value.split(|&byte| byte == b'|').filter_map(|rule| pieces(rule).next());
+            names.filter(|name| is_listed(name)).count() >= 2
+        }
+        _ if value.iter().all(is_plain) => {
+            let has_namespace = value.contains(&b':') && value.contains(&b'-');
+            is_among(head, ICON_SETS) && value.len() > head.len()
+                || (has_namespace || value[0] == b'#') && pieces(value).any(is_listed)
+        }
+        _ => {
+            let is_part = |piece| is_listed(piece) || is_among(piece, ALGORITHM_PARTS);
+            value.contains(&b'-')
+                && pieces(value).all(is_part)
+                && pieces(value).any(|piece| is_among(piece, "128 256 384 512"))
+        }
+    }
 }

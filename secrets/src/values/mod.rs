@@ -1,15 +1,18 @@
 //! Whether what stands under a secret's name is a secret.
 
 mod code;
+mod fakes;
 mod reading;
 
-use code::{is_expression, is_in_identifier, is_pattern, is_type_of_key, is_version};
-pub use code::{is_reference, is_stand_in};
+pub use code::is_reference;
+use code::{is_expression, is_in_identifier, is_notation, is_pattern, is_type_of_key, is_version};
+use fakes::is_disguised_words;
+pub use fakes::{is_filler, is_stand_in};
 pub use reading::{Reading, is_counting};
 
 use crate::{
     Certainty::{self, Likely, Possible},
-    bytes::{contains, ends_with, is_at, starts_with},
+    bytes::{contains, ends_with, is_among, is_at, skip, starts_with},
     names::Role,
     paths::Kind,
     vocabulary::{Class, class_of},
@@ -39,7 +42,7 @@ pub fn judge(value: &[u8], role: Role, position: Position, kind: Kind) -> Option
     if value.len() < 4 || is_reference(value) || is_version(value) || is_pattern(value) {
         return None;
     }
-    if position != Position::Quoted && is_expression(value) {
+    if is_notation(value) || (position != Position::Quoted && is_expression(value)) {
         return None;
     }
     if !is_literal && role != Role::Password && is_type_of_key(value) {
@@ -53,14 +56,70 @@ pub fn judge(value: &[u8], role: Role, position: Position, kind: Kind) -> Option
     let certainty = match () {
         () if value.contains(&b' ') => judge_phrase(value, role),
         () if is_number(value) => judge_number(value, role, is_literal),
-        () if looks_random(value) => return judge_random(value, role, position, kind),
+        () if looks_random(value) => judge_random(value, role, position, kind),
         () if kind == Kind::Source && !is_literal && !Reading::of(value).is_invented() => None,
         () if role == Role::Password => judge_password(value, position),
         () => judge_worded_key(value, role, position),
     };
     // Tests and translations are full of words under such names.
-    let is_sample = || kind == Kind::Sample && !Reading::of(value).is_invented();
+    let is_real = || looks_random(value) || Reading::of(value).is_invented();
+    let is_sample = || kind == Kind::Sample && (!is_real() || is_disguised_words(value));
     certainty.map(|it| if is_sample() { Possible } else { it })
+}
+
+/// For a value that is only near a secret's name. It must look drawn or invented, as no name does.
+pub fn judge_unnamed(value: &[u8], role: Role, is_quoted: bool, kind: Kind) -> Option<Certainty> {
+    if value.len() < 10 {
+        return None;
+    }
+    let count = |accept: fn(&u8) -> bool| value.iter().filter(|byte| accept(byte)).count();
+    let digits = count(u8::is_ascii_digit);
+    let capitals = count(u8::is_ascii_uppercase);
+    let is_mixed = capitals > 0 && count(u8::is_ascii_lowercase) > 0;
+    let is_unmistakable = match () {
+        () if value.iter().all(u8::is_ascii_hexdigit) => {
+            let may_be_commit = !is_quoted && [40, 64].contains(&value.len());
+            role >= Role::Key && value.len() >= 16 && digits < value.len() && !may_be_commit
+        }
+        () if !is_mixed || digits + capitals < 3 || value.starts_with(b"0x") => false,
+        // As a name in camel case has.
+        () if digits == 0 && capitals * 4 < value.len() => false,
+        // As `Win32_Security` and `Blake2b512` have.
+        () if has_size(value) && (value.len() < 12 || !looks_random(value)) => false,
+        // A draw falls into many short pieces, and has no word of a program in it.
+        () if looks_random(value) => {
+            let is_term = |piece: &[u8]| piece.len() >= 4 && class_of(piece).is_some();
+            let has_id_prefix = is_at(value, skip(value, 0, 8, |it| it.is_ascii_lowercase()), b"_")
+                && value.len() >= 20;
+            pieces(value).count() * 4 >= value.len()
+                && !pieces(value).any(is_term)
+                && !has_id_prefix
+        }
+        () => {
+            let has_sign = value.iter().any(|&byte| is_symbol(byte) || byte == b'_');
+            let is_marked = has_sign || (is_quoted && role == Role::Password);
+            is_marked && digits >= 2 && !value.contains(&b'/') && Reading::of(value).is_invented()
+        }
+    };
+    let judged = || judge(value, Role::Password, Position::Quoted, kind.in_quotes());
+    is_unmistakable.then(judged)?
+}
+
+fn has_size(value: &[u8]) -> bool {
+    let is_size = |piece| is_among(piece, "16 32 64 128 256 384 512");
+    pieces(value).any(is_size) && pieces(value).filter(|it| is_number(it)).count() <= 2
+}
+
+/// Whether a value is one word of a language, as far as its letters and its length tell.
+pub fn is_plain_word(value: &[u8]) -> bool {
+    value.iter().all(u8::is_ascii_alphabetic)
+        && pieces(value).count() == 1
+        && (value.len() <= 10 || (value.len() < 14 && is_inflected(value)))
+        && !looks_random(value)
+}
+
+fn is_inflected(value: &[u8]) -> bool {
+    INFLECTIONS.split(' ').any(|ending| ends_with(value, ending))
 }
 
 fn likely_if(condition: bool) -> Option<Certainty> {
@@ -87,7 +146,10 @@ fn judge_phrase(value: &[u8], role: Role) -> Option<Certainty> {
         value.iter().all(|&it| it.is_ascii_alphanumeric() || it == b' ' || is_symbol(it));
     let is_label = value[0].is_ascii_uppercase() && !reading.has_number;
     let counts = role >= Role::Key && is_plain && !is_sentence && !is_label;
-    likely_if(reading.words >= 3).filter(|_| counts && !reading.is_half_listed())
+    // As in "8 characters".
+    let has_count =
+        value.split(|&byte| byte == b' ').rev().skip(1).any(|it| it.len() <= 2 && is_number(it));
+    likely_if(reading.words >= 3).filter(|_| counts && !has_count && !reading.is_half_listed())
 }
 
 /// As `shop-secret-7f9c6d8b5` is: a name with a generated suffix.
@@ -170,9 +232,12 @@ fn judge_password(value: &[u8], position: Position) -> Option<Certainty> {
     let is_name = reading.words > 1 && reading.is_half_listed();
     let has_digit = value.iter().any(u8::is_ascii_digit);
     let is_label = reading.words == 1 && !has_digit && !value[0].is_ascii_lowercase();
-    let is_inflected = reading.words == 1
-        && value.len() < 14
-        && INFLECTIONS.split(' ').any(|ending| ends_with(value, ending));
+    // As `required` and `case-sensitive` are.
+    let is_description = match reading.words {
+        1 => value.len() < 14 && is_inflected(value),
+        2 => value.contains(&b'-') && (value.ends_with(b"ed") || value.ends_with(b"ive")),
+        _ => false,
+    };
     match position {
         Position::Setting if is_name && (is_joined(value) || reading.has(Class::Credential)) => {
             None
@@ -182,7 +247,7 @@ fn judge_password(value: &[u8], position: Position) -> Option<Certainty> {
         _ if is_name || is_label => None,
         Position::Quoted => likely_if(is_long),
         _ if has_digit => likely_if(is_long),
-        _ if !is_long || is_inflected => None,
+        _ if !is_long || is_description => None,
         Position::Alone => Some(Likely),
         _ if value.contains(&b'_') => None,
         Position::Bare => Some(Possible),
@@ -194,7 +259,9 @@ fn judge_password(value: &[u8], position: Position) -> Option<Certainty> {
 fn judge_worded_key(value: &[u8], role: Role, position: Position) -> Option<Certainty> {
     let reading = Reading::of(value);
     let is_literal = matches!(position, Position::Setting | Position::Quoted);
-    let is_invented = reading.has_symbol || (reading.has_number && !is_joined(value));
+    let is_invented = reading.has_symbol
+        || (reading.has_number && !is_joined(value))
+        || judge_unnamed(value, role, false, Kind::Text).is_some();
     let is_technical =
         |piece| matches!(class_of(piece), Some(Class::Technical | Class::Credential | Class::Weak));
     if reading.is_placeholder() || reading.has(Class::Test) || reading.is_commonplace() {

@@ -14,6 +14,8 @@ pub struct Reading {
     /// Whether it has a number other than `123` or the `2` of `oauth2`.
     pub(super) has_number: bool,
     pub(super) has_symbol: bool,
+    /// Whether it has a word of programs or of credentials, of more than one letter.
+    has_term: bool,
 }
 
 impl Reading {
@@ -32,6 +34,8 @@ impl Reading {
             }
             let classes = classes_of(piece);
             is_after_listed = !classes.is_empty();
+            let is_term = |class: &Class| matches!(class, Class::Credential | Class::Technical);
+            reading.has_term |= piece.len() > 1 && classes.iter().any(is_term);
             reading.words += 1;
             reading.unlisted += usize::from(classes.is_empty());
             reading.classes.extend(classes);
@@ -53,6 +57,11 @@ impl Reading {
         self.has(Class::Placeholder) && self.is_half_listed()
     }
 
+    /// As `not-needed` and `shop-test-key` are.
+    pub fn is_for_tests(&self) -> bool {
+        self.has(Class::Test) && !self.has_number && self.unlisted * 3 <= self.words
+    }
+
     /// As `supersecret` is.
     pub fn has_several_listed(&self) -> bool {
         self.classes.len() > 1
@@ -65,10 +74,7 @@ impl Reading {
 
     /// As `Walrus4817` is, and hardly any name in a program.
     pub(super) fn is_invented(&self) -> bool {
-        self.has_number
-            && self.unlisted > 0
-            && !self.has(Class::Credential)
-            && !self.has(Class::Technical)
+        self.has_number && self.unlisted > 0 && !self.has_term
     }
 
     /// As `s3Secret` and `user2_input` are.
