@@ -85,10 +85,11 @@ pub fn key_at(text: &[u8], at: usize) -> Option<Finding> {
         || (is_at(text, end, b".:") && text.get(end + 1).is_some_and(u8::is_ascii_alphanumeric));
     let is_assignment =
         start.split(|&byte| byte == b'=').next().is_some_and(|it| !looks_random(it));
+    let is_path = start.contains(&b'/') && start.iter().any(|byte| b"-_".contains(byte));
     let is_key = start.len() >= SHORTEST
         && !goes_on
         && !is_assignment
-        && !(start.contains(&b'/') && start.iter().any(|byte| b"-_".contains(byte)))
+        && !is_path
         && (start.iter().any(u8::is_ascii_digit) || start.len() >= 24)
         && looks_random(start)
         && is_announced(&text[skip_back(text, at, LOOKED_BACK, |it| !is_line_break(it))..at])

@@ -8,7 +8,7 @@ use crate::{
 };
 
 const REFERENCE_STARTS: &str =
-    r"./ ../ ~/ \\ arn: env: file: vault: secret: ssm: ref+ enc[ enc( projects/ process.env";
+    r":: ./ ../ ~/ \\ arn: env: file: vault: secret: ssm: ref+ enc[ enc( projects/ process.env";
 const REFERENCE_MARKS: &str = "${ $( {{ #{ <% %( :// *** ... … ••• xxxx &lt; &#x &quot";
 const ICON_SETS: &str = "mdi fa fas bi ri ph pi ion lucide tabler heroicons icon";
 const ALGORITHM_PARTS: &str = "1 2 3 128 256 384 512 s rs hs es ps gcm cbc pkce";

@@ -13,7 +13,7 @@ pub use reading::{Reading, is_counting};
 use crate::{
     Certainty::{self, Likely, Possible},
     bytes::{contains, ends_with, is_among, is_at, skip, starts_with},
-    names::Role,
+    names::{Role, is_upper_case},
     paths::Kind,
     vocabulary::{Class, class_of},
     words::{JUDGED, has_sequence, is_number, is_symbol, looks_random, pieces},
@@ -196,7 +196,10 @@ fn judge_random(value: &[u8], role: Role, position: Position, kind: Kind) -> Opt
         (_, Position::Loose) if !has_digit => 12,
         _ => 8,
     };
-    let is_variable = is_name && !is_literal && value.contains(&b'_') && !has_digit;
+    let is_constant =
+        is_upper_case(value) && pieces(value).any(|it| it.len() > 3 && !looks_random(it));
+    let is_variable =
+        is_name && !is_literal && value.contains(&b'_') && (!has_digit || is_constant);
     if value.len() < shortest || is_variable {
         return None;
     }
