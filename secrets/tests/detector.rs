@@ -30,6 +30,24 @@ fn assert_none(faults: Vec<String>) {
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
 
+#[track_caller]
+fn assert_found(places: &str, passwords: &[&str]) {
+    let mut faults = Vec::new();
+    for (path, place) in cases(places) {
+        for password in passwords {
+            let text = place.replacen("@@", password, 1);
+            let masked = mask(&text);
+            if holds_part(&masked, password, &place)
+                || mask(&masked) != masked
+                || !is_held(path, &text)
+            {
+                faults.push(format!("{path}: {text:?} gives {masked:?}"));
+            }
+        }
+    }
+    assert_none(faults);
+}
+
 #[test]
 fn a_key_of_every_shape_is_masked_and_holds_its_file_back() {
     let mut inventor = Inventor::new(1);
@@ -80,38 +98,12 @@ fn a_password_is_found_wherever_people_put_one() {
         "maple-otter-violet",
         "plumwalrusharbor",
     ];
-    let mut faults = Vec::new();
-    for (path, place) in cases(include_str!("places.txt")) {
-        for password in passwords {
-            let text = place.replacen("@@", password, 1);
-            let masked = mask(&text);
-            if holds_part(&masked, password, &place)
-                || mask(&masked) != masked
-                || !is_held(path, &text)
-            {
-                faults.push(format!("{path}: {text:?} gives {masked:?}"));
-            }
-        }
-    }
-    assert_none(faults);
+    assert_found(include_str!("places.txt"), &passwords);
 }
 
 #[test]
 fn an_unmistakable_password_is_found_near_its_name_and_among_arguments() {
-    let mut faults = Vec::new();
-    for (path, place) in cases(include_str!("nearby.txt")) {
-        for password in ["h7Kq92mZx4Tb", "Walrus4817!x", "Maple_Otter71"] {
-            let text = place.replacen("@@", password, 1);
-            let masked = mask(&text);
-            if holds_part(&masked, password, &place)
-                || mask(&masked) != masked
-                || !is_held(path, &text)
-            {
-                faults.push(format!("{path}: {text:?} gives {masked:?}"));
-            }
-        }
-    }
-    assert_none(faults);
+    assert_found(include_str!("nearby.txt"), &["h7Kq92mZx4Tb", "Walrus4817!x", "Maple_Otter71"]);
 }
 
 #[test]
