@@ -230,13 +230,16 @@ fn an_owner_reaches_it_by_no_other_way() {
 fn an_archive_has_no_local_line() {
     let scene = scene();
     let mut owner = scene.with_token(&["--role", "owner"]);
-    let bytes = owner.download("/p/shop/export?format=archive");
-    let mut archive = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
-    assert!(archive.by_name("records/lines.json").is_ok());
-    for index in 0..archive.len() {
-        let (mut file, mut content) = (archive.by_index(index).unwrap(), Vec::new());
-        std::io::copy(&mut file, &mut content).unwrap();
-        scene.assert_keeps_quiet(&file.name().unwrap(), &String::from_utf8_lossy(&content));
+    let downloaded = owner.download("/p/shop/export?format=archive");
+    let written = scene.laptop.json(&["export", "-o", "../shop.zip"]);
+    for bytes in [downloaded, std::fs::read(text(&written["path"])).unwrap()] {
+        let mut archive = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+        assert!(archive.by_name("records/lines.json").is_ok());
+        for index in 0..archive.len() {
+            let (mut file, mut content) = (archive.by_index(index).unwrap(), Vec::new());
+            std::io::copy(&mut file, &mut content).unwrap();
+            scene.assert_keeps_quiet(&file.name().unwrap(), &String::from_utf8_lossy(&content));
+        }
     }
 }
 

@@ -60,6 +60,13 @@ fn with(
     Ok(records)
 }
 
+/// Without what this device records as local, which is in a space of its own.
+fn lines(context: &Context<'_>) -> Result<Vec<Value>> {
+    let project = [context.view.space()];
+    let narrowed = Context { view: context.view.seeing(Some(&project)), ..*context };
+    all(&narrowed, "list_lines", json!({}))
+}
+
 fn documents(context: &Context<'_>) -> Result<Vec<Value>> {
     let mut entries = library::entries(context, library::ALL)?;
     entries.sort_by_key(|entry| entry.item.created_at);
@@ -131,7 +138,7 @@ pub(super) fn gather(context: &Context<'_>) -> Result<Records> {
         ("memory", memory::everything(context)?),
         ("repositories", list("repository_list")?),
         ("attachments", list("list_attachments")?),
-        ("lines", list("list_lines")?),
+        ("lines", lines(context)?),
         ("workflow", Vec::from_iter(has_workflow.then_some(workflow))),
         ("conflicts", list("list_conflicts")?),
         ("imports", imports::all(view)?.into_values().map(|it| json!(it)).collect()),
