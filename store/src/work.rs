@@ -229,10 +229,10 @@ impl View<'_> {
     /// A blob's hash is in the log for all to read, so an entry that names one proves nothing,
     /// unless its author had the right to the work that uses it.
     fn could_have_had(self, author: DeviceId, uses: &[&Use]) -> Result<bool> {
-        let ever_got_work = self.device(author)?.is_some_and(|member| member.ever_got_work());
+        // A revoked device counts as it last was, since it writes no more.
+        let gets_work = self.device(author)?.is_some_and(|member| member.access.gets_work());
         for used in uses {
-            let had_right =
-                (ever_got_work && !used.is_guests_own) || self.is_open_to(author, used)?;
+            let had_right = (gets_work && !used.is_guests_own) || self.is_open_to(author, used)?;
             if !had_right {
                 return Ok(false);
             }

@@ -50,6 +50,8 @@ test("a device is paired, paused, renamed, limited and revoked", async ({ page, 
   await expect(dialog(page).getByRole("checkbox", { name: "shop" })).toBeChecked();
   await button(dialog(page), "Cancel").click();
   await perform(button(row(page, "server"), "Access"), { [ALL]: true });
+  await expect(row(page, "server").locator(".title")).toHaveText("server Collaborator · gets no prompts or uncommitted code");
+  await perform(button(row(page, "server"), "Access"), { "Prompts and uncommitted code": "Send them: it is my own machine" });
   await expect(row(page, "server").locator(".title")).toHaveText("server Collaborator");
   await perform(button(row(page, "server"), "Revoke"));
   await expect(row(page, "server")).toContainText("Revoked");

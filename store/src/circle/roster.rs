@@ -46,10 +46,6 @@ impl Member {
     pub fn joined_with_work(&self) -> bool {
         self.granted.first().is_some_and(Access::gets_work)
     }
-
-    pub(crate) fn ever_got_work(&self) -> bool {
-        self.granted.iter().any(Access::gets_work)
-    }
 }
 
 struct Step {
