@@ -97,9 +97,10 @@ fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
 pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<Ended> {
     process::keep_files_private();
     let folder = home.open()?;
+    let lock = lock(home)?;
+    // Only now, since they may have changed while this node waited for another to end.
     let config = Config::read(home)?;
     let network = config.network()?;
-    let lock = lock(home)?;
     backups::complete_restore(home.path())?;
     thread::spawn(secrets::prepare);
     let mut host =
