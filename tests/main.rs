@@ -35,6 +35,7 @@ mod model_downloads;
 mod networks;
 mod node_process;
 mod old_folders;
+mod output;
 mod pairing;
 mod private_work;
 mod projects;

@@ -16,6 +16,7 @@ mod input;
 mod live;
 mod logging;
 mod outcome;
+mod output;
 mod published;
 mod render;
 mod service;
@@ -52,13 +53,13 @@ fn main() -> ExitCode {
             let _ = error.print();
             return ExitCode::SUCCESS;
         }
-        Err(error) => return wrong_usage(&error),
+        Err(error) => return outcome::end(wrong_usage(&error)),
     };
     logging::start(
         matches!(arguments.command, Command::Node(Node::Run { detached, service }) if detached || service),
     );
     let json = arguments.global.json;
-    outcome::print(commands::run(arguments), json)
+    outcome::end(outcome::print(commands::run(arguments), json))
 }
 
 fn wrong_usage(error: &clap::Error) -> ExitCode {
@@ -70,7 +71,11 @@ fn wrong_usage(error: &clap::Error) -> ExitCode {
             true,
         );
     }
-    if !wants_json || error.kind() == ErrorKind::DisplayHelp {
+    if !error.use_stderr() {
+        output::note(error.print());
+        return ExitCode::SUCCESS;
+    }
+    if !wants_json {
         error.exit();
     }
     let text = error.to_string();

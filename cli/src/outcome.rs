@@ -1,11 +1,15 @@
 //! How a command ends: results on standard output, all else on standard error.
 
-use std::{fmt::Display, io::Write, process::ExitCode};
+use std::process::ExitCode;
 
 use malote_node::OpError;
 use serde_json::Value;
 
-use crate::render::{self, BAD, DIM, paint};
+pub use crate::output::{aside, out, out_verbatim};
+use crate::{
+    output,
+    render::{self, BAD, DIM, paint},
+};
 
 pub type Result<T = Outcome, E = OpError> = std::result::Result<T, E>;
 
@@ -67,18 +71,23 @@ pub fn failed(json: Value, error: OpError) -> Result {
     Ok(Outcome::Failed { json, error })
 }
 
-/// A reader that has left, such as `head`, is no failure.
-pub fn out(text: impl Display) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+fn complain(error: OpError) {
+    let hint = COMMANDS
+        .iter()
+        .fold(error.hint, |hint, (operation, command)| hint.replace(operation, command));
+    aside(format_args!(
+        "{} {}",
+        paint(BAD, format_args!("error[{}]:", error.code)),
+        render::lines(&error.message)
+    ));
+    aside(format_args!("{} {}", paint(DIM, "hint:"), render::lines(&hint)));
 }
 
-/// Unlike `out`, passes escape codes inside the text through as they are.
-pub fn out_verbatim(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
-}
-
-pub fn aside(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+/// The last thing that a command does. An exit code that tells of another failure stands.
+pub fn end(code: ExitCode) -> ExitCode {
+    let Some(error) = output::failure() else { return code };
+    complain(error);
+    if code == ExitCode::SUCCESS { ExitCode::FAILURE } else { code }
 }
 
 pub fn print(result: Result, as_json: bool) -> ExitCode {
@@ -96,15 +105,7 @@ pub fn print(result: Result, as_json: bool) -> ExitCode {
             if as_json {
                 out_verbatim(error.to_json());
             } else {
-                let hint = COMMANDS.iter().fold(error.hint, |hint, (operation, command)| {
-                    hint.replace(operation, command)
-                });
-                aside(format_args!(
-                    "{} {}",
-                    paint(BAD, format_args!("error[{}]:", error.code)),
-                    render::lines(&error.message)
-                ));
-                aside(format_args!("{} {}", paint(DIM, "hint:"), render::lines(&hint)));
+                complain(error);
             }
             return ExitCode::FAILURE;
         }

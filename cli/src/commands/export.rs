@@ -1,4 +1,9 @@
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use clap::{Args, ValueEnum};
 use indicatif::HumanBytes;
@@ -7,7 +12,9 @@ use serde_json::json;
 
 use super::import::counts;
 use crate::{
+    clients::replace::real_path,
     outcome::{Outcome, Result, aside, shown},
+    output,
     render::{self, WARN, line, paint},
     session::Session,
 };
@@ -59,6 +66,18 @@ async fn archive(session: &Session, given: Option<PathBuf>) -> Result {
     shown(written, text)
 }
 
+/// A file appears only once it is whole. A device or a pipe is written to, and never replaced.
+fn save(path: &Path, text: &str) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, text);
+    }
+    let path = real_path(path);
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file.persist(&path).map(drop)?)
+}
+
 impl Export {
     pub async fn run(self, session: &Session) -> Result {
         let exported = match self.format {
@@ -83,15 +102,10 @@ impl Export {
             if session.global.json || session.is_attended() {
                 return shown(exported, render::lines(&text));
             }
-            let _ = std::io::stdout().write_all(text.as_bytes());
+            output::out_exact(text);
             return Ok(Outcome::Printed(ExitCode::SUCCESS));
         };
-        let write = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-            file.write_all(text.as_bytes())?;
-            Ok(file.persist(&path).map(drop)?)
-        };
-        write().map_err(|error| {
+        save(&path, &text).map_err(|error| {
             OpError::new(
                 "file_unusable",
                 format!("{} cannot be written: {}", path.display(), error.kind()),

@@ -5,6 +5,7 @@ use malote_node::{Client, Profile, Role};
 
 use crate::{
     outcome::{Outcome, Result},
+    output,
     session::Session,
 };
 
@@ -66,12 +67,12 @@ impl Mcp {
             self.profile.into(),
             self.role.into(),
         );
-        malote_node::serve_mcp(
+        let served = malote_node::serve_mcp(
             client,
             session.agent().map(str::to_owned),
             session.global.project.clone(),
-        )
-        .await;
+        );
+        output::note(served.await);
         Ok(Outcome::Printed(ExitCode::SUCCESS))
     }
 }

@@ -23,6 +23,7 @@ use serde_json::json;
 use crate::{
     hooks::{self, outbox},
     outcome::{self, Outcome, Result, aside, shown},
+    output,
     render::{self, DIM, paint},
     session::Session,
 };
@@ -75,6 +76,7 @@ fn pass_on(
             note(&|seen| seen.writers -= 1);
             // The command then finds its reader gone, as it would have without Malote.
             if written.is_err() {
+                output::note(written);
                 break;
             }
         }

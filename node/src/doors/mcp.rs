@@ -134,11 +134,19 @@ impl<B: Backend> ServerHandler for Server<B> {
     }
 }
 
-/// Serves until the MCP client closes its end. `project` is for calls that name none.
-pub async fn serve_mcp(client: Client, agent: Option<String>, project: Option<String>) {
+/// Serves until the MCP client closes its end. `project` is for calls that name none. It fails if
+/// an answer could not be written.
+pub async fn serve_mcp(
+    client: Client,
+    agent: Option<String>,
+    project: Option<String>,
+) -> std::io::Result<()> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
-    match (Server { backend: client, agent, project }).serve(Lines::new(input, output)).await {
+    let lines = Lines::new(input, output);
+    let unwritten = lines.unwritten.clone();
+    match (Server { backend: client, agent, project }).serve(lines).await {
         Ok(service) => drop(service.waiting().await),
         Err(error) => tracing::debug!(%error, "the client left before its first request"),
     }
+    unwritten.get().map_or(Ok(()), |&kind| Err(kind.into()))
 }

@@ -1,7 +1,10 @@
 //! MCP's lines. rmcp's own reader drops a line that it cannot parse, which leaves the client
 //! waiting for ever; this one answers any request whose id it can find.
 
-use std::{io, sync::Arc};
+use std::{
+    io,
+    sync::{Arc, OnceLock},
+};
 
 use rmcp::{
     ErrorData, RoleServer,
@@ -30,6 +33,8 @@ pub(super) struct Lines<R, W> {
     skipping: bool,
     output: Arc<Mutex<W>>,
     refusals: JoinSet<io::Result<()>>,
+    /// Why the first write that failed did so.
+    pub unwritten: Arc<OnceLock<io::ErrorKind>>,
 }
 
 /// What can be read of a request whose other parts cannot.
@@ -47,6 +52,7 @@ impl<R: AsyncRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Lines<
             skipping: false,
             output: Arc::new(Mutex::new(output)),
             refusals: JoinSet::new(),
+            unwritten: Arc::default(),
         }
     }
 
@@ -93,12 +99,13 @@ impl<R: AsyncRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transp
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
-        async move {
+        let (output, unwritten) = (self.output.clone(), self.unwritten.clone());
+        let write = async move {
             let mut output = output.lock().await;
             output.write_all(&wire::line(&message)).await?;
             output.flush().await
-        }
+        };
+        async move { write.await.inspect_err(|error| _ = unwritten.set(error.kind())) }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

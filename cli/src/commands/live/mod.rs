@@ -1,6 +1,6 @@
 mod start;
 
-use std::{io::Write, path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, Subcommand};
 use malote_node::OpError;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     live::{Live as Note, tmux},
     outcome::{Outcome, Result, out, shown},
+    output,
     render::{self, ago, items, line},
     session::Session,
 };
@@ -174,13 +175,10 @@ impl Status {
                 .map_or_else(|error| render::lines(&error.message), |(_, text)| text);
             match self.format.as_deref() {
                 // With wrapping off, and the line cleared.
-                Some("tmux-bar") => drop(
-                    write!(std::io::stdout(), "\x1b[?7l\r\x1b[2K{text}")
-                        .and_then(|()| std::io::stdout().flush()),
-                ),
+                Some("tmux-bar") => output::out_exact(format_args!("\x1b[?7l\r\x1b[2K{text}")),
                 _ => out(text),
             }
-            if !matches!(live.status(), "running" | "tracked") {
+            if !matches!(live.status(), "running" | "tracked") || output::failure().is_some() {
                 return Ok(Outcome::Printed(ExitCode::SUCCESS));
             }
             tokio::time::sleep(Duration::from_secs(seconds.into())).await;

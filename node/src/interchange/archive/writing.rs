@@ -133,9 +133,14 @@ pub(crate) fn write(
     let lacking = lacking.filter(|&(.., space)| space == view.space()).map(|(blob, ..)| blob);
     let missing_files = lacking.collect::<BTreeSet<_>>().len();
     let written = || {
-        let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        // The rename would put a file in the place of a device, a pipe or a link.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
         let counts = pack(view, blobs, records, now, file.as_file())?;
-        let bytes = file.persist(path)?.metadata()?.len();
+        let bytes = file.persist(&real)?.metadata()?.len();
         Ok(Written { path: path.into(), bytes, counts, missing_files })
     };
     written().map_err(|error: io::Error| {
