@@ -281,3 +281,27 @@ fn a_schedule_makes_encrypted_backups_keeps_the_newest_and_drills_them() {
         json!([true, true])
     );
 }
+
+#[test]
+fn a_new_backup_deletes_only_unlabelled_ones_and_names_them() {
+    let laptop = Device::with_project("laptop");
+    laptop.json(&["config", "set", "backup_keep", "2"]);
+    let create = |flags: &[&str]| laptop.json(&[&["backup", "create"], flags].concat());
+    let labelled = create(&["--label", "before the migration"])["backupId"].take();
+    let safety = restore(&laptop, &labelled)["safetyBackupId"].take();
+    let first = create(&["--label", "scheduled"]);
+    let second = create(&[]);
+    assert_eq!((&first["deleted"], &second["deleted"]), (&json!([]), &json!([])));
+    let told = laptop.run(&["backup", "create"]).succeeded().out;
+    assert!(told.contains(&format!("Deleted {}", text(&first["backupId"]))), "{told}");
+
+    // One whose file is gone does not take the place of a whole one.
+    let third = laptop.json(&["backup", "list"])["items"][0].take();
+    fs::remove_file(text(&third["path"])).unwrap();
+    let fourth = create(&[]);
+    assert_eq!(fourth["deleted"], json!([]));
+    assert_eq!(
+        column(&laptop.json(&["backup", "list"])["items"], "backupId"),
+        json!([fourth["backupId"], third["backupId"], second["backupId"], safety, labelled])
+    );
+}

@@ -21,7 +21,7 @@ pub const PAIR_AGAIN: &str = "Run `malote pair` on an owner's device, and give i
 pub enum Backup {
     /// Back up the running node: every project, attached file and credential
     Create {
-        /// A few words to know it by
+        /// A few words to know it by; it is then kept until you delete it
         #[arg(long)]
         label: Option<String>,
         /// Encrypt it, with the passphrase on standard input
@@ -59,6 +59,15 @@ fn size(manifest: &Value) -> String {
 
 fn projects(count: &Value) -> String {
     render::count(count.as_u64().unwrap_or(0), "project", "projects")
+}
+
+fn rotated(deleted: &Value) -> String {
+    match render::joined(deleted) {
+        none if none.is_empty() => none,
+        ids => format!(
+            "\nDeleted {ids}, as the oldest beyond backup_keep. One with a --label is never deleted."
+        ),
+    }
 }
 
 /// On a terminal, asks for a passphrase once one turns out to be needed.
@@ -153,11 +162,12 @@ impl Backup {
                     ),
                 };
                 let text = format!(
-                    "Backed up {} as {} ({}).\n  {}\nKeep it with the .json beside it. {care}",
+                    "Backed up {} as {} ({}).\n  {}\nKeep it with the .json beside it. {care}{}",
                     projects(&made["projectCount"]),
                     paint(BOLD, line(&made["backupId"])),
                     size(&made),
-                    line(&made["path"])
+                    line(&made["path"]),
+                    rotated(&made["deleted"])
                 );
                 shown(made, text)
             }

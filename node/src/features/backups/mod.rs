@@ -127,7 +127,7 @@ pub(crate) fn chores(machine: &mut Machine) -> Result<Option<Later<Value>>> {
     let (action, work) = match is_backup {
         true => (
             "backup.created",
-            operations::create(machine, Some("scheduled".into()), None)
+            operations::create(machine, Some(shelf::SCHEDULED.into()), None)
                 .and_then(|it| it.into_json(machine)),
         ),
         false => (

@@ -101,23 +101,29 @@ fn snapshot(
     Ok(move || packing::pack(snapshot, &settings.home, manifest, seal))
 }
 
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Created {
+    #[serde(flatten)]
+    manifest: Manifest,
+    /// The ids of the oldest backups with no label of their own, which this one took the place of.
+    deleted: Vec<String>,
+}
+
 pub(super) fn create(
     machine: &mut Machine,
     label: Option<String>,
     passphrase: Option<String>,
-) -> Result<Later<Manifest>> {
+) -> Result<Later<Created>> {
     let (id, heads, settings) = (new_id(machine), heads(machine)?, machine.backups.settings()?);
     let work = machine.backups.begin(Work::Backup(id.clone(), heads))?;
     let pack = snapshot(machine, id, label, passphrase)?;
     Ok(Later::job(move || {
         let manifest = pack()?;
-        if let Err(error) = shelf::prune(&settings.folder, manifest.device_id, settings.keep) {
-            tracing::warn!(%error, "an old backup could not be deleted");
-        }
+        let deleted = shelf::prune(&settings.folder, &manifest, settings.keep);
         Ok(move |machine: &mut Machine| {
             (machine.backups.last, machine.backups.fault) = (Some(manifest.created_at), None);
             drop(work);
-            Ok(manifest.shown())
+            Ok(Created { manifest: manifest.shown(), deleted })
         })
     }))
 }
@@ -126,6 +132,7 @@ pub(super) fn create(
 /// only if it is encrypted, or stays in the data folder.
 #[derive(Deserialize, JsonSchema)]
 struct CreateBackup {
+    /// A backup with a label stays until it is deleted. Of the others, the newest backup_keep do.
     #[schemars(length(max = 100))]
     label: Option<String>,
     /// Encrypts it; at least 8 characters. Defaults to that of backup_passphrase_file. It is not stored.
@@ -133,7 +140,7 @@ struct CreateBackup {
     passphrase: Option<String>,
 }
 
-fn create_backup(machine: &mut Machine, input: CreateBackup) -> Result<Later<Manifest>> {
+fn create_backup(machine: &mut Machine, input: CreateBackup) -> Result<Later<Created>> {
     if input.passphrase.as_ref().is_some_and(|given| given.chars().count() < SHORTEST_PASSPHRASE) {
         return Err(OpError::invalid(
             "passphrase",

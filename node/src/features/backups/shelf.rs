@@ -13,6 +13,8 @@ use crate::{Home, OpError, error::Result, platform::files::sync_folder};
 
 const NEWEST_FORMAT: u32 = 2;
 pub(super) const READY: &str = "ready";
+/// The label of what the schedule makes.
+pub(super) const SCHEDULED: &str = "scheduled";
 
 /// Of each space.
 pub(super) type Heads = Vec<(SpaceId, Vec<EntryId>)>;
@@ -150,13 +152,24 @@ pub(super) fn find(folder: &Path, id: &str) -> Result<Manifest> {
     Manifest::read(&files(folder, id)?[0])
 }
 
-/// Deletes a device's oldest, beyond `keep`. Another's may share the folder.
-pub(super) fn prune(folder: &Path, device: DeviceId, keep: usize) -> io::Result<()> {
-    for old in all(folder).into_iter().filter(|it| it.device_id == device).skip(keep) {
-        if old.path.exists() {
-            fs::remove_file(&old.path)?;
+/// Deletes the oldest of its device's backups, so that `keep` whole ones remain with `newest`, and
+/// returns their ids. One with a label of its own is neither counted nor deleted.
+pub(super) fn prune(folder: &Path, newest: &Manifest, keep: usize) -> Vec<String> {
+    let rotates = |it: &Manifest| it.label.as_deref().is_none_or(|label| label == SCHEDULED);
+    // By its id, since the clock may have been set back.
+    let is_older =
+        |it: &Manifest| it.device_id == newest.device_id && it.backup_id != newest.backup_id;
+    let (mut kept, mut deleted) = (usize::from(rotates(newest)), Vec::new());
+    for old in all(folder).into_iter().filter(|it| is_older(it) && rotates(it)) {
+        if kept < keep {
+            kept += usize::from(old.status == READY);
+            continue;
         }
-        fs::remove_file(old.path.with_extension("json"))?;
+        let files = [old.path.clone(), old.path.with_extension("json")];
+        match files.iter().filter(|path| path.exists()).try_for_each(fs::remove_file) {
+            Ok(()) => deleted.push(old.backup_id),
+            Err(error) => tracing::warn!(%error, "an old backup could not be deleted"),
+        }
     }
-    Ok(())
+    deleted
 }
