@@ -26,6 +26,7 @@ mod http;
 mod inspection;
 mod interchange;
 mod jatoba;
+mod jobs;
 mod lab;
 mod live;
 mod manuals;

@@ -63,7 +63,9 @@ fn a_command_fails_if_its_output_is_lost() {
 fn a_reader_that_has_left_is_no_failure() {
     let laptop = Device::with_project("laptop");
     for arguments in COMMANDS {
-        let (code, said) = printing_to(&laptop, io::pipe().unwrap().1, arguments);
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        let (code, said) = printing_to(&laptop, writer, arguments);
         assert!(code == 0 && !said.contains("error"), "{arguments:?}: {code} {said}");
     }
 }

@@ -32,6 +32,7 @@ use crate::{
         socket::Socket,
     },
     secrets,
+    workers::Workers,
 };
 
 /// Inputs that share one commit.
@@ -102,7 +103,8 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     let config = Config::read(home)?;
     let network = config.network()?;
     backups::complete_restore(home.path())?;
-    thread::spawn(secrets::prepare);
+    let workers = Workers::start().map_err(|error| cannot("start", error))?;
+    workers.run(secrets::prepare);
     let mut host =
         host(home, network.mode(), config.chosen_language()?.unwrap_or_default(), folder.blobs())?;
     let key = folder.device_key(host.rng.random())?;
@@ -130,11 +132,12 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     local.block_on(async {
         let socket = Socket::bind(home.path()).map_err(|error| cannot("open its socket", error))?;
         let (stop_listening, stopped) = oneshot::channel();
-        let door = socket::Door::new(home.clone(), mail.clone(), core.secrets());
+        let door = socket::Door::new(home.clone(), mail.clone(), core.secrets())
+            .map_err(|error| cannot("start", error))?;
         let listening = tokio::spawn(listen(door, inode, socket, stopped));
         yield_now().await;
         ready();
-        run_core(home, &mut core, inbox, &mail, (&driver, &mut doors), is_service).await;
+        run_core(home, &mut core, inbox, &mail, (&driver, &mut doors, &workers), is_service).await;
         // First, or a client would use up its tries on this node while HTTP requests end.
         drop(stop_listening);
         doors.close().await;
@@ -235,7 +238,7 @@ async fn run_core(
     core: &mut Core,
     mut inbox: mpsc::UnboundedReceiver<Mail>,
     mail: &mpsc::UnboundedSender<Mail>,
-    (driver, doors): (&Driver, &mut Doors),
+    (driver, doors, workers): (&Driver, &mut Doors, &Workers),
     is_service: bool,
 ) {
     let (mut responders, mut tokens) = (HashMap::new(), 0u64..);
@@ -278,7 +281,7 @@ async fn run_core(
                     .for_each(|(to, reply)| to.send(reply)),
                 Output::Job(job) => {
                     let mail = mail.clone();
-                    thread::spawn(move || mail.send(Mail::Input(job())).is_ok());
+                    workers.run(move || drop(mail.send(Mail::Input(job()))));
                 }
                 Output::Network(effect) => driver.perform(effect),
                 Output::Door(news) => doors.hear(news),

@@ -42,6 +42,7 @@ mod repository;
 mod search;
 mod secrets;
 mod survey;
+mod workers;
 mod workplace;
 pub mod worktree;
 

@@ -14,7 +14,7 @@ use std::{
 pub use malote_secrets::{Detector, Suspect, has_secret_name, mask, prepare};
 use malote_secrets::{EnvFiles, Environment};
 
-use crate::{Home, Workplace};
+use crate::{Home, Workplace, workers::Workers};
 
 /// The one that was used longest ago makes room.
 const MOST_FOLDERS: usize = 16;
@@ -140,6 +140,7 @@ impl KnownSecrets {
         &self,
         roots: &[PathBuf],
         given: &Environment,
+        readers: &Workers,
     ) -> std::io::Result<Detector> {
         if roots.is_empty() {
             return Ok(Detector::knowing(given.secrets()));
@@ -150,6 +151,8 @@ impl KnownSecrets {
         let known = self.clone();
         let roots = roots.to_vec();
         let given = given.clone();
-        Ok(tokio::task::spawn_blocking(move || known.after_reading(&roots, &given)).await?)
+        let (sender, detector) = tokio::sync::oneshot::channel();
+        readers.run(move || drop(sender.send(known.after_reading(&roots, &given))));
+        detector.await.map_err(std::io::Error::other)
     }
 }

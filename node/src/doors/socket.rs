@@ -15,6 +15,7 @@ use crate::{
     operation::Handler,
     platform::socket::{Reader, Visitor},
     secrets::{self, Detector, KnownSecrets},
+    workers::Workers,
 };
 
 /// A request, and room for what is around its arguments.
@@ -27,11 +28,13 @@ pub(crate) struct Door {
     pub core: UnboundedSender<Mail>,
     build: Build,
     secrets: KnownSecrets,
+    /// They read env files, so that a call never waits for the core's jobs.
+    readers: Workers,
 }
 
 impl Door {
-    pub fn new(home: Home, core: UnboundedSender<Mail>, secrets: KnownSecrets) -> Self {
-        Self { home, core, build: Build::current(), secrets }
+    pub fn new(home: Home, core: UnboundedSender<Mail>, secrets: KnownSecrets) -> io::Result<Self> {
+        Ok(Self { home, core, build: Build::current(), secrets, readers: Workers::start()? })
     }
 }
 
@@ -92,7 +95,9 @@ async fn read_requests(
                     .is_ok_and(|it| matches!(it.handler, Handler::Control(_)));
                 let detector = match is_about_the_node {
                     true => Detector::default(),
-                    false => door.secrets.for_call(&roots, &hello.environment).await?,
+                    false => {
+                        door.secrets.for_call(&roots, &hello.environment, &door.readers).await?
+                    }
                 };
                 let mcp = hello.mcp.then_some(hello.session);
                 let caller = Arc::new(Caller {

@@ -117,14 +117,19 @@ impl Git {
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (mut output, mut complaint) = (Vec::new(), Vec::new());
         // Each pipe has its thread, since git may fill one while it waits on another.
-        thread::scope(|scope| {
-            scope.spawn(|| stderr.map(|mut pipe| pipe.read_to_end(&mut complaint)));
-            if let Some(mut pipe) = stdin.filter(|_| !input.is_empty()) {
-                scope.spawn(move || pipe.write_all(input));
+        let read = thread::scope(|scope| {
+            // A failure drops it before the scope waits, which ends git.
+            let stdout = stdout;
+            let listen = || stderr.map(|mut pipe| pipe.read_to_end(&mut complaint));
+            thread::Builder::new().spawn_scoped(scope, listen)?;
+            let stdin = stdin.filter(|_| !input.is_empty());
+            if let Some(mut pipe) = stdin {
+                thread::Builder::new().spawn_scoped(scope, move || pipe.write_all(input))?;
             }
-            stdout.map(|pipe| pipe.take(most.saturating_add(1)).read_to_end(&mut output));
+            stdout.map_or(Ok(0), |pipe| pipe.take(most.saturating_add(1)).read_to_end(&mut output))
         });
-        match child.wait().map_err(|error| failed(&error))? {
+        let ended = child.wait();
+        match read.and(ended).map_err(|error| failed(&error))? {
             _ if output.len() as u64 > most => Ok(None),
             status if status.success() => Ok(Some(output)),
             status if complaint.is_empty() => Err(failed(&status)),
