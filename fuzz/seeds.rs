@@ -1,5 +1,8 @@
 //! Valid inputs for the fuzzers to start from.
 
+#[cfg(feature = "node")]
+pub mod node;
+
 use std::{fs, path::Path, sync::Arc};
 
 use malote_store::*;
