@@ -1,6 +1,6 @@
 //! Bad input from peers, sent over real QUIC on loopback by hand-made clients.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use ciborium::{Value as Cbor, cbor};
 use iroh::{
@@ -12,7 +12,11 @@ use malote_store::{
     encode,
 };
 use serde_json::{Value, json};
-use tokio::{io::AsyncReadExt, runtime::Runtime};
+use tokio::{
+    io::AsyncReadExt,
+    runtime::Runtime,
+    time::{sleep, timeout},
+};
 
 use crate::support::{Device, eventually, list, paired, text, work::clones};
 
@@ -52,6 +56,11 @@ struct Line {
     connection: Connection,
     send: SendStream,
     receive: RecvStream,
+}
+
+fn frame(message: &Cbor) -> Vec<u8> {
+    let body = encode(message);
+    [&(body.len() as u32).to_be_bytes()[..], &body].concat()
 }
 
 impl Client {
@@ -106,18 +115,18 @@ impl Client {
     }
 
     fn say(&self, line: &mut Line, message: &Cbor) {
-        let frame = encode(message);
-        self.write(line, &[&(frame.len() as u32).to_be_bytes()[..], &frame].concat());
+        self.write(line, &frame(message));
+    }
+
+    fn hello(&self, join: Option<Cbor>) -> Cbor {
+        let addresses = cbor!({ "direct" => [], "relay" => null }).unwrap();
+        let greeting = cbor!({ "version" => self.version, "circle" => self.circle, "instance" => 1, "time" => 0, "addresses" => addresses, "join" => join }).unwrap();
+        cbor!({ "hello" => { "greeting" => greeting, "circle" => [] } }).unwrap()
     }
 
     fn greet(&self, join: Option<Cbor>) -> Line {
-        let addresses = cbor!({ "direct" => [], "relay" => null }).unwrap();
-        let greeting = cbor!({ "version" => self.version, "circle" => self.circle, "instance" => 1, "time" => 0, "addresses" => addresses, "join" => join }).unwrap();
         let mut line = self.connect();
-        self.say(
-            &mut line,
-            &cbor!({ "hello" => { "greeting" => greeting, "circle" => [] } }).unwrap(),
-        );
+        self.say(&mut line, &self.hello(join));
         line
     }
 
@@ -337,6 +346,26 @@ fn a_guest_that_asks_for_the_texts_and_blobs_of_work_gets_only_the_records() {
         assert_eq!(given, [true, gets_work, gets_work]);
         assert_eq!(client.fetch(&line, blob)[0], u8::from(gets_work));
     }
+}
+
+#[test]
+fn a_request_for_a_blob_that_overtakes_the_greeting_is_answered() {
+    let victim = Device::with_project("victim");
+    victim.edit("notes.txt", "Notes");
+    victim.json(&["attachment", "add", "notes.txt"]);
+    let shop = project(&victim);
+    let (blob, ..) = store_of(&victim).view(shop).blobs(None).unwrap()[0];
+    let client = Client::member(&victim, &[]);
+    let (mut line, hello) = (client.connect(), frame(&client.hello(None)));
+    client.write(&mut line, &hello[..1]);
+    let answer = client.runtime.block_on(async {
+        let (mut send, mut receive) = line.connection.open_bi().await.unwrap();
+        send.write_all(&[&blob.0[..], &[0; 8]].concat()).await.unwrap();
+        sleep(Duration::from_millis(300)).await;
+        line.send.write_all(&hello[1..]).await.unwrap();
+        timeout(Duration::from_secs(60), receive.read_to_end(1000)).await
+    });
+    assert_eq!(answer.unwrap().unwrap(), b"\x01Notes");
 }
 
 #[test]

@@ -225,7 +225,7 @@ impl Protocol {
                     self.relayed.insert(link, relayed);
                 }
             }
-            Event::BlobAsked { link, blob } => self.blob_asked(store, link, blob)?,
+            Event::BlobAsked { link, blob } => drop(self.transfers.asked.insert(link, blob)),
             Event::BlobEnded { blob, fault } => self.blob_ended(now, blob, fault),
             Event::Woke => {
                 // Peers gave up on these connections long ago, and waiting to find that out is slow.
@@ -298,6 +298,7 @@ impl Protocol {
                 self.effects.extend(out.into_iter().map(|message| Effect::Send { link, message }));
             }
         }
+        self.serve_blobs(store)?;
         self.fetch_blobs(store)?;
         for (&link, state) in &mut self.links {
             if let Link::Open(session) = state {

@@ -14,17 +14,20 @@ pub(super) struct Transfers {
     read_at: Option<u64>,
     /// At most one on each connection. It stays until its end is reported, even if that closes.
     fetching: BTreeMap<BlobId, LinkId>,
+    /// Not yet answered. On its own stream, a request can overtake the peer's greeting.
+    pub asked: BTreeMap<LinkId, BlobId>,
 }
 
 impl Transfers {
     pub fn new(blobs: Blobs) -> Self {
-        Self { blobs, lacking: Vec::new(), read_at: None, fetching: BTreeMap::new() }
+        let (fetching, asked) = Default::default();
+        Self { blobs, lacking: Vec::new(), read_at: None, fetching, asked }
     }
 }
 
 impl Protocol {
     pub(super) fn fetch_blobs(&mut self, store: &Store) -> Result<()> {
-        let Transfers { blobs, lacking, read_at, fetching } = &mut self.transfers;
+        let Transfers { blobs, lacking, read_at, fetching, .. } = &mut self.transfers;
         if *read_at != Some(store.wants()) {
             let view = store.view(SpaceId::DEVICE);
             *lacking = view.wanted_blobs(store.device(), |blob| blobs.has(blob))?;
@@ -48,8 +51,16 @@ impl Protocol {
         Ok(())
     }
 
-    pub(super) fn blob_asked(&mut self, store: &Store, link: LinkId, blob: BlobId) -> Result<()> {
-        if let Some(Link::Open(session)) = self.links.get(&link) {
+    pub(super) fn serve_blobs(&mut self, store: &Store) -> Result<()> {
+        for (link, blob) in std::mem::take(&mut self.transfers.asked) {
+            let session = match self.links.get(&link) {
+                Some(Link::Open(session)) => session,
+                Some(Link::Greeting(_)) => {
+                    self.transfers.asked.insert(link, blob);
+                    continue;
+                }
+                None => continue,
+            };
             let mut allowed = false;
             for (.., space) in store.view(SpaceId::DEVICE).blobs(Some(blob))? {
                 let view = store.view(space);
