@@ -15,6 +15,14 @@ use crate::{OpError, Workplace, error::Result, platform::WithMode};
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
 
+/// A linked folder, or a work tree of that repository.
+#[derive(PartialEq)]
+pub struct LinkedTree {
+    /// The folder that was linked.
+    pub link: PathBuf,
+    pub root: PathBuf,
+}
+
 impl Home {
     /// `MALOTE_HOME`, or else the platform's data folder.
     pub fn from_environment() -> Result<Self> {
@@ -100,6 +108,20 @@ impl Home {
 
     pub(crate) fn linked_folder<'a>(&self, workplace: &'a Workplace) -> Option<&'a Path> {
         self.link(workplace).ok()?.map(|(folder, _)| folder)
+    }
+
+    /// The one that holds a folder, which may be in a nested repository. It needs no node.
+    pub fn linked_tree(&self, folder: &Path) -> Option<LinkedTree> {
+        let workplace = Workplace::of(folder);
+        let link = self.linked_folder(&workplace);
+        let root = match &workplace.worktree {
+            Some(root) if link.is_some() && link == workplace.repository.as_deref() => root,
+            Some(root) if link.is_none_or(|link| !link.starts_with(root)) => {
+                return self.linked_tree(root.parent()?);
+            }
+            _ => link?,
+        };
+        Some(LinkedTree { link: link?.to_owned(), root: root.to_owned() })
     }
 
     /// False if the workplace is surely in no project. It needs no node.

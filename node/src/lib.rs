@@ -55,10 +55,10 @@ pub use error::OpError;
 pub use features::{
     evidence::Run,
     operations,
-    work::{Activity, Adoption, Moment, PlanItem, Ran},
+    work::{Activity, Adoption, LeftBehind, Moment, PlanItem, Ran},
     workflow::{Failure, Hashed, Move, Particulars, Progress, Stamp, Step},
 };
-pub use home::Home;
+pub use home::{Home, LinkedTree};
 pub use input::MAX_REQUEST_BYTES;
 pub use language::Language;
 pub use launcher::{stop_node, take_over};

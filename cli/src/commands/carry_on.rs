@@ -8,10 +8,10 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{Adoption, OpError, platform::process::hand_over};
+use malote_node::{Adoption, OpError, Workplace, platform::process::hand_over};
 use serde_json::{Value, json};
 
-use super::{resume, share};
+use super::{resume, share, snapshot};
 use crate::{
     clients::{Client, diagnose},
     hooks,
@@ -76,7 +76,37 @@ async fn take_over(session: &Session, client: Client, adoption: &Adoption) -> Op
         .ok()
 }
 
+/// What to say of work that had no snapshot to lay down.
+fn nothing_laid(adoption: &Adoption) -> String {
+    let whose = render::who(&adoption.agent.as_str().into(), &adoption.device.as_str().into());
+    let text = match &adoption.moved_to {
+        Some(root) => {
+            format!(
+                "The work of {whose} is in the work tree {}.\n",
+                render::line(&json!(root.to_string_lossy()))
+            )
+        }
+        None if adoption.here => format!("The work of {whose} is in this work tree.\n"),
+        None if adoption.left_behind.is_empty() => {
+            format!("{whose} left no code; the brief has its trail.\n")
+        }
+        None => format!("The work of {whose} has no snapshot; the brief has its trail.\n"),
+    };
+    snapshot::left_behind(adoption, &[]) + &text
+}
+
 impl Continue {
+    /// Work that went on in another work tree of this machine is taken up where it is.
+    async fn follow(&self, session: &Session, adoption: Adoption) -> Result<(Session, Adoption)> {
+        let Some(root) = adoption.moved_to.clone().filter(|_| self.worktree.is_none()) else {
+            return Ok((session.in_folder(&session.folder), adoption));
+        };
+        let there = session.in_folder(&root);
+        let arguments = json!({ "from": adoption.line_id, "cutOff": true });
+        let adoption = resume::prepare(&there, arguments).await?;
+        Ok((there, Adoption { moved_to: Some(root), ..adoption }))
+    }
+
     fn program(&self) -> Result<PathBuf> {
         self.client.program().and_then(|name| which::which(name).ok()).ok_or_else(|| {
             let message = format!("{} has no program on PATH to open", self.client.title());
@@ -111,16 +141,13 @@ impl Continue {
                     },
                 ),
                 prepared => {
-                    let adoption = prepared?;
+                    let (session, adoption) = self.follow(session, prepared?).await?;
+                    let session = &session;
                     let (folder, mut report, mut text) =
                         resume::take_up(session, &adoption, self.worktree.clone()).await?;
                     if adoption.snapshot.is_none() {
-                        let whose = render::who(&report["agent"], &report["device"]);
-                        text = if adoption.here {
-                            format!("The work of {whose} is in this work tree.\n")
-                        } else {
-                            format!("{whose} left no code; the brief has its trail.\n")
-                        };
+                        text = nothing_laid(&adoption);
+                        report["worktree"] = json!(Workplace::of(&folder).worktree);
                     }
                     report["task"] = take_over(&session.in_folder(&folder), self.client, &adoption)
                         .await

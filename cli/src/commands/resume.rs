@@ -4,7 +4,7 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{Adoption, OpError, Workplace, platform::process::Stops, worktree::Manifest};
+use malote_node::{Adoption, OpError, Workplace, platform::process::Stops};
 use serde_json::{Value, json};
 
 use super::{share, snapshot};
@@ -132,7 +132,7 @@ fn listed(paths: &[String]) -> String {
         .collect()
 }
 
-fn describe(adoption: &Adoption, manifest: &Manifest, applied: &Applied) -> String {
+fn describe(adoption: &Adoption, applied: &Applied) -> String {
     let whose = format!(
         "the work of {}",
         render::who(&adoption.agent.as_str().into(), &adoption.device.as_str().into())
@@ -156,11 +156,7 @@ fn describe(adoption: &Adoption, manifest: &Manifest, applied: &Applied) -> Stri
     if !applied.kept.is_empty() {
         text += &format!("Your other changes stay:\n{}", listed(&applied.kept));
     }
-    let missing = json!({
-        "leftOut": applied.left_out, "unlisted": manifest.unlisted,
-        "commitsLeftOut": manifest.commits_left_out,
-    });
-    text + &snapshot::left_out(&missing)
+    snapshot::left_behind(adoption, &applied.left_out) + &text
 }
 
 /// Lays the work down, and records that. Returns the folder that has it, and what happened.
@@ -171,6 +167,7 @@ pub async fn take_up(
 ) -> Result<(PathBuf, Value, String)> {
     let mut record = json!({ "lineId": adoption.line_id, "taskId": adoption.task_id });
     let mut report = json!({ "lineId": adoption.line_id, "agent": adoption.agent, "device": adoption.device, "taskId": adoption.task_id });
+    report["leftBehind"] = json!(adoption.left_behind);
     let (mut folder, mut text) = (session.folder.clone(), String::new());
     if let Some((id, manifest)) = &adoption.snapshot {
         let (root, may_prompt) = (&adoption.root, session.is_attended());
@@ -188,7 +185,7 @@ pub async fn take_up(
                 apply::apply(root, adoption, manifest, may_prompt)?
             }
         };
-        text = describe(adoption, manifest, &applied);
+        text = describe(adoption, &applied);
         if folder != session.folder {
             text += &format!(
                 "It is in the new work tree {}.\n",

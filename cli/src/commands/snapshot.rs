@@ -1,5 +1,10 @@
+use std::collections::BTreeSet;
+
 use clap::Args;
-use malote_node::{Language, worktree::Reason};
+use malote_node::{
+    Adoption, Language,
+    worktree::{LeftOut, Reason},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -20,24 +25,54 @@ fn more(total: usize) -> Option<String> {
     (total > MOST_LISTED).then(|| paint(DIM, format_args!("  and {} more\n", total - MOST_LISTED)))
 }
 
-/// What a snapshot or its manifest does not carry.
-pub fn left_out(snapshot: &Value) -> String {
-    let why = |reason: &Value| {
-        serde_json::from_value::<Reason>(reason.clone())
-            .ok()
-            .map(|reason| paint(DIM, reason.words(Language::English)))
-    };
-    let commits =
-        why(&snapshot["commitsLeftOut"]).map(|why| format!("  the unpushed commits: {why}\n"));
-    let all = items(&snapshot["leftOut"]);
-    let files = all.iter().take(MOST_LISTED).map(|left| {
-        format!("  {}: {}\n", line(&left["path"]), why(&left["reason"]).unwrap_or_default())
-    });
-    let total = all.len().saturating_add(snapshot["unlisted"].as_u64().unwrap_or(0) as usize);
-    match commits.into_iter().chain(files).chain(more(total)).collect::<String>() {
+fn entry(what: &str, why: &str) -> String {
+    format!("  {}: {}\n", line(&what.into()), paint(DIM, why))
+}
+
+/// All of `written` is shown, and the first of `others`.
+fn listing(written: String, commits: Option<Reason>, others: Vec<String>, unlisted: u64) -> String {
+    let commits = commits.map(|why| entry("the unpushed commits", why.words(Language::English)));
+    let rest = more(others.len().saturating_add(unlisted as usize));
+    let others = commits.into_iter().chain(others.into_iter().take(MOST_LISTED)).chain(rest);
+    match written + &others.collect::<String>() {
         list if list.is_empty() => list,
         list => format!("{}\n{list}", paint(WARN, "Left out:")),
     }
+}
+
+fn entries<'a>(left_out: impl IntoIterator<Item = &'a LeftOut>) -> impl Iterator<Item = String> {
+    left_out.into_iter().map(|left| entry(&left.path, left.reason.words(Language::English)))
+}
+
+/// What a snapshot does not carry.
+fn left_out(snapshot: &Value) -> String {
+    let all: Vec<LeftOut> = serde_json::from_value(snapshot["leftOut"].clone()).unwrap_or_default();
+    let commits = serde_json::from_value(snapshot["commitsLeftOut"].clone()).ok();
+    let unlisted = snapshot["unlisted"].as_u64().unwrap_or(0);
+    listing(String::new(), commits, entries(&all).collect(), unlisted)
+}
+
+/// What taking up some work has not brought. `unlaid` is what the apply itself lacked.
+pub fn left_behind(adoption: &Adoption, unlaid: &[LeftOut]) -> String {
+    let manifest = adoption.snapshot.as_ref().map(|(_, manifest)| manifest);
+    let (mut written, mut others, mut named) = (String::new(), Vec::new(), BTreeSet::new());
+    for left in &adoption.left_behind {
+        let entry = entry(&left.path, &left.why(Language::English));
+        if left.written {
+            written += &entry
+        } else {
+            others.push(entry)
+        }
+        named.insert(&left.path);
+    }
+    let (own, rest): (Vec<_>, Vec<_>) = unlaid
+        .iter()
+        .filter(|left| !named.contains(&left.path))
+        .partition(|left| manifest.is_some_and(|it| it.written.contains_key(&left.path)));
+    written.extend(entries(own));
+    others.extend(entries(rest));
+    let (commits, unlisted) = manifest.map_or((None, 0), |it| (it.commits_left_out, it.unlisted));
+    listing(written, commits, others, unlisted)
 }
 
 impl Snapshot {

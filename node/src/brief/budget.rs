@@ -20,9 +20,13 @@ const FIRST_TURNS: usize = 4;
 const LEFT_FOR_NEAR: usize = 8;
 /// The hundredths that `Tier::Near` may take before the story is told.
 const TAKEN_BY_NEAR: usize = 5;
+/// What `Tier::Missing` may take before anything else goes in, however small the budget.
+const LEAST_FOR_MISSING: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tier {
+    /// The files that the work in hand has left elsewhere.
+    Missing,
     /// The next step.
     Vital,
     /// What the work in hand cannot go on without.
@@ -191,6 +195,8 @@ impl Outline {
         layout.room = budget.saturating_sub(length(&self.opening) + reserved);
         let share = |hundredths: usize| budget * hundredths / 100;
 
+        layout.take_turns(Tier::Missing, usize::MAX);
+        layout.grow(|item| item.tier == Tier::Missing, LEAST_FOR_MISSING.max(budget / 4));
         layout.take_turns(Tier::Vital, 1);
         layout.leaving(share(LEFT_FOR_NEAR), |layout| {
             layout.take_turns(Tier::Core, usize::MAX);

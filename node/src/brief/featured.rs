@@ -1,7 +1,7 @@
 //! Which lines of work a brief tells: this work tree's, the one whose work it took up, and the one
 //! that the reader has most likely come to take up. One of them has the work in hand.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use malote_store::RecordId;
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use super::gather::Part;
 use crate::{
     context::Context,
     error::Result,
-    features::work::{self, Digest, Line, LineStatus, Thread},
+    features::work::{self, Digest, LeftBehind, Line, LineStatus, Thread},
     worktree::Manifest,
 };
 
@@ -25,7 +25,14 @@ const SURE: Duration = Duration::from_secs(12 * 3600);
 pub(super) struct Featured {
     #[serde(flatten)]
     pub line: Line,
+    #[serde(rename = "leftBehind")]
+    pub left_behind: Vec<LeftBehind>,
     pub trail: Digest,
+    /// Its work tree, if its agent went there from the reader's.
+    #[serde(skip)]
+    pub moved_to: Option<PathBuf>,
+    #[serde(skip)]
+    pub is_on_this_device: bool,
     #[serde(skip)]
     pub manifest: Option<Manifest>,
     #[serde(skip)]
@@ -128,16 +135,31 @@ pub(super) fn lines(
         let snapshot = line.snapshot.as_ref();
         let manifest = snapshot.map(|it| work::manifest_of(context, it.id)).transpose()?.flatten();
         let trail = Digest::default();
-        chosen.push((Featured { line, trail, manifest, claim, is_in_hand: false }, thread));
+        let is_on_this_device = line.device == context.device_name(context.device)?;
+        let (left_behind, moved_to) = (Vec::new(), work::moved_to(context, &line)?);
+        chosen.push((
+            Featured {
+                line,
+                left_behind,
+                trail,
+                moved_to,
+                is_on_this_device,
+                manifest,
+                claim,
+                is_in_hand: false,
+            },
+            thread,
+        ));
     }
 
     // Lines that took each other up share sessions, which are told once.
     let mut by_claim: Vec<_> = chosen.iter_mut().collect();
     by_claim.sort_by_key(|(featured, _)| featured.claim);
-    let mut told = Vec::new();
+    let (mut told, mut named) = (Vec::new(), BTreeSet::new());
     for (featured, thread) in by_claim {
         told.iter().for_each(|&other| thread.subtract(other));
         featured.trail = Digest::of(view, thread)?;
+        featured.left_behind = LeftBehind::of_thread(context, &featured.line, thread, &mut named)?;
         told.push(&*thread);
     }
     let mut featured: Vec<_> = chosen.into_iter().map(|(featured, _)| featured).collect();

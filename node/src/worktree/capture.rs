@@ -1,18 +1,22 @@
 //! Taking a work snapshot: the bytes of what differs from the last commit, into blobs.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path, time::SystemTime};
 
 use malote_store::{BlobId, Blobs};
 
 use super::{
     ChangedFile, Content, FileKind, Filters, Git, LeftOut, Manifest, OUTBOX, Object, Part, Reason,
-    Status, check_path,
+    Status, Written, check_path,
     commits::{Unpushed, has_new_credential},
+    dependencies::{self, folders_of},
     differences,
     filters::is_encrypted,
     manifest::{MOST_BYTES, MOST_FILES},
     patch,
     status::Change,
+    stillness::Stillness,
+    tracked::Tracked,
+    written::account_for,
 };
 use crate::{
     error::Result,
@@ -20,6 +24,7 @@ use crate::{
     workplace,
 };
 
+/// Besides the files that agents wrote, which are all listed.
 const MOST_LISTED: usize = 1000;
 /// From this size a file has a blob of its own, which later snapshots share. Smaller ones share
 /// one, since each blob costs two syncs of the disk and a round trip.
@@ -67,16 +72,33 @@ impl Packer<'_> {
     }
 }
 
-/// `previous` spares packing the same commits again. `scratch` is a name that no other copy has.
+/// `previous` spares packing the same commits again, and stands in for a file that is being written.
+/// `scratch` is a name that no other copy has.
 pub(crate) fn capture(
     root: &Path,
     blobs: &Blobs,
     scratch: &str,
     previous: Option<&Manifest>,
+    written: Written,
     detector: &Detector,
 ) -> Result<Manifest> {
     let (git, mut packer) = (Git::reading(root), Packer { blobs, scratch, shared: Vec::new() });
-    let Status { head, branch, mut changes, ignored, unnamable, .. } = Status::read(&git)?;
+    let (tracked, mut stillness) = (Tracked::new(&git), Stillness::new(root, previous));
+    let (status, tool_folders) = loop {
+        let listed_at = SystemTime::now();
+        let mut status = Status::read(&git)?;
+        let folders = dependencies::take_out(root, &mut status.changes, &written, &tracked);
+        // Git says nothing of a new file that an editor has moved away for an instant.
+        for file in previous.iter().filter(|it| it.head == status.head).flat_map(|it| &it.files) {
+            if file.added {
+                status.changes.entry(file.path.clone()).or_default();
+            }
+        }
+        if !stillness.wait(&status.changes, listed_at) {
+            break (status, folders);
+        }
+    };
+    let Status { head, branch, mut changes, ignored, unnamable, .. } = status;
     let unpushed = head
         .as_ref()
         .map(|head| Unpushed::of(&git, head, detector))
@@ -117,18 +139,36 @@ pub(crate) fn capture(
     // One that was taken out of git and is now ignored is still there, and must stay elsewhere.
     changes.retain(|path, change| {
         change.present
+            || stillness.is_restless(path)
             || (change.committed.is_some()
                 && !left_out.iter().any(|left| {
                     Path::new(path).starts_with(&left.path) && root.join(path).exists()
                 }))
     });
 
+    let tool_folders = tool_folders.into_iter();
+    left_out.extend(tool_folders.map(|path| LeftOut { path, reason: Reason::Dependencies }));
+
     let mut room = MOST_BYTES - manifest.pack.map_or(0, |pack| pack.size);
     let mut taken = Vec::new();
     let filters = Filters::of(&git, changes.keys())?;
-    for (path, change, size) in by_importance(root, changes) {
-        let fits = taken.len() < MOST_FILES && size <= room;
-        match read(&git, &filters, &path, &change, fits, published.as_deref(), detector) {
+    // On another commit, the last snapshot's version may be older than the committed one.
+    let earlier = previous.filter(|previous| previous.head == manifest.head);
+    for (path, change, size) in by_importance(root, changes, &written) {
+        let found = || match () {
+            () if taken.len() >= MOST_FILES => Err(Reason::TooMany),
+            () if size > room => Err(Reason::TooLarge),
+            () => stillness.read(&path, change.present),
+        };
+        let mut content =
+            read(&git, &filters, &path, &change, found, published.as_deref(), detector);
+        if matches!(content, Err(Reason::Changing))
+            && let Some(whole) = earlier.and_then(|earlier| version_in(earlier, &path, blobs, room))
+        {
+            left_out.push(LeftOut { path: path.clone(), reason: Reason::Changing });
+            content = Ok(Some(whole));
+        }
+        match content {
             Ok(content) if content.as_ref().is_none_or(|(_, bytes)| bytes.len() as u64 <= room) => {
                 room -= content.as_ref().map_or(0, |(_, bytes)| bytes.len() as u64);
                 taken.extend((content.is_some() || change.committed.is_some()).then_some((
@@ -172,10 +212,27 @@ pub(crate) fn capture(
     }
     packer.finish(&mut manifest.files)?;
 
-    left_out.sort_by(|a, b| (a.reason, &a.path).cmp(&(b.reason, &b.path)));
-    manifest.unlisted = left_out.len().saturating_sub(MOST_LISTED) as u64;
-    left_out.truncate(MOST_LISTED);
-    Ok(Manifest { left_out, ..manifest })
+    manifest.left_out = left_out;
+    account_for(&git, &tracked, written, &mut manifest);
+    let Manifest { left_out, written, unlisted, .. } = &mut manifest;
+    let is_minor = |left: &LeftOut| !written.contains_key(&left.path);
+    left_out.sort_by_cached_key(|left| (is_minor(left), left.reason, left.path.clone()));
+    let most = left_out.partition_point(|left| !is_minor(left)) + MOST_LISTED;
+    *unlisted = left_out.len().saturating_sub(most) as u64;
+    left_out.truncate(most);
+    Ok(manifest)
+}
+
+/// What a snapshot has for a path, if that fits in `room`.
+fn version_in(
+    manifest: &Manifest,
+    path: &str,
+    blobs: &Blobs,
+    room: u64,
+) -> Option<(FileKind, Vec<u8>)> {
+    let at = manifest.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
+    let content = manifest.files[at].content.filter(|content| content.part.size <= room)?;
+    Some((content.kind, content.part.read(blobs.folder()).ok()?))
 }
 
 /// The git operation that has stopped halfway in a work tree.
@@ -194,15 +251,31 @@ fn unfinished(root: &Path) -> Option<String> {
     Some(format!("git {name}{}", branch.unwrap_or_default()))
 }
 
-/// Each with its size. Tracked files come first, and a deep tree of dependencies last.
-fn by_importance(root: &Path, changes: BTreeMap<String, Change>) -> Vec<(String, Change, u64)> {
+/// Each with its size. What an agent wrote comes first, then what is tracked, and the files of
+/// crowded folders last. A large file comes after the small ones of the next rank.
+fn by_importance(
+    root: &Path,
+    changes: BTreeMap<String, Change>,
+    written: &Written,
+) -> Vec<(String, Change, u64)> {
+    let mut crowds: BTreeMap<String, usize> = BTreeMap::new();
+    for folder in changes.keys().flat_map(|path| folders_of(path)) {
+        *crowds.entry(folder.to_owned()).or_default() += 1;
+    }
     let size = |path: &str| root.join(path).symlink_metadata().map_or(0, |found| found.len());
     let mut sized: Vec<_> = changes
         .into_iter()
         .map(|(path, change)| (if change.present { size(&path) } else { 0 }, path, change))
         .collect();
-    sized.sort_by_key(|(size, path, change)| {
-        (*size > LARGE, change.committed.is_none(), path.matches('/').count(), *size)
+    sized.sort_by_cached_key(|(size, path, change)| {
+        let rank = match () {
+            () if written.contains_key(path) => 0,
+            () if change.committed.is_some() => 1,
+            () => 2,
+        };
+        let is_large = *size > LARGE;
+        let crowds: Vec<_> = folders_of(path).map(|folder| crowds[folder]).collect();
+        (rank + u8::from(is_large), is_large, crowds, *size)
     });
     sized.into_iter().map(|(size, path, change)| (path, change, size)).collect()
 }
@@ -217,7 +290,7 @@ fn read(
     filters: &Filters,
     path: &str,
     change: &Change,
-    fits: bool,
+    found: impl FnOnce() -> Result<Option<(FileKind, Vec<u8>)>, Reason>,
     published: Option<&str>,
     detector: &Detector,
 ) -> Result<Option<(FileKind, Vec<u8>)>, Reason> {
@@ -228,12 +301,9 @@ fn read(
             return Err(Reason::BadName);
         }
         () if has_secret_name && filters.travels_raw(path) => return Err(Reason::Secret),
-        () if !fits => return Err(Reason::TooLarge),
-        () if !change.present => return Ok(None),
         () => {}
     }
-    let found = FileKind::read(&git.root().join(path)).map_err(|_| Reason::Unreadable)?;
-    let Some((kind, mut bytes)) = found else { return Ok(None) };
+    let Some((kind, mut bytes)) = found()? else { return Ok(None) };
     if is_cleaned(filters, path, kind) {
         bytes = filters.clean(path, &bytes).map_err(|_| Reason::Filtered)?;
     }

@@ -11,7 +11,7 @@ use malote_store::{BlobId, RecordId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::OUTBOX;
+use super::{OUTBOX, Written};
 use crate::{OpError, error::Result, platform::files};
 
 /// Of files and commits together.
@@ -34,6 +34,9 @@ pub struct Manifest {
     pub left_out: Vec<LeftOut>,
     /// How many more were left out than that list holds.
     pub unlisted: u64,
+    /// Those of its files, and of those left out, that agents are known to have written.
+    #[serde(default, skip_serializing_if = "Written::is_empty")]
+    pub written: Written,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -98,8 +101,19 @@ pub enum Reason {
     Unreadable,
     BadName,
     NestedRepository,
+    Changing,
+    Hidden,
+    OtherBranch,
+    Outside,
+    Dependencies,
     TooLarge,
+    TooMany,
     Ignored,
+    // These four are in no manifest: they say why a file has none.
+    NoGit,
+    NotSent,
+    Later,
+    OtherWorkTree,
     /// Given by a later version.
     #[serde(other)]
     Other,
@@ -137,6 +151,36 @@ impl Reason {
             Self::NestedRepository => language.pick("another repository", "outro repositório"),
             Self::TooLarge => language.pick("past the size limit", "acima do limite"),
             Self::Ignored => language.pick("ignored by git", "ignorado pelo git"),
+            Self::Changing => language.pick(
+                "still being written; at most an earlier version travels",
+                "ainda sendo escrito; vai no máximo uma versão anterior",
+            ),
+            Self::Hidden => language.pick(
+                "marked assume-unchanged or skip-worktree",
+                "marcado com assume-unchanged ou skip-worktree",
+            ),
+            Self::OtherBranch => language.pick(
+                "in a stash, or unpushed on another branch",
+                "em um stash, ou sem push em outro branch",
+            ),
+            Self::Outside => language.pick("outside the work tree", "fora da worktree"),
+            Self::Dependencies => {
+                language.pick("dependencies or build output", "dependências ou saída de build")
+            }
+            Self::TooMany => {
+                language.pick("past the limit of files", "acima do limite de arquivos")
+            }
+            Self::NoGit => language
+                .pick("the folder has no git, so no snapshot", "a pasta não tem git, nem snapshot"),
+            Self::NotSent => language.pick(
+                "snapshots are off or local there",
+                "lá os snapshots são locais ou desligados",
+            ),
+            Self::Later => language.pick(
+                "no snapshot has come since its last edit",
+                "nenhum snapshot chegou desde a última edição",
+            ),
+            Self::OtherWorkTree => language.pick("in another work tree", "em outra worktree"),
             Self::Other => language.pick("another reason", "outro motivo"),
         }
     }
@@ -258,9 +302,12 @@ impl Manifest {
     /// Whether a path's absence from the files may only mean that it was left out.
     pub fn may_omit(&self, path: &str) -> bool {
         let covers = |left: &LeftOut| Path::new(path).starts_with(&left.path);
-        let unlisted = self.unlisted > 0
-            && self.left_out.last().is_none_or(|last| last.reason != Reason::Ignored);
-        unlisted || self.left_out.iter().any(covers)
+        self.has_unlisted_changes() || self.left_out.iter().any(covers)
+    }
+
+    /// Whether the list of what is left out was cut before it came to what git ignores.
+    pub fn has_unlisted_changes(&self) -> bool {
+        self.unlisted > 0 && self.left_out.last().is_none_or(|last| last.reason != Reason::Ignored)
     }
 
     /// Refuses the whole of a manifest that no honest device writes.

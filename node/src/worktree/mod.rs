@@ -2,6 +2,7 @@
 
 mod capture;
 mod commits;
+mod dependencies;
 mod exposure;
 mod filters;
 mod git;
@@ -10,7 +11,10 @@ mod manifest;
 mod patch;
 mod staged;
 mod status;
+mod stillness;
+mod tracked;
 mod tree;
+mod written;
 
 pub(crate) use capture::capture;
 pub(crate) use exposure::Exposure;
@@ -24,6 +28,7 @@ pub use manifest::{
 pub use staged::Staged;
 pub use status::{Change, Object, Status, differences};
 pub use tree::Tree;
+pub use written::Written;
 
 pub use crate::secrets::Suspect;
 

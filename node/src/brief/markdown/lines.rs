@@ -1,17 +1,17 @@
 //! The lines of work: what a predecessor was asked and did, and the code that it left.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use super::{Item, Tier, Words, Writer, by_tier, inline, name};
 use crate::{
     brief::featured::{Claim, Featured},
     features::{
         served::Piece,
-        work::{Line, LineStatus, PlanItem, Request, Step, gist, is_check},
+        work::{LeftBehind, Line, LineStatus, PlanItem, Request, Step, gist, is_check},
     },
     fit,
     language::say,
-    worktree::{Manifest, Reason},
+    worktree::Manifest,
 };
 
 const HERE: Words = [
@@ -118,25 +118,6 @@ impl Writer<'_> {
             );
             items.push(Item::new(head).quoting(&files.join(", "), &call).major());
         }
-        let left = manifest
-            .left_out
-            .iter()
-            .filter(|left| left.reason != Reason::Ignored)
-            .take(MOST_FILES)
-            .map(|left| (left.path.as_str(), left.reason));
-        let left = manifest
-            .commits_left_out
-            .map(|reason| (language.pick("the commits", "os commits"), reason))
-            .into_iter()
-            .chain(left);
-        let left: Vec<_> =
-            left.map(|(what, reason)| format!("{what} ({})", reason.words(language))).collect();
-        if !left.is_empty() && !line.here {
-            items.push(
-                self.item("Left out of the snapshot:", "Ficou fora do snapshot:")
-                    .quoting(&left.join(", "), &call),
-            );
-        }
         if !manifest.commits.is_empty() && !line.here {
             let subjects: Vec<_> = manifest
                 .commits
@@ -226,7 +207,7 @@ impl Writer<'_> {
 
     /// Each kind has a section, so that each gets its first item in before any gets its second.
     fn featured(&mut self, heading: Words, featured: &Featured) {
-        let Featured { line, trail, manifest, is_in_hand, claim } = featured;
+        let Featured { line, trail, manifest, is_in_hand, claim, .. } = featured;
         let (language, call) = (self.language, format!("get_line {:.8}", line.id));
         // A second line that was left undone may be the right one after all.
         let [core, story] = match is_in_hand {
@@ -240,10 +221,24 @@ impl Writer<'_> {
                 "Alguns passos foram apagados, expiraram, ou não foram enviados para cá.",
             )
         });
-        let files = (!trail.files.is_empty()).then(|| {
-            self.item("Files edited:", "Arquivos editados:")
-                .quoting(&trail.files.join(", "), &call)
-                .major()
+        let dropped = (trail.steps_dropped > 0).then(|| {
+            Item::new(say!(
+                language,
+                "Steps that were dropped while the node did not answer: {}.",
+                "Passos descartados enquanto o nó não respondia: {}.",
+                trail.steps_dropped
+            ))
+        });
+        let named: BTreeSet<_> = featured.left_behind.iter().map(|left| &left.path).collect();
+        let files = trail.files.iter().filter(|file| !named.contains(file));
+        let files = Vec::from_iter(files.map(String::as_str));
+        let files = (!files.is_empty()).then(|| {
+            match files.len() < trail.files.len() {
+                true => self.item("Other files edited:", "Outros arquivos editados:"),
+                false => self.item("Files edited:", "Arquivos editados:"),
+            }
+            .quoting(&files.join(", "), &call)
+            .major()
         });
 
         let (mut failed, others): (Vec<_>, Vec<_>) =
@@ -282,7 +277,12 @@ impl Writer<'_> {
                 "Esta é a linha como foi compartilhada. O dispositivo trabalhou nela depois; peça-a de novo.",
             )
         });
-        let head = [Item::new(self.line_heading(line))].into_iter().chain(unshared).chain(gone);
+        let mut title = self.line_heading(line);
+        let is_own = |left: &&LeftBehind| line.here && left.line_id == line.id;
+        if let Some(left) = featured.left_behind.iter().find(is_own) {
+            title += &format!("; {}", left.why(language));
+        }
+        let head = [Item::new(title)].into_iter().chain(unshared).chain(gone).chain(dropped);
 
         let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
         let sections: [(Tier, u64, Vec<Item>); 12] = [
@@ -344,7 +344,15 @@ impl Writer<'_> {
                 "A linha {id:.8} parou antes de concluir o pedido; se pedirem para continuar, o trabalho é esse.",
             ));
         }
-        if has_code && !is_here && line.status != LineStatus::Working {
+        let featured = self.state.featured.iter().find(|it| it.line.id == id);
+        if let Some(root) = featured.and_then(|it| it.moved_to.as_ref()).filter(|_| !is_here) {
+            let root = inline(&root.to_string_lossy());
+            advice.push(say!(
+                language,
+                "The code of line {id:.8} is in the work tree {root}, on this machine: work there.",
+                "O código da linha {id:.8} está na worktree {root}, nesta máquina: trabalhe lá.",
+            ));
+        } else if has_code && !is_here && line.status != LineStatus::Working {
             advice.push(say!(
                 language,
                 "The code of line {id:.8} is not in this work tree: `malote resume --apply --from {id:.8}` lays it down here (outside any sandbox), and get_snapshot_diff shows it.",

@@ -2,6 +2,7 @@
 
 mod attention;
 mod governance;
+mod left_behind;
 mod lines;
 mod records;
 mod related;
@@ -50,6 +51,7 @@ impl<'a> Writer<'a> {
 
 pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
     let mut writer = Writer::new(context, state);
+    writer.left_behind();
     writer.objective();
     writer.charter();
     writer.task();
@@ -82,6 +84,7 @@ pub(super) fn handoff(
     mail: &super::handoff::Mail,
 ) -> Outline {
     let mut writer = Writer::new(context, state);
+    writer.left_behind();
     writer.objective();
     writer.charter();
     writer.next_step();

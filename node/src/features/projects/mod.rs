@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use folders::{
-    checkout, checkout_here, folder_here, no_repository, repository, repository_here,
+    Checkout, checkout, checkout_here, folder_here, no_repository, repository, repository_here,
 };
 pub(crate) use linking::{linked, linked_folders, note_relinking, unseen_folders};
 pub(super) use operations::operations;

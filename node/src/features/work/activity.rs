@@ -1,13 +1,13 @@
 //! What a client's hook reports, and what it is to tell the agent.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use malote_store::{Local, RecordId, SpaceId, Table, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    PlanItem, Step, digest,
+    PlanItem, Step, digest, edits,
     facts::{Label, Stage},
     lines, notices, recorder, sessions,
     settings::{Capture, Sharing},
@@ -15,7 +15,7 @@ use super::{
     want_snapshot, write_trails,
 };
 use crate::{
-    brief,
+    Workplace, brief,
     context::Context,
     core::{Machine, Scope},
     error::Result,
@@ -23,6 +23,7 @@ use crate::{
     fit,
     operation::Later,
     secrets::Detector,
+    worktree::Reason,
 };
 
 /// In the device's space, by client.
@@ -30,6 +31,7 @@ const HEARD: Table<Heard, Local> = Table::new("hooks.heard");
 const LONGEST_REQUEST: usize = 4000;
 const LONGEST_REPLY: usize = 1500;
 const LONGEST_COMMAND: usize = 500;
+const LONGEST_PATH: usize = 4096;
 const LONGEST_OUTPUT: usize = 800;
 const LONGEST_PLAN: usize = 50;
 const MOST_STEPS: usize = 100;
@@ -76,6 +78,10 @@ pub struct Activity {
     /// Those that it edited, as absolute paths.
     pub files: Vec<String>,
     pub ran: Option<Ran>,
+    /// The repository's other work trees that the session works in.
+    pub other_trees: Vec<String>,
+    /// How many steps it stands for, of which nothing else could be kept.
+    pub dropped: u64,
     /// The whole plan; or, if its items have ids, those that changed.
     pub plan: Option<Vec<PlanItem>>,
     /// The size of the model's context, whose fall tells of a compaction.
@@ -113,13 +119,18 @@ impl Activity {
         }
     }
 
+    /// From the work tree's root, or absolute if they are outside it.
     fn edited(&self, root: &Path, detector: &Detector) -> Vec<String> {
-        let inside =
-            self.files.iter().filter_map(|file| Path::new(file).strip_prefix(root).ok()?.to_str());
-        inside
-            .take(MOST_STEPS)
-            .map(|path| fit::clip(&detector.mask(path), LONGEST_COMMAND))
-            .collect()
+        let named = |file: &String| {
+            let inside = Path::new(file).strip_prefix(root).ok().and_then(Path::to_str);
+            let path = inside.unwrap_or(file).replace(std::path::MAIN_SEPARATOR, "/");
+            fit::clip(&detector.mask(&path), LONGEST_PATH)
+        };
+        self.files.iter().map(named).collect()
+    }
+
+    fn has_worked(&self) -> bool {
+        self.ran.is_some() || !self.files.is_empty() || self.dropped > 0
     }
 
     /// `plan` gives the session's plan so far.
@@ -165,6 +176,10 @@ impl Activity {
                 plan: revised(known, given),
                 ..Step::new(now, StepKind::Plan, String::new())
             });
+        }
+        if self.dropped > 0 {
+            let gap = Step::new(now, StepKind::Gap, String::new());
+            steps.push(Step { dropped: Some(self.dropped), ..gap });
         }
         Ok(steps)
     }
@@ -216,14 +231,26 @@ fn open_batch(context: &Context<'_>, label: &Label, session: RecordId) -> Result
     ))
 }
 
+fn why_unsaved(step: &Step, is_git: bool, capture: Capture) -> Option<Reason> {
+    match step.kind {
+        StepKind::Edit if Path::new(&step.text).has_root() => Some(Reason::Outside),
+        StepKind::Edit | StepKind::Command if !is_git => Some(Reason::NoGit),
+        StepKind::Edit | StepKind::Command if capture.snapshots != Sharing::Synced => {
+            Some(Reason::NotSent)
+        }
+        _ => None,
+    }
+}
+
 fn trace(
     machine: &mut Machine,
     scope: &Scope,
     input: &Activity,
-    root: &Path,
+    checkout: &projects::Checkout,
     session: RecordId,
     task: Option<RecordId>,
 ) -> Result<()> {
+    let root = &checkout.root;
     let (now, capture, label) =
         (machine.now, Capture::of(machine.store.view(scope.space))?, input.label(root));
     let known = machine.recorder.sessions.get(session, now);
@@ -249,7 +276,10 @@ fn trace(
             .map(|step| step.plan)
             .unwrap_or_default()),
     };
-    let steps = input.steps(input.at.unwrap_or(now), edited, capture, plan)?;
+    let mut steps = input.steps(input.at.unwrap_or(now), edited, capture, plan)?;
+    for step in &mut steps {
+        step.unsaved = why_unsaved(step, checkout.is_git, capture);
+    }
     machine.recorder.sessions.get(session, now).remember(&steps);
     batch.stage = match (input.moment, before) {
         (Moment::End | Moment::UsageLimit, Stage::CutOff) => return Ok(()),
@@ -271,7 +301,7 @@ fn trace(
         (Moment::TurnEnd, _) => Stage::Waiting,
         _ => Stage::Working,
     };
-    let is_work = input.ran.is_some() || !input.files.is_empty();
+    let is_work = input.has_worked();
     if steps.is_empty() && carried.is_empty() && is_known && batch.stage == before && !is_work {
         return Ok(());
     }
@@ -289,6 +319,29 @@ fn trace(
     machine.recorder.look_by(batch.due);
     machine.recorder.may_have_batches = true;
     machine.write_local(|draft| draft.put_local(SpaceId::DEVICE, WAITING, key, &batch))
+}
+
+/// Asks for a snapshot of each work tree that the session may have changed.
+fn want_snapshots(
+    machine: &mut Machine,
+    scope: &Scope,
+    input: &Activity,
+    checkout: &projects::Checkout,
+    task: Option<RecordId>,
+) -> Result<()> {
+    let capture = Capture::of(machine.store.view(scope.space))?;
+    if checkout.is_git && capture.edits && capture.snapshots != Sharing::Off {
+        let mut edited = input.edited(&checkout.root, &scope.caller.detector);
+        // The names of files outside the project go no further than the trail does.
+        edited.retain(|path| capture.trail == Sharing::Synced || !Path::new(path).has_root());
+        edits::report(machine, &checkout.root, edited, input.at.unwrap_or(machine.now))?;
+    }
+    for root in &input.other_trees {
+        let mut there = scope.clone();
+        Arc::make_mut(&mut there.caller).workplace = Arc::new(Workplace::of(Path::new(root)));
+        machine.within(&there, |context| want_snapshot(context, None, input.ran.is_none()))?;
+    }
+    machine.within(scope, |context| want_snapshot(context, task, input.moment != Moment::Tool))
 }
 
 fn release_leases(machine: &mut Machine, scope: &Scope) -> Result<()> {
@@ -341,10 +394,9 @@ pub(super) fn record_activity(
     if !matches!(moment, Moment::Start | Moment::Compaction) {
         let task = machine
             .within(&scope, |context| Ok(tasks::held_tasks(context)?.last().map(|task| task.id)))?;
-        trace(machine, &scope, &input, &checkout.root, session, task)?;
-        if is_last || moment == Moment::TurnEnd || input.ran.is_some() || !input.files.is_empty() {
-            machine
-                .within(&scope, |context| want_snapshot(context, task, moment != Moment::Tool))?;
+        trace(machine, &scope, &input, &checkout, session, task)?;
+        if is_last || moment == Moment::TurnEnd || input.has_worked() {
+            want_snapshots(machine, &scope, &input, &checkout, task)?;
         }
     }
     if releases {

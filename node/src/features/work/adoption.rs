@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Line, LineStatus,
+    LeftBehind, Line, LineStatus,
     facts::{LAST, Label, Resumed, TAKEN_UP},
     find_line, lines,
     recorder::{self, SNAPSHOT_PATIENCE},
@@ -165,6 +165,9 @@ pub struct Adoption {
     pub known: Known,
     /// The caller's work tree.
     pub root: PathBuf,
+    pub left_behind: Vec<LeftBehind>,
+    /// Its work tree, if its agent went there from the caller's.
+    pub moved_to: Option<PathBuf>,
 }
 
 /// Failing that, the latest work of all, if it is elsewhere and its agent has stopped: a person
@@ -229,6 +232,8 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
         );
     }
     Ok(Adoption {
+        left_behind: LeftBehind::of_line(context, &line)?,
+        moved_to: super::moved_to(context, &line)?,
         line_id: line.id,
         agent: line.agent,
         device: line.device,

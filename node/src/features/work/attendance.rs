@@ -85,11 +85,13 @@ impl Session {
         if (old_project, old_capture) != (project, capture) {
             self.steps.clear();
         }
+        // An edit belongs to the work tree that holds its file.
+        self.steps.retain(|step| step.kind != StepKind::Edit || old.worktree == label.worktree);
         (old_project == project && old != *label).then(|| (old, self.steps.clone()))
     }
 
     pub fn remember(&mut self, steps: &[Step]) {
-        self.steps.extend_from_slice(steps);
+        self.steps.extend(steps.iter().filter(|step| step.kind != StepKind::Gap).cloned());
         let is_minor = |step: &Step| step.kind != StepKind::Request && step.kind != StepKind::Plan;
         while self.steps.len() > MOST_CARRIED {
             self.steps

@@ -14,7 +14,7 @@ use super::{
     sharing::shared_end,
     trail::StepKind,
 };
-use crate::{context::Context, error::Result};
+use crate::{context::Context, error::Result, worktree::Reason};
 
 /// A session that has said nothing for longer has stopped.
 pub(super) const LIVE: Duration = Duration::from_secs(15 * 60);
@@ -42,6 +42,8 @@ pub(crate) struct Digest {
     pub earlier_replies: Vec<Step>,
     /// How many of its batches were erased, or have expired.
     pub batches_gone: usize,
+    /// How many steps the hooks could not keep while the node did not answer.
+    pub steps_dropped: u64,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -154,6 +156,10 @@ impl Digest {
     fn add(&mut self, step: Step, is_last: bool) {
         let is_new = |later: &[Step]| later.iter().all(|later| later.text != step.text);
         match step.kind {
+            StepKind::Gap => {
+                self.steps_dropped = self.steps_dropped.saturating_add(step.dropped.unwrap_or(0))
+            }
+            StepKind::Edit if step.unsaved == Some(Reason::Outside) => {}
             StepKind::Edit if !self.files.contains(&step.text) => self.files.push(step.text),
             StepKind::Command if is_new(&self.commands) => self.commands.push(step),
             StepKind::Reply if is_last => self.reply = Some(step),

@@ -14,6 +14,8 @@ use crate::{context::Context, index::Index, language::say, worktree::Manifest};
 pub(super) const BATCHES: Index<(Origin, Traced)> = Index::new("trail.batches", "trail.counts");
 /// By line and the order of a session's first batch.
 pub(super) const SESSIONS: Table<RecordId> = Table::new("trail.sessions");
+/// By session and line.
+pub(super) const LINES_IN: Table<RecordId> = Table::new("trail.session_lines");
 /// By line, session and order.
 pub(super) const BATCHES_OF: Table<Order> = Table::new("trail.session_batches");
 /// By line and session, for those that edited a file or ran a command.
@@ -141,6 +143,7 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         let line = traced.place.line(origin.device);
         if traced.opens_session {
             state.put(SESSIONS, (line, order), &traced.session);
+            state.put(LINES_IN, (traced.session, line), &line);
         }
         for (table, _) in [(REQUESTS, traced.has_request), (PLANS, traced.has_plan)]
             .into_iter()

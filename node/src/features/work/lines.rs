@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Digest, Step, both, digest,
+    Digest, LeftBehind, Step, both, digest,
     facts::{BATCHES, LAST, LINES_OF, Label, RECENT, Resumed, SOURCES, Stage, TAKEN_UP},
     sessions,
     sharing::shared_end,
@@ -296,6 +296,9 @@ pub(super) struct GetLine {
 pub(super) struct WholeLine {
     #[serde(flatten)]
     line: Line,
+    /// The files that taking it up does not bring.
+    #[serde(rename = "leftBehind")]
+    left_behind: Vec<LeftBehind>,
     trail: Digest,
     /// Newest first.
     snapshots: Vec<Summary>,
@@ -307,7 +310,8 @@ pub(super) fn get_line(context: &Context<'_>, input: GetLine) -> Result<WholeLin
     for stored in snapshots::newest(context.view, line.id, snapshots::KEPT)? {
         snapshots.extend(stored.view.read(stored.taken.label)?.map(|_| stored.summary()));
     }
-    Ok(WholeLine { trail: digest(context, line.id)?, snapshots, line })
+    let left_behind = LeftBehind::of_line(context, &line)?;
+    Ok(WholeLine { left_behind, trail: digest(context, line.id)?, snapshots, line })
 }
 
 /// List every recorded step of a line of work, in batches, the newest batch first.

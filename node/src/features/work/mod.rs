@@ -9,7 +9,9 @@ mod adoption;
 mod attendance;
 mod checks;
 mod digest;
+mod edits;
 mod facts;
+mod left_behind;
 mod lines;
 mod needs;
 mod notices;
@@ -31,6 +33,8 @@ pub(crate) use checks::{gist, is_check};
 pub(crate) use digest::{Digest, Request, digest};
 pub(crate) use facts::{author_of_resumed, is_cut_off, is_routine, lines_under, taken_up, traced};
 pub(super) use facts::{describe, fold};
+pub use left_behind::LeftBehind;
+pub(crate) use left_behind::moved_to;
 pub(crate) use lines::{
     Line, LineStatus, find_line, own_id, recent_lines, show as line, source_of,
 };

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{
     attendance::Sessions,
     settings::{Capture, Sharing},
-    snapshots::Shot,
+    snapshots::{Shot, Snapshot},
     trail,
 };
 use crate::{
@@ -34,12 +34,17 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15);
 pub(super) const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(10);
 /// After a failed commit. No time to come is further off, unless the clock was turned back.
 const RETRY_AFTER: Duration = Duration::from_secs(30);
+/// The seconds to each further try at a file that was still being written.
+const SETTLING: [u64; 7] = [2, 4, 8, 15, 15, 25, 25];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Wanted {
     shot: Shot,
     since: Timestamp,
     due: Timestamp,
+    /// How many snapshots in a row have found a file being written.
+    #[serde(default)]
+    unsettled: usize,
 }
 
 pub(crate) struct Recorder {
@@ -125,6 +130,7 @@ pub(crate) fn want_snapshot(
         shot: Shot { project: context.view.space(), root, agent: context.agent.to_owned(), task },
         since,
         due,
+        unsettled: 0,
     };
     context.afterwards(move |machine| wanted.keep(machine));
     Ok(())
@@ -148,7 +154,7 @@ impl Wanted {
     }
 
     fn begin(self, machine: &mut Machine) -> Result<Later<Value>> {
-        let (root, capture) = (self.shot.root.clone(), self.shot.begin(machine)?);
+        let (root, capture) = (self.shot.root.clone(), self.shot.clone().begin(machine)?);
         machine.recorder.running.insert(root.clone(), false);
         Ok(Later::job(move || {
             let finish = capture();
@@ -156,7 +162,13 @@ impl Wanted {
                 let asked_again = machine.recorder.running.remove(&root) == Some(true);
                 let now = machine.now;
                 machine.recorder.look_by(now);
-                machine.recorder.fault = finish(machine).err().map(|error| error.message);
+                let taken = finish(machine);
+                let is_unsettled = taken.as_ref().is_ok_and(Snapshot::is_unsettled);
+                let retry = SETTLING.get(self.unsettled).filter(|_| is_unsettled).map(|&seconds| {
+                    let due = now + Duration::from_secs(seconds);
+                    Wanted { due, unsettled: self.unsettled + 1, ..self }
+                });
+                machine.recorder.fault = taken.err().map(|error| error.message);
                 if let Some(fault) = &machine.recorder.fault {
                     tracing::warn!(fault, "a snapshot failed");
                 }
@@ -164,7 +176,8 @@ impl Wanted {
                     .store
                     .view(SpaceId::DEVICE)
                     .get(WANTED, key(&root))?
-                    .filter(|_| asked_again);
+                    .filter(|_| asked_again)
+                    .or(retry);
                 machine.write_local(|draft| match next {
                     Some(next) => draft.put_local(
                         SpaceId::DEVICE,

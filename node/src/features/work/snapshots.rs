@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     adoption, both,
+    edits::Reported,
     facts::{Label, SNAPSHOTS, SNAPSHOTS_OF, Taken},
     settings::{Capture, Sharing},
     sharing::shared_end,
@@ -221,6 +222,8 @@ impl Shot {
             .transpose()?
             .flatten();
         let previous = last.map(|stored| stored.manifest()).transpose()?.flatten();
+        let reported = Reported::of(view, &self.root)?;
+        let written = reported.with_earlier(view)?;
         machine.recorder.begun += 1;
         let (number, id, blobs) =
             (machine.recorder.begun, machine.draft().new_id(), machine.host.blobs.clone());
@@ -232,10 +235,13 @@ impl Shot {
                 &blobs,
                 &id.to_string(),
                 previous.as_ref(),
+                written,
                 &detector,
             );
-            Box::new(move |machine: &mut Machine| self.finish(machine, number, id, captured?))
-                as Finish
+            Box::new(move |machine: &mut Machine| {
+                let snapshot = self.finish(machine, number, id, captured?, reported.latest())?;
+                reported.forget(machine).map(|()| snapshot)
+            }) as Finish
         })
     }
 
@@ -245,6 +251,7 @@ impl Shot {
         number: u64,
         id: RecordId,
         manifest: Manifest,
+        edited_at: Option<Timestamp>,
     ) -> Result<Snapshot> {
         let label =
             Label { worktree: self.root.display().to_string(), branch: manifest.branch.clone() };
@@ -259,13 +266,21 @@ impl Shot {
         let (mut lineage, last) = (Lineage::of(view, &self.root)?, newest(view, line, 1)?.pop());
         let last_id = last.as_ref().map(|last| last.taken.id);
         let is_repeat = match &last {
+            // An edit that no snapshot follows counts as left behind, even if it changed nothing.
+            _ if edited_at > last.as_ref().map(|last| last.origin.time) => false,
             Some(last) => {
                 lineage.parents == [last.taken.id]
                     && Some(last.view.space()) == space
                     && self.task.is_none_or(|task| last.taken.task == Some(task))
                     && last.manifest()?.as_ref() == Some(&manifest)
             }
-            None => manifest.is_empty() && lineage.parents.is_empty(),
+            None => {
+                let is_work =
+                    |left: &LeftOut| !matches!(left.reason, Reason::Ignored | Reason::Dependencies);
+                manifest.is_empty()
+                    && lineage.parents.is_empty()
+                    && !manifest.left_out.iter().any(is_work)
+            }
         };
         let Some(space) = space.filter(|_| !is_repeat && !is_overtaken) else {
             return Ok(Snapshot::new(last_id, line, false, manifest));
@@ -361,6 +376,11 @@ impl Around {
 }
 
 impl Snapshot {
+    /// Whether a file was still being written.
+    pub fn is_unsettled(&self) -> bool {
+        self.around.left_out.iter().any(|left| left.reason == Reason::Changing)
+    }
+
     fn new(id: Option<RecordId>, line_id: RecordId, created: bool, manifest: Manifest) -> Self {
         let files = manifest.files.iter().map(|file| ShownFile {
             path: file.path.clone(),

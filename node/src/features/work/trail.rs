@@ -11,7 +11,7 @@ use super::{
     facts::{BATCHES_OF, Label, Stage, Traced},
     settings::Capture,
 };
-use crate::{core::Machine, error::Result};
+use crate::{core::Machine, error::Result, worktree::Reason};
 
 /// In the device's space, by project, line and session.
 pub(super) const WAITING: Table<Batch, Local> = Table::new("trail.waiting");
@@ -26,6 +26,8 @@ pub(crate) enum StepKind {
     Plan,
     Reply,
     CutOff,
+    /// Stands for steps that were not kept.
+    Gap,
     /// Recorded by a later version.
     #[serde(other)]
     Other,
@@ -48,6 +50,12 @@ pub(crate) struct Step {
     pub output: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub plan: Vec<PlanItem>,
+    /// Of an edit or a command: why no snapshot will take what it wrote to another machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsaved: Option<Reason>,
+    /// Of a gap: how many steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<u64>,
 }
 
 impl Step {
@@ -60,6 +68,8 @@ impl Step {
             exit_code: None,
             output: String::new(),
             plan: Vec::new(),
+            unsaved: None,
+            dropped: None,
         }
     }
 }

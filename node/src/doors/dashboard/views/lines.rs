@@ -122,6 +122,10 @@ fn step(p: &Page, it: &Value) -> Markup {
         "cut_off" => {
             (Icon::Cut, p.word("cut_off"), html! { p.bad { b { (p.word("cut_off")) } " " (text) } })
         }
+        "gap" => {
+            let name = p.t("Dropped steps", "Passos descartados");
+            (Icon::Cut, name, html! { p { (name) ": " (it.number("dropped")) } })
+        }
         _ => (Icon::Said, p.t("Reply", "Resposta"), html! { p { (text) } }),
     };
     let sign = html! {
