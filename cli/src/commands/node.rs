@@ -37,6 +37,7 @@ fn serve(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<()> {
         is_service.then(|| super::runtime()?.block_on(malote_node::take_over(home))).transpose()?;
     let ready = || {
         drop(turn);
+        crate::hooks::spool::watch(home.clone());
         ready();
     };
     match malote_node::run_node(home, is_service, ready)? {

@@ -5,17 +5,20 @@
 
 pub mod outbox;
 mod payload;
+mod route;
+mod shell;
 pub mod spool;
 mod tools;
 mod transcript;
 
 use std::{
+    collections::VecDeque,
     io::{self, Read},
     panic, process, thread,
     time::{Duration, Instant},
 };
 
-use malote_node::{Client, Home, Moment, Profile, Workplace};
+use malote_node::{Client, Home, Moment, Profile, Timestamp, Workplace};
 use serde_json::{Value, json};
 use tokio::time::{timeout, timeout_at};
 
@@ -30,12 +33,14 @@ const NODE_PATIENCE: Duration = Duration::from_millis(1400);
 const SPOOL_PATIENCE: Duration = Duration::from_millis(1700);
 /// For a node that has just started to hear from its peers.
 const SYNC_PATIENCE: Duration = Duration::from_millis(800);
+/// A session that starts needs its brief more than the rest of a long spool.
+const BACKLOG_PATIENCE: Duration = Duration::from_millis(700);
 const LONGEST_PAYLOAD: u64 = 64 << 20;
 /// Clients cut a longer text.
 const MOST_CONTEXT_BYTES: usize = 9900;
 
 pub fn run(client: &str, event: &str, agent: Option<String>) {
-    let started = Instant::now();
+    let (started, at) = (Instant::now(), Timestamp::now());
     thread::spawn(|| {
         thread::sleep(LIFETIME);
         process::exit(0);
@@ -50,39 +55,62 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
     let (Ok(payload), Ok(home)) = (payload, Home::from_environment()) else { return };
     let Some(mut parsed) = payload::read(client, event, &payload) else { return };
     let workplace = Workplace::of(&parsed.folder);
-    if !home.may_link(&workplace) {
-        return;
-    }
     parsed.agent = agent.filter(|name| !name.trim().is_empty()).unwrap_or(parsed.agent);
+    let mut events = VecDeque::from(route::events(&home, &workplace, parsed));
+    let Some(is_listening) = events.back().map(|event| event.activity.listening) else { return };
 
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
         return;
     };
     let reported = runtime.block_on(async {
-        timeout_at((started + NODE_PATIENCE).into(), report(&home, &workplace, &parsed)).await
+        timeout_at((started + NODE_PATIENCE).into(), report(&home, &workplace, &mut events)).await
     });
     match reported.ok().flatten() {
-        Some(context) if context.is_empty() || !parsed.activity.listening => {}
+        Some(context) if context.is_empty() || !is_listening => {}
         Some(context) if payload["cursor_version"].is_string() => {
             out_verbatim(json!({ "additional_context": context }))
         }
         Some(context) => out_verbatim(
             json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
         ),
-        None => spool::keep(&home, &workplace, parsed, started + SPOOL_PATIENCE),
+        None => events
+            .into_iter()
+            .for_each(|event| spool::keep(&home, event, at, started + SPOOL_PATIENCE)),
     }
     runtime.shutdown_background();
 }
 
-/// What to tell the agent; none if the node has not taken the event.
-async fn report(home: &Home, workplace: &Workplace, event: &Event) -> Option<String> {
-    let (is_cold, client) =
-        (!home.has_node(), Client::for_command(home.clone(), &event.folder, Profile::Core));
-    spool::deliver(home).await;
-    outbox::deliver(home, workplace, &client, &event.agent).await;
-    if is_cold && event.activity.moment == Moment::Start {
-        let _ = timeout(SYNC_PATIENCE, client.call(&event.agent, "sync_now", &json!({}))).await;
+/// Takes each event out once the node has it. Returns what to tell the agent; none if any is left.
+async fn report(
+    home: &Home,
+    workplace: &Workplace,
+    events: &mut VecDeque<Event>,
+) -> Option<String> {
+    let (is_cold, last) = (!home.has_node(), events.back()?);
+    let is_start = last.activity.moment == Moment::Start;
+    if is_start {
+        let _ = timeout(BACKLOG_PATIENCE, spool::deliver(home)).await;
+    } else if !spool::deliver(home).await {
+        return None;
     }
+    let own = Client::for_command(home.clone(), &workplace.folder, Profile::Core);
+    if home.may_link(workplace) {
+        outbox::deliver(home, workplace, &own, &last.agent).await;
+    }
+    if is_cold && is_start {
+        let _ = timeout(SYNC_PATIENCE, own.call(&last.agent, "sync_now", &json!({}))).await;
+    }
+    let mut told = String::new();
+    while let Some(event) = events.front() {
+        told =
+            tell(&Client::for_command(home.clone(), &event.folder, Profile::Core), event).await?;
+        events.pop_front();
+    }
+    Some(told)
+}
+
+/// The node's answer, as the agent is to read it; none if it has not taken the event.
+async fn tell(client: &Client, event: &Event) -> Option<String> {
     let reply = client.call(&event.agent, "record_activity", &json!(event.activity)).await;
     let reaction = match reply.result {
         Err(error) if spool::is_passing(&error) => return None,

@@ -3,10 +3,11 @@
 use std::{env, path::PathBuf};
 
 use malote_node::{Activity, Moment};
+use malote_secrets::Detector;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{tools, transcript::Transcript};
+use super::{shell::Visit, tools, transcript::Transcript};
 
 /// The node masks a text, and then cuts it far shorter.
 const LONGEST_TEXT: usize = 32 << 10;
@@ -16,6 +17,29 @@ pub struct Event {
     pub folder: PathBuf,
     pub agent: String,
     pub activity: Activity,
+    #[serde(skip)]
+    pub visit: Option<Visit>,
+}
+
+impl Event {
+    /// Masks its texts. With no detector they are dropped, and the step is counted as such.
+    pub(super) fn conceal(&mut self, detector: Option<Detector>) {
+        let activity = &mut self.activity;
+        if let Some(detector) = detector {
+            activity.mask(&detector);
+            for path in &mut activity.files {
+                *path = detector.mask(path).into_owned();
+            }
+            return;
+        }
+        let parts = [
+            activity.text.take().is_some(),
+            activity.ran.take().is_some(),
+            activity.plan.take().is_some(),
+            !std::mem::take(&mut activity.files).is_empty(),
+        ];
+        activity.dropped += u64::from(parts.contains(&true));
+    }
 }
 
 /// The name that a client gives its MCP servers, under which its agent holds leases.
@@ -92,13 +116,14 @@ pub(super) fn read(client: &str, event: &str, payload: &Value) -> Option<Event> 
     };
     let says_limit = || field(payload, &["error"]).is_some_and(is_usage_limit);
 
+    let mut visit = None;
     let mut activity = match event.to_lowercase().as_str() {
         "sessionstart" => at(Moment::Start),
         "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
             Activity { text: request(field(payload, &["prompt"])?), ..at(Moment::Request) }
         }
         "posttooluse" | "posttoolusefailure" | "aftertool" => {
-            tools::read(&client, payload, &folder, &transcript, at(Moment::Tool))?
+            tools::read(&client, payload, &folder, &transcript, at(Moment::Tool), &mut visit)?
         }
         // Gemini also fires it, as `auto`, before every request.
         "precompress" if payload["trigger"] == "manual" => at(Moment::Compaction),
@@ -128,5 +153,6 @@ pub(super) fn read(client: &str, event: &str, payload: &Value) -> Option<Event> 
         folder,
         agent: agent_of(&activity.client).to_owned(),
         activity,
+        visit,
     })
 }

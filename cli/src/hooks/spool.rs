@@ -1,7 +1,17 @@
-//! Events that the node did not take in time. They wait in the data folder, masked, for the next
-//! hook or command.
+//! Events that the node did not take in time. They wait in the data folder, masked, until a hook, a
+//! command or the node itself delivers them.
+//!
+//! Invariant: they arrive in the order in which they happened. A full spool drops only old steps
+//! that edited nothing, and leaves their count in their place.
 
-use std::{fs, io::Write, path::PathBuf, time::Instant};
+use std::{
+    collections::BTreeMap,
+    fs::{self, File, TryLockError},
+    io::{self, Write},
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
 
 use malote_node::{
     Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, detector_for,
@@ -11,7 +21,15 @@ use serde_json::json;
 
 use super::payload::Event;
 
-const MOST_EVENTS: usize = 500;
+/// How many minor events may wait, and how many are left when there were more.
+const MOST_MINOR: usize = 2000;
+const MINOR_KEPT: usize = 1800;
+/// Ends the name of an event that is never dropped, so that it need not be read to know.
+const KEPT: &str = "-kept.json";
+const LOCK_INTERVAL: Duration = Duration::from_millis(10);
+/// For another process that is delivering them to get one further.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 
 fn folder(home: &Home) -> PathBuf {
     home.path().join("spool")
@@ -26,64 +44,138 @@ fn waiting(home: &Home) -> Vec<PathBuf> {
     files
 }
 
+fn read(file: &Path) -> Option<Event> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
+fn write(home: &Home, file: &Path, event: &Event) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder(home))?;
+    let mut aside = tempfile::NamedTempFile::new_in(folder(home))?;
+    aside.write_all(&serde_json::to_vec(event)?)?;
+    Ok(aside.persist(file).map(drop)?)
+}
+
+/// Held by whoever takes events out.
+fn lock(home: &Home) -> Result<File, TryLockError> {
+    let path = home.path().join("spool.lock");
+    let file = File::options().write(true).create(true).truncate(false).with_mode(0o600).open(path);
+    let file = file.map_err(TryLockError::Error)?;
+    file.try_lock().map(|()| file)
+}
+
 /// Whether the same call may work later.
 pub(super) fn is_passing(error: &OpError) -> bool {
     ["node_failed", "node_unresponsive", "storage_error", "sandboxed"]
         .contains(&error.code.as_str())
 }
 
-pub(super) fn keep(home: &Home, workplace: &Workplace, mut event: Event, deadline: Instant) {
-    if event.activity.moment == Moment::Start || waiting(home).len() >= MOST_EVENTS {
-        return;
-    }
-    event.activity = Activity {
-        listening: false,
-        at: Some(Timestamp::now()),
-        branch: workplace.branch(),
-        ..event.activity
-    };
-    // Only the node knows which parts are off, and no text is kept before the env files are read.
-    match home.records_all(workplace).then(|| detector_for(home, workplace, Some(deadline))) {
-        Some(Some(detector)) => {
-            event.activity.mask(&detector);
-            event.activity.files.retain(|path| detector.mask(path) == path.as_str());
-        }
-        _ => {
-            event.activity =
-                Activity { text: None, files: Vec::new(), ran: None, plan: None, ..event.activity }
-        }
-    }
-    let write = || {
-        let event = serde_json::to_value(&event)?;
-        fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder(home))?;
-        let mut file = tempfile::NamedTempFile::new_in(folder(home))?;
-        file.write_all(event.to_string().as_bytes())?;
-        file.persist(folder(home).join(format!(
-            "{:016}-{}.json",
-            Timestamp::now().0,
-            std::process::id()
-        )))?;
-        std::io::Result::Ok(())
-    };
-    // On a full disk there is nowhere left to put it.
-    let _ = write();
+fn is_minor(activity: &Activity) -> bool {
+    activity.moment == Moment::Tool
+        && activity.files.is_empty()
+        && activity.plan.is_none()
+        && activity.text.is_none()
 }
 
-pub async fn deliver(home: &Home) {
-    for file in waiting(home) {
-        if let Some(event) =
-            fs::read(&file).ok().and_then(|bytes| serde_json::from_slice::<Event>(&bytes).ok())
-        {
-            let client = Client::for_command(home.clone(), &event.folder, Profile::Core);
-            if client
-                .call(&event.agent, "record_activity", &json!(event.activity))
-                .await
-                .result
-                .is_err_and(|error| is_passing(&error))
-            {
-                return;
+/// `at` is when it happened.
+pub(super) fn keep(home: &Home, mut event: Event, at: Timestamp, deadline: Instant) {
+    if event.activity.moment == Moment::Start {
+        return;
+    }
+    let workplace = Workplace::of(&event.folder);
+    let tree = home.linked_tree(&event.folder).map(|tree| Workplace::of(&tree.root));
+    let branch = tree.as_ref().unwrap_or(&workplace).branch();
+    event.activity = Activity { listening: false, at: Some(at), branch, ..event.activity };
+    // Only the node knows which parts are off, and no text is kept before the env files are read.
+    let records_all = home.records_all(&workplace);
+    event.conceal(records_all.then(|| detector_for(home, &workplace, Some(deadline))).flatten());
+
+    let earlier = waiting(home);
+    // The clock may have been turned back.
+    let last = earlier.last().and_then(|file| file.file_name()?.to_str()?.get(..16)?.parse().ok());
+    let place = last.map_or(at.0, |last: u64| at.0.max(last + 1));
+    let ending = if is_minor(&event.activity) { ".json" } else { KEPT };
+    let file = folder(home).join(format!("{place:016}-{}{ending}", std::process::id()));
+    // On a full disk there is nowhere left to put it.
+    let _ = write(home, &file, &event).and_then(|()| make_room(home, earlier));
+}
+
+/// Puts one event that counts them in the place of the oldest minor ones of each session and line.
+fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
+    files.retain(|file| !file.to_string_lossy().ends_with(KEPT));
+    let Some(_lock) = (files.len() >= MOST_MINOR).then(|| lock(home).ok()).flatten() else {
+        return Ok(());
+    };
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for file in &files[..files.len() - MINOR_KEPT] {
+        if let Some(event) = read(file).filter(|event| is_minor(&event.activity)) {
+            let Activity { session, branch, .. } = &event.activity;
+            let line = (session.clone(), event.folder.clone(), branch.clone());
+            groups.entry(line).or_default().push((file, event));
+        }
+    }
+    for mut group in groups.into_values() {
+        let dropped = group.iter().map(|(_, event)| event.activity.dropped.max(1)).sum();
+        let Some((file, mut gap)) = group.pop() else { continue };
+        let event_id = Some(format!("{dropped} before {}", file.display()));
+        gap.activity = Activity { dropped, event_id, ran: None, ..gap.activity };
+        write(home, file, &gap)?;
+        group.iter().try_for_each(|(file, _)| fs::remove_file(file))?;
+    }
+    Ok(())
+}
+
+async fn deliver_in_order(home: &Home, files: Vec<PathBuf>) -> bool {
+    let mut clients = BTreeMap::new();
+    for file in files {
+        if let Some(event) = read(&file) {
+            let client = clients
+                .entry(event.folder.clone())
+                .or_insert_with(|| Client::for_command(home.clone(), &event.folder, Profile::Core));
+            let reply = client.call(&event.agent, "record_activity", &json!(event.activity)).await;
+            if reply.result.is_err_and(|error| is_passing(&error)) {
+                return false;
             }
         }
-        let _ = fs::remove_file(file);
+        if fs::remove_file(file).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
+            return false;
+        }
     }
+    true
+}
+
+/// Returns whether none is left.
+pub async fn deliver(home: &Home) -> bool {
+    let (mut oldest, mut since) = (None, Instant::now());
+    while let Some(first) = waiting(home).into_iter().next() {
+        if oldest.as_ref() != Some(&first) {
+            (oldest, since) = (Some(first), Instant::now());
+        }
+        match lock(home) {
+            Err(TryLockError::WouldBlock) if since.elapsed() > LOCK_PATIENCE => return false,
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_INTERVAL).await,
+            // A lock that cannot be made, as on a full disk, is no reason to hold them back.
+            _held if deliver_in_order(home, waiting(home)).await => {}
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// For the node's own process. After a usage limit no further hook comes to deliver it.
+pub fn watch(home: Home) {
+    thread::spawn(move || {
+        let mut had_any = false;
+        loop {
+            thread::sleep(WATCH_INTERVAL);
+            let has_any = !waiting(&home).is_empty();
+            // A hook gets the first turn, since its client's environment may hold more secrets.
+            if std::mem::replace(&mut had_any, has_any)
+                && has_any
+                && let Ok(runtime) =
+                    tokio::runtime::Builder::new_current_thread().enable_all().build()
+            {
+                runtime.block_on(deliver(&home));
+            }
+        }
+    });
 }

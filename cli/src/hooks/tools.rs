@@ -1,12 +1,13 @@
 //! What a tool call did: the command and its outcome, the files edited, or the plan.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use malote_node::{Activity, PlanItem, Ran};
 use serde_json::Value;
 
 use super::{
     payload::{field, head, tail},
+    shell::{Effects, Visit},
     transcript::Transcript,
 };
 
@@ -72,12 +73,18 @@ fn command(client: &str, payload: &Value, transcript: &Transcript) -> Option<Ran
     })
 }
 
-/// As the node knows the work tree: with the links in its folder followed.
-fn absolute(folder: &Path, file: &str) -> Option<String> {
-    let path = folder.join(file);
-    let (known, real) =
-        path.ancestors().skip(1).find_map(|parent| Some((parent, parent.canonicalize().ok()?)))?;
-    head(real.join(path.strip_prefix(known).ok()?).to_str()?)
+/// With its links followed, as a write follows them, and as the node knows the work tree.
+fn absolute(path: &Path) -> Option<String> {
+    let (known, mut real) = path.ancestors().find_map(|it| Some((it, it.canonicalize().ok()?)))?;
+    real.extend(path.strip_prefix(known).ok()?);
+    head(&real.to_string_lossy())
+}
+
+fn patched(patch: &str, folder: &Path) -> Vec<PathBuf> {
+    let names = patch
+        .lines()
+        .filter_map(|line| PATCH_MARKS.iter().find_map(|mark| line.strip_prefix(mark)));
+    names.map(|name| folder.join(name.trim())).collect()
 }
 
 fn plan_item(item: &Value, id: Option<&str>) -> PlanItem {
@@ -96,13 +103,19 @@ pub(super) fn read(
     folder: &Path,
     transcript: &Transcript,
     mut activity: Activity,
+    visit: &mut Option<Visit>,
 ) -> Option<Activity> {
     let (input, response) = (&payload["tool_input"], &payload["tool_response"]);
     let has_failed = !payload["error"].is_null() || !response["error"].is_null();
     let mut files = Vec::new();
     match field(payload, &["tool_name"])? {
         "Bash" | "PowerShell" | "Shell" | "run_shell_command" | "run_in_terminal" => {
-            activity.ran = command(client, payload, transcript)
+            activity.ran = command(client, payload, transcript);
+            let start =
+                folder.join(field(input, &["workdir", "dir_path", "directory"]).unwrap_or(""));
+            let effects =
+                Effects::of(field(input, &["command"]).unwrap_or_default(), &start, folder);
+            (files, *visit) = (effects.files, effects.visit);
         }
         _ if has_failed => {}
         "Write"
@@ -115,19 +128,15 @@ pub(super) fn read(
         | "replace_string_in_file" => {
             files.extend(
                 field(&response["returnDisplay"], &["filePath"])
-                    .or(field(input, &["file_path", "notebook_path", "filePath"])),
+                    .or(field(input, &["file_path", "notebook_path", "filePath"]))
+                    .map(|file| folder.join(file.trim())),
             );
         }
         "apply_patch"
             if response.as_str().and_then(|text| code_after(text, "Exit code: ")).unwrap_or(0)
                 == 0 =>
         {
-            let patch = field(input, &["command", "input"]).unwrap_or_default();
-            files.extend(
-                patch
-                    .lines()
-                    .filter_map(|line| PATCH_MARKS.iter().find_map(|mark| line.strip_prefix(mark))),
-            );
+            files = patched(field(input, &["command", "input"]).unwrap_or_default(), folder);
         }
         "TodoWrite" | "write_todos" | "update_plan" => {
             let items = input["todos"].as_array().or(input["plan"].as_array());
@@ -144,10 +153,6 @@ pub(super) fn read(
         }
         _ => {}
     }
-    activity.files = files
-        .into_iter()
-        .take(MOST_ITEMS)
-        .filter_map(|file| absolute(folder, file.trim()))
-        .collect();
+    activity.files = files.iter().filter_map(|file| absolute(file)).collect();
     Some(activity)
 }
