@@ -183,10 +183,10 @@ pub fn graph(tour: &mut Tour) {
     );
     is(
         &impact,
-        json!({ "riskLevel": "high", "impactSummary": { "totalImpacted": 5, "tasksImpacted": 2, "decisionsImpacted": 1, "contentImpacted": 1, "blockersImpacted": 1 } }),
+        json!({ "riskLevel": "medium", "impactSummary": { "totalImpacted": 1, "tasksImpacted": 0, "decisionsImpacted": 0, "contentImpacted": 1, "blockersImpacted": 0 } }),
     );
     has(&impact["impactedEntities"], "id type label relationPath severity reason");
-    assert_eq!(column(&impact["impactedEntities"], "distance"), json!([1, 2, 2, 3, 3]));
+    assert_eq!(column(&impact["impactedEntities"], "distance"), json!([1]));
     tour.fails(
         "analyze_graph_impact",
         json!({ "entityType": "task", "entityId": UNKNOWN }),

@@ -6,13 +6,15 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Node, NodeType, Severity, build};
+use super::{Flow, Node, NodeType, Severity, build};
 use crate::{context::Context, error::Result, input::Id};
 
-const DEEPEST: usize = 10;
+/// Whole paths along a long chain would take room in proportion to its square.
+const LONGEST_PATH: usize = 10;
 
 /// Find what a change to a decision, a library item, a task or a blocker may affect, through any
-/// chain of relations.
+/// chain of relations. Each is followed only the way that a change travels: to the tasks that depend
+/// on a task, for one, and not to those that it depends on.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct AnalyzeGraphImpact {
@@ -29,6 +31,7 @@ pub(super) struct Report {
     /// One of: low, medium, high.
     risk_level: &'static str,
     impact_summary: Summary,
+    /// The gravest first, and then the nearest.
     impacted_entities: Vec<Impacted>,
 }
 
@@ -55,7 +58,7 @@ struct Impacted {
     #[serde(flatten)]
     entity: Entity,
     distance: usize,
-    /// The kinds of the edges that lead to it.
+    /// The kinds of the edges that lead to it: the last 10, if its distance is greater.
     relation_path: Vec<&'static str>,
     severity: Severity,
     reason: String,
@@ -75,19 +78,23 @@ pub(super) fn analyze_graph_impact(
         BTreeMap::<_, Vec<_>>::new(),
     );
     for edge in &edges {
-        neighbours.entry(edge.from_node_id).or_default().push((edge.to_node_id, edge.kind));
-        neighbours.entry(edge.to_node_id).or_default().push((edge.from_node_id, edge.kind));
+        let (changed, reached) = match edge.flow {
+            Flow::Forward => (edge.from_node_id, edge.to_node_id),
+            Flow::Backward => (edge.to_node_id, edge.from_node_id),
+        };
+        neighbours.entry(changed).or_default().push((reached, edge.kind));
     }
 
     let entity =
         |node: &Node| Entity { id: node.id, r#type: node.r#type, label: node.label.clone() };
     let (mut seen, mut queue, mut impacted) =
-        (BTreeSet::from([target.id]), VecDeque::from([(target, Vec::new())]), Vec::new());
-    while let Some((from, path)) = queue.pop_front().filter(|(_, path)| path.len() < DEEPEST) {
+        (BTreeSet::from([target.id]), VecDeque::from([(target, 0, Vec::new())]), Vec::new());
+    while let Some((from, distance, path)) = queue.pop_front() {
+        let path = &path[path.len().saturating_sub(LONGEST_PATH - 1)..];
         for &(id, kind) in
             neighbours.get(&from.id).into_iter().flatten().filter(|(id, _)| seen.insert(*id))
         {
-            let (node, relation_path) = (by_id[&id], [&path[..], &[kind]].concat());
+            let (node, relation_path) = (by_id[&id], [path, &[kind]].concat());
             let severity = match node.r#type {
                 NodeType::Task if node.data["status"] == "in_progress" => Severity::Critical,
                 NodeType::Blocker => Severity::Info,
@@ -96,14 +103,15 @@ pub(super) fn analyze_graph_impact(
             let reason = format!("It is tied to {:?} by {kind}.", from.label);
             impacted.push(Impacted {
                 entity: entity(node),
-                distance: relation_path.len(),
+                distance: distance + 1,
                 relation_path: relation_path.clone(),
                 severity,
                 reason,
             });
-            queue.push_back((node, relation_path));
+            queue.push_back((node, distance + 1, relation_path));
         }
     }
+    impacted.sort_by_key(|it| (it.severity, it.distance));
     let [decisions_impacted, content_impacted, tasks_impacted, blockers_impacted] =
         NodeType::ALL.map(|wanted| impacted.iter().filter(|it| it.entity.r#type == wanted).count());
     Ok(Report {

@@ -44,7 +44,7 @@ impl NodeType {
     const ALL: [Self; 4] = [Self::Decision, Self::Content, Self::Task, Self::Blocker];
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Severity {
     Critical,
@@ -76,6 +76,34 @@ struct Edge {
     provenance: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     metadata: Option<Value>,
+    #[serde(skip)]
+    flow: Flow,
+}
+
+/// Which way a change travels along an edge.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    /// From its start to its end, as from a blocker to its task.
+    Forward,
+    /// From its end to its start, as from a dependency to the task that depends on it.
+    Backward,
+}
+
+impl Flow {
+    /// For an edge from a document to what it is related to.
+    fn of(link: &relations::Related) -> Self {
+        use relations::{Kind, TargetType};
+        match (link.kind, link.target_type) {
+            (Kind::RequiredInput | Kind::Supersedes, _) => Self::Forward,
+            (Kind::ProducedOutput, _) => Self::Backward,
+            // A document rests on these, and goes stale with them.
+            (_, TargetType::Decision | TargetType::Content | TargetType::Checkpoint) => {
+                Self::Backward
+            }
+            // It informs the work on these.
+            (_, TargetType::Task | TargetType::Blocker) => Self::Forward,
+        }
+    }
 }
 
 /// The newest `most`, oldest first.
@@ -101,6 +129,7 @@ fn build(
     with_archived: bool,
     most: usize,
 ) -> Result<(Vec<Node>, Vec<Edge>)> {
+    use Flow::{Backward, Forward};
     let (view, mut nodes, mut links) = (context.view, Vec::new(), Vec::new());
     let mut add =
         |id, r#type, label: &str, times: (Timestamp, Option<Timestamp>), mut data: Value| {
@@ -123,7 +152,8 @@ fn build(
         });
         add(it.id, NodeType::Decision, &it.title, (it.created_at, Some(it.updated_at)), data);
         links.extend(
-            it.supersedes_id.map(|old| (it.id, old, "supersedes", "structural_lineage", None)),
+            it.supersedes_id
+                .map(|old| (it.id, old, Forward, ("supersedes", "structural_lineage"), None)),
         );
     }
     if types.contains(&NodeType::Content) {
@@ -157,12 +187,14 @@ fn build(
             links.push((
                 link.source_item_id,
                 link.target_id,
-                kind,
-                "explicit_relation",
+                Flow::of(&link),
+                (kind, "explicit_relation"),
                 Some(metadata),
             ));
         }
     }
+    let informed: BTreeSet<_> =
+        links.iter().filter(|link| link.2 == Forward).map(|link| (link.0, link.1)).collect();
     for task in if types.contains(&NodeType::Task) {
         tasks::newest_on(context, tasks::Shelf::All, most)?
     } else {
@@ -178,13 +210,15 @@ fn build(
             contract
                 .dependency_task_ids
                 .iter()
-                .map(|&other| (task.id, other, "depends_on", "task_dependency", None)),
+                .map(|&other| (task.id, other, Backward, ("depends_on", "task_dependency"), None)),
         );
         let mut inputs: Vec<_> =
             task.required_inputs.iter().filter_map(|input| input.item_id).collect();
-        inputs.retain(|&item| !links.iter().any(|link| (link.0, link.1) == (item, task.id)));
+        inputs.retain(|&item| !informed.contains(&(item, task.id)));
         links.extend(
-            inputs.into_iter().map(|item| (item, task.id, "references", "required_input", None)),
+            inputs
+                .into_iter()
+                .map(|item| (item, task.id, Forward, ("references", "required_input"), None)),
         );
     }
     let blockers = if types.contains(&NodeType::Blocker) { most } else { 0 };
@@ -192,11 +226,11 @@ fn build(
         let id = it.id;
         let data = json!({ "status": it.status, "taskId": it.task_id, "openedBy": it.opened_by, "assignee": it.assignee, "resolution": it.resolution });
         add(id, NodeType::Blocker, &it.title, (it.created_at, Some(it.updated_at)), data);
-        links.extend(it.task_id.map(|task| (id, task, "blocks", "blocker_link", None)));
+        links.extend(it.task_id.map(|task| (id, task, Forward, ("blocks", "blocker_link"), None)));
     }
     let type_of: BTreeMap<_, _> = nodes.iter().map(|node| (node.id, node.r#type)).collect();
     let edges = links.into_iter().filter_map(
-        |(from, to, kind, provenance, metadata): (_, _, _, _, Option<Value>)| {
+        |(from, to, flow, (kind, provenance), metadata): (_, _, _, _, Option<Value>)| {
             let id = RecordId::derived("edge", &(from, to, kind, &metadata));
             Some(Edge {
                 id,
@@ -207,6 +241,7 @@ fn build(
                 kind,
                 provenance,
                 metadata,
+                flow,
             })
         },
     );

@@ -7,6 +7,7 @@ use super::{
     super::{json::Json, page::Page},
     Icon, count, hint,
 };
+use crate::language::say;
 
 /// A heading over a list or a text.
 pub(crate) struct Section<'a> {
@@ -23,6 +24,13 @@ impl<'a> Section<'a> {
 
     pub fn counting(self, total: u64) -> Self {
         Self { total, ..self }
+    }
+
+    /// For a list of which at most `most` are shown. It says so, if that leaves any out.
+    pub fn cut_to(self, p: &Page, most: usize, total: u64) -> Self {
+        let words = say!(p.language, "{most} of {total} are shown", "Aparecem {most} de {total}");
+        let aside = html! { @if total > most as u64 { span.dim { (words) } } (self.aside) };
+        Self { total, aside, ..self }
     }
 
     pub fn beside(self, aside: Markup) -> Self {

@@ -75,25 +75,26 @@ impl Analysis {
                 .map_or("", |node| node.text("label"))
         };
         let head = |it: &Value, code| html! { (chip(p, it.text("severity"))) span { (p.word(it.text(code))) } };
-        let contradictions =
-            self.contradictions.list("conflicts").iter().take(MOST_LISTED).map(|it| {
-                event(
-                    it.text("id"),
-                    head(it, "type"),
-                    html! {
-                        @for id in it.texts("decisionIds").iter().take(5) {
-                            p.clamp { (link_to(p, "decision", id, title(id))) }
-                        }
-                    },
-                )
+        let contradiction = |it: &Value| {
+            let decisions = html! {
+                @for id in it.texts("decisionIds") {
+                    p.clamp { (link_to(p, "decision", id, title(id))) }
+                }
+            };
+            event(it.text("id"), head(it, "type"), decisions)
+        };
+        let stale = |at: usize, it: &Value| {
+            let document = link_to(p, "content", it.text("itemId"), it.text("itemTitle"));
+            event(&at.to_string(), head(it, "reasonCode"), html! { p.clamp { (document) } })
+        };
+        let total = self.contradictions.number("conflictCount") + self.stale.number("staleCount");
+        let mut all: Vec<_> =
+            self.contradictions.list("conflicts").iter().chain(self.stale.items()).collect();
+        all.sort_by_key(|it| it["severity"] != "critical");
+        let gravest =
+            all.into_iter().take(MOST_LISTED).enumerate().map(|(at, it)| {
+                if it["itemId"].is_null() { contradiction(it) } else { stale(at, it) }
             });
-        let stale = self.stale.items().iter().take(MOST_LISTED).enumerate().map(|(at, it)| {
-            event(
-                &at.to_string(),
-                head(it, "reasonCode"),
-                html! { p.clamp { (link_to(p, "content", it.text("itemId"), it.text("itemTitle"))) } },
-            )
-        });
         html! {
             p.none {
                 (p.t(
@@ -101,7 +102,7 @@ impl Analysis {
                     "Escolha um registro para ver o que uma mudança nele pode atingir.",
                 ))
             }
-            (Section::new(p.t("Findings", "Achados")).events(contradictions.chain(stale)))
+            (Section::new(p.t("Findings", "Achados")).cut_to(p, MOST_LISTED, total).events(gravest))
         }
     }
 
@@ -145,10 +146,10 @@ impl Analysis {
                 ]))
             }
             @if !self.impact.is_null() {
-                (Section::new(p.t("Impact", "Impacto")).counting(
-                    self.impact["impactSummary"].number("totalImpacted")
-                )
-                    .or(p.t("Nothing is tied to it.", "Nada está ligado a ele.")).events(reached))
+                @let total = self.impact["impactSummary"].number("totalImpacted");
+                (Section::new(p.t("Impact", "Impacto")).cut_to(p, MOST_LISTED, total)
+                    .or(p.t("A change to it reaches nothing else.", "Mudá-lo não atinge mais nada."))
+                    .events(reached))
             }
         }
     }
@@ -167,7 +168,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         .iter()
         .map(|it| (it.text("id"), it.text("severity")))
         .collect();
-    let nearest: Vec<_> = analysis
+    let gravest: Vec<_> = analysis
         .impact
         .list("impactedEntities")
         .iter()
@@ -179,7 +180,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     for kind in TYPES {
         let own: Vec<_> = graph.list("nodes").iter().filter(|node| node["type"] == kind).collect();
         let is_drawn = |&(at, node): &(usize, &&Value)| {
-            at + MOST_DRAWN >= own.len() || nearest.contains(&node.text("id"))
+            at + MOST_DRAWN >= own.len() || gravest.contains(&node.text("id"))
         };
         drawn.extend(own.iter().enumerate().filter(is_drawn).map(|(_, node)| *node));
     }
@@ -201,8 +202,8 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                         p.legend {
                             (say!(
                                 p.language,
-                                "The newest {MOST_DRAWN} of each type are drawn, and what the chosen one reaches.",
-                                "Aparecem os {MOST_DRAWN} mais novos de cada tipo, e o que o escolhido atinge.",
+                                "The newest {MOST_DRAWN} of each type are drawn, and the gravest {MOST_LISTED} that the chosen one reaches.",
+                                "Aparecem os {MOST_DRAWN} mais novos de cada tipo, e os {MOST_LISTED} mais graves que o escolhido atinge.",
                             ))
                         }
                     }
