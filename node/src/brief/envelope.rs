@@ -188,6 +188,8 @@ pub(super) fn compile_context(context: &Context<'_>, input: CompileContext) -> R
         );
     }
     omitted_counts.extend(withheld);
+    omitted_counts
+        .extend((state.older_evidence > 0).then_some(("older_evidence", state.older_evidence)));
     let source = |item: &Item| Source {
         source_id: item.id,
         source_type: item.source_type,

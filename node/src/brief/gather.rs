@@ -1,6 +1,9 @@
 //! Reading what a brief is made of.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use malote_store::RecordId;
 
@@ -21,7 +24,6 @@ use crate::{
         evidence::{self, Evidence},
         history::LogEntry,
         imports,
-        library::inputs,
         mail::{self, Delivery, InboxItem, Message, Newest},
         projects::{self, Project},
         tasks::{self, Overlap, Shelf, Status, Task, TaskRow},
@@ -82,6 +84,8 @@ pub(super) struct State {
     pub lost_leases: Vec<(RecordId, String)>,
     pub silent_devices: Vec<Silent>,
     pub evidence: Vec<Evidence>,
+    /// How many older reports and commands were not looked at.
+    pub older_evidence: u64,
     pub featured: Vec<Featured>,
     pub governing: Governing,
     pub related: Related,
@@ -156,26 +160,17 @@ pub(super) fn gather(
     let mut newest = newest.take(wanted).collect::<Result<Vec<_>>>()?;
     if is_taskless {
         // The next step of some task is not that of this work.
-        newest.retain(|checkpoint| checkpoint.task_id.is_none());
-        total = newest.len() as u64;
+        (total, newest) = checkpoints::taskless(context, wanted)?;
     }
 
-    let mut lapsed = tasks::lapsed(context, 4 * most)?;
-    let in_progress = Shelf::Status(Status::InProgress);
-    let held_in_progress =
-        held.iter().filter(|task| task.life.status == Status::InProgress).count();
-    let others_total =
-        in_progress.count(view)?.saturating_sub((lapsed.len() + held_in_progress) as u64);
-    let mut others = rows(context, in_progress.scan(view).backwards().take(2 * most)?)?;
-    others.retain(|task| !held.iter().chain(&lapsed).any(|known| known.id == task.id));
-    lapsed.retain(|task| !task.waiting);
-
-    let expired = lapsed.len();
-    let mut ready = [lapsed, rows(context, Shelf::Ready.scan(view).take(most)?)?].concat();
-    let listed = ready.len();
-    ready.retain(|task| inputs::check(context, task.id).is_ok());
-    let ready_total = Shelf::Ready.count(view)? + expired as u64 - (listed - ready.len()) as u64;
-    ready.sort_by_cached_key(|task| task.rank(Shelf::Ready));
+    let lapsed = tasks::lapsed(context)?;
+    let known: BTreeSet<_> = held.iter().chain(&lapsed).map(|task| task.id).collect();
+    let mut others = Shelf::Status(Status::InProgress).scan(view).backwards().all()?;
+    others.retain(|id| !known.contains(id));
+    let others_total = others.len() as u64;
+    others.truncate(most);
+    let others = rows(context, others)?;
+    let (ready_total, ready) = ready(context, lapsed, most)?;
     let blocked = Shelf::Status(Status::Blocked);
 
     let mut overlaps = Vec::new();
@@ -196,6 +191,7 @@ pub(super) fn gather(
     }
     let related =
         related::gather(context, subject.as_ref(), in_hand.map(|index| &featured[index]))?;
+    let (older_evidence, evidence) = evidence::latest(context, subject_id, 2 * most)?;
     let mut state = State {
         governing: governing::gather(context, subject.as_ref(), &related.decisions.ids, most)?,
         related,
@@ -231,7 +227,8 @@ pub(super) fn gather(
             .map(|lost| (lost.task, lost.notice))
             .collect(),
         silent_devices: devices::silent(context)?,
-        evidence: evidence::latest(context, subject_id, 2 * most)?,
+        evidence,
+        older_evidence,
         featured,
         other_lines,
     };
@@ -239,6 +236,27 @@ pub(super) fn gather(
     let delivery = state.effective().and_then(|checkpoint| checkpoint.delivery);
     state.handed_on = delivery.map(|id| mail::delivery_for_sender(context, id)).transpose()?;
     Ok(state)
+}
+
+/// How many tasks can be claimed now, and the `most` urgent. Those whose lease has run out count.
+fn ready(
+    context: &Context<'_>,
+    mut lapsed: Vec<TaskRow>,
+    most: usize,
+) -> Result<(u64, Vec<TaskRow>)> {
+    let lacking = tasks::lacking_inputs(context)?;
+    let lacking_todo = lacking.iter().filter(|task| task.life.status == Status::Todo).count();
+    let lacking: BTreeSet<_> = lacking.iter().map(|task| task.id).collect();
+    lapsed.retain(|task| !task.waiting && !lacking.contains(&task.id));
+    let total = (Shelf::Ready.count(context.view)? + lapsed.len() as u64)
+        .saturating_sub(lacking_todo as u64);
+
+    let mut todo = Shelf::Ready.scan(context.view).take(most + lacking_todo)?;
+    todo.retain(|id| !lacking.contains(id));
+    let mut ready = [lapsed, rows(context, todo)?].concat();
+    ready.sort_by_cached_key(|task| task.rank(Shelf::Ready));
+    ready.truncate(most);
+    Ok((total, ready))
 }
 
 /// What an agent with no focus most likely came to do: an open task that it was handed, or else

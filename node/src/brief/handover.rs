@@ -19,6 +19,7 @@ use crate::{
         tasks::{self, Status},
         workflow,
     },
+    language::say,
 };
 
 const MOST_LISTED: usize = 30;
@@ -71,6 +72,18 @@ fn quoted(text: &str) -> String {
     }
 }
 
+/// Ends a list of which `listed` items are shown, by saying how many more there are.
+fn rest(language: Language, total: u64, listed: usize, command: &str) -> String {
+    match total.saturating_sub(listed as u64) {
+        0 => String::new(),
+        more => say!(
+            language,
+            "\n{more} more; see `{command}`.\n",
+            "\nMais {more}; veja `{command}`.\n"
+        ),
+    }
+}
+
 fn decisions(context: &Context<'_>, title: &str) -> Result<(String, Option<Timestamp>)> {
     let (language, mut updated) = (context.language, None);
     let mut page =
@@ -100,19 +113,22 @@ pub(super) fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Hand
     let (project, language) = (projects::show(context)?, context.language);
     let (title, progress) =
         (super::quoting::plain(&project.name), workflow::progress(context, None)?);
-    let recent = checkpoints::newest_first(context, None)?
-        .1
-        .take(MOST_LISTED)
-        .collect::<Result<Vec<_>>>()?;
     // One from before a compaction repeats the person's requests.
-    let last = recent.into_iter().find(|it| !it.contested && !it.late && it.extras.is_none());
+    let is_fit = |it: &checkpoints::Checkpoint| !it.contested && !it.late && it.extras.is_none();
+    let last = checkpoints::newest_first(context, None)?
+        .1
+        .find(|it| it.as_ref().map_or(true, is_fit))
+        .transpose()?;
     let mut open = Vec::new();
+    let mut open_total = 0;
     for status in [Status::InProgress, Status::Blocked, Status::InReview, Status::Todo] {
+        open_total += tasks::Shelf::Status(status).count(context.view)?;
         open.extend(tasks::newest_on(context, tasks::Shelf::Status(status), MOST_LISTED)?);
     }
-    let (_, blockers) =
+    let (blockers_total, blockers) =
         governance::newest(context, Kind::Blocker, Shelf::Live, MOST_LISTED, governance::blocker)?;
-    let questions = mail::open_questions(context, MOST_LISTED)?;
+    let (questions_total, questions) =
+        mail::unanswered(context, mail::MessageKind::Question, MOST_LISTED)?;
     let (decisions, decided) = decisions(context, &title)?;
 
     let mut page = Page(
@@ -140,13 +156,16 @@ pub(super) fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Hand
             quoted(it.status_reason.as_deref().unwrap_or_default())
         )
     };
-    page.section(["Open tasks", "Tarefas abertas"], open.iter().map(task).collect());
+    let more = rest(language, open_total, open.len(), "malote task list");
+    page.section(["Open tasks", "Tarefas abertas"], open.iter().map(task).chain([more]).collect());
     let noted =
         last.iter().flat_map(|last| &last.blockers).map(|text| format!("- {}\n", inline(text)));
     let opened = blockers.iter().map(|it| format!("- {}\n{}", inline(&it.title), quoted(&it.body)));
-    page.section(["Blockers", "Bloqueios"], opened.chain(noted).collect());
+    let more = rest(language, blockers_total, blockers.len(), "malote blocker list");
+    page.section(["Blockers", "Bloqueios"], opened.chain(noted).chain([more]).collect());
     let asked = questions.iter().map(|it| format!("- {}:\n{}", name(&it.from), quoted(&it.body)));
-    page.section(["Open questions", "Perguntas abertas"], asked.collect());
+    let more = rest(language, questions_total, questions.len(), "malote dashboard");
+    page.section(["Open questions", "Perguntas abertas"], asked.chain([more]).collect());
 
     let times = open.iter().map(|it| it.closed_at.unwrap_or(it.created_at));
     let times = times

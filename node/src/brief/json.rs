@@ -130,6 +130,18 @@ fn attention(state: &State, latest: Option<&Checkpoint>) -> Vec<Attention> {
         .collect()
 }
 
+/// How many more would need attention, had its sources been read whole.
+fn unread_attention(state: &State) -> u64 {
+    let sources = [
+        (state.deliveries.open_total, state.deliveries.open.len()),
+        (state.unresolved.open_total, state.unresolved.open.len()),
+        (state.blocked.total, state.blocked.items.len()),
+        (state.governing.blockers.total, state.governing.blockers.items.len()),
+        (state.conflicts.total, state.conflicts.items.len()),
+    ];
+    sources.into_iter().map(|(total, read)| total.saturating_sub(read as u64)).sum()
+}
+
 /// Holds each list to one weight, and counts what it loses.
 struct Cutter {
     most: usize,
@@ -182,6 +194,8 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
     let latest = state.checkpoint_in_focus().cloned();
     let work_draft = drafts::own(context, state.focus.as_ref().map(|task| task.id))?;
     let attention = attention(&state, latest.as_ref());
+    let attention_total = attention.len() as u64 + unread_attention(&state);
+    let evidence_total = state.evidence.len() as u64 + state.older_evidence;
     let fixed = fit::weight_of(&(
         &markdown,
         &state.project,
@@ -233,7 +247,7 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         conflicts: cut.list("conflicts", state.conflicts.total, state.conflicts.items)?,
         lines: cut.list("lines", 0, state.featured)?,
         other_lines: cut.list("otherLines", state.other_lines.total, state.other_lines.items)?,
-        evidence: cut.list("evidence", 0, state.evidence)?,
+        evidence: cut.list("evidence", evidence_total, state.evidence)?,
         pending_approvals: cut.list(
             "pendingApprovals",
             governing.approvals.total,
@@ -253,7 +267,7 @@ pub(super) fn brief(context: &Context<'_>, state: State, markdown: String) -> Re
         decisions: cut.list("decisions", governing.decisions.total, governing.decisions.items)?,
         work_drafts: cut.list("workDrafts", state.drafts.total, state.drafts.items)?,
         claimed_tasks: cut.list("claimedTasks", state.held.total, state.held.items)?,
-        attention: cut.list("attention", 0, attention)?,
+        attention: cut.list("attention", attention_total, attention)?,
         deliveries: cut.mail("deliveries", state.deliveries)?,
         inbox: cut.mail("inbox", state.inbox)?,
         available_tasks: cut.list("availableTasks", state.ready.total, state.ready.items)?,

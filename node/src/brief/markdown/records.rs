@@ -100,6 +100,13 @@ impl Writer<'_> {
         });
         let items = by_tier(items);
         self.add(["Evidence", "Evidências"], ["checks", "verificações"], "list_evidence", 0, items);
+        self.add(
+            ["Evidence", "Evidências"],
+            ["older checks", "verificações mais antigas"],
+            "list_evidence",
+            self.state.older_evidence,
+            [],
+        );
     }
 
     fn checkpoints_call(&self) -> String {

@@ -88,6 +88,7 @@ impl Event {
             .filter(|name| !subject[name].is_null());
         self.details = kept.map(|name| (name.into(), subject[name].clone())).collect();
         if let Some(records) = subject["records"].as_array() {
+            self.details.insert("recordCount".into(), records.len().into());
             self.details.insert(
                 "records".into(),
                 records.iter().take(100).map(|it| it["id"].clone()).collect(),

@@ -32,6 +32,8 @@ const NEEDS_OWNER: &str = "needsOwner";
 /// The shelves: every card by column and position, and the open ones, the most pressing first.
 const ALL: u8 = 0;
 const PRESSING: u8 = 1;
+/// The urgency of a card that waits for the owner.
+const WAITS_FOR_OWNER: u8 = 0;
 /// By card and order.
 const EVENTS: Table<(Origin, Happened)> = Table::new("card.events");
 
@@ -121,7 +123,7 @@ pub(super) fn places(record: &Record, row: &Row) -> Vec<(u8, Vec<u8>)> {
     let rank = (column as u8, position(record), row.created.order);
     let urgency = match column {
         Column::Done | Column::Discarded => None,
-        _ if record.get(NEEDS_OWNER) == Some(true) => Some(0u8),
+        _ if record.get(NEEDS_OWNER) == Some(true) => Some(WAITS_FOR_OWNER),
         Column::Blocked => Some(1),
         Column::Pending => Some(3),
         Column::Ideas => Some(4),
@@ -185,6 +187,13 @@ pub(crate) fn most_pressing(context: &Context<'_>, most: usize) -> Result<(u64, 
     let cards =
         KIND.scan(context.view, PRESSING, ()).take(most)?.into_iter().map(|id| show(context, id));
     Ok((KIND.count(context.view, PRESSING)?, cards.collect::<Result<_>>()?))
+}
+
+/// How many open cards wait for the owner, and the first `most`.
+pub(crate) fn needing_owner(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Card>)> {
+    let ids = KIND.scan(context.view, PRESSING, WAITS_FOR_OWNER).all()?;
+    let cards = ids.iter().take(most).map(|&id| show(context, id));
+    Ok((ids.len() as u64, cards.collect::<Result<_>>()?))
 }
 
 /// The cards that are done, each with when it last came there.

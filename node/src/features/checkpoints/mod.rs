@@ -21,7 +21,7 @@ use crate::{
     context::{Context, ERASED},
     error::Result,
     features::retired::RetiredText,
-    index::TaskLists,
+    index::{Index, TaskLists},
     input::Id,
     language::say,
 };
@@ -29,6 +29,8 @@ use crate::{
 /// By id.
 const CHECKPOINTS: Table<CheckpointRow> = Table::new("checkpoints");
 const LISTS: TaskLists = TaskLists::new("checkpoint.lists", "checkpoint.counts");
+/// By order: those that are on no task.
+const TASKLESS: Index<RecordId> = Index::new("checkpoint.taskless", "checkpoint.taskless.count");
 /// By device, agent and order.
 const COMPACTIONS: Table<RecordId> = Table::new("checkpoint.compactions");
 /// By the hash of each idempotency key in use.
@@ -202,10 +204,16 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
         }
         match state.view().get(CHECKPOINTS, saved.id)? {
             Some(twin) if twin.origin.order <= order => continue,
-            Some(twin) => LISTS.remove(state, twin.saved.task, twin.origin.order, saved.id)?,
+            Some(twin) => {
+                LISTS.remove(state, twin.saved.task, twin.origin.order, saved.id)?;
+                TASKLESS.remove(state, (), (twin.origin.order, saved.id))?;
+            }
             None => {}
         }
         LISTS.put(state, saved.task, order, saved.id)?;
+        if saved.task.is_none() {
+            TASKLESS.put(state, (), (order, saved.id), &saved.id)?;
+        }
         state.put(CHECKPOINTS, saved.id, &CheckpointRow { origin: applied.origin.clone(), saved });
     }
     Ok(())
@@ -380,6 +388,13 @@ pub(crate) fn newest_first<'a>(
     Ok((LISTS.count(context.view, task)?, ids.map(|id| show_id(context, id?))))
 }
 
+/// How many checkpoints are on no task, and the newest `most`.
+pub(crate) fn taskless(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Checkpoint>)> {
+    let ids = TASKLESS.scan(context.view, ()).backwards().take(most)?;
+    let newest = ids.into_iter().map(|id| show_id(context, id));
+    Ok((TASKLESS.count(context.view, ())?, newest.collect::<Result<_>>()?))
+}
+
 /// What the caller last saved on this device before a compaction.
 pub(crate) fn own_compaction(context: &Context<'_>) -> Result<Option<Checkpoint>> {
     context
@@ -403,15 +418,13 @@ pub(crate) fn recent_subjects(view: View<'_>, most: usize) -> Result<Vec<Option<
     Ok(subjects)
 }
 
-/// Who saved the newest `most` checkpoints of a task or of the project, and when.
-pub(crate) fn origins(view: View<'_>, task: Option<RecordId>, most: usize) -> Result<Vec<Origin>> {
-    LISTS
-        .scan(view, task)
-        .backwards()
-        .take(most)?
-        .into_iter()
-        .map(|id| Ok(view.require(CHECKPOINTS, id)?.origin))
-        .collect()
+/// Who saved each checkpoint of a task or of the project, and when; newest first.
+pub(crate) fn origins(
+    view: View<'_>,
+    task: Option<RecordId>,
+) -> Result<impl Iterator<Item = Result<Origin>> + '_> {
+    let ids = LISTS.scan(view, task).backwards().values()?;
+    Ok(ids.map(move |id| Ok(view.require(CHECKPOINTS, id?)?.origin)))
 }
 
 /// The checkpoint that made a revision, counting in total order; none for revision 0.

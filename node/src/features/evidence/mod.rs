@@ -6,6 +6,7 @@
 mod freshness;
 mod operations;
 pub(crate) mod restore;
+mod runs;
 
 use super::listing::Listed;
 use malote_store::{
@@ -30,6 +31,8 @@ use crate::{
 /// By id.
 const EVIDENCE: Table<Row> = Table::new("evidence");
 const LISTS: TaskLists = TaskLists::new("evidence.lists", "evidence.counts");
+/// What cannot be found by its command: reports, and runs that were recorded without digests.
+const UNINDEXED: TaskLists = TaskLists::new("evidence.unindexed", "evidence.unindexed.counts");
 /// By order: what `malote run` saw.
 const RUNS: Table<RecordId> = Table::new("evidence.runs");
 /// By evidence and order.
@@ -50,7 +53,7 @@ struct Row {
 #[derive(Serialize, Deserialize)]
 enum Source {
     Checkpoint(RecordId),
-    Run(Prose<Seen>),
+    Run(Prose<Seen>, Option<runs::Digests>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +70,8 @@ struct Observed {
     id: RecordId,
     task: Option<RecordId>,
     seen: Prose<Seen>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    digests: Option<runs::Digests>,
 }
 
 impl Fact for Observed {
@@ -107,20 +112,32 @@ pub(crate) fn id_of(checkpoint: RecordId, position: u32) -> RecordId {
     RecordId::derived("evidence", &(checkpoint, position))
 }
 
+/// Adds a row to every list that it belongs in, or takes it out of them.
+fn list(state: &mut Projection<'_>, row: &Row, is_present: bool) -> malote_store::Result<()> {
+    let order = row.origin.order;
+    let has_digests = matches!(row.source, Source::Run(_, Some(_)));
+    for lists in [LISTS].into_iter().chain((!has_digests).then_some(UNINDEXED)) {
+        match is_present {
+            true => lists.put(state, row.task, (order, row.position), row.id)?,
+            false => lists.remove(state, row.task, (order, row.position), row.id)?,
+        }
+    }
+    let Source::Run(_, digests) = row.source else { return Ok(()) };
+    match is_present {
+        true => state.put(RUNS, (order, row.id), &row.id),
+        false => state.remove(RUNS, (order, row.id)),
+    }
+    runs::set(state, digests, (order, row.id), is_present)
+}
+
 /// Of twins, the first in order stands.
 fn file(state: &mut Projection<'_>, row: Row) -> malote_store::Result<()> {
     match state.view().get(EVIDENCE, row.id)? {
         Some(twin) if twin.origin.order <= row.origin.order => return Ok(()),
-        Some(twin) => {
-            LISTS.remove(state, twin.task, (twin.origin.order, twin.position), twin.id)?;
-            state.remove(RUNS, (twin.origin.order, twin.id));
-        }
+        Some(twin) => list(state, &twin, false)?,
         None => {}
     }
-    LISTS.put(state, row.task, (row.origin.order, row.position), row.id)?;
-    if matches!(row.source, Source::Run(_)) {
-        state.put(RUNS, (row.origin.order, row.id), &row.id);
-    }
+    list(state, &row, true)?;
     state.put(EVIDENCE, row.id, &row);
     Ok(())
 }
@@ -141,10 +158,16 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             )?;
         }
     }
-    for Observed { id, task, seen } in entry.facts() {
+    for Observed { id, task, seen, digests } in entry.facts() {
         file(
             state,
-            Row { id, origin: origin.clone(), task, position: 0, source: Source::Run(seen) },
+            Row {
+                id,
+                origin: origin.clone(),
+                task,
+                position: 0,
+                source: Source::Run(seen, digests),
+            },
         )?;
     }
     for Bound { evidence, artifacts } in entry.facts() {
@@ -283,7 +306,7 @@ fn verifications(context: &Context<'_>, row: &Row) -> Result<Vec<Verification>> 
 fn show(context: &Context<'_>, row: Row) -> Result<Evidence> {
     let (checkpoint_id, check, seen) = match row.source {
         Source::Checkpoint(id) => (Some(id), checkpoints::check(context, id, row.position)?, None),
-        Source::Run(seen) => {
+        Source::Run(seen, _) => {
             let seen = context.view.read(seen)?;
             (None, seen.as_ref().map(|seen| seen.check.clone()), seen)
         }
@@ -353,14 +376,19 @@ pub(super) fn show_id(context: &Context<'_>, id: RecordId) -> Result<Evidence> {
 }
 
 /// What bears on a task, or on the project: for each command, the newest record that covers this
-/// checkout, or else the newest. They are taken from the last `most` reports and the last `most` runs.
+/// checkout, or else the newest. They are taken from the last `most` reports and runs, and the last run
+/// of `most` commands. The number is of the older reports and commands, which were not looked at.
 pub(crate) fn latest(
     context: &Context<'_>,
     task: Option<RecordId>,
     most: usize,
-) -> Result<Vec<Evidence>> {
-    let mut ids = LISTS.scan(context.view, task).backwards().take(most)?;
-    ids.extend(context.view.scan(RUNS, ()).backwards().take(most)?);
+) -> Result<(u64, Vec<Evidence>)> {
+    let view = context.view;
+    let (commands, mut ids) = runs::last_of_each(view, most)?;
+    let older = [commands, UNINDEXED.count(view, task)?].map(|all| all.saturating_sub(most as u64));
+    for scan in [LISTS.scan(view, task), UNINDEXED.scan(view, task), view.scan(RUNS, ())] {
+        ids.extend(scan.backwards().take(most)?);
+    }
     ids.sort();
     ids.dedup();
     let mut rows = ids
@@ -390,12 +418,12 @@ pub(crate) fn latest(
             Some(_) => {}
         }
     }
-    Ok(latest)
+    Ok((older.iter().sum(), latest))
 }
 
 /// What `malote run` saw, and when.
 pub(crate) fn run(context: &Context<'_>, id: RecordId) -> Result<Option<(Check, Timestamp)>> {
-    let Some(Row { source: Source::Run(seen), origin, .. }) = context.view.get(EVIDENCE, id)?
+    let Some(Row { source: Source::Run(seen, _), origin, .. }) = context.view.get(EVIDENCE, id)?
     else {
         return Ok(None);
     };
@@ -422,23 +450,27 @@ pub(crate) fn stale_on(context: &Context<'_>, task: RecordId) -> Result<Vec<Evid
     Ok(stale)
 }
 
-/// Whether the last run of a command on a tree passed. It looks among the newest few hundred runs.
+/// Whether the last run of a command on a tree passed.
 pub(crate) fn has_passed(context: &Context<'_>, command: &str, tree: &str) -> Result<Option<bool>> {
-    const MOST_RUNS: usize = 500;
-    for id in context.view.scan(RUNS, ()).backwards().take(MOST_RUNS)? {
-        let Row { source: Source::Run(seen), origin, .. } = context.view.require(EVIDENCE, id)?
-        else {
-            continue;
-        };
-        let is_it = |seen: &Seen| {
-            seen.check.command == command
-                && seen.tree.as_ref().is_some_and(|(_, hash)| hash == tree)
-        };
-        if let Some(seen) = context.view.read(seen)?.filter(is_it)
-            && !context.view.is_late(origin.order)?
-        {
-            return Ok(Some(seen.exit_code == 0));
+    let view = context.view;
+    let is_it = |seen: &Seen| {
+        seen.check.command == command && seen.tree.as_ref().is_some_and(|(_, hash)| hash == tree)
+    };
+    let mut last = None;
+    for digests in [Some(runs::Digests::of(command, Some(tree))), None] {
+        for run in runs::with_digests(view, digests)? {
+            let (order, id) = run?;
+            if last.is_some_and(|(newer, _)| newer > order) {
+                break;
+            }
+            let Source::Run(seen, _) = view.require(EVIDENCE, id)?.source else { continue };
+            // A run that cannot be read may be a failure of this very command.
+            let seen = view.read(seen)?;
+            if seen.as_ref().is_none_or(is_it) && !view.is_late(order)? {
+                last = Some((order, seen.is_some_and(|seen| seen.exit_code == 0)));
+                break;
+            }
         }
     }
-    Ok(None)
+    Ok(last.map(|(_, has_passed)| has_passed))
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Bound, CrossChecked, Declared, EVIDENCE, Evidence, Freshness, LISTS, Observed, Row, Seen,
-    declared, id_of, show, show_id, verifications,
+    declared, id_of, runs::Digests, show, show_id, verifications,
 };
 use crate::{
     OpError, Operation,
@@ -213,11 +213,13 @@ fn record_run(context: &Context<'_>, writing: &mut Writing, run: Run) -> Result<
             outcome,
             details: fit::tail(&run.output, LONGEST_OUTPUT),
         };
+        let tree = run.tree.as_ref().map(|(_, hash)| hash.as_str());
+        let digests = Some(Digests::of(&check.command, tree));
         let seen = writing.text(
             id,
             &Seen { check, exit_code: run.exit_code, duration_ms: run.duration_ms, tree: run.tree },
         );
-        writing.fact(&Observed { id, task, seen });
+        writing.fact(&Observed { id, task, seen, digests });
     }
     Ok(id)
 }

@@ -20,8 +20,9 @@ pub(crate) fn run(
         duration_ms: record["durationMs"].as_u64().unwrap_or(0),
         tree: None,
     };
+    let digests = Some(super::runs::Digests::of(&seen.check.command, None));
     let seen = draft.text(id, &seen);
-    draft.fact(&Observed { id, task, seen });
+    draft.fact(&Observed { id, task, seen, digests });
     Ok(())
 }
 

@@ -151,11 +151,20 @@ fn open_blocker(
 struct ListBlockers {
     #[serde(default)]
     include_closed: bool,
+    /// Only this task's.
+    task_id: Option<Id>,
     #[serde(flatten)]
     window: Window,
 }
 
 fn list_blockers(context: &Context<'_>, input: ListBlockers) -> Result<Vec<Blocker>> {
+    if let Some(task) = tasks::find_id(context.view, input.task_id.as_ref())? {
+        let ids = super::about(context.view, task)?.into_iter();
+        let mut own = ids.map(|id| show(context, id)).collect::<Result<Vec<_>>>()?;
+        own.retain(|blocker| input.include_closed || blocker.status.is_live());
+        own.sort_by_key(|blocker| blocker.created_at);
+        return input.window.list(context, own.into_iter().map(Ok), Ok);
+    }
     let shelf = if input.include_closed { Shelf::All } else { Shelf::Live };
     input
         .window

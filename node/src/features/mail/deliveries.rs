@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Newest, Recipient,
     mailbox::{Envelope, Mailbox},
+    streaks::Streaks,
 };
 use crate::{
     OpError, Operation,
@@ -34,6 +35,7 @@ pub(super) const HANDOFFS: Mailbox = Mailbox {
     sent: Index::new("handoff.sent", "handoff.sent.count"),
     open: Index::new("handoff.open", "handoff.open.count"),
     closed: Index::new("handoff.closed", "handoff.closed.count"),
+    streaks: Streaks::new("handoff.streaks", "handoff.closers"),
 };
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -226,6 +228,32 @@ pub(crate) fn unread_deliveries(context: &Context<'_>, most: usize) -> Result<Ve
         .into_iter()
         .map(|id| show(context, id, Some(context.agent)))
         .collect()
+}
+
+/// How many handoffs the caller was sent by name and has not taken up, and the newest `most`.
+pub(crate) fn deliveries_by_name(
+    context: &Context<'_>,
+    most: usize,
+) -> Result<(u64, Vec<Delivery>)> {
+    let mailbox = || super::mailbox_of(context.agent);
+    let ids = HANDOFFS.open.scan(context.view, mailbox()).backwards().take(most)?;
+    let newest = ids.into_iter().map(|id| show(context, id, Some(context.agent)));
+    Ok((HANDOFFS.open.count(context.view, mailbox())?, newest.collect::<Result<_>>()?))
+}
+
+/// The handoffs that were sent to anyone by name and not taken up, oldest first.
+pub(crate) fn waiting_deliveries(context: &Context<'_>) -> Result<Vec<Delivery>> {
+    let ids = HANDOFFS.open.scan(context.view, ()).values()?;
+    let mut all = ids.map(|id| show(context, id?, None)).collect::<Result<Vec<_>>>()?;
+    all.sort_by_key(|delivery| delivery.created_at);
+    Ok(all)
+}
+
+/// The agent that sent each of the project's handoffs.
+pub(crate) fn delivery_senders(
+    view: View<'_>,
+) -> Result<impl Iterator<Item = Result<String>> + '_> {
+    Ok(view.scan(DELIVERIES, ()).values()?.map(|row| Ok(row?.0.origin.agent)))
 }
 
 /// Get one handoff, whoever it was sent to.

@@ -1,13 +1,10 @@
 //! Items sent to one agent or to all, which each recipient closes for itself.
 
-use malote_store::{Order, Origin, Projection, RecordId, Result, Row, View};
+use malote_store::{Key, Order, Origin, Projection, RecordId, Result, Row, View};
 use serde::{Deserialize, Serialize};
 
-use super::{EVERYONE, mailbox_of};
+use super::{EVERYONE, mailbox_of, streaks::Streaks};
 use crate::{OpError, index::Index};
-
-/// Closed broadcasts that a brief looks past for open ones.
-const MOST_SKIPPED: usize = 500;
 
 /// Who sent an item, and to whom.
 #[derive(Clone, Serialize, Deserialize)]
@@ -74,13 +71,14 @@ pub(super) struct Mailbox {
     pub open: Index<RecordId>,
     /// What it has closed, and its first entry to do so.
     pub closed: Index<(RecordId, Origin)>,
+    pub streaks: Streaks,
 }
 
 impl Mailbox {
     pub fn post(&self, state: &mut Projection<'_>, item: &Envelope) -> Result<()> {
         self.sent.put(state, mailbox_of(&item.to), item.rank(), &item.id)?;
         if item.to == EVERYONE {
-            Ok(())
+            self.split_streaks(state, &item.rank().to_bytes())
         } else {
             self.open.put(state, mailbox_of(&item.to), item.rank(), &item.id)
         }
@@ -94,6 +92,9 @@ impl Mailbox {
         if self.closing(state.view(), item, &by.agent)?.is_none_or(|first| by.order < first.order) {
             self.closed.put(state, mailbox_of(&by.agent), item.rank(), &(item.id, by.clone()))?;
             self.open.remove(state, mailbox_of(&by.agent), item.rank())?;
+            if item.to == EVERYONE {
+                self.join_streaks(state, mailbox_of(&by.agent), &item.rank().to_bytes(), item.id)?;
+            }
         }
         Ok(true)
     }
@@ -150,17 +151,7 @@ impl Mailbox {
         let open_total = (by_name + self.sent.count(view, EVERYONE)?)
             .saturating_sub(self.closed.count(view, agent)?);
         let mut open = ranked(&self.open, view, agent, most)?;
-        let mut wanted = open_total.saturating_sub(self.open.count(view, agent)?).min(most as u64);
-        for row in self.sent.scan(view, EVERYONE).backwards().rows()?.take(MOST_SKIPPED) {
-            if wanted == 0 {
-                break;
-            }
-            let (rank, id) = without_group(row?, EVERYONE);
-            if self.closed.get(view, agent, rank.as_slice())?.is_none() {
-                open.push((rank, id));
-                wanted -= 1;
-            }
-        }
+        open.extend(self.open_broadcasts(view, agent, most)?);
         open.sort();
         let open: Vec<_> = open.into_iter().rev().take(most).map(|(_, id)| id).collect();
         let closed = self.closed.scan(view, agent).backwards().take(most - open.len())?;
@@ -168,8 +159,8 @@ impl Mailbox {
     }
 }
 
-fn without_group(mut row: Row<RecordId>, agent: &str) -> (Vec<u8>, RecordId) {
-    (row.key.split_off(malote_store::Key::to_bytes(agent).len()), row.value)
+pub(super) fn without_group(mut row: Row<RecordId>, agent: &str) -> (Vec<u8>, RecordId) {
+    (row.key.split_off(agent.to_bytes().len()), row.value)
 }
 
 /// The newest `most` of a group, each with its rank.

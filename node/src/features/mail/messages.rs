@@ -10,6 +10,7 @@ use super::{
     Newest, Recipient,
     mailbox::{Envelope, Mailbox},
     resolutions::{self, Resolution},
+    streaks::Streaks,
 };
 use crate::{
     Operation,
@@ -31,6 +32,7 @@ const INBOX: Mailbox = Mailbox {
     sent: Index::new("inbox.sent", "inbox.sent.count"),
     open: Index::new("inbox.open", "inbox.open.count"),
     closed: Index::new("inbox.closed", "inbox.closed.count"),
+    streaks: Streaks::new("inbox.streaks", "inbox.closers"),
 };
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -130,6 +132,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             INBOX.post(state, &envelope)?;
             if kind.needs_resolving() {
                 resolutions::AWAITING.post(state, &envelope)?;
+                resolutions::UNANSWERED.put(state, kind as u8, (origin.order, id), &id)?;
             }
             state.put(MESSAGES, id, &MessageRow { envelope, kind, body });
         }

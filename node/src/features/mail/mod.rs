@@ -5,21 +5,23 @@ mod mailbox;
 mod messages;
 mod resolutions;
 pub(crate) mod restore;
+mod streaks;
 
 use malote_store::{Applied, Entry, Projection};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use deliveries::{
-    Address, Delivery, deliver, delivered_by, delivery, delivery_for_sender, handed,
-    latest_deliveries, listed_deliveries, newest_deliveries, sender_of_taken, unread_deliveries,
+    Address, Delivery, deliver, delivered_by, deliveries_by_name, delivery, delivery_for_sender,
+    delivery_senders, handed, latest_deliveries, listed_deliveries, newest_deliveries,
+    sender_of_taken, unread_deliveries, waiting_deliveries,
 };
 pub(crate) use mailbox::Newest;
 pub(crate) use messages::{
     InboxItem, Message, MessageKind, listed_messages, message, newest_first, newest_messages,
     posted, unread_messages,
 };
-pub(crate) use resolutions::{is_resolved, open_questions, unresolved};
+pub(crate) use resolutions::{asked_by_others, unanswered, unresolved};
 
 use crate::{Operation, context::Context, error::Result, input::MAX_NAME};
 

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Message, Newest,
+    Message, MessageKind, Newest,
     mailbox::Mailbox,
     messages::{self, MESSAGES},
+    streaks::Streaks,
 };
 use crate::{
     OpError, Operation,
@@ -30,7 +31,11 @@ pub(super) const AWAITING: Mailbox = Mailbox {
     sent: Index::new("awaiting.sent", "awaiting.sent.count"),
     open: Index::new("awaiting.open", "awaiting.open.count"),
     closed: Index::new("awaiting.closed", "awaiting.closed.count"),
+    streaks: Streaks::new("awaiting.streaks", "awaiting.closers"),
 };
+
+/// By kind and order: the questions and reviews that nobody has resolved.
+pub(super) const UNANSWERED: Index<RecordId> = Index::new("unanswered", "unanswered.count");
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![Operation::write("resolve_message_attention", resolve_message_attention, resolved)]
@@ -73,6 +78,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             state.view().get(MESSAGES, message)?.filter(|row| row.kind.needs_resolving())
             && AWAITING.close(state, &row.envelope, origin)?
         {
+            UNANSWERED.remove(state, row.kind as u8, (row.envelope.origin.order, message))?;
             state.put(
                 RESOLUTIONS,
                 (message, &origin.agent, origin.order),
@@ -130,19 +136,32 @@ pub(crate) fn unresolved(context: &Context<'_>, most: usize) -> Result<Newest<Me
         .show(|id| messages::show_id(context, id))
 }
 
-/// The newest questions to anyone that have no answer, among the last few hundred messages.
-pub(crate) fn open_questions(context: &Context<'_>, most: usize) -> Result<Vec<Message>> {
-    let mut open = Vec::new();
-    for message in messages::newest_first(context)?.1.take(500) {
-        let message = message?;
-        if open.len() < most
-            && message.kind == messages::MessageKind::Question
-            && !is_resolved(context, message.id)?
-        {
-            open.push(message);
+/// How many messages of a kind others have asked the caller to resolve, and the newest `most`.
+pub(crate) fn asked_by_others(
+    context: &Context<'_>,
+    kind: MessageKind,
+    most: usize,
+) -> Result<(u64, Vec<Message>)> {
+    let mut ids = Vec::new();
+    for id in AWAITING.newest(context.view, context.agent, usize::MAX)?.open {
+        let row = context.view.require(MESSAGES, id)?;
+        if row.kind == kind && row.envelope.origin.agent != context.agent {
+            ids.push(id);
         }
     }
-    Ok(open)
+    let newest = ids.iter().take(most).map(|&id| messages::show_id(context, id));
+    Ok((ids.len() as u64, newest.collect::<Result<_>>()?))
+}
+
+/// How many messages of a kind nobody has resolved, whoever they were sent to, and the newest `most`.
+pub(crate) fn unanswered(
+    context: &Context<'_>,
+    kind: MessageKind,
+    most: usize,
+) -> Result<(u64, Vec<Message>)> {
+    let ids = UNANSWERED.scan(context.view, kind as u8).backwards().take(most)?;
+    let newest = ids.into_iter().map(|id| messages::show_id(context, id));
+    Ok((UNANSWERED.count(context.view, kind as u8)?, newest.collect::<Result<_>>()?))
 }
 
 /// Settle a question or a review that was sent to you, with a note, your reply or your
@@ -233,6 +252,6 @@ fn resolved(context: &Context<'_>, message: RecordId) -> Result<Resolution> {
 }
 
 /// Whether anyone has resolved it.
-pub(crate) fn is_resolved(context: &Context<'_>, message: RecordId) -> Result<bool> {
+pub(super) fn is_resolved(context: &Context<'_>, message: RecordId) -> Result<bool> {
     Ok(context.view.scan(RESOLUTIONS, message).first()?.is_some())
 }

@@ -21,6 +21,8 @@ use crate::{
 const EDGES: Table<Edge> = Table::new("work_graph.edges");
 /// By an end, by the repository, or by neither; and then by order.
 const LISTS: Table<RecordId> = Table::new("work_graph.lists");
+/// The same lists, each split by relation.
+const BY_RELATION: Table<RecordId> = Table::new("work_graph.relations");
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -130,8 +132,15 @@ pub(super) fn get(view: View<'_>, id: RecordId) -> Result<Edge> {
 }
 
 /// The edges at an end, of a repository, or all; oldest first.
-pub(super) fn scan(view: View<'_>, key: Option<RecordId>) -> Scan<'_, RecordId, State> {
-    view.scan(LISTS, key)
+pub(super) fn scan(
+    view: View<'_>,
+    key: Option<RecordId>,
+    relation: Option<Relation>,
+) -> Scan<'_, RecordId, State> {
+    match relation {
+        Some(relation) => view.scan(BY_RELATION, (key, relation as u8)),
+        None => view.scan(LISTS, key),
+    }
 }
 
 /// The newest `most` decisions, errors, solutions and checkpoints that name a file.
@@ -142,13 +151,15 @@ pub(crate) fn affecting(
 ) -> crate::error::Result<Vec<RecordId>> {
     let (view, mut found) = (context.view, Vec::new());
     for repository in repositories::all(context)?.into_iter().map(Some).chain([None]) {
-        for id in scan(view, Some(file_key(view, repository, path))).backwards().take(4 * most)? {
+        let file = file_key(view, repository, path);
+        for id in scan(view, Some(file), Some(Relation::Affects)).backwards().take(most)? {
             let edge = get(view, id)?;
-            found.extend((edge.relation == Relation::Affects).then_some(edge.source.key));
+            found.push((edge.origin.order, edge.source.key));
         }
     }
-    found.truncate(most);
-    Ok(found)
+    found.sort();
+    found.dedup();
+    Ok(found.into_iter().rev().take(most).map(|(_, record)| record).collect())
 }
 
 /// The repository of a record that this entry, or one before it, made.
@@ -216,7 +227,11 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
             continue;
         }
         for list in [None, repository, Some(source.key), Some(target.key)] {
-            twin.inspect(|twin| state.remove(LISTS, (list, twin, id)));
+            if let Some(twin) = twin {
+                state.remove(LISTS, (list, twin, id));
+                state.remove(BY_RELATION, (list, relation as u8, twin, id));
+            }
+            state.put(BY_RELATION, (list, relation as u8, origin.order, id), &id);
             state.put(LISTS, (list, origin.order, id), &id);
         }
         let origin = origin.clone();

@@ -18,6 +18,7 @@ use crate::{
     core::{Machine, Scope},
     error::Result,
     features::projects::workspaces,
+    language::say,
     operation::Later,
 };
 
@@ -31,6 +32,10 @@ pub(super) struct Exported {
     directory: String,
     files: Vec<&'static str>,
 }
+
+const MOST_EVENTS: usize = 100;
+/// Of each kind, in the handoff. Another file has them all.
+const MOST_PASSED_ON: usize = 10;
 
 type Words = [&'static str; 2];
 
@@ -59,6 +64,21 @@ impl Page {
         if let Some(text) = text.filter(|text| !text.is_empty()) {
             let label = self.language.pick(english, portuguese);
             let _ = write!(self.text, "\n{label}:\n\n{}\n", block(text, usize::MAX).0);
+        }
+    }
+
+    /// The first few of a list, and then which file has the rest.
+    fn first_few<'a, T: 'a>(
+        &mut self,
+        all: impl Iterator<Item = &'a T>,
+        write: fn(&mut Self, &T),
+        file: &str,
+    ) {
+        let all: Vec<_> = all.collect();
+        all.iter().take(MOST_PASSED_ON).for_each(|it| write(self, it));
+        if all.len() > MOST_PASSED_ON {
+            self.text +=
+                &say!(self.language, "\nThere are more in {file}.\n", "\nHá mais em {file}.\n");
         }
     }
 
@@ -135,7 +155,15 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, Page)>> {
         .iter()
         .for_each(|it| timeline.task(it));
     timeline.section(["Events\n", "Eventos\n"]);
-    for it in events::newest(context.view, None, None, 100)? {
+    let mut events = events::newest(context.view, None, None, MOST_EVENTS + 1)?;
+    if events.len() > MOST_EVENTS {
+        events.remove(0);
+        timeline.text += context.language.pick(
+            "Older events are left out; `project_timeline` lists them.\n\n",
+            "Eventos mais antigos ficaram de fora; `project_timeline` os lista.\n\n",
+        );
+    }
+    for it in events {
         let agent = name(&it.agent_key);
         let _ = writeln!(
             timeline.text,
@@ -153,11 +181,12 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, Page)>> {
         passed.quote(["Summary", "Resumo"], Some(&last.summary));
     }
     passed.section(["Open tasks", "Tarefas abertas"]);
-    state.active_tasks.iter().take(10).for_each(|it| passed.task(it));
+    passed.first_few(state.active_tasks.iter(), Page::task, "TIMELINE.md");
     passed.section(["Recent decisions", "Decisões recentes"]);
-    state.important_decisions.iter().for_each(|it| passed.decision(it));
+    passed.first_few(decisions.iter(), Page::decision, "DECISIONS.md");
     passed.section(["Unresolved errors", "Erros não resolvidos"]);
-    errors.iter().filter(|it| it.status != "resolved").take(10).for_each(|it| passed.error(it));
+    let unresolved = errors.iter().filter(|it| it.status != "resolved");
+    passed.first_few(unresolved, Page::error, "ERRORS-AND-SOLUTIONS.md");
     passed.repositories(context)?;
     let json = serde_json::to_string_pretty(&state).map_err(OpError::internal)?;
     let _ = write!(passed.text, "\n## agent_handoff\n\n```json\n{json}\n```\n");

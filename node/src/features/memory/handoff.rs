@@ -1,5 +1,7 @@
 //! All that one agent passes to the next.
 
+use std::cmp::Reverse;
+
 use malote_store::RecordId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,12 +16,20 @@ use super::{
 use crate::{
     context::{Context, Writing},
     error::Result,
-    features::projects::workspaces::{self, Project},
+    features::{
+        projects::workspaces::{self, Project},
+        tasks::{self, Shelf, Status},
+    },
     input::{Id, MAX_NAME, clean_name},
 };
 
-/// Of the newest tasks, those that were updated last are shown.
-const MOST_TASKS_READ: usize = 200;
+const MOST_ACTIVE: usize = 100;
+const MOST_COMPLETED: usize = 20;
+const MOST_SESSIONS: usize = 5;
+/// Of decisions, errors, solutions and changes.
+const MOST_RECORDS: usize = 10;
+/// Of pending items, files and edges.
+const MOST_ITEMS: usize = 30;
 
 /// Get what the next agent needs: open and finished tasks, decisions, errors, pending items, files and
 /// commits. Naming both agents records the handoff, and moves no task.
@@ -45,9 +55,10 @@ struct Commit {
 pub(super) struct Handoff {
     current_state: Project,
     pub last_checkpoint: Option<Checkpoint>,
+    /// Those that were started come before those that are pending.
     pub active_tasks: Vec<Task>,
     recent_completed_tasks: Vec<Task>,
-    pub important_decisions: Vec<Decision>,
+    important_decisions: Vec<Decision>,
     known_errors: Vec<Trouble>,
     solutions: Vec<Solution>,
     sessions: Vec<Session>,
@@ -55,6 +66,28 @@ pub(super) struct Handoff {
     relevant_files: Vec<String>,
     recent_commits: Vec<Commit>,
     relevant_graph: Vec<WorkEdge>,
+    truncated: Truncated,
+}
+
+/// The names of the lists that have more than is given.
+#[derive(Default, Serialize, JsonSchema)]
+struct Truncated(Vec<&'static str>);
+
+impl Truncated {
+    /// Up to `most` items, from a function that gives up to as many as it is asked for.
+    fn list<T>(
+        &mut self,
+        name: &'static str,
+        most: usize,
+        read: impl FnOnce(usize) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        let mut items = read(most + 1)?;
+        if items.len() > most {
+            items.truncate(most);
+            self.0.push(name);
+        }
+        Ok(items)
+    }
 }
 
 pub(super) fn agent_handoff(
@@ -84,37 +117,74 @@ fn pending(metadata: &Object) -> Vec<String> {
     metadata.get("pending").and_then(|items| Vec::deserialize(items).ok()).unwrap_or_default()
 }
 
+/// Every task that was started is read, however old; of those that are pending, the newest.
+fn active_tasks(context: &Context<'_>, only: &Narrowing, most: usize) -> Result<Vec<Task>> {
+    let mut active = Vec::new();
+    for status in [Status::InProgress, Status::Blocked, Status::InReview] {
+        let ids = Shelf::Status(status).scan(context.view).values()?;
+        active.extend(only.first_of(context, Kind::Task, ids, usize::MAX, shapes::task)?);
+    }
+    active.retain(|task| task.status != "failed");
+    let pending = Shelf::Status(Status::Todo).scan(context.view).backwards().values()?;
+    active.extend(only.first_of(context, Kind::Task, pending, most, shapes::task)?);
+    active.sort_by_key(|task| (task.status == "pending", Reverse(task.head.updated_at)));
+    Ok(active)
+}
+
 pub(super) fn show(context: &Context<'_>, only: Narrowing) -> Result<Handoff> {
-    let mut tasks = only.newest(context, Kind::Task, MOST_TASKS_READ, shapes::task)?;
-    tasks.sort_by_key(|task| std::cmp::Reverse(task.head.updated_at));
-    tasks.truncate(20);
+    let mut cut = Truncated::default();
+    let tasks = if only.task.is_some() {
+        only.newest(context, Kind::Task, 1, shapes::task)?
+    } else {
+        let active =
+            cut.list("active_tasks", MOST_ACTIVE, |most| active_tasks(context, &only, most))?;
+        let completed = cut.list("recent_completed_tasks", MOST_COMPLETED, |most| {
+            let ids = tasks::finished(context.view)?.map(|finished| Ok(finished?.task));
+            only.first_of(context, Kind::Task, ids, most, shapes::task)
+        })?;
+        [active, completed].concat()
+    };
     let with = |statuses: &[&str]| {
         tasks.iter().filter(|task| statuses.contains(&task.status)).cloned().collect()
     };
     let any_task = Narrowing { task: None, ..only.clone() };
-    let sessions = any_task.newest(context, Kind::Session, 5, shapes::current_session)?;
+    let sessions = cut.list("sessions", MOST_SESSIONS, |most| {
+        any_task.newest(context, Kind::Session, most, shapes::current_session)
+    })?;
     let notes =
         tasks.iter().map(|task| &task.metadata).chain(sessions.iter().map(|it| &it.metadata));
-    let changes = only.newest(context, Kind::Change, 10, shapes::change)?;
+    let changes = cut.list("recent_commits", MOST_RECORDS, |most| {
+        only.newest(context, Kind::Change, most, shapes::change)
+    })?;
     let files =
         changes.iter().flat_map(|change| &change.details.files).map(|file| file.path.clone());
     let commits = changes.iter().filter_map(|change| {
         let (commit, source) = (change.details.commit.clone()?, change.details.source.clone());
         Some(Commit { commit, source, task_id: change.head.task_id })
     });
-    let walk = Walk { repository: only.repository, relation: None, most: 30 };
     Ok(Handoff {
         current_state: workspaces::show(context)?,
         last_checkpoint: only.newest(context, Kind::Checkpoint, 1, shapes::checkpoint)?.pop(),
         active_tasks: with(&["pending", "running", "blocked"]),
         recent_completed_tasks: with(&["completed"]),
-        important_decisions: only.newest(context, Kind::Decision, 10, shapes::current_decision)?,
-        known_errors: only.newest(context, Kind::Error, 10, shapes::error)?,
-        solutions: only.newest(context, Kind::Solution, 10, shapes::current_solution)?,
-        pending_items: distinct(notes.flat_map(pending), 30),
+        important_decisions: cut.list("important_decisions", MOST_RECORDS, |most| {
+            only.newest(context, Kind::Decision, most, shapes::current_decision)
+        })?,
+        known_errors: cut.list("known_errors", MOST_RECORDS, |most| {
+            only.newest(context, Kind::Error, most, shapes::error)
+        })?,
+        solutions: cut.list("solutions", MOST_RECORDS, |most| {
+            only.newest(context, Kind::Solution, most, shapes::current_solution)
+        })?,
+        pending_items: cut.list("pending_items", MOST_ITEMS, |most| {
+            Ok(distinct(notes.flat_map(pending), most))
+        })?,
         sessions,
-        relevant_files: distinct(files, 30),
+        relevant_files: cut.list("relevant_files", MOST_ITEMS, |most| Ok(distinct(files, most)))?,
         recent_commits: commits.collect(),
-        relevant_graph: walk.list(context, only.task)?,
+        relevant_graph: cut.list("relevant_graph", MOST_ITEMS, |most| {
+            Walk { repository: only.repository, relation: None, most }.list(context, only.task)
+        })?,
+        truncated: cut,
     })
 }

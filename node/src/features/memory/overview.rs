@@ -84,8 +84,8 @@ impl Budget<'_> {
 }
 
 fn most_important(context: &Context<'_>, repository: Option<RecordId>) -> Result<Vec<Memory>> {
-    let ids = shelves::most_important(context.view, repository).take(200)?;
-    let all = ids.into_iter().map(|id| required(shapes::memory(context, id)));
+    let ids = shelves::most_important(context.view, repository).values()?;
+    let all = ids.map(|id| required(shapes::memory(context, id?)));
     all.filter(|found| !found.as_ref().is_ok_and(|it| it.content == ERASED)).take(10).collect()
 }
 

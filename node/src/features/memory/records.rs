@@ -23,7 +23,7 @@ pub(super) const USUAL_IMPORTANCE: u8 = 5;
 
 pub(super) type Object = Map<String, Value>;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     Memory,

@@ -20,8 +20,7 @@ use crate::{
     input::Id,
 };
 
-/// How many edges may be passed over in looking for a few.
-const MOST_PASSED: usize = 20_000;
+const DEFAULT_LIMIT: usize = 30;
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct WorkEdge {
@@ -90,13 +89,12 @@ impl Walk {
         context: &'a Context<'_>,
         end: Option<RecordId>,
     ) -> Result<impl Iterator<Item = malote_store::Result<Edge>> + 'a> {
-        let ids = edges::scan(context.view, end.or(self.repository)).values()?.take(MOST_PASSED);
-        Ok(ids.map(|id| edges::get(context.view, id?)).filter(move |edge| {
-            edge.as_ref().map_or(true, |edge| {
-                self.repository.is_none_or(|id| edge.repository == Some(id))
-                    && self.relation.is_none_or(|relation| edge.relation == relation)
-            })
-        }))
+        let ids = edges::scan(context.view, end.or(self.repository), self.relation).values()?;
+        let is_wanted =
+            move |edge: &Edge| self.repository.is_none_or(|id| edge.repository == Some(id));
+        Ok(ids
+            .map(|id| edges::get(context.view, id?))
+            .filter(move |edge| edge.as_ref().map_or(true, is_wanted)))
     }
 
     /// Oldest first.
@@ -208,7 +206,7 @@ pub(super) struct RelationsQuery {
     /// Defaults to 30.
     #[schemars(range(min = 1, max = 1000))]
     limit: Option<usize>,
-    #[schemars(range(max = MOST_PASSED))]
+
     offset: Option<usize>,
     #[serde(flatten)]
     reach: Reach,
@@ -219,7 +217,9 @@ pub(super) fn relations_query(
     input: RelationsQuery,
 ) -> Result<Vec<WorkEdge>> {
     let (area, skipped) = (input.reach.area(context)?, input.offset.unwrap_or(0));
-    let most = skipped + input.limit.unwrap_or(30);
+    let limit = input.limit.unwrap_or(DEFAULT_LIMIT);
+    // One more than is given tells whether there are more.
+    let most = skipped.saturating_add(limit + 1);
     let walk = Walk { repository: area.repository, relation: input.relation, most };
     let starts: Vec<_> = match &input.source {
         Some(source) => {
@@ -229,12 +229,21 @@ pub(super) fn relations_query(
     };
     let mut edges = Vec::new();
     for &(project, end) in &starts {
-        edges.extend(walk.list(&context.in_project(project), end)?);
+        for edge in walk.edges(&context.in_project(project), end)?.take(most) {
+            edges.push((project, edge?));
+        }
     }
     if starts.len() > 1 {
-        edges.sort_by_key(|edge| edge.created_at);
+        edges.sort_by_key(|(_, edge)| edge.origin.time);
     }
-    Ok(edges.into_iter().take(most).skip(skipped).collect())
+    if input.limit.is_none() && edges.len() >= most {
+        let next = skipped + limit;
+        context.note(format!(
+            "There are newer edges. Call again with offset {next}, or with a limit."
+        ));
+    }
+    let page = edges.iter().skip(skipped).take(limit);
+    page.map(|(project, edge)| show(&context.in_project(*project), edge)).collect()
 }
 
 /// Follow the work graph from one entity, both ways and breadth first.

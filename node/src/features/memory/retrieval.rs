@@ -364,7 +364,14 @@ fn sites(context: &Context<'_>, area: &Area) -> Result<Vec<Site>> {
             all.is_empty().then(|| Site::of(&context, None)).filter(|site| site.folder.is_ok()),
         );
     }
-    sites.truncate(MOST_REPOSITORIES);
+    if sites.len() > MOST_REPOSITORIES {
+        let all = sites.len();
+        context.note(format!(
+            "The code of only {MOST_REPOSITORIES} of {all} repositories was searched; \
+             give repositoryId."
+        ));
+        sites.truncate(MOST_REPOSITORIES);
+    }
     Ok(sites)
 }
 

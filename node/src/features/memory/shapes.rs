@@ -423,18 +423,38 @@ impl Narrowing {
         most: usize,
         show: Show<T>,
     ) -> Result<Vec<T>> {
+        if let Some(task) = self.task.filter(|_| kind == Kind::Task) {
+            return self.first_of(context, kind, [Ok(task)].into_iter(), most, show);
+        }
+        let ids = shelves::newest_ids(context.view, kind, self.task.or(self.repository))?;
+        self.first_of(context, kind, ids, most, show)
+    }
+
+    /// The first `most` of these records that are wanted. The caller is told if the search gives up.
+    pub fn first_of<T: Shape>(
+        &self,
+        context: &Context<'_>,
+        kind: Kind,
+        ids: impl Iterator<Item = malote_store::Result<RecordId>>,
+        most: usize,
+        show: Show<T>,
+    ) -> Result<Vec<T>> {
         let is_wanted = |shape: &T| {
             let head = shape.head();
             self.repository.is_none_or(|id| head.repository_id == Some(id))
                 && self.agent.as_ref().is_none_or(|agent| head.agent_key.as_ref() == Some(agent))
         };
-        if let Some(task) = self.task.filter(|_| kind == Kind::Task) {
-            return Ok(show(context, task)?.into_iter().filter(is_wanted).collect());
-        }
-        let (ids, mut found) =
-            (shelves::newest_ids(context.view, kind, self.task.or(self.repository))?, Vec::new());
-        for id in ids.take(most.saturating_add(Self::MOST_PASSED)) {
+
+        let mut found = Vec::new();
+        for (read, id) in ids.enumerate() {
             if found.len() == most {
+                break;
+            }
+            if read == most.saturating_add(Self::MOST_PASSED) {
+                let kind = format!("{kind:?}").to_lowercase();
+                context.note(format!(
+                    "Only the newest {read} {kind} records were searched; older ones may match too."
+                ));
                 break;
             }
             found.extend(show(context, id?)?.filter(is_wanted));

@@ -7,7 +7,7 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DAY, MOST_READ, insights};
+use super::{DAY, insights};
 use crate::{
     context::Context,
     error::Result,
@@ -15,7 +15,7 @@ use crate::{
         backlog::{self, Stage},
         board::{self, Column},
         checkpoints::{self, Checkpoint},
-        drafts,
+        drafts, fields,
         governance::{self, Kind, Shelf, charter},
         projects,
         tasks::{self, Status},
@@ -25,6 +25,8 @@ use crate::{
     language::say,
 };
 
+/// Of finished tasks, and of checkpoints.
+const MOST_DONE: usize = 5000;
 const MOST_OF_A_KIND: usize = 100;
 const MOST_SHOWN: usize = 5;
 const LONGEST_DETAIL: usize = 300;
@@ -56,6 +58,21 @@ pub(super) struct Letter {
     avisos: Vec<String>,
     avisos_da_retomada: Vec<String>,
     saude: BTreeMap<&'static str, insights::Signal>,
+    omitted: Omitted,
+}
+
+/// For each kind of record that has more than the letter takes, how many it left out.
+#[derive(Default, Serialize, JsonSchema)]
+struct Omitted(BTreeMap<&'static str, u64>);
+
+impl Omitted {
+    /// Gives back the start of a list, and notes how much of the whole that lacks.
+    fn rest_of<T>(&mut self, kind: &'static str, (total, start): (u64, Vec<T>)) -> Vec<T> {
+        if let lacking @ 1.. = total.saturating_sub(start.len() as u64) {
+            self.0.insert(kind, lacking);
+        }
+        start
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -114,17 +131,16 @@ fn task_item(task: tasks::Task) -> Open {
     open("tarefa", task.id, task.contract.title, &detail, task.status.name(), task.version)
 }
 
-fn left(context: &Context<'_>) -> Result<Left> {
+fn left(context: &Context<'_>, omitted: &mut Omitted) -> Result<Left> {
     let mut left = Left::default();
-    for it in governance::newest(
+    let approvals = governance::newest(
         context,
         Kind::Approval,
         Shelf::Live,
         MOST_OF_A_KIND,
         governance::approval,
-    )?
-    .1
-    {
+    )?;
+    for it in omitted.rest_of("approvals", approvals) {
         left.precisa_de_voce.push(open(
             "aprovacao",
             it.id,
@@ -134,15 +150,14 @@ fn left(context: &Context<'_>) -> Result<Left> {
             it.version,
         ));
     }
-    for it in governance::newest(
+    let decisions = governance::newest(
         context,
         Kind::Decision,
         Shelf::Status(governance::Status::Proposed),
         MOST_OF_A_KIND,
         governance::decision,
-    )?
-    .1
-    {
+    )?;
+    for it in omitted.rest_of("decisions", decisions) {
         left.precisa_de_voce.push(open(
             "decisao",
             it.id,
@@ -152,15 +167,14 @@ fn left(context: &Context<'_>) -> Result<Left> {
             it.version,
         ));
     }
-    for it in governance::newest(
+    let blockers = governance::newest(
         context,
         Kind::Blocker,
         Shelf::Live,
         MOST_OF_A_KIND,
         governance::blocker,
-    )?
-    .1
-    {
+    )?;
+    for it in omitted.rest_of("blockers", blockers) {
         left.travado.push(open(
             "bloqueio",
             it.id,
@@ -176,13 +190,12 @@ fn left(context: &Context<'_>) -> Result<Left> {
         (Status::InProgress, &mut left.em_andamento),
         (Status::Todo, &mut left.a_fazer),
     ] {
-        list.extend(
-            tasks::newest_on(context, tasks::Shelf::Status(status), MOST_OF_A_KIND)?
-                .into_iter()
-                .map(task_item),
-        );
+        let shelf = tasks::Shelf::Status(status);
+        let newest =
+            (shelf.count(context.view)?, tasks::newest_on(context, shelf, MOST_OF_A_KIND)?);
+        list.extend(omitted.rest_of(status.name(), newest).into_iter().map(task_item));
     }
-    for card in board::most_pressing(context, MOST_OF_A_KIND)?.1 {
+    for card in omitted.rest_of("cards", board::most_pressing(context, MOST_OF_A_KIND)?) {
         let list = match card.column {
             _ if card.needs_owner => &mut left.precisa_de_voce,
             Column::Blocked => &mut left.travado,
@@ -199,7 +212,7 @@ fn left(context: &Context<'_>) -> Result<Left> {
             card.version,
         ));
     }
-    for item in backlog::most_urgent(context, MOST_OF_A_KIND)?.1 {
+    for item in omitted.rest_of("backlog", backlog::most_urgent(context, MOST_OF_A_KIND)?) {
         let list = if item.stage == Stage::Ready { &mut left.a_fazer } else { &mut left.ideias };
         list.push(open(
             "backlog",
@@ -213,23 +226,29 @@ fn left(context: &Context<'_>) -> Result<Left> {
     Ok(left)
 }
 
+/// How many tasks are done, and the last to be finished.
+fn finished_tasks(context: &Context<'_>) -> Result<(u64, Vec<Done>)> {
+    let view = context.view;
+    let mut done = Vec::new();
+    for finished in tasks::finished(view)?.take(MOST_DONE) {
+        let finished = finished?;
+        let texto = fields::title(view, &view.record(finished.task)?)?;
+        done.push(Done { origem: "tarefa", id: finished.task, texto, quando: finished.at });
+    }
+    Ok((tasks::Shelf::Status(Status::Done).count(view)?, done))
+}
+
 pub(super) fn get_where_we_stopped(context: &Context<'_>, _: GetWhereWeStopped) -> Result<Letter> {
-    let (language, project, falta) = (context.language, projects::show(context)?, left(context)?);
-    let saved =
-        checkpoints::newest_first(context, None)?.1.take(MOST_READ).collect::<Result<Vec<_>>>()?;
+    let (language, project) = (context.language, projects::show(context)?);
+    let mut omitted = Omitted::default();
+    let falta = left(context, &mut omitted)?;
+    let (total, saved) = checkpoints::newest_first(context, None)?;
+    let saved = saved.take(MOST_DONE).collect::<Result<Vec<_>>>()?;
+    let saved = omitted.rest_of("checkpoints", (total, saved));
     let (snapshots, milestones): (Vec<_>, Vec<_>) =
         saved.iter().partition(|checkpoint| checkpoint.extras.is_some());
 
-    let finished =
-        tasks::newest_on(context, tasks::Shelf::Status(Status::Done), MOST_READ)?.into_iter();
-    let mut done: Vec<_> = finished
-        .map(|task| Done {
-            origem: "tarefa",
-            id: task.id,
-            texto: task.contract.title,
-            quando: task.closed_at.unwrap_or(task.created_at),
-        })
-        .collect();
+    let mut done = omitted.rest_of("done", finished_tasks(context)?);
     done.extend(board::done(context)?.into_iter().map(|(card, quando)| Done {
         origem: "cartao",
         id: card.id,
@@ -252,11 +271,8 @@ pub(super) fn get_where_we_stopped(context: &Context<'_>, _: GetWhereWeStopped) 
         months.entry(format!("{:.7}", done.quando.to_string())).or_default().push(done)
     });
 
-    let ready = tasks::Shelf::Ready
-        .scan(context.view)
-        .take(MOST_OF_A_KIND)?
-        .into_iter()
-        .map(|id| tasks::show_id(context, id));
+    let ready =
+        tasks::Shelf::Ready.scan(context.view).values()?.map(|id| tasks::show_id(context, id?));
     let ready = ready
         .filter(|task| task.as_ref().map_or(true, |task| task.ready))
         .take(MOST_SHOWN)
@@ -281,8 +297,10 @@ pub(super) fn get_where_we_stopped(context: &Context<'_>, _: GetWhereWeStopped) 
         .chain(stalled)
         .take(MOST_OF_A_KIND)
         .collect();
-    let cut_off =
-        work::recent_lines(context, MOST_SHOWN)?.1.into_iter().filter(work::Line::is_abandoned);
+    let total = (insights.next_actions.len() + insights.stalled_tasks.len()) as u64;
+    avisos = omitted.rest_of("avisos", (total, avisos));
+    let lines = omitted.rest_of("lines", work::recent_lines(context, MOST_OF_A_KIND)?);
+    let cut_off = lines.into_iter().filter(work::Line::is_abandoned);
     avisos.extend(cut_off.map(|line| {
         say!(
             language,
@@ -314,7 +332,7 @@ pub(super) fn get_where_we_stopped(context: &Context<'_>, _: GetWhereWeStopped) 
         feito_recente: recent,
         feito_por_mes: months.into_iter().rev().map(|(mes, itens)| Month { mes, itens }).collect(),
         falta,
-        rascunho_automatico: drafts::of_all_agents(context, None, MOST_OF_A_KIND)?
+        rascunho_automatico: drafts::of_all_agents(context, None, usize::MAX)?
             .1
             .into_iter()
             .max_by_key(|draft| draft.updated_at),
@@ -324,5 +342,6 @@ pub(super) fn get_where_we_stopped(context: &Context<'_>, _: GetWhereWeStopped) 
         avisos,
         avisos_da_retomada: old_charter.into_iter().collect(),
         saude: insights.signals,
+        omitted,
     })
 }

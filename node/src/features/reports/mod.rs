@@ -1,5 +1,6 @@
 //! Reports that are worked out from the records at each call.
 
+mod actions;
 mod changelog;
 mod insights;
 mod letter;
@@ -10,8 +11,6 @@ use std::time::Duration;
 use crate::Operation;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
-/// How many of the newest records of a kind a report looks at.
-const MOST_READ: usize = 5000;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![

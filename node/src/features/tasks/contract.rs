@@ -101,6 +101,10 @@ impl Contract {
     }
 }
 
+pub(crate) fn criteria(view: View<'_>, task: RecordId) -> Result<Vec<Criterion>> {
+    Ok(text(view, &view.record(task)?, CRITERIA)?.unwrap_or_default())
+}
+
 /// The arguments that set a contract, but for its title.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -151,6 +151,7 @@ fn replace(state: &mut Projection<'_>, old: &TaskRow, new: TaskRow, rewired: boo
         old.dependencies.iter().for_each(|dependency| state.remove(DEPENDENTS, (dependency, id)));
         new.dependencies.iter().for_each(|dependency| state.put(DEPENDENTS, (dependency, id), &id));
     }
+    super::finished::update(state, &new)?;
     shelve(state, old, new, rewired)?;
     if finished {
         for dependent in state.view().scan(DEPENDENTS, id).all()? {

@@ -73,9 +73,8 @@ fn list_tasks(
     let lacking = lacking_inputs(context)?;
     let is_lacking = |id| lacking.iter().any(|task| task.id == id);
     let wants = |wanted| status.is_none_or(|status| status == wanted);
-    let expired = lapsed(context, if wants(Status::InProgress) { usize::MAX } else { 0 })?
-        .into_iter()
-        .filter(|task| !task.waiting && !is_lacking(task.id));
+    let expired = if wants(Status::InProgress) { lapsed(context)? } else { Vec::new() };
+    let expired = expired.into_iter().filter(|task| !task.waiting && !is_lacking(task.id));
     let mut rows: Vec<_> = expired
         .map(|task| Row { key: (shelf, task.rank(shelf).as_slice()).to_bytes(), value: task.id })
         .collect();

@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::{Shelf, Status, TaskRow, lease::Lease, row};
 use crate::{context::Context, error::Result, features::fields, input::short, language::say};
 
-/// The newest tasks in progress that are compared.
-const MOST_COMPARED: usize = 200;
 const MOST_OVERLAPS: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -106,8 +104,10 @@ fn written(context: &Context<'_>, task: &TaskRow) -> Result<Vec<Written>> {
 
 pub(crate) fn overlaps(context: &Context<'_>, task: &TaskRow) -> Result<Vec<Overlap>> {
     let (view, mine, mut found) = (context.view, written(context, task)?, Vec::new());
-    let most = if mine.is_empty() { 0 } else { MOST_COMPARED };
-    for other in Shelf::Status(Status::InProgress).scan(view).backwards().take(most)? {
+    if mine.is_empty() {
+        return Ok(found);
+    }
+    for other in Shelf::Status(Status::InProgress).scan(view).backwards().all()? {
         let Some(other) =
             row(view, other)?.filter(|other| other.id != task.id && other.life.intent.is_some())
         else {
@@ -118,7 +118,16 @@ pub(crate) fn overlaps(context: &Context<'_>, task: &TaskRow) -> Result<Vec<Over
         let clashes = mine
             .iter()
             .filter_map(|mine| Some((mine, theirs.iter().find(|theirs| mine.meets(theirs))?)));
-        for (mine, theirs) in clashes.take(MOST_OVERLAPS - found.len()) {
+        for (mine, theirs) in clashes {
+            if found.len() == MOST_OVERLAPS {
+                context.note(say!(
+                    context.language,
+                    "Task {:.8} has more overlaps than the {MOST_OVERLAPS} that are listed.",
+                    "A tarefa {:.8} tem mais sobreposições que as {MOST_OVERLAPS} listadas.",
+                    task.id
+                ));
+                return Ok(found);
+            }
             found.push(Overlap {
                 other_task_id: other.id,
                 other_task_title: fields::title(view, &view.record(other.id)?)?,

@@ -122,10 +122,10 @@ pub(crate) fn newest_first<'a>(
     Ok((Shelf::All.count(context.view)?, ids.map(|id| show_id(context, id?))))
 }
 
-/// Of the newest `most` tasks in progress, those whose lease has expired.
-pub(crate) fn lapsed(context: &Context<'_>, most: usize) -> Result<Vec<TaskRow>> {
+/// The tasks in progress whose lease has expired.
+pub(crate) fn lapsed(context: &Context<'_>) -> Result<Vec<TaskRow>> {
     let mut tasks = Vec::new();
-    for id in Shelf::Status(Status::InProgress).scan(context.view).backwards().take(most)? {
+    for id in Shelf::Status(Status::InProgress).scan(context.view).backwards().all()? {
         if let Some(task) = row(context.view, id)?
             && Lease::active(context, &task)?.is_none()
         {

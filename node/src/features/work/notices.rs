@@ -67,6 +67,20 @@ fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
             "get_handoff_deliveries",
         );
     }
+    let waiting = [
+        mail::newest_messages(context, 0)?.open_total,
+        mail::newest_deliveries(context, 0)?.open_total,
+    ];
+    if let older @ 1.. =
+        waiting.map(|all| all.saturating_sub(MOST_TOLD_AT_ONCE as u64)).iter().sum::<u64>()
+    {
+        let notice = say!(
+            language,
+            "Older unread mail: {older} (get_inbox, get_handoff_deliveries).",
+            "Mensagens mais antigas não lidas: {older} (get_inbox, get_handoff_deliveries)."
+        );
+        news.insert(0, (RecordId::derived("older mail", &older), notice));
+    }
     Ok(news)
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Line, LineStatus,
-    needs::{Need, needs},
+    needs::{Needs, needs},
     recent_lines, trail,
 };
 use crate::{
@@ -54,7 +54,8 @@ pub(super) struct Present {
     cut_off: Vec<Line>,
     /// Those under a lease.
     tasks: Vec<Task>,
-    needs_you: Vec<Need>,
+    #[serde(flatten)]
+    needs_you: Needs,
 }
 
 impl Present {
@@ -73,7 +74,7 @@ impl Present {
     }
 
     fn is_quiet(&self) -> bool {
-        self.working.len() + self.cut_off.len() + self.tasks.len() + self.needs_you.len() == 0
+        self.working.len() + self.cut_off.len() + self.tasks.len() == 0 && self.needs_you.is_empty()
     }
 }
 

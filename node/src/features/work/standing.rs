@@ -44,6 +44,8 @@ pub(super) struct Standing {
     #[serde(flatten)]
     present: Present,
     evidence: Vec<Evidence>,
+    /// How many older reports and commands were not compared with the code.
+    older_evidence: u64,
     /// They may hold newer work.
     silent_devices: Vec<devices::Silent>,
 }
@@ -53,6 +55,10 @@ pub(super) fn get_standing(context: &Context<'_>, input: GetStanding) -> Result<
     let view = context.view;
     let counts = [Todo, InProgress, Blocked, InReview, Done, Cancelled]
         .map(|status| Ok((status.name(), Shelf::Status(status).count(view)?)));
+    let (older_evidence, evidence) = match input.evidence {
+        true => evidence::latest(context, None, MOST_CHECKED)?,
+        false => Default::default(),
+    };
     Ok(Standing {
         project: projects::show(context)?,
         role: context.caller.role.min(context.device_role()?),
@@ -61,10 +67,8 @@ pub(super) fn get_standing(context: &Context<'_>, input: GetStanding) -> Result<
         unread_messages: mail::newest_messages(context, 0)?.open_total,
         open_conflicts: conflicts::open(context, 0)?.0,
         present: Present::of(context)?,
-        evidence: match input.evidence {
-            true => evidence::latest(context, None, MOST_CHECKED)?,
-            false => Vec::new(),
-        },
+        evidence,
+        older_evidence,
         silent_devices: devices::silent(context)?,
     })
 }

@@ -25,7 +25,7 @@ use crate::{
     pipeline::{Pipeline, is_plain_name},
 };
 
-/// By feature and order.
+/// By feature and kind of step: the last of each kind, and every try at healing.
 const STEPS: Table<(Origin, Stepped)> = Table::new("workflow.steps");
 /// By order, of all features.
 const FAILURES: Table<(Origin, Stepped)> = Table::new("workflow.failures");
@@ -136,8 +136,13 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             (Move::Failed, _) => state.put(FAILURES, origin.order, &row),
             _ => {}
         }
-        if step.stage.is_some() {
-            state.put(STEPS, (&step.feature, origin.order), &row);
+        // A step overrides all that an earlier one of its kind did, but tries at healing are counted.
+        let kind = RecordId::derived("step", &(&step.stage, step.r#move, &step.reopens));
+        let key = (&step.feature, kind, (step.r#move == Move::Healed).then_some(origin.order));
+        let is_newest =
+            state.view().get(STEPS, key)?.is_none_or(|(last, _)| last.order < origin.order);
+        if step.stage.is_some() && is_newest {
+            state.put(STEPS, key, &row);
         }
     }
     Ok(())

@@ -12,9 +12,6 @@ use crate::{
     error::Result,
 };
 
-/// A workflow that is used over and over is read from its last so many steps.
-const MOST_STEPS: usize = 2000;
-
 /// Who took a step, and when.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Stamp {
@@ -84,10 +81,11 @@ impl Progress {
 pub(crate) fn read(context: &Context<'_>, feature: Option<Option<String>>) -> Result<Progress> {
     let last = context.view.get(CURRENT, ())?.and_then(|(_, feature)| feature);
     let mut progress = Progress { feature: feature.unwrap_or(last), ..Progress::default() };
-    let steps = context.view.scan(STEPS, &progress.feature).backwards().take(MOST_STEPS)?;
+    let mut steps = context.view.scan(STEPS, &progress.feature).all()?;
+    steps.sort_by_key(|(origin, _)| origin.order);
     // Texts are read only for the steps that still count at the end.
     let mut latest = BTreeMap::new();
-    for (origin, step) in steps.into_iter().rev() {
+    for (origin, step) in steps {
         let (stage, kind) = (step.stage.clone().unwrap_or_default(), step.r#move);
         progress.updated_at = Some(origin.time);
         match kind {
