@@ -94,6 +94,14 @@ pub fn rest_of(page: &Value, advice: &str) -> String {
     }
 }
 
+/// How many of a total a list lacks, after a separator; empty if it is whole.
+pub fn and_more(total: &Value, listed: &Value, separator: &str) -> String {
+    match total.as_u64().unwrap_or(0).saturating_sub(items(listed).len() as u64) {
+        0 => String::new(),
+        more => format!("{separator}and {more} more"),
+    }
+}
+
 /// A record's short id and its title.
 pub fn label(record: &Value) -> String {
     format!("{} {}", id(&record["id"]), line(&record["title"]))

@@ -7,6 +7,8 @@ use crate::{
     session::Session,
 };
 
+const MOST_NAMED: usize = 3;
+
 #[derive(Args)]
 pub struct Audit {
     /// Only this action, such as auth.signed_in; or all of a kind, such as auth
@@ -19,12 +21,20 @@ pub struct Audit {
 
 impl Audit {
     pub async fn run(self, session: &Session) -> Result {
-        let arguments = json!({ "action": self.action, "limit": self.limit, "projectId": session.global.project });
-        let events = session.call("list_audit_logs", arguments).await?;
+        let mut arguments = json!({ "action": self.action, "limit": self.limit, "projectId": session.global.project });
+        let events = session.call("list_audit_logs", arguments.clone()).await?;
+        let mut has_older = false;
+        if let Some(last) = items(&events).last() {
+            arguments["before"] = last["id"].clone();
+            arguments["limit"] = 1.into();
+            has_older = !items(&session.call("list_audit_logs", arguments).await?).is_empty();
+        }
         let rows = items(&events).iter().map(|it| {
             let name =
                 ["name", "username", "errorCode"].iter().find_map(|name| it["details"].get(name));
-            let records: Vec<_> = items(&it["details"]["records"]).iter().take(3).map(id).collect();
+            let records = items(&it["details"]["records"]);
+            let more = (records.len() > MOST_NAMED).then(|| "…".to_owned());
+            let records: Vec<_> = records.iter().take(MOST_NAMED).map(id).chain(more).collect();
             let subject = match name {
                 Some(name) => line(name),
                 None if it["resourceType"] == "backup" => line(&it["resourceId"]),
@@ -44,6 +54,8 @@ impl Audit {
             rows,
             "Nothing is recorded yet.",
         );
-        shown(json!({ "items": events }), text)
+        let older =
+            if has_older { "There are older events; raise --limit to see them." } else { "" };
+        shown(json!({ "items": events, "truncated": has_older }), text + older)
     }
 }

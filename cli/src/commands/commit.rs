@@ -181,11 +181,14 @@ impl Prepare {
             )
         }));
         let detector = detector_at(&root);
+        let diff = detector.mask(&diff);
         let mut prepared = json!({
             "generatedAt": Timestamp::now(), "gitRoot": root, "guardMode": mode.to_possible_value().map(|it| it.get_name().to_owned()),
             "preparationMode": if self.staged_only { "staged_only" } else if self.paths.is_empty() { "picked" } else { "explicit" },
             "status": { "head": git.commit("HEAD"), "branch": git.branch(), "unstaged": left }, "advisories": advisories,
-            "stagedFiles": verdict.staged_files, "guard": verdict, "diff": detector.mask(&diff).chars().take(LONGEST_DIFF).collect::<String>(), "recentLog": detector.mask(&log).lines().collect::<Vec<_>>(),
+            "stagedFiles": verdict.staged_files, "guard": verdict, "diff": diff.chars().take(LONGEST_DIFF).collect::<String>(),
+            "diffTruncated": diff.chars().nth(LONGEST_DIFF).is_some(),
+            "recentLog": detector.mask(&log).lines().collect::<Vec<_>>(),
             "projectPulse": newest_note(&root.join(folder), "project-pulse", &detector), "relevantPlan": newest_note(&root.join(folder), "implementation-plan", &detector), "ready": true,
         });
         let is_fresh = |old: &Value| {

@@ -168,6 +168,6 @@ async fn check(session: &Session) -> Result {
     let text = render::or(
         items(&report["conflicts"]).iter().map(finding).collect(),
         "No decisions conflict.",
-    );
+    ) + &render::and_more(&report["conflictCount"], &report["conflicts"], "");
     shown(report, text)
 }

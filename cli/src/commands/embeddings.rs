@@ -121,8 +121,9 @@ fn describe(status: &Value) -> String {
     let place = status["endpoint"].as_str().map(|_| format!(" at {}", line(&status["endpoint"])));
     let progress = match status["pending"].as_u64().unwrap_or(0) {
         0 if !render::items(&status["refused"]).is_empty() => format!(
-            "The model refuses these records, which are found by their words alone: {}.",
-            render::joined(&status["refused"])
+            "The model refuses these records, which are found by their words alone: {}{}.",
+            render::joined(&status["refused"]),
+            render::and_more(&status["refusedCount"], &status["refused"], ", ")
         ),
         0 => "Every record has its vector.".to_owned(),
         pending => {

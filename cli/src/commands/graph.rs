@@ -55,6 +55,7 @@ fn status(graph: &Value) -> String {
         line(&graph["status"]),
         ago(&graph["generated_at"])
     ) + &warnings.collect::<String>()
+        + &render::and_more(&graph["warnings_count"], &graph["warnings"], "\n")
 }
 
 fn edges(graph: &Value) -> String {

@@ -110,6 +110,15 @@ fn project(project: &Value) -> String {
             line(&need["text"])
         );
     }
+    for (kind, total) in project["needCounts"].as_object().into_iter().flatten() {
+        let listed =
+            items(&project["needsYou"]).iter().filter(|need| need["kind"] == *kind).count();
+        if let more @ 1.. = total.as_u64().unwrap_or(0).saturating_sub(listed as u64) {
+            let kind = kind.replace('_', " ");
+            text +=
+                &format!("  {} {kind}: {more} more, {total} in all\n", paint(WARN, "needs you"));
+        }
+    }
     text
 }
 

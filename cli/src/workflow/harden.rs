@@ -15,7 +15,6 @@ use crate::{
     render::{self, items},
 };
 
-const MOST_ERRORS: usize = 2000;
 const MOCKS: &str = "tests/helpers/mocks.ts";
 const NOTES: &str = "<!-- What you write below this line is kept. -->";
 const IGNORED: [&str; 6] = ["node_modules/", "dist/", ".next/", "*.db", "build/", "coverage/"];
@@ -112,7 +111,7 @@ pub struct Hardening {
 
 /// Malote's own, and those that AIOSON logged before.
 async fn errors(workflow: &Workflow) -> Result<Vec<Value>> {
-    let logged = workflow.session.list("list_gate_failures", json!({}), MOST_ERRORS).await?;
+    let logged = workflow.session.list("list_gate_failures", json!({}), usize::MAX).await?;
     let earlier = documents::read(&workflow.file(workflow.artifact("workflow.errors.jsonl")))
         .unwrap_or_default();
     let earlier = earlier.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());

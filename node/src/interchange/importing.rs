@@ -31,6 +31,8 @@ use crate::{
 
 /// They are all held in memory until their one commit.
 const MOST_RECORDS: usize = 500_000;
+/// Of the records that a bundle's import skips.
+const MOST_NOTED: usize = 20;
 /// What an archive has and its bundle lacks.
 const BEYOND_A_BUNDLE: [&str; 8] =
     ["memory", "lessons", "attachments", "lines", "repositories", "workflow", "approvals", "board"];
@@ -364,9 +366,12 @@ pub(super) fn import_project_bundle(
     let scope = Scope { space: bundle.project()?, ..scope };
     let import = Import { scope: scope.clone(), file: "bundle".into(), into: None, dry_run: false };
     let imported = import.bundle(machine, &bundle, Format::AxonBundle, Vec::new())?;
-    machine
-        .notes
-        .extend(imported.skipped.into_iter().take(20).map(|it| format!("Skipped: {}.", it.reason)));
+    let skipped = imported.skipped;
+    if skipped.len() > MOST_NOTED {
+        machine.notes.push(format!("{} records were skipped; the first are named.", skipped.len()));
+    }
+    let first = skipped.into_iter().take(MOST_NOTED);
+    machine.notes.extend(first.map(|it| format!("Skipped: {}.", it.reason)));
     Ok(Later::Now(ImportedBundle {
         project: machine.within(&scope, projects::show)?,
         source_project_id: bundle.source_project().into(),

@@ -173,6 +173,15 @@ impl Search {
             });
         }
         hits.truncate(self.most);
+        // A short list would be taken for all that there is.
+        if hits.len() < self.most && !self.is_literal && query::is_vague(searcher, &self.text) {
+            let note = "A word of the query begins many others, and only some of those were \
+                        searched for. Type more of it.";
+            context.note(note.into());
+        }
+        if query::is_cut(&self.text) {
+            context.note("The query is long, and only its first words were searched for.".into());
+        }
         Ok(Ok((if hits.is_empty() { 0 } else { total }, hits)))
     }
 
@@ -343,6 +352,16 @@ struct ProjectHit {
     excerpt: String,
 }
 
+/// For a tool whose result is a bare array, and so has no place for a total.
+fn note_rest(context: &Context<'_>, total: usize, found: usize) {
+    if total > found {
+        context.note(format!(
+            "Only the best {found} of about {total} matches can be listed. \
+             Add words, or use search_records."
+        ));
+    }
+}
+
 fn search_projects(
     machine: &mut Machine,
     scope: Scope,
@@ -351,7 +370,8 @@ fn search_projects(
     Search { is_literal: true, ..Search::new(query, Filter::default(), MOST_HITS) }.run(
         machine,
         scope,
-        move |context, finder, (_, mut hits)| {
+        move |context, finder, (total, mut hits)| {
+            note_rest(context, total, hits.len());
             // A charter's first revision is its project's objective, which is found already.
             let projects: Vec<_> =
                 hits.iter().filter(|hit| hit.kind.name == "project").map(|hit| hit.space).collect();
@@ -421,7 +441,8 @@ fn search_content(
         wants: |document| document.status == Some("active"),
         ..Search::new(query, filter, MOST_HITS)
     }
-    .run(machine, scope, move |context, finder, (_, hits)| {
+    .run(machine, scope, move |context, finder, (total, hits)| {
+        note_rest(context, total, hits.len());
         window.list(context, hits.into_iter().map(Ok), |hit| {
             let entry = library::entry(context, hit.id)?
                 .ok_or_else(|| OpError::internal("a hit has no record"))?;

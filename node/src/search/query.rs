@@ -138,17 +138,32 @@ fn group<'a>(searcher: &'a Searcher, words: &[Word<'_>], reading: Reading) -> Re
 }
 
 /// Between quotes, or else between spaces.
-fn groups(text: &str) -> Vec<Vec<Word<'_>>> {
+fn all_groups(text: &str) -> Vec<Vec<Word<'_>>> {
     let pieces: Vec<_> = text.split(['"', '“', '”']).collect();
     let is_quoted = |index: usize| index % 2 == 1 && index + 1 < pieces.len();
     let groups = pieces.iter().enumerate().flat_map(|(index, piece)| {
         if is_quoted(index) { vec![*piece] } else { piece.split_whitespace().collect() }
     });
+    groups.map(|group| words(group).collect::<Vec<_>>()).filter(|words| !words.is_empty()).collect()
+}
+
+/// Whether a query has a word that begins more words than are searched for.
+pub(super) fn is_vague(searcher: &Searcher, text: &str) -> bool {
+    let has_more = |word: &Word<'_>| guarded(|| searcher.has_more_completions(&word.text));
+    groups(text).iter().any(|words| matches!(&words[..], [only] if has_more(only).unwrap_or(false)))
+}
+
+/// Whether a query has more words than are searched for.
+pub(super) fn is_cut(text: &str) -> bool {
+    let groups = all_groups(text);
+    groups.len() > MOST_GROUPS || groups.iter().any(|words| words.len() > MOST_WORDS)
+}
+
+fn groups(text: &str) -> Vec<Vec<Word<'_>>> {
+    let mut groups = all_groups(text);
+    groups.truncate(MOST_GROUPS);
+    groups.iter_mut().for_each(|words| words.truncate(MOST_WORDS));
     groups
-        .map(|group| words(group).take(MOST_WORDS).collect::<Vec<_>>())
-        .filter(|words| !words.is_empty())
-        .take(MOST_GROUPS)
-        .collect()
 }
 
 /// By score and kind, and then the newest.

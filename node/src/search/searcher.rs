@@ -59,6 +59,18 @@ impl Searcher {
         Ok(found)
     }
 
+    /// Whether more words begin with a text than `completions` gives.
+    pub(super) fn has_more_completions(&self, text: &str) -> Result<bool> {
+        for segment in self.segments.iter().filter(|_| text.chars().nth(1).is_some()) {
+            let mut found = BTreeSet::new();
+            segment.complete(text, MOST_COMPLETIONS + 1, &mut found)?;
+            if found.len() > MOST_COMPLETIONS {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub(super) fn matched(&self, address: DocAddress, score: Score) -> Match {
         let (segment, record) = (self.segment(address), address.doc_id);
         let id = |field| {

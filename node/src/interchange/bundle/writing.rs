@@ -219,8 +219,13 @@ pub(crate) fn write(records: &Records, version: u8, now: Timestamp) -> Result<Va
     draft.fit_evidence();
     let mut fitter = Fitter { version, shortened: Default::default() };
     let mut bundle = fitter.fit(BUNDLE, &draft.bundle, "")?;
-    for path in fitter.shortened.iter().take(10) {
+    // A bundle may declare only so many omissions.
+    let mut shortened = fitter.shortened.iter();
+    for path in shortened.by_ref().take(10) {
         draft.declare(path, "Some were cut to the length that this version allows.");
+    }
+    if shortened.next().is_some() {
+        draft.declare("other fields", "Some were cut to the length that this version allows.");
     }
     if version > 1 {
         bundle["omissions"] = draft.omissions.into();

@@ -26,7 +26,6 @@ use crate::{
 };
 
 const LONGER_THAN_A_LEASE: Duration = Duration::from_secs(60);
-const CHECKPOINTS_COMPARED: usize = 1000;
 
 fn priority(task: &import::Task) -> Priority {
     [Priority::Urgent, Priority::High, Priority::Medium, Priority::Low][task.priority as usize]
@@ -290,7 +289,7 @@ impl Merger<'_> {
         let blockers: Vec<_> = it.blockers.iter().map(|text| masked(text)).collect();
         let report = json!({ "summary": masked(&it.summary), "nextStep": masked(&it.next_step), "blockers": blockers });
         // A file that `handover write` made some checkpoints ago must not bring its step back.
-        for own in checkpoints::newest_first(self.context, None)?.1.take(CHECKPOINTS_COMPARED) {
+        for own in checkpoints::newest_first(self.context, None)?.1 {
             let checkpoints::Checkpoint { imported, next_step, .. } = own?;
             if imported.is_none() && !next_step.is_empty() && report["nextStep"] == next_step {
                 self.report(&it.source, "its next step is one that the project has already");

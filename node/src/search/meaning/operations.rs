@@ -45,6 +45,9 @@ struct Embeddings {
     pending: usize,
     /// Up to 20 records whose texts the model refuses, and which are found by their words alone.
     refused: Vec<RecordId>,
+    /// How many there are in all.
+    #[serde(rename = "refusedCount")]
+    refused_count: usize,
     /// Why the last attempt failed.
     error: Option<Fault>,
 }
@@ -65,8 +68,9 @@ fn status(meaning: &Meaning, hidden: &[SpaceId]) -> Embeddings {
     let error = meaning.fault.clone().map(|(Error { code, message }, _)| Fault { code, message });
     let pending = meaning.pending().max(usize::from(meaning.has_work()));
     let refused = meaning.refused.iter().filter(|(space, _)| !hidden.contains(space));
+    let refused_count = refused.clone().count();
     let refused = refused.map(|&(_, id)| id).take(20).collect();
-    Embeddings { enabled: model.is_some(), model, endpoint, pending, refused, error }
+    Embeddings { enabled: model.is_some(), model, endpoint, pending, refused, refused_count, error }
 }
 
 fn get_embeddings(

@@ -2,6 +2,8 @@
 
 use super::prelude::*;
 
+const MOST_DRILLS: usize = 10;
+
 fn passphrase(p: &Page) -> Field {
     Field::secret("passphrase", p.t("Passphrase", "Frase secreta"), "off")
 }
@@ -61,10 +63,8 @@ pub(super) fn drill(p: &Page, it: &Value) -> Markup {
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let all = p.get_window("list_backups", json!({})).await?;
-    let (drills, status) = (
-        p.get("get_backup_drills", json!({ "limit": 10 })).await?,
-        p.get("get_status", json!({})).await?,
-    );
+    let (drills, status) =
+        (p.get("get_backup_drills", json!({})).await?, p.get("get_status", json!({})).await?);
     let health = &status["backups"];
     let body = html! {
         @if let Some(fault) = health.some("fault") { p.notice { (Icon::Warning) span { (fault) } } }
@@ -105,8 +105,9 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                         (command(&p, "malote config set backup_every 24h"))
                     }
                 }))
-                (Section::new(p.t("Drills", "Testes")).events(
-                    drills.items().iter().map(
+                (Section::new(p.t("Drills", "Testes"))
+                    .cut_to(&p, MOST_DRILLS, drills.items().len() as u64).events(
+                    drills.items().iter().take(MOST_DRILLS).map(
                         |it| html! { li data-key=(it.text("drillId")) { (drill(&p, it)) } }
                     )
                 ))

@@ -4,6 +4,7 @@ use super::{prelude::*, task_forms};
 
 /// In a column, where all columns are shown.
 const GLIMPSE: usize = 25;
+const MOST_EVENTS: usize = 30;
 
 fn columns() -> Vec<&'static str> {
     choices("create_board_card", "column")
@@ -118,7 +119,12 @@ pub(super) async fn card(p: Arc<Page>) -> Result<View> {
     let card = p.get("get_board_card", json!({ "cardId": p.id() })).await?;
     let (id, checks) = (card.text("id"), card.list("checklist"));
     let events = p.get("get_board_card_events", json!({ "cardId": id })).await?;
-    let events = events.items().iter().rev().take(30).map(|it| {
+    let history = Section::new(p.t("History", "Histórico")).cut_to(
+        &p,
+        MOST_EVENTS,
+        events.items().len() as u64,
+    );
+    let events = events.items().iter().take(MOST_EVENTS).map(|it| {
         let place = it.some("toColumn").map(|to| format!(" → {}", p.word(to))).unwrap_or_default();
         let head = html! { (who(it.text("actor"), None)) (when(&p, it, "createdAt")) };
         event(it.text("id"), head, html! { p { (p.word(it.text("kind"))) (place) } })
@@ -145,7 +151,7 @@ pub(super) async fn card(p: Arc<Page>) -> Result<View> {
                 ("Id", short_id(id)),
             ]
         ))
-        (Section::new(p.t("History", "Histórico")).events(events))
+        (history.events(events))
     };
     let form =
         |action, english, portuguese| p.form(action, p.t(english, portuguese)).with("cardId", id);

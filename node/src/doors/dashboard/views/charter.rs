@@ -63,6 +63,11 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let history = p.get_page("get_charter_history", json!({ "limit": MOST_REVISIONS + 1 })).await?;
     let asked =
         p.get("list_records", json!({ "kind": "approval", "limit": MOST_APPROVALS })).await?;
+    let approvals = Section::new(p.t("Approvals", "Aprovações")).cut_to(
+        &p,
+        MOST_APPROVALS,
+        asked.number("total"),
+    );
     let asked = asked.items().iter().map(|it| {
         let head = html! {
             (chip(&p, it.text("status"))) (who(it.text("proposedBy"), None)) (when(&p, it, "createdAt"))
@@ -114,11 +119,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                 (pager(&p, &history))
             }
             .side {
-                (
-                    Section::new(p.t("Approvals", "Aprovações")).or(p.t(
-                        "No agent has asked for one.", "Nenhum agente pediu uma.",
-                    )).events(asked)
-                )
+                (approvals.or(p.t("No agent has asked for one.", "Nenhum agente pediu uma.")).events(asked))
             }
         }
     };

@@ -58,7 +58,7 @@ pub(super) fn whole(p: &Page, it: &Value) -> Markup {
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let it = p.get("get_checkpoint", json!({ "checkpointId": p.id() })).await?;
-    let checks = p.get("list_evidence", json!({ "checkpointId": it["id"], "limit": 100 })).await?;
+    let checks = p.get("list_evidence", json!({ "checkpointId": it["id"] })).await?;
     let (revision, rows) =
         (it.number("revision"), checks.items().iter().map(|it| evidence::evidence_row(&p, it)));
     let title =

@@ -107,7 +107,8 @@ async fn relations(p: &Page, document: &Value) -> Markup {
             html! { p.clamp { (link_to(p, kind, id, title)) } },
         ));
     }
-    Section::new(p.t("Relations", "Relações")).events(events)
+    let total = document.list("relations").len() as u64;
+    Section::new(p.t("Relations", "Relações")).cut_to(p, MOST_LISTED, total).events(events)
 }
 
 /// What a revision has besides its text, a line for each.
@@ -200,7 +201,8 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             ),
             ("Id", short_id(item.text("id"))),
         ]))
-        (Section::new(p.t("Revisions", "Revisões")).counting(all.len() as u64).events(revisions))
+        (Section::new(p.t("Revisions", "Revisões")).cut_to(&p, newest.min(MOST_LISTED), all.len() as u64)
+            .events(revisions))
         (relations)
     };
     let form = |action, english, portuguese| {

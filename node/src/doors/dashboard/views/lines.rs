@@ -5,6 +5,7 @@ use super::{checkpoints, prelude::*};
 const MOST_BATCHES: usize = 10;
 const MOST_STEPS: usize = 80;
 const MOST_FILES: usize = 30;
+const MOST_DRAFTS: usize = 20;
 /// Shared among a snapshot's files; and for one file alone.
 const DIFF_LINES: usize = 900;
 const FILE_LINES: usize = 5000;
@@ -73,8 +74,9 @@ pub(super) fn line_row(p: &Page, line: &Value) -> Markup {
 }
 
 pub(super) fn drafts(p: &Page, all: &Value) -> Markup {
-    Section::new(p.t("Drafts, not handed over", "Rascunhos, não entregues")).events(
-        all.items().iter().map(|it| {
+    Section::new(p.t("Drafts, not handed over", "Rascunhos, não entregues"))
+        .cut_to(p, MOST_DRAFTS, all.items().len() as u64)
+        .events(all.items().iter().rev().take(MOST_DRAFTS).map(|it| {
             let head =
                 html! { (who(it.text("actorId"), it.some("device"))) (when(p, it, "updatedAt")) };
             event(
@@ -85,8 +87,7 @@ pub(super) fn drafts(p: &Page, all: &Value) -> Markup {
                     (checkpoints::next_step(p, &excerpt(it.text("nextAction"))))
                 },
             )
-        }),
-    )
+        }))
 }
 
 fn step(p: &Page, it: &Value) -> Markup {
@@ -107,7 +108,7 @@ fn step(p: &Page, it: &Value) -> Markup {
             Icon::Backlog,
             p.t("Plan", "Plano"),
             html! {
-                @for item in it.list("plan").iter().take(30) {
+                @for item in it.list("plan") {
                     p.head {
                         (status_icon(
                             p,
@@ -224,7 +225,7 @@ pub(super) async fn snapshot(p: &Page, mut asked: Value) -> Result<Markup> {
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let all = p.get_page("list_lines", json!({})).await?;
-    let undelivered = p.get("get_work_drafts", json!({ "allAgents": true, "limit": 20 })).await?;
+    let undelivered = p.get("get_work_drafts", json!({ "allAgents": true })).await?;
     let body = html! {
         @if all.items().is_empty() {
             (empty(Icon::Branch, p.t("No work is recorded yet", "Nenhum trabalho registrado ainda"), html! {

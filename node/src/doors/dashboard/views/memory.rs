@@ -68,9 +68,8 @@ fn one(p: &Page, kind: &str, it: &Value) -> Markup {
         }
         _ => {
             let end = html! {
-                @for tag in it.texts("tags").iter().take(3) {
-                    span.chip { (crate::fit::clip(tag, 30)) }
-                }
+                @for tag in it.texts("tags").iter().take(3) { span.chip { (crate::fit::clip(tag, 30)) } }
+                @if it.list("tags").len() > 3 { span.dim { "+" (it.list("tags").len() - 3) } }
                 (forget(p, it))
             };
             row(

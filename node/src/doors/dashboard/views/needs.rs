@@ -8,13 +8,23 @@ use super::{approvals, blockers, conflicts, decisions, inbox, lines, prelude::*,
 const MOST_SHOWN: usize = 5;
 
 /// How many of each kind a project has, but for evidence, which takes a look at its checkout.
-pub(super) fn tally(standing: &Value) -> BTreeMap<&str, usize> {
-    let cut_off = standing.list("cutOff").iter().map(|_| "cut_off");
-    let mut kinds = BTreeMap::new();
-    for kind in cut_off.chain(standing.list("needsYou").iter().map(|need| need.text("kind"))) {
-        *kinds.entry(kind).or_default() += 1;
-    }
-    kinds
+pub(super) fn tally(standing: &Value) -> BTreeMap<&str, u64> {
+    let counts = standing["needCounts"].as_object().into_iter().flatten();
+    let counts = counts.map(|(kind, count)| (kind.as_str(), count.as_u64().unwrap_or(0)));
+    let cut_off = ("cut_off", standing.list("cutOff").len() as u64);
+    counts.chain([cut_off]).filter(|&(_, count)| count > 0).collect()
+}
+
+/// A link to the rest, if a kind has more than are shown.
+fn more(p: &Page, kind: &str, total: u64, list: &str) -> Option<Markup> {
+    let more = total.checked_sub(MOST_SHOWN as u64).filter(|&more| more > 0)?;
+    let words =
+        say!(p.language, "{more} more of the kind “{}”", "Mais {more} do tipo “{}”", word(p, kind));
+    Some(row(kind, "", html! { a.dim href=(list) { (words) } }, html! {}, html! {}))
+}
+
+fn word<'a>(p: &Page, kind: &'a str) -> &'a str {
+    if kind == "stale" { p.t("Stale evidence", "Evidência vencida") } else { p.word(kind) }
 }
 
 fn need_row(
@@ -24,9 +34,7 @@ fn need_row(
     below: Markup,
     actions: Markup,
 ) -> Markup {
-    let word =
-        if kind == "stale" { p.t("Stale evidence", "Evidência vencida") } else { p.word(kind) };
-    let below = html! { span.kind.(tone(kind)) { (word) } (below) };
+    let below = html! { span.kind.(tone(kind)) { (word(p, kind)) } (below) };
     row(
         &format!("{kind} {id}"),
         html! { span.sign.(tone(kind)) { (icon_of(kind)) } },
@@ -104,7 +112,7 @@ pub(super) async fn section(p: &Page) -> Result<Markup> {
         _ => p.get("list_conflicts", json!({ "limit": 1000 })).await?,
     };
     let mut rows: Vec<_> = p.standing.list("cutOff").iter().map(|line| cut_off(p, line)).collect();
-    let mut total = rows.len();
+    let counts = tally(&p.standing);
     for alike in p.standing.list("needsYou").chunk_by(|a, b| a["kind"] == b["kind"]) {
         let kind = alike[0].text("kind");
         for need in alike.iter().take(MOST_SHOWN) {
@@ -126,31 +134,31 @@ pub(super) async fn section(p: &Page) -> Result<Markup> {
                 actions(p, need, &open_conflicts).await?,
             ));
         }
-        total += alike.len();
-        if alike.len() > MOST_SHOWN {
-            let list = url_of(p.project().text("id"), kind, "")
-                .replace("/approvals", "")
-                .replace("/handoffs", "");
-            let words =
-                say!(p.language, "More of the kind “{}”", "Mais do tipo “{}”", p.word(kind));
-            rows.push(row(
-                kind,
-                "",
-                html! { a.dim href=(list.trim_end_matches('/')) { (words) } },
-                html! {},
-                html! {},
-            ));
-        }
+        let list = url_of(p.project().text("id"), kind, "")
+            .replace("/approvals", "")
+            .replace("/handoffs", "");
+        rows.extend(more(
+            p,
+            kind,
+            p.standing["needCounts"].number(kind),
+            list.trim_end_matches('/'),
+        ));
     }
     let is_stale = |it: &&Value| {
         it["outcome"] == "passed" && matches!(it.text("freshness"), "stale" | "missing")
     };
-    for evidence in p.standing.list("evidence").iter().filter(is_stale).take(MOST_SHOWN) {
-        rows.push(stale(p, evidence));
-        total += 1;
-    }
+    let outdated: Vec<_> = p.standing.list("evidence").iter().filter(is_stale).collect();
+    rows.extend(outdated.iter().take(MOST_SHOWN).map(|evidence| stale(p, evidence)));
+    rows.extend(more(p, "stale", outdated.len() as u64, &p.url("/evidence")));
+    let older = p.standing.number("olderEvidence");
+    let unchecked = say!(
+        p.language,
+        "Older checks, not compared with the code: {older}",
+        "Verificações mais antigas, não comparadas com o código: {older}"
+    );
     Ok(Section::new(p.t("Needs you", "Precisa de você"))
-        .counting(total as u64)
+        .counting(counts.values().sum::<u64>() + outdated.len() as u64)
+.beside(html! { @if older > 0 { a.dim href=(p.url("/evidence")) { (unchecked) } } })
         .or(p.t(
             "Nothing. Approvals, questions, blockers, conflicts, stale evidence and cut-off work come here.",
             "Nada. Aprovações, perguntas, bloqueios, conflitos, evidências vencidas e trabalho cortado aparecem aqui.",

@@ -2,6 +2,8 @@
 
 use super::{backups, prelude::*};
 
+const MOST_SKIPPED: usize = 100;
+
 fn ticket(p: &Page, it: &Value) -> Markup {
     html! {
         h2 { (p.t("Run this on the other device", "Rode isto no outro dispositivo")) }
@@ -21,10 +23,10 @@ fn ticket(p: &Page, it: &Value) -> Markup {
 }
 
 fn import(p: &Page, it: &Value) -> Markup {
-    let skipped: Vec<_> = it
+    let mut skipped: Vec<_> = it
         .list("skipped")
         .iter()
-        .take(100)
+        .take(MOST_SKIPPED)
         .map(|it| {
             format!(
                 "{}{}: {}",
@@ -34,6 +36,9 @@ fn import(p: &Page, it: &Value) -> Markup {
             )
         })
         .collect();
+    if let more @ 1.. = it.list("skipped").len() - skipped.len() {
+        skipped.push(say!(p.language, "and {more} more", "e mais {more}"));
+    }
     let project = &it["project"];
     html! {
         h2 {

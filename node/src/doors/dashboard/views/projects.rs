@@ -50,6 +50,7 @@ fn card(p: &Page, standing: &Value, last: &Value) -> Markup {
             }
             .chips {
                 @for (agent, device) in workers.iter().take(3) { span.live {} (who(agent, Some(device))) }
+                @if workers.len() > 3 { span.dim { "+" (workers.len() - 3) } }
             }
             @if let Some(entry) = last.items().iter().find(|it| !it.is("routine")).or(last.items().first()) {
                 p.clip.dim { b { (entry.text("agent")) } " · " (summary(entry.text("summary"))) }

@@ -3,8 +3,10 @@
 use super::{checkpoints, evidence, files, lines, prelude::*, task_forms, tasks};
 
 const MOST_DEPENDENCIES: usize = 50;
-/// Of the project's open ones, among which its own are looked for.
-const MOST_BLOCKERS: usize = 200;
+const MOST_COMMENTS: usize = 50;
+const MOST_EVENTS: usize = 16;
+/// Of the project's lines, among which its own are looked for.
+const MOST_LINES: usize = 1000;
 const MOST_OF_A_LIST: usize = 8;
 /// The names under which the three clients with hooks call.
 const READERS: [&str; 3] = ["claude-code", "codex-mcp-client", "gemini-cli-mcp-client"];
@@ -43,27 +45,26 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
         p.get("list_records", of_kind("evidence")).await?,
     );
     let attached = p.get("list_records", of_kind("attachment")).await?;
-    let drafts = p
-        .get(
-            "get_work_drafts",
-            json!({ "taskId": task["id"], "allAgents": true, "limit": MOST_OF_A_LIST }),
-        )
-        .await?;
-    let live = p.get("list_blockers", json!({ "limit": MOST_BLOCKERS })).await?;
-    let in_the_way = live.items().iter().filter(|it| it["taskId"] == task["id"]).map(|it| {
+    let drafts =
+        p.get("get_work_drafts", json!({ "taskId": task["id"], "allAgents": true })).await?;
+    let live = p.get("list_blockers", json!({ "taskId": task["id"] })).await?;
+    let in_the_way = live.items().iter().map(|it| {
         let title = link_to(p, "blocker", it.text("id"), it.text("title"));
         row(it.text("id"), Icon::Blocker, title, html! {}, chip(p, it.text("status")))
     });
-    let comments =
-        task["imported"].list("comments").iter().take(MOST_DEPENDENCIES).enumerate().map(
-            |(at, it)| {
-                event(
-                    &at.to_string(),
-                    html! { b { (it.text("author")) } (when(p, it, "createdAt")) },
-                    plain(it.text("text")),
-                )
-            },
-        );
+    let comments = task["imported"].list("comments");
+    let imported = Section::new(p.t("Imported comments", "Comentários importados")).cut_to(
+        p,
+        MOST_COMMENTS,
+        comments.len() as u64,
+    );
+    let comments = comments.iter().take(MOST_COMMENTS).enumerate().map(|(at, it)| {
+        event(
+            &at.to_string(),
+            html! { b { (it.text("author")) } (when(p, it, "createdAt")) },
+            plain(it.text("text")),
+        )
+    });
     let all = |list: &Value, view: &str| {
         html! {
             @if list.some("nextCursor").is_some() {
@@ -76,13 +77,15 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
     Ok(html! {
         @if let Some(description) = task.some("description") { (markdown(description)) }
         (criteria(p, task))
-        (Section::new(p.word("dependencyTaskIds")).rows(dependencies.iter().map(|it| tasks::task_row(p, it))))
+        (Section::new(p.word("dependencyTaskIds"))
+            .cut_to(p, MOST_DEPENDENCIES, task.list("dependencyTaskIds").len() as u64)
+            .rows(dependencies.iter().map(|it| tasks::task_row(p, it))))
         (Section::new(p.plural("blocker")).rows(in_the_way))
         (Section::new(p.word("requiredInputs")).rows(inputs))
         (Section::new(p.word("expectedOutputs")).rows(outputs))
         (evidence::section(p).counting(checks.number("total")).beside(all(&checks, "evidence"))
             .rows(checks.items().iter().map(|it| evidence::evidence_row(p, it))))
-        (Section::new(p.t("Imported comments", "Comentários importados")).events(comments))
+        (imported.events(comments))
         (lines::drafts(p, &drafts))
         (checkpoints::section(p).counting(saved.number("total")).beside(all(&saved, "checkpoints"))
             .events(saved.items().iter().map(|it| checkpoints::checkpoint_event(p, it))))
@@ -92,7 +95,7 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
 }
 
 async fn work(p: &Page, task: &Value) -> Result<Markup> {
-    let all = p.get("list_lines", json!({ "limit": 1000 })).await?;
+    let all = p.get("list_lines", json!({ "limit": MOST_LINES })).await?;
     let own: Vec<_> = all.items().iter().filter(|line| line["taskId"] == task["id"]).collect();
     let snapshot = lines::snapshot(p, json!({ "taskId": task["id"] })).await?;
     let trail = match own.first() {
@@ -103,8 +106,15 @@ async fn work(p: &Page, task: &Value) -> Result<Markup> {
         "No work is recorded on this task. With `malote setup`, an agent's steps and uncommitted code come here by themselves.",
         "Nenhum trabalho foi registrado nesta tarefa. Com `malote setup`, os passos e o código de um agente aparecem aqui sozinhos.",
     );
+    let searched = say!(
+        p.language,
+        "Only the project's newest {MOST_LINES} lines were searched.",
+        "Só as {MOST_LINES} linhas mais novas do projeto foram consultadas."
+    );
     Ok(html! {
-        (Section::new(p.t("Lines of work", "Linhas de trabalho")).or(
+        @if all.some("nextCursor").is_some() { p.dim { (searched) } }
+        (Section::new(p.t("Lines of work", "Linhas de trabalho"))
+            .cut_to(p, MOST_OF_A_LIST, own.len() as u64).or(
             if snapshot.0.is_empty() { none } else { "" }
         )
             .rows(own.iter().take(MOST_OF_A_LIST).map(|line| lines::line_row(p, line))))
@@ -138,7 +148,12 @@ async fn brief(p: &Page, task: &Value) -> Result<Markup> {
 
 async fn side(p: &Page, task: &Value) -> Result<Markup> {
     let events = p.get("get_task_events", json!({ "taskId": task["id"] })).await?;
-    let events = events.items().iter().rev().take(2 * MOST_OF_A_LIST).map(|it| {
+    let history = Section::new(p.t("History", "Histórico")).cut_to(
+        p,
+        MOST_EVENTS,
+        events.items().len() as u64,
+    );
+    let events = events.items().iter().rev().take(MOST_EVENTS).map(|it| {
         let head = html! { (who(it.text("agent"), it.some("device"))) (when(p, it, "createdAt")) };
         event(
             it.text("id"),
@@ -170,7 +185,7 @@ async fn side(p: &Page, task: &Value) -> Result<Markup> {
             ),
             ("Id", short_id(task.text("id"))),
         ]))
-        (Section::new(p.t("History", "Histórico")).events(events))
+        (history.events(events))
     })
 }
 

@@ -35,6 +35,7 @@ pub(super) fn create(p: &Page) -> Markup {
 
 pub(super) async fn edit(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Markup> {
     let mut offered = dependencies.to_vec();
+    let mut has_more = false;
     for status in ["in_progress", "in_review", "blocked", "todo"]
         .into_iter()
         .filter(|_| p.may("update_task_contract"))
@@ -42,6 +43,7 @@ pub(super) async fn edit(p: &Page, task: &Value, dependencies: &[Value]) -> Resu
         let open = p
             .get("list_records", json!({ "kind": "task", "status": status, "limit": MOST_OFFERED }))
             .await?;
+        has_more |= open.some("nextCursor").is_some();
         let is_new = |other: &&Value| {
             other["id"] != task["id"] && dependencies.iter().all(|it| it["id"] != other["id"])
         };
@@ -68,6 +70,10 @@ pub(super) async fn edit(p: &Page, task: &Value, dependencies: &[Value]) -> Resu
         @if !options.is_empty() {
             (Field::ticks("dependencyTaskIds", p.word("dependencyTaskIds"), options).values(&chosen))
         }
+        @if has_more { p.dim { (hint(p.t(
+            "Only the newest open tasks are offered. `malote task edit` takes any.",
+            "Só as tarefas abertas mais novas aparecem. `malote task edit` aceita qualquer uma.",
+        ))) } }
     }))
 }
 
