@@ -6,6 +6,7 @@ mod axon;
 mod backups;
 mod bad_input;
 mod blobs;
+mod caps;
 mod capture;
 mod code_graph;
 mod commands;

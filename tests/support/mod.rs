@@ -1,5 +1,6 @@
 //! Devices made of the built binary, each in a scratch folder and on loopback.
 
+mod bulk;
 mod device;
 pub mod fixtures;
 mod http;
