@@ -1,6 +1,7 @@
 //! The integration tests. Those under `sim` run cores in one process on simulated time; the
 //! others run the built binary.
 
+mod answers;
 mod apply;
 mod axon;
 mod backups;

@@ -56,8 +56,9 @@ fn reviewer(name: &str) -> Result<String, &'static str> {
 
 fn standing(flow: &Workflow, stamp: &Stamp) -> Value {
     let (changed, files) = (review::changed(flow, stamp), &stamp.particulars.files);
+    let is_stale = !changed.is_empty() || review::is_unreadable(stamp);
     json!({
-        "reviewer": stamp.stage, "verdict": stamp.particulars.kind, "status": if changed.is_empty() { "current" } else { "stale" }, "stale": !changed.is_empty(),
+        "reviewer": stamp.stage, "verdict": stamp.particulars.kind, "status": if is_stale { "stale" } else { "current" }, "stale": is_stale,
         "artifact": files.first().map(|it| &it.path), "files": files, "changed": changed, "agent": stamp.agent, "device": stamp.device, "at": stamp.at,
     })
 }

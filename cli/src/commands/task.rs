@@ -327,12 +327,19 @@ async fn show(session: &Session, task: &str) -> Result {
     shown(task, text)
 }
 
-/// Runs an operation that needs the task's lease, which is taken first if the task is free.
+/// Runs an operation that needs the task's lease, which is taken first if the task is free, and
+/// given back if the operation is then refused.
 async fn holding(session: &Session, operation: &str, arguments: Value) -> Result<Value> {
     match session.call(operation, arguments.clone()).await {
         Err(error) if error.code == "lease_required" => {
-            session.call("claim_task", json!({ "taskId": arguments["taskId"] })).await?;
-            session.call(operation, arguments).await
+            let task = json!({ "taskId": arguments["taskId"] });
+            session.call("claim_task", task.clone()).await?;
+            let result = session.call(operation, arguments).await;
+            if result.is_err() {
+                // If this fails too, the lease is gone already or runs out.
+                session.reply("release_task", task).await;
+            }
+            result
         }
         result => result,
     }

@@ -100,9 +100,24 @@ fn unmet(
     unmet
 }
 
-/// A document that another stage owes. That stage's contract says if it is missing.
+/// A document that another stage owes; empty if it cannot be read.
 fn source(workflow: &Workflow, name: &Option<String>) -> String {
     name.as_ref().and_then(|name| text(workflow, &workflow.artifact(name)).ok()).unwrap_or_default()
+}
+
+/// The documents whose ids a stage must cover, and which are unreadable or gone. One whose own stage
+/// was never completed may well be absent.
+fn lost_sources(workflow: &Workflow, stage: &Stage) -> BTreeSet<String> {
+    let was_delivered = |name: &String| {
+        let owes = |it: &&Stage| it.artifact.as_ref() == Some(name) && !it.optional;
+        let mut owing = workflow.pipeline.stages.iter().filter(owes);
+        owing.any(|it| workflow.progress.completed.contains(&it.name))
+    };
+    let fault = |name: &String| {
+        let path = workflow.artifact(name);
+        text(workflow, &path).err().filter(|_| workflow.file(&path).exists() || was_delivered(name))
+    };
+    stage.covers.iter().chain(&stage.tests_for).filter_map(fault).collect()
 }
 
 fn untested(workflow: &Workflow, stage: &Stage) -> Vec<String> {
@@ -201,6 +216,7 @@ impl<'a> Check<'a> {
                 }
             }
         }
+        reasons.extend(lost_sources(workflow, stage));
         reasons.extend(
             untested(workflow, stage).into_iter().chain(blocking_findings(workflow, stage)),
         );

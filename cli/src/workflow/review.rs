@@ -26,8 +26,20 @@ pub fn changed(workflow: &Workflow, stamp: &Stamp) -> Vec<String> {
     stamp.particulars.files.iter().filter(|it| !is_same(it)).map(|it| it.path.clone()).collect()
 }
 
+/// Whether its text was erased, or has not arrived. Every review names at least its document.
+pub fn is_unreadable(stamp: &Stamp) -> bool {
+    stamp.particulars.files.is_empty()
+}
+
 /// Why a document has no PASS that holds. Every reviewer's last word on its present bytes counts.
 pub fn objection(workflow: &Workflow, path: &str) -> Option<String> {
+    // It may be an objection to this very document.
+    if let Some(stamp) = workflow.progress.reviews.values().find(|stamp| is_unreadable(stamp)) {
+        return Some(format!(
+            "the verdict of @{0} cannot be read; renew it with `malote review prepare --role {0}`",
+            stamp.stage
+        ));
+    }
     let about = |stamp: &&Stamp| stamp.particulars.files.first().is_some_and(|it| it.path == path);
     let reviews = workflow.progress.reviews.values().filter(about);
     let (current, stale): (Vec<_>, Vec<_>) =

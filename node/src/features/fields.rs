@@ -16,6 +16,15 @@ pub(crate) fn text<T: DeserializeOwned>(
     Ok(record.get::<Prose<T>>(name).map(|prose| view.read(prose)).transpose()?.flatten())
 }
 
+/// Whether a field names a text that was erased, or has not arrived.
+pub(crate) fn is_unreadable<T: DeserializeOwned>(
+    view: View<'_>,
+    record: &Record,
+    name: &str,
+) -> Result<bool> {
+    Ok(record.get::<Prose<T>>(name).is_some() && text::<T>(view, record, name)?.is_none())
+}
+
 pub(crate) fn title(view: View<'_>, record: &Record) -> Result<String> {
     Ok(text(view, record, TITLE)?.unwrap_or_else(|| ERASED.to_owned()))
 }
@@ -66,7 +75,8 @@ impl<'a> Editor<'a> {
         given: Option<T>,
     ) -> Result<()> {
         if let Some(given) = given
-            && self.differs(name, text(self.view, &self.record, name)?, &given)
+            && (self.differs(name, text(self.view, &self.record, name)?, &given)
+                || is_unreadable::<T>(self.view, &self.record, name)?)
         {
             let prose = self.draft.text(self.id, &given);
             self.set(name, &prose);

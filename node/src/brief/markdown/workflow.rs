@@ -1,7 +1,7 @@
 //! Where the workflow stands, and which gates were forced or are in the way.
 
 use super::{Item, Tier, Writer, attention::ATTENTION, inline, name};
-use crate::language::say;
+use crate::{context::ERASED, language::say};
 
 impl Writer<'_> {
     pub(super) fn workflow(&mut self) {
@@ -36,6 +36,12 @@ impl Writer<'_> {
             }));
         }
         items.extend(self.state.required_evidence.iter().map(|command| {
+            if command == ERASED {
+                return self.item(
+                    "No task can be done: the rule that requires evidence cannot be read here. The person sets it again with `malote gate require`.",
+                    "Nenhuma tarefa pode ser concluída: a regra que exige evidência não pode ser lida aqui. A pessoa a define de novo com `malote gate require`.",
+                );
+            }
             Item::new(say!(language, "No task is done until {} has passed on the code, under `malote run` or `malote gate run`.", "Nenhuma tarefa é concluída antes de {} passar no código, sob `malote run` ou `malote gate run`.", inline(command)))
         }));
         self.add(

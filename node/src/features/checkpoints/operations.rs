@@ -123,6 +123,7 @@ impl Pending {
         let Self { id, key, task, report } = self;
         let mut claim_entry = None;
         if let Some(task) = &task {
+            transition.map_or(Ok(()), |transition| transition.check_before_claim(context, task))?;
             let (claim, entry) = tasks::require_lease(context, task)?;
             claim_entry = Some(entry);
             transition

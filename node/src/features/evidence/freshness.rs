@@ -155,6 +155,19 @@ pub(super) fn of_tree(context: &Context<'_>, ran_on: Option<&(Tree, String)>) ->
     })
 }
 
+/// For evidence that was tied to files whose names were erased, or have not arrived.
+pub(super) fn of_unknown_files(language: Language) -> Verdict {
+    let explanation = language.pick(
+        "some of its files are not known here",
+        "alguns de seus arquivos não são conhecidos aqui",
+    );
+    Verdict {
+        freshness: Freshness::Unverifiable,
+        changed: Vec::new(),
+        explanation: explanation.into(),
+    }
+}
+
 pub(super) fn worst(
     language: Language,
     of_tree: Option<Verdict>,

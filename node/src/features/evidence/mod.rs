@@ -283,6 +283,15 @@ fn declared(context: &Context<'_>, evidence: RecordId) -> Result<Vec<(Declared, 
     Ok(all)
 }
 
+fn has_unreadable_binding(context: &Context<'_>, evidence: RecordId) -> Result<bool> {
+    for (_, artifacts) in context.view.scan(BINDINGS, evidence).all()? {
+        if context.view.read(artifacts)?.is_none() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 fn verifications(context: &Context<'_>, row: &Row) -> Result<Vec<Verification>> {
     let mut all: Vec<Verification> = Vec::new();
     for (origin, note) in context.view.scan(CROSS_CHECKS, row.id).all()? {
@@ -335,7 +344,10 @@ fn show(context: &Context<'_>, row: Row) -> Result<Evidence> {
     ];
     let tree = seen.as_ref().and_then(|seen| seen.tree.as_ref());
     let of_tree = is_observed.then(|| freshness::of_tree(context, tree)).transpose()?;
-    let verdict = freshness::worst(context.language, of_tree, &artifacts);
+    let mut verdict = freshness::worst(context.language, of_tree, &artifacts);
+    if verdict.freshness == Freshness::CoversCurrent && has_unreadable_binding(context, row.id)? {
+        verdict = freshness::of_unknown_files(context.language);
+    }
     Ok(Evidence {
         id: row.id,
         project_id: context.view.space(),

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     OpError,
-    context::Context,
+    context::{Context, ERASED},
     error::Result,
     features::{fields, records::Kind, tasks},
     input::Id,
@@ -101,6 +101,9 @@ pub(crate) fn of_task(context: &Context<'_>, task: RecordId) -> Result<Vec<Input
     let (view, mut inputs) = (context.view, Vec::<Input>::new());
     if view.get(REQUIRING, task)?.is_none() {
         return Ok(inputs);
+    }
+    if fields::is_unreadable::<Vec<String>>(view, &view.record(task)?, FIELD)? {
+        inputs.push(Input { item_id: None, title: ERASED.into(), status: "missing", entry: None });
     }
     let related = relations::to(view, task)?
         .into_iter()

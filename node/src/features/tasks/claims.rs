@@ -287,6 +287,15 @@ pub(crate) enum TransitionKind {
 }
 
 impl Transition {
+    /// Refuses what would be refused with a lease too, so that nobody claims a free task in vain.
+    pub fn check_before_claim(&self, context: &Context<'_>, task: &TaskRow) -> Result<()> {
+        let is_free = !task.life.status.is_closed() && Lease::active(context, task)?.is_none();
+        if is_free && self.kind == TransitionKind::DeclareDone {
+            workflow::check_done(context)?;
+        }
+        Ok(())
+    }
+
     /// Moves a task, which the caller holds under `claim`, along with a checkpoint.
     pub fn draft(
         &self,

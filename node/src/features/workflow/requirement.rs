@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Language, OpError,
-    context::{Context, Writing},
+    context::{Context, ERASED, Writing},
     error::Result,
     features::evidence,
 };
@@ -55,8 +55,10 @@ pub(crate) fn is_required(view: View<'_>) -> Result<bool> {
     Ok(rule(view)?.is_some())
 }
 
+/// A rule that cannot be read is listed as erased, so that it does not look lifted.
 pub(crate) fn commands(context: &Context<'_>) -> Result<Vec<String>> {
-    rule(context.view)?.map_or(Ok(Vec::new()), |(commands, _)| context.read_or(commands, Vec::new))
+    let Some((commands, _)) = rule(context.view)? else { return Ok(Vec::new()) };
+    context.read_or(commands, || vec![ERASED.to_owned()])
 }
 
 /// Require that these commands were seen to pass on the present code before any task is done. An empty
@@ -83,9 +85,16 @@ pub(super) fn require_evidence(
 
 /// Refuses unless the last run of each required command on the caller's tree has passed.
 pub(crate) fn check_done(context: &Context<'_>) -> Result<()> {
-    let Some((_, is_gate)) = rule(context.view)? else { return Ok(()) };
+    let Some((commands, is_gate)) = rule(context.view)? else { return Ok(()) };
+    let Some(commands) = context.view.read(commands)? else {
+        return Err(OpError::new(
+            "evidence_required",
+            "the project requires evidence before a task is done, and that rule cannot be read: its text was erased, or has not reached this device",
+            "Run `malote sync`. If it was erased, the person sets it again with `malote gate require -- COMMAND`, or lifts it with `malote gate require --off`.",
+        ));
+    };
     let mut lacking = Vec::new();
-    for command in commands(context)? {
+    for command in commands {
         let passed =
             context.tree.map(|tree| evidence::has_passed(context, &command, tree)).transpose()?;
         lacking.extend((passed.flatten() != Some(true)).then_some(command));
