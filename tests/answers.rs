@@ -1,6 +1,7 @@
 //! Answers that must not be silently wrong.
 
 mod rules;
+mod statuses;
 
 use serde_json::Value;
 

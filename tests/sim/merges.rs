@@ -53,15 +53,6 @@ fn finishing_beats_a_later_claim_that_had_not_heard_of_it() {
         (column(&checkpoints, "summary"), column(&checkpoints, "contested")),
         (json!(["In vain", "s"]), json!([true, false]))
     );
-    assert_eq!(
-        world.refusal(
-            vps,
-            "operator",
-            "resolve_conflict",
-            json!({ "conflictId": conflict["id"], "keep": 1 })
-        ),
-        "invalid_input"
-    );
     resolve(&mut world, &conflict, None);
 }
 

@@ -212,9 +212,8 @@ fn may_keep(context: &Context<'_>, row: &ConflictRow, version: &Version) -> bool
     match (entity_kind(context.view, row), &version.value) {
         ("charter", _) => context.caller.role == Role::Owner,
         ("resource", _) => context.caller.sight().is_none(),
-        ("decision" | "blocker" | "draft", _) | (_, Shown::Field(_) | Shown::Dependency { .. }) => {
-            true
-        }
+        ("task" | "decision" | "blocker" | "draft", _)
+        | (_, Shown::Field(_) | Shown::Dependency { .. }) => true,
         _ => version.stands || row.kind == Kind::Revision || row.versions.len() == 1,
     }
 }
@@ -283,8 +282,8 @@ fn list_conflicts(context: &Context<'_>, input: ListConflicts) -> Result<Page<Co
     input.paging.page_of(context, rows.collect(), |row| show(context, row))
 }
 
-/// Resolve a conflict, on every device. A field, a draft, a document, a decision, a blocker or a resource takes
-/// the version that you pick. A dependency cycle loses its newest dependency but that one. Any other
+/// Resolve a conflict, on every device. A field, a draft, a document, a task, a decision, a blocker or a
+/// resource takes the version that you pick. A dependency cycle loses its newest dependency but that one. Any other
 /// kind is accepted as it stands.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -343,6 +342,10 @@ fn resolve_conflict(
         }
         (Kind::Status, Some((kind, _)), ..)
             if governance::keep(view, writing, kind, row.entity, kept.entry)? => {}
+        (Kind::Status, None, ..) => {
+            let status = tasks::keep_status(view, writing, row.entity, kept.entry)?;
+            effect = format!("task {} is {}", short(row.entity), status.name());
+        }
         (Kind::Resource, ..) => {
             writing.space = SpaceId::COMMON;
             resources::keep(view, writing, row.entity, kept.entry)?;

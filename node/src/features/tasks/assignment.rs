@@ -136,7 +136,7 @@ pub(crate) struct Move {
 pub(crate) fn moves(entry: &Entry) -> impl Iterator<Item = Move> {
     let made = entry.facts().map(|Created { task }| (task, Status::Todo, None));
     let stepped = entry.facts().filter_map(|Stepped { task, action }| match action {
-        Action::Restate { .. } => None,
+        Action::Restate { .. } | Action::Uphold(_) => None,
         Action::Claim { .. } => Some((task, Status::InProgress, None)),
         Action::Release { .. } | Action::Reopen { .. } => Some((task, Status::Todo, None)),
         Action::Block { checkpoint, .. } => Some((task, Status::Blocked, Some(checkpoint))),

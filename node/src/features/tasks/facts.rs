@@ -85,7 +85,8 @@ pub(super) enum Action {
         note: Prose<String>,
         claim: Option<RecordId>,
     },
-    /// An import says that it has this status. `from` is none if that is all that it says.
+    /// An import, or whoever resolves a conflict, says that it has this status. `from` is none if
+    /// that is all that an import says.
     Restore {
         /// The id that a bundle's import gave it.
         event: Option<RecordId>,
@@ -95,6 +96,18 @@ pub(super) enum Action {
         checkpoint: Option<RecordId>,
         reviewer: Option<String>,
     },
+    /// Settles a conflict for the status in effect. It moves nothing, and is a step so that another
+    /// choice, made at the same time elsewhere, is a conflict again.
+    Uphold(Wish),
+}
+
+/// The status that a step asks for, and what goes with it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Wish {
+    pub status: Status,
+    pub note: Option<Prose<String>>,
+    pub checkpoint: Option<RecordId>,
+    pub reviewer: Option<String>,
 }
 
 /// Runs a claim for `seconds` more. It is no step, so it neither moves the version nor takes a
@@ -110,6 +123,30 @@ impl Fact for Renewed {
 }
 
 impl Action {
+    /// None for a step that only concerns its author's own lease.
+    pub fn wish(&self) -> Option<Wish> {
+        let wish = |status, note, checkpoint| Wish { status, note, checkpoint, reviewer: None };
+        Some(match self.clone() {
+            Self::Restate { .. } | Self::Release { .. } => return None,
+            Self::Claim { .. } => wish(Status::InProgress, None, None),
+            Self::Block { checkpoint, reason, .. } => {
+                wish(Status::Blocked, Some(reason), Some(checkpoint))
+            }
+            Self::Finish { checkpoint, .. } => wish(Status::Done, None, Some(checkpoint)),
+            Self::Submit { checkpoint, reason, reviewer, .. } => {
+                Wish { reviewer, ..wish(Status::InReview, Some(reason), checkpoint) }
+            }
+            Self::Approve { note, checkpoint } => wish(Status::Done, Some(note), checkpoint),
+            Self::Cancel { reason, .. } => wish(Status::Cancelled, Some(reason), None),
+            Self::Reopen { note, .. } => wish(Status::Todo, Some(note), None),
+            Self::Restore { to, note, checkpoint, reviewer, .. } if to.is_closed() => {
+                Wish { reviewer, ..wish(to, note, checkpoint) }
+            }
+            Self::Restore { note, .. } => wish(Status::Todo, note, None),
+            Self::Uphold(wish) => wish,
+        })
+    }
+
     pub fn verb(&self, language: Language) -> &'static str {
         match self {
             Self::Claim { takeover: Some(_), .. }
@@ -127,6 +164,7 @@ impl Action {
                 language.pick("sent to review", "enviou para revisão")
             }
             Self::Approve { .. } => language.pick("approved", "aprovou"),
+            Self::Uphold(_) => language.pick("kept the status of", "manteve o status de"),
             Self::Cancel { .. } | Self::Restore { to: Status::Cancelled, .. } => {
                 language.pick("cancelled", "cancelou")
             }
@@ -154,7 +192,10 @@ pub(crate) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
 /// What an entry did to tasks, but for their leases.
 pub(crate) fn changes(entry: &Entry) -> impl Iterator<Item = (RecordId, &'static str)> {
     let stepped = entry.facts().filter_map(|Stepped { task, action }| match action {
-        Action::Claim { .. } | Action::Restate { .. } | Action::Release { .. } => None,
+        Action::Claim { .. }
+        | Action::Restate { .. }
+        | Action::Release { .. }
+        | Action::Uphold(_) => None,
         Action::Approve { .. } => Some((task, "finished")),
         action => Some((task, action.verb(Language::English))),
     });

@@ -5,17 +5,17 @@
 //!
 //! The last claim stands, and earlier ones never return. Closing a task beats a claim that it
 //! did not see. Of two closings, done beats cancelled, that beats in review, and that blocked. What
-//! is overridden so is a conflict.
+//! is overridden so is a conflict: see `dispute`.
 
 use malote_store::{Entry, Order, Origin, Projection, Prose, RecordId, Result, Table, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    dispute::{self, Head},
     facts::{Action, claimed},
     overlap::Intent,
 };
-use crate::features::conflicts::{self, Kind, Shown, Version};
 
 /// By task and order.
 pub(super) const STEPS: Table<Step> = Table::new("task.steps");
@@ -96,6 +96,8 @@ pub(super) struct Step {
     pub action: Action,
     pub from: Status,
     pub after: Lifecycle,
+    /// Of the steps up to this one.
+    heads: Vec<Head>,
 }
 
 impl Step {
@@ -109,93 +111,63 @@ impl Lifecycle {
         self.claim.as_ref().is_some_and(|held| held.id == claim)
     }
 
-    /// The lifecycle after a step, and the status that the step asked for if it clashes with
-    /// what came before. `informed` says whether its author had seen the step in `self.by`.
-    fn after(&self, origin: &Origin, action: &Action, informed: bool) -> (Self, Option<Status>) {
+    /// The lifecycle after a step. `informed` says whether its author had seen the step in `self.by`.
+    fn after(&self, origin: &Origin, action: &Action, informed: bool) -> Self {
         let fresh = |status| Self { status, by: Some(origin.order), ..Self::default() };
         let keeping = |keep: bool, next: Self| match keep {
             true => Self { claim: self.claim.clone(), intent: self.intent, ..next },
             false => next,
         };
-        let closing = |claim: Option<RecordId>, checkpoint: Option<RecordId>, next: Self| {
-            let twin = self.status == next.status && self.checkpoint == checkpoint;
-            let undisputed = self.status == Status::Todo
-                || (self.status == Status::InProgress
-                    && claim.is_some_and(|claim| self.is_under(claim)));
-            let clashes = !(informed || twin || undisputed);
+        let closing = |checkpoint: Option<RecordId>, next: Self| {
             let overridden = self.status.finality() >= next.status.finality();
-            let wanted = next.status;
-            (
-                if overridden { self.clone() } else { Self { checkpoint, ..next } },
-                clashes.then_some(wanted),
-            )
+            if overridden { self.clone() } else { Self { checkpoint, ..next } }
         };
         match *action {
             Action::Claim { reopens, .. }
                 if self.status.is_closed()
                     && !(reopens && informed && self.status == Status::Blocked) =>
             {
-                (self.clone(), Some(Status::InProgress))
+                self.clone()
             }
             Action::Claim { claim, worktree, seconds, intent, .. } => {
                 let claim = Claim { id: claim, origin: origin.clone(), worktree, seconds };
-                (Self { claim: Some(claim), intent, ..fresh(Status::InProgress) }, None)
+                Self { claim: Some(claim), intent, ..fresh(Status::InProgress) }
             }
             Action::Restate { claim, intent } if self.is_under(claim) => {
-                (Self { intent, ..self.clone() }, None)
+                Self { intent, ..self.clone() }
             }
             Action::Release { claim } if self.is_under(claim) && !self.status.is_closed() => {
-                (fresh(Status::Todo), None)
+                fresh(Status::Todo)
             }
             Action::Block { claim, checkpoint, reason, retain } => closing(
-                Some(claim),
                 Some(checkpoint),
                 keeping(
                     retain && self.is_under(claim),
                     Self { reason: Some(reason), ..fresh(Status::Blocked) },
                 ),
             ),
-            Action::Finish { claim, checkpoint } => {
-                closing(Some(claim), Some(checkpoint), fresh(Status::Done))
+            Action::Finish { checkpoint, .. } => closing(Some(checkpoint), fresh(Status::Done)),
+            Action::Submit { checkpoint, reason, .. } => {
+                closing(checkpoint, Self { reason: Some(reason), ..fresh(Status::InReview) })
             }
-            Action::Submit { claim, checkpoint, reason, .. } => closing(
-                Some(claim),
-                checkpoint,
-                Self { reason: Some(reason), ..fresh(Status::InReview) },
-            ),
-            Action::Cancel { claim, reason } => {
-                closing(claim, None, Self { reason: Some(reason), ..fresh(Status::Cancelled) })
+            Action::Cancel { reason, .. } => {
+                closing(None, Self { reason: Some(reason), ..fresh(Status::Cancelled) })
             }
-            Action::Approve { checkpoint, .. } => {
-                let (after, clash) = closing(None, checkpoint, fresh(Status::Done));
-                // Another reviewer has asked for changes meanwhile.
-                (
-                    after,
-                    clash.or((!informed && self.status == Status::Todo).then_some(Status::Done)),
-                )
-            }
+            Action::Approve { checkpoint, .. } => closing(checkpoint, fresh(Status::Done)),
             Action::Restore { to, note, checkpoint, .. } if to.is_closed() => {
                 let next = Self { reason: note.filter(|_| to != Status::Done), ..fresh(to) };
-                if informed {
-                    (Self { checkpoint, ..next }, None)
-                } else {
-                    closing(None, checkpoint, next)
-                }
+                if informed { Self { checkpoint, ..next } } else { closing(checkpoint, next) }
             }
-            Action::Restore { .. } if informed => (fresh(Status::Todo), None),
-            Action::Restore { .. } => {
-                (self.clone(), self.status.is_closed().then_some(Status::Todo))
-            }
-            Action::Reopen { .. } if self.status.is_closed() && !informed => {
-                (self.clone(), Some(Status::Todo))
-            }
-            Action::Reopen { claim, .. } if self.status.is_closed() => {
+            Action::Restore { .. } if informed => fresh(Status::Todo),
+            Action::Reopen { claim, .. } if self.status.is_closed() && informed => {
                 let keep = claim.is_some_and(|claim| self.is_under(claim));
-                (keeping(keep, fresh(if keep { Status::InProgress } else { Status::Todo })), None)
+                keeping(keep, fresh(if keep { Status::InProgress } else { Status::Todo }))
             }
-            Action::Restate { .. } | Action::Release { .. } | Action::Reopen { .. } => {
-                (self.clone(), None)
-            }
+            Action::Restate { .. }
+            | Action::Release { .. }
+            | Action::Reopen { .. }
+            | Action::Restore { .. }
+            | Action::Uphold(_) => self.clone(),
         }
     }
 }
@@ -208,14 +180,8 @@ pub(super) fn step(
     action: Action,
 ) -> Result<Lifecycle> {
     let at = Some((task, origin.order));
-    let mut current = state
-        .view()
-        .scan(STEPS, task)
-        .backwards()
-        .after(at)
-        .first()?
-        .map(|step| step.after)
-        .unwrap_or_default();
+    let before = state.view().scan(STEPS, task).backwards().after(at).first()?;
+    let (mut current, mut heads) = before.map(|step| (step.after, step.heads)).unwrap_or_default();
     let later = state.view().scan(STEPS, task).after(at).all()?;
     if matches!(action, Action::Claim { .. }) {
         state.put(CLAIMS, (task, origin.order), &origin.order);
@@ -225,30 +191,20 @@ pub(super) fn step(
         .chain(later.into_iter().map(|step| (step.origin, step.action)))
     {
         let informed = current.by.map_or(Ok(true), |by| state.view().saw(origin.order, by))?;
-        let (after, clash) = current.after(&origin, &action, informed);
-        let version = |entry, status: Status| Version {
-            entry,
-            value: Shown::Word(status.name().into()),
-            stands: after.by == Some(entry),
+        let after = current.after(&origin, &action, informed);
+        heads = dispute::heads_after(state.view(), heads, origin.order, &action, &after)?;
+        let order = origin.order;
+        let step = Step {
+            origin,
+            action,
+            from: current.status,
+            after: after.clone(),
+            heads: heads.clone(),
         };
-        let versions = clash
-            .zip(current.by)
-            .map(|(wanted, by)| vec![version(by, current.status), version(origin.order, wanted)]);
-        conflicts::set(
-            state,
-            task,
-            origin.order,
-            Kind::Status,
-            None,
-            versions.unwrap_or_default(),
-        )?;
-        state.put(
-            STEPS,
-            (task, origin.order),
-            &Step { origin, action, from: current.status, after: after.clone() },
-        );
+        state.put(STEPS, (task, order), &step);
         current = after;
     }
+    dispute::list(state, task, &current, &heads)?;
     Ok(current)
 }
 

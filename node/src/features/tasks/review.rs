@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{
     Status, TaskRow, claims,
-    facts::{Action, Stepped},
+    facts::{Action, Stepped, Wish},
     find, holding,
     lifecycle::STEPS,
 };
@@ -20,6 +20,19 @@ use crate::{
 
 fn wrong_status(code: &str, task: &TaskRow, hint: &str) -> OpError {
     OpError::new(code, format!("task {:.8} is {}", task.id, task.life.status.name()), hint)
+}
+
+/// Who sent a task to review. Whoever kept that status in a conflict did not.
+fn submitter(context: &Context<'_>, task: &TaskRow) -> Result<Option<String>> {
+    for step in context.view.scan(STEPS, task.id).values()? {
+        let step = step?;
+        let is_this_review =
+            |wish: Wish| wish.status == Status::InReview && wish.note == task.life.reason;
+        if step.action.wish().is_some_and(is_this_review) {
+            return Ok(Some(step.origin.agent));
+        }
+    }
+    Ok(None)
 }
 
 /// Send a task that you hold to review. Your lease ends, and nobody can claim it until it is
@@ -72,14 +85,14 @@ pub(super) fn approve_task(
 ) -> Result<RecordId> {
     let task = find(context.view, &input.task_id, "taskId")?;
     check_version("task", input.expected_version, task.version())?;
-    let Some(by) = task.life.by.filter(|_| task.life.status == Status::InReview) else {
+    if task.life.status != Status::InReview {
         return Err(wrong_status(
             "task_not_in_review",
             &task,
             "Only a task in review can be approved.",
         ));
-    };
-    if context.view.require(STEPS, (task.id, by))?.origin.agent == context.agent
+    }
+    if submitter(context, &task)?.is_some_and(|agent| agent == context.agent)
         && context.caller.role < malote_store::Role::Owner
     {
         return Err(OpError::new(
