@@ -284,6 +284,12 @@ async fn show(session: &Session, task: &str) -> Result {
         (&because, paragraph(&task["statusReason"])),
         ("Reviewer", paragraph(&task["reviewer"])),
         (
+            "Reopened",
+            bullets(&task["reopened"], &|it| {
+                format!("{}: {}", line(&it["agent"]), line(&it["note"]))
+            }),
+        ),
+        (
             "Requires",
             bullets(&task["requiredInputs"], &|it| {
                 format!("{} ({})", line(&it["title"]), render::status(&it["status"]))

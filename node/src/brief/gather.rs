@@ -17,7 +17,7 @@ use crate::{
     context::Context,
     error::Result,
     features::{
-        checkpoints::{self, Checkpoint},
+        checkpoints::{self, Checkpoint, Sequel},
         conflicts::{self, Conflict},
         devices::{self, Silent},
         drafts::{self, WorkDraft},
@@ -60,6 +60,8 @@ pub(super) struct State {
     /// The subject's, or else the project's; newest first.
     pub checkpoints: Part<Checkpoint>,
     pub latest_of_project: Option<Checkpoint>,
+    /// The newest that is not on a task that is over.
+    ongoing: Option<Checkpoint>,
     /// The caller's own, if it is recent.
     pub compaction: Option<Checkpoint>,
     /// The handoff that was made with the effective checkpoint, to whomever.
@@ -97,11 +99,15 @@ pub(super) struct State {
 impl State {
     /// The checkpoint to go on from. One that is contested or late comes last.
     pub fn effective(&self) -> Option<&Checkpoint> {
-        self.checkpoints
-            .items
-            .iter()
-            .find(|checkpoint| !checkpoint.contested && !checkpoint.late)
-            .or(self.checkpoints.items.first())
+        let all = &self.checkpoints.items;
+        let last = all.iter().find(|checkpoint| !checkpoint.contested && !checkpoint.late);
+        last.or(all.first()).map(|last| self.unless_over(last))
+    }
+
+    /// Open work goes before a task that is over, unless that was asked for.
+    fn unless_over<'a>(&'a self, checkpoint: &'a Checkpoint) -> &'a Checkpoint {
+        let gives_way = checkpoint.sequel == Sequel::Over && self.focus.is_none();
+        self.ongoing.as_ref().filter(|_| gives_way).unwrap_or(checkpoint)
     }
 
     /// Whether a record of this task, or of none, belongs to the work in hand.
@@ -112,7 +118,11 @@ impl State {
 
     /// As Axon Works picks it: the focus task's, with no fallback; or with no focus, the project's.
     pub fn checkpoint_in_focus(&self) -> Option<&Checkpoint> {
-        if self.focus.is_some() { self.effective() } else { self.latest_of_project.as_ref() }
+        if self.focus.is_some() {
+            self.effective()
+        } else {
+            self.latest_of_project.as_ref().map(|it| self.unless_over(it))
+        }
     }
 }
 
@@ -129,11 +139,13 @@ pub(super) fn gather(
     };
     let held = tasks::held_tasks(context)?;
     let deliveries = mail::newest_deliveries(context, most)?;
-    let latest_of_project = checkpoints::newest_first(context, None)?.1.next().transpose()?;
+    let latest_of_project = latest(context, None)?;
+    let ongoing = checkpoints::newest_ongoing(context, |_| true)?;
 
     let only_held = held.first().filter(|_| held.len() == 1 && mode == FocusMode::Auto);
     let focus = asked.or_else(|| only_held.cloned());
-    let recent = checkpoints::recent_subjects(view, MOST_RECENT)?;
+    let mut recent = checkpoints::recent_subjects(view, MOST_RECENT)?;
+    recent.extend(ongoing.as_ref().map(|it| it.task_id).filter(|task| !recent.contains(task)));
     let mut unfinished = rows(context, recent.iter().flatten().copied().collect())?;
     unfinished.retain(|task| !task.life.status.is_over());
     let focus_id = focus.as_ref().map(|task| task.id);
@@ -157,7 +169,8 @@ pub(super) fn gather(
     in_hand.inspect(|&index| featured[index].is_in_hand = true);
     let (mut total, newest) = checkpoints::newest_first(context, subject_id)?;
     let wanted = if subject.is_some() { most.max(WHOLE_TASK) } else { most };
-    let mut newest = newest.take(wanted).collect::<Result<Vec<_>>>()?;
+    let newest = newest.take(wanted).map(|it| checkpoints::as_it_stands(context, it?));
+    let mut newest = newest.collect::<Result<Vec<_>>>()?;
     if is_taskless {
         // The next step of some task is not that of this work.
         (total, newest) = checkpoints::taskless(context, wanted)?;
@@ -181,13 +194,7 @@ pub(super) fn gather(
     let mut next_steps = BTreeMap::new();
     unfinished.retain(|task| Some(task.id) != subject_id);
     for task in unfinished.iter().chain(&ready).take(2 * most) {
-        next_steps.extend(
-            checkpoints::newest_first(context, Some(task.id))?
-                .1
-                .next()
-                .transpose()?
-                .map(|last| (task.id, last)),
-        );
+        next_steps.extend(latest(context, Some(task.id))?.map(|last| (task.id, last)));
     }
     let related =
         related::gather(context, subject.as_ref(), in_hand.map(|index| &featured[index]))?;
@@ -208,6 +215,7 @@ pub(super) fn gather(
         subject,
         checkpoints: Part { total, items: newest },
         latest_of_project,
+        ongoing,
         held: Part { total: held.len() as u64, items: show(&held)? },
         held_by_others: Part { total: others_total, items: show(&others)? },
         ready: Part { total: ready_total, items: show(&ready)? },
@@ -288,6 +296,12 @@ fn likely_subject(
         }
     }
     Ok(fallback)
+}
+
+/// A task's newest checkpoint, or the project's, as it stands.
+fn latest(context: &Context<'_>, task: Option<RecordId>) -> Result<Option<Checkpoint>> {
+    let newest = checkpoints::newest_first(context, task)?.1.next();
+    newest.map(|it| checkpoints::as_it_stands(context, it?)).transpose()
 }
 
 fn rows(context: &Context<'_>, ids: Vec<RecordId>) -> Result<Vec<TaskRow>> {

@@ -16,7 +16,7 @@ use crate::{
         checkpoints,
         governance::{self, Kind, Shelf},
         mail, projects,
-        tasks::{self, Status},
+        tasks::{self, Reopening, Status},
         workflow,
     },
     language::say,
@@ -119,6 +119,10 @@ pub(super) fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Hand
         .1
         .find(|it| it.as_ref().map_or(true, is_fit))
         .transpose()?;
+    let last = match checkpoints::newest_ongoing(context, |it| it.extras.is_none())? {
+        None => last.map(|it| checkpoints::as_it_stands(context, it)).transpose()?,
+        ongoing => ongoing,
+    };
     let mut open = Vec::new();
     let mut open_total = 0;
     for status in [Status::InProgress, Status::Blocked, Status::InReview, Status::Todo] {
@@ -153,7 +157,11 @@ pub(super) fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Hand
             "- {} ({}{holder})\n{}",
             inline(&it.contract.title),
             it.status.name(),
-            quoted(it.status_reason.as_deref().unwrap_or_default())
+            quoted(
+                &it.status_reason
+                    .clone()
+                    .unwrap_or_else(|| Reopening::tell(language, &it.reopened))
+            )
         )
     };
     let more = rest(language, open_total, open.len(), "malote task list");
@@ -169,6 +177,7 @@ pub(super) fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Hand
 
     let times = open.iter().map(|it| it.closed_at.unwrap_or(it.created_at));
     let times = times
+        .chain(open.iter().flat_map(|it| &it.reopened).map(|it| it.created_at))
         .chain(blockers.iter().map(|it| it.created_at))
         .chain(questions.iter().map(|it| it.created_at));
     let times = times

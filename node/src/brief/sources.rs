@@ -18,6 +18,7 @@ use crate::{
         library::{self, SourceKind, Validity, relations},
         mail::{Message, MessageKind},
         revisions,
+        tasks::Reopening,
     },
 };
 
@@ -240,6 +241,7 @@ pub(super) fn sections(
                     .join("; "),
             ),
             ("statusReason", task.status_reason.clone().unwrap_or_default()),
+            ("reopened", Reopening::tell(context.language, &task.reopened)),
         ]);
         (task.id, contract.title.clone(), body, "task_contract".to_owned())
     });

@@ -57,6 +57,9 @@ impl Writer<'_> {
             .filter(|checkpoint| effective.is_none_or(|shown| shown.id != checkpoint.id));
         let next_step = unseen.clone().map(|checkpoint| Piece::next_step(checkpoint.id));
         let notes = unseen.map(|checkpoint| {
+            if checkpoint.next_step.is_empty() {
+                return say!(language, "Done: {}", "Feito: {}", checkpoint.summary);
+            }
             say!(
                 language,
                 "Next: {}\nDone: {}",

@@ -6,7 +6,7 @@ use super::{Item, Tier, Writer, by_tier, inline, name, whole};
 use crate::{
     brief::gather::Part,
     features::{
-        checkpoints::Outcome,
+        checkpoints::{Outcome, Sequel},
         evidence::{Evidence, Freshness},
         served::Piece,
     },
@@ -153,8 +153,10 @@ impl Writer<'_> {
             .filter(|checkpoint| !checkpoint.contested && Some(checkpoint.id) != effective);
         let earlier: Vec<_> = earlier
             .map(|checkpoint| {
+                let follow_up =
+                    if checkpoint.sequel == Sequel::Over { &checkpoint.next_step } else { "" };
                 Item::new(format!("{}:", self.source(checkpoint)))
-                    .quoting(&checkpoint.summary, whole(checkpoint))
+                    .quoting(&self.progress(&checkpoint.summary, follow_up), whole(checkpoint))
                     .tier(Tier::Story.only_if(state.is_in_hand(checkpoint.task_id)))
             })
             .collect();

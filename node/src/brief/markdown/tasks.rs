@@ -4,11 +4,11 @@ use super::{Item, Tier, Words, Writer, inline, name, whole};
 use crate::{
     brief::{gather::Part, quoting::ago_in},
     features::{
-        checkpoints::Checkpoint,
+        checkpoints::{Checkpoint, Sequel},
         library::inputs::Input,
         mail::Delivery,
         served::Piece,
-        tasks::{LeaseStatus, Status, Task},
+        tasks::{LeaseStatus, Reopening, Status, Task},
     },
     input::short,
     language::say,
@@ -140,6 +140,9 @@ impl Writer<'_> {
             })
             .quoting(reason, &call)
         });
+        // Until there is a newer checkpoint, the note is the next step.
+        let has_moved_on = state.effective().is_some_and(|last| last.sequel != Sequel::Reopened);
+        let reason = reason.chain(self.reopened(task).filter(|_| has_moved_on));
         let intent = task.work_intent.iter().map(|intent| {
             Item::new(say!(language, "Intent: {}", "Intenção: {}", inline(&intent.objective)))
         });
@@ -192,6 +195,75 @@ impl Writer<'_> {
         self.add(["Task", "Tarefa"], ["parts of the task", "partes da tarefa"], call, 0, items);
     }
 
+    fn reopened(&self, task: &Task) -> Option<Item> {
+        let (language, id, when) =
+            (self.language, task.id, self.ago(task.reopened.last()?.created_at));
+        let line = say!(
+            language,
+            "Task {id:.8} was opened again {when}:",
+            "A tarefa {id:.8} foi reaberta {when}:"
+        );
+        Some(
+            Item::new(line)
+                .quoting(&Reopening::tell(language, &task.reopened), format!("get_task {id:.8}")),
+        )
+    }
+
+    /// What to do when the checkpoint to go on from is on a task that is over.
+    fn after_the_last_task(&self) -> Item {
+        let state = self.state;
+        match () {
+            () if state.focus.is_some() => self.item(
+                "This task is over. reopen_task opens it again.",
+                "Esta tarefa terminou. reopen_task a abre de novo.",
+            ),
+            () if state.ready.total > 0 => self.item(
+                "No open work has a checkpoint. Claim a ready task.",
+                "Nenhum trabalho aberto tem checkpoint. Reserve uma tarefa pronta.",
+            ),
+            () if state.governing.in_review.total > 0 => self.item(
+                "A task waits for review: approve_task or reopen_task.",
+                "Uma tarefa espera revisão: approve_task ou reopen_task.",
+            ),
+            () => self.item(
+                "No open work has a checkpoint, and no task is ready.",
+                "Nenhum trabalho aberto tem checkpoint, e nenhuma tarefa está pronta.",
+            ),
+        }
+    }
+
+    fn next_after(&self, last: &Checkpoint) -> Item {
+        let (language, source) = (self.language, self.source(last));
+        let line = match last.sequel {
+            Sequel::None => say!(language, "From checkpoint {source}:", "Do checkpoint {source}:"),
+            Sequel::Reopened => say!(
+                language,
+                "The task was opened again after checkpoint {source}:",
+                "A tarefa foi reaberta depois do checkpoint {source}:"
+            ),
+            Sequel::Over if last.next_step.is_empty() => {
+                return Item::new(say!(
+                    language,
+                    "The last checkpoint, {source}, is on a task that is over.",
+                    "O último checkpoint, {source}, é de uma tarefa que terminou."
+                ))
+                .tier(Tier::Core);
+            }
+            Sequel::Over => say!(
+                language,
+                "Checkpoint {source} ended its task, and left this follow-up:",
+                "O checkpoint {source} encerrou sua tarefa, e deixou isto para depois:"
+            ),
+        };
+        let unnamed =
+            language.pick("(It names no next step.)", "(Ele não indica o próximo passo.)");
+        Item::new(line)
+            .quoting(if last.next_step.is_empty() { unnamed } else { &last.next_step }, whole(last))
+            .carrying(Piece::next_step(last.id))
+            .major()
+            .tier(Tier::Vital)
+    }
+
     pub(super) fn next_step(&mut self) {
         const NAME: Words = ["next step", "próximo passo"];
         let (state, language) = (self.state, self.language);
@@ -224,6 +296,9 @@ impl Writer<'_> {
             );
         }
         let Some(last) = last else {
+            if let Some(note) = state.subject.as_ref().and_then(|task| self.reopened(task)) {
+                return self.add(NEXT_STEP, NAME, "get_task", 0, [note.major().tier(Tier::Vital)]);
+            }
             let item = match (&state.subject, state.ready.total) {
                 _ if has_left => return,
                 (Some(_), _) => self.item("This task has no checkpoint yet.", "Esta tarefa ainda não tem checkpoint."),
@@ -237,24 +312,16 @@ impl Writer<'_> {
             };
             return self.add(NEXT_STEP, NAME, "list_tasks", 0, [item.tier(Tier::Core)]);
         };
-        let next = Item::new(say!(
-            language,
-            "From checkpoint {}:",
-            "Do checkpoint {}:",
-            self.source(last)
-        ))
-        .quoting(
-            if last.next_step.is_empty() {
-                language.pick("(It names no next step.)", "(Ele não indica o próximo passo.)")
-            } else {
-                &last.next_step
-            },
-            whole(last),
-        )
-        .carrying(Piece::next_step(last.id))
-        .major()
-        .tier(Tier::Vital);
-        self.add(NEXT_STEP, NAME, whole(last), 0, [next]);
+        if last.sequel == Sequel::Over && !has_left {
+            self.add(
+                NEXT_STEP,
+                NAME,
+                "list_tasks",
+                0,
+                [self.after_the_last_task().tier(Tier::Core)],
+            );
+        }
+        self.add(NEXT_STEP, NAME, whole(last), 0, [self.next_after(last)]);
         let summary = self
             .item("What was done:", "O que foi feito:")
             .quoting(&last.summary, whole(last))
@@ -309,10 +376,10 @@ impl Writer<'_> {
 
     fn task_item(&self, task: &Task) -> Item {
         let item = Item::new(self.task_line(task));
-        match (
-            &task.status_reason,
-            self.state.next_steps.get(&task.id).filter(|last| !last.next_step.is_empty()),
-        ) {
+        let last = self.state.next_steps.get(&task.id).filter(|last| !last.next_step.is_empty());
+        let note = (last.is_none() && !task.reopened.is_empty())
+            .then(|| Reopening::tell(self.language, &task.reopened));
+        match (task.status_reason.as_ref().or(note.as_ref()), last) {
             (Some(reason), _) => item.quoting(reason, format!("get_task {}", short(task.id))),
             (None, Some(last)) => item
                 .quoting(

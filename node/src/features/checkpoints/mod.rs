@@ -1,6 +1,7 @@
 //! Checkpoints: what was done and what comes next. They merge as a union, and change only when
 //! the owner has words taken out.
 
+mod guidance;
 mod operations;
 mod redaction;
 
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use guidance::{Sequel, as_it_stands, newest_ongoing};
 pub(super) use operations::operations;
 
 use super::{evidence, tasks};
@@ -186,11 +188,15 @@ pub(crate) struct Checkpoint {
     /// The handoff that was made with it.
     #[serde(skip)]
     pub delivery: Option<RecordId>,
+    /// Set by `as_it_stands`.
+    #[serde(skip)]
+    pub sequel: Sequel,
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
     let order = applied.origin.order;
     redaction::fold(state, applied);
+    guidance::follow_tasks(state, applied.entry)?;
     for saved in applied.entry.facts::<Saved>() {
         if saved.is_compaction {
             state.put(
@@ -207,6 +213,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             Some(twin) => {
                 LISTS.remove(state, twin.saved.task, twin.origin.order, saved.id)?;
                 TASKLESS.remove(state, (), (twin.origin.order, saved.id))?;
+                guidance::ONGOING.remove(state, (), (twin.origin.order, saved.id))?;
             }
             None => {}
         }
@@ -214,6 +221,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
         if saved.task.is_none() {
             TASKLESS.put(state, (), (order, saved.id), &saved.id)?;
         }
+        guidance::file(state, saved.task, (order, saved.id))?;
         state.put(CHECKPOINTS, saved.id, &CheckpointRow { origin: applied.origin.clone(), saved });
     }
     Ok(())
@@ -376,6 +384,7 @@ fn show(
         late: context.view.is_late(origin.order)?,
         contested: rival.transpose()?.flatten().is_some(),
         delivery: saved.delivery,
+        sequel: Sequel::None,
     })
 }
 

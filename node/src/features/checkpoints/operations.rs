@@ -3,8 +3,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CHECKPOINTS, Checkpoint, Extras, KEYS, LISTS, Report, Saved, find, redaction, revision, show,
-    show_id,
+    CHECKPOINTS, Checkpoint, Extras, KEYS, LISTS, Report, Saved, find, guidance, redaction,
+    revision, show, show_id,
 };
 use crate::{
     OpError, Operation,
@@ -311,12 +311,25 @@ fn finalized(context: &Context<'_>, (id, draft_discarded): (RecordId, bool)) -> 
 #[serde(rename_all = "camelCase")]
 struct ListCheckpoints {
     task_id: Option<Id>,
+    /// Only those on no task or on one that is still open, each with its next step as it now stands.
+    #[serde(default)]
+    ongoing: bool,
     #[serde(flatten)]
     paging: Paging,
 }
 
 fn list_checkpoints(context: &Context<'_>, input: ListCheckpoints) -> Result<Page<Checkpoint>> {
     let task = tasks::find_id(context.view, input.task_id.as_ref())?;
+    if input.ongoing {
+        if task.is_some() {
+            return Err(OpError::invalid("taskId", "cannot be combined with ongoing"));
+        }
+        let (view, after) = (context.view, input.paging.after()?);
+        let rows = guidance::ONGOING.scan(view, ()).backwards().after(after.as_deref()).rows()?;
+        return input.paging.page(context, guidance::ONGOING.count(view, ())?, rows, |id| {
+            guidance::as_it_stands(context, show_id(context, id)?)
+        });
+    }
     let rows = LISTS
         .scan(context.view, task)
         .backwards()

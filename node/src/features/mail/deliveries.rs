@@ -160,7 +160,9 @@ fn show(context: &Context<'_>, id: RecordId, reader: Option<&str>) -> Result<Del
         acknowledged_at: HANDOFFS
             .closing(context.view, &envelope, reader.unwrap_or(&envelope.to))?
             .map(|origin| origin.time),
-        checkpoint: checkpoints::get(context, delivered.checkpoint)?,
+        checkpoint: checkpoints::get(context, delivered.checkpoint)?
+            .map(|checkpoint| checkpoints::as_it_stands(context, checkpoint))
+            .transpose()?,
         task: task.map(|task| tasks::show(context, &task)).transpose()?,
         late: context.view.is_late(envelope.origin.order)?,
         from: envelope.origin.agent,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     edges::HandedOff,
+    progress,
     reach::Reach,
     records::{Kind, Object},
     relations::{Walk, WorkEdge},
@@ -164,7 +165,7 @@ pub(super) fn show(context: &Context<'_>, only: Narrowing) -> Result<Handoff> {
     });
     Ok(Handoff {
         current_state: workspaces::show(context)?,
-        last_checkpoint: only.newest(context, Kind::Checkpoint, 1, shapes::checkpoint)?.pop(),
+        last_checkpoint: progress::last_checkpoint(context, &only)?,
         active_tasks: with(&["pending", "running", "blocked"]),
         recent_completed_tasks: with(&["completed"]),
         important_decisions: cut.list("important_decisions", MOST_RECORDS, |most| {

@@ -10,14 +10,14 @@ use super::{
     reach::{Linking, Reach, files},
     records::{ChangedFile, Details, Kind, Links, Noted, Object},
     repositories,
-    shapes::{self, Checkpoint, Decision, required},
+    shapes::{self, Checkpoint, Decision, Narrowing, required},
 };
 use crate::{
     OpError, Workplace,
     context::{Context, Writing},
     error::Result,
     features::{
-        checkpoints,
+        checkpoints::{self, Sequel},
         governance::{self, Status},
         projects, tasks, work,
     },
@@ -138,6 +138,25 @@ pub(super) fn checkpoint(
 
 pub(super) fn saved(context: &Context<'_>, id: RecordId) -> Result<Checkpoint> {
     required(shapes::checkpoint(context, id))
+}
+
+/// The newest; or if its task is over and it leaves nothing to do, the newest of the open work.
+pub(super) fn last_checkpoint(
+    context: &Context<'_>,
+    only: &Narrowing,
+) -> Result<Option<Checkpoint>> {
+    let newest = only.newest(context, Kind::Checkpoint, 1, shapes::checkpoint)?.pop();
+    let is_spent = |it: &Checkpoint| it.next_step.is_empty() && it.sequel == Sequel::Over;
+    if only.task.is_some() || !newest.as_ref().is_some_and(is_spent) {
+        return Ok(newest);
+    }
+    let by_agent =
+        |it: &checkpoints::Checkpoint| only.agent.as_ref().is_none_or(|name| *name == it.agent);
+    let ongoing = checkpoints::newest_ongoing(context, by_agent)?;
+    let ongoing = ongoing.map(|it| shapes::checkpoint(context, it.id)).transpose()?.flatten();
+    let is_in_reach =
+        |it: &Checkpoint| only.repository.is_none_or(|id| it.head.repository_id == Some(id));
+    Ok(ongoing.filter(is_in_reach).or(newest))
 }
 
 /// Read a work tree's branch, commit and changed files. With a task, they are recorded as its change.

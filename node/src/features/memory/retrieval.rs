@@ -301,7 +301,7 @@ impl Pool<'_> {
             (Narrowing { repository: *repository, ..Narrowing::default() }, Vec::new(), Vec::new());
         for context in projects.iter().map(|&project| self.context.in_project(project)) {
             all.extend(events::newest(context.view, *repository, None, 5)?);
-            last.extend(only.newest(&context, Kind::Checkpoint, 1, shapes::checkpoint)?);
+            last.extend(super::progress::last_checkpoint(&context, &only)?);
         }
         if let Some(checkpoint) = last.iter().max_by_key(|it| it.head.created_at) {
             self.shape("CHECKPOINT", Budget::Timeline, LAST_CHECKPOINT, checkpoint);

@@ -318,7 +318,9 @@ pub(super) struct Checkpoint {
     pub head: Head,
     pub title: String,
     pub summary: String,
-    next_step: String,
+    pub next_step: String,
+    #[serde(skip)]
+    pub sequel: checkpoints::Sequel,
     commit_hash: Option<String>,
     branch: Option<String>,
     tests: Object,
@@ -332,6 +334,7 @@ pub(super) fn checkpoint(context: &Context<'_>, id: RecordId) -> Result<Option<C
     let Some(saved) = checkpoints::get(context, id)?.filter(|_| !is_outcome) else {
         return Ok(None);
     };
+    let saved = checkpoints::as_it_stands(context, saved)?;
     let details = own.as_ref().map(|row| row.details(context)).transpose()?.unwrap_or_default();
     let links = Links { task: saved.task_id, ..own.map(|row| row.noted.links).unwrap_or_default() };
     let first_line = || format!("{:.120}", saved.summary.lines().next().unwrap_or_default());
@@ -343,6 +346,7 @@ pub(super) fn checkpoint(context: &Context<'_>, id: RecordId) -> Result<Option<C
         },
         summary: saved.summary,
         next_step: saved.next_step,
+        sequel: saved.sequel,
         commit_hash: details.commit,
         branch: details.branch,
         tests: details.tests,

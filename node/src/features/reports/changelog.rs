@@ -217,7 +217,9 @@ pub(super) fn get_changelog(context: &Context<'_>, input: GetChangelog) -> Resul
         .map(|end| checkpoints::get(context, end.saved.id))
         .transpose()?
         .flatten();
+    let last = last.map(|last| checkpoints::as_it_stands(context, last)).transpose()?;
     let (summary, next_step) = last.map(|last| (last.summary, last.next_step)).unzip();
+    let next_step = next_step.filter(|text| !text.is_empty());
     let log = Changelog {
         project_id: view.space(),
         from_revision: from,

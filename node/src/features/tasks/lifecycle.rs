@@ -15,6 +15,7 @@ use super::{
     dispute::{self, Head},
     facts::{Action, claimed},
     overlap::Intent,
+    reopening,
 };
 
 /// By task and order.
@@ -88,6 +89,9 @@ pub(crate) struct Lifecycle {
     pub checkpoint: Option<RecordId>,
     /// The step that set the status.
     pub by: Option<Order>,
+    /// The step that last reopened it, and any that did so at the same time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reopenings: Vec<Order>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -191,7 +195,8 @@ pub(super) fn step(
         .chain(later.into_iter().map(|step| (step.origin, step.action)))
     {
         let informed = current.by.map_or(Ok(true), |by| state.view().saw(origin.order, by))?;
-        let after = current.after(&origin, &action, informed);
+        let mut after = current.after(&origin, &action, informed);
+        after.reopenings = reopening::after(&current, origin.order, &action, after.status);
         heads = dispute::heads_after(state.view(), heads, origin.order, &action, &after)?;
         let order = origin.order;
         let step = Step {
@@ -206,6 +211,12 @@ pub(super) fn step(
     }
     dispute::list(state, task, &current, &heads)?;
     Ok(current)
+}
+
+/// The status that an entry asked for a task, if any.
+pub(crate) fn status_asked(view: View<'_>, task: RecordId, entry: Order) -> Result<Option<Status>> {
+    let wish = view.get(STEPS, (task, entry))?.and_then(|step| step.action.wish());
+    Ok(wish.map(|wish| wish.status))
 }
 
 /// A claim that beat `claim` without having seen `work`, which was done under `claim`.

@@ -13,6 +13,7 @@ mod lease;
 mod lifecycle;
 mod operations;
 mod overlap;
+mod reopening;
 pub(crate) mod restore;
 mod review;
 mod show;
@@ -29,9 +30,10 @@ pub(super) use fold::fold;
 pub(crate) use fold::{Shelf, TaskRow, find, find_id, row};
 pub(crate) use holding::{attend, held_tasks, lost_leases, release_at_cut_off};
 pub(crate) use lease::{LeaseStatus, ShownLease};
-pub(crate) use lifecycle::{Status, last_claimant, previous_claimant, rival_claim};
+pub(crate) use lifecycle::{Status, last_claimant, previous_claimant, rival_claim, status_asked};
 pub(super) use operations::operations;
 pub(crate) use overlap::{Overlap, overlaps};
+pub(crate) use reopening::Reopening;
 pub(crate) use show::{
     Task, is_held, label, lacking_inputs, lapsed, newest_first, newest_on, reopenings, show,
     show_id,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Shelf, Status, TaskRow,
+    Reopening, Shelf, Status, TaskRow,
     contract::Contract,
     facts::Action,
     lease::{Lease, ShownLease},
@@ -52,6 +52,9 @@ pub(crate) struct Task {
     /// Why it is blocked, in review or cancelled.
     pub status_reason: Option<String>,
     pub reviewer: Option<String>,
+    /// For one that is open again: who sent it back, unblocked or reopened it, and why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reopened: Vec<Reopening>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported: Option<imports::Mark>,
 }
@@ -95,6 +98,7 @@ pub(crate) fn show(context: &Context<'_>, task: &TaskRow) -> Result<Task> {
                 None
             }
         }),
+        reopened: Reopening::of(context, task)?,
         completion_checkpoint_id: life.checkpoint.filter(|_| life.status == Status::Done),
         work_intent: life.intent.map(|prose| view.read(prose)).transpose()?.flatten(),
     })

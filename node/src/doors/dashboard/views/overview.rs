@@ -5,8 +5,11 @@ use super::{checkpoints, lines, needs, prelude::*, task_forms, tasks};
 const MOST_RECENT: usize = 10;
 
 async fn where_we_stopped(p: &Page) -> Result<Markup> {
-    let last = p.get("list_checkpoints", json!({ "limit": 1 })).await?;
-    let last = last.items().first();
+    let newest = p.get("list_checkpoints", json!({ "limit": 1 })).await?;
+    let ongoing = p.get("list_checkpoints", json!({ "limit": 1, "ongoing": true })).await?;
+    // The next step of a task that is over is not the project's.
+    let next_step = ongoing.items().first().map_or("", |it| it.text("nextStep"));
+    let last = ongoing.items().first().or(newest.items().first());
     let lines = p.standing.list("cutOff").iter().chain(p.standing.list("working"));
     let since = lines
         .filter(|line| last.is_none_or(|last| line.text("updatedAt") > last.text("createdAt")));
@@ -28,7 +31,7 @@ async fn where_we_stopped(p: &Page) -> Result<Markup> {
                         }
                     }
                     p.lede { (excerpt(it.some("humanSummary").unwrap_or(it.text("summary")))) }
-                    (checkpoints::next_step(p, &excerpt(it.text("nextStep"))))
+                    (checkpoints::next_step(p, &excerpt(next_step)))
                 }
                 @if let Some(line) = since {
                     .since {
