@@ -1,5 +1,6 @@
 //! Answers that must not be silently wrong.
 
+mod names;
 mod next_steps;
 mod rules;
 mod statuses;

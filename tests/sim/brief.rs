@@ -164,7 +164,7 @@ fn the_brief_leads_with_unfinished_work_and_drops_handoffs_that_are_over() {
         world.ok(node, agent, "finalize_work", json!({ "taskId": task, "summary": "s", "nextStep": next, "taskTransition": { "kind": kind }, "delivery": delivery }));
     };
     turn("a", &older, "OLDER-NEXT", "release", None);
-    turn("a", &real, "REAL-NEXT", "release", Some("Codex"));
+    turn("a", &real, "REAL-NEXT", "release", Some("gemini"));
     turn("a", &typo, "TYPO-NEXT", "release", Some("*"));
     turn("b", &typo, "Nothing", "declare_done", None);
 
@@ -173,7 +173,7 @@ fn the_brief_leads_with_unfinished_work_and_drops_handoffs_that_are_over() {
         |part: &str| brief.find(part).unwrap_or_else(|| panic!("{part} is missing from:\n{brief}"));
     assert!(
         at("Real work") < at("REAL-NEXT")
-            && at("REAL-NEXT") < at("For Codex")
+            && at("REAL-NEXT") < at("For gemini")
             && at("## Other unfinished work") < at("OLDER-NEXT")
     );
     assert!(!brief.contains("TYPO-NEXT") && !brief.contains("Handoff"), "{brief}");

@@ -287,7 +287,9 @@ fn finalize_work(
     if let Some(draft_id) = &draft_id {
         drafts::discard(context, writing, task, Some(draft_id), expected_draft_version)?;
     }
-    let delivery = delivery.map(|address| mail::deliver(writing, pending.id, task, address));
+    let delivery = delivery
+        .map(|address| mail::deliver(context, writing, pending.id, task, address))
+        .transpose()?;
     Ok((pending.draft(context, writing, Some(&transition), delivery)?, discard_draft))
 }
 

@@ -134,15 +134,17 @@ pub(super) fn describe(language: crate::Language, entry: &Entry) -> Option<Strin
 }
 
 pub(crate) fn deliver(
+    context: &Context<'_>,
     draft: &mut Draft,
     checkpoint: RecordId,
     task: Option<RecordId>,
     address: Address,
-) -> RecordId {
+) -> Result<RecordId> {
+    super::check_recipient(context, "to", &address.to.0)?;
     let id = draft.new_id();
     let message = (!address.message.is_empty()).then(|| draft.text(id, &address.message));
     draft.fact(&Delivered { id, checkpoint, task, to: address.to.0, message });
-    id
+    Ok(id)
 }
 
 /// With the receipt of `reader`, or by default of the agent that it was sent to.
@@ -304,7 +306,7 @@ fn create_handoff_delivery(
             "Save a checkpoint of your own, and hand that off.",
         ));
     }
-    Ok(deliver(writing, checkpoint.saved.id, checkpoint.saved.task, input.address))
+    deliver(context, writing, checkpoint.saved.id, checkpoint.saved.task, input.address)
 }
 
 /// List the handoffs sent to you or to everyone, unread first, each with its checkpoint and task.

@@ -93,7 +93,7 @@ impl Mailbox {
             self.closed.put(state, mailbox_of(&by.agent), item.rank(), &(item.id, by.clone()))?;
             self.open.remove(state, mailbox_of(&by.agent), item.rank())?;
             if item.to == EVERYONE {
-                self.join_streaks(state, mailbox_of(&by.agent), &item.rank().to_bytes(), item.id)?;
+                self.join_streaks(state, &mailbox_of(&by.agent), &item.rank().to_bytes(), item.id)?;
             }
         }
         Ok(true)
@@ -111,20 +111,21 @@ impl Mailbox {
         open_only: bool,
     ) -> Result<impl Iterator<Item = Result<RecordId>> + 'a> {
         let agent = mailbox_of(agent);
-        let ranked = |index: &Index<RecordId>, group: &'a str| {
+        let ranked = |index: &Index<RecordId>, group: String| {
             index
-                .scan(view, group)
+                .scan(view, group.clone())
                 .rows()
-                .map(|rows| rows.map(move |row| row.map(|row| without_group(row, group))))
+                .map(|rows| rows.map(move |row| row.map(|row| without_group(row, &group))))
         };
-        let mut named = ranked(if open_only { &self.open } else { &self.sent }, agent)?.peekable();
+        let mut named =
+            ranked(if open_only { &self.open } else { &self.sent }, agent.clone())?.peekable();
         let is_wanted = move |row: &Result<(Vec<u8>, RecordId)>| {
             !open_only
                 || !row.as_ref().is_ok_and(|(rank, _)| {
-                    matches!(self.closed.get(view, agent, rank.as_slice()), Ok(Some(_)))
+                    matches!(self.closed.get(view, &agent, rank.as_slice()), Ok(Some(_)))
                 })
         };
-        let mut broadcast = ranked(&self.sent, EVERYONE)?.filter(is_wanted).peekable();
+        let mut broadcast = ranked(&self.sent, EVERYONE.into())?.filter(is_wanted).peekable();
         Ok(std::iter::from_fn(move || {
             let next = match (named.peek(), broadcast.peek()) {
                 (Some(Ok(own)), Some(Ok(common))) if common < own => broadcast.next(),
@@ -147,6 +148,7 @@ impl Mailbox {
     /// Up to `most` items, the open ones before any closed. It costs the same in any history.
     pub fn newest(&self, view: View<'_>, agent: &str, most: usize) -> Result<Newest<RecordId>> {
         let agent = mailbox_of(agent);
+        let agent = agent.as_str();
         let by_name = if agent == EVERYONE { 0 } else { self.sent.count(view, agent)? };
         let open_total = (by_name + self.sent.count(view, EVERYONE)?)
             .saturating_sub(self.closed.count(view, agent)?);

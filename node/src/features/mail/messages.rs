@@ -254,7 +254,12 @@ struct SendMessage {
     body: String,
 }
 
-fn send_message(_: &Context<'_>, writing: &mut Writing, input: SendMessage) -> Result<RecordId> {
+fn send_message(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    input: SendMessage,
+) -> Result<RecordId> {
+    super::check_recipient(context, "to", &input.to.0)?;
     let id = writing.new_id();
     let body = writing.text(id, &input.body);
     writing.fact(&Sent { id, to: input.to.0, kind: input.kind, body });

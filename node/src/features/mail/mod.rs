@@ -3,6 +3,7 @@
 mod deliveries;
 mod mailbox;
 mod messages;
+mod recipients;
 mod resolutions;
 pub(crate) mod restore;
 mod streaks;
@@ -21,6 +22,8 @@ pub(crate) use messages::{
     InboxItem, Message, MessageKind, listed_messages, message, newest_first, newest_messages,
     posted, unread_messages,
 };
+use recipients::mailbox_of;
+pub(crate) use recipients::{check_assignee, check_recipient};
 pub(crate) use resolutions::{asked_by_others, unanswered, unresolved};
 
 use crate::{Operation, context::Context, error::Result, input::MAX_NAME};
@@ -28,17 +31,7 @@ use crate::{Operation, context::Context, error::Result, input::MAX_NAME};
 /// The recipient of a broadcast.
 const EVERYONE: &str = "*";
 
-/// The mailbox of an agent. People call the three clients by shorter names than they give themselves.
-fn mailbox_of(agent: &str) -> &str {
-    match agent {
-        "claude-code" => "claude",
-        "codex-mcp-client" => "codex",
-        "gemini-cli-mcp-client" => "gemini",
-        other => other,
-    }
-}
-
-/// An agent's name, or * for everyone.
+/// One agent's name, or * for everyone.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 struct Recipient(#[schemars(length(max = MAX_NAME), extend("x-recipient" = true))] String);
@@ -68,6 +61,7 @@ pub(super) fn operations() -> Vec<Operation> {
 }
 
 pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    recipients::fold(state, applied)?;
     messages::fold(state, applied)?;
     resolutions::fold(state, applied)?;
     deliveries::fold(state, applied)

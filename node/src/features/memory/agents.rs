@@ -91,6 +91,10 @@ pub(super) fn is_registered(context: &Context<'_>, key: &str) -> Result<bool> {
     Ok(context.view.of(SpaceId::COMMON).get(KEYS, key)?.is_some())
 }
 
+pub(crate) fn registered_agents(context: &Context<'_>) -> Result<Vec<String>> {
+    Ok(context.view.of(SpaceId::COMMON).scan(KEYS, ()).all()?)
+}
+
 pub(super) fn agent_register(
     context: &Context<'_>,
     writing: &mut Writing,
@@ -117,6 +121,6 @@ pub(super) struct ListAgents {
 }
 
 pub(super) fn list_agents(context: &Context<'_>, input: ListAgents) -> Result<Page<Agent>> {
-    let keys = context.view.of(SpaceId::COMMON).scan(KEYS, ()).all()?;
+    let keys = registered_agents(context)?;
     input.paging.page_in_order(context, keys, |key| show(context, key))
 }

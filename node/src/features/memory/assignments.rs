@@ -17,7 +17,7 @@ use crate::{
     context::{Context, Writing},
     error::Result,
     features::{
-        checkpoints, governance,
+        checkpoints, governance, mail,
         tasks::{self, Ending, Priority},
     },
     input::Id,
@@ -209,6 +209,9 @@ pub(super) fn task_assign(
     TaskAssign { assignment: input, force_takeover }: TaskAssign,
 ) -> Result<Subject> {
     let task = tasks::find(context.view, &input.task_id, "taskId")?;
+    if context.agent != context.caller.agent {
+        mail::check_assignee(context, "agentKey", context.agent)?;
+    }
     let links = input.reach.links(context)?.beside(context, task.id, "taskId")?;
     let repository = links.with_session(context, input.session_id.as_ref())?.repository;
     let reason = force_takeover.then(|| input.reason.unwrap_or_else(|| "force_takeover".into()));

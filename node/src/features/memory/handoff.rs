@@ -101,6 +101,7 @@ pub(super) fn agent_handoff(
     let given = input.reach.links(context)?;
     let links = given.with_task(context, input.task_id.as_ref())?;
     if let Some((from, to)) = from.clone().zip(name(input.to_agent, "to_agent").transpose()?) {
+        crate::features::mail::check_assignee(context, "to_agent", &to)?;
         let handed = HandedOff { from, to, repository: links.repository };
         if !handed.is_known(context.view)? {
             writing.fact(&handed);

@@ -24,6 +24,7 @@ mod solutions;
 
 use malote_store::{Applied, Entry, Projection, Role};
 
+pub(crate) use agents::registered_agents;
 pub(crate) use edges::affecting;
 pub(crate) use export::drop_exports;
 pub(crate) use records::{Details, Kind, everything, is_forgotten, row};
