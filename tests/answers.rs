@@ -3,6 +3,7 @@
 mod names;
 mod next_steps;
 mod rules;
+mod second_ids;
 mod statuses;
 
 use serde_json::Value;

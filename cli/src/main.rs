@@ -19,6 +19,7 @@ mod outcome;
 mod output;
 mod published;
 mod render;
+mod second_id;
 mod service;
 mod session;
 mod spelling;

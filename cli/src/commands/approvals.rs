@@ -7,6 +7,7 @@ use crate::{
     arguments::prose,
     outcome::{Result, aside, shown},
     render::{self, BOLD, DIM, WARN, ago, id, items, line, paint, paragraph, who},
+    second_id,
     session::Session,
 };
 
@@ -96,6 +97,7 @@ impl Approvals {
 
 impl Verdict {
     pub async fn approve(self, session: &Session) -> Result {
+        second_id::Kind::Approval.refuse_as_words(session, self.note.as_deref()).await?;
         let approval = session.call("get_approval", json!({ "approvalId": self.approval })).await?;
         // If the charter changes while the person reads, the answer was to another question.
         let charter = current_charter(session).await?;
@@ -116,6 +118,7 @@ impl Verdict {
     }
 
     pub async fn reject(self, session: &Session) -> Result {
+        second_id::Kind::Approval.refuse_as_words(session, self.note.as_deref()).await?;
         session
             .change(
                 "Rejected",

@@ -6,6 +6,7 @@ use crate::{
     arguments::prose,
     outcome::{Result, shown},
     render::{self, ago, id, items, line},
+    second_id,
     session::Session,
 };
 
@@ -53,6 +54,11 @@ pub struct Noted {
 
 impl Blocker {
     pub async fn run(self, session: &Session) -> Result {
+        if let Self::Resolve(it) | Self::Mitigate(it) | Self::AcceptRisk(it) | Self::Reopen(it) =
+            &self
+        {
+            second_id::Kind::Blocker.refuse_as_words(session, Some(&it.note)).await?;
+        }
         let noted = |Noted { blocker, note }| json!({ "blockerId": blocker, "note": note });
         let (verb, operation, arguments) = match self {
             Self::List { all } => {

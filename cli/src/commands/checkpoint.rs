@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::{
     outcome::{Result, shown},
     render::{id, items, line},
+    second_id,
     session::Session,
 };
 
@@ -42,6 +43,7 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub async fn run(self, session: &Session) -> Result {
+        second_id::Kind::Task.refuse_as_words(session, Some(&self.summary)).await?;
         let task = match self.task {
             Some(task) => Some(task),
             None => {

@@ -5,6 +5,7 @@ use crate::{
     arguments::prose,
     outcome::{Result, shown},
     render::{self, BOLD, DIM, ago, id, items, line, paint, paragraph},
+    second_id,
     session::Session,
 };
 
@@ -62,6 +63,12 @@ pub struct Noted {
 
 impl Decision {
     pub async fn run(self, session: &Session) -> Result {
+        let words = match &self {
+            Self::Accept(it) | Self::Reject(it) | Self::Revoke(it) => it.note.as_deref(),
+            Self::Supersede { wording, .. } => Some(wording.title.as_str()),
+            _ => None,
+        };
+        second_id::Kind::Decision.refuse_as_words(session, words).await?;
         let noted = |Noted { decision, note }| json!({ "decisionId": decision, "note": note });
         let (verb, operation, arguments) = match self {
             Self::List { all } => return list(session, all).await,

@@ -5,6 +5,7 @@ use crate::{
     arguments::prose,
     outcome::{Result, shown},
     render::{self, DIM, ago, id, items, line, paint},
+    second_id,
     session::Session,
 };
 
@@ -30,6 +31,9 @@ pub enum Lesson {
 
 impl Lesson {
     pub async fn run(self, session: &Session) -> Result {
+        if let Self::Retire { reason, .. } = &self {
+            second_id::Kind::Lesson.refuse_as_words(session, Some(reason)).await?;
+        }
         let (verb, operation, arguments) = match self {
             Self::Add { text, everywhere } => {
                 ("Recorded", "record_lesson", json!({ "text": text, "global": everywhere }))

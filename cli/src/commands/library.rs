@@ -7,6 +7,7 @@ use crate::{
     input,
     outcome::{Result, shown},
     render::{self, BOLD, DIM, ago, id, items, label, line, paint, paragraph, who},
+    second_id,
     session::Session,
 };
 
@@ -101,6 +102,9 @@ impl Writ {
 
 impl Library {
     pub async fn run(self, session: &Session) -> Result {
+        if let Self::Revise { writ, .. } = &self {
+            second_id::Kind::Document.refuse_as_words(session, writ.text.as_deref()).await?;
+        }
         let get = async |item: String| session.call("get_content", json!({ "itemId": item })).await;
         let (result, text): (_, fn(&Value) -> String) = match self {
             Self::Archive { item } => {

@@ -6,6 +6,7 @@ use crate::{
     input,
     outcome::{Result, shown},
     render::{self, BOLD, DIM, ago, id, items, line, paint, paragraph},
+    second_id,
     session::Session,
 };
 
@@ -104,6 +105,7 @@ pub struct Forget {
 
 impl Forget {
     pub async fn run(self, session: &Session) -> Result {
+        second_id::Kind::Memory.refuse_as_words(session, self.reason.as_deref()).await?;
         let forgotten =
             session.call("forget", json!({ "memoryId": self.id, "reason": self.reason })).await?;
         let text = format!(

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     outcome::{Result, aside, shown},
     render::{self, BOLD, DIM, GOOD, WARN, ago, id, items, label, line, paint, paragraph},
+    second_id,
     session::Session,
 };
 
@@ -121,6 +122,14 @@ impl Terms {
 
 impl Task {
     pub async fn run(self, session: &Session) -> Result {
+        if let Self::Done { summary: words, .. }
+        | Self::Review { reason: words, .. }
+        | Self::Approve { note: words, .. }
+        | Self::Cancel { reason: words, .. }
+        | Self::Reopen { note: words, .. } = &self
+        {
+            second_id::Kind::Task.refuse_as_words(session, Some(words)).await?;
+        }
         let (verb, operation, arguments) = match self {
             Self::List { status, ready, limit } => {
                 return list(
