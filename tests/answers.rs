@@ -1,5 +1,6 @@
 //! Answers that must not be silently wrong.
 
+mod monorepo;
 mod names;
 mod next_steps;
 mod rules;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use malote_node::{Repository, Workplace};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{scan, setup::Setup};
 use crate::{
@@ -20,7 +20,7 @@ pub struct Init {
     /// What the project is for; every brief opens with it
     #[arg(long)]
     objective: Option<String>,
-    /// Make a separate project, even if this repository has one
+    /// Move the whole repository to a separate project, even if it has one
     #[arg(long)]
     new: bool,
     /// Make a project that never leaves this device
@@ -86,7 +86,8 @@ impl Init {
             }
             _ if new => format!("Made project {project}. {random}"),
             _ => format!("Made project {project}. There is no git commit here.\n{random}"),
-        } + &found;
+        } + &extent(session, &linked)
+            + &found;
         let clients = diagnose(&session.folder);
         let is_set_up = clients.iter().any(|found| found.problem.is_none());
         // It edits the person's own settings, so only a typed yes will do.
@@ -102,6 +103,22 @@ impl Init {
         }
         shown(linked, format!("{what}\n\n{}", next_steps(is_set_up)))
     }
+}
+
+/// What else the link has changed than the person may think.
+fn extent(session: &Session, linked: &Value) -> String {
+    let (workplace, mut text) = (Workplace::of(&session.folder), String::new());
+    if workplace.root() != workplace.folder {
+        let top = line(&workplace.root().to_string_lossy().into());
+        text += &format!("\nThe project is that of the whole repository, {top}.");
+    }
+    if !linked["previousProjectId"].is_null() {
+        let old = id(&linked["previousProjectId"]);
+        text += &format!(
+            "\nThis folder has left project {old}, which keeps all that it has; `malote init --link {old}` goes back."
+        );
+    }
+    text
 }
 
 fn next_steps(is_set_up: bool) -> String {

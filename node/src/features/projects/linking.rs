@@ -166,13 +166,30 @@ pub(super) struct Linked {
     /// The project that this repository's first commit leads to, if it is another.
     #[serde(skip_serializing_if = "Option::is_none")]
     similar_project_id: Option<SpaceId>,
+    /// The project that the folder was in until now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous_project_id: Option<SpaceId>,
+}
+
+/// Whoever is in one package of a repository, or in one of its work trees, may mean only that.
+fn not_from_inside(view: View<'_>, top: &Path, project: SpaceId, deed: &str) -> Result<OpError> {
+    let (top, name) = (top.display(), super::name(view.of(project))?);
+    Ok(OpError::new(
+        "inside_project",
+        format!(
+            "this folder is part of {top}, which is in project {name:?} as a whole; that would {deed}"
+        ),
+        format!(
+            "Nothing was changed, and this folder can use that project as it is. If all of it is meant, run the command in {top}."
+        ),
+    ))
 }
 
 pub(super) fn link_folder(
     context: &Context<'_>,
     writing: &mut Writing,
     input: LinkFolder,
-) -> Result<(Outcome, Option<SpaceId>)> {
+) -> Result<(Outcome, Option<SpaceId>, Option<SpaceId>)> {
     let (view, workplace) = (context.view, &*context.caller.workplace);
     if input.link.is_some() && (input.new || input.local) {
         return Err(OpError::invalid("link", "cannot be combined with new or local"));
@@ -207,8 +224,23 @@ pub(super) fn link_folder(
         },
     };
 
-    writing.space = project;
     let folder = workplace.root();
+    let left = current.filter(|&(top, old)| top == folder && old != project).map(|(_, old)| old);
+    if let Some((top, old)) = current.filter(|&(top, _)| top != workplace.folder) {
+        if left.is_some() {
+            return Err(not_from_inside(view, top, old, "move all of it to another project")?);
+        }
+        if old == project && input.edits.changes(&context.in_project(old))? {
+            return Err(not_from_inside(
+                view,
+                top,
+                old,
+                "change that project's name or objective",
+            )?);
+        }
+    }
+
+    writing.space = project;
     if !matches!(outcome, Outcome::AlreadyLinked | Outcome::Joined) {
         let default = folder.file_name().map_or("project".into(), |name| name.to_string_lossy());
         let name = writing.text(
@@ -226,14 +258,14 @@ pub(super) fn link_folder(
         writing.put_local(project, WORKSPACE, (), &folder.display().to_string());
     }
     input.edits.draft(&context.in_project(project), writing)?;
-    Ok((outcome, similar))
+    Ok((outcome, similar, left))
 }
 
 pub(super) fn linked_folder(
     context: &Context<'_>,
-    (outcome, similar_project_id): (Outcome, Option<SpaceId>),
+    (outcome, similar_project_id, previous_project_id): (Outcome, Option<SpaceId>, Option<SpaceId>),
 ) -> Result<Linked> {
-    Ok(Linked { project: super::show(context)?, outcome, similar_project_id })
+    Ok(Linked { project: super::show(context)?, outcome, similar_project_id, previous_project_id })
 }
 
 /// The project that every clone of this repository comes to, if the repository settles one.

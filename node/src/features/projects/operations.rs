@@ -91,6 +91,12 @@ pub(super) struct Edits {
 }
 
 impl Edits {
+    pub fn changes(&self, context: &Context<'_>) -> Result<bool> {
+        let project = super::show(context)?;
+        Ok(self.name.as_ref().is_some_and(|name| *name != project.name)
+            || self.objective.as_ref().is_some_and(|objective| *objective != project.objective))
+    }
+
     pub fn draft(mut self, context: &Context<'_>, writing: &mut Writing) -> Result<()> {
         if context.caller.role < Role::Owner && governance::charter::current(context)?.is_some() {
             let current = super::show(context)?.objective;
