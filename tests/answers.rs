@@ -5,6 +5,7 @@ mod names;
 mod next_steps;
 mod rules;
 mod second_ids;
+mod solutions;
 mod statuses;
 
 use serde_json::Value;

@@ -51,10 +51,8 @@ fn a_failure_that_was_solved_before_is_told_its_solution_once() {
     };
     laptop.hook("claude", "SessionStart", json!({}));
     let message = "Error: listen EADDRINUSE: address already in use :::3000";
-    let output = format!(
-        "> shop@1.0.0 start\nnode:events:497\n{}\n    at Server.setupListenHandle",
-        message.replace("3000", "8080")
-    );
+    let output =
+        format!("> shop@1.0.0 start\nnode:events:497\n{message}\n    at Server.setupListenHandle");
     let error = laptop
         .call("record_error", json!({ "title": "The port is taken", "error": message }))["id"]
         .take();

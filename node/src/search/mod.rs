@@ -8,6 +8,7 @@ mod bearing;
 mod bm25;
 mod clause;
 mod documents;
+mod failure;
 mod fields;
 mod fresh;
 mod index;
