@@ -10,7 +10,7 @@ use std::{
 use malote_node::{
     OpError,
     platform::{WithMode, files},
-    worktree::{FileKind, Version, version_of},
+    worktree::{FileKind, Spellings, Version, folders, is_listed_as, last_name, version_of},
 };
 use walkdir::WalkDir;
 
@@ -24,17 +24,16 @@ pub(super) fn failure(path: &Path, error: &io::Error) -> OpError {
     )
 }
 
-/// The folders that a path leads through, outermost first.
-pub(super) fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(at, _)| &path[..at])
-}
-
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
 fn is_reachable(root: &Path, path: &str) -> bool {
     folders(path).all(|folder| is_folder(&root.join(folder)))
+}
+
+pub(super) fn has_folder(root: &Path, path: &str) -> bool {
+    is_reachable(root, path) && is_folder(&root.join(path))
 }
 
 pub(super) fn read(root: &Path, path: &str) -> Result<Option<(FileKind, Vec<u8>)>> {
@@ -62,7 +61,7 @@ pub(super) fn mode(root: &Path, path: &str) -> Option<u32> {
 
 /// Empty unless the path is a folder.
 pub(super) fn files_under(root: &Path, path: &str) -> Vec<String> {
-    if !is_reachable(root, path) || !is_folder(&root.join(path)) {
+    if !has_folder(root, path) {
         return Vec::new();
     }
     let files = WalkDir::new(root.join(path))
@@ -103,6 +102,34 @@ pub(super) fn prune_folders(root: &Path, path: &str) {
         .for_each(|folder| drop(fs::remove_dir(folder)));
 }
 
+/// Makes the folders that a path leads through.
+pub(super) fn make_folders(root: &Path, path: &str) -> io::Result<()> {
+    let needed = folders(path).map(|folder| root.join(folder));
+    needed.filter(|folder| !is_folder(folder)).try_for_each(fs::create_dir)
+}
+
+/// Gives a folder the spelling of `path`, if the disk has it under another. Some disks ignore a
+/// rename to what they take for the same name, so it goes by way of another, which holds `number`.
+/// A later call with that number ends what an interrupted one began.
+pub(super) fn respell_folder(root: &Path, path: &str, number: usize) -> Result<()> {
+    let folder = root.join(path);
+    let aside = folder.with_file_name(format!(".malote-renaming-{number}"));
+    let listed = || has_folder(root, path).then(|| Spellings::at(root).of(path));
+    let rename = || {
+        if listed().is_some_and(|listed| last_name(&listed) != last_name(path)) {
+            fs::rename(&folder, &aside)?;
+        }
+        if is_reachable(root, path) && is_folder(&aside) {
+            fs::rename(&aside, &folder)?;
+        }
+        match listed().is_none_or(|listed| is_listed_as(last_name(path), last_name(&listed))) {
+            true => Ok(()),
+            false => Err(io::Error::other("the disk does not keep the spelling of its name")),
+        }
+    };
+    rename().map_err(|error| failure(&folder, &error))
+}
+
 /// Makes a file where there is none, or only empty folders. `like` is the mode of the one that it replaces.
 pub(super) fn write(
     root: &Path,
@@ -113,11 +140,7 @@ pub(super) fn write(
 ) -> Result<()> {
     let file = root.join(path);
     let write = || {
-        for folder in
-            folders(path).map(|folder| root.join(folder)).filter(|folder| !is_folder(folder))
-        {
-            fs::create_dir(folder)?;
-        }
+        make_folders(root, path)?;
         if is_folder(&file) {
             WalkDir::new(&file)
                 .contents_first(true)

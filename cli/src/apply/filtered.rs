@@ -1,13 +1,15 @@
 //! A snapshot's files under this clone's git filters. An encrypted file is decrypted only where the
 //! clone would encrypt it again, so no commit here can hold it in the clear.
 
-use std::{collections::BTreeMap, env, fs, path::Path};
-
-use malote_node::worktree::{
-    FileKind, Filters, Git, LeftOut, Manifest, Object, Reason, Status, differences,
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env, fs,
+    path::Path,
 };
 
-use super::{Checkout, disk};
+use malote_node::worktree::{FileKind, Filters, Git, LeftOut, Manifest, Object, Reason, folders};
+
+use super::{Checkout, disk, plan::Ground};
 use crate::outcome::Result;
 
 const ATTRIBUTES: &str = ".gitattributes";
@@ -20,27 +22,26 @@ pub(super) struct Filtered {
     pub left_out: Vec<LeftOut>,
 }
 
-/// Fills `folder` with the attribute files that bear on `paths`, as they will be after the apply.
+/// Fills `folder` with the attribute files that bear on the snapshot's files, as they will be after
+/// the apply.
 fn write_coming_attributes(
-    git: &Git,
-    moving: &BTreeMap<String, [Option<Object>; 2]>,
+    ground: &Ground<'_>,
     manifest: &Manifest,
     blobs: &Path,
     folder: &Path,
 ) -> Result<()> {
-    let parents = manifest.files.iter().flat_map(|file| disk::folders(&file.path));
-    let mut paths: Vec<_> = parents.map(|parent| format!("{parent}/{ATTRIBUTES}")).collect();
-    paths.push(ATTRIBUTES.to_owned());
-    paths.sort();
-    paths.dedup();
+    let parents = manifest.files.iter().flat_map(|file| folders(&file.path));
+    let mut paths: BTreeSet<_> = parents.map(|parent| format!("{parent}/{ATTRIBUTES}")).collect();
+    paths.insert(ATTRIBUTES.to_owned());
     let files: BTreeMap<_, _> = manifest.files.iter().map(|file| (&file.path, file)).collect();
+    let in_git = |object: &Object| ground.git.feed(&["cat-file", "blob", &object.id], b"");
     for path in paths {
-        let bytes = match (files.get(&path), moving.get(&path)) {
-            (Some(file), _) => file.content.map(|content| content.part.read(blobs)).transpose()?,
-            (None, Some([_, new])) => {
-                new.as_ref().map(|new| git.feed(&["cat-file", "blob", &new.id], b"")).transpose()?
-            }
-            (None, None) => disk::read(git.root(), &path)?.map(|(_, bytes)| bytes),
+        let skipped = ground.index.get(&path).filter(|entry| entry.is_skipped);
+        let bytes = match (files.get(&path), ground.moving.get(&path), skipped) {
+            (Some(file), ..) => file.content.map(|content| content.part.read(blobs)).transpose()?,
+            (None, Some([_, new]), _) => new.as_ref().map(in_git).transpose()?,
+            (None, None, Some(entry)) => Some(in_git(&entry.object)?),
+            (None, None, None) => disk::read(ground.git.root(), &path)?.map(|(_, bytes)| bytes),
         };
         if let Some(bytes) = bytes {
             let file = folder.join(&path);
@@ -53,26 +54,22 @@ fn write_coming_attributes(
 }
 
 impl Filtered {
-    /// `commit` is the one that the files will lie on.
     pub fn of(
         checkout: &Checkout,
-        git: &Git,
-        status: &Status,
-        commit: Option<&str>,
+        ground: &Ground<'_>,
         manifest: &Manifest,
         blobs: &Path,
     ) -> Result<Self> {
         let paths = || manifest.files.iter().map(|file| &file.path);
         let scratch =
             tempfile::tempdir().map_err(|error| disk::failure(&env::temp_dir(), &error))?;
-        let moving = differences(git, status.head.as_deref(), commit)?;
-        write_coming_attributes(git, &moving, manifest, blobs, scratch.path())?;
+        write_coming_attributes(ground, manifest, blobs, scratch.path())?;
         let ahead = Git::at(scratch.path())
             .with("GIT_DIR", &checkout.git_folder)
             .with("GIT_WORK_TREE", scratch.path())
             .with("GIT_INDEX_FILE", scratch.path().join(".git-index"));
         let coming = Filters::of(&ahead, paths())?;
-        let present = Filters::of(git, paths())?;
+        let present = Filters::of(ground.git, paths())?;
 
         let mut filtered = Self::default();
         for file in &manifest.files {
@@ -99,7 +96,8 @@ impl Filtered {
     /// The manifest without the files that cannot be laid here.
     pub fn narrow(&self, manifest: &Manifest) -> Manifest {
         let mut manifest = manifest.clone();
-        manifest.files.retain(|file| self.left_out.iter().all(|left| left.path != file.path));
+        let unfit: BTreeSet<_> = self.left_out.iter().map(|left| &left.path).collect();
+        manifest.files.retain(|file| !unfit.contains(&file.path));
         manifest.left_out.splice(..0, self.left_out.iter().cloned());
         manifest
     }

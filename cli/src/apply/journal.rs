@@ -10,52 +10,80 @@ use std::{
 use malote_node::{
     OpError,
     platform::files::sync_folder,
-    worktree::{FileKind, Git, Object, Status, Version, version_of},
+    worktree::{
+        FileKind, Git, HalfApplied, Object, Spellings, Version, is_listed_as, last_name, version_of,
+    },
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Checkout, Undone, disk, in_the_way,
-    plan::{Step, Wanted},
+    Checkout, disk, in_the_way,
+    plan::{Plan, Step, Wanted},
     target::{Position, Target},
+    twins::Respelling,
 };
-use crate::outcome::{Result, aside};
+use crate::outcome::Result;
 
 /// In the git folder: the last change that was completed, and the one under way. Each holds
 /// `INDEX`, and a copy of each replaced file under its number.
 const DONE: &str = "malote-undo";
-const UNDER_WAY: &str = "malote-applying";
-const INDEX: &str = "journal.json";
-const REFLOG: &str = "malote resume";
+pub(super) const UNDER_WAY: &str = HalfApplied::FOLDER;
+const INDEX: &str = HalfApplied::JOURNAL;
+pub(super) const REFLOG: &str = "malote resume";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Journal {
-    line_id: String,
-    before: Position,
-    target: Target,
-    paths: Vec<Saved>,
+    pub line_id: String,
+    pub before: Position,
+    pub target: Target,
+    pub paths: Vec<Saved>,
+    #[serde(default)]
+    pub folders: Vec<Respelling>,
+    /// Whether all of it was once laid. It is under way again while it is being undone.
+    #[serde(default)]
+    pub was_laid: bool,
     #[serde(skip)]
     pub is_complete: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
-    path: String,
+pub(super) struct Saved {
+    pub path: String,
+    /// How the disk spelled the file that was there, if not as `path`.
+    #[serde(default)]
+    spelled: Option<String>,
     rewrites: bool,
     staged: [Option<Object>; 2],
-    before: Version,
-    mode: Option<u32>,
+    #[serde(default)]
+    skipped: [bool; 2],
+    pub before: Version,
+    pub mode: Option<u32>,
     /// None where git checks the file out.
-    after: Option<[Version; 1]>,
+    pub after: Option<[Version; 1]>,
 }
 
-fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+impl Saved {
+    pub fn old_path(&self) -> &str {
+        self.spelled.as_ref().unwrap_or(&self.path)
+    }
+
+    /// Without an empty folder, git takes a submodule for deleted.
+    pub fn new_submodule(&self) -> Option<String> {
+        let [was, is] = self
+            .staged
+            .each_ref()
+            .map(|it| it.as_ref().is_some_and(|it| it.mode == Object::SUBMODULE));
+        (is && !was && !self.skipped[1]).then(|| format!("{}/", self.path))
+    }
+}
+
+pub(super) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = File::create(path)
         .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_data()));
     written.map_err(|error| disk::failure(path, &error))
 }
 
-fn remove_folder(path: &Path) -> Result<()> {
+pub(super) fn remove_folder(path: &Path) -> Result<()> {
     match fs::remove_dir_all(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(disk::failure(path, &error)),
         _ => Ok(()),
@@ -63,7 +91,7 @@ fn remove_folder(path: &Path) -> Result<()> {
 }
 
 impl Journal {
-    fn folder(&self, checkout: &Checkout) -> PathBuf {
+    pub fn folder(&self, checkout: &Checkout) -> PathBuf {
         checkout.git_folder.join(if self.is_complete { DONE } else { UNDER_WAY })
     }
 
@@ -90,15 +118,27 @@ impl Journal {
         line_id: String,
         before: Position,
         target: Target,
-        steps: Vec<Step>,
+        plan: Plan,
     ) -> Result<()> {
-        let mut journal = Self { line_id, before, target, paths: Vec::new(), is_complete: false };
+        let Plan { steps, right, fitted, .. } = plan;
+        let mut journal = Self {
+            line_id,
+            before,
+            target,
+            paths: Vec::new(),
+            folders: fitted.folders,
+            was_laid: false,
+            is_complete: false,
+        };
         let (folder, done) = (journal.folder(checkout), checkout.git_folder.join(DONE));
         if let Err(error) = journal.begin(checkout, &steps) {
             return remove_folder(&folder).and(Err(error));
         }
-        let finish = || {
+        let mut finish = || {
             journal.forward(&checkout.git, &steps)?;
+            journal.check(checkout.git.root(), &right)?;
+            journal.was_laid = true;
+            journal.write(&folder)?;
             remove_folder(&done)?;
             fs::rename(&folder, &done).map_err(|error| disk::failure(&done, &error))
         };
@@ -120,6 +160,7 @@ impl Journal {
         let (root, folder) = (checkout.git.root(), self.folder(checkout));
         remove_folder(&folder)?;
         fs::create_dir(&folder).map_err(|error| disk::failure(&folder, &error))?;
+        let mut spellings = Spellings::at(root);
         for (number, step) in steps.iter().enumerate() {
             let old = if step.rewrites { disk::read(root, &step.path)? } else { None };
             old.iter().try_for_each(|(_, bytes)| {
@@ -127,8 +168,13 @@ impl Journal {
             })?;
             self.paths.push(Saved {
                 path: step.path.clone(),
+                spelled: old
+                    .as_ref()
+                    .map(|_| spellings.of(&step.path))
+                    .filter(|it| *it != step.path),
                 rewrites: step.rewrites,
                 staged: step.staged.clone(),
+                skipped: step.skipped,
                 before: old.and_then(|(kind, bytes)| version_of(kind, &bytes)),
                 mode: disk::mode(root, &step.path),
                 after: match &step.wanted {
@@ -138,20 +184,24 @@ impl Journal {
                 },
             });
         }
+        self.write(&folder)
+    }
+
+    fn write(&self, folder: &Path) -> Result<()> {
         // Only a whole index has its name, and nothing is changed before it has.
         let aside = folder.join("journal.new");
         write_durably(&aside, &serde_json::to_vec(self).unwrap_or_default())?;
         fs::rename(&aside, folder.join(INDEX))
-            .and_then(|()| sync_folder(&folder))
+            .and_then(|()| sync_folder(folder))
             .map_err(|error| disk::failure(&aside, &error))
     }
 
-    fn rewritten(&self) -> impl Iterator<Item = (usize, &Saved)> {
+    pub fn rewritten(&self) -> impl Iterator<Item = (usize, &Saved)> {
         self.paths.iter().enumerate().filter(|(_, saved)| saved.rewrites)
     }
 
     /// `side` is 0 for the entries as they were, and 1 for the new ones.
-    fn stage(&self, git: &Git, side: usize) -> Result<()> {
+    pub fn stage(&self, git: &Git, side: usize) -> Result<()> {
         let changing = || self.paths.iter().filter(|saved| saved.staged[0] != saved.staged[1]);
         let removals =
             changing().filter(|saved| saved.staged[side].is_none()).filter_map(|saved| {
@@ -168,9 +218,37 @@ impl Journal {
         }
     }
 
+    /// Sets or clears `skip-worktree` as that side has it. A new entry has no mark, and git takes it
+    /// off a file that it finds; so marks are cleared before the files change, and set after.
+    pub fn mark(&self, git: &Git, side: usize, is_skipped: bool) -> Result<()> {
+        let marked = self.paths.iter().filter(|saved| {
+            saved.skipped != [false; 2]
+                && saved.skipped[side] == is_skipped
+                && saved.staged[side].is_some()
+        });
+        let paths: String = marked.map(|saved| format!("{}\0", saved.path)).collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let flag = if is_skipped { "--skip-worktree" } else { "--no-skip-worktree" };
+        git.feed(&["update-index", flag, "-z", "--stdin"], paths.as_bytes()).map(drop)
+    }
+
+    /// In a partial clone, git's status needs the committed version of a file that is laid outside
+    /// the sparse checkout, and a snapshot fetches nothing. Offline, git's next command will.
+    fn fetch_originals(&self, git: &Git) {
+        let seen = self.paths.iter().filter(|saved| !saved.skipped[1]);
+        let objects = seen.filter_map(|saved| saved.staged[1].as_ref());
+        let blobs = objects.filter(|object| object.mode != Object::SUBMODULE);
+        let ids: String = blobs.map(|blob| format!("{}\n", blob.id)).collect();
+        let _ = git.feed(&["cat-file", "--batch-check"], ids.as_bytes());
+    }
+
     fn forward(&self, git: &Git, steps: &[Step]) -> Result<()> {
         let root = git.root();
         self.stage(git, 1)?;
+        self.mark(git, 1, false)?;
+        self.fetch_originals(git);
         self.rewritten().try_for_each(|(_, saved)| disk::remove(root, &saved.path))?;
         self.rewritten()
             .filter(|(_, saved)| saved.after == Some([None]))
@@ -191,6 +269,14 @@ impl Journal {
                 disk::write(root, &saved.path, *kind, bytes, saved.mode)?;
             }
         }
+        for folder in self.paths.iter().filter_map(Saved::new_submodule) {
+            disk::make_folders(root, &folder)
+                .map_err(|error| disk::failure(&root.join(&folder), &error))?;
+        }
+        for (number, folder) in self.folders.iter().enumerate() {
+            disk::respell_folder(root, &folder.after, number)?;
+        }
+        self.mark(git, 1, true)?;
         let Target { position, tip } = &self.target;
         if let (Some(branch), Some(commit)) = (&position.branch, &position.commit)
             && position.commit != *tip
@@ -211,103 +297,38 @@ impl Journal {
         }
     }
 
-    /// Works from any point of `forward`, and of itself.
-    fn backward(&self, checkout: &Checkout) -> Result<()> {
-        let (git, root, folder) = (&checkout.git, checkout.git.root(), self.folder(checkout));
-        let mut changed = Vec::new();
-        for (number, saved) in self.rewritten() {
-            if disk::version(root, &saved.path)? != saved.before {
-                disk::remove(root, &saved.path)?;
-                changed.push((number, saved));
+    /// Compares the work tree with the plan, and notes each file as the disk has kept it.
+    fn check(&mut self, root: &Path, right: &[(String, Version)]) -> Result<()> {
+        let mut spellings = Spellings::at(root);
+        // Some disks have no bit for a file that is executable.
+        let bytes =
+            |version: Version| version.map(|(kind, hash)| (kind == FileKind::Symlink, hash));
+        let mut wrong = Vec::new();
+        for saved in self.paths.iter_mut().filter(|saved| saved.rewrites) {
+            let now = disk::version(root, &saved.path)?;
+            let is_named =
+                is_listed_as(last_name(&saved.path), last_name(&spellings.of(&saved.path)));
+            let is_planned =
+                saved.after.map_or(now.is_some(), |[after]| bytes(after) == bytes(now));
+            if !is_planned || (now.is_some() && !is_named) {
+                wrong.push(saved.path.clone());
+            }
+            saved.after = saved.after.map(|_| [now]);
+        }
+        for (path, version) in right {
+            if disk::version(root, path)? != *version {
+                wrong.push(path.clone());
             }
         }
-        self.rewritten()
-            .filter(|(_, saved)| saved.before.is_none())
-            .for_each(|(_, saved)| disk::prune_folders(root, &saved.path));
-        for (number, saved) in changed {
-            if let Some((kind, _)) = saved.before {
-                let copy = folder.join(number.to_string());
-                disk::write(
-                    root,
-                    &saved.path,
-                    kind,
-                    &fs::read(&copy).map_err(|error| disk::failure(&copy, &error))?,
-                    saved.mode,
-                )?;
-            }
+        if wrong.is_empty() {
+            return Ok(());
         }
-        self.stage(git, 0)?;
-        let Target { position, tip } = &self.target;
-        if git.branch() != self.before.branch
-            || (self.before.branch.is_none() && git.commit("HEAD") != self.before.commit)
-        {
-            point_head(git, &self.before)?;
-        }
-        if let Some(name) = position
-            .branch
-            .as_ref()
-            .map(|branch| format!("refs/heads/{branch}"))
-            .filter(|name| position.commit != *tip && git.commit(name) == position.commit)
-        {
-            match tip {
-                Some(tip) => git.text(&["update-ref", "-m", REFLOG, &name, tip])?,
-                None => git.text(&["update-ref", "-d", &name])?,
-            };
-        }
-        remove_folder(&folder)
-    }
-
-    /// The files that hold something which is neither what was there nor what was laid.
-    fn edited_since(&self, git: &Git, status: &Status) -> Result<Vec<(usize, &Saved)>> {
-        let mut edited = Vec::new();
-        for (number, saved) in self.rewritten() {
-            let now = disk::version(git.root(), &saved.path)?;
-            let is_as_laid = saved
-                .after
-                .map_or(self.is_complete && !status.changes.contains_key(&saved.path), |after| {
-                    after == [now]
-                });
-            edited.extend(
-                (!is_as_laid && now != saved.before && (self.is_complete || now.is_some()))
-                    .then_some((number, saved)),
-            );
-        }
-        Ok(edited)
-    }
-
-    pub fn undo(self, checkout: &Checkout) -> Result<Undone> {
-        let (git, status) = (&checkout.git, Status::read(&checkout.git)?);
-        let edited = self.edited_since(git, &status)?;
-        if !self.is_complete {
-            rescue(checkout, &edited)?;
-        } else if (Position { branch: status.branch.clone(), commit: status.head.clone() })
-            != self.target.position
-        {
-            return Err(OpError::new(
-                "branch_diverged",
-                "HEAD has moved since the snapshot was applied",
-                "Nothing was changed. Use git to go back.",
-            ));
-        } else {
-            let mut paths: Vec<_> = edited.iter().map(|(_, saved)| saved.path.clone()).collect();
-            let restored = self.rewritten().filter(|(_, saved)| saved.before.is_some());
-            let inside = restored.flat_map(|(_, saved)| disk::files_under(git.root(), &saved.path));
-            paths.extend(inside.filter(|path| self.paths.iter().all(|saved| saved.path != *path)));
-            if !paths.is_empty() {
-                return Err(in_the_way(
-                    paths,
-                    "these have changed since the snapshot was applied",
-                    "Nothing was changed. Undoing would lose those changes.",
-                ));
-            }
-        }
-        self.backward(checkout)?;
-        let changed = self.rewritten().map(|(_, saved)| saved.path.clone()).collect();
-        Ok(Undone { line_id: self.line_id, position: self.before, changed })
+        let error = in_the_way(wrong, "after writing, these were not as the snapshot has them", "");
+        Err(OpError { code: "apply_failed".into(), ..error })
     }
 }
 
-fn point_head(git: &Git, position: &Position) -> Result<()> {
+pub(super) fn point_head(git: &Git, position: &Position) -> Result<()> {
     match (&position.branch, &position.commit) {
         (Some(branch), _) => git
             .text(&["symbolic-ref", "-m", REFLOG, "HEAD", &format!("refs/heads/{branch}")])
@@ -317,27 +338,4 @@ fn point_head(git: &Git, position: &Position) -> Result<()> {
         }
         (None, None) => Ok(()),
     }
-}
-
-/// After a death in the middle, a half-written file cannot be told from one that was edited since.
-fn rescue(checkout: &Checkout, edited: &[(usize, &Saved)]) -> Result<()> {
-    let folder =
-        checkout.git_folder.join(format!("malote-rescued-{}", malote_node::Timestamp::now().0));
-    for (number, saved) in edited {
-        if let Some((_, bytes)) = disk::read(checkout.git.root(), &saved.path)?
-            .filter(|(kind, _)| *kind != FileKind::Symlink)
-        {
-            fs::create_dir_all(&folder).map_err(|error| disk::failure(&folder, &error))?;
-            write_durably(&folder.join(number.to_string()), &bytes)?;
-        }
-    }
-    if folder.exists() {
-        let index = checkout.git_folder.join(UNDER_WAY).join(INDEX);
-        fs::copy(&index, folder.join(INDEX)).map_err(|error| disk::failure(&index, &error))?;
-        aside(format_args!(
-            "An earlier --apply died half way, and is taken back. What its files held is in {}.",
-            folder.display()
-        ));
-    }
-    Ok(())
 }

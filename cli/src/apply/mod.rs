@@ -4,33 +4,50 @@
 //! snapshot is, or grew from. All is checked before the first write, and a journal in the git
 //! folder can put back whatever was written after it.
 //!
-//! - `objects` gets the snapshot's commits, and `target` picks the branch to go to.
+//! - `objects` gets the snapshot's commits, with `fetch` and `lfs`; `target` picks the branch.
 //! - `filtered` puts its files through this clone's git filters.
-//! - `plan` decides each path, and finds what is in the way.
-//! - `journal` makes the change, and takes it back; `disk` is all that touches the work tree.
+//! - `plan` decides each path, within a `sparse` checkout, and `obstacles` finds what is in the way.
+//! - `slots` and `twins` fit the plan to a disk that ignores case or Unicode form.
+//! - `journal` makes the change and checks it, and `undo` takes it back; `disk` has their writes.
+//! - `beside` makes a work tree for it, and `submodules` tells which are behind afterwards.
 
+mod beside;
 mod disk;
+mod fetch;
 mod filtered;
 mod journal;
+mod lfs;
 mod objects;
+mod obstacles;
 mod plan;
+mod slots;
+mod sparse;
+mod submodules;
 mod target;
+mod twins;
+mod undo;
 
 use std::{
+    collections::BTreeSet,
     fs::File,
+    mem::take,
     path::{Path, PathBuf},
 };
 
 use malote_node::{
     Adoption, OpError,
-    worktree::{Git, LeftOut, Manifest, Status},
+    worktree::{Git, HalfApplied, LeftOut, Manifest, Reason, Status, differences, read_index},
 };
 
-use crate::outcome::Result;
+use crate::outcome::{Result, aside};
+pub use beside::apply_beside;
 use filtered::Filtered;
 use journal::Journal;
 use objects::Objects;
+use plan::Ground;
+use submodules::Behind;
 pub use target::Position;
+use undo::Undone;
 
 const MOST_NAMED: usize = 50;
 const UNFINISHED: [&str; 6] =
@@ -44,16 +61,17 @@ pub struct Applied {
     pub kept: Vec<String>,
     /// What the snapshot lacks, and what could not be laid here.
     pub left_out: Vec<LeftOut>,
+    /// Each new file whose folder this disk has under another spelling, and where it is.
+    pub elsewhere: Vec<(String, String)>,
+    /// Committed changes that are in git, and not on the disk of this sparse checkout.
+    pub outside: Vec<String>,
+    /// Files that hold a Git LFS pointer, for want of their content.
+    pub pointers: Vec<String>,
+    pub submodules: Vec<Behind>,
     pub has_moved: bool,
     pub has_fetched: bool,
     /// Whether the branch has commits beyond the snapshot's.
     pub is_ahead: bool,
-}
-
-pub struct Undone {
-    pub line_id: String,
-    pub position: Position,
-    pub changed: Vec<String>,
 }
 
 /// A work tree that no other Malote command is changing.
@@ -84,15 +102,35 @@ fn in_the_way(mut paths: Vec<String>, what: &str, hint: &str) -> OpError {
     OpError::new("files_in_the_way", format!("{what}:{named}{}", more.unwrap_or_default()), hint)
 }
 
+/// Git as an apply runs it.
+fn git_at(root: &Path) -> Git {
+    Git::at(root)
+        // `update-index` corrupts a sparse index when it changes an entry of a folder that is left out.
+        .setting("index.sparse", "false")
+        // A file whose LFS object cannot be had stays a pointer, and the rest is applied.
+        .with("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1")
+}
+
 impl Checkout {
     fn open(root: &Path) -> Result<Self> {
-        let git = Git::at(root);
+        let git = git_at(root);
         let git_folder = PathBuf::from(git.text(&["rev-parse", "--absolute-git-dir"])?);
         let lock = File::open(&git_folder).map_err(|error| disk::failure(&git_folder, &error))?;
         lock.try_lock().map_err(|_| busy(root, "another `malote resume`"))?;
-        match UNFINISHED.iter().find(|name| git_folder.join(name).exists()) {
-            Some(name) => Err(busy(root, &format!("git has {name}"))),
-            None => Ok(Self { git, git_folder, _lock: lock }),
+        let unfinished = UNFINISHED.iter().find(|name| git_folder.join(name).exists());
+        match (HalfApplied::at(root), unfinished) {
+            (Some(half), _) if git_folder.join(HalfApplied::UNFILLED).exists() => {
+                Err(half.error(root))
+            }
+            (Some(half), Some(&"index.lock")) => Err(OpError {
+                hint: format!(
+                    "Git's lock was left too. If no git is running here, remove {}, and try again.",
+                    git_folder.join("index.lock").display()
+                ),
+                ..half.error(root)
+            }),
+            (_, Some(name)) => Err(busy(root, &format!("git has {name}"))),
+            (_, None) => Ok(Self { git, git_folder, _lock: lock }),
         }
     }
 }
@@ -106,10 +144,13 @@ pub fn apply(
 ) -> Result<Applied> {
     manifest.check()?;
     let checkout = Checkout::open(root)?;
-    if let Some(journal) = Journal::read(&checkout)?.filter(|journal| !journal.is_complete) {
-        journal.undo(&checkout)?;
+    if let Some(journal) = Journal::read(&checkout)?.filter(|journal| !journal.is_complete)
+        && journal.undo(&checkout)?.is_some()
+    {
+        aside("The interrupted apply was taken back first.");
     }
     let objects = Objects::gather(&checkout.git, manifest, &adoption.blobs, may_prompt)?;
+    lfs::store(&checkout.git, manifest, &adoption.blobs)?;
     lay(&checkout, adoption, manifest, objects, false)
 }
 
@@ -120,65 +161,56 @@ fn lay(
     objects: Objects,
     is_new: bool,
 ) -> Result<Applied> {
-    let status = Status::read(&checkout.git)?;
+    let index = read_index(&checkout.git)?;
+    let status = Status::read(&checkout.git)?.respelled(&checkout.git, &index);
     if status.unmerged {
         return Err(busy(checkout.git.root(), "git has unmerged files"));
     }
-    let target = target::choose(objects.git(), &status, manifest, &adoption.known, is_new)?;
-    let commit = target.position.commit.as_deref();
-    let filtered =
-        Filtered::of(checkout, objects.git(), &status, commit, manifest, &adoption.blobs)?;
+    let git = objects.git();
+    let target = target::choose(git, &status, manifest, &adoption.known, is_new)?;
+    let before = Position { branch: status.branch.clone(), commit: status.head.clone() };
+    let position = target.position.clone();
+    let commit = position.commit.as_deref();
+    let moving = differences(git, status.head.as_deref(), commit)?;
+    let ground = Ground { git, status: &status, index: &index, commit, moving };
+    let filtered = Filtered::of(checkout, &ground, manifest, &adoption.blobs)?;
     let manifest = &filtered.narrow(manifest);
-    let plan = plan::make(objects.git(), &status, &target, manifest, adoption, filtered.smudged)?;
-    let before = Position { branch: status.branch, commit: status.head };
-    let applied = Applied {
-        position: target.position.clone(),
-        changed: plan
-            .steps
-            .iter()
-            .filter(|step| step.rewrites)
-            .map(|step| step.path.clone())
-            .collect(),
-        kept: plan.kept,
-        left_out: manifest.left_out.clone(),
-        has_moved: target.position != before,
-        has_fetched: objects.has_fetched,
-        is_ahead: manifest.head.is_some() && target.position.commit != manifest.head,
-    };
-    if applied.has_moved || !plan.steps.is_empty() {
-        objects.keep(&checkout.git)?;
-        Journal::carry_out(checkout, adoption.line_id.to_string(), before, target, plan.steps)?;
-    }
-    Ok(applied)
-}
+    let mut plan = plan::make(&ground, manifest, adoption, filtered.smudged)?;
 
-/// Lays it in a new work tree of the repository at `root`, which stays as it is.
-pub fn apply_beside(
-    root: &Path,
-    folder: &Path,
-    adoption: &Adoption,
-    manifest: &Manifest,
-    may_prompt: bool,
-) -> Result<Applied> {
-    manifest.check()?;
-    let git = Git::at(root);
-    let head = manifest
-        .head
-        .as_deref()
-        .ok_or_else(|| OpError::invalid("--worktree", "needs a snapshot that lies on a commit"))?;
-    let name = folder.to_str().ok_or_else(|| OpError::invalid("--worktree", "is not UTF-8"))?;
-    let objects = Objects::gather(&git, manifest, &adoption.blobs, may_prompt)?;
-    objects.keep(&git)?;
-    git.text(&["worktree", "add", "--quiet", "--detach", "--", name, head])?;
-    let laid = Checkout::open(folder).and_then(|checkout| {
-        let applied = lay(&checkout, adoption, manifest, Objects::held(&checkout.git), true)?;
-        // There is nothing to go back to, and a half-emptied copy would pass for newer work.
-        Journal::discard(&checkout).map(|()| applied)
-    });
-    if laid.is_err() {
-        let _ = git.text(&["worktree", "remove", "--force", "--", name]);
+    let paths = |is_wanted: &dyn Fn(&plan::Step) -> bool| -> Vec<String> {
+        plan.steps.iter().filter(|step| is_wanted(step)).map(|step| step.path.clone()).collect()
+    };
+    let changed = paths(&|step| step.is_changed);
+    let outside =
+        paths(&|step| step.skipped[1] && !step.is_file() && ground.moving.contains_key(&step.path));
+    let mut collided = BTreeSet::from_iter(take(&mut plan.fitted.left_out));
+    // In a new work tree, git's own checkout has just written every file.
+    collided.extend(status.shadowed.iter().filter(|_| is_new).cloned());
+    collided.retain(|path| changed.binary_search(path).is_err());
+    let collided = collided.into_iter().map(|path| LeftOut { path, reason: Reason::Collision });
+    let left_out: Vec<_> = collided.chain(manifest.left_out.iter().cloned()).collect();
+    let (kept, elsewhere) = (take(&mut plan.kept), take(&mut plan.fitted.elsewhere));
+    let has_moved = position != before;
+    if has_moved || !plan.steps.is_empty() {
+        objects.keep(&checkout.git)?;
+        Journal::carry_out(checkout, adoption.line_id.to_string(), before, target, plan)?;
     }
-    laid.map(|applied| Applied { has_fetched: objects.has_fetched, has_moved: true, ..applied })
+    let checked_out = index.keys().filter(|_| is_new);
+    let named = changed.iter().chain(checked_out).chain(left_out.iter().map(|it| &it.path));
+    let pointers = lfs::pointers(checkout.git.root(), named);
+    Ok(Applied {
+        pointers,
+        submodules: submodules::behind(&checkout.git, &ground, manifest, is_new)?,
+        is_ahead: manifest.head.is_some() && position.commit != manifest.head,
+        position: position.clone(),
+        has_fetched: objects.has_fetched,
+        changed,
+        kept,
+        left_out,
+        elsewhere,
+        outside,
+        has_moved,
+    })
 }
 
 pub fn undo(root: &Path) -> Result<Undone> {
@@ -190,5 +222,11 @@ pub fn undo(root: &Path) -> Result<Undone> {
             "A work tree that --worktree made is taken away by `git worktree remove`.",
         )
     })?;
-    journal.undo(&checkout)
+    journal.undo(&checkout)?.ok_or_else(|| {
+        OpError::new(
+            "branch_diverged",
+            "HEAD has moved since the apply was interrupted",
+            "No file was changed. Use git to go back.",
+        )
+    })
 }

@@ -9,10 +9,11 @@ use malote_node::{
 };
 use tempfile::TempDir;
 
+use super::fetch;
 use crate::outcome::Result;
 
-/// It also refuses a tree with `.git` or `..` in it, and one with objects missing.
-const IMPORT: [&str; 3] = ["index-pack", "--stdin", "--strict"];
+/// It also refuses a tree with `.git` or `..` in it.
+const IMPORT: [&str; 3] = ["index-pack", "--stdin", "--fsck-objects"];
 
 pub(super) struct Objects {
     /// Sees the repository's objects and the snapshot's.
@@ -29,20 +30,16 @@ impl Objects {
     pub fn gather(git: &Git, manifest: &Manifest, blobs: &Path, may_prompt: bool) -> Result<Self> {
         let Some(head) = &manifest.head else { return Ok(Self::held(git)) };
         let pack = manifest.pack.map(|pack| pack.read(blobs)).transpose()?;
-        if let Ok(objects) = Self::with(git, head, pack.as_ref()) {
+        let branch = manifest.branch.as_deref();
+        let find = || Self::with(git, head, pack.as_ref());
+        let find_whole = || find().ok().filter(|it| !fetch::is_cut_off_from(&it.git, branch, head));
+        if let Some(objects) = find_whole() {
             return Ok(objects);
         }
         let asking =
             if may_prompt { git.clone() } else { git.clone().with("GIT_TERMINAL_PROMPT", "0") };
-        let fetched = asking.text(&[
-            "fetch",
-            "--all",
-            "--quiet",
-            "--no-auto-gc",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-        ]);
-        let objects = Self::with(git, head, pack.as_ref()).map_err(|error| {
+        let fetched = fetch::until(&asking, branch, || find_whole().is_some());
+        let objects = find().map_err(|error| {
             let cause = match (manifest.commits_left_out, fetched) {
                 (_, Err(failed)) => failed.message,
                 (Some(reason), _) => format!("its commits were left out ({})", reason.words(Language::English)),
@@ -63,6 +60,9 @@ impl Objects {
             let (quarantine, folder) = git.with_scratch_objects()?;
             objects.git = quarantine;
             objects.git.feed(&IMPORT, pack)?;
+            // Fails if an object is missing, but for those that a partial clone can fetch.
+            let walk = ["rev-list", "--objects", "--quiet", "--missing=allow-promisor"];
+            objects.git.text(&[&walk[..], &[head, "--not", "--all", "--"]].concat())?;
             objects.quarantined = Some((pack.clone(), folder));
         }
         match objects.git.commit(head) {

@@ -1,17 +1,54 @@
 //! What each path is to become, and whether what is there may be replaced.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet, HashMap},
+};
 
 use malote_node::{
     Adoption, OpError,
     worktree::{
-        ChangedFile, FileKind, Filters, Git, Manifest, Object, Status, Version, check_path,
+        ChangedFile, FileKind, Filters, Git, Index, Manifest, Object, Status, Version, check_path,
         differences, fingerprint, version_of,
     },
 };
 
-use super::{disk, in_the_way, target::Target};
+use super::{
+    disk, in_the_way, obstacles,
+    slots::Slots,
+    sparse::Sparse,
+    twins::{self, Crowding, Fitted},
+};
 use crate::outcome::Result;
+
+/// The clone that a snapshot is to be laid on.
+pub(super) struct Ground<'a> {
+    pub git: &'a Git,
+    pub status: &'a Status,
+    pub index: &'a Index,
+    /// The one that the files will lie on.
+    pub commit: Option<&'a str>,
+    /// What differs in that commit from the one that is checked out.
+    pub moving: BTreeMap<String, [Option<Object>; 2]>,
+}
+
+impl Ground<'_> {
+    /// Whether git sees a file of exactly this name.
+    pub fn is_present(&self, path: &str) -> bool {
+        match self.status.changes.get(path) {
+            Some(change) => change.present,
+            None => {
+                self.index.get(path).is_some_and(|entry| !entry.is_skipped)
+                    && !self.status.shadowed.contains(path)
+            }
+        }
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = &String> {
+        let untracked = self.status.changes.keys().filter(|path| !self.index.contains_key(*path));
+        self.index.keys().chain(untracked).filter(|path| self.is_present(path))
+    }
+}
 
 pub(super) enum Wanted {
     Nothing,
@@ -22,27 +59,34 @@ pub(super) enum Wanted {
 
 pub(super) struct Step {
     pub path: String,
+    pub slot: String,
     pub wanted: Wanted,
+    /// What is there now.
+    pub found: Version,
+    /// Whether the snapshot deletes it.
+    pub is_deletion: bool,
     /// Whether the file changes, and not its index entry alone.
+    pub is_changed: bool,
+    /// The same, unless another step does that by writing to its slot.
     pub rewrites: bool,
     /// Its index entry, now and after.
     pub staged: [Option<Object>; 2],
+    /// Whether that entry is marked `skip-worktree`, now and after.
+    pub skipped: [bool; 2],
+}
+
+impl Step {
+    pub fn is_file(&self) -> bool {
+        !matches!(self.wanted, Wanted::Nothing)
+    }
 }
 
 pub(super) struct Plan {
     pub steps: Vec<Step>,
+    /// The snapshot's files that are already right, with what they hold.
+    pub right: Vec<(String, Version)>,
     pub kept: Vec<String>,
-}
-
-/// By path: its entry, and whether git was told not to look at the file.
-fn index(git: &Git) -> Result<BTreeMap<String, (Object, bool)>> {
-    let listed = git.feed(&["ls-files", "--stage", "-v", "-z"], b"")?;
-    let entry = |record: &str| {
-        let (fields, path) = record.split_once('\t')?;
-        let [tag, mode, id, _] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
-        Some((path.to_owned(), (Object::new(mode, id)?, tag != "H")))
-    };
-    Ok(String::from_utf8_lossy(&listed).split('\0').filter_map(entry).collect())
+    pub fitted: Fitted,
 }
 
 /// A committed file as it would be in this work tree.
@@ -81,45 +125,69 @@ fn cleaned(git: &Git, filters: &Filters, path: &str) -> Result<Option<Version>> 
     Ok(file.and_then(|(kind, bytes)| Some(version_of(kind, &filters.clean(path, &bytes).ok()?))))
 }
 
+/// By slot: the paths that have it, where those are several.
+fn shared_slots<'a>(
+    paths: impl Iterator<Item = &'a String>,
+    slots: &mut Slots<'_>,
+) -> Result<HashMap<String, BTreeSet<&'a String>>> {
+    let mut shared: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for path in paths {
+        shared.entry(slots.of(path)?).or_default().insert(path);
+    }
+    shared.retain(|_, paths| paths.len() > 1);
+    Ok(shared)
+}
+
 /// `smudged` has what to write for the files that travelled as git would commit them.
 pub(super) fn make(
-    git: &Git,
-    status: &Status,
-    target: &Target,
+    ground: &Ground<'_>,
     manifest: &Manifest,
     adoption: &Adoption,
     mut smudged: BTreeMap<String, Vec<u8>>,
 ) -> Result<Plan> {
-    let (root, index, commit) = (git.root(), index(git)?, target.position.commit.as_deref());
+    let &Ground { git, status, index, commit, ref moving } = ground;
+    let root = git.root();
     let files: BTreeMap<&String, &ChangedFile> =
         manifest.files.iter().map(|file| (&file.path, file)).collect();
-    let moving = differences(git, status.head.as_deref(), commit)?;
     let beyond = differences(git, manifest.head.as_deref(), commit)?;
-    let is_known =
-        |path: &str, version: Version| adoption.known.contains(&fingerprint(path, &version));
+    let filters = Filters::of(git, files.keys().copied().chain(status.changes.keys()))?;
+    let sparse = Sparse::of(git)?;
+    let crowding = LazyCell::new(|| Crowding::of(ground));
+    let mut paths: BTreeSet<_> =
+        files.keys().copied().chain(moving.keys()).chain(status.changes.keys()).collect();
+    paths.extend(&status.shadowed);
+    let mut slots = Slots::at(root);
+    let shared = shared_slots(ground.present().chain(paths.iter().copied()), &mut slots)?;
 
     let (mut steps, mut kept, mut blocking) = (Vec::new(), Vec::new(), Vec::new());
-    let paths: BTreeSet<_> =
-        files.keys().copied().chain(moving.keys()).chain(status.changes.keys()).collect();
-    let filters = Filters::of(git, files.keys().copied().chain(status.changes.keys()))?;
     for path in paths {
         let (file, change, entry) = (files.get(path), status.changes.get(path), index.get(path));
-        let staged = entry.map(|(object, _)| object.clone());
+        let slot = slots.of(path)?;
+        let spellings = || shared.get(&slot).into_iter().flatten().copied().chain([path]);
+        let is_known = |version: Version| {
+            let mut names = spellings().filter(|name| version.is_some() || *name == path);
+            names.any(|name| adoption.known.contains(&fingerprint(name, &version)))
+        };
+        let staged = entry.map(|entry| entry.object.clone());
         let committed = match (moving.get(path), change) {
             (Some([_, new]), _) => new.clone(),
             (None, Some(change)) => change.committed.clone(),
             (None, None) => staged.clone(),
         };
-        let is_touched = file.is_some() || moving.contains_key(path);
+        // A shadowed file comes out if the one in its place goes.
+        let is_touched = file.is_some() || moving.contains_key(path) || change.is_none();
         let is_apart = change.is_some_and(|change| change.staged_apart) && staged != committed;
-        let on_disk = disk::version(root, path);
+        let is_displaced = !ground.is_present(path) && spellings().any(|it| ground.is_present(it));
+        let on_disk = if is_displaced { Ok(None) } else { disk::version(root, path) };
         if !is_touched
             && (is_apart
                 || manifest.may_omit(path)
                 // The other clone may have had no filter to lay it with.
                 || filters.name(path).is_some()
                 || change.is_some_and(|change| change.nested)
-                || !on_disk.as_ref().is_ok_and(|version| is_known(path, *version)))
+                || !on_disk.as_ref().is_ok_and(|version| is_known(*version))
+                // Or its disk no room for it.
+                || (ground.is_present(path) && crowding.has_twin(path)))
         {
             kept.push(path.clone());
             continue;
@@ -133,27 +201,33 @@ pub(super) fn make(
         }
 
         let on_disk = on_disk?;
-        let is_file = |object: &Object| object.mode != Object::SUBMODULE;
         let is_clean = change.is_none()
-            && entry.map_or(on_disk.is_none(), |(_, is_hidden)| !is_hidden || on_disk.is_none());
+            && entry.map_or(on_disk.is_none(), |entry| !entry.is_hidden || on_disk.is_none());
+        // One that was laid outside a sparse checkout leaves the disk when its change is taken back.
+        let is_outside = file.is_none()
+            && (on_disk.is_none() || !moving.contains_key(path))
+            && sparse.as_ref().is_some_and(|sparse| sparse.leaves_out(path));
+        let is_file = committed.as_ref().is_some_and(|object| object.mode != Object::SUBMODULE);
         let wanted = match file.map(|file| file.content) {
             Some(Some(content)) => {
                 let bytes =
                     smudged.remove(path).map_or_else(|| content.part.read(&adoption.blobs), Ok);
                 Wanted::Raw(content.kind, bytes?)
             }
-            None if committed.as_ref().is_some_and(is_file) => Wanted::Committed,
+            None if is_file && !is_outside => Wanted::Committed,
             _ => Wanted::Nothing,
         };
-        let cleaned = cleaned(git, &filters, path)?;
-        let is_right = match file {
-            Some(file) if cleaned == Some(file.version()) => true,
-            Some(_) => match &wanted {
-                Wanted::Raw(kind, bytes) => on_disk == version_of(*kind, bytes),
-                _ => on_disk.is_none(),
-            },
-            None if is_clean => on_disk.is_none() && !committed.as_ref().is_some_and(is_file),
-            None => on_disk == checked_out(git, path, committed.as_ref())?,
+        let cleaned = if on_disk.is_some() { cleaned(git, &filters, path)? } else { None };
+        let is_right = match &wanted {
+            Wanted::Nothing => on_disk.is_none(),
+            Wanted::Raw(kind, bytes) => {
+                on_disk == version_of(*kind, bytes) || cleaned == file.map(|file| file.version())
+            }
+            Wanted::Committed => {
+                !is_clean
+                    && on_disk.is_some()
+                    && on_disk == checked_out(git, path, committed.as_ref())?
+            }
         };
         let is_hidden_and_clean = || {
             Ok::<_, OpError>(
@@ -165,26 +239,37 @@ pub(super) fn make(
         // A commit beyond the snapshot's is a local change too.
         let undoes_a_commit = match beyond.get(path).filter(|_| file.is_some()) {
             Some([_, local]) => {
-                let is_raw = filters.travels_raw(path);
-                !is_known(path, version_in_git(git, path, local.as_ref(), is_raw)?)
+                !is_known(version_in_git(git, path, local.as_ref(), filters.travels_raw(path))?)
             }
             None => false,
         };
-        let is_older = is_known(path, on_disk) || cleaned.is_some_and(|it| is_known(path, it));
+        let is_older = is_known(on_disk) || cleaned.is_some_and(is_known);
         let may_replace = is_clean || is_right || is_older || is_hidden_and_clean()?;
         if !may_replace || (undoes_a_commit && !is_right) || (is_apart && moving.contains_key(path))
         {
             blocking.push(path.clone());
         }
+        let was_skipped = entry.is_some_and(|entry| entry.is_skipped);
+        // Git would hide a change to a file that is marked.
+        let is_skipped = is_outside || (was_skipped && file.is_none() && sparse.is_none());
+        // What is already right stays staged as it is, unless its commit changes.
+        let keeps_entry = is_apart || (is_right && file.is_some() && !moving.contains_key(path));
         steps.push(Step {
             path: path.clone(),
+            slot,
             wanted,
+            found: on_disk,
+            is_deletion: file.is_some_and(|file| file.content.is_none()),
+            is_changed: !is_right || (was_skipped && file.is_some()),
             rewrites: !is_right,
-            staged: [staged.clone(), if is_apart { staged } else { committed }],
+            skipped: [was_skipped, is_skipped && committed.is_some()],
+            staged: [staged.clone(), if keeps_entry { staged } else { committed }],
         });
     }
 
-    blocking.extend(obstacles(git, &steps, &files)?);
+    let mut fitted = twins::fit(ground, &mut steps, &mut slots)?;
+    blocking.append(&mut fitted.blocking);
+    blocking.extend(obstacles::find(root, &steps, &mut slots)?);
     if !blocking.is_empty() {
         return Err(in_the_way(
             blocking,
@@ -192,68 +277,10 @@ pub(super) fn make(
             "Nothing was changed. Commit or stash them; or add --worktree DIR to get the work in a new work tree.",
         ));
     }
-    // What is already right stays staged as it is, unless its commit changes.
+    let right = steps.iter().filter(|step| step.is_file() && !step.rewrites);
+    let right = right.map(|step| (step.path.clone(), step.found)).collect();
     steps.retain(|step| {
-        step.rewrites
-            || (step.staged[0] != step.staged[1]
-                && (moving.contains_key(&step.path) || !files.contains_key(&step.path)))
+        step.is_changed || step.staged[0] != step.staged[1] || step.skipped[0] != step.skipped[1]
     });
-    Ok(Plan { steps, kept })
-}
-
-/// The local files that stand where a folder must be, or inside a folder where a file must be.
-/// A path that would lead through a link refuses the whole snapshot.
-fn obstacles(
-    git: &Git,
-    steps: &[Step],
-    files: &BTreeMap<&String, &ChangedFile>,
-) -> Result<Vec<String>> {
-    let (root, mut found) = (git.root(), Vec::new());
-    let stays: BTreeMap<&str, bool> = steps
-        .iter()
-        .map(|step| (step.path.as_str(), !matches!(step.wanted, Wanted::Nothing)))
-        .collect();
-    for Step { path, .. } in
-        steps.iter().filter(|step| stays[step.path.as_str()] || files.contains_key(&step.path))
-    {
-        let is_written = stays[path.as_str()];
-        for folder in disk::folders(path) {
-            let on_disk = root.join(folder).symlink_metadata().ok();
-            let leads_through = match stays.get(folder) {
-                Some(&is_there) => is_there && is_written,
-                None => on_disk.as_ref().is_some_and(|found| found.is_symlink()),
-            };
-            if leads_through {
-                let message = format!(
-                    "the snapshot is refused: the path {path:?} leads through the symlink or file {folder:?}"
-                );
-                return Err(OpError::new("snapshot_refused", message, "Nothing was changed."));
-            }
-            match on_disk {
-                Some(found) if found.is_dir() && !root.join(folder).join(".git").exists() => {
-                    continue;
-                }
-                Some(_)
-                    if is_written
-                        && (!stays.contains_key(folder)
-                            || root.join(folder).join(".git").exists()) =>
-                {
-                    found.push(folder.to_owned())
-                }
-                _ => {}
-            }
-            // What lies below is new, but for the folders that other steps make into files.
-            if disk::folders(path).all(|deeper| stays.get(deeper) != Some(&true)) {
-                break;
-            }
-        }
-        if is_written {
-            found.extend(
-                disk::files_under(root, path)
-                    .into_iter()
-                    .filter(|inside| stays.get(inside.as_str()) != Some(&false)),
-            );
-        }
-    }
-    Ok(found)
+    Ok(Plan { steps, right, kept, fitted })
 }

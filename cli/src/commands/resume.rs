@@ -4,7 +4,7 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{Adoption, OpError, Workplace, platform::process::Stops};
+use malote_node::{Adoption, Language, OpError, Workplace, platform::process::Stops, worktree::HalfApplied};
 use serde_json::{Value, json};
 
 use super::{share, snapshot};
@@ -85,8 +85,16 @@ impl Resume {
     }
 }
 
+/// What to tell of the command's work tree, if an apply was interrupted in it.
+pub fn half_applied(session: &Session) -> Option<String> {
+    Some(HalfApplied::at(&session.work_tree().ok()?)?.warning(Language::English))
+}
+
 /// The work that `arguments` choose, with its files here.
 pub async fn prepare(session: &Session, arguments: Value) -> Result<Adoption> {
+    if let Some(warning) = half_applied(session) {
+        aside(format_args!("{} {warning}", paint(WARN, "warning:")));
+    }
     if !session.home.has_node() {
         let _ = tokio::time::timeout(SYNC_PATIENCE, session.reply("sync_now", json!({}))).await;
     }
@@ -132,6 +140,26 @@ fn listed(paths: &[String]) -> String {
         .collect()
 }
 
+/// What is not on the disk as the work has it, though it has come.
+fn caveats(applied: &Applied) -> String {
+    let moves = applied.elsewhere.iter().map(|(path, place)| format!("{path} is at {place}"));
+    let updates = applied.submodules.iter().map(|it| format!("{}: {}", it.path, it.update));
+    let lists = [
+        ("This disk takes two spellings of a folder for one:", &moves.collect::<Vec<_>>()),
+        ("Committed outside this sparse checkout, so in git and not on disk:", &applied.outside),
+        (
+            "Only a Git LFS pointer is here; once it is pushed, `git lfs pull` gets the file:",
+            &applied.pointers,
+        ),
+        (
+            "A submodule is behind; update it from the work tree's root:",
+            &updates.collect::<Vec<_>>(),
+        ),
+    ];
+    let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
+    lists.map(|(heading, list)| paint(WARN, heading) + "\n" + &listed(list)).collect()
+}
+
 fn describe(adoption: &Adoption, applied: &Applied) -> String {
     let whose = format!(
         "the work of {}",
@@ -153,6 +181,7 @@ fn describe(adoption: &Adoption, applied: &Applied) -> String {
     if applied.is_ahead {
         text += "The branch here is ahead of the snapshot, and keeps its commits.\n";
     }
+    text += &caveats(applied);
     if !applied.kept.is_empty() {
         text += &format!("Your other changes stay:\n{}", listed(&applied.kept));
     }
@@ -198,6 +227,8 @@ pub async fn take_up(
             "snapshotId": id, "worktree": Workplace::of(&folder).worktree, "branch": applied.position.branch, "head": applied.position.commit,
             "files": applied.changed, "kept": applied.kept, "commits": manifest.commits, "commitsLeftOut": manifest.commits_left_out,
             "leftOut": applied.left_out, "fetched": applied.has_fetched,
+            "spelledOtherwise": applied.elsewhere, "outsideSparseCheckout": applied.outside,
+            "lfsPointers": applied.pointers, "submodulesBehind": applied.submodules,
         });
         report
             .as_object_mut()
@@ -226,7 +257,9 @@ async fn undo(session: &Session) -> Result {
     let root = session.work_tree()?;
     hold_off_signals();
     let undone = apply::undo(&root)?;
-    note(session, json!({ "lineId": undone.line_id, "undone": true })).await;
+    if undone.was_laid {
+        note(session, json!({ "lineId": undone.line_id, "undone": true })).await;
+    }
     let text = format!(
         "Undone: {}, back on {}.\n{}",
         count(undone.changed.len() as u64, "file", "files"),

@@ -40,7 +40,7 @@ pub fn clock_offset(peer: &Value) -> String {
 }
 
 pub async fn status(session: &Session) -> Result {
-    let status = session.call("get_status", json!({})).await?;
+    let mut status = session.call("get_status", json!({})).await?;
     let mut text = format!(
         "Device {} ({})\n",
         paint(BOLD, line(&status["device"]["name"])),
@@ -56,6 +56,10 @@ pub async fn status(session: &Session) -> Result {
             line(&status["network"])
         ),
     );
+    if let Some(warning) = super::resume::half_applied(session) {
+        text += &format!("\n{}", paint(WARN, &warning));
+        status["halfApplied"] = warning.into();
+    }
     if status["paused"] == true {
         text +=
             &format!("\n{}", paint(WARN, "Sync is paused; resume it with `malote sync --resume`."));

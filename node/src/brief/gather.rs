@@ -30,6 +30,7 @@ use crate::{
         work::Line,
         workflow::{self, Progress},
     },
+    worktree::HalfApplied,
 };
 
 const COMPACTION_LASTS: Duration = Duration::from_secs(12 * 3600);
@@ -85,6 +86,7 @@ pub(super) struct State {
     /// Notices, each with its task.
     pub lost_leases: Vec<(RecordId, String)>,
     pub silent_devices: Vec<Silent>,
+    pub half_applied: Option<HalfApplied>,
     pub evidence: Vec<Evidence>,
     /// How many older reports and commands were not looked at.
     pub older_evidence: u64,
@@ -235,6 +237,7 @@ pub(super) fn gather(
             .map(|lost| (lost.task, lost.notice))
             .collect(),
         silent_devices: devices::silent(context)?,
+        half_applied: projects::checkout(context)?.and_then(|here| HalfApplied::at(&here.root)),
         evidence,
         older_evidence,
         featured,

@@ -86,7 +86,7 @@ pub(crate) fn capture(
     let (tracked, mut stillness) = (Tracked::new(&git), Stillness::new(root, previous));
     let (status, tool_folders) = loop {
         let listed_at = SystemTime::now();
-        let mut status = Status::read(&git)?;
+        let mut status = Status::exact(&git)?;
         let folders = dependencies::take_out(root, &mut status.changes, &written, &tracked);
         // Git says nothing of a new file that an editor has moved away for an instant.
         for file in previous.iter().filter(|it| it.head == status.head).flat_map(|it| &it.files) {

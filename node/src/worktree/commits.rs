@@ -65,11 +65,15 @@ impl Unpushed {
         Ok(Self { commits, bases, has_remote })
     }
 
+    /// As git reads one from its input.
+    pub fn range(&self) -> String {
+        let excluded = self.bases.iter().map(|base| format!("^{base}\n"));
+        [format!("{}\n", self.commits[0].id)].into_iter().chain(excluded).collect()
+    }
+
     /// The pack, or why the commits cannot travel.
     pub fn pack(&self, git: &Git, detector: &Detector) -> Result<Result<Vec<u8>, Reason>> {
-        let excluded = self.bases.iter().map(|base| format!("^{base}\n"));
-        let range: String =
-            [format!("{}\n", self.commits[0].id)].into_iter().chain(excluded).collect();
+        let range = self.range();
         if has_secret_file(git, &range)? {
             return Ok(Err(Reason::Secret));
         }

@@ -1,7 +1,9 @@
 //! Files under a git filter, such as git-crypt's. What lies in the work tree may be the very thing
 //! that the filter keeps out of the repository, so such a file travels as git would commit it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
+
+use tempfile::TempDir;
 
 use super::Git;
 use crate::{OpError, error::Result};
@@ -37,6 +39,8 @@ pub struct Filters {
     drivers: BTreeMap<String, String>,
     /// Whether Git LFS stores a file's bytes as they are, with no extension to encrypt them.
     has_plain_lfs: bool,
+    /// Keeps what the filters give out of the repository.
+    scratch: OnceLock<Result<(Git, TempDir)>>,
 }
 
 impl Filters {
@@ -57,7 +61,7 @@ impl Filters {
         let is_lfs = |command: &String| command.contains("git-lfs") || command.contains("git lfs");
         let has_plain_lfs = drivers.get("lfs").is_some_and(is_lfs)
             && settings(git, r"^lfs\.extension\.").is_empty();
-        Ok(Self { git: git.clone(), named, drivers, has_plain_lfs })
+        Ok(Self { git: git.clone(), named, drivers, has_plain_lfs, scratch: OnceLock::new() })
     }
 
     pub fn name(&self, path: &str) -> Option<&str> {
@@ -74,33 +78,41 @@ impl Filters {
         self.name(path).is_none_or(|name| name == "lfs" && self.has_plain_lfs)
     }
 
-    /// A file's bytes as git would commit them.
+    /// A file's bytes as git would commit them. Text that a locked clone would commit in the clear
+    /// is refused.
     pub fn clean(&self, path: &str, bytes: &[u8]) -> Result<Vec<u8>> {
-        let is_cipher = self.name(path).is_some_and(|name| name.contains("crypt"));
-        if is_cipher && self.is_missing(path) && str::from_utf8(bytes).is_ok() {
+        if self.is_locked(path) && str::from_utf8(bytes).is_ok() {
             return Err(OpError::invalid(
                 path,
                 "is meant to be encrypted, and this clone is locked",
             ));
         }
-        let (git, _objects) = self.strict(path).with_scratch_objects()?;
+        let git = self.strict(path)?;
         let id = store(&git, &format!("--path={path}"), bytes)?;
         git.feed(&["cat-file", "blob", &id], b"")
     }
 
     /// Committed bytes as git would check them out.
     pub fn smudge(&self, path: &str, bytes: &[u8]) -> Result<Vec<u8>> {
-        let (git, _objects) = self.strict(path).with_scratch_objects()?;
+        let git = self.strict(path)?;
         let id = store(&git, "--no-filters", bytes)?;
         git.feed(&["cat-file", "--filters", &format!("--path={path}"), &id], b"")
     }
 
-    /// Unless a filter is required, git passes the bytes through when it fails.
-    fn strict(&self, path: &str) -> Git {
-        match self.name(path).filter(|name| self.drivers.contains_key(*name)) {
-            Some(name) => self.git.clone().setting(&format!("filter.{name}.required"), "true"),
-            None => self.git.clone(),
-        }
+    /// Git-crypt, transcrypt and their like all have the word in their filter's name.
+    fn is_locked(&self, path: &str) -> bool {
+        self.is_missing(path) && self.name(path).is_some_and(|name| name.contains("crypt"))
+    }
+
+    /// One that fails when the path's filter does, where git would pass the bytes through.
+    fn strict(&self, path: &str) -> Result<Git> {
+        let scratch = self.scratch.get_or_init(|| self.git.with_scratch_objects());
+        let (git, _) = scratch.as_ref().map_err(OpError::clone)?;
+        let git = git.clone().with("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "0");
+        Ok(match self.name(path).filter(|name| self.drivers.contains_key(*name)) {
+            Some(name) => git.setting(&format!("filter.{name}.required"), "true"),
+            None => git,
+        })
     }
 }
 

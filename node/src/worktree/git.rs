@@ -59,7 +59,7 @@ impl Git {
         self
     }
 
-    pub(super) fn setting(mut self, key: &str, value: &str) -> Self {
+    pub fn setting(mut self, key: &str, value: &str) -> Self {
         self.settings.push(format!("{key}={value}"));
         self
     }

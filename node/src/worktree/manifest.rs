@@ -11,7 +11,7 @@ use malote_store::{BlobId, RecordId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{OUTBOX, Written};
+use super::{OUTBOX, Written, folded};
 use crate::{OpError, error::Result, platform::files};
 
 /// Of files and commits together.
@@ -30,6 +30,12 @@ pub struct Manifest {
     pub pack: Option<Part>,
     /// Why there is no pack, though there are commits.
     pub commits_left_out: Option<Reason>,
+    /// The Git LFS objects that the commits point to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lfs: Vec<LfsObject>,
+    /// Those that were moved on from the commit that `head` has for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub submodules: Vec<Submodule>,
     pub files: Vec<ChangedFile>,
     pub left_out: Vec<LeftOut>,
     /// How many more were left out than that list holds.
@@ -43,6 +49,19 @@ pub struct Manifest {
 pub struct Commit {
     pub id: String,
     pub subject: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LfsObject {
+    /// Its SHA-256.
+    pub hash: String,
+    pub part: Part,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Submodule {
+    pub path: String,
+    pub commit: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,6 +119,7 @@ pub enum Reason {
     Filtered,
     Unreadable,
     BadName,
+    Collision,
     NestedRepository,
     Changing,
     Hidden,
@@ -148,7 +168,14 @@ impl Reason {
             ),
             Self::Unreadable => language.pick("cannot be read", "ilegível"),
             Self::BadName => language.pick("its name cannot travel", "nome inválido"),
-            Self::NestedRepository => language.pick("another repository", "outro repositório"),
+            Self::Collision => language.pick(
+                "its name collides with another's, but for case or Unicode form",
+                "o nome colide com outro, salvo por maiúsculas ou forma Unicode",
+            ),
+            Self::NestedRepository => language.pick(
+                "another repository; its changes and unpushed commits stay on that device",
+                "outro repositório; as mudanças e os commits sem push ficam naquele dispositivo",
+            ),
             Self::TooLarge => language.pick("past the size limit", "acima do limite"),
             Self::Ignored => language.pick("ignored by git", "ignorado pelo git"),
             Self::Changing => language.pick(
@@ -252,12 +279,6 @@ fn refused(why: String) -> OpError {
     )
 }
 
-/// A name as the most forgiving file system would take it.
-fn folded(name: &str) -> String {
-    let is_ignored = |letter: char| matches!(letter, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    name.replace(is_ignored, "").to_lowercase()
-}
-
 /// Refuses a path that could lead out of a work tree, or into a repository's own files.
 pub fn check_path(path: &str) -> Result<()> {
     let is_private =
@@ -279,14 +300,22 @@ pub fn check_path(path: &str) -> Result<()> {
 
 impl Manifest {
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.commits.is_empty()
+        self.files.is_empty() && self.commits.is_empty() && self.submodules.is_empty()
     }
 
     pub(crate) fn blobs(&self) -> BTreeSet<BlobId> {
         let of_files = self.files.iter().flat_map(|file| {
             file.content.map(|content| content.part).into_iter().chain(file.patch)
         });
-        of_files.chain(self.pack).map(|part| part.blob).collect()
+        let of_commits = self.lfs.iter().map(|object| object.part).chain(self.pack);
+        of_files.chain(of_commits).map(|part| part.blob).collect()
+    }
+
+    /// Of all that counts towards `MOST_BYTES`.
+    pub(super) fn size(&self) -> u64 {
+        let files = self.files.iter().filter_map(|file| Some(file.content?.part));
+        let parts = files.chain(self.lfs.iter().map(|object| object.part)).chain(self.pack);
+        parts.fold(0, |sum, part| sum.saturating_add(part.size))
     }
 
     /// Of each file's version, and of the branch at its commit.
@@ -315,17 +344,12 @@ impl Manifest {
         let is_id = |id: &String| {
             matches!(id.len(), 40 | 64) && id.bytes().all(|digit| digit.is_ascii_hexdigit())
         };
-        if !self.head.iter().chain(self.commits.iter().map(|commit| &commit.id)).all(is_id) {
+        let commits = self.commits.iter().map(|commit| &commit.id);
+        let bumps = self.submodules.iter().map(|submodule| &submodule.commit);
+        if !self.head.iter().chain(commits).chain(bumps).all(is_id) {
             return Err(refused("it names a commit by something other than its id".into()));
         }
-        let sizes = self
-            .files
-            .iter()
-            .filter_map(|file| file.content.map(|content| content.part))
-            .chain(self.pack);
-        if self.files.len() > MOST_FILES
-            || sizes.fold(0, |sum: u64, part| sum.saturating_add(part.size)) > MOST_BYTES
-        {
+        if self.files.len() > MOST_FILES || self.size() > MOST_BYTES {
             return Err(refused(format!("it is over the limit of {MOST_FILES} files and 64 MB")));
         }
         let (mut paths, mut present) = (BTreeSet::new(), BTreeMap::new());

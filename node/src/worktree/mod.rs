@@ -6,12 +6,18 @@ mod dependencies;
 mod exposure;
 mod filters;
 mod git;
+mod half_applied;
+mod index;
 mod inside;
+pub mod lfs;
 mod manifest;
+mod names;
 mod patch;
+mod respelling;
 mod staged;
 mod status;
 mod stillness;
+mod supplement;
 mod tracked;
 mod tree;
 mod written;
@@ -20,13 +26,18 @@ pub(crate) use capture::capture;
 pub(crate) use exposure::Exposure;
 pub use filters::Filters;
 pub use git::Git;
+pub use half_applied::HalfApplied;
+pub use index::{Index, IndexEntry, read_index};
 pub(crate) use inside::inside;
 pub use manifest::{
     ChangedFile, Commit, Content, FileKind, Known, LeftOut, Manifest, Part, Reason, Version,
     check_path, fingerprint, version_of,
 };
+pub use manifest::{LfsObject, Submodule};
+pub use names::{Spellings, folded, folders, is_listed_as, joined, last_name};
 pub use staged::Staged;
 pub use status::{Change, Object, Status, differences};
+pub(crate) use supplement::supplement;
 pub use tree::Tree;
 pub use written::Written;
 

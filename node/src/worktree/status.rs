@@ -1,6 +1,6 @@
 //! What git says has changed: in the work tree, and between two commits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Git, filters};
 use crate::error::Result;
@@ -45,11 +45,24 @@ pub struct Status {
     pub ignored: Vec<String>,
     /// Paths that are not UTF-8, as near as they can be shown.
     pub unnamable: Vec<String>,
+    /// Tracked paths whose place on this disk is taken by another spelling.
+    pub shadowed: BTreeSet<String>,
     pub unmerged: bool,
 }
 
 impl Status {
     pub fn read(git: &Git) -> Result<Self> {
+        Self::read_with(git, &[])
+    }
+
+    /// With the changes in submodules that git's settings would hide.
+    pub(super) fn read_all(git: &Git) -> Result<Self> {
+        // `--untracked-files` does not reach submodules.
+        let git = git.clone().setting("status.showUntrackedFiles", "normal");
+        Self::read_with(&git, &["--ignore-submodules=none"])
+    }
+
+    fn read_with(git: &Git, flags: &[&str]) -> Result<Self> {
         let arguments = [
             "status",
             "--porcelain=v2",
@@ -60,6 +73,7 @@ impl Status {
             "--untracked-files=all",
             "--ignored=matching",
         ];
+        let arguments = [&arguments[..], flags].concat();
         // One filter that fails stops all of it. Without any, their files only count as changed.
         let listed = git.feed(&arguments, b"").or_else(|error| {
             let mut unfiltered = git.clone();

@@ -2,6 +2,7 @@
 
 mod attention;
 mod governance;
+mod half_applied;
 mod left_behind;
 mod lines;
 mod records;
@@ -51,6 +52,7 @@ impl<'a> Writer<'a> {
 
 pub(super) fn outline(context: &Context<'_>, state: &State) -> Outline {
     let mut writer = Writer::new(context, state);
+    writer.half_applied();
     writer.left_behind();
     writer.objective();
     writer.charter();

@@ -229,6 +229,9 @@ impl Shot {
             (machine.recorder.begun, machine.draft().new_id(), machine.host.blobs.clone());
         let secrets = machine.secrets.clone();
         Ok(move || {
+            if let Err(half_applied) = worktree::HalfApplied::refuse(&self.root) {
+                return Box::new(|_: &mut Machine| Err(half_applied)) as Finish;
+            }
             let detector = secrets.at(&self.root);
             let captured = worktree::capture(
                 &self.root,
@@ -238,6 +241,10 @@ impl Shot {
                 written,
                 &detector,
             );
+            let captured = captured.and_then(|manifest| {
+                let (root, scratch) = (&self.root, id.to_string());
+                worktree::supplement(manifest, root, &blobs, &scratch, previous.as_ref(), &detector)
+            });
             Box::new(move |machine: &mut Machine| {
                 let snapshot = self.finish(machine, number, id, captured?, reported.latest())?;
                 reported.forget(machine).map(|()| snapshot)
@@ -298,7 +305,7 @@ impl Shot {
             place: label.place(),
             parents: std::mem::replace(&mut lineage.parents, vec![id]),
             task: self.task,
-            files: manifest.files.len(),
+            files: manifest.files.len() + manifest.submodules.len(),
             commits: manifest.commits.len(),
             label: draft.text(id, &label),
             manifest: draft.text(id, &manifest),

@@ -1,0 +1,11 @@
+//! The warning that comes before all else in a work tree that is half applied.
+
+use super::{Item, Tier, Writer, attention::ATTENTION};
+
+impl Writer<'_> {
+    pub(super) fn half_applied(&mut self) {
+        let warning = self.state.half_applied.as_ref().map(|half| half.warning(self.language));
+        let item = warning.map(|warning| Item::new(warning).tier(Tier::Vital));
+        self.add(ATTENTION, ["warnings", "avisos"], "get_resume_brief", 0, item);
+    }
+}
