@@ -69,9 +69,11 @@ fn a_git_crypt_file_is_decrypted_only_in_an_unlocked_clone() {
 
     desk.json(&["resume", "--apply", "--from", "laptop"]);
     assert_eq!(tree(&desk.folder), tree(&laptop.folder));
+    desk.json(&["resume", "--apply", "--from", "laptop", "--worktree", "../beside"]);
+    assert_eq!(tree(&desk.folder.with_file_name("beside")), tree(&laptop.folder));
     write(&desk.folder, "vault/new.txt", "corrected\n");
     desk.send_snapshot(&laptop);
-    laptop.json(&["resume", "--apply", "--from", "desk"]);
+    laptop.json(&["resume", "--apply", "--from", "desk:main"]);
     assert_eq!(read(&laptop, "vault/new.txt"), "corrected\n");
     laptop.json(&["resume", "--undo"]);
     assert_eq!(read(&laptop, "vault/new.txt"), PLAIN);
