@@ -100,8 +100,12 @@ impl Writer<'_> {
                 ". Quem revisa encerra isso com approve_task ou reopen_task",
             ),
             _ if task.lease.is_some() && state.held.items.iter().all(|mine| mine.id != task.id) => {
-                let is_abandoned = state.featured.iter().any(|featured| {
-                    featured.line.task_id == Some(task.id) && featured.line.status.is_unfinished()
+                // The task may have a new holder, who took it over from the one that stopped.
+                let holder = task.lease.as_ref().map(|lease| (&lease.agent, &lease.device));
+                let is_abandoned = state.featured.iter().map(|it| &it.line).any(|line| {
+                    line.task_id == Some(task.id)
+                        && line.status.is_unfinished()
+                        && holder == Some((&line.agent, &line.device))
                 });
                 match is_abandoned {
                     true => language.pick(
