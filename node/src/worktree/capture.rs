@@ -236,7 +236,7 @@ fn version_in(
 }
 
 /// The git operation that has stopped halfway in a work tree.
-fn unfinished(root: &Path) -> Option<String> {
+pub(super) fn unfinished(root: &Path) -> Option<String> {
     const SIGNS: [(&str, &str); 5] = [
         ("rebase-merge", "rebase"),
         ("rebase-apply", "rebase"),
