@@ -31,6 +31,7 @@ mod interchange;
 mod jatoba;
 mod jobs;
 mod lab;
+mod lines;
 mod live;
 mod manuals;
 mod mcp;

@@ -3,9 +3,9 @@ use clap::{Args, Parser, Subcommand};
 use crate::commands::{
     account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
     carry_on, changes, charter, checkpoint, commit, config, conflicts, dashboard, decision, demo,
-    devices, embeddings, erase, export, gate, git, graph, handover, import, infra, init, lab,
-    lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, resume, review,
-    run, search, serve, setup, share, snapshot, sync, task, token, workflow,
+    devices, dismiss, embeddings, erase, export, gate, git, graph, handover, import, infra, init,
+    lab, lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, resume,
+    review, run, search, serve, setup, share, snapshot, sync, task, token, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines
@@ -57,7 +57,13 @@ pub enum Command {
     /// Open the dashboard in your browser, by a link that signs it in
     Dashboard(dashboard::Dashboard),
     /// List this project's lines of work: each device, work tree and branch
-    Lines,
+    Lines {
+        /// Also the retired ones, whose work has landed, was dropped or was dismissed
+        #[arg(long)]
+        all: bool,
+    },
+    /// Retire a line of work, so that it is no longer offered; or undo that
+    Dismiss(dismiss::Dismiss),
     /// Save this work tree's uncommitted changes now, for another device
     Snapshot(snapshot::Snapshot),
     /// Hand one line of work to a device that does not get your trails and snapshots

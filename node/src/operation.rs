@@ -162,7 +162,7 @@ pub struct Operation {
     pub(crate) audited: Option<(&'static str, &'static str)>,
     /// For one whose result is made from the whole node, and not through its caller's view.
     pub(crate) censor: Option<Censor>,
-    /// Whether the trails that wait to be batched are written first.
+    /// Whether the trails that wait to be batched are written first, and the lines compared with git.
     pub(crate) needs_trails: bool,
     /// Whether it may declare a task done, and so need the hash of the caller's work tree.
     pub(crate) finishes_tasks: bool,

@@ -217,6 +217,9 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             let line = pick(run, node, "list_lines", json!({}));
             json!({ "lineId": line["id"].as_str()?, "snapshotId": line["snapshot"]["id"], "undone": run.world.rng.random_bool(0.2) })
         }
+        "dismiss_line" => {
+            json!({ "lineId": id(run, "list_lines", json!({ "all": true }))?, "undo": coin })
+        }
         "share_line" => {
             let line = id(run, "list_lines", json!({}))?;
             let devices = run.world.call(node, agent, "list_devices", json!({})).ok()?;

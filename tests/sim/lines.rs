@@ -147,6 +147,57 @@ fn a_trail_expires_everywhere_after_30_days_and_the_last_snapshot_never() {
 }
 
 #[test]
+fn a_retired_line_loses_its_snapshots_everywhere_after_30_days_unless_it_is_opened_again() {
+    for (sharing, is_undone) in [("synced", false), ("local", false), ("synced", true)] {
+        let (mut world, [laptop, vps]) = linked(["laptop", "vps"]);
+        world.act(laptop, "set_capture", json!({ "snapshots": sharing }));
+        let taken = world.act(laptop, "take_snapshot", json!({}));
+        let holders = if sharing == "synced" { vec![laptop, vps] } else { vec![laptop] };
+        let kept = |world: &mut World| {
+            let asked = json!({ "snapshotId": taken["id"] });
+            let has =
+                |&&node: &&Node| world.call(node, "a", "get_snapshot_diff", asked.clone()).is_ok();
+            holders.iter().filter(has).count()
+        };
+        sleep(&mut world, 40);
+        let dismisser = holders[holders.len() - 1];
+        world.act(dismisser, "dismiss_line", json!({ "lineId": taken["lineId"] }));
+        world.settle();
+        sleep(&mut world, 29);
+        assert_eq!(kept(&mut world), holders.len());
+        world.act(laptop, "dismiss_line", json!({ "lineId": taken["lineId"], "undo": is_undone }));
+        sleep(&mut world, 2);
+        sleep(&mut world, 1);
+        assert_eq!(kept(&mut world), if is_undone { 2 } else { 0 }, "{sharing}");
+        for node in holders.iter().filter(|_| !is_undone) {
+            let blobs = std::fs::read_dir(world.machines[*node].blobs.path()).unwrap();
+            assert_eq!(blobs.filter(|file| file.as_ref().unwrap().path().is_file()).count(), 0);
+        }
+        world.ok(laptop, "a", "verify_store", json!({}));
+    }
+}
+
+#[test]
+fn a_dismissal_does_not_cover_work_that_its_author_had_not_seen() {
+    let (mut world, [laptop, vps]) = linked(["laptop", "vps"]);
+    report(&mut world, laptop, "1", "request", json!({ "text": "Old" }));
+    report(&mut world, laptop, "1", "usage_limit", json!({}));
+    world.settle();
+    world.act(vps, "pause_sync", json!({ "paused": true }));
+    report(&mut world, laptop, "2", "request", json!({ "text": "New" }));
+    report(&mut world, laptop, "2", "usage_limit", json!({}));
+    world.pass(60);
+    world.act(vps, "dismiss_line", json!({ "lineId": "laptop" }));
+    world.act(vps, "pause_sync", json!({ "paused": false }));
+    world.reunite();
+    for node in [laptop, vps] {
+        let open = world.ok(node, "a", "list_lines", json!({}));
+        assert_eq!(column(&open["items"], "request"), json!(["New"]));
+    }
+    world.assert_converged();
+}
+
+#[test]
 fn neither_retries_nor_a_passing_question_hide_what_was_cut_off() {
     let (mut world, [laptop]) = linked(["laptop"]);
     let mut session = |name: &str, request: &str, command: Option<&str>, ending: &str| {
@@ -167,7 +218,7 @@ fn neither_retries_nor_a_passing_question_hide_what_was_cut_off() {
     };
     session("0", "Long done", Some("old"), "turn_end");
     session("1", "The big job", Some("make test"), "usage_limit");
-    (2..8).for_each(|retry| drop(session(&retry.to_string(), "continue", None, "usage_limit")));
+    (10..50).for_each(|retry| drop(session(&retry.to_string(), "continue", None, "usage_limit")));
     let (brief, line) = session("8", "What time is it?", None, "turn_end");
     assert_holds(&brief, &["CUT OFF", "(left unfinished):\n  > The big job", "$ make test"]);
     assert!(!brief.contains("Long done"));

@@ -140,6 +140,11 @@ impl Continue {
                         }
                     },
                 ),
+                Err(stale) if stale.code == "stale_work" && self.from.is_none() => {
+                    let why = format!("{}. {}", stale.message, stale.hint);
+                    let text = format!("Nothing was changed, as {}\n", render::lines(&why));
+                    (session.folder.clone(), json!({ "lineId": null, "passedOver": why }), text)
+                }
                 prepared => {
                     let (session, adoption) = self.follow(session, prepared?).await?;
                     let session = &session;

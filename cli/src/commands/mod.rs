@@ -19,6 +19,7 @@ pub mod dashboard;
 pub mod decision;
 pub mod demo;
 pub mod devices;
+pub mod dismiss;
 mod doctor;
 pub mod embeddings;
 pub mod erase;
@@ -105,7 +106,8 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Continue(carry_on) => carry_on.run(session).await,
         Command::Now => now::now(session).await,
         Command::Dashboard(dashboard) => dashboard.run(session).await,
-        Command::Lines => now::lines(session).await,
+        Command::Lines { all } => now::lines(session, all).await,
+        Command::Dismiss(dismiss) => dismiss.run(session).await,
         Command::Snapshot(snapshot) => snapshot.run(session).await,
         Command::Share(share) => share.run(session).await,
         Command::Run(run) => run.run(session).await,

@@ -12,6 +12,7 @@ const LONGEST_REQUEST: usize = 70;
 
 fn state(work: &Value) -> String {
     let (style, words) = match work["status"].as_str().unwrap_or_default() {
+        _ if work["retired"].is_object() => return paint(DIM, line(&work["retired"]["reason"])),
         _ if work["resumedBy"].is_object() => {
             return paint(DIM, format_args!("resumed on {}", line(&work["resumedBy"]["device"])));
         }
@@ -22,7 +23,7 @@ fn state(work: &Value) -> String {
         "silent" => (WARN, "went silent"),
         other => (DIM, other),
     };
-    paint(style, words)
+    paint(style, words) + if work["outdated"].is_null() { "" } else { ", outdated" }
 }
 
 fn request(work: &Value) -> String {
@@ -45,9 +46,12 @@ fn code(work: &Value) -> String {
     parts.collect::<Vec<_>>().join(", ")
 }
 
-pub async fn lines(session: &Session) -> Result {
+pub async fn lines(session: &Session, all: bool) -> Result {
     session.catch_up().await;
-    let page = session.list("list_lines", json!({}), usize::MAX).await?;
+    let page = session.list("list_lines", json!({ "all": all }), usize::MAX).await?;
+    let every = session.call("list_lines", json!({ "all": true, "limit": 1 })).await?;
+    let total = |page: &Value| page["total"].as_u64().unwrap_or(0);
+    let retired = total(&every).saturating_sub(total(&page));
     let row = |work: &Value| {
         let here = if work["here"] == true { " (here)" } else { "" };
         [
@@ -62,6 +66,7 @@ pub async fn lines(session: &Session) -> Result {
     };
     let missing = super::share::why_work_is_missing(session).await;
     let text = match items(&page["items"]) {
+        [] if retired > 0 => "No line of work is open.".into(),
         [] if missing.is_some() => "No work was recorded on this device, or shared with it.".into(),
         [] => "No work is recorded yet. `malote setup` adds the hooks that record it.".to_owned(),
         all => render::table(
@@ -69,7 +74,10 @@ pub async fn lines(session: &Session) -> Result {
             all.iter().map(row),
         ),
     };
-    shown(page, text + &missing.map(|why| format!("\n{}", paint(DIM, why))).unwrap_or_default())
+    let retired = (retired > 0)
+        .then(|| format!("{} retired; --all shows them.", count(retired, "line is", "lines are")));
+    let notes = retired.into_iter().chain(missing).map(|note| format!("\n{}", paint(DIM, note)));
+    shown(page, text + &notes.collect::<String>())
 }
 
 fn project(project: &Value) -> String {

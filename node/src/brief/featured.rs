@@ -11,7 +11,7 @@ use super::gather::Part;
 use crate::{
     context::Context,
     error::Result,
-    features::work::{self, Digest, LeftBehind, Line, LineStatus, Thread},
+    features::work::{self, Digest, Ending, LeftBehind, Line, LineStatus, Thread},
     worktree::Manifest,
 };
 
@@ -79,6 +79,7 @@ fn next<'a>(
     let is_candidate = |line: &&Line| {
         !line.here
             && !line.late
+            && line.outdated.is_none()
             && line.resumed_by.is_none()
             && task.is_none_or(|task| line.task_id.is_none_or(|its| its == task))
     };
@@ -105,9 +106,15 @@ pub(super) fn lines(
     let is_recent = |line: &Line| context.now.since(line.updated_at) < RECENT;
     let own_id = work::own_id(context)?;
     let own = own_id.map(|id| work::line(context, id)).transpose()?.flatten();
-    let own = own.filter(|line| is_recent(line) || line.is_abandoned());
+    let own = own.filter(|line| line.retired.is_none() && (is_recent(line) || line.is_abandoned()));
     let source = own_id.map(|id| work::source_of(context, id)).transpose()?.flatten();
     let source = source.filter(|line| is_recent(line) || own.as_ref().is_some_and(is_recent));
+    // Work that was taken up here goes on, even if its first branch is deleted.
+    let has_landed_since = |line: &Line| {
+        let landed = line.retired.as_ref().filter(|retired| retired.reason == Ending::Landed);
+        landed.is_some_and(|it| line.resumed_by.as_ref().is_none_or(|by| by.at < it.at))
+    };
+    let source = source.filter(|line| !has_landed_since(line));
     let next = next(context, &others, own.as_ref(), task).filter(|_| asked.is_none()).cloned();
     let last_work =
         own_id.map(|id| Thread::of(view, id)).transpose()?.and_then(|it| it.last_work());
@@ -169,6 +176,7 @@ pub(super) fn lines(
             || told.manifest.as_ref().is_some_and(|manifest| !manifest.is_empty())
     });
     others.retain(|line| featured.iter().all(|told| told.line.id != line.id));
-    let total = total.saturating_sub(featured.len() as u64);
+    let open = featured.iter().filter(|told| told.line.retired.is_none());
+    let total = total.saturating_sub(open.count() as u64);
     Ok((featured, Part { total, items: others }))
 }

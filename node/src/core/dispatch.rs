@@ -154,11 +154,19 @@ impl Machine {
             });
         }
 
+        let is_about_lines =
+            operation.needs_trails && !matches!(operation.handler, Handler::Write { .. });
+        let ready = match is_about_lines {
+            true => work::after_git(self, scope.space, work::GIT_PATIENCE)?,
+            false => Later::Now(()),
+        };
         match &operation.handler {
-            Handler::Read(read) => {
-                self.consult(scope, move |context| read(context, schema, arguments.clone()))
+            Handler::Read(read) => ready.then(self, move |machine, ()| {
+                machine.consult(scope, move |context| read(context, schema, arguments.clone()))
+            }),
+            Handler::Act(act) => {
+                ready.then(self, move |machine, ()| act(machine, scope, schema, arguments))
             }
-            Handler::Act(act) => act(self, scope, schema, arguments),
             Handler::Write { draft, reply, stage: Some(stage), .. }
                 if self.store.view(scope.space).receipt(request)?.is_none() =>
             {

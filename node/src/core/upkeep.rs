@@ -7,7 +7,7 @@ use malote_store::{SpaceId, Timestamp};
 use super::Machine;
 use crate::{
     error::Result,
-    features::{access, audit, projects::trash, work},
+    features::{access, audit, projects::trash},
 };
 
 /// After this much quiet, waiting rows are written; after the second, memory is given back.
@@ -60,7 +60,7 @@ impl Upkeep {
             let spaces = machine.store.view(SpaceId::DEVICE).spaces()?;
             spaces.iter().try_for_each(|space| trash::purge_if_due(machine, space.id))?;
             machine.store.expire(now)?;
-            work::prune_old_snapshots(machine)?;
+            machine.recorder.prune_soon(now);
             audit::drop_old_rows(machine)?;
             access::drop_old_sessions(machine)?;
             machine.store.commit()?;

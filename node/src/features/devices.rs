@@ -18,7 +18,6 @@ use crate::{
 
 /// A device that has been away for longer may hold work that this one lacks.
 const LATELY: Duration = Duration::from_secs(10 * 60);
-const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -271,18 +270,21 @@ pub(super) fn check_levelled(machine: &Machine, outcome: &Levelled) -> Result<()
 
 fn sync_now(machine: &mut Machine, _: SyncNow) -> Result<Later<Synced>> {
     machine.protocol.recount_blobs();
-    machine.hurry_snapshots()?;
-    let (deadline, mut wait) = (machine.now + SNAPSHOT_PATIENCE, None);
+    if machine.protocol.is_paused() {
+        return Err(sync_paused());
+    }
+    super::work::after_recording(machine, SpaceId::DEVICE)?.then(machine, |_, ()| level())
+}
+
+fn level() -> Result<Later<Synced>> {
+    let mut wait = None;
     Ok(Later::Wait(Box::new(move |machine| {
         if machine.protocol.is_paused() {
             return Err(sync_paused());
         }
-        let wait = match (&mut wait, machine.await_snapshots(deadline)) {
-            (Some(wait), _) => wait,
-            (None, Some(until)) => return Ok(Poll::Until(until)),
-            (wait, None) => {
-                wait.insert(machine.protocol.level(&machine.store, machine.now, None)?)
-            }
+        let wait = match &mut wait {
+            Some(wait) => wait,
+            wait => wait.insert(machine.protocol.level(&machine.store, machine.now, None)?),
         };
         let Some(outcome) = machine.protocol.levelled(&machine.store, machine.now, wait)? else {
             return Ok(Poll::Until(wait.next_wake(machine.now)));

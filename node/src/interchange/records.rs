@@ -64,7 +64,7 @@ fn with(
 fn lines(context: &Context<'_>) -> Result<Vec<Value>> {
     let project = [context.view.space()];
     let narrowed = Context { view: context.view.seeing(Some(&project)), ..*context };
-    all(&narrowed, "list_lines", json!({}))
+    all(&narrowed, "list_lines", json!({ "all": true }))
 }
 
 fn documents(context: &Context<'_>) -> Result<Vec<Value>> {

@@ -73,12 +73,23 @@ impl Writer<'_> {
                 self.ago(by.at)
             ),
         });
+        let retired = line.retired.as_ref().map(|retired| {
+            say!(
+                language,
+                "; RETIRED, as {}",
+                "; ENCERRADA, pois {}",
+                retired.reason.words(language)
+            )
+        });
+        let outdated = line.outdated.map(|reason| {
+            say!(language, "; OUTDATED, as {}", "; DESATUALIZADA, pois {}", reason.words(language))
+        });
         say!(
             language,
             "Line {id:.8}{}: {by}{branch}{task}: {status}{}",
             "Linha {id:.8}{}: {by}{branch}{task}: {status}{}",
             self.flag(line.late),
-            resumed.unwrap_or_default()
+            [resumed, retired, outdated].into_iter().flatten().collect::<String>()
         )
     }
 
@@ -221,6 +232,12 @@ impl Writer<'_> {
                 "Alguns passos foram apagados, expiraram, ou não foram enviados para cá.",
             )
         });
+        let cut = trail.is_cut.then(|| {
+            self.item(
+                "It has more steps than are told here; get_trail has them.",
+                "Há mais passos do que os contados aqui; get_trail os tem.",
+            )
+        });
         let dropped = (trail.steps_dropped > 0).then(|| {
             Item::new(say!(
                 language,
@@ -282,7 +299,7 @@ impl Writer<'_> {
         if let Some(left) = featured.left_behind.iter().find(is_own) {
             title += &format!("; {}", left.why(language));
         }
-        let head = [Item::new(title)].into_iter().chain(unshared).chain(gone).chain(dropped);
+        let head = [Item::new(title)].into_iter().chain(unshared).chain(gone).chain(dropped).chain(cut);
 
         let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
         let sections: [(Tier, u64, Vec<Item>); 12] = [
@@ -327,6 +344,10 @@ impl Writer<'_> {
             .filter(is_open)
             .or(lines().filter(is_open).max_by_key(|line| line.order))
             .or(lines().find(|line| !line.here))?;
+        let is_taken_up_here = line.resumed_by.as_ref().is_some_and(|by| by.here);
+        if line.retired.is_some() && !is_taken_up_here {
+            return None;
+        }
         let (language, id) = (self.language, line.id);
         let is_here = line.here
             || line

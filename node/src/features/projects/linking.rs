@@ -1,6 +1,9 @@
 //! Which project a folder belongs to, and how two clones come to the same one.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use malote_store::{Local, RecordId, Row, SpaceId, Table, View};
 use schemars::JsonSchema;
@@ -85,6 +88,15 @@ pub(crate) fn linked_folders(view: View<'_>) -> Result<Vec<(PathBuf, bool)>> {
         Ok((os_string(&row.key).into(), work::records_all(view.of(row.value.0))?))
     };
     view.of(SpaceId::DEVICE).scan(LINKS, ()).rows()?.map(|row| link(row?)).collect()
+}
+
+pub(crate) fn folders_by_project(view: View<'_>) -> Result<BTreeMap<SpaceId, Vec<PathBuf>>> {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for row in view.of(SpaceId::DEVICE).scan(LINKS, ()).rows()? {
+        let Row { key, value: (project, _) } = row?;
+        folders.entry(project).or_default().push(os_string(&key).into());
+    }
+    Ok(folders)
 }
 
 /// Has the list that hooks read written again.

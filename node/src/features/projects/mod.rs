@@ -20,7 +20,9 @@ use unicode_normalization::UnicodeNormalization;
 pub(crate) use folders::{
     Checkout, checkout, checkout_here, folder_here, no_repository, repository, repository_here,
 };
-pub(crate) use linking::{linked, linked_folders, note_relinking, unseen_folders};
+pub(crate) use linking::{
+    folders_by_project, linked, linked_folders, note_relinking, unseen_folders,
+};
 pub(super) use operations::operations;
 
 use super::checkpoints;

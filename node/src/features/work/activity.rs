@@ -40,6 +40,8 @@ const SHORT_BATCH: Duration = Duration::from_secs(2);
 const LONG_BATCH: Duration = Duration::from_secs(10);
 /// Codex kills its last hook after a second.
 const LAST_SNAPSHOT_PATIENCE: Duration = Duration::from_millis(700);
+/// A hook has two seconds in all.
+const HOOK_GIT_PATIENCE: Duration = Duration::from_millis(600);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -415,9 +417,14 @@ pub(super) fn record_activity(
     if needs_brief {
         notices::untold(machine, &scope, session, &checkout.root, None)?;
         write_trails(machine)?;
-        return brief::consult(machine, scope, |context| {
-            Ok(Reaction { context: Some(brief::for_hook(context)?) })
-        });
+        return super::after_git(machine, scope.space, HOOK_GIT_PATIENCE)?.then(
+            machine,
+            |machine, ()| {
+                brief::consult(machine, scope, |context| {
+                    Ok(Reaction { context: Some(brief::for_hook(context)?) })
+                })
+            },
+        );
     }
     let failure = input
         .ran

@@ -7,13 +7,13 @@ use std::{
     time::Duration,
 };
 
-use malote_store::{Order, RecordId, View};
+use malote_store::{RecordId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    LeftBehind, Line, LineStatus,
-    facts::{LAST, Label, Resumed, TAKEN_UP},
+LeftBehind,     after_recording, choice,
+    facts::{Label, Resumed},
     find_line, lines,
     recorder::{self, SNAPSHOT_PATIENCE},
     settings::{Capture, Sharing},
@@ -38,7 +38,7 @@ const TRANSFER_PATIENCE: Duration = Duration::from_secs(120);
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A snapshot and all that it grew from, nearest first.
-fn ancestry(view: View<'_>, snapshot: RecordId) -> Result<Vec<Stored<'_>>> {
+pub(super) fn ancestry(view: View<'_>, snapshot: RecordId) -> Result<Vec<Stored<'_>>> {
     let (mut queue, mut seen, mut found) =
         (VecDeque::from([snapshot]), BTreeSet::from([snapshot]), Vec::new());
     while let Some(id) = queue.pop_front().filter(|_| found.len() < MOST_ANCESTORS) {
@@ -58,83 +58,12 @@ pub(super) fn incomplete(snapshot: RecordId, device: &str) -> OpError {
     )
 }
 
-fn no_snapshot(whose: &str) -> OpError {
+pub(super) fn no_snapshot(whose: &str) -> OpError {
     OpError::new(
         "no_snapshot",
         format!("there is no work snapshot {whose}"),
         "`list_lines` shows the lines of work; `malote sync` fetches what other devices have.",
     )
-}
-
-/// Refuses to pass over newer work that nobody has taken up, and of which only the entries have
-/// come: a device that does not get work passes those on without their texts.
-fn check_nothing_newer(context: &Context<'_>, chosen: Option<Order>) -> Result<()> {
-    let view = context.view;
-    for line in lines::recent_ids(context, lines::MOST_SEARCHED)? {
-        let Some((last, _)) = view.get(LAST, line)? else { continue };
-        let last = view.received_until(line)?.unwrap_or(last);
-        if Some(last) <= chosen {
-            break;
-        }
-        let is_taken_up =
-            lines::resuming(view, TAKEN_UP, line, None)?.is_some_and(|(by, _)| by.order > last);
-        let entry = view.entry(last.entry())?;
-        if !is_taken_up && !view.is_late(last)? && view.awaits_texts(context.device, &entry)? {
-            let device = context.device_name(entry.device)?;
-            return Err(OpError::new(
-                "snapshot_incomplete",
-                format!("the latest work, by {} on {device}, has not come yet", entry.agent),
-                format!(
-                    "Run `malote sync` while {device}, or a device that gets its work, is on. \
-                     --from takes up older work."
-                ),
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// The snapshot that `from` names, or that line's newest; or else the newest of another line.
-pub(super) fn choose<'a>(
-    context: &Context<'a>,
-    from: Option<&str>,
-    task: Option<RecordId>,
-) -> Result<Stored<'a>> {
-    let (view, own) = (context.view, lines::own_id(context)?);
-    if let Some(from) = from {
-        return match find_line(context, from) {
-            Ok(line) => snapshots::newest(view, line.id, 1)?
-                .pop()
-                .ok_or_else(|| no_snapshot(&format!("of line {:.8}", line.id))),
-            Err(unknown) => snapshots::find(view, &Id::new(from)).map_err(|_| unknown),
-        };
-    }
-    let mut candidates = task
-        .map(|task| snapshots::newest(view, task, lines::MOST_SEARCHED))
-        .transpose()?
-        .unwrap_or_default();
-    for line in lines::recent_ids(context, if task.is_some() { 0 } else { lines::MOST_SEARCHED })? {
-        candidates.extend(snapshots::newest(view, line, 1)?);
-    }
-    candidates.sort_by_key(|stored| std::cmp::Reverse(stored.origin.order));
-    for stored in candidates.into_iter().filter(|stored| Some(stored.line()) != own) {
-        // A clean tree is worth laying only over the work that it has finished.
-        let is_of_use = stored.taken.files + stored.taken.commits > 0
-            || ancestry(view, stored.taken.id)?.iter().any(|older| Some(older.line()) == own);
-        if is_of_use
-            && !stored.view.is_late(stored.origin.order)?
-            && stored.view.read(stored.taken.label)?.is_some()
-        {
-            if task.is_none() {
-                check_nothing_newer(context, Some(stored.origin.order))?;
-            }
-            return Ok(stored);
-        }
-    }
-    check_nothing_newer(context, None)?;
-    Err(no_snapshot(&task.map_or("from another line of work".into(), |task| {
-        format!("of task {task:.8} from another line of work")
-    })))
 }
 
 /// Choose the work to take up, and get all that is needed to lay it down. `malote resume --apply`
@@ -170,30 +99,11 @@ pub struct Adoption {
     pub moved_to: Option<PathBuf>,
 }
 
-/// Failing that, the latest work of all, if it is elsewhere and its agent has stopped: a person
-/// who sees a limit coming often quits first.
-fn last_cut_off(context: &Context<'_>) -> Result<Line> {
-    let mut lines = lines::recent_lines(context, lines::MOST_SEARCHED)?.1;
-    lines.retain(|line| !line.late);
-    let has_stopped = |line: &&Line| {
-        !line.here
-            && line.resumed_by.is_none()
-            && matches!(line.status, LineStatus::Ended | LineStatus::Saved)
-    };
-    let found = lines.iter().find(|line| line.is_abandoned()).or(lines.first().filter(has_stopped));
-    if !found.is_some_and(|line| line.here) {
-        check_nothing_newer(context, found.map(|line| line.order))?;
-    }
-    found.cloned().ok_or_else(|| {
-        OpError::new("no_cut_off", "no work was cut off", "`list_lines` shows the lines of work.")
-    })
-}
-
 fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
     let (view, task) = (context.view, tasks::find_id(context.view, input.task_id.as_ref())?);
     let (line, stored) = match (input.cut_off, &input.from) {
         (false, from) => {
-            let stored = choose(context, from.as_deref(), task)?;
+            let stored = choice::snapshot(context, from.as_deref(), task)?;
             (
                 lines::show(context, stored.line())?
                     .ok_or_else(|| no_snapshot("left of that line"))?,
@@ -203,12 +113,20 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
         (true, from) => {
             let line = match from {
                 Some(from) => find_line(context, from)?,
-                None => last_cut_off(context)?,
+                None => choice::line(context)?,
             };
-            let stored = snapshots::newest(view, line.id, 1)?.pop().filter(|_| !line.here);
+            let stored = snapshots::newest(view, line.id, 1)?
+                .pop()
+                .filter(|_| !line.here && line.snapshot.is_some());
             (line, stored)
         }
     };
+    if let Some(from) = &input.from {
+        choice::check_asked_for(&line, from)?;
+        if let Some(why) = choice::why_stale(&line) {
+            context.note(format!("Line {:.8} may be stale: {why}.", line.id));
+        }
+    }
     if line.has_unshared_work {
         context.note(format!(
             "{} has worked on this line since it was shared. For that work, ask for it to be shared again.",
@@ -253,30 +171,49 @@ pub(super) fn prepare_resume(
     scope: Scope,
     input: PrepareResume,
 ) -> Result<Later<Adoption>> {
-    machine.hurry_snapshots()?;
-    let (started, mut chosen) = (machine.now, None);
-    Ok(Later::Wait(Box::new(move |machine| {
-        if let Some(until) = machine.await_snapshots(started + SNAPSHOT_PATIENCE) {
-            return Ok(Poll::Until(until));
+    after_recording(machine, scope.space)?.then(machine, move |machine, ()| {
+        let found = chosen(machine, &scope, &input)?;
+        if lacks_files(machine, &found).is_none() {
+            return Ok(Later::Now(found));
         }
-        let found = chosen
-            .take()
-            .map_or_else(|| machine.within(&scope, |context| adoption(context, &input)), Ok)?;
-        let lacking = found.snapshot.as_ref().filter(|(_, manifest)| {
-            manifest.blobs().into_iter().any(|blob| !machine.host.blobs.has(blob))
-        });
-        match lacking {
-            None => Ok(Poll::Ready(found)),
-            Some(_)
-                if machine.protocol.is_fetching()
-                    && (started..started + TRANSFER_PATIENCE).contains(&machine.now) =>
-            {
-                chosen = Some(found);
-                Ok(Poll::Until(machine.now + LOOK_INTERVAL))
-            }
-            Some((id, _)) => Err(incomplete(*id, &found.device)),
+        // With its files here, git may show that the work is stale.
+        after_transfer(machine.now, found).then(machine, move |machine, ()| {
+            after_recording(machine, scope.space)?.then(machine, move |machine, ()| {
+                let found = chosen(machine, &scope, &input)?;
+                lacks_files(machine, &found).map_or(Ok(Later::Now(found)), Err)
+            })
+        })
+    })
+}
+
+fn chosen(machine: &mut Machine, scope: &Scope, input: &PrepareResume) -> Result<Adoption> {
+    let mut found = machine.within(scope, |context| adoption(context, input))?;
+    if let Some((_, manifest)) = &mut found.snapshot
+        && let Some(name) = machine.recorder.watch.new_name(scope.space, found.line_id)
+    {
+        manifest.branch = Some(name);
+    }
+    Ok(found)
+}
+
+fn lacks_files(machine: &Machine, found: &Adoption) -> Option<OpError> {
+    let (id, manifest) = found.snapshot.as_ref()?;
+    let lacks = manifest.blobs().into_iter().any(|blob| !machine.host.blobs.has(blob));
+    lacks.then(|| incomplete(*id, &found.device))
+}
+
+/// Waits while a snapshot's files are on their way.
+fn after_transfer(started: Timestamp, found: Adoption) -> Later<()> {
+    Later::Wait(Box::new(move |machine| match lacks_files(machine, &found) {
+        None => Ok(Poll::Ready(())),
+        Some(_)
+            if machine.protocol.is_fetching()
+                && (started..started + TRANSFER_PATIENCE).contains(&machine.now) =>
+        {
+            Ok(Poll::Until(machine.now + LOOK_INTERVAL))
         }
-    })))
+        Some(incomplete) => Err(incomplete),
+    }))
 }
 
 /// Record that this work tree has taken up a line's work, or has undone that, and take its snapshot.

@@ -44,6 +44,8 @@ pub(crate) struct Digest {
     pub batches_gone: usize,
     /// How many steps the hooks could not keep while the node did not answer.
     pub steps_dropped: u64,
+    /// Whether the work has more steps or requests than this tells. `get_trail` has them all.
+    pub is_cut: bool,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -130,14 +132,17 @@ pub(crate) fn digest(context: &Context<'_>, line: RecordId) -> Result<Digest> {
 
 impl Digest {
     pub fn of(view: View<'_>, thread: &Thread<'_>) -> Result<Self> {
-        let mut digest = Self { requests: requests(view, thread)?, ..Self::default() };
+        let (requests, is_cut) = requests(view, thread)?;
+        let mut digest = Self { requests, is_cut, ..Self::default() };
         let mut held = Vec::new();
         for session in &thread.sessions {
-            held.extend(session.batches(view, MOST_BATCHES.saturating_sub(held.len()))?);
+            held.extend(session.batches(view, (MOST_BATCHES + 1).saturating_sub(held.len()))?);
             if digest.plan.is_none() {
                 digest.plan = plan_of(view, session.line, session.id())?;
             }
         }
+        digest.is_cut |= held.len() > MOST_BATCHES;
+        held.truncate(MOST_BATCHES);
         held.sort_by_key(|(_, origin, _)| std::cmp::Reverse(origin.order));
         let mut is_last = true;
         for (view, _, traced) in held {
@@ -173,9 +178,9 @@ impl Digest {
     }
 }
 
-/// Oldest first, and each once.
-fn requests(view: View<'_>, thread: &Thread<'_>) -> Result<Vec<Request>> {
-    let mut all = Vec::new();
+/// Oldest first, and each once. Also says whether any of the work in hand was left out.
+fn requests(view: View<'_>, thread: &Thread<'_>) -> Result<(Vec<Request>, bool)> {
+    let (mut all, mut is_cut) = (Vec::new(), false);
     for (sessions, earlier) in [(&thread.earlier, true), (&thread.sessions, false)] {
         let latest = if earlier { LATEST_OF_EARLIER } else { LATEST_KEPT };
         let mut requests: Vec<Request> = Vec::new();
@@ -183,7 +188,12 @@ fn requests(view: View<'_>, thread: &Thread<'_>) -> Result<Vec<Request>> {
             let (_, origin, traced) = &session.last;
             let unfinished =
                 session.is_unfinished() && (earlier || age > 0 || traced.stage != Stage::Working);
-            for Step { at, text, .. } in requests_of(view, session.line, session.id(), latest)? {
+            let mut steps = requests_of(view, session.line, session.id(), latest + 1)?;
+            if steps.len() > 1 + latest {
+                is_cut |= !earlier;
+                steps.remove(1);
+            }
+            for Step { at, text, .. } in steps {
                 if requests.iter().all(|known| known.text != text) {
                     requests.push(Request {
                         at,
@@ -196,9 +206,10 @@ fn requests(view: View<'_>, thread: &Thread<'_>) -> Result<Vec<Request>> {
             }
         }
         if requests.len() > OLDEST_KEPT + LATEST_KEPT {
+            is_cut = true;
             requests.drain(OLDEST_KEPT..requests.len() - LATEST_KEPT);
         }
         all.extend(requests);
     }
-    Ok(all)
+    Ok((all, is_cut))
 }

@@ -7,7 +7,7 @@ use malote_store::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Step;
+use super::{Step, retirement};
 use crate::{context::Context, index::Index, language::say, worktree::Manifest};
 
 /// By line and order.
@@ -128,13 +128,15 @@ impl Fact for Resumed {
 
 fn touch(state: &mut Projection<'_>, line: RecordId, origin: &Origin) -> Result<()> {
     let order = origin.order;
-    match state.view().get(LAST, line)? {
-        Some((last, _)) if last >= order => return Ok(()),
-        Some((last, _)) => RECENT.remove(state, (), (last, line))?,
+    let before = state.view().get(LAST, line)?.map(|(last, _)| last);
+    match before {
+        Some(last) if last >= order => return Ok(()),
+        Some(last) => RECENT.remove(state, (), (last, line))?,
         None => state.put(LINES_OF, (origin.device, line), &line),
     }
     state.put(LAST, line, &(order, line));
-    RECENT.put(state, (), (order, line), &(order, line))
+    RECENT.put(state, (), (order, line), &(order, line))?;
+    retirement::refile(state, line, before)
 }
 
 pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()> {
@@ -155,6 +157,9 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
             state.put(WORKERS, (line, traced.session), &());
         }
         state.put(BATCHES_OF, (line, traced.session, order), &order);
+        if traced.has_work || traced.has_request || traced.has_plan {
+            retirement::note_work(state, line, order)?;
+        }
         BATCHES.put(state, line, order, &(origin.clone(), traced))?;
         touch(state, line, origin)?;
     }
@@ -168,6 +173,9 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
                     .into_iter()
                     .chain(taken.task)
                     .for_each(|list| state.put(SNAPSHOTS_OF, (list, order), &taken.id));
+                if taken.files + taken.commits > 0 {
+                    retirement::note_work(state, line, order)?;
+                }
                 state.put(SNAPSHOTS, taken.id, &(origin.clone(), taken));
                 touch(state, line, origin)?;
             }
@@ -175,10 +183,13 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     }
     for resumed in applied.entry.facts::<Resumed>().filter(|_| !applied.late) {
         let (from, to) = (resumed.from, resumed.place.line(origin.device));
+        if !resumed.undone {
+            retirement::note_work(state, to, order)?;
+        }
         state.put(TAKEN_UP, (from, order), &(origin.clone(), resumed.clone()));
         state.put(SOURCES, (to, order), &(origin.clone(), resumed));
     }
-    Ok(())
+    retirement::fold(state, applied)
 }
 
 /// The ids that an entry's places and lines have in a copy that `device` signs, old and new. Each place
@@ -212,7 +223,7 @@ pub(crate) fn taken_up(entry: &Entry) -> Option<(RecordId, RecordId)> {
 pub(crate) fn is_routine(entry: &Entry) -> bool {
     entry.facts::<Traced>().any(|traced| traced.stage != Stage::CutOff)
         || entry.facts::<Taken>().next().is_some()
-        || entry.kind == super::snapshots::PRUNING
+        || [super::snapshots::PRUNING, retirement::FINDING].contains(&entry.kind.as_str())
 }
 
 pub(crate) fn is_cut_off(entry: &Entry) -> bool {
@@ -275,5 +286,10 @@ pub(crate) fn describe(
             "compartilhou a linha {line:.8} com {device}"
         )));
     }
-    Ok(traced.chain(taken).chain(resumed).next().or(pruned))
+    Ok(traced
+        .chain(taken)
+        .chain(resumed)
+        .next()
+        .or(pruned)
+        .or(retirement::describe(language, entry)))
 }

@@ -1,14 +1,14 @@
 //! Lines of work as callers see them.
 
-use std::collections::BTreeSet;
-
-use malote_store::{Key, Order, Origin, RecordId, Row, SpaceId, Table, Timestamp, View};
+use malote_store::{DeviceId, Key, Order, Origin, RecordId, Row, SpaceId, Table, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Digest, LeftBehind, Step, both, digest,
-    facts::{BATCHES, LAST, LINES_OF, Label, RECENT, Resumed, SOURCES, Stage, TAKEN_UP},
+    facts::{BATCHES, LAST, Label, Resumed, SOURCES, Stage, TAKEN_UP},
+    find_line,
+    retirement::{self, Mark, Retirement},
     sessions,
     sharing::shared_end,
     snapshots::{self, Stored, Summary},
@@ -18,12 +18,9 @@ use crate::{
     context::Context,
     error::Result,
     features::projects,
-    input::Id,
     page::{Page, Paging},
+    worktree::Staleness,
 };
-
-/// How many of the newest lines a name is looked for in.
-pub(super) const MOST_SEARCHED: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -63,12 +60,18 @@ pub(crate) struct Line {
     pub request: Option<String>,
     pub snapshot: Option<Summary>,
     pub resumed_by: Option<Successor>,
+    /// Set while its work is over. `status` still says how its agent stopped.
+    pub retired: Option<Retirement>,
+    /// Why its snapshot is behind what git has, and is laid down only if asked for.
+    pub outdated: Option<Staleness>,
     /// Whether its device was being revoked when it was written.
     pub late: bool,
     /// Whether this device has it by a share, and more was recorded on it since.
     pub has_unshared_work: bool,
     #[serde(skip)]
     pub order: Order,
+    #[serde(skip)]
+    pub device_id: DeviceId,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -81,9 +84,9 @@ pub(crate) struct Successor {
 }
 
 impl Line {
-    /// Whether its work was left in the middle, and nobody has taken it up.
+    /// Whether its work was left in the middle, and nobody has taken it up or ended it.
     pub fn is_abandoned(&self) -> bool {
-        self.status.is_unfinished() && self.resumed_by.is_none()
+        self.status.is_unfinished() && self.resumed_by.is_none() && self.retired.is_none()
     }
 }
 
@@ -104,16 +107,20 @@ pub(super) fn resuming(
         .filter(|(_, resumed)| !resumed.undone))
 }
 
-/// Whether, since a session's last batch, another has worked on its line or taken that up.
+/// Whether, since a session's last batch, another has worked on its line or taken that up, or the
+/// line was retired.
 pub(super) fn has_moved_on(view: View<'_>, line: RecordId, session: RecordId) -> Result<bool> {
     let Some((_, last, traced)) = sessions::batches(view, line, 1)?.pop() else { return Ok(false) };
     Ok(traced.session != session
+        || Mark::in_force(view, line)?.is_some()
         || resuming(view, TAKEN_UP, line, None)?.is_some_and(|(by, _)| by.order > last.order))
 }
 
 /// The line whose work this one took up.
 pub(crate) fn source_of(context: &Context<'_>, line: RecordId) -> Result<Option<Line>> {
+    let over = Mark::of(context.view, line)?.filter(|mark| !mark.retired.undone);
     resuming(context.view, SOURCES, line, None)?
+        .filter(|(by, _)| over.is_none_or(|over| over.origin.order < by.order))
         .map_or(Ok(None), |(_, resumed)| show(context, resumed.from))
 }
 
@@ -122,41 +129,80 @@ pub(crate) fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
         .map(|checkout| Label::of(&checkout.root).place().line(context.device)))
 }
 
+/// What a line is told by, which is cheap to read.
+pub(super) struct Glance<'a> {
+    holder: View<'a>,
+    pub origin: Origin,
+    pub label: Label,
+    status: LineStatus,
+    pub task: Option<RecordId>,
+    snapshot: Option<Stored<'a>>,
+    /// The session that its work began with.
+    first: Option<RecordId>,
+}
+
+impl<'a> Glance<'a> {
+    /// None if nothing of the line is left to show.
+    pub fn at(context: &Context<'a>, id: RecordId) -> Result<Option<Self>> {
+        let (view, mut snapshot) = (context.view, snapshots::newest(context.view, id, 1)?.pop());
+        // A line that was retired may have outlived its snapshots.
+        if let Some(stored) = &snapshot
+            && Mark::of(view, id)?.is_some()
+            && stored.view.read(stored.taken.label)?.is_none()
+        {
+            snapshot = None;
+        }
+        let (lead, first) = sessions::lead(view, id)?.unzip();
+        let trail = match lead {
+            Some((view, origin, traced)) => {
+                view.read(traced.label)?.map(|label| (view, origin, traced, label))
+            }
+            None => None,
+        };
+        // What the line did before it took up another's work is over.
+        let took_up = resuming(view, SOURCES, id, None)?.map(|(origin, _)| origin.order);
+        let (holder, origin, label, status, task) = match (trail, &snapshot) {
+            (Some((view, origin, traced, label)), _)
+                if took_up < Some(origin.order) || snapshot.is_none() =>
+            {
+                let is_recent = context.now.since(view.born(origin.order)?) < digest::LIVE;
+                let status = match traced.stage {
+                    Stage::Working if is_recent => LineStatus::Working,
+                    Stage::Working => LineStatus::Silent,
+                    Stage::Waiting if is_recent => LineStatus::Waiting,
+                    Stage::Waiting | Stage::Ended => LineStatus::Ended,
+                    Stage::Interrupted => LineStatus::Interrupted,
+                    Stage::CutOff => LineStatus::CutOff,
+                    Stage::Moved => LineStatus::Moved,
+                };
+                let near = snapshot
+                    .as_ref()
+                    .filter(|stored| origin.time.since(stored.origin.time) < digest::LIVE);
+                (
+                    view,
+                    origin,
+                    label,
+                    status,
+                    traced.task.or(near.and_then(|stored| stored.taken.task)),
+                )
+            }
+            (_, Some(Stored { view, origin, taken })) => match view.read(taken.label)? {
+                Some(label) => (*view, origin.clone(), label, LineStatus::Saved, taken.task),
+                None => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        Ok(Some(Self { holder, origin, label, status, task, snapshot, first }))
+    }
+}
+
 /// None if nothing of it is left to show.
 pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
-    let (view, snapshot) = (context.view, snapshots::newest(context.view, id, 1)?.pop());
-    let (mut trail, mut requests) = (None, Vec::new());
-    if let Some(((view, origin, traced), first)) = sessions::lead(view, id)? {
-        trail = view.read(traced.label)?.map(|label| (view, origin, traced, label));
-        requests = digest::requests_of(context.view, id, first, 0)?;
-    }
-    // What the line did before it took up another's work is over.
-    let took_up = resuming(view, SOURCES, id, None)?.map(|(origin, _)| origin.order);
-    let (holder, origin, label, status, task) = match (trail, &snapshot) {
-        (Some((view, origin, traced, label)), _)
-            if took_up < Some(origin.order) || snapshot.is_none() =>
-        {
-            let is_recent = context.now.since(view.born(origin.order)?) < digest::LIVE;
-            let status = match traced.stage {
-                Stage::Working if is_recent => LineStatus::Working,
-                Stage::Working => LineStatus::Silent,
-                Stage::Waiting if is_recent => LineStatus::Waiting,
-                Stage::Waiting | Stage::Ended => LineStatus::Ended,
-                Stage::Interrupted => LineStatus::Interrupted,
-                Stage::CutOff => LineStatus::CutOff,
-                Stage::Moved => LineStatus::Moved,
-            };
-            let near = snapshot
-                .as_ref()
-                .filter(|stored| origin.time.since(stored.origin.time) < digest::LIVE);
-            (view, origin, label, status, traced.task.or(near.and_then(|stored| stored.taken.task)))
-        }
-        (_, Some(Stored { view, origin, taken })) => match view.read(taken.label)? {
-            Some(label) => (*view, origin.clone(), label, LineStatus::Saved, taken.task),
-            None => return Ok(None),
-        },
-        _ => return Ok(None),
-    };
+    let (view, Some(glance)) = (context.view, Glance::at(context, id)?) else { return Ok(None) };
+    let Glance { holder, origin, label, status, task, snapshot, first } = glance;
+    let requests = first.map(|first| digest::requests_of(view, id, first, 0)).transpose()?;
+    let retired = retirement::retirement(context, id)?;
+    let saved = snapshot.as_ref().map(|stored| (stored.view, stored.origin.order));
     let successor = |(by, resumed): (Origin, Resumed)| {
         let line_id = resumed.place.line(by.device);
         Ok::<_, OpError>(Successor {
@@ -189,9 +235,12 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         task_id: task,
         updated_at: latest.time,
         order: latest.order,
-        request: requests.into_iter().next().map(|step| step.text),
+        request: requests.into_iter().flatten().next().map(|step| step.text),
         snapshot: snapshot.as_ref().map(Stored::summary),
         resumed_by: taken_up.filter(|_| !had_less).map(successor).transpose()?,
+        outdated: retirement::staleness(view, id, saved)?.filter(|_| retired.is_none()),
+        retired,
+        device_id: origin.device,
         has_unshared_work: match view.received_until(id)? {
             Some(until) => view.get(LAST, id)?.is_some_and(|(last, _)| last > until),
             None => false,
@@ -199,88 +248,6 @@ pub(crate) fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> 
         late: holder.is_late(origin.order)?,
         agent: origin.agent,
     }))
-}
-
-/// On a device that does not get the others' work: its own lines, and those shared with it.
-fn readable(context: &Context<'_>) -> Result<Vec<(Order, RecordId)>> {
-    let mut lines = Vec::new();
-    for view in both(context.view) {
-        for id in view.scan(LINES_OF, context.device).all()? {
-            lines.extend(view.get(LAST, id)?);
-        }
-    }
-    for (id, _) in context.view.received_records()? {
-        if context.view.get(LAST, id)?.is_some() {
-            lines.extend(context.view.received_until(id)?.map(|last| (last, id)));
-        }
-    }
-    Ok(lines)
-}
-
-/// About how many lines there are, and the ids of the newest `most`.
-fn newest_ids(context: &Context<'_>, most: usize) -> Result<(u64, Vec<RecordId>)> {
-    let is_kept_out = context.view.is_kept_from_work(context.device)?;
-    let mut all = if is_kept_out {
-        readable(context)?
-    } else {
-        let [shared, private] =
-            both(context.view).map(|view| RECENT.scan(view, ()).backwards().take(most));
-        [shared?, private?].concat()
-    };
-    all.sort();
-    let mut seen = BTreeSet::new();
-    let mut ids: Vec<_> =
-        all.into_iter().rev().map(|(_, id)| id).filter(|&id| seen.insert(id)).collect();
-    let [shared, private] = both(context.view).map(|view| RECENT.count(view, ()));
-    let total = if is_kept_out { ids.len() as u64 } else { shared?.max(private?) };
-    ids.truncate(most);
-    Ok((total, ids))
-}
-
-pub(super) fn recent_ids(context: &Context<'_>, most: usize) -> Result<Vec<RecordId>> {
-    Ok(newest_ids(context, most)?.1)
-}
-
-/// About how many lines there are, and the newest `most`.
-pub(crate) fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Line>)> {
-    let (total, ids) = newest_ids(context, most)?;
-    let lines: Vec<_> =
-        ids.iter().filter_map(|&id| show(context, id).transpose()).collect::<Result<_>>()?;
-    Ok((lines.len() as u64 + total.saturating_sub(ids.len() as u64), lines))
-}
-
-/// The line with this id; or the newest, of another work tree if there is one, that has this
-/// device, branch or `device:branch`.
-pub(crate) fn find_line(context: &Context<'_>, given: &str) -> Result<Line> {
-    let is_named = |line: &Line| {
-        let branch = line.branch.as_deref().unwrap_or("HEAD");
-        [&line.device, branch, &format!("{}:{branch}", line.device)].contains(&given)
-    };
-    let named = recent_lines(context, MOST_SEARCHED)?
-        .1
-        .into_iter()
-        .filter(is_named)
-        .min_by_key(|line| line.here);
-    if let Some(line) = named {
-        return Ok(line);
-    }
-    let id = Id::new(given);
-    let [shared, private] =
-        both(context.view).map(|view| id.find(view, LAST, "line", "list_lines"));
-    let (_, line) = shared.or_else(|error| private.map_err(|_| error))?;
-    id.only(Vec::from_iter(show(context, line)?), "line", "list_lines")
-}
-
-/// List the lines of work, newest first: each work tree and branch, on any device, where an agent
-/// has worked, and whether it was cut off.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct ListLines {
-    #[serde(flatten)]
-    paging: Paging,
-}
-
-pub(super) fn list_lines(context: &Context<'_>, input: ListLines) -> Result<Page<Line>> {
-    input.paging.page_in_order(context, recent_lines(context, 5 * MOST_SEARCHED)?.1, Ok)
 }
 
 /// Get a line of work: what was asked, the files edited, the commands and their outcome, the

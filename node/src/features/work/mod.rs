@@ -7,16 +7,21 @@
 mod activity;
 mod adoption;
 mod attendance;
+mod baseline;
+mod cases;
 mod checks;
+mod choice;
 mod digest;
 mod edits;
 mod facts;
 mod left_behind;
 mod lines;
+mod listing;
 mod needs;
 mod notices;
 mod overview;
 mod recorder;
+mod retirement;
 mod sessions;
 mod settings;
 mod sharing;
@@ -24,6 +29,7 @@ mod snapshots;
 mod standing;
 mod thread;
 mod trail;
+mod watch;
 
 use malote_store::{RecordId, Role, SpaceId, View};
 
@@ -35,21 +41,22 @@ pub(crate) use facts::{author_of_resumed, is_cut_off, is_routine, lines_under, t
 pub(super) use facts::{describe, fold};
 pub use left_behind::LeftBehind;
 pub(crate) use left_behind::moved_to;
-pub(crate) use lines::{
-    Line, LineStatus, find_line, own_id, recent_lines, show as line, source_of,
-};
-pub(crate) use recorder::{Recorder, chores, want_snapshot};
+pub(crate) use lines::{Line, LineStatus, own_id, show as line, source_of};
+pub(crate) use listing::{find_line, recent_lines};
+pub(crate) use recorder::{Recorder, want_snapshot};
+pub(crate) use retirement::Ending;
 pub(crate) use settings::{exposure, records_all};
-pub(crate) use snapshots::{manifest_of, prune_old_snapshots};
+pub(crate) use snapshots::manifest_of;
 pub(crate) use thread::Thread;
 pub use trail::PlanItem;
 pub(crate) use trail::{Step, StepKind, write_trails};
+pub(crate) use watch::{GIT_PATIENCE, after_git, after_recording};
 
-use crate::Operation;
+use crate::{Operation, core::Machine, error::Result, operation::Later};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::read("list_lines", lines::list_lines).after_trails(),
+        Operation::read("list_lines", listing::list_lines).after_trails(),
         Operation::read("get_line", lines::get_line).after_trails(),
         Operation::read("get_trail", lines::get_trail).after_trails(),
         Operation::act("take_snapshot", Role::Collaborator, snapshots::take_snapshot)
@@ -60,6 +67,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .open_to(crate::operation::Audience::ThisMachine)
             .audited("data.work_shared", "")
             .after_trails(),
+        Operation::act("dismiss_line", Role::Collaborator, retirement::dismiss_line).after_trails(),
         Operation::read("get_overview", overview::get_overview).across_projects().after_trails(),
         Operation::read("get_standing", standing::get_standing).after_trails(),
         Operation::read("get_capture", settings::get_capture),
@@ -77,6 +85,16 @@ pub(super) fn operations() -> Vec<Operation> {
     ]
 }
 
+/// Does what is due, and returns the jobs for other threads.
+pub(crate) fn chores(machine: &mut Machine) -> Result<Vec<Later<serde_json::Value>>> {
+    let mut jobs = recorder::chores(machine)?;
+    match watch::chore(machine) {
+        Ok(job) => jobs.extend(job),
+        Err(error) => tracing::warn!(%error, "the lines of work could not be compared with git"),
+    }
+    Ok(jobs)
+}
+
 /// Where a project keeps the trails and snapshots that never leave this device.
 pub(crate) fn private_space(project: SpaceId) -> SpaceId {
     RecordId::derived("private work", &project).into()
@@ -85,4 +103,19 @@ pub(crate) fn private_space(project: SpaceId) -> SpaceId {
 /// The views of what is shared, and of what stays here.
 pub(crate) fn both(view: View<'_>) -> [View<'_>; 2] {
     [view, view.of(private_space(view.space()))]
+}
+
+/// One list, newest first, of the rows that each of those views gives newest first.
+fn newest_of_both<T, K: Ord>(
+    lists: [impl Iterator<Item = malote_store::Result<T>>; 2],
+    key: impl Fn(&T) -> K,
+) -> impl Iterator<Item = Result<T>> {
+    let [mut shared, mut private] = lists.map(Iterator::peekable);
+    std::iter::from_fn(move || {
+        let is_shared = match (shared.peek(), private.peek()) {
+            (Some(Ok(one)), Some(Ok(other))) => key(one) >= key(other),
+            (one, other) => other.is_none() || one.is_some_and(|row| row.is_err()),
+        };
+        Some(if is_shared { shared.next() } else { private.next() }?.map_err(Into::into))
+    })
 }

@@ -7,7 +7,7 @@ use malote_store::RecordId;
 use super::{
     digest,
     facts::Label,
-    lines,
+    lines, listing,
     trail::{self, StepKind},
 };
 use crate::{
@@ -21,13 +21,14 @@ use crate::{
 };
 
 const MOST_TOLD_AT_ONCE: usize = 5;
-const MOST_LINES: usize = 20;
 const LONGEST_BODY: usize = 300;
 const MOST_SOLUTIONS: usize = 2;
 const LONGEST_SOLUTION: usize = 1200;
 
 /// How long after an edit a file counts as being worked on.
 const EDITING: Duration = Duration::from_secs(30 * 60);
+/// Lines are in the order of their authors' clocks, so a live one may come after one this much older.
+const MOST_CLOCK_SKEW: Duration = Duration::from_secs(24 * 3600);
 
 fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
     let (language, me) = (context.language, (context.agent, context.device_name(context.device)?));
@@ -97,7 +98,11 @@ fn shared_files(
         Label { branch: branch.clone(), ..own.clone() }.place().line(context.device) == id
     };
     let mut others = Vec::new();
-    for id in lines::recent_ids(context, MOST_LINES)? {
+    for row in listing::open_ids(context)? {
+        let (view, last, id) = row?;
+        if context.now.since(view.born(last)?) > MOST_CLOCK_SKEW {
+            break;
+        }
         if digest::is_live(context, id)?
             && let Some(line) = lines::show(context, id)?
                 .filter(|line| line.resumed_by.is_none() && !is_own(id, &line.branch))

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Line, LineStatus,
+    listing::open_lines,
     needs::{Needs, needs},
-    recent_lines, trail,
+    trail,
 };
 use crate::{
     context::Context,
@@ -60,15 +61,17 @@ pub(super) struct Present {
 
 impl Present {
     pub fn of(context: &Context<'_>) -> Result<Self> {
-        let mut lines = recent_lines(context, MOST_OF_A_KIND)?.1;
-        lines.retain(|line| {
-            line.resumed_by.is_none() && context.now.since(line.updated_at) < trail::LIFETIME
-        });
+        let mut lines = Vec::new();
+        for line in open_lines(context)? {
+            match line? {
+                line if context.now.since(line.updated_at) >= trail::LIFETIME => break,
+                line => lines.extend(line.resumed_by.is_none().then_some(line)),
+            }
+        }
         let (cut_off, mut working): (Vec<_>, Vec<_>) =
             lines.into_iter().partition(Line::is_abandoned);
         working.retain(|line| matches!(line.status, LineStatus::Working | LineStatus::Waiting));
-        let mut tasks =
-            tasks::newest_on(context, Shelf::Status(Status::InProgress), MOST_OF_A_KIND)?;
+        let mut tasks = tasks::newest_on(context, Shelf::Status(Status::InProgress), usize::MAX)?;
         tasks.retain(|task| task.lease.is_some());
         Ok(Self { working, cut_off, tasks, needs_you: needs(context)? })
     }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use malote_store::{Local, RecordId, SpaceId, Table, Timestamp};
+use malote_store::{Local, RecordId, SpaceId, Table, Timestamp, View};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,6 +15,7 @@ use super::{
     settings::{Capture, Sharing},
     snapshots::{Shot, Snapshot},
     trail,
+    watch::Watch,
 };
 use crate::{
     Caller,
@@ -51,6 +52,7 @@ pub(crate) struct Recorder {
     /// When a batch or a snapshot may next be due.
     next_look: Option<Timestamp>,
     failed_at: Option<Timestamp>,
+    must_prune: bool,
     /// False once it is known that none waits, which spares each search a look.
     pub(super) may_have_batches: bool,
     /// The work trees whose wanted snapshot is being taken, and whether another was asked for since.
@@ -61,6 +63,7 @@ pub(crate) struct Recorder {
     /// Why the last snapshot that nobody waited for failed.
     pub(super) fault: Option<String>,
     pub(super) sessions: Sessions,
+    pub(super) watch: Watch,
 }
 
 fn is_due(time: Timestamp, now: Timestamp) -> bool {
@@ -72,27 +75,36 @@ impl Recorder {
         Self {
             next_look: Some(now),
             failed_at: None,
+            must_prune: false,
             may_have_batches: true,
             running: BTreeMap::new(),
             begun: 0,
             ended: BTreeMap::new(),
             fault: None,
             sessions: Sessions::default(),
+            watch: Watch::default(),
         }
     }
 
     pub fn next_look(&self) -> Option<Timestamp> {
-        self.next_look
+        self.next_look.into_iter().chain(self.watch.next_look).min()
     }
 
     pub(super) fn look_by(&mut self, time: Timestamp) {
         self.next_look = Some(self.next_look.map_or(time, |next| next.min(time)));
     }
 
+    /// Has old snapshots withdrawn in the next step. Only a step's commit is announced to peers.
+    pub fn prune_soon(&mut self, now: Timestamp) {
+        self.must_prune = true;
+        self.look_by(now);
+    }
+
     /// After a failed commit, which has brought back the rows that were taken for done, and
     /// dropped its step's jobs.
     pub fn start_over(&mut self, now: Timestamp) {
         self.running.clear();
+        self.watch = Watch::default();
         self.may_have_batches = true;
         (self.next_look, self.failed_at) = (Some(now + RETRY_AFTER), Some(now));
     }
@@ -134,6 +146,15 @@ pub(crate) fn want_snapshot(
     };
     context.afterwards(move |machine| wanted.keep(machine));
     Ok(())
+}
+
+pub(super) fn want_now(machine: &mut Machine, shot: Shot) -> Result<()> {
+    Wanted { shot, since: machine.now, due: machine.now }.keep(machine)
+}
+
+/// Whether a snapshot of a work tree is to be taken, or is being taken.
+pub(super) fn is_wanted(view: View<'_>, root: &Path) -> Result<bool> {
+    Ok(view.of(SpaceId::DEVICE).get(WANTED, key(root))?.is_some())
 }
 
 fn key(root: &Path) -> &[u8] {
@@ -226,7 +247,7 @@ pub(super) fn after_snapshots<T: Default>(machine: &Machine, patience: Duration)
 }
 
 /// Writes the batches that are due, and returns the jobs of the snapshots that are.
-pub(crate) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
+pub(super) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
     let (now, mut jobs) = (machine.now, Vec::new());
     if machine.recorder.next_look.is_none_or(|next| !is_due(next, now)) {
         return Ok(jobs);
@@ -245,6 +266,11 @@ pub(crate) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
             () if is_due(wanted.due, now) => jobs.push(wanted.begin(machine)?),
             () => machine.recorder.look_by(wanted.due),
         }
+    }
+    if std::mem::take(&mut machine.recorder.must_prune)
+        && let Err(error) = super::snapshots::prune_old_snapshots(machine)
+    {
+        tracing::warn!(%error, "old snapshots could not be pruned");
     }
     Ok(jobs)
 }

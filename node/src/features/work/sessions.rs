@@ -7,12 +7,11 @@ use malote_store::{Order, Origin, RecordId, View};
 use super::{
     both,
     facts::{BATCHES, BATCHES_OF, SESSIONS, Stage, Traced, WORKERS},
+    newest_of_both,
+    retirement::Mark,
     sharing::shared_end,
 };
 use crate::error::Result;
-
-/// People retry at a limit, so the request that matters can be many sessions back.
-const MOST_SESSIONS: usize = 30;
 
 /// A batch, and the view that holds it.
 pub(super) type Held<'a> = (View<'a>, Origin, Traced);
@@ -97,31 +96,39 @@ pub(super) fn last_stage(view: View<'_>, line: RecordId, id: RecordId) -> Result
     Ok(get(view, line, id)?.map(|session| session.last.2.stage))
 }
 
-/// The last active first, and then the last opened.
-pub(super) fn newest_first(
-    view: View<'_>,
+/// The last active first, and then the last opened. Those that `over` covers are left out.
+pub(super) fn newest_first<'a>(
+    view: View<'a>,
     line: RecordId,
-) -> Result<impl Iterator<Item = Result<Session<'_>>>> {
-    let mut opened = Vec::new();
-    for view in both(view) {
-        let end = shared_end(view, line, line)?;
-        for row in view.scan(SESSIONS, line).backwards().after(end).rows()?.take(MOST_SESSIONS) {
-            opened.push(row?);
-        }
-    }
-    opened.sort_by(|a, b| b.key.cmp(&a.key));
+    over: Option<Mark<'a>>,
+) -> Result<impl Iterator<Item = Result<Session<'a>>>> {
+    let [shared, private] = both(view).map(|view| -> Result<_> {
+        Ok(view.scan(SESSIONS, line).backwards().after(shared_end(view, line, line)?).rows()?)
+    });
+    let opened = newest_of_both([shared?, private?], |row| row.key.clone());
     // One that began long ago may be the one at work.
-    let active = batches(view, line, 1)?.into_iter().map(|(.., traced)| traced.session);
-    let mut seen = BTreeSet::new();
-    let ids =
-        active.chain(opened.into_iter().map(|row| row.value)).filter(move |&id| seen.insert(id));
-    Ok(ids.filter_map(move |id| get(view, line, id).transpose()))
+    let active =
+        batches(view, line, 1)?.into_iter().map(|(.., traced)| Result::<_>::Ok(traced.session));
+    let (mut ids, mut seen) = (active.chain(opened.map(|row| Ok(row?.value))), BTreeSet::new());
+    let mut next = move || -> Result<_> {
+        while let Some(id) = ids.next().transpose()? {
+            if seen.insert(id)
+                && let Some(session) = get(view, line, id)?
+            {
+                let is_over =
+                    over.as_ref().map(|it| it.covers(session.last.0, session.last.1.order));
+                return Ok((is_over.transpose()? != Some(true)).then_some(session));
+            }
+        }
+        Ok(None)
+    };
+    Ok(std::iter::from_fn(move || next().transpose()).fuse())
 }
 
 /// The session that says how the line stands, and the one that its work began with.
 pub(super) fn lead(view: View<'_>, line: RecordId) -> Result<Option<(Held<'_>, RecordId)>> {
     let mut sessions = Vec::new();
-    for session in newest_first(view, line)? {
+    for session in newest_first(view, line, Mark::before_revival(view, line)?)? {
         match session? {
             session if session.is_closing() && !sessions.is_empty() => break,
             session => sessions.push(session),

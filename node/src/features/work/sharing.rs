@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    after_recording,
     facts::{BATCHES, LAST, SNAPSHOTS, SNAPSHOTS_OF},
-    find_line, recorder,
+    find_line,
     snapshots::{Stored, Summary},
     source_of,
 };
@@ -115,9 +116,7 @@ pub(super) fn share_line(
     scope: Scope,
     input: ShareLine,
 ) -> Result<Later<Shared>> {
-    machine.hurry_snapshots()?;
-    let saved = recorder::after_snapshots(machine, recorder::SNAPSHOT_PATIENCE);
-    saved.then(machine, move |machine, ()| {
+    after_recording(machine, scope.space)?.then(machine, move |machine, ()| {
         let (share, shared) = machine.within(&scope, |context| prepare(context, &input))?;
         if let Some(share) = share {
             let mut draft = machine.draft();

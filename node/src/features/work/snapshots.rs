@@ -7,9 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    adoption, both,
+    adoption,
+    baseline::Baseline,
+    both, choice,
     edits::Reported,
     facts::{Label, SNAPSHOTS, SNAPSHOTS_OF, Taken},
+    private_space,
+    retirement::Mark,
     settings::{Capture, Sharing},
     sharing::shared_end,
     trail,
@@ -89,16 +93,25 @@ impl Keeping {
     }
 }
 
-/// A line that has long been still keeps its last snapshot alone.
-pub(crate) fn prune_old_snapshots(machine: &mut Machine) -> Result<()> {
+/// Whether a line has been retired for as long as a trail lasts. `space` may be a private one.
+fn is_long_retired(machine: &Machine, space: SpaceId, line: RecordId) -> Result<bool> {
+    let all = machine.store.view(SpaceId::DEVICE).spaces()?;
+    let project = all.iter().map(|it| it.id).find(|&id| private_space(id) == space);
+    let mark = Mark::in_force(machine.store.view(project.unwrap_or(space)), line)?;
+    mark.map_or(Ok(false), |mark| Ok(machine.now.since(mark.born()?) > trail::LIFETIME))
+}
+
+/// A line that has long been still keeps its last snapshot alone, and one long retired keeps none.
+pub(super) fn prune_old_snapshots(machine: &mut Machine) -> Result<()> {
     for mut keeping in machine.store.view(SpaceId::DEVICE).scan(KEEPING, ()).all()? {
         let (space, me) = (keeping.space, machine.store.device());
-        if keeping.snapshots.len() > 1
+        if !keeping.snapshots.is_empty()
             && machine.now.since(keeping.since) > trail::LIFETIME
             && machine.store.view(space).may_write_as(me, malote_store::Role::Collaborator)?
             && !projects::trash::is_deleted(machine.store.view(space))?
         {
-            let dropped = keeping.drop_old(machine, 1)?;
+            let kept = usize::from(!is_long_retired(machine, space, keeping.line)?);
+            let dropped = keeping.drop_old(machine, kept)?;
             if !dropped.is_empty() {
                 machine.write(space, PRUNING, |draft| keeping.write(draft, dropped))?;
             }
@@ -228,6 +241,8 @@ impl Shot {
         let (number, id, blobs) =
             (machine.recorder.begun, machine.draft().new_id(), machine.host.blobs.clone());
         let secrets = machine.secrets.clone();
+        let (project, baseline) =
+            (self.project, Baseline::begin(machine, self.project, &self.root)?);
         Ok(move || {
             if let Err(half_applied) = worktree::HalfApplied::refuse(&self.root) {
                 return Box::new(|_: &mut Machine| Err(half_applied)) as Finish;
@@ -247,7 +262,8 @@ impl Shot {
             });
             Box::new(move |machine: &mut Machine| {
                 let snapshot = self.finish(machine, number, id, captured?, reported.latest())?;
-                reported.forget(machine).map(|()| snapshot)
+                reported.forget(machine)?;
+ baseline.finish(machine, project, snapshot.line_id, snapshot.id).map(|()| snapshot)
             }) as Finish
         })
     }
@@ -469,7 +485,7 @@ pub(super) fn get_snapshot_diff(context: &Context<'_>, input: GetSnapshotDiff) -
     let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     let stored = match &input.snapshot_id {
         Some(id) => find(context.view, id)?,
-        None => match adoption::choose(context, input.line_id.as_deref(), task) {
+        None => match choice::snapshot(context, input.line_id.as_deref(), task) {
             Err(none) if input.line_id.is_none() => {
                 let list = task.or(super::lines::own_id(context)?);
                 list.map(|list| newest(context.view, list, 1))

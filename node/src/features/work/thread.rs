@@ -8,11 +8,11 @@ use malote_store::{Order, RecordId, View};
 use super::{
     facts::{SOURCES, TAKEN_UP},
     lines::resuming,
+    retirement::Mark,
     sessions::{self, Session},
 };
 use crate::error::Result;
 
-const MOST_LINES: usize = 12;
 /// Work that was finished for so long is other work, even if its code was then taken up.
 const STALE: Duration = Duration::from_secs(7 * 24 * 3600);
 const MOST_EARLIER: usize = 2;
@@ -28,8 +28,8 @@ pub(crate) struct Thread<'a> {
 impl<'a> Thread<'a> {
     pub fn of(view: View<'a>, line: RecordId) -> Result<Self> {
         let (mut thread, mut next) = (Self::default(), Some((line, None)));
-        for _ in 0..MOST_LINES {
-            let Some((line, taken)) = next else { break };
+        // Each round adds sessions or goes back in time, so it ends also where two lines took turns.
+        while let Some((line, taken)) = next {
             next = thread.follow(view, line, taken)?.map(|(source, at)| (source, Some(at)));
         }
         Ok(thread)
@@ -44,7 +44,10 @@ impl<'a> Thread<'a> {
         taken: Option<Order>,
     ) -> Result<Option<(RecordId, Order)>> {
         let (mut until, mut is_wanted) = (taken, taken.is_some());
-        let mut sessions = sessions::newest_first(view, line)?;
+        let over = Mark::before_revival(view, line)?
+            .filter(|mark| taken.is_none_or(|taken| mark.origin.order < taken));
+        let revived = over.as_ref().map(|mark| mark.origin.order);
+        let mut sessions = sessions::newest_first(view, line, over)?;
         loop {
             let session = sessions.next().transpose()?;
             let is_passed =
@@ -55,7 +58,7 @@ impl<'a> Thread<'a> {
             let last = session.as_ref().map(|session| session.last.1.order);
             let since = |table| {
                 resuming(view, table, line, until)
-                    .map(|found| found.filter(|(by, _)| Some(by.order) > last))
+                    .map(|found| found.filter(|(by, _)| Some(by.order) > last.max(revived)))
             };
             if let Some((by, resumed)) = since(SOURCES)? {
                 return Ok(Some((resumed.from, by.order)));
@@ -81,6 +84,11 @@ impl<'a> Thread<'a> {
             (until, is_wanted) = (last, is_wanted && !session.has_worked);
             self.sessions.push(session);
         }
+    }
+
+    /// Of one session alone.
+    pub(super) fn only(session: Session<'a>) -> Self {
+        Self { sessions: vec![session], earlier: Vec::new() }
     }
 
     fn has(&self, session: &Session<'_>) -> bool {

@@ -71,6 +71,7 @@ const WORDS: &[[&str; 3]] = &[
     ["working", "Working", "Trabalhando"], ["waiting", "Waiting for input", "Aguardando resposta"],
     ["silent", "Went silent", "Ficou em silêncio"], ["interrupted", "Interrupted", "Interrompido"],
     ["cut_off", "Cut off", "Cortado"], ["ended", "Ended", "Encerrado"], ["stale", "Stale", "Vencida"],
+    ["landed", "Landed", "Integrado"], ["dropped", "Dropped", "Descartado"], ["dismissed", "Dismissed", "Dispensado"],
     ["missing", "Missing", "Ausente"], ["passed", "Passed", "Passou"], ["failed", "Failed", "Falhou"],
     ["pass", "Passed", "Passou"], ["fail", "Failed", "Falhou"], ["skipped", "Skipped", "Pulado"], ["forced", "Forced", "Forçado"],
     ["technical", "Technical gate", "Portão técnico"], ["contract", "Contract", "Contrato"],

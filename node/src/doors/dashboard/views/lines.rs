@@ -15,7 +15,7 @@ pub(super) fn branch(line: &Value) -> Markup {
 }
 
 /// The node changes no work tree, so the action is a command.
-pub(super) fn carry_on(p: &Page, line: &Value) -> Markup {
+fn carry_on(p: &Page, line: &Value) -> Markup {
     let title = p.t("Carry on with this work", "Continuar este trabalho");
     html! {
         @if p.may("claim_task") {
@@ -26,6 +26,23 @@ pub(super) fn carry_on(p: &Page, line: &Value) -> Markup {
                     (command(p, &format!("malote continue {client} --from {:.8}", line.text("id"))))
                 }
             }))
+        }
+    }
+}
+
+/// What can be done with a line: to go on with it or dismiss it; or, once it is retired, to undo that.
+pub(super) fn actions(p: &Page, line: &Value) -> Markup {
+    let form = |label| p.form("dismiss_line", label).with("lineId", line.text("id"));
+    let dismissed = p.t(
+        "Dismissed. Lines of work has it under All, where it can be reopened.",
+        "Dispensada. Ela está em Linhas de trabalho, em Todas, onde pode ser reaberta.",
+    );
+    html! {
+        @if line["retired"].is_object() {
+            (form(p.t("Reopen", "Reabrir")).with("undo", true).button())
+        } @else {
+            (carry_on(p, line))
+            (form(p.t("Dismiss", "Dispensar")).quiet().then_say(dismissed).button())
         }
     }
 }
@@ -45,12 +62,19 @@ fn extent(p: &Page, line: &Value) -> Markup {
     }
 }
 
+pub(super) fn outdated(p: &Page, line: &Value) -> Markup {
+    html! { @if line.some("outdated").is_some() { (chip(p, "outdated")) } }
+}
+
 fn status(p: &Page, line: &Value) -> Markup {
+    if let Some(reason) = line["retired"].some("reason") {
+        return chip(p, reason);
+    }
     match line["resumedBy"].some("device") {
         Some(device) => {
             html! { span.chip { (say!(p.language, "Resumed on {device}", "Retomada em {device}")) } }
         }
-        None => chip(p, line.text("status")),
+        None => html! { (chip(p, line.text("status"))) (outdated(p, line)) },
     }
 }
 
@@ -224,11 +248,17 @@ pub(super) async fn snapshot(p: &Page, mut asked: Value) -> Result<Markup> {
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
-    let all = p.get_page("list_lines", json!({})).await?;
+    let with_retired = p.param("show") == Some("all");
+    let all = p.get_page("list_lines", json!({ "all": with_retired })).await?;
     let undelivered = p.get("get_work_drafts", json!({ "allAgents": true })).await?;
+    let vacant = match with_retired {
+        true => p.t("No work is recorded yet", "Nenhum trabalho registrado ainda"),
+        false => p.t("No line of work is open", "Nenhuma linha de trabalho aberta"),
+    };
     let body = html! {
+        (tabs(&p, "show", [("", p.t("Open", "Abertas"), 0), ("all", p.t("All", "Todas"), 0)]))
         @if all.items().is_empty() {
-            (empty(Icon::Branch, p.t("No work is recorded yet", "Nenhum trabalho registrado ainda"), html! {
+            (empty(Icon::Branch, vacant, html! {
                 p { (p.t("Connect your agents once. Their requests, commands and uncommitted code then come here by themselves.",
                          "Conecte seus agentes uma vez. Pedidos, comandos e código sem commit passam a aparecer aqui sozinhos.")) }
                 (command(&p, "malote setup"))
@@ -256,5 +286,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         ("Id", short_id(line.text("id"))),
     ]);
     Ok(View::of_record(&title, record(&title, html! { (trail) (code) }, side))
-        .with_actions(carry_on(&p, &line)))
+        .with_actions(actions(&p, &line)))
 }

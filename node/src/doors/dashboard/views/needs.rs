@@ -48,14 +48,14 @@ fn cut_off(p: &Page, line: &Value) -> Markup {
     let id = line.text("id");
     let below = html! {
         (who(line.text("agent"), line.some("device"))) (when(p, line, "updatedAt"))
-        (lines::branch(line))
+        (lines::branch(line)) (lines::outdated(p, line))
     };
     need_row(
         p,
         ("cut_off", id),
         link_to(p, "line", id, &lines::title(p, line)),
         below,
-        lines::carry_on(p, line),
+        lines::actions(p, line),
     )
 }
 

@@ -14,7 +14,7 @@ async fn where_we_stopped(p: &Page) -> Result<Markup> {
     let since = lines
         .filter(|line| last.is_none_or(|last| line.text("updatedAt") > last.text("createdAt")));
     let since = since
-        .filter(|line| line.some("request").is_some())
+        .filter(|line| line.some("request").is_some() && line["outdated"].is_null())
         .max_by_key(|line| line.text("updatedAt"));
     let task = match last.and_then(|it| it.some("taskId")) {
         Some(id) => p.get("get_task", json!({ "taskId": id })).await.ok(),

@@ -95,8 +95,9 @@ async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Mark
 }
 
 async fn work(p: &Page, task: &Value) -> Result<Markup> {
-    let all = p.get("list_lines", json!({ "limit": MOST_LINES })).await?;
-    let own: Vec<_> = all.items().iter().filter(|line| line["taskId"] == task["id"]).collect();
+    let asked = json!({ "taskId": task["id"], "all": true, "limit": MOST_OF_A_LIST });
+    let all = p.get("list_lines", asked).await?;
+    let own = all.items();
     let snapshot = lines::snapshot(p, json!({ "taskId": task["id"] })).await?;
     let trail = match own.first() {
         Some(line) => lines::trail(p, line.text("id")).await?,
@@ -106,18 +107,12 @@ async fn work(p: &Page, task: &Value) -> Result<Markup> {
         "No work is recorded on this task. With `malote setup`, an agent's steps and uncommitted code come here by themselves.",
         "Nenhum trabalho foi registrado nesta tarefa. Com `malote setup`, os passos e o código de um agente aparecem aqui sozinhos.",
     );
-    let searched = say!(
-        p.language,
-        "Only the project's newest {MOST_LINES} lines were searched.",
-        "Só as {MOST_LINES} linhas mais novas do projeto foram consultadas."
-    );
     Ok(html! {
-        @if all.some("nextCursor").is_some() { p.dim { (searched) } }
         (Section::new(p.t("Lines of work", "Linhas de trabalho"))
-            .cut_to(p, MOST_OF_A_LIST, own.len() as u64).or(
+            .cut_to(p, MOST_OF_A_LIST, all.number("total")).or(
             if snapshot.0.is_empty() { none } else { "" }
         )
-            .rows(own.iter().take(MOST_OF_A_LIST).map(|line| lines::line_row(p, line))))
+            .rows(own.iter().map(|line| lines::line_row(p, line))))
         (trail) (snapshot)
     })
 }

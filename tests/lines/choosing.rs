@@ -1,0 +1,74 @@
+//! What `continue` takes when it is not told.
+
+use super::*;
+
+#[test]
+fn newer_work_goes_before_an_older_cut_off_which_is_named() {
+    let [laptop, vps] = cut_off_on("refunds");
+    run_git(&laptop.folder, "stash; switch -c receipts");
+    session(&laptop, &laptop.folder, "Print receipts", &[("other.rs", "newer")], "end");
+    let ran = vps.run(&["--json", "continue", "codex", "--no-open"]).succeeded();
+    assert_eq!(ran.json()["branch"], "receipts");
+    assert_holds(&ran.err, &["branch refunds", "newer work began after it", "--from"]);
+
+    let before = state(&vps.folder);
+    assert_holds(text(&carry_on(&vps, &[])["passedOver"]), &["branch refunds"]);
+    assert_eq!(state(&vps.folder), before);
+    assert_eq!(carry_on(&vps, &["--from", "refunds", "--worktree", "../old"])["branch"], "refunds");
+}
+
+#[test]
+fn newer_work_here_is_not_left_for_an_older_cut_off_but_a_question_is() {
+    let [_laptop, vps] = cut_off_on("refunds");
+    session(&vps, &vps.folder, "What is this?", &[], "end");
+    assert_eq!(carry_on(&vps, &[])["branch"], "refunds");
+    vps.json(&["resume", "--undo"]);
+    assert_eq!(carry_on(&vps, &[])["branch"], "refunds");
+    vps.json(&["resume", "--undo"]);
+
+    session(&vps, &vps.folder, "Print receipts", &[("other.rs", "newer")], "end");
+    assert_holds(text(&carry_on(&vps, &[])["passedOver"]), &["newer work"]);
+    assert_eq!(pay_file(&vps), START);
+}
+
+#[test]
+fn work_that_ran_beside_it_does_not_make_a_cut_off_stale() {
+    let [laptop, desk, vps] = clones(["laptop", "desk", "vps"], &FILES);
+    desk.edit("other.rs", "beside");
+    desk.json(&["lines"]);
+    session(&laptop, &laptop.folder, REQUEST, &[("pay.rs", BROKEN)], "limit");
+    ["Stop", "SessionEnd"].iter().for_each(|event| drop(desk.hook("claude", event, json!({}))));
+    [&desk, &laptop].iter().for_each(|device| drop(device.json(&["sync"])));
+    assert_eq!(carry_on(&vps, &[])["device"], "laptop");
+}
+
+#[test]
+fn a_deleted_branch_or_an_old_file_comes_back_only_if_asked_for() {
+    let cases: [fn(&Device, &Device); 3] = [
+        |laptop, _| run_git(&laptop.folder, "stash; switch main; branch -D refunds"),
+        |_, vps| run_git(&vps.folder, "switch -c refunds; switch main; branch -D refunds"),
+        |_, vps| commit(&vps.folder, &[("pay.rs", FINISHED)]),
+    ];
+    for happen in cases {
+        let [laptop, vps] = cut_off_on("refunds");
+        happen(&laptop, &vps);
+        laptop.json(&["sync"]);
+        assert_not_taken(&vps);
+        assert_eq!(standing(&vps, "laptop"), "outdated");
+        assert_holds(&vps.brief(), &["OUTDATED"]);
+        carry_on(&vps, &["--from", "laptop:refunds"]);
+        assert_eq!(pay_file(&vps), BROKEN);
+    }
+}
+
+#[test]
+fn the_brief_does_not_say_that_the_new_holder_of_a_task_has_stopped() {
+    let [laptop, vps] = clones(["laptop", "vps"], &FILES);
+    let mut claude = laptop.mcp("claude-code");
+    let task = claude.create_task("Refunds");
+    claude.call("claim_task", json!({ "taskId": task }));
+    session(&laptop, &laptop.folder, REQUEST, &[("pay.rs", BROKEN)], "limit");
+    assert_eq!(carry_on(&vps, &[])["task"]["id"], task);
+    let brief = vps.run(&["--agent", "gemini", "resume", text(&task)]).succeeded().out;
+    assert_holds(&brief, &["Leave it to its holder"]);
+}
