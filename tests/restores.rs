@@ -320,6 +320,39 @@ fn a_backup_from_before_its_device_paired_makes_no_twins_in_that_circle() {
 }
 
 #[test]
+fn a_restore_to_before_pairing_keeps_the_port_and_the_running_peers() {
+    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let backup = laptop.json(&["backup", "create"]);
+    vps.join(&laptop);
+    add(&vps, "After the backup");
+    vps.json(&["sync"]);
+    let addresses = laptop.json(&["status"])["addresses"].take();
+    restore(&laptop, &backup);
+    assert_level(&laptop, &vps, json!(["After the backup"]));
+    assert_eq!(laptop.json(&["status"])["addresses"], addresses);
+
+    // On another port, only the addresses that it kept can bring the two together.
+    let port = std::net::UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    vps.json(&["node", "stop"]);
+    laptop.json(&["config", "set", "port", &port.to_string()]);
+    restore(&laptop, &backup);
+    vps.json(&["node", "start"]);
+    assert_level(&laptop, &vps, json!(["After the backup"]));
+}
+
+#[test]
+fn the_door_opens_straight_after_a_restore() {
+    let laptop = Device::with_project("laptop");
+    let backup = laptop.json(&["backup", "create"]);
+    for _ in 0..8 {
+        // Unlike the command, this does not wait for the restored node.
+        laptop.call("restore_backup", json!({ "backupId": backup["backupId"], "confirm": true }));
+        std::net::TcpStream::connect(laptop.serve(&[])).unwrap();
+        laptop.json(&["serve", "--off"]);
+    }
+}
+
+#[test]
 fn a_limited_device_that_was_revoked_first_loses_neither_its_late_work_nor_its_other_project() {
     let (vps, laptop) = (Device::with_project("vps"), Device::new("laptop"));
     laptop.join_as(&vps, &["--only", "shop"]);
