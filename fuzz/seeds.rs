@@ -15,8 +15,8 @@ pub const NOW: Timestamp = Timestamp(1 << 40);
 struct Memory;
 
 impl Storage for Memory {
-    fn open(&self, builder: &redb::Builder) -> Result<redb::Database, redb::DatabaseError> {
-        builder.create_with_backend(redb::backends::InMemoryBackend::new())
+    fn file(&self) -> std::io::Result<Box<dyn redb::StorageBackend>> {
+        Ok(Box::new(redb::backends::InMemoryBackend::new()))
     }
 }
 

@@ -14,6 +14,7 @@ mod commands;
 mod copies;
 mod crashes;
 mod credentials;
+mod damage;
 mod dashboard;
 mod documented;
 mod embeddings;

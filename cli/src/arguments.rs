@@ -3,8 +3,8 @@ use clap::{Args, Parser, Subcommand};
 use crate::commands::{
     account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
     carry_on, changes, charter, checkpoint, commit, config, conflicts, dashboard, decision, demo,
-    devices, dismiss, embeddings, erase, export, gate, git, graph, handover, import, infra, init,
-    lab, lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, resume,
+    devices, dismiss, embeddings, erase, export, gate, git, graph, handover, import, infra, init, lab,
+    lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, repair, resume,
     review, run, search, serve, setup, share, snapshot, sync, task, token, workflow,
 };
 
@@ -199,6 +199,8 @@ pub enum Command {
     Status,
     /// Check every signature and link, and that the state matches a rebuild
     Verify,
+    /// Set damaged files aside, keep what is sound, and fetch the rest from peers or a backup
+    Repair(repair::Repair),
     /// Serve MCP on standard input and output
     Mcp(mcp::Mcp),
     /// Record a client's event from standard input; `malote setup` has clients call this

@@ -153,7 +153,7 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     closed
 }
 
-fn lock(home: &Home) -> Result<File> {
+pub(crate) fn lock(home: &Home) -> Result<File> {
     let (file, started) = (home.file(NODE_LOCK)?, Instant::now());
     while file.try_lock().is_err() {
         if started.elapsed() > LOCK_PATIENCE {

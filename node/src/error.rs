@@ -38,6 +38,14 @@ impl OpError {
         )
     }
 
+    /// The same, as a check gives it.
+    pub(crate) fn found_by_check(self) -> Self {
+        match self.code.as_str() {
+            "damaged_data" => Self { code: "verify_failed".into(), ..self },
+            _ => self,
+        }
+    }
+
     pub fn to_json(&self) -> Value {
         json!({ "error": self })
     }
@@ -57,7 +65,13 @@ impl From<malote_store::Error> for OpError {
             Error::NewerFormat { .. } => {
                 ("newer_format", "Upgrade Malote. The folder was left untouched.")
             }
-            Error::Damaged(_) => ("damaged_data", "Run `malote verify`."),
+            Error::Damaged(_) => (
+                "damaged_data",
+                "Run `malote repair`. It keeps what is sound, and fetches the rest from peers or a backup.",
+            ),
+            Error::BadFile(_) => {
+                ("damaged_data", "Put that file back from a backup's tar, or from a copy.")
+            }
             Error::Database(_) | Error::File { .. } => {
                 ("storage_error", "Check that the disk has room, then try again.")
             }

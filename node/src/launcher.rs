@@ -198,6 +198,11 @@ pub async fn take_over(home: &Home) -> Result<std::fs::File> {
     while connect(home, &hello).await?.is_some_and(|running| running.welcome.build > hello.build) {
         sleep(Duration::from_secs(5)).await;
     }
+    stop_and_keep_out(home).await
+}
+
+/// Stops the node. No client starts another while the file that it returns is open.
+pub(crate) async fn stop_and_keep_out(home: &Home) -> Result<std::fs::File> {
     let lock = home.file(START_LOCK)?;
     lock.lock().map_err(OpError::internal)?;
     stop_node(home).await.map(|_| lock)

@@ -54,7 +54,7 @@ pub use doors::{dashboard::ICON as DASHBOARD_ICON, mcp::serve_mcp};
 pub use error::OpError;
 pub use features::{
     evidence::Run,
-    operations,
+    operations, repair,
     work::{Activity, Adoption, LeftBehind, Moment, PlanItem, Ran},
     workflow::{Failure, Hashed, Move, Particulars, Progress, Stamp, Step},
 };

@@ -47,6 +47,17 @@ impl Blobs {
         Ok(blake3::Hasher::new().update_reader(File::open(self.path(blob))?)?.finalize() == blob.0)
     }
 
+    /// Fails if the file is there, and is changed or cannot be read.
+    pub fn check(&self, blob: BlobId) -> crate::Result<()> {
+        let fault = match self.is_intact(blob) {
+            Ok(true) => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            Ok(false) => "does not have its hash".to_owned(),
+            Err(error) => format!("cannot be read: {error}"),
+        };
+        Err(crate::Error::Damaged(format!("{} {fault}", self.path(blob).display())))
+    }
+
     /// Goes on from what an earlier transfer left.
     pub fn resume(&self, blob: BlobId) -> io::Result<Partial> {
         self.partial(self.path(blob).with_extension("part"))
@@ -66,10 +77,14 @@ impl Blobs {
         partial.finish(blob).map(|()| (blob, size))
     }
 
-    /// Like `add`, but writes nothing if the blob is here already.
+    /// Like `add`, but writes nothing if the blob is here already, and sound.
     pub fn add_bytes(&self, scratch: &str, bytes: &[u8]) -> io::Result<BlobId> {
         let blob = BlobId(blake3::hash(bytes).into());
-        if self.has(blob) { Ok(blob) } else { self.add(scratch, bytes).map(|(blob, _)| blob) }
+        if self.is_intact(blob).unwrap_or(false) {
+            Ok(blob)
+        } else {
+            self.add(scratch, bytes).map(|(blob, _)| blob)
+        }
     }
 
     fn partial(&self, path: PathBuf) -> io::Result<Partial> {

@@ -12,8 +12,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BlobId, Cache, Draft, Entry, Fact, Local, Order, RecordId, Result, SpaceId, Table, Text,
-    TextId, Timestamp, View, changes,
+    BlobId, Cache, Draft, Entry, EntryId, Fact, Local, Order, RecordId, Result, SpaceId, Table,
+    Text, TextId, Timestamp, View, changes,
     log::{self, Logged},
     rows::Rows,
     work,
@@ -41,6 +41,8 @@ const BLOBS: Table<(BlobId, u64, SpaceId), Cache> = Table::new("blobs");
 const PURGED: Table<u64, Local> = Table::new("purged");
 /// By record and text, or none for its blobs: what was erased by entries that a restore took away.
 const KEPT_ERASED: Table<Part, Local> = Table::new("erased.kept");
+/// The erasures that a repair found, and could not put in the log.
+const HELD: Table<Vec<Held>, Local> = Table::new("erased.held");
 /// By order.
 const ERASING: Table<Order, Cache> = Table::new("erasures.entries");
 /// In the device's space: has a row while the file may still hold bytes that were dropped.
@@ -57,6 +59,59 @@ pub struct Erasure {
 
 impl Fact for Erasure {
     const KIND: &'static str = "owner.erased";
+}
+
+/// An erasure whose past is not known, so that time must tell what it covers.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Held {
+    entry: EntryId,
+    time: Timestamp,
+    erasure: Erasure,
+}
+
+impl Held {
+    pub fn in_entry(id: EntryId, entry: &Entry) -> impl Iterator<Item = Self> {
+        entry.facts().map(move |erasure| Self { entry: id, time: entry.time, erasure })
+    }
+
+    pub fn covers(&self, entry: &Entry, record: RecordId, text: Option<TextId>) -> bool {
+        let Erasure { records, texts, everything } = &self.erasure;
+        text.is_some_and(|text| texts.contains(&text))
+            || (entry.time <= self.time && (*everything || records.contains(&record)))
+    }
+}
+
+/// Those whose entries are still not in the log.
+fn held(view: View<'_>) -> Result<Vec<Held>> {
+    let mut held = Vec::new();
+    for erasure in view.get(HELD, ())?.unwrap_or_default() {
+        held.extend(view.locate(erasure.entry)?.is_none().then_some(erasure));
+    }
+    Ok(held)
+}
+
+/// Makes these erasures count until their entries are in the log, and lets go of those that are.
+pub(crate) fn hold(rows: &mut Rows, space: SpaceId, more: Vec<Held>) -> Result<()> {
+    if more.is_empty() && rows.view(space).get(HELD, ())?.is_none() {
+        return Ok(());
+    }
+    let mut all = held(rows.view(space))?;
+    all.retain(|old| more.iter().all(|new| new.entry != old.entry));
+    all.extend(more);
+    match all.is_empty() {
+        true => rows.remove(space, HELD, ()),
+        false => rows.put(space, HELD, (), &all),
+    }
+    reconcile_rows(rows, log::orders(rows.view(space)).all()?)
+}
+
+/// Every erasure of the space, for the texts of an entry that is not in the log.
+pub(crate) fn all_as_held(view: View<'_>) -> Result<Vec<Held>> {
+    let mut all = held(view)?;
+    for id in entries(view)?.into_iter().map(Order::entry) {
+        all.extend(Held::in_entry(id, &view.entry(id)?));
+    }
+    Ok(all)
 }
 
 /// Drops the texts and blobs that its own device gave these records.
@@ -156,8 +211,13 @@ fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Res
             || (view.get(ANY, ())?.is_some()
                 && view.get(WITHDRAWN, (record, entry.device))?.is_some()))
     };
+    let held = held(rows.view(space))?;
+    let is_erased = |rows: &Rows, record: RecordId, text: Option<TextId>| -> Result<bool> {
+        Ok(held.iter().any(|erasure| erasure.covers(entry, record, text))
+            || is_erased(rows.view(space), record, text, sequence, order)?)
+    };
     for (part, &(text, record)) in (1..).zip(&entry.texts) {
-        let erased = is_erased(rows.view(space), record, Some(text), sequence, order)?;
+        let erased = is_erased(rows, record, Some(text))?;
         changes::note(rows, space, record, erased);
         match (erased || has_lapsed(rows, record)?, log::has_text(rows, sequence, part)?) {
             (true, true) => {
@@ -175,8 +235,7 @@ fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Res
         }
     }
     for &(blob, size, record) in &entry.blobs {
-        if has_lapsed(rows, record)? || is_erased(rows.view(space), record, None, sequence, order)?
-        {
+        if has_lapsed(rows, record)? || is_erased(rows, record, None)? {
             rows.remove(SpaceId::DEVICE, BLOBS, (blob, space, sequence, record));
         } else {
             rows.put(SpaceId::DEVICE, BLOBS, (blob, space, sequence, record), &(blob, size, space));

@@ -1,16 +1,21 @@
-use std::path::PathBuf;
+use std::{io::ErrorKind, path::PathBuf};
 
 use crate::{DeviceId, EntryId};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+const DAMAGED: &str = "the store is damaged: ";
 
 /// A fault of this device's own storage.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the database failed: {0}")]
     Database(String),
-    #[error("stored data is damaged: {0}")]
+    #[error("{DAMAGED}{0}")]
     Damaged(String),
+    /// The key or the format's number, which no repair can make again.
+    #[error("the data folder is damaged: {0}")]
+    BadFile(String),
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: std::io::Error },
     #[error("the data folder {} is read-only", .0.display())]
@@ -25,11 +30,33 @@ pub enum Error {
     Refused(#[from] Refusal),
 }
 
+impl Error {
+    /// A fault that was kept as its message.
+    pub(crate) fn from_message(message: &str) -> Self {
+        match message.strip_prefix(DAMAGED) {
+            Some(what) => Self::Damaged(what.into()),
+            None => Self::Database(message.into()),
+        }
+    }
+
+    fn of_redb(error: redb::Error) -> Self {
+        use redb::Error::{Corrupted, Io, TableDoesNotExist, UpgradeRequired};
+        match error {
+            Io(cause) if cause.kind() == ErrorKind::InvalidData => Self::Damaged(cause.to_string()),
+            Corrupted(cause) => Self::Damaged(format!("malote.redb: {cause}")),
+            UpgradeRequired(_) | TableDoesNotExist(_) => {
+                Self::Damaged(format!("malote.redb: {error}"))
+            }
+            _ => Self::Database(error.to_string()),
+        }
+    }
+}
+
 macro_rules! database_errors {
     ($($source:ident),*) => {$(
         impl From<redb::$source> for Error {
             fn from(error: redb::$source) -> Self {
-                Self::Database(error.to_string())
+                Self::of_redb(error.into())
             }
         }
     )*};

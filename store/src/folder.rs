@@ -1,9 +1,9 @@
-//! The store's files in a data folder: `FORMAT`, `device.key`, `malote.redb`, `malote.journal`
-//! and `blobs`.
+//! The store's files in a data folder: `FORMAT`, `device.key`, `malote.redb`, `malote.journal`,
+//! `malote.spare` and `blobs`.
 
 use std::{
-    fs::{self, File},
-    io::{self, ErrorKind, Write},
+    fs,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
 
@@ -11,11 +11,15 @@ use data_encoding::HEXLOWER;
 
 use crate::{
     Blobs, DeviceKey, Error, FileStorage, Result, Storage,
-    platform::{private_file, private_folder, sync_folder_of},
+    platform::{private_folder, replace_file, sync_folder_of},
+    rows::{Database, NO_DATABASE},
 };
 
 /// The layout of the folder, of the log and of the local tables. Format 1 has no journal.
 const FORMAT: u32 = 2;
+
+/// The key, until the database has been made.
+const FIRST_KEY: &str = "device.first";
 
 /// A data folder that this version can read and write.
 pub struct Folder(PathBuf);
@@ -38,18 +42,30 @@ impl Folder {
     /// The device's key, made from `fresh` the first time. The caller holds the folder's lock.
     pub fn device_key(&self, fresh: [u8; 32]) -> Result<DeviceKey> {
         let Some(text) = self.read("device.key")? else {
-            if self.database().exists() {
-                return Err(Error::Damaged(format!(
-                    "{} has a database and no device.key; put the key back from a backup",
-                    self.0.display()
-                )));
-            }
-            self.write("device.key", &HEXLOWER.encode(&fresh))?;
-            return Ok(DeviceKey::from_secret(fresh));
+            return self.begin(fresh).map(|()| DeviceKey::from_secret(fresh));
         };
         let secret =
             HEXLOWER.decode(text.trim().as_bytes()).ok().and_then(|key| key.try_into().ok());
         secret.map(DeviceKey::from_secret).ok_or_else(|| self.damaged("device.key", "a key"))
+    }
+
+    /// Makes the database and the key. The key gets its name last, so one with no database beside
+    /// it has lost that.
+    fn begin(&self, secret: [u8; 32]) -> Result<()> {
+        let (storage, first) = (FileStorage(self.database()), self.0.join(FIRST_KEY));
+        if storage.0.exists() && !first.exists() {
+            let folder = self.0.display();
+            return Err(Error::BadFile(format!("{folder} has a database and no device.key")));
+        }
+        self.write(FIRST_KEY, &HEXLOWER.encode(&secret))?;
+        let failed = |error| self.fault(&storage.0, error);
+        if !storage.0.exists() {
+            // Made aside, so that a kill never leaves half a header under the real name.
+            Database::open(&*storage.aside().map_err(failed)?, Default::default())?;
+            storage.settle_aside(true).map_err(failed)?;
+        }
+        let key = self.0.join("device.key");
+        fs::rename(first, &key).and_then(|()| sync_folder_of(&key)).map_err(|e| self.fault(&key, e))
     }
 
     /// The database's file. The caller holds the folder's lock.
@@ -58,14 +74,12 @@ impl Folder {
         if self.format()? != Some(FORMAT) {
             self.write("FORMAT", &FORMAT.to_string())?;
         }
-        let storage = FileStorage(self.database());
-        let failed = |error| self.fault(&storage.0, error);
-        if !storage.0.exists() {
-            // Made aside, so that a kill never leaves half a header under the real name.
-            storage.aside().map_err(failed)?.open(&redb::Builder::new())?;
-            storage.settle_aside(true).map_err(failed)?;
+        let path = self.database();
+        match fs::metadata(&path) {
+            Ok(file) if file.len() > 0 => Ok(FileStorage(path)),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(self.fault(&path, error)),
+            _ => Err(Error::Damaged(NO_DATABASE.into())),
         }
-        Ok(storage)
     }
 
     pub fn blobs(&self) -> Blobs {
@@ -88,7 +102,7 @@ impl Folder {
         self.read("FORMAT")?.map(parse).transpose()
     }
 
-    fn database(&self) -> PathBuf {
+    pub fn database(&self) -> PathBuf {
         self.0.join("malote.redb")
     }
 
@@ -102,22 +116,10 @@ impl Folder {
 
     fn write(&self, name: &str, line: &str) -> Result<()> {
         let path = self.0.join(name);
-        let aside = path.with_extension("new");
-        let write = || {
-            let mut file = private_file(&mut File::options())
-                .write(true)
-                .create(true)
-                .truncate(true)
-                .open(&aside)?;
-            writeln!(file, "{line}")?;
-            file.sync_all()?;
-            fs::rename(&aside, &path)?;
-            sync_folder_of(&path)
-        };
-        write().map_err(|e| self.fault(&path, e))
+        replace_file(&path, format!("{line}\n").as_bytes()).map_err(|e| self.fault(&path, e))
     }
 
     fn damaged(&self, name: &str, expected: &str) -> Error {
-        Error::Damaged(format!("{} does not hold {expected}", self.0.join(name).display()))
+        Error::BadFile(format!("{} does not hold {expected}", self.0.join(name).display()))
     }
 }

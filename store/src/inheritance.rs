@@ -21,6 +21,12 @@ impl View<'_> {
         Ok(self.of(SpaceId::DEVICE).get(FORMER, ())?.unwrap_or_default())
     }
 
+    /// The device by whose eyes an entry's right is judged. An inherited one is judged as the store
+    /// that it came from judged it.
+    pub(crate) fn judge_of(self, entry: &Entry, me: DeviceId) -> Result<DeviceId> {
+        Ok(if self.former_devices()?.contains(&entry.device) { entry.device } else { me })
+    }
+
     /// Whether only its author's own store takes the entry.
     fn is_refused_by_peers(self, entry: &Entry, me: DeviceId) -> Result<bool> {
         match self.check_right(entry, me) {

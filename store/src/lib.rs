@@ -11,6 +11,7 @@
 //! - `derive` turns an entry into rows, which `rows/` keeps in redb and its journal.
 //! - [`Folder`] and [`Storage`] say where the bytes live.
 //! - `verify`, `restore`, `inheritance` and `copy` serve checks, backups and archives.
+//! - `repair/` makes a new store of what is sound in a damaged one, and in its `spare`.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
@@ -31,8 +32,10 @@ mod inheritance;
 mod log;
 mod platform;
 mod projector;
+mod repair;
 mod restore;
 mod rows;
+mod spare;
 mod storage;
 mod store;
 #[cfg(test)]
@@ -56,6 +59,7 @@ pub use id::{BadId, BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId};
 pub use identity::{DeviceKey, RecoveryCode, RecoveryKey};
 pub use log::{Clock, Entry, Fact, Order, Origin, Parcel, Place, Receipt, Space, Verified};
 pub use projector::{Applied, Projection, Projector};
+pub use repair::{Repair, Salvage};
 pub use rows::{Cache, Kept, Key, Local, Row, Scan, State, Table, View};
 pub use storage::{FileStorage, Storage};
 pub use store::{Authorship, Store};

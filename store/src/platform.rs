@@ -1,8 +1,8 @@
 //! All that differs between Unix and Windows. There, a file has the permissions of its folder.
 
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
-    io,
+    fs::{self, DirBuilder, File, OpenOptions},
+    io::{self, Write},
     path::Path,
 };
 
@@ -22,4 +22,16 @@ pub(crate) fn private_folder(builder: &mut DirBuilder) -> &mut DirBuilder {
 pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
     // On Windows a folder does not open as a file does, and NTFS journals its names.
     path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}
+
+/// Gives a private file new contents, durably and all at once.
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut aside = path.as_os_str().to_owned();
+    aside.push(".new");
+    let mut file =
+        private_file(&mut File::options()).write(true).create(true).truncate(true).open(&aside)?;
+    file.write_all(bytes)?;
+    file.sync_all()?;
+    fs::rename(&aside, path)?;
+    sync_folder_of(path)
 }

@@ -12,6 +12,12 @@ pub trait Projector: Send + Sync {
     /// Raising it makes every store rebuild its tables when it next opens.
     fn version(&self) -> u32;
 
+    /// The names of the local tables that a repair cannot do without, and of which a second copy
+    /// is kept. They must be small, and change seldom.
+    fn spared(&self) -> &[&str] {
+        &[]
+    }
+
     fn project(&self, state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<()>;
 }
 

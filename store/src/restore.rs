@@ -6,7 +6,7 @@ use crate::{
     Authorship, Draft, EntryId, Erasure, Error, Order, Result, SpaceId, Storage, Store, Timestamp,
     Verification, View, circle, erasure,
     log::{self, Logged},
-    rows::{Area, Database},
+    rows::{Area, Database, Harm},
 };
 
 /// So that an entry stays well under its limit.
@@ -19,7 +19,8 @@ fn prefix_of(table_name: &str) -> Vec<u8> {
 impl Verification {
     /// Writes the log and the local rows to empty storage. Opening that derives the rest.
     pub fn copy_to(&self, storage: &dyn Storage) -> Result<()> {
-        Database::open(storage)?.copy_from(&self.rows, &Area::DURABLE)
+        Database::open(storage, Default::default())?.copy_from(&self.rows, &Area::DURABLE)?;
+        self.findings.at_least(Harm::Texts).map_or(Ok(()), |what| Err(Error::Damaged(what)))
     }
 }
 

@@ -12,11 +12,14 @@ use crate::{
     document::Documents,
     erasure,
     log::{self, Logged},
-    rows::{Area, Database, Journal, Rows},
+    rows::{Area, Database, Findings, Harm, Journal, Rows},
+    spare::{self, Spare},
 };
 
 /// The versions that made the derived rows, and the last log row that they cover.
 const WATERMARK: Table<((u32, u32), u64), Cache> = Table::new("watermark");
+/// Damage that was mended, and so might not be found again. A repair leaves it behind.
+const DAMAGE: Table<String, Cache> = Table::new("damage");
 /// The layout of the store's own derived tables.
 const INDEX_VERSION: u32 = 3;
 /// Bounds both the memory of unwritten derived rows and the replay after a crash.
@@ -58,6 +61,10 @@ pub struct Store {
     is_catching_up: bool,
     /// Why the rows in memory cannot be trusted, until they are loaded again.
     fault: Option<String>,
+    findings: Arc<Findings>,
+    is_spare_outdated: bool,
+    /// Whether a repair may have left entries that wait for others.
+    pub(crate) has_waiting: bool,
 }
 
 fn open(database: &Option<Database>) -> Result<&Database> {
@@ -85,6 +92,9 @@ impl Store {
             received: 0,
             is_catching_up: false,
             fault: None,
+            findings: Arc::default(),
+            is_spare_outdated: false,
+            has_waiting: false,
         };
         store.load()?;
         Ok(store)
@@ -96,6 +106,10 @@ impl Store {
 
     pub fn view(&self, space: SpaceId) -> View<'_> {
         self.rows.view(space)
+    }
+
+    pub(crate) fn projector(&self) -> &dyn Projector {
+        &*self.deriver.projector
     }
 
     /// Signs and appends the draft's entry, if it makes one, and writes its local rows.
@@ -137,6 +151,7 @@ impl Store {
                     receipt: None,
                 };
                 store.append(&logged, &entry, parcel.texts)?;
+                store.adopt_followers(id)?;
                 store.received += 1;
                 // Its lifetime may have ended on the way, and its texts must then not be asked for.
                 if entry.lifetime.is_some() {
@@ -202,9 +217,13 @@ impl Store {
     pub fn commit(&mut self) -> Result<BTreeSet<SpaceId>> {
         let (grown, last) = (std::mem::take(&mut self.grown), self.last_sequence);
         self.is_catching_up |= std::mem::take(&mut self.received) >= LEAST_OF_A_BACKLOG;
-        let written = match self.fault.clone() {
-            Some(fault) => return self.reload_after(Err(Error::Database(fault))).map(|()| grown),
-            None if self.rows.unwritten(Area::DURABLE) > self.deferred => self.write_durable(),
+        let written = match self.fault() {
+            Some(fault) => return self.reload_after(Err(fault)).map(|()| grown),
+            None if self.rows.unwritten(Area::DURABLE) > self.deferred => {
+                let is_spared = |key| spare::holds_row(&*self.deriver.projector, key);
+                self.is_spare_outdated |= self.rows.uncommitted_local().any(is_spared);
+                self.write_durable().map(|()| self.keep_spare())
+            }
             None => Ok(()),
         };
         match self.reload_after(written) {
@@ -229,7 +248,7 @@ impl Store {
 
     /// Writes the rows that wait in memory, which shortens the next start. Call it after a commit.
     pub fn flush(&mut self) -> Result<()> {
-        if self.is_flushed() || self.fault.is_some() {
+        if self.is_flushed() || self.is_faulty() {
             return Ok(());
         }
         let written = self.write_all(self.last_sequence);
@@ -256,11 +275,9 @@ impl Store {
             |error: std::io::Error| Error::Database(format!("it could not be rewritten: {error}"));
         let mut rows = open(&self.database)?.snapshot()?;
         rows.remove(SpaceId::DEVICE, erasure::SCRUB, ());
-        let copied = self
-            .storage
-            .aside()
-            .map_err(failed)
-            .and_then(|aside| Database::open(&*aside)?.copy_from(&rows, &Area::ALL));
+        let copied = self.storage.aside().map_err(failed).and_then(|aside| {
+            Database::open(&*aside, Arc::default())?.copy_from(&rows, &Area::ALL)
+        });
         drop(rows);
         if copied.is_err() {
             let _ = self.storage.settle_aside(false);
@@ -279,7 +296,11 @@ impl Store {
     /// Flushes, and frees the documents' memory.
     pub fn rest(&mut self) -> Result<()> {
         self.guarded(|store| store.deriver.documents.close(&mut store.rows))?;
-        self.flush()
+        self.flush()?;
+        // Its heads are how a repair knows what is missing.
+        self.is_spare_outdated = true;
+        self.keep_spare();
+        Ok(())
     }
 
     /// Frees the pages that redb has cached, by opening the file again. No [`Verification`] may
@@ -298,6 +319,8 @@ impl Store {
         let database = open(&self.database)?;
         Ok(Verification {
             rows: database.snapshot()?,
+            pages: database.page_check()?,
+            findings: self.findings.clone(),
             key: self.key.clone(),
             projector: self.deriver.projector.clone(),
         })
@@ -316,7 +339,24 @@ impl Store {
 
     /// Whether a fault has left the rows unusable. The next commit fails and loads them again.
     pub fn is_faulty(&self) -> bool {
-        self.fault.is_some()
+        self.fault().is_some()
+    }
+
+    fn fault(&self) -> Option<Error> {
+        let refusal = self.findings.refusal().map(Error::Damaged);
+        refusal.or_else(|| self.fault.as_deref().map(Error::from_message))
+    }
+
+    /// Fails if a part of the database has turned out to be unreadable.
+    pub fn check_readable(&self) -> Result<()> {
+        self.findings.at_least(Harm::Unreadable).map_or(Ok(()), |what| Err(Error::Damaged(what)))
+    }
+
+    /// Fails if any damage has come to light since the last repair.
+    pub fn check_undamaged(&self) -> Result<()> {
+        let noted = self.view(SpaceId::DEVICE).get(DAMAGE, ());
+        let found = self.findings.at_least(Harm::Mended);
+        found.map_or(noted, |what| Ok(Some(what)))?.map_or(Ok(()), |what| Err(Error::Damaged(what)))
     }
 
     /// Makes the next commit fail and load the rows again, after a caller's panic.
@@ -326,8 +366,8 @@ impl Store {
 
     /// Runs a step that changes rows. Any failure but a refusal may have left half of it done.
     pub(crate) fn guarded<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if let Some(fault) = &self.fault {
-            return Err(Error::Database(fault.clone()));
+        if let Some(fault) = self.fault() {
+            return Err(fault);
         }
         step(self).inspect_err(|error| {
             if !matches!(error, Error::Refused(_)) {
@@ -383,15 +423,41 @@ impl Store {
     ) -> Result<Order> {
         self.last_sequence += 1;
         self.grown.insert(entry.space);
+        self.is_spare_outdated |= spare::holds_entry(entry);
         log::append(&mut self.rows, self.last_sequence, logged, texts);
         self.deriver.derive(&mut self.rows, self.last_sequence, logged, entry)
     }
 
-    /// Opens the file, and replays the journal and the entries that its derived rows do not cover.
+    /// A commit stands without it, so a failure only leaves it to be tried after the next.
+    fn keep_spare(&mut self) {
+        if self.is_spare_outdated
+            && let Ok(spare) = Spare::of(&self.rows, self.projector())
+        {
+            let bytes = spare.to_bytes();
+            self.is_spare_outdated = self.storage.spare().as_ref() != Some(&bytes)
+                && self.storage.keep_spare(&bytes).is_err();
+        }
+    }
+
     fn load(&mut self) -> Result<()> {
+        // After a read that failed, redb says no more than that one did.
+        let replayed =
+            self.replay().map_err(|error| self.findings.refusal().map_or(error, Error::Damaged));
+        if let Err(Error::Damaged(what)) = &replayed {
+            self.findings.note(Harm::Unreadable, what.clone());
+        }
+        replayed?;
+        self.is_spare_outdated = true;
+        self.keep_spare();
+        Ok(())
+    }
+
+    /// Opens the file, and replays the journal and the entries that its derived rows do not cover.
+    fn replay(&mut self) -> Result<()> {
         self.deriver.documents.discard();
         (self.rows, self.database, self.deferred) = (Rows::default(), None, 0);
-        let database = Database::open(&*self.storage)?;
+        self.findings.reopened();
+        let database = Database::open(&*self.storage, self.findings.clone())?;
         let watermark = database.snapshot()?.view(SpaceId::DEVICE).get(WATERMARK, ());
         let covered = match watermark {
             Ok(None) => 0,
@@ -400,10 +466,11 @@ impl Store {
         };
         self.rows = database.snapshot()?;
         let file = self.storage.journal().map_err(redb::BackendError::from)?;
-        let replay = |file| Journal::replay(file, database.seal()?, &mut self.rows);
+        let replay = |file| Journal::replay(file, database.seal()?, &mut self.rows, &self.findings);
         self.journal = file.map(replay).transpose()?;
         (self.database, self.deferred) = (Some(database), self.rows.unwritten(Area::DURABLE));
         self.last_sequence = log::last_sequence(&self.rows)?;
+        self.has_waiting = self.view(SpaceId::DEVICE).has_waiting()?;
         for sequence in covered + 1..=self.last_sequence {
             let logged = Logged::load(&self.rows, sequence)?;
             self.deriver.derive(&mut self.rows, sequence, &logged, &logged.parse()?)?;
@@ -435,6 +502,9 @@ impl Store {
 
     fn write_all(&mut self, covered: u64) -> Result<()> {
         self.is_catching_up = false;
+        if let Some(what) = self.findings.at_least(Harm::Mended) {
+            self.rows.put(SpaceId::DEVICE, DAMAGE, (), &what);
+        }
         self.rows.put(SpaceId::DEVICE, WATERMARK, (), &(self.versions(), covered));
         self.write_rows(&Area::ALL)
     }

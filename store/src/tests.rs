@@ -298,7 +298,7 @@ fn a_damaged_change_is_quarantined_and_the_document_goes_on() {
 #[test]
 fn scans_over_written_and_unwritten_rows_match_a_sorted_map() {
     const NUMBERS: Table<u32> = Table::new("numbers");
-    let database = Database::open(&tempfile::tempfile().unwrap()).unwrap();
+    let database = Database::open(&tempfile::tempfile().unwrap(), Arc::default()).unwrap();
     let (mut rows, mut model, mut rng) =
         (database.snapshot().unwrap(), BTreeMap::new(), ChaCha20Rng::seed_from_u64(5));
     for step in 0..3000 {

@@ -7,12 +7,14 @@ use rand::{SeedableRng, rngs::ChaCha20Rng};
 use crate::{
     DeviceKey, Error, Projector, Result, Space, SpaceId, Storage, Store, Timestamp, Verified, View,
     log::{self, Logged},
-    rows::{Area, Rows},
+    rows::{Area, Findings, PageCheck, Rows},
 };
 
 /// A snapshot of a store, ready to be checked.
 pub struct Verification {
     pub(crate) rows: Rows,
+    pub(crate) pages: PageCheck,
+    pub(crate) findings: Arc<Findings>,
     pub(crate) key: DeviceKey,
     pub(crate) projector: Arc<dyn Projector>,
 }
@@ -46,9 +48,18 @@ impl Verification {
         self.rows.view(space)
     }
 
-    /// Checks every signature, text, link and right, and that the state equals a rebuild. The
-    /// rebuild goes in total order, not that of arrival, into the empty storage `scratch`.
+    /// Checks that every page and every text is as it was written, which is far quicker than `run`.
+    pub fn check_bytes(&self) -> Result<()> {
+        self.pages.run()?;
+        let view = self.view(SpaceId::DEVICE);
+        (1..=log::last_sequence(&self.rows)?)
+            .try_for_each(|sequence| view.parcel(sequence, Timestamp::default()).map(drop))
+    }
+
+    /// Checks every page, signature, text, link and right, and that the state equals a rebuild.
+    /// The rebuild goes in total order, not that of arrival, into the empty storage `scratch`.
     pub fn run(&self, scratch: Box<dyn Storage>) -> Result<Vec<SpaceReport>> {
+        self.pages.run()?;
         // The rebuild signs nothing, so it needs no real randomness.
         let mut rng = ChaCha20Rng::seed_from_u64(0);
         let mut rebuild = Store::open(scratch, self.key.clone(), self.projector.clone(), &mut rng)?;
@@ -76,15 +87,12 @@ impl Verification {
 
     fn rebuild(&self, space: &Space, digest: &str, rebuild: &mut Store) -> Result<()> {
         let view = self.view(space.id);
-        let former = view.former_devices()?;
         for sequence in log::orders(view).values()? {
             let parcel = view.parcel(sequence?, Timestamp::default())?;
             let id = parcel.entry.id();
             let damaged = |refusal| Error::Damaged(format!("entry {id}: {refusal}"));
             let Verified { entry, parcel, .. } = parcel.verify().map_err(damaged)?;
-            // An inherited entry is judged as the store that it came from judged it.
-            let judge = if former.contains(&entry.device) { entry.device } else { self.key.id() };
-            match rebuild.view(space.id).check_fit(&entry, judge) {
+            match rebuild.view(space.id).check_fit(&entry, view.judge_of(&entry, self.key.id())?) {
                 Err(Error::Refused(refusal)) => return Err(damaged(refusal)),
                 checked => checked?,
             }

@@ -144,6 +144,19 @@ impl Model {
             .for_each(|write| write.undone = true);
     }
 
+    /// Lets go of the node's writes that it no longer holds. Returns whether there were any.
+    pub fn forget_lost(&mut self, world: &World, node: Node) -> bool {
+        let mut any = false;
+        for write in self.writes.iter_mut().filter(|write| write.node == node && !write.undone) {
+            let is_held = |(space, heads): &(SpaceId, Vec<EntryId>)| {
+                holds(world.store(node).view(*space), heads)
+            };
+            write.undone = !write.heads.iter().all(is_held);
+            any |= write.undone;
+        }
+        any
+    }
+
     /// Acknowledged means durable.
     pub fn check_durable(&self, world: &World, node: Node) {
         for write in self.writes.iter().filter(|write| write.node == node && !write.undone) {

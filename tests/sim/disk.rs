@@ -1,4 +1,4 @@
-//! A disk that can fill up, fail, and lose or tear whatever was not synced.
+//! A disk that can fill up, fail, lose or tear whatever was not synced, and change what was.
 
 use std::{
     io::{self, ErrorKind},
@@ -6,8 +6,8 @@ use std::{
 };
 
 use malote_store::Storage;
-use rand::{Rng, RngExt};
-use redb::{BackendError, Builder, Database, DatabaseError, StorageBackend};
+use rand::{Rng, RngExt, seq::IndexedRandom};
+use redb::{BackendError, StorageBackend};
 
 const SECTOR: usize = 512;
 
@@ -42,6 +42,7 @@ pub struct Disk {
     platter: Arc<Mutex<Platter>>,
     journal: Arc<Mutex<Platter>>,
     aside: Arc<Mutex<Platter>>,
+    spare: Arc<Mutex<Option<Vec<u8>>>>,
     health: Arc<Mutex<Health>>,
 }
 
@@ -84,9 +85,9 @@ impl Disk {
     }
 
     pub fn holds(&self, text: &str) -> bool {
-        [&self.platter, &self.journal].iter().any(|file| {
-            memchr::memmem::find(&file.lock().unwrap().bytes, text.as_bytes()).is_some()
-        })
+        let has_it = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        [&self.platter, &self.journal].iter().any(|file| has_it(&file.lock().unwrap().bytes))
+            || self.spare().is_some_and(|spare| has_it(&spare))
     }
 
     /// A sound disk with what a power cut would leave: all that was synced, and some sectors of
@@ -94,7 +95,31 @@ impl Disk {
     pub fn after_power_cut(&self, rng: &mut impl Rng) -> Self {
         let [platter, journal] = [&self.platter, &self.journal]
             .map(|file| Arc::new(Mutex::new(file.lock().unwrap().after_power_cut(rng))));
-        Self { platter, journal, ..Self::default() }
+        Self { platter, journal, spare: Arc::new(self.spare().into()), ..Self::default() }
+    }
+
+    /// A sound disk with all that was written, as when only the node is killed.
+    pub fn after_kill(&self) -> Self {
+        let [platter, journal] = [&self.platter, &self.journal].map(|file| {
+            let bytes = file.lock().unwrap().bytes.clone();
+            Arc::new(Mutex::new(Platter {
+                synced_length: bytes.len(),
+                bytes,
+                unsynced: Vec::new(),
+            }))
+        });
+        Self { platter, journal, spare: Arc::new(self.spare().into()), ..Self::default() }
+    }
+
+    /// Flips `count` bits in a row, in the journal or the database, where something was written.
+    pub fn flip_bits(&self, in_journal: bool, count: usize, rng: &mut impl Rng) {
+        let mut file = if in_journal { &self.journal } else { &self.platter }.lock().unwrap();
+        let written: Vec<_> = (0..file.bytes.len()).filter(|&at| file.bytes[at] != 0).collect();
+        let Some(at) = written.choose(rng) else { return };
+        let first = 8 * at + rng.random_range(0..8);
+        for bit in first..(first + count).min(8 * file.bytes.len()) {
+            file.bytes[bit / 8] ^= 1 << (bit % 8);
+        }
     }
 
     fn file(&self, platter: &Arc<Mutex<Platter>>) -> Self {
@@ -119,8 +144,20 @@ impl Disk {
 }
 
 impl Storage for Disk {
-    fn open(&self, builder: &Builder) -> Result<Database, DatabaseError> {
-        builder.create_with_backend(self.clone())
+    fn file(&self) -> io::Result<Box<dyn StorageBackend>> {
+        Ok(Box::new(self.clone()))
+    }
+
+    fn spare(&self) -> Option<Vec<u8>> {
+        self.spare.lock().unwrap().clone()
+    }
+
+    fn keep_spare(&self, bytes: &[u8]) -> io::Result<()> {
+        if self.health() == Health::Full {
+            return Err(ErrorKind::StorageFull.into());
+        }
+        *self.spare.lock().unwrap() = Some(bytes.into());
+        Ok(())
     }
 
     fn journal(&self) -> io::Result<Option<Box<dyn StorageBackend>>> {

@@ -5,6 +5,7 @@ mod changes;
 mod checks;
 mod circle;
 mod context;
+mod damage;
 mod disk;
 mod erasure;
 mod generators;

@@ -53,7 +53,7 @@ fn trace(line: impl FnOnce() -> String) {
 }
 
 impl Run {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         let mut world = World::empty(seed);
         let devices = [2, 2, 3, 3, 3, 4, 4, 5, 6, 8][world.rng.random_range(0..10)];
         for node in 0..devices {
@@ -233,7 +233,7 @@ impl Run {
         self.model.restored(node, backup.writes);
     }
 
-    fn step(&mut self) {
+    pub fn step(&mut self) {
         let node = self.world.rng.random_range(0..self.world.machines.len());
         if self.world.machines[node].core.is_none() {
             return self.restart(node);
@@ -252,7 +252,7 @@ impl Run {
         self.world.pass_millis(pause);
     }
 
-    fn heal(&mut self) {
+    pub fn heal(&mut self) {
         for node in 0..self.world.machines.len() {
             match self.world.machines[node].core {
                 Some(_) => self.world.machines[node].disk.set_health(Health::Sound),

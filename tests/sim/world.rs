@@ -123,6 +123,10 @@ impl World {
     }
 
     pub fn boot(&mut self, node: Node) {
+        self.try_boot(node).unwrap();
+    }
+
+    pub fn try_boot(&mut self, node: Node) -> Result<(), OpError> {
         let now = self.clock(node);
         let machine = &mut self.machines[node];
         let blobs = Blobs::at(machine.blobs.path().into());
@@ -139,10 +143,10 @@ impl World {
             scratch: Box::new(|| Ok(Box::new(Disk::default()))),
             may_return: Arc::new(|_| false),
         };
-        machine.core = Some(
-            Core::open(Box::new(machine.disk.clone()), machine.key.clone(), host, now).unwrap(),
-        );
+        machine.core =
+            Some(Core::open(Box::new(machine.disk.clone()), machine.key.clone(), host, now)?);
         self.step(node, Vec::new());
+        Ok(())
     }
 
     pub fn cut_power(&mut self, node: Node) {

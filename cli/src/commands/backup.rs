@@ -11,7 +11,7 @@ use crate::{
     session::Session,
 };
 
-const PASSPHRASE: &str = "MALOTE_BACKUP_PASSPHRASE";
+pub const PASSPHRASE: &str = "MALOTE_BACKUP_PASSPHRASE";
 pub const PAIR_AGAIN: &str = "Run `malote pair` on an owner's device, and give its ticket to `malote pair` here. If no owner is left, run `malote recover`.";
 
 #[derive(Subcommand)]
@@ -107,7 +107,8 @@ fn next_for_the_device(restored: &Value, status: &Value) -> String {
     }
 }
 
-fn switched_off(all: &Value) -> String {
+/// `when` says when they may have been revoked.
+pub fn switched_off(all: &Value, when: &str) -> String {
     let sessions = all["sessions"].as_u64().filter(|&count| count > 0);
     let kinds = [
         ("Tokens", render::joined(&all["tokens"]), "`malote token enable NAME` switches one on."),
@@ -128,7 +129,7 @@ fn switched_off(all: &Value) -> String {
     if lines.is_empty() {
         return lines;
     }
-    let warning = "These are switched off, since they may have been revoked after the backup:";
+    let warning = format!("These are switched off, since they may have been revoked {when}:");
     format!("\n{}{lines}", paint(WARN, warning))
 }
 
@@ -249,7 +250,7 @@ impl Backup {
                     line(&restored["backupId"]),
                     line(&restored["safetyBackupId"]),
                     next_for_the_device(&restored, &status),
-                    switched_off(&restored["switchedOff"])
+                    switched_off(&restored["switchedOff"], "after the backup")
                 );
                 shown(restored, text)
             }

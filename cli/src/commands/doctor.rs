@@ -2,7 +2,7 @@
 
 use std::{path::Path, process::ExitCode};
 
-use malote_node::{Repository, Workplace};
+use malote_node::{Repository, Workplace, repair};
 use serde_json::{Value, json};
 
 use super::status::{clock_offset, held_back, presence};
@@ -96,6 +96,25 @@ impl Report {
             self.add("work", "warning", &format!("{fact} any more"), &advice);
         } else {
             self.add("work", "ok", &format!("{fact}. {step}"), "");
+        }
+    }
+
+    fn store(&mut self, checked: Result<Value>) {
+        match checked {
+            Ok(_) => {
+                self.add("store", "ok", "its pages, texts and files are as they were written", "")
+            }
+            Err(error) => self.add("store", "failure", &render::lines(&error.message), &error.hint),
+        }
+    }
+
+    fn repairs(&mut self, home: &Path) {
+        for folder in repair::set_aside(home) {
+            let lost = repair::losses_of(&folder).into_iter().map(|it| format!("; it lost {it}"));
+            let detail =
+                format!("one set files aside in {}{}", folder.display(), String::from_iter(lost));
+            let advice = "Delete that folder when you no longer need it. No erasure reaches it.";
+            self.add("repair", "warning", &render::lines(&detail), advice);
         }
     }
 
@@ -241,6 +260,10 @@ pub async fn run(session: &Session) -> Result {
         Ok(status) => report.node(status),
         Err(error) => report.add("node", "failure", &render::lines(&error.message), &error.hint),
     }
+    if status.is_ok() {
+        report.store(session.call("verify_store", json!({ "quick": true })).await);
+    }
+    report.repairs(session.home.path());
     if let Ok(room) = fs4::available_space(session.home.path()) {
         report.warn_if(
             room < LITTLE_ROOM,

@@ -44,10 +44,16 @@ fn records(erased: &Value) -> String {
 }
 
 fn backups(erased: &Value) -> String {
-    match render::joined(&erased["backups"]) {
-        ids if ids.is_empty() => ids,
-        ids => format!("\nThese backups still hold it, until `malote backup delete`: {ids}."),
-    }
+    let kinds = [
+        ("backups", "These backups still hold it, until `malote backup delete`"),
+        ("setAside", "These files that a repair set aside may hold it, until you delete them"),
+    ];
+    let named = kinds.map(|(field, lead)| (lead, render::joined(&erased[field])));
+    named
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(lead, names)| format!("\n{lead}: {names}."))
+        .collect()
 }
 
 impl Erase {

@@ -44,6 +44,7 @@ pub mod node;
 mod now;
 pub mod pair;
 pub mod project;
+pub mod repair;
 pub mod resume;
 pub mod review;
 pub mod run;
@@ -164,6 +165,7 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Sync(sync) => sync.run(session).await,
         Command::Status => status::status(session).await,
         Command::Verify => status::verify(session).await,
+        Command::Repair(repair) => repair.run(session).await,
         Command::Mcp(mcp) => mcp.run(session).await,
         Command::Call(call) => call.run(session).await,
         Command::Config(config) => config.run(session).await,

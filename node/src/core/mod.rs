@@ -480,6 +480,10 @@ impl Core {
                 }
                 (_, Ok(Later::Now(value))) => Ok(value),
                 (_, Ok(Later::Wait(_))) => Err(OpError::internal("a wait was taken for a result")),
+                // A job that was reading when the damage was met finds the database closed.
+                (_, Err(error)) if error.code == "storage_error" => {
+                    Err(machine.store.check_readable().err().map_or(error, Into::into))
+                }
                 (_, Err(error)) => Err(error),
             };
             let Some(token) = route.token else { continue };
@@ -544,6 +548,10 @@ impl Core {
 
     /// When `step` or `tidy` next has something to do, even with no input.
     pub fn next_wake(&self, now: Timestamp) -> Timestamp {
+        // A chore that meets an unreadable page stays due.
+        if self.machine.store.check_readable().is_err() {
+            return now + REOPEN_AFTER;
+        }
         let network = self
             .machine
             .protocol
@@ -578,6 +586,7 @@ impl Core {
     /// Removes erased bytes, and saves what makes the next start quick.
     pub fn close(mut self) -> Result<()> {
         let index_closed = self.machine.close_index();
+        self.machine.store.check_readable()?;
         audit::write(&mut self.machine)?;
         self.machine.store.rest()?;
         // Whatever a job was adding, its caller will ask for again.

@@ -1,13 +1,15 @@
 //! This device and its peers: their state, syncing with them, and checking the store.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use malote_store::{Access, DeviceId, Role, SpaceId, Timestamp, View, WorkAccess};
+use malote_store::{
+    Access, Blobs, DeviceId, Role, SpaceId, Storage, Timestamp, Verification, View, WorkAccess,
+};
 use malote_sync::{Levelled, NetworkMode, TurnedAway};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{advice, attachments, backups, projects};
+use super::{advice, backups, projects};
 use crate::{
     Caller, OpError, Operation,
     context::Context,
@@ -269,6 +271,7 @@ pub(super) fn check_levelled(machine: &Machine, outcome: &Levelled) -> Result<()
 }
 
 fn sync_now(machine: &mut Machine, _: SyncNow) -> Result<Later<Synced>> {
+    machine.store.check_readable()?;
     machine.protocol.recount_blobs();
     if machine.protocol.is_paused() {
         return Err(sync_paused());
@@ -314,9 +317,13 @@ fn pause_sync(machine: &mut Machine, input: PauseSync) -> Result<Later<PauseSync
     Ok(Later::Now(input))
 }
 
-/// Check every signature, link and blob, and that each project's state equals a rebuild of its log.
+/// Check every page, signature, link and blob, and that each project's state equals a rebuild of its log.
 #[derive(Deserialize, JsonSchema)]
-struct VerifyStore {}
+struct VerifyStore {
+    /// Check only that pages, texts and blobs are as they were written, and report no entries or projects.
+    #[serde(default)]
+    quick: bool,
+}
 
 #[derive(Serialize, JsonSchema)]
 struct Verified {
@@ -335,45 +342,59 @@ struct VerifiedProject {
     state_digest: String,
 }
 
+/// With no `scratch` storage, nothing is rebuilt.
+fn verify(
+    verification: &Verification,
+    scratch: Option<Box<dyn Storage>>,
+    blobs: &Blobs,
+    caller: &Caller,
+) -> Result<Verified> {
+    let view = caller.narrow(verification.view(SpaceId::DEVICE));
+    let mut verified = Verified { entries: 0, projects: Vec::new() };
+    let reports = match scratch {
+        Some(scratch) => verification.run(scratch)?,
+        None => verification.check_bytes().map(|()| Vec::new())?,
+    };
+    let live = projects::all(view)?;
+    for report in reports.into_iter().filter(|it| view.sees(it.space)) {
+        let name = if report.space.is_project() {
+            projects::name(view.of(report.space))?
+        } else if report.space == SpaceId::CIRCLE {
+            "the circle".into()
+        } else {
+            "what spans projects".into()
+        };
+        if let Some(fault) = report.fault {
+            return Err(malote_store::Error::Damaged(format!("{name}: {fault}")).into());
+        }
+        verified.entries += report.entries;
+        let project = VerifiedProject {
+            id: report.space,
+            name,
+            entries: report.entries,
+            state_digest: report.digest,
+        };
+        verified.projects.extend(live.contains(&report.space).then_some(project));
+    }
+    let used: BTreeSet<_> = view.blobs(None)?.into_iter().map(|(blob, ..)| blob).collect();
+    used.into_iter().try_for_each(|blob| blobs.check(blob))?;
+    Ok(verified)
+}
+
 fn verify_store(
     machine: &mut Machine,
     caller: Arc<Caller>,
-    _: VerifyStore,
+    input: VerifyStore,
 ) -> Result<Later<Verified>> {
-    let (verification, scratch, blobs) =
-        (machine.store.verification()?, (machine.host.scratch)()?, machine.host.blobs.clone());
+    let store = &mut machine.store;
+    let verification = store.check_undamaged().and_then(|()| store.check_repaired());
+    let verification = verification.and_then(|()| store.verification());
+    let verification = verification.map_err(|it| OpError::from(it).found_by_check())?;
+    let scratch = (!input.quick).then(&machine.host.scratch).transpose()?;
+    let blobs = machine.host.blobs.clone();
     Ok(Later::job(move || {
-        let view = caller.narrow(verification.view(SpaceId::DEVICE));
-        let mut verified = Verified { entries: 0, projects: Vec::new() };
-        let live = projects::all(view)?;
-        for report in verification.run(scratch)?.into_iter().filter(|it| view.sees(it.space)) {
-            let name = if report.space.is_project() {
-                projects::name(view.of(report.space))?
-            } else if report.space == SpaceId::CIRCLE {
-                "the circle".into()
-            } else {
-                "what spans projects".into()
-            };
-            if let Some(fault) = report.fault {
-                let hint = "Keep a copy of the data folder. A paired device that passes `verify` can fill a new one.";
-                return Err(OpError::new("verify_failed", format!("{name}: {fault}"), hint));
-            }
-            verified.entries += report.entries;
-            let project = VerifiedProject {
-                id: report.space,
-                name,
-                entries: report.entries,
-                state_digest: report.digest,
-            };
-            verified.projects.extend(live.contains(&report.space).then_some(project));
-        }
-        if let Some((blob, ..)) = view
-            .blobs(None)?
-            .into_iter()
-            .find(|&(blob, ..)| blobs.is_intact(blob).is_ok_and(|intact| !intact))
-        {
-            return Err(attachments::damaged(&blobs.path(blob)));
-        }
+        let verified =
+            verify(&verification, scratch, &blobs, &caller).map_err(OpError::found_by_check)?;
         Ok(|_: &mut Machine| Ok(verified))
     }))
 }

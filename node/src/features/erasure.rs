@@ -75,6 +75,8 @@ struct Erased {
     waiting_for: Vec<String>,
     /// The backups in this node's folder that still hold some of it.
     backups: Vec<String>,
+    /// The folders that `malote repair` set aside, which may still hold it.
+    set_aside: Vec<std::path::PathBuf>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -137,7 +139,15 @@ fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased>
         machine.write(project, "erase", |draft| draft.fact(&erasure))?;
     }
     machine.cut_results = Default::default();
-    Ok(Erased { records, dry_run, backups, waiting_for: waiting_for.into_iter().collect() })
+    let set_aside =
+        machine.host.folder.iter().flat_map(|home| super::repair::set_aside(home)).collect();
+    Ok(Erased {
+        records,
+        dry_run,
+        backups,
+        set_aside,
+        waiting_for: waiting_for.into_iter().collect(),
+    })
 }
 
 /// Erase a record's texts and files, in all its revisions and on every device. It cannot be

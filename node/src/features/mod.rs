@@ -30,6 +30,7 @@ pub(crate) mod memory;
 mod pairing;
 pub(crate) mod projects;
 pub(crate) mod records;
+pub mod repair;
 mod reports;
 pub(crate) mod resources;
 pub(crate) mod retired;
@@ -55,6 +56,10 @@ pub(crate) struct Features;
 impl Projector for Features {
     fn version(&self) -> u32 {
         PROJECTION_VERSION
+    }
+
+    fn spared(&self) -> &[&str] {
+        &repair::SPARED
     }
 
     fn project(

@@ -266,7 +266,10 @@ impl Part {
             Err(source) if source.kind() != ErrorKind::UnexpectedEof => {
                 Err(malote_store::Error::File { path, source }.into())
             }
-            _ => Err(refused(format!("a file in {} does not have its hash", path.display()))),
+            _ => {
+                malote_store::Blobs::at(blobs.into()).check(self.blob)?;
+                Err(refused(format!("a file in {} does not have its hash", path.display())))
+            }
         }
     }
 }

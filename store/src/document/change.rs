@@ -78,6 +78,18 @@ fn parse(space: SpaceId, bytes: &[u8]) -> Option<(Change, BTreeSet<Field>)> {
     (*change.actor_id() != first && !change.deps().is_empty()).then_some((change, fields))
 }
 
+/// The values that a change gives to fields.
+pub(crate) fn edits(change: &[u8]) -> Vec<(Field, Vec<u8>)> {
+    let operations = Change::from_bytes(change.to_vec()).map(|change| change.decode().operations);
+    let edit = |op: automerge::legacy::Op| match (op.key, op.action) {
+        (MapKey::Map(key), OpType::Put(ScalarValue::Bytes(value))) => {
+            Some((Field::parse(&key)?, value))
+        }
+        _ => None,
+    };
+    operations.into_iter().flatten().filter_map(edit).collect()
+}
+
 impl Documents {
     /// Applies the change of the entry at `order`, which is row `sequence` of the log.
     pub fn apply(

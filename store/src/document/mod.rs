@@ -8,7 +8,7 @@ mod fields;
 mod open;
 
 pub use change::Quarantined;
-pub(crate) use change::{Outcome, forget};
+pub(crate) use change::{Outcome, edits, forget};
 pub(crate) use copy::ChangeCopier;
 pub use fields::{Field, FieldValue, Record};
 pub(crate) use open::Documents;

@@ -52,6 +52,10 @@ impl From<Located> for Packed {
     }
 }
 
+fn changed(text: TextId) -> Error {
+    Error::Damaged(format!("text {text:.8} does not have its hash"))
+}
+
 /// Indexes a logged entry whose parents are indexed.
 pub(crate) fn index(
     rows: &mut Rows,
@@ -179,7 +183,8 @@ impl View<'_> {
         }))
     }
 
-    /// The entries in `wanted` and not in `known`, each after its parents.
+    /// The entries in `wanted` and not in `known`, each after its parents. A changed text is left
+    /// out, since a peer would refuse its entry and all that follows.
     pub fn parcels(
         self,
         known: &Clock,
@@ -198,16 +203,32 @@ impl View<'_> {
                 if index + 1 < end {
                     queue.push(queued(chain, index + 1, end)?);
                 }
-                Ok((Place { chain, index }, self.parcel(sequence, now)?))
+                Ok((Place { chain, index }, self.sound_parcel(sequence, now)?.0))
             };
             Some(load())
         }))
     }
 
-    pub(crate) fn parcel(self, sequence: u64, now: Timestamp) -> Result<Parcel> {
+    /// Also returns a text that was left out, as it is not the one that the entry names.
+    fn sound_parcel(self, sequence: u64, now: Timestamp) -> Result<(Parcel, Option<TextId>)> {
         let logged = Logged::load(self.rows, sequence)?;
+        let (mut texts, mut changed) = (Logged::texts(self.rows, sequence)?, None);
+        if !texts.is_empty() {
+            let named = logged.parse()?.texts;
+            texts.truncate(named.len());
+            for (text, (id, _)) in texts.iter_mut().zip(named) {
+                changed = text.take_if(|text| text.id() != id).map(|_| id).or(changed);
+            }
+        }
         let age = now.0.saturating_sub(logged.born.0);
-        Ok(Parcel { entry: logged.entry, texts: Logged::texts(self.rows, sequence)?, age })
+        Ok((Parcel { entry: logged.entry, texts, age }, changed))
+    }
+
+    pub(crate) fn parcel(self, sequence: u64, now: Timestamp) -> Result<Parcel> {
+        match self.sound_parcel(sequence, now)? {
+            (_, Some(text)) => Err(changed(text)),
+            (parcel, None) => Ok(parcel),
+        }
     }
 
     /// A text, unless it is absent or is not a `T`.
@@ -216,6 +237,18 @@ impl View<'_> {
     }
 
     pub fn text(self, id: TextId) -> Result<Option<Text>> {
+        match self.stored_text(id)? {
+            Some(text) if text.id() != id => Err(changed(id)),
+            text => Ok(text),
+        }
+    }
+
+    /// For a peer, to whom one that was changed is one that is absent.
+    pub fn text_if_sound(self, id: TextId) -> Result<Option<Text>> {
+        Ok(self.stored_text(id)?.filter(|text| text.id() == id))
+    }
+
+    fn stored_text(self, id: TextId) -> Result<Option<Text>> {
         self.text_place(id)?
             .map_or(Ok(None), |(sequence, part)| record::text(self.rows, sequence, part))
     }

@@ -15,4 +15,6 @@ pub use order::{Order, Origin};
 pub(crate) use parcel::MAX_TEXT_BYTES;
 pub use parcel::{Parcel, Verified};
 pub use record::Receipt;
-pub(crate) use record::{Logged, append, has_text, last_sequence, set_text};
+pub(crate) use record::{
+    KEY_BYTES, Logged, append, are_sound, has_text, last_sequence, place_of, set_text,
+};

@@ -13,6 +13,9 @@ use crate::{
     text::Text,
 };
 
+/// More texts than an entry has room to name.
+const MOST_PARTS: u32 = 1 << 16;
+
 /// An entry, with what only this device knows about it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Logged {
@@ -35,6 +38,38 @@ pub struct Receipt {
 /// Part 0 is the entry; its texts count from 1.
 fn key(sequence: u64, part: u32) -> Vec<u8> {
     (sequence, part).to_bytes()
+}
+
+pub(crate) const KEY_BYTES: usize = 12;
+
+/// The sequence and the part that a key is of.
+pub(crate) fn place_of(key: &[u8]) -> Option<(u64, u32)> {
+    let (sequence, part) = key.split_first_chunk()?;
+    Some((u64::from_be_bytes(*sequence), u32::from_be_bytes(part.try_into().ok()?)))
+}
+
+/// Whether these rows follow each other as the log's do, and the entries among them are as
+/// they were signed.
+pub(crate) fn are_sound<'a>(rows: impl Iterator<Item = Option<(&'a [u8], &'a [u8])>>) -> bool {
+    let mut last: Option<(u64, u32)> = None;
+    for row in rows {
+        let Some((place, value)) = row.and_then(|(key, value)| Some((place_of(key)?, value)))
+        else {
+            return false;
+        };
+        let is_sound = match place {
+            (sequence, 0) => {
+                last.is_none_or(|last| last.0.checked_add(1) == Some(sequence))
+                    && Logged::if_signed(value).is_some()
+            }
+            _ => last.is_none_or(|last| last.0 == place.0 && last.1 < place.1),
+        };
+        if !is_sound || place.1 > MOST_PARTS {
+            return false;
+        }
+        last = Some(place);
+    }
+    last.is_some()
 }
 
 pub(crate) fn append(rows: &mut Rows, sequence: u64, logged: &Logged, texts: Vec<Option<Text>>) {
@@ -64,6 +99,13 @@ pub(super) fn text(rows: &Rows, sequence: u64, part: u32) -> Result<Option<Text>
 }
 
 impl Logged {
+    /// The entry in a row that cannot be trusted, if it is as its author signed it.
+    pub fn if_signed(row: &[u8]) -> Option<Self> {
+        let logged: Self = decode(row).ok()?;
+        let author = logged.entry.parse().ok()?.device;
+        author.signed(&logged.entry.bytes, &logged.entry.signature).then_some(logged)
+    }
+
     pub fn load(rows: &Rows, sequence: u64) -> Result<Self> {
         let logged = rows
             .get(Area::Log, &key(sequence, 0), decode)?

@@ -1,12 +1,26 @@
 //! The redb file under the rows.
 
-use std::ops::Bound;
+use std::{
+    ops::Bound,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Weak},
+};
 
-use redb::{ReadableDatabase, ReadableTable, Table, TableDefinition, TableError};
+use redb::{
+    BackendError, ReadableDatabase, ReadableTable, StorageBackend, Table, TableDefinition,
+    TableError, TableHandle,
+};
 
-use super::{Area, Rows, Seal};
-use crate::{Result, Storage};
+use super::{
+    Area, Findings, Journal, Rows, Seal,
+    checked::Checked,
+    pages::{self, Header, Holds, Link},
+    records,
+};
+use crate::{Error, Result, Storage};
 
+pub(crate) const NO_DATABASE: &str = "malote.redb is empty or missing";
+pub(crate) const BAD_HEADER: &str = "the header of malote.redb is changed";
 const CACHE_BYTES: usize = 16 << 20;
 /// Fewer new rows than this, between two old ones, are not worth a cursor.
 const SHORTEST_RUN: usize = 24;
@@ -20,6 +34,11 @@ fn definition(area: Area) -> TableDefinition<'static, &'static [u8], &'static [u
         Area::Cache => "cache",
         Area::State => "state",
     })
+}
+
+pub(super) fn table_named(name: &[u8]) -> Option<Holds> {
+    let area = Area::ALL.into_iter().find(|&area| definition(area).name().as_bytes() == name);
+    area.map(Holds::Rows).or((SEAL.name().as_bytes() == name).then_some(Holds::Seal))
 }
 
 /// Applies sorted changes. A run of new rows goes in by a cursor, which fills its pages; single
@@ -54,20 +73,83 @@ fn apply(
     Ok(())
 }
 
-pub(crate) struct Database(redb::Database);
+/// Refuses a file that redb would panic on, or take for a new one or an earlier state of itself.
+fn check_header(file: &dyn StorageBackend, storage: &dyn Storage) -> Result<()> {
+    let damaged = |fault: &str| Err(Error::Damaged(fault.into()));
+    let Some(header) = Header::read(file) else {
+        let is_new = file.len()? == 0 && storage.spare().is_none();
+        return if is_new { Ok(()) } else { damaged(NO_DATABASE) };
+    };
+    // The journal starts over only once a commit is the current one.
+    let is_rolled_back = match header.later_seal(file) {
+        Some(seal) => records::synced(&Journal::bytes_of(storage)?, &seal).is_some(),
+        None => false,
+    };
+    if is_rolled_back || !header.is_as_made() {
+        return damaged(BAD_HEADER);
+    }
+    header.cut_page(file).map_or(Ok(()), |flaw| damaged(&format!("it was cut short, and {flaw}")))
+}
+
+/// A check of all the pages of one commit, as the disk has them and not the cache. A snapshot of
+/// that commit must be open while it runs.
+pub(crate) struct PageCheck {
+    file: Arc<dyn StorageBackend>,
+    root: Option<Link>,
+    database: Weak<redb::Database>,
+}
+
+impl PageCheck {
+    pub fn run(&self) -> Result<()> {
+        match pages::walk(&*self.file, self.root, |_| true, |_, _, _| ()).first() {
+            None => Ok(()),
+            // The snapshot no longer keeps its pages from being used again.
+            Some(_) if self.database.strong_count() == 0 => {
+                Err(Error::Database("it was opened again during the check".into()))
+            }
+            Some(flaw) => Err(Error::Damaged(flaw.to_string())),
+        }
+    }
+}
+
+pub(crate) struct Database {
+    redb: Arc<redb::Database>,
+    file: Arc<dyn StorageBackend>,
+}
 
 impl Database {
-    pub fn open(storage: &dyn Storage) -> Result<Self> {
-        let database = Self(storage.open(redb::Builder::new().set_cache_size(CACHE_BYTES))?);
-        if database.0.begin_read()?.list_tables()?.next().is_none() {
+    pub fn open(storage: &dyn Storage, findings: Arc<Findings>) -> Result<Self> {
+        let file: Arc<dyn StorageBackend> = storage.file().map_err(BackendError::from)?.into();
+        check_header(&*file, storage)?;
+        let checked = Checked::new(file.clone(), findings);
+        let open = || redb::Builder::new().set_cache_size(CACHE_BYTES).create_with_backend(checked);
+        // No checksum covers the file's length, or the header's account of it.
+        let opened = catch_unwind(AssertUnwindSafe(open))
+            .map_err(|_| Error::Damaged("malote.redb is not as long as it says".into()))?;
+        let database = Self { redb: Arc::new(opened?), file };
+        if database.redb.begin_read()?.list_tables()?.next().is_none() {
             database.empty(&Area::ALL)?;
         }
         Ok(database)
     }
 
+    pub fn page_check(&self) -> Result<PageCheck> {
+        let commit = Header::read(&*self.file).and_then(|header| header.current());
+        let root = commit.ok_or_else(|| Error::Damaged(BAD_HEADER.into()))?.tables;
+        Ok(PageCheck { file: self.file.clone(), root, database: Arc::downgrade(&self.redb) })
+    }
+
+    fn begin_write(&self) -> Result<redb::WriteTransaction> {
+        let mut write = self.redb.begin_write()?;
+        // Opening the file after a crash would otherwise read all of it, and take damage for a
+        // torn commit.
+        write.set_quick_repair(true);
+        Ok(write)
+    }
+
     /// The rows as the file has them now.
     pub fn snapshot(&self) -> Result<Rows> {
-        let read = self.0.begin_read()?;
+        let read = self.redb.begin_read()?;
         let stored = Area::ALL
             .iter()
             .map(|&area| read.open_table(definition(area)))
@@ -76,7 +158,7 @@ impl Database {
     }
 
     pub fn seal(&self) -> Result<Seal> {
-        let read = self.0.begin_read()?;
+        let read = self.redb.begin_read()?;
         match read.open_table(SEAL) {
             // One of format 1 has none, and its last entry tells it from any other.
             Err(TableError::TableDoesNotExist(_)) => {
@@ -89,7 +171,7 @@ impl Database {
     }
 
     pub fn empty(&self, areas: &[Area]) -> Result<()> {
-        let write = self.0.begin_write()?;
+        let write = self.begin_write()?;
         for &area in areas {
             write.delete_table(definition(area))?;
             write.open_table(definition(area))?;
@@ -118,9 +200,7 @@ impl Database {
         rows.stored.clear();
         rows.uncommitted = Vec::new();
         let mut sealer = blake3::Hasher::new_keyed(&self.seal()?);
-        let mut write = self.0.begin_write()?;
-        // Opening the file after a crash would otherwise read all of it.
-        write.set_quick_repair(true);
+        let write = self.begin_write()?;
         for &area in areas {
             let changes = std::mem::take(&mut rows.changes[area as usize]);
             rows.changed_bytes[area as usize] = 0;

@@ -3,64 +3,78 @@
 //! A redb commit writes several scattered pages and a header. A small commit is instead one record
 //! here, written over zeros so that its sync has no metadata to wait for. Its rows stay in memory,
 //! and reach redb in bulk.
-//!
-//! Invariant: each record is sealed with the seal of the one before it, and the first with the
-//! database's, which every write to the database changes. So a torn record, one that redb already
-//! has, and one of another database all fail the same check, and the journal ends there.
+//! `records` has the format.
 
-use redb::StorageBackend;
+use redb::{BackendError, StorageBackend};
 use serde_bytes::{ByteBuf, Bytes};
 
-use super::{Area, Rows};
-use crate::{Error, Result, decode, encode};
-
-pub(crate) type Seal = [u8; 32];
+use super::{
+    Findings, Harm, Rows, Seal,
+    records::{self, GROWTH, HEADER, MARKS, Reading},
+};
+use crate::{Error, Result, Storage, encode, log};
 
 /// Bounds the file, and what a start reads of it.
 const CAPACITY: usize = 1 << 20;
 /// Beyond this, writing the rows twice costs more than a redb commit.
 const LARGEST_COMMIT: usize = 128 << 10;
-const GROWTH: usize = 128 << 10;
-/// A record is its body's length, its seal and its body.
-const HEADER: usize = size_of::<u32>() + size_of::<Seal>();
 
 pub(crate) struct Journal {
     file: Box<dyn StorageBackend>,
     length: usize,
+    /// The database's seal.
+    first: Seal,
     /// Where the next record goes, and the seal that it follows.
     end: usize,
     seal: Seal,
 }
 
-/// The seal and the body of the record that `bytes` begin with, if it follows `previous`.
-fn record_after<'a>(previous: &Seal, bytes: &'a [u8]) -> Option<(Seal, &'a [u8])> {
-    let (length, rest) = bytes.split_first_chunk()?;
-    let (&seal, rest) = rest.split_first_chunk()?;
-    let body = rest.get(..u32::from_be_bytes(*length) as usize)?;
-    (blake3::keyed_hash(previous, body) == seal).then_some((seal, body))
+fn read(file: &dyn StorageBackend) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; CAPACITY.min(file.len()? as usize)];
+    file.read(0, &mut bytes)?;
+    Ok(bytes)
 }
 
 impl Journal {
-    /// Lays the commits that follow the database's `seal` over its rows.
-    pub fn replay(file: Box<dyn StorageBackend>, seal: Seal, rows: &mut Rows) -> Result<Self> {
-        let mut bytes = vec![0; CAPACITY.min(file.len()? as usize)];
-        file.read(0, &mut bytes)?;
-        let mut journal = Self { file, length: bytes.len(), end: 0, seal };
-        while let Some((seal, body)) = record_after(&journal.seal, &bytes[journal.end..]) {
-            let commit: Vec<(Area, ByteBuf, Option<ByteBuf>)> =
-                decode(body).map_err(|cause| Error::Damaged(format!("the journal: {cause}")))?;
-            for (area, key, value) in commit {
-                rows.set(area, key.into_vec(), value.map(ByteBuf::into_vec));
-            }
-            (journal.end, journal.seal) = (journal.end + HEADER + body.len(), seal);
+    pub fn bytes_of(storage: &dyn Storage) -> Result<Vec<u8>> {
+        storage.journal().map_err(BackendError::from)?.map_or(Ok(Vec::new()), |file| read(&*file))
+    }
+
+    /// Lays the commits that follow the database's seal over its rows. It fails if some are lost,
+    /// since the next commit would be written over those that follow them.
+    pub fn replay(
+        file: Box<dyn StorageBackend>,
+        first: Seal,
+        rows: &mut Rows,
+        findings: &Findings,
+    ) -> Result<Self> {
+        let mut bytes = read(&*file)?;
+        let Reading { chain, mended, gap, .. } =
+            Reading::of(&mut bytes, first, log::last_sequence(rows)?);
+        if let Some(gap) = gap {
+            return Err(Error::Damaged(gap));
+        }
+        mended.into_iter().for_each(|what| findings.note(Harm::Mended, what));
+        for (area, key, value) in chain.changes {
+            rows.set(area, key.into_vec(), value.map(ByteBuf::into_vec));
         }
         rows.uncommitted.clear();
+        let journal = Self { file, length: bytes.len(), first, end: chain.end, seal: chain.seal };
         if journal.end > 0 {
             // The last record's sync may have failed, after which the kernel would not try again.
             journal.file.write(0, &bytes[..journal.end])?;
             journal.file.sync_data()?;
+            journal.mark();
         }
         Ok(journal)
+    }
+
+    /// Says that all the records are on disk. That is true whether or not this write ever is, so
+    /// it is not synced, and may fail.
+    fn mark(&self) {
+        if self.end + MARKS <= self.length {
+            let _ = self.file.write(self.end as u64, &records::marks(&self.first, self.end));
+        }
     }
 
     /// Makes the uncommitted rows, of about `size` bytes, durable. False if they do not fit.
@@ -74,26 +88,29 @@ impl Journal {
         });
         let body = encode(&commit.collect::<Vec<_>>());
         let end = self.end + HEADER + body.len();
-        if end > CAPACITY {
+        if end + MARKS > CAPACITY {
             return Ok(false);
         }
-        let seal: Seal = blake3::keyed_hash(&self.seal, &body).into();
-        let mut record = [&(body.len() as u32).to_be_bytes()[..], &seal, &body].concat();
-        if end > self.length {
-            self.length = end.next_multiple_of(GROWTH);
+        let (seal, mut record) = records::record(&self.seal, &body);
+        // In place of the mark that the record is written over.
+        record.extend(records::marks(&self.first, self.end));
+        if end + MARKS > self.length {
+            self.length = (end + MARKS).next_multiple_of(GROWTH);
             self.file.set_len(self.length as u64)?;
             record.resize(self.length - self.end, 0);
         }
         self.file.write(self.end as u64, &record)?;
         self.file.sync_data()?;
         (self.end, self.seal) = (end, seal);
+        self.mark();
         rows.uncommitted.clear();
         Ok(true)
     }
 
     /// Starts over, now that the database has every commit, and this seal.
     pub fn restart(&mut self, seal: Seal) {
-        (self.end, self.seal) = (0, seal);
+        (self.first, self.end, self.seal) = (seal, 0, seal);
+        self.mark();
     }
 
     /// Removes the bytes of old records. Call it after a restart.
@@ -111,11 +128,17 @@ mod tests {
     use redb::backends::FileBackend;
 
     use super::*;
+    use crate::rows::{Area, Database};
+
+    fn try_open(file: &File, seal: Seal) -> Result<(Journal, Vec<u8>)> {
+        let database = Database::open(&tempfile::tempfile().unwrap(), Default::default())?;
+        let (mut rows, file) = (database.snapshot()?, FileBackend::new(file.try_clone().unwrap()));
+        let journal = Journal::replay(Box::new(file), seal, &mut rows, &Findings::default())?;
+        Ok((journal, rows.changes[Area::Log as usize].keys().map(|key| key[0]).collect()))
+    }
 
     fn open(file: &File, seal: Seal) -> (Journal, Vec<u8>) {
-        let (mut rows, file) = (Rows::default(), FileBackend::new(file.try_clone().unwrap()));
-        let journal = Journal::replay(Box::new(file), seal, &mut rows).unwrap();
-        (journal, rows.changes[Area::Log as usize].keys().map(|key| key[0]).collect())
+        try_open(file, seal).unwrap()
     }
 
     fn commit(journal: &mut Journal, key: u8, size: usize) -> bool {
@@ -125,13 +148,16 @@ mod tests {
     }
 
     #[test]
-    fn it_ends_at_a_torn_record_and_what_lay_behind_that_never_returns() {
+    fn a_record_is_torn_if_its_sync_never_ended_and_damaged_if_it_did() {
         let file = tempfile::tempfile().unwrap();
         let (mut journal, _) = open(&file, [1; 32]);
-        assert!((1..=3).all(|key| commit(&mut journal, key, 100)));
-        assert_eq!(open(&file, [1; 32]).1, [1, 2, 3]);
+        assert!(commit(&mut journal, 1, 100));
+        let first_end = journal.end;
+        assert!(commit(&mut journal, 2, 100));
+        file.write_all_at(&[0xff; 8], journal.end as u64 - 8).unwrap();
+        assert!(matches!(try_open(&file, [1; 32]), Err(Error::Damaged(_))));
 
-        file.write_all_at(&[0xff], journal.end as u64 / 2).unwrap();
+        file.write_all_at(&records::marks(&[1; 32], first_end), journal.end as u64).unwrap();
         let (mut journal, held) = open(&file, [1; 32]);
         assert_eq!(held, [1]);
         assert!(commit(&mut journal, 4, 100));

@@ -83,6 +83,11 @@ impl Rows {
         Ok(())
     }
 
+    /// The keys of the local rows that the next commit writes.
+    pub fn uncommitted_local(&self) -> impl Iterator<Item = &[u8]> {
+        self.uncommitted.iter().filter(|(area, _)| *area == Area::Local).map(|(_, key)| &key[..])
+    }
+
     /// Roughly the memory that the unwritten rows of these areas take.
     pub fn unwritten(&self, areas: [Area; 2]) -> usize {
         areas.iter().map(|&area| self.changed_bytes[area as usize]).sum()
@@ -131,7 +136,7 @@ impl Rows {
 }
 
 /// The least key that is above all keys with this prefix.
-pub(super) fn prefix_end(prefix: &[u8]) -> Bound<Vec<u8>> {
+pub(crate) fn prefix_end(prefix: &[u8]) -> Bound<Vec<u8>> {
     match prefix.iter().rposition(|&byte| byte != 0xff) {
         Some(last) => Bound::Excluded([&prefix[..last], &[prefix[last] + 1]].concat()),
         None => Bound::Unbounded,

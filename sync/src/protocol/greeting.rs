@@ -30,7 +30,8 @@ impl Protocol {
         }
         let join = self.join_request(peer, link);
         let member = self.members.get(&peer);
-        if self.paused || (join.is_none() && member.is_none()) {
+        let is_unfit = self.paused || store.check_readable().is_err();
+        if is_unfit || (join.is_none() && member.is_none()) {
             self.close(store, now, link, None);
             return Ok(());
         }
@@ -124,6 +125,12 @@ impl Protocol {
         }
         if self.paused {
             return Ok(Err(Rejection::Paused));
+        }
+        // It would break off at the same place each time.
+        if store.check_readable().is_err() {
+            return Ok(Err(Rejection::Other(
+                "its store is damaged; run `malote repair` on it".into(),
+            )));
         }
         if let Some(join) = &greeting.join {
             return self.redeem(store, now, peer, greeting.circle, join);

@@ -94,7 +94,7 @@ pub(super) fn answer(view: Option<View<'_>>, peer: DeviceId, asked: &[TextId]) -
     let mut bytes = 0;
     for &id in asked.iter().take(MOST_AT_ONCE) {
         let text = match view {
-            Some(view) if view.may_have_text(peer, id)? => view.text(id)?,
+            Some(view) if view.may_have_text(peer, id)? => view.text_if_sound(id)?,
             _ => None,
         };
         bytes += text.as_ref().map_or(0, Text::size);

@@ -274,11 +274,10 @@ fn get_attachment(context: &Context<'_>, input: GetAttachment) -> Result<WithCon
     }
     // Text is escaped twice on its way, which can make it four times as long.
     let most = input.length.unwrap_or(u64::MAX).min(LONGEST_PART).min(context.room() as u64 / 4);
-    if offset == 0
-        && most > 0
-        && context.blobs.is_intact(attachment.blake3).is_ok_and(|intact| !intact)
-    {
-        return Err(damaged(&path));
+    // Hashing a large file for each part would take time in the square of its size.
+    let is_inner_part = offset > 0 && offset + most < attachment.size;
+    if most > 0 && (attachment.size <= 8 * LONGEST_PART || !is_inner_part) {
+        context.blobs.check(attachment.blake3).map_err(|it| OpError::from(it).found_by_check())?;
     }
     let read = File::open(&path).and_then(|mut file| {
         file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(most).read_to_end(&mut part))
@@ -311,13 +310,4 @@ fn list_attachments(context: &Context<'_>, input: ListAttachments) -> Result<Pag
     let (total, scan) = listed(context.view, task)?;
     let rows = scan.after(input.paging.after()?.as_deref()).rows()?;
     input.paging.page(context, total, rows, |id| show_id(context, id))
-}
-
-pub(super) fn damaged(blob: &Path) -> OpError {
-    let message = format!("{} does not have its hash", blob.display());
-    OpError::new(
-        "verify_failed",
-        message,
-        "Delete that file and run `malote sync`, which fetches it again.",
-    )
 }

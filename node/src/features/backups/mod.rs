@@ -1,5 +1,6 @@
 //! Backups of the whole node while it runs, drills that prove them, and restoring one.
 
+mod newest;
 mod operations;
 mod outsiders;
 mod packing;
@@ -19,8 +20,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+pub(super) use newest::unpack_newest;
 pub(super) use operations::operations;
-pub(crate) use restore::{complete_restore, sign_inherited};
+pub(super) use packing::{DATABASE, Scratch, failed, open_store};
+pub(crate) use restore::{TICKETS, complete_restore, sign_inherited};
 pub(crate) use settings::Settings;
 use shelf::{Heads, Manifest};
 

@@ -29,7 +29,7 @@ use crate::{
     platform::files::volume,
 };
 
-pub(super) const DATABASE: &str = "malote.redb";
+pub(crate) const DATABASE: &str = "malote.redb";
 pub(super) const KEY: &str = "device.key";
 /// Stands in for the key.
 const DEVICE_ID: &str = "device.id";
@@ -38,17 +38,17 @@ const BUFFER: usize = 1 << 18;
 /// A large unsynced file would slow the log's own syncs, which share the disk's journal.
 const SYNC_EVERY: usize = 4 << 20;
 
-pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> OpError {
+pub(crate) fn failed(path: &Path) -> impl Fn(io::Error) -> OpError {
     move |source| malote_store::Error::File { path: path.into(), source }.into()
 }
 
 /// An empty folder in the data folder, which goes when this is dropped, or else at the next start.
-pub(super) struct Scratch(pub PathBuf);
+pub(crate) struct Scratch(pub PathBuf);
 
 impl Scratch {
-    pub const NAMES: [&str; 2] = ["packing", "unpacked"];
+    pub const NAMES: [&str; 3] = ["packing", "unpacked", "repairing"];
 
-    fn new(home: &Path, name: &str) -> Result<Self> {
+    pub fn new(home: &Path, name: &str) -> Result<Self> {
         let scratch = Self(home.join(name));
         let _ = fs::remove_dir_all(&scratch.0);
         fs::create_dir_all(scratch.0.join("blobs")).map_err(failed(&scratch.0))?;
@@ -117,6 +117,7 @@ pub(super) fn pack(
     let (held, missing): (BTreeSet<_>, BTreeSet<_>) = used.partition(|&blob| blobs.has(blob));
     // An open snapshot keeps the database from using its freed pages again.
     drop(snapshot);
+    held.iter().try_for_each(|&blob| blobs.check(blob))?;
     let path = manifest.path.clone();
     let folder = path.parent().unwrap_or(home);
     let is_inside = fs::create_dir_all(folder).and_then(|()| is_inside(folder, home));
@@ -230,7 +231,7 @@ fn unpack(input: impl Read, to: &Path, keeps_blobs: bool) -> io::Result<BTreeSet
 }
 
 /// A data folder's store, with no node around it.
-pub(super) fn open_store(folder: &Path) -> Result<Store> {
+pub(crate) fn open_store(folder: &Path) -> Result<Store> {
     let folder = Folder::open(folder)?;
     let key = folder.device_key(rand::random())?;
     Ok(Store::open(

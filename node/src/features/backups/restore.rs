@@ -18,7 +18,7 @@ use crate::{
 /// The proven backup that the next start takes.
 const WAITING: &str = "restoring";
 const ID_FILE: &str = "backup";
-const TICKETS: &str = "sync.tickets";
+pub(crate) const TICKETS: &str = "sync.tickets";
 const PORT: &str = "sync.port";
 /// What a restore leaves as it is, so that no token, member or spent ticket comes back, and the node
 /// still finds the peers that it has met since.

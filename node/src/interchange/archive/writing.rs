@@ -102,6 +102,7 @@ fn pack(
         .filter(|used| used.2 == view.space());
     let held: BTreeSet<_> = used.map(|(blob, ..)| blob).filter(|&blob| blobs.has(blob)).collect();
     for blob in held {
+        blobs.check(blob).map_err(io::Error::other)?;
         packer.add(&format!("{BLOBS}{blob}"), |out| {
             io::copy(&mut File::open(blobs.path(blob))?, out).map(drop)
         })?;
@@ -143,11 +144,16 @@ pub(crate) fn write(
         let bytes = file.persist(&real)?.metadata()?.len();
         Ok(Written { path: path.into(), bytes, counts, missing_files })
     };
-    written().map_err(|error: io::Error| {
+    let unusable = |cause: &dyn std::fmt::Display| {
         OpError::new(
             "file_unusable",
-            format!("{} cannot be written: {error}", path.display()),
+            format!("{} cannot be written: {cause}", path.display()),
             "Check its folder, and that the disk has room.",
         )
+    };
+    written().map_err(|error: io::Error| match error.downcast::<malote_store::Error>() {
+        Ok(damage @ malote_store::Error::Damaged(_)) => damage.into(),
+        Ok(other) => unusable(&other),
+        Err(error) => unusable(&error),
     })
 }
