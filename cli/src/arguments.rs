@@ -3,9 +3,9 @@ use clap::{Args, Parser, Subcommand};
 use crate::commands::{
     account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
     carry_on, changes, charter, checkpoint, commit, config, conflicts, dashboard, decision, demo,
-    devices, dismiss, embeddings, erase, export, gate, git, graph, handover, import, infra, init, lab,
-    lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, repair, resume,
-    review, run, search, serve, setup, share, snapshot, sync, task, token, workflow,
+    devices, dismiss, embeddings, erase, export, gate, git, graph, handover, import, infra, init,
+    lab, lesson, library, live, log, mail, manuals, mcp, memory, node, pair, project, repair,
+    resume, review, run, search, serve, setup, share, snapshot, sync, task, token, workflow,
 };
 
 /// Carries a project's tasks, checkpoints and handoffs between AI coding agents and their machines

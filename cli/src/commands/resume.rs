@@ -4,7 +4,9 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{Adoption, Language, OpError, Workplace, platform::process::Stops, worktree::HalfApplied};
+use malote_node::{
+    Adoption, Language, OpError, Workplace, platform::process::Stops, worktree::HalfApplied,
+};
 use serde_json::{Value, json};
 
 use super::{share, snapshot};

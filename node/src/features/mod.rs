@@ -48,7 +48,7 @@ use malote_store::{Applied, Projection, Projector};
 use crate::{OpError, Operation, error::Result};
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 7;
+const PROJECTION_VERSION: u32 = 8;
 
 /// The folds of all features.
 pub(crate) struct Features;

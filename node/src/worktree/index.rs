@@ -23,7 +23,7 @@ pub fn read_index(git: &Git) -> Result<Index> {
         let [tag, mode, id, _] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
         let entry = IndexEntry {
             object: Object::new(mode, id)?,
-            is_hidden: tag != "H",
+            is_hidden: !matches!(tag, "H" | "M"),
             is_skipped: tag.eq_ignore_ascii_case("S"),
         };
         Some((path.to_owned(), entry))

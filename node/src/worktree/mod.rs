@@ -35,10 +35,9 @@ pub use half_applied::HalfApplied;
 pub use index::{Index, IndexEntry, read_index};
 pub(crate) use inside::inside;
 pub use manifest::{
-    ChangedFile, Commit, Content, FileKind, Known, LeftOut, Manifest, Part, Reason, Version,
-    check_path, fingerprint, version_of,
+    ChangedFile, Commit, Content, FileKind, Known, LeftOut, LfsObject, Manifest, Part, Reason,
+    Submodule, Version, check_path, fingerprint, version_of,
 };
-pub use manifest::{LfsObject, Submodule};
 pub use names::{Spellings, folded, folders, is_listed_as, joined, last_name};
 pub use staged::Staged;
 pub(crate) use stamp::{Stamp, is_repository, made_at};

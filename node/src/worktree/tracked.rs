@@ -1,13 +1,12 @@
 //! The paths in git's index. Most snapshots have no question for it, so it is read at the first.
 
-use std::{cell::OnceCell, collections::BTreeMap};
+use std::cell::OnceCell;
 
-use super::Git;
+use super::{Git, Index, read_index};
 
 pub(super) struct Tracked<'a> {
     git: &'a Git,
-    /// Each with whether git was told not to look at the file.
-    entries: OnceCell<BTreeMap<String, bool>>,
+    entries: OnceCell<Index>,
 }
 
 impl<'a> Tracked<'a> {
@@ -15,13 +14,9 @@ impl<'a> Tracked<'a> {
         Self { git, entries: OnceCell::new() }
     }
 
-    fn entries(&self) -> &BTreeMap<String, bool> {
-        self.entries.get_or_init(|| {
-            // `git status` has just read the same index.
-            let listed = self.git.text(&["ls-files", "-v", "-z"]).unwrap_or_default();
-            let records = listed.split('\0').filter_map(|record| record.split_once(' '));
-            records.map(|(tag, path)| (path.to_owned(), !matches!(tag, "H" | "M"))).collect()
-        })
+    fn entries(&self) -> &Index {
+        // `git status` has just read the same index.
+        self.entries.get_or_init(|| read_index(self.git).unwrap_or_default())
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -30,7 +25,7 @@ impl<'a> Tracked<'a> {
 
     /// Whether it is marked `assume-unchanged` or `skip-worktree`.
     pub fn hides(&self, path: &str) -> bool {
-        self.entries().get(path) == Some(&true)
+        self.entries().get(path).is_some_and(|entry| entry.is_hidden)
     }
 
     /// `folder` ends in a slash.

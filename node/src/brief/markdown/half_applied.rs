@@ -5,7 +5,7 @@ use super::{Item, Tier, Writer, attention::ATTENTION};
 impl Writer<'_> {
     pub(super) fn half_applied(&mut self) {
         let warning = self.state.half_applied.as_ref().map(|half| half.warning(self.language));
-        let item = warning.map(|warning| Item::new(warning).tier(Tier::Vital));
+        let item = warning.map(|warning| Item::new(warning).tier(Tier::Missing));
         self.add(ATTENTION, ["warnings", "avisos"], "get_resume_brief", 0, item);
     }
 }

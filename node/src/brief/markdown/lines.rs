@@ -299,7 +299,8 @@ impl Writer<'_> {
         if let Some(left) = featured.left_behind.iter().find(is_own) {
             title += &format!("; {}", left.why(language));
         }
-        let head = [Item::new(title)].into_iter().chain(unshared).chain(gone).chain(dropped).chain(cut);
+        let head =
+            [Item::new(title)].into_iter().chain(unshared).chain(gone).chain(dropped).chain(cut);
 
         let (near, total) = (Tier::Near.only_if(*is_in_hand), failed.len() as u64);
         let sections: [(Tier, u64, Vec<Item>); 12] = [

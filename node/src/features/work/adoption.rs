@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-LeftBehind,     after_recording, choice,
+    LeftBehind, after_recording, choice,
     facts::{Label, Resumed},
     find_line, lines,
     recorder::{self, SNAPSHOT_PATIENCE},

@@ -263,7 +263,7 @@ impl Shot {
             Box::new(move |machine: &mut Machine| {
                 let snapshot = self.finish(machine, number, id, captured?, reported.latest())?;
                 reported.forget(machine)?;
- baseline.finish(machine, project, snapshot.line_id, snapshot.id).map(|()| snapshot)
+                baseline.finish(machine, project, snapshot.line_id, snapshot.id).map(|()| snapshot)
             }) as Finish
         })
     }

@@ -6,7 +6,6 @@ const MOST_DEPENDENCIES: usize = 50;
 const MOST_COMMENTS: usize = 50;
 const MOST_EVENTS: usize = 16;
 /// Of the project's lines, among which its own are looked for.
-const MOST_LINES: usize = 1000;
 const MOST_OF_A_LIST: usize = 8;
 /// The names under which the three clients with hooks call.
 const READERS: [&str; 3] = ["claude-code", "codex-mcp-client", "gemini-cli-mcp-client"];
