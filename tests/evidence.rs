@@ -217,3 +217,15 @@ fn a_report_rises_by_cross_checks_and_artifacts_as_the_spec_says() {
         json!(["checkpoint", "stale_evidence"])
     );
 }
+
+#[test]
+fn a_pass_holds_on_a_machine_that_lacks_the_unignored_dependencies() {
+    let [laptop, vps] = clones(["laptop", "vps"], &FILES);
+    write(&laptop.folder, "a.txt", "tested\n");
+    write(&laptop.folder, "node_modules/left-pad/index.js", "pad");
+    laptop.json(&["run", "--", "true"]);
+    laptop.send_snapshot(&vps);
+    vps.json(&["resume", "--apply"]);
+    assert!(!vps.folder.join("node_modules").exists());
+    assert_eq!(freshness(&vps), "covers_current");
+}

@@ -10,7 +10,9 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Git, Object, Status, differences, manifest::MOST_FILES};
+use super::{
+    Git, Object, Status, Written, dependencies, differences, manifest::MOST_FILES, tracked::Tracked,
+};
 use crate::{OpError, error::Result, platform::files};
 
 /// A larger file is known by its size and time, as hashing it would slow every brief.
@@ -33,7 +35,9 @@ fn quoted(path: &str) -> String {
 impl Tree {
     pub fn read(root: &Path) -> Result<Self> {
         let git = Git::reading(root);
-        let status = Status::read(&git)?;
+        let mut status = Status::read(&git)?;
+        // They do not travel, so another clone would never have the same tree.
+        dependencies::take_out(root, &mut status.changes, &Written::new(), &Tracked::new(&git));
         if status.changes.len() > MOST_FILES {
             return Err(OpError::invalid(
                 "the work tree",

@@ -19,8 +19,6 @@ use crate::{
     },
 };
 
-pub(super) const MOST_OF_A_KIND: usize = 20;
-
 /// See all projects and devices at once: who is working, who was cut off, and what needs the person.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GetOverview {}

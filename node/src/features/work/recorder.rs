@@ -149,7 +149,7 @@ pub(crate) fn want_snapshot(
 }
 
 pub(super) fn want_now(machine: &mut Machine, shot: Shot) -> Result<()> {
-    Wanted { shot, since: machine.now, due: machine.now }.keep(machine)
+    Wanted { shot, since: machine.now, due: machine.now, unsettled: 0 }.keep(machine)
 }
 
 /// Whether a snapshot of a work tree is to be taken, or is being taken.
