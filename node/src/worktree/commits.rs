@@ -15,6 +15,8 @@ const MOST_WITHOUT_REMOTE: usize = 50;
 /// Leaves the files some room.
 const MOST_PACKED: u64 = MOST_BYTES / 4 * 3;
 const LONGEST_SUBJECT: usize = 200;
+/// Passes over the files that a partial clone has never fetched, which its remote has.
+const PARTIAL: &str = "--missing=allow-promisor";
 
 #[derive(Default)]
 pub(super) struct Unpushed {
@@ -86,6 +88,7 @@ impl Unpushed {
             "--window=0",
             "--no-reuse-object",
             "--compression=0",
+            PARTIAL,
         ];
         let Some(pack) = git.at_most(&arguments, range.as_bytes(), MOST_PACKED)? else {
             return Ok(Err(Reason::TooLarge));
@@ -120,7 +123,7 @@ fn has_secret_file(git: &Git, range: &str) -> Result<bool> {
 
 /// Those in the messages and the files of a range of commits.
 fn credentials_in(git: &Git, range: &str, detector: &Detector) -> Result<BTreeSet<Vec<u8>>> {
-    let listed = git.feed(&["rev-list", "--stdin", "--objects"], range.as_bytes())?;
+    let listed = git.feed(&["rev-list", "--stdin", "--objects", PARTIAL], range.as_bytes())?;
     let listed = String::from_utf8_lossy(&listed);
     let (ids, paths): (Vec<_>, Vec<_>) =
         listed.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).unzip();
