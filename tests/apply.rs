@@ -483,3 +483,12 @@ fn continue_brings_the_code_takes_over_the_task_and_opens_the_client() {
     codex.call("save_checkpoint", json!({ "taskId": task, "summary": "s", "nextStep": "n" }));
     assert_eq!(vps.json(&["now"])["projects"][0]["cutOff"], json!([]));
 }
+
+#[test]
+fn a_folder_that_became_a_link_to_itself_arrives_as_that() {
+    let [laptop, vps] = clones(["laptop", "vps"], &[("lib/a.rs", "a\n")]);
+    fs::remove_dir_all(laptop.folder.join("lib")).unwrap();
+    symlink("lib", laptop.folder.join("lib")).unwrap();
+    laptop.send_snapshot(&vps);
+    apply_and_undo(&vps, |_| assert_eq!(tree(&vps.folder), tree(&laptop.folder)));
+}

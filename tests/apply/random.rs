@@ -92,8 +92,11 @@ impl Agent<'_> {
             }
             (5, _) => {
                 let path = self.clear_a_path();
-                symlink(self.pick(&["version", "..", "/nowhere"]).unwrap(), self.root.join(path))
-                    .unwrap();
+                symlink(
+                    self.pick(&["version", "lib", "..", "/nowhere"]).unwrap(),
+                    self.root.join(path),
+                )
+                .unwrap();
             }
             (6, _) => {
                 let path = format!("vault/{}", self.random.random_range(0..2));

@@ -89,10 +89,7 @@ impl Status {
                 if index.contains_key(&name) && name != *path {
                     self.shadow(path);
                 } else if name != *path {
-                    let committed = Some(entry.object.clone());
-                    let unchanged =
-                        Change { staged: committed.clone(), committed, ..Change::default() };
-                    self.changes.entry(path.clone()).or_insert(unchanged).present = false;
+                    self.note_gone(path, &entry.object);
                     renamed.push(name);
                 }
             }
@@ -110,7 +107,30 @@ impl Status {
         for name in renamed {
             self.changes.entry(name).or_default().present = true;
         }
+        self.note_files_under_links(git, index);
         self
+    }
+
+    fn note_gone(&mut self, path: &str, in_index: &Object) {
+        let committed = Some(in_index.clone());
+        let unchanged = Change { staged: committed.clone(), committed, ..Change::default() };
+        self.changes.entry(path.to_owned()).or_insert(unchanged).present = false;
+    }
+
+    /// If a link that it cannot follow has taken a folder's place, git takes that folder's files for
+    /// unchanged.
+    fn note_files_under_links(&mut self, git: &Git, index: &Index) {
+        let is_link =
+            |path: &&String| has_folder(index, path) && git.root().join(path).is_symlink();
+        let folders: Vec<_> =
+            self.changes.keys().filter(is_link).map(|it| format!("{it}/")).collect();
+        for folder in folders {
+            let under =
+                index.range(folder.clone()..).take_while(|(path, _)| path.starts_with(&folder));
+            for (path, entry) in under.filter(|(_, entry)| !entry.is_hidden) {
+                self.note_gone(path, &entry.object);
+            }
+        }
     }
 
     fn forget_file(&mut self, path: &str) {
