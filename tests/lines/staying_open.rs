@@ -84,3 +84,31 @@ fn work_that_was_taken_up_goes_on_when_its_first_branch_is_deleted() {
     assert_eq!([standing(&laptop, "laptop"), standing(&vps, "vps")], ["dropped", "open"]);
     assert_holds(&vps.brief(), &[REQUEST, "that is the work"]);
 }
+
+#[test]
+fn a_file_that_outlives_its_merged_branch_keeps_the_line_open_until_it_is_committed() {
+    let [laptop, vps] = clones(["laptop", "vps"], &FILES);
+    run_git(&laptop.folder, "switch -c refunds");
+    commit(&laptop.folder, &[("other.rs", "the first half")]);
+    session(&laptop, &laptop.folder, REQUEST, &[("new.rs", "the second half")], "limit");
+    run_git(&laptop.folder, "switch main; merge refunds; branch -d refunds");
+    assert_eq!([standing(&laptop, "refunds"), standing(&vps, "refunds")], ["outdated"; 2]);
+    assert_holds(&vps.brief(), &[REQUEST]);
+    run_git(&laptop.folder, "add new.rs; commit -m Finish");
+    assert_eq!(standing(&laptop, "refunds"), "landed");
+}
+
+#[test]
+fn an_apply_of_a_pushed_branch_that_was_undone_can_be_done_again() {
+    let [laptop, vps] = clones(["laptop", "vps"], &FILES);
+    run_git(&laptop.folder, "switch -c refunds");
+    commit(&laptop.folder, &[("other.rs", "pushed")]);
+    run_git(&laptop.folder, "push origin refunds");
+    session(&laptop, &laptop.folder, REQUEST, &[("pay.rs", BROKEN)], "limit");
+    for _ in 0..2 {
+        vps.json(&["sync"]);
+        assert_eq!(vps.json(&["resume", "--apply"])["device"], "laptop");
+        vps.json(&["resume", "--undo"]);
+        assert!(!vps.brief().contains("OUTDATED"));
+    }
+}

@@ -1,8 +1,8 @@
 //! What has become of a line's work, by what git shows.
 //!
 //! Invariant: absence alone proves nothing. Work counts as dropped only in the very clone where it
-//! was done, and only if no branch or stash there still holds it. Any other clone can only find it
-//! in a trunk, or find later commits in its way.
+//! was done, and only if no branch, stash or work tree there still holds it. Any other clone can
+//! only find it in a trunk, or find later commits in its way.
 
 use std::{
     cell::OnceCell,
@@ -130,13 +130,17 @@ impl Judge {
     }
 
     /// Those of `paths` that differ from the last commit in the line's own work tree.
-    fn still_changed(&self, paths: &BTreeSet<String>, relation: Relation) -> Result<usize> {
+    fn still_changed(
+        &self,
+        paths: &BTreeSet<String>,
+        relation: Relation,
+    ) -> Result<BTreeSet<String>> {
         if paths.is_empty() || !relation.is_its_tree {
-            return Ok(0);
+            return Ok(BTreeSet::new());
         }
         let read = || Ok(Status::read(self.git())?.changes.into_keys().collect());
         let changed = self.changed.get_or_init(read).as_ref().map_err(Clone::clone)?;
-        Ok(paths.intersection(changed).count())
+        Ok(paths.intersection(changed).cloned().collect())
     }
 
     pub fn has_checked_out(&self, work: &Work, relation: Relation) -> bool {
@@ -159,7 +163,7 @@ impl Judge {
         // `git status` can be slow, and tells nothing of an agent at work.
         let changed = match work.is_agent_working {
             true => 0,
-            false => self.still_changed(&work.uncommitted(), relation)?,
+            false => self.still_changed(&work.uncommitted(), relation)?.len(),
         };
         let tree = (changed, &self.checked_out, unfinished(self.git().root()));
         let line = (was_left, relation, work.is_agent_working, work.has_agent_left);
@@ -174,7 +178,7 @@ impl Judge {
             return Ok(Fate::Live);
         }
         let Some(name) = &work.branch else {
-            let is_there = self.still_changed(&work.uncommitted(), relation)? > 0;
+            let is_there = !self.still_changed(&work.uncommitted(), relation)?.is_empty();
             return if is_there { Ok(Fate::Live) } else { self.seen_from_afar(work, None) };
         };
         match self.refs.following(name)? {
@@ -197,7 +201,7 @@ impl Judge {
     /// In the work's own clone, which still has its branch.
     fn on_branch(&self, work: &Work, relation: Relation, branch: &Branch) -> Result<Fate> {
         let files = work.uncommitted();
-        let left = self.still_changed(&files, relation)?;
+        let left = self.still_changed(&files, relation)?.len();
         if left < files.len() && self.refs.has_stashed(&files, work.stopped_at)? {
             return Ok(Fate::Live);
         }
@@ -219,7 +223,8 @@ impl Judge {
         };
         if is_open {
             let saved = work.newest.files.iter().map(|file| file.path.clone()).collect();
-            let has_changed = has_moved || self.still_changed(&saved, relation)? < saved.len();
+            let has_changed =
+                has_moved || self.still_changed(&saved, relation)?.len() < saved.len();
             return Ok(if has_changed { Fate::Changed { is_overtaken } } else { Fate::Live });
         }
         match () {
@@ -286,7 +291,8 @@ impl Judge {
     /// In the work's own clone, where its branch was deleted.
     fn without_branch(&self, work: &Work, relation: Relation, name: &str) -> Result<Fate> {
         let (mut paths, commit) = (work.uncommitted(), commit_of(&work.newest));
-        let is_all_there = self.still_changed(&paths, relation)? == paths.len();
+        let mut on_disk = self.still_changed(&paths, relation)?;
+        let is_all_there = on_disk.len() == paths.len();
         let is_heir = |branch: &&Branch| {
             let has_files = !paths.is_empty() && self.checked_out.as_ref() == Some(&branch.name);
             let is_in = |trunk: &Branch| {
@@ -302,7 +308,10 @@ impl Judge {
         if let Some(heir) = self.refs.branches.iter().find(is_heir) {
             return Ok(Fate::Renamed(heir.name.clone()));
         }
-        let mut is_kept = self.refs.has_stashed(&paths, work.stopped_at)?;
+        // Any other file may have been changed before the agent came, and stay so for good.
+        on_disk.retain(|path| work.edited.contains(path));
+        let mut is_kept = self.refs.has_stashed(&paths, work.stopped_at)?
+            || (!on_disk.is_empty() && !self.is_committed_anywhere(work, &on_disk)?);
         for pushed in self.refs.remotes(name) {
             is_kept |= !self.is_merged(work, pushed, |overlap| !overlap.lacks_some)?;
         }

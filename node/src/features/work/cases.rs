@@ -12,7 +12,7 @@ use super::{
     Line, LineStatus,
     baseline::Baseline,
     both, digest,
-    facts::{LAST, SOURCES},
+    facts::{LAST, SOURCES, TAKEN_UP},
     lines, recorder,
     retirement::{self, Ending, FINDING, Outdated, Retired},
     settings::{Capture, Sharing},
@@ -192,6 +192,9 @@ impl Case {
                 }
             }
             Fate::Dropped => self.retire(machine, line.id, Ending::Dropped)?,
+            Fate::Outdated(_) if is_undone_copy(machine.store.view(self.project), &line)? => {
+                self.retire(machine, line.id, Ending::Dropped)?
+            }
             // Whoever takes it up should get what the person has done since, too.
             Fate::Changed { .. } if line.is_abandoned() && line.snapshot.is_some() && is_synced => {
                 let (root, agent) = (line.worktree.into(), line.agent);
@@ -237,6 +240,15 @@ fn write(
         machine.write_as(space, "malote", FINDING, draft)?;
     }
     Ok(())
+}
+
+/// Whether a line holds only what an apply laid there, which was undone. Its source has the work.
+fn is_undone_copy(view: View<'_>, line: &Line) -> Result<bool> {
+    let Some((_, resumed)) = lines::resuming(view, SOURCES, line.id, None)? else {
+        return Ok(false);
+    };
+    Ok(line.status == LineStatus::Saved
+        && lines::resuming(view, TAKEN_UP, resumed.from, None)?.is_none())
 }
 
 /// A line, and those that its work came through, unless they have gone on by themselves.
