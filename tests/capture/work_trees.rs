@@ -111,3 +111,15 @@ fn another_project_gets_its_edits_and_none_of_the_sessions_words() {
         assert_eq!(read(&vps, file), "x");
     }
 }
+
+#[test]
+fn a_work_tree_whose_line_is_retired_has_left_nothing_behind() {
+    let [laptop, vps] = clones(["laptop", "vps"], &FILES);
+    laptop.edit("notes.md", "broken");
+    shell(&laptop, ADD);
+    laptop.edit("../x/new.rs", "in the second");
+    cut_off(&laptop, &vps);
+    assert_ne!(left_behind(&vps, "feature"), json!({}));
+    vps.json(&["dismiss", "laptop:main"]);
+    assert_eq!(left_behind(&vps, "feature"), json!({}));
+}

@@ -72,3 +72,21 @@ fn the_brief_does_not_say_that_the_new_holder_of_a_task_has_stopped() {
     let brief = vps.run(&["--agent", "gemini", "resume", text(&task)]).succeeded().out;
     assert_holds(&brief, &["Leave it to its holder"]);
 }
+
+#[test]
+fn a_cut_off_here_is_kept_over_a_later_one_with_no_code_and_is_named_otherwise() {
+    let [laptop, vps] = cut_off_on("refunds");
+    let carry_on = || laptop.run(&["--json", "continue", "codex", "--no-open"]).succeeded();
+    session(&vps, &vps.folder, "Explain the readme", &[], "limit");
+    laptop.json(&["sync"]);
+    let ran = carry_on();
+    assert_eq!(ran.json()["device"], "laptop");
+    assert_holds(&ran.err, &["on vps", "it wrote no code", "--from"]);
+    assert_holds(&laptop.brief(), &[REQUEST]);
+
+    session(&vps, &vps.folder, "Print receipts", &[("other.rs", "newer")], "limit");
+    laptop.json(&["sync"]);
+    let ran = carry_on();
+    assert_eq!(ran.json()["device"], "vps");
+    assert_holds(&ran.err, &["here was cut off too"]);
+}

@@ -127,6 +127,12 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
             context.note(format!("Line {:.8} may be stale: {why}.", line.id));
         }
     }
+    if let Some(own) = choice::abandoned_here(context)?.filter(|_| !line.here) {
+        context.note(format!(
+            "The work of {} here was cut off too, and is not what goes on. `get_trail` on line {:.8} has its requests.",
+            own.agent, own.id
+        ));
+    }
     if line.has_unshared_work {
         context.note(format!(
             "{} has worked on this line since it was shared. For that work, ask for it to be shared again.",

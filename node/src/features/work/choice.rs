@@ -10,6 +10,7 @@ use malote_store::{Order, RecordId};
 use super::{
     Digest, Ending, Line, LineStatus, Thread,
     adoption::{ancestry, no_snapshot},
+    digest,
     facts::{LAST, SOURCES, TAKEN_UP},
     find_line, lines, listing,
     retirement::Mark,
@@ -188,6 +189,21 @@ fn last_abandoned(context: &Context<'_>) -> Result<Option<(Order, Line)>> {
     Ok(found)
 }
 
+/// The caller's own line, if it was cut off too and `later` has no code to put in its place.
+fn own_instead(context: &Context<'_>, later: &Line) -> Result<Option<Line>> {
+    let has_code = later.snapshot.as_ref().is_some_and(|it| it.files + it.commits > 0);
+    let Some(own) = abandoned_here(context)?.filter(|_| !later.here && !has_code) else {
+        return Ok(None);
+    };
+    let has_edits = |line: &Line| digest(context, line.id).map(|it| !it.files.is_empty());
+    Ok((has_edits(&own)? && !has_edits(later)?).then_some(own))
+}
+
+pub(super) fn abandoned_here(context: &Context<'_>) -> Result<Option<Line>> {
+    let own = lines::own_id(context)?.map(|id| lines::show(context, id)).transpose()?;
+    Ok(own.flatten().filter(Line::is_abandoned))
+}
+
 /// Why work that was cut off at `stop` is not what the person most likely wants.
 fn why_not(context: &Context<'_>, line: &Line, stop: Order) -> Result<Option<String>> {
     if line.here {
@@ -215,6 +231,12 @@ fn why_not(context: &Context<'_>, line: &Line, stop: Order) -> Result<Option<Str
 pub(super) fn line(context: &Context<'_>) -> Result<Line> {
     let (mut found, mut passed) = (None, None);
     if let Some((stop, line)) = last_abandoned(context)? {
+        if let Some(own) = own_instead(context, &line)? {
+            let OpError { message, hint, .. } =
+                passed_over(&line, "it wrote no code, and the work here was cut off too");
+            context.note(format!("The later {message}. {hint}"));
+            return Ok(own);
+        }
         match why_not(context, &line, stop)? {
             Some(why) => passed = Some(passed_over(&line, &why)),
             None => found = Some(line),

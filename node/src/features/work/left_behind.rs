@@ -130,6 +130,7 @@ fn elsewhere(
             && other.worktree != line.worktree
             && !other.here
             && other.resumed_by.is_none()
+            && other.retired.is_none()
     };
     let mut found = Vec::new();
     for view in both(context.view) {
