@@ -118,7 +118,10 @@ impl Word {
         let installed =
             ["node_modules/", "site-packages/"].iter().find_map(|it| path.rsplit_once(it));
         let path = installed.map_or(path.as_str(), |(_, inside)| inside).to_lowercase();
-        let parts = path.split('/').filter(|part| !part.trim_matches('.').is_empty());
+        // An import of '../user' is not one of './user'.
+        let counts =
+            |part: &&str| !part.trim_matches('.').is_empty() || (is_quoted && *part == "..");
+        let parts = path.split('/').filter(counts);
         let parts = Vec::from_iter(parts.map(str::to_owned));
         let is_plain = |words| !is_quoted && matches!(&parts[..], [word] if is_among(words, word));
         if parts.is_empty() || parts == [BLANK] || is_plain(FILLERS) {
