@@ -1,7 +1,10 @@
 use std::{process::Stdio, thread, time::Duration};
 
 use super::*;
-use crate::support::{Http, is, list, paired};
+use crate::support::{
+    Http, is, list, paired,
+    work::{assert_holds, clones, tree},
+};
 
 fn halve(bytes: &mut Vec<u8>) {
     bytes.truncate(bytes.len() / 2);
@@ -112,8 +115,9 @@ fn an_encrypted_backup_is_waited_for_until_it_is_opened_or_given_up() {
         assert_damaged(&laptop);
     };
     wait();
-    assert!(
-        with_passphrase(&["repair", "--decrypt"]).out.contains("Fetched 3 entries from backup")
+    assert_holds(
+        &with_passphrase(&["repair", "--decrypt"]).out,
+        &["an earlier repair", "Fetched 3 entries from backup"],
     );
     assert_eq!(laptop.titles(), titles(1..=3));
     wait();
@@ -163,4 +167,23 @@ fn work_that_never_synced_waits_for_the_lost_entry_that_a_peer_has() {
     laptop.json(&["sync"]);
     assert_eq!([laptop.titles(), vps.titles()], [titles(1..=30), titles(1..=30)]);
     assert_eq!(laptop.digest(), vps.digest());
+}
+
+#[test]
+fn work_that_is_done_while_the_store_is_damaged_is_recorded_by_the_repair() {
+    let [laptop, vps] = clones(["laptop", "vps"], &[("a.txt", "a")]);
+    stop_and_empty_journal(&laptop);
+    edit(&laptop, DATABASE, Vec::clear);
+    eventually("the agent was told", || {
+        laptop.hook("claude", "SessionStart", json!({})).contains("`malote repair`")
+    });
+    laptop.hook("claude", "UserPromptSubmit", json!({ "prompt": "Add refunds" }));
+    laptop.edit("refunds.rs", "half");
+    laptop.hook("claude", "StopFailure", json!({ "error": "rate_limit" }));
+
+    repair(&laptop);
+    laptop.json(&["sync"]);
+    vps.json(&["continue", "codex", "--no-open"]);
+    assert_eq!(tree(&vps.folder), tree(&laptop.folder));
+    assert_holds(&vps.brief(), &["Add refunds"]);
 }

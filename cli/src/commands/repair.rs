@@ -37,7 +37,11 @@ fn listed(heading: String, lines: &Value) -> Option<String> {
 
 fn describe(report: &Value) -> String {
     let kept = render::count(report["keptEntries"].as_u64().unwrap_or(0), "entry", "entries");
-    let found = listed(paint(WARN, "The store was damaged:"), &report["faults"]);
+    let heading = match report["foundEarlier"] == true {
+        true => "This goes on with an earlier repair, which found:",
+        false => "The store was damaged:",
+    };
+    let found = listed(paint(WARN, heading), &report["faults"]);
     let is_damaged = found.is_some();
     let missing = listed(paint(WARN, "Still missing:"), &report["missing"]).map(|list| {
         list + "\nRun `malote repair` again when all is within reach, or give up with --accept-loss."

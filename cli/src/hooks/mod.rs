@@ -38,6 +38,7 @@ const BACKLOG_PATIENCE: Duration = Duration::from_millis(700);
 const LONGEST_PAYLOAD: u64 = 64 << 20;
 /// Clients cut a longer text.
 const MOST_CONTEXT_BYTES: usize = 9900;
+const DAMAGED: &str = "Malote has no brief, as its store is damaged. Tell the person to run `malote repair`. Until then, this work waits on this machine.";
 
 pub fn run(client: &str, event: &str, agent: Option<String>) {
     let (started, at) = (Instant::now(), Timestamp::now());
@@ -113,6 +114,10 @@ async fn report(
 async fn tell(client: &Client, event: &Event) -> Option<String> {
     let reply = client.call(&event.agent, "record_activity", &json!(event.activity)).await;
     let reaction = match reply.result {
+        // Nobody else may see the error before the next limit.
+        Err(error) if error.code == "damaged_data" && event.activity.moment == Moment::Start => {
+            return Some(DAMAGED.to_owned());
+        }
         Err(error) if spool::is_passing(&error) => return None,
         result => result.unwrap_or(Value::Null),
     };

@@ -65,8 +65,9 @@ fn lock(home: &Home) -> Result<File, TryLockError> {
 
 /// Whether the same call may work later.
 pub(super) fn is_passing(error: &OpError) -> bool {
-    ["node_failed", "node_unresponsive", "storage_error", "sandboxed"]
-        .contains(&error.code.as_str())
+    let of_the_node = ["node_failed", "node_unresponsive", "sandboxed"];
+    let of_its_folder = ["storage_error", "damaged_data", "read_only", "newer_format"];
+    of_the_node.iter().chain(&of_its_folder).any(|code| error.code == *code)
 }
 
 fn is_minor(activity: &Activity) -> bool {

@@ -194,6 +194,7 @@ impl Repair {
         let blobs = self.home.open()?.blobs();
         let repair = store.repair()?;
         let is_under_way = repair.is_some();
+        self.report.found_earlier = is_under_way && !is_new && self.report.faults.is_empty();
         let repair = repair.unwrap_or_default();
         self.take_files_set_aside(store)?;
         let kept = Stock::of(store, &blobs)?;

@@ -18,6 +18,8 @@ use crate::{
 pub struct Report {
     /// Empty if the store was sound.
     pub(super) faults: Vec<String>,
+    /// Whether an earlier run found them, and had to wait for what was missing.
+    pub(super) found_earlier: bool,
     /// The folder that has the damaged files.
     pub(super) set_aside: Option<PathBuf>,
     pub(super) kept_entries: u64,
