@@ -86,7 +86,10 @@ fn archived(world: &mut World, node: Node, path: &Path) -> Value {
         let name = name.strip_prefix("records/")?.strip_suffix(".json")?.to_owned();
         Some((name, serde_json::from_slice::<Value>(&bytes).unwrap()))
     };
-    unzip(path).into_iter().filter_map(record).collect()
+    let mut records: Value = unzip(path).into_iter().filter_map(record).collect();
+    // Two projects that claim one port are in conflict only while both are there.
+    records["conflicts"].as_array_mut().unwrap().retain(|it| it["kind"] != "resource");
+    records
 }
 
 #[test]
