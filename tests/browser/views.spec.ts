@@ -173,9 +173,11 @@ test("the timeline draws handoffs between lanes, and the graph what a change rea
   await page.getByRole("link", { name: "Graph" }).click();
   await expect(page.locator(".graph .heading")).toHaveText(["Decisions", "Documents", "Tasks", "Blockers"]);
   await page.getByRole("link", { name: /^Refund part of an order, Task/ }).click();
-  await expect(page.locator(".inspector")).toContainText(/Refund part of an order.*High/s);
-  await expect(page.locator(".node.reached")).toHaveCount(5);
-  await expect(page.locator(".node.critical")).toContainText("webhook signatures");
+  await expect(page.locator(".inspector")).toContainText(/Refund part of an order.*Medium/s);
+  await expect(page.locator(".node.reached")).toHaveCount(2);
+  await expect(page.locator(".node.reached", { hasText: /Show refunds|Reconcile the ledger/ })).toHaveCount(2);
+  // The task in progress only shares a dependent with it.
+  await expect(page.locator(".node.critical")).toHaveCount(0);
   await page.reload();
   await expect(page.locator(".node.chosen")).toContainText("Refund part");
   await page.goBack();
