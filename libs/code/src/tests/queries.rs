@@ -82,7 +82,7 @@ fn neighbours_include_what_is_called() {
 
 #[test]
 fn impact_on_malotes_own_source_names_the_real_callers() {
-    let graph = Graph::build(Path::new(".."), None).unwrap();
+    let graph = Graph::build(Path::new("../.."), None).unwrap();
     let callers = |text| {
         let edges = graph.query(&impact(text)).edges.into_iter();
         let calls = edges.filter(|edge| edge.relation == Relation::Calls);
@@ -93,5 +93,5 @@ fn impact_on_malotes_own_source_names_the_real_callers() {
         ["store/src/blobs.rs#Blobs.resume", "store/src/blobs.rs#Blobs.add"]
     );
     // `Graph` has a method of this name too, and the receiver is a closure's parameter.
-    assert_eq!(callers("Source::is_current"), ["code/src/graph.rs#Graph.is_current"]);
+    assert_eq!(callers("Source::is_current"), ["libs/code/src/graph.rs#Graph.is_current"]);
 }
