@@ -1,7 +1,8 @@
+//! Malote's own archive of a project.
+
 use std::{
-    collections::BTreeMap,
     fs::{self, File},
-    io::{Read, Write},
+    io::Write,
     path::Path,
 };
 
@@ -9,25 +10,14 @@ use automerge::{Automerge, ROOT, ReadDoc};
 use data_encoding::HEXLOWER;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
+use zip::{ZipWriter, write::SimpleFileOptions};
 
 use crate::support::{
-    Device, column, list, noise, text,
+    Device,
+    archives::{Files, unzip},
+    column, list, noise, text,
     work::{clones, write},
 };
-
-type Files = BTreeMap<String, Vec<u8>>;
-
-pub fn unzip(path: &Path) -> Files {
-    let mut zip = ZipArchive::new(File::open(path).unwrap()).unwrap();
-    let count = zip.len();
-    let read = |index| {
-        let (mut file, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
-        file.read_to_end(&mut bytes).unwrap();
-        (String::from_utf8_lossy(file.name_raw()).into_owned(), bytes)
-    };
-    (0..count).map(read).collect()
-}
 
 fn zip(path: &Path, files: &Files) {
     let mut zip = ZipWriter::new(File::create(path).unwrap());

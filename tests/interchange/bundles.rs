@@ -1,3 +1,5 @@
+//! Axon Works' bundles, in and out.
+
 use serde_json::{Value, json};
 
 use super::tasks;

@@ -5,10 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde_json::{Value, json};
 
 use super::{network::Node, seeds::after_random_work, world::World};
-use crate::{
-    interchange::archives::unzip,
-    support::{list, text},
-};
+use crate::support::{archives::unzip, list, text};
 
 /// What a copy does not share with its original: which device signed what, and who is at work.
 const OF_THE_ORIGINAL: &str = "imports imported device deviceId entry entryId lease leaseUntil workspacePath root local lineId";

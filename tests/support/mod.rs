@@ -1,10 +1,15 @@
 //! Devices made of the built binary, each in a scratch folder and on loopback.
 
+pub mod archives;
 mod bulk;
 mod device;
+pub mod embeddings;
 pub mod fixtures;
 mod http;
 mod mcp;
+pub mod records;
+pub mod root;
+mod store;
 mod tour;
 pub mod work;
 
@@ -22,6 +27,7 @@ use serde_json::Value;
 pub use device::{Device, Ran};
 pub use http::{Answer, Http};
 pub use mcp::Mcp;
+pub use store::store_of;
 pub use tour::{Tour, has, is, with};
 
 /// Long, since tests share few cores; only a failure waits this out.

@@ -125,3 +125,24 @@ pub fn assert_holds(whole: &str, parts: &[&str]) {
         assert!(whole.contains(part), "{part:?} is missing from:\n{whole}");
     }
 }
+
+#[track_caller]
+pub fn read(device: &Device, path: &str) -> String {
+    fs::read_to_string(device.folder.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+pub fn make_executable(path: &Path) {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Writes a file that can be run.
+pub fn script(root: &Path, path: &str, content: &str) {
+    write(root, path, content);
+    make_executable(&root.join(path));
+}
+
+/// The person gives Claude Code a request. Returns what the hook tells the agent.
+#[track_caller]
+pub fn ask(device: &Device, prompt: &str) -> String {
+    device.hook("claude", "UserPromptSubmit", json!({ "prompt": prompt }))
+}
