@@ -1,14 +1,13 @@
 //! Claude Code, Codex and Gemini CLI themselves, against a scripted model and with no network.
 //!
-//! These need `MALOTE_TEST_CLIENTS`, the folder of their programs, and `MALOTE_TEST_DRIVER`, the
-//! path of `real_client.py`.
+//! These need `MALOTE_TEST_CLIENTS`, the folder of their programs, and Python for `driver`.
 
 use std::{env, fs, path::Path, process::Command, thread};
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    Device, Ran, column, eventually, git, lacks, list, text,
+    Device, Ran, checkout, column, eventually, git, lacks, list, text,
     work::{assert_holds, clones, tree, write},
 };
 
@@ -17,12 +16,7 @@ const FILES: [(&str, &str); 3] =
 const REQUEST: &str = "Retry failed payments, without charging twice.";
 
 fn lacks_clients() -> bool {
-    lacks(
-        "the real clients",
-        ["MALOTE_TEST_CLIENTS", "MALOTE_TEST_DRIVER"]
-            .iter()
-            .all(|name| env::var_os(name).is_some()),
-    )
+    lacks("MALOTE_TEST_CLIENTS", env::var_os("MALOTE_TEST_CLIENTS").is_some())
 }
 
 fn set_up(device: &Device, client: &str) {
@@ -35,13 +29,8 @@ fn play(device: &Device, folder: &Path, client: &str, prompt: &str, steps: Value
     fs::write(&script, steps.to_string()).unwrap();
     let programs = Path::new(env!("CARGO_BIN_EXE_malote")).parent().unwrap();
     let mut driver = Command::new("python3");
-    driver.arg(env::var_os("MALOTE_TEST_DRIVER").unwrap()).args([
-        client,
-        "--prompt",
-        prompt,
-        "--timeout",
-        "300",
-    ]);
+    driver.arg(checkout().join("tests/clients/driver"));
+    driver.args([client, "--prompt", prompt, "--timeout", "300"]);
     driver
         .arg("--home")
         .arg(device.scratch.path())
