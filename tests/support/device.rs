@@ -3,6 +3,8 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    thread,
+    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -224,10 +226,28 @@ impl Device {
     pub fn entries(&self) -> u64 {
         self.json(&["status"])["projects"][0]["entries"].as_u64().unwrap()
     }
+
+    /// Whether a node holds its data folder.
+    pub fn has_node(&self) -> bool {
+        fs::File::open(self.home.join("node.lock")).is_ok_and(|lock| lock.try_lock().is_err())
+    }
 }
 
 impl Drop for Device {
     fn drop(&mut self) {
-        let _ = Ran::of(&mut self.command_in(self.scratch.path(), &["node", "stop"]), b"");
+        if !self.has_node() {
+            return;
+        }
+        let mut stop = self.command_in(self.scratch.path(), &["node", "stop"]);
+        let Ok(mut stopping) = stop.stdout(Stdio::null()).stderr(Stdio::null()).spawn() else {
+            return;
+        };
+        // The command goes on to wait for the system to clear the process away, which is slow in a
+        // container. The scratch folder can go as soon as the node has let go of it.
+        while self.has_node() && matches!(stopping.try_wait(), Ok(None)) {
+            thread::sleep(Duration::from_millis(5));
+        }
+        let _ = stopping.kill();
+        let _ = stopping.wait();
     }
 }

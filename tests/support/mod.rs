@@ -32,6 +32,8 @@ pub use tour::{Tour, has, is, with};
 
 /// Long, since tests share few cores; only a failure waits this out.
 const PATIENCE: Duration = Duration::from_secs(60);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Malote's own sources. It is found at run time, since checkouts may share a build folder.
 pub fn checkout() -> PathBuf {
@@ -41,9 +43,12 @@ pub fn checkout() -> PathBuf {
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
+    let mut asked = started;
     while !holds() {
         assert!(started.elapsed() < PATIENCE, "it never happened that {what}");
-        thread::sleep(Duration::from_millis(10));
+        // A question that starts a process would otherwise take a core from the other tests.
+        thread::sleep((asked.elapsed() * 3).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        asked = Instant::now();
     }
 }
 

@@ -90,7 +90,5 @@ fn crash_after(device: &Device, write: impl FnOnce()) {
     let pid = rustix::process::Pid::from_raw(device.pid()).unwrap();
     write();
     rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
-    eventually("the node was gone", || {
-        fs::File::open(device.home.join("node.lock")).unwrap().try_lock().is_ok()
-    });
+    eventually("the node was gone", || !device.has_node());
 }
