@@ -7,12 +7,8 @@ use malote_store::{Draft, Salvage, SpaceId, Store};
 use rand::{RngExt, seq::IndexedRandom};
 use serde_json::json;
 
-use super::{
-    disk::Disk,
-    network::Node,
-    seeds::{Run, seeds_in},
-    world::World,
-};
+use super::{disk::Disk, network::Node, seeds::Run, world::World};
+use crate::support::seeds_in;
 
 const STEPS: usize = 40;
 const ROUNDS: usize = 4;

@@ -8,15 +8,27 @@ use super::{network::Node, seeds::after_random_work, world::World};
 use crate::support::{archives::unzip, list, text};
 
 /// What a copy does not share with its original: which device signed what, and who is at work.
-const OF_THE_ORIGINAL: &str = "imports imported device deviceId entry entryId lease leaseUntil workspacePath root local lineId";
+const OF_THE_ORIGINAL: &[&str] = &[
+    "imports",
+    "imported",
+    "device",
+    "deviceId",
+    "entry",
+    "entryId",
+    "lease",
+    "leaseUntil",
+    "workspacePath",
+    "root",
+    "local",
+    "lineId",
+];
 /// What a bundle's import resets.
-const RESET: &str = "exportedAt omissions assignee leaseUntil";
+const RESET: &[&str] = &["exportedAt", "omissions", "assignee", "leaseUntil"];
 
-fn flatten(value: &Value, path: &str, ignored: &str, leaves: &mut BTreeMap<String, Value>) {
+fn flatten(value: &Value, path: &str, ignored: &[&str], leaves: &mut BTreeMap<String, Value>) {
     match value {
         Value::Object(fields) => {
-            for (name, field) in
-                fields.iter().filter(|(name, _)| ignored.split(' ').all(|it| it != *name))
+            for (name, field) in fields.iter().filter(|(name, _)| !ignored.contains(&name.as_str()))
             {
                 flatten(field, &format!("{path}.{name}"), ignored, leaves);
             }
@@ -46,7 +58,12 @@ fn flatten(value: &Value, path: &str, ignored: &str, leaves: &mut BTreeMap<Strin
 
 /// `renamed` gives each id of the original as the copy has it. Returns how many values were compared.
 #[track_caller]
-fn assert_same(seed: u64, [original, copy]: [&Value; 2], renamed: &Value, ignored: &str) -> usize {
+fn assert_same(
+    seed: u64,
+    [original, copy]: [&Value; 2],
+    renamed: &Value,
+    ignored: &[&str],
+) -> usize {
     let rename = |all: String, (old, new): (&String, &Value)| {
         let short = |id: &str| format!("project {id:.8} ");
         all.replace(old, text(new)).replace(&short(old), &short(text(new)))

@@ -9,7 +9,7 @@ use std::{
     ops::Range,
     panic::catch_unwind,
     path::PathBuf,
-    sync::Mutex,
+    sync::{LazyLock, Mutex},
     thread,
 };
 
@@ -23,10 +23,13 @@ use super::{
     network::Node,
     world::World,
 };
+use crate::support::seeds_in;
 
 const QUICK_SEEDS: Range<u64> = 0..30;
 const STEPS: usize = 130;
 const HOUR: i64 = 3_600_000;
+
+static WRITES: LazyLock<Vec<&str>> = LazyLock::new(|| writes().map(|it| it.name).collect());
 
 struct Backup {
     disk: Disk,
@@ -109,11 +112,8 @@ impl Run {
     }
 
     fn operate(&mut self, node: Node) {
-        let writes: Vec<_> = writes().collect();
-        let operation = writes
-            .choose_weighted(&mut self.world.rng, |operation| generators::weight(operation.name))
-            .unwrap()
-            .name;
+        let operation =
+            *WRITES.choose_weighted(&mut self.world.rng, |name| generators::weight(name)).unwrap();
         self.world.project = Value::Null;
         let oldest = self.world.rng.random_bool(0.7).then_some(1);
         self.world.project =
@@ -293,13 +293,6 @@ fn simulate(seed: u64) -> (String, BTreeSet<&'static str>) {
     (format!("{digest} {} {}", run.world.network.bytes_sent, run.world.now), run.succeeded)
 }
 
-pub fn seeds_in(variable: &str, default: Range<u64>) -> Range<u64> {
-    let Ok(range) = env::var(variable) else { return default };
-    let (first, end) =
-        range.split_once("..").unwrap_or_else(|| panic!("{variable} is like 0..300"));
-    first.parse().unwrap()..end.parse().unwrap()
-}
-
 fn seeds() -> Range<u64> {
     seeds_in("MALOTE_SIM_SEEDS", QUICK_SEEDS)
 }
@@ -340,8 +333,9 @@ fn the_promises_hold_under_random_faults() {
 
 #[test]
 fn one_seed_always_gives_one_digest() {
-    assert_eq!(simulate(1).0, simulate(1).0);
-    assert_ne!(simulate(1).0, simulate(2).0);
+    let digest = simulate(1).0;
+    assert_eq!(digest, simulate(1).0);
+    assert_ne!(digest, simulate(2).0);
 }
 
 #[test]

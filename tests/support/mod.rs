@@ -16,6 +16,7 @@ pub mod work;
 use std::{
     env,
     io::Write,
+    ops::Range,
     path::{Path, PathBuf},
     process::Command,
     thread,
@@ -123,4 +124,12 @@ pub fn lacks(what: &str, available: bool) -> bool {
         );
     }
     !available
+}
+
+/// The seeds that a variable names, such as `0..300`, or else the default ones.
+pub fn seeds_in(variable: &str, default: Range<u64>) -> Range<u64> {
+    let Ok(range) = env::var(variable) else { return default };
+    let (first, end) =
+        range.split_once("..").unwrap_or_else(|| panic!("{variable} is like 0..300"));
+    first.parse().unwrap()..end.parse().unwrap()
 }

@@ -12,7 +12,7 @@ mod score;
 mod script;
 mod words;
 
-use super::seeds::seeds_in;
+use crate::support::seeds_in;
 use score::{Score, Source};
 
 const BUDGETS: [usize; 3] = [2000, 4000, 8000];

@@ -1,32 +1,50 @@
 //! Random prose. All of it comes from one small vocabulary, so any two records share words.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 use rand::{RngExt, rngs::ChaCha20Rng, seq::IndexedRandom};
 
-const THINGS: &str = "refund invoice basket coupon shipment catalog customer warehouse voucher
-    subscription receipt supplier";
-const ASPECTS: &str =
-    "export audit webhook rounding paging import throttle archive preview locking";
-const COMMON: &str = "the the the a a to to of in is it and and for with when not that on from by";
-const OTHERS: &str = "add after again allow async backoff batch before body branch buffer build
-    cache call caller cents change check client clock column commit config connection copy count
-    cursor database date deadline default delete deploy driver empty encode endpoint enum error event
-    fail field file filter first fixture flag flush format handler hash header helper index input
-    integer job keep key last layer limit list load log loop lookup map memory merge message method
-    migration mock model module move name never null number offset old only open order output parse
-    parser path payload pool port query queue race read record reject remove rename reply request
-    reset response result retry return route row rule schema script send server service session
-    setting shared size skip slow socket sort split stale state status store stream string table
-    test thread timeout timezone token total trait transaction type unique update upgrade user valid
-    value version view wait worker wrap write zero";
+type Vocabulary = LazyLock<Vec<&'static str>>;
+
+static THINGS: Vocabulary = LazyLock::new(|| {
+    split(
+        "refund invoice basket coupon shipment catalog customer warehouse voucher subscription
+        receipt supplier",
+    )
+});
+static ASPECTS: Vocabulary = LazyLock::new(|| {
+    split("export audit webhook rounding paging import throttle archive preview locking")
+});
+static COMMON: Vocabulary = LazyLock::new(|| {
+    split("the the the a a to to of in is it and and for with when not that on from by")
+});
+static OTHERS: Vocabulary = LazyLock::new(|| {
+    split(
+        "add after again allow async backoff batch before body branch buffer build cache call
+        caller cents change check client clock column commit config connection copy count
+        cursor database date deadline default delete deploy driver empty encode endpoint enum
+        error event fail field file filter first fixture flag flush format handler hash header
+        helper index input integer job keep key last layer limit list load log loop lookup map
+        memory merge message method migration mock model module move name never null number
+        offset old only open order output parse parser path payload pool port query queue race
+        read record reject remove rename reply request reset response result retry return
+        route row rule schema script send server service session setting shared size skip slow
+        socket sort split stale state status store stream string table test thread timeout
+        timezone token total trait transaction type unique update upgrade user valid value
+        version view wait worker wrap write zero",
+    )
+});
+
+fn split(words: &str) -> Vec<&str> {
+    words.split_whitespace().collect()
+}
 
 pub struct Words(pub ChaCha20Rng);
 
 /// Such as "refund export". Each shares one of its words with twenty others.
 pub fn subjects() -> Vec<String> {
-    let pairs = |thing| ASPECTS.split_whitespace().map(move |aspect| format!("{thing} {aspect}"));
-    THINGS.split_whitespace().flat_map(pairs).collect()
+    let pairs = |thing| ASPECTS.iter().map(move |aspect| format!("{thing} {aspect}"));
+    THINGS.iter().flat_map(pairs).collect()
 }
 
 impl Words {
@@ -42,19 +60,15 @@ impl Words {
         all.choose(&mut self.0).unwrap().clone()
     }
 
-    fn one_of(&mut self, words: &'static str) -> &'static str {
-        self.pick(&Vec::from_iter(words.split_whitespace()))
-    }
-
     pub fn word(&mut self) -> &'static str {
-        self.one_of(OTHERS)
+        self.pick(&OTHERS)
     }
 
     /// Of this many words, and long enough that no two are the same.
     pub fn sentence(&mut self, words: Range<usize>) -> String {
         let words = (0..self.number(words)).map(|index| match self.number(0..20) {
-            0 => self.one_of(THINGS),
-            1..11 if index % 2 == 1 => self.one_of(COMMON),
+            0 => self.pick(&THINGS),
+            1..11 if index % 2 == 1 => self.pick(&COMMON),
             _ => self.word(),
         });
         Vec::from_iter(words).join(" ") + "."

@@ -2,8 +2,7 @@
 //! `MALOTE_TREE_SEEDS`, such as `0..200`, chooses the seeds.
 
 use std::{
-    env, fs,
-    ops::Range,
+    fs,
     os::unix::fs::{PermissionsExt, symlink},
     panic::{RefUnwindSafe, catch_unwind},
     path::Path,
@@ -15,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{apply_and_undo, clone_again, rename, stage_exactly};
 use crate::support::{
-    Device, git, list,
+    Device, git, list, seeds_in,
     work::{clones, commit, tree, write},
 };
 
@@ -198,16 +197,10 @@ fn there_and_back<Disk>(seed: u64, mount: impl Fn(&Path) -> Disk) {
     send_and_undo(from, to, !cone.is_empty());
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(given) = env::var("MALOTE_TREE_SEEDS") else { return 0..CLONES.len() as u64 };
-    let (first, end) =
-        given.split_once("..").expect("MALOTE_TREE_SEEDS is a range, such as 0..200");
-    first.parse().unwrap()..end.parse().unwrap()
-}
-
 /// Goes on after a failure, so that one run names every seed that fails.
 fn for_each_seed(run: impl Fn(u64) + RefUnwindSafe) {
-    let failed: Vec<_> = seeds().filter(|&seed| catch_unwind(|| run(seed)).is_err()).collect();
+    let seeds = seeds_in("MALOTE_TREE_SEEDS", 0..CLONES.len() as u64);
+    let failed: Vec<_> = seeds.filter(|&seed| catch_unwind(|| run(seed)).is_err()).collect();
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
 }
 
