@@ -1,7 +1,7 @@
 //! The commands that the README and the manual show, run as they are written.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     env, fs,
     os::unix::fs::{PermissionsExt, symlink},
     path::PathBuf,
@@ -179,10 +179,12 @@ fn each_command_and_flag_in_a_sentence_exists() {
         pages().into_iter().filter(|(name, _)| name != "protocol.md").map(|page| page.1).collect();
     let shown = BTreeSet::from_iter(quoted.captures_iter(&manual).map(|it| it.extract::<1>().1[0]));
     assert!(shown.len() > 60, "only {} commands were found", shown.len());
+    let mut helps = BTreeMap::new();
     for command in shown {
         let words = || command.split([' ', '\n', '=']).take_while(|&word| word != "--");
         let names = words().take_while(|word| word.starts_with(char::is_lowercase)).take(2);
-        let help = device.run(&Vec::from_iter(names.chain(["--help"])));
+        let asking = Vec::from_iter(names.chain(["--help"]));
+        let help = helps.entry(asking).or_insert_with_key(|asking| device.run(asking));
         assert_eq!(help.code, 0, "`malote {command}`: {help:?}");
         assert_holds(&help.out, &Vec::from_iter(words().filter(|word| word.starts_with("--"))));
     }

@@ -1,6 +1,11 @@
 //! What a repair takes from peers and backups, and what it must not bring back.
 
-use std::{fs, process::Stdio, thread, time::Duration};
+use std::{
+    fs,
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
 
 use serde_json::json;
 
@@ -147,7 +152,10 @@ fn a_sound_store_is_left_as_it_is_and_a_killed_repair_can_be_run_again() {
     edit(&laptop, DATABASE, |bytes| wipe_pages_with(bytes, &title(6)));
     for millis in (0..12).map(|round| 5 + 4 * round * round) {
         let mut killed = laptop.command(&["repair"]).stdout(Stdio::null()).spawn().unwrap();
-        thread::sleep(Duration::from_millis(millis));
+        let deadline = Instant::now() + Duration::from_millis(millis);
+        while Instant::now() < deadline && killed.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(1));
+        }
         killed.kill().and_then(|()| killed.wait()).unwrap();
     }
     assert_eq!(repair(&laptop)["lost"], json!([]));

@@ -22,16 +22,7 @@ fn the_oldest_of_over_a_thousand_lines_is_counted_paged_to_named_and_still_cut_o
         json!({ "client": client, "session": name, "moment": moment, "at": at, "branch": name })
     };
     laptop.call("record_activity", report(0, "usage_limit"));
-    std::thread::scope(|scope| {
-        for first in 1..=3 {
-            let (laptop, report) = (&laptop, &report);
-            scope.spawn(move || {
-                for number in (first..=LATER).step_by(3) {
-                    laptop.call("record_activity", report(number, "turn_end"));
-                }
-            });
-        }
-    });
+    laptop.make("operator", "record_activity", LATER, |index| report(index + 1, "turn_end"));
 
     let first = laptop.call("list_lines", json!({ "limit": 1000 }));
     laptop.call("record_activity", report(LATER + 1, "turn_end"));
