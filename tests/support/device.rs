@@ -229,7 +229,8 @@ impl Device {
 
     /// Whether a node holds its data folder.
     pub fn has_node(&self) -> bool {
-        fs::File::open(self.home.join("node.lock")).is_ok_and(|lock| lock.try_lock().is_err())
+        fs::File::open(self.home.join("node.lock"))
+            .is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 }
 
