@@ -2,7 +2,6 @@
 
 mod encoder;
 pub mod folder;
-mod kernels;
 pub mod tokenizer;
 mod unigram;
 mod weights;

@@ -1,16 +1,14 @@
 //! BERT's encoder.
 //!
 //! Activations have a row for each feature and a column for each token, with the texts of a
-//! pack side by side. So no text is padded to another's length, the weights are multiplied as
-//! they lie without being repacked, and every other step runs along rows in vector registers.
-//! That measured twice the speed of the BERT in `candle-transformers`.
+//! pack side by side. So no text is padded to another's length, and every step runs along rows
+//! in vector registers.
 
 use std::ops::Range;
 
-use candle_core::{Device, Storage, Tensor};
+use malote_kernels::{self as kernels, LANES, Linear};
 
-use super::folder::{Config, Pooling, Shape, TOKENIZER, bad_weights, invalid};
-use super::kernels::{self, LANES};
+use super::folder::{Config, Pooling, Shape, TOKENIZER, invalid};
 use super::weights::{Stored, Weights};
 use crate::Result;
 
@@ -60,7 +58,7 @@ impl Encoder {
         let mut state = self.look_up(texts, &spans, columns)?;
         self.norm.apply(&mut state);
         for layer in &self.layers {
-            state = layer.apply(state, &spans, columns).map_err(bad_weights)?;
+            state = layer.apply(&state, &spans, columns);
         }
         let pool = |tokens: &[f32]| match self.config.pooling {
             Pooling::Mean => tokens.iter().sum::<f32>() / tokens.len() as f32,
@@ -108,7 +106,7 @@ struct Layer {
 impl Layer {
     fn load(weights: &Weights, name: &str, shape: &Shape) -> Result<Self> {
         let (width, wide) = (shape.hidden_size, shape.intermediate_size);
-        let linear = |parts: &[&str], size| Linear::load(weights, name, parts, size);
+        let linear = |parts: &[&str], size| load_linear(weights, name, parts, size);
         let attention = ["attention.self.query", "attention.self.key", "attention.self.value"];
         Ok(Self {
             heads: shape.num_attention_heads,
@@ -121,51 +119,31 @@ impl Layer {
         })
     }
 
-    fn apply(
-        &self,
-        input: Vec<f32>,
-        texts: &[Range<usize>],
-        columns: usize,
-    ) -> candle_core::Result<Vec<f32>> {
-        let projected = self.project.apply(input.clone(), columns)?;
+    fn apply(&self, input: &[f32], texts: &[Range<usize>], columns: usize) -> Vec<f32> {
+        let projected = self.project.apply(input);
         let attended = kernels::attend(&projected, columns, self.heads, texts);
-        let mut state = self.merge.apply(attended, columns)?;
-        kernels::add(&mut state, &input);
+        let mut state = self.merge.apply(&attended);
+        kernels::add(&mut state, input);
         self.attention_norm.apply(&mut state);
 
-        let mut wide = self.widen.apply(state.clone(), columns)?;
+        let mut wide = self.widen.apply(&state);
         kernels::gelu(&mut wide);
-        let mut output = self.narrow.apply(wide, columns)?;
+        let mut output = self.narrow.apply(&wide);
         kernels::add(&mut output, &state);
         self.output_norm.apply(&mut output);
-        Ok(output)
+        output
     }
 }
 
-struct Linear {
-    weight: Tensor,
-    bias: Vec<f32>,
-}
-
-impl Linear {
-    /// Stacks `parts`, each of `size` outputs by inputs.
-    fn load(weights: &Weights, layer: &str, parts: &[&str], size: [usize; 2]) -> Result<Self> {
-        let (mut stack, mut bias) = (Vec::new(), Vec::new());
-        for part in parts {
-            stack.push(weights.tensor(&format!("{layer}.{part}.weight"), &size)?);
-            bias.extend(weights.numbers(&format!("{layer}.{part}.bias"), &size[..1])?);
-        }
-        Ok(Self { weight: Tensor::cat(&stack, 0).map_err(bad_weights)?, bias })
+/// Stacks `parts`, each of `size` outputs by inputs.
+fn load_linear(weights: &Weights, layer: &str, parts: &[&str], size: [usize; 2]) -> Result<Linear> {
+    let mut stack = Vec::new();
+    let mut bias = Vec::new();
+    for part in parts {
+        stack.extend(weights.numbers(&format!("{layer}.{part}.weight"), &size)?);
+        bias.extend(weights.numbers(&format!("{layer}.{part}.bias"), &size[..1])?);
     }
-
-    fn apply(&self, input: Vec<f32>, columns: usize) -> candle_core::Result<Vec<f32>> {
-        let rows = input.len() / columns;
-        let input = Tensor::from_vec(input, (rows, columns), &Device::Cpu)?;
-        let product = self.weight.matmul(&input)?;
-        let (storage, _) = product.storage_and_layout();
-        let Storage::Cpu(numbers) = &*storage else { unreachable!("the weights are on the CPU") };
-        Ok(kernels::biased(numbers.as_slice()?, &self.bias))
-    }
+    Ok(Linear::new(&stack, &bias))
 }
 
 struct Norm {

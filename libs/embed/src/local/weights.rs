@@ -2,12 +2,12 @@
 //!
 //! Four fifths of a multilingual model is its table of words, of which a text needs a few
 //! rows. They are read when wanted, and the system's page cache keeps the common ones.
-//! Loading it whole, as candle does, would hold 380 MB more.
+//! Loading it whole would hold 380 MB more.
 
 use std::fs::File;
 
-use candle_core::{DType, Device, Tensor};
-use safetensors::tensor::Metadata;
+use malote_kernels::Float;
+use safetensors::tensor::{Dtype, Metadata};
 
 use super::folder::bad_weights;
 use crate::Result;
@@ -26,7 +26,7 @@ pub struct Weights {
 /// A tensor that is known to be in the file.
 pub struct Stored {
     offset: u64,
-    dtype: DType,
+    float: Float,
     shape: Vec<usize>,
 }
 
@@ -68,29 +68,29 @@ impl Weights {
         let info = (self.tensors.info(name))
             .or_else(|| self.tensors.info(&format!("bert.{name}")))
             .ok_or_else(|| bad_weights(format!("it has no {name}")))?;
-        let dtype = DType::try_from(info.dtype).map_err(bad_weights)?;
-        if info.shape != shape || !matches!(dtype, DType::F32 | DType::F16 | DType::BF16) {
-            let found = format!("{dtype:?} {:?}", info.shape);
+        let float = match info.dtype {
+            Dtype::F32 => Some(Float::F32),
+            Dtype::F16 => Some(Float::F16),
+            Dtype::BF16 => Some(Float::Bf16),
+            _ => None,
+        };
+        let Some(float) = float.filter(|_| info.shape == shape) else {
+            let found = format!("{:?} {:?}", info.dtype, info.shape);
             return Err(bad_weights(format!("{name} is {found}, not floats of {shape:?}")));
-        }
-        Ok(Stored { offset: self.start + info.data_offsets.0 as u64, dtype, shape: shape.into() })
-    }
-
-    pub fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
-        let Stored { offset, dtype, .. } = self.find(name, shape)?;
-        let mut bytes = vec![0; shape.iter().product::<usize>() * dtype.size_in_bytes()];
-        read_exact_at(&self.file, &mut bytes, offset).map_err(bad_weights)?;
-        floats(&bytes, dtype, shape)
+        };
+        Ok(Stored { offset: self.start + info.data_offsets.0 as u64, float, shape: shape.into() })
     }
 
     pub fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-        self.tensor(name, shape)?.flatten_all().and_then(|all| all.to_vec1()).map_err(bad_weights)
+        let Stored { offset, float, .. } = self.find(name, shape)?;
+        let mut bytes = vec![0; shape.iter().product::<usize>() * float.bytes()];
+        read_exact_at(&self.file, &mut bytes, offset).map_err(bad_weights)?;
+        Ok(float.decode(&bytes))
     }
 
     /// The chosen rows of a table, one after another.
     pub fn rows(&self, table: &Stored, rows: &[u32]) -> Result<Vec<f32>> {
-        let width = table.shape[1];
-        let row_bytes = width * table.dtype.size_in_bytes();
+        let row_bytes = table.shape[1] * table.float.bytes();
         let mut bytes = vec![0; rows.len() * row_bytes];
         for (&row, into) in rows.iter().zip(bytes.chunks_exact_mut(row_bytes)) {
             if row as usize >= table.shape[0] {
@@ -99,12 +99,6 @@ impl Weights {
             let offset = table.offset + u64::from(row) * row_bytes as u64;
             read_exact_at(&self.file, into, offset).map_err(bad_weights)?;
         }
-        floats(&bytes, table.dtype, &[rows.len() * width])?.to_vec1().map_err(bad_weights)
+        Ok(table.float.decode(&bytes))
     }
-}
-
-fn floats(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Tensor> {
-    Tensor::from_raw_buffer(bytes, dtype, shape, &Device::Cpu)
-        .and_then(|tensor| tensor.to_dtype(DType::F32))
-        .map_err(bad_weights)
 }

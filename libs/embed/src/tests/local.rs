@@ -1,6 +1,6 @@
 use std::fs;
 
-use candle_core::DType;
+use safetensors::Dtype;
 use serde_json::json;
 
 use super::tiny_model::{MAX_TOKENS, TinyModel, WORDS};
@@ -20,13 +20,16 @@ fn texts_of_every_length_match_the_textbook_alone_and_in_a_batch() {
         let embedder = model.open().unwrap();
         let batch = embedder.embed(&texts).unwrap();
         for (at, text) in texts.iter().enumerate() {
-            let tokens = model.token_vectors(text).unwrap();
-            let pooled = match mode {
-                "mean" => tokens.mean(0),
-                "cls" => tokens.get(0),
-                _ => tokens.max(0),
+            let tokens = model.token_vectors(text);
+            let pool = |feature: usize| {
+                let numbers = tokens.iter().map(|token| token[feature]);
+                match mode {
+                    "mean" => numbers.sum::<f32>() / tokens.len() as f32,
+                    "cls" => tokens[0][feature],
+                    _ => numbers.fold(f32::MIN, f32::max),
+                }
             };
-            let expected = unit(&pooled.unwrap().to_vec1().unwrap()).unwrap();
+            let expected = unit(&(0..tokens[0].len()).map(pool).collect::<Vec<_>>()).unwrap();
             assert_close(&batch[at], &expected);
             assert_close(&embedder.embed(&[text]).unwrap()[0], &expected);
         }
@@ -49,7 +52,7 @@ fn a_plain_bert_with_half_size_weights_runs_too() {
     let model = TinyModel::new(1);
     let vector = || model.open().unwrap().embed(&["the cat sat"]).unwrap().remove(0);
     let exact = vector();
-    model.save_weights(DType::F16, "bert.");
+    model.save_weights(Dtype::F16, "bert.");
     for file in [MODULES, SENTENCE, POOLING] {
         fs::remove_file(model.path(file)).unwrap();
     }

@@ -1,15 +1,18 @@
 //! A BERT with random weights, and the textbook way of running it to compare with.
 
 use std::collections::HashMap;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 use std::fs;
 use std::path::PathBuf;
 
-use candle_core::{DType, Device, Result, Tensor};
+use half::f16;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use safetensors::tensor::{Dtype, TensorView};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
+use super::dot;
 use crate::local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS};
 use crate::{Embedder, Source};
 
@@ -21,6 +24,14 @@ const HEADS: usize = 3;
 const LAYERS: usize = 2;
 const POSITIONS: usize = 64;
 
+/// A row for each token.
+type Rows = Vec<Vec<f32>>;
+
+struct Tensor {
+    shape: Vec<usize>,
+    numbers: Vec<f32>,
+}
+
 pub struct TinyModel {
     folder: TempDir,
     tensors: HashMap<String, Tensor>,
@@ -30,7 +41,7 @@ impl TinyModel {
     pub fn new(seed: u64) -> Self {
         let model = Self { folder: TempDir::new().unwrap(), tensors: random_tensors(seed) };
         fs::create_dir(model.path("1_Pooling")).unwrap();
-        model.save_weights(DType::F32, "");
+        model.save_weights(Dtype::F32, "");
         let config = json!({
             "model_type": "bert", "vocab_size": WORDS.len(), "type_vocab_size": 2,
             "hidden_size": WIDTH, "intermediate_size": WIDE, "layer_norm_eps": 1e-12,
@@ -70,57 +81,107 @@ impl TinyModel {
         self.write(file, json);
     }
 
-    pub fn save_weights(&self, dtype: DType, prefix: &str) {
-        let tensors: HashMap<_, _> = (self.tensors.iter())
-            .map(|(name, tensor)| (format!("{prefix}{name}"), tensor.to_dtype(dtype).unwrap()))
+    pub fn save_weights(&self, dtype: Dtype, prefix: &str) {
+        let encode = |&number: &f32| match dtype {
+            Dtype::F16 => f16::from_f32(number).to_le_bytes().to_vec(),
+            _ => number.to_le_bytes().to_vec(),
+        };
+        let bytes: Vec<Vec<u8>> = (self.tensors.values())
+            .map(|tensor| tensor.numbers.iter().flat_map(encode).collect())
             .collect();
-        candle_core::safetensors::save(&tensors, self.path(WEIGHTS)).unwrap();
+        let views = self.tensors.iter().zip(&bytes).map(|((name, tensor), bytes)| {
+            let view = TensorView::new(dtype, tensor.shape.clone(), bytes).unwrap();
+            (format!("{prefix}{name}"), view)
+        });
+        fs::write(self.path(WEIGHTS), safetensors::serialize(views, None).unwrap()).unwrap();
     }
 
-    /// A row for each token of `text`.
-    pub fn token_vectors(&self, text: &str) -> Result<Tensor> {
-        let id = |word| WORDS.iter().position(|&known| known == word).unwrap_or(0) as u32;
+    pub fn token_vectors(&self, text: &str) -> Rows {
+        let id = |word| WORDS.iter().position(|&known| known == word).unwrap_or(0);
         let words = text.split_whitespace().take(MAX_TOKENS - 2).map(id);
-        let ids: Vec<u32> = [1].into_iter().chain(words).chain([2]).collect();
-        let table = |name| &self.tensors[&format!("embeddings.{name}_embeddings.weight")];
-        let state = (table("word").embedding(&Tensor::new(&ids[..], &Device::Cpu)?)?)
-            .add(&table("position").narrow(0, 0, ids.len())?)?
-            .broadcast_add(&table("token_type").get(0)?)?;
-        let mut state = self.norm("embeddings", &state)?;
+        let row = |table: &str, at: usize| {
+            &self.numbers(&format!("embeddings.{table}_embeddings"), "weight")[at * WIDTH..]
+                [..WIDTH]
+        };
+        let look_up = |(position, id)| {
+            let token = sum(&sum(row("word", id), row("position", position)), row("token_type", 0));
+            self.norm("embeddings", &token)
+        };
+        let ids = [1].into_iter().chain(words).chain([2]);
+        let mut state: Rows = ids.enumerate().map(look_up).collect();
         for layer in 0..LAYERS {
             let name = |part| format!("encoder.layer.{layer}.{part}");
-            let attended = self.attend(&name("attention.self"), &state)?;
-            let merged = self.linear(&name("attention.output.dense"), &attended)?;
-            state = self.norm(&name("attention.output"), &(merged + state)?)?;
-            let wide = self.linear(&name("intermediate.dense"), &state)?.gelu_erf()?;
-            let narrow = self.linear(&name("output.dense"), &wide)?;
-            state = self.norm(&name("output"), &(narrow + state)?)?;
+            let attended = self.attend(&name("attention.self"), &state);
+            for (token, attended) in state.iter_mut().zip(attended) {
+                let merged = self.linear(&name("attention.output.dense"), &attended);
+                *token = self.norm(&name("attention.output"), &sum(&merged, token));
+                let wide = self.linear(&name("intermediate.dense"), token);
+                let wide: Vec<f32> = wide.into_iter().map(gelu).collect();
+                let narrow = self.linear(&name("output.dense"), &wide);
+                *token = self.norm(&name("output"), &sum(&narrow, token));
+            }
         }
-        Ok(state)
+        state
     }
 
-    fn attend(&self, name: &str, state: &Tensor) -> Result<Tensor> {
-        let heads = |part| {
-            let projected = self.linear(&format!("{name}.{part}"), state)?;
-            projected.reshape(((), HEADS, WIDTH / HEADS))?.transpose(0, 1)?.contiguous()
-        };
-        let scores = heads("query")?.matmul(&heads("key")?.t()?)?;
-        let shares = (scores / ((WIDTH / HEADS) as f64).sqrt())?.exp()?;
-        let shares = shares.broadcast_div(&shares.sum_keepdim(2)?)?;
-        shares.matmul(&heads("value")?)?.transpose(0, 1)?.reshape(((), WIDTH))
+    fn attend(&self, name: &str, state: &Rows) -> Rows {
+        const HEAD_WIDTH: usize = WIDTH / HEADS;
+        let [queries, keys, values] = ["query", "key", "value"].map(|part| -> Rows {
+            state.iter().map(|token| self.linear(&format!("{name}.{part}"), token)).collect()
+        });
+        let mut attended = vec![Vec::new(); state.len()];
+        for (query, attended) in queries.iter().zip(&mut attended) {
+            for head in (0..HEADS).map(|head| head * HEAD_WIDTH..(head + 1) * HEAD_WIDTH) {
+                let shares: Vec<f32> = (keys.iter())
+                    .map(|key| dot(&query[head.clone()], &key[head.clone()]))
+                    .map(|score| (score / (HEAD_WIDTH as f32).sqrt()).exp())
+                    .collect();
+                let total: f32 = shares.iter().sum();
+                for feature in head {
+                    let terms = shares.iter().zip(&values);
+                    attended.push(terms.map(|(share, value)| share / total * value[feature]).sum());
+                }
+            }
+        }
+        attended
     }
 
-    fn linear(&self, name: &str, state: &Tensor) -> Result<Tensor> {
-        let part = |part| &self.tensors[&format!("{name}.{part}")];
-        state.matmul(&part("weight").t()?)?.broadcast_add(part("bias"))
+    fn linear(&self, name: &str, token: &[f32]) -> Vec<f32> {
+        let rows = self.numbers(name, "weight").chunks(token.len());
+        rows.zip(self.numbers(name, "bias")).map(|(row, bias)| dot(row, token) + bias).collect()
     }
 
-    fn norm(&self, name: &str, state: &Tensor) -> Result<Tensor> {
-        let part = |part| &self.tensors[&format!("{name}.LayerNorm.{part}")];
-        let centred = state.broadcast_sub(&state.mean_keepdim(1)?)?;
-        let scaled = centred.broadcast_div(&centred.sqr()?.mean_keepdim(1)?.sqrt()?)?;
-        scaled.broadcast_mul(part("weight"))?.broadcast_add(part("bias"))
+    fn norm(&self, name: &str, token: &[f32]) -> Vec<f32> {
+        let name = format!("{name}.LayerNorm");
+        let mean = token.iter().sum::<f32>() / WIDTH as f32;
+        let centred: Vec<f32> = token.iter().map(|x| x - mean).collect();
+        let spread = (dot(&centred, &centred) / WIDTH as f32).sqrt();
+        let weights = self.numbers(&name, "weight");
+        let scaled: Vec<f32> = centred.iter().zip(weights).map(|(x, w)| x / spread * w).collect();
+        sum(&scaled, self.numbers(&name, "bias"))
     }
+
+    fn numbers(&self, name: &str, part: &str) -> &[f32] {
+        &self.tensors[&format!("{name}.{part}")].numbers
+    }
+}
+
+fn sum(a: &[f32], b: &[f32]) -> Vec<f32> {
+    a.iter().zip(b).map(|(x, y)| x + y).collect()
+}
+
+/// With the error function as a series of positive terms, which the model does not use.
+fn gelu(x: f32) -> f32 {
+    let z = f64::from(x) * FRAC_1_SQRT_2;
+    let mut term = FRAC_2_SQRT_PI * z * (-z * z).exp();
+    let mut erf = 0.0;
+    let mut divisor = 1.0;
+    while erf + term != erf {
+        erf += term;
+        divisor += 2.0;
+        term *= 2.0 * z * z / divisor;
+    }
+    0.5 * x * (1.0 + erf as f32)
 }
 
 fn random_tensors(seed: u64) -> HashMap<String, Tensor> {
@@ -130,8 +191,7 @@ fn random_tensors(seed: u64) -> HashMap<String, Tensor> {
             let numbers: Vec<f32> = (0..shape.iter().product())
                 .map(|_: usize| random.random_range(-1.0..1.0))
                 .collect();
-            let tensor = Tensor::from_vec(numbers, shape, &Device::Cpu).unwrap();
-            tensors.insert(format!("{name}.{part}"), tensor);
+            tensors.insert(format!("{name}.{part}"), Tensor { shape: shape.into(), numbers });
         }
     };
     add("embeddings.word_embeddings", &[WORDS.len(), WIDTH]);

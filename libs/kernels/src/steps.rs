@@ -1,4 +1,4 @@
-//! The steps between matrix products, which candle runs one number at a time.
+//! The steps between matrix products.
 //!
 //! These are plain loops over tokens. `pulp` compiles each for several instruction sets and
 //! picks one at run time, which works only for code inlined into its closure.
@@ -9,19 +9,9 @@ use std::ops::Range;
 
 use pulp::Arch;
 
-/// Tokens handled at once: the floats in the widest vector register.
-pub const LANES: usize = 16;
+use crate::LANES;
 
 type Lanes = [f32; LANES];
-
-/// `rows` with each row's own bias added.
-pub fn biased(rows: &[f32], bias: &[f32]) -> Vec<f32> {
-    let mut sums = Vec::with_capacity(rows.len());
-    for (row, bias) in rows.chunks_exact(rows.len() / bias.len()).zip(bias) {
-        sums.extend(row.iter().map(|x| x + bias));
-    }
-    sums
-}
 
 pub fn add(state: &mut [f32], other: &[f32]) {
     for (x, y) in state.iter_mut().zip(other) {
