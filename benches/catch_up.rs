@@ -15,7 +15,8 @@ use crate::{
 const ENTRIES: usize = 100_000;
 
 pub fn run() {
-    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let laptop = Device::with_project("laptop");
+    let vps = Device::new("vps");
     let mut agent = laptop.mcp("claude");
     let task = claimed_task(&mut agent);
     fill(&mut agent, &task, ENTRIES);
@@ -26,7 +27,8 @@ pub fn run() {
     laptop.json(&["node", "stop"]);
     let ticket = laptop.json(&["pair"])["ticket"].take();
 
-    let (started, before) = (Instant::now(), loopback_bytes());
+    let started = Instant::now();
+    let before = loopback_bytes();
     vps.json(&["pair", text(&ticket)]);
     target("first sync of 100,000 entries", started.elapsed().as_secs_f64(), " s", 15.0);
     let [receiver, sender] = [&vps, &laptop].map(|it| cpu_time(it.pid()).as_secs_f64());

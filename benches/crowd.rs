@@ -16,7 +16,8 @@ fn burst(devices: &[Device], writes_each: usize) -> f64 {
     let entries = DEVICES * writes_each;
     let expected = devices[0].entries() + entries as u64;
     let agents: Vec<_> = devices.iter().map(|device| device.mcp("claude")).collect();
-    let (started, before) = (Instant::now(), loopback_bytes());
+    let started = Instant::now();
+    let before = loopback_bytes();
     thread::scope(|scope| {
         for mut agent in agents {
             scope.spawn(move || {

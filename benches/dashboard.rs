@@ -13,7 +13,8 @@ const ENTRIES: usize = 100_000;
 const ROUNDS: usize = 30;
 
 fn record(prose: &mut Prose, task: &Value, index: usize) -> (&'static str, Value) {
-    let (title, body) = (prose.words(5), prose.words(30));
+    let title = prose.words(5);
+    let body = prose.words(30);
     let columns = [
         "ideas",
         "pending",
@@ -86,7 +87,8 @@ fn crawl(browser: &mut Http, mut queue: Vec<String>) -> BTreeMap<String, String>
 
 fn filled() -> (Device, Value) {
     let [device] = clones(["laptop"], &[("pay.py", "pay()\n")]);
-    let (mut agent, mut prose) = (device.mcp("claude"), Prose::new(10));
+    let mut agent = device.mcp("claude");
+    let mut prose = Prose::new(10);
     let task = claimed_task(&mut agent);
     call_all(&mut agent, (0..ENTRIES).map(|index| record(&mut prose, &task, index)));
     device.json(&["run", "--task", text(&task), "--", "true"]);
@@ -119,13 +121,15 @@ pub fn run() {
     let assets: usize =
         assets.collect::<Vec<_>>().iter().map(|path| browser.get(path).body.len()).sum();
 
-    let (mut slowest, mut heaviest) = (0f64, 0);
+    let mut slowest = 0f64;
+    let mut heaviest = 0;
     for (view, path) in &views {
         let mut samples = Samples::default();
         let size =
             (0..ROUNDS).map(|_| samples.time(|| browser.get(path)).body.len()).max().unwrap();
         samples.print(&format!("{view:.36} {} KB", size / 1000));
-        (slowest, heaviest) = (slowest.max(samples.median_ms()), heaviest.max(size));
+        slowest = slowest.max(samples.median_ms());
+        heaviest = heaviest.max(size);
         // The door's limit on the rate of requests is not what is measured.
         thread::sleep(Duration::from_millis(150));
     }

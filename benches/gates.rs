@@ -21,7 +21,8 @@ pub fn run() {
         write(&laptop.folder, &format!("src/{}/{index}.rs", index / 25), source);
     }
     git(&laptop.folder, &["add", "."]);
-    let (mut guard, mut reused) = (Samples::default(), Samples::default());
+    let mut guard = Samples::default();
+    let mut reused = Samples::default();
     for _ in 0..30 {
         let verdict = guard.time(|| laptop.json(&["git", "guard"]));
         assert_eq!(list(&verdict["stagedFiles"]).len(), FILES);

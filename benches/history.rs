@@ -25,7 +25,8 @@ struct History {
 
 /// One in twenty changes the project's document. Decisions make the brief search the index.
 fn entry(prose: &mut Prose, task: &Value, index: usize, of: usize) -> (&'static str, Value, usize) {
-    let (title, body) = (prose.words(5), prose.words(30));
+    let title = prose.words(5);
+    let body = prose.words(30);
     let bytes = title.len() + body.len();
     match index % 20 {
         0 => ("create_task", json!({ "title": title, "description": body }), bytes),
@@ -44,8 +45,10 @@ fn entry(prose: &mut Prose, task: &Value, index: usize, of: usize) -> (&'static 
 
 impl History {
     fn of(entries: usize) -> Self {
-        let (device, mut prose) = (Device::with_project("laptop"), Prose::new(1));
-        let (mut agent, mut text_bytes) = (device.mcp("claude"), 0);
+        let device = Device::with_project("laptop");
+        let mut prose = Prose::new(1);
+        let mut agent = device.mcp("claude");
+        let mut text_bytes = 0;
         let focus = json!({ "title": FOCUS, "description": prose.words(30) });
         let task = agent.call("create_task", focus)["id"].take();
         agent.call("claim_task", json!({ "taskId": task }));
@@ -60,7 +63,8 @@ impl History {
     }
 
     fn round(&mut self, prose: &mut Prose, [brief, claim, checkpoint]: &mut [Samples; 3]) {
-        let (agent, task) = (&mut self.agent, json!({ "taskId": self.task }));
+        let agent = &mut self.agent;
+        let task = json!({ "taskId": self.task });
         agent.call("release_task", task.clone());
         claim.time(|| agent.call("claim_task", task));
         let (name, report, _) = entry(prose, &self.task, 10, self.entries);
@@ -77,7 +81,8 @@ pub fn run(entries: usize) {
     let mut histories = [1000, entries].map(History::of);
     // The index's merges end, and waiting rows reach the file.
     thread::sleep(Duration::from_secs(5 + entries as u64 / 40_000));
-    let (mut prose, mut samples) = (Prose::new(2), <[[Samples; 3]; 2]>::default());
+    let mut prose = Prose::new(2);
+    let mut samples = <[[Samples; 3]; 2]>::default();
     for _ in 0..ROUNDS {
         histories.iter_mut().zip(&mut samples).for_each(|(it, of)| it.round(&mut prose, of));
     }

@@ -33,7 +33,8 @@ pub fn run() {
     thread::sleep(Duration::from_secs(3));
     git(&laptop.folder, &["status"]);
 
-    let (mut status, mut snapshot) = (Samples::default(), Samples::default());
+    let mut status = Samples::default();
+    let mut snapshot = Samples::default();
     for round in 1..=50 {
         paths
             .iter()
@@ -44,7 +45,8 @@ pub fn run() {
         assert_eq!((list(&taken["files"]).len(), &taken["created"]), (CHANGED, &json!(true)));
     }
 
-    let (mut after_tool, mut start) = (Samples::default(), Samples::default());
+    let mut after_tool = Samples::default();
+    let mut start = Samples::default();
     laptop.hook("claude", "UserPromptSubmit", json!({ "prompt": "Retry failed payments" }));
     for (round, path) in paths.iter().step_by(FILES / CHANGED).cycle().take(1000).enumerate() {
         let payload = json!({ "tool_name": "Edit", "tool_input": { "file_path": laptop.folder.join(path) }, "tool_use_id": round.to_string() });

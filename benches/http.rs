@@ -57,7 +57,8 @@ pub fn run() {
 }
 
 pub fn backup() {
-    let (vps, is_done) = (with_a_gigabyte(), AtomicBool::new(false));
+    let vps = with_a_gigabyte();
+    let is_done = AtomicBool::new(false);
     let mut agent = vps.mcp("claude");
     let mut write = || {
         let started = Instant::now();
@@ -65,7 +66,8 @@ pub fn backup() {
         started.elapsed()
     };
     write();
-    let (before, started) = (megabytes(vps.pid(), "VmRSS"), Instant::now());
+    let before = megabytes(vps.pid(), "VmRSS");
+    let started = Instant::now();
     let longest = thread::scope(|scope| {
         scope.spawn(|| {
             vps.call("create_backup", json!({ "passphrase": "correct horse" }));

@@ -10,14 +10,15 @@ use crate::{
 };
 
 fn seconds_to_import(issues: usize) -> f64 {
-    let (laptop, mut prose) = (Device::with_project("laptop"), Prose::new(7));
+    let laptop = Device::with_project("laptop");
+    let mut prose = Prose::new(7);
     let line = |index: usize| {
         let after = (index % 3 == 1)
             .then(|| json!({ "depends_on_id": format!("b-{}", index - 1), "type": "blocks" }));
         let issue = json!({
             "id": format!("b-{index}"), "title": prose.words(6), "description": prose.words(60), "priority": index % 5,
             "status": (["open", "closed"][index % 2]), "labels": ["api"], "dependencies": Vec::from_iter(after),
-            "created_at": malote_node::Timestamp(1_700_000_000_000 + 60_000 * index as u64),
+            "created_at": malote_store::Timestamp(1_700_000_000_000 + 60_000 * index as u64),
         });
         format!("{issue}\n")
     };
@@ -34,7 +35,8 @@ fn seconds_to_import(issues: usize) -> f64 {
 
 /// A project with five attachments of 200 MB, and a node that has just started.
 pub fn with_a_gigabyte() -> Device {
-    let (laptop, mut bytes) = (Device::with_project("laptop"), noise(200_000_000));
+    let laptop = Device::with_project("laptop");
+    let mut bytes = noise(200_000_000);
     for index in 0..5 {
         bytes[0] = index;
         fs::write(laptop.folder.join("video.bin"), &bytes).unwrap();
@@ -49,7 +51,8 @@ pub fn run() {
     target("10,000 beads issues", few, " s", 10.0);
     target("100,000, against that", seconds_to_import(100_000) / few, " times", 12.0);
 
-    let (laptop, stranger) = (with_a_gigabyte(), Device::new("stranger"));
+    let laptop = with_a_gigabyte();
+    let stranger = Device::new("stranger");
     let path = laptop.json(&["export"])["path"].take();
     target("peak memory to export 1 GB", megabytes(laptop.pid(), "VmHWM"), " MB", 150.0);
     assert_eq!(stranger.json(&["import", path.as_str().unwrap()])["counts"]["attachments"], 5);

@@ -1,4 +1,3 @@
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::{
     env,
     fmt::Display,
@@ -8,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use serde_json::{Value, json};
 
 use crate::support::Mcp;

@@ -14,7 +14,8 @@ use crate::{
 
 pub fn visibility() {
     let [laptop, vps] = paired(["laptop", "vps"]);
-    let (mut writer, mut reader) = (laptop.mcp("claude"), vps.mcp("codex"));
+    let mut writer = laptop.mcp("claude");
+    let mut reader = vps.mcp("codex");
     let [mut visible, mut claim]: [Samples; 2] = Default::default();
     for index in 0..1000 {
         let task = visible.time(|| {
@@ -61,7 +62,8 @@ pub fn idle() {
 
 pub fn claims_during_a_blob() {
     let [laptop, vps] = paired(["laptop", "vps"]);
-    let (mut agent, mut receiver) = (laptop.mcp("claude"), vps.mcp("codex"));
+    let mut agent = laptop.mcp("claude");
+    let mut receiver = vps.mcp("codex");
     let task = json!({ "taskId": agent.create_task("Claimed again and again") });
     let mut claim = |samples: &mut Samples| {
         assert_eq!(

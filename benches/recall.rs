@@ -19,7 +19,8 @@ const MEMORIES: usize = 100_000;
 
 /// Returns how long the vectors took; none with no model.
 fn embed(device: &Device) -> Option<Duration> {
-    let (model, started) = (env::var("MALOTE_TEST_MODEL").ok()?, Instant::now());
+    let model = env::var("MALOTE_TEST_MODEL").ok()?;
+    let started = Instant::now();
     device.json(&["embeddings", "enable", "--folder", &model]);
     assert_eq!(device.json(&["embeddings", "status", "--wait"])["pending"], 0);
     Some(started.elapsed())
@@ -27,7 +28,8 @@ fn embed(device: &Device) -> Option<Duration> {
 
 /// For each question, the share of its evidence in the top 10: by text, and then with the model.
 fn scores(conversation: &Conversation) -> [Vec<f64>; 2] {
-    let (device, mut turns) = (Device::with_project("laptop"), BTreeMap::new());
+    let device = Device::with_project("laptop");
+    let mut turns = BTreeMap::new();
     let mut agent = device.mcp("claude");
     for session in &conversation.sessions {
         let id = agent.call("session_start", json!({}))["id"].take();
@@ -68,7 +70,8 @@ pub fn speed() {
     let Some(conversations) = locomo::read() else { return };
     let turns = conversations.iter().flat_map(|it| it.sessions.iter().flatten());
     let words: Vec<_> = turns.flat_map(|(_, words)| words.split_whitespace()).collect();
-    let (device, mut rng) = (Device::with_project("laptop"), ChaCha8Rng::seed_from_u64(1));
+    let device = Device::with_project("laptop");
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
     let mut agent = device.mcp("claude");
     for _ in 0..MEMORIES / 100 {
         let session = agent.call("session_start", json!({}))["id"].take();
@@ -83,7 +86,8 @@ pub fn speed() {
     // The index's merges end, and waiting rows reach the file.
     thread::sleep(Duration::from_secs(5));
     let measure = |name, limit| {
-        let (mut agent, mut samples) = (device.mcp("claude"), Samples::default());
+        let mut agent = device.mcp("claude");
+        let mut samples = Samples::default();
         for (question, _) in conversations.iter().flat_map(|it| &it.questions) {
             let hits =
                 samples.time(|| agent.call("recall", json!({ "query": question, "limit": 10 })));

@@ -13,7 +13,8 @@ const RECORDS: usize = 100_000;
 const DECISIONS: usize = 2000;
 
 fn record(prose: &mut Prose, index: usize) -> (&'static str, Value) {
-    let (title, body) = (prose.words(5), prose.words(30));
+    let title = prose.words(5);
+    let body = prose.words(30);
     match index % 20 {
         0 => ("create_task", json!({ "title": title, "description": body })),
         1 => ("create_content", json!({ "title": title, "body": body })),
@@ -38,7 +39,8 @@ fn searches(agent: &mut Mcp, prose: &mut Prose) {
 
 fn pages(agent: &mut Mcp) {
     for operation in ["list_tasks", "list_checkpoints", "list_entries"] {
-        let (mut samples, mut cursor) = (Samples::default(), Value::Null);
+        let mut samples = Samples::default();
+        let mut cursor = Value::Null;
         for _ in 0..500 {
             let arguments = json!({ "limit": 20, "cursor": cursor });
             cursor = samples.time(|| agent.call(operation, arguments))["nextCursor"].take();
@@ -69,7 +71,8 @@ fn after_a_write(agent: &mut Mcp, prose: &mut Prose) {
 
 /// All that indexing costs, as a share of the writes that caused it.
 fn indexing(agent: &mut Mcp, prose: &mut Prose) {
-    let (mut writes, mut rounds) = (Samples::default(), Samples::default());
+    let mut writes = Samples::default();
+    let mut rounds = Samples::default();
     for _ in 0..7 {
         let calls: Vec<_> = (0..1000).map(|index| record(prose, index)).collect();
         writes.time(|| calls.into_iter().for_each(|(name, it)| drop(agent.call(name, it))));
@@ -82,7 +85,8 @@ fn indexing(agent: &mut Mcp, prose: &mut Prose) {
 
 fn conflicts(prose: &mut Prose) {
     let device = Device::with_project("laptop");
-    let (mut agent, mut samples) = (device.mcp("claude"), Samples::default());
+    let mut agent = device.mcp("claude");
+    let mut samples = Samples::default();
     for _ in 0..DECISIONS {
         let words = json!({ "title": prose.words(6), "body": prose.words(40) });
         let id = agent.call("propose_decision", words)["id"].take();
@@ -95,7 +99,8 @@ fn conflicts(prose: &mut Prose) {
 }
 
 pub fn run() {
-    let (device, mut prose) = (Device::with_project("laptop"), Prose::new(1));
+    let device = Device::with_project("laptop");
+    let mut prose = Prose::new(1);
     let agent = &mut device.mcp("claude");
     call_all(agent, (0..RECORDS).map(|index| record(&mut prose, index)));
     let mut first = Samples::default();

@@ -45,8 +45,11 @@ fn measure(devices: &[Device]) -> [f64; 4] {
 }
 
 pub fn run() {
-    let (devices, minutes) = (paired(["laptop", "desktop", "vps"]), setting("MINUTES", 20).max(4));
-    let (mut prose, mut rows, started) = (Prose::new(1), Vec::new(), Instant::now());
+    let devices = paired(["laptop", "desktop", "vps"]);
+    let minutes = setting("MINUTES", 20).max(4);
+    let mut prose = Prose::new(1);
+    let mut rows = Vec::new();
+    let started = Instant::now();
     // It stays throughout, while the others come and go as sessions do.
     let mut steady = devices[0].mcp("claude");
     for minute in 1..=minutes {
@@ -67,7 +70,8 @@ pub fn run() {
     for (at, name) in MEASURES.iter().enumerate() {
         let mean =
             |rows: &[[f64; 4]]| rows.iter().map(|row| row[at]).sum::<f64>() / rows.len() as f64;
-        let (before, after) = (mean(earlier), mean(later));
+        let before = mean(earlier);
+        let after = mean(later);
         target(&format!("{name}: {before:.1}, then {after:.1}"), after / before, "x", 1.1);
     }
     devices.iter().for_each(|device| drop(device.json(&["sync"])));

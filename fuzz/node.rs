@@ -1,9 +1,11 @@
 //! A node's core, for the targets that import a whole project.
 
+use malote_api::Code;
 use std::{cell::RefCell, fs, path::PathBuf, sync::Arc};
 
-use malote_node::{Call, Caller, Core, Host, Input, OpError, Output, Profile, Role};
-use malote_store::{Blobs, DeviceKey};
+use malote_api::{Caller, OpError, Profile};
+use malote_engine::{Call, Core, Host, Input, Output};
+use malote_store::{Blobs, DeviceKey, Role};
 use malote_sync::NetworkMode;
 use rand::{SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
@@ -105,7 +107,8 @@ impl Node {
             operation: operation.into(),
             arguments,
         };
-        let (mut inputs, mut result) = (vec![Input::Call(call)], None);
+        let mut inputs = vec![Input::Call(call)];
+        let mut result = None;
         // A long import gives way to other calls, and goes on in the next step.
         while !inputs.is_empty() || (result.is_none() && self.core.next_wake(NOW) <= NOW) {
             for output in self.core.step(NOW, std::mem::take(&mut inputs)) {
@@ -118,7 +121,7 @@ impl Node {
         }
         let result = result.unwrap_or_else(|| panic!("{operation} was never answered"));
         assert!(
-            result.as_ref().err().is_none_or(|it| it.code != "internal_error"),
+            result.as_ref().err().is_none_or(|it| it.code != Code::InternalError),
             "{operation}: {result:?}"
         );
         result
@@ -140,7 +143,8 @@ pub fn import(bytes: &[u8], into_a_project: bool) {
         static UNTOUCHED: RefCell<Option<Node>> = const { RefCell::new(None) };
     }
     let mut node = UNTOUCHED.take().unwrap_or_else(Node::new);
-    let (path, before) = (node.file("export"), node.projects());
+    let path = node.file("export");
+    let before = node.projects();
     fs::write(&path, bytes).unwrap();
     let into = into_a_project.then_some(PROJECT);
     let Ok(imported) = node.call("import_path", json!({ "path": path, "into": into })) else {

@@ -43,9 +43,11 @@ pub fn empty_store() -> Store {
 /// The first entry of a project, and that of a circle, with every part that each can have.
 pub fn parcels() -> [Parcel; 2] {
     [PROJECT, SpaceId::CIRCLE].map(|space| {
-        let (mut store, mut rng) = (empty_store(), StdRng::seed_from_u64(1));
+        let mut store = empty_store();
+        let mut rng = StdRng::seed_from_u64(1);
         let mut draft = Draft::new(&mut rng);
-        let (record, other) = (draft.new_id(), DeviceId([2; 32]));
+        let record = draft.new_id();
+        let other = DeviceId([2; 32]);
         if space == PROJECT {
             let title = draft.text(record, &"A title");
             draft.set(Field::new("task", record, "title"), &title);

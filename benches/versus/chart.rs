@@ -25,14 +25,17 @@ pub fn draw(timings: &[&Timing]) -> String {
     let most = all().map(|it| it.p99_ms()).fold(0.0, f64::max).log10().ceil();
     let x = |ms: f64| SCALE.0 + (SCALE.1 - SCALE.0) * (ms.log10() - least) / (most - least);
 
-    let (mut marks, mut y) = (Vec::new(), TOP);
+    let mut marks = Vec::new();
+    let mut y = TOP;
     for timing in timings {
         y += LINE * 1.4;
         marks.push(text(16.0, y, "title", "start", &timing.name));
         for (at, (tool, samples)) in timing.samples.iter().enumerate() {
             y += LINE;
             let class = if at == 0 { "ours" } else { "theirs" };
-            let (median, tail, middle) = (x(samples.median_ms()), x(samples.p99_ms()), y - 4.0);
+            let median = x(samples.median_ms());
+            let tail = x(samples.p99_ms());
+            let middle = y - 4.0;
             let lead = (at > 0).then(|| format!(", {} times as long", rounded(timing.lead(at))));
             let label = format!("{} ms{}", rounded(samples.median_ms()), lead.unwrap_or_default());
             marks.extend([

@@ -42,7 +42,8 @@ impl Client {
 
     /// Returns when it was sent.
     fn send(&mut self, message: &Value) -> Instant {
-        let (line, sent) = (format!("{message}\n"), Instant::now());
+        let line = format!("{message}\n");
+        let sent = Instant::now();
         self.server.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
         sent
     }

@@ -16,8 +16,10 @@ const ROUNDS: usize = 200;
 
 pub fn race() -> Timing {
     let [laptop, vps] = paired(["laptop", "vps"]);
-    let (mut writer, mut reader) = (laptop.mcp("claude"), vps.mcp("codex"));
-    let (root, mut records) = (laptop.scratch.path(), Records::new(HELD));
+    let mut writer = laptop.mcp("claude");
+    let mut reader = vps.mcp("codex");
+    let root = laptop.scratch.path();
+    let mut records = Records::new(HELD);
     git(root, &["init", "--quiet", "--bare", "origin"]);
     let [here, there] = ["here", "there"].map(|name| root.join(name));
     git(root, &["clone", "--quiet", "origin", "here"]);
@@ -40,7 +42,8 @@ pub fn race() -> Timing {
 
     let [mut malote, mut by_git]: [Samples; 2] = Default::default();
     for number in HELD..HELD + ROUNDS {
-        let (record, name) = (records.next(), format!("{number}.md"));
+        let record = records.next();
+        let name = format!("{number}.md");
         malote.time(|| {
             let id = writer.call("create_task", task(&record.title, &record.body))["id"].take();
             while reader.attempt("get_task", json!({ "taskId": id })).is_err() {}

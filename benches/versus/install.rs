@@ -23,8 +23,8 @@ impl Installed {
         let by_default = || env::home_dir().expect("a home folder").join(".cache/malote-bench");
         let folder = env::var_os("MALOTE_BENCH_PEERS").map_or_else(by_default, PathBuf::from);
         let installed = Self(std::path::absolute(folder).unwrap());
-        let (pins, stamp) =
-            ([MEMORY_SERVER, BACKLOG, BASIC_MEMORY].join("\n"), installed.0.join("pins"));
+        let pins = [MEMORY_SERVER, BACKLOG, BASIC_MEMORY].join("\n");
+        let stamp = installed.0.join("pins");
         if fs::read_to_string(&stamp).ok().as_ref() != Some(&pins) {
             let python = env::var_os("MALOTE_BENCH_PYTHON").unwrap_or("python3".into());
             fs::create_dir_all(&installed.0).unwrap();

@@ -24,10 +24,12 @@ pub struct Losses {
 
 pub fn count(tool: Tool, installed: &Installed) -> Losses {
     let records = Records::new(1 + 2 * WRITES_EACH).stored;
-    let (instance, start) = (tool.holding(&records[..1], installed), Barrier::new(2));
+    let instance = tool.holding(&records[..1], installed);
+    let start = Barrier::new(2);
     let mut written: Vec<&Record> = thread::scope(|scope| {
         let writers = records[1..].chunks(WRITES_EACH).map(|records| {
-            let (mut client, start) = (instance.serve(), &start);
+            let mut client = instance.serve();
+            let start = &start;
             scope.spawn(move || {
                 start.wait();
                 let acknowledged =
@@ -38,7 +40,9 @@ pub fn count(tool: Tool, installed: &Installed) -> Losses {
         writers.collect::<Vec<_>>().into_iter().flat_map(|it| it.join().unwrap()).collect()
     });
     instance.stop();
-    let (acknowledged, mut reader, started) = (written.len(), instance.serve(), Instant::now());
+    let acknowledged = written.len();
+    let mut reader = instance.serve();
+    let started = Instant::now();
     // A search that does not work would pass for the loss of every write.
     tool.search(&mut reader, records[0].body.rsplit_once(' ').unwrap().1);
     loop {

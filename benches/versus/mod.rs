@@ -12,12 +12,13 @@ mod tools;
 
 use std::time::{Duration, Instant};
 
-use crate::measure::{Samples, at_least, resident_with_children, setting};
 use client::Client;
 use install::Installed;
 use records::Records;
 use report::{Footprint, Report, Timing};
 use tools::{Action, Instance, Tool};
+
+use crate::measure::{Samples, at_least, resident_with_children, setting};
 
 const ROUNDS: u32 = 300;
 /// What one tool may spend on one action. A slow one sits out some rounds, evenly.
@@ -86,7 +87,8 @@ fn footprint(instance: &Instance, mut client: Client, records: &mut Records) -> 
     let mut starts = Samples::default();
     for _ in 0..STARTS {
         instance.stop();
-        let (started, mut client) = (Instant::now(), instance.serve());
+        let started = Instant::now();
+        let mut client = instance.serve();
         instance.tool.search(&mut client, &records.word());
         starts.push(started.elapsed());
     }
@@ -141,7 +143,8 @@ fn hold(contest: &Contest, size: usize, installed: &Installed, report: &mut Repo
 }
 
 pub fn run() {
-    let (installed, largest) = (Installed::ensure(), setting("RECORDS", 100_000));
+    let installed = Installed::ensure();
+    let largest = setting("RECORDS", 100_000);
     let mut report = Report::begin();
     for contest in &CONTESTS {
         for size in [1000, 10_000, 100_000].into_iter().filter(|&size| size <= largest) {

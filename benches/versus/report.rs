@@ -84,14 +84,17 @@ impl Report {
         writeln!(out, "|---|--:|---|--:|--:|--:|---|")?;
         for (timing, target) in &self.timings {
             for (at, (tool, samples)) in timing.samples.iter().enumerate().skip(1) {
-                let (ours, theirs, lead) =
-                    (times(&timing.samples[0].1), times(samples), timing.lead(at));
+                let ours = times(&timing.samples[0].1);
+                let theirs = times(samples);
+                let lead = timing.lead(at);
                 let verdict = match target.filter(|_| at == 1) {
                     Some(least) if lead >= least => format!("{least}: met"),
                     Some(least) => format!("{least}: missed, at {lead:.2}"),
                     None => String::new(),
                 };
-                let (name, calls, lead) = (&timing.name, samples.count(), rounded(lead));
+                let name = &timing.name;
+                let calls = samples.count();
+                let lead = rounded(lead);
                 writeln!(
                     out,
                     "| {name} | {ours} | {tool} | {theirs} | {calls} | {lead} | {verdict} |"
@@ -140,7 +143,8 @@ impl Report {
 
     pub fn publish(&self) {
         let docs = checkout().join("docs");
-        let (page, tables) = (docs.join("performance.md"), self.markdown(&docs).unwrap());
+        let page = docs.join("performance.md");
+        let tables = self.markdown(&docs).unwrap();
         print!("{tables}");
         let text = fs::read_to_string(&page).unwrap();
         let (before, rest) = text.split_once(BEGIN).expect("the page marks where the tables begin");

@@ -154,7 +154,8 @@ impl Tool {
             Self::BasicMemory => Some(installed.python_program("basic-memory")),
         };
         let instance = Instance { tool: self, device: Device::new("laptop"), program };
-        let (folder, numbered) = (&instance.device.folder, (1..).zip(records));
+        let folder = &instance.device.folder;
+        let numbered = (1..).zip(records);
         match self {
             Self::MaloteNotes | Self::MaloteTasks => {
                 instance.device.json(&["init"]);
@@ -201,7 +202,8 @@ impl Instance {
     fn command(&self, arguments: &str) -> Command {
         let arguments: Vec<_> = arguments.split_whitespace().collect();
         let Some(program) = &self.program else { return self.device.command(&arguments) };
-        let (mut command, folder) = (Command::new(program), &self.device.folder);
+        let mut command = Command::new(program);
+        let folder = &self.device.folder;
         command.args(arguments).current_dir(folder).env_clear();
         command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("HOME", self.device.scratch.path());

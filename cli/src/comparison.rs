@@ -1,7 +1,7 @@
 //! Where two texts differ, in a terminal. The marks are those of `git diff --word-diff`, so they
 //! show without colour too.
 
-use malote_node::comparison::{Stretch, compare, spelled_out};
+use malote_base::comparison::{Stretch, compare, spelled_out};
 
 use crate::render::{BAD, DIM, GOOD, paint};
 

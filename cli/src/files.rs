@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 
 use crate::{
     clients::replace::{self, Replacement, SHARED, real_path},
@@ -10,7 +10,7 @@ use crate::{
 };
 
 fn refused(path: &str, cause: impl std::fmt::Display) -> OpError {
-    OpError::new("file_unusable", format!("{path} {cause}"), "No file was changed.")
+    OpError::new(Code::FileUnusable, format!("{path} {cause}"), "No file was changed.")
 }
 
 fn inside(root: &Path, path: &str) -> Result<PathBuf> {
@@ -29,9 +29,12 @@ pub fn write<'a>(
     root: &Path,
     files: impl IntoIterator<Item = (&'a str, String)>,
 ) -> Result<Vec<&'a str>> {
-    let (mut changed, mut replacements) = (Vec::new(), Vec::new());
+    let mut changed = Vec::new();
+    let mut replacements = Vec::new();
     for (name, text) in files {
-        let (path, before, after) = (inside(root, name)?, read(root, name)?, Some(text));
+        let path = inside(root, name)?;
+        let before = read(root, name)?;
+        let after = Some(text);
         if before != after {
             changed.push(name);
             replacements.push(Replacement { path, before, after, mode: SHARED });

@@ -9,7 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{OpError, platform::files, worktree::Git};
+use malote_api::{Code, OpError};
+use malote_base::platform::files;
+use malote_worktree::Git;
 
 use crate::{
     outcome::{Result, aside},
@@ -48,7 +50,8 @@ impl Hook {
                 .text(&[&["rev-parse", "--path-format=absolute"], what].concat())
                 .map(PathBuf::from)
         };
-        let (folder, common) = (ask(&["--git-path", "hooks"])?, ask(&["--git-common-dir"])?);
+        let folder = ask(&["--git-path", "hooks"])?;
+        let common = ask(&["--git-common-dir"])?;
         let program = env::current_exe().map_err(OpError::internal)?;
         let program = shell_words::quote(&program.to_string_lossy()).into_owned();
         let block =
@@ -80,7 +83,7 @@ impl Hook {
     fn failed(&self) -> impl Fn(io::Error) -> OpError {
         |error| {
             OpError::new(
-                "file_unusable",
+                Code::FileUnusable,
                 format!("{}: {error}", self.path.display()),
                 "Check core.hooksPath and the folder's permissions.",
             )

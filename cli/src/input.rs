@@ -7,13 +7,14 @@ use std::{
 };
 
 use encoding_rs::UTF_8;
-use malote_node::{MAX_REQUEST_BYTES, OpError};
+use malote_api::{MAX_REQUEST_BYTES, OpError};
 
 use crate::outcome::{Result, aside};
 
 /// `-` is standard input. A byte order mark and Windows line endings are dropped.
 pub fn read_text(path: &Path) -> Result<String> {
-    let (is_piped, mut bytes) = (path == "-", Vec::new());
+    let is_piped = path == "-";
+    let mut bytes = Vec::new();
     let refuse = |problem: String| {
         OpError::invalid(
             if is_piped { "standard input".into() } else { path.to_string_lossy() },

@@ -7,10 +7,11 @@ use std::{
     sync::Mutex,
 };
 
-use malote_node::{Home, platform::WithMode};
+use malote_api::Home;
+use malote_base::platform::WithMode;
 use tracing_subscriber::EnvFilter;
 
-const DEFAULT_FILTER: &str = "error,malote_node=warn,malote_sync=warn";
+const DEFAULT_FILTER: &str = "error,malote_=warn";
 const FILE_BYTES: u64 = 1 << 20;
 const OLD_FILES: usize = 3;
 

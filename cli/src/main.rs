@@ -27,11 +27,10 @@ mod workflow;
 
 use std::{env, process::ExitCode};
 
-use clap::{Parser, error::ErrorKind};
-use malote_node::OpError;
-
 use arguments::{Arguments, Command};
+use clap::{Parser, error::ErrorKind};
 use commands::node::Node;
+use malote_api::{Code, OpError};
 
 /// A call makes many small allocations, and a node at rest can give this one's free pages back.
 #[global_allocator]
@@ -82,6 +81,9 @@ fn wrong_usage(error: &clap::Error) -> ExitCode {
     let text = error.to_string();
     let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     let message = cause.split_whitespace().collect::<Vec<_>>().join(" ");
-    outcome::print(Err(OpError::new("wrong_usage", message, "Add --help to see the usage.")), true);
+    outcome::print(
+        Err(OpError::new(Code::WrongUsage, message, "Add --help to see the usage.")),
+        true,
+    );
     ExitCode::from(WRONG_USAGE)
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use malote_node::OpError;
+use malote_api::OpError;
 use serde_json::Value;
 
 pub use crate::output::{aside, out, out_verbatim};

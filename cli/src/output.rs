@@ -6,7 +6,7 @@ use std::{
     sync::OnceLock,
 };
 
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 
 /// Why the first write that failed did so.
 static UNWRITTEN: OnceLock<io::Error> = OnceLock::new();
@@ -24,7 +24,7 @@ pub fn failure() -> Option<OpError> {
     note(io::stdout().flush());
     UNWRITTEN.get().map(|error| {
         OpError::new(
-            "output_failed",
+            Code::OutputFailed,
             format!("the output could not be written: {error}"),
             "The command itself was carried out. Check where its output goes, and that the disk has room.",
         )

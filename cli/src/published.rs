@@ -1,7 +1,7 @@
 //! Malote's part of a file that people also write in. Nothing of theirs is lost, even inside that part.
 
 use data_encoding::HEXLOWER;
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
@@ -31,8 +31,8 @@ pub fn markdown(name: &str, old: Option<&str>, content: &str) -> Result<String> 
     };
     let place = match (&at(BEGIN)[..], &at(END)[..]) {
         (&[begin], &[end]) if begin < end => {
-            let (opening, inside) =
-                (&text.body[begin..text.line_end(begin)], &text.body[text.line_end(begin)..end]);
+            let opening = &text.body[begin..text.line_end(begin)];
+            let inside = &text.body[text.line_end(begin)..end];
             let is_untouched = opening.contains(&checksum(inside));
             if is_untouched && checksum(inside) == checksum(content) {
                 return Ok(text.content());
@@ -62,7 +62,7 @@ pub fn markdown(name: &str, old: Option<&str>, content: &str) -> Result<String> 
         _ => {
             let message = format!("{name} has `{BEGIN}…` and `{END}` lines that do not pair up");
             return Err(OpError::new(
-                "file_unusable",
+                Code::FileUnusable,
                 message,
                 "Settle that, as after a merge; no file was changed.",
             ));
@@ -85,12 +85,13 @@ pub fn object(
         if text.body.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&text.body) };
     let before: Map<String, Value> = parsed.map_err(|error| {
         OpError::new(
-            "file_unusable",
+            Code::FileUnusable,
             format!("{name} is not a JSON object: {error}"),
             "Correct it; no file was changed.",
         )
     })?;
-    let (mut object, mut written) = (before.clone(), Map::new());
+    let mut object = before.clone();
+    let mut written = Map::new();
     let mut earlier = before
         .get("earlier")
         .map_or(Vec::new(), |it| it.as_array().cloned().unwrap_or(vec![it.clone()]));

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{ContentArrangement, Table, presets};
-use malote_node::Timestamp;
+use malote_base::Timestamp;
 use serde_json::Value;
 
 pub const BOLD: Style = Style::new().bold();
@@ -53,7 +53,7 @@ pub fn id(value: &Value) -> String {
 
 pub fn ago(time: &Value) -> String {
     serde_json::from_value(time.clone())
-        .map_or_else(|_| "never".into(), |time| malote_node::ago(time, Timestamp::now()))
+        .map_or_else(|_| "never".into(), |time| malote_base::ago(time, Timestamp::now()))
 }
 
 pub fn items(list: &Value) -> &[Value] {

@@ -1,6 +1,6 @@
 //! Commands take one id and then some words, so `task done A B` would store B's id as A's summary.
 
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::json;
 
 use crate::{outcome::Result, render::items, session::Session};
@@ -50,7 +50,7 @@ impl Kind {
             }
         };
         let found = session.call(operation, json!({ field: id })).await;
-        found.map_or_else(|error| error.code == "ambiguous_id", |_| true)
+        found.map_or_else(|error| error.code == Code::AmbiguousId, |_| true)
     }
 
     /// Refuses words that are nothing but ids of this kind. A commit's hash is none, and passes.
@@ -63,7 +63,7 @@ impl Kind {
         match parts.first() {
             Some(id) if parts.iter().all(is_like_id) && self.has(session, id).await => {
                 Err(OpError::new(
-                    "invalid_input",
+                    Code::InvalidInput,
                     format!("{id} is the id of {}, where the command takes words", self.name()),
                     "Nothing was written. Run the command once for each id; to refer to another record, say so in words.",
                 ))

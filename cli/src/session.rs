@@ -6,7 +6,9 @@ use std::{
 };
 
 use indicatif::ProgressBar;
-use malote_node::{Client, Home, Language, MAX_REQUEST_BYTES, OpError, Profile, Reply, Workplace};
+use malote_api::{Client, Code, Home, MAX_REQUEST_BYTES, OpError, Profile, Reply};
+use malote_base::Language;
+use malote_worktree::Workplace;
 use serde_json::{Value, json};
 
 use crate::{
@@ -30,8 +32,8 @@ impl Session {
     pub fn new(global: Global, profile: Profile) -> Result<Self> {
         Language::from_environment()?;
         // Most commands work from a folder that was deleted, if they are told the project.
-        let (home, folder) =
-            (Home::from_environment()?, env::current_dir().unwrap_or_else(|_| "/".into()));
+        let home = Home::from_environment()?;
+        let folder = env::current_dir().unwrap_or_else(|_| "/".into());
         Ok(Self {
             client: Client::for_command(home.clone(), &folder, profile),
             home,
@@ -63,7 +65,7 @@ impl Session {
     pub fn work_tree(&self) -> Result<PathBuf> {
         Workplace::of(&self.folder).worktree.ok_or_else(|| {
             OpError::new(
-                "no_repository",
+                Code::NoRepository,
                 "this folder is not in a git work tree",
                 "Run it in the repository.",
             )
@@ -188,7 +190,7 @@ impl Session {
         {
             return Ok(());
         }
-        Err(OpError::new("cancelled", "nothing was done", "Run it again to be asked again."))
+        Err(OpError::new(Code::Cancelled, "nothing was done", "Run it again to be asked again."))
     }
 
     /// For what cannot be undone: a terminal is asked, and defaults to no.
@@ -224,7 +226,7 @@ impl Session {
 pub fn checkout_of(workflow: &Value) -> Result<PathBuf> {
     workflow["root"].as_str().map(PathBuf::from).ok_or_else(|| {
         OpError::new(
-            "no_project",
+            Code::NoProject,
             "the project has no folder on this device",
             "Run `malote init` in its clone.",
         )

@@ -41,13 +41,16 @@ static TRUE: LazyLock<Archive> = LazyLock::new(|| {
     let path = node.file("export.zip");
     node.ok("export_archive", json!({ "path": path }));
     let zip = fs::read(path).unwrap();
-    let (mut opened, mut files) = (ZipArchive::new(Cursor::new(&zip)).unwrap(), BTreeMap::new());
+    let mut opened = ZipArchive::new(Cursor::new(&zip)).unwrap();
+    let mut files = BTreeMap::new();
     for index in 0..opened.len() {
-        let (mut file, mut bytes) = (opened.by_index(index).unwrap(), Vec::new());
+        let mut file = opened.by_index(index).unwrap();
+        let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).unwrap();
         files.insert(String::from_utf8_lossy(file.name_raw()).into_owned(), bytes);
     }
-    let (mut rest, mut entries) = (files[LOG].as_slice(), Vec::new());
+    let mut rest = files[LOG].as_slice();
+    let mut entries = Vec::new();
     while let Some((size, whole)) = rest.split_first_chunk() {
         Original::read(&mut rest).unwrap();
         let (entry, after) =
@@ -59,7 +62,8 @@ static TRUE: LazyLock<Archive> = LazyLock::new(|| {
 
 /// The true log up to an entry, and then these bytes, signed, in its place.
 fn log_ending_in(position: usize, last: &[u8]) -> Vec<u8> {
-    let (key, mut log) = (SigningKey::from_bytes(&SECRET), Vec::new());
+    let key = SigningKey::from_bytes(&SECRET);
+    let mut log = Vec::new();
     for (at, (entry, after)) in TRUE.entries[..=position].iter().enumerate() {
         let entry = if at == position { last } else { entry };
         let size = (entry.len() as u32).to_be_bytes();

@@ -8,7 +8,8 @@ use malote_store::{BlobId, EntryId, TextId};
 use malote_sync::{Message, Rejection};
 
 fn seeds() -> Vec<Vec<u8>> {
-    let (space, entries) = (PROJECT, vec![EntryId([1; 32])]);
+    let space = PROJECT;
+    let entries = vec![EntryId([1; 32])];
     let greeting = cbor!({
         "version" => 2, "circle" => entries[0], "instance" => 2, "time" => 3,
         "addresses" => malote_sync::Addresses { direct: vec![([127, 0, 0, 1], 1).into()], relay: Some("https://relay.invalid".into()) },

@@ -96,7 +96,9 @@ impl Original {
         }
         let entry =
             Signed { bytes: read_part(input, MAX_TEXT_BYTES)?, signature: read_array(input)? };
-        let ([is_late], mut texts, mut room) = (read_array(input)?, Vec::new(), MAX_TEXT_BYTES);
+        let [is_late] = read_array(input)?;
+        let mut texts = Vec::new();
+        let mut room = MAX_TEXT_BYTES;
         for _ in entry.parse()?.texts {
             let bytes = read_part(input, room)?;
             room -= bytes.len();
@@ -191,11 +193,14 @@ impl Copier {
 
     /// Takes the next entry in total order.
     pub fn add(&mut self, original: Original) -> Result<(), Refusal> {
-        let (id, entry) = (original.verified.id, original.entry());
-        let (mut time, mut depth) = (entry.time, 0);
+        let id = original.verified.id;
+        let entry = original.entry();
+        let mut time = entry.time;
+        let mut depth = 0;
         for parent in &entry.parents {
             let rank = self.ranks.get(parent).ok_or(Refusal::MissingParent(*parent))?;
-            (time, depth) = (time.max(rank.0), depth.max(rank.1));
+            time = time.max(rank.0);
+            depth = depth.max(rank.1);
         }
         let last = self.tied.last().map(|it| (self.ranks[&it.verified.id], it.verified.id));
         if entry.space != self.from {
@@ -216,7 +221,8 @@ impl Copier {
         let tied = std::mem::take(&mut self.tied);
         let shares = if tied.len() > MOST_TIED { 1 } else { tied.len() };
         for (share, original) in (0..shares).cycle().zip(tied) {
-            let (id, device) = (original.verified.id, original.entry().device);
+            let id = original.verified.id;
+            let device = original.entry().device;
             let (mut entry, texts) = self.rewrite(original);
             for nonce in 0.. {
                 entry.facts.push(RawFact::new(&Copied { device, nonce }));

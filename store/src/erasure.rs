@@ -139,7 +139,8 @@ fn has_expired(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> R
 
 /// Returns whether any lifetime was over.
 pub(crate) fn expire(rows: &mut Rows, now: Timestamp) -> Result<bool> {
-    let (view, mut over) = (rows.view(SpaceId::DEVICE), Vec::new());
+    let view = rows.view(SpaceId::DEVICE);
+    let mut over = Vec::new();
     for row in view.scan(EXPIRING, ()).values()? {
         match row? {
             (end, sequence) if end <= now => over.push(sequence),
@@ -203,7 +204,8 @@ fn set_missing(rows: &mut Rows, entry: &Entry, named: (TextId, RecordId), is_mis
 
 /// Brings one entry's texts and blobs in line. Returns whether it may want any from peers.
 fn reconcile(rows: &mut Rows, sequence: u64, order: Order, entry: &Entry) -> Result<bool> {
-    let (space, mut wants) = (entry.space, false);
+    let space = entry.space;
+    let mut wants = false;
     let expired = has_expired(rows, sequence, order, entry)?;
     let has_lapsed = |rows: &Rows, record: RecordId| -> Result<bool> {
         let view = rows.view(space);
@@ -334,7 +336,8 @@ pub(crate) fn all_erased(view: View<'_>) -> Result<Vec<Part>> {
     let mut erased = view.scan(KEPT_ERASED, ()).all()?;
     for sequence in log::orders(view).values()? {
         let logged = Logged::load(view.rows, sequence?)?;
-        let (entry, order) = (logged.parse()?, view.order_of(logged.entry.id())?);
+        let entry = logged.parse()?;
+        let order = view.order_of(logged.entry.id())?;
         let texts = entry.texts.iter().map(|&(text, record)| (record, Some(text)));
         for (record, text) in texts.chain(entry.blobs.iter().map(|blob| (blob.2, None))) {
             erased.extend(is_erased_for_all(view, record, text, order)?.then_some((record, text)));
@@ -353,7 +356,8 @@ pub(crate) fn keep_erased(rows: &mut Rows, space: SpaceId, erased: &[Part]) -> R
 
 /// Stores a text if it is missing. Returns whether it was.
 pub(crate) fn fill(rows: &mut Rows, space: SpaceId, text: Text) -> Result<bool> {
-    let (view, id) = (rows.view(space), text.id());
+    let view = rows.view(space);
+    let id = text.id();
     let Some((sequence, part)) = view.text_place(id)? else { return Ok(false) };
     let entry = Logged::load(rows, sequence)?.parse()?;
     let named = entry.texts[part as usize - 1];

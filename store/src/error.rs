@@ -100,3 +100,9 @@ pub enum Refusal {
     #[error("the project is local to this device")]
     LocalSpace,
 }
+
+impl From<malote_base::DamagedBlob> for Error {
+    fn from(damage: malote_base::DamagedBlob) -> Self {
+        Self::Damaged(damage.0)
+    }
+}

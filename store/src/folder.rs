@@ -8,10 +8,10 @@ use std::{
 };
 
 use data_encoding::HEXLOWER;
+use malote_base::platform::private::{private_folder, replace_file, sync_folder_of};
 
 use crate::{
     Blobs, DeviceKey, Error, FileStorage, Result, Storage,
-    platform::{private_folder, replace_file, sync_folder_of},
     rows::{Database, NO_DATABASE},
 };
 
@@ -52,7 +52,8 @@ impl Folder {
     /// Makes the database and the key. The key gets its name last, so one with no database beside
     /// it has lost that.
     fn begin(&self, secret: [u8; 32]) -> Result<()> {
-        let (storage, first) = (FileStorage(self.database()), self.0.join(FIRST_KEY));
+        let storage = FileStorage(self.database());
+        let first = self.0.join(FIRST_KEY);
         if storage.0.exists() && !first.exists() {
             let folder = self.0.display();
             return Err(Error::BadFile(format!("{folder} has a database and no device.key")));

@@ -29,12 +29,10 @@ impl DeviceKey {
     }
 }
 
-impl DeviceId {
-    pub(crate) fn signed(self, bytes: &[u8], signature: &[u8; 64]) -> bool {
-        VerifyingKey::from_bytes(&self.0)
-            .and_then(|key| key.verify_strict(bytes, &Signature::from_bytes(signature)))
-            .is_ok()
-    }
+pub(crate) fn has_signed(device: DeviceId, bytes: &[u8], signature: &[u8; 64]) -> bool {
+    VerifyingKey::from_bytes(&device.0)
+        .and_then(|key| key.verify_strict(bytes, &Signature::from_bytes(signature)))
+        .is_ok()
 }
 
 /// The public half of a recovery code.
@@ -43,7 +41,7 @@ pub struct RecoveryKey(#[serde(with = "serde_bytes")] [u8; 32]);
 
 impl RecoveryKey {
     pub(crate) fn signed(self, bytes: &[u8], signature: &[u8; 64]) -> bool {
-        DeviceId(self.0).signed(bytes, signature)
+        has_signed(DeviceId(self.0), bytes, signature)
     }
 }
 

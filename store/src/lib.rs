@@ -15,10 +15,8 @@
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
-mod blobs;
 mod changes;
 mod circle;
-mod codec;
 mod copy;
 mod derive;
 mod document;
@@ -26,11 +24,9 @@ mod draft;
 mod erasure;
 mod error;
 mod folder;
-mod id;
 mod identity;
 mod inheritance;
 mod log;
-mod platform;
 mod projector;
 mod repair;
 mod restore;
@@ -41,29 +37,28 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod text;
-mod time;
 mod verify;
 mod work;
 
-pub use blobs::{Blobs, MAX_BLOB_BYTES, Partial};
 pub use changes::Change;
 pub use circle::{Access, Member, Role, Scope, WorkAccess};
-pub use codec::{decode, encode};
 pub use copy::{Copied, Copier, Copy, Original};
 pub use document::{Field, FieldValue, Quarantined, Record};
 pub use draft::Draft;
 pub use erasure::{Erasure, Withdrawal};
 pub use error::{Error, Refusal, Result};
 pub use folder::Folder;
-pub use id::{BadId, BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId};
 pub use identity::{DeviceKey, RecoveryCode, RecoveryKey};
 pub use log::{Clock, Entry, Fact, Order, Origin, Parcel, Place, Receipt, Space, Verified};
+pub use malote_base::{
+    BadId, BlobId, Blobs, DeviceId, EntryId, MAX_BLOB_BYTES, Partial, RecordId, SpaceId, TextId,
+    Timestamp, decode, encode,
+};
 pub use projector::{Applied, Projection, Projector};
 pub use repair::{Repair, Salvage};
 pub use rows::{Cache, Kept, Key, Local, Row, Scan, State, Table, View};
 pub use storage::{FileStorage, Storage};
 pub use store::{Authorship, Store};
 pub use text::{Prose, Text};
-pub use time::Timestamp;
 pub use verify::{SpaceReport, Verification};
 pub use work::Share;

@@ -113,8 +113,9 @@ impl Store {
 
     /// By each text's id, since erasing a record anew would also take what was written to it since.
     fn keep_erasures(&mut self, later: View<'_>, draft: &mut Draft, now: Timestamp) -> Result<()> {
-        let (space, mut is_behind, mut is_unheard) =
-            (later.space(), erasure::keeps_any(later)?, false);
+        let space = later.space();
+        let mut is_behind = erasure::keeps_any(later)?;
+        let mut is_unheard = false;
         for entry in erasure::entries(later)? {
             if self.lacks(space, entry)? {
                 is_behind = true;

@@ -6,9 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use malote_base::platform::private::{private_file, replace_file, sync_folder_of};
 use redb::{StorageBackend, backends::FileBackend};
-
-use crate::platform::{private_file, replace_file, sync_folder_of};
 
 pub trait Storage: Send {
     /// Opens the database's file: at start, and again after each I/O error, as redb requires.

@@ -215,7 +215,8 @@ impl Store {
 
     /// Makes every write so far durable, and returns the spaces that gained entries.
     pub fn commit(&mut self) -> Result<BTreeSet<SpaceId>> {
-        let (grown, last) = (std::mem::take(&mut self.grown), self.last_sequence);
+        let grown = std::mem::take(&mut self.grown);
+        let last = self.last_sequence;
         self.is_catching_up |= std::mem::take(&mut self.received) >= LEAST_OF_A_BACKLOG;
         let written = match self.fault() {
             Some(fault) => return self.reload_after(Err(fault)).map(|()| grown),
@@ -283,7 +284,8 @@ impl Store {
             let _ = self.storage.settle_aside(false);
             return copied;
         }
-        (self.rows, self.database) = (Rows::default(), None);
+        self.rows = Rows::default();
+        self.database = None;
         let adopted = self.storage.settle_aside(true).map_err(failed);
         self.reload();
         adopted
@@ -455,7 +457,9 @@ impl Store {
     /// Opens the file, and replays the journal and the entries that its derived rows do not cover.
     fn replay(&mut self) -> Result<()> {
         self.deriver.documents.discard();
-        (self.rows, self.database, self.deferred) = (Rows::default(), None, 0);
+        self.rows = Rows::default();
+        self.database = None;
+        self.deferred = 0;
         self.findings.reopened();
         let database = Database::open(&*self.storage, self.findings.clone())?;
         let watermark = database.snapshot()?.view(SpaceId::DEVICE).get(WATERMARK, ());
@@ -468,7 +472,8 @@ impl Store {
         let file = self.storage.journal().map_err(redb::BackendError::from)?;
         let replay = |file| Journal::replay(file, database.seal()?, &mut self.rows, &self.findings);
         self.journal = file.map(replay).transpose()?;
-        (self.database, self.deferred) = (Some(database), self.rows.unwritten(Area::DURABLE));
+        self.database = Some(database);
+        self.deferred = self.rows.unwritten(Area::DURABLE);
         self.last_sequence = log::last_sequence(&self.rows)?;
         self.has_waiting = self.view(SpaceId::DEVICE).has_waiting()?;
         for sequence in covered + 1..=self.last_sequence {

@@ -51,8 +51,8 @@ impl Device {
     }
 
     fn open(file: std::fs::File, seed: u8, version: u32) -> Self {
-        let (key, mut rng) =
-            (DeviceKey::from_secret([seed; 32]), ChaCha20Rng::seed_from_u64(seed.into()));
+        let key = DeviceKey::from_secret([seed; 32]);
+        let mut rng = ChaCha20Rng::seed_from_u64(seed.into());
         let store = Store::open(
             Box::new(file.try_clone().unwrap()),
             key.clone(),
@@ -119,7 +119,8 @@ impl Device {
 
     /// Founds a circle of all these devices, in which they are owners.
     fn found(&mut self, others: &mut [&mut Device]) {
-        let (me, recovery) = (self.key.id(), RecoveryCode::generate(&mut self.rng).key());
+        let me = self.key.id();
+        let recovery = RecoveryCode::generate(&mut self.rng).key();
         let founding = self.write(SpaceId::CIRCLE, |draft| {
             draft.found_circle(me, "founder", recovery);
             others.iter().for_each(|other| draft.admit(other.key.id(), Access::FULL));
@@ -154,9 +155,12 @@ fn the_signed_bytes_do_not_change() {
 
 #[test]
 fn each_broken_rule_has_its_refusal_and_leaves_no_trace() {
-    let (mut author, mut receiver, mut stranger) = (Device::new(1), Device::new(2), Device::new(3));
+    let mut author = Device::new(1);
+    let mut receiver = Device::new(2);
+    let mut stranger = Device::new(3);
     author.found(&mut [&mut receiver]);
-    let (first, second) = (author.note("one"), author.note("two"));
+    let first = author.note("one");
+    let second = author.note("two");
     let circle = author.store.view(SpaceId::CIRCLE).held().unwrap().heads;
     let mut tampered = first.clone();
     *tampered.entry.bytes.last_mut().unwrap() ^= 1;
@@ -176,7 +180,8 @@ fn each_broken_rule_has_its_refusal_and_leaves_no_trace() {
     for (parcel, refusal) in cases {
         assert_eq!(receiver.receive(PROJECT, &parcel), Err(refusal));
     }
-    let (id, recovery) = (stranger.key.id(), RecoveryCode::generate(&mut stranger.rng).key());
+    let id = stranger.key.id();
+    let recovery = RecoveryCode::generate(&mut stranger.rng).key();
     let rival = stranger.write(SpaceId::CIRCLE, |draft| draft.found_circle(id, "rival", recovery));
     assert_eq!(receiver.receive(SpaceId::CIRCLE, &rival), Err(Refusal::OtherCircle));
     assert_eq!(receiver.store.view(PROJECT).held().unwrap().entries(), 0);
@@ -190,8 +195,8 @@ fn each_broken_rule_has_its_refusal_and_leaves_no_trace() {
 
 #[test]
 fn an_older_node_relays_what_it_does_not_know_and_projects_it_after_an_upgrade() {
-    let (mut author, mut older) =
-        (Device::new(1), Device::open(tempfile::tempfile().unwrap(), 2, 0));
+    let mut author = Device::new(1);
+    let mut older = Device::open(tempfile::tempfile().unwrap(), 2, 0);
     author.found(&mut [&mut older]);
     let mut parcel = author.note("from the future");
     let (preamble, body) = parcel.entry.bytes.split_at(13);
@@ -231,7 +236,8 @@ fn rows_that_were_not_flushed_and_a_saved_document_come_back() {
 
 #[test]
 fn a_backlog_waits_for_a_larger_flush_than_the_devices_own_writes() {
-    let (mut author, mut peer) = (Device::new(1), Device::new(2));
+    let mut author = Device::new(1);
+    let mut peer = Device::new(2);
     author.found(&mut [&mut peer]);
     let page = "x".repeat(90_000);
     let mut write = |index| {
@@ -252,8 +258,10 @@ fn a_backlog_waits_for_a_larger_flush_than_the_devices_own_writes() {
 #[test]
 fn of_two_changes_with_one_number_the_first_in_order_stands_everywhere() {
     // One seed gives one actor, as when a running machine is cloned.
-    let (mut original, mut clone, mut early, mut late) =
-        (Device::new(1), Device::new(1), Device::new(2), Device::new(3));
+    let mut original = Device::new(1);
+    let mut clone = Device::new(1);
+    let mut early = Device::new(2);
+    let mut late = Device::new(3);
     original.found(&mut [&mut clone, &mut early, &mut late]);
     let twins = [original.title("Original"), clone.title("Clone")];
     twins.iter().for_each(|parcel| early.receive(PROJECT, parcel).unwrap());
@@ -273,7 +281,8 @@ fn of_two_changes_with_one_number_the_first_in_order_stands_everywhere() {
 
 #[test]
 fn a_damaged_change_is_quarantined_and_the_document_goes_on() {
-    let (mut author, mut receiver) = (Device::new(1), Device::new(2));
+    let mut author = Device::new(1);
+    let mut receiver = Device::new(2);
     author.found(&mut [&mut receiver]);
     let parcel = author.title("Sound");
     let mut rng = ChaCha20Rng::seed_from_u64(1);
@@ -299,12 +308,14 @@ fn a_damaged_change_is_quarantined_and_the_document_goes_on() {
 fn scans_over_written_and_unwritten_rows_match_a_sorted_map() {
     const NUMBERS: Table<u32> = Table::new("numbers");
     let database = Database::open(&tempfile::tempfile().unwrap(), Arc::default()).unwrap();
-    let (mut rows, mut model, mut rng) =
-        (database.snapshot().unwrap(), BTreeMap::new(), ChaCha20Rng::seed_from_u64(5));
+    let mut rows = database.snapshot().unwrap();
+    let mut model = BTreeMap::new();
+    let mut rng = ChaCha20Rng::seed_from_u64(5);
     for step in 0..3000 {
         let mut part = || [0, 1, 254, 255u8][rng.random_range(0..4)];
-        let (key, group, after) =
-            ((part(), part()), part(), Some((part(), part())).filter(|_| step % 3 > 0));
+        let key = (part(), part());
+        let group = part();
+        let after = Some((part(), part())).filter(|_| step % 3 > 0);
         if rng.random_bool(0.6) {
             rows.put(PROJECT, NUMBERS, key, &step);
             model.insert(key, step);
@@ -315,10 +326,8 @@ fn scans_over_written_and_unwritten_rows_match_a_sorted_map() {
         if step % 200 == 0 {
             database.write(&mut rows, &rows::Area::ALL).unwrap();
         }
-        let (scan, wanted) = (
-            || rows.view(PROJECT).scan(NUMBERS, group).after(after),
-            || model.iter().filter(|(key, _)| key.0 == group),
-        );
+        let scan = || rows.view(PROJECT).scan(NUMBERS, group).after(after);
+        let wanted = || model.iter().filter(|(key, _)| key.0 == group);
         let forwards = wanted()
             .filter(|(key, _)| after.is_none_or(|after| **key > after))
             .map(|(_, value)| *value);

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{decode, id::TextId};
+use crate::{TextId, decode};
 
 const SALT_BYTES: usize = 16;
 

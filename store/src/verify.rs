@@ -73,10 +73,8 @@ impl Verification {
             };
             reports.push(SpaceReport { space: space.id, entries: space.entries(), digest, fault });
         }
-        let (indexed, logged) = (
-            reports.iter().map(|report| report.entries).sum::<u64>(),
-            log::last_sequence(&self.rows)?,
-        );
+        let indexed = reports.iter().map(|report| report.entries).sum::<u64>();
+        let logged = log::last_sequence(&self.rows)?;
         if indexed != logged {
             return Err(Error::Damaged(format!(
                 "the log has {logged} entries and its index {indexed}"

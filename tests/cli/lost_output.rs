@@ -84,7 +84,8 @@ fn an_export_replaces_no_pipe_and_no_link() {
     assert!(pipe.metadata().unwrap().file_type().is_fifo());
     assert_eq!(serde_json::from_slice::<Value>(&reader.join().unwrap()).unwrap()["version"], 3);
 
-    let (link, file) = (laptop.folder.join("latest"), laptop.folder.join("kept"));
+    let link = laptop.folder.join("latest");
+    let file = laptop.folder.join("kept");
     fs::write(&file, "").unwrap();
     symlink(&file, &link).unwrap();
     for (format, start) in [("markdown", "# "), ("archive", "PK")] {

@@ -33,7 +33,8 @@ fn each_clients_way_of_reporting_comes_to_the_same_trail() {
     let tool = |name: &str, input: Value, response: Value| json!({ "tool_name": name, "tool_input": input, "tool_response": response });
     let shell = |name, command: &str, id: &str, response| {
         let mut payload = tool(name, json!({ "command": command }), response);
-        (payload["tool_use_id"], payload["transcript_path"]) = (id.into(), json!(transcript));
+        payload["tool_use_id"] = id.into();
+        payload["transcript_path"] = json!(transcript);
         payload
     };
     let gemini_said = |tail: &str| json!({ "llmContent": format!("Output: Exit Code: 9\nboom\n{tail}Process Group PGID: 7"), "returnDisplay": "Exit Code: 9\nboom" });
@@ -139,7 +140,8 @@ fn each_clients_way_of_reporting_comes_to_the_same_trail() {
             assert_eq!(laptop.hook_in(&laptop.folder.join("src"), client, event, payload), "");
         }
         let trail = trail(&laptop, client);
-        let (commands, plan) = (&trail["commands"], &trail["plan"]["plan"]);
+        let commands = &trail["commands"];
+        let plan = &trail["plan"]["plan"];
         let seen = json!([
             column(&trail["requests"], "text"),
             trail["files"],

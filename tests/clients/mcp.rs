@@ -16,7 +16,8 @@ fn tools(device: &Device, flags: &[&str]) -> Value {
 #[test]
 fn the_core_profile_is_small_and_listing_starts_no_node() {
     let laptop = Device::new("laptop");
-    let (core, full) = (tools(&laptop, &[]), tools(&laptop, &["--profile", "full"]));
+    let core = tools(&laptop, &[]);
+    let full = tools(&laptop, &["--profile", "full"]);
     assert!(
         list(&core).len() <= 16 && core.to_string().len() <= 12_000,
         "{} bytes",
@@ -46,10 +47,9 @@ fn roles_hold_in_the_list_in_calls_and_through_call_tool() {
                 .contains(&text(&tool["name"]))
     }));
 
-    let (mut observer, mut agent) = (
-        Mcp::start(&mut laptop.command(&["mcp", "--role", "observer"])).initialized("o"),
-        laptop.mcp("a"),
-    );
+    let mut observer =
+        Mcp::start(&mut laptop.command(&["mcp", "--role", "observer"])).initialized("o");
+    let mut agent = laptop.mcp("a");
     assert_eq!(observer.refusal("create_task", json!({ "title": "t" })), "forbidden");
     assert_eq!(
         observer
@@ -171,7 +171,8 @@ fn no_result_is_too_large_and_what_was_cut_can_be_fetched() {
     }
     assert!(text(&agent.result("get_inbox", json!({}))["content"][1]["text"]).contains("offset"));
 
-    let (mut titles, mut cursor) = (Vec::new(), Value::Null);
+    let mut titles = Vec::new();
+    let mut cursor = Value::Null;
     while titles.is_empty() || !cursor.is_null() {
         let mut page = agent.call("list_tasks", json!({ "cursor": cursor }));
         titles.extend_from_slice(list(&column(&page["items"], "title")));
@@ -181,7 +182,8 @@ fn no_result_is_too_large_and_what_was_cut_can_be_fetched() {
 
     let cut = agent.call("get_task", json!({ "taskId": task["id"] }));
     let id = text(&cut["notices"][0]).trim_end_matches('.').rsplit(' ').next().unwrap();
-    let (mut whole, mut offset) = (String::new(), json!(0));
+    let mut whole = String::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let mut part = agent.call("read_result", json!({ "resultId": id, "offset": offset }));
         whole += text(&part["text"]);

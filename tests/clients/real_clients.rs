@@ -140,7 +140,8 @@ fn three_agents_in_three_work_trees_call_tools_and_keep_their_own_lines() {
     }
     thread::scope(|scope| {
         for client in clients {
-            let (laptop, folder) = (&laptop, laptop.folder.with_file_name(client));
+            let folder = laptop.folder.with_file_name(client);
+            let laptop = &laptop;
             scope.spawn(move || {
                 let steps = json!([{ "mcp": "create_task", "args": { "title": client } }, { "write": format!("{client}.txt"), "content": "mine\n" }, { "fail": 429 }]);
                 let report = play(laptop, &folder, client, &format!("Work for {client}"), steps);
@@ -160,7 +161,8 @@ fn three_agents_in_three_work_trees_call_tools_and_keep_their_own_lines() {
         eventually("its last hook ran", || {
             line()["status"] == status && line()["snapshot"].is_object()
         });
-        let (line, file) = (line(), json!([format!("{client}.txt")]));
+        let line = line();
+        let file = json!([format!("{client}.txt")]);
         assert_eq!((text(&line["agent"]), &line["trail"]["files"]), (agent, &file));
         assert_eq!(
             column(&line["trail"]["requests"], "text"),

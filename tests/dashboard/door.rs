@@ -101,7 +101,8 @@ fn a_limited_token_finds_nothing_of_another_project() {
         laptop.call("create_project", json!({ "name": "Payroll", "objective": "o" }))["id"].take();
     let task = json!({ "projectId": other, "title": "Raise salaries" });
     let task = laptop.call("create_task", task)["id"].take();
-    let (other, task) = (text(&other), text(&task));
+    let other = text(&other);
+    let task = text(&task);
     let mut owner = laptop.dashboard();
     let token = laptop.token(&["part", "--role", "owner", "--only", "shop"]);
     let mut limited = Http::bearing(&owner.address, &token);
@@ -213,7 +214,8 @@ fn the_shortcut_opens_the_dashboard_of_its_data_folder() {
     }
     let mut laptop = Device::new("laptop");
     laptop.home = laptop.scratch.path().join(r#"a "b" $c %u \ `d`"#);
-    let (data, tools) = (laptop.scratch.path().join("share"), laptop.scratch.path().join("bin"));
+    let data = laptop.scratch.path().join("share");
+    let tools = laptop.scratch.path().join("bin");
     // It stands for the browser.
     crate::support::work::write(
         &tools,

@@ -26,7 +26,8 @@ fn sorted_titles(device: &Device) -> Vec<String> {
 
 #[test]
 fn a_data_folder_that_is_copied_and_run_twice_converges() {
-    let ([laptop, vps], twin) = (paired(["laptop", "vps"]), Device::new("twin"));
+    let [laptop, vps] = paired(["laptop", "vps"]);
+    let twin = Device::new("twin");
     let task = vps.json(&["task", "add", "Before"])["id"].take();
     vps.json(&["node", "stop"]);
     copy(&vps.home, &twin.home);
@@ -37,7 +38,8 @@ fn a_data_folder_that_is_copied_and_run_twice_converges() {
         (&twin, json!({ "description": "From the twin" })),
     ] {
         let mut edit = edit;
-        (edit["taskId"], edit["projectId"]) = (task.clone(), json!("shop"));
+        edit["taskId"] = task.clone();
+        edit["projectId"] = json!("shop");
         device.call("update_task_contract", edit);
         device.json(&["task", "add", &format!("On {}", device.name), "--project", "shop"]);
     }
@@ -55,8 +57,8 @@ fn a_data_folder_that_is_copied_and_run_twice_converges() {
 #[test]
 fn a_device_restored_from_an_old_copy_gets_its_own_work_back() {
     let [laptop, vps] = paired(["laptop", "vps"]);
-    let (snapshot, task) =
-        (vps.scratch.path().join("snapshot"), vps.json(&["task", "add", "Old"])["id"].take());
+    let snapshot = vps.scratch.path().join("snapshot");
+    let task = vps.json(&["task", "add", "Old"])["id"].take();
     vps.json(&["node", "stop"]);
     copy(&vps.home, &snapshot);
     vps.json(&["task", "add", "After the snapshot"]);

@@ -41,8 +41,9 @@ fn frame(message: &Cbor) -> Vec<u8> {
 
 impl Client {
     fn stranger(victim: &Device, secret: [u8; 32]) -> Self {
-        let (runtime, key, status) =
-            (Runtime::new().unwrap(), SecretKey::from_bytes(&secret), victim.json(&["status"]));
+        let runtime = Runtime::new().unwrap();
+        let key = SecretKey::from_bytes(&secret);
+        let status = victim.json(&["status"]);
         let builder = Endpoint::builder(presets::Minimal)
             .relay_mode(RelayMode::Disabled)
             .portmapper_config(PortmapperConfig::Disabled);
@@ -112,8 +113,8 @@ impl Client {
 
     /// With bytes of no meaning in the field `extra`.
     fn parcel_with(&self, space: SpaceId, parents: &[EntryId], fact: &str, extra: &str) -> Cbor {
-        let (device, facts) =
-            (DeviceId(*self.key.public().as_bytes()), [(fact, Cbor::Bytes(vec![0xa0]))]);
+        let device = DeviceId(*self.key.public().as_bytes());
+        let facts = [(fact, Cbor::Bytes(vec![0xa0]))];
         let entry = cbor!({
             "space" => space, "parents" => parents, "circle" => self.circle_heads, "time" => 1, "depth" => parents.len() + 1,
             "device" => device, "agent" => "a", "kind" => "k", "facts" => facts, "texts" => [], extra => Cbor::Bytes(vec![7; 40]),
@@ -200,8 +201,10 @@ fn a_member_that_speaks_the_older_protocol_is_refused_and_gets_nothing() {
 #[test]
 fn a_members_bad_entries_and_frames_are_refused_and_named() {
     let [victim, honest] = paired(["victim", "honest"]);
-    let (shop, client) = (project(&victim), Client::member(&victim, &["--role", "collaborator"]));
-    let (other, before) = (SpaceId([9; 16]), victim.entries());
+    let shop = project(&victim);
+    let client = Client::member(&victim, &["--role", "collaborator"]);
+    let other = SpaceId([9; 16]);
+    let before = victim.entries();
 
     let forged = Client::stranger(&victim, [5; 32]);
     let mut bad_signature = client.parcel(shop, &[], "x");
@@ -246,8 +249,9 @@ fn a_members_bad_entries_and_frames_are_refused_and_named() {
 #[test]
 fn unknown_kinds_pass_through_and_a_damaged_change_is_quarantined_on_every_device() {
     let [victim, honest] = paired(["victim", "honest"]);
-    let (shop, client, before) =
-        (project(&victim), Client::member(&victim, &["--role", "collaborator"]), victim.entries());
+    let shop = project(&victim);
+    let client = Client::member(&victim, &["--role", "collaborator"]);
+    let before = victim.entries();
     let mut line = client.push(shop, client.parcel(shop, &[], "from.the_future"));
     client.say(&mut line, &cbor!({ "a_later_message" => 1 }).unwrap());
     let damaged = client.parcel_with(shop, &[], "x", "change");
@@ -267,8 +271,9 @@ fn unknown_kinds_pass_through_and_a_damaged_change_is_quarantined_on_every_devic
 #[test]
 fn an_observers_write_is_refused_by_the_receiver() {
     let [victim, honest] = paired(["victim", "honest"]);
-    let (shop, client, before) =
-        (project(&victim), Client::member(&victim, &["--role", "observer"]), victim.entries());
+    let shop = project(&victim);
+    let client = Client::member(&victim, &["--role", "observer"]);
+    let before = victim.entries();
     let _line = client.push(shop, client.parcel(shop, &[], "x"));
     await_incident(&victim, "no right to write");
     assert_unharmed(&victim, &honest, before);
@@ -281,8 +286,9 @@ fn a_project_outside_its_scope_is_neither_taken_from_a_member_nor_given_to_it() 
     let blob =
         victim.call("attach_file", json!({ "name": "n", "content": "Out of scope" }))["blake3"]
             .take();
-    let (shop, client, before) =
-        (project(&victim), Client::member(&victim, &["--only", "Allowed"]), victim.entries());
+    let shop = project(&victim);
+    let client = Client::member(&victim, &["--only", "Allowed"]);
+    let before = victim.entries();
     let mut line = client.push(shop, client.parcel(shop, &[], "x"));
     await_incident(&victim, "outside the sender's or the receiver's scope");
 
@@ -332,7 +338,8 @@ fn a_request_for_a_blob_that_overtakes_the_greeting_is_answered() {
     let shop = project(&victim);
     let (blob, ..) = store_of(&victim).view(shop).blobs(None).unwrap()[0];
     let client = Client::member(&victim, &[]);
-    let (mut line, hello) = (client.connect(), frame(&client.hello(None)));
+    let mut line = client.connect();
+    let hello = frame(&client.hello(None));
     client.write(&mut line, &hello[..1]);
     let answer = client.runtime.block_on(async {
         let (mut send, mut receive) = line.connection.open_bi().await.unwrap();
@@ -348,7 +355,8 @@ fn a_request_for_a_blob_that_overtakes_the_greeting_is_answered() {
 fn strangers_get_nothing_however_many_come_and_whatever_they_guess() {
     let [victim, honest] = paired(["victim", "honest"]);
     victim.json(&["pair"]);
-    let (client, before) = (Client::stranger(&victim, [6; 32]), victim.entries());
+    let client = Client::stranger(&victim, [6; 32]);
+    let before = victim.entries();
     let reason = || victim.json(&["status"])["turnedAway"][0]["reason"].take();
 
     let guess = cbor!({ "secret" => Cbor::Bytes(vec![0; 16]), "name" => "guesser" }).unwrap();

@@ -116,7 +116,8 @@ fn nodes_with_no_direct_route_sync_through_a_relay_and_outlast_a_partition_and_a
     }
     let _relay = middle.relay(&program.unwrap());
 
-    let (laptop, vps) = (home.device("laptop"), cloud.device("vps"));
+    let laptop = home.device("laptop");
+    let vps = cloud.device("vps");
     for device in [&laptop, &vps] {
         device.json(&["config", "set", "relay", "http://10.77.0.1:3340"]);
     }
@@ -158,7 +159,8 @@ fn nodes_that_both_moved_find_each_other_on_the_local_network() {
     }
     let [left, right] = ["left", "right"].map(Namespace::new);
     left.connect("eth0", &right, 3);
-    let (laptop, desktop) = (left.device("laptop"), right.device("desktop"));
+    let laptop = left.device("laptop");
+    let desktop = right.device("desktop");
     laptop.json(&["init"]);
     desktop.join(&laptop);
     desktop.json(&["init", "--link", "shop"]);
@@ -203,7 +205,8 @@ fn in_direct_mode_a_relay_that_a_peer_announces_on_the_local_network_is_not_dial
     right.connect("uplink", &far, 7);
     [&left, &right].into_iter().for_each(|host| host.ip("route add default dev eth0"));
     let _relay = far.relay(&program.unwrap());
-    let (laptop, desktop) = (left.device("laptop"), right.device("desktop"));
+    let laptop = left.device("laptop");
+    let desktop = right.device("desktop");
     laptop.json(&["config", "set", "relay", "http://10.77.6.50:3340"]);
     desktop.json(&["config", "set", "relay", "http://10.77.7.2:3340"]);
     laptop.join(&desktop);

@@ -12,8 +12,9 @@ fn refusal(joiner: &Device, ticket: &str) -> Value {
 
 #[test]
 fn a_ticket_works_once_and_only_as_it_was_printed() {
-    let (host, joiner, third) =
-        (Device::with_project("laptop"), Device::new("vps"), Device::new("third"));
+    let host = Device::with_project("laptop");
+    let joiner = Device::new("vps");
+    let third = Device::new("third");
     let issued = host.json(&["pair"]);
     let ticket = text(&issued["ticket"]);
     assert_eq!(text(&issued["recoveryCode"]).len(), 39);
@@ -45,8 +46,9 @@ fn a_ticket_works_once_and_only_as_it_was_printed() {
 
 #[test]
 fn an_expired_ticket_is_refused_whether_or_not_its_host_still_listens() {
-    let ([member, _other], lone, joiner) =
-        (paired(["laptop", "vps"]), Device::new("lone"), Device::new("late"));
+    let [member, _other] = paired(["laptop", "vps"]);
+    let lone = Device::new("lone");
+    let joiner = Device::new("late");
     let tickets =
         [&member, &lone].map(|host| host.json(&["pair", "--expires", "1"])["ticket"].take());
     thread::sleep(Duration::from_millis(1100));
@@ -61,8 +63,8 @@ fn an_expired_ticket_is_refused_whether_or_not_its_host_still_listens() {
 
 #[test]
 fn a_device_of_another_circle_is_refused_and_gets_nothing() {
-    let ([ours, _second], [theirs, _their_second]) =
-        (paired(["laptop", "vps"]), paired(["other", "other-vps"]));
+    let [ours, _second] = paired(["laptop", "vps"]);
+    let [theirs, _their_second] = paired(["other", "other-vps"]);
     assert_eq!(refusal(&theirs, text(&ours.json(&["pair"])["ticket"])), "other_circle");
     for device in [&ours, &theirs] {
         assert_eq!(device.json(&["devices"])["total"], 2);
@@ -72,7 +74,8 @@ fn a_device_of_another_circle_is_refused_and_gets_nothing() {
 
 #[test]
 fn a_joiner_brings_its_projects_but_not_its_local_ones() {
-    let (host, joiner) = (Device::new("laptop"), Device::new("vps"));
+    let host = Device::new("laptop");
+    let joiner = Device::new("vps");
     joiner.json(&["init", "--local", "--name", "Diary"]);
     joiner.json(&["task", "add", "Stays here"]);
     joiner.json(&["init", "--new", "--name", "Shared"]);

@@ -7,9 +7,10 @@ use crate::support::{Device, column, eventually, list, paired, text};
 #[test]
 fn work_done_apart_merges_and_the_loser_of_a_claim_is_told() {
     let [laptop, vps] = paired(["laptop", "vps"]);
-    let (mut first, mut second) = (laptop.mcp("claude"), vps.mcp("codex"));
-    let (edited, claimed) =
-        (first.create_task("Edited on both"), first.create_task("Claimed on both"));
+    let mut first = laptop.mcp("claude");
+    let mut second = vps.mcp("codex");
+    let edited = first.create_task("Edited on both");
+    let claimed = first.create_task("Claimed on both");
     laptop.json(&["sync"]);
     laptop.json(&["sync", "--pause"]);
     eventually("the vps saw the pause", || vps.json(&["status"])["peers"][0]["connected"] == false);
@@ -81,8 +82,9 @@ fn work_done_apart_merges_and_the_loser_of_a_claim_is_told() {
 
 #[test]
 fn devices_that_are_never_online_together_converge_through_a_third() {
-    let (vps, home, office) =
-        (Device::with_project("vps"), Device::new("home"), Device::new("office"));
+    let vps = Device::with_project("vps");
+    let home = Device::new("home");
+    let office = Device::new("office");
     let project = vps.json(&["status"])["projects"][0]["id"].take();
     for laptop in [&home, &office] {
         laptop.join(&vps);

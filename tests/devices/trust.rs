@@ -36,7 +36,8 @@ fn a_revoked_device_gets_nothing_new_and_gets_nothing_accepted() {
 
 #[test]
 fn an_observer_reads_and_cannot_write() {
-    let (laptop, tablet) = (Device::with_project("laptop"), Device::new("tablet"));
+    let laptop = Device::with_project("laptop");
+    let tablet = Device::new("tablet");
     let task = laptop.json(&["task", "add", "To be read"]);
     tablet.join_as(&laptop, &["--role", "observer"]);
     tablet.json(&["init", "--link", "shop"]);
@@ -102,7 +103,8 @@ fn a_scoped_devices_folder_has_no_trace_of_other_projects() {
 
 #[test]
 fn the_person_recovers_the_circle_and_admits_a_device_again() {
-    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let laptop = Device::with_project("laptop");
+    let vps = Device::new("vps");
     let issued = laptop.json(&["pair"]);
     vps.json(&["pair", text(&issued["ticket"])]);
     vps.json(&["revoke", "laptop"]);

@@ -45,7 +45,8 @@ fn commands(page: &str) -> Vec<(bool, &str)> {
     let mut found = Vec::new();
     for line in blocks.captures_iter(page).flat_map(|block| block.extract::<1>().1[0].lines()) {
         let line = line.split(" # ").next().unwrap();
-        let (is_on_vps, line) = (line.starts_with("vps$"), line.split("$ ").last().unwrap());
+        let is_on_vps = line.starts_with("vps$");
+        let line = line.split("$ ").last().unwrap();
         let parts = line.split("&&").map(str::trim).filter(|part| calls_malote.is_match(part));
         found.extend(parts.map(|command| (is_on_vps, command)));
     }
@@ -63,7 +64,8 @@ struct Reader {
 
 impl Reader {
     fn new() -> Self {
-        let ([laptop, server], vps) = (clones(["laptop", "server"], &FILES), Device::new("vps"));
+        let [laptop, server] = clones(["laptop", "server"], &FILES);
+        let vps = Device::new("vps");
         vps.clone_from_device(&laptop);
         server.hook("claude", "UserPromptSubmit", json!({ "prompt": "Retry the payments" }));
         server.edit("src/retry.rs", "fn retry() {}\n");
@@ -83,7 +85,8 @@ impl Reader {
 
     /// Does what the page takes for granted, and fills in its blanks. None if that cannot be here.
     fn prepare(&self, device: &Device, command: &str) -> Option<String> {
-        let (home, has) = (device.scratch.path(), |part: &str| command.contains(part));
+        let home = device.scratch.path();
+        let has = |part: &str| command.contains(part);
         let fill = |blank: &str, with: &str| command.replace(blank, with);
         let needs = |program| (!lacks(program, which::which(program).is_ok())).then_some(());
         let model = || {
@@ -158,7 +161,8 @@ impl Reader {
 
 #[test]
 fn each_command_in_a_shell_block_succeeds() {
-    let (mut followed, mut faults) = (0, Vec::new());
+    let mut followed = 0;
+    let mut faults = Vec::new();
     for (name, page) in pages() {
         let commands = commands(&page);
         let Some(reader) = commands.first().map(|_| Reader::new()) else { continue };
@@ -173,7 +177,8 @@ fn each_command_in_a_shell_block_succeeds() {
 
 #[test]
 fn each_command_and_flag_in_a_sentence_exists() {
-    let (device, quoted) = (Device::new("laptop"), Regex::new("`malote ([^`]+)`").unwrap());
+    let device = Device::new("laptop");
+    let quoted = Regex::new("`malote ([^`]+)`").unwrap();
     // The protocol's domain tags only look like commands.
     let manual: String =
         pages().into_iter().filter(|(name, _)| name != "protocol.md").map(|page| page.1).collect();

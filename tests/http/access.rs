@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use malote_node::{Operation, operations};
+use malote_api::Operation;
+use malote_engine::operations;
 use serde_json::{Map, Value, json};
 
 use crate::support::{Device, Http, Mcp, list, text, with};
@@ -53,7 +54,8 @@ fn from_mcp(result: Value) -> Value {
 #[test]
 fn every_operation_admits_exactly_its_roles_scopes_and_doors() {
     let vps = Device::with_project("vps");
-    let (address, mut wrong) = (vps.serve(&[]), BTreeSet::new());
+    let address = vps.serve(&[]);
+    let mut wrong = BTreeSet::new();
     let mut walk = |role,
                     door,
                     is_scoped,
@@ -195,7 +197,8 @@ fn nothing_leaks_across_a_scope_and_another_project_is_as_if_absent() {
         json!({ "name": "own", "objective": "ledger", "workspacePath": vps.folder }),
     )["id"]
         .take();
-    let (theirs, mine) = (fill(&vps, &hidden, SECRET), fill(&vps, &own, "apple"));
+    let theirs = fill(&vps, &hidden, SECRET);
+    let mine = fill(&vps, &own, "apple");
     vps.call("record_lesson", json!({ "texto": format!("ledger {SECRET}"), "global": true }));
     vps.call("claim_resource", json!({ "kind": "port", "name": "8080", "note": SECRET }));
     vps.call("project_select", json!({ "project": hidden, "actor": "hosted" }));

@@ -1,6 +1,6 @@
 //! What is local does not exist for any credential at the HTTP door.
 
-use malote_node::operations;
+use malote_engine::operations;
 use serde_json::{Value, json};
 
 use super::access::{SECRET, fill, reaching};
@@ -36,7 +36,8 @@ fn scene() -> Scene {
     write(&diary, "notes.txt", SECRET);
     let mut init = laptop.command_in(&diary, &["--json", "init", "--local", "--name", SECRET]);
     let local = Ran::of(&mut init, b"").succeeded().json()["project"]["id"].take();
-    let (line, snapshot) = (snapshot["lineId"].take(), snapshot["id"].take());
+    let line = snapshot["lineId"].take();
+    let snapshot = snapshot["id"].take();
     Scene { laptop, address, shared, local, line, snapshot }
 }
 
@@ -236,7 +237,8 @@ fn an_archive_has_no_local_line() {
         let mut archive = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
         assert!(archive.by_name("records/lines.json").is_ok());
         for index in 0..archive.len() {
-            let (mut file, mut content) = (archive.by_index(index).unwrap(), Vec::new());
+            let mut file = archive.by_index(index).unwrap();
+            let mut content = Vec::new();
             std::io::copy(&mut file, &mut content).unwrap();
             scene.assert_keeps_quiet(&file.name().unwrap(), &String::from_utf8_lossy(&content));
         }

@@ -42,7 +42,8 @@ fn forge(files: &mut Files, name: &str, bytes: Vec<u8>) {
 
 #[test]
 fn an_archive_takes_everything_to_a_stranger_and_opens_without_malote() {
-    let ([laptop], stranger) = (clones(["laptop"], &[("pay.rs", "")]), Device::new("stranger"));
+    let [laptop] = clones(["laptop"], &[("pay.rs", "")]);
+    let stranger = Device::new("stranger");
     let task = laptop.json(&["task", "add", "Refunds", "--priority", "urgent"])["id"].take();
     let photo = laptop.scratch.path().join("photo.png");
     fs::write(&photo, noise(300_000)).unwrap();
@@ -88,9 +89,11 @@ fn an_archive_takes_everything_to_a_stranger_and_opens_without_malote() {
 
 #[test]
 fn a_bad_zip_is_refused_and_leaves_nothing() {
-    let (laptop, stranger) = (Device::with_project("laptop"), Device::new("stranger"));
+    let laptop = Device::with_project("laptop");
+    let stranger = Device::new("stranger");
     laptop.json(&["task", "add", "Refunds"]);
-    let (valid, path) = (laptop.folder.join("shop.zip"), stranger.folder.join("bad.zip"));
+    let valid = laptop.folder.join("shop.zip");
+    let path = stranger.folder.join("bad.zip");
     laptop.json(&["export", "-o", "shop.zip"]);
     let refusal = |cause: &str| {
         let error = stranger.run(&["--json", "import", "bad.zip"]).error();

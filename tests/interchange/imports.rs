@@ -54,7 +54,8 @@ fn an_issue_keeps_all_that_it_had_but_its_secrets() {
     let done = laptop.json(&["import", "."]);
     assert_eq!((&done["counts"], column(&done["skipped"], "line")), (&dry["counts"], json!([3])));
 
-    let (ledger, refunds) = (titled(&laptop, "Ledger"), titled(&laptop, "Refunds"));
+    let ledger = titled(&laptop, "Ledger");
+    let refunds = titled(&laptop, "Refunds");
     is(&ledger, json!({ "status": "done", "closedAt": "2025-03-04T12:00:00.000Z" }));
     is(
         &refunds,

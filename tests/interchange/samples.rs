@@ -31,7 +31,8 @@ fn trackers_import_with_their_counts_and_show_in_the_brief_and_in_search() {
         ("backlog-md/1", [14, 1, 14], [0, 15, 12, 2], 17, 0),
         ("backlog-md/2", [1, 0, 55], [0, 1, 54, 1], 6, 12),
     ] {
-        let (laptop, path) = (Device::with_project("laptop"), samples.join(name));
+        let laptop = Device::with_project("laptop");
+        let path = samples.join(name);
         let imported = laptop.json(&["import", path.to_str().unwrap()]);
         let all = tasks(&laptop, &Value::Null);
         assert_eq!(imported["counts"]["tasks"], all.len());
@@ -94,7 +95,8 @@ fn memories_and_handovers_import_with_their_counts_and_show_in_the_brief_and_in_
             "DEC-003",
         ),
     ] {
-        let (laptop, path) = (Device::with_project("laptop"), samples.join(name));
+        let laptop = Device::with_project("laptop");
+        let path = samples.join(name);
         is(&laptop.json(&["import", path.to_str().unwrap()])["counts"], counts);
         assert_holds(&laptop.brief(), &[in_brief]);
         assert_ne!(found(&laptop, query), json!([]), "{name}");
@@ -132,8 +134,8 @@ fn axon_bundles_import_as_their_spec_says_and_survive_an_export() {
     ] {
         let path = samples.join(format!("axon-bundle/v{version}.json"));
         let imported = laptop.json(&["import", path.to_str().unwrap()]);
-        let (project, id_map) =
-            (&imported["project"]["id"], imported["idMap"].as_object().unwrap());
+        let project = &imported["project"]["id"];
+        let id_map = imported["idMap"].as_object().unwrap();
         let read = |name| laptop.call(name, json!({ "project": project }));
         let all = tasks(&laptop, project);
         assert_eq!(id_map.len(), ids);

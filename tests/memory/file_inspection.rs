@@ -9,7 +9,8 @@ use crate::support::{Device, column, list, text};
 #[test]
 fn inspection_reads_masks_and_never_leaves_the_folder() {
     let device = Device::with_project("laptop");
-    let (root, outside) = (&device.folder, device.folder.with_file_name("shop-private"));
+    let root = &device.folder;
+    let outside = device.folder.with_file_name("shop-private");
     for folder in [&outside, &root.join("src"), &root.join(".git")] {
         fs::create_dir(folder).unwrap();
     }

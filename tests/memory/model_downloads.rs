@@ -30,7 +30,8 @@ fn write_model(folder: &Path) {
         "post_processor": { "type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2] },
         "model": { "type": "WordLevel", "vocab": { "[UNK]": 0, "[CLS]": 1, "[SEP]": 2 }, "unk_token": "[UNK]" },
     });
-    let (mut header, mut numbers) = (Map::new(), Vec::new());
+    let mut header = Map::new();
+    let mut numbers = Vec::new();
     let mut add = |name: String, shape: &[usize]| {
         for (part, shape) in [("weight", shape), ("bias", &shape[..1])] {
             let start = numbers.len();

@@ -157,7 +157,8 @@ fn many_memories_crowd_out_no_decision_and_lists_take_an_offset() {
 fn a_project_selected_for_an_actor_holds_for_that_connection_alone() {
     let device = Device::with_project("laptop");
     let other = device.call("project_create", json!({ "name": "Other" }))["id"].take();
-    let (mut chooser, mut bystander) = (device.mcp("claude"), device.mcp("claude"));
+    let mut chooser = device.mcp("claude");
+    let mut bystander = device.mcp("claude");
     chooser.call("project_select", json!({ "project": "other", "actor": "ana" }));
     assert_eq!(chooser.call("remember", json!({ "content": "Here" }))["project_id"], other);
     assert_ne!(bystander.call("remember", json!({ "content": "There" }))["project_id"], other);

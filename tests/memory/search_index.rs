@@ -16,7 +16,8 @@ fn index_files(device: &Device) -> Vec<PathBuf> {
 
 /// Every term of the index, those of deleted records too. None if the node is just changing it.
 fn terms(device: &Device) -> Option<BTreeSet<String>> {
-    let (copy, mut terms) = (tempfile::tempdir().unwrap(), BTreeSet::new());
+    let copy = tempfile::tempdir().unwrap();
+    let mut terms = BTreeSet::new();
     for file in index_files(device) {
         fs::copy(&file, copy.path().join(file.file_name()?)).ok()?;
     }

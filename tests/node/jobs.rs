@@ -31,8 +31,10 @@ fn slow_jobs_take_turns_on_a_bounded_number_of_threads() {
     laptop.json(&["node", "stop"]);
 
     // The node's git leaves a mark, and waits for as long as the folder of marks is there.
-    let (bin, marks) = (laptop.scratch.path().join("bin"), laptop.scratch.path().join("marks"));
-    let (path, at) = (env::var("PATH").unwrap(), marks.display());
+    let bin = laptop.scratch.path().join("bin");
+    let marks = laptop.scratch.path().join("marks");
+    let path = env::var("PATH").unwrap();
+    let at = marks.display();
     fs::create_dir(&bin).unwrap();
     let script = format!(
         "#!/bin/sh\nPATH='{path}'\n[ -d '{at}' ] && : > '{at}'/$$\nwhile [ -d '{at}' ]; do sleep 0.2; done\nexec git \"$@\"\n"
@@ -76,14 +78,15 @@ fn a_node_that_gets_no_more_threads_goes_on_answering() {
     }
     let laptop = Device::new("laptop");
     // No limit on threads binds root, so its commands run as another user, who needs a binary in reach.
-    let (user, binary) =
-        (geteuid().is_root().then_some(NOBODY), laptop.scratch.path().join("malote"));
+    let user = geteuid().is_root().then_some(NOBODY);
+    let binary = laptop.scratch.path().join("malote");
     laptop.tool("cp", &[env!("CARGO_BIN_EXE_malote"), binary.to_str().unwrap()]).succeeded();
     for path in [laptop.scratch.path(), &laptop.folder] {
         chown(path, user, user).unwrap();
     }
     let as_user = |program: &Path| {
-        let (model, mut command) = (laptop.command(&[]), Command::new(program));
+        let model = laptop.command(&[]);
+        let mut command = Command::new(program);
         command.env_clear().envs(model.get_envs().filter_map(|(name, it)| Some((name, it?))));
         if let Some(user) = user {
             command.uid(user).gid(user);

@@ -42,7 +42,8 @@ fn fifty_commands_at_once_start_one_node() {
 #[test]
 fn a_stale_or_deleted_socket_just_works() {
     let laptop = Device::with_project("laptop");
-    let (socket, pid) = (laptop.home.join("node.sock"), laptop.pid());
+    let socket = laptop.home.join("node.sock");
+    let pid = laptop.pid();
     fs::remove_file(&socket).unwrap();
     assert_eq!(laptop.pid(), pid);
 
@@ -78,10 +79,8 @@ fn a_read_only_data_folder_says_so() {
     let laptop = Device::with_project("laptop");
     laptop.json(&["node", "stop"]);
     fs::set_permissions(&laptop.home, Permissions::from_mode(0o500)).unwrap();
-    let (error, over_mcp) = (
-        laptop.run(&["status", "--json"]).error(),
-        laptop.mcp("claude").refusal("list_tasks", json!({})),
-    );
+    let error = laptop.run(&["status", "--json"]).error();
+    let over_mcp = laptop.mcp("claude").refusal("list_tasks", json!({}));
     fs::set_permissions(&laptop.home, Permissions::from_mode(0o700)).unwrap();
     assert_eq!([&error["code"], &over_mcp], ["read_only"; 2]);
     assert!(text(&error["message"]).contains(laptop.home.to_str().unwrap()));
@@ -141,7 +140,8 @@ fn verify_finds_a_text_that_was_changed_on_disk() {
 #[test]
 fn a_newer_build_replaces_the_node_and_an_older_one_uses_it() {
     let laptop = Device::with_project("laptop");
-    let (mut agent, old_pid) = (laptop.mcp("claude"), laptop.pid());
+    let mut agent = laptop.mcp("claude");
+    let old_pid = laptop.pid();
     agent.create_task("Before the upgrade");
 
     let newer = laptop.scratch.path().join("newer");

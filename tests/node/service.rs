@@ -15,7 +15,8 @@ fn awkward(name: &str) -> Device {
 
 #[test]
 fn install_lingers_enables_and_starts_a_unit_and_uninstall_takes_it_back() {
-    let (vps, tools) = (awkward("vps"), tempfile::tempdir().unwrap());
+    let vps = awkward("vps");
+    let tools = tempfile::tempdir().unwrap();
     for name in ["systemctl", "loginctl"] {
         write(tools.path(), name, format!("#!/bin/sh\necho {name} \"$@\" >> \"$HOME/calls\"\n"));
         fs::set_permissions(tools.path().join(name), fs::Permissions::from_mode(0o755)).unwrap();

@@ -31,9 +31,11 @@ fn a_file_reaches_a_device_through_a_third_and_reads_back_in_parts() {
     office.json(&["sync"]);
     assert!(saved(&office, &attachment) == bytes);
 
-    let (mut agent, log) = (vps.mcp("claude"), "line \"one\"\n".repeat(3000));
+    let mut agent = vps.mcp("claude");
+    let log = "line \"one\"\n".repeat(3000);
     let id = agent.call("attach_file", json!({ "name": "test.log", "content": log }))["id"].take();
-    let (mut whole, mut offset) = (String::new(), json!(0));
+    let mut whole = String::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let mut part =
             agent.call("get_attachment", json!({ "attachmentId": id, "offset": offset }));
@@ -120,7 +122,8 @@ fn an_agent_attaches_only_ordinary_files_of_its_project() {
     fs::write(laptop.folder.join(".env.local"), "A=1").unwrap();
     symlink(&outside, laptop.folder.join("link.txt")).unwrap();
     fs::File::create(laptop.folder.join("huge.bin")).unwrap().set_len((256 << 20) + 1).unwrap();
-    let (mut agent, before) = (laptop.mcp("claude"), laptop.entries());
+    let mut agent = laptop.mcp("claude");
+    let before = laptop.entries();
     let refused = [
         (json!({ "path": outside }), "forbidden"),
         (json!({ "path": "../outside.txt" }), "forbidden"),

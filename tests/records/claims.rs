@@ -71,7 +71,8 @@ fn two_live_sessions_of_one_client_are_rivals_too() {
 #[test]
 fn a_restarted_client_gets_its_lease_back() {
     let laptop = Device::with_project("laptop");
-    let (mut first, mut second) = (laptop.mcp("claude"), laptop.mcp("claude"));
+    let mut first = laptop.mcp("claude");
+    let mut second = laptop.mcp("claude");
     let task = first.create_task("Long work");
     first.call("claim_task", json!({ "taskId": task }));
     let checkpoint = json!({ "taskId": task, "summary": "Went on", "nextStep": "Go on" });

@@ -130,7 +130,8 @@ fn only_the_command_can_observe_and_only_this_devices_outbox_counts() {
 #[test]
 fn a_report_rises_by_cross_checks_and_artifacts_as_the_spec_says() {
     let [laptop] = clones(["laptop"], &FILES);
-    let (mut claude, mut codex) = (laptop.mcp("claude"), laptop.mcp("codex"));
+    let mut claude = laptop.mcp("claude");
+    let mut codex = laptop.mcp("codex");
     let checks = ["unit", "lint", "e2e", "types"]
         .map(|command| json!({ "command": command, "outcome": "passed", "details": "ok" }));
     let checkpoint = claude

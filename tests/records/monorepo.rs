@@ -8,8 +8,8 @@ use crate::support::{Device, Ran, git, list, text, work::assert_holds};
 fn init_in_a_package_or_a_work_tree_leaves_the_repository_where_it_is() {
     let laptop = Device::new("laptop");
     laptop.make_repository();
-    let (package, worktree) =
-        (laptop.folder.join("packages/web"), laptop.scratch.path().join("fix"));
+    let package = laptop.folder.join("packages/web");
+    let worktree = laptop.scratch.path().join("fix");
     fs::create_dir_all(&package).unwrap();
     git(&laptop.folder, &["worktree", "add", "--quiet", worktree.to_str().unwrap()]);
     let init = |folder: &Path, flags: &[&str]| {

@@ -14,7 +14,8 @@ fn json_in(device: &Device, folder: &Path, arguments: &[&str]) -> Value {
 fn worktrees_and_subfolders_belong_to_their_project() {
     let laptop = Device::new("laptop");
     laptop.make_repository();
-    let (deep, worktree) = (laptop.folder.join("src/deep"), laptop.scratch.path().join("feature"));
+    let deep = laptop.folder.join("src/deep");
+    let worktree = laptop.scratch.path().join("feature");
     fs::create_dir_all(&deep).unwrap();
     git(&laptop.folder, &["worktree", "add", "--quiet", worktree.to_str().unwrap()]);
 
@@ -48,7 +49,8 @@ fn a_folder_with_no_git_gets_a_project_and_one_with_no_project_a_hint() {
             .json();
     assert_eq!(made["outcome"], "created_random");
     assert_eq!(laptop.folder.read_dir().unwrap().count(), 0);
-    let (id, inside) = (text(&made["project"]["id"]), laptop.folder.join("inside"));
+    let id = text(&made["project"]["id"]);
+    let inside = laptop.folder.join("inside");
     fs::create_dir(&inside).unwrap();
     json_in(&laptop, &inside, &["task", "add", "Found from below"]);
     for name in [id, &id[..8], "Café Shop", "café-shop"] {

@@ -50,7 +50,8 @@ fn the_brief_keeps_to_any_budget_and_counts_what_it_cuts() {
     }
     for budget in (500..3000).step_by(97).chain([8000, 100_000]) {
         let brief = world.ok(node, "a", "get_resume_brief", json!({ "maxChars": budget }));
-        let (brief, length) = (text(&brief), text(&brief).encode_utf16().count());
+        let brief = text(&brief);
+        let length = brief.encode_utf16().count();
         assert!(
             length <= budget && length > budget * 7 / 10,
             "{length} characters for a budget of {budget}"
@@ -63,8 +64,8 @@ fn the_brief_keeps_to_any_budget_and_counts_what_it_cuts() {
         );
     }
     let brief = world.brief(node, "a");
-    let (shown, left_out) =
-        (brief.matches("- question ").count(), brief.split("questions: ").nth(1).unwrap());
+    let shown = brief.matches("- question ").count();
+    let left_out = brief.split("questions: ").nth(1).unwrap();
     assert!(left_out.starts_with(&format!("{} (get_inbox)", 30 - shown)), "{brief}");
     assert!(brief.contains("more characters: get_checkpoint"));
 }
@@ -112,7 +113,8 @@ fn stored_text_never_begins_a_line_of_the_brief() {
 #[test]
 fn the_json_brief_focuses_on_the_only_held_task_and_never_falls_back() {
     let (mut world, [node]) = World::with(["laptop"]);
-    let (first, second) = (world.add_task("First"), world.add_task("Second"));
+    let first = world.add_task("First");
+    let second = world.add_task("Second");
     let general =
         world.ok(node, "b", "save_checkpoint", json!({ "summary": "General", "nextStep": "n" }));
     let brief = |world: &mut World, mode: &str| {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use malote_store::{EntryId, SpaceId, View};
 use serde_json::{Value, json};
 
@@ -50,7 +50,8 @@ fn holds(view: View<'_>, entries: &[EntryId]) -> bool {
 /// Whether `from` has an entry of its own that `to` lacks, and that either of them knows it may
 /// no longer send. Two owners who lower each other while apart are both so.
 fn is_stranded(world: &World, from: Node, to: Node, space: SpaceId) -> bool {
-    let (mine, theirs) = (world.store(from).view(space), world.store(to).view(space));
+    let mine = world.store(from).view(space);
+    let theirs = world.store(to).view(space);
     let mut entries = mine.history(None).unwrap().map(|row| row.unwrap().value);
     entries.any(|(id, entry)| {
         entry.device == world.store(from).device()
@@ -125,7 +126,7 @@ impl Model {
         error: &OpError,
     ) {
         assert!(
-            !["internal_error", "damaged_data"].contains(&error.code.as_str()),
+            !matches!(error.code, Code::InternalError | Code::DamagedData),
             "{operation}: {error}"
         );
         let lost_a_race = ["claim_task", "claim_resource"].contains(&operation);
@@ -171,7 +172,8 @@ impl Model {
 
     /// After all faults have ended. Returns a digest of every device's state.
     pub fn check_all(&self, world: &mut World) -> String {
-        let (nodes, mut states) = (0..world.machines.len(), BTreeMap::new());
+        let nodes = 0..world.machines.len();
+        let mut states = BTreeMap::new();
         for node in nodes.clone() {
             self.check_durable(world, node);
             world.ok(node, "operator", "verify_store", json!({}));
@@ -194,7 +196,7 @@ impl Model {
                 );
                 // Under a name that holds no lease, since a renewal would be one more entry.
                 if let Err(error) = world.call(node, "reader", "get_resume_brief", json!({})) {
-                    assert_eq!(error.code, "not_found", "{error}");
+                    assert_eq!(error.code, Code::NotFound, "{error}");
                 }
             }
             nodes
@@ -243,10 +245,8 @@ impl Model {
         for (write, (project, id, body)) in
             self.writes.iter().filter_map(|write| Some((write, write.message.as_ref()?)))
         {
-            let (space, erasures) = (
-                text(project).parse().unwrap(),
-                self.writes.iter().filter(|write| write.erased.contains(id)),
-            );
+            let space = text(project).parse().unwrap();
+            let erasures = self.writes.iter().filter(|write| write.erased.contains(id));
             let view = world.store(node).view(space);
             let counts = |&head: &EntryId| {
                 holds(view, &[head])
@@ -285,7 +285,8 @@ impl Model {
 
 /// Of two devices that take each other for members, each has all that the other can give it.
 fn check_delivered(world: &World, from: Node, to: Node) {
-    let (sender, receiver) = (world.store(from), world.store(to));
+    let sender = world.store(from);
+    let receiver = world.store(to);
     let shares = |space| {
         [sender, receiver].iter().all(|store| {
             [sender, receiver]
@@ -300,7 +301,8 @@ fn check_delivered(world: &World, from: Node, to: Node) {
         return;
     }
     for (space, heads) in spaces(world, from).into_iter().filter(|&(space, _)| shares(space)) {
-        let (theirs, mine) = (receiver.view(space), sender.view(space));
+        let theirs = receiver.view(space);
+        let mine = sender.view(space);
         if is_stranded(world, from, to, space) {
             continue;
         }

@@ -173,7 +173,8 @@ fn a_revoked_device_comes_back_by_a_new_ticket_and_its_later_work_is_not_late() 
 fn roles_and_scopes_change_later_and_what_a_joiner_may_not_write_stays_with_it() {
     let (mut world, [owner]) = World::with(["owner"]);
     let repository = json!({ "repository": { "rootCommit": "c0ffee" } });
-    let (shop, guest) = (world.project.take(), world.add("guest"));
+    let shop = world.project.take();
+    let guest = world.add("guest");
     let shared = [owner, guest].map(|node| {
         world.ok(node, "operator", "link_folder", repository.clone())["project"]["id"].take()
     });
@@ -228,7 +229,8 @@ fn roles_and_scopes_change_later_and_what_a_joiner_may_not_write_stays_with_it()
     world.act(guest, "create_task", json!({ "title": "Too late" }));
     world.act(owner, "create_task", json!({ "title": "Still read" }));
     world.network.mend();
-    let (asked, synced) = (world.now, world.ok(guest, "operator", "sync_now", json!({})));
+    let asked = world.now;
+    let synced = world.ok(guest, "operator", "sync_now", json!({}));
     assert_eq!((&synced["level"], &synced["heldBack"]), (&json!(["owner"]), &json!(1)));
     assert!(world.now - asked < 10_000);
     assert_eq!(titles(&mut world, owner), json!(["Written alone", "From the owner", "Still read"]));
@@ -242,7 +244,7 @@ fn after_sleep_a_node_dials_at_once_and_reports_a_wrong_clock() {
     world.pass(300);
     world.machines[vps].skew = 7_200_000;
     world.network.mend();
-    world.step(laptop, vec![malote_node::Input::Network(malote_sync::Event::Woke)]);
+    world.step(laptop, vec![malote_engine::Input::Network(malote_sync::Event::Woke)]);
     world.pass_millis(50);
     let peer = world.ok(laptop, "operator", "get_status", json!({}))["peers"][0].take();
     assert!(

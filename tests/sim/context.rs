@@ -8,7 +8,8 @@ use crate::support::{column, list, text, work::assert_holds};
 #[test]
 fn an_envelope_takes_whole_items_and_counts_the_rest() {
     let (mut world, [node]) = World::with(["laptop"]);
-    let (task, other) = (world.add_task("Focus"), world.add_task("Other"));
+    let task = world.add_task("Focus");
+    let other = world.add_task("Other");
     world.ok(node, "a", "claim_task", json!({ "taskId": task }));
     let checkpoint = world.ok(
         node,

@@ -2,7 +2,7 @@
 //!
 //! `MALOTE_DAMAGE_SEEDS=0..500` picks the seeds.
 
-use malote_node::repair::projector;
+use malote_services::repair::projector;
 use malote_store::{Draft, Salvage, SpaceId, Store};
 use rand::{RngExt, seq::IndexedRandom};
 use serde_json::json;
@@ -30,7 +30,7 @@ fn digests(world: &World, node: Node) -> Vec<String> {
 fn passes(world: &mut World, node: Node) -> bool {
     let checked =
         world.try_boot(node).and_then(|()| world.call(node, "operator", "verify_store", json!({})));
-    let names_repair = |error: &malote_node::OpError| {
+    let names_repair = |error: &malote_api::OpError| {
         assert!(
             error.message.contains("the store is damaged") && error.hint.contains("malote repair"),
             "{error:?}"
@@ -43,8 +43,8 @@ fn passes(world: &mut World, node: Node) -> bool {
 fn repair(run: &mut Run, node: Node) -> bool {
     let world = &mut run.world;
     world.cut_power(node);
-    let (old, key) =
-        (std::mem::take(&mut world.machines[node].disk), world.machines[node].key.clone());
+    let old = std::mem::take(&mut world.machines[node].disk);
+    let key = world.machines[node].key.clone();
     let salvage = Salvage::if_damaged(Box::new(old), Box::new(Disk::default()), key, projector());
     let mut store = open(world, node);
     store.take_salvage(salvage.unwrap().expect("a repair finds what a node did")).unwrap();
@@ -73,7 +73,8 @@ fn damage(run: &mut Run) -> bool {
             run.model.acknowledged(world, node, "create_task", &task, &result);
         }
     }
-    let (before, bits) = (digests(world, node), *BURSTS.choose(&mut world.rng).unwrap());
+    let before = digests(world, node);
+    let bits = *BURSTS.choose(&mut world.rng).unwrap();
     let whole = world.machines[node].disk.after_kill();
     world.cut_power(node);
     // After a power cut, a last record that is beyond mending cannot be told from a torn one.

@@ -196,7 +196,8 @@ impl StorageBackend for Disk {
     }
 
     fn set_len(&self, length: u64) -> Result<(), BackendError> {
-        let (mut platter, offset) = (self.platter(), length as usize);
+        let mut platter = self.platter();
+        let offset = length as usize;
         self.attempt(offset > platter.bytes.len())?;
         let old = platter.bytes.get(offset..).unwrap_or_default().to_vec();
         platter.unsynced.push(Write { offset, old, new: Vec::new() });
@@ -215,7 +216,8 @@ impl StorageBackend for Disk {
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
-        let (mut platter, offset) = (self.platter(), offset as usize);
+        let mut platter = self.platter();
+        let offset = offset as usize;
         let old = platter.bytes[offset..][..data.len()].to_vec();
         // The file is sparse, so a page never written needs room too. A write that fails is torn.
         let outcome =

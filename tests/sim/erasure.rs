@@ -109,7 +109,8 @@ fn a_deleted_project_waits_30_days_and_unseen_work_gets_its_own() {
             )
         })
     };
-    let (kept, purged) = ((json!([1]), true, true), (json!([]), false, false));
+    let kept = (json!([1]), true, true);
+    let purged = (json!([]), false, false);
     assert_eq!(meet_after(20), [kept.clone(), kept.clone()]);
     assert_eq!(meet_after(29), [kept.clone(), kept]);
     assert_eq!(meet_after(2), [purged.clone(), purged]);

@@ -72,8 +72,8 @@ fn node_of(run: &Run, device: &Value) -> Option<Node> {
 /// None if the state gives the operation nothing to do. A new operation must be added here.
 pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Generated> {
     let mut agent = *AGENTS.choose(&mut run.world.rng)?;
-    let (words, coin): (_, bool) =
-        (format!("words-{:016x}", run.world.rng.random::<u64>()), run.world.rng.random());
+    let words = format!("words-{:016x}", run.world.rng.random::<u64>());
+    let coin: bool = run.world.rng.random();
     let id = |run: &mut Run, read: &str, arguments: Value| {
         Some(pick(run, node, read, arguments)["id"].take()).filter(Value::is_string)
     };
@@ -242,7 +242,8 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
                 "healed",
                 "reviewed",
             ];
-            let (kind, stage) = (one_of(run, &moves), one_of(run, &["dev", "qa"]));
+            let kind = one_of(run, &moves);
+            let stage = one_of(run, &["dev", "qa"]);
             json!({ "move": kind, "stage": stage, "reopens": [stage], "feature": coin.then_some("pay"), "particulars": { "text": words, "tree": "t" } })
         }
         // Seldom, as no simulated task can meet the rule.

@@ -1,6 +1,7 @@
 //! When a node that is alone exits.
 
-use malote_node::{Input, Timestamp};
+use malote_engine::Input;
+use malote_store::Timestamp;
 use serde_json::json;
 
 use super::world::World;

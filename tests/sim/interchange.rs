@@ -108,7 +108,8 @@ fn archived(world: &mut World, node: Node, path: &Path) -> Value {
 
 #[test]
 fn random_projects_come_back_equal_from_an_archive_and_from_version_4() {
-    let (scratch, mut compared) = (tempfile::tempdir().unwrap(), [0, 0]);
+    let scratch = tempfile::tempdir().unwrap();
+    let mut compared = [0, 0];
     let path = scratch.path().join("project.zip");
     for seed in 0..12 {
         let mut world = after_random_work(seed, 200);
@@ -146,8 +147,8 @@ fn random_projects_come_back_equal_from_an_archive_and_from_version_4() {
             let again =
                 world.ok(stranger, "operator", "export_project_bundle", json!({ "version": 4 }));
             for task in bundle["project"]["tasks"].as_array_mut().unwrap() {
-                (task["version"], task["status"]) =
-                    (0.into(), text(&task["status"]).replace("in_progress", "todo").into());
+                task["status"] = text(&task["status"]).replace("in_progress", "todo").into();
+                task["version"] = 0.into();
             }
             compared[1] += assert_same(seed, [&bundle, &again], &imported["idMap"], RESET);
         }

@@ -1,3 +1,4 @@
+use malote_api::Code;
 use serde_json::{Value, json};
 
 use super::world::World;
@@ -8,8 +9,9 @@ const HOUR: i64 = 3_600_000;
 #[test]
 fn of_claims_that_race_on_three_devices_exactly_one_succeeds() {
     let (mut world, nodes) = World::with(["a", "b", "c"]);
-    (world.machines[1].skew, world.machines[2].skew, world.network.longest_delay) =
-        (HOUR, -HOUR, 40);
+    world.machines[1].skew = HOUR;
+    world.machines[2].skew = -HOUR;
+    world.network.longest_delay = 40;
     for round in 0..60 {
         let task = world.add_task("Contended");
         let calls = [0, 1, 2].map(|turn| {
@@ -157,7 +159,7 @@ fn after_a_partition_the_newer_claim_stands_and_the_earlier_never_returns() {
     let reply = world.reply(laptop, "claude", "release_task", claim);
     assert!(
         reply.notes[0].contains("You lost the lease")
-            && reply.result.unwrap_err().code == "lease_inactive"
+            && reply.result.unwrap_err().code == Code::LeaseInactive
     );
     assert_eq!(world.ok(vps, "codex", "list_conflicts", json!({}))["total"], 0);
     world.assert_converged();
@@ -209,7 +211,8 @@ fn a_takeover_needs_a_reason_is_recorded_and_is_told() {
 #[test]
 fn overlapping_intents_warn_and_never_lock() {
     let (mut world, [laptop, vps]) = World::with(["laptop", "vps"]);
-    let (first, second) = (world.add_task("First"), world.add_task("Second"));
+    let first = world.add_task("First");
+    let second = world.add_task("Second");
     let area = |locator: &str, access: &str| json!({ "kind": "file_path", "locator": locator, "access": access });
     let claim = |task: &Value, areas: Value| json!({ "taskId": task, "intent": { "objective": "Edit", "areas": areas } });
     world.ok(

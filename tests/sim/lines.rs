@@ -21,8 +21,9 @@ pub fn report_as(
     moment: &str,
     mut activity: Value,
 ) {
-    (activity["client"], activity["session"], activity["moment"]) =
-        (agent.into(), session.into(), moment.into());
+    activity["client"] = agent.into();
+    activity["session"] = session.into();
+    activity["moment"] = moment.into();
     world.ok(node, agent, "record_activity", activity);
 }
 

@@ -47,8 +47,9 @@ fn a_question_needs_attention_until_it_is_resolved() {
         )["id"]
             .take()
     };
-    let (question, note, answer) =
-        (send("a", "b", "question"), send("a", "b", "note"), send("b", "a", "note"));
+    let question = send("a", "b", "question");
+    let note = send("a", "b", "note");
+    let answer = send("b", "a", "note");
     let attention = |world: &mut World| {
         column(
             &world.ok(node, "b", "get_resume_brief", json!({ "format": "json" }))["attention"],

@@ -31,8 +31,8 @@ pub fn generate(run: &mut Run, node: Node, operation: &str, words: &str) -> Opti
         Some(handoff[part].as_array()?.choose(&mut run.world.rng)?["id"].clone())
     };
     let linked = |run: &mut Run, more: Value| {
-        let (task, session) =
-            (id(run, "list_tasks").filter(|_| coin), handed(run, "sessions").filter(|_| !coin));
+        let task = id(run, "list_tasks").filter(|_| coin);
+        let session = handed(run, "sessions").filter(|_| !coin);
         let repository = run.world.rng.random_bool(0.3).then_some("api");
         let links = json!({ "taskId": task, "sessionId": session, "repositoryId": repository, "files": ["pay.rs", words] });
         Some(with(&with(&links, json!({ "title": words })), more))

@@ -59,7 +59,8 @@ fn finishing_beats_a_later_claim_that_had_not_heard_of_it() {
 #[test]
 fn a_dependency_cycle_made_in_halves_is_a_conflict_until_it_is_broken() {
     let (mut world, [laptop, vps]) = World::with(["laptop", "vps"]);
-    let (first, second) = (world.add_task("First"), world.add_task("Second"));
+    let first = world.add_task("First");
+    let second = world.add_task("Second");
     world.separate(laptop, vps);
     world.ok(
         laptop,
@@ -189,7 +190,8 @@ fn catching_up_costs_what_is_missing_and_not_the_history() {
         assert_eq!(world.entries(laptop), world.entries(vps));
         world.network.bytes_sent - before
     };
-    let (short, long) = (cost_after(10), cost_after(1000));
+    let short = cost_after(10);
+    let long = cost_after(1000);
     assert!(
         long < 2 * short && long < 6000,
         "{short} bytes after a short history, {long} after a long one"

@@ -83,7 +83,8 @@ impl Network {
         let delay = self.rng.random_range(1..=self.longest_delay);
         if let Some(end) = self.ends.get_mut(&from) {
             end.busy_until = end.busy_until.max(now + delay);
-            let (time, (node, link)) = (end.busy_until, end.other);
+            let time = end.busy_until;
+            let (node, link) = end.other;
             self.deliver(time, node, event(link));
         }
     }

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use data_encoding::BASE64;
-use malote_node::Input;
+use malote_engine::Input;
 use malote_store::DeviceKey;
 use malote_sync::{Event, LinkId, Message};
 use serde_json::{Value, json};
@@ -18,8 +18,9 @@ const FILE: &str = "exchange.json";
 fn add_joiner(world: &mut World) -> Node {
     let node = world.add("vps");
     let machine = &mut world.machines[node];
-    (machine.core, machine.disk, machine.key) =
-        (None, Disk::default(), DeviceKey::from_secret([7; 32]));
+    machine.core = None;
+    machine.disk = Disk::default();
+    machine.key = DeviceKey::from_secret([7; 32]);
     world.boot(node);
     node
 }
@@ -29,7 +30,8 @@ fn record(fixture: &Path) {
     let reads =
         fixtures::fill(|operation, arguments| world.ok(host, "claude", operation, arguments));
     let ticket = world.ok(host, "operator", "create_ticket", json!({}))["ticket"].take();
-    let (joiner, at) = (add_joiner(&mut world), world.now);
+    let joiner = add_joiner(&mut world);
+    let at = world.now;
     world.network.captured = Some(Vec::new());
     world.ok(joiner, "operator", "join_circle", json!({ "ticket": ticket }));
     world.settle();
@@ -46,9 +48,11 @@ fn record(fixture: &Path) {
 #[test]
 fn the_sync_exchanges_among_the_fixtures_still_bring_their_project() {
     for fixture in fixtures::folders(record) {
-        let (mut world, exchange) = (World::empty(1), fixtures::load(&fixture.join(FILE)));
+        let mut world = World::empty(1);
+        let exchange = fixtures::load(&fixture.join(FILE));
         world.now = exchange["at"].as_u64().unwrap();
-        let (joiner, link) = (add_joiner(&mut world), LinkId(1000));
+        let joiner = add_joiner(&mut world);
+        let link = LinkId(1000);
         let ticket = json!({ "ticket": exchange["ticket"] });
         let joining = world.begin(joiner, "operator", "join_circle", ticket, None);
         world.pass_millis(1);

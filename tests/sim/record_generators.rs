@@ -49,10 +49,9 @@ pub fn generate(
     agent: &mut &str,
     words: String,
 ) -> Option<Value> {
-    let (coin, everything): (bool, _) = (
-        run.world.rng.random(),
-        json!({ "includeHistory": true, "includeClosed": true, "includeArchived": true }),
-    );
+    let coin: bool = run.world.rng.random();
+    let everything =
+        json!({ "includeHistory": true, "includeClosed": true, "includeArchived": true });
     let any = |run: &mut Run, read: &str| {
         Some(pick(run, node, read, everything.clone())).filter(Value::is_object)
     };

@@ -121,7 +121,8 @@ fn a_snippet_shows_the_match_and_pages_neither_skip_nor_repeat() {
     (0..45).for_each(|index| {
         drop(world.add_task(&format!("Page {index} {}", "filler ".repeat(index % 7))))
     });
-    let (mut cursor, mut ids) = (Value::Null, Vec::new());
+    let mut cursor = Value::Null;
+    let mut ids = Vec::new();
     for _ in 0..5 {
         let mut page = world.ok(
             0,

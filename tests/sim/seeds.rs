@@ -79,14 +79,13 @@ impl Run {
         super::record_generators::plant(&mut world);
         super::memory_generators::plant(&mut world);
         let shared = world.ok(0, "operator", "list_projects", json!({}))[0]["id"].take();
-        let (mut model, mut owners) = (Model::default(), vec![0]);
+        let mut model = Model::default();
+        let mut owners = vec![0];
         // The last may join later, with whatever it wrote alone.
         for node in 1..if devices > 2 && world.rng.random_bool(0.6) { devices - 1 } else { devices }
         {
-            let (host, only) = (
-                *owners.choose(&mut world.rng).unwrap(),
-                json!(world.rng.random_bool(0.2).then_some([&shared])),
-            );
+            let host = *owners.choose(&mut world.rng).unwrap();
+            let only = json!(world.rng.random_bool(0.2).then_some([&shared]));
             let terms = json!({ "only": only, "withWork": generators::work_choice(&mut world) });
             world.pair(host, node, terms.clone());
             model.grant(node, &terms);
@@ -193,9 +192,10 @@ impl Run {
     }
 
     fn fault(&mut self, node: Node) {
-        let (now, world) = (self.world.now, &mut self.world);
-        let (other, kind) =
-            (world.rng.random_range(0..world.machines.len()), world.rng.random_range(0..17));
+        let now = self.world.now;
+        let world = &mut self.world;
+        let other = world.rng.random_range(0..world.machines.len());
+        let kind = world.rng.random_range(0..17);
         trace(|| format!("fault {kind} on {node}, with {other}"));
         match kind {
             0 => world.network.cut(now, node, other),
@@ -267,12 +267,12 @@ impl Run {
 
 /// Every operation that writes, but those that need a data folder or a real work tree, imports, and
 /// those of credentials, which never sync.
-fn writes() -> impl Iterator<Item = &'static malote_node::Operation> {
+fn writes() -> impl Iterator<Item = &'static malote_api::Operation> {
     const UNSIMULATED: &str = "
         export_docs git_snapshot enable_embeddings disable_embeddings import_path import_project_bundle export_archive
         create_backup delete_backup run_recovery_drill restore_backup create_auth_token revoke_auth_token enable_auth_token create_account set_account_status
         reset_password change_password sign_in sign_out open_dashboard sign_in_by_link close_dashboard add_project_member remove_project_member";
-    malote_node::operations()
+    malote_engine::operations()
         .filter(|it| !it.read_only && UNSIMULATED.split_whitespace().all(|name| name != it.name))
 }
 
@@ -299,8 +299,9 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn the_promises_hold_under_random_faults() {
-    let (queue, succeeded, failed) =
-        (Mutex::new(seeds()), Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
+    let queue = Mutex::new(seeds());
+    let succeeded = Mutex::new(BTreeSet::new());
+    let failed = Mutex::new(BTreeSet::new());
     let work = || {
         let next = || queue.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < 5);
         while let Some(seed) = next() {

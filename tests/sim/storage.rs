@@ -1,5 +1,6 @@
 //! Faults of the disk, at each point of a write.
 
+use malote_api::Code;
 use serde_json::{Value, json};
 
 use super::{disk::Health, world::World};
@@ -13,7 +14,8 @@ fn titles(world: &mut World) -> Vec<Value> {
 #[test]
 fn a_write_that_meets_one_failure_is_either_done_or_refused_and_never_half() {
     let (mut world, [node, _peer]) = World::with(["laptop", "vps"]);
-    let (mut expected, mut refused) = (Vec::new(), 0);
+    let mut expected = Vec::new();
+    let mut refused = 0;
     // A small write goes to the journal, and a large one to the database.
     let sizes = (0..40).map(|after| (after, 1)).chain((0..8).map(|after| (after, 140_000)));
     for (after, size) in sizes {
@@ -23,7 +25,7 @@ fn a_write_that_meets_one_failure_is_either_done_or_refused_and_never_half() {
             Ok(task) => expected.push(task["title"].clone()),
             Err(error) => {
                 assert!(
-                    error.code == "storage_error" && error.message.contains("the disk failed"),
+                    error.code == Code::StorageError && error.message.contains("the disk failed"),
                     "{error}"
                 );
                 refused += 1;
@@ -81,7 +83,10 @@ fn on_a_full_disk_writes_say_so_reads_go_on_and_work_resumes_with_room() {
     world.machines[laptop].disk.set_health(Health::Full);
     let large = json!({ "title": "Large", "description": "x".repeat(900_000) });
     let error = world.call(laptop, "a", "create_task", large.clone()).unwrap_err();
-    assert!(error.code == "storage_error" && error.message.contains("no storage space"), "{error}");
+    assert!(
+        error.code == Code::StorageError && error.message.contains("no storage space"),
+        "{error}"
+    );
     world.act(vps, "create_task", large);
     world.pass(60);
     assert_eq!(titles(&mut world), ["Before"]);

@@ -13,7 +13,8 @@ fn finalize(task: &Value, transition: Value) -> Value {
 fn a_task_goes_through_its_whole_lifecycle() {
     let (mut world, [node]) = World::with(["laptop"]);
     let task = world.add_task("Work");
-    let (id, reopen) = (json!({ "taskId": task }), json!({ "taskId": task, "note": "Again" }));
+    let id = json!({ "taskId": task });
+    let reopen = json!({ "taskId": task, "note": "Again" });
     assert_eq!(world.task(node, &task)["version"], 0);
     assert_eq!(world.refusal(node, "a", "reopen_task", reopen.clone()), "task_open");
     assert_eq!(
@@ -155,8 +156,9 @@ fn a_key_replays_its_checkpoint_before_any_other_check() {
     let task = world.add_task("Work");
     world.ok(node, "a", "claim_task", json!({ "taskId": task }));
     let mut work = finalize(&task, json!({ "kind": "release" }));
-    (work["idempotencyKey"], work["delivery"], work["expectedRevision"]) =
-        (json!("token=1"), json!({ "to": "b" }), json!(1));
+    work["idempotencyKey"] = json!("token=1");
+    work["delivery"] = json!({ "to": "b" });
+    work["expectedRevision"] = json!(1);
     assert_eq!(world.refusal(node, "a", "finalize_work", work.clone()), "revision_conflict");
     work["expectedRevision"] = json!(0);
     let first = world.ok(node, "a", "finalize_work", work.clone());
@@ -214,7 +216,8 @@ fn a_draft_is_versioned_per_agent_and_finalizing_discards_it_or_does_nothing() {
     let mut work = finalize(&task, json!({ "kind": "release" }));
     work["draftId"] = saved["id"].clone();
     assert_eq!(world.refusal(node, "a", "finalize_work", work.clone()), "invalid_input");
-    (work["discardDraft"], work["expectedDraftVersion"]) = (json!(true), json!(0));
+    work["discardDraft"] = json!(true);
+    work["expectedDraftVersion"] = json!(0);
     assert_eq!(world.refusal(node, "a", "finalize_work", work.clone()), "version_conflict");
     work["expectedDraftVersion"] = json!(1);
     assert_eq!(world.refusal(node, "a", "finalize_work", work.clone()), "lease_required");

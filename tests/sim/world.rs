@@ -6,15 +6,16 @@ use std::{
     path::{Path, PathBuf},
     sync::{Arc, LazyLock},
 };
-use tempfile::TempDir;
 
-use malote_node::{
-    Call, Caller, Core, Host, Input, OpError, Output, Profile, Reply, Role, Timestamp, Workplace,
-};
-use malote_store::{Blobs, DeviceKey, SpaceId, Store};
+use malote_api::{Caller, OpError, Profile, Reply};
+use malote_engine::{Call, Core, Input, Output};
+use malote_services::machine::Host;
+use malote_store::{Blobs, DeviceKey, Role, SpaceId, Store, Timestamp};
 use malote_sync::{Effect, Message, NetworkMode};
+use malote_worktree::Workplace;
 use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::{
     disk::Disk,
@@ -151,7 +152,8 @@ impl World {
 
     pub fn cut_power(&mut self, node: Node) {
         let machine = &mut self.machines[node];
-        (machine.disk, machine.core) = (machine.disk.after_power_cut(&mut self.rng), None);
+        machine.disk = machine.disk.after_power_cut(&mut self.rng);
+        machine.core = None;
         self.network.unplug(self.now, node);
     }
 
@@ -164,7 +166,8 @@ impl World {
     }
 
     pub fn step(&mut self, node: Node, inputs: Vec<Input>) {
-        let (now, mut finished) = (self.clock(node), Vec::new());
+        let now = self.clock(node);
+        let mut finished = Vec::new();
         let Some(core) = &mut self.machines[node].core else { return };
         for output in core.step(now, inputs) {
             match output {
@@ -234,7 +237,8 @@ impl World {
     }
 
     pub fn pass_millis(&mut self, millis: u64) {
-        let (end, mut steps) = (self.now + millis, 0..1_000_000);
+        let end = self.now + millis;
+        let mut steps = 0..1_000_000;
         while self.advance(end) {
             assert!(steps.next().is_some(), "the nodes never come to rest");
         }
@@ -298,7 +302,8 @@ impl World {
                 _ => Workplace { folder: self.folder.clone(), ..Workplace::default() },
             }),
         });
-        let (token, request) = (self.calls, request.unwrap_or(self.calls.into()));
+        let token = self.calls;
+        let request = request.unwrap_or(self.calls.into());
         self.step(
             node,
             vec![Input::Call(Call {
@@ -354,7 +359,7 @@ impl World {
         operation: &str,
         arguments: Value,
     ) -> String {
-        self.call(node, agent, operation, arguments).expect_err(operation).code
+        self.call(node, agent, operation, arguments).expect_err(operation).code.to_string()
     }
 
     /// The person at a device does something, and all who are connected hear of it.

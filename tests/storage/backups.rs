@@ -101,7 +101,8 @@ fn a_backup_taken_during_writes_restores_into_an_empty_home_and_syncs_with_its_o
 #[test]
 fn a_restore_takes_back_writes_but_no_revocation_or_erasure() {
     let [laptop, stolen, phone] = paired(["laptop", "stolen", "phone"]);
-    let (address, token) = (laptop.serve(&[]), laptop.token(&["hosted"]));
+    let address = laptop.serve(&[]);
+    let token = laptop.token(&["hosted"]);
     let early = laptop.json(&["backup", "create"])["backupId"].take();
     add(&laptop, "Kept");
     let secret = add(&laptop, "Swordfish");
@@ -158,7 +159,8 @@ fn a_restore_takes_back_writes_but_no_revocation_or_erasure() {
 #[test]
 fn a_restore_waits_for_an_http_request_that_is_under_way() {
     let laptop = Device::with_project("laptop");
-    let (address, token) = (laptop.serve(&[]), laptop.token(&["hosted"]));
+    let address = laptop.serve(&[]);
+    let token = laptop.token(&["hosted"]);
     let backup = laptop.json(&["backup", "create"])["backupId"].take();
     add(&laptop, "Taken back");
     let mut unfinished = Http::bearing(&address, &token);
@@ -217,7 +219,8 @@ fn a_truncated_or_altered_backup_or_a_wrong_passphrase_is_named_and_changes_noth
     refuses(&secret, "", "passphrase_required", "encrypted");
     refuses(&secret, "wrong horse", "wrong_passphrase", "passphrase");
     for backup in [&plain, &secret] {
-        let (path, whole) = (text(&backup["path"]), fs::read(text(&backup["path"])).unwrap());
+        let path = text(&backup["path"]);
+        let whole = fs::read(text(&backup["path"])).unwrap();
         let mut altered = whole.clone();
         altered[whole.len() - 50_000] ^= 1;
         let manifest = std::path::Path::new(path).with_extension("json");
@@ -246,7 +249,8 @@ fn a_truncated_or_altered_backup_or_a_wrong_passphrase_is_named_and_changes_noth
 
 #[test]
 fn a_schedule_makes_encrypted_backups_keeps_the_newest_and_drills_them() {
-    let (laptop, folder) = (Device::with_project("laptop"), tempfile::tempdir().unwrap());
+    let laptop = Device::with_project("laptop");
+    let folder = tempfile::tempdir().unwrap();
     let passphrase = folder.path().join("passphrase");
     assert_eq!(
         laptop.run(&["--json", "config", "set", "backup_every", "often"]).error()["code"],

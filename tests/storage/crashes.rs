@@ -1,12 +1,12 @@
 //! Nodes that are killed while they write and sync.
 
-use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
 use std::{
     collections::BTreeSet,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering},
     thread,
 };
 
+use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
 use serde_json::json;
 
 use crate::support::{Device, eventually, list, paired, text};
@@ -18,7 +18,8 @@ fn every_write_is_answered_and_done_once_while_the_node_is_killed() {
     let laptop = Device::with_project("laptop");
     laptop.json(&["node", "stop"]);
 
-    let (written, kills) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let written = AtomicUsize::new(0);
+    let kills = AtomicUsize::new(0);
     let write = |writer: usize| {
         let mut agent = laptop.mcp(&format!("agent-{writer}"));
         let record = |index: usize| {
@@ -69,7 +70,8 @@ fn every_write_is_answered_and_done_once_while_the_node_is_killed() {
 fn nothing_is_lost_when_either_of_two_syncing_nodes_is_killed() {
     let rounds: usize =
         std::env::var("MALOTE_KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
-    let (devices, killing) = (paired(["laptop", "vps"]), AtomicBool::new(true));
+    let devices = paired(["laptop", "vps"]);
+    let killing = AtomicBool::new(true);
     let written = [AtomicUsize::new(0), AtomicUsize::new(0)];
     let write = |side: usize| {
         let mut agent = devices[side].mcp("writer");

@@ -37,7 +37,8 @@ fn record(fixture: &Path) {
 #[test]
 fn the_data_folders_among_the_fixtures_still_open() {
     for fixture in fixtures::folders(record) {
-        let (device, known) = (Device::new("laptop"), fixtures::load(&fixture.join("data.json")));
+        let device = Device::new("laptop");
+        let known = fixtures::load(&fixture.join("data.json"));
         let mut archive = ZipArchive::new(File::open(fixture.join("data.zip")).unwrap()).unwrap();
         archive.extract(&device.home).unwrap();
         let call = |operation: &str, arguments| {

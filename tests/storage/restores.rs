@@ -270,7 +270,8 @@ fn the_work_of_a_device_that_was_never_paired_reaches_the_new_ones_peers() {
     laptop.json(&["node", "stop"]);
 
     for is_host in [true, false] {
-        let (new, vps) = (Device::new("laptop"), Device::new("vps"));
+        let new = Device::new("laptop");
+        let vps = Device::new("vps");
         assert_eq!(restore(&new, &backup)["newDevice"], true);
         new.json(&["verify"]);
         let own = new.json(&["backup", "create"]);
@@ -321,7 +322,8 @@ fn a_backup_from_before_its_device_paired_makes_no_twins_in_that_circle() {
 
 #[test]
 fn a_restore_to_before_pairing_keeps_the_port_and_the_running_peers() {
-    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let laptop = Device::with_project("laptop");
+    let vps = Device::new("vps");
     let backup = laptop.json(&["backup", "create"]);
     vps.join(&laptop);
     add(&vps, "After the backup");
@@ -354,7 +356,8 @@ fn the_door_opens_straight_after_a_restore() {
 
 #[test]
 fn a_limited_device_that_was_revoked_first_loses_neither_its_late_work_nor_its_other_project() {
-    let (vps, laptop) = (Device::with_project("vps"), Device::new("laptop"));
+    let vps = Device::with_project("vps");
+    let laptop = Device::new("laptop");
     laptop.join_as(&vps, &["--only", "shop"]);
     let notes = laptop.scratch.path().join("notes");
     fs::create_dir(&notes).unwrap();
@@ -380,7 +383,8 @@ fn a_limited_device_that_was_revoked_first_loses_neither_its_late_work_nor_its_o
 
 #[test]
 fn with_no_owner_left_the_recovery_code_admits_the_new_device() {
-    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let laptop = Device::with_project("laptop");
+    let vps = Device::new("vps");
     let invitation = laptop.json(&["pair", "--role", "collaborator"]);
     vps.json(&["pair", text(&invitation["ticket"])]);
     vps.json(&["sync", "--pause"]);
@@ -416,7 +420,8 @@ fn record(fixture: &Path) {
 #[test]
 fn the_backups_among_the_fixtures_restore_as_their_device_with_its_tokens_switched_off() {
     for fixture in fixtures::folders_in("tests/old_backups", record) {
-        let (device, known) = (Device::new("new"), fixtures::load(&fixture.join("backup.json")));
+        let device = Device::new("new");
+        let known = fixtures::load(&fixture.join("backup.json"));
         let mut archive = ZipArchive::new(File::open(fixture.join("backup.zip")).unwrap()).unwrap();
         archive.extract(&device.folder).unwrap();
         let restored = restore(&device, &json!({ "path": "backup.tar" }));

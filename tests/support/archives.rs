@@ -10,7 +10,8 @@ pub fn unzip(path: &Path) -> Files {
     let mut zip = ZipArchive::new(File::open(path).unwrap()).unwrap();
     let count = zip.len();
     let read = |index| {
-        let (mut file, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
+        let mut file = zip.by_index(index).unwrap();
+        let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).unwrap();
         (String::from_utf8_lossy(file.name_raw()).into_owned(), bytes)
     };

@@ -27,7 +27,8 @@ fn vector(text: &str) -> [f32; 3] {
 }
 
 fn answer(stream: TcpStream, mock: &Mutex<Mock>) -> Option<()> {
-    let (mut reader, mut headers) = (BufReader::new(&stream), String::new());
+    let mut reader = BufReader::new(&stream);
+    let mut headers = String::new();
     while !headers.ends_with("\r\n\r\n") {
         reader.read_line(&mut headers).ok().filter(|&read| read > 0)?;
     }
@@ -64,10 +65,10 @@ fn answer(stream: TcpStream, mock: &Mutex<Mock>) -> Option<()> {
 
 /// Its URL, and what it does.
 pub fn endpoint() -> (String, Arc<Mutex<Mock>>) {
-    let (listener, mock) =
-        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Mock>>::default());
-    let (url, shared) =
-        (format!("http://{}/v1/embeddings", listener.local_addr().unwrap()), mock.clone());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mock = Arc::<Mutex<Mock>>::default();
+    let url = format!("http://{}/v1/embeddings", listener.local_addr().unwrap());
+    let shared = mock.clone();
     thread::spawn(move || {
         for (stream, mock) in listener.incoming().flatten().zip(std::iter::repeat(shared)) {
             thread::spawn(move || answer(stream, &mock));

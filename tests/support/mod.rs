@@ -23,11 +23,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::Value;
-
 pub use device::{Device, Ran};
 pub use http::{Answer, Http};
 pub use mcp::Mcp;
+use serde_json::Value;
 pub use store::store_of;
 pub use tour::{Tour, has, is, with};
 

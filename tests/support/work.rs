@@ -25,7 +25,8 @@ pub fn tree(root: &Path) -> BTreeMap<String, String> {
         .into_iter()
         .filter_entry(|entry| entry.file_name() != ".git");
     let describe = |entry: walkdir::DirEntry| {
-        let (path, found) = (entry.path(), entry.metadata().unwrap());
+        let path = entry.path();
+        let found = entry.metadata().unwrap();
         let content = match () {
             () if found.is_dir() => "folder".to_owned(),
             () if found.is_symlink() => {
@@ -55,7 +56,8 @@ pub fn state(root: &Path) -> (BTreeMap<String, String>, [String; 3]) {
 /// Paired devices with clones of one bare repository, whose first commit has these files.
 pub fn clones<const N: usize>(names: [&str; N], files: &[(&str, &str)]) -> [Device; N] {
     let devices = names.map(Device::new);
-    let (first, origin) = (&devices[0].folder, devices[0].scratch.path().join("origin.git"));
+    let first = &devices[0].folder;
+    let origin = devices[0].scratch.path().join("origin.git");
     git(first, &["init", "--quiet", "--initial-branch=main"]);
     commit(first, files);
     git(first, &["clone", "--quiet", "--bare", ".", origin.to_str().unwrap()]);

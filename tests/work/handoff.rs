@@ -12,7 +12,8 @@ fn an_agent_on_another_device_carries_on_from_a_handoff() {
     assert_eq!(projects[0].as_array().unwrap().len(), 1);
     assert_eq!(projects[0], projects[1]);
 
-    let (mut first, mut second) = (laptop.mcp("claude-code"), vps.mcp("codex"));
+    let mut first = laptop.mcp("claude-code");
+    let mut second = vps.mcp("codex");
     let task = first.create_task("Retry failed payments");
     let lease = &first.call("claim_task", json!({ "taskId": task }))["lease"];
     assert_eq!((text(&lease["agent"]), text(&lease["device"])), ("claude-code", "laptop"));

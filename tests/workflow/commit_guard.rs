@@ -30,7 +30,8 @@ fn try_commit(device: &Device) -> Ran {
 fn a_real_commit_is_blocked_for_an_env_file_dependencies_and_a_private_key() {
     let [laptop] = clones(["laptop"], &[("a.txt", "a\n")]);
     laptop.json(&["git:guard", "--install-hook"]);
-    let (head, key) = (git(&laptop.folder, &["rev-parse", "HEAD"]), private_key());
+    let head = git(&laptop.folder, &["rev-parse", "HEAD"]);
+    let key = private_key();
     let offenders = [
         (".env", "A=1", "env_file"),
         ("web/node_modules/left pad/índice.js", "", "dependencies"),

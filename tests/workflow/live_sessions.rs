@@ -59,9 +59,8 @@ fn a_session_survives_a_detach_and_its_terminal_and_is_handed_over_and_closed() 
     terminal.shows("shop-dev: @dev (claude) running | stage @dev");
     terminal.tmux(&["send-keys", "one", "Enter"]);
     terminal.shows("got one");
-    let (pid, clients) = (laptop.json(&["live:status"])["pid"].take(), || {
-        laptop.tool("tmux", &["list-clients"]).out
-    });
+    let pid = laptop.json(&["live:status"])["pid"].take();
+    let clients = || laptop.tool("tmux", &["list-clients"]).out;
     assert_eq!(
         fs::read_to_string(laptop.scratch.path().join("arguments")).unwrap(),
         "$(id) a;\nb\n"

@@ -172,7 +172,8 @@ fn harden_fixes_what_is_safe_once_and_a_dry_run_writes_nothing() {
     write(&laptop.folder, "debug.log", "");
     blocked(&laptop, "commit prepare debug.log");
     let hook = laptop.folder.join(".git/hooks/pre-commit");
-    let (before, entries) = (tree(&laptop.folder), laptop.entries());
+    let before = tree(&laptop.folder);
+    let entries = laptop.entries();
     let dry = passes(&laptop, "workflow:harden --dry-run");
     assert_holds(&dry, &["Codebase Hardening — DRY RUN", "Errors scanned: 3", "Patterns found: 2"]);
     assert_eq!((tree(&laptop.folder), hook.exists(), laptop.entries()), (before, false, entries));

@@ -53,7 +53,8 @@ fn an_erased_rule_refuses_on_every_device_until_it_is_set_again() {
 fn erasing_a_failed_run_does_not_bring_back_the_pass_before_it() {
     let check = "test ! -e ../broken || { echo leaked words; exit 1; }\n";
     let [laptop] = clones(["laptop"], &[("check.sh", check)]);
-    let (id, broken) = (add_task(&laptop, "Work"), laptop.scratch.path().join("broken"));
+    let id = add_task(&laptop, "Work");
+    let broken = laptop.scratch.path().join("broken");
     let run = || laptop.run(&["run", "--", "sh", "check.sh"]).code;
     laptop.json(&["gate", "require", "--", "sh", "check.sh"]);
     assert_eq!(run(), 0);

@@ -5,11 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{
-    Adoption, OpError,
-    platform::files::symlink,
-    worktree::{Git, HalfApplied, Manifest},
-};
+use malote_api::{OpError, work::adoption::Adoption};
+use malote_base::platform::files::symlink;
+use malote_worktree::{Git, HalfApplied, Manifest};
 
 use super::{Applied, Checkout, disk, git_at, journal::Journal, lay, lfs, objects::Objects};
 use crate::outcome::Result;

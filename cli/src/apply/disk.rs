@@ -7,10 +7,10 @@ use std::{
     path::Path,
 };
 
-use malote_node::{
-    OpError,
-    platform::{WithMode, files},
-    worktree::{FileKind, Spellings, Version, folders, is_listed_as, last_name, version_of},
+use malote_api::{Code, OpError};
+use malote_base::platform::{WithMode, files};
+use malote_worktree::{
+    FileKind, FileVersion, Spellings, folders, is_listed_as, last_name, version_of,
 };
 use walkdir::WalkDir;
 
@@ -18,7 +18,7 @@ use crate::outcome::Result;
 
 pub(super) fn failure(path: &Path, error: &io::Error) -> OpError {
     OpError::new(
-        "apply_failed",
+        Code::ApplyFailed,
         format!("{}: {error}", path.display()),
         "Nothing was changed. Fix that, and try again.",
     )
@@ -45,7 +45,7 @@ pub(super) fn read(root: &Path, path: &str) -> Result<Option<(FileKind, Vec<u8>)
     }
 }
 
-pub(super) fn version(root: &Path, path: &str) -> Result<Version> {
+pub(super) fn version(root: &Path, path: &str) -> Result<FileVersion> {
     Ok(read(root, path)?.and_then(|(kind, bytes)| version_of(kind, &bytes)))
 }
 

@@ -1,7 +1,7 @@
 //! Fetching a commit that a clone lacks. A plain fetch does not bring another branch to a
 //! single-branch clone, nor older commits to a shallow one.
 
-use malote_node::worktree::Git;
+use malote_worktree::Git;
 
 use crate::outcome::Result;
 
@@ -47,7 +47,7 @@ fn wider_fetches(git: &Git, remote: &str, branch: Option<&str>) -> Vec<Vec<Strin
 
 /// Fetches more and more, until that `is_enough`. An error is that of the plain fetch.
 pub(super) fn until(git: &Git, branch: Option<&str>, is_enough: impl Fn() -> bool) -> Result<()> {
-    let plain = git.text(&[&FETCH[..], &["--all"]].concat()).map(drop);
+    let plain = git.text(&[&FETCH[..], &["--all"]].concat()).map(drop).map_err(Into::into);
     if is_enough() {
         return plain;
     }

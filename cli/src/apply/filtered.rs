@@ -7,7 +7,9 @@ use std::{
     path::Path,
 };
 
-use malote_node::worktree::{FileKind, Filters, Git, LeftOut, Manifest, Object, Reason, folders};
+use malote_worktree::{
+    FileKind, Filters, Git, GitObject, LeftOut, Manifest, OmissionReason, folders,
+};
 
 use super::{Checkout, disk, plan::Ground};
 use crate::outcome::Result;
@@ -34,7 +36,7 @@ fn write_coming_attributes(
     let mut paths: BTreeSet<_> = parents.map(|parent| format!("{parent}/{ATTRIBUTES}")).collect();
     paths.insert(ATTRIBUTES.to_owned());
     let files: BTreeMap<_, _> = manifest.files.iter().map(|file| (&file.path, file)).collect();
-    let in_git = |object: &Object| ground.git.feed(&["cat-file", "blob", &object.id], b"");
+    let in_git = |object: &GitObject| ground.git.feed(&["cat-file", "blob", &object.id], b"");
     for path in paths {
         let skipped = ground.index.get(&path).filter(|entry| entry.is_skipped);
         let bytes = match (files.get(&path), ground.moving.get(&path), skipped) {
@@ -87,7 +89,9 @@ impl Filtered {
                 !coming.is_missing(path)
             };
             if !fits {
-                filtered.left_out.push(LeftOut { path: path.clone(), reason: Reason::Filtered });
+                filtered
+                    .left_out
+                    .push(LeftOut { path: path.clone(), reason: OmissionReason::Filtered });
             }
         }
         Ok(filtered)

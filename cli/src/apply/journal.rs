@@ -7,12 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{
-    OpError,
-    platform::files::sync_folder,
-    worktree::{
-        FileKind, Git, HalfApplied, Object, Spellings, Version, is_listed_as, last_name, version_of,
-    },
+use malote_api::{Code, OpError};
+use malote_base::platform::files::sync_folder;
+use malote_worktree::{
+    FileKind, FileVersion, Git, GitObject, HalfApplied, Spellings, is_listed_as, last_name,
+    version_of,
 };
 use serde::{Deserialize, Serialize};
 
@@ -53,13 +52,13 @@ pub(super) struct Saved {
     #[serde(default)]
     spelled: Option<String>,
     rewrites: bool,
-    staged: [Option<Object>; 2],
+    staged: [Option<GitObject>; 2],
     #[serde(default)]
     skipped: [bool; 2],
-    pub before: Version,
+    pub before: FileVersion,
     pub mode: Option<u32>,
     /// None where git checks the file out.
-    pub after: Option<[Version; 1]>,
+    pub after: Option<[FileVersion; 1]>,
 }
 
 impl Saved {
@@ -72,7 +71,7 @@ impl Saved {
         let [was, is] = self
             .staged
             .each_ref()
-            .map(|it| it.as_ref().is_some_and(|it| it.mode == Object::SUBMODULE));
+            .map(|it| it.as_ref().is_some_and(|it| it.mode == GitObject::SUBMODULE));
         (is && !was && !self.skipped[1]).then(|| format!("{}/", self.path))
     }
 }
@@ -130,7 +129,8 @@ impl Journal {
             was_laid: false,
             is_complete: false,
         };
-        let (folder, done) = (journal.folder(checkout), checkout.git_folder.join(DONE));
+        let folder = journal.folder(checkout);
+        let done = checkout.git_folder.join(DONE);
         if let Err(error) = journal.begin(checkout, &steps) {
             return remove_folder(&folder).and(Err(error));
         }
@@ -157,7 +157,8 @@ impl Journal {
     }
 
     fn begin(&mut self, checkout: &Checkout, steps: &[Step]) -> Result<()> {
-        let (root, folder) = (checkout.git.root(), self.folder(checkout));
+        let root = checkout.git.root();
+        let folder = self.folder(checkout);
         remove_folder(&folder)?;
         fs::create_dir(&folder).map_err(|error| disk::failure(&folder, &error))?;
         let mut spellings = Spellings::at(root);
@@ -210,12 +211,13 @@ impl Journal {
         let entries = changing().filter_map(|saved| {
             saved.staged[side]
                 .as_ref()
-                .map(|Object { mode, id }| format!("{mode} {id}\t{}\0", saved.path))
+                .map(|GitObject { mode, id }| format!("{mode} {id}\t{}\0", saved.path))
         });
-        match removals.chain(entries).collect::<String>() {
-            lines if lines.is_empty() => Ok(()),
-            lines => git.feed(&["update-index", "-z", "--index-info"], lines.as_bytes()).map(drop),
+        let lines: String = removals.chain(entries).collect();
+        if !lines.is_empty() {
+            git.feed(&["update-index", "-z", "--index-info"], lines.as_bytes())?;
         }
+        Ok(())
     }
 
     /// Sets or clears `skip-worktree` as that side has it. A new entry has no mark, and git takes it
@@ -231,7 +233,8 @@ impl Journal {
             return Ok(());
         }
         let flag = if is_skipped { "--skip-worktree" } else { "--no-skip-worktree" };
-        git.feed(&["update-index", flag, "-z", "--stdin"], paths.as_bytes()).map(drop)
+        git.feed(&["update-index", flag, "-z", "--stdin"], paths.as_bytes())?;
+        Ok(())
     }
 
     /// In a partial clone, git's status needs the committed version of a file that is laid outside
@@ -239,7 +242,7 @@ impl Journal {
     fn fetch_originals(&self, git: &Git) {
         let seen = self.paths.iter().filter(|saved| !saved.skipped[1]);
         let objects = seen.filter_map(|saved| saved.staged[1].as_ref());
-        let blobs = objects.filter(|object| object.mode != Object::SUBMODULE);
+        let blobs = objects.filter(|object| object.mode != GitObject::SUBMODULE);
         let ids: String = blobs.map(|blob| format!("{}\n", blob.id)).collect();
         let _ = git.feed(&["cat-file", "--batch-check"], ids.as_bytes());
     }
@@ -298,11 +301,11 @@ impl Journal {
     }
 
     /// Compares the work tree with the plan, and notes each file as the disk has kept it.
-    fn check(&mut self, root: &Path, right: &[(String, Version)]) -> Result<()> {
+    fn check(&mut self, root: &Path, right: &[(String, FileVersion)]) -> Result<()> {
         let mut spellings = Spellings::at(root);
         // Some disks have no bit for a file that is executable.
         let bytes =
-            |version: Version| version.map(|(kind, hash)| (kind == FileKind::Symlink, hash));
+            |version: FileVersion| version.map(|(kind, hash)| (kind == FileKind::Symlink, hash));
         let mut wrong = Vec::new();
         for saved in self.paths.iter_mut().filter(|saved| saved.rewrites) {
             let now = disk::version(root, &saved.path)?;
@@ -324,18 +327,19 @@ impl Journal {
             return Ok(());
         }
         let error = in_the_way(wrong, "after writing, these were not as the snapshot has them", "");
-        Err(OpError { code: "apply_failed".into(), ..error })
+        Err(OpError { code: Code::ApplyFailed, ..error })
     }
 }
 
 pub(super) fn point_head(git: &Git, position: &Position) -> Result<()> {
     match (&position.branch, &position.commit) {
-        (Some(branch), _) => git
-            .text(&["symbolic-ref", "-m", REFLOG, "HEAD", &format!("refs/heads/{branch}")])
-            .map(drop),
-        (None, Some(commit)) => {
-            git.text(&["update-ref", "-m", REFLOG, "--no-deref", "HEAD", commit]).map(drop)
+        (Some(branch), _) => {
+            git.text(&["symbolic-ref", "-m", REFLOG, "HEAD", &format!("refs/heads/{branch}")])?;
         }
-        (None, None) => Ok(()),
+        (None, Some(commit)) => {
+            git.text(&["update-ref", "-m", REFLOG, "--no-deref", "HEAD", commit])?;
+        }
+        (None, None) => {}
     }
+    Ok(())
 }

@@ -3,12 +3,10 @@
 use std::{fs, io::Write, path::Path};
 
 use data_encoding::HEXLOWER;
-use malote_node::{
-    platform::WithMode,
-    worktree::{
-        Git, Manifest, check_path,
-        lfs::{LONGEST_POINTER, Storage, pointed_at},
-    },
+use malote_base::platform::WithMode;
+use malote_worktree::{
+    Git, Manifest, check_path,
+    lfs::{LONGEST_POINTER, Storage, pointed_at},
 };
 use sha2::{Digest, Sha256};
 

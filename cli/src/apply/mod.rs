@@ -34,20 +34,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{
-    Adoption, OpError,
-    worktree::{Git, HalfApplied, LeftOut, Manifest, Reason, Status, differences, read_index},
-};
-
-use crate::outcome::{Result, aside};
 pub use beside::apply_beside;
 use filtered::Filtered;
 use journal::Journal;
+use malote_api::{Code, OpError, work::adoption::Adoption};
+use malote_worktree::{
+    Git, GitStatus, HalfApplied, LeftOut, Manifest, OmissionReason, differences, read_index,
+};
 use objects::Objects;
 use plan::Ground;
 use submodules::Behind;
 pub use target::Position;
 use undo::Undone;
+
+use crate::outcome::{Result, aside};
 
 const MOST_NAMED: usize = 50;
 const UNFINISHED: [&str; 6] =
@@ -83,7 +83,7 @@ struct Checkout {
 
 fn busy(root: &Path, cause: &str) -> OpError {
     OpError::new(
-        "work_tree_busy",
+        Code::WorkTreeBusy,
         format!("{} is in the middle of something: {cause}", root.display()),
         "Nothing was changed. Finish or abort that first, or add --worktree DIR.",
     )
@@ -99,7 +99,7 @@ fn in_the_way(mut paths: Vec<String>, what: &str, hint: &str) -> OpError {
         .take(MOST_NAMED)
         .map(|path| format!("\n  {}", path.replace(char::is_control, "?")))
         .collect();
-    OpError::new("files_in_the_way", format!("{what}:{named}{}", more.unwrap_or_default()), hint)
+    OpError::new(Code::FilesInTheWay, format!("{what}:{named}{}", more.unwrap_or_default()), hint)
 }
 
 /// Git as an apply runs it.
@@ -120,14 +120,14 @@ impl Checkout {
         let unfinished = UNFINISHED.iter().find(|name| git_folder.join(name).exists());
         match (HalfApplied::at(root), unfinished) {
             (Some(half), _) if git_folder.join(HalfApplied::UNFILLED).exists() => {
-                Err(half.error(root))
+                Err(half.error(root).into())
             }
             (Some(half), Some(&"index.lock")) => Err(OpError {
                 hint: format!(
                     "Git's lock was left too. If no git is running here, remove {}, and try again.",
                     git_folder.join("index.lock").display()
                 ),
-                ..half.error(root)
+                ..half.error(root).into()
             }),
             (_, Some(name)) => Err(busy(root, &format!("git has {name}"))),
             (_, None) => Ok(Self { git, git_folder, _lock: lock }),
@@ -162,7 +162,7 @@ fn lay(
     is_new: bool,
 ) -> Result<Applied> {
     let index = read_index(&checkout.git)?;
-    let status = Status::read(&checkout.git)?.respelled(&checkout.git, &index);
+    let status = GitStatus::read(&checkout.git)?.respelled(&checkout.git, &index);
     if status.unmerged {
         return Err(busy(checkout.git.root(), "git has unmerged files"));
     }
@@ -187,9 +187,11 @@ fn lay(
     // In a new work tree, git's own checkout has just written every file.
     collided.extend(status.shadowed.iter().filter(|_| is_new).cloned());
     collided.retain(|path| changed.binary_search(path).is_err());
-    let collided = collided.into_iter().map(|path| LeftOut { path, reason: Reason::Collision });
+    let collided =
+        collided.into_iter().map(|path| LeftOut { path, reason: OmissionReason::Collision });
     let left_out: Vec<_> = collided.chain(manifest.left_out.iter().cloned()).collect();
-    let (kept, elsewhere) = (take(&mut plan.kept), take(&mut plan.fitted.elsewhere));
+    let kept = take(&mut plan.kept);
+    let elsewhere = take(&mut plan.fitted.elsewhere);
     let has_moved = position != before;
     if has_moved || !plan.steps.is_empty() {
         objects.keep(&checkout.git)?;
@@ -217,14 +219,14 @@ pub fn undo(root: &Path) -> Result<Undone> {
     let checkout = Checkout::open(root)?;
     let journal = Journal::read(&checkout)?.ok_or_else(|| {
         OpError::new(
-            "nothing_to_undo",
+            Code::NothingToUndo,
             "no snapshot was applied in this work tree, or it was undone",
             "A work tree that --worktree made is taken away by `git worktree remove`.",
         )
     })?;
     journal.undo(&checkout)?.ok_or_else(|| {
         OpError::new(
-            "branch_diverged",
+            Code::BranchDiverged,
             "HEAD has moved since the apply was interrupted",
             "No file was changed. Use git to go back.",
         )

@@ -3,10 +3,9 @@
 
 use std::path::Path;
 
-use malote_node::{
-    Language, OpError,
-    worktree::{Git, Manifest},
-};
+use malote_api::{Code, OpError};
+use malote_base::Language;
+use malote_worktree::{Git, Manifest};
 use tempfile::TempDir;
 
 use super::fetch;
@@ -46,7 +45,7 @@ impl Objects {
                 (None, _) => error.message,
             };
             OpError::new(
-                "commit_missing",
+                Code::CommitMissing,
                 format!("the snapshot's commit {head:.12} cannot be had: {cause}"),
                 "Nothing was changed. Push that branch from the other clone, or fetch it from there, and try again.",
             )
@@ -77,8 +76,9 @@ impl Objects {
 
     /// Puts the snapshot's objects in the repository.
     pub fn keep(&self, git: &Git) -> Result<()> {
-        self.quarantined
-            .iter()
-            .try_for_each(|(pack, _)| git.feed(&["unpack-objects", "-q"], pack).map(drop))
+        if let Some((pack, _)) = &self.quarantined {
+            git.feed(&["unpack-objects", "-q"], pack)?;
+        }
+        Ok(())
     }
 }

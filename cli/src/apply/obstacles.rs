@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use malote_node::{OpError, worktree::folders};
+use malote_api::{Code, OpError};
+use malote_worktree::folders;
 
 use super::{disk, plan::Step, slots::Slots};
 use crate::outcome::Result;
@@ -16,7 +17,8 @@ pub(super) fn find(root: &Path, steps: &[Step], slots: &mut Slots<'_>) -> Result
     }
     let mut found = Vec::new();
     for step in steps.iter().filter(|step| step.is_file() || step.is_deletion) {
-        let (path, is_written) = (&step.slot, step.is_file());
+        let path = &step.slot;
+        let is_written = step.is_file();
         for folder in folders(path) {
             let on_disk = root.join(folder).symlink_metadata().ok();
             let leads_through = match stays.get(folder) {
@@ -28,7 +30,7 @@ pub(super) fn find(root: &Path, steps: &[Step], slots: &mut Slots<'_>) -> Result
                     "the snapshot is refused: the path {:?} leads through the symlink or file {folder:?}",
                     step.path
                 );
-                return Err(OpError::new("snapshot_refused", message, "Nothing was changed."));
+                return Err(OpError::new(Code::SnapshotRefused, message, "Nothing was changed."));
             }
             let is_repository = root.join(folder).join(".git").exists();
             match on_disk {

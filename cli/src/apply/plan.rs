@@ -5,12 +5,10 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
 };
 
-use malote_node::{
-    Adoption, OpError,
-    worktree::{
-        ChangedFile, FileKind, Filters, Git, Index, Manifest, Object, Status, Version, check_path,
-        differences, fingerprint, version_of,
-    },
+use malote_api::{OpError, work::adoption::Adoption};
+use malote_worktree::{
+    ChangedFile, FileKind, FileVersion, Filters, Git, GitIndex, GitObject, GitStatus, Manifest,
+    check_path, differences, fingerprint, version_of,
 };
 
 use super::{
@@ -24,12 +22,12 @@ use crate::outcome::Result;
 /// The clone that a snapshot is to be laid on.
 pub(super) struct Ground<'a> {
     pub git: &'a Git,
-    pub status: &'a Status,
-    pub index: &'a Index,
+    pub status: &'a GitStatus,
+    pub index: &'a GitIndex,
     /// The one that the files will lie on.
     pub commit: Option<&'a str>,
     /// What differs in that commit from the one that is checked out.
-    pub moving: BTreeMap<String, [Option<Object>; 2]>,
+    pub moving: BTreeMap<String, [Option<GitObject>; 2]>,
 }
 
 impl Ground<'_> {
@@ -62,7 +60,7 @@ pub(super) struct Step {
     pub slot: String,
     pub wanted: Wanted,
     /// What is there now.
-    pub found: Version,
+    pub found: FileVersion,
     /// Whether the snapshot deletes it.
     pub is_deletion: bool,
     /// Whether the file changes, and not its index entry alone.
@@ -70,7 +68,7 @@ pub(super) struct Step {
     /// The same, unless another step does that by writing to its slot.
     pub rewrites: bool,
     /// Its index entry, now and after.
-    pub staged: [Option<Object>; 2],
+    pub staged: [Option<GitObject>; 2],
     /// Whether that entry is marked `skip-worktree`, now and after.
     pub skipped: [bool; 2],
 }
@@ -84,13 +82,13 @@ impl Step {
 pub(super) struct Plan {
     pub steps: Vec<Step>,
     /// The snapshot's files that are already right, with what they hold.
-    pub right: Vec<(String, Version)>,
+    pub right: Vec<(String, FileVersion)>,
     pub kept: Vec<String>,
     pub fitted: Fitted,
 }
 
 /// A committed file as it would be in this work tree.
-fn checked_out(git: &Git, path: &str, object: Option<&Object>) -> Result<Version> {
+fn checked_out(git: &Git, path: &str, object: Option<&GitObject>) -> Result<FileVersion> {
     version_in_git(git, path, object, true)
 }
 
@@ -98,14 +96,14 @@ fn checked_out(git: &Git, path: &str, object: Option<&Object>) -> Result<Version
 fn version_in_git(
     git: &Git,
     path: &str,
-    object: Option<&Object>,
+    object: Option<&GitObject>,
     convert: bool,
-) -> Result<Version> {
-    let Some(object) = object.filter(|object| object.mode != Object::SUBMODULE) else {
+) -> Result<FileVersion> {
+    let Some(object) = object.filter(|object| object.mode != GitObject::SUBMODULE) else {
         return Ok(None);
     };
     let kind = match object.mode.as_str() {
-        Object::SYMLINK => FileKind::Symlink,
+        GitObject::SYMLINK => FileKind::Symlink,
         "100755" => FileKind::Executable,
         _ => FileKind::File,
     };
@@ -117,7 +115,7 @@ fn version_in_git(
 }
 
 /// A filtered file of the work tree as a snapshot would hold it; none for any other.
-fn cleaned(git: &Git, filters: &Filters, path: &str) -> Result<Option<Version>> {
+fn cleaned(git: &Git, filters: &Filters, path: &str) -> Result<Option<FileVersion>> {
     if filters.travels_raw(path) {
         return Ok(None);
     }
@@ -159,12 +157,16 @@ pub(super) fn make(
     let mut slots = Slots::at(root);
     let shared = shared_slots(ground.present().chain(paths.iter().copied()), &mut slots)?;
 
-    let (mut steps, mut kept, mut blocking) = (Vec::new(), Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut kept = Vec::new();
+    let mut blocking = Vec::new();
     for path in paths {
-        let (file, change, entry) = (files.get(path), status.changes.get(path), index.get(path));
+        let file = files.get(path);
+        let change = status.changes.get(path);
+        let entry = index.get(path);
         let slot = slots.of(path)?;
         let spellings = || shared.get(&slot).into_iter().flatten().copied().chain([path]);
-        let is_known = |version: Version| {
+        let is_known = |version: FileVersion| {
             let mut names = spellings().filter(|name| version.is_some() || *name == path);
             names.any(|name| adoption.known.contains(&fingerprint(name, &version)))
         };
@@ -207,7 +209,7 @@ pub(super) fn make(
         let is_outside = file.is_none()
             && (on_disk.is_none() || !moving.contains_key(path))
             && sparse.as_ref().is_some_and(|sparse| sparse.leaves_out(path));
-        let is_file = committed.as_ref().is_some_and(|object| object.mode != Object::SUBMODULE);
+        let is_file = committed.as_ref().is_some_and(|object| object.mode != GitObject::SUBMODULE);
         let wanted = match file.map(|file| file.content) {
             Some(Some(content)) => {
                 let bytes =

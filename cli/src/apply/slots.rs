@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs, path::Path};
 
-use malote_node::worktree::{folded, joined};
+use malote_worktree::{folded, joined};
 
 use super::disk;
 use crate::outcome::Result;

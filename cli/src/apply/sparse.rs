@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use malote_node::worktree::Git;
+use malote_worktree::Git;
 
 use crate::outcome::Result;
 

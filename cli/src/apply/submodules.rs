@@ -1,7 +1,7 @@
 //! The submodules that an apply leaves behind the work. Updating one fetches from an address that
 //! the work itself may name, so that is left to the person.
 
-use malote_node::worktree::{Git, Manifest, Object, read_index};
+use malote_worktree::{Git, GitObject, Manifest, read_index};
 use serde::Serialize;
 
 use super::plan::Ground;
@@ -25,7 +25,7 @@ pub(super) fn behind(
 ) -> Result<Vec<Behind>> {
     let mut found = Vec::new();
     for (path, entry) in read_index(git)? {
-        if entry.object.mode != Object::SUBMODULE || entry.is_skipped {
+        if entry.object.mode != GitObject::SUBMODULE || entry.is_skipped {
             continue;
         }
         let bump = manifest.submodules.iter().find(|submodule| submodule.path == path);

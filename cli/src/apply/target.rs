@@ -1,10 +1,8 @@
 //! Which branch and commit a work tree goes to for a snapshot. No commit is ever dropped from a
 //! branch, unless the snapshot grew from that very commit and has rewritten it.
 
-use malote_node::{
-    OpError,
-    worktree::{Git, Known, Manifest, Status, fingerprint},
-};
+use malote_api::{Code, OpError};
+use malote_worktree::{Git, GitStatus, KnownVersions, Manifest, fingerprint};
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Result;
@@ -26,7 +24,7 @@ pub(super) struct Target {
 
 fn diverged(what: &str) -> OpError {
     OpError::new(
-        "branch_diverged",
+        Code::BranchDiverged,
         format!("{what} has commits that the snapshot lacks, and the snapshot has others"),
         "Nothing was changed. Add --worktree DIR to get the work beside this one, and merge the two.",
     )
@@ -35,9 +33,9 @@ fn diverged(what: &str) -> OpError {
 /// `is_new` is for a work tree made for the snapshot, which takes another name where a branch is in the way.
 pub(super) fn choose(
     git: &Git,
-    status: &Status,
+    status: &GitStatus,
     manifest: &Manifest,
-    known: &Known,
+    known: &KnownVersions,
     is_new: bool,
 ) -> Result<Target> {
     let at = |branch: Option<&str>, commit: Option<&String>, tip| Target {
@@ -69,7 +67,7 @@ pub(super) fn choose(
         || git.text(&["check-ref-format", &format!("refs/heads/{wanted}")]).is_err()
     {
         return Err(OpError::new(
-            "snapshot_refused",
+            Code::SnapshotRefused,
             format!("the snapshot is refused: {wanted:?} is no branch name"),
             "Nothing was changed.",
         ));

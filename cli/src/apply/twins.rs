@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use malote_node::worktree::{Spellings, folded, folders, joined, last_name};
+use malote_worktree::{Spellings, folded, folders, joined, last_name};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -99,7 +99,8 @@ fn settle(
         .filter(|path| !planned.contains(*path))
         .partition(|path| ground.index.contains_key(*path));
     // An untracked file has its slot, but no say in how its folder is spelled.
-    let (mut claims, mut local) = (Claims::default(), Claims::default());
+    let mut claims = Claims::default();
+    let mut local = Claims::default();
     for (paths, claims) in [(tracked, &mut claims), (untracked, &mut local)] {
         for path in paths {
             claims.add(path, &slots.of(path)?);
@@ -121,7 +122,9 @@ fn settle(
             }
             fitted.left_out.push(step.path.clone());
         }
-        (step.wanted, step.is_changed, step.rewrites) = (Wanted::Nothing, false, false);
+        step.wanted = Wanted::Nothing;
+        step.is_changed = false;
+        step.rewrites = false;
         step.is_deletion = false;
     }
     Ok(claims)
@@ -136,7 +139,8 @@ fn spell_folders(
 ) -> HashMap<String, String> {
     let root = ground.git.root();
     let mut spellings = Spellings::at(root);
-    let (mut places, mut respelled) = (HashMap::new(), BTreeMap::new());
+    let mut places = HashMap::new();
+    let mut respelled = BTreeMap::new();
     for step in steps.iter().filter(|step| step.is_file() && step.rewrites) {
         let mut place = String::new();
         for (slot, folder) in folders(&step.slot).zip(folders(&step.path)) {

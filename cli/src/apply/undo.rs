@@ -6,10 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{
-    OpError, Timestamp,
-    worktree::{Git, Spellings, Status, folders},
-};
+use malote_api::{Code, OpError};
+use malote_base::Timestamp;
+use malote_worktree::{Git, GitStatus, Spellings, folders};
 
 use super::{
     Checkout, Position, disk, in_the_way,
@@ -32,7 +31,8 @@ impl Journal {
         for (number, folder) in self.folders.iter().enumerate() {
             disk::respell_folder(root, folder.before.as_ref().unwrap_or(&folder.after), number)?;
         }
-        let (mut spellings, mut changed) = (Spellings::at(root), Vec::new());
+        let mut spellings = Spellings::at(root);
+        let mut changed = Vec::new();
         for (number, saved) in self.rewritten() {
             if disk::version(root, &saved.path)? != saved.before
                 || (saved.before.is_some() && spellings.of(&saved.path) != saved.old_path())
@@ -58,7 +58,8 @@ impl Journal {
 
     /// Works from any point of `forward`, and of itself.
     pub fn backward(&self, checkout: &Checkout) -> Result<()> {
-        let (git, folder) = (&checkout.git, self.folder(checkout));
+        let git = &checkout.git;
+        let folder = self.folder(checkout);
         self.restore_files(git.root(), &folder)?;
         self.stage(git, 0)?;
         self.mark(git, 0, false)?;
@@ -84,7 +85,7 @@ impl Journal {
     }
 
     /// The files that hold something which is neither what was there nor what was laid.
-    fn edited_since(&self, git: &Git, status: &Status) -> Result<Vec<&Saved>> {
+    fn edited_since(&self, git: &Git, status: &GitStatus) -> Result<Vec<&Saved>> {
         let mut edited = Vec::new();
         for (_, saved) in self.rewritten() {
             let now = disk::version(git.root(), &saved.path)?;
@@ -122,9 +123,11 @@ impl Journal {
 
     /// None if an apply died, and git has been used to go on since: there is then no way back.
     pub fn undo(mut self, checkout: &Checkout) -> Result<Option<Undone>> {
-        let (git, status) = (&checkout.git, Status::read(&checkout.git)?);
+        let git = &checkout.git;
+        let status = GitStatus::read(&checkout.git)?;
         let now = Position { branch: status.branch.clone(), commit: status.head.clone() };
-        let (folder, edited) = (self.folder(checkout), self.edited_since(git, &status)?);
+        let folder = self.folder(checkout);
+        let edited = self.edited_since(git, &status)?;
         let rename = |to: &Path| fs::rename(&folder, to).map_err(|it| disk::failure(&folder, &it));
         if !self.is_complete && self.is_overtaken(&now) {
             let rescued = rescue_folder(checkout);
@@ -138,7 +141,7 @@ impl Journal {
         }
         if self.is_complete && now != self.target.position {
             return Err(OpError::new(
-                "branch_diverged",
+                Code::BranchDiverged,
                 "HEAD has moved since the snapshot was applied",
                 "Nothing was changed. Use git to go back.",
             ));

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{Home, OpError};
+use malote_api::{Code, Home, OpError};
 use serde_json::json;
 
 use super::{
@@ -57,7 +57,7 @@ impl Files {
         let record = record_before.as_deref().map(serde_json::from_str).transpose();
         let record = record.map_err(|error| {
             OpError::new(
-                "damaged_data",
+                Code::DamagedData,
                 format!("{} is not a record of what setup added: {error}", path.display()),
                 "Delete it. Setup then knows its own entries by their form alone.",
             )
@@ -203,7 +203,7 @@ fn key(path: &Path) -> String {
 
 fn refusal(path: &Path, fault: &str) -> OpError {
     OpError::new(
-        "invalid_client_config",
+        Code::InvalidClientConfig,
         format!("{} {fault}", path.display()),
         "No file was changed. Correct that one, or name only the other clients; `malote setup --print` shows what to add by hand.",
     )

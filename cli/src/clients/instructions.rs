@@ -55,7 +55,8 @@ fn find_block(text: &Text) -> Result<Option<Range<usize>>, Fault> {
     match (begins.next(), lines_with(END).next()) {
         (None, None) => Ok(None),
         (Some(begin), Some(end)) if begin < end && begins.all(|next| next > end) => {
-            let (end, line_end) = (end + END.len(), text.line_end(end));
+            let line_end = text.line_end(end);
+            let end = end + END.len();
             let ends_line = text.body[end..line_end].trim().is_empty();
             Ok(Some(begin..if ends_line { line_end } else { end }))
         }

@@ -103,7 +103,8 @@ impl Layout {
         value: &Value,
     ) -> Option<()> {
         let parent = self.node(parent)?;
-        let (inside, newline) = (parent.inside(), text.newline);
+        let inside = parent.inside();
+        let newline = text.newline;
         let end = text.body[..inside.end].trim_end().len();
         let last = parent.children.last();
         let unit = indent_unit(text);

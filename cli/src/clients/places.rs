@@ -6,7 +6,8 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::Xdg};
-use malote_node::{OpError, Workplace};
+use malote_api::{Code, OpError};
+use malote_worktree::Workplace;
 
 use super::{Client, Scope};
 use crate::outcome::Result;
@@ -27,7 +28,11 @@ pub struct Places {
 impl Places {
     pub fn around(folder: &Path) -> Result<Self> {
         let xdg = Xdg::new().map_err(|error| {
-            OpError::new("invalid_config", format!("there is no home folder: {error}"), "Set HOME.")
+            OpError::new(
+                Code::InvalidConfig,
+                format!("there is no home folder: {error}"),
+                "Set HOME.",
+            )
         })?;
         let workplace = Workplace::of(folder);
         Ok(Self {
@@ -142,7 +147,7 @@ pub fn own_program(scope: Scope) -> Result<String> {
     }
     let unusable = |cause: String| {
         OpError::new(
-            "invalid_config",
+            Code::InvalidConfig,
             format!("this program's path cannot be given to a client: {cause}"),
             "Install malote in another folder, and run it from there.",
         )

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 
 use super::{
     Client, Fault, Files, Places, Scope,
@@ -28,7 +28,7 @@ impl<'a> Plan<'a> {
     pub fn new(places: &'a Places, scope: Scope, files: Files) -> Result<Self> {
         if scope == Scope::Project && places.project_is_home() {
             return Err(OpError::new(
-                "invalid_input",
+                Code::InvalidInput,
                 "this is your home folder, where a project's settings would be your own",
                 "Run it in a project's folder, or leave out --scope project.",
             ));

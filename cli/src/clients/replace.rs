@@ -6,10 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::{
-    OpError,
-    platform::{WithMode, files},
-};
+use malote_api::{Code, OpError};
+use malote_base::platform::{WithMode, files};
 use tempfile::NamedTempFile;
 
 use super::Fault;
@@ -124,7 +122,7 @@ impl Replacement {
             return Ok(());
         }
         Err(OpError::new(
-            "client_config_changed",
+            Code::ClientConfigChanged,
             format!("another program wrote {} meanwhile", self.path.display()),
             "No file was changed. Run it again.",
         ))
@@ -132,7 +130,7 @@ impl Replacement {
 
     fn failed(&self, error: &io::Error) -> OpError {
         OpError::new(
-            "client_config_unwritable",
+            Code::ClientConfigUnwritable,
             format!("{} cannot be written: {error}", self.path.display()),
             "No file was changed. Make it writable, or add what `malote setup --print` shows by hand.",
         )

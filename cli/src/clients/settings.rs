@@ -47,7 +47,8 @@ impl Settings<'_> {
     }
 
     fn add_server(&mut self) -> Result<(), Fault> {
-        let (target, pointer) = (self.target, self.target.server_pointer());
+        let target = self.target;
+        let pointer = self.target.server_pointer();
         self.document.check_shape(pointer, false)?;
         let Some(entry) = self.document.get(pointer).cloned() else {
             return self.insert(pointer, target.server(target.program));
@@ -88,7 +89,8 @@ impl Settings<'_> {
     }
 
     fn is_own_server(&self, entry: &Value) -> bool {
-        let (target, pointer) = (self.target, self.target.server_pointer());
+        let target = self.target;
+        let pointer = self.target.server_pointer();
         let program = target.server_program(entry).filter(|name| target.could_have_written(name));
         let Some(own) = program.map(|program| target.server(program)) else { return false };
         if self.memo.added.contains(pointer) {

@@ -2,7 +2,7 @@ use std::{fs::File, io, path::PathBuf};
 
 use clap::Subcommand;
 use indicatif::HumanBytes;
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::{Value, json};
 
 use crate::{
@@ -84,7 +84,11 @@ impl Attachment {
                     } else {
                         ("has not come yet", "Run `malote sync`.")
                     };
-                    return Err(OpError::new("not_found", format!("the attachment {why}"), hint));
+                    return Err(OpError::new(
+                        Code::NotFound,
+                        format!("the attachment {why}"),
+                        hint,
+                    ));
                 };
                 let copied = File::open(blob)
                     .and_then(|mut blob| io::copy(&mut blob, &mut File::create_new(&file)?));

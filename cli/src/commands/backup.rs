@@ -2,7 +2,7 @@ use std::env;
 
 use clap::Subcommand;
 use indicatif::HumanBytes;
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::{Value, json};
 
 use crate::{
@@ -73,8 +73,9 @@ fn rotated(deleted: &Value) -> String {
 /// On a terminal, asks for a passphrase once one turns out to be needed.
 async fn opening(session: &Session, operation: &str, mut arguments: Value) -> Result<Value> {
     let result = session.call_slow(operation, arguments.clone()).await;
-    let code =
-        result.as_ref().map_or_else(|error| error.code.clone(), |drill| line(&drill["errorCode"]));
+    let code = result
+        .as_ref()
+        .map_or_else(|error| error.code.to_string(), |drill| line(&drill["errorCode"]));
     if code != "passphrase_required" || !session.is_attended() {
         return result;
     }
@@ -83,7 +84,7 @@ async fn opening(session: &Session, operation: &str, mut arguments: Value) -> Re
 }
 
 fn hinting(error: OpError) -> OpError {
-    let hint = if error.code.contains("passphrase") {
+    let hint = if error.code.is_about_passphrase() {
         format!("Give its passphrase with --decrypt, or in {PASSPHRASE}; nothing was changed.")
     } else {
         error.hint
@@ -214,7 +215,7 @@ impl Backup {
                 .await?;
                 if drill["status"] != "passed" {
                     let error = OpError::new(
-                        &line(&drill["errorCode"]),
+                        Code::named(&line(&drill["errorCode"])),
                         render::joined(&drill["errors"]),
                         "Do not rely on this backup until it passes.",
                     );
@@ -232,7 +233,7 @@ impl Backup {
             Self::Restore { backup, .. } => {
                 if !session.global.yes && !session.is_attended() {
                     return Err(OpError::new(
-                        "confirm_required",
+                        Code::ConfirmRequired,
                         "a restore takes back all that was written since the backup",
                         "Add --yes.",
                     ));

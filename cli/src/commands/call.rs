@@ -5,7 +5,7 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{MAX_REQUEST_BYTES, OpError};
+use malote_api::{MAX_REQUEST_BYTES, OpError};
 use serde_json::Value;
 
 use super::mcp::ProfileName;

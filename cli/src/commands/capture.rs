@@ -1,5 +1,5 @@
 use clap::Args;
-use malote_node::OpError;
+use malote_api::OpError;
 use serde_json::{Value, json};
 
 use crate::{

@@ -8,7 +8,9 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{Adoption, OpError, Workplace, platform::process::hand_over};
+use malote_api::{Code, OpError, work::adoption::Adoption};
+use malote_base::platform::process::hand_over;
+use malote_worktree::Workplace;
 use serde_json::{Value, json};
 
 use super::{resume, share, snapshot};
@@ -69,7 +71,7 @@ async fn take_over(session: &Session, client: Client, adoption: &Adoption) -> Op
     let claimed = session.reply("claim_task", arguments).await.result;
     claimed
         .inspect_err(|error| {
-            if error.code != "task_closed" {
+            if error.code != Code::TaskClosed {
                 warn(&format!("its task was not taken over: {}", error.message))
             }
         })
@@ -111,7 +113,7 @@ impl Continue {
         self.client.program().and_then(|name| which::which(name).ok()).ok_or_else(|| {
             let message = format!("{} has no program on PATH to open", self.client.title());
             OpError::new(
-                "client_missing",
+                Code::ClientMissing,
                 message,
                 "Nothing was changed. Install it, or add --no-open and open it yourself.",
             )
@@ -130,7 +132,7 @@ impl Continue {
         let program = (!self.no_open).then(|| self.program()).transpose()?;
         let (folder, mut report, text) =
             match resume::prepare(session, json!({ "from": self.from, "cutOff": true })).await {
-                Err(none) if none.code == "no_cut_off" => (
+                Err(none) if none.code == Code::NoCutOff => (
                     session.folder.clone(),
                     json!({ "lineId": null }),
                     match share::why_work_is_missing(session).await {
@@ -140,7 +142,7 @@ impl Continue {
                         }
                     },
                 ),
-                Err(stale) if stale.code == "stale_work" && self.from.is_none() => {
+                Err(stale) if stale.code == Code::StaleWork && self.from.is_none() => {
                     let why = format!("{}. {}", stale.message, stale.hint);
                     let text = format!("Nothing was changed, as {}\n", render::lines(&why));
                     (session.folder.clone(), json!({ "lineId": null, "passedOver": why }), text)
@@ -180,7 +182,7 @@ impl Continue {
         }
         let unopened = |error: io::Error| {
             OpError::new(
-                "client_missing",
+                Code::ClientMissing,
                 format!("{} does not start: {error}", program.display()),
                 "The work is here; open the client yourself.",
             )

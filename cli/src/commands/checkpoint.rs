@@ -1,9 +1,9 @@
-use crate::arguments::prose;
 use clap::Args;
-use malote_node::OpError;
+use malote_api::OpError;
 use serde_json::json;
 
 use crate::{
+    arguments::prose,
     outcome::{Result, shown},
     render::{id, items, line},
     second_id,

@@ -6,12 +6,10 @@ use std::{
 };
 
 use clap::{Args, Subcommand, ValueEnum};
-use malote_node::{
-    OpError, Timestamp, detector_at,
-    pipeline::Pipeline,
-    worktree::{Git, Status},
-};
+use malote_api::{Code, OpError, pipeline::Pipeline};
+use malote_base::Timestamp;
 use malote_secrets::Detector;
+use malote_worktree::{Git, GitStatus, detector_at};
 use serde_json::{Value, json};
 
 use crate::{
@@ -62,7 +60,7 @@ pub struct Prepare {
 
 /// The files whose changes are not all staged, but for the one that this command writes.
 fn unstaged(git: &Git, own: &str) -> Result<Vec<String>> {
-    let changes = Status::read(git)?.changes.into_iter();
+    let changes = GitStatus::read(git)?.changes.into_iter();
     let differs =
         changes.filter(|(path, it)| path != own && (it.staged_apart || it.staged == it.committed));
     Ok(differs.map(|(path, _)| path).collect())
@@ -76,7 +74,7 @@ fn pick(paths: Vec<String>) -> Result<Vec<String>> {
         .max_length(20)
         .interact_opt();
     let picked = picked.ok().flatten().ok_or_else(|| {
-        OpError::new("cancelled", "nothing was staged", "Run it again to be asked again.")
+        OpError::new(Code::Cancelled, "nothing was staged", "Run it again to be asked again.")
     })?;
     Ok(picked.into_iter().map(|index| paths[index].clone()).collect())
 }
@@ -110,7 +108,7 @@ impl Prepare {
                         count(all.len() as u64, "file has", "files have")
                     );
                     return Err(OpError::new(
-                        "unstaged_changes",
+                        Code::UnstagedChanges,
                         message,
                         "Name the files (the repository's root names none), or add --staged-only.",
                     ));
@@ -140,9 +138,10 @@ impl Prepare {
             ));
         }
         let session = &session.at(place.as_deref())?;
-        let (root, mode) =
-            (session.work_tree()?, if self.agent_safe { Mode::Headless } else { self.mode });
-        let (git, folder) = (Git::at(&root), Pipeline::folder_in(&root));
+        let root = session.work_tree()?;
+        let mode = if self.agent_safe { Mode::Headless } else { self.mode };
+        let git = Git::at(&root);
+        let folder = Pipeline::folder_in(&root);
         let path = format!("{folder}/commit-prep.json");
         self.stage(
             session,
@@ -209,7 +208,8 @@ impl Prepare {
         );
         let is_reused = reused.is_some();
         prepared = reused.unwrap_or(prepared);
-        (prepared["reused"], prepared["path"]) = (is_reused.into(), path.into());
+        prepared["reused"] = is_reused.into();
+        prepared["path"] = path.into();
         shown(prepared, text)
     }
 }

@@ -1,5 +1,5 @@
 use clap::Subcommand;
-use malote_node::Config as Settings;
+use malote_api::Config as Settings;
 use serde_json::json;
 
 use crate::{
@@ -45,7 +45,7 @@ impl Config {
             }
             Self::Set { key, value } => {
                 let value = &settings.set(&session.home, &[(&key, &value)])?.values()[&key];
-                if malote_node::stop_node(&session.home).await?.is_some() {
+                if malote_api::stop_node(&session.home).await?.is_some() {
                     session.call("get_status", json!({})).await?;
                 }
                 let text = if value.is_null() {

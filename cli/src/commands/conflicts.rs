@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use malote_node::comparison::spelled_out;
+use malote_base::comparison::spelled_out;
 use serde_json::{Value, json};
 
 use crate::{

@@ -1,7 +1,7 @@
 use std::env;
 
 use clap::Args;
-use malote_node::Language;
+use malote_base::Language;
 use serde_json::json;
 
 use crate::{

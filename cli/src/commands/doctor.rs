@@ -2,7 +2,8 @@
 
 use std::{path::Path, process::ExitCode};
 
-use malote_node::{Repository, Workplace, repair};
+use malote_doors::repair;
+use malote_worktree::{Repository, Workplace};
 use serde_json::{Value, json};
 
 use super::status::{clock_offset, held_back, presence};
@@ -273,6 +274,7 @@ pub async fn run(session: &Session) -> Result {
         );
     }
     if let Err(error) = Repository::at(&Workplace::of(&session.folder)) {
+        let error = malote_api::OpError::from(error);
         report.add("git", "warning", &render::lines(&error.message), &error.hint);
     }
     match session.call("get_project", json!({ "limit": 1 })).await {

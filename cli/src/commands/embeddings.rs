@@ -6,7 +6,7 @@ use std::{
 
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::{Value, json};
 
 use crate::{
@@ -57,7 +57,8 @@ fn bar(template: &str) -> ProgressBar {
 }
 
 fn download(session: &Session, model: &str) -> Result<PathBuf> {
-    let (bar, mut has_said) = (bar("{msg:20} {wide_bar} {bytes}/{total_bytes}, {eta} left"), false);
+    let bar = bar("{msg:20} {wide_bar} {bytes}/{total_bytes}, {eta} left");
+    let mut has_said = false;
     let folder =
         malote_embed::download(model, &session.home.path().join("models"), |file, done, size| {
             if !std::mem::replace(&mut has_said, true) {
@@ -70,7 +71,7 @@ fn download(session: &Session, model: &str) -> Result<PathBuf> {
     bar.finish_and_clear();
     folder.map_err(|error| {
         OpError::new(
-            "download_failed",
+            Code::DownloadFailed,
             error.message,
             "Run it again, or give a model's folder with --folder.",
         )

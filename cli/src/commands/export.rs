@@ -7,7 +7,8 @@ use std::{
 
 use clap::{Args, ValueEnum};
 use indicatif::HumanBytes;
-use malote_node::{OpError, Timestamp};
+use malote_api::{Code, OpError};
+use malote_base::Timestamp;
 use serde_json::json;
 
 use super::import::counts;
@@ -107,7 +108,7 @@ impl Export {
         };
         save(&path, &text).map_err(|error| {
             OpError::new(
-                "file_unusable",
+                Code::FileUnusable,
                 format!("{} cannot be written: {}", path.display(), error.kind()),
                 "Check its folder, and that the disk has room.",
             )

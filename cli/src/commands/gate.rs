@@ -1,5 +1,8 @@
 use clap::{Args, Subcommand};
-use malote_node::{Move, OpError, Particulars};
+use malote_api::{
+    Code, OpError,
+    workflow::{StepDetails, WorkflowMove},
+};
 use serde_json::json;
 
 use crate::{
@@ -61,9 +64,9 @@ impl Lettered {
             let files =
                 artifact.map(|path| review::hashed(&flow, path)).transpose()?.into_iter().collect();
             flow.record(
-                Move::Approved,
+                WorkflowMove::Approved,
                 Some(&stage.name),
-                Particulars { files, ..Particulars::default() },
+                StepDetails { files, ..StepDetails::default() },
             )
             .await?;
         }
@@ -95,7 +98,7 @@ async fn require(session: &Session, off: bool, command: Vec<String>) -> Result {
     };
     if commands.is_empty() && !off {
         return Err(OpError::new(
-            "invalid_input",
+            Code::InvalidInput,
             "no stack was detected",
             "Name a command: `malote gate require -- make test`.",
         ));

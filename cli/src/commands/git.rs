@@ -1,7 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use malote_node::{Move, OpError, Step, Workplace};
+use malote_api::{
+    Code, OpError,
+    workflow::{RecordWorkflowStep, WorkflowMove},
+};
+use malote_worktree::Workplace;
 use serde_json::json;
 
 use crate::{
@@ -65,16 +69,16 @@ pub fn change_hook(hook: &Hook, installs: bool, dry_run: bool) -> Result {
 /// Logs it for `workflow harden`, if the folder is in a project.
 pub async fn blocked(session: &Session, root: &Path, verdict: &Verdict, dry_run: bool) -> Result {
     if !dry_run && !verdict.staged_files.is_empty() && session.home.may_link(&Workplace::of(root)) {
-        let step = Step {
-            r#move: Move::Failed,
+        let step = RecordWorkflowStep {
+            r#move: WorkflowMove::Failed,
             particulars: workflow::failure("committer", &verdict.text()),
-            ..Step::default()
+            ..RecordWorkflowStep::default()
         };
         let _ = session.reply("record_workflow_step", json!(step)).await;
     }
     let hint =
         "If a file does belong there, allow it in .malote/git-guard.json, and stage that too.";
-    failed(json!(verdict), OpError::new("commit_blocked", verdict.text().trim_end(), hint))
+    failed(json!(verdict), OpError::new(Code::CommitBlocked, verdict.text().trim_end(), hint))
 }
 
 impl Git {

@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::{Value, json};
 
 use crate::{
@@ -35,7 +35,7 @@ async fn call(session: &Session, operation: &str, arguments: Value) -> Result<Va
     let result = session.call(operation, arguments).await?;
     match result["error"].as_str() {
         Some(cause) => {
-            Err(OpError::new("graph_failed", cause, "Fix that, and run `malote graph index`."))
+            Err(OpError::new(Code::GraphFailed, cause, "Fix that, and run `malote graph index`."))
         }
         None => Ok(result),
     }

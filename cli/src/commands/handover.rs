@@ -4,7 +4,8 @@ use std::{collections::BTreeSet, io, path::Path, process::ExitCode};
 
 use clap::{Args, Subcommand};
 use globset::Glob;
-use malote_node::{OpError, worktree::Git};
+use malote_api::{Code, OpError};
+use malote_worktree::Git;
 use serde_json::{Map, json};
 
 use crate::{
@@ -87,7 +88,8 @@ fn last_work(root: &Path) -> Option<String> {
 
 /// Each file's path, what it has, and what it should have.
 async fn rendered(session: &Session, root: &Path) -> Result<Vec<(String, Option<String>, String)>> {
-    let (state, commit) = (session.call("get_handover", json!({})).await?, last_work(root));
+    let state = session.call("get_handover", json!({})).await?;
+    let commit = last_work(root);
     let text = |key: &str| state[key].as_str().unwrap_or_default().to_owned();
     let mut fields = state["context"].as_object().cloned().unwrap_or_default();
     let mut defaults: Map<_, _> =
@@ -159,7 +161,7 @@ fn check_push(root: &Path, remote: &str, Branches { branches }: &Branches) -> Re
             .collect();
         if !lacking.is_empty() {
             return Err(OpError::new(
-                "handover_outdated",
+                Code::HandoverOutdated,
                 format!(
                     "Push blocked: the commits for {branch} do not update {}.",
                     lacking.join(" and ")
@@ -189,8 +191,8 @@ async fn write(session: &Session, agents_md: bool, dry_run: bool) -> Result {
     let verb = if dry_run { "Would write" } else { "Wrote" };
     let text =
         changed.iter().map(|(path, ..)| format!("{verb} {}\n", render::lines(path))).collect();
-    let (files, changed): (Vec<_>, Vec<_>) =
-        (all.iter().map(|it| &it.0).collect(), changed.iter().map(|it| &it.0).collect());
+    let files: Vec<_> = all.iter().map(|it| &it.0).collect();
+    let changed: Vec<_> = changed.iter().map(|it| &it.0).collect();
     shown(
         json!({ "files": files, "changed": changed, "dryRun": dry_run }),
         render::or(text, "The handover files are up to date."),
@@ -215,7 +217,7 @@ impl Handover {
                     return shown(json!({ "ok": true }), "The handover files are up to date.");
                 }
                 Err(OpError::new(
-                    "handover_outdated",
+                    Code::HandoverOutdated,
                     format!("missing or out of date: {}", outdated.join(", ")),
                     "Run `malote handover write`.",
                 ))

@@ -2,7 +2,7 @@ use std::{fs, path::PathBuf, time::Duration};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use malote_node::IMPORT_PROGRESS_FILE;
+use malote_api::IMPORT_PROGRESS_FILE;
 use serde_json::{Value, json};
 
 use crate::{
@@ -37,7 +37,8 @@ pub fn counts(counts: &Value) -> String {
 }
 
 fn describe(done: &Value, is_new: bool) -> String {
-    let (project, is_dry) = (&done["project"], done["dryRun"] == true);
+    let project = &done["project"];
+    let is_dry = done["dryRun"] == true;
     let mut text = format!(
         "{} {} into {}project {}\n  {}\n  {} added, {} updated, {} unchanged\n",
         if is_dry { "Would import" } else { "Imported" },

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use malote_node::OpError;
+use malote_api::OpError;
 use serde_json::{Value, json};
 
 use crate::{
@@ -87,7 +87,8 @@ async fn write(session: &Session, given: Option<PathBuf>, dry_run: bool) -> Resu
     let page = session.list("list_resources", json!({}), usize::MAX).await?;
     let old = files::read(&folder, &name)?;
     let new = published::markdown(&name, old.as_deref(), &table(items(&page["items"])))?;
-    let (changed, path) = (old.as_ref() != Some(&new), folder.join(&name).display().to_string());
+    let changed = old.as_ref() != Some(&new);
+    let path = folder.join(&name).display().to_string();
     if !dry_run {
         files::write(&folder, [(name.as_str(), new)])?;
     }

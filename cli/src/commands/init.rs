@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use malote_node::{Repository, Workplace};
+use malote_worktree::{Repository, Workplace};
 use serde_json::{Value, json};
 
 use super::{scan, setup::Setup};
@@ -107,7 +107,8 @@ impl Init {
 
 /// What else the link has changed than the person may think.
 fn extent(session: &Session, linked: &Value) -> String {
-    let (workplace, mut text) = (Workplace::of(&session.folder), String::new());
+    let workplace = Workplace::of(&session.folder);
+    let mut text = String::new();
     if workplace.root() != workplace.folder {
         let top = line(&workplace.root().to_string_lossy().into());
         text += &format!("\nThe project is that of the whole repository, {top}.");
@@ -136,7 +137,8 @@ fn next_steps(is_set_up: bool) -> String {
 
 pub async fn unlink(session: &Session) -> Result {
     let unlinked = session.call("unlink_folder", json!({})).await?;
-    let (folder, project) = (line(&unlinked["folder"]), &unlinked["project"]);
+    let folder = line(&unlinked["folder"]);
+    let project = &unlinked["project"];
     let text = format!(
         "{folder} is no longer in project {}, and nothing more is recorded there.\nThe project keeps all that it has; `malote init --link {}` joins it again.",
         paint(BOLD, line(&project["name"])),

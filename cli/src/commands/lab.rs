@@ -50,7 +50,8 @@ fn row(change: &Value) -> [String; 8] {
     let from = hands(&change["from"]) + if change["cutOff"] == true { " (cut off)" } else { "" };
     let held = change["brief"].get("held");
     let held = held.map_or("-".to_owned(), |held| PIECES.map(|it| share(&held[it])).join(" "));
-    let (when, task) = (ago(&change["arrivedAt"]), id(&change["taskId"]));
+    let when = ago(&change["arrivedAt"]);
+    let task = id(&change["taskId"]);
     [when, from, hands(&change["to"]), task, claim, edit, pass, held]
 }
 
@@ -69,7 +70,8 @@ fn regressions(change: &Value) -> impl Iterator<Item = String> {
 }
 
 fn report(lab: &Value) -> String {
-    let (changes, summary) = (items(&lab["changes"]), &lab["summary"]);
+    let changes = items(&lab["changes"]);
+    let summary = &lab["summary"];
     let header = ["WHEN", "FROM", "TO", "TASK", "CLAIM", "EDIT", "PASS", "BRIEF"];
     let mut text = render::table(header, changes.iter().map(row)) + "\n";
     text.extend(changes.iter().flat_map(regressions));

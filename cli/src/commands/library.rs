@@ -163,7 +163,8 @@ impl Library {
 
 fn table(entries: &Value) -> String {
     let row = |entry: &Value| {
-        let (item, revision) = (&entry["item"], &entry["revision"]);
+        let item = &entry["item"];
+        let revision = &entry["revision"];
         let status = if item["status"] == "archived" {
             &item["status"]
         } else {
@@ -196,7 +197,8 @@ fn relation_line(relation: &Value) -> String {
 }
 
 fn describe(document: &Value) -> String {
-    let (item, current) = (&document["item"], &document["revision"]);
+    let item = &document["item"];
+    let current = &document["revision"];
     let revision = |it: &Value| {
         format!(
             "  {} {} by {}, {}\n",

@@ -1,8 +1,8 @@
-use crate::arguments::prose;
 use clap::Args;
 use serde_json::{Value, json};
 
 use crate::{
+    arguments::prose,
     outcome::{Result, shown},
     render::{BOLD, DIM, ago, id, items, line, paint, paragraph, who},
     session::Session,

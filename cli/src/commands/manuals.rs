@@ -4,7 +4,7 @@ use std::{fs, io, path::PathBuf};
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use malote_node::OpError;
+use malote_api::OpError;
 use serde_json::json;
 
 use crate::{

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use malote_node::{Client, Profile, Role};
+use malote_api::{Client, Profile, Role};
 
 use crate::{
     outcome::{Outcome, Result},
@@ -67,7 +67,7 @@ impl Mcp {
             self.profile.into(),
             self.role.into(),
         );
-        let served = malote_node::serve_mcp(
+        let served = malote_doors::serve_mcp(
             client,
             session.agent().map(str::to_owned),
             session.global.project.clone(),

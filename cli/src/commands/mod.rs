@@ -60,7 +60,7 @@ pub mod task;
 pub mod token;
 pub mod workflow;
 
-use malote_node::{OpError, Profile};
+use malote_api::{Code, OpError, Profile};
 
 use crate::{
     arguments::{Arguments, Command, Global},
@@ -71,7 +71,7 @@ use crate::{
 fn runtime() -> Result<tokio::runtime::Runtime> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| {
-        OpError::new("internal_error", error.to_string(), "Check the limit on open files.")
+        OpError::new(Code::InternalError, error.to_string(), "Check the limit on open files.")
     })
 }
 

@@ -4,7 +4,9 @@ use std::{
 };
 
 use clap::Subcommand;
-use malote_node::{Ended, Home, OpError, platform::process};
+use malote_api::{Home, OpError};
+use malote_base::platform::process;
+use malote_doors::Ended;
 use serde_json::json;
 
 use crate::{
@@ -34,13 +36,13 @@ fn serve(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<()> {
     // Read now: after an upgrade, the system reports this path as deleted.
     let program = env::current_exe().map_err(OpError::internal)?;
     let turn =
-        is_service.then(|| super::runtime()?.block_on(malote_node::take_over(home))).transpose()?;
+        is_service.then(|| super::runtime()?.block_on(malote_api::take_over(home))).transpose()?;
     let ready = || {
         drop(turn);
         crate::hooks::spool::watch(home.clone());
         ready();
     };
-    match malote_node::run_node(home, is_service, ready)? {
+    match malote_doors::run_node(home, is_service, ready)? {
         Ended::Stopped => Ok(()),
         Ended::ForRestart => Err(OpError::internal(process::restart(
             Command::new(program).args(env::args_os().skip(1)),
@@ -49,7 +51,8 @@ fn serve(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<()> {
 }
 
 pub fn run_in_front(detached: bool, is_service: bool) -> Result {
-    let (home, pid) = (Home::from_environment()?, std::process::id());
+    let home = Home::from_environment()?;
+    let pid = std::process::id();
     if !detached {
         serve(&home, is_service, || {
             aside(format_args!("The node is running, with pid {pid}. Stop it with Ctrl-C."))
@@ -75,7 +78,7 @@ pub async fn start(session: &Session) -> Result {
 }
 
 pub async fn stop(session: &Session) -> Result {
-    let pid = malote_node::stop_node(&session.home).await?;
+    let pid = malote_api::stop_node(&session.home).await?;
     shown(
         json!({ "running": false, "pid": pid }),
         if pid.is_some() { "The node has stopped." } else { "No node was running." },

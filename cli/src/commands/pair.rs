@@ -1,7 +1,7 @@
-use super::devices::{ROLES, WorkChoice};
 use clap::Args;
 use serde_json::{Value, json};
 
+use super::devices::{ROLES, WorkChoice};
 use crate::{
     outcome::{self, Outcome, Result, aside, out, shown},
     render::{self, BOLD, GOOD, WARN, items, line, paint},

@@ -1,7 +1,8 @@
 use std::env;
 
 use clap::Args;
-use malote_node::{OpError, repair};
+use malote_api::OpError;
+use malote_doors::repair;
 use serde_json::{Value, json};
 
 use super::backup::{PASSPHRASE, switched_off};

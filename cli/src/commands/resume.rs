@@ -4,9 +4,9 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{
-    Adoption, Language, OpError, Workplace, platform::process::Stops, worktree::HalfApplied,
-};
+use malote_api::{Code, OpError, work::adoption::Adoption};
+use malote_base::{Language, platform::process::Stops};
+use malote_worktree::{HalfApplied, Workplace};
 use serde_json::{Value, json};
 
 use super::{share, snapshot};
@@ -102,7 +102,7 @@ pub async fn prepare(session: &Session, arguments: Value) -> Result<Adoption> {
     }
     session.catch_up().await;
     let prepared = match session.call_with_progress("prepare_resume", arguments).await {
-        Err(error) if error.code == "no_snapshot" => {
+        Err(error) if error.code == Code::NoSnapshot => {
             let hint = share::why_work_is_missing(session).await.unwrap_or(error.hint);
             return Err(OpError { hint, ..error });
         }
@@ -110,7 +110,7 @@ pub async fn prepare(session: &Session, arguments: Value) -> Result<Adoption> {
     };
     serde_json::from_value(prepared).map_err(|error| {
         OpError::new(
-            "internal_error",
+            Code::InternalError,
             format!("the node's answer cannot be read: {error}"),
             "Upgrade this `malote`.",
         )
@@ -199,9 +199,11 @@ pub async fn take_up(
     let mut record = json!({ "lineId": adoption.line_id, "taskId": adoption.task_id });
     let mut report = json!({ "lineId": adoption.line_id, "agent": adoption.agent, "device": adoption.device, "taskId": adoption.task_id });
     report["leftBehind"] = json!(adoption.left_behind);
-    let (mut folder, mut text) = (session.folder.clone(), String::new());
+    let mut folder = session.folder.clone();
+    let mut text = String::new();
     if let Some((id, manifest)) = &adoption.snapshot {
-        let (root, may_prompt) = (&adoption.root, session.is_attended());
+        let root = &adoption.root;
+        let may_prompt = session.is_attended();
         let applied = match beside {
             Some(given) => {
                 folder = path::absolute(&given)

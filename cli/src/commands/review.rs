@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use malote_node::{OpError, Stamp, pipeline::is_plain_name};
+use malote_api::{Code, OpError, pipeline::is_plain_name, workflow::StepStamp};
 use serde_json::{Value, json};
 
 use crate::{
@@ -54,8 +54,9 @@ fn reviewer(name: &str) -> Result<String, &'static str> {
         .ok_or("it must be letters, digits and dashes")
 }
 
-fn standing(flow: &Workflow, stamp: &Stamp) -> Value {
-    let (changed, files) = (review::changed(flow, stamp), &stamp.particulars.files);
+fn standing(flow: &Workflow, stamp: &StepStamp) -> Value {
+    let changed = review::changed(flow, stamp);
+    let files = &stamp.particulars.files;
     let is_stale = !changed.is_empty() || review::is_unreadable(stamp);
     json!({
         "reviewer": stamp.stage, "verdict": stamp.particulars.kind, "status": if is_stale { "stale" } else { "current" }, "stale": is_stale,
@@ -100,7 +101,7 @@ impl Review {
                 failed(
                     found,
                     OpError::new(
-                        "review_not_passed",
+                        Code::ReviewNotPassed,
                         text,
                         "Deal with the findings, and review it again.",
                     ),

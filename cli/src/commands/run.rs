@@ -10,14 +10,12 @@ use std::{
 };
 
 use clap::Args;
-use malote_node::{
-    OpError, Timestamp, Workplace,
-    platform::{
-        Stop,
-        process::{self as system, Stops},
-    },
-    worktree::Tree,
+use malote_api::{Code, OpError};
+use malote_base::{
+    Timestamp,
+    platform::{Stop, process as system, process::Stops},
 };
+use malote_worktree::{Tree, Workplace};
 use serde_json::json;
 
 use crate::{
@@ -63,14 +61,16 @@ fn pass_on(
     done: mpsc::Sender<()>,
 ) {
     thread::spawn(move || {
-        let (_done, mut buffer) = (done, vec![0; 1 << 16]);
+        let _done = done;
+        let mut buffer = vec![0; 1 << 16];
         let note =
             |change: &dyn Fn(&mut Seen)| seen.lock().map(|mut seen| change(&mut seen)).is_ok();
         while let Ok(read @ 1..) = from.read(&mut buffer) {
             note(&|seen| {
                 seen.tail.extend(&buffer[..read]);
                 seen.tail.drain(..seen.tail.len().saturating_sub(KEPT_BYTES));
-                (seen.writers, seen.chunks) = (seen.writers + 1, seen.chunks + 1);
+                seen.writers = seen.writers + 1;
+                seen.chunks = seen.chunks + 1;
             });
             let written = to.write_all(&buffer[..read]).and_then(|()| to.flush());
             note(&|seen| seen.writers -= 1);
@@ -95,8 +95,9 @@ impl Run {
             .stdout(piped_unless(io::stdout().is_terminal() && !keeps_stdout))
             .stderr(piped_unless(io::stderr().is_terminal()));
         let mut child = command.spawn()?;
-        let (seen, (done, all_done), pid) =
-            (Arc::<Mutex<Seen>>::default(), mpsc::channel(), child.id());
+        let seen = Arc::<Mutex<Seen>>::default();
+        let (done, all_done) = mpsc::channel();
+        let pid = child.id();
         match child.stdout.take() {
             Some(pipe) if keeps_stdout => pass_on(pipe, io::stderr(), seen.clone(), done.clone()),
             Some(pipe) => pass_on(pipe, io::stdout(), seen.clone(), done.clone()),
@@ -134,17 +135,19 @@ impl Run {
     }
 
     pub async fn run(self, session: &Session) -> Result {
-        let (workplace, as_json) = (Workplace::of(&session.folder), session.global.json);
+        let workplace = Workplace::of(&session.folder);
+        let as_json = session.global.json;
         let is_linked = session.global.project.is_some() || session.home.may_link(&workplace);
         // A mistyped task must not cost the record of a long run.
         if let Some(task) = &self.task
             && let Err(error) = session.call("get_task", json!({ "taskId": task })).await
-            && error.code != "sandboxed"
+            && error.code != Code::Sandboxed
         {
             return Err(error);
         }
         let root = workplace.worktree.as_deref().filter(|_| is_linked);
-        let (before, started) = (root.and_then(|root| Tree::read(root).ok()), Instant::now());
+        let before = root.and_then(|root| Tree::read(root).ok());
+        let started = Instant::now();
         let words = self
             .command
             .iter()
@@ -161,7 +164,7 @@ impl Run {
                 let hint = "Nothing was recorded. For a pipe or a list of commands, use `malote run -- sh -c '…'`.";
                 outcome::print(
                     Err(OpError::new(
-                        "command_failed",
+                        Code::CommandFailed,
                         format!("{} does not start: {error}", self.command[0].display()),
                         hint,
                     )),
@@ -178,7 +181,7 @@ impl Run {
             tree.hash(root).ok().map(|hash| (tree, hash))
         });
         let key = format!("{:016}-{}", Timestamp::now().0, process::id());
-        let run = malote_node::Run {
+        let run = malote_api::evidence::RecordRun {
             key,
             command,
             exit_code: code.into(),
@@ -191,7 +194,7 @@ impl Run {
         let recorded = match is_linked {
             true => session.call("record_run", json!(run)).await,
             false => Err(OpError::new(
-                "no_project",
+                Code::NoProject,
                 "this folder is in no project",
                 "Run `malote init` here.",
             )),
@@ -206,7 +209,7 @@ impl Run {
                 );
                 (evidence, note)
             }
-            Err(error) => match (error.code == "sandboxed")
+            Err(error) => match (error.code == Code::Sandboxed)
                 .then(|| outbox::leave(&session.home, &workplace, session.agent(), &run))
             {
                 Some(Ok(())) => (

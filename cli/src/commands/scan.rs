@@ -5,7 +5,8 @@ use std::{
     process::ExitCode,
 };
 
-use malote_node::{OpError, Repository, Workplace};
+use malote_api::OpError;
+use malote_worktree::{Repository, Workplace};
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
@@ -20,8 +21,8 @@ const PASSED_OVER: [&str; 4] = ["node_modules", "target", "vendor", "site-packag
 
 /// Each repository once, however many work trees it has. None is looked for inside another.
 fn repositories(top: &Path) -> Vec<PathBuf> {
-    let (mut walk, mut found) =
-        (WalkDir::new(top).sort_by_file_name().into_iter(), Vec::<Workplace>::new());
+    let mut walk = WalkDir::new(top).sort_by_file_name().into_iter();
+    let mut found = Vec::<Workplace>::new();
     while let Some(entry) = walk.next() {
         let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else { continue };
         let name = entry.file_name().to_string_lossy();
@@ -57,7 +58,9 @@ pub async fn run(session: &Session, given: &Path, local: bool) -> Result {
     let top = top.ok_or_else(|| {
         OpError::invalid("--scan", format!("names {}, which is not a folder", given.display()))
     })?;
-    let (mut linked, mut failed, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+    let mut linked = Vec::new();
+    let mut failed = Vec::new();
+    let mut rows = Vec::new();
     for folder in repositories(&top) {
         let path = Value::from(folder.to_string_lossy());
         match link(session, &folder, local).await {

@@ -1,7 +1,7 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
-use malote_node::{Config, OpError};
+use malote_api::{Code, Config, OpError};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -48,13 +48,13 @@ async fn door(session: &Session) -> Result<Value> {
 async fn apply(session: &Session, settings: &[(&str, String)]) -> Result<Value> {
     let settings: Vec<_> = settings.iter().map(|(key, value)| (*key, value.as_str())).collect();
     Config::read(&session.home)?.set(&session.home, &settings)?;
-    malote_node::stop_node(&session.home).await?;
+    malote_api::stop_node(&session.home).await?;
     door(session).await
 }
 
 fn failed(door: &Value) -> OpError {
     OpError::new(
-        "http_failed",
+        Code::HttpFailed,
         line(&door["fault"]),
         "Correct that, and run `malote serve` again with its flags.",
     )

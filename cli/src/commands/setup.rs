@@ -44,7 +44,8 @@ impl Setup {
         } else {
             plan.add(&clients)?;
         }
-        let (changes, notes) = (plan.files.changes(), plan.notes);
+        let changes = plan.files.changes();
+        let notes = plan.notes;
         if self.print {
             return snippets(&changes, &notes);
         }
@@ -101,7 +102,8 @@ impl Setup {
     }
 
     fn headline(&self, clients: &[Client], has_changes: bool) -> String {
-        let (names, scope) = (titles(clients), self.scope.name());
+        let names = titles(clients);
+        let scope = self.scope.name();
         match (self.undo, has_changes) {
             (true, false) => format!("There is nothing to undo in {scope} scope.\n"),
             (_, true) if self.dry_run => "A dry run; these files would change:\n".to_owned(),
@@ -132,7 +134,8 @@ impl Setup {
         }
         for found in diagnose(folder).into_iter().filter(|found| clients.contains(&found.client)) {
             if let Some(problem) = found.problem {
-                let (title, detail) = (found.client.title(), found.detail);
+                let title = found.client.title();
+                let detail = found.detail;
                 steps.push(format!("{title} has {detail}, but {problem}. {}", found.advice));
             }
         }
@@ -166,7 +169,8 @@ fn trust_step(client: Client, scope: Scope) -> Option<&'static str> {
 }
 
 fn snippets(changes: &[Change], notes: &[String]) -> Result {
-    let (mut text, mut listed) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut listed = Vec::new();
     for Change { path, content, .. } in changes {
         let heading = paint(BOLD, format_args!("# {}", printable(path.display())));
         text +=

@@ -1,10 +1,9 @@
 use std::collections::BTreeSet;
 
 use clap::Args;
-use malote_node::{
-    Adoption, Language,
-    worktree::{LeftOut, Reason},
-};
+use malote_api::work::adoption::Adoption;
+use malote_base::Language;
+use malote_worktree::{LeftOut, OmissionReason};
 use serde_json::{Value, json};
 
 use crate::{
@@ -30,7 +29,12 @@ fn entry(what: &str, why: &str) -> String {
 }
 
 /// All of `written` is shown, and the first of `others`.
-fn listing(written: String, commits: Option<Reason>, others: Vec<String>, unlisted: u64) -> String {
+fn listing(
+    written: String,
+    commits: Option<OmissionReason>,
+    others: Vec<String>,
+    unlisted: u64,
+) -> String {
     let commits = commits.map(|why| entry("the unpushed commits", why.words(Language::English)));
     let rest = more(others.len().saturating_add(unlisted as usize));
     let others = commits.into_iter().chain(others.into_iter().take(MOST_LISTED)).chain(rest);
@@ -55,7 +59,9 @@ fn left_out(snapshot: &Value) -> String {
 /// What taking up some work has not brought. `unlaid` is what the apply itself lacked.
 pub fn left_behind(adoption: &Adoption, unlaid: &[LeftOut]) -> String {
     let manifest = adoption.snapshot.as_ref().map(|(_, manifest)| manifest);
-    let (mut written, mut others, mut named) = (String::new(), Vec::new(), BTreeSet::new());
+    let mut written = String::new();
+    let mut others = Vec::new();
+    let mut named = BTreeSet::new();
     for left in &adoption.left_behind {
         let entry = entry(&left.path, &left.why(Language::English));
         if left.written {
@@ -78,7 +84,8 @@ pub fn left_behind(adoption: &Adoption, unlaid: &[LeftOut]) -> String {
 impl Snapshot {
     pub async fn run(self, session: &Session) -> Result {
         let snapshot = session.call("take_snapshot", json!({ "taskId": self.task })).await?;
-        let (files, commits) = (items(&snapshot["files"]), items(&snapshot["commits"]));
+        let files = items(&snapshot["files"]);
+        let commits = items(&snapshot["commits"]);
         let holds = format!(
             "{} and {}",
             count(files.len() as u64, "changed file", "changed files"),

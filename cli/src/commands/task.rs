@@ -1,8 +1,9 @@
-use crate::arguments::prose;
 use clap::{Args, Subcommand};
+use malote_api::Code;
 use serde_json::{Value, json};
 
 use crate::{
+    arguments::prose,
     outcome::{Result, aside, shown},
     render::{self, BOLD, DIM, GOOD, WARN, ago, id, items, label, line, paint, paragraph},
     second_id,
@@ -346,7 +347,7 @@ async fn show(session: &Session, task: &str) -> Result {
 /// given back if the operation is then refused.
 async fn holding(session: &Session, operation: &str, arguments: Value) -> Result<Value> {
     match session.call(operation, arguments.clone()).await {
-        Err(error) if error.code == "lease_required" => {
+        Err(error) if error.code == Code::LeaseRequired => {
             let task = json!({ "taskId": arguments["taskId"] });
             session.call("claim_task", task.clone()).await?;
             let result = session.call(operation, arguments).await;

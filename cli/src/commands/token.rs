@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use clap::Subcommand;
-use malote_node::Timestamp;
+use malote_base::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{
@@ -50,7 +50,7 @@ pub enum Token {
 }
 
 fn span(text: &str) -> Result<Duration, &'static str> {
-    malote_node::span(text).ok_or("it must be a length of time, such as 12h or 90d")
+    malote_api::span(text).ok_or("it must be a length of time, such as 12h or 90d")
 }
 
 fn ends(token: &Value) -> String {

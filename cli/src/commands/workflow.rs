@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use malote_node::{OpError, pipeline::Stage};
+use malote_api::{Code, OpError, pipeline::Stage};
 use serde_json::json;
 
 use crate::{
@@ -87,7 +87,8 @@ pub struct Next {
 }
 
 fn status(flow: &Flow, suggest: bool) -> Result {
-    let (mut summary, progress) = (flow.summary(), &flow.progress);
+    let mut summary = flow.summary();
+    let progress = &flow.progress;
     let row = |stage: &serde_json::Value| {
         let name = stage["name"].as_str().unwrap_or_default();
         let forced =
@@ -176,15 +177,15 @@ impl Next {
         {
             self.complete = Some(word.to_string_lossy().into_owned());
         }
-        let (mut flow, mut report) =
-            (Flow::open(session, std::mem::take(&mut self.place)).await?, Report::default());
+        let mut flow = Flow::open(session, std::mem::take(&mut self.place)).await?;
+        let mut report = Report::default();
         let feature = flow.progress.feature.as_deref().unwrap_or("none");
         if let Some(expected) = self.expect_feature.as_ref().filter(|expected| *expected != feature)
         {
             let message =
                 format!("feature {expected} was expected, and the workflow's is {feature}");
             return Err(OpError::new(
-                "feature_mismatch",
+                Code::FeatureMismatch,
                 message,
                 "Nothing was changed; --feature=SLUG moves to another.",
             ));
@@ -193,10 +194,8 @@ impl Next {
             return status(&flow, self.suggest);
         }
         let named = |name: &String| flow.pipeline.stage(name).cloned();
-        let (wanted, finished) = (
-            self.role.as_ref().map(named).transpose()?,
-            self.complete.as_ref().filter(|it| !it.is_empty()).map(named).transpose()?,
-        );
+        let wanted = self.role.as_ref().map(named).transpose()?;
+        let finished = self.complete.as_ref().filter(|it| !it.is_empty()).map(named).transpose()?;
         flow.skip(&self.skip, &mut report).await?;
         if let Some(stage) =
             self.complete.as_ref().and_then(|_| finished.or(flow.current().cloned()))
@@ -224,12 +223,13 @@ impl Workflow {
                 status(&Flow::open(session, place).await?, suggest)
             }
             Self::Heal { place, stage, tool } => {
-                let (mut flow, mut report) = (Flow::open(session, place).await?, Report::default());
+                let mut flow = Flow::open(session, place).await?;
+                let mut report = Report::default();
                 let stage = flow.pipeline.stage(&stage)?.clone();
                 if !stage.heals && !stage.has_technical_gate() {
                     let message = format!("@{} is not a stage that heals", stage.name);
                     return Err(OpError::new(
-                        "nothing_to_heal",
+                        Code::NothingToHeal,
                         message,
                         "`malote workflow status --suggest` lists what it lacks.",
                     ));

@@ -9,11 +9,11 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use malote_node::worktree::{Git, Staged};
+use malote_worktree::{Git, StagedFile};
+use policy::Policy;
 use serde::Serialize;
 
 use crate::outcome::Result;
-use policy::Policy;
 
 /// Of each level. A folder of dependencies has thousands of files.
 const MOST_SHOWN: usize = 50;
@@ -69,8 +69,8 @@ impl Finding {
 impl Verdict {
     pub fn of(root: &Path, options: &Options) -> Result<Self> {
         let git = git_at(root);
-        let (mut staged, policy) =
-            (Staged::list(&git)?, Policy::read(&git, options.policy.as_deref())?);
+        let mut staged = StagedFile::list(&git)?;
+        let policy = Policy::read(&git, options.policy.as_deref())?;
         let staged_files: Vec<_> = staged.iter().map(|file| file.path.clone()).collect();
         staged.retain(|file| !file.is_deletion());
         // What a merge takes as it is from the other branch is in the history already.
@@ -79,9 +79,10 @@ impl Verdict {
             let own: BTreeSet<_> = own.split('\0').collect();
             staged.retain(|file| own.contains(file.path.as_str()));
         }
-        Staged::search(&git, &mut staged)?;
-        let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        for Staged { path, suspects, is_too_large, .. } in &staged {
+        StagedFile::search(&git, &mut staged)?;
+        let mut errors = Vec::new();
+        let mut warnings = Vec::new();
+        for StagedFile { path, suspects, is_too_large, .. } in &staged {
             let by_path = policy
                 .blocks_path(path)
                 .then_some(("blocked_by_policy", true))
@@ -119,8 +120,8 @@ impl Verdict {
 
     fn unstaging(&self, path: &str) -> String {
         let command = if self.has_commit { "git restore --staged" } else { "git rm --cached -f" };
-        let (is_odd, is_pattern) =
-            (path.starts_with('-'), path.contains(['*', '?', '[']) || path.starts_with(':'));
+        let is_odd = path.starts_with('-');
+        let is_pattern = path.contains(['*', '?', '[']) || path.starts_with(':');
         let path = if is_pattern { format!(":(literal){path}") } else { path.to_owned() };
         format!("{command} {}{}", if is_odd { "-- " } else { "" }, shell_words::quote(&path))
     }

@@ -4,7 +4,8 @@
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
-use malote_node::{OpError, worktree::Git};
+use malote_api::{Code, OpError};
+use malote_worktree::Git;
 use serde::Deserialize;
 
 use crate::{outcome::Result, workflow::documents};
@@ -79,7 +80,11 @@ impl Policy {
                 .map(|text| (path.to_owned(), text))
         };
         let bad = |name: &str, cause: String| {
-            OpError::new("invalid_policy", format!("{name} {cause}"), "Correct it, and stage it.")
+            OpError::new(
+                Code::InvalidPolicy,
+                format!("{name} {cause}"),
+                "Correct it, and stage it.",
+            )
         };
         let found = match given.map(|path| (path, path.strip_prefix(git.root()))) {
             None => PLACES.into_iter().find_map(staged),

@@ -18,13 +18,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use malote_node::{Client, Home, Moment, Profile, Timestamp, Workplace};
+use malote_api::{Client, Code, Home, Profile, work::activity::HookMoment};
+use malote_base::Timestamp;
+use malote_worktree::Workplace;
+use payload::Event;
+pub use payload::{agent_of, tail};
 use serde_json::{Value, json};
 use tokio::time::{timeout, timeout_at};
 
 use crate::outcome::out_verbatim;
-use payload::Event;
-pub use payload::{agent_of, tail};
 
 const LIFETIME: Duration = Duration::from_millis(1800);
 /// Leaves the time to put the event in the spool.
@@ -41,7 +43,8 @@ const MOST_CONTEXT_BYTES: usize = 9900;
 const DAMAGED: &str = "Malote has no brief, as its store is damaged. Tell the person to run `malote repair`. Until then, this work waits on this machine.";
 
 pub fn run(client: &str, event: &str, agent: Option<String>) {
-    let (started, at) = (Instant::now(), Timestamp::now());
+    let started = Instant::now();
+    let at = Timestamp::now();
     thread::spawn(|| {
         thread::sleep(LIFETIME);
         process::exit(0);
@@ -87,8 +90,9 @@ async fn report(
     workplace: &Workplace,
     events: &mut VecDeque<Event>,
 ) -> Option<String> {
-    let (is_cold, last) = (!home.has_node(), events.back()?);
-    let is_start = last.activity.moment == Moment::Start;
+    let is_cold = !home.has_node();
+    let last = events.back()?;
+    let is_start = last.activity.moment == HookMoment::Start;
     if is_start {
         let _ = timeout(BACKLOG_PATIENCE, spool::deliver(home)).await;
     } else if !spool::deliver(home).await {
@@ -115,7 +119,9 @@ async fn tell(client: &Client, event: &Event) -> Option<String> {
     let reply = client.call(&event.agent, "record_activity", &json!(event.activity)).await;
     let reaction = match reply.result {
         // Nobody else may see the error before the next limit.
-        Err(error) if error.code == "damaged_data" && event.activity.moment == Moment::Start => {
+        Err(error)
+            if error.code == Code::DamagedData && event.activity.moment == HookMoment::Start =>
+        {
             return Some(DAMAGED.to_owned());
         }
         Err(error) if spool::is_passing(&error) => return None,

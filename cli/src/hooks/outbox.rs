@@ -6,7 +6,8 @@
 
 use std::{fs, io, path::Path};
 
-use malote_node::{Client, Home, Run, Workplace, detector_for, worktree::OUTBOX};
+use malote_api::{Client, Home, detector_for, evidence::RecordRun};
+use malote_worktree::{OUTBOX, Workplace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -26,7 +27,12 @@ fn folders(workplace: &Workplace) -> impl Iterator<Item = &Path> {
 }
 
 /// The sandbox opens the folder where the client started, which is where its hooks look.
-pub fn leave(home: &Home, workplace: &Workplace, agent: Option<&str>, run: &Run) -> io::Result<()> {
+pub fn leave(
+    home: &Home,
+    workplace: &Workplace,
+    agent: Option<&str>,
+    run: &RecordRun,
+) -> io::Result<()> {
     let mut record = Record { agent: agent.map(str::to_owned), run: json!(run) };
     let detector = detector_for(home, workplace, None).unwrap_or_default();
     record.run["command"] = detector.mask(&run.command).into();

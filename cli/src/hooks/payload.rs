@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use malote_node::{Activity, Moment};
+use malote_api::work::activity::{HookMoment, RecordActivity};
 use malote_secrets::Detector;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,7 +16,7 @@ const LONGEST_TEXT: usize = 32 << 10;
 pub struct Event {
     pub folder: PathBuf,
     pub agent: String,
-    pub activity: Activity,
+    pub activity: RecordActivity,
     #[serde(skip)]
     pub visit: Option<Visit>,
 }
@@ -109,37 +109,38 @@ pub(super) fn read(client: &str, event: &str, payload: &Value) -> Option<Event> 
         .or(payload["workspace_roots"][0].as_str());
     let folder = folder.map(PathBuf::from).or_else(|| env::current_dir().ok())?;
     let transcript = Transcript(field(payload, &["transcript_path"]).map(PathBuf::from));
-    let at = |moment| Activity {
+    let at = |moment| RecordActivity {
         moment,
-        listening: matches!(moment, Moment::Start | Moment::Request | Moment::Tool),
-        ..Activity::default()
+        listening: matches!(moment, HookMoment::Start | HookMoment::Request | HookMoment::Tool),
+        ..RecordActivity::default()
     };
     let says_limit = || field(payload, &["error"]).is_some_and(is_usage_limit);
 
     let mut visit = None;
     let mut activity = match event.to_lowercase().as_str() {
-        "sessionstart" => at(Moment::Start),
-        "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
-            Activity { text: request(field(payload, &["prompt"])?), ..at(Moment::Request) }
-        }
+        "sessionstart" => at(HookMoment::Start),
+        "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => RecordActivity {
+            text: request(field(payload, &["prompt"])?),
+            ..at(HookMoment::Request)
+        },
         "posttooluse" | "posttoolusefailure" | "aftertool" => {
-            tools::read(&client, payload, &folder, &transcript, at(Moment::Tool), &mut visit)?
+            tools::read(&client, payload, &folder, &transcript, at(HookMoment::Tool), &mut visit)?
         }
         // Gemini also fires it, as `auto`, before every request.
-        "precompress" if payload["trigger"] == "manual" => at(Moment::Compaction),
-        "stop" | "afteragent" => Activity {
+        "precompress" if payload["trigger"] == "manual" => at(HookMoment::Compaction),
+        "stop" | "afteragent" => RecordActivity {
             text: field(payload, &["last_assistant_message", "prompt_response"]).and_then(head),
-            ..at(Moment::TurnEnd)
+            ..at(HookMoment::TurnEnd)
         },
-        "stopfailure" if says_limit() => at(Moment::UsageLimit),
+        "stopfailure" if says_limit() => at(HookMoment::UsageLimit),
         "postmodelrequest" if payload["status"] == "failed" && says_limit() => {
-            at(Moment::UsageLimit)
+            at(HookMoment::UsageLimit)
         }
         // Claude Code does not wait for its failure hook, which may thus never finish.
         "sessionend" if transcript.last_error().is_some_and(|error| is_usage_limit(&error)) => {
-            at(Moment::UsageLimit)
+            at(HookMoment::UsageLimit)
         }
-        "sessionend" => at(Moment::End),
+        "sessionend" => at(HookMoment::End),
         _ => return None,
     };
     activity.session = field(payload, &["session_id", "sessionId", "conversation_id"])

@@ -16,11 +16,12 @@ use std::{
 };
 
 use data_encoding::HEXLOWER;
-use malote_node::{
-    Activity, Home, LinkedTree, Moment, Workplace, detector_for,
-    platform::WithMode,
-    worktree::{Git, Status},
+use malote_api::{
+    Home, LinkedTree, detector_for,
+    work::activity::{HookMoment, RecordActivity},
 };
+use malote_base::platform::WithMode;
+use malote_worktree::{Git, GitStatus, Workplace};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -51,7 +52,7 @@ fn age(file: &Path) -> Option<Duration> {
 }
 
 impl Trip {
-    fn file(home: &Home, activity: &Activity) -> PathBuf {
+    fn file(home: &Home, activity: &RecordActivity) -> PathBuf {
         let name = Sha256::digest(format!("{} {}", activity.client, activity.session));
         home.path().join("sessions").join(HEXLOWER.encode(&name[..16]))
     }
@@ -95,9 +96,10 @@ impl Trip {
 }
 
 fn has_fresh_change(root: &Path) -> bool {
-    let (root, (answer, answered)) = (root.to_owned(), mpsc::channel());
+    let root = root.to_owned();
+    let (answer, answered) = mpsc::channel();
     thread::spawn(move || {
-        let changes = Status::read(&Git::at(&root)).unwrap_or_default().changes;
+        let changes = GitStatus::read(&Git::at(&root)).unwrap_or_default().changes;
         answer.send(changes.keys().any(|it| age(&root.join(it)).is_some_and(|age| age < FRESH)))
     });
     answered.recv_timeout(PATIENCE).unwrap_or(false)
@@ -105,19 +107,22 @@ fn has_fresh_change(root: &Path) -> bool {
 
 impl Event {
     /// One of the same session that says nothing but its moment and its files.
-    fn bare(&self, folder: &Path, moment: Moment, files: &[String]) -> Self {
-        let activity = Activity {
+    fn bare(&self, folder: &Path, moment: HookMoment, files: &[String]) -> Self {
+        let activity = RecordActivity {
             client: self.activity.client.clone(),
             session: self.activity.session.clone(),
             moment,
             files: files.to_vec(),
-            ..Activity::default()
+            ..RecordActivity::default()
         };
         Self { folder: folder.to_owned(), agent: self.agent.clone(), activity, visit: None }
     }
 
     fn edits(&self, folder: &Path, files: &[String]) -> Vec<Self> {
-        files.chunks(FILES_IN_EVENT).map(|files| self.bare(folder, Moment::Tool, files)).collect()
+        files
+            .chunks(FILES_IN_EVENT)
+            .map(|files| self.bare(folder, HookMoment::Tool, files))
+            .collect()
     }
 
     /// The node would otherwise move the session there, with all that was asked of it.
@@ -129,13 +134,17 @@ impl Event {
 
 /// The events to report, in order. If the client's folder is in a project, its own is the last.
 pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Vec<Event> {
-    let (own, is_linked) = (home.linked_tree(&event.folder), home.may_link(workplace));
+    let own = home.linked_tree(&event.folder);
+    let is_linked = home.may_link(workplace);
     let is_kin = |tree: &LinkedTree| own.as_ref().is_some_and(|own| own.link == tree.link);
     let file = Trip::file(home, &event.activity);
     let before = Trip::read(&file);
-    let (mut trip, mut events, moment) = (before.clone(), Vec::new(), event.activity.moment);
+    let mut trip = before.clone();
+    let mut events = Vec::new();
+    let moment = event.activity.moment;
 
-    let (mut by_tree, mut files) = (Vec::<(LinkedTree, Vec<String>)>::new(), Vec::new());
+    let mut by_tree = Vec::<(LinkedTree, Vec<String>)>::new();
+    let mut files = Vec::new();
     for file in std::mem::take(&mut event.activity.files) {
         let tree = Path::new(&file).parent().and_then(|folder| home.linked_tree(folder));
         if !tree.as_ref().is_some_and(is_kin) {
@@ -152,13 +161,13 @@ pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Ve
         events.extend(event.edits(&tree.root, &files).into_iter().map(Event::into_guest));
         trip.foreign.insert(tree.root);
     }
-    if matches!(moment, Moment::TurnEnd | Moment::UsageLimit | Moment::End) {
+    if matches!(moment, HookMoment::TurnEnd | HookMoment::UsageLimit | HookMoment::End) {
         let roots = std::mem::take(&mut trip.foreign);
         events.extend(roots.iter().map(|root| event.bare(root, moment, &[]).into_guest()));
     }
 
     // A client that starts is to be briefed on the folder that it starts in.
-    if let Some(own) = own.as_ref().filter(|_| moment != Moment::Start) {
+    if let Some(own) = own.as_ref().filter(|_| moment != HookMoment::Start) {
         let visit = event.visit.take().and_then(|Visit { folder, has_committed }| {
             Some((home.linked_tree(&folder).filter(is_kin)?.root, has_committed))
         });
@@ -182,7 +191,7 @@ pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Ve
         // Without it, the next edit finds its work tree all the same.
         let _ = trip.write(&file);
     }
-    if is_linked || (own.is_some() && moment != Moment::Start) {
+    if is_linked || (own.is_some() && moment != HookMoment::Start) {
         event.activity.files = files.split_off(files.len().saturating_sub(FILES_IN_EVENT));
         events.extend(event.edits(&event.folder, &files));
         events.push(event);

@@ -29,7 +29,8 @@ pub struct Visit {
 
 /// Without the texts that `<<` brings in, which are not commands.
 fn without_documents(command: &str) -> String {
-    let (mut kept, mut end) = (String::new(), None);
+    let mut kept = String::new();
+    let mut end = None;
     for line in command.lines() {
         if let Some(word) = end {
             end = (line.trim() != word).then_some(word);
@@ -65,7 +66,9 @@ impl Effects {
         let Ok(token) = Regex::new(TOKEN) else { return effects };
         let command = without_documents(command);
         let unquoted = |word: &str| shell_words::split(word).ok().and_then(|mut it| it.pop());
-        let (mut here, mut outer, mut words) = (start.to_owned(), Vec::new(), Vec::new());
+        let mut here = start.to_owned();
+        let mut outer = Vec::new();
+        let mut words = Vec::new();
         let mut tokens = token.find_iter(&command).map(|found| found.as_str());
         while let Some(token) = tokens.next() {
             let sign = token.strip_prefix(|it: char| it == '&' || it.is_ascii_digit());

@@ -13,10 +13,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use malote_node::{
-    Activity, Client, Home, Moment, OpError, Profile, Timestamp, Workplace, detector_for,
-    platform::WithMode,
+use malote_api::{
+    Client, Code, Home, OpError, Profile, detector_for,
+    work::activity::{HookMoment, RecordActivity},
 };
+use malote_base::{Timestamp, platform::WithMode};
+use malote_worktree::Workplace;
 use serde_json::json;
 
 use super::payload::Event;
@@ -65,13 +67,20 @@ fn lock(home: &Home) -> Result<File, TryLockError> {
 
 /// Whether the same call may work later.
 pub(super) fn is_passing(error: &OpError) -> bool {
-    let of_the_node = ["node_failed", "node_unresponsive", "sandboxed"];
-    let of_its_folder = ["storage_error", "damaged_data", "read_only", "newer_format"];
-    of_the_node.iter().chain(&of_its_folder).any(|code| error.code == *code)
+    matches!(
+        error.code,
+        Code::NodeFailed
+            | Code::NodeUnresponsive
+            | Code::Sandboxed
+            | Code::StorageError
+            | Code::DamagedData
+            | Code::ReadOnly
+            | Code::NewerFormat
+    )
 }
 
-fn is_minor(activity: &Activity) -> bool {
-    activity.moment == Moment::Tool
+fn is_minor(activity: &RecordActivity) -> bool {
+    activity.moment == HookMoment::Tool
         && activity.files.is_empty()
         && activity.plan.is_none()
         && activity.text.is_none()
@@ -79,13 +88,13 @@ fn is_minor(activity: &Activity) -> bool {
 
 /// `at` is when it happened.
 pub(super) fn keep(home: &Home, mut event: Event, at: Timestamp, deadline: Instant) {
-    if event.activity.moment == Moment::Start {
+    if event.activity.moment == HookMoment::Start {
         return;
     }
     let workplace = Workplace::of(&event.folder);
     let tree = home.linked_tree(&event.folder).map(|tree| Workplace::of(&tree.root));
     let branch = tree.as_ref().unwrap_or(&workplace).branch();
-    event.activity = Activity { listening: false, at: Some(at), branch, ..event.activity };
+    event.activity = RecordActivity { listening: false, at: Some(at), branch, ..event.activity };
     // Only the node knows which parts are off, and no text is kept before the env files are read.
     let records_all = home.records_all(&workplace);
     event.conceal(records_all.then(|| detector_for(home, &workplace, Some(deadline))).flatten());
@@ -109,7 +118,7 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for file in &files[..files.len() - MINOR_KEPT] {
         if let Some(event) = read(file).filter(|event| is_minor(&event.activity)) {
-            let Activity { session, branch, .. } = &event.activity;
+            let RecordActivity { session, branch, .. } = &event.activity;
             let line = (session.clone(), event.folder.clone(), branch.clone());
             groups.entry(line).or_default().push((file, event));
         }
@@ -118,7 +127,7 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
         let dropped = group.iter().map(|(_, event)| event.activity.dropped.max(1)).sum();
         let Some((file, mut gap)) = group.pop() else { continue };
         let event_id = Some(format!("{dropped} before {}", file.display()));
-        gap.activity = Activity { dropped, event_id, ran: None, ..gap.activity };
+        gap.activity = RecordActivity { dropped, event_id, ran: None, ..gap.activity };
         write(home, file, &gap)?;
         group.iter().try_for_each(|(file, _)| fs::remove_file(file))?;
     }
@@ -146,10 +155,12 @@ async fn deliver_in_order(home: &Home, files: Vec<PathBuf>) -> bool {
 
 /// Returns whether none is left.
 pub async fn deliver(home: &Home) -> bool {
-    let (mut oldest, mut since) = (None, Instant::now());
+    let mut oldest = None;
+    let mut since = Instant::now();
     while let Some(first) = waiting(home).into_iter().next() {
         if oldest.as_ref() != Some(&first) {
-            (oldest, since) = (Some(first), Instant::now());
+            oldest = Some(first);
+            since = Instant::now();
         }
         match lock(home) {
             Err(TryLockError::WouldBlock) if since.elapsed() > LOCK_PATIENCE => return false,

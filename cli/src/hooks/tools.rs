@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use malote_node::{Activity, PlanItem, Ran};
+use malote_api::work::{
+    activity::{CommandRun, RecordActivity},
+    trail::PlanItem,
+};
 use serde_json::Value;
 
 use super::{
@@ -20,7 +23,7 @@ fn code_after(text: &str, mark: &str) -> Option<u32> {
     text.lines().rev().find_map(|line| line.strip_prefix(mark)?.trim().parse().ok())
 }
 
-fn command(client: &str, payload: &Value, transcript: &Transcript) -> Option<Ran> {
+fn command(client: &str, payload: &Value, transcript: &Transcript) -> Option<CommandRun> {
     let response = &payload["tool_response"];
     let ended = |code: Option<u32>, output: &str| (code.map(|code| code != 0), code, tail(output));
     let (failed, exit_code, output) = match (client, field(payload, &["error"])) {
@@ -40,10 +43,8 @@ fn command(client: &str, payload: &Value, transcript: &Transcript) -> Option<Ran
             }
         }
         ("gemini", _) => {
-            let (told, shown) = (
-                field(response, &["llmContent"]).unwrap_or_default(),
-                field(response, &["returnDisplay"]).unwrap_or_default(),
-            );
+            let told = field(response, &["llmContent"]).unwrap_or_default();
+            let shown = field(response, &["returnDisplay"]).unwrap_or_default();
             // The line comes after the output, which may hold one like it.
             let after_output = shown
                 .lines()
@@ -65,7 +66,7 @@ fn command(client: &str, payload: &Value, transcript: &Transcript) -> Option<Ran
         }
         _ => (None, None, None),
     };
-    Some(Ran {
+    Some(CommandRun {
         command: field(&payload["tool_input"], &["command"]).and_then(head)?,
         failed,
         exit_code,
@@ -102,10 +103,11 @@ pub(super) fn read(
     payload: &Value,
     folder: &Path,
     transcript: &Transcript,
-    mut activity: Activity,
+    mut activity: RecordActivity,
     visit: &mut Option<Visit>,
-) -> Option<Activity> {
-    let (input, response) = (&payload["tool_input"], &payload["tool_response"]);
+) -> Option<RecordActivity> {
+    let input = &payload["tool_input"];
+    let response = &payload["tool_response"];
     let has_failed = !payload["error"].is_null() || !response["error"].is_null();
     let mut files = Vec::new();
     match field(payload, &["tool_name"])? {
@@ -115,7 +117,8 @@ pub(super) fn read(
                 folder.join(field(input, &["workdir", "dir_path", "directory"]).unwrap_or(""));
             let effects =
                 Effects::of(field(input, &["command"]).unwrap_or_default(), &start, folder);
-            (files, *visit) = (effects.files, effects.visit);
+            files = effects.files;
+            *visit = effects.visit;
         }
         _ if has_failed => {}
         "Write"

@@ -18,8 +18,8 @@ pub(super) struct Transcript(pub Option<PathBuf>);
 impl Transcript {
     /// What `pick` makes of the last line that holds one of `marks` and that it takes.
     fn last<T>(&self, marks: &[&str], pick: impl FnMut(Value) -> Option<T>) -> Option<T> {
-        let (mut file, mut end) =
-            (File::open(self.0.as_ref().filter(|path| path.is_file())?).ok()?, Vec::new());
+        let mut file = File::open(self.0.as_ref().filter(|path| path.is_file())?).ok()?;
+        let mut end = Vec::new();
         file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(MOST_READ))).ok()?;
         file.take(MOST_READ).read_to_end(&mut end).ok()?;
         let lines = end.rsplit(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line).ok());

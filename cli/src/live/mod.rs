@@ -4,7 +4,8 @@ pub mod tmux;
 
 use std::{fs, io, path::PathBuf};
 
-use malote_node::{Home, OpError, Timestamp, platform::process};
+use malote_api::{Code, Home, OpError};
+use malote_base::{Timestamp, platform::process};
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Result;
@@ -68,7 +69,7 @@ impl Live {
         };
         write().map_err(|error| {
             OpError::new(
-                "storage_error",
+                Code::StorageError,
                 format!("the live session cannot be noted: {error}"),
                 "Check that the disk has room.",
             )

@@ -7,10 +7,8 @@ use std::{
     process::{Command, Stdio},
 };
 
-use malote_node::{
-    OpError,
-    platform::{files::os_string, process::hand_over},
-};
+use malote_api::{Code, OpError};
+use malote_base::platform::{files::os_string, process::hand_over};
 
 use crate::outcome::Result;
 
@@ -20,7 +18,7 @@ const PASSED_ON: [&str; 5] =
 
 fn failed(cause: impl std::fmt::Display) -> OpError {
     OpError::new(
-        "tmux_failed",
+        Code::TmuxFailed,
         format!("tmux failed: {cause}"),
         "Add --no-tmux to run the client in this terminal.",
     )

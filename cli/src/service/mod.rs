@@ -12,7 +12,7 @@ use std::{
 
 use clap::{Args, Subcommand, ValueEnum};
 use data_encoding::HEXLOWER;
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -59,7 +59,7 @@ struct Description {
 }
 
 fn failed(message: String, hint: &str) -> OpError {
-    OpError::new("service_failed", message, hint)
+    OpError::new(Code::ServiceFailed, message, hint)
 }
 
 fn unusable(path: &Path) -> impl Fn(std::io::Error) -> OpError {

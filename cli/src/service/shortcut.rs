@@ -6,7 +6,8 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::Xdg};
-use malote_node::{DASHBOARD_ICON, platform::files};
+use malote_base::platform::files;
+use malote_doors::DASHBOARD_ICON;
 
 use super::{Description, failed, unusable};
 use crate::{outcome::Result, session::Session};

@@ -7,7 +7,7 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::Xdg};
-use malote_node::platform::process::user_id;
+use malote_base::platform::process::user_id;
 
 use super::{ARGUMENTS, Description, failed, run, unusable};
 use crate::outcome::Result;
@@ -76,7 +76,8 @@ pub(super) fn install(service: &Description, path: &Path, content: &str) -> Resu
     if !lingers.is_ok_and(|output| output.stdout.trim_ascii() == b"Linger=yes") {
         run(Command::new("loginctl").args(["enable-linger", &user]), &hint)?;
     }
-    let (unit, is_new) = (format!("{}.service", service.name), !path.exists());
+    let unit = format!("{}.service", service.name);
+    let is_new = !path.exists();
     fs::create_dir_all(path.parent().unwrap_or(path))
         .and_then(|()| fs::write(path, content))
         .map_err(unusable(path))?;

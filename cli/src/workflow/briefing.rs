@@ -56,7 +56,8 @@ pub fn of(root: &Path) -> Option<String> {
     let components =
         files.iter().filter(|path| component.is_match(path) && !is_test(path, String::new));
     let strings = components.take(MOST_COMPONENTS).filter_map(|path| {
-        let (text, mut seen) = (read(path), BTreeSet::new());
+        let text = read(path);
+        let mut seen = BTreeSet::new();
         let found = visible
             .captures_iter(&text)
             .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));

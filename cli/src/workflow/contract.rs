@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, io::ErrorKind};
 
-use malote_node::{OpError, pipeline::Stage};
+use malote_api::{Code, OpError, pipeline::Stage};
 use serde_json::Value;
 
 use super::{
@@ -27,7 +27,7 @@ impl Findings {
             format!("[Handoff Contract BLOCKED]\nStage: @{stage}\n\nMissing deliverables:{lines}");
         (!lines.is_empty()).then(|| {
             OpError::new(
-                "contract_blocked",
+                Code::ContractBlocked,
                 message,
                 "Deliver those, and complete the stage again.",
             )
@@ -125,7 +125,7 @@ fn untested(workflow: &Workflow, stage: &Stage) -> Vec<String> {
     let mut wanted: Vec<_> = ids.into_iter().map(|id| (documents::naming(&id), id)).collect();
     let files =
         if wanted.is_empty() { Vec::new() } else { documents::project_files(&workflow.root) };
-    for path in files.iter().filter(|path| !path.starts_with(workflow.pipeline.folder)) {
+    for path in files.iter().filter(|path| !path.starts_with(&workflow.pipeline.folder)) {
         let read = || documents::read(&workflow.file(path)).unwrap_or_default();
         if documents::is_test(path, read) {
             let text = read();
@@ -198,7 +198,9 @@ impl<'a> Check<'a> {
     }
 
     fn stage(&mut self, stage: &'a Stage) {
-        let (workflow, mut reasons, mut missing) = (self.workflow, Vec::new(), Vec::new());
+        let workflow = self.workflow;
+        let mut reasons = Vec::new();
+        let mut missing = Vec::new();
         if !self.checked.insert(&stage.name) {
             return;
         }

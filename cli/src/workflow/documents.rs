@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, io, path::Path, sync::LazyLock};
 
 use data_encoding::HEXLOWER;
 use encoding_rs::UTF_8;
-use malote_node::worktree::Git;
+use malote_worktree::Git;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 use yaml_rust2::{Yaml, YamlLoader};

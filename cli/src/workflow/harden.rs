@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use malote_node::{Timestamp, worktree::Git};
+use malote_base::Timestamp;
+use malote_worktree::Git;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -218,7 +219,9 @@ pub async fn run(workflow: &Workflow, dry_run: bool) -> Result<Hardening> {
     let errors = errors(workflow).await?;
     let found = patterns(&errors);
     let has = |id| found.iter().any(|it| it.id == id);
-    let (mut written, mut fixes, mut standing) = (Vec::new(), Vec::new(), Vec::new());
+    let mut written = Vec::new();
+    let mut fixes = Vec::new();
+    let mut standing = Vec::new();
     // A stub in TypeScript is of no use to a project in another language.
     let is_foreign = ["Cargo.toml", "pyproject.toml", "pytest.ini", "go.mod"]
         .iter()

@@ -15,9 +15,10 @@ pub mod transitions;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use malote_node::{
-    Move, OpError, Particulars, Progress, Step,
+use malote_api::{
+    OpError,
     pipeline::{Pipeline, Stage, is_plain_name},
+    workflow::{RecordWorkflowStep, StepDetails, WorkflowMove, WorkflowProgress},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -41,7 +42,7 @@ pub struct Workflow {
     pub session: Session,
     pub root: PathBuf,
     pub pipeline: Pipeline,
-    pub progress: Progress,
+    pub progress: WorkflowProgress,
     /// Whether its feature is the one that moved last.
     is_current_feature: bool,
 }
@@ -58,7 +59,7 @@ impl Workflow {
         let found =
             session.call("get_workflow", json!({ "feature": feature, "contracts": false })).await?;
         let root = session::checkout_of(&found)?;
-        let progress = Progress::deserialize(&found).map_err(OpError::internal)?;
+        let progress = WorkflowProgress::deserialize(&found).map_err(OpError::internal)?;
         Ok(Self {
             session,
             pipeline: Pipeline::of(Some(&root))?,
@@ -97,29 +98,34 @@ impl Workflow {
 
     pub async fn record(
         &mut self,
-        r#move: Move,
+        r#move: WorkflowMove,
         stage: Option<&str>,
-        particulars: Particulars,
+        particulars: StepDetails,
     ) -> Result<()> {
-        self.step(Step { r#move, stage: stage.map(str::to_owned), particulars, ..Step::default() })
-            .await
+        self.step(RecordWorkflowStep {
+            r#move,
+            stage: stage.map(str::to_owned),
+            particulars,
+            ..RecordWorkflowStep::default()
+        })
+        .await
     }
 
-    async fn step(&mut self, step: Step) -> Result<()> {
-        let step = Step { feature: self.progress.feature.clone(), ..step };
+    async fn step(&mut self, step: RecordWorkflowStep) -> Result<()> {
+        let step = RecordWorkflowStep { feature: self.progress.feature.clone(), ..step };
         let progress = self.session.call("record_workflow_step", json!(step)).await?;
-        self.progress = Progress::deserialize(&progress).map_err(OpError::internal)?;
+        self.progress = WorkflowProgress::deserialize(&progress).map_err(OpError::internal)?;
         Ok(())
     }
 
     /// Logs a gate's refusal, and returns it.
     pub async fn blocked(&mut self, stage: Option<&str>, gate: &str, error: OpError) -> OpError {
         let particulars = failure(gate, &error.message);
-        self.record(Move::Failed, stage, particulars).await.err().unwrap_or(error)
+        self.record(WorkflowMove::Failed, stage, particulars).await.err().unwrap_or(error)
     }
 }
 
-pub fn failure(gate: &str, message: &str) -> Particulars {
+pub fn failure(gate: &str, message: &str) -> StepDetails {
     let text = Some(message.replace(char::REPLACEMENT_CHARACTER, "?"));
-    Particulars { kind: Some(gate.into()), text, ..Particulars::default() }
+    StepDetails { kind: Some(gate.into()), text, ..StepDetails::default() }
 }

@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use malote_node::platform::process::{Stops, kill_group, lead_group};
+use malote_base::platform::process::{Stops, kill_group, lead_group};
 
 use crate::commands::run::exit_code;
 
@@ -64,7 +64,8 @@ impl Output {
 
 pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Result<Ran> {
     let mut stops = Stops::listen()?;
-    let ((mut reader, writer), bytecode) = (io::pipe()?, tempfile::tempdir()?);
+    let (mut reader, writer) = io::pipe()?;
+    let bytecode = tempfile::tempdir()?;
     let mut child = lead_group(&mut Command::new(&words[0]))
         .args(&words[1..])
         .current_dir(folder)
@@ -78,11 +79,13 @@ pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Resu
         .stdout(writer.try_clone()?)
         .stderr(writer)
         .spawn()?;
-    let (output, (done, drained), group) =
-        (Arc::<Mutex<Output>>::default(), mpsc::channel::<()>(), child.id());
+    let output = Arc::<Mutex<Output>>::default();
+    let (done, drained) = mpsc::channel::<()>();
+    let group = child.id();
     let seen = output.clone();
     thread::spawn(move || {
-        let (_done, mut buffer) = (done, vec![0; 1 << 16]);
+        let _done = done;
+        let mut buffer = vec![0; 1 << 16];
         while let Ok(read @ 1..) = reader.read(&mut buffer) {
             seen.lock().unwrap_or_else(PoisonError::into_inner).add(&buffer[..read]);
         }

@@ -1,6 +1,6 @@
 //! What an agent is given when its stage is activated.
 
-use malote_node::{Failure, pipeline::Stage};
+use malote_api::{pipeline::Stage, workflow::GateFailure};
 use serde_json::json;
 
 use super::{
@@ -19,7 +19,8 @@ fn quoted(text: &str) -> String {
 
 /// The project's own map names its readers. It advises, so one that cannot be read gives way to the rules.
 fn project_map(workflow: &Workflow, stage: &Stage) -> Option<String> {
-    let (path, folder) = (workflow.artifact("project-map.md"), workflow.pipeline.folder);
+    let path = workflow.artifact("project-map.md");
+    let folder = &workflow.pipeline.folder;
     let own = documents::read(&workflow.file(&path))
         .ok()
         .and_then(|text| Document::parse(&path, &text).ok());
@@ -39,7 +40,7 @@ fn project_map(workflow: &Workflow, stage: &Stage) -> Option<String> {
     readers.map_or(stage.project_map, is_named).then(|| format!("## Project map\n\n{map}\n"))
 }
 
-async fn healing(workflow: &Workflow, failure: &Failure, attempt: u32) -> Result<String> {
+async fn healing(workflow: &Workflow, failure: &GateFailure, attempt: u32) -> Result<String> {
     let solved =
         workflow.session.call("find_solutions", json!({ "output": failure.error })).await?;
     let told = items(&solved).iter().take(3).map(|error| {
@@ -56,7 +57,8 @@ async fn healing(workflow: &Workflow, failure: &Failure, attempt: u32) -> Result
 }
 
 pub async fn of(workflow: &Workflow, stage: &Stage, attempt: Option<u32>) -> Result<String> {
-    let (name, feature) = (&stage.name, workflow.progress.feature.as_ref());
+    let name = &stage.name;
+    let feature = workflow.progress.feature.as_ref();
     let title = feature.map(|slug| format!(" of feature {slug}")).unwrap_or_default();
     let flag = feature.map(|slug| format!(" --feature={slug}")).unwrap_or_default();
     let terms: String =

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use malote_node::{Hashed, Move, OpError, Particulars, Stamp};
+use malote_api::{
+    Code, OpError,
+    workflow::{HashedFile, StepDetails, StepStamp, WorkflowMove},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -16,8 +19,8 @@ pub const VERDICTS: [&str; 4] = ["pass", "blocked", "decision_required", "unveri
 const BACKGROUND: [&str; 3] = ["briefing.md", "prototype.html", "project.context.md"];
 
 /// Those of its files that are no longer as they were.
-pub fn changed(workflow: &Workflow, stamp: &Stamp) -> Vec<String> {
-    let is_same = |it: &&Hashed| {
+pub fn changed(workflow: &Workflow, stamp: &StepStamp) -> Vec<String> {
+    let is_same = |it: &&HashedFile| {
         let is_inside = Path::new(&it.path)
             .components()
             .all(|part| matches!(part, std::path::Component::Normal(_)));
@@ -27,7 +30,7 @@ pub fn changed(workflow: &Workflow, stamp: &Stamp) -> Vec<String> {
 }
 
 /// Whether its text was erased, or has not arrived. Every review names at least its document.
-pub fn is_unreadable(stamp: &Stamp) -> bool {
+pub fn is_unreadable(stamp: &StepStamp) -> bool {
     stamp.particulars.files.is_empty()
 }
 
@@ -40,11 +43,12 @@ pub fn objection(workflow: &Workflow, path: &str) -> Option<String> {
             stamp.stage
         ));
     }
-    let about = |stamp: &&Stamp| stamp.particulars.files.first().is_some_and(|it| it.path == path);
+    let about =
+        |stamp: &&StepStamp| stamp.particulars.files.first().is_some_and(|it| it.path == path);
     let reviews = workflow.progress.reviews.values().filter(about);
     let (current, stale): (Vec<_>, Vec<_>) =
         reviews.partition(|stamp| changed(workflow, stamp).is_empty());
-    let verdict = |stamp: &Stamp| stamp.particulars.kind.clone().unwrap_or_default();
+    let verdict = |stamp: &StepStamp| stamp.particulars.kind.clone().unwrap_or_default();
     match (
         current.iter().find(|stamp| verdict(stamp) != "pass"),
         stale.iter().max_by_key(|stamp| stamp.at),
@@ -67,12 +71,12 @@ fn locate(workflow: &Workflow, given: &Path) -> Result<String> {
     let bases = [
         workflow.session.folder.clone(),
         workflow.root.clone(),
-        workflow.file(workflow.pipeline.folder),
+        workflow.file(&workflow.pipeline.folder),
     ];
     let found = bases.iter().find_map(|base| base.join(given).canonicalize().ok());
     let found = found.ok_or_else(|| {
         OpError::new(
-            "not_found",
+            Code::NotFound,
             format!("missing artifact: {}", given.display()),
             "Write it first.",
         )
@@ -83,9 +87,9 @@ fn locate(workflow: &Workflow, given: &Path) -> Result<String> {
         .ok_or_else(|| OpError::invalid(given.display(), "is outside the project"))
 }
 
-pub fn hashed(workflow: &Workflow, path: String) -> Result<Hashed> {
+pub fn hashed(workflow: &Workflow, path: String) -> Result<HashedFile> {
     let sha256 = documents::sha256(&workflow.file(&path));
-    Ok(Hashed {
+    Ok(HashedFile {
         sha256: sha256
             .map_err(|error| OpError::invalid(&path, format!("cannot be read: {error}")))?,
         path,
@@ -118,14 +122,14 @@ pub async fn prepare(
             .filter(|path| workflow.file(path).is_file()),
     );
     paths.extend(relied_on.iter().map(|path| locate(workflow, path)).collect::<Result<Vec<_>>>()?);
-    let mut hashes = Vec::<Hashed>::new();
+    let mut hashes = Vec::<HashedFile>::new();
     for path in paths {
         if hashes.iter().all(|known| known.path != path) {
             hashes.push(hashed(workflow, path)?);
         }
     }
-    let (path, Hashed { path: artifact, sha256 }) =
-        (report_path(workflow, reviewer), hashes[0].clone());
+    let path = report_path(workflow, reviewer);
+    let HashedFile { path: artifact, sha256 } = hashes[0].clone();
     let old = documents::read(&workflow.file(&path))
         .ok()
         .and_then(|text| serde_json::from_str::<Value>(&text).ok());
@@ -134,9 +138,9 @@ pub async fn prepare(
     let mut report = json!({ "reviewer": reviewer, "artifact": artifact, "sha256": sha256, "reliedOn": hashes[1..], "verdict": "unverified", "findings": findings });
     workflow
         .record(
-            Move::ReviewPrepared,
+            WorkflowMove::ReviewPrepared,
             Some(reviewer),
-            Particulars { files: hashes, ..Particulars::default() },
+            StepDetails { files: hashes, ..StepDetails::default() },
         )
         .await?;
     files::write(&workflow.root, [(path.as_str(), format!("{report:#}\n"))])?;
@@ -167,7 +171,7 @@ pub async fn check(
     reviewer: &str,
     report: Option<&Path>,
     verdict: Option<String>,
-) -> Result<Stamp> {
+) -> Result<StepStamp> {
     let again = "Run `malote review prepare`, and review what it names.";
     let Some(prepared) = workflow
         .progress
@@ -177,7 +181,7 @@ pub async fn check(
         .cloned()
     else {
         return Err(OpError::new(
-            "review_stale",
+            Code::ReviewStale,
             format!("@{reviewer} has prepared no review"),
             again,
         ));
@@ -199,12 +203,12 @@ pub async fn check(
     );
     if !stale.is_empty() {
         return Err(OpError::new(
-            "review_stale",
+            Code::ReviewStale,
             format!("the review is stale: {} changed since it was prepared", stale.join(", ")),
             again,
         ));
     }
-    let particulars = Particulars { kind: Some(verdict), ..prepared.particulars.clone() };
-    workflow.record(Move::Reviewed, Some(reviewer), particulars.clone()).await?;
-    Ok(Stamp { particulars, ..prepared })
+    let particulars = StepDetails { kind: Some(verdict), ..prepared.particulars.clone() };
+    workflow.record(WorkflowMove::Reviewed, Some(reviewer), particulars.clone()).await?;
+    Ok(StepStamp { particulars, ..prepared })
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_node::platform::process::through_shell;
+use malote_base::platform::process::through_shell;
 use serde_json::Value;
 
 use super::documents;
@@ -87,7 +87,8 @@ fn python(root: &Path) -> Vec<Check> {
 
 /// For each stack, what compiles comes first.
 pub fn detect(root: &Path) -> Vec<Check> {
-    let (has, mut checks) = (|name| root.join(name).is_file(), Vec::new());
+    let has = |name| root.join(name).is_file();
+    let mut checks = Vec::new();
     if has("tsconfig.json") {
         // `npx tsc` would download another package of that name if TypeScript were missing.
         let local: Vec<_> =

@@ -5,7 +5,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use malote_node::{Move, OpError, Particulars, Run, Timestamp, pipeline::Stage, worktree::Tree};
+use malote_api::{
+    Code, OpError,
+    evidence::RecordRun,
+    pipeline::Stage,
+    workflow::{StepDetails, WorkflowMove},
+};
+use malote_base::Timestamp;
+use malote_worktree::Tree;
 use serde::Serialize;
 use serde_json::json;
 
@@ -48,7 +55,8 @@ struct Outcome {
 }
 
 async fn attempt(workflow: &Workflow, check: &Check) -> Outcome {
-    let (started, seconds) = (Instant::now(), workflow.pipeline.timeout_seconds);
+    let started = Instant::now();
+    let seconds = workflow.pipeline.timeout_seconds;
     aside(paint(DIM, format_args!("malote: running {}", render::lines(&check.command))));
     let ran = match &check.words {
         Ok(words) => super::process::run(words, &workflow.root, Duration::from_secs(seconds))
@@ -88,7 +96,7 @@ fn refusal(stage: Option<&str>, failed: &[(&Check, &Outcome)]) -> OpError {
         failed.iter().map(output).collect::<String>()
     );
     OpError::new(
-        "technical_gate_blocked",
+        Code::TechnicalGateBlocked,
         message.trim_end(),
         "Fix that, and try again; `malote workflow heal` gives a corrective prompt.",
     )
@@ -96,8 +104,9 @@ fn refusal(stage: Option<&str>, failed: &[(&Check, &Outcome)]) -> OpError {
 
 /// A refusal is logged. `stage` is the one that it is logged under, and whose commands count.
 pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass> {
-    let (checks, root, name) =
-        (checks(workflow, stage), workflow.root.clone(), stage.map(|stage| stage.name.as_str()));
+    let checks = checks(workflow, stage);
+    let root = workflow.root.clone();
+    let name = stage.map(|stage| stage.name.as_str());
     let commands: Vec<_> = checks.iter().map(|check| check.command.clone()).collect();
     if checks.is_empty() {
         let cause = match workflow.file("package.json").exists() {
@@ -111,7 +120,8 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
     }
     let with_hash = |tree: Tree| tree.hash(&root).ok().map(|hash| (tree, hash));
     let before = Tree::read(&root).ok().and_then(with_hash);
-    let (known, listed) = (before.as_ref().map(|(_, hash)| hash.clone()), commands.join(", "));
+    let known = before.as_ref().map(|(_, hash)| hash.clone());
+    let listed = commands.join(", ");
     if known.is_some()
         && workflow
             .session
@@ -120,7 +130,7 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
             == true
     {
         if workflow.progress.forced.iter().any(|forced| Some(forced.stage.as_str()) == name) {
-            workflow.record(Move::Passed, name, Particulars::default()).await?;
+            workflow.record(WorkflowMove::Passed, name, StepDetails::default()).await?;
         }
         let message = format!("Technical gate passed (reused: {listed} passed on this very tree).");
         return Ok(Pass { commands, reused: true, tree_hash: known, message });
@@ -139,7 +149,7 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
         .zip(Tree::read(&root).ok())
         .and_then(|((before, _), after)| with_hash(before.with_new_files(after)));
     for (index, (check, outcome)) in outcomes.iter().enumerate() {
-        let run = Run {
+        let run = RecordRun {
             key: format!("{:016}-{}-{index}", Timestamp::now().0, process::id()),
             command: check.command.clone(),
             exit_code: outcome.code.into(),
@@ -159,12 +169,12 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
         return Err(workflow.blocked(name, "technical", refusal(name, &failed)).await);
     }
     let tree_hash = tree.map(|(_, hash)| hash);
-    let particulars = Particulars {
+    let particulars = StepDetails {
         tree: tree_hash.clone(),
         commands: commands.clone(),
-        ..Particulars::default()
+        ..StepDetails::default()
     };
-    workflow.record(Move::Passed, name, particulars).await?;
+    workflow.record(WorkflowMove::Passed, name, particulars).await?;
     let has_moved = Tree::read(&root).ok().and_then(with_hash).map(|(_, hash)| hash) != tree_hash;
     let caveat = " Files changed while it ran, so the pass does not cover them; have git ignore any that are output.";
     let message =

@@ -1,6 +1,10 @@
 //! Skipping, completing, activating and healing a stage.
 
-use malote_node::{Move, OpError, Particulars, Step, pipeline::Stage};
+use malote_api::{
+    Code, OpError,
+    pipeline::Stage,
+    workflow::{RecordWorkflowStep, StepDetails, WorkflowMove},
+};
 use serde_json::{Value, json};
 
 use super::{Workflow, contract::Check, prompt, technical};
@@ -23,11 +27,11 @@ pub struct Report {
 }
 
 fn out_of_turn(message: String, hint: &str) -> OpError {
-    OpError::new("invalid_transition", message, hint)
+    OpError::new(Code::InvalidTransition, message, hint)
 }
 
 pub fn is_block(error: &OpError) -> bool {
-    ["contract_blocked", "technical_gate_blocked"].contains(&error.code.as_str())
+    matches!(error.code, Code::ContractBlocked | Code::TechnicalGateBlocked)
 }
 
 impl Workflow {
@@ -57,7 +61,8 @@ impl Workflow {
         }
         for stage in stages {
             if !self.progress.is_over(&stage.name) {
-                self.record(Move::Skipped, Some(&stage.name), Particulars::default()).await?;
+                self.record(WorkflowMove::Skipped, Some(&stage.name), StepDetails::default())
+                    .await?;
                 report.lines.push(format!("Skipped @{}.", stage.name));
             }
         }
@@ -66,7 +71,7 @@ impl Workflow {
 
     async fn pass_gate(&mut self, stage: &Stage, force: bool, report: &mut Report) -> Result<()> {
         if force {
-            self.record(Move::Forced, Some(&stage.name), Particulars::default()).await?;
+            self.record(WorkflowMove::Forced, Some(&stage.name), StepDetails::default()).await?;
             report.forced = true;
             report.lines.push(format!(
                 "FORCED past the technical gate of @{}. That is on record, and in the brief.",
@@ -106,9 +111,9 @@ impl Workflow {
         }
         let tree = report.gate.as_ref().and_then(|pass| pass.tree_hash.clone());
         self.record(
-            Move::Completed,
+            WorkflowMove::Completed,
             Some(&stage.name),
-            Particulars { tree, ..Particulars::default() },
+            StepDetails { tree, ..StepDetails::default() },
         )
         .await?;
         report.lines.push(format!("Completed @{}.", stage.name));
@@ -130,11 +135,11 @@ impl Workflow {
             .chain([stage.name.clone()])
             .filter(|name| self.progress.completed.contains(name))
             .collect();
-        self.step(Step {
-            r#move: Move::Activated,
+        self.step(RecordWorkflowStep {
+            r#move: WorkflowMove::Activated,
             stage: Some(stage.name.clone()),
             reopens,
-            ..Step::default()
+            ..RecordWorkflowStep::default()
         })
         .await
     }
@@ -155,7 +160,7 @@ impl Workflow {
             if !verdict.ok {
                 let message = format!("[Committer Gate BLOCKED]\n{}", verdict.text());
                 let refusal = OpError::new(
-                    "commit_blocked",
+                    Code::CommitBlocked,
                     message,
                     "Stage what belongs in the commit, and nothing else.",
                 );
@@ -163,8 +168,8 @@ impl Workflow {
             }
         }
         self.enter(stage).await?;
-        (report.prompt, report.activated) =
-            (Some(prompt::of(self, stage, None).await?), Some(stage.name.clone()));
+        report.prompt = Some(prompt::of(self, stage, None).await?);
+        report.activated = Some(stage.name.clone());
         Ok(())
     }
 
@@ -173,12 +178,12 @@ impl Workflow {
         let refuse = |code, message, hint| Err(OpError::new(code, message, hint));
         match self.progress.heals.get(name).copied().unwrap_or(0) {
             _ if !self.progress.failures.contains_key(name) => refuse(
-                "nothing_to_heal",
+                Code::NothingToHeal,
                 format!("No error is logged for @{name}."),
                 "A gate that blocks the stage logs one.",
             ),
             spent if spent >= MOST_HEALS => refuse(
-                "retry_budget_exhausted",
+                Code::RetryBudgetExhausted,
                 format!("Retry budget exhausted for @{name}."),
                 "Stop, and tell the person what was tried. Completing the stage clears the count.",
             ),
@@ -190,9 +195,9 @@ impl Workflow {
         let attempt = self.may_heal(stage)?;
         self.check_turn(stage)?;
         self.enter(stage).await?;
-        self.record(Move::Healed, Some(&stage.name), Particulars::default()).await?;
-        (report.prompt, report.activated) =
-            (Some(prompt::of(self, stage, Some(attempt)).await?), Some(stage.name.clone()));
+        self.record(WorkflowMove::Healed, Some(&stage.name), StepDetails::default()).await?;
+        report.prompt = Some(prompt::of(self, stage, Some(attempt)).await?);
+        report.activated = Some(stage.name.clone());
         report.attempt = Some(attempt);
         Ok(())
     }

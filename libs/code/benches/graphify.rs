@@ -55,7 +55,8 @@ fn main() -> Result<()> {
         Ok(graph)
     };
     let (ours, mut graph) = median(BUILDS, || index(None))?;
-    let (summary, everything) = (graph.summary(), graph.everything());
+    let summary = graph.summary();
+    let everything = graph.everything();
     println!("{} files, {} nodes, {} edges", summary.files, summary.nodes, summary.edges);
     summary.warnings.iter().for_each(|warning| println!("  {warning}"));
     println!("snapshot: {:.1} MB", fs::metadata(&snapshot)?.len() as f64 / 1e6);
@@ -126,10 +127,13 @@ fn compare(ours: &Subgraph, theirs: &Value) {
         by_name.entry((node.file.as_str(), name)).or_default().push(node);
     }
     let list = |key: &str| theirs[key].as_array().into_iter().flatten();
-    let (mut same, mut definitions, mut found) = (HashMap::new(), 0, 0);
+    let mut same = HashMap::new();
+    let mut definitions = 0;
+    let mut found = 0;
     for node in list("nodes").filter(|node| node["file_type"] == "code") {
         let text = |key: &str| node[key].as_str().unwrap_or_default();
-        let (file, label) = (text("source_file"), text("label"));
+        let file = text("source_file");
+        let label = text("label");
         let Ok(line) = text("source_location").trim_start_matches('L').parse() else { continue };
         if !by_name.contains_key(&(file, "")) {
             continue;
@@ -173,7 +177,9 @@ impl fmt::Display for Cost {
 
 /// The median time, the mean CPU time, and the last result.
 fn median<T>(runs: usize, mut run: impl FnMut() -> Result<T>) -> Result<(Cost, T)> {
-    let (mut times, mut last, cpu_before) = (Vec::new(), None, cpu_time()?);
+    let mut times = Vec::new();
+    let mut last = None;
+    let cpu_before = cpu_time()?;
     for _ in 0..runs {
         let started = Instant::now();
         let result = run()?;

@@ -82,7 +82,8 @@ impl Graph {
         let mut warn = |source: &Source, code| {
             warnings.push(Warning { file: source.path.clone(), code });
         };
-        let (mut nodes, mut indexed) = (0, 0);
+        let mut nodes = 0;
+        let mut indexed = 0;
         for source in &sources {
             nodes += source.node_count();
             if nodes > limits.nodes {

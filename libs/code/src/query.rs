@@ -129,7 +129,8 @@ impl Graph {
     }
 
     fn edge(&self, link: &Link) -> Edge {
-        let (source, target) = (self.public_id(link.source), self.public_id(link.target));
+        let source = self.public_id(link.source);
+        let target = self.public_id(link.target);
         Edge { source, target, relation: link.relation }
     }
 
@@ -162,7 +163,8 @@ impl Walk<'_> {
     fn run(&mut self, starts: Vec<NodeId>) {
         starts.into_iter().for_each(|id| self.found.add(id));
         let is_impact = self.query.direction == Direction::Incoming;
-        let (mut seen, mut containers) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut containers = Vec::new();
         let mut frontier_start = 0;
         for _ in 0..self.query.depth {
             let steps = self.steps_from(frontier_start);

@@ -67,7 +67,8 @@ pub fn scan(root: &Path) -> Result<Scan, Error> {
 }
 
 fn inspect(root: &Path, entry: &DirEntry, started: SystemTime) -> Option<Result<Found, Warning>> {
-    let (path, file_type) = (entry.path(), entry.file_type()?);
+    let path = entry.path();
+    let file_type = entry.file_type()?;
     if file_type.is_symlink() {
         return is_loop(path).then(|| Err(warning(root, path, Problem::SymlinkLoop)));
     }

@@ -29,7 +29,8 @@ pub fn best_matches(graph: &Graph, text: &str) -> Vec<NodeId> {
 
     let mut candidates = Vec::new();
     let mut frequency = vec![0.0f32; wanted.len()];
-    let (mut total, mut in_path) = (0.0f32, 0);
+    let mut total = 0.0f32;
+    let mut in_path = 0;
     for id in graph.node_ids() {
         let (name, label) = match graph.parts(id) {
             (source, Some(definition)) => (&source.outline[definition.name], &*definition.label),

@@ -2,14 +2,14 @@
 //!
 //! Leaves its texts and vectors in a report, for `onnx_speed.py` to compare with.
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
-use std::{env, fs};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use malote_embed::{Embedder, Source, Vectors};
-use rand::rngs::StdRng;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 
 const TEXTS: usize = 512;

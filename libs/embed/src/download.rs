@@ -6,19 +6,26 @@
 mod hub;
 mod revision;
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::{env, error, io};
-
-use serde::de::IgnoredAny;
-
-use crate::local::Weights;
-use crate::local::folder::{
-    CONFIG, MODULES, POOLING, REQUIRED, SENTENCE, TOKENIZER, WEIGHTS, check_settings,
+use std::{
+    env, error,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
 };
-use crate::{Error, Result};
+
 use hub::Hub;
 use revision::Revision;
+use serde::de::IgnoredAny;
+
+use crate::{
+    Error, Result,
+    local::{
+        Weights,
+        folder::{
+            CONFIG, MODULES, POOLING, REQUIRED, SENTENCE, TOKENIZER, WEIGHTS, check_settings,
+        },
+    },
+};
 
 /// Small, and places a sentence near its translations in some 50 languages.
 pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";

@@ -1,14 +1,10 @@
 //! One interface over a local model and an endpoint.
 
-use std::fmt;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::{fmt, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::endpoint::Endpoint;
-use crate::local::Model;
-use crate::{Error, Result};
+use crate::{Error, Result, endpoint::Endpoint, local::Model};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 

@@ -1,15 +1,16 @@
 //! Vectors from an OpenAI-compatible endpoint.
 
-use std::io::ErrorKind;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::{
+    io::ErrorKind,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 use serde::Deserialize;
 use serde_json::json;
 use ureq::http::{HeaderValue, StatusCode, Uri};
 
-use crate::embedder::MAX_DIMENSION;
-use crate::{Error, Result, http};
+use crate::{Error, Result, embedder::MAX_DIMENSION, http};
 
 /// Few enough for a model on a laptop to answer within the timeout.
 const TEXTS_PER_REQUEST: usize = 16;

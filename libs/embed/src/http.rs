@@ -1,12 +1,13 @@
 //! The HTTP settings that endpoints and downloads share.
 
-use std::net::IpAddr;
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 
-use ureq::config::ConfigBuilder;
-use ureq::http::Uri;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::typestate::AgentScope;
+use ureq::{
+    config::ConfigBuilder,
+    http::Uri,
+    tls::{RootCerts, TlsConfig},
+    typestate::AgentScope,
+};
 
 use crate::{Error, Result};
 

@@ -6,16 +6,16 @@ pub mod tokenizer;
 mod unigram;
 mod weights;
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 
-use self::encoder::Encoder;
-use self::folder::{Folder, TOKENIZER, invalid};
-use self::tokenizer::Tokenizer;
 pub use self::weights::Weights;
+use self::{
+    encoder::Encoder,
+    folder::{Folder, TOKENIZER, invalid},
+    tokenizer::Tokenizer,
+};
 use crate::{Error, Result};
 
 /// Tokens run through the model together: enough to repay reading the weights, and few enough
@@ -76,7 +76,8 @@ fn pack(tokens: &[Vec<u32>]) -> Vec<Vec<usize>> {
     let mut waiting: BTreeSet<(usize, usize)> = tokens.iter().map(Vec::len).zip(0..).collect();
     let mut packs = Vec::new();
     while let Some((length, longest)) = waiting.pop_last() {
-        let (mut pack, mut room) = (vec![longest], PACK_TOKENS.saturating_sub(length));
+        let mut pack = vec![longest];
+        let mut room = PACK_TOKENS.saturating_sub(length);
         while let Some(&(length, at)) = waiting.range(..(room + 1, 0)).next_back() {
             waiting.remove(&(length, at));
             pack.push(at);

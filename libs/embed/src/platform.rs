@@ -1,8 +1,10 @@
 //! What differs between Unix and Windows.
 
-use std::fs::{File, OpenOptions};
-use std::io;
-use std::path::Path;
+use std::{
+    fs::{File, OpenOptions},
+    io,
+    path::Path,
+};
 
 /// Threads may share the file, as none depends on its cursor.
 #[cfg(unix)]

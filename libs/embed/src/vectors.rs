@@ -7,13 +7,13 @@
 mod journal;
 mod table;
 
-use std::io;
-use std::path::Path;
+use std::{io, path::Path};
 
-use self::journal::Journal;
-use self::table::{Label, Table};
-use crate::embedder::unit;
-use crate::{Error, Result};
+use self::{
+    journal::Journal,
+    table::{Label, Table},
+};
+use crate::{Error, Result, embedder::unit};
 
 /// Rewriting the file is not worth it for fewer dead records than this.
 const MIN_GARBAGE: usize = 1024;
@@ -29,7 +29,8 @@ pub struct Vectors {
 impl Vectors {
     /// Creates the file if need be, and empties it if it was written under another `tag`.
     pub fn open(path: impl AsRef<Path>, tag: &str) -> Result<Self> {
-        let (path, mut table) = (path.as_ref(), Table::default());
+        let path = path.as_ref();
+        let mut table = Table::default();
         let journal = Journal::open(path, tag, &mut table).map_err(|error| failed(path, error))?;
         Ok(Self { table, journal })
     }

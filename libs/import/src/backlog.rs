@@ -3,16 +3,21 @@
 mod body;
 pub(crate) mod config;
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use self::config::Config;
-use crate::fields::{get, scalar};
-use crate::folder::{self, Entry};
-use crate::markdown::Page;
-use crate::status::Life;
-use crate::words::{digest, is_one_of, key, pattern};
-use crate::{Error, Reading, Source, Status, Task, decisions, status};
+use crate::{
+    Error, Reading, Source, Status, Task, decisions,
+    fields::{get, scalar},
+    folder::{self, Entry},
+    markdown::Page,
+    status,
+    status::Life,
+    words::{digest, is_one_of, key, pattern},
+};
 
 pub(crate) fn read(path: &Path, reading: &mut Reading) -> Result<(), Error> {
     let config = Config::of(path, reading);
@@ -38,7 +43,8 @@ pub(crate) fn read(path: &Path, reading: &mut Reading) -> Result<(), Error> {
 
 fn place(entry: &Entry, page: &Page, config: &Config, reading: &mut Reading) {
     let field = |name| get(page.front.as_ref()?, name).and_then(scalar);
-    let (id, place) = (field("id"), entry.key.split_once('/').map_or("", |it| it.0));
+    let id = field("id");
+    let place = entry.key.split_once('/').map_or("", |it| it.0);
     let is_in_tasks = is_one_of(place, "tasks|completed|drafts");
     let named = pattern!(r"(?i)^([a-z][\w-]*?-[0-9][0-9.]*)(?: - |\.md$)");
     let named = named.captures(&folder::name(&entry.path)).map(|it| it[1].to_owned());
@@ -53,8 +59,8 @@ fn place(entry: &Entry, page: &Page, config: &Config, reading: &mut Reading) {
         reading.skipped.push(source.report("not imported, since it is archived"));
         if is_task && !entry.key.starts_with("archive/milestones/") {
             let created_at = page.fields(config.order).time("created_date");
-            let (source, title) =
-                (Source { created_at, ..source }, field("title").unwrap_or_default());
+            let source = Source { created_at, ..source };
+            let title = field("title").unwrap_or_default();
             reading.withdrawn.push(Task { source, title, ..Task::default() });
         }
     } else if is_in_tasks && is_task {
@@ -147,7 +153,8 @@ fn resolve_links(config: &Config, reading: &mut Reading) {
     }
     for task in reading.tasks.iter_mut().chain(&mut reading.ideas) {
         for link in task.dependencies.iter_mut().chain(&mut task.parent) {
-            let (written, numbers) = (prefix(link).trim_matches(['-', '#']), numbers(link));
+            let written = prefix(link).trim_matches(['-', '#']);
+            let numbers = numbers(link);
             if !keys.contains(link)
                 && !numbers.is_empty()
                 && let Some(Some(key)) = by_number.get(&numbers)

@@ -1,17 +1,20 @@
 //! beads' `issues.jsonl`.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::path::Path;
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    path::Path,
+};
 
 use serde_json::Value;
 
-use crate::fields::{Fields, get, same_name, scalar};
-use crate::records::{self, Object};
-use crate::status::Life;
-use crate::words::{is_one_of, key, paragraphs, plain};
 use crate::{
-    Comment, Error, Memory, Priority, Reading, Source, Status, Task, criteria, folder, status,
+    Comment, Error, Memory, Priority, Reading, Source, Status, Task, criteria,
+    fields::{Fields, get, same_name, scalar},
+    folder,
+    records::{self, Object},
+    status,
+    status::Life,
+    words::{is_one_of, key, paragraphs, plain},
 };
 
 const BOOKKEEPING: [&str; 4] = ["content_hash", "source_repo", "compaction_level", "original_size"];
@@ -34,7 +37,8 @@ struct Issue {
 
 pub(crate) fn read(path: &Path, reading: &mut Reading) -> Result<(), Error> {
     let file = folder::name(path);
-    let (mut issues, mut places) = (Vec::<Issue>::new(), HashMap::<String, usize>::new());
+    let mut issues = Vec::<Issue>::new();
+    let mut places = HashMap::<String, usize>::new();
     let mut memories = HashMap::new();
     let expected = "an issue with an id, or a memory with a key and a value";
     records::read(path, expected, is_record, reading, |line, object, reading| {
@@ -81,10 +85,13 @@ fn memory(
     reading: &mut Reading,
 ) -> Option<()> {
     fields.take("_type");
-    let (title, value) = (fields.text("key")?, fields.take("value")?);
+    let title = fields.text("key")?;
+    let value = fields.take("value")?;
     let text = scalar(&value).unwrap_or_else(|| value.to_string());
-    (source.key, source.id) = (key(&title), Some(title.clone()));
-    (source.created_at, source.updated_at) = (fields.time("created_at"), fields.time("updated_at"));
+    source.key = key(&title);
+    source.id = Some(title.clone());
+    source.created_at = fields.time("created_at");
+    source.updated_at = fields.time("updated_at");
     fields.finish(&mut source, reading);
     let memory = Memory { group: source.key.clone(), source, title, text };
     let at = *places.entry(memory.group.clone()).or_insert(reading.memories.len());
@@ -104,7 +111,8 @@ fn issue(mut fields: Fields, mut source: Source, reading: &mut Reading) -> Optio
         fields.keep("_type", kind);
     }
     fields.discard(|name| BOOKKEEPING.iter().chain(&COUNTS).any(|it| same_name(name, it)));
-    (source.key, source.id) = (key(&id), Some(id));
+    source.key = key(&id);
+    source.id = Some(id);
     source.author = fields.person("created_by");
     source.created_at = fields.time("created_at");
     source.updated_at = fields.time("updated_at");
@@ -182,7 +190,9 @@ fn read_texts(fields: &mut Fields, task: &mut Task) {
 }
 
 fn read_links(fields: &mut Fields, task: &mut Task) {
-    let (mut links, mut more_parents, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+    let mut links = Vec::new();
+    let mut more_parents = Vec::new();
+    let mut unreadable = Vec::new();
     for link in fields.items("dependencies") {
         let field = |name| get(link.as_object()?, name).and_then(scalar);
         let target = field("depends_on_id").or_else(|| field("id")).or_else(|| scalar(&link));
@@ -224,7 +234,8 @@ fn read_comments(fields: &mut Fields, task: &mut Task) {
             text => Object::from_iter([("text".to_owned(), text)]),
         });
         if let Some(text) = inner.text("text").or_else(|| inner.text("body")) {
-            let (author, created_at) = (inner.person("author"), inner.time("created_at"));
+            let author = inner.person("author");
+            let created_at = inner.time("created_at");
             task.comments.push(Comment { author, created_at, text });
         }
         inner.discard(|name| same_name(name, "id") || same_name(name, "issue_id"));

@@ -1,7 +1,9 @@
 //! Acceptance criteria, from a list or from plain lines.
 
-use crate::Criterion;
-use crate::words::{paragraphs, pattern};
+use crate::{
+    Criterion,
+    words::{paragraphs, pattern},
+};
 
 /// The list's items, and the text that is none of them. Items are often typed in ways that Markdown
 /// does not allow, so this goes by lines.
@@ -9,8 +11,10 @@ pub(crate) fn listed(text: &str) -> (Vec<Criterion>, String) {
     let item = pattern!(
         r"^\s*(?:(?:[-*+•]|[0-9]{1,4}[.)])(?:\s*\[([ xX]?)\]\s*|\s+|$)|\[([ xX])\]\s*)(?:#[0-9]+\s+)?"
     );
-    let (mut criteria, mut rest) = (Vec::<Criterion>::new(), String::new());
-    let (mut in_item, mut in_fence) = (false, false);
+    let mut criteria = Vec::<Criterion>::new();
+    let mut rest = String::new();
+    let mut in_item = false;
+    let mut in_fence = false;
     for line in text.lines() {
         let is_fence = line.trim_start().starts_with("```");
         in_fence ^= is_fence;

@@ -1,7 +1,6 @@
 //! Times, as people and programs spell them.
 
-use jiff::Timestamp;
-use jiff::fmt::rfc2822::DateTimeParser;
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 
 use crate::words::{is_one_of, mentions, pattern, plain};
 
@@ -74,13 +73,15 @@ fn spelled(text: &str, order: Order) -> Option<Timestamp> {
         "p" | "P" if hour < 12 => hour + 12,
         _ => hour,
     };
-    let (minute, second) = (part(2, "00"), part(3, "00"));
+    let minute = part(2, "00");
+    let second = part(3, "00");
     let offset = format!("{}{:0>2}:{}", part(5, "+"), part(6, "0"), part(7, "00"));
     format!("{year}-{month:02}-{day:02}T{hour:02}:{minute}:{second}{offset}").parse().ok()
 }
 
 fn date(text: &str, order: Order) -> Option<(u32, u32, u32)> {
-    let (mut numbers, mut named) = (Vec::new(), None);
+    let mut numbers = Vec::new();
+    let mut named = None;
     for word in plain(text).split(' ').filter(|word| !is_one_of(word, FILLERS)) {
         match (1..).zip(MONTHS).find(|(_, names)| is_one_of(word, names)) {
             Some((month, _)) if named.is_none() => named = Some(month),

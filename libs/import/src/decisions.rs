@@ -1,14 +1,19 @@
 //! Decisions, from headings, from a table's rows, or from a file each.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
-use crate::dates::{self, Order};
-use crate::fields::Fields;
-use crate::markdown::outline::{Heading, Row, headings, tables};
-use crate::markdown::{self, Page, labelled, labelled_person};
-use crate::words::{digest, is_one_of, key, mentions, one_line, paragraphs, pattern, plain};
-use crate::{Decision, Reading, Source, folder, status};
+use crate::{
+    Decision, Reading, Source,
+    dates::{self, Order},
+    fields::Fields,
+    folder,
+    markdown::{
+        self, Page, labelled, labelled_person,
+        outline::{Heading, Row, headings, tables},
+    },
+    status,
+    words::{digest, is_one_of, key, mentions, one_line, paragraphs, pattern, plain},
+};
 
 const STATUS: &str = "status|state|estado|situacao";
 const DATE: &str = "date|data|decided|decided on|when|quando";
@@ -162,8 +167,9 @@ type Spans = Vec<std::ops::Range<usize>>;
 
 /// The sections with an id, a date or a status, and the spans that they and templates take.
 fn marked(text: &str, all: &[Heading]) -> (Vec<(usize, Written)>, Spans) {
-    let (mut found, mut taken, is_published) =
-        (Vec::new(), Spans::new(), markdown::is_published(text));
+    let mut found = Vec::new();
+    let mut taken = Spans::new();
+    let is_published = markdown::is_published(text);
     let mut day = None::<(&Heading, String)>;
     for (index, heading) in all.iter().enumerate() {
         if taken.last().is_some_and(|it| it.contains(&heading.start)) {

@@ -1,5 +1,4 @@
-use std::fmt;
-use std::path::Path;
+use std::{fmt, path::Path};
 
 /// Why nothing could be read from a file or a folder.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,9 +3,12 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use crate::dates::{self, Order};
-use crate::words::{composed, one_line};
-use crate::{Reading, Skipped, Source, limits};
+use crate::{
+    Reading, Skipped, Source,
+    dates::{self, Order},
+    limits,
+    words::{composed, one_line},
+};
 
 /// `issue_type`, `issueType` and `Issue Type` are one name. A leading `_` counts.
 pub(crate) fn same_name(written: &str, wanted: &str) -> bool {

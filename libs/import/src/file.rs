@@ -1,8 +1,10 @@
 //! A file's bytes, as text.
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::Path,
+};
 
 use crate::Error;
 

@@ -2,13 +2,17 @@
 //!
 //! Invariant: no symbolic link is followed out of the folder, since what is read gets synced.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use walkdir::WalkDir;
 
-use crate::words::{composed, key, plain};
-use crate::{Error, Reading};
+use crate::{
+    Error, Reading,
+    words::{composed, key, plain},
+};
 
 pub(crate) const LEADS_OUT: &str =
     "not read: it is a symbolic link that leads out of the folder; import its target by name";

@@ -1,13 +1,13 @@
 //! Orders tasks after what they wait for, and drops the links that cannot hold.
 
-use std::collections::{HashMap, HashSet};
-use std::mem;
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
 
 use serde_json::json;
 
-use crate::fields::keep;
-use crate::limits::quotable;
-use crate::{Reading, Skipped, Task};
+use crate::{Reading, Skipped, Task, fields::keep, limits::quotable};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Visit {
@@ -20,7 +20,9 @@ enum Visit {
 /// own stack, since a chain can be as long as the file.
 fn depth_first(edges: &[Vec<usize>]) -> (Vec<usize>, HashSet<(usize, usize)>) {
     let mut visits = vec![Visit::Ahead; edges.len()];
-    let (mut order, mut closing, mut path) = (Vec::new(), HashSet::new(), Vec::new());
+    let mut order = Vec::new();
+    let mut closing = HashSet::new();
+    let mut path = Vec::new();
     for root in 0..edges.len() {
         if visits[root] == Visit::Ahead {
             path.push((root, edges[root].iter()));
@@ -61,7 +63,8 @@ pub(crate) fn settle(reading: &mut Reading) {
     let among = |keys: &[String]| keys.iter().filter_map(|key| places.get(key).copied()).collect();
     let waits: Vec<_> = tasks.iter().map(|task| among(&task.dependencies)).collect();
     let parents: Vec<_> = tasks.iter().map(|task| among(task.parent.as_slice())).collect();
-    let ((order, closing), (_, closing_parents)) = (depth_first(&waits), depth_first(&parents));
+    let (order, closing) = depth_first(&waits);
+    let (_, closing_parents) = depth_first(&parents);
 
     for (at, task) in tasks.iter_mut().chain(ideas).enumerate() {
         let mut holds = |task: &mut Task, link, key: &String, closing: &HashSet<_>| {

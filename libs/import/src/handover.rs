@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use self::notes::Notes;
-use crate::dates::Order;
-use crate::fields::Fields;
-use crate::folder::{self, Entry, Listing, is_markdown, leads_out};
-use crate::markdown::{Page, parts};
-use crate::words::{cut, is_one_of, mentions, paragraphs};
-use crate::{Error, Handoff, Reading, Source, decisions, file};
+use crate::{
+    Error, Handoff, Reading, Source,
+    dates::Order,
+    decisions,
+    fields::Fields,
+    file,
+    folder::{self, Entry, Listing, is_markdown, leads_out},
+    markdown::{Page, parts},
+    words::{cut, is_one_of, mentions, paragraphs},
+};
 
 const LONGEST_SUMMARY: usize = 4000;
 
@@ -69,7 +73,8 @@ pub(crate) fn read(path: &Path, reading: &mut Reading) -> Result<(), Error> {
     let scope = if is_folder { "context/" } else { "root/" };
     let entries =
         if is_folder { folder::walk(path, reading)? } else { root_entries(path, reading) };
-    let (mut pages, mut context) = (Vec::new(), None);
+    let mut pages = Vec::new();
+    let mut context = None;
     for entry in entries {
         let key = format!("{scope}{}", entry.key.replace('_', "-"));
         if entry.key == "context.json" {
@@ -117,7 +122,8 @@ fn read_context(entry: &Entry, key: String, reading: &mut Reading) -> Option<(St
     let text = file::text(&entry.path).map_err(report).ok()?;
     let parsed = serde_json::from_str::<Value>(&text);
     let shown = parsed.as_ref().map_or_else(|_| text.trim().to_owned(), |it| format!("{it:#}"));
-    let (source, body) = (Source::at(key, &entry.file, 1), format!("```json\n{shown}\n```"));
+    let source = Source::at(key, &entry.file, 1);
+    let body = format!("```json\n{shown}\n```");
     reading.documents.extend(parts::documents(source, "context.json", &body, |_| None));
     match parsed {
         Ok(Value::Object(object)) => Some((entry.file.clone(), Fields::new(object))),
@@ -166,6 +172,7 @@ fn handoff(
     source.author = notes.author.or_else(|| fields.person("active_agent"));
     fields.finish(&mut source, reading);
     let summary = [&notes.summary, &next_step].into_iter().find(|it| !it.is_empty())?;
-    let (summary, next_step) = (cut(summary, LONGEST_SUMMARY), cut(&next_step, LONGEST_SUMMARY));
+    let summary = cut(summary, LONGEST_SUMMARY);
+    let next_step = cut(&next_step, LONGEST_SUMMARY);
     Some(Handoff { source, summary, next_step, blockers: notes.blockers })
 }

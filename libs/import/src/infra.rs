@@ -1,14 +1,18 @@
 //! The ports, domains, paths and services in the tables of `INFRA.md`.
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
-use crate::dates::Order;
-use crate::fields::Fields;
-use crate::markdown::Page;
-use crate::markdown::outline::{Heading, Row, headings, tables};
-use crate::words::{is_one_of, key, mentions, one_line, pattern, plain};
-use crate::{Error, Reading, Resource, Source, folder, limits};
+use crate::{
+    Error, Reading, Resource, Source,
+    dates::Order,
+    fields::Fields,
+    folder, limits,
+    markdown::{
+        Page,
+        outline::{Heading, Row, headings, tables},
+    },
+    words::{is_one_of, key, mentions, one_line, pattern, plain},
+};
 
 const KINDS: [&str; 4] = ["port", "domain", "path", "service"];
 /// What a header's words say that a column holds. The first match wins, so "service port" is a port.
@@ -66,9 +70,11 @@ fn host_above(headings: &[Heading], at: usize) -> Option<String> {
 pub(crate) fn read(path: &Path, reading: &mut Reading) -> Result<(), Error> {
     let page = Page::open(path, &folder::name(path), reading)?;
     page.keep_whole("infra".to_owned(), Order::Unknown, reading);
-    let (mut owners, headings) = (HashMap::new(), headings(page.body()));
+    let mut owners = HashMap::new();
+    let headings = headings(page.body());
     for table in tables(page.body()) {
-        let (columns, host) = (columns(&table), host_above(&headings, table[0].start));
+        let columns = columns(&table);
+        let host = host_above(&headings, table[0].start);
         for row in &table[1..] {
             let at = Source::at(String::new(), &page.file, page.line(page.start + row.start));
             for resource in of_row(&table[0], &columns, host.as_deref(), row, at, reading) {
@@ -135,10 +141,8 @@ fn of_row(
     }
     fields.finish(&mut at, reading);
     let notes: Vec<_> = cells().filter(|it| it.0 == "note").map(|it| one_line(it.1)).collect();
-    let (host, note) = (
-        cell("host").or(host).and_then(limits::name),
-        Some(notes.join("; ")).filter(|it| !it.is_empty()),
-    );
+    let host = cell("host").or(host).and_then(limits::name);
+    let note = Some(notes.join("; ")).filter(|it| !it.is_empty());
 
     let mut resources = Vec::new();
     for (kind, cell) in held {
@@ -154,7 +158,9 @@ fn of_row(
         for name in names.into_iter().flatten() {
             let compared = if kind == "path" { crate::words::composed(&name) } else { key(&name) };
             let key = format!("{kind}/{}/{compared}", key(host.as_deref().unwrap_or_default()));
-            let (host, owner, note) = (host.clone(), owner.clone(), note.clone());
+            let host = host.clone();
+            let owner = owner.clone();
+            let note = note.clone();
             resources.push(Resource {
                 source: Source { key, ..at.clone() },
                 kind,

@@ -42,7 +42,8 @@ pub use places::find;
 
 /// Reads what [`find`] found, in any format but [`Format::AxonBundle`] and [`Format::Archive`].
 pub fn read(found: &Found) -> Result<Reading, Error> {
-    let (path, mut reading) = (found.path.as_path(), Reading::default());
+    let path = found.path.as_path();
+    let mut reading = Reading::default();
     if path.is_symlink() && !path.exists() {
         return Err(file::dangling(path));
     }

@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::fields::keep;
-use crate::words::{cut, digest, one_line, paragraphs};
-use crate::{Reading, Skipped, Source, Task};
+use crate::{
+    Reading, Skipped, Source, Task,
+    fields::keep,
+    words::{cut, digest, one_line, paragraphs},
+};
 
 const LONGEST_TITLE: usize = 300;
 const LONGEST_NAME: usize = 80;
@@ -59,7 +61,8 @@ fn fits<'a>(
     texts: impl IntoIterator<Item = &'a String>,
     skipped: &mut Vec<Skipped>,
 ) -> bool {
-    let (mut total, mut largest) = (0, 0);
+    let mut total = 0;
+    let mut largest = 0;
     for text in texts.into_iter().chain(&source.labels).chain(&source.id) {
         total += text_weight(text);
         largest = largest.max(text.len());

@@ -8,12 +8,15 @@ pub(crate) mod parts;
 use std::path::Path;
 
 use self::conflict::Side;
-use crate::dates::Order;
-use crate::fields::Fields;
-use crate::file::{self, UNDECODABLE};
-use crate::records::Object;
-use crate::words::{composed, is_one_of, pattern, plain};
-use crate::{Error, Reading, Source, limits};
+use crate::{
+    Error, Reading, Source,
+    dates::Order,
+    fields::Fields,
+    file::{self, UNDECODABLE},
+    limits,
+    records::Object,
+    words::{composed, is_one_of, pattern, plain},
+};
 
 pub(crate) struct Page {
     pub file: String,
@@ -62,7 +65,8 @@ impl Page {
         let mut lines = conflict::without_markers(lines(&text), name, reading);
         lines.drain(..lines.iter().take_while(|line| line.text.is_empty()).count());
         let (front, length) = front_matter::read(&lines, name, reading).unzip();
-        let (file, text) = (name.to_owned(), String::new());
+        let file = name.to_owned();
+        let text = String::new();
         let mut page = Self { file, text, front, start: 0, lines: Vec::new() };
         for (index, line) in lines.iter().enumerate() {
             if !line.text.is_empty() || line.is_code || !page.text.ends_with("\n\n") {
@@ -107,7 +111,8 @@ impl Page {
 
     /// Adds the whole file, with its front matter, to the documents.
     pub fn keep_whole(&self, key: String, order: Order, reading: &mut Reading) {
-        let (mut fields, mut source) = (self.fields(order), Source::at(key, &self.file, 1));
+        let mut fields = self.fields(order);
+        let mut source = Source::at(key, &self.file, 1);
         source.id = fields.text("id");
         source.created_at = fields.time("created_date");
         source.updated_at = fields.time("updated_date");

@@ -1,15 +1,20 @@
 //! The MCP reference memory server's graph.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    path::Path,
+};
 
 use serde_json::Value;
 
-use crate::fields::{Fields, get, same_name, scalar};
-use crate::markdown::parts;
-use crate::records::{self, Object};
-use crate::words::{composed, digest, one_line, paragraphs};
-use crate::{Error, Memory, Reading, Source, folder};
+use crate::{
+    Error, Memory, Reading, Source,
+    fields::{Fields, get, same_name, scalar},
+    folder,
+    markdown::parts,
+    records::{self, Object},
+    words::{composed, digest, one_line, paragraphs},
+};
 
 /// An entity's other fields are repeated on each of its memories, unless they are this large.
 const LARGEST_SHARED: usize = 2000;
@@ -34,7 +39,8 @@ struct Graph {
 }
 
 pub(crate) fn read(path: &Path, reading: &mut Reading) -> Result<(), Error> {
-    let (file, mut graph) = (folder::name(path), Graph::default());
+    let file = folder::name(path);
+    let mut graph = Graph::default();
     let expected = "an entity or a relation of a memory server";
     records::read(path, expected, is_record, reading, |line, object, reading| {
         let source = Source::at(String::new(), &file, line);
@@ -89,7 +95,8 @@ impl Graph {
             return Some(());
         }
         at.author = fields.person("createdBy");
-        (at.created_at, at.updated_at) = (fields.time("createdAt"), fields.time("updatedAt"));
+        at.created_at = fields.time("createdAt");
+        at.updated_at = fields.time("updatedAt");
         fields.finish(&mut at, reading);
         let is_large = suffix(&at).len() > LARGEST_SHARED;
         for observation in observations {
@@ -118,7 +125,8 @@ impl Graph {
         for (name, value) in &entity.metadata {
             crate::fields::keep(&mut source.metadata, name, value.clone());
         }
-        let (group, title) = (name.to_owned(), name.to_owned());
+        let group = name.to_owned();
+        let title = name.to_owned();
         reading.memories.push(Memory { source, group, title, text });
     }
 

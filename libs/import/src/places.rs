@@ -4,11 +4,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::backlog::config::{self, Config};
-use crate::folder::{self, Listing, is_markdown, leads_out, stem};
-use crate::handover::{self, Role};
-use crate::words::{is_one_of, mentions, pattern, plain};
-use crate::{Error, Format, Found, file, sniff};
+use crate::{
+    Error, Format, Found,
+    backlog::config::{self, Config},
+    file,
+    folder::{self, Listing, is_markdown, leads_out, stem},
+    handover::{self, Role},
+    sniff,
+    words::{is_one_of, mentions, pattern, plain},
+};
 
 const ISSUES: [&str; 2] = ["issues.jsonl", "beads.jsonl"];
 const MEMORIES: [&str; 2] = ["memory.jsonl", "memory.json"];
@@ -62,7 +66,8 @@ fn of_file(named: &Path, path: PathBuf) -> Result<Option<Found>, Error> {
     if let Some(format) = sniff::whole_project(&path)? {
         return Ok(Some(Found { format, path }));
     }
-    let (parent, name) = (path.parent().unwrap_or(&path), folder::name(named).to_lowercase());
+    let parent = path.parent().unwrap_or(&path);
+    let name = folder::name(named).to_lowercase();
     let is_text = is_markdown(named) || named.extension().is_none_or(|it| it == "txt");
     let is_handover = is_text && Role::of(named).is_at_root();
     if is_text && mentions(&stem(named), "infra|infrastructure|infraestrutura") && !is_handover {

@@ -1,19 +1,19 @@
 //! The JSON objects of a file, whether it has one a line, an array of them, or an object that
 //! holds such arrays. Reading goes on after anything broken.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::path::Path;
+use std::{collections::BTreeMap, ops::Range, path::Path};
 
-use serde_json::value::RawValue;
-use serde_json::{Deserializer, Map, Value};
+use serde_json::{Deserializer, Map, Value, value::RawValue};
 
-use crate::fields::same_name;
-use crate::file::{self, Decoded, UNDECODABLE};
-use crate::limits::quotable;
-use crate::markdown::conflict::{MARKER, is_marker};
-use crate::words::pattern;
-use crate::{Error, Reading, folder};
+use crate::{
+    Error, Reading,
+    fields::same_name,
+    file::{self, Decoded, UNDECODABLE},
+    folder,
+    limits::quotable,
+    markdown::conflict::{MARKER, is_marker},
+    words::pattern,
+};
 
 pub(crate) type Object = Map<String, Value>;
 
@@ -59,7 +59,8 @@ impl<F: FnMut(usize, Item)> Scan<'_, F> {
     }
 
     fn run(&mut self, range: Range<usize>, may_unwrap: bool) {
-        let (text, mut at) = (&self.file.text[..range.end], range.start);
+        let text = &self.file.text[..range.end];
+        let mut at = range.start;
         let mut after_record = false;
         loop {
             let is_gap = |it: char| it.is_whitespace() || "[],\u{feff}\u{1a}\u{1e}".contains(it);
@@ -78,7 +79,8 @@ impl<F: FnMut(usize, Item)> Scan<'_, F> {
             if after_record && !text[at..start].contains(['\n', ',']) {
                 self.problem(start, "two records are joined on one line; both were read");
             }
-            (at, after_record) = (start + length, true);
+            at = start + length;
+            after_record = true;
             if may_unwrap
                 && object.iter().any(|(name, value)| value.is_array() && is_list(name))
                 && !(self.is_record)(&object)
@@ -117,7 +119,8 @@ impl<F: FnMut(usize, Item)> Scan<'_, F> {
             at > start
                 && object_at(&text[at..]).is_some_and(|(object, _)| (self.is_record)(&object))
         });
-        let (end, mut at) = (next.unwrap_or(text.len()), start);
+        let end = next.unwrap_or(text.len());
+        let mut at = start;
         // What is left of a document around its lists, which a trailing comma makes invalid.
         let frame = pattern!(
             r#"(?i)^[\s{}\[\],]*(?:"(?:entities|relations|issues)"\s*:[\s}\[\],]*)+$|^\}\s*$"#
@@ -156,7 +159,8 @@ pub(crate) fn read(
     reading: &mut Reading,
     mut take: impl FnMut(usize, Object, &mut Reading) -> bool,
 ) -> Result<(), Error> {
-    let (name, mut has_any) = (folder::name(path), false);
+    let name = folder::name(path);
+    let mut has_any = false;
     scan(&file::decode(path)?, is_record, |line, item| match item {
         Item::Problem(reason) => reading.skip(&name, Some(line), reason),
         Item::Record(object) => {

@@ -1,17 +1,18 @@
 //! Which format a file's content is in, from as little of it as will tell.
 
-use std::cell::Cell;
-use std::fmt;
-use std::path::Path;
+use std::{cell::Cell, fmt, path::Path};
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
-use crate::fields::{get, same_name};
-use crate::file::{self, Decoded};
-use crate::records::{self, Item, Object};
-use crate::words::pattern;
-use crate::{Error, Format, beads, memory_server};
+use crate::{
+    Error, Format, beads,
+    fields::{get, same_name},
+    file::{self, Decoded},
+    memory_server,
+    records::{self, Item, Object},
+    words::pattern,
+};
 
 const FIRST_LOOK: u64 = 64 << 10;
 /// A record may be this large.
@@ -116,7 +117,8 @@ pub(crate) fn damaged_bundle(path: &Path) -> Result<bool, Error> {
 
 /// The line and the cause, if it is empty, or begins as JSON and is broken from the start.
 pub(crate) fn fault(path: &Path) -> Result<Option<(Option<usize>, String)>, Error> {
-    let (head, is_whole) = (file::head(path, FIRST_LOOK)?, file::size(path)? <= FIRST_LOOK);
+    let head = file::head(path, FIRST_LOOK)?;
+    let is_whole = file::size(path)? <= FIRST_LOOK;
     let text = head.text.trim_start();
     if text.is_empty() {
         return Ok(Some((None, "is empty".to_owned())));

@@ -1,7 +1,9 @@
 //! What statuses and priorities mean, in English and Portuguese.
 
-use crate::words::{is_one_of, mentions, plain};
-use crate::{Priority, Reading, Standing, Status, Task};
+use crate::{
+    Priority, Reading, Standing, Status, Task,
+    words::{is_one_of, mentions, plain},
+};
 
 /// The first that matches wins, so "won't do" and "not done" come before "done".
 const STATUSES: [(Status, &str); 7] = [

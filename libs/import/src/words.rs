@@ -1,8 +1,7 @@
 //! Texts as they are compared, whatever their case, accents and punctuation.
 
 use sha2::{Digest, Sha256};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {
@@ -45,7 +44,8 @@ pub(crate) fn plain(text: &str) -> String {
 pub(crate) fn mentions(words: &str, phrases: &str) -> bool {
     phrases.split('|').any(|phrase| {
         words.match_indices(phrase).any(|(at, _)| {
-            let (before, after) = (&words[..at], &words[at + phrase.len()..]);
+            let before = &words[..at];
+            let after = &words[at + phrase.len()..];
             (before.is_empty() || before.ends_with(' '))
                 && (after.is_empty() || after.starts_with(' '))
         })

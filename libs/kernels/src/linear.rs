@@ -4,8 +4,7 @@
 //! once, in the order in which a tile reads them. General libraries do that at every product,
 //! have only unsafe interfaces, or take minutes to build.
 
-use std::array;
-use std::ops::Range;
+use std::{array, ops::Range};
 
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;

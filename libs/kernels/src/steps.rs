@@ -3,9 +3,11 @@
 //! These are plain loops over tokens. `pulp` compiles each for several instruction sets and
 //! picks one at run time, which works only for code inlined into its closure.
 
-use std::array;
-use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
-use std::ops::Range;
+use std::{
+    array,
+    f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E},
+    ops::Range,
+};
 
 use pulp::Arch;
 
@@ -23,7 +25,8 @@ pub fn add(state: &mut [f32], other: &[f32]) {
 pub fn normalise(state: &mut [f32], weight: &[f32], bias: &[f32], epsilon: f32) {
     let columns = state.len() / weight.len();
     let share = 1.0 / weight.len() as f32;
-    let (mut means, mut spreads) = (vec![0.0; columns], vec![0.0_f32; columns]);
+    let mut means = vec![0.0; columns];
+    let mut spreads = vec![0.0_f32; columns];
     Arch::new().dispatch(
         #[inline(always)]
         || {
@@ -119,7 +122,8 @@ fn add_scaled(sum: Lanes, lanes: Lanes, factor: f32) -> Lanes {
 /// Down each lane.
 #[inline(always)]
 fn softmax(scores: &mut [Lanes], scale: f32) {
-    let (mut top, mut total) = ([f32::MIN; LANES], [0.0; LANES]);
+    let mut top = [f32::MIN; LANES];
+    let mut total = [0.0; LANES];
     for score in &*scores {
         top = array::from_fn(|lane| if score[lane] > top[lane] { score[lane] } else { top[lane] });
     }

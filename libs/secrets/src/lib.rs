@@ -33,13 +33,12 @@ mod words;
 use std::{borrow::Cow, fmt, ops::Range, sync::Arc};
 
 pub use files::Suspect;
+use known::Known;
 pub use known::{EnvFiles, Environment, secrets_in_env_file};
 pub use mask::{head, tail};
+use paths::Kind;
 pub use paths::{has_secret_name, is_env_file};
 pub use rules::{KeyShape, key_shapes};
-
-use known::Known;
-use paths::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Certainty {

@@ -29,7 +29,8 @@ pub(crate) fn note_cuts(rows: &mut Rows, entry: &Entry, order: Order) -> Result<
     let mut reaches_back = false;
     for Cut { device } in entry.facts() {
         let view = rows.view(entry.space);
-        let (held, seen) = (view.held()?, view.past(order.entry())?.unwrap_or_default());
+        let held = view.held()?;
+        let seen = view.past(order.entry())?.unwrap_or_default();
         reaches_back |=
             held.clock.beyond(&seen).any(|(chain, _)| held.authors[chain as usize] == device);
         rows.put(entry.space, CUTS, (device, order), &(order, entry.circle.clone()));
@@ -38,7 +39,8 @@ pub(crate) fn note_cuts(rows: &mut Rows, entry: &Entry, order: Order) -> Result<
 }
 
 pub(crate) fn mark_if_late(rows: &mut Rows, entry: &Entry, order: Order) -> Result<bool> {
-    let (view, circle) = (rows.view(entry.space), rows.view(SpaceId::CIRCLE));
+    let view = rows.view(entry.space);
+    let circle = rows.view(SpaceId::CIRCLE);
     let mut late = false;
     for (cut, revocation) in view.scan(CUTS, entry.device).all()? {
         let knew = circle

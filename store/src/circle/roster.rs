@@ -184,9 +184,10 @@ pub(crate) fn project(state: &mut Projection<'_>, applied: &Applied<'_>) -> Resu
         }
     }
     for (device, access) in current(&steps) {
-        devices
-            .entry(device)
-            .and_modify(|member| (member.access, member.revoked) = (access, false));
+        devices.entry(device).and_modify(|member| {
+            member.access = access;
+            member.revoked = false;
+        });
     }
     devices.values().for_each(|member| state.put(DEVICES, member.device, member));
     Ok(())

@@ -113,7 +113,8 @@ impl Documents {
         let Ok(Some((change, fields))) = catch_unwind(|| parse(space, bytes)) else {
             return quarantine(rows, "the change is damaged");
         };
-        let (hash, actor) = (change.hash(), change.actor_id().to_hex_string());
+        let hash = change.hash();
+        let actor = change.actor_id().to_hex_string();
         let number = change.seq();
         if !self.follows_only_ancestors(rows, space, order, &change)? {
             return quarantine(rows, "the change builds on one that does not stand");

@@ -34,7 +34,8 @@ impl ChangeCopier {
             if field.record.0 == from.0 {
                 field.record = RecordId(to.0);
             }
-            (op.obj, op.key) = (bucket_of(to, &field), Key::Map(field.key().into()));
+            op.obj = bucket_of(to, &field);
+            op.key = Key::Map(field.key().into());
             if let OpType::Put(ScalarValue::Bytes(value)) = &mut op.action {
                 *value = renamed(value);
             }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_bytes::ByteBuf;
 
 use crate::{
-    BlobId, DeviceId, DeviceKey, EntryId, RecordId, Refusal, SpaceId, Timestamp, decode, encode,
-    id::TextId,
+    BlobId, DeviceId, DeviceKey, EntryId, RecordId, Refusal, SpaceId, TextId, Timestamp, decode,
+    encode,
 };
 
 /// The domain tag and the format version. They keep a signature from meaning anything else.

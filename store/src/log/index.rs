@@ -63,8 +63,10 @@ pub(crate) fn index(
     logged: &Logged,
     entry: &Entry,
 ) -> Result<Order> {
-    let (id, view) = (logged.entry.id(), rows.view(entry.space));
-    let (mut clock, mut latest) = (Clock::default(), entry.time);
+    let id = logged.entry.id();
+    let view = rows.view(entry.space);
+    let mut clock = Clock::default();
+    let mut latest = entry.time;
     for &parent in &entry.parents {
         let parent = view.require(ENTRIES, parent)?;
         clock.join(&parent.clock);
@@ -212,7 +214,8 @@ impl View<'_> {
     /// Also returns a text that was left out, as it is not the one that the entry names.
     fn sound_parcel(self, sequence: u64, now: Timestamp) -> Result<(Parcel, Option<TextId>)> {
         let logged = Logged::load(self.rows, sequence)?;
-        let (mut texts, mut changed) = (Logged::texts(self.rows, sequence)?, None);
+        let mut texts = Logged::texts(self.rows, sequence)?;
+        let mut changed = None;
         if !texts.is_empty() {
             let named = logged.parse()?.texts;
             texts.truncate(named.len());
@@ -263,7 +266,8 @@ impl View<'_> {
             return Ok(None);
         };
         let logged = Logged::load(self.rows, sequence)?;
-        let (space, id) = (logged.parse()?.space, logged.entry.id());
+        let space = logged.parse()?.space;
+        let id = logged.entry.id();
         let receipt =
             logged.receipt.ok_or_else(|| Error::Damaged(format!("entry {id} lost its receipt")))?;
         Ok(Some((space, id, receipt)))

@@ -9,6 +9,11 @@ use crate::{DeviceId, EntryId, Key, Timestamp};
 pub struct Order(pub(crate) Timestamp, pub(crate) u64, pub(crate) EntryId);
 
 impl Order {
+    /// One that comes before every entry's.
+    pub fn first() -> Self {
+        Self(Timestamp(0), 0, EntryId([0; 32]))
+    }
+
     pub fn entry(self) -> EntryId {
         self.2
     }

@@ -35,7 +35,7 @@ impl Parcel {
     /// Slow and pure, so that it can run away from the writer.
     pub fn verify(self) -> Result<Verified, Refusal> {
         let entry = self.entry.parse()?;
-        if !entry.device.signed(&self.entry.bytes, &self.entry.signature) {
+        if !crate::identity::has_signed(entry.device, &self.entry.bytes, &self.entry.signature) {
             return Err(Refusal::BadSignature);
         }
         let size = self.size() - self.entry.bytes.len();

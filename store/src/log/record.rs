@@ -103,7 +103,8 @@ impl Logged {
     pub fn if_signed(row: &[u8]) -> Option<Self> {
         let logged: Self = decode(row).ok()?;
         let author = logged.entry.parse().ok()?.device;
-        author.signed(&logged.entry.bytes, &logged.entry.signature).then_some(logged)
+        crate::identity::has_signed(author, &logged.entry.bytes, &logged.entry.signature)
+            .then_some(logged)
     }
 
     pub fn load(rows: &Rows, sequence: u64) -> Result<Self> {
@@ -115,7 +116,9 @@ impl Logged {
 
     /// Up to the last that is held.
     pub fn texts(rows: &Rows, sequence: u64) -> Result<Vec<Option<Text>>> {
-        let (first, next, mut texts) = (key(sequence, 1), key(sequence + 1, 0), Vec::new());
+        let first = key(sequence, 1);
+        let next = key(sequence + 1, 0);
+        let mut texts = Vec::new();
         for pair in rows.between(Area::Log, Bound::Included(first), Bound::Excluded(next), false)? {
             let (key, bytes) = pair?;
             texts.resize(

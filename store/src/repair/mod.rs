@@ -8,9 +8,8 @@ mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 pub use salvage::Salvage;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Draft, Error, Local, Result, Space, SpaceId, Store, Table, erasure,
@@ -132,7 +131,8 @@ impl Store {
         }
         let mut shortfall = BTreeMap::new();
         for (space, named) in named {
-            let (view, waiting) = (self.view(space), waiting.remove(&space).unwrap_or_default());
+            let view = self.view(space);
+            let waiting = waiting.remove(&space).unwrap_or_default();
             let mut absent = 0;
             for &entry in named.difference(&waiting) {
                 absent += u64::from(view.locate(entry)?.is_none());

@@ -110,7 +110,8 @@ impl Store {
         }
         all.sort_by_key(|(entry, _)| (entry.space, entry.depth));
         self.rows.clear(SpaceId::DEVICE, WAITING)?;
-        let (mut renames, mut dropped) = (Renames::default(), Vec::new());
+        let mut renames = Renames::default();
+        let mut dropped = Vec::new();
         for (mut entry, Waiting { logged, texts, .. }) in all {
             let space = entry.space;
             if self.view(space).locate(logged.entry.id())?.is_some() {

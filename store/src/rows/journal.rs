@@ -101,7 +101,8 @@ impl Journal {
         }
         self.file.write(self.end as u64, &record)?;
         self.file.sync_data()?;
-        (self.end, self.seal) = (end, seal);
+        self.end = end;
+        self.seal = seal;
         self.mark();
         rows.uncommitted.clear();
         Ok(true)
@@ -109,7 +110,9 @@ impl Journal {
 
     /// Starts over, now that the database has every commit, and this seal.
     pub fn restart(&mut self, seal: Seal) {
-        (self.first, self.end, self.seal) = (seal, 0, seal);
+        self.first = seal;
+        self.end = 0;
+        self.seal = seal;
         self.mark();
     }
 
@@ -132,7 +135,8 @@ mod tests {
 
     fn try_open(file: &File, seal: Seal) -> Result<(Journal, Vec<u8>)> {
         let database = Database::open(&tempfile::tempfile().unwrap(), Default::default())?;
-        let (mut rows, file) = (database.snapshot()?, FileBackend::new(file.try_clone().unwrap()));
+        let mut rows = database.snapshot()?;
+        let file = FileBackend::new(file.try_clone().unwrap());
         let journal = Journal::replay(Box::new(file), seal, &mut rows, &Findings::default())?;
         Ok((journal, rows.changes[Area::Log as usize].keys().map(|key| key[0]).collect()))
     }

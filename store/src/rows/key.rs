@@ -11,6 +11,17 @@ pub trait Key {
     }
 }
 
+macro_rules! keyed_by_bytes {
+    ($($id:ident),*) => {$(
+        impl Key for malote_base::$id {
+            fn write(&self, key: &mut Vec<u8>) {
+                key.extend(self.0);
+            }
+        }
+    )*};
+}
+keyed_by_bytes!(BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId);
+
 impl Key for () {
     fn write(&self, _: &mut Vec<u8>) {}
 }

@@ -64,7 +64,8 @@ impl Rows {
 
     pub fn set(&mut self, area: Area, key: Vec<u8>, value: Option<Vec<u8>>) {
         // The constant stands for the map's own overhead.
-        let (fixed, is_durable) = (64 + key.len(), Area::DURABLE.contains(&area));
+        let fixed = 64 + key.len();
+        let is_durable = Area::DURABLE.contains(&area);
         let size = |value: &Option<Vec<u8>>| fixed + value.as_ref().map_or(0, Vec::len);
         self.changed_bytes[area as usize] += size(&value);
         if is_durable {
@@ -149,7 +150,8 @@ fn merge<'a>(
     changed: impl Iterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)> + 'a,
     sooner: Ordering,
 ) -> impl Iterator<Item = Result<(Vec<u8>, Vec<u8>)>> + 'a {
-    let (mut stored, mut changed) = (stored.peekable(), changed.peekable());
+    let mut stored = stored.peekable();
+    let mut changed = changed.peekable();
     iter::from_fn(move || {
         loop {
             let stored_is = match (stored.peek(), changed.peek()) {

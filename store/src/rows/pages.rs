@@ -56,7 +56,8 @@ struct Widths([Option<u16>; 2]);
 impl Widths {
     /// Where a leaf's key or value ends. Its keys come first, and are numbered before its values.
     fn end(self, leaf: &[u8], item: usize) -> Option<usize> {
-        let (pairs, [key, value]) = (count(leaf), self.0);
+        let pairs = count(leaf);
+        let [key, value] = self.0;
         match (item.checked_sub(pairs), key, value) {
             (None, Some(width), _) => Some(self.start(leaf, 0)? + usize::from(width) * (item + 1)),
             (Some(index), _, Some(width)) => {
@@ -105,7 +106,8 @@ impl Link {
     fn new(number: [u8; 8], checksum: [u8; 16], holds: Holds, widths: Widths) -> Self {
         let number = u64::from_le_bytes(number);
         let order = number >> 59;
-        let (index, region) = (number & (0xf_ffff >> order), (number >> 20) & 0xf_ffff);
+        let index = number & (0xf_ffff >> order);
+        let region = (number >> 20) & 0xf_ffff;
         let offset = PAGE as u64 + region * REGION + index * ((PAGE as u64) << order);
         Self { offset, size: PAGE << order, holds, checksum, widths }
     }
@@ -285,7 +287,8 @@ pub(crate) fn walk(
     wanted: impl Fn(Holds) -> bool,
     mut visit: impl FnMut(Holds, &[u8], &[u8]),
 ) -> Vec<Flaw> {
-    let (mut pending, mut flaws) = (Vec::from_iter(root), Vec::new());
+    let mut pending = Vec::from_iter(root);
+    let mut flaws = Vec::new();
     while let Some(link) = pending.pop() {
         let mut page = vec![0; link.size.min(LARGEST_PAGE)];
         let is_read = file.read(link.offset, &mut page).is_ok();
@@ -309,7 +312,8 @@ pub(crate) fn carve(
     key_size: usize,
     mut visit: impl FnMut(&[u8], &[u8]),
 ) {
-    let (length, widths) = (file.len().unwrap_or(0), Widths::default());
+    let length = file.len().unwrap_or(0);
+    let widths = Widths::default();
     for offset in (PAGE as u64..length).step_by(PAGE) {
         let read = |size: usize| {
             let mut page = vec![0; (length - offset).min(size as u64) as usize];

@@ -35,7 +35,8 @@ pub(super) fn record(previous: &Seal, body: &[u8]) -> (Seal, Vec<u8>) {
 /// Says that the records which follow the database's seal `first` are on disk up to `synced`.
 fn mark(first: &Seal, synced: usize) -> Vec<u8> {
     let synced = (synced as u32).to_be_bytes();
-    let (tag, check) = (blake3::keyed_hash(first, b"mark"), blake3::keyed_hash(first, &synced));
+    let tag = blake3::keyed_hash(first, b"mark");
+    let check = blake3::keyed_hash(first, &synced);
     [&[0; 4], &tag.as_bytes()[..TAG - 4], &synced, &check.as_bytes()[..HEADER - TAG - 4]].concat()
 }
 

@@ -111,7 +111,8 @@ impl<'a, V: DeserializeOwned + 'a, K: Kept + 'a> Scan<'a, V, K> {
         let Self { view, table, prefix, after, backwards } = self;
         let first = table.key(view.space, prefix.as_slice());
         let table_length = first.len() - prefix.len();
-        let (mut low, mut high) = (Bound::Included(first.clone()), prefix_end(&first));
+        let mut low = Bound::Included(first.clone());
+        let mut high = prefix_end(&first);
         if !view.is_seen {
             high = Bound::Excluded(first);
         } else if let Some(after) = after.map(|key| table.key(view.space, key.as_slice())) {

@@ -94,7 +94,8 @@ async fn serve_one(
     send.write_u8(file.is_some().into()).await?;
     if let Some(mut file) = file {
         file.seek(SeekFrom::Start(offset))?;
-        let (mut chunk, mut pace) = (vec![0; CHUNK_BYTES], interval(PACE));
+        let mut chunk = vec![0; CHUNK_BYTES];
+        let mut pace = interval(PACE);
         pace.set_missed_tick_behavior(MissedTickBehavior::Skip);
         // A read this small, with the system reading ahead, is not worth another thread.
         while let length @ 1.. = file.read(&mut chunk)? {

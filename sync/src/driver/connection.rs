@@ -60,7 +60,8 @@ pub(super) async fn serve(
     mut stranger: Option<Place>,
     shared: Arc<Shared>,
 ) {
-    let (peer, dialled) = (DeviceId(*connection.remote_id().as_bytes()), stranger.is_none());
+    let peer = DeviceId(*connection.remote_id().as_bytes());
+    let dialled = stranger.is_none();
     let streams = async {
         match &mut stranger {
             None => connection.open_bi().await.ok(),
@@ -80,10 +81,10 @@ pub(super) async fn serve(
             .report(Event::Closed { link, fault: Some("it connected and did not greet".into()) });
     };
 
-    let ((outbox, messages), (verdicts, answers)) =
-        (mpsc::channel(OUTBOX_MESSAGES), mpsc::channel(1));
-    let (queued_bytes, (welcome, welcomed)) =
-        (Arc::new(AtomicUsize::new(0)), watch::channel(dialled));
+    let (outbox, messages) = mpsc::channel(OUTBOX_MESSAGES);
+    let (verdicts, answers) = mpsc::channel(1);
+    let queued_bytes = Arc::new(AtomicUsize::new(0));
+    let (welcome, welcomed) = watch::channel(dialled);
     shared.links().insert(
         link,
         Handle {
@@ -131,7 +132,8 @@ async fn write_frames(
 ) {
     while let Some(first) = messages.recv().await {
         // What was said together leaves in one packet.
-        let (mut bytes, mut next) = (Vec::new(), Some(first));
+        let mut bytes = Vec::new();
+        let mut next = Some(first);
         while let Some(message) = next {
             if matches!(message, Message::Welcome { .. }) {
                 welcome.send_replace(true);
@@ -162,7 +164,8 @@ async fn read_frame(stream: &mut RecvStream, limit: u32) -> Result<Vec<u8>, Opti
         return Err(Some(format!("it sent a frame of {length} bytes, and the limit is {limit}")));
     }
     // Memory grows with what arrives, not with what was announced.
-    let (mut frame, mut rest) = (Vec::new(), stream.take(length.into()));
+    let mut frame = Vec::new();
+    let mut rest = stream.take(length.into());
     while frame.len() < length as usize {
         let read = timeout(STALL_TIMEOUT, rest.read_buf(&mut frame)).await;
         read.map_err(|_| Some("it stalled in the middle of a frame".to_owned()))?

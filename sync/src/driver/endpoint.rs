@@ -1,6 +1,5 @@
 //! The three network modes, as settings of an iroh endpoint.
 
-use iroh_mdns_address_lookup::MdnsAddressLookup;
 use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     time::Duration,
@@ -11,6 +10,7 @@ use iroh::{
     dns::DnsResolver,
     endpoint::{BindOpts, NetReportConfig, PortmapperConfig, QuicTransportConfig, presets},
 };
+use iroh_mdns_address_lookup::MdnsAddressLookup;
 use malote_store::{DeviceId, DeviceKey};
 use serde::{Deserialize, Serialize};
 

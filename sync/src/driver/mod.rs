@@ -14,6 +14,7 @@ use std::{
     time::Duration,
 };
 
+pub use endpoint::{Network, NetworkMode};
 use iroh::{Endpoint, Watcher};
 use malote_store::{Blobs, DeviceId, DeviceKey};
 use tokio::{
@@ -22,8 +23,6 @@ use tokio::{
     task::{AbortHandle, JoinHandle, JoinSet},
     time::timeout,
 };
-
-pub use endpoint::{Network, NetworkMode};
 
 use crate::{Addresses, Effect, Event, LinkId};
 
@@ -110,8 +109,8 @@ impl Driver {
                 let _ = links.get(&link).map(|handle| handle.verdicts.try_send(allowed));
             }
             Effect::FetchBlob { link, blob, size } => {
-                let (connection, shared) =
-                    (links.get(&link).map(|handle| handle.connection.clone()), self.shared.clone());
+                let connection = links.get(&link).map(|handle| handle.connection.clone());
+                let shared = self.shared.clone();
                 self.runtime.spawn(async move {
                     let fetched = match connection {
                         Some(connection) => {
@@ -220,7 +219,8 @@ async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
         if strangers.len() >= MOST_STRANGERS {
             strangers.pop_front();
         }
-        let ((stranger, mut place), shared) = (oneshot::channel(), shared.clone());
+        let (stranger, mut place) = oneshot::channel();
+        let shared = shared.clone();
         strangers.push_back(stranger);
         tokio::spawn(async move {
             let connected = tokio::select! { connected = timeout(DIAL_TIMEOUT, incoming) => connected, _ = &mut place => return };

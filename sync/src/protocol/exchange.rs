@@ -97,7 +97,8 @@ impl Exchange {
     /// The space as a device that may not write shows it: without its own entries, but for those
     /// that others have taken.
     pub fn without_own_entries(&mut self, view: View<'_>, me: DeviceId) -> Result<Space> {
-        let (held, mut clock) = (view.held()?, view.sendable(me)?);
+        let held = view.held()?;
+        let mut clock = view.sendable(me)?;
         clock.join(&self.acknowledged);
         self.withheld =
             clock.beyond(&self.known).any(|(chain, _)| held.authors[chain as usize] == me);
@@ -150,7 +151,8 @@ impl Exchange {
     }
 
     fn batch(&mut self, view: View<'_>, now: Timestamp) -> Result<Message> {
-        let (mut parcels, mut bytes) = (Vec::new(), 0);
+        let mut parcels = Vec::new();
+        let mut bytes = 0;
         for next in view.parcels(&self.known.clone(), &self.cleared, now)?.take(BATCH_ENTRIES) {
             let (place, parcel) = next?;
             bytes += parcel.size();

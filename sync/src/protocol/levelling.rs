@@ -111,7 +111,9 @@ impl Protocol {
         if wait.last_round || reached_none {
             return Ok(Some(outcome));
         }
-        (wait.target, wait.ping, wait.last_round) = (self.begin_round(store)?, self.ping, true);
+        wait.target = self.begin_round(store)?;
+        wait.ping = self.ping;
+        wait.last_round = true;
         // Those that answered the first round get their time for the second.
         wait.started = if outcome.unreachable.is_empty() { now } else { wait.started };
         Ok(None)

@@ -29,7 +29,8 @@ impl Protocol {
     /// Acts on any change of the circle. It runs before each event, so that nothing is taken
     /// from a device, or said to it, after its revocation has come in.
     pub(super) fn follow_circle(&mut self, store: &mut Store, now: Timestamp) -> Result<()> {
-        let (view, me) = (store.view(SpaceId::CIRCLE), store.device());
+        let view = store.view(SpaceId::CIRCLE);
+        let me = store.device();
         let entries = view.held()?.entries();
         self.in_circle = entries > 0;
         if self.circle_entries.replace(entries) == Some(entries) {

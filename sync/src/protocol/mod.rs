@@ -18,13 +18,11 @@ mod transfers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use greeting::Handshake;
+pub use levelling::{Levelled, Levelling};
 use malote_store::{
     Authorship, BlobId, Blobs, DeviceId, Draft, Local, Result, SpaceId, Store, Table, Timestamp,
 };
-use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha20Rng};
-
-use greeting::Handshake;
-pub use levelling::{Levelled, Levelling};
 pub use membership::{Strangers, TurnedAway};
 use message::Checked;
 pub use message::{Addresses, Message, Rejection};
@@ -32,6 +30,7 @@ pub use pairing::JoinError;
 use pairing::Joining;
 use peers::Dialling;
 pub use peers::Peer;
+use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha20Rng};
 use session::{Session, Verdict};
 use transfers::Transfers;
 
@@ -256,7 +255,8 @@ impl Protocol {
                 self.learn_contacts(store, now, teller, contacts)
             }
             (Some(Link::Open(session)), message) => {
-                let (peer, mut out) = (session.peer, Vec::new());
+                let peer = session.peer;
+                let mut out = Vec::new();
                 let verdict = session.handle(store, now, message, &mut out)?;
                 let verdict = if session.names_too_many_spaces() {
                     Verdict::Broken("it named too many spaces")
@@ -332,7 +332,8 @@ impl Protocol {
     pub fn reset(&mut self, store: &mut Store, now: Timestamp) {
         self.effects.retain(|effect| !matches!(effect, Effect::Send { .. }));
         self.close_all(store, now);
-        (self.stale, self.circle_entries) = (true, None);
+        self.stale = true;
+        self.circle_entries = None;
         if let Ok(paused) = store.view(SpaceId::DEVICE).get(PAUSED, ()) {
             self.paused = paused.is_some();
         }

@@ -79,7 +79,8 @@ impl Protocol {
         let first = view.circle()?.is_none() && view.get(PENDING_RECOVERY, ())?.is_none();
         let recovery = first.then(|| RecoveryCode::generate(&mut self.rng));
         let old = view.scan(TICKETS, ()).rows()?.collect::<Result<Vec<_>>>()?;
-        let (secret, expires) = (Secret::new(self.rng.random()), now + lifetime);
+        let secret = Secret::new(self.rng.random());
+        let expires = now + lifetime;
         self.write_draft(store, now, |draft| {
             for row in old.iter().filter(|row| row.value.expires + REMEMBERED < now) {
                 draft.remove_local(SpaceId::DEVICE, TICKETS, row.key.as_slice());
@@ -118,7 +119,8 @@ impl Protocol {
         joiners_circle: Option<EntryId>,
         join: &Join,
     ) -> Result<Result<(), Rejection>> {
-        let (view, key) = (store.view(SpaceId::DEVICE), ticket_key(&join.secret));
+        let view = store.view(SpaceId::DEVICE);
+        let key = ticket_key(&join.secret);
         let Some(issued) = view.get(TICKETS, &key[..])? else {
             return Ok(Err(Rejection::TicketUnknown));
         };
@@ -139,7 +141,8 @@ impl Protocol {
         let recovery =
             if circle.is_none() { Some(view.require(PENDING_RECOVERY, ())?) } else { None };
 
-        let (me, my_name) = (store.device(), self.name.clone());
+        let me = store.device();
+        let my_name = self.name.clone();
         let written = self.write_draft(store, now, |draft| {
             if let Some(recovery) = recovery {
                 draft.found_circle(me, &my_name, recovery);

@@ -60,7 +60,8 @@ pub(super) fn note_seen(store: &mut Store, peer: DeviceId, at: Timestamp) {
 
 impl Protocol {
     pub fn peers(&self, store: &Store, now: Timestamp) -> Result<Vec<Peer>> {
-        let (view, me) = (store.view(SpaceId::CIRCLE), store.device());
+        let view = store.view(SpaceId::CIRCLE);
+        let me = store.device();
         if view.device(me)?.is_none() {
             return Ok(Vec::new());
         }
@@ -111,7 +112,9 @@ impl Protocol {
 
     pub(super) fn dial_all_now(&mut self) {
         for member in self.members.values_mut() {
-            (member.due, member.under_way, member.failures) = (Timestamp::default(), false, 0);
+            member.due = Timestamp::default();
+            member.under_way = false;
+            member.failures = 0;
         }
     }
 
@@ -186,8 +189,10 @@ impl Protocol {
         at: Timestamp,
     ) -> Result<()> {
         let member = self.members.entry(peer).or_default();
-        (member.opened, member.needs_proof, member.fault, member.rejection) =
-            (Some(now), false, None, None);
+        member.opened = Some(now);
+        member.needs_proof = false;
+        member.fault = None;
+        member.rejection = None;
         self.strangers.latest.retain(|stranger| stranger.device != peer);
         note_seen(store, peer, now);
         self.learn_contacts(store, now, peer, vec![Contact { device: peer, addresses, at }])?;
@@ -242,7 +247,8 @@ impl Protocol {
                     draft.put_local(SpaceId::DEVICE, CONTACTS, device, &contact)
                 })?;
                 let member = self.members.entry(*device).or_default();
-                (member.due, member.under_way) = (now, false);
+                member.due = now;
+                member.under_way = false;
                 teller_moved |= *device == teller;
             }
         }

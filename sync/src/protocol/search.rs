@@ -69,10 +69,13 @@ mod tests {
 
     /// Returns the rounds and the hashes that it took to find that the peer holds `held`.
     fn search(mine: u32, held: u32) -> (usize, usize) {
-        let (mut search, mut known) = (Search::new(chain_of(mine)), Clock::default());
-        let (mut rounds, mut hashes) = (0, 0);
+        let mut search = Search::new(chain_of(mine));
+        let mut known = Clock::default();
+        let mut rounds = 0;
+        let mut hashes = 0;
         while let offer @ [_, ..] = search.next_offer(&known).to_vec().as_slice() {
-            (rounds, hashes) = (rounds + 1, hashes + offer.len());
+            rounds = rounds + 1;
+            hashes = hashes + offer.len();
             for &place in offer {
                 if place.index < held { known.include(place) } else { search.lacks(place) }
             }

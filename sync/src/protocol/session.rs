@@ -169,7 +169,8 @@ impl Session {
                 return Ok(Verdict::Broken("its offer is too long"));
             }
             Message::Offer { space, entries } => {
-                let (view, carried) = (store.view(space), self.carries(store, space)?);
+                let view = store.view(space);
+                let carried = self.carries(store, space)?;
                 let held = entries
                     .iter()
                     .map(|&entry| Ok(carried && view.past(entry)?.is_some()))
@@ -213,7 +214,8 @@ impl Session {
             Message::HasTexts(texts) => self.texts.ask_again(texts),
             Message::AskAgain {} => self.look_again(),
             Message::Ping(number) => {
-                (self.owed_pong, self.announced) = (Some(number), None);
+                self.owed_pong = Some(number);
+                self.announced = None;
                 self.look_again();
             }
             Message::Pong(number) => self.pong = (number, self.reports),
@@ -245,13 +247,15 @@ impl Session {
         space: SpaceId,
         parcels: Vec<Checked>,
     ) -> Result<Option<String>> {
-        let (peer, shared) = (self.peer, self.shares(space));
+        let peer = self.peer;
+        let shared = self.shares(space);
         let exchange = self.exchange(space);
         if exchange.refusing {
             return Ok(None);
         }
         let mut take = |verified: Verified| {
-            let (id, view) = (verified.id(), store.view(space));
+            let id = verified.id();
+            let view = store.view(space);
             exchange.stumbled_on = Some(id);
             if !shared {
                 return Err(Refusal::OutOfScope.into());
@@ -325,10 +329,9 @@ impl Session {
         space: SpaceId,
         out: &mut Vec<Message>,
     ) -> Result<Option<Vec<EntryId>>> {
-        let (me, may_send) = (
-            store.device(),
-            self.reports > 0 && (space == SpaceId::CIRCLE || self.circle_is_sent(store)?),
-        );
+        let me = store.device();
+        let may_send =
+            self.reports > 0 && (space == SpaceId::CIRCLE || self.circle_is_sent(store)?);
         let may_write = space == SpaceId::CIRCLE
             || self.access[1].as_ref().and_then(|access| access.role_in(space))
                 >= Some(Role::Collaborator);

@@ -84,7 +84,8 @@ impl User {
 
     /// Every file, link and folder, with its mode and content.
     fn tree(&self) -> BTreeMap<PathBuf, String> {
-        let (mut tree, mut folders) = (BTreeMap::new(), vec![self.home.clone()]);
+        let mut tree = BTreeMap::new();
+        let mut folders = vec![self.home.clone()];
         while let Some(folder) = folders.pop() {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
                 let found = path.symlink_metadata().unwrap();

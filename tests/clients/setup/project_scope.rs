@@ -15,7 +15,8 @@ fn in_project<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn committed_files_suit_a_teammate_who_can_undo_them() {
-    let (author, teammate) = (User::new(), User::new());
+    let author = User::new();
+    let teammate = User::new();
     author.write("shop/AGENTS.md", "# Rules\n");
     author.write("shop/.claude/settings.json", "{\n  \"model\": \"opus\"\n}\n");
     author.write("shop/src/main.rs", "");
@@ -31,7 +32,8 @@ fn committed_files_suit_a_teammate_who_can_undo_them() {
     git(&author.device.folder, &["commit", "--quiet", "--message", "Connect Malote"]);
     teammate.device.clone_from_device(&author.device);
 
-    let (hooks, bin) = (teammate.json("shop/.codex/hooks.json"), teammate.home.join("bin"));
+    let hooks = teammate.json("shop/.codex/hooks.json");
+    let bin = teammate.home.join("bin");
     let without_malote = shell(hook_command(&hooks, "Stop"), &bin).succeeded();
     assert_eq!(without_malote.out + &without_malote.err, "");
     let mut with_malote = std::process::Command::new("/bin/sh");

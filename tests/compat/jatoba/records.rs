@@ -60,8 +60,8 @@ pub fn work(tour: &mut Tour, made: &mut Made) {
     [made.decision, made.error, made.solution] =
         [decision, error, solution].map(|it| it["id"].clone());
 
-    let (folder, head) =
-        (tour.device.folder.clone(), git(&tour.device.folder, &["rev-parse", "HEAD"]));
+    let folder = tour.device.folder.clone();
+    let head = git(&tour.device.folder, &["rev-parse", "HEAD"]);
     write(&folder, "src/pay.py", "def charge(order):\n    return [order]\n");
     let look = json!({ "repositoryPath": folder, "taskId": made.task, "agentKey": "backend" });
     let seen = tour.ok("git_snapshot", look.clone(), "repository_path captured_at");

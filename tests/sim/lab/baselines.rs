@@ -7,7 +7,8 @@ use super::{needs::Needs, project::Written};
 
 /// One to a line, each once, passing over those that do not fit.
 fn pack<'a>(texts: impl Iterator<Item = &'a str>, budget: usize) -> String {
-    let (mut packed, mut seen) = (String::new(), BTreeSet::new());
+    let mut packed = String::new();
+    let mut seen = BTreeSet::new();
     for text in texts {
         if packed.len() + text.len() < budget && seen.insert(text) {
             packed.extend([text, "\n"]);

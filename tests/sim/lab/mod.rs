@@ -12,8 +12,9 @@ mod score;
 mod script;
 mod words;
 
-use crate::support::seeds_in;
 use score::{Score, Source};
+
+use crate::support::seeds_in;
 
 const BUDGETS: [usize; 3] = [2000, 4000, 8000];
 

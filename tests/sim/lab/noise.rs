@@ -43,7 +43,8 @@ impl Noise {
 
     /// One act of the neighbour.
     pub fn step(&mut self, project: &mut Project) {
-        let (seat, subject) = (self.neighbour.clone(), project.words.pick(&subjects()));
+        let seat = self.neighbour.clone();
+        let subject = project.words.pick(&subjects());
         match project.words.number(0..20) {
             0..3 => self.checkpoint(project),
             3..7 => self.record(project),
@@ -53,7 +54,8 @@ impl Noise {
                 project.edit(&seat, &path);
             }
             _ => {
-                let (error, words) = (project.words.error(), &mut project.words);
+                let error = project.words.error();
+                let words = &mut project.words;
                 let output = words.chance(0.3).then(|| words.output(&error));
                 let command = format!("npm test -- {}", words.word());
                 project.run(&seat, &command, output.as_deref());
@@ -62,10 +64,11 @@ impl Noise {
     }
 
     fn checkpoint(&mut self, project: &mut Project) {
-        let (seat, subject) = (&self.neighbour, project.words.pick(&subjects()));
+        let seat = &self.neighbour;
+        let subject = project.words.pick(&subjects());
         let task = self.task.get_or_insert_with(|| {
-            let (title, text) =
-                (project.words.about(&subject, 2..6), project.words.sentence(20..80));
+            let title = project.words.about(&subject, 2..6);
+            let text = project.words.sentence(20..80);
             project.report(seat, "request", json!({ "text": text }));
             project.write(seat, "create_task", json!({ "title": title, "description": text }))
         });
@@ -101,7 +104,8 @@ impl Noise {
     fn record(&mut self, project: &mut Project) {
         let words = &mut project.words;
         let subject = words.pick(&subjects());
-        let (title, body) = (words.about(&subject, 2..6), words.about(&subject, 10..40));
+        let title = words.about(&subject, 2..6);
+        let body = words.about(&subject, 10..40);
         let (operation, arguments) = match words.number(0..40) {
             0..8 if !self.rules.contains_key(&subject) => {
                 self.rules.insert(subject, body.clone());

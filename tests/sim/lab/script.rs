@@ -45,12 +45,13 @@ struct Work<'a> {
 
 pub fn play(seed: u64, score: &mut Score) {
     let project = &mut Project::new(seed);
-    let (noise, handoff) = (&mut Noise::begin(project), &mut Needs::default());
+    let noise = &mut Noise::begin(project);
+    let handoff = &mut Needs::default();
     let mut subjects = subjects();
     subjects.shuffle(&mut project.words.0);
     for (work, subject) in (1..=WORKS).zip(subjects) {
-        let (agent, folder) =
-            (project.words.pick(&["claude", "codex"]), project.words.pick(&FOLDERS[..2]));
+        let agent = project.words.pick(&["claude", "codex"]);
+        let folder = project.words.pick(&FOLDERS[..2]);
         let work = Work {
             project,
             noise,
@@ -115,8 +116,8 @@ impl Work<'_> {
         self.needs.replace(Kind::Rule, rules.chain([&self.noise.constraints]));
         let words = &mut self.project.words;
         if words.chance(USES_TOOLS) {
-            let (title, criteria) =
-                (words.about(&self.subject, 2..6), words.sentences(1..6, 6..18));
+            let title = words.about(&self.subject, 2..6);
+            let criteria = words.sentences(1..6, 6..18);
             self.needs.replace(Kind::Contract, criteria.iter().chain([&title]));
             let criteria = Vec::from_iter(criteria.iter().map(|it| json!({ "description": it })));
             let contract = json!({ "title": title, "description": words.sentence(20..80), "acceptanceCriteria": criteria });
@@ -176,7 +177,8 @@ impl Work<'_> {
         let own = format!("cargo test {}", self.subject.replace(' ', "::"));
         let command =
             words.pick(&[&own, &own, "cargo clippy --all-targets", "make e2e"]).to_owned();
-        let (mut facts, mut output) = (Vec::new(), None);
+        let mut facts = Vec::new();
+        let mut output = None;
         if words.chance(0.4) {
             let known = words.chance(0.2).then(|| words.pick(&self.noise.solved));
             let error = known.as_ref().map_or_else(|| words.error(), |(error, _)| error.clone());
@@ -204,7 +206,8 @@ impl Work<'_> {
         if *done + 1 < items.len() {
             *done += 1;
         } else {
-            (*items, *done) = (self.project.words.sentences(3..8, 5..14), 0);
+            *items = self.project.words.sentences(3..8, 5..14);
+            *done = 0;
         }
         let plan = items.iter().enumerate().map(|(index, text)| {
             json!({ "text": text, "status": if index < *done { "completed" } else { "pending" } })
@@ -266,7 +269,8 @@ impl Work<'_> {
 
     fn checkpoint(&mut self) {
         let Some(task) = self.task.clone() else { return };
-        let (said, next) = (self.say(), self.project.words.sentence(12..45));
+        let said = self.say();
+        let next = self.project.words.sentence(12..45);
         let of = |kind| said.iter().filter(move |fact| fact.0 == kind);
         let summary = self.prose(of(Kind::DeadEnd).cloned());
         let checks = self.failing.iter().map(|(command, failure)| {
@@ -302,7 +306,8 @@ impl Work<'_> {
         self.blockers.retain(|(blocker, _)| lost.iter().all(|(_, fact)| fact != blocker));
         (0..self.project.words.number(1..12)).for_each(|_| self.wait(30..600));
 
-        let (old, words) = (self.seat.clone(), &mut self.project.words);
+        let old = self.seat.clone();
+        let words = &mut self.project.words;
         let agent = if old.agent == "claude" { "codex" } else { "claude" };
         self.seat =
             Seat { agent, folder: words.pick(&FOLDERS[..2]), session: old.session + 1, ..old };

@@ -71,7 +71,8 @@ impl Crash {
 fn one_flipped_bit_in_any_part_of_a_record_costs_nothing_and_is_reported() {
     let laptop = Device::with_project("laptop");
     let crash = Crash::of(&laptop);
-    let (sixth, last) = (crash.task(6), crash.task(30));
+    let sixth = crash.task(6);
+    let last = crash.task(30);
     let [length, seal, body] = [2, 20, 300].map(|offset| sixth.start + offset);
     for at in [sixth.start, length, seal, body, last.end - 1] {
         crash.put_back(&laptop, |journal| journal[at] ^= 4);

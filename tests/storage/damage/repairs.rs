@@ -28,7 +28,8 @@ fn a_halved_empty_or_missing_database_never_starts_anew_and_is_filled_by_a_peer(
     add_tasks(&laptop, 1..=12);
     laptop.json(&["capture", "snapshots", "off"]);
     laptop.json(&["sync"]);
-    let (device, capture) = (laptop.json(&["status"])["device"].take(), laptop.json(&["capture"]));
+    let device = laptop.json(&["status"])["device"].take();
+    let capture = laptop.json(&["capture"]);
     for (round, change) in [halve, Vec::clear, Vec::clear].into_iter().enumerate() {
         stop_and_empty_journal(&laptop);
         let damaged = edit(&laptop, DATABASE, change);
@@ -69,7 +70,8 @@ fn a_database_that_a_flipped_bit_takes_back_by_one_commit_is_not_believed() {
 #[test]
 fn a_backup_fills_in_but_brings_back_no_erased_text_revoked_device_or_token() {
     let [laptop, stolen] = paired(["laptop", "stolen"]);
-    let (address, token) = (laptop.serve(&[]), laptop.token(&["hosted"]));
+    let address = laptop.serve(&[]);
+    let token = laptop.token(&["hosted"]);
     add_tasks(&laptop, 1..=3);
     let secret = laptop.json(&["task", "add", "Swordfish"])["id"].take();
     let backup = laptop.json(&["backup", "create"])["backupId"].take();

@@ -101,7 +101,8 @@ impl Node {
     fn touch(&mut self) {
         let now = SystemTime::now();
         self.attributes.size = self.bytes.len() as u64;
-        (self.attributes.mtime, self.attributes.ctime) = (now, now);
+        self.attributes.mtime = now;
+        self.attributes.ctime = now;
     }
 }
 
@@ -314,7 +315,8 @@ impl Filesystem for Files {
         _owner: Option<u64>,
         reply: ReplyWrite,
     ) {
-        let (node, end) = (self.node(inode), offset as usize + bytes.len());
+        let node = self.node(inode);
+        let end = offset as usize + bytes.len();
         node.bytes.resize(node.bytes.len().max(end), 0);
         node.bytes[offset as usize..end].copy_from_slice(bytes);
         node.touch();

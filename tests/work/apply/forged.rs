@@ -2,8 +2,8 @@
 
 use std::{fs, os::unix::fs::symlink};
 
-use malote_node::worktree::{ChangedFile, Commit, Content, FileKind, Manifest, Part};
 use malote_store::{Authorship, Draft, Fact, Folder, Prose, RecordId, Timestamp};
+use malote_worktree::{ChangedFile, Commit, Content, FileKind, Manifest, Part};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -41,11 +41,12 @@ impl Forgery<'_> {
     fn send(self, from: &Device, to: &Device) {
         let space = text(&from.json(&["status"])["projects"][0]["id"]).parse().unwrap();
         from.json(&["node", "stop"]);
-        let (folder, mut draft) = (Folder::open(&from.home).unwrap(), Draft::new(&mut rand::rng()));
+        let folder = Folder::open(&from.home).unwrap();
+        let mut draft = Draft::new(&mut rand::rng());
         let id = draft.new_id();
         let mut part = |bytes: &[u8]| {
-            let (blob, size) =
-                (folder.blobs().add_bytes("forged", bytes).unwrap(), bytes.len() as u64);
+            let blob = folder.blobs().add_bytes("forged", bytes).unwrap();
+            let size = bytes.len() as u64;
             draft.blob(id, blob, size);
             Part { blob, offset: 0, size, hash: blob }
         };
@@ -68,10 +69,8 @@ impl Forgery<'_> {
             commits,
             ..Manifest::default()
         };
-        let (label, manifest) = (
-            draft.text(id, &json!({ "worktree": "/w", "branch": "main" })),
-            draft.text(id, &manifest),
-        );
+        let label = draft.text(id, &json!({ "worktree": "/w", "branch": "main" }));
+        let manifest = draft.text(id, &manifest);
         draft.fact(&Taken {
             id,
             place: id,
@@ -103,10 +102,8 @@ fn a_snapshot_that_would_write_elsewhere_is_refused_whole() {
     let outside = victim.scratch.path().join("outside");
     fs::create_dir(&outside).unwrap();
     symlink(&outside, victim.folder.join("local-link")).unwrap();
-    let (absolute, head) = (
-        outside.join("x").display().to_string(),
-        git(&thief.folder, &["rev-parse", "HEAD"]).trim().to_owned(),
-    );
+    let absolute = outside.join("x").display().to_string();
+    let head = git(&thief.folder, &["rev-parse", "HEAD"]).trim().to_owned();
     let forgery = |files| Forgery { files, branch: "main", head: head.clone(), pack: None };
     let in_git = || {
         fs::read_dir(victim.folder.join(".git")).unwrap().count()

@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-use malote_node::worktree::{folded, joined, last_name};
+use malote_worktree::{folded, joined, last_name};
 use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
@@ -57,7 +57,8 @@ impl Agent<'_> {
 
     /// A free path. Whatever was there, or in the way, is removed.
     fn clear_a_path(&mut self) -> String {
-        let (there, mut path) = (tree(self.root), String::new());
+        let there = tree(self.root);
+        let mut path = String::new();
         for left in (0..self.random.random_range(1..=3)).rev() {
             let spellings = self.pick(&NAMES).unwrap();
             path = joined(&path, self.pick(spellings).unwrap());
@@ -142,7 +143,8 @@ fn send_and_undo(from: &Device, to: &Device, is_sparse: bool) {
     let files = list(&sent["files"]);
     apply_and_undo(to, |applied| {
         assert_eq!((&applied["leftOut"], &applied["kept"]), (&json!([]), &json!([])));
-        let (mut expected, found) = (tree(&from.folder), tree(&to.folder));
+        let mut expected = tree(&from.folder);
+        let found = tree(&to.folder);
         // A sparse checkout need hold no more than the uncommitted files.
         let is_sent =
             |path: &str| files.iter().any(|it| it["path"] == path && !it["kind"].is_null());

@@ -46,8 +46,8 @@ fn every_kind_of_change_travels_and_can_be_undone() {
     symlink("/nowhere", root.join("link")).unwrap();
     symlink("becomes-folder", root.join("becomes-link")).unwrap();
 
-    let (source, before) =
-        ((state(root), fs::read(root.join(".git/index")).unwrap()), state(&vps.folder));
+    let source = (state(root), fs::read(root.join(".git/index")).unwrap());
+    let before = state(&vps.folder);
     let taken = laptop.send_snapshot(&vps);
     assert_eq!((list(&taken["files"]).len(), &taken["leftOut"]), (18, &json!([])));
     assert_eq!((state(root), fs::read(root.join(".git/index")).unwrap()), source);
@@ -81,7 +81,8 @@ fn what_cannot_travel_is_left_out_and_named() {
     let fixture = format!("key = 'AKIA{}'\n", "B2".repeat(8));
     let [laptop, vps] =
         clones(["laptop", "vps"], &[(".gitignore", "build/\n"), ("fixture.py", &fixture)]);
-    let (root, secret) = (&laptop.folder, format!("ghp_{}", "a1B2".repeat(9)));
+    let root = &laptop.folder;
+    let secret = format!("ghp_{}", "a1B2".repeat(9));
     write(root, "build/out", "x");
     write(root, ".env", "PORT=1");
     write(root, ".env.example", "PORT=");
@@ -330,7 +331,8 @@ fn a_failure_or_a_death_half_way_is_taken_back() {
     assert_eq!(refused(&vps, &["--apply"])["code"], "git_failed");
 
     // The filter runs in the middle of the change, and kills the command that this test started.
-    let (before, pid) = (state(&vps.folder), vps.scratch.path().join("pid"));
+    let before = state(&vps.folder);
+    let pid = vps.scratch.path().join("pid");
     smudge(&format!(
         "until [ -s {0} ]; do sleep 0.05; done; kill -9 $(cat {0}); cat",
         pid.display()

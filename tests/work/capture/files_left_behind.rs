@@ -14,7 +14,8 @@ use crate::support::{
 fn each_written_file_that_cannot_travel_is_named_first() {
     let [laptop, vps] =
         clones(["laptop", "vps"], &[FILES[0], FILES[1], ("mine.cfg", ""), ("pipe", "")]);
-    let (root, outside) = (&laptop.folder, laptop.folder.with_file_name("notes.md"));
+    let root = &laptop.folder;
+    let outside = laptop.folder.with_file_name("notes.md");
     git(root, &["init", "--quiet", "nested"]);
     git(root, &["update-index", "--assume-unchanged", "mine.cfg"]);
     symlink(&outside, root.join("link.md")).unwrap();
@@ -131,7 +132,8 @@ fn a_file_is_named_when_no_snapshot_follows_its_edit() {
 
 #[test]
 fn a_folder_with_no_git_says_so_and_names_its_files() {
-    let (laptop, vps) = (Device::with_project("laptop"), Device::new("vps"));
+    let laptop = Device::with_project("laptop");
+    let vps = Device::new("vps");
     vps.join(&laptop);
     vps.json(&["init", "--link", "shop"]);
     ask(&laptop, "Write the report");

@@ -14,7 +14,8 @@ use crate::support::{
 #[test]
 fn a_full_spool_keeps_the_newest_and_the_important_in_order_and_counts_the_rest() {
     let [laptop, vps] = clones(["laptop", "vps"], &FILES);
-    let (node, spool) = (Pid::from_raw(laptop.pid()).unwrap(), laptop.home.join("spool"));
+    let node = Pid::from_raw(laptop.pid()).unwrap();
+    let spool = laptop.home.join("spool");
     kill_process(node, Signal::STOP).unwrap();
     ask(&laptop, "The first request");
     laptop.edit("early.local", "x");
@@ -43,7 +44,8 @@ fn a_full_spool_keeps_the_newest_and_the_important_in_order_and_counts_the_rest(
     let batches = vps.call("get_trail", json!({ "lineId": "laptop", "limit": 1000 }));
     let steps: Value =
         list(&batches["items"]).iter().rev().flat_map(|it| list(&it["steps"])).cloned().collect();
-    let (kinds, texts) = (column(&steps, "kind"), column(&steps, "text"));
+    let kinds = column(&steps, "kind");
+    let texts = column(&steps, "text");
     assert_eq!(list(&kinds)[..3], ["request", "edit", "gap"]);
     let kept = (201..=2000).map(|number| json!(format!("true {number}")));
     assert_eq!(list(&texts)[3..], Vec::from_iter(kept.chain([json!("true last"), Value::Null])));

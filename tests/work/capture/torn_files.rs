@@ -41,7 +41,8 @@ fn a_half_written_file_keeps_its_last_version_until_it_is_whole() {
 #[test]
 fn files_that_are_rewritten_again_and_again_are_never_taken_torn() {
     let [laptop, vps] = clones(["laptop", "vps"], &FILES);
-    let (paths, is_done) = (["truncated.txt", "in-place.txt"], AtomicBool::new(false));
+    let paths = ["truncated.txt", "in-place.txt"];
+    let is_done = AtomicBool::new(false);
     paths.iter().for_each(|path| write(&laptop.folder, path, [b'a'; 8000]));
     laptop.json(&["snapshot"]);
     let rewrite = |path: &str| {

@@ -26,7 +26,8 @@ fn the_session_follows_its_edits_and_so_does_the_next_agent() {
     laptop.kill_node();
     cut_off(&laptop, &vps);
 
-    let (feature, main) = (line(&vps, "feature"), line(&vps, "main"));
+    let feature = line(&vps, "feature");
+    let main = line(&vps, "main");
     assert_eq!([&feature["status"], &main["status"]], ["cut_off", "moved"]);
     assert_eq!(feature["request"], "Build it in a work tree");
     assert_eq!(feature["trail"]["files"], json!(["src/new.rs"]));
@@ -77,7 +78,8 @@ fn one_patch_may_span_work_trees_and_a_session_may_come_back() {
     hit_limit(&laptop);
     laptop.json(&["sync"]);
 
-    let (main, feature) = (line(&laptop, "main"), line(&laptop, "feature"));
+    let main = line(&laptop, "main");
+    let feature = line(&laptop, "feature");
     assert_eq!([&main["status"], &feature["status"]], ["cut_off", "moved"]);
     assert_eq!(main["trail"]["files"], json!(["three.txt", "one.txt"]));
     assert_eq!(feature["trail"]["files"], json!(["two.txt"]));
@@ -88,7 +90,8 @@ fn one_patch_may_span_work_trees_and_a_session_may_come_back() {
 #[test]
 fn another_project_gets_its_edits_and_none_of_the_sessions_words() {
     let [laptop, vps] = clones(["laptop", "vps"], &FILES);
-    let (unlinked, blog) = (laptop.folder.parent().unwrap(), laptop.folder.with_file_name("blog"));
+    let unlinked = laptop.folder.parent().unwrap();
+    let blog = laptop.folder.with_file_name("blog");
     write(&blog, "post.md", "");
     git(&blog, &["init", "--quiet"]);
     Ran::of(&mut laptop.command_in(&blog, &["init", "--new"]), b"").succeeded();

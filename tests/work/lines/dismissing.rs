@@ -47,7 +47,8 @@ fn a_finding_that_was_undone_is_not_made_again() {
 fn the_dashboard_dismisses_a_line_and_reopens_it() {
     let [_laptop, vps] = cut_off_on("refunds");
     let line = vps.json(&["lines"])["items"][0]["id"].take();
-    let (mut browser, form) = (vps.dashboard(), "action=\"/do/dismiss_line\"");
+    let mut browser = vps.dashboard();
+    let form = "action=\"/do/dismiss_line\"";
     assert_holds(&browser.get("/p/shop").body, &[REQUEST, form]);
 
     let mut sent = json!({ "projectId": ["shop"], "lineId": [line] });

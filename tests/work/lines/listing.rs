@@ -16,9 +16,10 @@ fn the_oldest_of_over_a_thousand_lines_is_counted_paged_to_named_and_still_cut_o
     let [laptop] = clones(["laptop"], &FILES);
     laptop.json(&["capture", "snapshots", "off"]);
     // An event that had to wait names its branch.
-    let at = malote_node::Timestamp::now();
+    let at = malote_store::Timestamp::now();
     let report = |number: usize, moment: &str| {
-        let (name, client) = (format!("branch-{number}"), "claude");
+        let name = format!("branch-{number}");
+        let client = "claude";
         json!({ "client": client, "session": name, "moment": moment, "at": at, "branch": name })
     };
     laptop.call("record_activity", report(0, "usage_limit"));

@@ -8,7 +8,7 @@ mod workday;
 use std::io;
 
 use clap::Args;
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::Value;
 
 use crate::{
@@ -50,7 +50,7 @@ impl Demo {
     pub fn run(self, quiet: bool) -> Result {
         let told = self.play(quiet).map_err(|error| {
             OpError::new(
-                "demo_failed",
+                Code::DemoFailed,
                 error.to_string(),
                 "The demo needs git and a temporary folder.",
             )

@@ -120,7 +120,8 @@ fn document(laptop: &Device, [ledger, polling]: [Value; 2]) -> io::Result<Value>
 
 fn plan(laptop: &Device, specification: Value) -> io::Result<Tasks> {
     let add = |title: &str, priority: &str, mut more: Value| {
-        (more["title"], more["priority"]) = (title.into(), priority.into());
+        more["title"] = title.into();
+        more["priority"] = priority.into();
         laptop.call(PERSON, "create_task", more).map(|mut task| task["id"].take())
     };
     let criteria = [
@@ -200,8 +201,9 @@ fn board_and_backlog(laptop: &Device) -> io::Result<()> {
         (CODEX, "done", "Payment retries", "improvement", json!({})),
         (CLAUDE, "done", "Checkout on one page", "design", json!({})),
     ] {
-        (card["column"], card["title"], card["labels"]) =
-            (column.into(), title.into(), json!([label]));
+        card["column"] = column.into();
+        card["title"] = title.into();
+        card["labels"] = json!([label]);
         laptop.call(agent, "create_board_card", card)?;
     }
     for (agent, stage, priority, title, description) in [

@@ -54,8 +54,8 @@ pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [Device; 2
         .try_for_each(|(file, content)| fs::write(origin.join(file), content))?;
     git(&origin, &["add", "."])?;
     git(&origin, &["commit", "--quiet", "--message", "Start the shop"])?;
-    let (laptop, vps) =
-        (Device::start(scratch, "laptop", quiet)?, Device::start(scratch, "vps", quiet)?);
+    let laptop = Device::start(scratch, "laptop", quiet)?;
+    let vps = Device::start(scratch, "vps", quiet)?;
 
     chapter("1. Two machines have clones of one repository. They pair, with no server.");
     laptop.show(&["init", "--objective", "Sell coffee online"], 1)?;
@@ -111,8 +111,8 @@ pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [Device; 2
     };
     let before = evidence()?;
     laptop.show(&["resume", "--apply"], 2)?;
-    let (freshness, code) =
-        ([before, evidence()?], fs::read_to_string(laptop.shop().join("pay.py"))?);
+    let freshness = [before, evidence()?];
+    let code = fs::read_to_string(laptop.shop().join("pay.py"))?;
     let task = laptop.json(&["task", "show", &task])?;
     Ok((
         json!({ "brief": brief, "task": task, "freshness": freshness, "code": code }),

@@ -3,7 +3,7 @@ mod start;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, Subcommand};
-use malote_node::OpError;
+use malote_api::{Code, OpError};
 use serde_json::{Value, json};
 
 use crate::{
@@ -99,7 +99,8 @@ impl Which {
     /// The newest that is open; with `or_closed`, failing that, the newest of all.
     async fn find(&self, session: &Session, or_closed: bool) -> Result<(Session, Note)> {
         let session = session.at(self.path.as_deref())?;
-        let (folder, mut all) = (session.checkout().await?, Note::all(&session.home));
+        let folder = session.checkout().await?;
+        let mut all = Note::all(&session.home);
         all.retain(|it| {
             it.folder == folder
                 && self.role.as_ref().is_none_or(|role| it.agent == *role)
@@ -108,7 +109,7 @@ impl Which {
         let whose = self.role.as_ref().map(|role| format!(" of @{role}")).unwrap_or_default();
         let none = || {
             OpError::new(
-                "not_found",
+                Code::NotFound,
                 format!("no live session{whose} is open in this folder"),
                 "`malote live list` shows them.",
             )
@@ -152,8 +153,9 @@ impl Status {
                     ])
             }
         };
-        (report["session"], report["stage"], report["events"]) =
-            (record, flow["current"].clone(), events);
+        report["session"] = record;
+        report["stage"] = flow["current"].clone();
+        report["events"] = events;
         Ok((report, text))
     }
 
@@ -193,8 +195,8 @@ impl Live {
             Self::Start(start) => start.run(session).await,
             Self::Status(status) => status.run(session).await,
             Self::Handoff { which, to, reason, words } => {
-                let ((session, mut live), to) =
-                    (which.find(session, false).await?, to.trim_start_matches('@').to_owned());
+                let (session, mut live) = which.find(session, false).await?;
+                let to = to.trim_start_matches('@').to_owned();
                 let parts = [
                     Some(format!("@{} hands over to @{to}.", live.agent)),
                     reason,
@@ -231,10 +233,10 @@ impl Live {
                     });
                 let end = json!({ "sessionId": live.session_id, "agentKey": live.agent, "summary": told, "promoteToMemory": words.summary.is_some() });
                 session.call("session_finish", end).await.map(drop).or_else(|error| {
-                    if error.code == "session_finished" { Ok(()) } else { Err(error) }
+                    if error.code == Code::SessionFinished { Ok(()) } else { Err(error) }
                 })?;
-                let (text, was_running) =
-                    (format!("Session {} is closed: {status}.", live.name), live.is_running());
+                let text = format!("Session {} is closed: {status}.", live.name);
+                let was_running = live.is_running();
                 live.closed = Some(status);
                 live.save(&session.home)?;
                 if live.tmux && was_running {

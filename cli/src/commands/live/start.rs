@@ -9,7 +9,8 @@ use std::{
 };
 
 use clap::{Args, ValueEnum};
-use malote_node::{OpError, Timestamp, platform::process::hand_over};
+use malote_api::{Code, OpError};
+use malote_base::{Timestamp, platform::process::hand_over};
 use serde_json::json;
 
 use super::Which;
@@ -80,7 +81,7 @@ impl Start {
         })?;
         let program = which::which(&name).map_err(|error| {
             OpError::new(
-                "client_missing",
+                Code::ClientMissing,
                 format!("{} cannot be opened: {error}", name.display()),
                 "Nothing was started. Install it, or give --tool-bin.",
             )
@@ -109,7 +110,8 @@ impl Start {
 
     async fn begin(&self, session: &Session, folder: &Path, agent: String) -> Result<Live> {
         let usual = format!("{}-{agent}", folder.file_name().unwrap_or_default().to_string_lossy());
-        let (wanted, others) = (self.session.as_ref().unwrap_or(&usual), Live::all(&session.home));
+        let wanted = self.session.as_ref().unwrap_or(&usual);
+        let others = Live::all(&session.home);
         // Another folder of the same name may have it, or a tmux session that is not Malote's.
         let is_free = |name: &String| {
             !name.is_empty()
@@ -128,8 +130,8 @@ impl Start {
                 json!({ "agentKey": agent, "title": self.title, "metadata": metadata }),
             )
             .await?;
-        let (session_id, name) =
-            (render::line(&begun["id"]), names.find(is_free).unwrap_or_default());
+        let session_id = render::line(&begun["id"]);
+        let name = names.find(is_free).unwrap_or_default();
         Ok(Live {
             session_id,
             name,
@@ -147,7 +149,8 @@ impl Start {
         if live.tmux {
             tmux::end(&live.name);
         }
-        (live.tmux, live.pid) = (true, Some(tmux::start(&live.name, &live.folder, client)?));
+        live.tmux = true;
+        live.pid = Some(tmux::start(&live.name, &live.folder, client)?);
         live.save(&session.home)?;
         let status = ["live", "status", "--watch=2", "--format=tmux-bar", "--id", &live.session_id]
             .map(OsString::from);
@@ -157,7 +160,7 @@ impl Start {
             .collect::<Vec<_>>();
         match tmux::add_status_pane(&live.name, &live.folder, &status) {
             Err(_) if !live.is_running() => Err(OpError::new(
-                "client_missing",
+                Code::ClientMissing,
                 "the client ended at once",
                 "Add --no-tmux to see what it prints.",
             )),
@@ -167,8 +170,8 @@ impl Start {
 
     pub async fn run(self, session: &Session) -> Result {
         let session = &session.at(self.which.path.as_deref())?;
-        let (folder, agent) =
-            (session.checkout().await?, self.which.role.clone().unwrap_or_else(|| "dev".into()));
+        let folder = session.checkout().await?;
+        let agent = self.which.role.clone().unwrap_or_else(|| "dev".into());
         let is_it = |live: &Live| {
             live.closed.is_none()
                 && live.folder == folder
@@ -198,13 +201,14 @@ impl Start {
         match client {
             Some(client) if uses_tmux => Self::open_in_tmux(session, &mut live, &client)?,
             Some(client) => {
-                (live.tmux, live.pid) = (false, Some(process::id()));
+                live.tmux = false;
+                live.pid = Some(process::id());
                 live.save(&session.home)?;
                 let mut command = Command::new(&client[0]);
                 command.args(&client[1..]).current_dir(&folder);
                 let unopened = |error| {
                     OpError::new(
-                        "client_missing",
+                        Code::ClientMissing,
                         format!("{} does not start: {error}", client[0].display()),
                         "Check the program.",
                     )

@@ -64,7 +64,8 @@ impl<'a> Index<'a> {
 
     /// The members that a file gives to types, which must be resolved first.
     fn added_to_types(&self, file: u32) -> Vec<(NodeId, Option<&'a str>, Site)> {
-        let (outline, mut resolver) = (self.outline(file), None);
+        let outline = self.outline(file);
+        let mut resolver = None;
         let added = outline.bindings.iter().filter_map(|binding| {
             let Holder::Type(term) = binding.holder else { return None };
             let resolver = resolver.get_or_insert_with(|| Resolver::new(self, file));
@@ -110,7 +111,8 @@ impl<'a> Index<'a> {
 }
 
 fn own_members((file, source): (usize, &Source)) -> Members<'_> {
-    let (file, outline) = (file as u32, &*source.outline);
+    let file = file as u32;
+    let outline = &*source.outline;
     let mut members = Members::with_capacity_and_hasher(outline.bindings.len(), Default::default());
     for binding in &outline.bindings {
         if let Holder::Scope(scope) = binding.holder {
@@ -143,7 +145,8 @@ fn by_name(sources: &[Source]) -> ByName<'_> {
     let definitions = sources.iter().map(|source| source.outline.definitions.len()).sum();
     let mut nodes = ByName::with_capacity_and_hasher(definitions, Default::default());
     for (file, source) in (0..).zip(sources) {
-        let (language, outline) = (source.format.language(), &*source.outline);
+        let language = source.format.language();
+        let outline = &*source.outline;
         for (position, definition) in (0..).zip(&outline.definitions) {
             let is_global = language == Language::Script && definition.parent.is_none();
             if is_global || matches!(definition.kind, Kind::Method | Kind::Macro) {

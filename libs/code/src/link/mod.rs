@@ -7,7 +7,9 @@ mod index;
 mod modules;
 mod resolver;
 
+use index::{Index, Place};
 use rayon::prelude::*;
+use resolver::{Resolver, Value, Want};
 
 use crate::{
     Kind, Relation,
@@ -16,8 +18,6 @@ use crate::{
     outline::{Expression, Holder, Term, Use},
     source::Source,
 };
-use index::{Index, Place};
-use resolver::{Resolver, Value, Want};
 
 /// The edges that each source gives rise to.
 pub fn link(sources: &[Source]) -> Vec<Vec<Link>> {

@@ -35,7 +35,8 @@ impl<'a> Modules<'a> {
         let files = sources.iter().map(|source| source.path.as_str()).zip(0..).collect();
         let mut modules = Self { sources, files, ..Self::default() };
         for (file, source) in (0..).zip(sources) {
-            let (language, folder) = (source.format.language(), parent(&source.path));
+            let language = source.format.language();
+            let folder = parent(&source.path);
             match (source.format, &source.outline.package) {
                 (Format::Manifest(_), Some(name)) => modules.add_root(language, name, folder),
                 (Format::Source(Language::Python), _) => {

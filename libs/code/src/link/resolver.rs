@@ -171,7 +171,8 @@ impl<'a> Resolver<'a> {
             }
             scope = definition.parent;
         }
-        let (index, modules) = (self.index, &self.index.modules);
+        let index = self.index;
+        let modules = &self.index.modules;
         let found = self.lookup(Place::file(file), name, want);
         let found = found.or_else(|| self.lookup(modules.package_of(file)?, name, want));
         let language = self.language;
@@ -240,7 +241,8 @@ impl<'a> Resolver<'a> {
         }
         let outline = self.index.outline(file);
         let Expression::Member(receiver, name) = outline[callee] else { return Value::Unknown };
-        let (name, is_rust) = (&outline[name], self.language == Language::Rust);
+        let name = &outline[name];
+        let is_rust = self.language == Language::Rust;
         match self.contents(file, receiver) {
             Value::List(item) if common_names::takes_item(name) => Value::Instance(item),
             list @ Value::List(_) if common_names::keeps_type(name) => list,
@@ -338,7 +340,8 @@ impl<'a> Resolver<'a> {
     /// The only definition of an uncommon name; or the only one in a trait or interface; or the
     /// only one in this file and the files that it imports.
     fn guess(&mut self, name: &'a str, suits: impl Fn(NodeId) -> bool) -> Option<Value> {
-        let (index, file) = (self.index, self.file);
+        let index = self.index;
+        let file = self.file;
         let named = index.named(self.language, name);
         if named.is_empty() || common_names::is_common(name) {
             return None;

@@ -141,7 +141,8 @@ fn define_type<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
 
 /// A field without a name embeds its type.
 fn field<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
-    let (names, of_type) = (node.fields("name"), node.field("type").or(node.first()));
+    let names = node.fields("name");
+    let of_type = node.field("type").or(node.first());
     let value = value_of_type(reader, of_type);
     if names.is_empty() {
         let base = reader.visit(of_type);

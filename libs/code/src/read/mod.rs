@@ -16,6 +16,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use reader::Reader;
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use crate::{
@@ -23,7 +24,6 @@ use crate::{
     language::{Format, Language},
     outline::Outline,
 };
-use reader::Reader;
 
 /// Recovering from errors can take far longer than parsing.
 const PARSE_TIME: Duration = Duration::from_secs(10);

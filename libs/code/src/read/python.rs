@@ -77,7 +77,8 @@ pub fn visit<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
 
 fn definition<'a>(reader: &mut Reader<'a>, node: Node<'a>, decorators: &[Node<'a>]) -> Term {
     let is_decorated = |name| decorators.iter().any(|found| reader.text(*found).ends_with(name));
-    let (is_static, is_class_method) = (is_decorated("staticmethod"), is_decorated("classmethod"));
+    let is_static = is_decorated("staticmethod");
+    let is_class_method = is_decorated("classmethod");
     let kind = match (node.kind(), reader.scope_kind()) {
         ("class_definition", _) => Kind::Class,
         (_, Kind::Class) => Kind::Method,

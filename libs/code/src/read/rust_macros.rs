@@ -35,9 +35,12 @@ fn tokens<'a>(reader: &mut Reader<'a>, tree: Node<'a>) -> Term {
     let all: Vec<Node> = tree.children(&mut tree.walk()).filter(|node| !node.is_extra()).collect();
     let texts: Vec<&str> = all.iter().map(|token| reader.text(*token)).collect();
     let text = |at: usize| texts.get(at).copied().unwrap_or_default();
-    let (mut chain, mut at) = (UNKNOWN, 0);
+    let mut chain = UNKNOWN;
+    let mut at = 0;
     while let Some(&token) = all.get(at) {
-        let (before, word, after) = (text(at.wrapping_sub(1)), text(at), text(at + 1));
+        let before = text(at.wrapping_sub(1));
+        let word = text(at);
+        let after = text(at + 1);
         at += 1;
         chain = match token.kind() {
             "token_tree" | "token_repetition" => {

@@ -187,7 +187,8 @@ fn property<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
     let Some(key) = ["name", "property", "key"].iter().find_map(|field| node.field(field)) else {
         return UNKNOWN;
     };
-    let (name, value) = (reader.text(key), node.field("value"));
+    let name = reader.text(key);
+    let value = node.field("value");
     let is_member = reader.scope_kind().is_type() || reader.scope_kind() == Kind::Variable;
     if let Some(value) = value.filter(|_| is_member && is_function(value)) {
         return function(reader, (name, key), Kind::Method, None, value);
@@ -201,7 +202,8 @@ fn property<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
 }
 
 fn variable<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
-    let (pattern, value) = (node.field("name"), node.field("value"));
+    let pattern = node.field("name");
+    let value = node.field("value");
     let name = reader.name_of(node);
     let read = |reader: &mut Reader<'a>| {
         let declared = value_of_type(reader, node.field("type"));
@@ -233,7 +235,8 @@ fn assignment<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
     let (Some(left), Some(right)) = (node.field("left"), node.field("right")) else {
         return reader.children(node);
     };
-    let (object, name) = (reader.text(left.field("object")), reader.text(left.field("property")));
+    let object = reader.text(left.field("object"));
+    let name = reader.text(left.field("property"));
     match object {
         "module" if name == "exports" => return script_modules::export_all(reader, right),
         "exports" | "module.exports" => return script_modules::export_as(reader, name, right),
@@ -257,7 +260,8 @@ fn assignment<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
 }
 
 fn call<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
-    let (function, arguments) = (node.field("function"), node.field("arguments"));
+    let function = node.field("function");
+    let arguments = node.field("arguments");
     if matches!(reader.text(function), "require" | "import") && arguments.first().is("string") {
         return script_modules::module(reader, arguments.first());
     }

@@ -61,7 +61,8 @@ fn source_cut_off_anywhere_still_gives_a_graph() {
             "package a; import b.É.*; class A extends B<C> { A() { super(); for (var x : y) z(A::f); } }",
         ),
     ];
-    let (project, mut files) = (Project::with(&[]), 0);
+    let project = Project::with(&[]);
+    let mut files = 0;
     for (ending, text) in samples {
         for (at, _) in text.char_indices() {
             project.write(&format!("head{at}.{ending}"), &text[..at]);
@@ -95,7 +96,8 @@ fn bom_and_crlf_read_like_clean_files() {
 #[cfg(unix)]
 #[test]
 fn symlinks_are_not_followed_and_loops_are_named() {
-    let (project, outside) = (Project::with(&[("src/a.py", "")]), Project::with(&[GOOD]));
+    let project = Project::with(&[("src/a.py", "")]);
+    let outside = Project::with(&[GOOD]);
     let link = |target: &std::path::Path, name| {
         std::os::unix::fs::symlink(target, project.root().join(name)).unwrap();
     };

@@ -30,7 +30,8 @@ fn an_incremental_build_equals_one_from_scratch() {
     for change in changes {
         change();
         assert!(!graph.is_current(root));
-        let (next, fresh) = (Graph::build(root, Some(&graph)).unwrap(), project.graph());
+        let next = Graph::build(root, Some(&graph)).unwrap();
+        let fresh = project.graph();
         assert_eq!((next.everything(), next.summary()), (fresh.everything(), fresh.summary()));
         assert_ne!(next.everything(), graph.everything());
         assert!(
@@ -46,7 +47,8 @@ fn an_incremental_build_equals_one_from_scratch() {
 fn an_edit_that_keeps_size_and_time_is_seen() {
     let project = Project::with(&FILES);
     let path = project.root().join("b.py");
-    let (before, modified) = (project.graph(), fs::metadata(&path).unwrap().modified().unwrap());
+    let before = project.graph();
+    let modified = fs::metadata(&path).unwrap().modified().unwrap();
 
     project.write("b.py", "def two(): pass\n");
     File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
@@ -72,7 +74,8 @@ fn a_file_with_trusted_metadata_is_opened_only_when_that_changes() {
         let stamp = Stamp::settled(&metadata, SystemTime::now() + Duration::from_secs(3));
         Found { path: "b.py".into(), format: Format::of("b.py").unwrap(), stamp }
     };
-    let (first, nowhere) = (Source::read(project.root(), found(), None), project.root().join("no"));
+    let first = Source::read(project.root(), found(), None);
+    let nowhere = project.root().join("no");
     assert!(first.is_current(&nowhere, &found()));
     assert_eq!(Source::read(&nowhere, found(), Some(&first)).node_count(), 2);
 
@@ -110,7 +113,8 @@ fn ignored_files_are_skipped_with_or_without_git() {
 
 #[test]
 fn a_saved_graph_replaces_the_old_one_and_serves_the_next_build() {
-    let (project, data) = (Project::with(&FILES[..1]), Project::with(&[]));
+    let project = Project::with(&FILES[..1]);
+    let data = Project::with(&[]);
     let path = data.root().join("graphs/one");
     project.graph().save(&path).unwrap();
     project.write(FILES[1].0, FILES[1].1);

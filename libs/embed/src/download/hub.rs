@@ -1,17 +1,20 @@
 //! Asking the hub about one model's files.
 
-use std::collections::BTreeMap;
-use std::env;
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{Read, Write};
-use std::path::Path;
-use std::time::Duration;
+use std::{
+    collections::BTreeMap,
+    env,
+    fmt::Display,
+    fs::File,
+    io::{Read, Write},
+    path::Path,
+    time::Duration,
+};
 
-use super::revision::{Hash, Revision, is_hex};
-use super::{FILES, Failure, Progress};
-use crate::local::folder::REQUIRED;
-use crate::{Error, Result, http};
+use super::{
+    FILES, Failure, Progress,
+    revision::{Hash, Revision, is_hex},
+};
+use crate::{Error, Result, http, local::folder::REQUIRED};
 
 const PATIENCE_SECONDS: u64 = 60;
 const MOST_REDIRECTS: usize = 5;
@@ -109,7 +112,9 @@ impl<'a> Hub<'a> {
         let body = self.agent.get(self.url_of(commit, name)).call().map_err(explained)?.into_body();
         let mut file = File::create(path)?;
         let size = body.content_length().unwrap_or(0);
-        let (mut reader, mut buffer, mut done) = (body.into_reader(), vec![0; 1 << 18], 0);
+        let mut reader = body.into_reader();
+        let mut buffer = vec![0; 1 << 18];
+        let mut done = 0;
         loop {
             progress(name, done, size);
             let count = reader.read(&mut buffer)?;

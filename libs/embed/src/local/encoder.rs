@@ -8,8 +8,10 @@ use std::ops::Range;
 
 use malote_kernels::{self as kernels, LANES, Linear};
 
-use super::folder::{Config, Pooling, Shape, TOKENIZER, invalid};
-use super::weights::{Stored, Weights};
+use super::{
+    folder::{Config, Pooling, Shape, TOKENIZER, invalid},
+    weights::{Stored, Weights},
+};
 use crate::Result;
 
 pub struct Encoder {
@@ -105,7 +107,8 @@ struct Layer {
 
 impl Layer {
     fn load(weights: &Weights, name: &str, shape: &Shape) -> Result<Self> {
-        let (width, wide) = (shape.hidden_size, shape.intermediate_size);
+        let width = shape.hidden_size;
+        let wide = shape.intermediate_size;
         let linear = |parts: &[&str], size| load_linear(weights, name, parts, size);
         let attention = ["attention.self.query", "attention.self.key", "attention.self.value"];
         Ok(Self {

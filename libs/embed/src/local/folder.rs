@@ -1,11 +1,12 @@
 //! The files of a model's folder, and the settings they hold.
 
-use std::fmt::Display;
-use std::fs::{self, File};
-use std::path::Path;
+use std::{
+    fmt::Display,
+    fs::{self, File},
+    path::Path,
+};
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use super::Weights;

@@ -7,8 +7,7 @@ use tokenizers::{
     PreTokenizerWrapper, Result, TokenizerImpl, TruncationParams,
 };
 
-use super::folder::Config;
-use super::unigram::Unigram;
+use super::{folder::Config, unigram::Unigram};
 
 /// More than real text spends on a token, so that cutting a huge text early changes nothing.
 const BYTES_PER_TOKEN: usize = 32;

@@ -4,13 +4,14 @@
 //! pieces of a multilingual model measured over 300 MB and a second and a half to load.
 //! With this list the whole model takes 125 MB and 0.3 seconds.
 
-use std::collections::HashMap;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
-use tokenizers::models::unigram::UnigramTrainer;
-use tokenizers::{Model, Result, Token};
+use tokenizers::{Model, Result, Token, models::unigram::UnigramTrainer};
 
 /// How much less likely than the rarest piece SentencePiece takes an unknown character to be.
 const UNKNOWN_PENALTY: f64 = 10.0;
@@ -47,7 +48,8 @@ impl TryFrom<Stored> for Unigram {
         if stored.byte_fallback {
             return Err("falling back to bytes needs the general tokenizer");
         }
-        let (mut text, mut pieces) = (String::new(), Vec::with_capacity(stored.vocab.len()));
+        let mut text = String::new();
+        let mut pieces = Vec::with_capacity(stored.vocab.len());
         for ((piece, score), id) in stored.vocab.into_iter().zip(0..) {
             pieces.push(Piece { text: text.len()..text.len() + piece.len(), id, score });
             text.push_str(&piece);
@@ -105,7 +107,8 @@ impl Model for Unigram {
 
     fn tokenize(&self, word: &str) -> Result<Vec<Token>> {
         let best = self.likeliest_steps(word);
-        let (mut tokens, mut end) = (Vec::<Token>::new(), word.len());
+        let mut tokens = Vec::<Token>::new();
+        let mut end = word.len();
         while let Some(Step { start, id, .. }) = best[end] {
             // A run of unknown characters is one token.
             if let Some(run) = tokens.pop_if(|next| id == self.unknown && next.id == id) {

@@ -10,8 +10,7 @@ use malote_kernels::Float;
 use safetensors::tensor::{Dtype, Metadata};
 
 use super::folder::bad_weights;
-use crate::Result;
-use crate::platform::read_exact_at;
+use crate::{Result, platform::read_exact_at};
 
 const MAX_HEADER_BYTES: u64 = 1 << 24;
 

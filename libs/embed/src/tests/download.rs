@@ -1,17 +1,23 @@
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use data_encoding::HEXLOWER;
 use ring::digest::{SHA256, digest};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::code;
-use super::server::{Reply, Server, head};
-use super::tiny_model::TinyModel;
-use crate::download::download_from;
-use crate::local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS};
-use crate::{Embedder, Error, Result, Source};
+use super::{
+    code,
+    server::{Reply, Server, head},
+    tiny_model::TinyModel,
+};
+use crate::{
+    Embedder, Error, Result, Source,
+    download::download_from,
+    local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS},
+};
 
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
@@ -56,8 +62,10 @@ fn assert_same_model(folder: PathBuf, model: &TinyModel) {
 
 #[test]
 fn a_model_arrives_with_progress_and_is_fetched_once() {
-    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
-    let (hub, into) = (hub(&model, whole), into.path().join("models"));
+    let model = TinyModel::new(1);
+    let into = TempDir::new().unwrap();
+    let hub = hub(&model, whole);
+    let into = into.path().join("models");
     let mut steps = Vec::new();
     let note = |file: &str, done, size| steps.extend((file == WEIGHTS).then_some((done, size)));
     let folder = download_from(&hub.url, "acme/tiny", &into, note).unwrap();
@@ -73,7 +81,8 @@ fn a_model_arrives_with_progress_and_is_fetched_once() {
 
 #[test]
 fn a_model_without_the_optional_files_arrives() {
-    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
+    let model = TinyModel::new(1);
+    let into = TempDir::new().unwrap();
     for file in [MODULES, SENTENCE, POOLING] {
         fs::remove_file(model.path(file)).unwrap();
     }
@@ -104,7 +113,8 @@ fn a_broken_download_leaves_nothing_and_the_next_is_whole() {
 
 #[test]
 fn downloading_again_mends_a_folder() {
-    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
+    let model = TinyModel::new(1);
+    let into = TempDir::new().unwrap();
     let hub = hub(&model, whole);
     let folder = fetch(&hub, into.path()).unwrap();
     hub.requests();
@@ -117,7 +127,8 @@ fn downloading_again_mends_a_folder() {
 
 #[test]
 fn a_model_of_another_kind_is_refused_before_its_weights() {
-    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
+    let model = TinyModel::new(1);
+    let into = TempDir::new().unwrap();
     model.set(CONFIG, "model_type", json!("mpnet"));
     let hub = hub(&model, whole);
     assert_eq!(code(fetch(&hub, into.path())), Error::MODEL_INVALID);
@@ -126,7 +137,8 @@ fn a_model_of_another_kind_is_refused_before_its_weights() {
 
 #[test]
 fn unknown_and_malformed_names_leave_nothing_behind() {
-    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
+    let model = TinyModel::new(1);
+    let into = TempDir::new().unwrap();
     let hub = hub(&model, whole);
     let failure = |name| code(download_from(&hub.url, name, into.path(), |_, _, _| {}));
     assert_eq!(failure("acme/other"), Error::DOWNLOAD_FAILED);
@@ -138,7 +150,8 @@ fn unknown_and_malformed_names_leave_nothing_behind() {
 
 #[test]
 fn a_folder_with_no_recorded_revision_needs_no_hub_and_an_altered_one_is_mended() {
-    let (model, into) = (TinyModel::new(1), TempDir::new().unwrap());
+    let model = TinyModel::new(1);
+    let into = TempDir::new().unwrap();
     let hub = hub(&model, whole);
     let folder = fetch(&hub, into.path()).unwrap();
     hub.requests();

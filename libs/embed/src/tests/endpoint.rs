@@ -2,15 +2,18 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::server::{Reply, Request, Server, head};
-use super::{assert_close, code};
+use super::{
+    assert_close, code,
+    server::{Reply, Request, Server, head},
+};
 use crate::{Embedder, Error, Source};
 
 const KEY: &str = "sk-very-secret";
 const PATIENT: Duration = Duration::from_secs(60);
 
 fn source(url: &str, model: &str, dimension: Option<usize>, timeout: Duration) -> Source {
-    let (url, model) = (url.to_owned(), model.to_owned());
+    let url = url.to_owned();
+    let model = model.to_owned();
     Source::Endpoint { url, model, api_key: Some(KEY.into()), dimension, timeout }
 }
 
@@ -150,7 +153,8 @@ fn malformed_settings_are_refused_on_opening() {
 
 #[test]
 fn the_tag_changes_with_the_server_the_model_and_the_dimension() {
-    let (one, other) = (measuring(1), measuring(1));
+    let one = measuring(1);
+    let other = measuring(1);
     let tag = |server: &Server, model, dimension| {
         Embedder::open(&source(&server.url, model, dimension, PATIENT)).unwrap().tag().to_owned()
     };

@@ -3,11 +3,15 @@ use std::fs;
 use safetensors::Dtype;
 use serde_json::json;
 
-use super::tiny_model::{MAX_TOKENS, TinyModel, WORDS};
-use super::{assert_close, code, dot};
-use crate::Error;
-use crate::embedder::unit;
-use crate::local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS};
+use super::{
+    assert_close, code, dot,
+    tiny_model::{MAX_TOKENS, TinyModel, WORDS},
+};
+use crate::{
+    Error,
+    embedder::unit,
+    local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS},
+};
 
 #[test]
 fn texts_of_every_length_match_the_textbook_alone_and_in_a_batch() {
@@ -62,7 +66,8 @@ fn a_plain_bert_with_half_size_weights_runs_too() {
 #[test]
 fn the_tag_follows_the_weights_and_settings_but_not_the_place() {
     let tag = |model: &TinyModel| model.open().unwrap().tag().to_owned();
-    let (model, copy) = (TinyModel::new(1), TinyModel::new(1));
+    let model = TinyModel::new(1);
+    let copy = TinyModel::new(1);
     assert_eq!(tag(&model), tag(&copy));
     assert_ne!(tag(&model), tag(&TinyModel::new(2)));
     copy.write(POOLING, json!({ "pooling_mode_cls_token": true }));

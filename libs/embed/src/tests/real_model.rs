@@ -1,19 +1,21 @@
 //! The default model, from the folder that `MALOTE_TEST_MODEL` names. Without it these say so
 //! and pass, unless `MALOTE_TEST_ALL` is set.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
-use std::{env, thread};
+use std::{
+    env,
+    io::{self, Write},
+    path::PathBuf,
+    thread,
+};
 
-use rand::rngs::StdRng;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use tempfile::TempDir;
 
 use super::assert_close;
-use crate::local::folder::Folder;
-use crate::local::tokenizer::Tokenizer;
-use crate::{Embedder, Source, Vectors};
+use crate::{
+    Embedder, Source, Vectors,
+    local::{folder::Folder, tokenizer::Tokenizer},
+};
 
 const SENTENCES: &str = include_str!("../../benches/sentences.txt");
 

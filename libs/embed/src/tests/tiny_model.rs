@@ -1,20 +1,23 @@
 //! A BERT with random weights, and the textbook way of running it to compare with.
 
-use std::collections::HashMap;
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
-use std::fs;
-use std::path::PathBuf;
+use std::{
+    collections::HashMap,
+    f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI},
+    fs,
+    path::PathBuf,
+};
 
 use half::f16;
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use safetensors::tensor::{Dtype, TensorView};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use super::dot;
-use crate::local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS};
-use crate::{Embedder, Source};
+use crate::{
+    Embedder, Source,
+    local::folder::{CONFIG, MODULES, POOLING, SENTENCE, TOKENIZER, WEIGHTS},
+};
 
 pub const WORDS: [&str; 9] = ["[UNK]", "[CLS]", "[SEP]", "the", "cat", "sat", "on", "a", "mat"];
 pub const MAX_TOKENS: usize = 40;
@@ -185,7 +188,8 @@ fn gelu(x: f32) -> f32 {
 }
 
 fn random_tensors(seed: u64) -> HashMap<String, Tensor> {
-    let (mut random, mut tensors) = (StdRng::seed_from_u64(seed), HashMap::new());
+    let mut random = StdRng::seed_from_u64(seed);
+    let mut tensors = HashMap::new();
     let mut add = |name: &str, shape: &[usize]| {
         for (part, shape) in [("weight", shape), ("bias", &shape[..1])] {
             let numbers: Vec<f32> = (0..shape.iter().product())

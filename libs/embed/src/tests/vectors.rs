@@ -1,15 +1,10 @@
-use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use tempfile::TempDir;
 
 use super::{code, dot};
-use crate::embedder::unit;
-use crate::{Error, Vectors};
+use crate::{Error, Vectors, embedder::unit};
 
 struct Place(TempDir);
 
@@ -55,7 +50,8 @@ fn random_vector(random: &mut StdRng) -> Vec<f32> {
 
 #[test]
 fn searches_agree_with_exact_cosines_through_changes_and_restarts() {
-    let (place, mut random) = (Place::new(), StdRng::seed_from_u64(1));
+    let place = Place::new();
+    let mut random = StdRng::seed_from_u64(1);
     let mut exact = BTreeMap::new();
     for round in 0..20 {
         let mut vectors = place.open();

@@ -8,13 +8,17 @@
 //! A last record that a crash cut short is dropped. Any other damage empties the file, since
 //! keeping the records before it would bring back vectors that were removed after it.
 
-use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+};
 
 use super::table::{Label, Table};
-use crate::embedder::MAX_DIMENSION;
-use crate::platform::{private, sync_folder};
+use crate::{
+    embedder::MAX_DIMENSION,
+    platform::{private, sync_folder},
+};
 
 const MAGIC: &[u8] = b"malote vectors 1";
 const HEAD_BYTES: usize = 2 + 32 + 1 + 8;
@@ -135,7 +139,8 @@ fn replay(file: &File, header: &[u8], table: &mut Table) -> io::Result<Option<(u
     if !fill(&mut reader, &mut buffer)? || buffer != header {
         return Ok(None);
     }
-    let (mut length, mut records) = (header.len() as u64, 0);
+    let mut length = header.len() as u64;
+    let mut records = 0;
     while fill(&mut reader, &mut buffer[..2])? {
         let count = usize::from(u16::from_le_bytes([buffer[0], buffer[1]]));
         let fits = table.dimension().map_or(count <= MAX_DIMENSION, |held| count == held);

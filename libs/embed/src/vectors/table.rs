@@ -106,7 +106,8 @@ impl Table {
             best.sort_by(|a, b| b.2.total_cmp(&a.2).then_with(|| a.0.cmp(&b.0)));
             best.truncate(most);
         };
-        let (mut best, mut floor) = (Vec::new(), f32::NEG_INFINITY);
+        let mut best = Vec::new();
+        let mut floor = f32::NEG_INFINITY;
         for (label, cosine) in self.labels.iter().zip(cosines) {
             if cosine >= floor && accept(&label.key, label.kind) {
                 best.push((label.key, label.kind, cosine));

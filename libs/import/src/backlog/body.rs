@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::fields::Fields;
-use crate::markdown::outline::headings;
-use crate::words::{is_one_of, paragraphs, pattern, plain};
-use crate::{Comment, Task, criteria};
+use crate::{
+    Comment, Task, criteria,
+    fields::Fields,
+    markdown::outline::headings,
+    words::{is_one_of, paragraphs, pattern, plain},
+};
 
 const DESCRIPTION: &str = "description|descricao";
 const CRITERIA: &str = "acceptance criteria|acceptance criteria optional|criterios de aceitacao|\
@@ -31,7 +33,8 @@ struct Section {
 fn pieces(text: &str) -> Vec<(Option<String>, &str)> {
     let marker = pattern!(r"(?im)^ *<!-- *([a-z_:]+):(begin|end) *-->$");
     let markers: Vec<_> = marker.captures_iter(text).collect();
-    let (mut ends, mut next_end) = (vec![None; markers.len()], HashMap::new());
+    let mut ends = vec![None; markers.len()];
+    let mut next_end = HashMap::new();
     for (index, marker) in markers.iter().enumerate().rev() {
         if marker[2].eq_ignore_ascii_case("end") {
             next_end.insert(marker[1].to_lowercase(), marker.get_match());
@@ -39,7 +42,8 @@ fn pieces(text: &str) -> Vec<(Option<String>, &str)> {
             ends[index] = next_end.get(&marker[1].to_lowercase()).copied();
         }
     }
-    let (mut pieces, mut at) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut at = 0;
     for (marker, end) in markers.iter().zip(ends) {
         let begin = marker.get_match();
         if begin.start() >= at {
@@ -55,7 +59,8 @@ fn pieces(text: &str) -> Vec<(Option<String>, &str)> {
 }
 
 pub(super) fn read(text: &str, fields: &mut Fields, task: &mut Task) {
-    let (mut sections, mut open) = (Vec::new(), Section::default());
+    let mut sections = Vec::new();
+    let mut open = Section::default();
     for (marker, piece) in pieces(text) {
         match marker.as_deref() {
             Some("ac") => open.texts.push(take_criteria(piece, task)),

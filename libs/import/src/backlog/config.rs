@@ -2,13 +2,17 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::dates::Order;
-use crate::fields::{Fields, get};
-use crate::folder::{self, Listing, leads_out};
-use crate::markdown::front_matter;
-use crate::records::Object;
-use crate::words::{key, plain};
-use crate::{Error, Reading, Status, file, status};
+use crate::{
+    Error, Reading, Status,
+    dates::Order,
+    fields::{Fields, get},
+    file,
+    folder::{self, Listing, leads_out},
+    markdown::front_matter,
+    records::Object,
+    status,
+    words::{key, plain},
+};
 
 pub(crate) const NAMES: [&str; 2] = ["config.yml", "config.yaml"];
 pub(crate) const ROOT_NAMES: [&str; 2] = ["backlog.config.yml", "backlog.config.yaml"];

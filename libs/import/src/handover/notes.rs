@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
-use crate::dates::{self, Order};
-use crate::fields::{get, scalar};
-use crate::markdown::outline::{Heading, headings};
-use crate::markdown::{self, Page, labelled, labelled_person};
-use crate::words::{cut, is_one_of, one_line, paragraphs, pattern, plain};
-use crate::{criteria, limits};
+use crate::{
+    criteria,
+    dates::{self, Order},
+    fields::{get, scalar},
+    limits,
+    markdown::{
+        self, Page, labelled, labelled_person,
+        outline::{Heading, headings},
+    },
+    words::{cut, is_one_of, one_line, paragraphs, pattern, plain},
+};
 
 /// The plainest first.
 const NEXT: [&str; 2] = [
@@ -36,7 +41,8 @@ pub(super) struct Notes {
 }
 
 fn without(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
-    let (mut kept, mut at) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut at = 0;
     for span in spans {
         kept.push(&text[at..span.start.max(at)]);
         at = at.max(span.end);
@@ -49,7 +55,8 @@ fn prose_first(text: &str) -> String {
     let marker = pattern!(
         r"(?im)^<!--[^>\n]*?(?:\b(end)\b|\b(?:start|begin)\b|malote:generated)[^>\n]*-->$"
     );
-    let (mut blocks, mut start) = (Vec::new(), None);
+    let mut blocks = Vec::new();
+    let mut start = None;
     for found in marker.captures_iter(text) {
         let at = found.get_match();
         if found.get(1).is_none() || at.as_str().to_lowercase().contains(":start") {
@@ -124,7 +131,8 @@ fn section<'a>(text: &'a str, all: &[Heading], names: &str) -> Option<&'a str> {
 
 impl Notes {
     pub fn of(page: &Page) -> Self {
-        let (body, outline) = (page.body(), headings(page.body()));
+        let body = page.body();
+        let outline = headings(page.body());
         let entry = newest(&outline);
         let text = prose_first(entry.map_or(body, |it| &body[it.whole()]));
         let all = headings(&text);

@@ -3,16 +3,19 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use yaml_rust2::parser::{Event, Parser};
-use yaml_rust2::scanner::TScalarStyle;
+use yaml_rust2::{
+    parser::{Event, Parser},
+    scanner::TScalarStyle,
+};
 
-use super::Line;
-use super::conflict::Side;
-use crate::Reading;
-use crate::fields::{get, keep, scalar};
-use crate::limits::{LARGEST_TEXT, weight};
-use crate::records::Object;
-use crate::words::{one_line, pattern};
+use super::{Line, conflict::Side};
+use crate::{
+    Reading,
+    fields::{get, keep, scalar},
+    limits::{LARGEST_TEXT, weight},
+    records::Object,
+    words::{one_line, pattern},
+};
 
 const DEEPEST: usize = 32;
 
@@ -95,7 +98,9 @@ pub(crate) fn parse(lines: &[&str]) -> (Object, Vec<usize>) {
     if let Some(fields) = strict(&lines.join("\n")) {
         return (fields, Vec::new());
     }
-    let (mut fields, mut broken, mut index) = (Object::new(), Vec::new(), 0);
+    let mut fields = Object::new();
+    let mut broken = Vec::new();
+    let mut index = 0;
     let goes_on = |line: &str| line.is_empty() || line.starts_with([' ', '\t', '-', '#', ']']);
     for chunk in lines.chunk_by(|_, next| goes_on(next)) {
         let text = chunk.join("\n");

@@ -39,12 +39,15 @@ impl Heading {
 
 /// Those outside code, quotes and lists.
 pub(crate) fn headings(text: &str) -> Vec<Heading> {
-    let (mut all, mut open, mut depth) = (Vec::<Heading>::new(), Vec::<usize>::new(), 0);
+    let mut all = Vec::<Heading>::new();
+    let mut open = Vec::<usize>::new();
+    let mut depth = 0;
     for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
                 depth += 1;
-                let (level, written) = (level as usize, text[range.clone()].trim());
+                let level = level as usize;
+                let written = text[range.clone()].trim();
                 let title = match written.rsplit_once('\n') {
                     // People put a rule straight under a paragraph, and mean no heading.
                     Some((title, _)) if title.contains(['\n', ':']) || title.ends_with('.') => {
@@ -58,7 +61,8 @@ pub(crate) fn headings(text: &str) -> Vec<Heading> {
                     all[ended].body.end = range.start;
                 }
                 open.push(all.len());
-                let (words, body) = (plain(&title), range.end..text.len());
+                let words = plain(&title);
+                let body = range.end..text.len();
                 all.push(Heading { level, title, words, start: range.start, body });
             }
             Event::Start(_) => depth += 1,
@@ -78,7 +82,9 @@ pub(crate) struct Row {
 
 /// Each table's rows, the header first.
 pub(crate) fn tables(text: &str) -> Vec<Vec<Row>> {
-    let (mut tables, mut rows, mut cell) = (Vec::new(), Vec::<Row>::new(), None::<String>);
+    let mut tables = Vec::new();
+    let mut rows = Vec::<Row>::new();
+    let mut cell = None::<String>;
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         match (event, &mut cell, rows.last_mut()) {

@@ -1,8 +1,7 @@
 //! A long text as documents that are each small enough to read.
 
 use super::outline::headings;
-use crate::words::cut;
-use crate::{Document, Source};
+use crate::{Document, Source, words::cut};
 
 const LARGEST_PART: usize = 32_000;
 
@@ -26,12 +25,15 @@ pub(crate) fn documents(
     text: &str,
     line_at: impl Fn(usize) -> Option<usize>,
 ) -> Vec<Document> {
-    let (text, group) = (text.trim_end(), source.key.clone());
+    let text = text.trim_end();
+    let group = source.key.clone();
     let headings = if text.len() > LARGEST_PART { headings(text) } else { Vec::new() };
     let starts: Vec<_> = headings.iter().map(|it| it.start).collect();
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     while start < text.len() {
-        let (end, number) = (end_of_part(text, start, &starts), parts.len() + 1);
+        let end = end_of_part(text, start, &starts);
+        let number = parts.len() + 1;
         let (key, title) = match number {
             1 => (group.clone(), title.to_owned()),
             _ => (format!("{group}#{number}"), format!("{} ({number})", cut(title, 280))),

@@ -54,7 +54,8 @@ fn what_malote_wrote_is_read_back() {
             &marked("# Decisions: P\n\n## 2026-01-02 - Use redb\n\nrevoked; ana\n\n  > Small\n"),
         ),
     ]);
-    let (handoff, decision) = (&it.handoffs[0], &it.decisions[0]);
+    let handoff = &it.handoffs[0];
+    let decision = &it.decisions[0];
     assert_eq!(
         [&handoff.next_step, &handoff.blockers[0], &decision.title, &decision.body],
         ["Use <b>", "No key", "Use redb", "Small"]

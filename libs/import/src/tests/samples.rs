@@ -1,9 +1,12 @@
 //! Real files, from the folder that `MALOTE_TEST_SAMPLES` names. Without it these say so and pass,
 //! unless `MALOTE_TEST_ALL` is set.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
-use std::{env, fs, thread};
+use std::{
+    env, fs,
+    io::{self, Write},
+    path::PathBuf,
+    thread,
+};
 
 use super::{folder_with, read_only};
 use crate::{Format, Priority, Reading, Status, Task, find, words::pattern};

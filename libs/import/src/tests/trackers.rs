@@ -41,7 +41,8 @@ fn a_long_cycle_is_broken_once_and_links_that_cannot_hold_are_reported() {
 
 #[test]
 fn long_titles_are_cut_and_huge_texts_are_skipped() {
-    let (title, huge) = ("é".repeat(400), "x".repeat(1_100_000));
+    let title = "é".repeat(400);
+    let huge = "x".repeat(1_100_000);
     let it = beads(&format!(
         r#"{{"id":"a","title":"{title}","assignee":"*"}},{{"id":"b","title":"B","notes":"{huge}"}}"#
     ));

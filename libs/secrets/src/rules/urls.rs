@@ -48,7 +48,8 @@ fn add(text: &[u8], login: Range<usize>, divider: u8, kind: Kind, found: &mut Ve
         let certainty = judge(whole, Role::Vague, Position::Quoted, kind);
         return found.extend(certainty.map(|it| Finding::new(login, GENERIC, it)));
     };
-    let (user, password) = (&whole[..divide], &whole[divide + 1..]);
+    let user = &whole[..divide];
+    let password = &whole[divide + 1..];
     let of_user = judge(user, Role::Vague, Position::Quoted, kind);
     let of_password =
         judge(password, Role::Password, Position::Setting, kind).filter(|_| user != password);

@@ -1,0 +1,5 @@
+//! The API over HTTP: what the doors and the dashboard share.
+
+pub mod body;
+pub mod replies;
+pub mod request;

@@ -1,0 +1,113 @@
+//! What a client's hook reports, and what it is to tell the agent.
+
+use malote_secrets::Detector;
+use malote_store::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::trail::PlanItem;
+use crate::Op;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HookMoment {
+    Start,
+    Request,
+    #[default]
+    Tool,
+    Compaction,
+    TurnEnd,
+    UsageLimit,
+    End,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandRun {
+    pub command: String,
+    pub failed: Option<bool>,
+    pub exit_code: Option<u32>,
+    pub output: Option<String>,
+}
+
+/// Record what an agent has just done, and get what it should be told. `malote hook` calls this.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RecordActivity {
+    #[schemars(length(max = 80))]
+    pub client: String,
+    pub session: String,
+    /// The same when one event arrives twice.
+    pub event_id: Option<String>,
+    pub moment: HookMoment,
+    /// The request, or the agent's last words.
+    pub text: Option<String>,
+    /// Those that it edited, as absolute paths.
+    pub files: Vec<String>,
+    pub ran: Option<CommandRun>,
+    /// The repository's other work trees that the session works in.
+    pub other_trees: Vec<String>,
+    /// How many steps it stands for, of which nothing else could be kept.
+    pub dropped: u64,
+    /// The whole plan; or, if its items have ids, those that changed.
+    pub plan: Option<Vec<PlanItem>>,
+    /// The size of the model's context, whose fall tells of a compaction.
+    pub context_tokens: Option<u64>,
+    /// Whether the agent will be shown the result.
+    pub listening: bool,
+    /// For an event that had to wait: when it happened, and on which branch.
+    pub at: Option<Timestamp>,
+    pub branch: Option<String>,
+}
+
+impl Op for RecordActivity {
+    const NAME: &str = "record_activity";
+    type Output = HookReaction;
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct HookReaction {
+    /// For the agent.
+    pub context: Option<String>,
+}
+
+impl RecordActivity {
+    /// This comes before any text is clipped, since a part of a secret would not be found.
+    pub fn mask(&mut self, detector: &Detector) {
+        let ran =
+            self.ran.iter_mut().flat_map(|ran| ran.output.iter_mut().chain([&mut ran.command]));
+        let items = self.plan.iter_mut().flatten();
+        let plan =
+            items.flat_map(|item| [&mut item.id, &mut item.text, &mut item.status]).flatten();
+        for text in self.text.iter_mut().chain(ran).chain(plan) {
+            *text = detector.mask(text).into_owned();
+        }
+    }
+
+    pub fn has_worked(&self) -> bool {
+        self.ran.is_some() || !self.files.is_empty() || self.dropped > 0
+    }
+}
+
+/// Show when each client's hooks last reached this device, and why a snapshot failed, if one did.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct GetRecordingStatus {}
+
+impl Op for GetRecordingStatus {
+    const NAME: &str = "get_recording_status";
+    type Output = RecordingStatus;
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ClientHeard {
+    pub client: String,
+    pub last_recorded_at: Timestamp,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordingStatus {
+    pub clients: Vec<ClientHeard>,
+    pub snapshot_fault: Option<String>,
+}

@@ -1,0 +1,76 @@
+//! The steps of a trail.
+
+use malote_store::Timestamp;
+use malote_worktree::OmissionReason;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    Request,
+    Edit,
+    Command,
+    Plan,
+    Reply,
+    CutOff,
+    /// Stands for steps that were not kept.
+    Gap,
+    /// Recorded by a later version.
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TrailStep {
+    pub at: Timestamp,
+    pub kind: StepKind,
+    /// The request, the file's path, the command, or the agent's words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// Absent if the client does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<u32>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plan: Vec<PlanItem>,
+    /// Of an edit or a command: why no snapshot will take what it wrote to another machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsaved: Option<OmissionReason>,
+    /// Of a gap: how many steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<u64>,
+}
+
+impl TrailStep {
+    pub fn new(at: Timestamp, kind: StepKind, text: String) -> Self {
+        Self {
+            at,
+            kind,
+            text,
+            failed: None,
+            exit_code: None,
+            output: String::new(),
+            plan: Vec::new(),
+            unsaved: None,
+            dropped: None,
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct PlanItem {
+    /// Given by a client that changes its plan one item at a time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// In the client's own word, such as `in_progress`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
+}

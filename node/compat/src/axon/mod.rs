@@ -1,0 +1,3 @@
+//! Axon Works' names and shapes.
+
+pub mod profile;

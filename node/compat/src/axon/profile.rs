@@ -1,0 +1,31 @@
+//! The tools of the `essential` profile.
+
+/// Axon Works' short list.
+pub const ESSENTIAL: [&str; 26] = [
+    "list_projects",
+    "search_projects",
+    "get_project",
+    "get_resume_brief",
+    "get_charter",
+    "acknowledge_handoff_delivery",
+    "acknowledge_message",
+    "resolve_message_attention",
+    "claim_task",
+    "send_message",
+    "save_work_draft",
+    "open_blocker",
+    "resolve_blocker",
+    "create_backlog_item",
+    "propose_approval",
+    "propose_decision",
+    "get_project_insights",
+    "search_content",
+    "list_evidence",
+    "cross_check_evidence",
+    "get_board",
+    "create_board_card",
+    "update_board_card",
+    "move_board_card",
+    "save_checkpoint",
+    "finalize_work",
+];

@@ -1,0 +1,157 @@
+//! A form's control, with its label.
+
+use maud::{Markup, Render, html};
+
+enum Control {
+    /// An input, with its type and what a browser may fill it with.
+    Line(&'static str, &'static str),
+    Text(u8),
+    Choice,
+    Ticks,
+    Flag,
+    /// With its largest size.
+    File(u64),
+}
+
+pub(crate) struct Field {
+    control: Control,
+    name: &'static str,
+    label: String,
+    /// More than one only for ticks.
+    values: Vec<String>,
+    /// Each value with its words.
+    options: Vec<(String, String)>,
+    is_required: bool,
+    help: &'static str,
+}
+
+impl Field {
+    fn new(control: Control, name: &'static str, label: &str) -> Self {
+        let (values, options) = Default::default();
+        Self { control, name, label: label.into(), values, options, is_required: false, help: "" }
+    }
+
+    fn offering<V: Into<String>, W: Into<String>>(
+        self,
+        all: impl IntoIterator<Item = (V, W)>,
+    ) -> Self {
+        Self {
+            options: all.into_iter().map(|(value, words)| (value.into(), words.into())).collect(),
+            ..self
+        }
+    }
+
+    pub fn line(name: &'static str, label: &str) -> Self {
+        Self::new(Control::Line("text", "off"), name, label)
+    }
+
+    pub fn number(name: &'static str, label: &str) -> Self {
+        Self::new(Control::Line("number", "off"), name, label)
+    }
+
+    pub fn secret(name: &'static str, label: &str, filled_with: &'static str) -> Self {
+        Self::new(Control::Line("password", filled_with), name, label)
+    }
+
+    pub fn text(name: &'static str, label: &str, rows: u8) -> Self {
+        Self::new(Control::Text(rows), name, label)
+    }
+
+    pub fn choice<V: Into<String>, W: Into<String>>(
+        name: &'static str,
+        label: &str,
+        options: impl IntoIterator<Item = (V, W)>,
+    ) -> Self {
+        Self::new(Control::Choice, name, label).offering(options)
+    }
+
+    pub fn ticks<V: Into<String>, W: Into<String>>(
+        name: &'static str,
+        label: &str,
+        options: impl IntoIterator<Item = (V, W)>,
+    ) -> Self {
+        Self::new(Control::Ticks, name, label).offering(options)
+    }
+
+    pub fn flag(name: &'static str, label: &str, is_on: bool) -> Self {
+        Self::new(Control::Flag, name, label).value(&is_on.to_string())
+    }
+
+    pub fn file(label: &str, largest: u64) -> Self {
+        Self::new(Control::File(largest), "file", label).required()
+    }
+
+    pub fn value(self, value: &str) -> Self {
+        self.values(&[value])
+    }
+
+    pub fn values(self, values: &[&str]) -> Self {
+        Self { values: values.iter().map(|&value| value.into()).collect(), ..self }
+    }
+
+    pub fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
+    pub fn help(self, help: &'static str) -> Self {
+        Self { help, ..self }
+    }
+}
+
+impl Render for Field {
+    fn render(&self) -> Markup {
+        let Self { name, label, is_required, help, .. } = self;
+        let value = self.values.first();
+        let has = |value: &str| self.values.iter().any(|it| it == value);
+        let help = html! { @if !help.is_empty() { small { (super::hint(help)) } } };
+        let labelled =
+            |control: Markup| html! { .field { label { span { (label) } (control) } (help) } };
+        // A browser sends nothing for a box that is not ticked, so a hidden input says that it was there.
+        match self.control {
+            Control::Line(kind, filled_with) => labelled(html! {
+                input type=(kind) name=(name) value=[value] required[*is_required] autocomplete=(filled_with)
+                    min=[(kind == "number").then_some(0)];
+            }),
+            Control::Text(rows) => labelled(html! {
+                textarea name=(name) rows=(rows) required[*is_required] {
+                    @if let Some(value) = value { (value) }
+                }
+            }),
+            Control::Choice => labelled(html! {
+                select name=(name) {
+                    @for (value, words) in &self.options {
+                        option value=(value) selected[has(value)] { (words) }
+                    }
+                }
+            }),
+            Control::File(largest) => {
+                labelled(html! { input type="file" name=(name) required data-largest=(largest); })
+            }
+            Control::Flag => html! {
+                .field {
+                    input type="hidden" name=(name) value="false";
+                    label.tick {
+                        input type="checkbox" name=(name) value="true" checked[has("true")] required[*is_required];
+                        span { (label) }
+                    }
+                    (help)
+                }
+            },
+            Control::Ticks => html! {
+                fieldset.field {
+                    legend { (label) }
+                    input type="hidden" name=(name) value="";
+                    .ticks {
+                        @for (value, words) in &self.options {
+                            label.tick {
+                                input type="checkbox" name=(name) value=(value) checked[has(value)];
+                                span { (words) }
+                            }
+                        }
+                    }
+                    (help)
+                }
+            },
+        }
+    }
+}

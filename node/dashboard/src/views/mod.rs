@@ -1,0 +1,154 @@
+//! A file for each view, and the address of each.
+
+mod access;
+mod approvals;
+mod audit;
+mod backlog;
+mod backups;
+mod blockers;
+mod board;
+mod changes;
+mod charter;
+mod checkpoints;
+mod conflicts;
+mod connect;
+mod decisions;
+mod devices;
+mod evidence;
+mod files;
+mod governed;
+pub(super) mod grants;
+mod graph;
+mod inbox;
+mod library;
+mod lines;
+mod memory;
+mod metrics;
+mod needs;
+pub(super) mod outcomes;
+mod overview;
+mod projects;
+mod search;
+mod settings;
+mod task;
+mod task_forms;
+mod tasks;
+mod timeline;
+mod transfer;
+mod workflow;
+
+/// What nearly every view uses.
+mod prelude {
+    pub(super) use std::sync::Arc;
+
+    pub(super) use malote_api::Result;
+    pub(super) use malote_base::say;
+    pub(super) use maud::{Markup, html};
+    pub(super) use serde_json::{Value, json};
+
+    pub(super) use super::{
+        super::{fields::choices, frame::View, json::Json, page::Page, parts::*},
+        link_to, url_of,
+    };
+}
+
+use axum::{Router, routing::get};
+use malote_base::fit;
+use maud::{Markup, html};
+
+use super::{Page, json::Json, page};
+
+pub(super) fn router() -> Router {
+    let of_a_project = [
+        ("", page(overview::show)),
+        ("/inbox", page(inbox::list)),
+        ("/inbox/{id}", page(inbox::message)),
+        ("/inbox/handoffs/{id}", page(inbox::handoff)),
+        ("/conflicts", page(conflicts::list)),
+        ("/tasks", page(tasks::list)),
+        ("/tasks/{id}", page(task::show)),
+        ("/checkpoints", page(checkpoints::list)),
+        ("/checkpoints/{id}", page(checkpoints::show)),
+        ("/evidence", page(evidence::list)),
+        ("/evidence/{id}", page(evidence::show)),
+        ("/board", page(board::show)),
+        ("/board/{id}", page(board::card)),
+        ("/backlog", page(backlog::list)),
+        ("/backlog/{id}", page(backlog::show)),
+        ("/blockers", page(blockers::list)),
+        ("/blockers/{id}", page(blockers::show)),
+        ("/lines", page(lines::list)),
+        ("/lines/{id}", page(lines::show)),
+        ("/workflow", page(workflow::show)),
+        ("/charter", page(charter::show)),
+        ("/charter/approvals/{id}", page(approvals::show)),
+        ("/decisions", page(decisions::list)),
+        ("/decisions/{id}", page(decisions::show)),
+        ("/library", page(library::list)),
+        ("/library/{id}", page(library::show)),
+        ("/files", page(files::list)),
+        ("/files/{id}", page(files::show)),
+        ("/memory", page(memory::list)),
+        ("/memory/{id}", page(memory::show)),
+        ("/memory/sessions/{id}", page(memory::session)),
+        ("/timeline", page(timeline::show)),
+        ("/changes", page(changes::show)),
+        ("/graph", page(graph::show)),
+        ("/settings", page(settings::show)),
+    ];
+    let of_the_node = Router::new()
+        .route("/", page(projects::list))
+        .route("/trash", page(projects::trash))
+        .route("/search", page(search::show))
+        .route("/palette", get(search::palette))
+        .route("/node/devices", page(devices::show))
+        .route("/node/connect", page(connect::show))
+        .route("/node/transfer", page(transfer::show))
+        .route("/node/backups", page(backups::show))
+        .route("/node/metrics", page(metrics::show))
+        .route("/node/tokens", page(access::tokens))
+        .route("/node/members", page(access::accounts))
+        .route("/node/audit", page(audit::show));
+    let add = |router: Router, (rest, view)| router.route(&format!("/p/{{project}}{rest}"), view);
+    of_a_project.into_iter().fold(of_the_node, add)
+}
+
+/// Where a record is shown. `kind` is as search, conflicts or what needs the person call it.
+fn url_of(project: &str, kind: &str, id: &str) -> String {
+    let list = match kind {
+        "task" | "task_in_review" | "blocked_task" => "tasks",
+        "checkpoint" => "checkpoints",
+        "evidence" => "evidence",
+        "message" | "question" | "review" => "inbox",
+        "handoff" => "inbox/handoffs",
+        "board_card" | "card" => "board",
+        "backlog_item" => "backlog",
+        "blocker" => "blockers",
+        "line" => "lines",
+        "approval" => "charter/approvals",
+        "decision" => "decisions",
+        "content" => "library",
+        "attachment" => "files",
+        "memory" | "error" | "solution" => "memory",
+        "session" => "memory/sessions",
+        "charter" => return format!("/p/{project}/charter"),
+        "conflict" => return format!("/p/{project}/conflicts"),
+        "lesson" => return format!("/p/{project}/memory?kind=lessons"),
+        "draft" => return format!("/p/{project}/lines"),
+        _ => return format!("/p/{project}"),
+    };
+    format!("/p/{project}/{list}/{id}")
+}
+
+/// To a record of the page's project.
+fn link_to(p: &Page, kind: &str, id: &str, words: &str) -> Markup {
+    let words = fit::clip(if words.trim().is_empty() { p.word(kind) } else { words }, 400);
+    html! { a href=(url_of(p.project().text("id"), kind, id)) { (words) } }
+}
+
+/// To the task that a record names, if it does.
+async fn task_link(p: &Page, record: &serde_json::Value) -> Markup {
+    let Some(id) = record.some("taskId").or(record.some("task_id")) else { return html! {} };
+    let task = p.get("get_task", serde_json::json!({ "taskId": id })).await.unwrap_or_default();
+    link_to(p, "task", id, task.text("title"))
+}

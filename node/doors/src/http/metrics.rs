@@ -1,0 +1,50 @@
+//! The gauges, in Prometheus' text format.
+
+use std::{fmt::Write, sync::PoisonError};
+
+use axum::{Extension, http::header, response::IntoResponse};
+use malote_api::Result;
+use serde_json::{Value, json};
+
+use super::visitor::Visitor;
+
+fn label((name, value): (&String, &Value)) -> String {
+    let text = value
+        .as_str()
+        .unwrap_or_default()
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('\n', r"\n");
+    format!("{name}=\"{text}\"")
+}
+
+pub(super) async fn serve(Extension(visitor): Extension<Visitor>) -> Result<impl IntoResponse> {
+    let mut gauges =
+        visitor.call("get_gauges", json!({})).await.result?.as_array().cloned().unwrap_or_default();
+    if visitor.credential.as_ref().is_some_and(|credential| credential.projects.is_none()) {
+        let responses = visitor.shared.responses.lock().unwrap_or_else(PoisonError::into_inner);
+        gauges.extend(responses.iter().map(|(status, count)| {
+            json!({ "name": "malote_http_responses_total", "labels": { "status": status.to_string() }, "value": count })
+        }));
+    }
+    let mut page = String::new();
+    for family in gauges.chunk_by(|a, b| a["name"] == b["name"]) {
+        let name = family[0]["name"].as_str().unwrap_or_default();
+        let _ = writeln!(
+            page,
+            "# TYPE {name} {}",
+            if name.ends_with("_total") { "counter" } else { "gauge" }
+        );
+        for gauge in family {
+            let labels: Vec<_> =
+                gauge["labels"].as_object().into_iter().flatten().map(label).collect();
+            let _ = writeln!(
+                page,
+                "{name}{{{}}} {}",
+                labels.join(","),
+                gauge["value"].as_f64().unwrap_or_default()
+            );
+        }
+    }
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
+}

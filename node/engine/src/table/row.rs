@@ -1,0 +1,259 @@
+//! A row of the table: an operation's rules, and the functions that perform it.
+
+use std::sync::Arc;
+
+use malote_api::{
+    Caller, Op, OpError, Operation, Result,
+    input::{self, Masking},
+    operation::{Arguments, Audience, OperationKind, to_json},
+};
+use malote_records::{
+    Context, Writing,
+    context::{Staging, subject},
+};
+use malote_services::{Later, Machine, Scope};
+use malote_store::{RecordId, Role};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+pub type ReadFn = Box<dyn Fn(&Context<'_>, &Value, Arguments) -> Result<Value> + Send + Sync>;
+pub type DraftFn =
+    Box<dyn Fn(&Context<'_>, &mut Writing, &Value, Arguments) -> Result<Vec<u8>> + Send + Sync>;
+pub type ReplyFn = Box<dyn Fn(&Context<'_>, &[u8]) -> Result<Value> + Send + Sync>;
+pub type ControlFn =
+    Box<dyn Fn(&mut Machine, Arc<Caller>, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+pub type ActFn =
+    Box<dyn Fn(&mut Machine, Scope, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+pub type StageFn = Box<
+    dyn Fn(&Context<'_>, RecordId, &Value, Arguments) -> Result<Staging<Arguments>> + Send + Sync,
+>;
+/// Takes back the local rows of a write that lost a race. It gets the write's subject.
+pub type Retract = fn(&Context<'_>, &mut Writing, &[u8]) -> Result<()>;
+
+/// Takes out of a result what its caller may not see.
+pub(crate) type Censor = fn(&Machine, &Caller, &mut Value) -> Result<()>;
+
+pub enum Handler {
+    Read(ReadFn),
+    /// The draft returns a *subject*, from which the reply is read once the entry is in. It is
+    /// stored with the entry, so a resent request gets its reply and writes nothing.
+    Write {
+        draft: DraftFn,
+        reply: ReplyFn,
+        racing: Option<Retract>,
+        stage: Option<StageFn>,
+    },
+    /// Acts on the node itself, and may wait.
+    Control(ControlFn),
+    /// Acts on the node for a caller, and may wait. It masks what it stores by itself.
+    Act(ActFn),
+    /// Runs the operation that its arguments name.
+    Relay,
+}
+
+pub(crate) struct Row {
+    pub operation: Operation,
+    pub handler: Handler,
+    /// For one whose result is made from the whole node, and not through its caller's view.
+    pub censor: Option<Censor>,
+}
+
+fn masked<I: Op>(context: &Context<'_>, schema: &Value, arguments: Arguments) -> Result<I> {
+    let report = |field: &str| {
+        context.note(format!("What looked like a credential in {field} was replaced by ***."))
+    };
+    input::decode(schema, arguments, Masking::On(&context.caller.detector, &report))
+}
+
+fn replying<S: DeserializeOwned + 'static, O: Serialize + 'static>(
+    reply: fn(&Context<'_>, S) -> Result<O>,
+) -> ReplyFn {
+    Box::new(move |context, bytes| to_json(reply(context, subject(bytes)?)?))
+}
+
+/// The reply of a write whose subject is its result.
+pub(super) fn as_drafted<S>(_: &Context<'_>, subject: S) -> Result<S> {
+    Ok(subject)
+}
+
+pub(super) fn read<I: Op>(read: fn(&Context<'_>, I) -> Result<I::Output>) -> Row {
+    let read: ReadFn = Box::new(move |context, schema, arguments| {
+        to_json(read(context, input::decode(schema, arguments, Masking::Off)?)?)
+    });
+    Row::new::<I>(Role::Observer, Handler::Read(read))
+}
+
+pub(super) fn write<I: Op, S: Serialize + DeserializeOwned + 'static>(
+    draft: fn(&Context<'_>, &mut Writing, I) -> Result<S>,
+    reply: fn(&Context<'_>, S) -> Result<I::Output>,
+) -> Row {
+    let draft: DraftFn = Box::new(move |context, writing, schema, arguments| {
+        Ok(malote_store::encode(&draft(context, writing, masked(context, schema, arguments)?)?))
+    });
+    let reply = replying(reply);
+    Row::new::<I>(Role::Collaborator, Handler::Write { draft, reply, racing: None, stage: None })
+}
+
+/// A write whose draft is made from what `stage` prepares. That gets a random id to work under.
+pub(super) fn staged<
+    I: Op,
+    P: Serialize + DeserializeOwned + 'static,
+    S: Serialize + DeserializeOwned + 'static,
+>(
+    stage: fn(&Context<'_>, RecordId, I) -> Result<Staging<P>>,
+    draft: fn(&Context<'_>, &mut Writing, P) -> Result<S>,
+    reply: fn(&Context<'_>, S) -> Result<I::Output>,
+) -> Row {
+    let stage: StageFn = Box::new(move |context, scratch, schema, arguments| {
+        let staging = stage(context, scratch, masked(context, schema, arguments)?)?;
+        Ok(Box::new(|| serde_json::from_value(to_json(staging()?)?).map_err(OpError::internal)))
+    });
+    let draft: DraftFn = Box::new(move |context, writing, _, prepared| {
+        Ok(malote_store::encode(&draft(
+            context,
+            writing,
+            serde_json::from_value(prepared.into()).map_err(OpError::internal)?,
+        )?))
+    });
+    let reply = replying(reply);
+    Row::new::<I>(
+        Role::Collaborator,
+        Handler::Write { draft, reply, racing: None, stage: Some(stage) },
+    )
+}
+
+pub(super) fn control<I: Op>(
+    role: Role,
+    act: fn(&mut Machine, I) -> Result<Later<I::Output>>,
+) -> Row {
+    let act: ControlFn = Box::new(move |machine, _, schema, arguments| {
+        act(machine, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
+    });
+    Row::new::<I>(role, Handler::Control(act))
+}
+
+/// A control operation that looks into projects, which it must do through `Machine::view_of`.
+pub(super) fn control_for<I: Op>(
+    role: Role,
+    act: fn(&mut Machine, Arc<Caller>, I) -> Result<Later<I::Output>>,
+) -> Row {
+    let act: ControlFn = Box::new(move |machine, caller, schema, arguments| {
+        act(machine, caller, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
+    });
+    Row::new::<I>(role, Handler::Control(act))
+}
+
+pub(super) fn act<I: Op>(
+    role: Role,
+    act: fn(&mut Machine, Scope, I) -> Result<Later<I::Output>>,
+) -> Row {
+    let act: ActFn = Box::new(move |machine, scope, schema, arguments| {
+        act(machine, scope, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
+    });
+    Row::new::<I>(role, Handler::Act(act))
+}
+
+pub(super) fn relay<I: Op>() -> Row {
+    let mut row = Row::new::<I>(Role::Observer, Handler::Relay);
+    row.operation.read_only = false;
+    row
+}
+
+impl Row {
+    fn new<I: Op>(role: Role, handler: Handler) -> Self {
+        let kind = match handler {
+            Handler::Read(_) => OperationKind::Read,
+            Handler::Write { .. } => OperationKind::Write,
+            Handler::Control(_) => OperationKind::Control,
+            Handler::Act(_) => OperationKind::Act,
+            Handler::Relay => OperationKind::Relay,
+        };
+        Self { operation: Operation::of::<I>(kind, role), handler, censor: None }
+    }
+
+    pub(crate) fn daily(mut self) -> Self {
+        self.operation.daily = true;
+        self
+    }
+
+    pub(crate) fn destructive(mut self) -> Self {
+        self.operation.destructive = true;
+        self
+    }
+
+    pub(crate) fn without_project(mut self) -> Self {
+        self.operation.in_project = false;
+        self.operation.audience = Audience::WholeNode;
+        self
+    }
+
+    pub(crate) fn open_to(mut self, audience: Audience) -> Self {
+        self.operation.audience = audience;
+        self
+    }
+
+    /// For one that takes no project, and sees only those of its caller.
+    pub(crate) fn across_projects(self) -> Self {
+        self.without_project().open_to(Audience::Anyone)
+    }
+
+    pub(crate) fn audited(mut self, action: &'static str, subject: &'static str) -> Self {
+        self.operation.audited = Some((action, subject));
+        self
+    }
+
+    pub(crate) fn censored(mut self, censor: Censor) -> Self {
+        self.censor = Some(censor);
+        self
+    }
+
+    pub(crate) fn for_owner(mut self) -> Self {
+        self.operation.role = Role::Owner;
+        self
+    }
+
+    pub(crate) fn for_commands(mut self) -> Self {
+        self.operation.for_commands = true;
+        self.for_owner()
+    }
+
+    pub(crate) fn after_trails(mut self) -> Self {
+        self.operation.needs_trails = true;
+        self
+    }
+
+    /// For a write that changes only this device's own rows.
+    pub(crate) fn for_anyone(mut self) -> Self {
+        self.operation.role = Role::Observer;
+        self
+    }
+
+    pub(crate) fn finishing_tasks(mut self) -> Self {
+        self.operation.finishes_tasks = true;
+        self
+    }
+
+    pub(crate) fn found_by(mut self, argument: &'static str) -> Self {
+        self.operation.locator = Some(argument);
+        self
+    }
+
+    pub(crate) fn with_actor(mut self) -> Self {
+        self.operation.has_actor = true;
+        self.operation.caller_argument = self.operation.caller_argument.map(|_| "agentKey");
+        self
+    }
+
+    pub(crate) fn naming_caller(mut self, argument: &'static str) -> Self {
+        self.operation.caller_argument = Some(argument);
+        self
+    }
+
+    /// Holds the reply until connected peers have acknowledged the entry, or a second is up.
+    pub(crate) fn racing(mut self, retract: Retract) -> Self {
+        if let Handler::Write { racing, .. } = &mut self.handler {
+            *racing = Some(retract);
+        }
+        self
+    }
+}

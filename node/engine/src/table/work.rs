@@ -1,0 +1,95 @@
+//! The rows of the operations that record the work, check it and hand it on.
+
+use malote_api::operation::Audience;
+use malote_records::{
+    evidence, served,
+    work::{self, lines, listing, settings},
+    workflow::{self, requirement},
+};
+use malote_services::{
+    brief, code,
+    recorder::{activity, adoption, retirement, schedule, sharing, snapshots},
+};
+use malote_store::Role;
+use malote_views::{
+    brief::{envelope, handoff, handover},
+    lab,
+    standing::{overview, project},
+};
+
+use super::row::{Row, act, control, read, write};
+
+pub(super) fn brief() -> Vec<Row> {
+    vec![
+        act(Role::Observer, brief::get_resume_brief).naming_caller("agent").daily().after_trails(),
+        act(Role::Observer, brief::preview_brief).after_trails(),
+        read(envelope::compile_context).naming_caller("agent").after_trails(),
+        read(handoff::get_handoff).after_trails(),
+        read(handover::get_handover).after_trails(),
+        read(served::list_served_context),
+    ]
+}
+
+pub(super) fn lab() -> Vec<Row> {
+    vec![read(lab::get_resume_lab).after_trails()]
+}
+
+pub(super) fn lines() -> Vec<Row> {
+    vec![
+        read(listing::list_lines).after_trails(),
+        read(lines::get_line).after_trails(),
+        read(lines::get_trail).after_trails(),
+        act(Role::Collaborator, snapshots::take_snapshot)
+            .open_to(Audience::ThisMachine)
+            .after_trails(),
+        read(work::snapshots::get_snapshot_diff),
+        act(Role::Owner, sharing::share_line)
+            .open_to(Audience::ThisMachine)
+            .audited("data.work_shared", "")
+            .after_trails(),
+        act(Role::Collaborator, retirement::dismiss_line).after_trails(),
+        read(overview::get_overview).across_projects().after_trails(),
+        read(project::get_standing).after_trails(),
+        read(settings::get_capture),
+        write(settings::set_capture, settings::changed)
+            .open_to(Audience::ThisMachine)
+            .for_owner()
+            .after_trails(),
+        control(Role::Observer, activity::get_recording_status).censored(schedule::censor_status),
+        act(Role::Owner, activity::record_activity).for_commands(),
+        act(Role::Observer, adoption::prepare_resume).for_commands().after_trails(),
+        act(Role::Owner, adoption::record_resume).for_commands(),
+    ]
+}
+
+pub(super) fn workflow() -> Vec<Row> {
+    vec![
+        read(workflow::get_workflow),
+        read(workflow::list_gate_failures),
+        write(workflow::record_workflow_step, workflow::recorded_step).for_commands(),
+        read(workflow::has_gate_passed).for_commands(),
+        write(requirement::require_evidence, requirement::required).for_owner(),
+    ]
+}
+
+pub(super) fn evidence() -> Vec<Row> {
+    vec![
+        read(evidence::operations::list_evidence),
+        read(evidence::operations::get_evidence),
+        write(evidence::operations::register_evidence_artifacts, evidence::show_id)
+            .naming_caller("actor"),
+        write(evidence::operations::cross_check_evidence, evidence::show_id)
+            .naming_caller("verifiedBy"),
+        write(evidence::operations::record_run, evidence::show_id).for_commands(),
+    ]
+}
+
+pub(super) fn code_graph() -> Vec<Row> {
+    vec![
+        act(Role::Observer, code::graph_index).with_actor(),
+        act(Role::Observer, code::graph_status).with_actor(),
+        act(Role::Observer, code::graph_query).with_actor(),
+        act(Role::Observer, code::graph_neighbors).with_actor(),
+        act(Role::Observer, code::graph_impact).with_actor(),
+    ]
+}

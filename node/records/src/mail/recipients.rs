@@ -1,0 +1,154 @@
+//! Whom a name reaches.
+//!
+//! Mail may wait for an agent that has yet to come, so a new name is no error. One that no agent
+//! will ever answer to is: a list, a device, or a slip in a name that is known.
+
+use std::collections::BTreeSet;
+
+use malote_api::{Code, OpError, Result};
+use malote_base::say;
+use malote_store::{Applied, Projection, Table};
+
+use super::EVERYONE;
+use crate::{Context, memory};
+
+/// By mailbox and name: those who have written in the project.
+const AUTHORS: Table<String> = Table::new("mail.authors");
+const ALWAYS_KNOWN: [&str; 4] = ["claude", "codex", "gemini", "operator"];
+const MOST_NAMED: usize = 20;
+/// Shorter names are too often one letter apart.
+const SHORTEST_MISTYPED: usize = 4;
+
+pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_store::Result<()> {
+    let name = &applied.origin.agent;
+    let key = (mailbox_of(name), name);
+    if state.view().get(AUTHORS, &key)?.is_none() {
+        state.put(AUTHORS, key, name);
+    }
+    Ok(())
+}
+
+/// The mailbox of an agent, whatever the case. People call clients by shorter names than they give themselves.
+pub(super) fn mailbox_of(agent: &str) -> String {
+    let mentioned = agent.strip_prefix('@').filter(|name| name.starts_with(char::is_alphanumeric));
+    let name = mentioned.unwrap_or(agent).to_lowercase();
+    let client = match name.replace([' ', '_'], "-").as_str() {
+        "claude-code" | "claudecode" => "claude",
+        "codex-mcp-client" | "codex-cli" => "codex",
+        "gemini-cli-mcp-client" | "gemini-cli" => "gemini",
+        "cursor-vscode" => "cursor",
+        "visual-studio-code" => "vscode",
+        "windsurf-client" => "windsurf",
+        "antigravity-client" => "antigravity",
+        _ => return name,
+    };
+    client.to_owned()
+}
+
+/// Whether a letter is missing, is extra, or has changed places with the next. One that is merely
+/// different, or a digit, is how `worker-a` and `worker2` are told from their fellows.
+fn is_slip(typed: &str, known: &str) -> bool {
+    let [mut shorter, mut longer] = [typed, known].map(|name| Vec::from_iter(name.chars()));
+    if shorter.len() > longer.len() {
+        std::mem::swap(&mut shorter, &mut longer);
+    }
+    let same = shorter.iter().zip(&longer).take_while(|(a, b)| a == b).count();
+    let is_near = match (&shorter[same..], &longer[same..]) {
+        (rest, [extra, after @ ..]) if rest == after => extra.is_alphabetic(),
+        ([a, b, rest @ ..], [c, d, after @ ..]) => {
+            (a, b, rest) == (d, c, after) && a.is_alphabetic()
+        }
+        _ => false,
+    };
+    is_near && shorter.len() >= SHORTEST_MISTYPED
+}
+
+/// The mailboxes of those who are known to the project.
+struct KnownAgents(BTreeSet<String>);
+
+impl KnownAgents {
+    fn read(context: &Context<'_>) -> Result<Self> {
+        let names = [context.view.scan(AUTHORS, ()).all()?, memory::registered_agents(context)?];
+        let names = names.iter().flatten().map(String::as_str);
+        let all = names.chain(ALWAYS_KNOWN).chain([context.caller.agent.as_str()]);
+        Ok(Self(all.map(mailbox_of).collect()))
+    }
+
+    fn listed(&self) -> String {
+        let names = Vec::from_iter(self.0.iter().take(MOST_NAMED).map(String::as_str)).join(", ");
+        match self.0.len().saturating_sub(MOST_NAMED) {
+            0 => names,
+            more => format!("{names} and {more} more"),
+        }
+    }
+
+    /// Why no agent will answer to a name that is not known.
+    fn fault(&self, context: &Context<'_>, name: &str) -> Result<Option<String>> {
+        let peers = context.view.sharers(context.device)?.into_iter().map(|(peer, _)| peer.name);
+        let devices = Vec::from_iter(peers.chain([context.device_name(context.device)?]));
+        let is_device = |part: &str| devices.iter().any(|device| device.to_lowercase() == part);
+        let parts =
+            Vec::from_iter(name.split(|it: char| !it.is_alphanumeric() && !"-_".contains(it)));
+        let has_agent = parts.iter().any(|part| self.0.contains(&mailbox_of(part)));
+        let fault = match () {
+            () if is_device(name) => "is a device, and not an agent",
+            () if name.contains('@') || (has_agent && parts.iter().any(|part| is_device(part))) => {
+                "names a device too, but a name reaches its agent on every device"
+            }
+            () if has_agent || name.contains([',', ';']) => "is not one agent's name",
+            () if ["all", "any", "anyone", "everyone", "everybody", "todos"].contains(&name) => {
+                "is no agent; everyone is *"
+            }
+            () => {
+                let meant = self.0.iter().find(|known| is_slip(name, known));
+                return Ok(meant.map(|meant| format!("is no agent here, and looks like {meant}")));
+            }
+        };
+        Ok(Some(fault.to_owned()))
+    }
+
+    fn refusal(&self, field: &str, name: &str, fault: &str) -> OpError {
+        OpError::new(
+            Code::UnknownAgent,
+            format!("{field} {name:?} {fault}. The known names are: {}", self.listed()),
+            "Give one name for each call; nothing was written. `agent_register` makes a new name known.",
+        )
+    }
+}
+
+/// Refuses a name that will reach nobody, and says so if one reaches nobody yet.
+pub(super) fn check_recipient(context: &Context<'_>, field: &str, name: &str) -> Result<()> {
+    let mailbox = mailbox_of(name);
+    if name == EVERYONE || context.view.scan(AUTHORS, &mailbox).first()?.is_some() {
+        return Ok(());
+    }
+    let known = KnownAgents::read(context)?;
+    if known.0.contains(&mailbox) {
+        return Ok(());
+    }
+    if let Some(fault) = known.fault(context, &mailbox)? {
+        return Err(known.refusal(field, name, &fault));
+    }
+    context.note(say!(
+        context.language,
+        "No agent named {name:?} has worked here yet, so this waits for one. The known names are: {}.",
+        "Nenhum agente chamado {name:?} trabalhou aqui ainda, então isto espera por um. Os nomes conhecidos são: {}.",
+        known.listed()
+    ));
+    Ok(())
+}
+
+/// The same for a name that is to hold a lease, which only its exact spelling can use.
+pub fn check_assignee(context: &Context<'_>, field: &str, name: &str) -> Result<()> {
+    let mailbox = mailbox_of(name);
+    let known = KnownAgents::read(context)?;
+    let spellings = context.view.scan(AUTHORS, &mailbox).all()?;
+    let is_respelled = |known: &&String| known.to_lowercase() == name.to_lowercase();
+    let fault = match spellings.iter().find(is_respelled) {
+        _ if spellings.iter().any(|known| known == name) => None,
+        Some(spelling) => Some(format!("is spelled {spelling:?} here")),
+        None if known.0.contains(&mailbox) => None,
+        None => known.fault(context, &mailbox)?,
+    };
+    fault.map_or(Ok(()), |fault| Err(known.refusal(field, name, &fault)))
+}

@@ -1,0 +1,168 @@
+//! Finding lines: the open ones, all of them, and one by its name.
+
+use std::collections::BTreeSet;
+
+use malote_api::{
+    OpError, Result,
+    input::Id,
+    page::ListPage,
+    work::{ListLines, lines::Line},
+};
+use malote_store::{Key, Order, RecordId, Row, View};
+
+use super::{
+    both,
+    facts::{LAST, LINES_OF, RECENT},
+    lines::{Glance, show},
+    newest_of_both,
+    retirement::{OPEN, RetirementMark},
+};
+use crate::{Context, sorted_rows::SortedRows, tasks};
+
+/// How many digits of an id are shown. So many are sooner an id than a name.
+const SHORT_ID: usize = 8;
+
+/// A line's last entry, the view that holds that, and the line's id.
+pub type ListedLine<'a> = (View<'a>, Order, RecordId);
+pub type Ids<'a> = Box<dyn Iterator<Item = Result<ListedLine<'a>>> + 'a>;
+
+/// On a device that does not get the others' work: its own lines, and those shared with it.
+fn readable<'a>(context: &Context<'a>) -> Result<Vec<ListedLine<'a>>> {
+    let mut lines = Vec::new();
+    for view in both(context.view) {
+        for id in view.scan(LINES_OF, context.device).all()? {
+            lines.extend(view.get(LAST, id)?.map(|(last, _)| (view, last, id)));
+        }
+    }
+    for (id, _) in context.view.received_records()? {
+        if context.view.get(LAST, id)?.is_some() {
+            lines.extend(context.view.received_until(id)?.map(|last| (context.view, last, id)));
+        }
+    }
+    lines.sort_by_key(|&(_, last, _)| std::cmp::Reverse(last));
+    Ok(lines)
+}
+
+/// Newest first, and each once.
+fn ids<'a>(context: &Context<'a>, index: &SortedRows<(Order, RecordId)>) -> Result<Ids<'a>> {
+    let all: Ids<'a> = if context.view.is_kept_from_work(context.device)? {
+        Box::new(readable(context)?.into_iter().map(Ok))
+    } else {
+        let [shared, private] = both(context.view).map(|view| {
+            let rows = index.scan(view, ()).backwards().values();
+            rows.map(|rows| rows.map(move |row| row.map(|(last, id)| (view, last, id))))
+        });
+        Box::new(newest_of_both([shared?, private?], |listed| listed.1))
+    };
+    let mut seen = BTreeSet::new();
+    Ok(Box::new(all.filter(move |row| row.as_ref().map_or(true, |it| seen.insert(it.2)))))
+}
+
+pub(super) fn all_ids<'a>(context: &Context<'a>) -> Result<Ids<'a>> {
+    ids(context, &RECENT)
+}
+
+/// It can have retired lines too, where one space has the line and another its retirement.
+pub fn open_ids<'a>(context: &Context<'a>) -> Result<Ids<'a>> {
+    ids(context, &OPEN)
+}
+
+fn shown<'c>(context: &'c Context<'_>, ids: Ids<'c>) -> impl Iterator<Item = Result<Line>> {
+    ids.filter_map(|row| row.and_then(|(.., id)| show(context, id)).transpose())
+}
+
+/// Newest first, as are the open ones.
+pub(super) fn all_lines(context: &Context<'_>) -> Result<impl Iterator<Item = Result<Line>>> {
+    Ok(shown(context, all_ids(context)?))
+}
+
+pub fn open_lines(context: &Context<'_>) -> Result<impl Iterator<Item = Result<Line>>> {
+    let is_retired = |line: &Result<Line>| line.as_ref().is_ok_and(|line| line.retired.is_some());
+    Ok(shown(context, open_ids(context)?).filter(move |line| !is_retired(line)))
+}
+
+/// How many open lines there are, and the newest `most`. Beyond the next one, the count takes in
+/// lines of which nothing can be read here.
+pub fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Line>)> {
+    let mut lines = Vec::new();
+    let mut passed = 0;
+    let mut ids = open_ids(context)?;
+    while lines.len() <= most {
+        let Some((.., id)) = ids.next().transpose()? else {
+            return Ok((lines.len() as u64, lines));
+        };
+        match show(context, id)?.filter(|line| line.retired.is_none()) {
+            Some(line) => lines.push(line),
+            None => passed += 1,
+        }
+    }
+    let [shared, private] = both(context.view).map(|view| OPEN.count(view, ()));
+    let total = match context.view.is_kept_from_work(context.device)? {
+        true => (lines.len() + ids.count()) as u64,
+        false => shared?.max(private?).saturating_sub(passed).max(lines.len() as u64),
+    };
+    lines.truncate(most);
+    Ok((total, lines))
+}
+
+fn by_id(context: &Context<'_>, given: &str) -> Result<Line> {
+    let id = Id::new(given);
+    let [shared, private] =
+        both(context.view).map(|view| id.find(view, LAST, "line", "list_lines"));
+    let (_, line) = shared.or_else(|error| private.map_err(|_| error))?;
+    id.only(Vec::from_iter(show(context, line)?), "line", "list_lines")
+}
+
+/// The line with this id; or else, of those with this name, the newest that ranks lowest.
+fn find(context: &Context<'_>, given: &str, rank: impl Fn(&Line) -> u8) -> Result<Line> {
+    let identified = by_id(context, given);
+    if identified.is_ok() && given.len() >= SHORT_ID {
+        return identified;
+    }
+    let mut best: Option<Line> = None;
+    for row in all_ids(context)? {
+        let (.., id) = row?;
+        let Some(Glance { origin, label, .. }) = Glance::at(context, id)? else { continue };
+        let device = context.device_name(origin.device)?;
+        let branch = label.branch.as_deref().unwrap_or("HEAD");
+        if [&device, branch, &format!("{device}:{branch}")].contains(&given) {
+            best = best.into_iter().chain(show(context, id)?).min_by_key(&rank);
+        }
+        if best.as_ref().is_some_and(|line| rank(line) == 0) {
+            break;
+        }
+    }
+    best.map_or(identified, Ok)
+}
+
+/// The line with this id; or the newest that has this device, branch or `device:branch`. An open
+/// one goes before a retired one, and one of another work tree before the caller's.
+pub fn find_line(context: &Context<'_>, given: &str) -> Result<Line> {
+    find(context, given, |line| 2 * u8::from(line.retired.is_some()) + u8::from(line.here))
+}
+
+/// The same, where a retired or outdated one goes first.
+pub fn find_retired(context: &Context<'_>, given: &str) -> Result<Line> {
+    find(context, given, |line| u8::from(line.retired.is_none() && line.outdated.is_none()))
+}
+
+pub fn list_lines(context: &Context<'_>, input: ListLines) -> Result<ListPage<Line>> {
+    let task = tasks::find_id(context.view, input.task_id.as_ref())?;
+    let after = input.paging.after()?;
+    let mut total = 0;
+    let mut rows = Vec::new();
+    // Whether a line can be read depends on its texts, so no index has the count.
+    for row in if input.all { all_ids(context)? } else { open_ids(context)? } {
+        let (_, last, id) = row?;
+        let is_listed = (input.all || RetirementMark::in_force(context.view, id)?.is_none())
+            && Glance::at(context, id)?.is_some_and(|it| task.is_none() || it.task == task);
+        let key = (last, id).to_bytes();
+        total += u64::from(is_listed);
+        if is_listed && after.as_ref().is_none_or(|after| key < *after) {
+            rows.push(Ok(Row { key, value: id }));
+        }
+    }
+    input.paging.page(context, total, rows.into_iter(), |id| {
+        show(context, id)?.ok_or_else(|| OpError::internal("a listed line cannot be shown"))
+    })
+}

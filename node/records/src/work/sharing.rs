@@ -1,0 +1,16 @@
+//! Handing one line to a device that does not get the others' work. It gets the line as it stands:
+//! the same branch may hold quite other prompts tomorrow.
+
+use malote_api::Result;
+use malote_store::{Key, Order, RecordId, View};
+
+/// Where to start a backward scan of a line's rows, which are keyed by `prefix` and an order. On a
+/// device that has the line by a share, that passes over what came later.
+pub(super) fn shared_end<K: Key>(
+    view: View<'_>,
+    line: RecordId,
+    prefix: K,
+) -> Result<Option<(K, Order, u8)>> {
+    // A longer key sorts right after the last row's.
+    Ok(view.received_until(line)?.map(|last| (prefix, last, 0)))
+}

@@ -1,0 +1,54 @@
+//! The brief's operations, which first wait for the snapshots in hand and for the index.
+
+use std::sync::Arc;
+
+use malote_api::{
+    Result,
+    brief::{Brief, BriefFormat, GetResumeBrief, PreviewBrief},
+    input::{MAX_NAME, clean_name},
+};
+use malote_records::{Context, projects};
+use malote_views::brief::{self, brief, related};
+use malote_worktree::Workplace;
+
+use crate::{Later, Machine, Scope};
+
+/// Runs a read that gathers a brief, with the search index if that has something to add.
+pub(crate) fn consult<T: 'static>(
+    machine: &mut Machine,
+    scope: Scope,
+    read: impl Fn(&Context<'_>) -> Result<T> + Send + 'static,
+) -> Result<Later<T>> {
+    let is_wanted = related::is_worth_searching(machine.store.view(scope.space))?;
+    machine
+        .with_index_if_ready(scope, is_wanted)?
+        .then(machine, |machine, scope| machine.consult(scope, read))
+}
+
+pub fn get_resume_brief(
+    machine: &mut Machine,
+    scope: Scope,
+    input: GetResumeBrief,
+) -> Result<Later<Brief>> {
+    consult(machine, scope, move |context| brief(context, &input))
+}
+
+pub fn preview_brief(
+    machine: &mut Machine,
+    mut scope: Scope,
+    PreviewBrief { reader, focus }: PreviewBrief,
+) -> Result<Later<Brief>> {
+    scope.agent = clean_name(&reader, "reader", MAX_NAME)?;
+    let checkout = machine.within(&scope, projects::checkout_here)?;
+    let caller = Arc::make_mut(&mut scope.caller);
+    caller.workplace = Arc::new(checkout.map(|it| Workplace::of(&it.root)).unwrap_or_default());
+    caller.mcp = None;
+    caller.language = None;
+    let format = Some(BriefFormat::Markdown);
+    let asked = GetResumeBrief { focus, line_id: None, format, max_chars: None };
+    consult(machine, scope, move |context| {
+        let brief = brief::brief(context, &asked);
+        context.asides.borrow_mut().deferred.clear();
+        brief
+    })
+}

@@ -1,0 +1,199 @@
+//! All that runs in a node, as operations and chores act on it.
+
+mod presence;
+mod scope;
+
+use std::{
+    collections::BTreeSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use malote_api::{Code, OpError, Result, SessionId, devices::DoorState};
+use malote_base::Language;
+use malote_records::{folds::Features, sessions::LiveSessions, work};
+use malote_store::{
+    Authorship, Blobs, DeviceKey, Draft, Local, RecordId, SpaceId, Storage, Store, Table, Timestamp,
+};
+use malote_sync::{NetworkMode, Protocol};
+use presence::Attended;
+use rand::Rng;
+pub use scope::Scope;
+
+use crate::{
+    audit::Audit,
+    backups::Backups,
+    code::Graphs,
+    cut_results::CutResults,
+    known_secrets::KnownSecrets,
+    recorder::Recorder,
+    search::{Indexer, Meaning},
+};
+
+pub(crate) const DEVICE_NAME: Table<String, Local> = Table::new("device.name");
+
+/// What a core is given of the world around it.
+pub struct Host {
+    pub pid: u32,
+    pub network: NetworkMode,
+    /// Used if the store has none yet.
+    pub device_name: String,
+    /// For callers that choose none.
+    pub language: Language,
+    pub rng: Box<dyn Rng + Send>,
+    pub blobs: Blobs,
+    /// The data folder. With none, the search index is in memory and catches up only for a search,
+    /// and there are no vectors or code graphs.
+    pub folder: Option<PathBuf>,
+    /// Any steady clock, for how long calls take.
+    pub stopwatch: Box<dyn Fn() -> Duration + Send>,
+    /// Empty storage for a rebuild.
+    pub scratch: Box<dyn Fn() -> Result<Box<dyn Storage>> + Send>,
+    /// Whether a session of an earlier run may be about to connect again.
+    pub may_return: Arc<dyn Fn(SessionId) -> bool + Send + Sync>,
+}
+
+impl Host {
+    pub fn require_folder(&self) -> Result<&Path> {
+        let missing = || {
+            OpError::new(Code::StorageError, "this node has no data folder", "Use one that has.")
+        };
+        self.folder.as_deref().ok_or_else(missing)
+    }
+}
+
+/// The parts of a core that operations act on.
+pub struct Machine {
+    pub store: Store,
+    pub protocol: Protocol,
+    pub host: Host,
+    pub name: String,
+    pub now: Timestamp,
+    pub sessions: LiveSessions,
+    pub cut_results: CutResults,
+    pub recorder: Recorder,
+    /// Only jobs and the socket ask it, since it reads the disk.
+    pub secrets: KnownSecrets,
+    pub indexer: Indexer,
+    pub meaning: Meaning,
+    pub code: Graphs,
+    pub audit: Audit,
+    /// The merges of revisions that were tried, and are not clean.
+    pub unmergeable: BTreeSet<RecordId>,
+    /// What the call in hand must be told besides its result.
+    pub notes: Vec<String>,
+    /// Whether the linked folders may have changed since they were last given out.
+    pub relinked: bool,
+    /// Whether the credentials may have changed since they were last given out.
+    pub rekeyed: bool,
+    /// None while it is off.
+    pub door: Option<DoorState>,
+    /// What its door said last.
+    pub dashboard: Option<Result<u16, String>>,
+    pub backups: Backups,
+    pub attended: Option<Attended>,
+    /// A name that is known to be clean, since looking for secrets in one is slow.
+    pub(crate) last_agent: Option<String>,
+}
+
+impl Machine {
+    pub fn open(
+        storage: Box<dyn Storage>,
+        key: DeviceKey,
+        mut host: Host,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let store = Store::open(storage, key, Arc::new(Features), &mut host.rng)?;
+        let stored = store.view(SpaceId::DEVICE).get(DEVICE_NAME, ())?;
+        let name = stored.clone().unwrap_or_else(|| host.device_name.clone());
+        let protocol = Protocol::new(&store, &name, host.blobs.clone(), &mut host.rng)?;
+        let sessions = LiveSessions::new(host.may_return.clone());
+        let mut machine = Self {
+            meaning: Meaning::open(host.folder.as_deref()),
+            code: Graphs::new(host.folder.as_deref()),
+            audit: Audit::default(),
+            backups: Backups::open(host.folder.as_deref(), &store)?,
+            rekeyed: true,
+            door: None,
+            dashboard: None,
+            store,
+            protocol,
+            host,
+            name,
+            now,
+            sessions,
+            cut_results: CutResults::default(),
+            recorder: Recorder::new(now),
+            secrets: KnownSecrets::default(),
+            indexer: Indexer::default(),
+            unmergeable: BTreeSet::new(),
+            notes: Vec::new(),
+            relinked: true,
+            attended: None,
+            last_agent: None,
+        };
+        if stored.is_none() {
+            machine.rename(machine.name.clone())?;
+            machine.store.commit()?;
+        }
+        machine.store.sign_inherited(work::lines_under)?;
+        Ok(machine)
+    }
+
+    pub fn draft(&mut self) -> Draft {
+        Draft::new(&mut self.host.rng)
+    }
+
+    /// Writes one entry for the person at this device.
+    pub fn write(
+        &mut self,
+        space: SpaceId,
+        kind: &str,
+        fill: impl FnOnce(&mut Draft),
+    ) -> Result<()> {
+        let mut draft = self.draft();
+        fill(&mut draft);
+        self.write_as(space, "operator", kind, draft)
+    }
+
+    pub fn write_as(
+        &mut self,
+        space: SpaceId,
+        agent: &str,
+        kind: &str,
+        draft: Draft,
+    ) -> Result<()> {
+        self.store
+            .write(draft, Authorship { space, agent, kind, time: self.now, receipt: None })?;
+        Ok(())
+    }
+
+    /// Writes local rows that are not worth a commit of their own.
+    pub fn defer(&mut self, fill: impl FnOnce(&mut Draft)) {
+        let mut draft = self.draft();
+        fill(&mut draft);
+        self.store.defer(draft);
+    }
+
+    pub fn write_local(&mut self, fill: impl FnOnce(&mut Draft)) -> Result<()> {
+        self.write(SpaceId::DEVICE, "local", fill)
+    }
+
+    /// Sets the name that this device goes by until a circle has one for it.
+    pub fn rename(&mut self, name: String) -> Result<()> {
+        self.write_local(|draft| draft.put_local(SpaceId::DEVICE, DEVICE_NAME, (), &name))?;
+        self.protocol.rename(&name);
+        self.name = name;
+        Ok(())
+    }
+
+    /// Turns a panic into an error, and undoes all that was not committed.
+    pub fn contain<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| {
+            self.store.distrust("an operation panicked");
+            Err(OpError::internal("an operation panicked"))
+        })
+    }
+}

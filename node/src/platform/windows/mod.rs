@@ -1,3 +1,0 @@
-pub mod files;
-pub mod process;
-pub(crate) mod socket;

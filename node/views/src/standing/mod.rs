@@ -1,0 +1,5 @@
+//! Where the work stands.
+
+mod needs;
+pub mod overview;
+pub mod project;
