@@ -13,6 +13,7 @@ pub enum Code {
     NotFound,
     AmbiguousId,
     NoProject,
+    InsideProject,
     UnknownOperation,
     Forbidden,
     ConfirmationMismatch,
@@ -84,6 +85,7 @@ pub enum Code {
     InvalidMaxChars,
 
     // Mail.
+    UnknownAgent,
     RecipientMismatch,
     AttentionNotResolvable,
     ResolutionConflict,
@@ -108,6 +110,7 @@ pub enum Code {
     CaptureOff,
     NoSnapshot,
     NoCutOff,
+    StaleWork,
     SnapshotIncomplete,
     SnapshotRefused,
     HalfApplied,
@@ -213,11 +216,8 @@ pub enum Code {
     NodeFailed,
     NodeUnresponsive,
     DemoFailed,
-    InternalError,
-    InsideProject,
-    UnknownAgent,
-    StaleWork,
     OutputFailed,
+    InternalError,
 
     /// One of a newer node, which a client only passes on.
     #[serde(untagged)]
@@ -238,5 +238,41 @@ impl Code {
 impl fmt::Display for Code {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The names of the variants, a list for each group, from this file's own text.
+    fn declared() -> Vec<Vec<String>> {
+        let (_, body) = include_str!("code.rs").split_once("pub enum Code {").unwrap();
+        let (body, _) = body.split_once("    /// One of a newer node").unwrap();
+        let name = |line: &str| {
+            let variant = line.trim().strip_suffix(',')?;
+            let words = regex::Regex::new(r"\B[A-Z]").unwrap();
+            let name = words.replace_all(variant, "_$0").to_lowercase();
+            assert_ne!(Code::named(&name), Code::Other(name.clone()));
+            // The reference has one entry for all of these.
+            Some(if name.starts_with("duplicate_") { "duplicate_…".to_owned() } else { name })
+        };
+        let group = |lines: &str| {
+            let mut names: Vec<_> = lines.lines().filter_map(name).collect();
+            names.dedup();
+            names
+        };
+        body.split("    // ").skip(1).map(group).collect()
+    }
+
+    #[test]
+    fn the_reference_lists_every_code_in_its_group_and_no_other() {
+        let page = include_str!("../../../../docs/reference.md");
+        let rows = page.lines().skip_while(|line| *line != "| About | Codes |").skip(2);
+        let listed: Vec<Vec<_>> = rows
+            .take_while(|row| !row.is_empty())
+            .map(|row| row.split('`').skip(1).step_by(2).collect())
+            .collect();
+        assert_eq!(listed, declared());
     }
 }
