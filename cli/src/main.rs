@@ -11,6 +11,7 @@ mod comparison;
 mod files;
 mod git_hooks;
 mod guard;
+mod hints;
 mod hooks;
 mod input;
 mod live;

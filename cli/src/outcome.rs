@@ -7,47 +7,11 @@ use serde_json::Value;
 
 pub use crate::output::{aside, out, out_verbatim};
 use crate::{
-    output,
+    hints, output,
     render::{self, BAD, DIM, paint},
 };
 
 pub type Result<T = Outcome, E = OpError> = std::result::Result<T, E>;
-
-/// The operations that hints name, as a person types them.
-const COMMANDS: &[(&str, &str)] = &[
-    ("`get_charter`", "`malote charter`"),
-    ("`list_approvals`", "`malote approvals --all`"),
-    ("`get_decisions`", "`malote decision list --all`"),
-    ("`list_blockers`", "`malote blocker list --all`"),
-    ("`get_backlog`", "`malote backlog list --all`"),
-    ("`get_board`", "`malote board`"),
-    ("`list_content`", "`malote library list --all`"),
-    ("`get_content`", "`malote library show`"),
-    ("`restore_content`", "`malote library restore`"),
-    ("`list_lessons`", "`malote lesson list --all`"),
-    ("`list_lines`", "`malote lines`"),
-    ("`get_line`", "`malote call get_line`"),
-    ("`list_devices`", "`malote devices`"),
-    ("`list_entries`", "`malote log`"),
-    ("`list_trash`", "`malote project trash`"),
-    ("`restore_project`", "`malote project restore`"),
-    ("`list_attachments`", "`malote attachment list`"),
-    ("`list_tasks`", "`malote task list`"),
-    ("`list_projects`", "`malote status`"),
-    ("`list_conflicts`", "`malote conflicts`"),
-    ("`claim_task`", "`malote task claim`"),
-    ("`reopen_task`", "`malote task reopen`"),
-    ("`update_task_contract`", "`malote task edit`"),
-    ("`get_inbox`", "`malote inbox`"),
-    ("`list_auth_tokens`", "`malote token list`"),
-    ("`list_accounts`", "`malote account list`"),
-    ("`list_project_members`", "`malote member list`"),
-    ("`list_backups`", "`malote backup list`"),
-    ("`create_backup`", "`malote backup create`"),
-    ("`list_resources`", "`malote infra list`"),
-    ("`find_tools`", "`malote call find_tools`"),
-    ("with takeover and a reason", "with --takeover REASON"),
-];
 
 pub enum Outcome {
     Shown {
@@ -72,9 +36,7 @@ pub fn failed(json: Value, error: OpError) -> Result {
 }
 
 fn complain(error: OpError) {
-    let hint = COMMANDS
-        .iter()
-        .fold(error.hint, |hint, (operation, command)| hint.replace(operation, command));
+    let hint = hints::for_terminal(&error.hint);
     aside(format_args!(
         "{} {}",
         paint(BAD, format_args!("error[{}]:", error.code)),

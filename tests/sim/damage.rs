@@ -32,7 +32,8 @@ fn passes(world: &mut World, node: Node) -> bool {
         world.try_boot(node).and_then(|()| world.call(node, "operator", "verify_store", json!({})));
     let names_repair = |error: &malote_api::OpError| {
         assert!(
-            error.message.contains("the store is damaged") && error.hint.contains("malote repair"),
+            error.message.contains("the store is damaged")
+                && error.hint.to_string().contains("malote repair"),
             "{error:?}"
         )
     };

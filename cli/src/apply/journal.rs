@@ -150,7 +150,8 @@ impl Journal {
                 hint: format!(
                     "It could not be taken back ({}). Fix that, and run `malote resume --undo`.",
                     second.message
-                ),
+                )
+                .into(),
                 ..error
             },
         })

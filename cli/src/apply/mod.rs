@@ -126,7 +126,8 @@ impl Checkout {
                 hint: format!(
                     "Git's lock was left too. If no git is running here, remove {}, and try again.",
                     git_folder.join("index.lock").display()
-                ),
+                )
+                .into(),
                 ..half.error(root).into()
             }),
             (_, Some(name)) => Err(busy(root, &format!("git has {name}"))),

@@ -78,7 +78,7 @@ fn stage_and_settle(replacements: &[Replacement]) -> Result<()> {
         let Err(mut error) = settled else { continue };
         for file in &replacements[..done] {
             if file.stage(&file.before).and_then(|old| file.settle(old)).is_err() {
-                error.hint = format!("{} was changed; run it again.", file.path.display());
+                error.hint = format!("{} was changed; run it again.", file.path.display()).into();
             }
         }
         return Err(error);

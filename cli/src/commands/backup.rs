@@ -86,6 +86,7 @@ async fn opening(session: &Session, operation: &str, mut arguments: Value) -> Re
 fn hinting(error: OpError) -> OpError {
     let hint = if error.code.is_about_passphrase() {
         format!("Give its passphrase with --decrypt, or in {PASSPHRASE}; nothing was changed.")
+            .into()
     } else {
         error.hint
     };

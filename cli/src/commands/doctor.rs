@@ -105,7 +105,12 @@ impl Report {
             Ok(_) => {
                 self.add("store", "ok", "its pages, texts and files are as they were written", "")
             }
-            Err(error) => self.add("store", "failure", &render::lines(&error.message), &error.hint),
+            Err(error) => self.add(
+                "store",
+                "failure",
+                &render::lines(&error.message),
+                &error.hint.to_string(),
+            ),
         }
     }
 
@@ -259,7 +264,9 @@ pub async fn run(session: &Session) -> Result {
     let status = session.call("get_status", json!({})).await;
     match &status {
         Ok(status) => report.node(status),
-        Err(error) => report.add("node", "failure", &render::lines(&error.message), &error.hint),
+        Err(error) => {
+            report.add("node", "failure", &render::lines(&error.message), &error.hint.to_string())
+        }
     }
     if status.is_ok() {
         report.store(session.call("verify_store", json!({ "quick": true })).await);
@@ -275,7 +282,7 @@ pub async fn run(session: &Session) -> Result {
     }
     if let Err(error) = Repository::at(&Workplace::of(&session.folder)) {
         let error = malote_api::OpError::from(error);
-        report.add("git", "warning", &render::lines(&error.message), &error.hint);
+        report.add("git", "warning", &render::lines(&error.message), &error.hint.to_string());
     }
     match session.call("get_project", json!({ "limit": 1 })).await {
         Ok(found) => report.add("project", "ok", &line(&found["project"]["name"]), ""),

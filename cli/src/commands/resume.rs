@@ -103,7 +103,7 @@ pub async fn prepare(session: &Session, arguments: Value) -> Result<Adoption> {
     session.catch_up().await;
     let prepared = match session.call_with_progress("prepare_resume", arguments).await {
         Err(error) if error.code == Code::NoSnapshot => {
-            let hint = share::why_work_is_missing(session).await.unwrap_or(error.hint);
+            let hint = share::why_work_is_missing(session).await.map_or(error.hint, Into::into);
             return Err(OpError { hint, ..error });
         }
         prepared => prepared?,

@@ -12,7 +12,7 @@ use std::{
 use etcetera::BaseStrategy;
 use malote_base::platform::{self, NODE_LOCK, WithMode};
 use malote_secrets::Detector;
-use malote_store::{Folder, Storage};
+use malote_store::Folder;
 use malote_worktree::{
     Workplace,
     secrets::{read, roots_at},

@@ -2,8 +2,9 @@
 //!
 //! - Each feature has a module with its operations' inputs and results. An input is an [`Op`], which
 //!   names its operation and its result.
-//! - [`OpError`] is how any of them fails. [`Operation`] has the one check of who may call it, and
-//!   `input` cleans and masks its arguments.
+//! - [`OpError`] is how any of them fails, and its [`Hint`] is what each door words for its reader.
+//! - [`Operation`] has the one check of who may call one, and `input` cleans and masks its
+//!   arguments.
 //! - [`Client`] reaches the node over its socket, in the lines of `wire`, and starts it if need be.
 //!   `http` has what the HTTP doors share.
 //! - [`Home`] is the data folder, and [`Config`] its settings.
@@ -67,10 +68,10 @@ pub use client::{
     launcher::{stop_node, take_over},
 };
 pub use config::{Config, span};
-pub use error::{Code, OpError, Result};
+pub use error::{Code, Hint, HintPart, OpError, Phrase, Result};
 pub use home::{Home, LinkedTree, detector_for};
 pub use input::MAX_REQUEST_BYTES;
 pub use interchange::PROGRESS_FILE as IMPORT_PROGRESS_FILE;
 pub use malote_store::Role;
-pub use operation::{Op, Operation};
+pub use operation::{Op, OpName, Operation};
 pub use reply::Reply;

@@ -2,7 +2,7 @@
 //!
 //! An input type's doc comments become its tool description, its schema and the reference page.
 
-use std::sync::OnceLock;
+use std::{fmt, sync::OnceLock};
 
 use malote_store::Role;
 use schemars::JsonSchema;
@@ -16,6 +16,28 @@ pub trait Op: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     /// One that serialises as a string is sent as plain text.
     type Output: Serialize + JsonSchema + 'static;
+}
+
+/// An operation as a value, such as the one that a hint points to.
+#[derive(Clone, Copy)]
+pub struct OpName(&'static str);
+
+impl OpName {
+    pub const fn of<I: Op>() -> Self {
+        Self(I::NAME)
+    }
+
+    /// For a tool whose type is in `malote-compat`, which the crates below that cannot name. Its
+    /// name is that of the program which Malote replaces, and so never changes.
+    pub const fn of_replaced_tool(name: &'static str) -> Self {
+        Self(name)
+    }
+}
+
+impl fmt::Display for OpName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.0)
+    }
 }
 
 pub type Arguments = Map<String, Value>;

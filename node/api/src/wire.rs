@@ -7,11 +7,11 @@ use std::{ffi::OsString, io};
 use malote_base::Language;
 use malote_secrets::Environment;
 use malote_store::Role;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, value::RawValue};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-use crate::{OpError, Profile, Reply, SessionId};
+use crate::{Hint, HintPart, OpError, Profile, Reply, SessionId};
 
 /// A binary's age: its version, and then its file's time, which orders builds of one version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -73,7 +73,33 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub struct Response<R = Reply> {
     pub id: u64,
-    pub reply: R,
+    reply: R,
+    /// The parts of an error's hint, which in the reply itself is only text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "known_parts")]
+    hint_parts: Vec<HintPart>,
+}
+
+/// None if a newer node sends a kind of part that is not known here.
+fn known_parts<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<HintPart>, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(input)?).unwrap_or_default())
+}
+
+impl Response {
+    pub fn new(id: u64, reply: Reply) -> Self {
+        let hint_parts = reply.result.as_ref().err().map(|error| error.hint.parts().to_vec());
+        Self { id, reply, hint_parts: hint_parts.unwrap_or_default() }
+    }
+}
+
+impl Response<RawReply> {
+    pub fn into_reply(mut self) -> RawReply {
+        if let Err(error) = &mut self.reply.result
+            && !self.hint_parts.is_empty()
+        {
+            error.hint = Hint(self.hint_parts);
+        }
+        self.reply
+    }
 }
 
 /// A `Reply` whose result is left as it came, for a client that only passes it on.
@@ -113,4 +139,43 @@ pub async fn read_line(
     let room = most.saturating_add(1).saturating_sub(partial.len());
     input.take(room as u64).read_until(b'\n', partial).await?;
     Ok(Some(std::mem::take(partial)).filter(|line| !line.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Code, hint, tasks::ListTasks};
+
+    fn failure() -> OpError {
+        OpError::new(Code::NotFound, "there is none", hint!("See {}.", ListTasks))
+    }
+
+    fn sent() -> Value {
+        json!(Response::new(7, failure().into()))
+    }
+
+    fn hint_in(response: &Value) -> Hint {
+        let read: Response<RawReply> = serde_json::from_slice(&line(response)).unwrap();
+        read.into_reply().result.unwrap_err().hint
+    }
+
+    #[test]
+    fn the_parts_of_a_hint_travel_beside_the_reply_that_older_clients_read() {
+        let error =
+            json!({ "code": "not_found", "message": "there is none", "hint": "See `list_tasks`." });
+        assert_eq!(sent()["reply"], json!({ "result": { "Err": error }, "notes": [] }));
+        assert_eq!(hint_in(&sent()), failure().hint);
+    }
+
+    #[test]
+    fn a_hint_whose_parts_are_absent_or_unknown_is_plain_text() {
+        let older = json!({ "id": 7, "reply": sent()["reply"] });
+        let mut newer = sent();
+        newer["hint_parts"][0] = json!({ "picture": "arrow" });
+        for response in [older, newer] {
+            assert_eq!(hint_in(&response), "See `list_tasks`.".into());
+        }
+    }
 }

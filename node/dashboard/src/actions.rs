@@ -161,7 +161,7 @@ pub(super) fn outcome(page: &Page, action: &str, reply: Result<Reply>) -> Respon
     let Reply { result, notes } = reply.unwrap_or_else(Reply::from);
     match result {
         Err(error) if error.code == Code::Unauthorized => error.into_response(),
-        Err(error) => replies::json(&error.to_json()),
+        Err(error) => replies::json(&crate::hints::in_plain_words(error).to_json()),
         Ok(result) => {
             let id = ["/id", "/item/id"].iter().find_map(|at| result.pointer(at));
             let shown = outcomes::show(page, action, &result).map(|markup| markup.into_string());

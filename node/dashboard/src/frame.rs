@@ -250,7 +250,8 @@ fn failure(p: &Page, error: &OpError) -> View {
     };
     let back = if p.project().is_null() { "/".into() } else { p.url("") };
     let onward = html! { a.button href=(back) { (p.t("Back to the start", "Voltar ao início")) } };
-    View::new(title, empty(Icon::Warning, title, html! { p { (error.message) } (onward) }))
+    let advice = crate::hints::with_links(&error.hint, &back);
+    View::new(title, empty(Icon::Warning, title, html! { p { (error.message) } (advice) (onward) }))
 }
 
 pub(super) fn respond(p: &Page, shown: Result<View>) -> Response {

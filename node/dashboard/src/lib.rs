@@ -10,6 +10,7 @@ mod assets;
 mod entrance;
 mod fields;
 mod frame;
+mod hints;
 mod json;
 mod navigation;
 mod page;

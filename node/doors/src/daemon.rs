@@ -76,7 +76,7 @@ impl Responder {
     /// A client that has gone will ask again if it comes back.
     pub fn send(self, reply: Reply) {
         match self {
-            Self::Socket(id, responses) => drop(responses.send(Response { id, reply })),
+            Self::Socket(id, responses) => drop(responses.send(Response::new(id, reply))),
             Self::Http(response) => drop(response.send(reply)),
         }
     }

@@ -11,6 +11,7 @@ use malote_api::{
         WorkDraft,
     },
     error::check_version,
+    hint,
     input::Id,
 };
 use malote_store::{
@@ -214,7 +215,7 @@ fn no_draft() -> OpError {
     OpError::new(
         Code::NotFound,
         "this agent has no such draft for that taskId",
-        "`get_work_drafts` shows its drafts.",
+        hint!("{} shows its drafts.", GetWorkDrafts),
     )
 }
 

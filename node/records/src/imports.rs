@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use malote_api::{
-    Result,
+    OpName, Result,
     imports::{GetImportSource, ImportDetails, ImportMark, ImportSource},
+    search::SearchRecords,
 };
 use malote_base::{Language, say};
 use malote_store::{
@@ -143,5 +144,8 @@ pub fn get_import_source(
     context: &Context<'_>,
     input: GetImportSource,
 ) -> Result<Option<ImportSource>> {
-    source(context.view, input.id.find(context.view, OF_RECORD, "id", "search_records")?.1.record)
+    source(
+        context.view,
+        input.id.find(context.view, OF_RECORD, "id", OpName::of::<SearchRecords>())?.1.record,
+    )
 }

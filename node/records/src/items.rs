@@ -5,7 +5,15 @@
 
 use std::collections::BTreeMap;
 
-use malote_api::{Code, OpError, backlog::BacklogStage, board::Column, input::Id};
+use malote_api::{
+    Code, OpError, OpName,
+    backlog::{BacklogStage, GetBacklog},
+    board::{Column, GetBoard},
+    hint,
+    history::ListEntries,
+    input::Id,
+    library::ListContent,
+};
 use malote_base::{Language, say};
 use malote_store::{
     Applied, Draft, Entry, Fact, Key, Order, Origin, Projection, RecordId, Result, Scan, State,
@@ -52,12 +60,12 @@ impl ItemType {
 
     /// Even if it was deleted.
     pub fn find_any(self, view: View<'_>, id: &Id, field: &str) -> malote_api::Result<ItemRow> {
-        id.find(
-            view,
-            self.table(),
-            field,
-            ["list_content", "get_backlog", "get_board"][self as usize],
-        )
+        let lister = match self {
+            Self::Content => OpName::of::<ListContent>(),
+            Self::BacklogItem => OpName::of::<GetBacklog>(),
+            Self::BoardCard => OpName::of::<GetBoard>(),
+        };
+        id.find(view, self.table(), field, lister)
     }
 
     pub fn find(self, view: View<'_>, id: &Id, field: &str) -> malote_api::Result<ItemRow> {
@@ -66,7 +74,7 @@ impl ItemType {
             OpError::new(
                 Code::NotFound,
                 format!("{field} names something that was deleted"),
-                "`list_entries` shows by whom.",
+                hint!("{} shows by whom.", ListEntries),
             )
         })
     }

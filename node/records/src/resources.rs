@@ -5,6 +5,7 @@
 use malote_api::{
     Code, OpError, Result,
     conflicts::ConflictKind,
+    hint,
     page::ListPage,
     resources::{
         ClaimResource, ListResources, ReleaseResource, Resource, ResourceKind, ResourceName,
@@ -159,7 +160,7 @@ fn taken(view: View<'_>, owner: &Resource) -> OpError {
     OpError::new(
         Code::ResourceTaken,
         message,
-        "Pick another; `list_resources` shows what is taken.",
+        hint!("Pick another; {} shows what is taken.", ListResources),
     )
 }
 
@@ -266,7 +267,7 @@ pub fn release_resource(
             OpError::new(
                 Code::NotFound,
                 format!("no project has {}", name.words()),
-                "`list_resources` shows what is taken.",
+                hint!("{} shows what is taken.", ListResources),
             )
         };
         return Err(taken(view, &show(view, all.first().ok_or_else(free)?, false)?));

@@ -4,7 +4,7 @@
 //! cleanly *writes* that as a revision, whose id comes from its parents, so that the same merge
 //! by two devices is one.
 
-use malote_api::{conflicts::ConflictKind, input::Id};
+use malote_api::{OpName, conflicts::ConflictKind, input::Id, library::GetContent};
 use malote_store::{
     Applied, Draft, Fact, Order, Origin, Projection, Prose, RecordId, Result, Scan, State, Table,
     View,
@@ -100,7 +100,7 @@ pub fn get(view: View<'_>, id: RecordId) -> Result<RevisionRow> {
 }
 
 pub(crate) fn find(view: View<'_>, id: &Id, field: &str) -> malote_api::Result<RevisionRow> {
-    id.find(view, REVISIONS, field, "get_content")
+    id.find(view, REVISIONS, field, OpName::of::<GetContent>())
 }
 
 pub fn current(view: View<'_>, document: RecordId) -> Result<Option<RevisionRow>> {

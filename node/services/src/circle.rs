@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use malote_api::{
-    Caller, Code, OpError, Result,
+    Caller, Code, OpError, OpName, Result,
     circle::{Device, ListDevices, RecoverCircle, RenameDevice, RevokeDevice, SetDeviceAccess},
     input::{self, Id, MAX_NAME},
     page::ListPage,
@@ -97,7 +97,7 @@ pub(crate) fn find(view: View<'_>, given: &str) -> Result<Member> {
     id.only(
         tries.into_iter().find(|found| !found.is_empty()).unwrap_or_default(),
         "device",
-        "list_devices",
+        OpName::of::<ListDevices>(),
     )
 }
 
@@ -118,10 +118,8 @@ fn other_device(machine: &Machine, given: &str) -> Result<Member> {
     require_full_owner(machine)?;
     let member = find(machine.store.view(SpaceId::CIRCLE), given)?;
     if member.device == machine.store.device() {
-        return Err(OpError {
-            hint: "Do it from another owner's device.".into(),
-            ..OpError::invalid("device", "is this device")
-        });
+        let hint = "Do it from another owner's device.";
+        return Err(OpError::invalid("device", "is this device").with_hint(hint));
     }
     Ok(member)
 }

@@ -8,8 +8,9 @@ use std::{
 };
 
 use malote_api::{
-    Caller, Code, OpError, Result,
+    Caller, Code, OpError, OpName, Result,
     erasure::{EraseMatching, EraseRecord, Erased, ErasedRecord},
+    history::ListEntries,
 };
 use malote_records::{
     projects::{self, trash},
@@ -112,7 +113,7 @@ pub fn erase_record(
     });
     // A project's copies hold its records under the same ids, and lose them too.
     let records: BTreeSet<_> = found.iter().map(|&(_, record)| record).collect();
-    let record = input.id.only(Vec::from_iter(records), "id", "list_entries")?;
+    let record = input.id.only(Vec::from_iter(records), "id", OpName::of::<ListEntries>())?;
     let mut plan = Plan::new();
     for (project, _) in found {
         let everything = record.0 == project.0 && trash::is_deleted(view.of(project))?;

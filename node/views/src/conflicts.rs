@@ -1,5 +1,5 @@
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result,
     conflicts::{
         Conflict, ConflictKind, ConflictVersion, ListConflicts, ResolveConflict, SettledConflict,
     },
@@ -252,7 +252,7 @@ pub fn resolve_conflict(
     let row = id.only(
         rows(view)?.into_iter().filter(|row| id.matches(&row.id.0)).collect(),
         "conflictId",
-        "list_conflicts",
+        OpName::of::<ListConflicts>(),
     )?;
     let index =
         input.keep.or_else(|| row.versions.iter().position(|version| version.stands)).unwrap_or(0);

@@ -19,8 +19,10 @@ use tokio::{
 };
 
 use crate::{
-    Code, Home, OpError, Profile, Result, SessionId,
+    Code, Home, Op, OpError, Profile, Result, SessionId,
+    brief::GetResumeBrief,
     home::{NODE_LOG, START_LOCK},
+    tools::FindTools,
     wire::{self, Build, Hello, Request, Welcome},
 };
 
@@ -95,11 +97,15 @@ pub(super) async fn connect_or_start(
     }
     // A node started in there would be shut in too, or find no socket to share.
     if SANDBOX_VARIABLES.iter().any(|name| std::env::var_os(name).is_some()) {
-        return Err(OpError::new(
-            Code::Sandboxed,
-            "Codex's sandbox keeps this command from Malote's node",
-            "Use Malote's MCP tools, which run outside it: get_resume_brief, or find_tools for the rest. `malote run` works here. For `malote resume --apply`, ask to run it outside the sandbox.",
-        ));
+        // An agent reads this in its shell, so here even a terminal is told of tools.
+        let hint = format!(
+            "Use Malote's MCP tools, which run outside it: {}, or {} for the rest. `malote run` \
+             works here. For `malote resume --apply`, ask to run it outside the sandbox.",
+            GetResumeBrief::NAME,
+            FindTools::NAME
+        );
+        let message = "Codex's sandbox keeps this command from Malote's node";
+        return Err(OpError::new(Code::Sandboxed, message, hint));
     }
     let lock = home.file(START_LOCK)?;
     let _lock = spawn_blocking(move || lock.lock().map(|()| lock))

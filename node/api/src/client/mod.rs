@@ -182,8 +182,9 @@ impl ClientTask {
                     }
                 },
                 line = wire::read_line(&mut read, &mut partial, usize::MAX) => {
-                    let Response { id, reply } = serde_json::from_slice(&line.ok()??).ok()?;
-                    self.pending.remove(&id).map(|pending| pending.reply.send(reply));
+                    let response: Response<RawReply> = serde_json::from_slice(&line.ok()??).ok()?;
+                    let pending = self.pending.remove(&response.id);
+                    pending.map(|pending| pending.reply.send(response.into_reply()));
                 }
             }
         }

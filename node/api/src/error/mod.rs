@@ -1,11 +1,13 @@
 //! Why an operation failed, and what to do next.
 
 mod code;
+mod hint;
 
 use std::fmt::Display;
 
 use axum::response::{IntoResponse, Response};
 pub use code::Code;
+pub use hint::{Hint, HintPart, Phrase};
 use malote_base::language::UnknownLanguage;
 use malote_store::Refusal;
 use malote_worktree::WorktreeError;
@@ -23,12 +25,16 @@ pub struct OpError {
     pub code: Code,
     pub message: String,
     /// What to do next.
-    pub hint: String,
+    pub hint: Hint,
 }
 
 impl OpError {
-    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<Hint>) -> Self {
         Self { code, message: message.into(), hint: hint.into() }
+    }
+
+    pub fn with_hint(self, hint: impl Into<Hint>) -> Self {
+        Self { hint: hint.into(), ..self }
     }
 
     /// `problem` continues a sentence that begins with the field's name.

@@ -1,3 +1,5 @@
+//! Ids as callers give them, and as they are shown.
+
 use std::{borrow::Cow, fmt::Display};
 
 use data_encoding::HEXLOWER;
@@ -5,7 +7,7 @@ use malote_store::{Table, View};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Code, OpError, Result};
+use crate::{Code, OpError, OpName, Result, hint};
 
 /// A record's id as a caller gives it: whole, or a prefix that only one record has.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -71,7 +73,7 @@ impl Id {
         view: View<'_>,
         table: Table<V>,
         field: &str,
-        lister: &str,
+        lister: OpName,
     ) -> Result<V> {
         let mut found = Vec::new();
         if let Some(prefix) = self.prefix() {
@@ -87,19 +89,19 @@ impl Id {
     }
 
     /// The one of the things that matched.
-    pub fn only<V>(&self, mut found: Vec<V>, field: &str, lister: &str) -> Result<V> {
+    pub fn only<V>(&self, mut found: Vec<V>, field: &str, lister: OpName) -> Result<V> {
         let given = format!("{:.64}", self.0);
         match (found.pop(), found.is_empty()) {
             (Some(only), true) => Ok(only),
             (Some(_), false) => Err(OpError::new(
                 Code::AmbiguousId,
                 format!("{field} {given:?} matches more than one"),
-                format!("Give more of its id; `{lister}` shows them."),
+                hint!("Give more of its id; {} shows them."; lister),
             )),
             (None, _) => Err(OpError::new(
                 Code::NotFound,
                 format!("{field} {given:?} matches nothing here"),
-                format!("`{lister}` shows the ids."),
+                hint!("{} shows the ids."; lister),
             )),
         }
     }

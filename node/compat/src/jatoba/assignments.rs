@@ -3,6 +3,7 @@
 use malote_api::{
     Code, Op, OpError, Result,
     governance::GovernedStatus,
+    hint,
     input::Id,
     memory::{
         JsonObject,
@@ -138,7 +139,7 @@ pub fn finish_task(
         return Err(OpError::new(
             Code::LeaseRequired,
             message,
-            "Take it first, with `task_takeover`.",
+            hint!("Take it first, with {}.", TaskTakeover),
         ));
     }
     let own = memory::row(context.view, task.id)?.map(|row| row.noted.links).unwrap_or_default();

@@ -1,6 +1,8 @@
 //! The timelines of a project, a repository and a task.
 
-use malote_api::{Code, Op, OpError, Result, input::Id, memory::reach::MemoryReach};
+use malote_api::{
+    Code, Op, OpError, OpName, Result, input::Id, memory::reach::MemoryReach, tasks::ListTasks,
+};
 use malote_records::{
     Context,
     memory::{
@@ -115,5 +117,9 @@ pub fn task_timeline(context: &Context<'_>, input: TaskTimeline) -> Result<Vec<T
         let theirs = memory::row(view, task)?.and_then(|row| row.noted.links.repository);
         found.extend((area.repository.is_none() || area.repository == theirs).then_some(task));
     }
-    input.period.events(context, &area, Some(input.task_id.only(found, "taskId", "list_tasks")?))
+    input.period.events(
+        context,
+        &area,
+        Some(input.task_id.only(found, "taskId", OpName::of::<ListTasks>())?),
+    )
 }

@@ -1,7 +1,7 @@
 //! Querying and tracing the work graph.
 
 use malote_api::{
-    Code, Op, OpError, Result,
+    Code, Op, OpError, Result, hint,
     input::Id,
     memory::{
         reach::MemoryReach,
@@ -93,7 +93,7 @@ impl TraceStart {
             found.extend(key.map(|key| (project, key)));
         }
         if found.is_empty() {
-            let hint = "`relations_query` with no source shows what is related here.";
+            let hint = hint!("{} with no source shows what is related here.", RelationsQuery);
             return Err(OpError::new(Code::NotFound, "source names nothing in this scope", hint));
         }
         Ok(found)

@@ -9,7 +9,8 @@ use axum::{
 };
 use cookie::{Cookie, SameSite};
 use malote_api::{
-    Profile, Reply, Result,
+    Op, Profile, Reply, Result,
+    access::accounts::{SignIn, SignOut},
     config::http::HttpSettings,
     http::{
         replies,
@@ -99,7 +100,7 @@ pub(super) async fn sign_in(
     ) {
         return Ok(*refusal);
     }
-    let session = visitor.call("sign_in", given).await.result?;
+    let session = visitor.call(SignIn::NAME, given).await.result?;
     // A browser, which names its origin in every POST, would send the cookie to all ports of this host.
     if headers.contains_key(header::ORIGIN) {
         return Ok(replies::json(&session));
@@ -108,7 +109,7 @@ pub(super) async fn sign_in(
 }
 
 pub(super) async fn sign_out(Extension(visitor): Extension<Visitor>) -> Result<Response> {
-    let account = visitor.call("sign_out", json!({})).await.result?;
+    let account = visitor.call(SignOut::NAME, json!({})).await.result?;
     Ok(visitor.with_cookie("", replies::json(&account)))
 }
 

@@ -3,7 +3,7 @@
 use std::{fmt::Write, sync::PoisonError};
 
 use axum::{Extension, http::header, response::IntoResponse};
-use malote_api::Result;
+use malote_api::{Op, Result, gauges::GetGauges};
 use serde_json::{Value, json};
 
 use super::visitor::Visitor;
@@ -19,8 +19,13 @@ fn label((name, value): (&String, &Value)) -> String {
 }
 
 pub(super) async fn serve(Extension(visitor): Extension<Visitor>) -> Result<impl IntoResponse> {
-    let mut gauges =
-        visitor.call("get_gauges", json!({})).await.result?.as_array().cloned().unwrap_or_default();
+    let mut gauges = visitor
+        .call(GetGauges::NAME, json!({}))
+        .await
+        .result?
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     if visitor.credential.as_ref().is_some_and(|credential| credential.projects.is_none()) {
         let responses = visitor.shared.responses.lock().unwrap_or_else(PoisonError::into_inner);
         gauges.extend(responses.iter().map(|(status, count)| {

@@ -1,6 +1,9 @@
 //! Bringing a reply under MCP's size limit.
 
-use malote_api::Reply;
+use malote_api::{
+    Op, Reply,
+    tools::{CallTool, ReadResult},
+};
 use malote_base::fit;
 use malote_services::Machine;
 use rand::RngExt;
@@ -16,16 +19,22 @@ pub(super) fn fit_for_mcp(machine: &mut Machine, Reply { result, mut notes }: Re
     }
     let room = fit::MCP_RESULT_BYTES - LONGEST_NOTE - fit::weight_of(&notes);
     let result = result.map(|value| {
-            // A brief was written to fit, and a bundle is of no use but whole.
-            let is_short_text = value.as_str().is_some_and(|text| fit::weight(text) <= fit::MCP_RESULT_BYTES);
-            if is_short_text || value["format"] == "axon-project" || fit::weight_of(&value) <= room {
-                return value;
-            }
-            // Small enough for any client's numbers.
-            let id = machine.host.rng.random::<u64>() >> 14;
-            machine.cut_results.keep(id, value.to_string());
-            notes.push(format!("This result was cut to fit the size limit. For the whole, use call_tool with read_result and resultId {id}."));
-            fit::shrink(&value, room)
-        });
+        // A brief was written to fit, and a bundle is of no use but whole.
+        let is_short_text =
+            value.as_str().is_some_and(|text| fit::weight(text) <= fit::MCP_RESULT_BYTES);
+        if is_short_text || value["format"] == "axon-project" || fit::weight_of(&value) <= room {
+            return value;
+        }
+        // Small enough for any client's numbers.
+        let id = machine.host.rng.random::<u64>() >> 14;
+        machine.cut_results.keep(id, value.to_string());
+        notes.push(format!(
+            "This result was cut to fit the size limit. For the whole, use {} with {} and \
+             resultId {id}.",
+            CallTool::NAME,
+            ReadResult::NAME
+        ));
+        fit::shrink(&value, room)
+    });
     Reply { result, notes }
 }

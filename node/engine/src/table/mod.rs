@@ -8,7 +8,7 @@ mod work;
 
 use std::sync::LazyLock;
 
-use malote_api::{Code, OpError, Operation, Profile, Result};
+use malote_api::{Code, OpError, Operation, Profile, Result, hint, tools::FindTools};
 use malote_compat::{axon::profile, jatoba};
 use row::Row;
 
@@ -67,7 +67,11 @@ pub(crate) fn row(name: &str) -> Result<&'static Row> {
     let mut rows = TABLE.iter().flat_map(|(_, rows)| rows);
     rows.find(|row| row.operation.name == name).ok_or_else(|| {
         let message = format!("there is no operation named {:?}", format!("{name:.64}"));
-        OpError::new(Code::UnknownOperation, message, "`find_tools` searches the operations.")
+        OpError::new(
+            Code::UnknownOperation,
+            message,
+            hint!("{} searches the operations.", FindTools),
+        )
     })
 }
 

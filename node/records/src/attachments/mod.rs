@@ -10,7 +10,7 @@ use std::{
 
 use data_encoding::BASE64;
 use malote_api::{
-    OpError, Result,
+    OpError, OpName, Result,
     attachments::{AttachFile, Attachment, AttachmentContent, GetAttachment, ListAttachments},
     page::ListPage,
 };
@@ -186,7 +186,12 @@ pub fn attach_file(
 pub fn get_attachment(context: &Context<'_>, input: GetAttachment) -> Result<AttachmentContent> {
     let attachment = show(
         context,
-        input.attachment_id.find(context.view, ATTACHMENTS, "attachmentId", "list_attachments")?,
+        input.attachment_id.find(
+            context.view,
+            ATTACHMENTS,
+            "attachmentId",
+            OpName::of::<ListAttachments>(),
+        )?,
     )?;
     let path = context.blobs.path(attachment.blake3);
     let offset = input.offset.unwrap_or(0);

@@ -7,9 +7,10 @@ pub mod redaction;
 
 pub use guidance::{as_it_stands, newest_ongoing};
 use malote_api::{
-    OpError, Result,
+    OpError, OpName, Result,
     checkpoints::{
-        Checkpoint, CheckpointEvidence, CheckpointReport, NextStepValidity, ReportedCheck,
+        Checkpoint, CheckpointEvidence, CheckpointReport, ListCheckpoints, NextStepValidity,
+        ReportedCheck,
     },
     input::Id,
 };
@@ -207,7 +208,7 @@ pub fn restore(
 }
 
 pub fn find(view: View<'_>, id: &Id) -> Result<CheckpointRow> {
-    id.find(view, CHECKPOINTS, "checkpointId", "list_checkpoints")
+    id.find(view, CHECKPOINTS, "checkpointId", OpName::of::<ListCheckpoints>())
 }
 
 fn report(context: &Context<'_>, saved: &CheckpointSaved) -> Result<CheckpointReport> {

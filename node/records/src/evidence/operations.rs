@@ -1,5 +1,5 @@
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result,
     checkpoints::{CheckOutcome, ReportedCheck},
     evidence::{
         CrossCheckEvidence, Evidence, Freshness, GetEvidence, ListEvidence, RecordRun,
@@ -20,7 +20,7 @@ const LONGEST_OUTPUT: usize = 2000;
 const LONGEST_COMMAND: usize = 2000;
 
 fn find(context: &Context<'_>, id: &Id) -> Result<EvidenceRow> {
-    id.find(context.view, EVIDENCE, "evidenceId", "list_evidence")
+    id.find(context.view, EVIDENCE, "evidenceId", OpName::of::<ListEvidence>())
 }
 
 pub fn list_evidence(context: &Context<'_>, input: ListEvidence) -> Result<Vec<Evidence>> {

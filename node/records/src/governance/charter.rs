@@ -7,6 +7,7 @@ use malote_api::{
         Charter, CharterChange, CharterParts, CharterText, GetCharter, GetCharterHistory,
         ProposedCharter, SaveCharter, SetCharter,
     },
+    hint,
     page::ListPage,
 };
 use malote_store::{Draft, Order, RecordId, SpaceId, View};
@@ -84,7 +85,7 @@ pub(super) fn check_revision(
         Some(expected) => Err(OpError::new(
             code,
             format!("revision {expected} was expected, but the charter is at {actual}"),
-            "Read it again, with `get_charter`.",
+            hint!("Read it again, with {}.", GetCharter),
         )),
         None => Ok(()),
     }

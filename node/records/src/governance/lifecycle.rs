@@ -4,10 +4,13 @@
 //! they disagree, the one furthest down `Status` stands, and that is a conflict.
 
 use malote_api::{
-    Code, OpError,
+    Code, OpError, OpName,
     conflicts::ConflictKind,
     error::check_version,
-    governance::{GovernedEvent, GovernedStatus, GovernedTimeline, charter::CharterParts},
+    governance::{
+        GovernedEvent, GovernedStatus, GovernedTimeline, approvals::ListApprovals,
+        blockers::ListBlockers, charter::CharterParts, decisions::GetDecisions,
+    },
     input::Id,
 };
 use malote_store::{
@@ -263,7 +266,11 @@ impl GovernedKind {
     }
 
     pub fn find(self, view: View<'_>, id: &Id, field: &str) -> malote_api::Result<GovernedRecord> {
-        let lister = ["list_blockers", "get_decisions", "list_approvals"][self as usize];
+        let lister = match self {
+            Self::Blocker => OpName::of::<ListBlockers>(),
+            Self::Decision => OpName::of::<GetDecisions>(),
+            Self::Approval => OpName::of::<ListApprovals>(),
+        };
         let found = id.find(view, self.table(), field, lister)?.1.id;
         id.only(Vec::from_iter(self.get(view, found)?), field, lister)
     }

@@ -2,7 +2,7 @@
 //! title that may not exist yet, and those related to it as a `required_input`.
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, Phrase, Result, hint,
     input::Id,
     library::{
         RequiredInput,
@@ -128,7 +128,10 @@ pub(crate) fn check(context: &Context<'_>, task: RecordId) -> Result<()> {
         lacking => Err(OpError::new(
             Code::RequiredInputMissing,
             format!("task {task:.8} requires {}", lacking.join("; and ")),
-            "Add or restore that in the library, or take it out of the task's requiredInputs or relations.",
+            hint!(
+                "Add or restore that in the library, or take it out of the task's {} or relations.";
+                Phrase::RequiredInputs
+            ),
         )),
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result,
     library::lessons::{Lesson, ListLessons, RecordLesson, RetireLesson},
 };
 use malote_base::say;
@@ -202,12 +202,17 @@ pub fn retire_lesson(
 ) -> Result<(SpaceId, RecordId)> {
     let mut found = Vec::new();
     for space in projects::all(context.view)?.into_iter().chain([SpaceId::COMMON]) {
-        match input.lesson_id.find(context.view.of(space), LESSONS, "lessonId", "list_lessons") {
+        match input.lesson_id.find(
+            context.view.of(space),
+            LESSONS,
+            "lessonId",
+            OpName::of::<ListLessons>(),
+        ) {
             Err(error) if error.code == Code::NotFound => {}
             row => found.push((space, row?.1.id)),
         }
     }
-    let (space, id) = input.lesson_id.only(found, "lessonId", "list_lessons")?;
+    let (space, id) = input.lesson_id.only(found, "lessonId", OpName::of::<ListLessons>())?;
     let lesson = show_in(context, (space, id))?;
     if lesson.aposentada_em.is_some() {
         return Err(OpError::new(

@@ -1,6 +1,7 @@
 use malote_api::{
     Code, OpError, Result,
     error::check_version,
+    hint,
     library::{
         ARCHIVED, ArchiveContent, ContentFormat, ContentTarget, CreateContent, GetContent,
         GetContentRevision, LibraryDocument, LibraryEntry, LibraryItem, ListContent,
@@ -34,7 +35,7 @@ fn active_entry(target: &ContentTarget, context: &Context<'_>) -> Result<Library
         return Err(OpError::new(
             Code::ContentArchived,
             format!("library item {:.8} is archived", entry.item.id),
-            "`restore_content` brings it back.",
+            hint!("{} brings it back.", RestoreContent),
         ));
     }
     Ok(entry)

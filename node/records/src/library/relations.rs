@@ -1,9 +1,12 @@
 //! Relations from a revision of a library document to another record.
 
 use malote_api::{
-    Code, OpError, Result,
-    library::relations::{
-        AddContentRelation, ContentRelation, RelationLink, RemoveContentRelation, TargetType,
+    Code, OpError, OpName, Result, hint,
+    library::{
+        GetContent,
+        relations::{
+            AddContentRelation, ContentRelation, RelationLink, RemoveContentRelation, TargetType,
+        },
     },
 };
 use malote_base::{Language, say};
@@ -115,7 +118,7 @@ pub fn add_content_relation(
         return Err(OpError::new(
             Code::NotFound,
             "sourceRevisionId is not of a library document",
-            "`get_content` shows the ids.",
+            hint!("{} shows the ids.", GetContent),
         ));
     }
     let target_id = match input.target_type {
@@ -142,8 +145,11 @@ pub fn remove_content_relation(
     writing: &mut Writing,
     input: RemoveContentRelation,
 ) -> Result<RecordId> {
-    let relation =
-        input.relation_id.find(context.view, RELATIONS, "relationId", "get_content")?.1.id;
+    let relation = input
+        .relation_id
+        .find(context.view, RELATIONS, "relationId", OpName::of::<GetContent>())?
+        .1
+        .id;
     if context.view.get(REMOVED, relation)?.is_none() {
         writing.fact(&Removed { relation });
     }

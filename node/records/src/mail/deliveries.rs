@@ -1,7 +1,7 @@
 //! Handoffs: a checkpoint, addressed to the agent that should carry on.
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result,
     mail::{
         AcknowledgeHandoffDelivery, CreateHandoffDelivery, Delivery, DeliveryAddress,
         DeliveryReceipt, GetHandoffDeliveries, GetHandoffDelivery,
@@ -205,8 +205,12 @@ pub fn delivery_senders(view: View<'_>) -> Result<impl Iterator<Item = Result<St
 }
 
 pub fn get_handoff_delivery(context: &Context<'_>, input: GetHandoffDelivery) -> Result<Delivery> {
-    let (envelope, _) =
-        input.delivery_id.find(context.view, DELIVERIES, "deliveryId", "get_handoff_deliveries")?;
+    let (envelope, _) = input.delivery_id.find(
+        context.view,
+        DELIVERIES,
+        "deliveryId",
+        OpName::of::<GetHandoffDeliveries>(),
+    )?;
     handed(context, envelope.id)
 }
 
@@ -251,8 +255,12 @@ pub fn acknowledge_handoff_delivery(
     writing: &mut Writing,
     input: AcknowledgeHandoffDelivery,
 ) -> Result<RecordId> {
-    let (envelope, _) =
-        input.delivery_id.find(context.view, DELIVERIES, "deliveryId", "get_handoff_deliveries")?;
+    let (envelope, _) = input.delivery_id.find(
+        context.view,
+        DELIVERIES,
+        "deliveryId",
+        OpName::of::<GetHandoffDeliveries>(),
+    )?;
     envelope.check_recipient(context.agent)?;
     if HANDOFFS.closing(context.view, &envelope, context.agent)?.is_none() {
         writing.fact(&DeliveryAcknowledged { delivery: envelope.id });

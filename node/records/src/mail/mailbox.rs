@@ -1,6 +1,6 @@
 //! Items sent to one agent or to all, which each recipient closes for itself.
 
-use malote_api::{Code, OpError, Result};
+use malote_api::{Code, OpError, Phrase, Result, hint};
 use malote_store::{Key, Order, Origin, Projection, RecordId, Row, View};
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +32,10 @@ impl MailEnvelope {
         Err(OpError::new(
             Code::RecipientMismatch,
             message,
-            "Only its recipient can do that; pass that name as `agent` if it is yours.",
+            hint!(
+                "Only its recipient can do that; pass that name as {} if it is yours.";
+                Phrase::AgentArgument
+            ),
         ))
     }
 

@@ -1,7 +1,7 @@
 //! Messages between agents, and the inbox that lists them.
 
 use malote_api::{
-    Result,
+    OpName, Result,
     input::Id,
     mail::{
         AcknowledgeMessage, GetInbox, GetMessage, InboxItem, Message, MessageKind, MessageReceipt,
@@ -102,7 +102,7 @@ pub(super) fn describe(context: &Context<'_>, entry: &Entry) -> Result<Option<St
 }
 
 pub(super) fn find(view: View<'_>, id: &Id, field: &str) -> Result<MessageRow> {
-    id.find(view, MESSAGES, field, "get_inbox")
+    id.find(view, MESSAGES, field, OpName::of::<GetInbox>())
 }
 
 fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) -> Result<Message> {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use malote_api::{Code, OpError, Result};
+use malote_api::{Code, OpError, Result, hint, memory::agents::AgentRegister};
 use malote_base::say;
 use malote_store::{Applied, Projection, Table};
 
@@ -111,7 +111,10 @@ impl KnownAgents {
         OpError::new(
             Code::UnknownAgent,
             format!("{field} {name:?} {fault}. The known names are: {}", self.listed()),
-            "Give one name for each call; nothing was written. `agent_register` makes a new name known.",
+            hint!(
+                "Give one name for each call; nothing was written. {} makes a new name known.",
+                AgentRegister
+            ),
         )
     }
 }

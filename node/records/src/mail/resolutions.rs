@@ -3,7 +3,11 @@
 use malote_api::{
     Code, OpError, Result,
     conflicts::ConflictKind,
-    mail::{Message, MessageAnswer, MessageKind, Resolution, ResolveMessageAttention},
+    hint,
+    mail::{
+        AcknowledgeMessage, Message, MessageAnswer, MessageKind, Resolution,
+        ResolveMessageAttention,
+    },
 };
 use malote_base::{Language, say};
 use malote_store::{Applied, Entry, Fact, Origin, Projection, Prose, RecordId, Table};
@@ -160,7 +164,7 @@ pub fn resolve_message_attention(
         return Err(OpError::new(
             Code::AttentionNotResolvable,
             message,
-            "Use `acknowledge_message`.",
+            hint!("Use {}.", AcknowledgeMessage),
         ));
     }
     let reply = input

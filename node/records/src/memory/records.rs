@@ -1,7 +1,11 @@
 //! One fact for all of this feature's records. For a task, a decision or a checkpoint it shares
 //! that record's id, and adds what only Jatobá Brain has: a repository, a session, files.
 
-use malote_api::{Result, input::Id, memory::JsonObject};
+use malote_api::{
+    OpName, Result,
+    input::Id,
+    memory::{JsonObject, handoff::AgentHandoff, recall::Recall},
+};
 use malote_base::say;
 use malote_store::{Applied, Draft, Entry, Fact, Origin, Projection, Prose, RecordId, Table, View};
 use schemars::JsonSchema;
@@ -229,7 +233,11 @@ pub fn is_forgotten(view: View<'_>, id: RecordId) -> malote_store::Result<bool> 
 }
 
 pub fn find(view: View<'_>, id: &Id, field: &str, kinds: &[MemoryKind]) -> Result<MemoryRow> {
-    let lister = if kinds == [MemoryKind::Session] { "agent_handoff" } else { "recall" };
+    let lister = if kinds == [MemoryKind::Session] {
+        OpName::of::<AgentHandoff>()
+    } else {
+        OpName::of::<Recall>()
+    };
     let found = id.find(view, RECORDS, field, lister)?;
     id.only(Vec::from_iter(kinds.contains(&found.noted.kind).then_some(found)), field, lister)
 }

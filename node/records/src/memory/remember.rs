@@ -2,8 +2,11 @@
 
 use malote_api::{
     Code, OpError, Result,
+    governance::decisions::RevokeDecision,
+    hint,
     memory::{
         memories::{AnyMemory, Forget, Forgotten, GetMemory, ListMemories, Remember},
+        recall::Recall,
         shapes::Memory,
     },
     page::ListPage,
@@ -134,7 +137,8 @@ pub fn remember(context: &Context<'_>, writing: &mut Writing, input: Remember) -
     let ended = links.about.map(|old| records::retirement(context.view, old)).transpose()?;
     if let Some(other) = ended.flatten().and_then(|(_, it)| it.successor).filter(|&it| it != id) {
         let message = format!("supersedes names a memory that {other:.8} has superseded");
-        let hint = "Read that one with `get_memory`, and supersede it if it is outdated too.";
+        let hint =
+            hint!("Read that one with {}, and supersede it if it is outdated too.", GetMemory);
         return Err(OpError::new(Code::VersionConflict, message, hint));
     }
     if is_repeat {
@@ -148,10 +152,15 @@ pub fn show(context: &Context<'_>, id: RecordId) -> Result<Memory> {
 }
 
 pub fn forget(context: &Context<'_>, writing: &mut Writing, input: Forget) -> Result<RecordId> {
-    let row = records::find(context.view, &input.memory_id, "memoryId", &RETIRABLE).map_err(|error| {
-        let hint = "Give a memory, an error or a solution from `recall`. A decision ends with `revoke_decision`.";
-        OpError { hint: hint.into(), ..error }
-    })?;
+    let row =
+        records::find(context.view, &input.memory_id, "memoryId", &RETIRABLE).map_err(|error| {
+            let hint = hint!(
+                "Give a memory, an error or a solution from {}. A decision ends with {}.",
+                Recall,
+                RevokeDecision
+            );
+            error.with_hint(hint)
+        })?;
     retire(context, writing, &row, None, input.reason).map(|()| row.noted.id)
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result, hint,
     input::Id,
     memory::repositories::{ProjectRepository, RepositoryAdd, RepositoryList},
 };
@@ -91,9 +91,12 @@ pub fn find(context: &Context<'_>, given: Option<&str>) -> Result<Option<RecordI
     let Some(given) = given else { return Ok(None) };
     let found = match context.view.get(REPOSITORIES, id_of(context, &projects::slug(given)))? {
         Some(found) => found,
-        None => {
-            Id::new(given).find(context.view, REPOSITORIES, "repositoryId", "repository_list")?
-        }
+        None => Id::new(given).find(
+            context.view,
+            REPOSITORIES,
+            "repositoryId",
+            OpName::of::<RepositoryList>(),
+        )?,
     };
     Ok(Some(found.0))
 }
@@ -144,7 +147,7 @@ fn place(context: &Context<'_>, repository: Option<RecordId>) -> Result<PathBuf>
                 OpError::new(
                     Code::WorkspacePathMissing,
                     "the repository has no folder on this device",
-                    "Run `malote init` in its clone, and give `repository_add` that path.",
+                    hint!("Run `malote init` in its clone, and give {} that path.", RepositoryAdd),
                 )
             })
         }

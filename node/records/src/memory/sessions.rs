@@ -1,7 +1,7 @@
 //! Sessions: an agent's stretch of work, with its raw notes and its summary.
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, Result, hint,
     memory::{
         JsonObject,
         sessions::{
@@ -113,7 +113,7 @@ pub fn session_finish(
         return Err(OpError::new(
             Code::SessionFinished,
             message,
-            "Begin another with `session_start`.",
+            hint!("Begin another with {}.", SessionStart),
         ));
     }
     let links = Links { session: Some(id), ..session.noted.links };

@@ -13,7 +13,11 @@ pub use folders::{Checkout, checkout, checkout_here, no_repository, repository, 
 use linking::FolderOrigin;
 pub(crate) use linking::note_relinking;
 pub use linking::{folders_by_project, linked, linked_folders, unseen_folders};
-use malote_api::{Code, OpError, Result, input::Id, projects::Project};
+use malote_api::{
+    Code, OpError, OpName, Phrase, Result, hint,
+    input::Id,
+    projects::{ListProjects, Project, RestoreProject},
+};
 use malote_store::{
     Applied, Draft, Entry, Fact, Field, Local, Order, Projection, Prose, RecordId, SpaceId, Table,
     Timestamp, View,
@@ -168,7 +172,10 @@ pub fn all(view: View<'_>) -> Result<Vec<SpaceId>> {
 pub fn resolve(view: View<'_>, given: Option<&str>, workplace: &Workplace) -> Result<SpaceId> {
     let project = named_or_linked(view, given, workplace)?;
     if trash::is_deleted(view.of(project))? {
-        let hint = "An owner can bring it back with `restore_project`, or start afresh with `malote init`.";
+        let hint = hint!(
+            "An owner can bring it back with {}, or start afresh with `malote init`.",
+            RestoreProject
+        );
         return Err(OpError::new(
             Code::NotFound,
             format!("project {project:.8} was deleted"),
@@ -186,7 +193,7 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
                 OpError::new(
                     Code::NoProject,
                     "no projectId was given",
-                    "Name one that `list_projects` shows, or call `project_select`.",
+                    hint!("Name one that {} shows, or {}.", ListProjects; Phrase::SelectProject),
                 )
             };
             return <[_; 1]>::try_from(all(view)?).map(|[only]| only).map_err(|_| none());
@@ -198,7 +205,11 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
                     "no projectId was given, and {} is not in a project",
                     workplace.folder.display()
                 ),
-                "Run `malote init` there, name a project that `list_projects` shows, or call `project_select`.",
+                hint!(
+                    "Run `malote init` there, name a project that {} shows, or {}.",
+                    ListProjects;
+                    Phrase::SelectProject
+                ),
             )
         });
     };
@@ -229,12 +240,12 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
         those(&|project, _, _| id.matches(&project.0)),
     ];
     let found = tries.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
-    id.only(found, "projectId", "list_projects").map_err(|error| match homes.len() {
+    id.only(found, "projectId", OpName::of::<ListProjects>()).map_err(|error| match homes.len() {
         ..2 => error,
-        _ => OpError {
-            hint: "Give it as workspace/slug; `project_list` shows both.".into(),
-            ..error
-        },
+        _ => {
+            let lister = OpName::of_replaced_tool("project_list");
+            error.with_hint(hint!("Give it as workspace/slug; {} shows both."; lister))
+        }
     })
 }
 

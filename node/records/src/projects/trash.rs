@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result,
     input::Id,
     page::ListPage,
     projects::{DeleteProject, DeletedProject, ListTrash, Project, RestoreProject, TrashedProject},
@@ -129,7 +129,7 @@ pub fn restore_project(
             found.push(project);
         }
     }
-    writing.space = id.only(found, "projectId", "list_trash")?;
+    writing.space = id.only(found, "projectId", OpName::of::<ListTrash>())?;
     writing.fact(&Trashed { deleted: false });
     Ok(())
 }

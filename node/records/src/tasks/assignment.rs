@@ -2,8 +2,12 @@
 //! and ended by anyone.
 
 use malote_api::{
-    Code, OpError, Result,
-    tasks::{TaskStatus, claims::LONGEST_SECONDS, contract::Priority},
+    Code, OpError, Result, hint,
+    tasks::{
+        TaskStatus,
+        claims::{ApproveTask, LONGEST_SECONDS},
+        contract::Priority,
+    },
 };
 use malote_store::{Draft, Entry, RecordId};
 
@@ -91,7 +95,11 @@ pub fn conclude(
     match task.life.status {
         TaskStatus::InReview => {
             let message = format!("task {:.8} is in review", task.id);
-            return Err(OpError::new(Code::TaskClosed, message, "`approve_task` finishes it."));
+            return Err(OpError::new(
+                Code::TaskClosed,
+                message,
+                hint!("{} finishes it.", ApproveTask),
+            ));
         }
         TaskStatus::Blocked => {}
         _ => claims::check_open(task)?,

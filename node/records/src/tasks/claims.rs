@@ -1,11 +1,12 @@
 //! Taking a task, and the ways of letting it go.
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, Phrase, Result,
     error::check_version,
+    hint,
     input::short,
     tasks::{
-        TaskStatus,
+        ListTasks, TaskStatus,
         claims::{ClaimTask, ClaimedTask, ReleaseTask, ReopenTask, Transition, TransitionKind},
     },
 };
@@ -37,7 +38,11 @@ fn lease_held(context: &Context<'_>, task: RecordId, lease: &Lease<'_>) -> Resul
             holder(context, lease)?,
             lease.until
         ),
-        "Pick a ready task from `list_tasks`; or, if the holder has stopped, claim with takeover and a reason.",
+        hint!(
+            "Pick a ready task from {}; or, if the holder has stopped, claim {}.",
+            ListTasks;
+            Phrase::WithTakeover
+        ),
     ))
 }
 
@@ -47,7 +52,7 @@ pub(super) fn check_open(task: &TaskRow) -> Result<()> {
         return Err(OpError::new(
             Code::TaskClosed,
             message,
-            "Reopen it first, with `reopen_task`.",
+            hint!("Reopen it first, with {}.", ReopenTask),
         ));
     }
     Ok(())
@@ -63,7 +68,7 @@ pub(super) fn check_dependencies(context: &Context<'_>, task: &TaskRow) -> Resul
         return Err(OpError::new(
             Code::DependencyUnmet,
             message,
-            "Finish that first, or pick a ready task from `list_tasks`.",
+            hint!("Finish that first, or pick a ready task from {}.", ListTasks),
         ));
     }
     Ok(())
@@ -76,21 +81,21 @@ fn own_lease<'a>(context: &Context<'_>, task: &'a TaskRow) -> Result<Option<Leas
 }
 
 fn without_lease(context: &Context<'_>, code: Code, task: &TaskRow) -> Result<OpError> {
-    const FREE: &str = "To work on it, take it with `claim_task`.";
+    let free = hint!("To work on it, take it with {}.", ClaimTask);
     let (state, hint) = match Lease::of(context.view, task)? {
         Some(lease) if context.now < lease.until => (
             format!("{} holds it", holder(context, &lease)?),
-            "Leave it to its holder. Notes for it can go in a draft or a message.",
+            "Leave it to its holder. Notes for it can go in a draft or a message.".into(),
         ),
         Some(lease) => {
-            (format!("the lease of {} expired at {}", lease.holder(context)?, lease.until), FREE)
+            (format!("the lease of {} expired at {}", lease.holder(context)?, lease.until), free)
         }
         None => (
             format!("it is {}, and nobody holds it", task.life.status.name()),
             if task.life.status.is_closed() {
-                "Stop, or reopen it with `reopen_task`."
+                hint!("Stop, or reopen it with {}.", ReopenTask)
             } else {
-                FREE
+                free
             },
         ),
     };

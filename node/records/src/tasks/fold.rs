@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use malote_api::{
+    OpName,
     input::Id,
-    tasks::{TaskStatus, contract::Priority},
+    tasks::{ListTasks, TaskStatus, contract::Priority},
 };
 use malote_store::{
     Applied, Key, Order, Projection, RecordId, Result, Scan, State, Table, Timestamp, View,
@@ -93,7 +94,7 @@ pub fn row(view: View<'_>, id: RecordId) -> Result<Option<TaskRow>> {
 }
 
 pub fn find(view: View<'_>, id: &Id, field: &str) -> malote_api::Result<TaskRow> {
-    id.find(view, TASKS, field, "list_tasks")
+    id.find(view, TASKS, field, OpName::of::<ListTasks>())
 }
 
 /// The task of an optional `taskId`.

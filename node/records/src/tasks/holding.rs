@@ -5,7 +5,12 @@
 
 use std::time::Duration;
 
-use malote_api::{Result, SessionId, input::short, tasks::TaskStatus};
+use malote_api::{
+    Op, Result, SessionId,
+    drafts::SaveWorkDraft,
+    input::short,
+    tasks::{GetTask, GetTaskEvents, TaskStatus},
+};
 use malote_base::say;
 use malote_store::{Draft, Local, RecordId, SpaceId, Table, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -246,11 +251,14 @@ fn lose(
 ) -> Result<()> {
     let id = short(task.id);
     let language = context.language;
+    let save_draft = SaveWorkDraft::NAME;
+    let get_events = GetTaskEvents::NAME;
+    let get_task = GetTask::NAME;
     let notice = match lease {
         Some(lease) => say!(
             language,
-            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with save_work_draft. get_task_events has the reason for a takeover.",
-            "Você perdeu a reserva da tarefa {id}: agora ela é de {}. Pare de trabalhar nela. Seus checkpoints ficam; deixe o resto com save_work_draft. get_task_events mostra o motivo de uma tomada.",
+            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with {save_draft}. {get_events} has the reason for a takeover.",
+            "Você perdeu a reserva da tarefa {id}: agora ela é de {}. Pare de trabalhar nela. Seus checkpoints ficam; deixe o resto com {save_draft}. {get_events} mostra o motivo de uma tomada.",
             lease.holder(context)?
         ),
         None if task.life.is_under(held.claim) => say!(
@@ -260,8 +268,8 @@ fn lose(
         ),
         None if task.life.status == TaskStatus::Cancelled => say!(
             language,
-            "You lost the lease on task {id}: it was cancelled. Stop working on it; get_task says by whom and why.",
-            "Você perdeu a reserva da tarefa {id}: ela foi cancelada. Pare de trabalhar nela; get_task diz por quem e por quê.",
+            "You lost the lease on task {id}: it was cancelled. Stop working on it; {get_task} says by whom and why.",
+            "Você perdeu a reserva da tarefa {id}: ela foi cancelada. Pare de trabalhar nela; {get_task} diz por quem e por quê.",
         ),
         None if held.cut_off => say!(
             language,

@@ -1,11 +1,12 @@
 //! Sending a task to review, approving it there, and cancelling a task. Each ends its lease.
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, Hint, OpError, Result,
     error::check_version,
+    hint,
     tasks::{
         TaskStatus,
-        claims::{ApproveTask, CancelTask, RequestReview},
+        claims::{ApproveTask, CancelTask, ReopenTask, RequestReview},
     },
 };
 use malote_store::RecordId;
@@ -19,7 +20,7 @@ use super::{
 };
 use crate::{Context, Writing, workflow};
 
-fn wrong_status(code: Code, task: &TaskRow, hint: &str) -> OpError {
+fn wrong_status(code: Code, task: &TaskRow, hint: impl Into<Hint>) -> OpError {
     OpError::new(code, format!("task {:.8} is {}", task.id, task.life.status.name()), hint)
 }
 
@@ -95,7 +96,11 @@ pub fn cancel_task(
     let task = find(context.view, &input.task_id, "taskId")?;
     check_version("task", input.expected_version, task.version())?;
     if task.life.status.is_over() {
-        return Err(wrong_status(Code::TaskClosed, &task, "Reopen it first, with `reopen_task`."));
+        return Err(wrong_status(
+            Code::TaskClosed,
+            &task,
+            hint!("Reopen it first, with {}.", ReopenTask),
+        ));
     }
     if let Ok((claim, _)) = claims::require_lease(context, &task) {
         holding::let_go(context, writing, task.id, claim);

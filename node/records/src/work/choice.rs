@@ -6,9 +6,10 @@
 use std::time::Duration;
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, Result, hint,
     input::Id,
     work::{
+        ListLines,
         lines::{Line, LineStatus},
         retirement::LineEnding,
     },
@@ -278,7 +279,11 @@ pub fn line(context: &Context<'_>) -> Result<Line> {
         check_nothing_newer(context, found.as_ref().map(|line| line.order))?;
     }
     let none = || {
-        OpError::new(Code::NoCutOff, "no work was cut off", "`list_lines` shows the lines of work.")
+        OpError::new(
+            Code::NoCutOff,
+            "no work was cut off",
+            hint!("{} shows the lines of work.", ListLines),
+        )
     };
     let Some(found) = found else { return Err(passed.unwrap_or_else(none)) };
     if let Some(OpError { message, hint, .. }) = passed {

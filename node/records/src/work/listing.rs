@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use malote_api::{
-    OpError, Result,
+    OpError, OpName, Result,
     input::Id,
     page::ListPage,
     work::{ListLines, lines::Line},
@@ -107,10 +107,10 @@ pub fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Line
 
 fn by_id(context: &Context<'_>, given: &str) -> Result<Line> {
     let id = Id::new(given);
-    let [shared, private] =
-        both(context.view).map(|view| id.find(view, LAST, "line", "list_lines"));
+    let lister = OpName::of::<ListLines>();
+    let [shared, private] = both(context.view).map(|view| id.find(view, LAST, "line", lister));
     let (_, line) = shared.or_else(|error| private.map_err(|_| error))?;
-    id.only(Vec::from_iter(show(context, line)?), "line", "list_lines")
+    id.only(Vec::from_iter(show(context, line)?), "line", lister)
 }
 
 /// The line with this id; or else, of those with this name, the newest that ranks lowest.

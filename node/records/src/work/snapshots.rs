@@ -6,10 +6,14 @@ use std::{
 };
 
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result, hint,
     input::Id,
-    work::snapshots::{
-        FileDiff, GetSnapshotDiff, SnapshotDiff, SnapshotSummary, SnapshotSurroundings,
+    work::{
+        ListLines,
+        lines::GetLine,
+        snapshots::{
+            FileDiff, GetSnapshotDiff, SnapshotDiff, SnapshotSummary, SnapshotSurroundings,
+        },
     },
 };
 use malote_store::{Draft, Local, Origin, RecordId, SpaceId, Table, Timestamp, View, Withdrawal};
@@ -101,7 +105,7 @@ impl StoredSnapshot<'_> {
             OpError::new(
                 Code::NotFound,
                 format!("snapshot {id:.8} was pruned or erased"),
-                "`get_line` shows the snapshots that are kept.",
+                hint!("{} shows the snapshots that are kept.", GetLine),
             )
         };
         let manifest = self.manifest()?.ok_or_else(gone)?;
@@ -125,11 +129,10 @@ pub fn get(view: View<'_>, id: RecordId) -> Result<Option<StoredSnapshot<'_>>> {
 }
 
 pub(super) fn find<'a>(view: View<'a>, id: &Id) -> Result<StoredSnapshot<'a>> {
-    let [shared, private] =
-        both(view).map(|view| {
-            id.find(view, SNAPSHOTS, "snapshotId", "get_line")
-                .map(|(origin, taken)| StoredSnapshot { view, origin, taken })
-        });
+    let [shared, private] = both(view).map(|view| {
+        id.find(view, SNAPSHOTS, "snapshotId", OpName::of::<GetLine>())
+            .map(|(origin, taken)| StoredSnapshot { view, origin, taken })
+    });
     shared.or_else(|error| private.map_err(|_| error))
 }
 
@@ -221,6 +224,9 @@ pub fn no_snapshot(whose: &str) -> OpError {
     OpError::new(
         Code::NoSnapshot,
         format!("there is no work snapshot {whose}"),
-        "`list_lines` shows the lines of work; `malote sync` fetches what other devices have.",
+        hint!(
+            "{} shows the lines of work; `malote sync` fetches what other devices have.",
+            ListLines
+        ),
     )
 }

@@ -8,10 +8,14 @@ use argon2::{
 };
 use malote_api::{
     Code, OpError, Result,
-    access::accounts::{
-        Account, AccountSession, AccountStatus, ChangePassword, CreateAccount, DeviceRights, GetMe,
-        ListAccounts, Me, ResetPassword, SetAccountStatus, SignIn, SignOut,
+    access::{
+        accounts::{
+            Account, AccountSession, AccountStatus, ChangePassword, CreateAccount, DeviceRights,
+            GetMe, ListAccounts, Me, ResetPassword, SetAccountStatus, SignIn, SignOut,
+        },
+        tokens::RevokeAuthToken,
     },
+    hint,
     input::{MAX_NAME, clean_name},
 };
 use malote_records::Context;
@@ -63,7 +67,11 @@ fn named(view: View<'_>, given: &str) -> Result<Option<Account>> {
 
 pub(super) fn find(view: View<'_>, given: &str) -> Result<Account> {
     named(view, given)?.ok_or_else(|| {
-        OpError::new(Code::NotFound, "there is no such account", "`list_accounts` shows them.")
+        OpError::new(
+            Code::NotFound,
+            "there is no such account",
+            hint!("{} shows them.", ListAccounts),
+        )
     })
 }
 
@@ -116,7 +124,7 @@ pub fn create(_: &mut Machine, _: Scope, input: CreateAccount) -> Result<Later<A
                 return Err(OpError::new(
                     Code::RegistrationClosed,
                     "this node has an account already",
-                    "Use `create_account`.",
+                    hint!("Use {}.", CreateAccount),
                 ));
             } else if named(view, &username)?.is_some() {
                 return Err(OpError::new(
@@ -207,7 +215,7 @@ fn session(scope: &Scope) -> Result<(RecordId, RecordId)> {
         OpError::new(
             Code::NoSession,
             "this caller is not signed in to an account",
-            "A token is ended by `revoke_auth_token`.",
+            hint!("A token is ended by {}.", RevokeAuthToken),
         )
     })
 }

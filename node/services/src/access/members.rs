@@ -8,6 +8,7 @@ use malote_api::{
             AddProjectMember, ListProjectMembers, Membership, ProjectMember, RemoveProjectMember,
         },
     },
+    hint,
 };
 use malote_records::Context;
 use malote_store::{Local, Role, SpaceId, Table, View};
@@ -76,7 +77,7 @@ pub fn remove(
         OpError::new(
             Code::NotFound,
             "that account is no member",
-            "`list_project_members` shows them.",
+            hint!("{} shows them.", ListProjectMembers),
         )
     };
     let member = view.get(MEMBERS, key)?.ok_or_else(absent)?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use data_encoding::BASE64URL_NOPAD;
 use malote_api::{
-    Code, OpError, Result,
+    Code, OpError, OpName, Result,
     access::{
         accounts::Account,
         tokens::{
@@ -12,6 +12,7 @@ use malote_api::{
             TokenInfo, TokenKind, TokenRole,
         },
     },
+    hint,
     input::{Id, MAX_NAME, clean_name},
 };
 use malote_records::{Context, projects};
@@ -236,7 +237,7 @@ fn absent() -> OpError {
     OpError::new(
         Code::TokenNotFound,
         "tokenId names no token that stands",
-        "`list_auth_tokens` shows them.",
+        hint!("{} shows them.", ListAuthTokens),
     )
 }
 
@@ -248,7 +249,7 @@ fn find(machine: &Machine, given: &str) -> Result<Token> {
     let is_name = live.iter().any(|token| token.info.name == given);
     live.retain(|it| if is_name { it.info.name == given } else { id.matches(&it.info.id.0) });
     live.first().ok_or_else(absent)?;
-    id.only(live, "tokenId", "list_auth_tokens")
+    id.only(live, "tokenId", OpName::of::<ListAuthTokens>())
 }
 
 pub fn revoke(
@@ -273,10 +274,9 @@ pub fn enable(machine: &mut Machine, _: Scope, input: EnableAuthToken) -> Result
     if let Some(id) = token.info.account_id {
         let account = accounts::find(machine.store.view(SpaceId::DEVICE), &id.to_string())?;
         if !account.is_active() {
-            return Err(OpError {
-                hint: format!("Run `malote account enable {}` first.", account.username),
-                ..OpError::invalid("tokenId", "is a session of an account that is disabled")
-            });
+            let hint = format!("Run `malote account enable {}` first.", account.username);
+            let error = OpError::invalid("tokenId", "is a session of an account that is disabled");
+            return Err(error.with_hint(hint));
         }
     }
     token.info.switched_off_at = None;

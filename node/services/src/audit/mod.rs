@@ -7,9 +7,12 @@ use std::{collections::BTreeMap, time::Duration};
 
 pub use events::{note_call, note_circle, note_erasures};
 use malote_api::{
-    Result,
+    Op, Result,
     audit::{AuditedCall, ListAudit},
+    code::{GraphImpact, GraphNeighbors, GraphQuery},
+    memory::recall::Recall,
     page::ListPage,
+    work::{activity::RecordActivity, snapshots::TakeSnapshot},
 };
 use malote_records::{Context, work};
 use malote_store::{Local, RecordId, Row, SpaceId, Table, View};
@@ -26,7 +29,9 @@ const ROWS: Table<AuditedCall, Local> = Table::new("audit");
 /// the rows.
 const TOTALS: Table<Totals, Local> = Table::new("audit.totals");
 /// The calls that make trails and snapshots.
-const RECORDING: [&str; 2] = ["record_activity", "take_snapshot"];
+const RECORDING: [&str; 2] = [RecordActivity::NAME, TakeSnapshot::NAME];
+/// Its type is in `malote-compat`, above this crate.
+const CONTEXT_RETRIEVE: &str = "context_retrieve";
 const MOST_ROWS: u64 = 100_000;
 const KEPT_FOR: Duration = Duration::from_secs(90 * 86_400);
 
@@ -100,14 +105,14 @@ pub fn totals(view: View<'_>, repository: Option<RecordId>) -> Result<Totals> {
 fn add_to_totals(machine: &mut Machine, call: &AuditedCall) -> Result<()> {
     let add: fn(&mut Totals, &AuditedCall) = match call.tool.as_str() {
         _ if call.error_code.is_some() => return Ok(()),
-        "recall" => |totals, call| {
+        Recall::NAME => |totals, call| {
             totals.recalls = totals.recalls + 1;
             totals.recall_ms = totals.recall_ms + call.duration_ms;
         },
-        "graph_query" | "graph_neighbors" | "graph_impact" => |totals, _| totals.graph_queries += 1,
-        "context_retrieve" => {
-            |totals, call| totals.context_items += call.items_returned.unwrap_or(0)
+        GraphQuery::NAME | GraphNeighbors::NAME | GraphImpact::NAME => {
+            |totals, _| totals.graph_queries += 1
         }
+        CONTEXT_RETRIEVE => |totals, call| totals.context_items += call.items_returned.unwrap_or(0),
         _ => return Ok(()),
     };
     let own = call.project_id.into_iter().flat_map(|project| {

@@ -7,6 +7,7 @@ use malote_api::{
         GetBackupDrills, ListBackups, RestoreBackup, RestoredBackup, RunRecoveryDrill, SpaceHeads,
         SwitchedOff,
     },
+    hint,
     input::clean_name,
 };
 use malote_records::{Context, projects};
@@ -177,7 +178,7 @@ pub(super) fn drill(
         OpError::new(
             Code::NoReadyBackup,
             "this node has no backup",
-            "Make one with `create_backup`.",
+            hint!("Make one with {}.", CreateBackup),
         )
     };
     let newest = || shelf::newest(&settings.folder, machine.store.device());

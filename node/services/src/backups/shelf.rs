@@ -5,7 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_api::{Code, Home, OpError, Result, backups::BackupManifest};
+use malote_api::{
+    Code, Home, OpError, Result,
+    backups::{BackupManifest, ListBackups},
+    hint,
+};
 use malote_base::platform::files::sync_folder;
 use malote_store::DeviceId;
 
@@ -99,7 +103,11 @@ pub(super) fn files(folder: &Path, id: &str) -> Result<Vec<PathBuf>> {
         [extension(false), extension(true), "json"].map(|it| folder.join(id).with_extension(it));
     let there: Vec<_> = all.into_iter().filter(|path| is_id(id) && path.exists()).collect();
     Some(there).filter(|it| !it.is_empty()).ok_or_else(|| {
-        OpError::new(Code::BackupNotFound, "backupId names no backup", "`list_backups` shows them.")
+        OpError::new(
+            Code::BackupNotFound,
+            "backupId names no backup",
+            hint!("{} shows them.", ListBackups),
+        )
     })
 }
 

@@ -4,9 +4,10 @@
 use std::{path::PathBuf, time::Duration};
 
 use malote_api::{
-    OpError, Result,
+    Op, OpError, Result,
     work::{
         adoption::{Adoption, PrepareResume, RecordResume, ResumeRecorded},
+        lines::GetTrail,
         settings::Sharing,
     },
 };
@@ -65,8 +66,10 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
     }
     if let Some(own) = choice::abandoned_here(context)?.filter(|_| !line.here) {
         context.note(format!(
-            "The work of {} here was cut off too, and is not what goes on. `get_trail` on line {:.8} has its requests.",
-            own.agent, own.id
+            "The work of {} here was cut off too, and is not what goes on. `{}` on line {:.8} has its requests.",
+            own.agent,
+            GetTrail::NAME,
+            own.id
         ));
     }
     if line.has_unshared_work {

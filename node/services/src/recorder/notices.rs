@@ -2,7 +2,12 @@
 
 use std::{collections::BTreeSet, path::Path, time::Duration};
 
-use malote_api::{Result, memory::shapes::RecordedError, work::trail::StepKind};
+use malote_api::{
+    Op, Result,
+    mail::{GetHandoffDeliveries, GetInbox, SendMessage},
+    memory::{memories::GetMemory, shapes::RecordedError},
+    work::{lines::GetLine, trail::StepKind},
+};
 use malote_base::{
     quoting::{block, inline, name, warning},
     say,
@@ -50,7 +55,7 @@ fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
             message.kind.name(),
             (&message.from, message.device),
             &message.body,
-            "get_inbox",
+            GetInbox::NAME,
         );
     }
     for delivery in mail::unread_deliveries(context, MOST_TOLD_AT_ONCE)? {
@@ -63,7 +68,7 @@ fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
             "handoff",
             (&delivery.from, delivery.device),
             &next.unwrap_or(delivery.message),
-            "get_handoff_deliveries",
+            GetHandoffDeliveries::NAME,
         );
     }
     let waiting = [
@@ -75,8 +80,10 @@ fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
     {
         let notice = say!(
             language,
-            "Older unread mail: {older} (get_inbox, get_handoff_deliveries).",
-            "Mensagens mais antigas não lidas: {older} (get_inbox, get_handoff_deliveries)."
+            "Older unread mail: {older} ({}, {}).",
+            "Mensagens mais antigas não lidas: {older} ({}, {}).",
+            GetInbox::NAME,
+            GetHandoffDeliveries::NAME
         );
         news.insert(0, (RecordId::derived("older mail", &older), notice));
     }
@@ -140,8 +147,10 @@ fn shared_files(
             let branch = inline(branch.as_deref().unwrap_or("HEAD"));
             let notice = say!(
                 context.language,
-                "{agent} on {device} is also editing {path}, on branch {branch} (get_line {id:.8}). Agree who changes it, with send_message.",
-                "{agent} em {device} também está editando {path}, no branch {branch} (get_line {id:.8}). Combinem quem altera, com send_message.",
+                "{agent} on {device} is also editing {path}, on branch {branch} ({} {id:.8}). Agree who changes it, with {}.",
+                "{agent} em {device} também está editando {path}, no branch {branch} ({} {id:.8}). Combinem quem altera, com {}.",
+                GetLine::NAME,
+                SendMessage::NAME,
             );
             news.push((RecordId::derived("shared file", &(id, &step.text)), notice));
         }
@@ -156,8 +165,9 @@ fn known_solutions(context: &Context<'_>, output: &str) -> Result<Vec<(RecordId,
         let solution = error.solution.unwrap_or_default();
         let head = say!(
             context.language,
-            "This failure looks like error {id:.8} {title}, which was solved before (get_memory {id:.8}):",
-            "Esta falha parece o erro {id:.8} {title}, que já foi resolvido (get_memory {id:.8}):"
+            "This failure looks like error {id:.8} {title}, which was solved before ({} {id:.8}):",
+            "Esta falha parece o erro {id:.8} {title}, que já foi resolvido ({} {id:.8}):",
+            GetMemory::NAME
         );
         let (body, rest) = block(&solution, LONGEST_SOLUTION);
         (

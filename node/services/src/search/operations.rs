@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use malote_api::{
-    OpError, Result,
+    Op, OpError, Result,
     memory::shapes::RecordedError,
     page::ListPage,
     search::{
@@ -290,7 +290,8 @@ fn note_rest(context: &Context<'_>, total: usize, found: usize) {
     if total > found {
         context.note(format!(
             "Only the best {found} of about {total} matches can be listed. \
-             Add words, or use search_records."
+             Add words, or use {}.",
+            SearchRecords::NAME
         ));
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use malote_api::{
-    Result,
+    OpName, Result,
     graph::{
-        AnalyzeGraphImpact, Flow, GraphNode, ImpactEntity, ImpactReport, ImpactSummary, Impacted,
-        NodeType, Severity,
+        AnalyzeGraphImpact, Flow, GetProjectGraph, GraphNode, ImpactEntity, ImpactReport,
+        ImpactSummary, Impacted, NodeType, Severity,
     },
 };
 use malote_records::Context;
@@ -24,7 +24,8 @@ pub fn analyze_graph_impact(
     let matching = nodes
         .iter()
         .filter(|node| node.r#type == input.entity_type && input.entity_id.matches(&node.id.0));
-    let target = input.entity_id.only(matching.collect(), "entityId", "get_project_graph")?;
+    let target =
+        input.entity_id.only(matching.collect(), "entityId", OpName::of::<GetProjectGraph>())?;
     let by_id = nodes.iter().map(|node| (node.id, node)).collect::<BTreeMap<_, _>>();
     let mut neighbours = BTreeMap::<_, Vec<_>>::new();
     for edge in &edges {
