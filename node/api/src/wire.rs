@@ -13,6 +13,9 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 use crate::{Hint, HintPart, OpError, Profile, Reply, SessionId};
 
+/// The most that a call's arguments may take, at any door.
+pub const MAX_REQUEST_BYTES: usize = 8 << 20;
+
 /// A binary's age: its version, and then its file's time, which orders builds of one version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Build {
@@ -92,7 +95,7 @@ impl Response {
 }
 
 impl Response<RawReply> {
-    pub fn into_reply(mut self) -> RawReply {
+    pub(crate) fn into_reply(mut self) -> RawReply {
         if let Err(error) = &mut self.reply.result
             && !self.hint_parts.is_empty()
         {

@@ -10,7 +10,6 @@ use std::{
 
 use malote_api::{
     Code, Config, Home, OpError, Reply, Result,
-    home::lock,
     input::{self, MAX_NAME},
     wire::Response,
 };
@@ -103,7 +102,7 @@ fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
 pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<Ended> {
     process::keep_files_private();
     let folder = home.open()?;
-    let lock = lock(home)?;
+    let lock = home.lock()?;
     // Only now, since they may have changed while this node waited for another to end.
     let config = Config::read(home)?;
     let network = config.network()?;

@@ -3,7 +3,7 @@
 use std::{io, path::Path, sync::Arc};
 
 use malote_api::{
-    Caller, Home, MAX_REQUEST_BYTES, OpError, SessionId, home,
+    Caller, Home, MAX_REQUEST_BYTES, OpError, SessionId,
     operation::OperationKind,
     wire::{self, Build, Hello, Request, Response, Welcome},
 };
@@ -97,7 +97,7 @@ async fn read_requests(
                 };
                 // A folder with no git has none until it is linked.
                 if roots.is_empty() {
-                    roots = home::roots_of(&door.home, &workplace);
+                    roots = door.home.env_roots(&workplace);
                 }
                 let is_about_the_node = malote_engine::operation(&operation)
                     .is_ok_and(|it| it.kind == OperationKind::Control);

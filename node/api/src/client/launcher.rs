@@ -41,7 +41,7 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn is_as_new_as(&self, hello: &Hello) -> bool {
+    pub(super) fn is_as_new_as(&self, hello: &Hello) -> bool {
         self.welcome.build >= hello.build
     }
 }

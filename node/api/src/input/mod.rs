@@ -12,9 +12,9 @@ pub use schema::schema_of;
 pub(crate) use schema::{advertised, exact_schema_of};
 use serde::{Deserialize, Deserializer};
 
+/// In characters, as is a name's limit.
 pub const MAX_TITLE: usize = 300;
 pub const MAX_NAME: usize = 80;
-pub const MAX_REQUEST_BYTES: usize = 8 << 20;
 
 /// For a field whose null has a meaning: absent is `None`, and null is `Some(None)`. Its
 /// schema needs `extend("x-null" = true)`.

@@ -15,7 +15,7 @@ use std::{
 };
 
 pub use aside::{losses_of, set_aside};
-use malote_api::{Code, Home, Result, client::launcher, home};
+use malote_api::{Code, Home, Result, client::launcher};
 use malote_base::platform::{files::sync_folder, process};
 use malote_records::folds::Features;
 use malote_store::{
@@ -51,7 +51,7 @@ pub struct Repair {
 async fn keep_node_out(home: &Home) -> Result<[File; 2]> {
     process::keep_files_private();
     let turn = launcher::stop_and_keep_out(home).await?;
-    Ok([home::lock(home)?, turn])
+    Ok([home.lock()?, turn])
 }
 
 fn all_blobs(blobs: &Blobs) -> Vec<BlobId> {
