@@ -1,12 +1,14 @@
 //! The audit trail of calls, and the audit log of what changes rights or destroys.
 
+use std::collections::BTreeSet;
+
 use malote_store::{RecordId, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    Caller, Op, Operation,
+    Caller, Code, Op, OpError, Operation,
     page::{ListPage, Paging},
 };
 
@@ -87,6 +89,19 @@ pub struct AuditEvent {
     pub details: Map<String, Value>,
 }
 
+/// The fields of a result that are kept. None is a secret, or a record's text.
+const DETAILS: [&str; 9] = [
+    "tokenType",
+    "role",
+    "projectIds",
+    "expiresAt",
+    "username",
+    "admin",
+    "status",
+    "encrypted",
+    "safetyBackupId",
+];
+
 impl AuditEvent {
     pub fn by_the_node(action: &str, timestamp: Timestamp) -> Self {
         let is_of_token = action.contains(".token_");
@@ -104,6 +119,49 @@ impl AuditEvent {
             status: "success".into(),
             ..Self::default()
         }
+    }
+
+    /// `pointer` leads to the part of the result that says what the event is about.
+    pub fn with_outcome(self, pointer: &str, result: Result<&Value, &OpError>) -> Self {
+        match result {
+            Ok(value) => self.with_details(value.pointer(pointer).unwrap_or(&Value::Null)),
+            Err(error) => {
+                let status =
+                    if error.code == Code::Forbidden { "denied" } else { "failure" }.into();
+                Self {
+                    status,
+                    details: Map::from_iter([("errorCode".into(), error.code.to_string().into())]),
+                    ..self
+                }
+            }
+        }
+    }
+
+    /// With the id, the project and the harmless fields of what the event is about.
+    pub fn with_details(mut self, subject: &Value) -> Self {
+        let id = ["id", "backupId", "accountId", "checkpointId", "projectId"]
+            .iter()
+            .find_map(|name| subject[name].as_str());
+        let is_named = ["token", "device"].contains(&self.resource_type.as_str());
+        let kept = DETAILS
+            .into_iter()
+            .chain(is_named.then_some("name"))
+            .filter(|name| !subject[name].is_null());
+        self.details = kept.map(|name| (name.into(), subject[name].clone())).collect();
+        if let Some(records) = subject["records"].as_array() {
+            self.details.insert("recordCount".into(), records.len().into());
+            self.details.insert(
+                "records".into(),
+                records.iter().take(100).map(|it| it["id"].clone()).collect(),
+            );
+        }
+        let erased = subject["records"].as_array().into_iter().flatten();
+        let homes: BTreeSet<_> = erased.filter_map(|it| it["projectId"].as_str()).collect();
+        let only_home = homes.first().copied().filter(|_| homes.len() == 1);
+        let named = subject["projectId"].as_str().or(only_home);
+        let project_id = self.project_id.or(named.and_then(|id| id.parse().ok()));
+        let status = if subject["status"] == "failed" { "failure".into() } else { self.status };
+        Self { resource_id: id.map(str::to_owned), project_id, status, ..self }
     }
 
     /// Not if it names a project that the view lacks.

@@ -143,11 +143,11 @@ pub fn most_urgent(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Backl
 
 /// Returns whether anything changes.
 fn draft_terms(
-    terms: BacklogTerms,
     context: &Context<'_>,
     writing: &mut Writing,
     id: RecordId,
     title: Option<String>,
+    terms: BacklogTerms,
 ) -> Result<bool> {
     let BacklogTerms { description, priority, stage } = terms;
     BacklogFields { title, description, priority, stage, promoted_task_id: None }.write(
@@ -159,8 +159,8 @@ fn draft_terms(
 
 /// `barred` are the stages from which it cannot be done.
 fn targeted_item(
-    target: &BacklogTarget,
     context: &Context<'_>,
+    target: &BacklogTarget,
     barred: &[BacklogStage],
 ) -> Result<BacklogItem> {
     let item = show(context, KIND.find(context.view, &target.item_id, "itemId")?.id)?;
@@ -183,7 +183,7 @@ pub fn create_backlog_item(
     input: CreateBacklogItem,
 ) -> Result<RecordId> {
     let id = writing.new_id();
-    draft_terms(input.terms, context, writing, id, Some(input.title))?;
+    draft_terms(context, writing, id, Some(input.title), input.terms)?;
     KIND.touch(writing, id, Touch::Created);
     Ok(id)
 }
@@ -206,9 +206,9 @@ pub fn update_backlog_item(
     input: UpdateBacklogItem,
 ) -> Result<RecordId> {
     let id =
-        targeted_item(&input.target, context, &[BacklogStage::Promoted, BacklogStage::Archived])?
+        targeted_item(context, &input.target, &[BacklogStage::Promoted, BacklogStage::Archived])?
             .id;
-    if draft_terms(input.terms, context, writing, id, input.title)? {
+    if draft_terms(context, writing, id, input.title, input.terms)? {
         KIND.touch(writing, id, Touch::Edited);
     }
     Ok(id)
@@ -220,8 +220,8 @@ pub fn promote_backlog_item(
     input: PromoteBacklogItem,
 ) -> Result<RecordId> {
     let item = targeted_item(
-        &BacklogTarget { item_id: input.item_id, expected_version: None },
         context,
+        &BacklogTarget { item_id: input.item_id, expected_version: None },
         &[BacklogStage::Archived],
     )?;
     if item.stage != BacklogStage::Promoted {
@@ -249,7 +249,7 @@ pub fn archive_backlog_item(
     writing: &mut Writing,
     ArchiveBacklogItem(target): ArchiveBacklogItem,
 ) -> Result<RecordId> {
-    let item = targeted_item(&target, context, &[BacklogStage::Promoted])?;
+    let item = targeted_item(context, &target, &[BacklogStage::Promoted])?;
     if item.stage != BacklogStage::Archived {
         Editor::new(context.view, writing, KIND.name(), item.id)?
             .plain(STAGE, Some(BacklogStage::Archived));
@@ -263,7 +263,7 @@ pub fn delete_backlog_item(
     writing: &mut Writing,
     DeleteBacklogItem(target): DeleteBacklogItem,
 ) -> Result<RecordId> {
-    let item = targeted_item(&target, context, &[])?;
+    let item = targeted_item(context, &target, &[])?;
     if item.stage != BacklogStage::Archived {
         return Err(OpError::new(
             Code::BacklogStageNotArchived,

@@ -38,11 +38,11 @@ pub fn get_board_card(context: &Context<'_>, input: GetBoardCard) -> Result<Card
 
 /// Returns the fields that change. `old` is the checklist so far.
 fn draft_face(
-    mut face: CardFields,
     context: &Context<'_>,
     writing: &mut Writing,
     id: RecordId,
     title: Option<String>,
+    mut face: CardFields,
     old: &[ChecklistItem],
 ) -> Result<Vec<String>> {
     match title.as_ref().map(|title| title.chars().count()) {
@@ -81,7 +81,7 @@ fn draft_face(
     Ok(editor.edited.into_iter().map(str::to_owned).collect())
 }
 
-fn targeted_card(target: &CardTarget, context: &Context<'_>) -> Result<Card> {
+fn targeted_card(context: &Context<'_>, target: &CardTarget) -> Result<Card> {
     let card = show(context, KIND.find(context.view, &target.card_id, "cardId")?.id)?;
     check_version("card", target.expected_version, card.version).map(|()| card)
 }
@@ -117,7 +117,7 @@ pub fn create_board_card(
     input: CreateBoardCard,
 ) -> Result<RecordId> {
     let id = writing.new_id();
-    draft_face(input.face, context, writing, id, Some(input.title), &[])?;
+    draft_face(context, writing, id, Some(input.title), input.face, &[])?;
     writing.set(Field::new(KIND.name(), id, COLUMN), &input.column);
     place(writing, id, end_of(context, input.column)?);
     Ok(note(writing, id, ("created", Touch::Created), [None, Some(input.column)], Vec::new()))
@@ -128,8 +128,8 @@ pub fn update_board_card(
     writing: &mut Writing,
     input: UpdateBoardCard,
 ) -> Result<RecordId> {
-    let card = targeted_card(&input.target, context)?;
-    let fields = draft_face(input.face, context, writing, card.id, input.title, &card.checklist)?;
+    let card = targeted_card(context, &input.target)?;
+    let fields = draft_face(context, writing, card.id, input.title, input.face, &card.checklist)?;
     Ok(if fields.is_empty() {
         card.id
     } else {
@@ -143,7 +143,7 @@ pub fn move_board_card(
     input: MoveBoardCard,
 ) -> Result<RecordId> {
     let view = context.view;
-    let card = targeted_card(&input.target, context)?;
+    let card = targeted_card(context, &input.target)?;
     let column = input.column;
     let mut cards = KIND.scan(view, ALL, column as u8).all()?;
     let was_at = cards.iter().position(|&other| other == card.id);
@@ -202,7 +202,7 @@ pub fn delete_board_card(
     writing: &mut Writing,
     DeleteBoardCard(target): DeleteBoardCard,
 ) -> Result<RecordId> {
-    let card = targeted_card(&target, context)?;
+    let card = targeted_card(context, &target)?;
     Ok(note(writing, card.id, ("deleted", Touch::Deleted), [Some(card.column), None], Vec::new()))
 }
 

@@ -33,9 +33,9 @@ enum Prepared {
 
 /// `besides` is whatever else a repeat must have in common with the original.
 fn prepare(
-    input: SaveCheckpoint,
     context: &Context<'_>,
     writing: &mut Writing,
+    input: SaveCheckpoint,
     besides: &impl Serialize,
 ) -> Result<Prepared> {
     let view = context.view;
@@ -82,12 +82,12 @@ impl PendingCheckpoint {
         let mut claim_entry = None;
         if let Some(task) = &task {
             transition.map_or(Ok(()), |transition| {
-                claims::check_before_claim(transition, context, task)
+                claims::check_before_claim(context, task, transition)
             })?;
             let (claim, entry) = tasks::require_lease(context, task)?;
             claim_entry = Some(entry);
             transition.map_or(Ok(()), |transition| {
-                claims::draft_transition(transition, context, writing, task, claim, id)
+                claims::draft_transition(context, writing, task, transition, claim, id)
             })?;
         }
         work::want_snapshot(context, task.as_ref().map(|task| task.id), transition.is_some())?;
@@ -115,7 +115,7 @@ pub fn save_checkpoint(
     writing: &mut Writing,
     input: SaveCheckpoint,
 ) -> Result<RecordId> {
-    match prepare(input, context, writing, &())? {
+    match prepare(context, writing, input, &())? {
         Prepared::Repeat(id) => Ok(id),
         Prepared::New(pending) => {
             if pending.task.is_none()
@@ -151,9 +151,9 @@ pub fn save_compaction_snapshot(
         ..CheckpointReport::default()
     };
     match prepare(
-        SaveCheckpoint { task_id: None, report, idempotency_key, expected_revision },
         context,
         writing,
+        SaveCheckpoint { task_id: None, report, idempotency_key, expected_revision },
         &(),
     )? {
         Prepared::Repeat(id) => Ok(id),
@@ -200,7 +200,7 @@ pub fn finalize_work(
         }
     }
     let pending =
-        match prepare(checkpoint, context, writing, &(&transition, &delivery, discard_draft))? {
+        match prepare(context, writing, checkpoint, &(&transition, &delivery, discard_draft))? {
             Prepared::Repeat(id) => return Ok((id, discard_draft)),
             Prepared::New(pending) => pending,
         };

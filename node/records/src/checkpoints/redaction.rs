@@ -59,9 +59,9 @@ fn check_request(target: &RedactionTarget) -> Result<()> {
 
 /// With no excerpt, every text goes.
 fn redact(
-    target: RedactionTarget,
     context: &Context<'_>,
     writing: &mut Writing,
+    target: RedactionTarget,
     excerpt: Option<&str>,
 ) -> Result<Redaction> {
     let saved = find(context.view, &target.checkpoint_id)?.saved;
@@ -108,7 +108,7 @@ pub fn redact_excerpt(
     check_request(&input.target)?;
     match input.trecho.chars().count() {
         0 => Err(refusal(Code::TrechoVazio, "trecho, the excerpt, is empty")),
-        1..=LONGEST_EXCERPT => redact(input.target, context, writing, Some(&input.trecho)),
+        1..=LONGEST_EXCERPT => redact(context, writing, input.target, Some(&input.trecho)),
         _ => Err(refusal(Code::TrechoLongo, "trecho is over 8,000 characters")),
     }
 }
@@ -129,5 +129,5 @@ pub fn redact_whole(
     if !input.confirmar {
         return Err(refusal(Code::ConfirmacaoObrigatoria, "confirmar must be true"));
     }
-    redact(input.target, context, writing, None)
+    redact(context, writing, input.target, None)
 }

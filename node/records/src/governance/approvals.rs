@@ -83,7 +83,7 @@ pub fn get_approval(context: &Context<'_>, input: GetApproval) -> Result<Approva
     show(context, GovernedKind::Approval.find(context.view, &input.approval_id, "approvalId")?.id())
 }
 
-fn judged_record(verdict: &ApprovalVerdict, context: &Context<'_>) -> Result<GovernedRecord> {
+fn judged_record(context: &Context<'_>, verdict: &ApprovalVerdict) -> Result<GovernedRecord> {
     let record = GovernedKind::Approval.find(context.view, &verdict.approval_id, "approvalId")?;
     record.check(verdict.expected_version, &[Pending]).map(|()| record)
 }
@@ -93,7 +93,7 @@ pub fn withdraw_approval(
     writing: &mut Writing,
     WithdrawApproval(verdict): WithdrawApproval,
 ) -> Result<RecordId> {
-    let record = judged_record(&verdict, context)?;
+    let record = judged_record(context, &verdict)?;
     if record.origin.agent != context.agent {
         let message =
             format!("{} asked for it, and the caller is {}", record.origin.agent, context.agent);
@@ -111,7 +111,7 @@ pub fn approve_approval(
     writing: &mut Writing,
     input: ApproveApproval,
 ) -> Result<RecordId> {
-    let record = judged_record(&input.verdict, context)?;
+    let record = judged_record(context, &input.verdict)?;
     let Some(words) = context.view.read(record.opened.words)? else {
         return Err(OpError::invalid(
             "approvalId",
@@ -140,7 +140,7 @@ pub fn reject_approval(
     writing: &mut Writing,
     RejectApproval(verdict): RejectApproval,
 ) -> Result<RecordId> {
-    Ok(judged_record(&verdict, context)?.step(
+    Ok(judged_record(context, &verdict)?.step(
         writing,
         "rejected",
         Rejected,

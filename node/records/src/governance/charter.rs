@@ -137,7 +137,7 @@ pub fn get_charter_history(
     input.paging.page_in_order(context, ids, |id| show(context, revisions::get(context.view, id)?))
 }
 
-fn check_change(change: &CharterChange, context: &Context<'_>) -> Result<()> {
+fn check_change(context: &Context<'_>, change: &CharterChange) -> Result<()> {
     let CharterParts { scope, out_of_scope, constraints, conventions, preferences, risks } =
         &change.parts;
     if [&change.body, scope, out_of_scope, constraints, conventions, preferences, risks]
@@ -157,7 +157,7 @@ pub fn save_charter(
     writing: &mut Writing,
     SaveCharter { change, rationale }: SaveCharter,
 ) -> Result<RecordId> {
-    check_change(&change, context)?;
+    check_change(context, &change)?;
     Ok(propose(context, writing, change.body.unwrap_or_default(), change.parts, rationale))
 }
 
@@ -195,7 +195,7 @@ pub fn set_charter(
     writing: &mut Writing,
     SetCharter(change): SetCharter,
 ) -> Result<()> {
-    check_change(&change, context)?;
+    check_change(context, &change)?;
     let cause = writing.new_id();
     revise(context, writing, cause, change.body, change.parts)
 }

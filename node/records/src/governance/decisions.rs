@@ -64,8 +64,8 @@ fn words_of(DecisionWording { title, body, note }: DecisionWording) -> GovernedW
 }
 
 fn targeted_record(
-    target: &DecisionTarget,
     context: &Context<'_>,
+    target: &DecisionTarget,
     from: GovernedStatus,
 ) -> Result<GovernedRecord> {
     let record = GovernedKind::Decision.find(context.view, &target.decision_id, "decisionId")?;
@@ -102,7 +102,7 @@ pub fn accept_decision(
     writing: &mut Writing,
     AcceptDecision(input): AcceptDecision,
 ) -> Result<RecordId> {
-    Ok(targeted_record(&input.target, context, Proposed)?
+    Ok(targeted_record(context, &input.target, Proposed)?
         .step(writing, "accepted", Accepted, input.note, None))
 }
 
@@ -111,7 +111,7 @@ pub fn revoke_decision(
     writing: &mut Writing,
     RevokeDecision(input): RevokeDecision,
 ) -> Result<RecordId> {
-    Ok(targeted_record(&input.target, context, Accepted)?
+    Ok(targeted_record(context, &input.target, Accepted)?
         .step(writing, "revoked", Revoked, input.note, None))
 }
 
@@ -120,7 +120,7 @@ pub fn reject_decision(
     writing: &mut Writing,
     RejectDecision(input): RejectDecision,
 ) -> Result<RecordId> {
-    Ok(targeted_record(&input.target, context, Proposed)?
+    Ok(targeted_record(context, &input.target, Proposed)?
         .step(writing, "revoked", Revoked, input.note, None))
 }
 
@@ -129,7 +129,7 @@ pub fn supersede_decision(
     writing: &mut Writing,
     input: SupersedeDecision,
 ) -> Result<RecordId> {
-    let old = targeted_record(&input.target, context, Accepted)?;
+    let old = targeted_record(context, &input.target, Accepted)?;
     let words = words_of(input.wording);
     let new = GovernedKind::Decision.open(
         writing,

@@ -24,13 +24,13 @@ pub fn item(context: &Context<'_>, id: RecordId) -> Result<LibraryItem> {
     Ok(show(context, id)?.item)
 }
 
-fn targeted_entry(target: &ContentTarget, context: &Context<'_>) -> Result<LibraryEntry> {
+fn targeted_entry(context: &Context<'_>, target: &ContentTarget) -> Result<LibraryEntry> {
     let entry = show(context, ItemType::Content.find(context.view, &target.item_id, "itemId")?.id)?;
     check_version("library item", target.expected_version, entry.item.version).map(|()| entry)
 }
 
-fn active_entry(target: &ContentTarget, context: &Context<'_>) -> Result<LibraryEntry> {
-    let entry = targeted_entry(target, context)?;
+fn active_entry(context: &Context<'_>, target: &ContentTarget) -> Result<LibraryEntry> {
+    let entry = targeted_entry(context, target)?;
     if entry.item.is_archived() {
         return Err(OpError::new(
             Code::ContentArchived,
@@ -61,7 +61,7 @@ pub fn revise_content(
     writing: &mut Writing,
     input: ReviseContent,
 ) -> Result<RecordId> {
-    let LibraryEntry { item, revision } = active_entry(&input.target, context)?;
+    let LibraryEntry { item, revision } = active_entry(context, &input.target)?;
     let next = writing.new_id();
     if input.title.as_ref().is_some_and(|title| *title != item.title) {
         inputs::pin(context.view, writing, item.id)?;
@@ -113,7 +113,7 @@ pub fn archive_content(
     writing: &mut Writing,
     ArchiveContent(target): ArchiveContent,
 ) -> Result<RecordId> {
-    let id = active_entry(&target, context)?.item.id;
+    let id = active_entry(context, &target)?.item.id;
     Editor::new(context.view, writing, ItemType::Content.name(), id)?.plain(ARCHIVED, Some(true));
     ItemType::Content.touch(writing, id, Touch::Archived);
     Ok(id)
@@ -124,7 +124,7 @@ pub fn restore_content(
     writing: &mut Writing,
     RestoreContent(target): RestoreContent,
 ) -> Result<RecordId> {
-    let item = targeted_entry(&target, context)?.item;
+    let item = targeted_entry(context, &target)?.item;
     if item.is_archived() {
         Editor::new(context.view, writing, ItemType::Content.name(), item.id)?
             .plain(ARCHIVED, Some(false));

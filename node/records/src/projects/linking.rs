@@ -184,7 +184,7 @@ pub fn link_folder(
         if left.is_some() {
             return Err(not_from_inside(view, top, old, "move all of it to another project")?);
         }
-        if old == project && operations::is_a_change(&input.edits, &context.in_project(old))? {
+        if old == project && operations::is_a_change(&context.in_project(old), &input.edits)? {
             return Err(not_from_inside(
                 view,
                 top,

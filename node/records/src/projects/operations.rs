@@ -30,7 +30,7 @@ pub fn create_project(_: &Context<'_>, writing: &mut Writing, input: CreateProje
     Ok(())
 }
 
-pub(super) fn is_a_change(edits: &ProjectEdits, context: &Context<'_>) -> Result<bool> {
+pub(super) fn is_a_change(context: &Context<'_>, edits: &ProjectEdits) -> Result<bool> {
     let project = super::show(context)?;
     Ok(edits.name.as_ref().is_some_and(|name| *name != project.name)
         || edits.objective.as_ref().is_some_and(|objective| *objective != project.objective))

@@ -229,9 +229,9 @@ pub fn reopen_task(
 
 /// Refuses what would be refused with a lease too, so that nobody claims a free task in vain.
 pub(crate) fn check_before_claim(
-    transition: &Transition,
     context: &Context<'_>,
     task: &TaskRow,
+    transition: &Transition,
 ) -> Result<()> {
     let is_free = !task.life.status.is_closed() && Lease::active(context, task)?.is_none();
     if is_free && transition.kind == TransitionKind::DeclareDone {
@@ -242,10 +242,10 @@ pub(crate) fn check_before_claim(
 
 /// Moves a task, which the caller holds under `claim`, along with a checkpoint.
 pub(crate) fn draft_transition(
-    transition: &Transition,
     context: &Context<'_>,
     draft: &mut Draft,
     task: &TaskRow,
+    transition: &Transition,
     claim: RecordId,
     checkpoint: RecordId,
 ) -> Result<()> {

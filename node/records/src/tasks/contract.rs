@@ -41,11 +41,11 @@ pub fn criteria(view: View<'_>, task: RecordId) -> Result<Vec<Criterion>> {
 
 /// Returns whether anything changes.
 pub(super) fn draft_terms(
-    mut terms: TaskTerms,
     context: &Context<'_>,
     draft: &mut Draft,
     task: RecordId,
     title: Option<Title>,
+    mut terms: TaskTerms,
 ) -> Result<bool> {
     let view = context.view;
     let dependencies = terms
@@ -121,7 +121,7 @@ pub(crate) fn create(
         priority: Some(priority),
         ..TaskTerms::default()
     };
-    draft_terms(terms, context, draft, task, Some(Title(title)))?;
+    draft_terms(context, draft, task, Some(Title(title)), terms)?;
     draft.fact(&TaskCreated { task });
     Ok(())
 }

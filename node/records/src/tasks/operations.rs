@@ -78,7 +78,7 @@ pub fn create_task(
     input: CreateTask,
 ) -> Result<RecordId> {
     let task = writing.new_id();
-    contract::draft_terms(input.terms, context, writing, task, Some(input.title))?;
+    contract::draft_terms(context, writing, task, Some(input.title), input.terms)?;
     writing.fact(&TaskCreated { task });
     Ok(task)
 }
@@ -90,7 +90,7 @@ pub fn update_task_contract(
 ) -> Result<RecordId> {
     let task = find(context.view, &input.task_id, "taskId")?;
     check_version("task", input.expected_version, task.version())?;
-    if contract::draft_terms(input.terms, context, writing, task.id, input.title)? {
+    if contract::draft_terms(context, writing, task.id, input.title, input.terms)? {
         writing.fact(&TaskEdited { task: task.id });
     }
     Ok(task.id)

@@ -32,13 +32,13 @@ const SHORTEST_PASSWORD: usize = 8;
 /// A hash takes 19 MB, so they are made one at a time.
 static HASHING: Mutex<()> = Mutex::new(());
 
-pub(super) fn switch_off(account: Account, draft: &mut Draft, now: Timestamp) {
+pub(super) fn switch_off(draft: &mut Draft, account: Account, now: Timestamp) {
     let account =
         Account { status: AccountStatus::Disabled, switched_off_at: Some(now), ..account };
     draft.put_local(SpaceId::DEVICE, ACCOUNTS, account.id, &account);
 }
 
-fn save(mut account: Account, machine: &mut Machine, password: Option<String>) -> Result<Account> {
+fn save(machine: &mut Machine, mut account: Account, password: Option<String>) -> Result<Account> {
     account.updated_at = machine.now;
     super::change(machine, |draft| {
         draft.put_local(SpaceId::DEVICE, ACCOUNTS, account.id, &account);
@@ -48,7 +48,7 @@ fn save(mut account: Account, machine: &mut Machine, password: Option<String>) -
 }
 
 /// Ends its sessions, but the caller's own.
-fn sign_out_others(account: &Account, machine: &mut Machine, scope: &Scope) -> Result<()> {
+fn sign_out_others(machine: &mut Machine, scope: &Scope, account: &Account) -> Result<()> {
     let own = scope.caller.credential().map(|credential| credential.id);
     tokens::end(machine, &scope.agent, |it| {
         it.info.account_id == Some(account.id) && Some(it.info.id) != own
@@ -137,6 +137,7 @@ pub fn create(_: &mut Machine, _: Scope, input: CreateAccount) -> Result<Later<A
             let now = machine.now;
             let admin = input.admin.unwrap_or(is_first);
             save(
+                machine,
                 Account {
                     id,
                     username,
@@ -147,7 +148,6 @@ pub fn create(_: &mut Machine, _: Scope, input: CreateAccount) -> Result<Later<A
                     created_at: now,
                     updated_at: now,
                 },
-                machine,
                 Some(password),
             )
         })
@@ -173,7 +173,7 @@ pub fn set_status(
     tokens::end(machine, &scope.agent, |it| {
         it.info.account_id == Some(account.id) && !account.is_active()
     })?;
-    save(account, machine, None).map(Later::Now)
+    save(machine, account, None).map(Later::Now)
 }
 
 /// `current` is checked first, if it is given.
@@ -194,8 +194,8 @@ fn set_password(
                 return Err(wrong_password());
             }
             let account = find(machine.view_for(&scope), &id.to_string())?;
-            sign_out_others(&account, machine, &scope)?;
-            save(account, machine, Some(new))
+            sign_out_others(machine, &scope, &account)?;
+            save(machine, account, Some(new))
         })
     }))
 }

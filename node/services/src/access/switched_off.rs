@@ -22,7 +22,7 @@ pub(crate) fn switch_off(view: View<'_>, draft: &mut Draft, now: Timestamp) -> R
         accounts::all(view)?.into_iter().filter(|it| it.is_active() || it.is_switched_off())
     {
         all.accounts.push(account.username.clone());
-        accounts::switch_off(account, draft, now);
+        accounts::switch_off(draft, account, now);
     }
     dashboard::drop_all_links(view, draft)?;
     all.tokens.sort();

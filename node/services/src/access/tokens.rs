@@ -86,7 +86,7 @@ fn new_info(
     }
 }
 
-fn issue(mut info: TokenInfo, machine: &mut Machine, is_local: bool) -> Result<IssuedToken> {
+fn issue(machine: &mut Machine, mut info: TokenInfo, is_local: bool) -> Result<IssuedToken> {
     let kind = ["usr", "agt", "dev"][info.token_type as usize];
     let token =
         format!("malote_{kind}_{}", BASE64URL_NOPAD.encode(&machine.host.rng.random::<[u8; 24]>()));
@@ -112,12 +112,12 @@ pub(super) fn start_session(machine: &mut Machine, account: &Account) -> Result<
     let role = if account.admin { TokenRole::Owner } else { TokenRole::Observer };
     let info = new_info(machine, account.username.clone(), TokenKind::UserSession, role);
     issue(
+        machine,
         TokenInfo {
             account_id: Some(account.id),
             expires_at: Some(machine.now + SESSION_LASTS),
             ..info
         },
-        machine,
         false,
     )
 }
@@ -125,12 +125,12 @@ pub(super) fn start_session(machine: &mut Machine, account: &Account) -> Result<
 pub(super) fn start_local_session(machine: &mut Machine) -> Result<IssuedToken> {
     let info = new_info(machine, "dashboard".into(), TokenKind::UserSession, TokenRole::Owner);
     issue(
+        machine,
         TokenInfo {
             agent_name: Some(OPERATOR.into()),
             expires_at: Some(machine.now + SESSION_LASTS),
             ..info
         },
-        machine,
         true,
     )
 }
@@ -210,7 +210,7 @@ pub fn create(
             .map(|hours| machine.now + Duration::from_secs_f64(hours * 3600.0)),
         ..new_info(machine, author(&input.name, "name", 100)?, input.token_type, input.role)
     };
-    issue(info, machine, false).map(Later::Now)
+    issue(machine, info, false).map(Later::Now)
 }
 
 pub fn list(context: &Context<'_>, input: ListAuthTokens) -> Result<Vec<TokenInfo>> {

@@ -1,17 +1,15 @@
 //! The audit log of what changes who may do what, or destroys something. An event is in the same
 //! commit as its cause, and nothing edits it.
 
-use std::collections::BTreeSet;
-
 use malote_api::{
-    Code, OpError, Result,
+    OpError, Result,
     audit::{AuditEvent, AuditedCall, ListAuditLogs},
     page,
 };
 use malote_records::{Context, projects};
 use malote_store::{Draft, Local, Order, SpaceId, Table, View};
 use malote_worktree::Workplace;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::{Machine, exports};
 
@@ -24,64 +22,8 @@ const MOST_FAILURES: u64 = 10_000;
 const DEVICES: Table<bool, Local> = Table::new("audit.devices");
 /// By space: the entries that have erased, when it was last looked at.
 const ERASURES: Table<Vec<Order>, Local> = Table::new("audit.erasures");
-/// The fields of a result that are kept. None is a secret, or a record's text.
-const DETAILS: [&str; 9] = [
-    "tokenType",
-    "role",
-    "projectIds",
-    "expiresAt",
-    "username",
-    "admin",
-    "status",
-    "encrypted",
-    "safetyBackupId",
-];
 
-pub(crate) fn with_outcome(
-    event: AuditEvent,
-    pointer: &str,
-    result: Result<&Value, &OpError>,
-) -> AuditEvent {
-    match result {
-        Ok(value) => with_details(event, value.pointer(pointer).unwrap_or(&Value::Null)),
-        Err(error) => {
-            let status = if error.code == Code::Forbidden { "denied" } else { "failure" }.into();
-            AuditEvent {
-                status,
-                details: Map::from_iter([("errorCode".into(), error.code.to_string().into())]),
-                ..event
-            }
-        }
-    }
-}
-
-pub(crate) fn with_details(mut event: AuditEvent, subject: &Value) -> AuditEvent {
-    let id = ["id", "backupId", "accountId", "checkpointId", "projectId"]
-        .iter()
-        .find_map(|name| subject[name].as_str());
-    let is_named = ["token", "device"].contains(&event.resource_type.as_str());
-    let kept = DETAILS
-        .into_iter()
-        .chain(is_named.then_some("name"))
-        .filter(|name| !subject[name].is_null());
-    event.details = kept.map(|name| (name.into(), subject[name].clone())).collect();
-    if let Some(records) = subject["records"].as_array() {
-        event.details.insert("recordCount".into(), records.len().into());
-        event.details.insert(
-            "records".into(),
-            records.iter().take(100).map(|it| it["id"].clone()).collect(),
-        );
-    }
-    let erased = subject["records"].as_array().into_iter().flatten();
-    let homes: BTreeSet<_> = erased.filter_map(|it| it["projectId"].as_str()).collect();
-    let only_home = homes.first().copied().filter(|_| homes.len() == 1);
-    let named = subject["projectId"].as_str().or(only_home);
-    let project_id = event.project_id.or(named.and_then(|id| id.parse().ok()));
-    let status = if subject["status"] == "failed" { "failure".into() } else { event.status };
-    AuditEvent { resource_id: id.map(str::to_owned), project_id, status, ..event }
-}
-
-pub(crate) fn write_event(event: AuditEvent, view: View<'_>, draft: &mut Draft) -> Result<()> {
+pub(crate) fn write_event(view: View<'_>, draft: &mut Draft, event: AuditEvent) -> Result<()> {
     let id = view.scan(EVENTS, ()).backwards().first()?.map_or(1, |last| last.id + 1);
     if event.status != "success" {
         let number = view.scan(FAILURES, ()).backwards().first()?.map_or(0, |(last, _)| last + 1);
@@ -97,9 +39,9 @@ pub(crate) fn write_event(event: AuditEvent, view: View<'_>, draft: &mut Draft) 
     Ok(())
 }
 
-pub(crate) fn record_event(event: AuditEvent, machine: &mut Machine) -> Result<()> {
+pub(crate) fn record_event(machine: &mut Machine, event: AuditEvent) -> Result<()> {
     let mut draft = machine.draft();
-    write_event(event, machine.store.view(SpaceId::DEVICE), &mut draft)?;
+    write_event(machine.store.view(SpaceId::DEVICE), &mut draft, event)?;
     machine.write_as(SpaceId::DEVICE, "malote", "local", draft)
 }
 
@@ -125,7 +67,7 @@ pub fn note_call(
         ip_address: call.ip_address.clone(),
         ..AuditEvent::by_the_node(action, machine.now)
     };
-    record_event(with_outcome(event, pointer, result), machine)
+    record_event(machine, event.with_outcome(pointer, result))
 }
 
 /// Records who has joined the circle, and whom another device has revoked.
@@ -149,7 +91,8 @@ pub fn note_circle(machine: &mut Machine) -> Result<()> {
         };
         let device =
             json!({ "id": member.device, "name": member.name, "role": member.access.role });
-        record_event(with_details(AuditEvent::by_the_node(action, machine.now), &device), machine)?;
+        let event = AuditEvent::by_the_node(action, machine.now).with_details(&device);
+        record_event(machine, event)?;
     }
     Ok(())
 }
@@ -176,10 +119,8 @@ pub fn note_erasures(machine: &mut Machine, space: SpaceId) -> Result<()> {
             actor_id: name.unwrap_or_else(|| device.to_string()),
             ..AuditEvent::by_the_node("data.erased", machine.now)
         };
-        record_event(
-            with_details(event, &json!({ "projectId": space, "records": records })),
-            machine,
-        )?;
+        let erased = json!({ "projectId": space, "records": records });
+        record_event(machine, event.with_details(&erased))?;
     }
     exports::drop_exports(machine);
     let mut orders: Vec<_> = all.into_iter().map(|it| it.0).collect();

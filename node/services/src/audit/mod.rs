@@ -64,7 +64,7 @@ pub struct Audit {
 }
 
 /// Not if it was in a project that the view lacks, or may have recorded work that is local.
-fn is_seen(call: &AuditedCall, context: &Context<'_>) -> bool {
+fn is_seen(context: &Context<'_>, call: &AuditedCall) -> bool {
     let is_recording = RECORDING.contains(&call.tool.as_str());
     call.project_id.is_none_or(|project| {
         context.view.sees(project)
@@ -166,7 +166,7 @@ pub fn list_audit(
 ) -> Result<ListPage<AuditedCall>> {
     let scan = || context.view.scan(ROWS, ());
     let is_seen = |row: &malote_store::Result<Row<AuditedCall>>| {
-        row.as_ref().map_or(true, |row| is_seen(&row.value, context))
+        row.as_ref().map_or(true, |row| is_seen(context, &row.value))
     };
     let total = if context.caller.is_outsider() {
         scan().rows()?.filter(is_seen).count() as u64

@@ -148,10 +148,8 @@ pub fn chores(machine: &mut Machine) -> Result<Option<Later<Value>>> {
         if is_backup {
             machine.backups.fault = result.as_ref().err().map(ToString::to_string);
         }
-        events::record_event(
-            events::with_outcome(AuditEvent::by_the_node(action, machine.now), "", result.as_ref()),
-            machine,
-        )?;
+        let event = AuditEvent::by_the_node(action, machine.now);
+        events::record_event(machine, event.with_outcome("", result.as_ref()))?;
         Ok(Later::Now(Value::Null))
     };
     match work {

@@ -79,11 +79,8 @@ fn carry_over(home: &Path, waiting: &Path) -> Result<()> {
         let view = restored.view(SpaceId::DEVICE);
         access::switch_off(view, &mut draft, now)?;
         let backup = json!({ "backupId": fs::read_to_string(waiting.join(ID_FILE)).ok() });
-        events::write_event(
-            events::with_details(AuditEvent::by_the_node("backup.restored", now), &backup),
-            view,
-            &mut draft,
-        )?;
+        let event = AuditEvent::by_the_node("backup.restored", now).with_details(&backup);
+        events::write_event(view, &mut draft, event)?;
         restored.write(
             draft,
             Authorship {

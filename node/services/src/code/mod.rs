@@ -57,9 +57,9 @@ pub fn question(text: String, depth: usize, nodes: usize, edges: usize) -> CodeQ
 }
 
 fn run_on<T: Send + 'static>(
-    target: CodeTarget,
     machine: &mut Machine,
     scope: &Scope,
+    target: CodeTarget,
     work: impl FnOnce(&Graphs, &Site) -> T + Send + 'static,
 ) -> Result<Later<T>> {
     let site = machine.within(scope, |context| {
@@ -75,7 +75,7 @@ pub fn graph_index(
     input: GraphIndex,
 ) -> Result<Later<CodeGraphStatus>> {
     let now = machine.now;
-    run_on(input.0, machine, &scope, move |graphs, site| graphs.index(site, now))
+    run_on(machine, &scope, input.0, move |graphs, site| graphs.index(site, now))
 }
 
 pub fn graph_status(
@@ -83,13 +83,13 @@ pub fn graph_status(
     scope: Scope,
     input: GraphStatus,
 ) -> Result<Later<CodeGraphStatus>> {
-    run_on(input.0, machine, &scope, |graphs, site| graphs.look(site).0)
+    run_on(machine, &scope, input.0, |graphs, site| graphs.look(site).0)
 }
 
 fn ask(
-    asking: CodeQuery,
     machine: &mut Machine,
     scope: &Scope,
+    asking: CodeQuery,
     direction: Direction,
 ) -> Result<Later<CodeExcerpt>> {
     let question = CodeQuestion {
@@ -99,7 +99,7 @@ fn ask(
         nodes: asking.max_nodes.unwrap_or(20),
         edges: asking.max_edges.unwrap_or(30),
     };
-    run_on(asking.target, machine, scope, move |graphs, site| graphs.ask(site, &question))
+    run_on(machine, scope, asking.target, move |graphs, site| graphs.ask(site, &question))
 }
 
 pub fn graph_query(
@@ -107,7 +107,7 @@ pub fn graph_query(
     scope: Scope,
     input: GraphQuery,
 ) -> Result<Later<CodeExcerpt>> {
-    ask(input.0, machine, &scope, Direction::Both)
+    ask(machine, &scope, input.0, Direction::Both)
 }
 
 pub fn graph_neighbors(
@@ -115,7 +115,7 @@ pub fn graph_neighbors(
     scope: Scope,
     input: GraphNeighbors,
 ) -> Result<Later<CodeExcerpt>> {
-    ask(input.0.about_one()?, machine, &scope, Direction::Both)
+    ask(machine, &scope, input.0.about_one()?, Direction::Both)
 }
 
 pub fn graph_impact(
@@ -123,5 +123,5 @@ pub fn graph_impact(
     scope: Scope,
     input: GraphImpact,
 ) -> Result<Later<CodeExcerpt>> {
-    ask(input.0.about_one()?, machine, &scope, Direction::Incoming)
+    ask(machine, &scope, input.0.about_one()?, Direction::Incoming)
 }

@@ -210,13 +210,13 @@ fn trace(
     let mut carried = Vec::new();
     if let Some((old, steps)) = known.move_to(scope.space, &label, capture) {
         let (batch, _) = machine.within(scope, |context| open_batch(context, &old, session))?;
-        trail::write_batch(Batch { stage: SessionStage::Moved, ..batch }, machine)?;
+        trail::write_batch(machine, Batch { stage: SessionStage::Moved, ..batch })?;
         carried = steps;
     }
 
     let (mut batch, is_known) =
         machine.within(scope, |context| open_batch(context, &label, session))?;
-    let key = trail::batch_key(&batch, machine);
+    let key = trail::batch_key(machine, &batch);
     let before = batch.stage;
     let plan = || match batch.steps.iter().chain(&carried).find(|step| step.kind == StepKind::Plan)
     {
@@ -260,7 +260,7 @@ fn trace(
     batch.task = task.or(batch.task);
     batch.has_work = batch.has_work || is_work;
     if batch.stage != SessionStage::Working || batch.steps.len() >= MOST_STEPS {
-        return trail::write_batch(batch, machine);
+        return trail::write_batch(machine, batch);
     }
     if has_news
         || input.moment == HookMoment::Request

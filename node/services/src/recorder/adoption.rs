@@ -26,6 +26,7 @@ use malote_worktree::KnownVersions;
 
 use super::{
     schedule::{self, SNAPSHOT_PATIENCE},
+    spaces::space_for,
     watch::after_recording,
 };
 use crate::{Later, Machine, Poll, Scope};
@@ -200,7 +201,7 @@ pub fn record_resume(
         });
         Ok(sharing)
     })?;
-    let space = super::settings::space_for(sharing, machine, project)?.unwrap_or(project);
+    let space = space_for(machine, project, sharing)?.unwrap_or(project);
     machine.write_as(space, &scope.agent, "record_resume", draft)?;
     Ok(schedule::after_snapshots(machine, SNAPSHOT_PATIENCE))
 }

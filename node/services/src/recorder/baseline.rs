@@ -25,8 +25,8 @@ pub(super) fn begin_baseline(machine: &Machine, project: SpaceId, root: &Path) -
 }
 
 pub(super) fn finish_baseline(
-    baseline: Baseline,
     machine: &mut Machine,
+    baseline: Baseline,
     project: SpaceId,
     line: RecordId,
     snapshot: Option<RecordId>,

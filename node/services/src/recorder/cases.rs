@@ -32,7 +32,7 @@ use malote_records::{
 use malote_store::{Fact, Order, RecordId, SpaceId, Timestamp, View};
 use malote_worktree::{CloneRelation, Fate, Judge, LineWork, Manifest, Staleness, Workplace};
 
-use super::schedule;
+use super::{schedule, spaces::space_for};
 use crate::{Machine, Scope};
 
 pub(super) struct Case {
@@ -222,7 +222,7 @@ impl Case {
             }
             Fate::Outdated(reason) => self.outdate(machine, &line, reason)?,
             Fate::DeletedHere if line.outdated.is_none() => {
-                let private = super::settings::space_for(Sharing::Local, machine, self.project)?;
+                let private = space_for(machine, self.project, Sharing::Local)?;
                 let outdated = Outdated { line: line.id, reason: Staleness::BranchDeleted };
                 write(machine, private, &outdated)?
             }

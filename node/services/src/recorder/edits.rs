@@ -25,7 +25,7 @@ pub(super) fn report(
 }
 
 /// One that was edited again meanwhile waits for the next snapshot.
-pub(super) fn forget_reported(reported: Reported, machine: &mut Machine) -> Result<()> {
+pub(super) fn forget_reported(machine: &mut Machine, reported: Reported) -> Result<()> {
     let mut now = Reported::of(machine.store.view(SpaceId::DEVICE), &reported.root)?.files;
     now.retain(|path, at| reported.files.get(path) == Some(at));
     if now.is_empty() {

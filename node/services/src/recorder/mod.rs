@@ -9,9 +9,9 @@ mod edits;
 mod notices;
 pub mod retirement;
 pub mod schedule;
-mod settings;
 pub mod sharing;
 pub mod snapshots;
+mod spaces;
 mod trail;
 mod watch;
 

@@ -13,7 +13,7 @@ use malote_records::{
 };
 use malote_store::{RecordId, Role, SpaceId};
 
-use super::settings;
+use super::spaces::space_for;
 use crate::{Later, Machine, Scope};
 
 /// The spaces in which to say something of a line: those that have it. What this device may not
@@ -27,8 +27,7 @@ pub(super) fn spaces_of(
     let is_shared = shared.get(LAST, line)?.is_some()
         && shared.may_write_as(machine.store.device(), Role::Collaborator)?;
     let is_private = private.get(LAST, line)?.is_some() || !is_shared;
-    let kept =
-        if is_private { settings::space_for(Sharing::Local, machine, project)? } else { None };
+    let kept = if is_private { space_for(machine, project, Sharing::Local)? } else { None };
     Ok(is_shared.then_some(project).into_iter().chain(kept).collect())
 }
 

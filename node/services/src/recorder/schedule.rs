@@ -151,7 +151,7 @@ impl WantedSnapshot {
 
     fn begin(self, machine: &mut Machine) -> Result<Later<Value>> {
         let root = self.shot.root.clone();
-        let capture = snapshots::begin_snapshot(self.shot.clone(), machine)?;
+        let capture = snapshots::begin_snapshot(machine, self.shot.clone())?;
         machine.recorder.running.insert(root.clone(), false);
         Ok(Later::job(move || {
             let finish = capture();
@@ -232,7 +232,7 @@ pub(super) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
     machine.recorder.next_look = None;
     for batch in trail::waiting(machine.store.view(SpaceId::DEVICE))? {
         if is_due(batch.due, now) {
-            super::trail::write_batch(batch, machine)?
+            super::trail::write_batch(machine, batch)?
         } else {
             machine.recorder.look_by(batch.due)
         }

@@ -24,12 +24,12 @@ use malote_records::{
 use malote_store::{RecordId, SpaceId, Timestamp};
 use malote_worktree::{HalfApplied, LeftOut, Manifest, OmissionReason};
 
-use super::{baseline, edits, settings};
+use super::{baseline, edits, spaces::space_for};
 use crate::{Later, Machine, Scope};
 
 /// Gives up all but the last `count`, and returns them. One that was shared lately stays, as its
 /// recipient gets no later one.
-fn drop_old(keeping: &mut Keeping, machine: &Machine, count: usize) -> Result<Vec<RecordId>> {
+fn drop_old(machine: &Machine, keeping: &mut Keeping, count: usize) -> Result<Vec<RecordId>> {
     let view = machine.store.view(keeping.space);
     let mut dropped = Vec::new();
     for &id in &keeping.snapshots[..keeping.snapshots.len().saturating_sub(count)] {
@@ -61,7 +61,7 @@ pub(super) fn prune_old_snapshots(machine: &mut Machine) -> Result<()> {
             && !trash::is_deleted(machine.store.view(space))?
         {
             let kept = usize::from(!is_long_retired(machine, space, keeping.line)?);
-            let dropped = drop_old(&mut keeping, machine, kept)?;
+            let dropped = drop_old(machine, &mut keeping, kept)?;
             if !dropped.is_empty() {
                 machine.write(space, PRUNING, |draft| keeping.write(draft, dropped))?;
             }
@@ -75,8 +75,8 @@ pub(super) type SnapshotSequel = Box<dyn FnOnce(&mut Machine) -> Result<Snapshot
 
 /// Returns the work for another thread.
 pub(super) fn begin_snapshot(
-    request: SnapshotRequest,
     machine: &mut Machine,
+    request: SnapshotRequest,
 ) -> Result<impl FnOnce() -> SnapshotSequel + Send + use<>> {
     let view = machine.store.view(request.project);
     let last = Lineage::of(view, &request.root)?
@@ -122,17 +122,17 @@ pub(super) fn begin_snapshot(
         });
         Box::new(move |machine: &mut Machine| {
             let snapshot =
-                finish_snapshot(request, machine, number, id, captured?, reported.latest())?;
-            edits::forget_reported(reported, machine)?;
-            baseline::finish_baseline(baseline, machine, project, snapshot.line_id, snapshot.id)
+                finish_snapshot(machine, request, number, id, captured?, reported.latest())?;
+            edits::forget_reported(machine, reported)?;
+            baseline::finish_baseline(machine, baseline, project, snapshot.line_id, snapshot.id)
                 .map(|()| snapshot)
         }) as SnapshotSequel
     })
 }
 
 fn finish_snapshot(
-    request: SnapshotRequest,
     machine: &mut Machine,
+    request: SnapshotRequest,
     number: u64,
     id: RecordId,
     manifest: Manifest,
@@ -144,10 +144,10 @@ fn finish_snapshot(
     let ended = machine.recorder.ended.entry(request.root.clone()).or_default();
     let is_overtaken = std::mem::replace(ended, number.max(*ended)) > number;
 
-    let space = settings::space_for(
-        work::settings::capture_of(machine.store.view(request.project))?.snapshots,
+    let space = space_for(
         machine,
         request.project,
+        work::settings::capture_of(machine.store.view(request.project))?.snapshots,
     )?;
     let view = machine.store.view(request.project);
     let mut lineage = Lineage::of(view, &request.root)?;
@@ -202,7 +202,7 @@ fn finish_snapshot(
         .unwrap_or_default();
     snapshots.push(id);
     let mut keeping = Keeping { space, line, snapshots, since: machine.now };
-    let dropped = drop_old(&mut keeping, machine, KEPT)?;
+    let dropped = drop_old(machine, &mut keeping, KEPT)?;
     keeping.write(&mut draft, dropped);
     machine.write_as(space, &request.agent, "take_snapshot", draft)?;
     Ok(Snapshot::new(Some(id), line, true, manifest))
@@ -232,6 +232,6 @@ pub fn take_snapshot(
             task,
         })
     })?;
-    let capture = begin_snapshot(shot, machine)?;
+    let capture = begin_snapshot(machine, shot)?;
     Ok(Later::job(|| Ok(capture())))
 }

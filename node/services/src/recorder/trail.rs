@@ -8,21 +8,21 @@ use malote_records::work::{
 };
 use malote_store::{RecordId, SpaceId};
 
-use super::settings;
+use super::spaces::space_for;
 use crate::Machine;
 
-pub(super) fn batch_key(batch: &Batch, machine: &Machine) -> (SpaceId, RecordId, RecordId) {
+pub(super) fn batch_key(machine: &Machine, batch: &Batch) -> (SpaceId, RecordId, RecordId) {
     (batch.project, batch.label.place().line(machine.store.device()), batch.session)
 }
 
-pub(super) fn write_batch(batch: Batch, machine: &mut Machine) -> Result<()> {
-    let key = batch_key(&batch, machine);
+pub(super) fn write_batch(machine: &mut Machine, batch: Batch) -> Result<()> {
+    let key = batch_key(machine, &batch);
     let mut draft = machine.draft();
     draft.remove_local(SpaceId::DEVICE, WAITING, key);
-    let space = settings::space_for(
-        work::settings::capture_of(machine.store.view(batch.project))?.trail,
+    let space = space_for(
         machine,
         batch.project,
+        work::settings::capture_of(machine.store.view(batch.project))?.trail,
     )?;
     if let Some(space) = space {
         let line = key.1;
@@ -59,7 +59,7 @@ pub fn write_trails(machine: &mut Machine) -> Result<()> {
     }
     waiting(machine.store.view(SpaceId::DEVICE))?
         .into_iter()
-        .try_for_each(|batch| write_batch(batch, machine))?;
+        .try_for_each(|batch| write_batch(machine, batch))?;
     machine.recorder.may_have_batches = false;
     Ok(())
 }

@@ -8,9 +8,9 @@ use crate::Machine;
 
 /// The space to write in. A device that may not write in the project keeps its work local.
 pub(super) fn space_for(
-    sharing: Sharing,
     machine: &mut Machine,
     project: SpaceId,
+    sharing: Sharing,
 ) -> Result<Option<SpaceId>> {
     let me = machine.store.device();
     let private = private_space(project);
