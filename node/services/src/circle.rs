@@ -68,7 +68,8 @@ fn parts(member: Member) -> (DeviceId, String, Access, bool) {
 
 fn changed(machine: &Machine, device: DeviceId) -> Result<Later<Device>> {
     let member = machine.store.view(SpaceId::CIRCLE).device(device)?;
-    let parts = member.map_or_else(|| (device, machine.name.clone(), Access::FULL, false), parts);
+    let parts =
+        member.map_or_else(|| (device, machine.device_name.clone(), Access::FULL, false), parts);
     show(&machine.store, &machine.protocol, machine.now, parts).map(Later::Now)
 }
 
@@ -217,7 +218,7 @@ pub fn rename_device(machine: &mut Machine, input: RenameDevice) -> Result<Later
     let is_paired = view.circle()?.is_some();
     let device = input
         .device
-        .filter(|given| is_paired || *given != machine.name)
+        .filter(|given| is_paired || *given != machine.device_name)
         .map_or(Ok(me), |given| find(view, &given).map(|member| member.device))?;
     if view
         .devices()?

@@ -85,7 +85,7 @@ pub fn get_status(
             || machine.meaning.is_erasing(),
         device: machine.named(machine.store.device())?,
         pid: machine.host.pid,
-        http: machine.door.clone(),
+        http: machine.http_door.clone(),
         backups: backups::health(machine)?,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         network: machine.host.network,
@@ -102,7 +102,10 @@ pub fn get_status(
 impl Machine {
     pub fn named(&self, id: DeviceId) -> Result<NamedDevice> {
         let member = self.store.view(SpaceId::CIRCLE).device(id)?;
-        Ok(NamedDevice { id, name: member.map_or_else(|| self.name.clone(), |member| member.name) })
+        Ok(NamedDevice {
+            id,
+            name: member.map_or_else(|| self.device_name.clone(), |member| member.name),
+        })
     }
 }
 

@@ -203,13 +203,13 @@ impl Core {
             }
             Input::Door(state) => {
                 if let Some(fault) =
-                    state.fault.as_ref().filter(|_| machine.door.as_ref() != Some(&state))
+                    state.fault.as_ref().filter(|_| machine.http_door.as_ref() != Some(&state))
                 {
                     tracing::warn!(fault, "the HTTP door is shut");
                 }
-                machine.door = Some(state);
+                machine.http_door = Some(state);
             }
-            Input::Dashboard(bound) => machine.dashboard = Some(bound),
+            Input::Dashboard(bound) => machine.dashboard_port = Some(bound),
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
             Input::Finished(FinishedJob { route, sequel }) => {
@@ -263,18 +263,18 @@ impl Core {
             self.uncommitted.extend(failed);
         }
         self.waiters.iter_mut().for_each(|waiter| waiter.committed = true);
-        if machine.relinked
+        if machine.links_changed
             && let Ok(folders) = projects::linked_folders(machine.store.view(SpaceId::DEVICE))
         {
-            machine.relinked = false;
+            machine.links_changed = false;
             outputs.push(Output::Links(folders));
         }
 
-        if machine.rekeyed
+        if machine.credentials_changed
             && let Ok(keyring) = Keyring::of(machine)
             && !machine.store.is_faulty()
         {
-            machine.rekeyed = false;
+            machine.credentials_changed = false;
             outputs.push(Output::Door(News::Keyring(keyring)));
         }
         let grown = committed.as_ref().ok().filter(|grown| !grown.is_empty());
@@ -396,7 +396,7 @@ impl Core {
         now.since(self.last_call) >= EXIT_AFTER
             && self.waiters.is_empty()
             && self.upkeep.jobs == 0
-            && self.machine.door.is_none()
+            && self.machine.http_door.is_none()
             && !self.machine.backups.is_scheduled()
             && !self.machine.protocol.needs_network(now)
     }

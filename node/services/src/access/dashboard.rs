@@ -64,7 +64,7 @@ pub(super) fn port(machine: &Machine) -> Result<Option<u16>> {
 pub(super) fn wanted_port(machine: &Machine) -> Result<Option<u16>> {
     let view = machine.store.view(SpaceId::DEVICE);
     let now = machine.now;
-    let is_wanted = matches!(machine.dashboard, Some(Ok(_)))
+    let is_wanted = matches!(machine.dashboard_port, Some(Ok(_)))
         || links(view)?.iter().any(|link| now < link.expires)
         || tokens::all(view)?.iter().any(|token| token.is_local && token.info.stands(now));
     Ok(is_wanted.then_some(port(machine)?.unwrap_or(0)))
@@ -81,13 +81,13 @@ pub fn open(machine: &mut Machine, _: Scope, input: OpenDashboard) -> Result<Lat
     drop_links(machine, |old| old.expires <= now)?;
     super::change(machine, |it| it.put_local(SpaceId::DEVICE, LINKS, link.hash.as_slice(), &link))?;
     input.port.map_or(Ok(()), |port| keep_port(machine, port))?;
-    machine.dashboard = None;
+    machine.dashboard_port = None;
     let failed = |cause: String| {
         let message = format!("the dashboard cannot be opened: {cause}");
         OpError::new(Code::HttpFailed, message, "Give another --port, or leave that out.")
     };
     Ok(Later::Wait(Box::new(move |machine| {
-        let port = match machine.dashboard.clone() {
+        let port = match machine.dashboard_port.clone() {
             None if machine.now < now + PATIENCE => return Ok(Poll::Until(now + PATIENCE)),
             bound => {
                 bound.unwrap_or_else(|| Err("this node has no door".into())).map_err(failed)?
@@ -125,7 +125,7 @@ pub fn close(
     scope: Scope,
     _: CloseDashboard,
 ) -> Result<Later<DashboardClosed>> {
-    machine.dashboard = None;
+    machine.dashboard_port = None;
     drop_links(machine, |_| true)?;
     let ended = tokens::end(machine, &scope.agent, |token| token.is_local)?;
     Ok(Later::Now(DashboardClosed { ended_sessions: ended.len() }))

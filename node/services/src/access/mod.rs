@@ -25,7 +25,7 @@ pub(crate) const TABLES: &str = "access.";
 
 /// Writes rows that the door must hear of before the call is answered.
 fn change(machine: &mut Machine, fill: impl FnOnce(&mut Draft)) -> Result<()> {
-    machine.rekeyed = true;
+    machine.credentials_changed = true;
     machine.write_local(fill)
 }
 

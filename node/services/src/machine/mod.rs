@@ -69,33 +69,43 @@ pub struct Machine {
     pub store: Store,
     pub protocol: Protocol,
     pub host: Host,
-    pub name: String,
+    /// The time of the step in hand.
     pub now: Timestamp,
-    pub sessions: LiveSessions,
+    /// What this device is called until a circle has a name for it.
+    pub(crate) device_name: String,
+
+    // The services that have running state.
+    pub audit: Audit,
+    pub backups: Backups,
+    pub code: Graphs,
     pub cut_results: CutResults,
+    pub indexer: Indexer,
+    pub meaning: Meaning,
     pub recorder: Recorder,
     /// Only jobs and the socket ask it, since it reads the disk.
     pub secrets: KnownSecrets,
-    pub indexer: Indexer,
-    pub meaning: Meaning,
-    pub code: Graphs,
-    pub audit: Audit,
-    /// The merges of revisions that were tried, and are not clean.
-    pub unmergeable: BTreeSet<RecordId>,
+    pub sessions: LiveSessions,
+
+    // What the doors last said of themselves.
+    /// None while it is off.
+    pub http_door: Option<DoorState>,
+    /// Or why the dashboard has none. None until its door has answered.
+    pub dashboard_port: Option<Result<u16, String>>,
+
+    // What the core has yet to give out.
     /// What the call in hand must be told besides its result.
     pub notes: Vec<String>,
-    /// Whether the linked folders may have changed since they were last given out.
-    pub relinked: bool,
-    /// Whether the credentials may have changed since they were last given out.
-    pub rekeyed: bool,
-    /// None while it is off.
-    pub door: Option<DoorState>,
-    /// What its door said last.
-    pub dashboard: Option<Result<u16, String>>,
-    pub backups: Backups,
+    /// Whether the linked folders may have changed.
+    pub links_changed: bool,
+    /// Whether the credentials may have changed.
+    pub credentials_changed: bool,
+
+    // What is remembered only to spare work.
     pub attended: Option<Attended>,
+    /// The merges of revisions that were tried, and are not clean.
+    pub(crate) unmergeable: BTreeSet<RecordId>,
     /// A name that is known to be clean, since looking for secrets in one is slow.
-    pub(crate) last_agent: Option<String>,
+    last_agent: Option<String>,
 }
 
 impl Machine {
@@ -109,33 +119,32 @@ impl Machine {
         let stored = store.view(SpaceId::DEVICE).get(DEVICE_NAME, ())?;
         let name = stored.clone().unwrap_or_else(|| host.device_name.clone());
         let protocol = Protocol::new(&store, &name, host.blobs.clone(), &mut host.rng)?;
-        let sessions = LiveSessions::new(host.may_return.clone());
         let mut machine = Self {
-            meaning: Meaning::open(host.folder.as_deref()),
-            code: Graphs::new(host.folder.as_deref()),
             audit: Audit::default(),
             backups: Backups::open(host.folder.as_deref(), &store)?,
-            rekeyed: true,
-            door: None,
-            dashboard: None,
+            code: Graphs::new(host.folder.as_deref()),
+            cut_results: CutResults::default(),
+            indexer: Indexer::default(),
+            meaning: Meaning::open(host.folder.as_deref()),
+            recorder: Recorder::new(now),
+            secrets: KnownSecrets::default(),
+            sessions: LiveSessions::new(host.may_return.clone()),
+            http_door: None,
+            dashboard_port: None,
+            notes: Vec::new(),
+            links_changed: true,
+            credentials_changed: true,
+            attended: None,
+            unmergeable: BTreeSet::new(),
+            last_agent: None,
             store,
             protocol,
             host,
-            name,
             now,
-            sessions,
-            cut_results: CutResults::default(),
-            recorder: Recorder::new(now),
-            secrets: KnownSecrets::default(),
-            indexer: Indexer::default(),
-            unmergeable: BTreeSet::new(),
-            notes: Vec::new(),
-            relinked: true,
-            attended: None,
-            last_agent: None,
+            device_name: name,
         };
         if stored.is_none() {
-            machine.rename(machine.name.clone())?;
+            machine.rename(machine.device_name.clone())?;
             machine.store.commit()?;
         }
         machine.store.sign_inherited(work::lines_under)?;
@@ -177,7 +186,7 @@ impl Machine {
         self.store.defer(draft);
     }
 
-    pub fn write_local(&mut self, fill: impl FnOnce(&mut Draft)) -> Result<()> {
+    pub(crate) fn write_local(&mut self, fill: impl FnOnce(&mut Draft)) -> Result<()> {
         self.write(SpaceId::DEVICE, "local", fill)
     }
 
@@ -185,7 +194,7 @@ impl Machine {
     pub fn rename(&mut self, name: String) -> Result<()> {
         self.write_local(|draft| draft.put_local(SpaceId::DEVICE, DEVICE_NAME, (), &name))?;
         self.protocol.rename(&name);
-        self.name = name;
+        self.device_name = name;
         Ok(())
     }
 

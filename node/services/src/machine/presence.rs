@@ -17,20 +17,30 @@ const ATTENDANCE_LASTS: Duration = Duration::from_secs(1);
 
 /// Whose leases were last looked after, and when.
 pub struct Attended {
-    who: (Option<SessionId>, Option<PathBuf>, Option<RecordId>, String, bool),
+    who: Attendee,
     at: Timestamp,
+}
+
+/// All that decides which leases are a caller's.
+#[derive(PartialEq)]
+struct Attendee {
+    session: Option<SessionId>,
+    worktree: Option<PathBuf>,
+    credential: Option<RecordId>,
+    agent: String,
+    is_named: bool,
 }
 
 impl Machine {
     /// Any call shows that its agent is active.
     pub fn attend(&mut self, scope: &Scope, is_named: bool) -> Result<()> {
-        let who = (
-            scope.caller.mcp,
-            scope.caller.workplace.worktree.clone(),
-            scope.caller.credential().map(|credential| credential.id),
-            scope.agent.clone(),
+        let who = Attendee {
+            session: scope.caller.mcp,
+            worktree: scope.caller.workplace.worktree.clone(),
+            credential: scope.caller.credential().map(|credential| credential.id),
+            agent: scope.agent.clone(),
             is_named,
-        );
+        };
         let recent = |last: &Attended| {
             last.who == who && (last.at..last.at + ATTENDANCE_LASTS).contains(&self.now)
         };

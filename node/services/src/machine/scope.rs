@@ -119,7 +119,7 @@ impl Machine {
             caller: &scope.caller,
             agent: &scope.agent,
             device: self.store.device(),
-            own_name: &self.name,
+            own_name: &self.device_name,
             sessions: &self.sessions,
             store: &self.store,
             blobs: &self.host.blobs,
@@ -146,7 +146,7 @@ impl Machine {
                 let draft = self.draft();
                 leave(&mut self.store, draft);
             }
-            DeferredAction::ListLinks => self.relinked = true,
+            DeferredAction::ListLinks => self.links_changed = true,
             DeferredAction::ForgetCutResults => self.cut_results = Default::default(),
             DeferredAction::TakeSnapshot { request, at_once } => {
                 schedule::schedule(self, request, at_once)?
