@@ -123,25 +123,26 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     let remote =
         Builder::new_multi_thread().worker_threads(1).max_blocking_threads(4).enable_all().build();
     let remote = remote.map_err(|error| cannot("start", error))?;
-    let (mail, inbox) = mpsc::unbounded_channel();
-    let deliveries = mail.clone();
+    let (to_core, inbox) = mpsc::unbounded_channel();
+    let deliveries = to_core.clone();
     let driver = remote.block_on(async {
         Driver::start(key, network, folder.blobs(), move |delivery| {
             drop(deliveries.send(CoreMessage::Network(delivery)))
         })
     });
     let mut doors =
-        Doors::open(home, &config, mail.clone()).map_err(|error| cannot("start", error))?;
+        Doors::open(home, &config, to_core.clone()).map_err(|error| cannot("start", error))?;
     let inode = identity(&lock.metadata().map_err(|error| cannot("read its lock", error))?);
     local.block_on(async {
         let socket = Socket::bind(home.path()).map_err(|error| cannot("open its socket", error))?;
         let (stop_listening, stopped) = oneshot::channel();
-        let door = SocketDoor::new(home.clone(), mail.clone(), core.secrets())
+        let door = SocketDoor::new(home.clone(), to_core.clone(), core.secrets())
             .map_err(|error| cannot("start", error))?;
         let listening = tokio::spawn(listen(door, inode, socket, stopped));
         yield_now().await;
         ready();
-        run_core(home, &mut core, inbox, &mail, (&driver, &mut doors, &workers), is_service).await;
+        run_core(home, &mut core, inbox, &to_core, (&driver, &mut doors, &workers), is_service)
+            .await;
         // First, or a client would use up its tries on this node while HTTP requests end.
         drop(stop_listening);
         doors.close().await;
@@ -226,7 +227,7 @@ async fn run_core(
     home: &Home,
     core: &mut Core,
     mut inbox: mpsc::UnboundedReceiver<CoreMessage>,
-    mail: &mpsc::UnboundedSender<CoreMessage>,
+    to_core: &mpsc::UnboundedSender<CoreMessage>,
     (driver, doors, workers): (&Driver, &mut Doors, &Workers),
     is_service: bool,
 ) {
@@ -243,8 +244,8 @@ async fn run_core(
         if Timestamp::now().0.abs_diff(lay_down.0) > ABSENCE.as_millis() as u64 {
             inputs.push(Input::Network(Event::Woke));
         }
-        for letter in arrived {
-            match letter {
+        for message in arrived {
+            match message {
                 CoreMessage::Call(call, responder) => {
                     let token = tokens.next().unwrap_or_default();
                     responders.insert(token, responder);
@@ -257,10 +258,10 @@ async fn run_core(
                 }
                 CoreMessage::Stop => {
                     let closed = doors.close();
-                    let mail = mail.clone();
+                    let to_core = to_core.clone();
                     tokio::spawn(async move {
                         closed.await;
-                        mail.send(CoreMessage::Halt).is_ok()
+                        to_core.send(CoreMessage::Halt).is_ok()
                     });
                 }
                 CoreMessage::Halt => stopping = true,
@@ -274,8 +275,8 @@ async fn run_core(
                     .zip([reply])
                     .for_each(|(to, reply)| to.send(reply)),
                 Output::Job(job) => {
-                    let mail = mail.clone();
-                    workers.run(move || drop(mail.send(CoreMessage::Input(job()))));
+                    let to_core = to_core.clone();
+                    workers.run(move || drop(to_core.send(CoreMessage::Input(job()))));
                 }
                 Output::Network(effect) => driver.perform(effect),
                 Output::Door(news) => doors.hear(news),

@@ -84,7 +84,7 @@ async fn read_requests(
     let workplace = Arc::new(Workplace::of(Path::new(&hello.folder)));
     let mut roots = Vec::new();
     while let Some(line) = wire::read_line(read, &mut Vec::new(), LONGEST_LINE).await? {
-        let mail = match serde_json::from_slice(&line)? {
+        let message = match serde_json::from_slice(&line)? {
             Request::Stop {} => CoreMessage::Stop,
             Request::Call { id, agent, operation, arguments } => {
                 let responder = Responder::Socket(id, responses.clone());
@@ -125,7 +125,7 @@ async fn read_requests(
                 )
             }
         };
-        if door.core.send(mail).is_err() {
+        if door.core.send(message).is_err() {
             break;
         }
     }

@@ -1,4 +1,4 @@
-//! Reaching the operations that a short tool list leaves out, and results that were cut.
+//! Finding the operations that a short tool list leaves out.
 
 use malote_api::{
     Operation, Result,

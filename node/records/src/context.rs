@@ -64,6 +64,7 @@ pub struct Context<'a> {
     /// The caller's name in this call.
     pub agent: &'a str,
     pub device: DeviceId,
+    /// What this device is called until a circle has a name for it.
     pub own_name: &'a str,
     pub sessions: &'a LiveSessions,
     pub store: &'a Store,
@@ -71,7 +72,9 @@ pub struct Context<'a> {
     pub protocol: &'a Protocol,
     pub asides: &'a RefCell<Asides>,
     pub answers: &'a Answers,
+    /// The hash of the caller's work tree, for a write that needs evidence on it.
     pub tree: Option<&'a str>,
+    /// For a read that uses the search index if it is ready.
     pub searcher: Option<&'a Searcher>,
     pub language: Language,
 }

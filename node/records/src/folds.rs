@@ -10,7 +10,25 @@ use crate::{
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
 const PROJECTION_VERSION: u32 = 8;
 
-/// The folds of all features.
+/// The local tables of which the store keeps a second copy.
+const SPARED: [&str; 14] = [
+    "access.accounts",
+    "access.members",
+    "access.passwords",
+    "access.port",
+    "access.tokens",
+    "capture",
+    "device.name",
+    "links",
+    "project.workspace",
+    "repository.folders",
+    "sync.contacts",
+    "sync.paused",
+    "sync.port",
+    "sync.recovery",
+];
+
+/// What a store is opened with.
 pub struct Features;
 
 impl Projector for Features {
@@ -50,21 +68,3 @@ impl Projector for Features {
         folds.iter().try_for_each(|fold| fold(state, applied))
     }
 }
-
-/// The local tables of which the store keeps a second copy.
-const SPARED: [&str; 14] = [
-    "access.accounts",
-    "access.members",
-    "access.passwords",
-    "access.port",
-    "access.tokens",
-    "capture",
-    "device.name",
-    "links",
-    "project.workspace",
-    "repository.folders",
-    "sync.contacts",
-    "sync.paused",
-    "sync.port",
-    "sync.recovery",
-];

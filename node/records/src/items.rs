@@ -59,7 +59,12 @@ impl ItemType {
     }
 
     /// Even if it was deleted.
-    pub fn find_any(self, view: View<'_>, id: &Id, field: &str) -> malote_api::Result<ItemRow> {
+    pub(crate) fn find_any(
+        self,
+        view: View<'_>,
+        id: &Id,
+        field: &str,
+    ) -> malote_api::Result<ItemRow> {
         let lister = match self {
             Self::Content => OpName::of::<ListContent>(),
             Self::BacklogItem => OpName::of::<GetBacklog>(),

@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use malote_api::SessionId;
 
-/// Which MCP sessions are live.
 pub struct LiveSessions {
     /// A session can have its next connection before its last is seen to close.
     connections: BTreeMap<SessionId, u32>,

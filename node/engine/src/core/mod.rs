@@ -213,7 +213,7 @@ impl Core {
             Input::Connected(session) => machine.sessions.connected(session),
             Input::Disconnected(session) => machine.sessions.disconnected(session),
             Input::Finished(FinishedJob { route, sequel }) => {
-                self.upkeep.jobs = self.upkeep.jobs - 1;
+                self.upkeep.jobs -= 1;
                 self.upkeep.littered = true;
                 let outcome = sequel.and_then(|sequel| machine.contain(sequel));
                 self.hold(*route, outcome);

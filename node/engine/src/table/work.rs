@@ -8,7 +8,7 @@ use malote_records::{
 };
 use malote_services::{
     brief, code,
-    recorder::{activity, adoption, retirement, schedule, sharing, snapshots},
+    recorder::{activity, adoption, retirement, sharing, snapshots},
 };
 use malote_store::Role;
 use malote_views::{
@@ -55,7 +55,7 @@ pub(super) fn lines() -> Vec<Row> {
             .open_to(Audience::ThisMachine)
             .for_owner()
             .after_trails(),
-        control(Role::Observer, activity::get_recording_status).censored(schedule::censor_status),
+        control(Role::Observer, activity::get_recording_status).censored(activity::censor_status),
         act(Role::Owner, activity::record_activity).for_commands(),
         act(Role::Observer, adoption::prepare_resume).for_commands().after_trails(),
         act(Role::Owner, adoption::record_resume).for_commands(),

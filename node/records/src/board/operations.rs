@@ -1,3 +1,5 @@
+//! Making, editing, moving and deleting cards.
+
 use std::collections::BTreeSet;
 
 use malote_api::{

@@ -1,3 +1,5 @@
+//! Saving and reading checkpoints, and ending a task's work with one.
+
 use malote_api::{
     Code, OpError, Result,
     checkpoints::{

@@ -1,3 +1,5 @@
+//! Recording runs, tying files to evidence, cross-checking it and reading it.
+
 use malote_api::{
     Code, OpError, OpName, Result,
     checkpoints::{CheckOutcome, ReportedCheck},

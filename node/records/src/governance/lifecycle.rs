@@ -1,7 +1,7 @@
 //! The lifecycles of blockers, decisions and approvals, as append-only events.
 //!
 //! Invariant: a record's status is that of its *heads*, the events that no other has seen. If
-//! they disagree, the one furthest down `Status` stands, and that is a conflict.
+//! they disagree, the one furthest down `GovernedStatus` stands, and that is a conflict.
 
 use malote_api::{
     Code, OpError, OpName,

@@ -1,3 +1,5 @@
+//! Making, revising, archiving and reading documents.
+
 use malote_api::{
     Code, OpError, Result,
     error::check_version,

@@ -1,3 +1,5 @@
+//! Making, editing and reading projects.
+
 use malote_api::{
     Result, page,
     projects::{

@@ -1,3 +1,5 @@
+//! What the log holds of a task, and those entries in words.
+
 use malote_api::{
     Result,
     tasks::{TaskStatus, overlap::WorkIntent},

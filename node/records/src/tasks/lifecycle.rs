@@ -60,7 +60,7 @@ pub(super) struct TaskStep {
 }
 
 impl TaskStep {
-    pub fn took_effect(&self) -> bool {
+    pub(crate) fn took_effect(&self) -> bool {
         self.after.by == Some(self.origin.order)
     }
 }

@@ -1,3 +1,5 @@
+//! Making, editing and reading tasks.
+
 use malote_api::{
     Result,
     error::check_version,

@@ -166,7 +166,7 @@ impl<'a> RetirementMark<'a> {
     }
 
     /// If the line was retired, and has new work: where that begins.
-    pub fn before_revival(view: View<'a>, line: RecordId) -> Result<Option<Self>> {
+    pub(crate) fn before_revival(view: View<'a>, line: RecordId) -> Result<Option<Self>> {
         Self::retiring(view, line, false)
     }
 }

@@ -52,7 +52,7 @@ impl<'a> LineSession<'a> {
     }
 
     /// Whether it closes the work before it. One that only answered a question does not.
-    pub fn is_closing(&self) -> bool {
+    pub(crate) fn is_closing(&self) -> bool {
         self.has_worked && !self.is_unfinished()
     }
 }

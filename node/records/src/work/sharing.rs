@@ -1,5 +1,5 @@
-//! Handing one line to a device that does not get the others' work. It gets the line as it stands:
-//! the same branch may hold quite other prompts tomorrow.
+//! Reading a line that was shared with this device, which gets it as it stood then: the same
+//! branch may hold quite other prompts tomorrow.
 
 use malote_api::Result;
 use malote_store::{Key, Order, RecordId, View};

@@ -1,4 +1,4 @@
-//! Work snapshots in the log: taking, keeping and showing them.
+//! Work snapshots in the log: what each grew from, which are kept, and showing them.
 
 use std::{
     collections::{BTreeSet, VecDeque},

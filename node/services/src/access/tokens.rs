@@ -53,9 +53,7 @@ impl Token {
     pub fn is_exposed_session(&self) -> bool {
         (self.is_local || self.info.account_id.is_some()) && !self.is_kept_from_browser_cookies
     }
-}
 
-impl Token {
     pub fn put(&self, draft: &mut Draft) {
         draft.put_local(SpaceId::DEVICE, TOKENS, self.info.id, self);
     }
@@ -94,8 +92,7 @@ fn issue(machine: &mut Machine, mut info: TokenInfo, is_local: bool) -> Result<I
     let author = format!("{:.MAX_NAME$}", info.agent_name.as_ref().unwrap_or(&info.name));
     let port = dashboard::port(machine)?.filter(|_| is_local);
     let hash = super::hash(&token);
-    let kept =
-        Token { info: info, author, hash, is_local, port, is_kept_from_browser_cookies: true };
+    let kept = Token { info, author, hash, is_local, port, is_kept_from_browser_cookies: true };
     super::change(machine, |draft| kept.put(draft))?;
     Ok(IssuedToken { token, token_info: kept.info })
 }

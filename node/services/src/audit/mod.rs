@@ -106,8 +106,8 @@ fn add_to_totals(machine: &mut Machine, call: &AuditedCall) -> Result<()> {
     let add: fn(&mut Totals, &AuditedCall) = match call.tool.as_str() {
         _ if call.error_code.is_some() => return Ok(()),
         Recall::NAME => |totals, call| {
-            totals.recalls = totals.recalls + 1;
-            totals.recall_ms = totals.recall_ms + call.duration_ms;
+            totals.recalls += 1;
+            totals.recall_ms += call.duration_ms;
         },
         GraphQuery::NAME | GraphNeighbors::NAME | GraphImpact::NAME => {
             |totals, _| totals.graph_queries += 1

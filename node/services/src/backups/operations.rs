@@ -1,3 +1,5 @@
+//! Making, listing, drilling and deleting backups, and the first half of a restore.
+
 use std::sync::Arc;
 
 use malote_api::{

@@ -1,4 +1,4 @@
-//! Who is calling, and the renewal of their leases.
+//! A caller's name, and the renewal of its leases.
 
 use std::{path::PathBuf, time::Duration};
 

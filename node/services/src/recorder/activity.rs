@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use malote_api::{
-    Code, Result,
+    Caller, Code, Result,
     work::{
         activity::{
             ClientHeard, GetRecordingStatus, HookMoment, HookReaction, RecordActivity,
@@ -396,4 +396,17 @@ pub fn get_recording_status(
 ) -> Result<Later<RecordingStatus>> {
     let clients = machine.store.view(SpaceId::DEVICE).scan(HEARD, ()).all()?;
     Ok(Later::Now(RecordingStatus { clients, snapshot_fault: machine.recorder.fault.clone() }))
+}
+
+/// The recorder's status does not say which project it is about, so an outsider gets it only while
+/// no work is kept local.
+pub fn censor_status(
+    machine: &Machine,
+    caller: &Caller,
+    status: &mut serde_json::Value,
+) -> Result<()> {
+    if !machine.hidden_from(caller)?.is_empty() {
+        *status = serde_json::json!({ "clients": [], "snapshotFault": null });
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ mod cases;
 mod edits;
 mod notices;
 pub mod retirement;
-pub mod schedule;
+pub(crate) mod schedule;
 pub mod sharing;
 pub mod snapshots;
 mod spaces;

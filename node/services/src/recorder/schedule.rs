@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use malote_api::{Caller, Result, work::snapshots::Snapshot};
+use malote_api::{Result, work::snapshots::Snapshot};
 use malote_records::{context::SnapshotRequest, work::trail};
 use malote_store::{Local, SpaceId, Table, Timestamp, View};
 use serde::{Deserialize, Serialize};
@@ -192,7 +192,7 @@ impl WantedSnapshot {
 
 impl Machine {
     /// Has every snapshot that is wanted taken now.
-    pub fn hurry_snapshots(&mut self) -> Result<()> {
+    pub(super) fn hurry_snapshots(&mut self) -> Result<()> {
         let now = self.now;
         for wanted in self.store.view(SpaceId::DEVICE).scan(WANTED, ()).all()? {
             self.defer(|draft| {
@@ -209,7 +209,7 @@ impl Machine {
     }
 
     /// Until when to wait for the snapshots in hand; none once they are in, or at the deadline.
-    pub fn await_snapshots(&self, deadline: Timestamp) -> Option<Timestamp> {
+    pub(super) fn await_snapshots(&self, deadline: Timestamp) -> Option<Timestamp> {
         (self.recorder.is_busy(self.now) && !is_due(deadline, self.now)).then_some(deadline)
     }
 }
@@ -250,17 +250,4 @@ pub(super) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
         tracing::warn!(%error, "old snapshots could not be pruned");
     }
     Ok(jobs)
-}
-
-/// The recorder's status does not say which project it is about, so an outsider gets it only while
-/// no work is kept local.
-pub fn censor_status(
-    machine: &Machine,
-    caller: &Caller,
-    status: &mut serde_json::Value,
-) -> Result<()> {
-    if !machine.hidden_from(caller)?.is_empty() {
-        *status = serde_json::json!({ "clients": [], "snapshotFault": null });
-    }
-    Ok(())
 }

@@ -1,3 +1,5 @@
+//! The operations that search by words, each in its own shape.
+
 use std::collections::BTreeMap;
 
 use malote_api::{

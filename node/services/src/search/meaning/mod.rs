@@ -66,7 +66,7 @@ impl Meaning {
         self.fresh.len() + self.backlog.len() + self.in_hand.len()
     }
 
-    pub fn is_erasing(&self) -> bool {
+    pub(crate) fn is_erasing(&self) -> bool {
         !self.erased.is_empty()
     }
 
