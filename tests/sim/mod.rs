@@ -24,6 +24,7 @@ mod record_generators;
 mod records;
 mod search;
 mod seeds;
+mod standing;
 mod storage;
 mod work;
 mod work_rights;

@@ -169,8 +169,8 @@ pub struct Contradiction {
 }
 
 /// Find what a change to a decision, a library item, a task or a blocker may affect, through any
-/// chain of relations. Each is followed only the way that a change travels: to the tasks that depend
-/// on a task, for one, and not to those that it depends on.
+/// chain of relations. Each is followed only the way that a change travels: to the tasks that
+/// depend on a task, for one, and not to those that it depends on.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AnalyzeGraphImpact {

@@ -6,12 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Op, projects::Project};
+use crate::Op;
 
 /// Get the project as an `axon-project` bundle. Its `omissions` say what that version leaves out.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExportProjectBundle {
-    /// Defaults to 3, the last that Axon Works reads. Version 4 adds evidence and timelines, and has no limits.
+    /// Defaults to 3, the last that Axon Works reads. Version 4 adds evidence and timelines, and
+    /// has no limits.
     #[schemars(range(min = 1, max = 4))]
     pub version: Option<u8>,
 }
@@ -74,7 +75,8 @@ pub struct Imported {
 pub struct ImportPath {
     #[schemars(length(max = 4096), extend("x-exact" = true))]
     pub path: PathBuf,
-    /// The project that it joins. By default a bundle or an archive makes one, and the rest join yours.
+    /// The project that it joins. By default a bundle or an archive makes one, and the rest join
+    /// yours.
     pub into: Option<String>,
     #[serde(default)]
     pub dry_run: bool,
@@ -83,27 +85,6 @@ pub struct ImportPath {
 impl Op for ImportPath {
     const NAME: &str = "import_path";
     type Output = Imported;
-}
-
-/// Make a new, independent project from an `axon-project` bundle of versions 1 to 4. Its records get new ids.
-#[derive(Deserialize, JsonSchema)]
-pub struct ImportProjectBundle {
-    /// The bundle, or its JSON as text.
-    #[schemars(with = "Map<String, Value>", extend("x-opaque" = true))]
-    pub bundle: Value,
-}
-
-impl Op for ImportProjectBundle {
-    const NAME: &str = "import_project_bundle";
-    type Output = ImportedBundle;
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ImportedBundle {
-    pub project: Project,
-    pub source_project_id: String,
-    pub id_map: Map<String, Value>,
 }
 
 /// In the data folder, while an import runs: how many hundredths are done. The node answers no call

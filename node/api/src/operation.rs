@@ -42,6 +42,9 @@ impl fmt::Display for OpName {
 
 pub type Arguments = Map<String, Value>;
 
+/// The argument that names the project, for any operation that acts in one.
+pub const PROJECT_ID: &str = "projectId";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum OperationKind {
     Read,
@@ -89,8 +92,8 @@ pub struct Operation {
     pub in_project: bool,
     /// The argument whose record tells the project, if the call names none.
     pub locator: Option<&'static str>,
-    /// Whether its schema spells the shared arguments as Jatobá Brain does.
-    pub has_actor: bool,
+    /// The arguments by which its schema lets a call choose the project.
+    pub project_arguments: &'static [&'static str],
     /// What its schema calls the caller's name, if it shows that argument.
     pub caller_argument: Option<&'static str>,
     pub kind: OperationKind,
@@ -121,7 +124,7 @@ impl Operation {
             needs_trails: false,
             finishes_tasks: false,
             locator: None,
-            has_actor: false,
+            project_arguments: &[PROJECT_ID],
             in_project: matches!(kind, Read | Write | Act),
             caller_argument: (kind == Write).then_some("agent"),
             make_input: input::schema_of::<I>,
@@ -129,6 +132,12 @@ impl Operation {
             make_exact_output: input::exact_schema_of::<I::Output>,
             input: OnceLock::new(),
         }
+    }
+
+    /// Gives its result the schema of `T`, where its own type only passes JSON through.
+    pub fn describe_output_as<T: JsonSchema>(&mut self) {
+        self.make_output = input::schema_of::<T>;
+        self.make_exact_output = input::exact_schema_of::<T>;
     }
 
     /// The one check of role, scope and door.
@@ -171,10 +180,8 @@ impl Operation {
     pub fn input_schema(&self) -> Map<String, Value> {
         let own = input::advertised(self.own_schema().clone());
         let mut properties = own["properties"].as_object().cloned().unwrap_or_default();
-        let project: &[&str] = if self.has_actor { &["project", "actor"] } else { &["projectId"] };
-        for shared in
-            project.iter().copied().filter(|_| self.in_project).chain(self.caller_argument)
-        {
+        let project = self.project_arguments.iter().copied().filter(|_| self.in_project);
+        for shared in project.chain(self.caller_argument) {
             properties.entry(shared).or_insert_with(|| json!({ "type": "string" }));
         }
         let required = own.get("required").map(|names| ("required".to_owned(), names.clone()));

@@ -4,15 +4,13 @@ use malote_api::{
     OpError, Result,
     interchange::{ExportArchive, ExportMarkdown, ExportProjectBundle, WrittenArchive},
 };
+use malote_compat::axon::bundle;
 use malote_records::{
     Context, imports,
     mail::{self, restore},
     memory, projects,
 };
-use malote_services::{
-    Later, Machine, Scope,
-    interchange::{archive, bundle},
-};
+use malote_services::{Later, Machine, Scope, interchange::archive};
 use malote_views::export::{
     markdown,
     records::{self, Records, documents, items, oldest_first, with},
@@ -36,7 +34,8 @@ pub(crate) fn export_project_bundle(
 ) -> Result<Later<Value>> {
     let records = gather(machine, &scope)?;
     let now = machine.now;
-    Ok(Later::off_thread(move || bundle::write(&records, input.version.unwrap_or(3), now)))
+    let version = input.version.unwrap_or(bundle::LAST_OF_AXON);
+    Ok(Later::off_thread(move || bundle::write(&records, version, now)))
 }
 
 pub(crate) fn export_markdown(
@@ -61,7 +60,9 @@ pub(crate) fn export_archive(
     let path = scope.caller.workplace.folder.join(input.path);
     let device = machine.store.device();
     Ok(Later::off_thread(move || {
-        archive::write(snapshot.view(scope.space), device, &blobs, &records, now, &path)
+        // Only `--into` needs it, so a project that no bundle can hold is still exported.
+        let bundle = bundle::write(&records, bundle::LATEST, now).ok();
+        archive::write(snapshot.view(scope.space), device, &blobs, &records, bundle, now, &path)
     }))
 }
 

@@ -1,7 +1,7 @@
 //! The table of operations, and the core that runs them.
 //!
-//! [`Core`] takes calls and network events, commits once, and only then gives out replies. It has no
-//! threads, clock or I/O of its own.
+//! [`Core`] takes calls and network events, commits once, and only then gives out replies. It has
+//! no threads, clock or I/O of its own.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
@@ -15,4 +15,4 @@ pub use core::{Call, Core, Input, Output};
 
 pub use malote_services::machine::Host;
 pub use reference::reference;
-pub use table::{groups, is_listed, operation, operations};
+pub use table::{groups, is_listed, operation, operations, routes};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use malote_api::{
     Result,
-    brief::{Brief, BriefFormat, GetResumeBrief, PreviewBrief},
+    brief::{Brief, GetResumeBrief, PreviewBrief},
     input::{MAX_NAME, clean_name},
 };
 use malote_records::{Context, projects};
-use malote_views::brief::{self, brief, related};
+use malote_views::brief::{self, BriefAsJson, related};
 use malote_worktree::Workplace;
 
 use crate::{Later, Machine, Scope};
@@ -29,8 +29,9 @@ pub fn get_resume_brief(
     machine: &mut Machine,
     scope: Scope,
     input: GetResumeBrief,
+    as_json: BriefAsJson,
 ) -> Result<Later<Brief>> {
-    consult(machine, scope, move |context| brief(context, &input))
+    consult(machine, scope, move |context| brief::brief(context, &input, as_json))
 }
 
 pub fn preview_brief(
@@ -44,10 +45,9 @@ pub fn preview_brief(
     caller.workplace = Arc::new(checkout.map(|it| Workplace::of(&it.root)).unwrap_or_default());
     caller.mcp = None;
     caller.language = None;
-    let format = Some(BriefFormat::Markdown);
-    let asked = GetResumeBrief { focus, line_id: None, format, max_chars: None };
+    let asked = GetResumeBrief { focus, ..GetResumeBrief::default() };
     consult(machine, scope, move |context| {
-        let brief = brief::brief(context, &asked);
+        let brief = brief::in_markdown(context, &asked);
         context.asides.borrow_mut().deferred.clear();
         brief
     })

@@ -138,8 +138,10 @@ fn summary(context: &Context<'_>, row: &ConflictRow) -> Result<String> {
         ),
         (ConflictKind::DependencyCycle, _) => say!(
             language,
-            "task {} is in a dependency cycle; resolving drops the newest dependency that is not kept",
-            "a tarefa {} está num ciclo de dependências; resolver tira a dependência mais nova que não for mantida",
+            "task {} is in a dependency cycle; resolving drops the newest dependency that is not \
+             kept",
+            "a tarefa {} está num ciclo de dependências; resolver tira a dependência mais nova \
+             que não for mantida",
             task()?
         ),
         (ConflictKind::Revision, _) if row.entity == charter::id(context.view.space()) => say!(
@@ -300,7 +302,8 @@ pub fn resolve_conflict(
             );
         }
         _ if input.keep.is_some() && !kept.stands && row.versions.len() > 1 => {
-            let hint = "Resolve it without keep, which changes nothing; then change the record as you want it.";
+            let hint = "Resolve it without keep, which changes nothing; then change the record as \
+                        you want it.";
             return Err(OpError {
                 hint: hint.into(),
                 ..OpError::invalid(

@@ -10,6 +10,7 @@ pub mod graph;
 pub mod history;
 pub mod lab;
 pub mod listing;
+pub mod overview;
 pub mod reports;
 pub mod search;
 pub mod standing;

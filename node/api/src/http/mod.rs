@@ -3,3 +3,4 @@
 pub mod body;
 pub mod replies;
 pub mod request;
+pub mod routes;

@@ -11,10 +11,10 @@ use super::{
         MemoryCheckpoint, MemoryDecision, MemorySession, MemoryTask, RecordedError, Solution,
     },
 };
-use crate::{Op, Result, input::Id, projects::WorkspaceProject};
+use crate::{Op, input::Id, projects::WorkspaceProject};
 
-/// Get what the next agent needs: open and finished tasks, decisions, errors, pending items, files and
-/// commits. Naming both agents records the handoff, and moves no task.
+/// Get what the next agent needs: open and finished tasks, decisions, errors, pending items, files
+/// and commits. Naming both agents records the handoff, and moves no task.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct AgentHandoff {
     /// Only this agent's work.
@@ -59,20 +59,3 @@ pub struct HandoffContext {
 /// The names of the lists that have more than is given.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Truncated(pub Vec<String>);
-
-impl Truncated {
-    /// Up to `most` items, from a function that gives up to as many as it is asked for.
-    pub fn list<T>(
-        &mut self,
-        name: &'static str,
-        most: usize,
-        read: impl FnOnce(usize) -> Result<Vec<T>>,
-    ) -> Result<Vec<T>> {
-        let mut items = read(most + 1)?;
-        if items.len() > most {
-            items.truncate(most);
-            self.0.push(name.to_owned());
-        }
-        Ok(items)
-    }
-}

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::JsonObject;
-use crate::{checkpoints::NextStepValidity, tasks::claims::ShownLease};
+use crate::tasks::claims::ShownLease;
 
 /// What every record has.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -95,8 +95,6 @@ pub struct MemoryDecision {
     pub consequences: Option<String>,
     pub status: String,
     pub metadata: JsonObject,
-    #[serde(skip)]
-    pub holds: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -106,8 +104,6 @@ pub struct MemoryCheckpoint {
     pub title: String,
     pub summary: String,
     pub next_step: String,
-    #[serde(skip)]
-    pub sequel: NextStepValidity,
     pub commit_hash: Option<String>,
     pub branch: Option<String>,
     pub tests: JsonObject,

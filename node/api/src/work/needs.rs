@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Need {
-    /// One of: question, review, handoff, approval, decision, task_in_review, blocked_task, blocker,
-    /// card, conflict.
+    /// One of: question, review, handoff, approval, decision, task_in_review, blocked_task,
+    /// blocker, card, conflict.
     pub kind: String,
     pub id: RecordId,
     /// All of it, in a line.

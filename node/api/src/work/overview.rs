@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{lines::Line, needs::Needs};
 use crate::{Op, devices::SilentDevice, tasks::Task};
 
-/// See all projects and devices at once: who is working, who was cut off, and what needs the person.
+/// See all projects and devices at once: who is working, who was cut off, and what needs the
+/// person.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetOverview {}
 

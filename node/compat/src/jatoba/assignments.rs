@@ -17,18 +17,20 @@ use malote_records::{
     memory::{
         self, Details, MemoryKind,
         agents::KEYS,
+        decisions,
         edges::HandedOff,
-        progress,
         reach::{self, relative},
         records::{Links, Noted, NotedFile, USUAL_IMPORTANCE},
         remember,
-        shapes::{self, required, status_name},
+        shapes::required,
     },
-    tasks::{self, TaskEnding, TaskRow},
+    tasks::{self, TaskEnding},
 };
 use malote_store::{RecordId, SpaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::shapes;
 
 /// The loser of a race has a result and no error, and so nothing to take back.
 pub fn keep(_: &Context<'_>, _: &mut Writing, _: &[u8]) -> Result<()> {
@@ -73,7 +75,7 @@ pub fn start_task(
         links = Links { about: Some(parent), ..links.beside(context, parent, "parentTaskId")? };
     }
     let importance = input.priority.unwrap_or(USUAL_IMPORTANCE);
-    let (title, description) = progress::titled(input.title, input.description);
+    let (title, description) = decisions::titled(input.title, input.description);
     let id = tasks::start(context, writing, title, description, Priority::of_number(importance))?;
     let details = Details { metadata: input.metadata, ..Details::default() };
     let noted = Noted::new(context, writing, (MemoryKind::Task, id), links, &details);
@@ -300,11 +302,4 @@ pub fn assigned(context: &Context<'_>, (id, claim): AssignedTask) -> Result<Assi
         task: claimed.then_some(task),
         reason: (!claimed).then_some("TASK_ALREADY_OWNED"),
     })
-}
-
-pub(super) fn status_of(context: &Context<'_>, task: &TaskRow) -> Result<&'static str> {
-    Ok(status_name(
-        task.life.status,
-        shapes::outcome(context, task)?.is_some_and(|row| row.noted.failed),
-    ))
 }

@@ -1,20 +1,54 @@
 //! The timelines of a project, a repository and a task.
 
 use malote_api::{
-    Code, Op, OpError, OpName, Result, input::Id, memory::reach::MemoryReach, tasks::ListTasks,
+    Code, Op, OpError, OpName, Result,
+    input::Id,
+    memory::{reach::MemoryReach, relations::WorkEntity},
+    tasks::ListTasks,
 };
 use malote_records::{
-    Context,
-    memory::{
-        self,
-        events::{TimelineEvent, newest},
-        reach::{self, MemoryArea},
-    },
+    Context, memory,
+    memory::{events, events::RecordEvent, reach, reach::MemoryArea},
     tasks,
 };
-use malote_store::RecordId;
+use malote_store::{RecordId, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct TimelineEvent {
+    pub id: u64,
+    pub project_id: SpaceId,
+    pub repository_id: Option<RecordId>,
+    task_id: Option<RecordId>,
+    pub agent_key: String,
+    entity_type: WorkEntity,
+    pub entity_id: RecordId,
+    /// Such as TASK_CREATED or ERROR_RESOLVED.
+    pub event: String,
+    pub created_at: Timestamp,
+}
+
+/// The newest `most` events of a task, a repository or the project; oldest first.
+pub(super) fn newest(
+    view: View<'_>,
+    list: Option<RecordId>,
+    before: Option<u64>,
+    most: usize,
+) -> Result<Vec<TimelineEvent>> {
+    let show = |event: RecordEvent| TimelineEvent {
+        id: event.id,
+        project_id: view.space(),
+        repository_id: event.repository,
+        task_id: event.task,
+        agent_key: event.agent,
+        entity_type: event.entity,
+        entity_id: event.record,
+        event: format!("{}_{}", event.entity.name(), event.word.to_uppercase()),
+        created_at: event.at,
+    };
+    Ok(events::newest(view, list, before, most)?.into_iter().map(show).collect())
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct Period {

@@ -13,20 +13,17 @@ use malote_base::{
 };
 use malote_records::{
     Context,
-    memory::{
-        self, MemoryKind, events, repositories,
-        shapes::{self, Narrowing},
-    },
-    projects::{self, workspaces},
+    memory::{self, MemoryKind, repositories},
+    projects,
 };
 use malote_services::{Later, Machine, Scope, exports::FOLDER};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::handoff;
+use super::{events, handoff, narrowing::Narrowing, shapes};
 
-/// Write the project as Markdown files, in a new folder under `exports` in the data folder. They are a
-/// copy, which no erasure reaches.
+/// Write the project as Markdown files, in a new folder under `exports` in the data folder. They
+/// are a copy, which no erasure reaches.
 #[derive(Deserialize, JsonSchema)]
 pub struct ExportDocs {}
 
@@ -132,7 +129,7 @@ impl ExportedPage {
 }
 
 fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, ExportedPage)>> {
-    let project = workspaces::show(context)?;
+    let project = shapes::project(context)?;
     let all = Narrowing::default();
     let page = |title| ExportedPage::new(context.language, title, &project.name);
     let mut memories = all.newest(context, MemoryKind::Memory, usize::MAX, memory::memory)?;
@@ -221,7 +218,7 @@ fn write(folder: &Path, pages: &[(&str, ExportedPage)]) -> io::Result<()> {
 
 pub fn export_docs(machine: &mut Machine, scope: Scope, _: ExportDocs) -> Result<Later<Exported>> {
     let (project, pages) =
-        machine.within(&scope, |context| Ok((workspaces::show(context)?, pages(context)?)))?;
+        machine.within(&scope, |context| Ok((shapes::project(context)?, pages(context)?)))?;
     // A peer may have sent any slug.
     let [workspace, slug] = [&project.workspace_slug, &project.slug].map(|name| {
         let slug = format!("{:.60}", projects::slug(name));

@@ -17,14 +17,14 @@ use malote_records::{
     memory::{
         self, MemoryKind,
         edges::HandedOff,
-        progress, reach,
-        relations::Walk,
-        shapes::{self, Narrowing},
+        reach,
+        shapes::{current_session, current_solution},
     },
-    projects::workspaces,
-    tasks::{self, TaskShelf},
 };
+use malote_views::standing::{finished, tasks};
 use serde::Deserialize;
+
+use super::{narrowing::Narrowing, shapes, walk::Walk};
 
 const MOST_ACTIVE: usize = 100;
 const MOST_COMPLETED: usize = 20;
@@ -53,6 +53,27 @@ pub fn agent_handoff(
     Ok(Narrowing { repository: given.repository, task: links.task, agent: from })
 }
 
+/// Holds each list to its length, and names those that have more.
+#[derive(Default)]
+struct CutLists(Vec<String>);
+
+impl CutLists {
+    /// Up to `most` items, from a function that gives up to as many as it is asked for.
+    fn list<T>(
+        &mut self,
+        name: &'static str,
+        most: usize,
+        read: impl FnOnce(usize) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        let mut items = read(most + 1)?;
+        if items.len() > most {
+            items.truncate(most);
+            self.0.push(name.to_owned());
+        }
+        Ok(items)
+    }
+}
+
 fn distinct(all: impl Iterator<Item = String>, most: usize) -> Vec<String> {
     let mut seen = std::collections::BTreeSet::new();
     all.filter(|text| seen.insert(text.clone())).take(most).collect()
@@ -65,26 +86,26 @@ fn pending(metadata: &JsonObject) -> Vec<String> {
 /// Every task that was started is read, however old; of those that are pending, the newest.
 fn active_tasks(context: &Context<'_>, only: &Narrowing, most: usize) -> Result<Vec<MemoryTask>> {
     let mut active = Vec::new();
-    for status in [TaskStatus::InProgress, TaskStatus::Blocked, TaskStatus::InReview] {
-        let ids = TaskShelf::Status(status).scan(context.view).values()?;
+    for status in tasks::STARTED {
+        let ids = tasks::ids(context, status)?;
         active.extend(only.first_of(context, MemoryKind::Task, ids, usize::MAX, shapes::task)?);
     }
     active.retain(|task| task.status != "failed");
-    let pending = TaskShelf::Status(TaskStatus::Todo).scan(context.view).backwards().values()?;
+    let pending = tasks::ids(context, TaskStatus::Todo)?;
     active.extend(only.first_of(context, MemoryKind::Task, pending, most, shapes::task)?);
     active.sort_by_key(|task| (task.status == "pending", Reverse(task.head.updated_at)));
     Ok(active)
 }
 
 pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
-    let mut cut = Truncated::default();
+    let mut cut = CutLists::default();
     let tasks = if only.task.is_some() {
         only.newest(context, MemoryKind::Task, 1, shapes::task)?
     } else {
         let active =
             cut.list("active_tasks", MOST_ACTIVE, |most| active_tasks(context, &only, most))?;
         let completed = cut.list("recent_completed_tasks", MOST_COMPLETED, |most| {
-            let ids = tasks::finished(context.view)?.map(|finished| Ok(finished?.task));
+            let ids = finished::tasks(context)?.map(|finished| Ok(finished?.task));
             only.first_of(context, MemoryKind::Task, ids, most, shapes::task)
         })?;
         [active, completed].concat()
@@ -94,7 +115,7 @@ pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
     };
     let any_task = Narrowing { task: None, ..only.clone() };
     let sessions = cut.list("sessions", MOST_SESSIONS, |most| {
-        any_task.newest(context, MemoryKind::Session, most, shapes::current_session)
+        any_task.newest(context, MemoryKind::Session, most, current_session)
     })?;
     let notes =
         tasks.iter().map(|task| &task.metadata).chain(sessions.iter().map(|it| &it.metadata));
@@ -109,8 +130,8 @@ pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
         Some(HandoffCommit { commit, source, task_id: change.head.task_id })
     });
     Ok(HandoffContext {
-        current_state: workspaces::show(context)?,
-        last_checkpoint: progress::last_checkpoint(context, &only)?,
+        current_state: shapes::project(context)?,
+        last_checkpoint: only.last_checkpoint(context)?,
         active_tasks: with(&["pending", "running", "blocked"]),
         recent_completed_tasks: with(&["completed"]),
         important_decisions: cut.list("important_decisions", MOST_RECORDS, |most| {
@@ -120,7 +141,7 @@ pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
             only.newest(context, MemoryKind::Error, most, memory::error)
         })?,
         solutions: cut.list("solutions", MOST_RECORDS, |most| {
-            only.newest(context, MemoryKind::Solution, most, shapes::current_solution)
+            only.newest(context, MemoryKind::Solution, most, current_solution)
         })?,
         pending_items: cut.list("pending_items", MOST_ITEMS, |most| {
             Ok(distinct(notes.flat_map(pending), most))
@@ -131,6 +152,6 @@ pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
         relevant_graph: cut.list("relevant_graph", MOST_ITEMS, |most| {
             Walk { repository: only.repository, relation: None, most }.list(context, only.task)
         })?,
-        truncated: cut,
+        truncated: Truncated(cut.0),
     })
 }

@@ -5,18 +5,19 @@ use std::collections::BTreeSet;
 use malote_api::{Op, Result, memory::reach::MemoryReach, tasks::TaskStatus};
 use malote_records::{
     Context,
-    memory::{self, MemoryKind, reach, repositories, shapes::Narrowing, shelves},
-    tasks::{self, TaskShelf},
+    memory::{self, MemoryKind, reach, repositories, shapes::task_status, shelves},
+    tasks,
 };
 use malote_services::{
     Later, Machine, Scope,
     audit::{self, Totals},
 };
 use malote_store::RecordId;
+use malote_views::standing;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::assignments;
+use super::narrowing::Narrowing;
 
 /// Count the records in scope, and the recalls and graph queries that this device has served.
 #[derive(Deserialize, JsonSchema)]
@@ -96,19 +97,22 @@ impl Metrics {
         let ids = match repository {
             Some(_) => shelves::scan(view, MemoryKind::Task, repository).all()?,
             None => {
-                let [done, cancelled] = [TaskStatus::Done, TaskStatus::Cancelled]
-                    .map(|status| TaskShelf::Status(status).count(view));
-                let done = done?;
+                let done = standing::tasks::count(context, TaskStatus::Done)?;
                 self.tasks_completed += done;
-                self.tasks_started += done + cancelled?;
-                let open = [TaskStatus::InProgress, TaskStatus::Blocked, TaskStatus::InReview];
-                let open = open.map(|status| TaskShelf::Status(status).scan(view).all());
-                open.into_iter().collect::<malote_store::Result<Vec<_>>>()?.concat()
+                self.tasks_started +=
+                    done + standing::tasks::count(context, TaskStatus::Cancelled)?;
+                let mut started = Vec::new();
+                for status in standing::tasks::STARTED {
+                    for id in standing::tasks::ids(context, status)? {
+                        started.push(id?);
+                    }
+                }
+                started
             }
         };
         for id in ids {
             let Some(task) = tasks::row(view, id)? else { continue };
-            let status = assignments::status_of(context, &task)?;
+            let status = task_status(context, &task)?;
             self.tasks_started += u64::from(status != "pending");
             self.tasks_completed += u64::from(status == "completed");
             self.tasks_failed += u64::from(status == "failed");

@@ -12,16 +12,17 @@ use malote_api::{
 use malote_records::{
     Context,
     context::ERASED,
-    memory::{
-        self, MemoryKind, repositories,
-        shapes::{self, Narrowing, Shape, Show, required},
-    },
-    projects::workspaces,
+    memory::{self, MemoryKind, repositories, shapes::required},
 };
 use malote_services::{Later, Machine, Scope, code};
 use malote_store::RecordId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::{
+    narrowing::{Narrowing, Shape, Show},
+    shapes,
+};
 
 const MOST_OF_A_KIND: usize = 20;
 const MOST_STRUCTURE: usize = 10;
@@ -108,7 +109,7 @@ pub fn project_context(
         let shown = repository.map_or_else(|| repositories::all(context), |id| Ok(vec![id]))?;
         let shown = budget.spend(shown, 10).into_iter().map(|id| repositories::show(context, id));
         let overview = ProjectContextResult {
-            project: workspaces::show(context)?,
+            project: shapes::project(context)?,
             repositories: shown.collect::<Result<_>>()?,
             recent_tasks: budget.newest(MemoryKind::Task, input.max_tasks, shapes::task)?,
             decisions: budget.newest(

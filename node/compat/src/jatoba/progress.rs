@@ -20,7 +20,7 @@ use malote_records::{
         reach::{self, files},
         records::{Links, Noted, NotedFile},
         repositories,
-        shapes::{self, required},
+        shapes::required,
     },
     projects, tasks, work,
 };
@@ -29,6 +29,8 @@ use malote_store::{Draft, RecordId, Timestamp};
 use malote_worktree::{Exposure, Git, Workplace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::shapes;
 
 const MOST_FILES: usize = 200;
 const LONGEST_STAT: usize = 8000;
@@ -90,7 +92,8 @@ pub fn saved(context: &Context<'_>, id: RecordId) -> Result<MemoryCheckpoint> {
     required(shapes::checkpoint(context, id))
 }
 
-/// Read a work tree's branch, commit and changed files. With a task, they are recorded as its change.
+/// Read a work tree's branch, commit and changed files. With a task, they are recorded as its
+/// change.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GitSnapshot {

@@ -16,7 +16,6 @@ use malote_records::{
         edges::{self, End},
         reach::{self, MemoryArea},
         records,
-        relations::{Walk, show},
     },
     tasks,
 };
@@ -24,7 +23,10 @@ use malote_store::{RecordId, SpaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::assignments;
+use super::{
+    assignments,
+    walk::{Walk, show},
+};
 
 const DEFAULT_LIMIT: usize = 30;
 
@@ -100,7 +102,8 @@ impl TraceStart {
     }
 }
 
-/// List the work graph's edges, oldest first: who ran a task, and what it decided, found and changed.
+/// List the work graph's edges, oldest first: who ran a task, and what it decided, found and
+/// changed.
 #[derive(Deserialize, JsonSchema)]
 pub struct RelationsQuery {
     /// At either end.
@@ -109,7 +112,6 @@ pub struct RelationsQuery {
     /// Defaults to 30.
     #[schemars(range(min = 1, max = 1000))]
     limit: Option<usize>,
-
     offset: Option<usize>,
     #[serde(flatten)]
     reach: MemoryReach,
@@ -192,8 +194,8 @@ pub fn trace_relationships(context: &Context<'_>, input: TraceRelationships) -> 
         let walk = Walk { repository: area.repository, relation: input.relation, most };
         let traced = walk.trace(&context.in_project(project), start, depth)?;
         trace.edges.extend(traced.edges);
-        trace.visited = trace.visited + traced.visited;
-        trace.limited = trace.limited || traced.limited;
+        trace.visited += traced.visited;
+        trace.limited |= traced.limited;
     }
     Ok(trace)
 }

@@ -11,12 +11,11 @@ use malote_api::{
 use malote_records::{
     Context, library,
     memory::{
-        self, MemoryKind, edges, events, progress,
+        self, MemoryKind, edges,
         reach::{self, MemoryArea},
         records::USUAL_IMPORTANCE,
-        relations::Walk,
         repositories,
-        shapes::{self, Narrowing, Shape},
+        shapes::solution,
     },
     retired,
 };
@@ -29,6 +28,13 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use super::{
+    events,
+    narrowing::{Narrowing, Shape},
+    shapes,
+    walk::Walk,
+};
 
 /// How relevant each source is, where recall's best hit has 1.
 const LEAST_RECALLED: f32 = 0.5;
@@ -176,7 +182,8 @@ impl Pool<'_> {
         });
     }
 
-    /// Returns whether it is dealt with: it is of a kind that has a shape of its own, or is retired.
+    /// Returns whether it is dealt with: it is of a kind that has a shape of its own, or is
+    /// retired.
     fn record(
         &mut self,
         project: SpaceId,
@@ -196,7 +203,7 @@ impl Pool<'_> {
                 .map(|it| self.shape(label, RetrievalPart::Decisions, relevance, &it)),
             WorkEntity::Error => memory::error(context, id)?
                 .map(|it| self.shape(label, RetrievalPart::Errors, relevance, &it)),
-            WorkEntity::Solution => shapes::solution(context, id)?
+            WorkEntity::Solution => solution(context, id)?
                 .map(|it| self.shape(label, RetrievalPart::Memories, relevance, &it)),
             WorkEntity::Checkpoint => shapes::checkpoint(context, id)?
                 .map(|it| self.shape(label, RetrievalPart::Timeline, relevance, &it)),
@@ -315,7 +322,7 @@ impl Pool<'_> {
         let mut last = Vec::new();
         for context in projects.iter().map(|&project| self.context.in_project(project)) {
             all.extend(events::newest(context.view, *repository, None, 5)?);
-            last.extend(progress::last_checkpoint(&context, &only)?);
+            last.extend(only.last_checkpoint(&context)?);
         }
         if let Some(checkpoint) = last.iter().max_by_key(|it| it.head.created_at) {
             self.shape("CHECKPOINT", RetrievalPart::Timeline, LAST_CHECKPOINT, checkpoint);
@@ -348,8 +355,8 @@ impl Pool<'_> {
             if *spent == input.allows(Some(budget)) || result.items_returned == input.allows(None) {
                 continue;
             }
-            *spent = *spent + 1;
-            result.items_returned = result.items_returned + 1;
+            *spent += 1;
+            result.items_returned += 1;
             item["score"] = json!(score);
             item["sources"] = json!([source.r#ref]);
             result.sources.extend((!result.sources.contains(&source)).then_some(source));

@@ -12,13 +12,14 @@ use malote_records::{
         self, CREATIONS, ProjectCreated, field, linked, required_slug, trash,
         workspaces::{
             ADDRESS, DEFAULT_WORKSPACE, ProjectAddress, SELECTIONS, Selection, address, selector,
-            show,
         },
     },
 };
 use malote_store::{RecordId, SpaceId, Timestamp, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::shapes;
 
 /// Make a project, or update the one with that workspace and slug. For a repository's, the person
 /// runs `malote init`.
@@ -85,7 +86,7 @@ pub fn project_create(
 }
 
 pub fn created(context: &Context<'_>, (): ()) -> Result<WorkspaceProject> {
-    show(context)
+    shapes::project(context)
 }
 
 /// List the projects of all workspaces, the last updated first.
@@ -101,8 +102,10 @@ impl Op for ProjectList {
 }
 
 pub fn project_list(context: &Context<'_>, input: ProjectList) -> Result<Vec<WorkspaceProject>> {
-    let all =
-        projects::all(context.view)?.into_iter().rev().map(|id| show(&context.in_project(id)));
+    let all = projects::all(context.view)?
+        .into_iter()
+        .rev()
+        .map(|id| shapes::project(&context.in_project(id)));
     let mut all = all.collect::<Result<Vec<_>>>()?;
     all.sort_by_key(|project| std::cmp::Reverse(project.updated_at));
     input.window.list(context, all.into_iter().map(Ok), Ok)
@@ -151,6 +154,6 @@ pub fn selected(context: &Context<'_>, (): ()) -> Result<Selected> {
         actor_key: context.agent.to_owned(),
         project_id: context.view.space(),
         selected_at: context.now,
-        project: show(context)?,
+        project: shapes::project(context)?,
     })
 }

@@ -1,4 +1,4 @@
-//! Axon Works' routes, as one table onto the operations.
+//! The routes that the table of operations has besides `/api/v1`.
 
 use axum::{
     Extension, Router,
@@ -12,148 +12,25 @@ use malote_api::{
     http::{
         replies,
         request::{self, PathParameters, query},
+        routes::{Route, Verb},
     },
 };
-use serde_json::json;
 
 use super::visitor::Visitor;
 
-/// A method, a path below `/api`, and an operation. `CREATE` is a POST that answers 201. `P` stands
-/// for `/projects/{projectId}`, and each name in braces is an argument.
-const ROUTES: &str = "
-    GET /projects list_projects
-    CREATE /projects create_project
-    GET /search search_projects
-    CREATE /import import_project_bundle
-    GET /audit-logs list_audit_logs
-    GET /devices list_devices
-    CREATE /devices/pair create_ticket
-    POST /devices/{device}/revoke revoke_device
-    GET /auth/status get_me
-    GET /auth/me get_me
-    GET /auth/accounts list_accounts
-    CREATE /auth/register create_account
-    GET /auth/tokens list_auth_tokens
-    CREATE /auth/tokens create_auth_token
-    POST /auth/tokens/{tokenId}/revoke revoke_auth_token
-    GET /backups list_backups
-    CREATE /backups create_backup
-    GET /backups/drills get_backup_drills
-    POST /backups/drill run_recovery_drill
-    GET /backups/{backupId} get_backup
-    POST /backups/{backupId}/drill run_recovery_drill
-    POST /backups/{backupId}/restore restore_backup
-    GET P get_project
-    DELETE P delete_project
-    GET P/handoff get_handoff
-    GET P/resume get_resume_brief
-    GET P/context compile_context
-    GET P/inbox get_inbox
-    GET P/bundle export_project_bundle
-    GET P/insights get_project_insights
-    GET P/carta get_where_we_stopped
-    GET P/members list_project_members
-    CREATE P/members add_project_member
-    DELETE P/members/{accountId} remove_project_member
-    CREATE P/finalize finalize_work
-    POST P/inspect inspect_files
-    CREATE P/tasks create_task
-    GET P/tasks/{taskId}/events get_task_events
-    POST P/tasks/{taskId}/claim claim_task
-    POST P/tasks/{taskId}/contract update_task_contract
-    POST P/tasks/{taskId}/release release_task
-    POST P/tasks/{taskId}/reopen reopen_task
-    CREATE P/checkpoints save_checkpoint
-    POST P/checkpoints/{checkpointId}/apagar-trecho redact_checkpoint_excerpt
-    POST P/checkpoints/{checkpointId}/apagar-trecho/contar count_checkpoint_excerpt
-    POST P/checkpoints/{checkpointId}/apagar-registro redact_checkpoint
-    GET P/evidence list_evidence
-    GET P/evidence/{evidenceId} get_evidence
-    CREATE P/evidence/{evidenceId}/artifacts register_evidence_artifacts
-    CREATE P/evidence/{evidenceId}/cross-check cross_check_evidence
-    CREATE P/messages send_message
-    POST P/messages/{messageId}/ack acknowledge_message
-    POST P/messages/{messageId}/resolve resolve_message_attention
-    GET P/deliveries get_handoff_deliveries
-    CREATE P/deliveries create_handoff_delivery
-    POST P/deliveries/{deliveryId}/ack acknowledge_handoff_delivery
-    GET P/drafts get_work_drafts
-    POST P/drafts save_work_draft
-    POST P/drafts/discard discard_work_draft
-    GET P/charter get_charter
-    GET P/charter/history get_charter_history
-    POST P/charter set_charter
-    GET P/approvals list_approvals
-    CREATE P/approvals propose_approval
-    POST P/approvals/{approvalId}/withdraw withdraw_approval
-    POST P/approvals/{approvalId}/approve approve_approval
-    POST P/approvals/{approvalId}/reject reject_approval
-    GET P/blockers list_blockers
-    CREATE P/blockers open_blocker
-    GET P/blockers/{blockerId}/timeline get_blocker_timeline
-    POST P/blockers/{blockerId}/mitigate mitigate_blocker
-    POST P/blockers/{blockerId}/resolve resolve_blocker
-    POST P/blockers/{blockerId}/accept-risk accept_blocker_risk
-    POST P/blockers/{blockerId}/reopen reopen_blocker
-    GET P/decisions get_decisions
-    CREATE P/decisions propose_decision
-    GET P/decisions/{decisionId}/timeline get_decision_timeline
-    POST P/decisions/{decisionId}/accept accept_decision
-    POST P/decisions/{decisionId}/revoke revoke_decision
-    CREATE P/decisions/{decisionId}/supersede supersede_decision
-    GET P/content list_content
-    CREATE P/content create_content
-    GET P/content/search search_content
-    GET P/content/{itemId} get_content
-    POST P/content/{itemId}/revise revise_content
-    POST P/content/{itemId}/archive archive_content
-    CREATE P/content/{itemId}/relations add_content_relation
-    GET P/backlog get_backlog
-    CREATE P/backlog create_backlog_item
-    POST P/backlog/{itemId}/update update_backlog_item
-    POST P/backlog/{itemId}/promote promote_backlog_item
-    POST P/backlog/{itemId}/archive archive_backlog_item
-    DELETE P/backlog/{itemId} delete_backlog_item
-    GET P/board get_board
-    CREATE P/board/cards create_board_card
-    GET P/board/cards/{cardId}/events get_board_card_events
-    POST P/board/cards/{cardId}/update update_board_card
-    POST P/board/cards/{cardId}/move move_board_card
-    POST P/board/cards/{cardId}/delete delete_board_card
-    GET P/graph get_project_graph
-    GET P/graph/conflicts detect_decision_conflicts
-    GET P/graph/stale detect_stale_content
-    GET P/graph/impact analyze_graph_impact";
-/// What a query calls an argument.
-const SHORT_NAMES: [(&str, &str); 4] =
-    [("q", "query"), ("v", "version"), ("type", "entityType"), ("id", "entityId")];
-
 async fn serve(
     visitor: Visitor,
-    operation: &'static str,
-    success: StatusCode,
+    route: Route,
     path: PathParameters,
     request: Request,
 ) -> Result<Response> {
     let (head, body) = request.into_parts();
-    let mut arguments = query(&head.uri);
     let body = request::arguments(body).await?;
-    for (short, name) in SHORT_NAMES {
-        arguments.extend(arguments.get(short).cloned().map(|value| (name.into(), value)));
-    }
-    match operation {
-        "import_project_bundle" => drop(
-            arguments.insert("bundle".into(), body.get("bundle").cloned().unwrap_or(body.into())),
-        ),
-        "create_account" => {
-            arguments.extend(body.into_iter().chain([("firstOnly".into(), json!(true))]))
-        }
-        _ => arguments.extend(body),
-    }
+    let mut arguments = (route.arguments)(query(&head.uri), body);
     arguments.extend(request::parameters(&path)?.map(|(name, value)| (name.into(), value.into())));
     let wants_markdown = head.method == Method::GET
         && arguments.get("format").is_some_and(|format| format == "markdown");
-    let reply = visitor.request(&head.headers, operation, arguments.into()).await;
+    let reply = visitor.request(&head.headers, route.operation, arguments.into()).await;
     let markdown = reply
         .result
         .as_ref()
@@ -165,45 +42,34 @@ async fn serve(
             Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text.to_owned())
                 .into_response())
         }
-        (_, Err(error))
-            if error.code == Code::Forbidden && head.uri.path().contains("/apagar-") =>
-        {
-            Err(OpError { code: Code::SoODono, ..error.clone() })
+        (_, Err(error)) if error.code == Code::Forbidden && route.forbidden != error.code => {
+            Err(OpError { code: route.forbidden, ..error.clone() })
         }
-        _ => Ok(replies::reply(reply, success)),
+        _ if route.verb == Verb::Create => Ok(replies::reply(reply, StatusCode::CREATED)),
+        _ => Ok(replies::reply(reply, StatusCode::OK)),
     }
 }
 
-fn rows() -> impl Iterator<Item = [&'static str; 3]> {
-    ROUTES.trim().lines().map(|row| {
-        row.split_whitespace().collect::<Vec<_>>().try_into().expect("a row has three words")
-    })
-}
-
 pub(super) fn router() -> Router {
-    rows().fold(Router::new(), |router, [method, path, operation]| {
-        let (method, success) = match method {
-            "GET" => (MethodFilter::GET, StatusCode::OK),
-            "DELETE" => (MethodFilter::DELETE, StatusCode::OK),
-            "CREATE" => (MethodFilter::POST, StatusCode::CREATED),
-            _ => (MethodFilter::POST, StatusCode::OK),
+    malote_engine::routes().fold(Router::new(), |router, route| {
+        let method = match route.verb {
+            Verb::Get => MethodFilter::GET,
+            Verb::Delete => MethodFilter::DELETE,
+            Verb::Post | Verb::Create => MethodFilter::POST,
         };
-        let handler = move |Extension(visitor): Extension<Visitor>,
-                            path: PathParameters,
-                            request: Request| {
-            serve(visitor, operation, success, path, request)
-        };
-        router.route(
-            &format!("/api{}", path.replace('P', "/projects/{projectId}")),
-            on(method, handler),
-        )
+        let pattern = route.path.clone();
+        let handler =
+            move |Extension(visitor): Extension<Visitor>,
+                  path: PathParameters,
+                  request: Request| serve(visitor, route, path, request);
+        router.route(&pattern, on(method, handler))
     })
 }
 
 #[test]
 fn each_route_names_an_operation_and_a_get_never_writes() {
-    for [method, path, name] in rows() {
-        let operation = malote_engine::operation(name).unwrap();
-        assert!(method != "GET" || operation.read_only, "{path}");
+    for route in malote_engine::routes() {
+        let operation = malote_engine::operation(route.operation).unwrap();
+        assert!(route.verb != Verb::Get || operation.read_only, "{}", route.path);
     }
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use malote_api::{
     Caller, Code, OpError, Operation, Result,
     audit::AuditedCall,
-    input::{self, MAX_NAME, Masking},
+    input::{self, Masking},
     operation::Arguments,
     tools::CallTool,
 };
@@ -23,13 +23,9 @@ use super::Call;
 use crate::table::{
     self,
     row::{DraftFn, Handler, ReplyFn, Retract, Row},
+    shared,
 };
 
-const AGENT_KEY: &str = "agentKey";
-/// How the replaced tools spell the caller's name, and the project.
-const CALLER_ARGUMENTS: [&str; 6] =
-    [AGENT_KEY, "agent", "actor", "from", "createdBy", "verifiedBy"];
-const PROJECT_ARGUMENTS: [&str; 2] = ["projectId", "project"];
 /// How long a racing write waits for its peers.
 const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -44,32 +40,6 @@ fn object(arguments: Value) -> Result<Arguments> {
         Value::Null => Ok(Arguments::new()),
         _ => Err(OpError::invalid("arguments", "must be a JSON object")),
     }
-}
-
-/// The first of the shared arguments `names` that is given, unless the operation has its own.
-fn shared_text(
-    operation: &Operation,
-    arguments: &Arguments,
-    names: &[&str],
-    most: usize,
-) -> Result<Option<String>> {
-    let is_own =
-        |name: &str| name != AGENT_KEY && operation.own_schema()["properties"].get(name).is_some();
-    for &name in names.iter().filter(|name| !is_own(name)) {
-        match arguments.get(name) {
-            None | Some(Value::Null) => {}
-            Some(Value::String(text)) if text.trim().is_empty() => {}
-            Some(Value::String(text)) => return input::clean_name(text, name, most).map(Some),
-            Some(_) => return Err(OpError::invalid(name, "must be text")),
-        }
-    }
-    Ok(None)
-}
-
-fn is_global(operation: &Operation, arguments: &Arguments) -> bool {
-    let given = arguments.get("scope").and_then(Value::as_str);
-    operation.own_schema()["properties"]["scope"]["enum"].is_array()
-        && given.is_some_and(|scope| scope.trim().eq_ignore_ascii_case("global"))
 }
 
 pub(super) fn dispatch(machine: &mut Machine, call: Call) -> Result<Later<Value>> {
@@ -115,12 +85,14 @@ fn perform(
     }
 
     // Over HTTP the credential names the author, whatever the arguments say.
-    let names: &[&str] = if caller.remote.is_some() { &[] } else { &CALLER_ARGUMENTS };
-    let named = shared_text(operation, &arguments, names, MAX_NAME)?;
+    let named = match caller.remote {
+        Some(_) => None,
+        None => shared::named_caller(operation, &arguments)?,
+    };
     let is_named = named.is_some();
     let agent = named.map_or(own_name, Ok)?;
     if agent == "*" {
-        let field = CALLER_ARGUMENTS.into_iter().find(|&name| arguments.contains_key(name));
+        let field = shared::caller_arguments().find(|&name| arguments.contains_key(name));
         return Err(OpError::invalid(
             field.unwrap_or("agent"),
             "cannot be *, which stands for everyone",
@@ -133,7 +105,7 @@ fn perform(
     if !operation.for_commands {
         machine.attend(&scope, is_named)?;
     }
-    if operation.in_project && !is_global(operation, &arguments) {
+    if operation.in_project && !shared::is_global(operation, &arguments) {
         scope.space = project_of(machine, operation, &arguments, &scope, is_named)?;
         if let Some(role) =
             scope.caller.role_in(scope.space).filter(|&role| role != scope.caller.role)
@@ -224,12 +196,12 @@ fn project_of(
 ) -> Result<SpaceId> {
     let view = machine.view_for(scope);
     let workplace = &scope.caller.workplace;
-    let mut given = shared_text(operation, arguments, &PROJECT_ARGUMENTS, input::MAX_TITLE)?;
+    let mut given = shared::named_project(operation, arguments)?;
     if given.is_none() && !operation.for_commands {
         let record = operation.locator.and_then(|name| arguments.get(name)?.as_str());
         let holder = record.map(|id| projects::holding(view, id)).transpose()?.flatten();
-        let actor = shared_text(operation, arguments, &["actor"], MAX_NAME)?
-            .filter(|_| scope.caller.remote.is_none());
+        let actor =
+            shared::named_actor(operation, arguments)?.filter(|_| scope.caller.remote.is_none());
         let own = workspaces::selection_of_connection(view, &scope.caller)?;
         let own = own.filter(|_| actor.is_none());
         let actor = actor.as_ref().unwrap_or(&scope.agent);

@@ -8,6 +8,8 @@ use malote_base::fit;
 use malote_services::Machine;
 use rand::RngExt;
 
+use crate::table;
+
 const MOST_NOTES: usize = 5;
 const LONGEST_NOTE: usize = 600;
 
@@ -19,10 +21,10 @@ pub(super) fn fit_for_mcp(machine: &mut Machine, Reply { result, mut notes }: Re
     }
     let room = fit::MCP_RESULT_BYTES - LONGEST_NOTE - fit::weight_of(&notes);
     let result = result.map(|value| {
-        // A brief was written to fit, and a bundle is of no use but whole.
+        // A brief was written to fit.
         let is_short_text =
             value.as_str().is_some_and(|text| fit::weight(text) <= fit::MCP_RESULT_BYTES);
-        if is_short_text || value["format"] == "axon-project" || fit::weight_of(&value) <= room {
+        if is_short_text || table::is_never_cut(&value) || fit::weight_of(&value) <= room {
             return value;
         }
         // Small enough for any client's numbers.

@@ -4,13 +4,17 @@ mod knowledge;
 mod node;
 mod records;
 pub mod row;
+pub(crate) mod shared;
 mod work;
 
 use std::sync::LazyLock;
 
-use malote_api::{Code, OpError, Operation, Profile, Result, hint, tools::FindTools};
-use malote_compat::{axon::profile, jatoba};
+use malote_api::{
+    Code, OpError, Operation, Profile, Result, hint, http::routes::Route, tools::FindTools,
+};
+use malote_compat::{axon, jatoba};
 use row::Row;
+use serde_json::Value;
 
 /// Under the headings of the reference page.
 static TABLE: LazyLock<Vec<(&str, Vec<Row>)>> = LazyLock::new(|| {
@@ -79,10 +83,20 @@ pub(crate) fn row(name: &str) -> Result<&'static Row> {
 pub fn is_listed(profile: Profile, operation: &Operation) -> bool {
     match profile {
         Profile::Core => operation.daily,
-        Profile::Essential => profile::ESSENTIAL.contains(&operation.name),
+        Profile::Essential => axon::profile::ESSENTIAL.contains(&operation.name),
         Profile::Memory => {
             jatoba::profile::MEMORY.split_whitespace().any(|name| name == operation.name)
         }
         Profile::Full => true,
     }
+}
+
+/// The HTTP routes that reach an operation by another path than its name.
+pub fn routes() -> impl Iterator<Item = Route> {
+    axon::routes::all()
+}
+
+/// Whether a result is of no use but whole.
+pub(crate) fn is_never_cut(result: &Value) -> bool {
+    axon::bundle::is_bundle(result)
 }

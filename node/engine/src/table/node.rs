@@ -8,7 +8,7 @@ use malote_services::{
 };
 use malote_store::Role;
 
-use super::row::{Row, act, control, control_for, read, relay};
+use super::row::{Row, act, control, control_for, each, read, relay};
 use crate::tools;
 
 pub(super) fn status() -> Vec<Row> {
@@ -25,114 +25,89 @@ pub(super) fn access() -> Vec<Row> {
     vec![
         act(Role::Owner, tokens::create)
             .without_project()
-            .audited("auth.token_created", "/tokenInfo"),
+            .audited_on("auth.token_created", "/tokenInfo"),
         read(tokens::list).without_project().for_owner(),
-        act(Role::Owner, tokens::revoke).without_project().audited("auth.token_revoked", ""),
-        act(Role::Owner, tokens::enable).without_project().audited("auth.token_enabled", ""),
+        act(Role::Owner, tokens::revoke).without_project().audited("auth.token_revoked"),
+        act(Role::Owner, tokens::enable).without_project().audited("auth.token_enabled"),
         read(accounts::get_me).across_projects(),
-        act(Role::Owner, accounts::create).without_project().audited("auth.account_created", ""),
+        act(Role::Owner, accounts::create).without_project().audited("auth.account_created"),
         read(accounts::list).without_project().for_owner(),
         act(Role::Owner, accounts::set_status)
             .without_project()
-            .audited("auth.account_status_changed", ""),
+            .audited("auth.account_status_changed"),
         act(Role::Owner, accounts::reset_password)
             .without_project()
-            .audited("auth.password_changed", ""),
+            .audited("auth.password_changed"),
         act(Role::Collaborator, accounts::change_password)
             .across_projects()
             .for_anyone()
-            .audited("auth.password_changed", ""),
+            .audited("auth.password_changed"),
         act(Role::Collaborator, accounts::sign_in)
             .without_project()
             .for_anyone()
             .open_to(Audience::Strangers)
-            .audited("auth.signed_in", "/account"),
+            .audited_on("auth.signed_in", "/account"),
         act(Role::Collaborator, accounts::sign_out)
             .across_projects()
             .for_anyone()
-            .audited("auth.signed_out", ""),
+            .audited("auth.signed_out"),
         act(Role::Owner, dashboard::open).without_project().for_commands(),
         act(Role::Collaborator, dashboard::sign_in)
             .without_project()
             .for_anyone()
             .open_to(Audience::Strangers)
-            .audited("auth.signed_in", "/tokenInfo"),
+            .audited_on("auth.signed_in", "/tokenInfo"),
         act(Role::Owner, dashboard::close)
             .without_project()
             .for_commands()
-            .audited("auth.signed_out", ""),
+            .audited("auth.signed_out"),
         read(members::list),
-        act(Role::Owner, members::add).audited("project.member_added", ""),
-        act(Role::Owner, members::remove).audited("project.member_removed", ""),
+        act(Role::Owner, members::add).audited("project.member_added"),
+        act(Role::Owner, members::remove).audited("project.member_removed"),
     ]
 }
 
 pub(super) fn backups() -> Vec<Row> {
-    vec![
-        control(Role::Owner, backups::operations::create_backup)
-            .after_trails()
-            .audited("backup.created", "")
-            .without_project()
-            .censored(outsiders::censor),
-        act(Role::Observer, backups::operations::list_backups)
-            .without_project()
-            .for_owner()
-            .censored(outsiders::censor),
-        control(Role::Observer, backups::operations::get_backup)
-            .without_project()
-            .for_owner()
-            .censored(outsiders::censor),
-        control(Role::Owner, backups::operations::delete_backup)
-            .destructive()
-            .audited("backup.deleted", "")
-            .without_project()
-            .censored(outsiders::censor),
-        act(Role::Owner, backups::operations::run_recovery_drill)
-            .audited("backup.drilled", "")
-            .without_project()
-            .censored(outsiders::censor),
-        read(backups::operations::get_backup_drills)
-            .without_project()
-            .for_owner()
-            .censored(outsiders::censor),
-        act(Role::Owner, backups::operations::restore_backup)
-            .destructive()
-            .after_trails()
-            .audited("backup.restored", "")
-            .without_project()
-            .censored(outsiders::censor),
-    ]
+    use backups::operations::{
+        create_backup, delete_backup, get_backup, get_backup_drills, list_backups, restore_backup,
+        run_recovery_drill,
+    };
+    let rows = vec![
+        control(Role::Owner, create_backup).after_trails().audited("backup.created"),
+        act(Role::Observer, list_backups),
+        control(Role::Observer, get_backup),
+        control(Role::Owner, delete_backup).destructive().audited("backup.deleted"),
+        act(Role::Owner, run_recovery_drill).audited("backup.drilled"),
+        read(get_backup_drills),
+        act(Role::Owner, restore_backup).destructive().after_trails().audited("backup.restored"),
+    ];
+    each(|row| row.without_project().for_owner().censored(outsiders::censor), rows)
 }
 
 pub(super) fn circle() -> Vec<Row> {
     vec![
         read(circle::list_devices).without_project(),
-        control_for(Role::Owner, circle::set_device_access).audited("device.access_changed", ""),
+        control_for(Role::Owner, circle::set_device_access).audited("device.access_changed"),
         control(Role::Owner, circle::rename_device),
-        control(Role::Owner, circle::revoke_device).audited("device.revoked", "").destructive(),
-        control(Role::Owner, circle::recover_circle).audited("device.recovered", "").destructive(),
+        control(Role::Owner, circle::revoke_device).audited("device.revoked").destructive(),
+        control(Role::Owner, circle::recover_circle).audited("device.recovered").destructive(),
     ]
 }
 
 pub(super) fn pairing() -> Vec<Row> {
     vec![
-        control_for(Role::Owner, pairing::create_ticket).audited("device.ticket_created", ""),
+        control_for(Role::Owner, pairing::create_ticket).audited("device.ticket_created"),
         control(Role::Observer, pairing::await_joiner).for_owner(),
         control_for(Role::Owner, pairing::join_circle),
     ]
 }
 
 pub(super) fn erasure() -> Vec<Row> {
-    vec![
-        control_for(Role::Owner, erasure::erase_record)
-            .audited("data.erased", "")
-            .destructive()
-            .after_trails(),
-        control_for(Role::Owner, erasure::erase_matching)
-            .audited("data.erased", "")
-            .destructive()
-            .after_trails(),
-    ]
+    let rows = vec![
+        control_for(Role::Owner, erasure::erase_record),
+        control_for(Role::Owner, erasure::erase_matching),
+    ];
+    each(|row| row.audited("data.erased").destructive().after_trails(), rows)
 }
 
 pub(super) fn tools() -> Vec<Row> {

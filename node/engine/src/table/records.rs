@@ -24,12 +24,12 @@ pub(super) fn projects() -> Vec<Row> {
         read(projects::operations::get_project),
         write(projects::operations::update_project, projects::operations::project),
         write(trash::delete_project, trash::deleted)
-            .audited("project.deleted", "")
+            .audited("project.deleted")
             .for_owner()
             .destructive(),
         read(trash::list_trash).across_projects(),
         write(trash::restore_project, trash::restored)
-            .audited("project.restored", "")
+            .audited("project.restored")
             .across_projects()
             .for_owner(),
         write(linking::link_folder, linking::linked_folder)
@@ -70,11 +70,11 @@ pub(super) fn checkpoints() -> Vec<Row> {
         read(redaction::count_excerpt).for_owner(),
         read(checkpoints::operations::get_checkpoint),
         write(redaction::redact_excerpt, as_drafted)
-            .audited("checkpoint.apagar_trecho", "")
+            .audited("checkpoint.apagar_trecho")
             .for_owner()
             .destructive(),
         write(redaction::redact_whole, as_drafted)
-            .audited("checkpoint.apagar_inteiro", "")
+            .audited("checkpoint.apagar_inteiro")
             .for_owner()
             .destructive(),
     ]

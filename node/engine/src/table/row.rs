@@ -7,12 +7,14 @@ use malote_api::{
     input::{self, Masking},
     operation::{Arguments, Audience, OperationKind, to_json},
 };
+use malote_compat::jatoba::arguments::{ACTOR, AGENT_KEY, PROJECT};
 use malote_records::{
     Context, Writing,
     context::{Staging, subject},
 };
 use malote_services::{Later, Machine, Scope};
 use malote_store::{RecordId, Role};
+use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -159,6 +161,11 @@ pub(super) fn relay<I: Op>() -> Row {
     row
 }
 
+/// Rows that share a rule.
+pub(super) fn each(rule: fn(Row) -> Row, rows: Vec<Row>) -> Vec<Row> {
+    rows.into_iter().map(rule).collect()
+}
+
 impl Row {
     fn new<I: Op>(role: Role, handler: Handler) -> Self {
         let kind = match handler {
@@ -197,7 +204,13 @@ impl Row {
         self.without_project().open_to(Audience::Anyone)
     }
 
-    pub(crate) fn audited(mut self, action: &'static str, subject: &'static str) -> Self {
+    /// The audit log gets this action, on what the result names.
+    pub(crate) fn audited(self, action: &'static str) -> Self {
+        self.audited_on(action, "")
+    }
+
+    /// The same, where `subject` is a JSON pointer to the part of the result that names it.
+    pub(crate) fn audited_on(mut self, action: &'static str, subject: &'static str) -> Self {
         self.operation.audited = Some((action, subject));
         self
     }
@@ -238,9 +251,16 @@ impl Row {
         self
     }
 
-    pub(crate) fn with_actor(mut self) -> Self {
-        self.operation.has_actor = true;
-        self.operation.caller_argument = self.operation.caller_argument.map(|_| "agentKey");
+    /// Its schema spells the shared arguments as Jatobá Brain does.
+    pub(crate) fn spelt_as_jatoba(mut self) -> Self {
+        self.operation.project_arguments = &[PROJECT, ACTOR];
+        self.operation.caller_argument = self.operation.caller_argument.map(|_| AGENT_KEY);
+        self
+    }
+
+    /// For one whose result may be JSON in a replaced tool's shape.
+    pub(crate) fn returning<T: JsonSchema>(mut self) -> Self {
+        self.operation.describe_output_as::<T>();
         self
     }
 

@@ -1,33 +1,51 @@
 //! The rows of the operations that record the work, check it and hand it on.
 
-use malote_api::operation::Audience;
+use malote_api::{
+    Result,
+    brief::{Brief, GetResumeBrief},
+    operation::Audience,
+};
+use malote_compat::{
+    axon,
+    axon::{brief::BriefSchema, envelope, handoff},
+};
 use malote_records::{
-    evidence, served,
-    work::{self, lines, listing, settings},
-    workflow::{self, requirement},
+    evidence, served, work,
+    work::{lines, listing, settings},
+    workflow,
+    workflow::requirement,
 };
 use malote_services::{
-    brief, code,
+    Later, Machine, Scope, brief, code,
     recorder::{activity, adoption, retirement, sharing, snapshots},
 };
 use malote_store::Role;
-use malote_views::{
-    brief::{envelope, handoff, handover},
-    lab,
-    standing::{overview, project},
-};
+use malote_views::{brief::handover, lab, overview, overview::project};
 
-use super::row::{Row, act, control, read, write};
+use super::row::{Row, act, control, each, read, write};
+
+fn get_resume_brief(
+    machine: &mut Machine,
+    scope: Scope,
+    input: GetResumeBrief,
+) -> Result<Later<Brief>> {
+    brief::get_resume_brief(machine, scope, input, axon::brief::as_json)
+}
 
 pub(super) fn brief() -> Vec<Row> {
-    vec![
-        act(Role::Observer, brief::get_resume_brief).naming_caller("agent").daily().after_trails(),
-        act(Role::Observer, brief::preview_brief).after_trails(),
-        read(envelope::compile_context).naming_caller("agent").after_trails(),
-        read(handoff::get_handoff).after_trails(),
-        read(handover::get_handover).after_trails(),
-        read(served::list_served_context),
-    ]
+    let accounts = vec![
+        act(Role::Observer, get_resume_brief)
+            .returning::<BriefSchema>()
+            .naming_caller("agent")
+            .daily(),
+        act(Role::Observer, brief::preview_brief).returning::<BriefSchema>(),
+        read(envelope::compile_context).naming_caller("agent"),
+        read(handoff::get_handoff),
+        read(handover::get_handover),
+    ];
+    let mut rows = each(Row::after_trails, accounts);
+    rows.push(read(served::list_served_context));
+    rows
 }
 
 pub(super) fn lab() -> Vec<Row> {
@@ -45,7 +63,7 @@ pub(super) fn lines() -> Vec<Row> {
         read(work::snapshots::get_snapshot_diff),
         act(Role::Owner, sharing::share_line)
             .open_to(Audience::ThisMachine)
-            .audited("data.work_shared", "")
+            .audited("data.work_shared")
             .after_trails(),
         act(Role::Collaborator, retirement::dismiss_line).after_trails(),
         read(overview::get_overview).across_projects().after_trails(),
@@ -85,11 +103,12 @@ pub(super) fn evidence() -> Vec<Row> {
 }
 
 pub(super) fn code_graph() -> Vec<Row> {
-    vec![
-        act(Role::Observer, code::graph_index).with_actor(),
-        act(Role::Observer, code::graph_status).with_actor(),
-        act(Role::Observer, code::graph_query).with_actor(),
-        act(Role::Observer, code::graph_neighbors).with_actor(),
-        act(Role::Observer, code::graph_impact).with_actor(),
-    ]
+    let rows = vec![
+        act(Role::Observer, code::graph_index),
+        act(Role::Observer, code::graph_status),
+        act(Role::Observer, code::graph_query),
+        act(Role::Observer, code::graph_neighbors),
+        act(Role::Observer, code::graph_impact),
+    ];
+    each(Row::spelt_as_jatoba, rows)
 }

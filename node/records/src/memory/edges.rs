@@ -98,12 +98,12 @@ fn id_of(
     RecordId::derived("edge", &(view.space().lineage(), repository, ends.0.key, ends.1, ends.2.key))
 }
 
-pub(super) fn get(view: View<'_>, id: RecordId) -> Result<StoredEdge> {
+pub fn get(view: View<'_>, id: RecordId) -> Result<StoredEdge> {
     view.require(EDGES, id)
 }
 
 /// The edges at an end, of a repository, or all; oldest first.
-pub(super) fn scan(
+pub fn scan(
     view: View<'_>,
     key: Option<RecordId>,
     relation: Option<WorkRelation>,

@@ -4,8 +4,7 @@
 //! millisecond. So ids rise, and devices with the same entries give the same ones.
 
 use malote_api::{Result, memory::relations::WorkEntity, tasks::TaskStatus};
-use malote_store::{Applied, Key, Projection, RecordId, SpaceId, Table, Timestamp, View};
-use schemars::JsonSchema;
+use malote_store::{Applied, Key, Projection, RecordId, Table, Timestamp, View};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -23,7 +22,8 @@ use crate::{
 const EVENTS: Table<StoredEvent> = Table::new("timeline");
 const IDS_A_MILLISECOND: u64 = 1000;
 
-/// A tuple, as there is one for most entries: its entity, id, status, task, repository, agent and time.
+/// A tuple, as there is one for most entries: its entity, id, status, task, repository, agent and
+/// time.
 #[derive(Serialize, Deserialize)]
 struct StoredEvent(
     WorkEntity,
@@ -96,18 +96,17 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct TimelineEvent {
+/// A record was made, or its status changed.
+pub struct RecordEvent {
     pub id: u64,
-    pub project_id: SpaceId,
-    pub repository_id: Option<RecordId>,
-    task_id: Option<RecordId>,
-    pub agent_key: String,
-    entity_type: WorkEntity,
-    pub entity_id: RecordId,
-    /// Such as TASK_CREATED or ERROR_RESOLVED.
-    pub event: String,
-    pub created_at: Timestamp,
+    pub entity: WorkEntity,
+    pub record: RecordId,
+    /// `created`, or its new status.
+    pub word: String,
+    pub task: Option<RecordId>,
+    pub repository: Option<RecordId>,
+    pub agent: String,
+    pub at: Timestamp,
 }
 
 /// The keys of the project's events in one millisecond, less their list.
@@ -137,7 +136,7 @@ pub fn newest(
     list: Option<RecordId>,
     before: Option<u64>,
     most: usize,
-) -> Result<Vec<TimelineEvent>> {
+) -> Result<Vec<RecordEvent>> {
     let start = before.map(|id| bound(view, id)).transpose()?;
     let rows = view.scan(EVENTS, list).backwards().after(start.as_deref().map(|key| (list, key)));
     let mut events = Vec::new();
@@ -149,19 +148,9 @@ pub fn newest(
             peers = within(view, millisecond(&key))?;
         }
         let rank = peers.partition_point(|peer| *peer < key) as u64;
-        let StoredEvent(entity, id, word, task_id, repository_id, agent_key, created_at) =
-            row.value;
-        events.push(TimelineEvent {
-            id: millisecond(&key).saturating_mul(IDS_A_MILLISECOND).saturating_add(rank),
-            project_id: view.space(),
-            repository_id,
-            task_id,
-            agent_key,
-            entity_type: entity,
-            entity_id: id,
-            event: format!("{}_{}", entity.name(), word.to_uppercase()),
-            created_at,
-        });
+        let id = millisecond(&key).saturating_mul(IDS_A_MILLISECOND).saturating_add(rank);
+        let StoredEvent(entity, record, word, task, repository, agent, at) = row.value;
+        events.push(RecordEvent { id, entity, record, word, task, repository, agent, at });
     }
     events.reverse();
     Ok(events)

@@ -1,13 +1,12 @@
-//! Memories, errors and their solutions, sessions and repositories; and Jatobá Brain's view of
-//! the tasks, decisions and checkpoints that other features own.
+//! Memories, errors and their solutions, sessions and repositories; and the work graph and the
+//! timelines, which tie those to tasks, decisions and checkpoints.
 
 pub mod agents;
+pub mod decisions;
 pub mod edges;
 pub mod events;
-pub mod progress;
 pub mod reach;
 pub mod records;
-pub mod relations;
 pub mod remember;
 pub mod repositories;
 pub mod sessions;

@@ -1,5 +1,5 @@
 //! One fact for all of this feature's records. For a task, a decision or a checkpoint it shares
-//! that record's id, and adds what only Jatobá Brain has: a repository, a session, files.
+//! that record's id, and adds a repository, a session and files to it.
 
 use malote_api::{
     OpName, Result,
@@ -216,8 +216,9 @@ pub(super) fn retirement(
     view.get(RETIREMENTS, id)
 }
 
-/// Whether it was forgotten or superseded, or shares the fate of a record that was: a solution that of its
-/// error, which another device may have forgotten meanwhile, and a session's summary that of its memory.
+/// Whether it was forgotten or superseded, or shares the fate of a record that was: a solution that
+/// of its error, which another device may have forgotten meanwhile, and a session's summary that of
+/// its memory.
 pub fn is_forgotten(view: View<'_>, id: RecordId) -> malote_store::Result<bool> {
     let Some(row) = row(view, id)? else { return Ok(false) };
     let tied_to = match row.noted.kind {
@@ -311,7 +312,10 @@ pub fn everything(context: &Context<'_>) -> Result<Vec<Value>> {
         let by = &row.origin;
         let retired = retirement(context.view, *id)?
             .map(|(by, it)| json!({ "at": by.time, "supersededBy": it.successor }));
-        let mut record = json!({ "id": id, "kind": kind, "agent": by.agent, "createdAt": by.time, "importance": importance, "links": links, "retired": retired });
+        let mut record = json!({
+            "id": id, "kind": kind, "agent": by.agent, "createdAt": by.time,
+            "importance": importance, "links": links, "retired": retired,
+        });
         record["details"] = json!(row.details(context)?);
         Ok(record)
     };

@@ -1,18 +1,15 @@
-//! Records as Jatobá Brain's tools give them. Each function gives none for a record of another kind.
+//! Records as the memory operations give them. Each function gives none for a record of another
+//! kind.
 
 use malote_api::{
     OpError, Result,
     memory::{
         JsonObject,
-        shapes::{
-            Memory, MemoryCheckpoint, MemoryDecision, MemoryHead, MemorySession, MemoryTask,
-            RecordedError, Solution,
-        },
+        shapes::{Memory, MemoryDecision, MemoryHead, MemorySession, RecordedError, Solution},
     },
-    tasks::{TaskStatus, contract::Priority},
+    tasks::TaskStatus,
 };
 use malote_store::{RecordId, Timestamp};
-use serde::Serialize;
 use serde_json::json;
 
 use super::{
@@ -20,9 +17,9 @@ use super::{
     shelves,
 };
 use crate::{
-    Context, checkpoints,
+    Context,
     governance::{self, GovernedKind},
-    tasks::{self, TaskRow},
+    tasks::TaskRow,
 };
 
 pub fn new_head(context: &Context<'_>, id: RecordId, links: Links, time: Timestamp) -> MemoryHead {
@@ -38,41 +35,18 @@ pub fn new_head(context: &Context<'_>, id: RecordId, links: Links, time: Timesta
     }
 }
 
-fn head_of(context: &Context<'_>, MemoryRow { origin, noted }: &MemoryRow) -> MemoryHead {
+pub fn head_of(context: &Context<'_>, MemoryRow { origin, noted }: &MemoryRow) -> MemoryHead {
     let agent_key = Some(noted.worker.as_ref().unwrap_or(&origin.agent).clone());
     MemoryHead { agent_key, ..new_head(context, noted.id, noted.links, origin.time) }
 }
-
-pub trait Shape: Serialize {
-    fn head(&self) -> &MemoryHead;
-}
-
-macro_rules! shapes {
-    ($($shape:ty),*) => {$(
-        impl Shape for $shape {
-            fn head(&self) -> &MemoryHead {
-                &self.head
-            }
-        }
-    )*};
-}
-shapes!(
-    Memory,
-    RecordedError,
-    Solution,
-    MemoryTask,
-    MemoryDecision,
-    MemoryCheckpoint,
-    MemorySession,
-    MemoryChange
-);
 
 /// For a record that was just written, or that a caller's id was matched to.
 pub fn required<T>(shown: Result<Option<T>>) -> Result<T> {
     shown?.ok_or_else(|| OpError::internal("a record has no row"))
 }
 
-fn read(
+/// A record of this kind, with what was typed for it.
+pub fn read(
     context: &Context<'_>,
     id: RecordId,
     kind: MemoryKind,
@@ -154,7 +128,8 @@ pub fn outcome(context: &Context<'_>, task: &TaskRow) -> Result<Option<MemoryRow
     Ok(last.filter(|last| task.life.status.is_closed() && Some(last.origin.order) >= task.life.by))
 }
 
-pub fn status_name(status: TaskStatus, failed: bool) -> &'static str {
+/// A task's status as `recall` and the timelines word it. The timelines' fold stores these words.
+pub(super) fn status_name(status: TaskStatus, failed: bool) -> &'static str {
     match status {
         TaskStatus::Todo => "pending",
         TaskStatus::InProgress => "running",
@@ -165,50 +140,9 @@ pub fn status_name(status: TaskStatus, failed: bool) -> &'static str {
     }
 }
 
-pub fn task(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryTask>> {
-    let Some(row) = tasks::row(context.view, id)? else { return Ok(None) };
-    let task = tasks::show(context, &row)?;
-    let owner = tasks::last_claimant(context.view, id)?;
-    let (noted, details) =
-        read(context, id, MemoryKind::Task)?.map(|(row, it)| (row.noted, it)).unzip();
-    let links = noted.as_ref().map(|noted| noted.links).unwrap_or_default();
-    let outcome = outcome(context, &row)?;
-    let ending = outcome.as_ref().map(|row| row.details(context)).transpose()?;
-    let closing = outcome.as_ref().map(|row| row.noted.id).or(row.life.checkpoint);
-    let closing = closing.map(|id| checkpoints::get(context, id)).transpose()?.flatten();
-
-    let mut metadata = details.unwrap_or_default().metadata;
-    if let Some(ending) = &ending {
-        metadata.extend(ending.metadata.clone());
-        metadata.insert("pending".into(), json!(ending.pending));
-        metadata.insert("filesChanged".into(), json!(ending.files));
-    }
-    let [input_tokens, output_tokens] = ending.map(|ending| ending.tokens).unwrap_or_default();
-    let priority = task.contract.priority;
-    let started_at = owner.as_ref().map(|owner| owner.time);
-    Ok(Some(MemoryTask {
-        head: MemoryHead {
-            task_id: Some(id),
-            agent_key: owner.map(|owner| owner.agent),
-            updated_at: task.closed_at.or(started_at).unwrap_or(task.created_at),
-            ..new_head(context, id, links, task.created_at)
-        },
-        parent_task_id: links.about,
-        title: task.contract.title,
-        description: task.contract.description,
-        summary: closing.map(|checkpoint| checkpoint.summary).or(task.status_reason),
-        status: status_name(task.status, outcome.is_some_and(|row| row.noted.failed)).to_owned(),
-        priority: noted
-            .map(|noted| noted.importance)
-            .filter(|&number| Priority::of_number(number) == priority)
-            .unwrap_or(priority.number()),
-        started_at,
-        finished_at: task.closed_at,
-        input_tokens,
-        output_tokens,
-        lease: task.lease,
-        metadata,
-    }))
+pub fn task_status(context: &Context<'_>, task: &TaskRow) -> Result<&'static str> {
+    let has_failed = outcome(context, task)?.is_some_and(|row| row.noted.failed);
+    Ok(status_name(task.life.status, has_failed))
 }
 
 pub fn decision(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryDecision>> {
@@ -223,9 +157,6 @@ pub fn decision(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryDeci
     });
     let details = own.map(|(_, details)| details).unwrap_or_default();
     let label = details.label.clone().filter(|_| decision.version == 0);
-    let is_rejection = label
-        .as_ref()
-        .is_some_and(|word| ["rejected", "rejeitada"].contains(&word.to_lowercase().as_str()));
     Ok(Some(MemoryDecision {
         head: MemoryHead { updated_at: decision.updated_at, ..head },
         metadata: metadata_with_files(&details),
@@ -233,40 +164,7 @@ pub fn decision(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryDeci
         decision: decision.body,
         reason: decision.source.note,
         consequences: details.effect,
-        holds: is_rejection || !governance::is_retired(context.view, id)?,
         status: label.unwrap_or_else(|| decision.status.name().into()),
-    }))
-}
-
-/// None for one that is revoked or superseded. One that was recorded as rejected says what not to do, and stays.
-pub fn current_decision(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryDecision>> {
-    Ok(decision(context, id)?.filter(|decision| decision.holds))
-}
-
-/// None too for one that only holds a task's summary.
-pub fn checkpoint(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryCheckpoint>> {
-    let own = records::row(context.view, id)?;
-    let is_outcome = own.as_ref().is_some_and(|row| row.noted.kind == MemoryKind::Outcome);
-    let Some(saved) = checkpoints::get(context, id)?.filter(|_| !is_outcome) else {
-        return Ok(None);
-    };
-    let saved = checkpoints::as_it_stands(context, saved)?;
-    let details = own.as_ref().map(|row| row.details(context)).transpose()?.unwrap_or_default();
-    let links = Links { task: saved.task_id, ..own.map(|row| row.noted.links).unwrap_or_default() };
-    let first_line = || format!("{:.120}", saved.summary.lines().next().unwrap_or_default());
-    Ok(Some(MemoryCheckpoint {
-        title: saved.human_summary.unwrap_or_else(first_line),
-        head: MemoryHead {
-            agent_key: Some(saved.agent),
-            ..new_head(context, id, links, saved.created_at)
-        },
-        summary: saved.summary,
-        next_step: saved.next_step,
-        sequel: saved.sequel,
-        commit_hash: details.commit,
-        branch: details.branch,
-        tests: details.tests,
-        metadata: details.metadata,
     }))
 }
 
@@ -300,76 +198,4 @@ pub fn current_session(context: &Context<'_>, id: RecordId) -> Result<Option<Mem
         closing.map_or(Ok(false), |row| records::is_forgotten(context.view, row.noted.id))?;
     Ok(session(context, id)?
         .map(|it| MemorySession { summary: it.summary.filter(|_| !is_forgotten), ..it }))
-}
-
-#[derive(Serialize)]
-pub struct MemoryChange {
-    pub head: MemoryHead,
-    pub details: Details,
-}
-
-pub fn change(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryChange>> {
-    let found = read(context, id, MemoryKind::Change)?;
-    Ok(found.map(|(row, details)| MemoryChange { head: head_of(context, &row), details }))
-}
-
-/// Which of a project's records are wanted.
-#[derive(Clone, Default, Serialize, serde::Deserialize)]
-pub struct Narrowing {
-    pub repository: Option<RecordId>,
-    pub task: Option<RecordId>,
-    pub agent: Option<String>,
-}
-
-pub type Show<T> = fn(&Context<'_>, RecordId) -> Result<Option<T>>;
-
-impl Narrowing {
-    /// How many records may be passed over in looking for a few.
-    const MOST_PASSED: usize = 2000;
-
-    pub fn newest<T: Shape>(
-        &self,
-        context: &Context<'_>,
-        kind: MemoryKind,
-        most: usize,
-        show: Show<T>,
-    ) -> Result<Vec<T>> {
-        if let Some(task) = self.task.filter(|_| kind == MemoryKind::Task) {
-            return self.first_of(context, kind, [Ok(task)].into_iter(), most, show);
-        }
-        let ids = shelves::newest_ids(context.view, kind, self.task.or(self.repository))?;
-        self.first_of(context, kind, ids, most, show)
-    }
-
-    /// The first `most` of these records that are wanted. The caller is told if the search gives up.
-    pub fn first_of<T: Shape>(
-        &self,
-        context: &Context<'_>,
-        kind: MemoryKind,
-        ids: impl Iterator<Item = malote_store::Result<RecordId>>,
-        most: usize,
-        show: Show<T>,
-    ) -> Result<Vec<T>> {
-        let is_wanted = |shape: &T| {
-            let head = shape.head();
-            self.repository.is_none_or(|id| head.repository_id == Some(id))
-                && self.agent.as_ref().is_none_or(|agent| head.agent_key.as_ref() == Some(agent))
-        };
-
-        let mut found = Vec::new();
-        for (read, id) in ids.enumerate() {
-            if found.len() == most {
-                break;
-            }
-            if read == most.saturating_add(Self::MOST_PASSED) {
-                let kind = format!("{kind:?}").to_lowercase();
-                context.note(format!(
-                    "Only the newest {read} {kind} records were searched; older ones may match too."
-                ));
-                break;
-            }
-            found.extend(show(context, id?)?.filter(is_wanted));
-        }
-        Ok(found)
-    }
 }

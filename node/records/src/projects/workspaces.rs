@@ -1,11 +1,10 @@
-//! Projects as Jatobá Brain names them, `workspace/slug`, and the one that each actor has selected.
+//! A project's address, `workspace/slug`, and the project that each actor has selected.
 
-use malote_api::{Caller, Result, SessionId, projects::WorkspaceProject};
+use malote_api::{Caller, Result, SessionId};
 use malote_store::{Local, Prose, RecordId, SpaceId, Table, Timestamp, View};
 use serde::{Deserialize, Serialize};
 
 use super::{CREATIONS, linking::linked, slug};
-use crate::Context;
 
 /// In the device's space, by actor.
 pub const SELECTIONS: Table<Selection, Local> = Table::new("project.selections");
@@ -38,22 +37,6 @@ pub fn address(view: View<'_>) -> Result<ProjectAddress> {
             slug: slug(&super::name(view)?),
         }),
     }
-}
-
-pub fn show(context: &Context<'_>) -> Result<WorkspaceProject> {
-    let project = super::show(context)?;
-    let address = address(context.view)?;
-    Ok(WorkspaceProject {
-        id: project.id,
-        workspace_id: address.workspace_id(),
-        workspace_slug: address.workspace,
-        name: project.name,
-        slug: address.slug,
-        description: Some(project.objective).filter(|text| !text.is_empty()),
-        status: "active".to_owned(),
-        created_at: project.created_at,
-        updated_at: project.updated_at,
-    })
 }
 
 #[derive(Serialize, Deserialize)]

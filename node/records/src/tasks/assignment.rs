@@ -1,5 +1,5 @@
-//! A task's steps as Jatobá Brain's tools take them: made and claimed at once, reopened by a claim,
-//! and ended by anyone.
+//! Shortcuts through a task's life: made and claimed at once, reopened by a claim, and ended by
+//! anyone.
 
 use malote_api::{
     Code, OpError, Result, hint,

@@ -26,7 +26,7 @@ pub use contract::{KIND, TaskFields, criteria};
 pub use cycles::break_cycle;
 pub use dispute::keep_status;
 pub use facts::{changes, claimed, concerned, describe};
-pub use finished::finished;
+pub use finished::{FinishedTask, finished};
 pub(crate) use fold::fold;
 pub use fold::{TaskRow, TaskShelf, find, find_id, row};
 pub use holding::{attend, held_tasks, lost_leases, release_at_cut_off};

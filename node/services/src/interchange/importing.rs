@@ -5,7 +5,7 @@ use std::path::Path;
 use malote_api::{
     Code, OpError, Result,
     imports::ImportMark,
-    interchange::{ImportPath, ImportProjectBundle, Imported, ImportedBundle, SkippedRecord},
+    interchange::{ImportPath, Imported, SkippedRecord},
 };
 use malote_import::{Format, Found, Reading};
 use malote_records::{
@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use super::{
     archive::Archive,
-    bundle::{self, Bundle, RestoreOptions},
+    bundle::{Bundle, ReadBundle, RestoreOptions},
     merging,
     script::{ImportProgress, Script, all_or_nothing},
 };
@@ -26,8 +26,6 @@ use crate::{Later, Machine, Scope};
 
 /// They are all held in memory until their one commit.
 const MOST_RECORDS: usize = 500_000;
-/// Of the records that a bundle's import skips.
-const MOST_NOTED: usize = 20;
 /// What an archive has and its bundle lacks.
 const BEYOND_A_BUNDLE: [&str; 8] =
     ["memory", "lessons", "attachments", "lines", "repositories", "workflow", "approvals", "board"];
@@ -105,7 +103,7 @@ impl Import {
     fn bundle(
         mut self,
         machine: &mut Machine,
-        bundle: &Bundle,
+        bundle: &dyn Bundle,
         format: Format,
         left_out: Vec<String>,
     ) -> Result<Imported> {
@@ -119,8 +117,8 @@ impl Import {
         // A request that is sent again has the same new ids, and finds its mark.
         let receipt = RecordId(bundle.project()?.0);
         let is_done = imports::by_key(machine.store.view(self.scope.space), receipt)?.is_some();
-        let id_map = machine
-            .within(&self.scope, |context| bundle::restore(context, &mut script, bundle, &terms))?;
+        let id_map =
+            machine.within(&self.scope, |context| bundle.restore(context, &mut script, &terms))?;
         let mark = ImportMark {
             tool: format.name().into(),
             id: Some(bundle.source_project().into()),
@@ -169,7 +167,13 @@ impl Import {
                     RecordId(to.0),
                     [None; 2],
                 );
-                (late > 0).then(|| script.skip(&self.file, format!("{late} entries of a device that was being revoked keep only their edits of fields")));
+                if late > 0 {
+                    let reason = format!(
+                        "{late} entries of a device that was being revoked keep only their edits \
+                         of fields"
+                    );
+                    script.skip(&self.file, reason);
+                }
                 if !self.dry_run && !is_done {
                     all_or_nothing(machine, copies, |machine, copy| {
                         machine.store.take_copy(copy, machine.now)
@@ -196,18 +200,17 @@ impl Import {
         OpError { message: format!("{}: {}", self.file, error.message), ..error }
     }
 
-    fn read(&self, path: &Path) -> Result<ImportInput> {
+    fn read(&self, path: &Path, read_bundle: ReadBundle) -> Result<ImportInput> {
         let found = malote_import::find(path).map_err(unreadable)?;
         let seed = self.scope.request;
-        let bundle = |given: Result<Value>| {
-            bundle::read(&given?, seed, &self.scope.caller.detector)
+        let bundle = |given: Value| {
+            read_bundle(given, seed, &self.scope.caller.detector)
                 .map_err(|error| self.naming(error))
         };
         match found.first().map(|first| first.format) {
             Some(Format::AxonBundle) => {
-                let parsed = bundle::parse(&malote_import::text(path).map_err(unreadable)?)
-                    .map_err(|error| self.naming(error));
-                Ok(ImportInput::Bundle(bundle(parsed)?, Format::AxonBundle, Vec::new()))
+                let text = malote_import::text(path).map_err(unreadable)?;
+                Ok(ImportInput::Bundle(bundle(text.into())?, Format::AxonBundle, Vec::new()))
             }
             Some(Format::Archive) => {
                 let mut archive = Archive::open(path)
@@ -221,12 +224,15 @@ impl Import {
                     .counts
                     .iter()
                     .filter(|(name, _)| BEYOND_A_BUNDLE.contains(&name.as_str()));
-                let left_out = beyond.map(|(name, count)| format!("{name}: {count} left out, which only an import as a project of its own keeps")).collect();
-                Ok(ImportInput::Bundle(
-                    bundle(archive.bundle().map_err(|error| self.naming(error)))?,
-                    Format::Archive,
-                    left_out,
-                ))
+                let left_out = beyond.map(|(name, count)| {
+                    format!(
+                        "{name}: {count} left out, which only an import as a project of its own \
+                         keeps"
+                    )
+                });
+                let left_out = left_out.collect();
+                let packed = archive.bundle().map_err(|error| self.naming(error))?;
+                Ok(ImportInput::Bundle(bundle(packed)?, Format::Archive, left_out))
             }
             _ => readings(&found, &path.canonicalize().unwrap_or_default())
                 .map(ImportInput::Readings),
@@ -235,7 +241,7 @@ impl Import {
 }
 
 enum ImportInput {
-    Bundle(Bundle, Format, Vec<String>),
+    Bundle(Box<dyn Bundle>, Format, Vec<String>),
     Archive(Archive),
     Readings(Vec<(Format, Reading)>),
 }
@@ -268,7 +274,8 @@ fn readings(found: &[Found], root: &Path) -> Result<Vec<(Format, Reading)>> {
             return Err(OpError::invalid(
                 one.path.display(),
                 format!(
-                    "brings the records to {records}, and the limit for one import is {MOST_RECORDS}"
+                    "brings the records to {records}, and the limit for one import is \
+                     {MOST_RECORDS}"
                 ),
             ));
         }
@@ -281,6 +288,7 @@ pub fn import_path(
     machine: &mut Machine,
     scope: Scope,
     input: ImportPath,
+    read_bundle: ReadBundle,
 ) -> Result<Later<Imported>> {
     let view = machine.view_of(&scope.caller);
     let workplace = &scope.caller.workplace;
@@ -290,10 +298,10 @@ pub fn import_path(
     let file = input.path.display().to_string();
     let import = Import { scope, file, into, dry_run: input.dry_run };
     Ok(Later::chain(move || {
-        let read = import.read(&path)?;
+        let read = import.read(&path, read_bundle)?;
         Ok(move |machine: &mut Machine| match read {
             ImportInput::Bundle(bundle, format, left_out) => {
-                import.bundle(machine, &bundle, format, left_out).map(Later::Now)
+                import.bundle(machine, &*bundle, format, left_out).map(Later::Now)
             }
             ImportInput::Archive(archive) => import.archive(machine, archive),
             ImportInput::Readings(readings) => import.readings(machine, readings).map(Later::Now),
@@ -301,25 +309,8 @@ pub fn import_path(
     }))
 }
 
-pub fn import_project_bundle(
-    machine: &mut Machine,
-    scope: Scope,
-    input: ImportProjectBundle,
-) -> Result<Later<ImportedBundle>> {
-    let given = input.bundle.as_str().map(bundle::parse).transpose()?.unwrap_or(input.bundle);
-    let bundle = bundle::read(&given, scope.request, &scope.caller.detector)?;
-    let scope = Scope { space: bundle.project()?, ..scope };
-    let import = Import { scope: scope.clone(), file: "bundle".into(), into: None, dry_run: false };
-    let imported = import.bundle(machine, &bundle, Format::AxonBundle, Vec::new())?;
-    let skipped = imported.skipped;
-    if skipped.len() > MOST_NOTED {
-        machine.notes.push(format!("{} records were skipped; the first are named.", skipped.len()));
-    }
-    let first = skipped.into_iter().take(MOST_NOTED);
-    machine.notes.extend(first.map(|it| format!("Skipped: {}.", it.reason)));
-    Ok(Later::Now(ImportedBundle {
-        project: machine.within(&scope, projects::show)?,
-        source_project_id: bundle.source_project().into(),
-        id_map: imported.id_map.unwrap_or_default(),
-    }))
+/// Makes a new project from it.
+pub fn import_bundle(machine: &mut Machine, scope: Scope, bundle: &dyn Bundle) -> Result<Imported> {
+    let import = Import { scope, file: "bundle".into(), into: None, dry_run: false };
+    import.bundle(machine, bundle, Format::AxonBundle, Vec::new())
 }

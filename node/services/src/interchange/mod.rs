@@ -1,7 +1,7 @@
-//! Import and export: other tools' files, Axon Works' bundles, and Malote's own archive.
+//! Import and export: other tools' files, and Malote's own archive.
 
 pub mod archive;
 pub mod bundle;
 pub mod importing;
 mod merging;
-mod script;
+pub mod script;

@@ -15,8 +15,9 @@ use malote_store::{Authorship, Draft, RecordId, Refusal, Role, SpaceId, Timestam
 
 use crate::Machine;
 
-pub(super) const OPERATOR: &str = "operator";
-/// How full an entry of many records' fields gets, in hundredths. Automerge is slow over many small changes.
+pub const OPERATOR: &str = "operator";
+/// How full an entry of many records' fields gets, in hundredths. Automerge is slow over many small
+/// changes.
 const BATCH_FULLNESS: usize = 25;
 
 pub(crate) struct ImportProgress {
@@ -51,7 +52,7 @@ struct ScriptStep {
     draft: Draft,
 }
 
-pub(crate) struct Script {
+pub struct Script {
     seed: Draft,
     is_repeatable: bool,
     space: SpaceId,

@@ -11,6 +11,7 @@ use malote_records::{
     Context,
     memory::{self, MemoryKind, reach, reach::MemoryArea, shapes},
     projects::workspaces,
+    tasks,
 };
 
 use super::recall::{self, RecallQuestion, Recalled};
@@ -30,7 +31,10 @@ pub fn hit(context: &Context<'_>, query: &str, found: &Recalled) -> Result<Recal
     let title = error.as_ref().map_or(&document.title, |error| &error.title);
     let (tags, source) = memory.map(|memory| (memory.tags, memory.source)).unzip();
     let status = match found.kind {
-        "task" => shapes::task(context, id)?.map(|task| task.status.to_owned()),
+        "task" => {
+            let task = tasks::row(context.view, id)?;
+            task.map(|task| shapes::task_status(context, &task)).transpose()?.map(str::to_owned)
+        }
         "decision" => shapes::decision(context, id)?.map(|decision| decision.status),
         _ => error.as_ref().map(|error| error.status.clone()),
     };

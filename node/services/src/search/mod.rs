@@ -1,5 +1,6 @@
 //! Keeping the index and the vectors up to date, and the operations that search them.
 
+pub mod finding;
 pub mod meaning;
 pub mod memories;
 pub mod operations;

@@ -40,7 +40,8 @@ pub(super) enum Tier {
 }
 
 impl Tier {
-    /// A tier's turns also take what those above it left, but `Near` has had its share by the story.
+    /// A tier's turns also take what those above it left, but `Near` has had its share by the
+    /// story.
     fn admits(self, other: Self) -> bool {
         other <= self && (self, other) != (Self::Story, Self::Near)
     }

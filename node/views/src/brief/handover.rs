@@ -1,44 +1,47 @@
 //! The handover files' content, for tools and people without Malote.
 //!
-//! Invariant: it depends on the project's entries alone, so it has no ages, leases or freshness. It gets
-//! published, so it has nothing of trails, and no evidence's commands.
+//! Invariant: it depends on the project's entries alone, so it has no ages, leases or freshness. It
+//! gets published, so it has nothing of trails, and no evidence's commands.
 
 use malote_api::{
     Result,
     brief::{GetHandover, Handover, HandoverSummary},
-    checkpoints::Checkpoint,
-    mail::MessageKind,
-    tasks::{Reopening, Task, TaskStatus},
+    governance::decisions::Decision,
+    tasks::{Reopening, Task},
 };
 use malote_base::{
     Language,
     quoting::{self, block, inline, name},
     say,
 };
-use malote_records::{
-    Context, checkpoints,
-    governance::{self, GovernedKind, GovernedShelf},
-    mail, projects,
-    tasks::{self, TaskShelf},
-    workflow,
-};
-use malote_store::Timestamp;
+use malote_records::{Context, projects, workflow};
+
+use crate::standing::{Sample, checkpoints, decisions, mail, obstacles, tasks};
 
 const MOST_LISTED: usize = 30;
 const LONGEST_TEXT: usize = 4000;
 
-struct HandoverPage(Language, String);
+struct HandoverPage {
+    language: Language,
+    text: String,
+}
 
 impl HandoverPage {
+    fn new(language: Language, [english, portuguese]: [&'static str; 2], project: &str) -> Self {
+        let text =
+            format!("# {}: {}\n", language.pick(english, portuguese), quoting::plain(project));
+        Self { language, text }
+    }
+
     fn section(&mut self, [english, portuguese]: [&'static str; 2], body: String) {
         if !body.is_empty() {
-            self.1 += &format!("\n## {}\n\n{body}", self.0.pick(english, portuguese));
+            self.text += &format!("\n## {}\n\n{body}", self.language.pick(english, portuguese));
         }
     }
 
     /// Stored text cannot be markup, and so cannot end the block that this goes into.
     fn finish(self) -> String {
-        self.1.replace('<', "&lt;")
+        self.text.replace('<', "&lt;")
     }
 }
 
@@ -51,9 +54,9 @@ fn quoted(text: &str) -> String {
     }
 }
 
-/// Ends a list of which `listed` items are shown, by saying how many more there are.
-fn rest(language: Language, total: u64, listed: usize, command: &str) -> String {
-    match total.saturating_sub(listed as u64) {
+/// Ends a list by saying how many more there are.
+fn rest<T>(language: Language, list: &Sample<T>, command: &str) -> String {
+    match list.left_out() {
         0 => String::new(),
         more => say!(
             language,
@@ -63,71 +66,47 @@ fn rest(language: Language, total: u64, listed: usize, command: &str) -> String 
     }
 }
 
-fn decisions(context: &Context<'_>, title: &str) -> Result<(String, Option<Timestamp>)> {
-    let language = context.language;
-    let mut updated = None;
-    let mut page =
-        HandoverPage(language, format!("# {}: {title}\n", language.pick("Decisions", "Decisões")));
-    for id in GovernedKind::Decision.scan(context.view, GovernedShelf::All).all()? {
-        let it = governance::decision(context, id)?;
-        if it.accepted_by.is_some() {
-            updated = updated.max(Some(it.updated_at));
-        }
-        if it.status.is_live() {
-            let day = it.created_at.to_string();
-            let by = name(&it.proposed_by);
-            page.1 += &format!(
-                "\n## {day:.10} - {}\n\n{}; {by}\n\n{}",
-                quoting::plain(&it.title),
-                it.status.name(),
-                quoted(&it.body)
-            );
-            page.1.extend(it.source.note.map(|why| {
-                format!("\n{}:\n\n{}", language.pick("Reason", "Motivo"), quoted(&why))
-            }));
+fn decisions_page(language: Language, project: &str, decisions: &[Decision]) -> String {
+    let mut page = HandoverPage::new(language, ["Decisions", "Decisões"], project);
+    for it in decisions {
+        page.text += &format!(
+            "\n## {:.10} - {}\n\n{}; {}\n\n{}",
+            it.created_at.to_string(),
+            quoting::plain(&it.title),
+            it.status.name(),
+            name(&it.proposed_by),
+            quoted(&it.body)
+        );
+        if let Some(why) = &it.source.note {
+            page.text += &format!("\n{}:\n\n{}", language.pick("Reason", "Motivo"), quoted(why));
         }
     }
-    Ok((page.finish(), updated))
+    page.finish()
+}
+
+fn task_item(language: Language, task: &Task) -> String {
+    let holder = task.assignee.as_deref().map(|agent| format!(", {}", name(agent)));
+    let reason = task.status_reason.clone();
+    format!(
+        "- {} ({}{})\n{}",
+        inline(&task.contract.title),
+        task.status.name(),
+        holder.unwrap_or_default(),
+        quoted(&reason.unwrap_or_else(|| Reopening::tell(language, &task.reopened)))
+    )
 }
 
 pub fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Handover> {
-    let project = projects::show(context)?;
     let language = context.language;
-    let title = quoting::plain(&project.name);
+    let project = projects::show(context)?;
     let progress = workflow::progress(context, None)?;
-    // One from before a compaction repeats the person's requests.
-    let is_fit = |it: &Checkpoint| !it.contested && !it.late && it.extras.is_none();
-    let last = checkpoints::newest_first(context, None)?
-        .1
-        .find(|it| it.as_ref().map_or(true, is_fit))
-        .transpose()?;
-    let last = match checkpoints::newest_ongoing(context, |it| it.extras.is_none())? {
-        None => last.map(|it| checkpoints::as_it_stands(context, it)).transpose()?,
-        ongoing => ongoing,
-    };
-    let mut open = Vec::new();
-    let mut open_total = 0;
-    for status in
-        [TaskStatus::InProgress, TaskStatus::Blocked, TaskStatus::InReview, TaskStatus::Todo]
-    {
-        open_total += TaskShelf::Status(status).count(context.view)?;
-        open.extend(tasks::newest_on(context, TaskShelf::Status(status), MOST_LISTED)?);
-    }
-    let (blockers_total, blockers) = governance::newest(
-        context,
-        GovernedKind::Blocker,
-        GovernedShelf::Live,
-        MOST_LISTED,
-        governance::blocker,
-    )?;
-    let (questions_total, questions) =
-        mail::unanswered(context, MessageKind::Question, MOST_LISTED)?;
-    let (decisions, decided) = decisions(context, &title)?;
+    let last = checkpoints::to_publish(context)?;
+    let open = tasks::open(context, MOST_LISTED)?;
+    let blockers = obstacles::blockers(context, None, MOST_LISTED)?;
+    let questions = mail::open_questions(context, MOST_LISTED)?;
+    let in_force = decisions::all_in_force(context)?;
 
-    let mut page = HandoverPage(
-        language,
-        format!("# {}: {title}\n", language.pick("Handoff", "Passagem de trabalho")),
-    );
+    let mut page = HandoverPage::new(language, ["Handoff", "Passagem de trabalho"], &project.name);
     page.section(["Objective", "Objetivo"], quoted(&project.objective));
     if let Some(last) = &last {
         page.section(["Present state", "Estado atual"], quoted(&last.summary));
@@ -139,49 +118,38 @@ pub fn get_handover(context: &Context<'_>, _: GetHandover) -> Result<Handover> {
     }
     let stage = progress.current.as_deref().map(|stage| format!("@{}\n", name(stage)));
     page.section(["Workflow stage", "Etapa do fluxo"], stage.unwrap_or_default());
-    let task = |it: &Task| {
-        let holder =
-            it.assignee.as_deref().map(|agent| format!(", {}", name(agent))).unwrap_or_default();
-        format!(
-            "- {} ({}{holder})\n{}",
-            inline(&it.contract.title),
-            it.status.name(),
-            quoted(
-                &it.status_reason
-                    .clone()
-                    .unwrap_or_else(|| Reopening::tell(language, &it.reopened))
-            )
-        )
-    };
-    let more = rest(language, open_total, open.len(), "malote task list");
-    page.section(["Open tasks", "Tarefas abertas"], open.iter().map(task).chain([more]).collect());
+    let listed = open.items.iter().map(|task| task_item(language, task));
+    let more = rest(language, &open, "malote task list");
+    page.section(["Open tasks", "Tarefas abertas"], listed.chain([more]).collect());
     let noted =
         last.iter().flat_map(|last| &last.blockers).map(|text| format!("- {}\n", inline(text)));
-    let opened = blockers.iter().map(|it| format!("- {}\n{}", inline(&it.title), quoted(&it.body)));
-    let more = rest(language, blockers_total, blockers.len(), "malote blocker list");
+    let opened =
+        blockers.items.iter().map(|it| format!("- {}\n{}", inline(&it.title), quoted(&it.body)));
+    let more = rest(language, &blockers, "malote blocker list");
     page.section(["Blockers", "Bloqueios"], opened.chain(noted).chain([more]).collect());
-    let asked = questions.iter().map(|it| format!("- {}:\n{}", name(&it.from), quoted(&it.body)));
-    let more = rest(language, questions_total, questions.len(), "malote dashboard");
+    let asked =
+        questions.items.iter().map(|it| format!("- {}:\n{}", name(&it.from), quoted(&it.body)));
+    let more = rest(language, &questions, "malote dashboard");
     page.section(["Open questions", "Perguntas abertas"], asked.chain([more]).collect());
 
-    let times = open.iter().map(|it| it.closed_at.unwrap_or(it.created_at));
+    // Only what the files show counts, so that they stay current while a trail grows.
+    let times = open.items.iter().map(|it| it.closed_at.unwrap_or(it.created_at));
     let times = times
-        .chain(open.iter().flat_map(|it| &it.reopened).map(|it| it.created_at))
-        .chain(blockers.iter().map(|it| it.created_at))
-        .chain(questions.iter().map(|it| it.created_at));
+        .chain(open.items.iter().flat_map(|it| &it.reopened).map(|it| it.created_at))
+        .chain(blockers.items.iter().map(|it| it.created_at))
+        .chain(questions.items.iter().map(|it| it.created_at));
     let times = times
         .chain(last.as_ref().map(|it| it.created_at))
-        .chain(decided)
+        .chain(in_force.changed_at)
         .chain(progress.updated_at);
+    let decisions = decisions_page(language, &project.name, &in_force.decisions);
     let summary = HandoverSummary {
         project: project.slug,
         title: project.name,
         stage: progress.current,
-        status: open
-            .first()
-            .map_or("idle".to_owned(), |task| task.status.name().to_owned())
-            .to_owned(),
+        status: open.items.first().map_or("idle".to_owned(), |task| task.status.name().to_owned()),
         active_agent: open
+            .items
             .iter()
             .find_map(|task| task.assignee.clone())
             .or(last.as_ref().map(|it| it.agent.clone())),

@@ -3,42 +3,38 @@
 //! Every read here is bounded, so but for one search a brief costs the same in any history.
 
 mod budget;
-pub mod envelope;
-mod featured;
-mod gather;
-mod governing;
-pub mod handoff;
+pub mod gather;
 pub mod handover;
-mod json;
 mod markdown;
 pub mod related;
-mod sources;
+pub mod whole_project;
 
 use gather::BriefState;
 use malote_api::{
-    OpError, Profile, Result,
+    Op, OpError, Profile, Result,
     brief::{Brief, BriefFormat, Focus, FocusMode, GetResumeBrief},
+    memory::JsonObject,
 };
-use malote_records::{
-    Context, served,
-    tasks::{self, TaskRow},
-    work,
-};
+use malote_records::{Context, served, tasks, work};
 
-use crate::history;
+use crate::{history, standing::in_hand::Asked};
 
-const DEFAULT_CHARS: usize = 8000;
+pub const DEFAULT_CHARS: usize = 8000;
 /// Clients cut what a hook injects at 10,000, and some notices may come before it.
 const HOOK_BYTES: usize = 8800;
 /// How many of each kind of thing are read.
 const MOST_IN_MARKDOWN: usize = 10;
 const MOST_IN_JSON: usize = 50;
 
-fn focused_task(focus: &Focus, context: &Context<'_>) -> Result<Option<TaskRow>> {
+/// Gives a brief, and its Markdown, as data.
+pub type BriefAsJson = fn(&Context<'_>, BriefState, String) -> Result<JsonObject>;
+
+pub fn asked(context: &Context<'_>, focus: &Focus) -> Result<Asked> {
     if focus.focus_mode == FocusMode::Project && focus.task_id.is_some() {
         return Err(OpError::invalid("taskId", "cannot be combined with focusMode project"));
     }
-    focus.task_id.as_ref().map(|id| tasks::find(context.view, id, "taskId")).transpose()
+    let task = focus.task_id.as_ref().map(|id| tasks::find(context.view, id, "taskId"));
+    Ok(Asked { task: task.transpose()?, line: None, mode: focus.focus_mode })
 }
 
 fn write(
@@ -55,37 +51,50 @@ fn write(
         by,
         &text,
         Some(carried),
-        state.subject.as_ref().map(|task| task.id),
-        state.effective().map(|checkpoint| checkpoint.id),
+        state.work.subject.as_ref().map(|task| task.id),
+        state.work.checkpoint.as_ref().map(|checkpoint| checkpoint.id),
     )?;
     Ok(text)
 }
 
 pub fn for_hook(context: &Context<'_>) -> Result<String> {
-    let mut state = gather::gather(context, None, None, FocusMode::Auto, MOST_IN_MARKDOWN)?;
+    let mut state = gather::gather(context, Asked::default(), MOST_IN_MARKDOWN)?;
     state.changes = history::since_last_look(context, MOST_IN_MARKDOWN)?.into();
     write(context, "hook", &state, DEFAULT_CHARS, HOOK_BYTES)
 }
 
-pub fn brief(context: &Context<'_>, input: &GetResumeBrief) -> Result<Brief> {
-    let by_profile = if context.caller.profile == Profile::Core {
-        BriefFormat::Markdown
-    } else {
-        BriefFormat::Json
-    };
-    let format = input.format.unwrap_or(by_profile);
-    let (most, room) = match format {
-        BriefFormat::Markdown => (MOST_IN_MARKDOWN, context.room()),
-        BriefFormat::Json => (MOST_IN_JSON, context.room() / 2),
-    };
-    let task = focused_task(&input.focus, context)?;
+/// What a brief is made of, and its Markdown.
+fn compose(
+    context: &Context<'_>,
+    input: &GetResumeBrief,
+    most: usize,
+    bytes: usize,
+) -> Result<(BriefState, String)> {
+    let asked = asked(context, &input.focus)?;
     let line = input.line_id.as_ref().map(|given| work::find_line(context, given)).transpose()?;
-    let mut state = gather::gather(context, task, line, input.focus.focus_mode, most)?;
+    let mut state = gather::gather(context, Asked { line, ..asked }, most)?;
     state.changes = history::since_last_look(context, most)?.into();
-    let text =
-        write(context, "get_resume_brief", &state, input.max_chars.unwrap_or(DEFAULT_CHARS), room)?;
-    match format {
-        BriefFormat::Markdown => Ok(Brief::Markdown(text)),
-        BriefFormat::Json => Ok(Brief::Json(Box::new(json::brief(context, state, text)?))),
+    let chars = input.max_chars.unwrap_or(DEFAULT_CHARS);
+    let text = write(context, GetResumeBrief::NAME, &state, chars, bytes)?;
+    Ok((state, text))
+}
+
+pub fn in_markdown(context: &Context<'_>, input: &GetResumeBrief) -> Result<Brief> {
+    let (_, text) = compose(context, input, MOST_IN_MARKDOWN, context.room())?;
+    Ok(Brief::Markdown(text))
+}
+
+/// In the format that is asked for, or else in that of the caller's profile.
+pub fn brief(context: &Context<'_>, input: &GetResumeBrief, as_json: BriefAsJson) -> Result<Brief> {
+    let by_profile = match context.caller.profile {
+        Profile::Core => BriefFormat::Markdown,
+        _ => BriefFormat::Json,
+    };
+    match input.format.unwrap_or(by_profile) {
+        BriefFormat::Markdown => in_markdown(context, input),
+        BriefFormat::Json => {
+            let (state, text) = compose(context, input, MOST_IN_JSON, context.room() / 2)?;
+            as_json(context, state, text).map(Brief::Json)
+        }
     }
 }

@@ -4,7 +4,6 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use malote_api::{
     Result,
-    brief::FeaturedLine,
     memory::shapes::{Memory, RecordedError},
     tasks::Task,
 };
@@ -16,7 +15,7 @@ use malote_records::{
 };
 use malote_store::{RecordId, View};
 
-use crate::search;
+use crate::{search, standing::featured::FeaturedLine};
 
 const MOST_FILES: usize = 20;
 const MOST_OF_A_KIND: usize = 5;
@@ -27,7 +26,7 @@ const MOST_FAILURES: usize = 3;
 const MOST_BY_HEADLINE: usize = 2;
 
 #[derive(Default)]
-pub(super) struct RelatedMemory {
+pub struct RelatedMemory {
     pub errors: Vec<RecordedError>,
     /// How many of the first were met in this very work.
     pub close_errors: usize,
@@ -36,7 +35,7 @@ pub(super) struct RelatedMemory {
 }
 
 #[derive(Default)]
-pub(super) struct Bearing {
+pub struct Bearing {
     pub ids: Vec<RecordId>,
     /// How many of the first are tied to the work by more than scattered words.
     pub close: usize,
@@ -91,7 +90,8 @@ fn work(task: Option<&Task>, line: Option<&FeaturedLine>) -> (String, Vec<String
     (headline.unwrap_or_default(), words, files)
 }
 
-/// The decisions whose titles have the most of a headline's longer words: the best, and any with two.
+/// The decisions whose titles have the most of a headline's longer words: the best, and any with
+/// two.
 fn by_title(context: &Context<'_>, headline: &str, ids: Vec<RecordId>) -> Result<Vec<RecordId>> {
     let words = |text: &str| -> BTreeSet<String> {
         let all = text.split(|letter: char| !letter.is_alphanumeric());

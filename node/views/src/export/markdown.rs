@@ -1,4 +1,5 @@
-//! A project's records as one Markdown page, for reading. Stored text is quoted, and cannot be markup.
+//! A project's records as one Markdown page, for reading. Stored text is quoted, and cannot be
+//! markup.
 
 use malote_base::{
     Language,
@@ -8,32 +9,136 @@ use serde_json::Value;
 
 use super::records::{Records, items};
 
-/// A list's name, its headings, the field that titles a record, its short fields, and its texts.
-type ExportSection = (
-    &'static str,
-    [&'static str; 2],
-    &'static str,
-    &'static [&'static str],
-    &'static [&'static str],
-);
+struct ExportSection {
+    list: &'static str,
+    heading: [&'static str; 2],
+    /// The field that titles a record.
+    title: &'static str,
+    /// Its short fields, and its long ones.
+    facts: &'static [&'static str],
+    texts: &'static [&'static str],
+}
 
-#[rustfmt::skip]
 const SECTIONS: [ExportSection; 15] = [
-    ("charter", ["Charter", "Charter"], "createdAt", &["revision", "createdBy"], &["body", "scope", "outOfScope", "constraints", "conventions", "preferences", "risks"]),
-    ("tasks", ["Tasks", "Tarefas"], "title", &["id", "status", "priority", "assignee", "createdAt"], &["description", "statusReason", "acceptanceCriteria", "dependencyTaskIds", "expectedOutputs"]),
-    ("decisions", ["Decisions", "Decisões"], "title", &["id", "status", "proposedBy", "createdAt"], &["body", "source/note"]),
-    ("blockers", ["Blockers", "Bloqueios"], "title", &["id", "status", "openedBy", "createdAt"], &["body", "resolution"]),
-    ("approvals", ["Approvals", "Aprovações"], "title", &["id", "status", "proposedBy", "createdAt"], &["body", "rationale", "decisionNote"]),
-    ("checkpoints", ["Checkpoints", "Checkpoints"], "createdAt", &["id", "agent", "taskId"], &["summary", "nextStep", "decisions", "blockers"]),
-    ("evidence", ["Evidence", "Evidências"], "command", &["outcome", "provenance", "reportedBy", "createdAt"], &["details"]),
-    ("messages", ["Messages", "Mensagens"], "createdAt", &["kind", "from", "to"], &["body"]),
-    ("deliveries", ["Handoffs", "Passagens"], "createdAt", &["from", "to", "checkpointId"], &["message"]),
-    ("backlog", ["Backlog", "Backlog"], "title", &["id", "stage", "priority", "createdBy"], &["description"]),
-    ("board", ["Board", "Quadro"], "title", &["id", "column", "priority"], &["description", "checklist"]),
-    ("library", ["Library", "Biblioteca"], "title", &["id", "kind", "status", "updatedAt"], &["body"]),
-    ("lessons", ["Lessons", "Lições"], "criadaEm", &["origem", "aposentadaEm"], &["texto"]),
-    ("memory", ["Memory", "Memória"], "details/title", &["id", "kind", "agent", "createdAt", "retired/at"], &["details/text", "details/cause"]),
-    ("attachments", ["Attachments", "Anexos"], "name", &["id", "size", "sha256"], &[]),
+    ExportSection {
+        list: "charter",
+        heading: ["Charter", "Charter"],
+        title: "createdAt",
+        facts: &["revision", "createdBy"],
+        texts: &[
+            "body",
+            "scope",
+            "outOfScope",
+            "constraints",
+            "conventions",
+            "preferences",
+            "risks",
+        ],
+    },
+    ExportSection {
+        list: "tasks",
+        heading: ["Tasks", "Tarefas"],
+        title: "title",
+        facts: &["id", "status", "priority", "assignee", "createdAt"],
+        texts: &[
+            "description",
+            "statusReason",
+            "acceptanceCriteria",
+            "dependencyTaskIds",
+            "expectedOutputs",
+        ],
+    },
+    ExportSection {
+        list: "decisions",
+        heading: ["Decisions", "Decisões"],
+        title: "title",
+        facts: &["id", "status", "proposedBy", "createdAt"],
+        texts: &["body", "source/note"],
+    },
+    ExportSection {
+        list: "blockers",
+        heading: ["Blockers", "Bloqueios"],
+        title: "title",
+        facts: &["id", "status", "openedBy", "createdAt"],
+        texts: &["body", "resolution"],
+    },
+    ExportSection {
+        list: "approvals",
+        heading: ["Approvals", "Aprovações"],
+        title: "title",
+        facts: &["id", "status", "proposedBy", "createdAt"],
+        texts: &["body", "rationale", "decisionNote"],
+    },
+    ExportSection {
+        list: "checkpoints",
+        heading: ["Checkpoints", "Checkpoints"],
+        title: "createdAt",
+        facts: &["id", "agent", "taskId"],
+        texts: &["summary", "nextStep", "decisions", "blockers"],
+    },
+    ExportSection {
+        list: "evidence",
+        heading: ["Evidence", "Evidências"],
+        title: "command",
+        facts: &["outcome", "provenance", "reportedBy", "createdAt"],
+        texts: &["details"],
+    },
+    ExportSection {
+        list: "messages",
+        heading: ["Messages", "Mensagens"],
+        title: "createdAt",
+        facts: &["kind", "from", "to"],
+        texts: &["body"],
+    },
+    ExportSection {
+        list: "deliveries",
+        heading: ["Handoffs", "Passagens"],
+        title: "createdAt",
+        facts: &["from", "to", "checkpointId"],
+        texts: &["message"],
+    },
+    ExportSection {
+        list: "backlog",
+        heading: ["Backlog", "Backlog"],
+        title: "title",
+        facts: &["id", "stage", "priority", "createdBy"],
+        texts: &["description"],
+    },
+    ExportSection {
+        list: "board",
+        heading: ["Board", "Quadro"],
+        title: "title",
+        facts: &["id", "column", "priority"],
+        texts: &["description", "checklist"],
+    },
+    ExportSection {
+        list: "library",
+        heading: ["Library", "Biblioteca"],
+        title: "title",
+        facts: &["id", "kind", "status", "updatedAt"],
+        texts: &["body"],
+    },
+    ExportSection {
+        list: "lessons",
+        heading: ["Lessons", "Lições"],
+        title: "criadaEm",
+        facts: &["origem", "aposentadaEm"],
+        texts: &["texto"],
+    },
+    ExportSection {
+        list: "memory",
+        heading: ["Memory", "Memória"],
+        title: "details/title",
+        facts: &["id", "kind", "agent", "createdAt", "retired/at"],
+        texts: &["details/text", "details/cause"],
+    },
+    ExportSection {
+        list: "attachments",
+        heading: ["Attachments", "Anexos"],
+        title: "name",
+        facts: &["id", "size", "sha256"],
+        texts: &[],
+    },
 ];
 
 fn words(value: &Value) -> String {
@@ -55,7 +160,7 @@ fn quoted(text: &str) -> String {
     block(text.trim_end(), usize::MAX).0
 }
 
-fn record(record: &Value, (.., title, facts, texts): &ExportSection) -> String {
+fn record(record: &Value, ExportSection { title, facts, texts, .. }: &ExportSection) -> String {
     let current =
         items(&record["revisions"]).iter().find(|it| it["id"] == record["currentRevisionId"]);
     let field = |name: &str| {
@@ -86,7 +191,7 @@ pub fn write(records: &Records, language: Language) -> String {
         plain(&words(&project["name"])),
         quoted(&words(&project["objective"]))
     );
-    for section @ (name, [english, portuguese], ..) in &SECTIONS {
+    for section @ ExportSection { list: name, heading: [english, portuguese], .. } in &SECTIONS {
         let all = if records[name].is_object() {
             std::slice::from_ref(&records[name])
         } else {

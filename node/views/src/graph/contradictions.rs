@@ -140,7 +140,8 @@ fn find_overlaps(accepted: &[&Decision], findings: &mut Contradictions) {
                     "Supersede one by the other, or say how they differ.",
                     || {
                         format!(
-                            "Both are accepted, and share {:.0}% of their words and {:.0}% of their titles'.",
+                            "Both are accepted, and share {:.0}% of their words and {:.0}% of \
+                             their titles'.",
                             whole * 100.0,
                             title * 100.0
                         )

@@ -72,8 +72,10 @@ fn build(
         if types.contains(&NodeType::Decision) { decisions(context, most)? } else { Vec::new() }
     {
         let data = json!({
-            "status": it.status, "version": it.version, "supersedesId": it.supersedes_id, "supersededById": it.superseded_by_id,
-            "proposedBy": it.proposed_by, "acceptedBy": it.accepted_by, "revokedBy": it.revoked_by, "sourceKind": it.source.kind,
+            "status": it.status, "version": it.version, "supersedesId": it.supersedes_id,
+            "supersededById": it.superseded_by_id,
+            "proposedBy": it.proposed_by, "acceptedBy": it.accepted_by, "revokedBy": it.revoked_by,
+            "sourceKind": it.source.kind,
         });
         add(it.id, NodeType::Decision, &it.title, (it.created_at, Some(it.updated_at)), data);
         links.extend(
@@ -89,8 +91,10 @@ fn build(
                 continue;
             };
             let data = json!({
-                "status": item.status, "kind": item.kind, "currentRevisionId": revision.id, "version": item.version,
-                "declaredValidity": revision.content.declared_validity, "sourceKind": revision.content.source_kind, "createdBy": revision.created_by,
+                "status": item.status, "kind": item.kind, "currentRevisionId": revision.id,
+                "version": item.version,
+                "declaredValidity": revision.content.declared_validity,
+                "sourceKind": revision.content.source_kind, "createdBy": revision.created_by,
             });
             add(
                 item.id,
@@ -107,7 +111,10 @@ fn build(
                 RelationKind::Supersedes => "supersedes",
                 _ => "references",
             };
-            let metadata = json!({ "relationId": link.id, "relationKind": link.kind, "sourceRevisionId": link.source_revision_id });
+            let metadata = json!({
+                "relationId": link.id, "relationKind": link.kind,
+                "sourceRevisionId": link.source_revision_id,
+            });
             links.push((
                 link.source_item_id,
                 link.target_id,
@@ -128,7 +135,10 @@ fn build(
     .rev()
     {
         let contract = &task.contract;
-        let data = json!({ "status": task.status, "priority": contract.priority, "assignee": task.assignee, "dependencyTaskIds": contract.dependency_task_ids });
+        let data = json!({
+            "status": task.status, "priority": contract.priority, "assignee": task.assignee,
+            "dependencyTaskIds": contract.dependency_task_ids,
+        });
         add(task.id, NodeType::Task, &contract.title, (task.created_at, None), data);
         links.extend(
             contract
@@ -148,7 +158,10 @@ fn build(
     let blockers = if types.contains(&NodeType::Blocker) { most } else { 0 };
     for it in governed(context, GovernedKind::Blocker, blockers, governance::blocker)? {
         let id = it.id;
-        let data = json!({ "status": it.status, "taskId": it.task_id, "openedBy": it.opened_by, "assignee": it.assignee, "resolution": it.resolution });
+        let data = json!({
+            "status": it.status, "taskId": it.task_id, "openedBy": it.opened_by,
+            "assignee": it.assignee, "resolution": it.resolution,
+        });
         add(id, NodeType::Blocker, &it.title, (it.created_at, Some(it.updated_at)), data);
         links.extend(it.task_id.map(|task| (id, task, Forward, ("blocks", "blocker_link"), None)));
     }

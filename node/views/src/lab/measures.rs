@@ -46,7 +46,8 @@ fn pieces_of(change: &ChangeOfHands<'_>, before: &[&LabEvent], carried: &Carried
     }
 }
 
-/// The records of a kind that the predecessor wrote, and that were in force when the successor came.
+/// The records of a kind that the predecessor wrote, and that were in force when the successor
+/// came.
 fn standing(change: &ChangeOfHands<'_>, before: &[&LabEvent], wanted: GovernedKind) -> Vec<Piece> {
     let moved = |event: &LabEvent| match event.act {
         Act::Standing { kind, id, is_live } if kind == wanted => Some((id, is_live)),

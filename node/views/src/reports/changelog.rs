@@ -1,4 +1,5 @@
-//! What changed between two revisions of a project. Revision N is its Nth checkpoint in total order.
+//! What changed between two revisions of a project. Revision N is its Nth checkpoint in total
+//! order.
 
 use malote_api::{
     OpError, Result,

@@ -1,4 +1,5 @@
-//! What bears on a task or on a failure, for those who did not ask. So it takes more than a word in common.
+//! What bears on a task or on a failure, for those who did not ask. So it takes more than a word in
+//! common.
 
 use std::{cell::LazyCell, collections::BTreeSet};
 
@@ -58,7 +59,8 @@ fn likeliest(context: &Context<'_>, kind: &str, text: &str) -> Vec<(RecordId, us
     found.unwrap_or_default().all.into_iter().map(counted).collect()
 }
 
-/// The records of a kind that share two words with some work, or one in both their titles. Best first.
+/// The records of a kind that share two words with some work, or one in both their titles. Best
+/// first.
 pub(crate) fn bearing_on(
     context: &Context<'_>,
     kind: &str,

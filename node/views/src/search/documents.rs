@@ -23,19 +23,19 @@ type ReadDocument = fn(&Context<'_>, RecordId) -> Result<Option<Document>>;
 
 pub struct DocumentKind {
     pub name: &'static str,
-    /// As `search_memory` calls it.
-    pub tipo: &'static str,
+    /// A search takes either name.
+    pub in_portuguese: &'static str,
     pub weight: f32,
     read: ReadDocument,
 }
 
 const fn kind(
     name: &'static str,
-    tipo: &'static str,
+    in_portuguese: &'static str,
     weight: f32,
     read: ReadDocument,
 ) -> DocumentKind {
-    DocumentKind { name, tipo, weight, read }
+    DocumentKind { name, in_portuguese, weight, read }
 }
 
 /// The index holds a kind's place in this list, so a change needs a new `index::VERSION`.

@@ -97,7 +97,8 @@ impl Archive {
         (size <= room).then_some(Self { zip, manifest }).ok_or_else(absurd)
     }
 
-    /// Runs `read` over a file, and then checks its hash. No more is read than the manifest says it has.
+    /// Runs `read` over a file, and then checks its hash. No more is read than the manifest says it
+    /// has.
     fn take<T>(
         &mut self,
         name: &str,

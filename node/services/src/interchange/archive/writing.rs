@@ -14,7 +14,6 @@ use serde_json::Value;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use super::{ArchiveManifest, ArchivedFile, BLOBS, BUNDLE, FORMAT, LOG, MANIFEST, VERSION};
-use crate::interchange::bundle;
 
 const BUFFER: usize = 1 << 16;
 
@@ -24,7 +23,8 @@ struct ArchivePacker<'a> {
 }
 
 impl ArchivePacker<'_> {
-    /// Only JSON is compressed. That is quick, and keeps any real archive far from the limit on expansion.
+    /// Only JSON is compressed. That is quick, and keeps any real archive far from the limit on
+    /// expansion.
     fn add(
         &mut self,
         name: &str,
@@ -58,6 +58,7 @@ fn pack(
     view: View<'_>,
     blobs: &Blobs,
     records: &Records,
+    bundle: Option<Value>,
     now: Timestamp,
     file: &File,
 ) -> io::Result<BTreeMap<String, usize>> {
@@ -75,8 +76,7 @@ fn pack(
             records.as_array().filter(|all| !all.is_empty()).map(|all| (name.clone(), all.len())),
         );
     }
-    // Only `--into` needs it, so a project that no bundle can hold is still exported.
-    if let Ok(bundle) = bundle::write(records, bundle::LATEST, now) {
+    if let Some(bundle) = bundle {
         packer.add_json(BUNDLE, &bundle)?;
     }
     packer.add(LOG, |mut out| view.write_log(&mut out).map_err(io::Error::other))?;
@@ -109,12 +109,14 @@ fn pack(
     file.sync_all().map(|()| manifest.counts)
 }
 
-/// The file appears only once it is whole.
+/// The file appears only once it is whole. `bundle` has the same records, for an import into
+/// another project.
 pub fn write(
     view: View<'_>,
     device: DeviceId,
     blobs: &Blobs,
-    records: &Value,
+    records: &Records,
+    bundle: Option<Value>,
     now: Timestamp,
     path: &Path,
 ) -> Result<WrittenArchive> {
@@ -128,7 +130,7 @@ pub fn write(
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
         let file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-        let counts = pack(view, blobs, records, now, file.as_file())?;
+        let counts = pack(view, blobs, records, bundle, now, file.as_file())?;
         let bytes = file.persist(&real)?.metadata()?.len();
         Ok(WrittenArchive { path: path.into(), bytes, counts, missing_files })
     };

@@ -298,7 +298,9 @@ impl Merger<'_> {
     pub(super) fn handoff(&mut self, it: &import::Handoff) -> Result<()> {
         let masked = self.masker();
         let blockers: Vec<_> = it.blockers.iter().map(|text| masked(text)).collect();
-        let report = json!({ "summary": masked(&it.summary), "nextStep": masked(&it.next_step), "blockers": blockers });
+        let report = json!({
+            "summary": masked(&it.summary), "nextStep": masked(&it.next_step), "blockers": blockers,
+        });
         // A file that `handover write` made some checkpoints ago must not bring its step back.
         for own in checkpoints::newest_first(self.context, None)?.1 {
             let Checkpoint { imported, next_step, .. } = own?;
@@ -325,7 +327,8 @@ impl Merger<'_> {
             .map_or(Ok(()), |()| checkpoints::restore(draft, (id, None), revision, &report, false))
     }
 
-    /// The project of that name; or an id that stands for an owner that is no project here, and its name.
+    /// The project of that name; or an id that stands for an owner that is no project here, and its
+    /// name.
     fn owner(&self, name: Option<String>) -> Result<(SpaceId, Option<String>)> {
         let (view, Some(name)) = (self.context.view, name) else {
             return Ok((self.context.view.space(), None));

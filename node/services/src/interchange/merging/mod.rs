@@ -1,7 +1,8 @@
 //! Merging what another tool's files hold into a project.
 //!
-//! A record's id follows from its key there, so that importing twice, or on two devices, makes one. A
-//! later import sets only the parts that have changed there since the last, and so keeps edits made here.
+//! A record's id follows from its key there, so that importing twice, or on two devices, makes one.
+//! A later import sets only the parts that have changed there since the last, and so keeps edits
+//! made here.
 
 mod kinds;
 mod origin;

@@ -17,8 +17,8 @@ pub(super) fn birth(source: &Source, title: &str) -> Option<(Timestamp, RecordId
 }
 
 impl Merger<'_> {
-    /// Gives it a key of its own if a record with another date and another title has its id, as every
-    /// backlog has a `task-1`. Returns the old key and the new.
+    /// Gives it a key of its own if a record with another date and another title has its id, as
+    /// every backlog has a `task-1`. Returns the old key and the new.
     fn set_apart(
         &self,
         kind: &str,
@@ -39,7 +39,8 @@ impl Merger<'_> {
         Ok(is_another.then(|| (std::mem::replace(&mut source.key, own.clone()), own)))
     }
 
-    /// The origin that it shares half of the smaller one's records with; else one named after its first.
+    /// The origin that it shares half of the smaller one's records with; else one named after its
+    /// first.
     fn origin_of(&self, keys: &[RecordId]) -> Result<RecordId> {
         let view = self.context.view;
         let mut shared = BTreeMap::<RecordId, usize>::new();
@@ -100,8 +101,8 @@ impl Merger<'_> {
         Ok(())
     }
 
-    /// Of what the origins had and now lack, a part of something that they still have ends. The rest is
-    /// only listed, since a filtered export or a broken line also lacks it.
+    /// Of what the origins had and now lack, a part of something that they still have ends. The
+    /// rest is only listed, since a filtered export or a broken line also lacks it.
     pub(super) fn find_absent(&mut self) -> Result<()> {
         let view = self.context.view;
         for (&origin, &tool) in &self.origins {

@@ -11,9 +11,12 @@ use malote_base::{
 };
 
 use super::{BriefWords, Writer, whole};
-use crate::brief::{
-    budget::{BriefItem, Tier},
-    handoff::HandoffMail,
+use crate::{
+    brief::{
+        budget::{BriefItem, Tier},
+        whole_project::ProjectLists,
+    },
+    standing::Sample,
 };
 
 pub(super) const ATTENTION: BriefWords = ["Needs attention", "Atenção"];
@@ -36,7 +39,7 @@ impl Writer<'_> {
 
     fn handoff(&self, delivery: &Delivery, advice: &str) -> BriefItem {
         let language = self.language;
-        let effective = self.state.effective();
+        let shown = self.state.work.checkpoint.as_ref();
         let task = delivery.task.as_ref().map(|task| {
             say!(
                 language,
@@ -58,7 +61,7 @@ impl Writer<'_> {
         let unseen = delivery
             .checkpoint
             .iter()
-            .filter(|checkpoint| effective.is_none_or(|shown| shown.id != checkpoint.id));
+            .filter(|checkpoint| shown.is_none_or(|shown| shown.id != checkpoint.id));
         let next_step = unseen.clone().map(|checkpoint| Piece::next_step(checkpoint.id));
         let notes = unseen.map(|checkpoint| {
             if checkpoint.next_step.is_empty() {
@@ -81,23 +84,18 @@ impl Writer<'_> {
     }
 
     fn handoffs(&mut self) {
-        let deliveries = &self.state.deliveries;
-        let is_over = |delivery: &&Delivery| {
-            let finished_by = delivery.task.as_ref().and_then(|task| task.completion_checkpoint_id);
-            finished_by.is_some_and(|checkpoint| checkpoint != delivery.checkpoint_id)
-        };
-        let (over, current): (Vec<_>, Vec<_>) = deliveries.open.iter().partition(is_over);
+        let handoffs = self.state.mail.handoffs();
         let advice = self.language.pick(
             ". Confirm it with acknowledge_handoff_delivery.",
             ". Confirme com acknowledge_handoff_delivery.",
         );
         let items: Vec<_> =
-            current.into_iter().map(|delivery| self.handoff(delivery, advice)).collect();
+            handoffs.items.iter().map(|delivery| self.handoff(delivery, advice)).collect();
         self.add(
             ATTENTION,
             HANDOFFS,
             "get_handoff_deliveries",
-            deliveries.open_total.saturating_sub(over.len() as u64),
+            handoffs.total,
             Tier::Core.for_first(2, items),
         );
     }
@@ -106,7 +104,7 @@ impl Writer<'_> {
         let state = self.state;
         let language = self.language;
         let contested =
-            state.checkpoints.items.iter().filter(|checkpoint| checkpoint.contested).map(
+            state.work.checkpoints.items.iter().filter(|checkpoint| checkpoint.contested).map(
                 |checkpoint| {
                     let line = say!(
                         language,
@@ -167,7 +165,7 @@ impl Writer<'_> {
 
     pub(super) fn checkpoint_blockers(&mut self) {
         let language = self.language;
-        let blockers = self.state.effective().into_iter().flat_map(|checkpoint| {
+        let blockers = self.state.work.checkpoint.iter().flat_map(|checkpoint| {
             let line = say!(
                 language,
                 "Blocker in checkpoint {}:",
@@ -204,13 +202,18 @@ impl Writer<'_> {
 
         let advice =
             language.pick(", for resolve_message_attention", ", para resolve_message_attention");
-        let questions: Vec<_> =
-            state.unresolved.open.iter().map(|message| self.message(message, advice)).collect();
+        let questions: Vec<_> = state
+            .mail
+            .unresolved
+            .open
+            .iter()
+            .map(|message| self.message(message, advice))
+            .collect();
         self.add(
             ATTENTION,
             ["questions", "perguntas"],
             "get_inbox",
-            state.unresolved.open_total,
+            state.mail.unresolved.open_total,
             Tier::Near.for_first(1, questions),
         );
         let (total, blocked) = self.besides_shown(&state.blocked);
@@ -264,23 +267,14 @@ impl Writer<'_> {
     }
 
     pub(super) fn inbox(&mut self) {
-        let state = self.state;
-        let asked =
-            |message: &Message| state.unresolved.open.iter().any(|shown| shown.id == message.id);
-        let unread: Vec<_> = state
-            .inbox
-            .open
-            .iter()
-            .filter(|item| !asked(&item.message))
-            .map(|item| self.message(&item.message, ""))
-            .collect();
-        let total =
-            state.inbox.open_total.saturating_sub((state.inbox.open.len() - unread.len()) as u64);
+        let mail = &self.state.mail;
+        let Sample { total, items } = mail.unread_besides(&Vec::from_iter(&mail.unresolved.open));
+        let unread: Vec<_> = items.into_iter().map(|message| self.message(message, "")).collect();
         self.add(["Unread messages", "Mensagens não lidas"], MESSAGES, "get_inbox", total, unread);
     }
 
     /// To whomever it was sent.
-    pub(super) fn all_mail(&mut self, mail: &HandoffMail) {
+    pub(super) fn all_mail(&mut self, mail: &ProjectLists) {
         let to = |agent: &str| say!(self.language, ", to {}", ", para {}", name(agent));
         let deliveries: Vec<_> = mail
             .deliveries

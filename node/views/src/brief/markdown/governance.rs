@@ -9,10 +9,12 @@ use malote_base::{
 use malote_records::retired;
 
 use super::{Writer, attention::ATTENTION, records::DECISIONS};
-use crate::brief::{
-    budget::{BriefItem, Tier, by_tier},
-    gather::Sample,
-    related::Bearing,
+use crate::{
+    brief::{
+        budget::{BriefItem, Tier, by_tier},
+        related::Bearing,
+    },
+    standing::Sample,
 };
 
 /// The board and the backlog are only a glimpse.
@@ -20,8 +22,7 @@ const MOST_GLIMPSED: usize = 3;
 
 impl Writer<'_> {
     pub(super) fn charter(&mut self) {
-        let parts =
-            self.state.governing.charter.iter().flat_map(|charter| charter.text.parts.named());
+        let parts = self.state.charter.iter().flat_map(|charter| charter.text.parts.named());
         let items = parts.map(|([english, portuguese], text)| {
             BriefItem::new(format!("{}:", self.language.pick(english, portuguese)))
                 .quoting(text, "get_charter")
@@ -39,7 +40,7 @@ impl Writer<'_> {
 
     pub(super) fn required_inputs(&mut self) {
         let (language, Some(task)) =
-            (self.language, self.state.subject.as_ref().filter(|task| !task.status.is_over()))
+            (self.language, self.state.work.subject.as_ref().filter(|task| !task.status.is_over()))
         else {
             return;
         };
@@ -82,7 +83,7 @@ impl Writer<'_> {
 
     pub(super) fn blockers(&mut self) {
         let language = self.language;
-        let Sample { total, items } = &self.state.governing.blockers;
+        let Sample { total, items } = &self.state.blockers;
         let items = items.iter().map(|blocker| {
             let task = blocker
                 .task_id
@@ -112,7 +113,7 @@ impl Writer<'_> {
                 .carrying(Piece::record(blocker.id))
                 .tier(match blocker.task_id {
                     None => Tier::Near,
-                    task => Tier::Core.only_if(self.state.is_in_hand(task)),
+                    task => Tier::Core.only_if(self.state.work.includes(task)),
                 })
         });
         self.add(
@@ -126,8 +127,8 @@ impl Writer<'_> {
 
     pub(super) fn waiting_for_others(&mut self) {
         let language = self.language;
-        let governing = &self.state.governing;
-        let (total, reviews) = self.besides_shown(&governing.in_review);
+        let state = self.state;
+        let (total, reviews) = self.besides_shown(&state.in_review);
         self.add(
             ATTENTION,
             ["tasks in review", "tarefas em revisão"],
@@ -135,7 +136,7 @@ impl Writer<'_> {
             total,
             reviews,
         );
-        let approvals = governing.approvals.items.iter().map(|approval| {
+        let approvals = state.approvals.items.iter().map(|approval| {
             let id = approval.id;
             let by = self.by(&approval.proposed_by, &approval.device, approval.created_at);
             BriefItem::new(say!(
@@ -149,13 +150,13 @@ impl Writer<'_> {
             ATTENTION,
             ["approvals", "aprovações"],
             "list_approvals",
-            governing.approvals.total,
+            state.approvals.total,
             approvals.collect::<Vec<_>>(),
         );
     }
 
     pub(super) fn accepted_decisions(&mut self) {
-        let Sample { total, items } = &self.state.governing.decisions;
+        let Sample { total, items } = &self.state.decisions;
         let items = items.iter().map(|decision| {
             let id = decision.id;
             let by = name(decision.accepted_by.as_deref().unwrap_or(&decision.proposed_by));
@@ -171,13 +172,8 @@ impl Writer<'_> {
                 .carrying(Piece::record(id))
         });
         let Bearing { ids, close } = &self.state.related.decisions;
-        let close = self
-            .state
-            .governing
-            .decisions
-            .items
-            .iter()
-            .rposition(|it| ids[..*close].contains(&it.id));
+        let close =
+            self.state.decisions.items.iter().rposition(|it| ids[..*close].contains(&it.id));
         let items = Tier::Binding.for_first(close.map_or(0, |last| last + 1), items);
         self.add(
             DECISIONS,
@@ -189,7 +185,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn lessons(&mut self) {
-        let Sample { total, items } = &self.state.governing.lessons;
+        let Sample { total, items } = &self.state.lessons;
         let items = items.iter().map(|lesson| {
             BriefItem::new(format!("{:.8}, {}:", lesson.id, name(&lesson.origem)))
                 .quoting(&lesson.texto, "list_lessons")
@@ -205,8 +201,8 @@ impl Writer<'_> {
 
     pub(super) fn board_and_backlog(&mut self) {
         let language = self.language;
-        let governing = &self.state.governing;
-        let cards = governing.cards.items.iter().take(MOST_GLIMPSED).map(|card| {
+        let state = self.state;
+        let cards = state.cards.items.iter().take(MOST_GLIMPSED).map(|card| {
             let mark = if card.needs_owner {
                 language.pick(", needs the person", ", precisa da pessoa")
             } else {
@@ -219,14 +215,8 @@ impl Writer<'_> {
                 card.column.name()
             ))
         });
-        self.add(
-            ["Board", "Quadro"],
-            ["cards", "cartões"],
-            "get_board",
-            governing.cards.total,
-            cards,
-        );
-        let items = governing.backlog.items.iter().take(MOST_GLIMPSED).map(|item| {
+        self.add(["Board", "Quadro"], ["cards", "cartões"], "get_board", state.cards.total, cards);
+        let items = state.backlog.items.iter().take(MOST_GLIMPSED).map(|item| {
             BriefItem::new(format!(
                 "{:.8} {}: {}, {}",
                 item.id,
@@ -239,7 +229,7 @@ impl Writer<'_> {
             ["Backlog", "Backlog"],
             ["backlog items", "itens do backlog"],
             "get_backlog",
-            governing.backlog.total,
+            state.backlog.total,
             items,
         );
     }

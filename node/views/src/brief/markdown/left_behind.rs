@@ -1,16 +1,17 @@
-//! The files that the work has on another machine or in another folder, and that no snapshot brings.
+//! The files that the work has on another machine or in another folder, and that no snapshot
+//! brings.
 
 use std::collections::BTreeMap;
 
-use malote_api::{
-    brief::{FeaturedBecause, FeaturedLine},
-    work::left_behind::LeftBehind,
-};
+use malote_api::work::left_behind::LeftBehind;
 use malote_base::{Language, say};
 use malote_worktree::OmissionReason;
 
 use super::Writer;
-use crate::brief::budget::{self, BriefItem, Tier};
+use crate::{
+    brief::budget::{self, BriefItem, Tier},
+    standing::featured::FeaturedLine,
+};
 
 /// Of more files with one reason, only the first is followed by it.
 const MOST_EXPLAINED: usize = 3;
@@ -41,7 +42,7 @@ fn list(all: &[&LeftBehind], language: Language) -> Vec<String> {
 }
 
 fn tier_of_missing(featured: &FeaturedLine) -> Tier {
-    match featured.claim < FeaturedBecause::Recent {
+    match featured.is_to_go_on() {
         _ if featured.is_in_hand => Tier::Missing,
         // It was left undone, so it may be the right one after all.
         true if !featured.is_on_this_device => Tier::Missing,
@@ -73,7 +74,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn left_behind(&mut self) {
-        let items = self.state.featured.iter().filter_map(|featured| self.left_by(featured));
+        let items = self.state.work.featured.iter().filter_map(|featured| self.left_by(featured));
         let items = budget::by_tier(items);
         let name = ["lists of files left behind", "listas de arquivos que ficaram"];
         self.add(["Files left behind", "Arquivos que ficaram"], name, "get_line", 0, items);

@@ -3,7 +3,6 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use malote_api::{
-    brief::{FeaturedBecause, FeaturedLine},
     served::Piece,
     work::{
         digest::UserRequest,
@@ -21,7 +20,10 @@ use malote_records::work::{gist, is_check};
 use malote_worktree::Manifest;
 
 use super::{BriefWords, Writer};
-use crate::brief::budget::{BriefItem, Tier, by_tier};
+use crate::{
+    brief::budget::{BriefItem, Tier, by_tier},
+    standing::featured::FeaturedLine,
+};
 
 const HERE: BriefWords = [
     "Work in this work tree (recorded by hooks, undelivered)",
@@ -224,19 +226,20 @@ impl Writer<'_> {
 
     /// Whether a reply came straight after a checkpoint, which it then mostly says again.
     fn is_echo(&self, reply: &TrailStep) -> bool {
-        let mut saved = self.state.checkpoints.items.iter().map(|checkpoint| checkpoint.created_at);
+        let mut saved =
+            self.state.work.checkpoints.items.iter().map(|checkpoint| checkpoint.created_at);
         saved.any(|at| (at..=at + ECHO).contains(&reply.at))
     }
 
     /// Each kind has a section, so that each gets its first item in before any gets its second.
     fn featured(&mut self, heading: BriefWords, featured: &FeaturedLine) {
-        let FeaturedLine { line, trail, manifest, is_in_hand, claim, .. } = featured;
+        let FeaturedLine { line, trail, manifest, is_in_hand, .. } = featured;
         let language = self.language;
         let call = format!("get_line {:.8}", line.id);
         // A second line that was left undone may be the right one after all.
         let [core, story] = match is_in_hand {
             true => [Tier::Core, Tier::Story],
-            false => [Tier::Story.only_if(*claim < FeaturedBecause::Recent), Tier::Rest],
+            false => [Tier::Story.only_if(featured.is_to_go_on()), Tier::Rest],
         };
         let [first, between, last, earlier] = self.requests(&trail.requests, &call);
         let gone = (trail.batches_gone > 0).then(|| {
@@ -304,8 +307,10 @@ impl Writer<'_> {
         let snapshot = manifest.iter().flat_map(|manifest| self.snapshot(line, manifest));
         let unshared = line.has_unshared_work.then(|| {
             self.item(
-                "This is the line as it was shared. Its device has worked on it since, so ask for it again.",
-                "Esta é a linha como foi compartilhada. O dispositivo trabalhou nela depois; peça-a de novo.",
+                "This is the line as it was shared. Its device has worked on it since, so ask for \
+                 it again.",
+                "Esta é a linha como foi compartilhada. O dispositivo trabalhou nela depois; \
+                 peça-a de novo.",
             )
         });
         let mut title = self.line_heading(line);
@@ -345,33 +350,16 @@ impl Writer<'_> {
 
     pub(super) fn featured_lines(&mut self) {
         let mut elsewhere = ELSEWHERE.into_iter();
-        for featured in &self.state.featured {
+        for featured in &self.state.work.featured {
             if let Some(heading) = if featured.line.here { Some(HERE) } else { elsewhere.next() } {
                 self.featured(heading, featured);
             }
         }
     }
 
-    /// How to go on from the newest featured line, if it left work undone or code that is not here.
+    /// How to go on from a line that left work undone or code that is not here.
     pub(super) fn left_undone(&self) -> Option<BriefItem> {
-        let is_open = |line: &&Line| {
-            line.resumed_by.as_ref().is_none_or(|by| by.here) && line.status != LineStatus::Saved
-        };
-        let lines = || self.state.featured.iter().map(|featured| &featured.line);
-        let left = self
-            .state
-            .featured
-            .iter()
-            .find(|it| it.is_in_hand && it.claim < FeaturedBecause::Recent);
-        let line = left
-            .map(|it| &it.line)
-            .filter(is_open)
-            .or(lines().filter(is_open).max_by_key(|line| line.order))
-            .or(lines().find(|line| !line.here))?;
-        let is_taken_up_here = line.resumed_by.as_ref().is_some_and(|by| by.here);
-        if line.retired.is_some() && !is_taken_up_here {
-            return None;
-        }
+        let FeaturedLine { line, moved_to, .. } = self.state.work.line_to_go_on_from()?;
         let language = self.language;
         let id = line.id;
         let is_here = line.here
@@ -386,12 +374,13 @@ impl Writer<'_> {
         if line.status.is_unfinished() {
             advice.push(say!(
                 language,
-                "Line {id:.8} stopped before its request was done; if you are asked to continue, that is the work.",
-                "A linha {id:.8} parou antes de concluir o pedido; se pedirem para continuar, o trabalho é esse.",
+                "Line {id:.8} stopped before its request was done; if you are asked to continue, \
+                 that is the work.",
+                "A linha {id:.8} parou antes de concluir o pedido; se pedirem para continuar, o \
+                 trabalho é esse.",
             ));
         }
-        let featured = self.state.featured.iter().find(|it| it.line.id == id);
-        if let Some(root) = featured.and_then(|it| it.moved_to.as_ref()).filter(|_| !is_here) {
+        if let Some(root) = moved_to.as_ref().filter(|_| !is_here) {
             let root = inline(&root.to_string_lossy());
             advice.push(say!(
                 language,
@@ -401,15 +390,18 @@ impl Writer<'_> {
         } else if has_code && !is_here && line.status != LineStatus::Working {
             advice.push(say!(
                 language,
-                "The code of line {id:.8} is not in this work tree: `malote resume --apply --from {id:.8}` lays it down here (outside any sandbox), and get_snapshot_diff shows it.",
-                "O código da linha {id:.8} não está nesta worktree: `malote resume --apply --from {id:.8}` o traz (fora de qualquer sandbox), e get_snapshot_diff o mostra.",
+                "The code of line {id:.8} is not in this work tree: `malote resume --apply --from \
+                 {id:.8}` lays it down here (outside any sandbox), and get_snapshot_diff shows \
+                 it.",
+                "O código da linha {id:.8} não está nesta worktree: `malote resume --apply --from \
+                 {id:.8}` o traz (fora de qualquer sandbox), e get_snapshot_diff o mostra.",
             ));
         }
         (!advice.is_empty()).then(|| BriefItem::new(advice.join(" ")).tier(Tier::Vital))
     }
 
     pub(super) fn other_lines(&mut self) {
-        let lines = &self.state.other_lines;
+        let lines = &self.state.work.other_lines;
         let item = |line: &Line| {
             BriefItem::new(
                 self.line_heading(line)

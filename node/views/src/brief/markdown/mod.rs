@@ -22,7 +22,7 @@ use malote_store::Timestamp;
 use super::{
     budget::{BriefItem, BriefSection, Outline},
     gather::BriefState,
-    handoff::HandoffMail,
+    whole_project::ProjectLists,
 };
 
 /// A heading or a name, in English and in Portuguese.
@@ -81,22 +81,27 @@ pub(super) fn outline(context: &Context<'_>, state: &BriefState) -> Outline {
     writer.finish(["Brief", "Resumo"], "get_resume_brief")
 }
 
-/// The whole project for any reader, in the order of Axon Works' handoff.
-pub(super) fn handoff(context: &Context<'_>, state: &BriefState, mail: &HandoffMail) -> Outline {
+/// The whole project for any reader.
+pub(super) fn whole_project(
+    context: &Context<'_>,
+    state: &BriefState,
+    lists: &ProjectLists,
+    call: &'static str,
+) -> Outline {
     let mut writer = Writer::new(context, state);
     writer.left_behind();
     writer.objective();
     writer.charter();
     writer.next_step();
-    writer.all_tasks(&mail.tasks);
+    writer.all_tasks(&lists.tasks);
     writer.blockers();
     writer.checkpoint_blockers();
     writer.accepted_decisions();
     writer.decisions();
     writer.evidence();
     writer.featured_lines();
-    writer.all_mail(mail);
-    writer.finish(["Handoff", "Passagem de trabalho"], "get_handoff")
+    writer.all_mail(lists);
+    writer.finish(["Handoff", "Passagem de trabalho"], call)
 }
 
 fn whole(checkpoint: &Checkpoint) -> String {

@@ -14,9 +14,9 @@ use malote_base::{
 };
 
 use super::{BriefWords, Writer, whole};
-use crate::brief::{
-    budget::{BriefItem, Tier, by_tier},
-    gather::Sample,
+use crate::{
+    brief::budget::{BriefItem, Tier, by_tier},
+    standing::Sample,
 };
 
 pub(super) const DECISIONS: BriefWords = ["Decisions", "Decisões"];
@@ -102,7 +102,7 @@ impl Writer<'_> {
 
     pub(super) fn evidence(&mut self) {
         let items = self.state.evidence.iter().map(|evidence| {
-            let bears = evidence.task_id.is_none() || self.state.is_in_hand(evidence.task_id);
+            let bears = evidence.task_id.is_none() || self.state.work.includes(evidence.task_id);
             self.evidence_item(evidence).tier(Tier::Near.only_if(bears))
         });
         let items = by_tier(items);
@@ -117,7 +117,7 @@ impl Writer<'_> {
     }
 
     fn checkpoints_call(&self) -> String {
-        self.state.subject.as_ref().map_or("list_checkpoints".to_owned(), |task| {
+        self.state.work.subject.as_ref().map_or("list_checkpoints".to_owned(), |task| {
             format!("list_checkpoints {}", short(task.id))
         })
     }
@@ -125,7 +125,7 @@ impl Writer<'_> {
     pub(super) fn decisions(&mut self) {
         // Agents repeat a decision from one checkpoint to the next.
         let mut told = BTreeSet::new();
-        let decisions = self.state.checkpoints.items.iter().filter_map(|checkpoint| {
+        let decisions = self.state.work.checkpoints.items.iter().filter_map(|checkpoint| {
             let new = (0..).zip(&checkpoint.decisions).filter(|(_, text)| told.insert(*text));
             let (positions, texts): (Vec<usize>, Vec<_>) =
                 new.map(|(at, text)| (at, text.as_str())).unzip();
@@ -137,7 +137,7 @@ impl Writer<'_> {
             );
             let item = BriefItem::new(line)
                 .quoting(&texts.join("\n"), whole(checkpoint))
-                .tier(Tier::Binding.only_if(self.state.is_in_hand(checkpoint.task_id)));
+                .tier(Tier::Binding.only_if(self.state.work.includes(checkpoint.task_id)));
             let pieces = positions.into_iter().map(|at| Piece::decision(checkpoint.id, at));
             (!texts.is_empty()).then(|| pieces.fold(item, BriefItem::carrying))
         });
@@ -152,12 +152,13 @@ impl Writer<'_> {
 
     pub(super) fn earlier_checkpoints(&mut self) {
         let state = self.state;
-        let effective = state.effective().map(|checkpoint| checkpoint.id);
+        let shown = state.work.checkpoint.as_ref().map(|checkpoint| checkpoint.id);
         let earlier = state
+            .work
             .checkpoints
             .items
             .iter()
-            .filter(|checkpoint| !checkpoint.contested && Some(checkpoint.id) != effective);
+            .filter(|checkpoint| !checkpoint.contested && Some(checkpoint.id) != shown);
         let earlier: Vec<_> = earlier
             .map(|checkpoint| {
                 let follow_up = if checkpoint.sequel == NextStepValidity::Over {
@@ -167,11 +168,11 @@ impl Writer<'_> {
                 };
                 BriefItem::new(format!("{}:", self.source(checkpoint)))
                     .quoting(&self.progress(&checkpoint.summary, follow_up), whole(checkpoint))
-                    .tier(Tier::Story.only_if(state.is_in_hand(checkpoint.task_id)))
+                    .tier(Tier::Story.only_if(state.work.includes(checkpoint.task_id)))
             })
             .collect();
-        let total =
-            state.checkpoints.total - (state.checkpoints.items.len() - earlier.len()) as u64;
+        let total = state.work.checkpoints.total
+            - (state.work.checkpoints.items.len() - earlier.len()) as u64;
         self.add(
             ["Earlier checkpoints", "Checkpoints anteriores"],
             ["checkpoints", "checkpoints"],
@@ -182,10 +183,11 @@ impl Writer<'_> {
 
         let elsewhere = state.latest_of_project.iter().filter(|latest| {
             state
+                .work
                 .checkpoints
                 .items
                 .iter()
-                .chain(&state.compaction)
+                .chain(&state.work.compaction)
                 .all(|shown| shown.id != latest.id)
         });
         let elsewhere = elsewhere.map(|latest| {
@@ -233,7 +235,7 @@ impl Writer<'_> {
                 self.flag(draft.late)
             ))
             .quoting(&text, CALL)
-            .tier(Tier::Core.only_if(state.is_in_hand(draft.task_id)))
+            .tier(Tier::Core.only_if(state.work.includes(draft.task_id)))
         });
         self.add(
             ["Undelivered drafts", "Rascunhos não entregues"],

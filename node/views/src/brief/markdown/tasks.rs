@@ -15,9 +15,9 @@ use malote_base::{
 };
 
 use super::{BriefWords, Writer, whole};
-use crate::brief::{
-    budget::{BriefItem, Tier},
-    gather::Sample,
+use crate::{
+    brief::budget::{BriefItem, Tier},
+    standing::Sample,
 };
 
 const NEXT_STEP: BriefWords = ["Next step", "Próximo passo"];
@@ -26,7 +26,7 @@ const IN_PROGRESS: BriefWords = ["In progress", "Em andamento"];
 impl Writer<'_> {
     fn task_line(&self, task: &Task) -> String {
         let language = self.language;
-        let mine = self.state.held.items.iter().any(|held| held.id == task.id);
+        let mine = self.state.tasks.held.items.iter().any(|held| held.id == task.id);
         let holder = match (&task.lease, &task.assignee) {
             (Some(lease), _) => {
                 let who = match mine {
@@ -91,7 +91,7 @@ impl Writer<'_> {
     pub(super) fn task(&mut self) {
         let state = self.state;
         let language = self.language;
-        let Some(task) = &state.subject else { return };
+        let Some(task) = &state.work.subject else { return };
         let contract = &task.contract;
         let call = format!("get_task {}", short(task.id));
         let advice = match task.status {
@@ -109,15 +109,10 @@ impl Writer<'_> {
                 ". A reviewer ends that with approve_task or reopen_task",
                 ". Quem revisa encerra isso com approve_task ou reopen_task",
             ),
-            _ if task.lease.is_some() && state.held.items.iter().all(|mine| mine.id != task.id) => {
-                // The task may have a new holder, who took it over from the one that stopped.
-                let holder = task.lease.as_ref().map(|lease| (&lease.agent, &lease.device));
-                let is_abandoned = state.featured.iter().map(|it| &it.line).any(|line| {
-                    line.task_id == Some(task.id)
-                        && line.status.is_unfinished()
-                        && holder == Some((&line.agent, &line.device))
-                });
-                match is_abandoned {
+            _ if task.lease.is_some()
+                && state.tasks.held.items.iter().all(|mine| mine.id != task.id) =>
+            {
+                match state.work.has_holder_stopped(task) {
                     true => language.pick(
                         ". Its holder has stopped: take it with claim_task and takeover",
                         ". Quem a tinha parou: tome-a com claim_task e takeover",
@@ -129,7 +124,7 @@ impl Writer<'_> {
             }
             _ => "",
         };
-        if task.status.is_over() && state.focus.is_none() {
+        if task.status.is_over() && state.work.focus.is_none() {
             return self.add(
                 ["Last task", "Última tarefa"],
                 ["last task", "última tarefa"],
@@ -155,8 +150,11 @@ impl Writer<'_> {
             .quoting(reason, &call)
         });
         // Until there is a newer checkpoint, the note is the next step.
-        let has_moved_on =
-            state.effective().is_some_and(|last| last.sequel != NextStepValidity::Reopened);
+        let has_moved_on = state
+            .work
+            .checkpoint
+            .as_ref()
+            .is_some_and(|last| last.sequel != NextStepValidity::Reopened);
         let reason = reason.chain(self.reopened(task).filter(|_| has_moved_on));
         let intent = task.work_intent.iter().map(|intent| {
             BriefItem::new(say!(language, "Intent: {}", "Intenção: {}", inline(&intent.objective)))
@@ -227,15 +225,15 @@ impl Writer<'_> {
     fn after_the_last_task(&self) -> BriefItem {
         let state = self.state;
         match () {
-            () if state.focus.is_some() => self.item(
+            () if state.work.focus.is_some() => self.item(
                 "This task is over. reopen_task opens it again.",
                 "Esta tarefa terminou. reopen_task a abre de novo.",
             ),
-            () if state.ready.total > 0 => self.item(
+            () if state.tasks.ready.total > 0 => self.item(
                 "No open work has a checkpoint. Claim a ready task.",
                 "Nenhum trabalho aberto tem checkpoint. Reserve uma tarefa pronta.",
             ),
-            () if state.governing.in_review.total > 0 => self.item(
+            () if state.in_review.total > 0 => self.item(
                 "A task waits for review: approve_task or reopen_task.",
                 "Uma tarefa espera revisão: approve_task ou reopen_task.",
             ),
@@ -285,10 +283,13 @@ impl Writer<'_> {
         const NAME: BriefWords = ["next step", "próximo passo"];
         let state = self.state;
         let language = self.language;
-        let last = state.effective();
+        let last = state.work.checkpoint.as_ref();
         let left = self.left_undone();
-        let compaction =
-            state.compaction.as_ref().filter(|saved| last.is_none_or(|last| last.id != saved.id));
+        let compaction = state
+            .work
+            .compaction
+            .as_ref()
+            .filter(|saved| last.is_none_or(|last| last.id != saved.id));
         let has_left = left.is_some() || compaction.is_some();
         self.add(NEXT_STEP, NAME, "list_lines", 0, left);
         if let Some(saved) = compaction {
@@ -315,19 +316,34 @@ impl Writer<'_> {
             );
         }
         let Some(last) = last else {
-            if let Some(note) = state.subject.as_ref().and_then(|task| self.reopened(task)) {
+            if let Some(note) = state.work.subject.as_ref().and_then(|task| self.reopened(task)) {
                 return self.add(NEXT_STEP, NAME, "get_task", 0, [note.major().tier(Tier::Vital)]);
             }
-            let item = match (&state.subject, state.ready.total) {
+            let item = match (&state.work.subject, state.tasks.ready.total) {
                 _ if has_left => return,
-                (Some(_), _) => self.item("This task has no checkpoint yet.", "Esta tarefa ainda não tem checkpoint."),
-                (None, 0) if state.governing.in_review.total > 0 => self.item("No checkpoint yet. A task waits for review: approve_task or reopen_task.", "Ainda não há checkpoint. Uma tarefa espera revisão: approve_task ou reopen_task."),
-                (None, 0) if state.featured.is_empty() => self.item(
-                    "Nothing is recorded yet. Start with create_task, claim_task and save_checkpoint.",
-                    "Nada foi registrado ainda. Comece com create_task, claim_task e save_checkpoint.",
+                (Some(_), _) => self.item(
+                    "This task has no checkpoint yet.",
+                    "Esta tarefa ainda não tem checkpoint.",
                 ),
-                (None, 0) => self.item("No checkpoint yet. Save one with save_checkpoint.", "Ainda não há checkpoint. Salve um com save_checkpoint."),
-                (None, _) => self.item("No checkpoint yet. Claim a ready task.", "Ainda não há checkpoint. Reserve uma tarefa pronta."),
+                (None, 0) if state.in_review.total > 0 => self.item(
+                    "No checkpoint yet. A task waits for review: approve_task or reopen_task.",
+                    "Ainda não há checkpoint. Uma tarefa espera revisão: approve_task ou \
+                     reopen_task.",
+                ),
+                (None, 0) if state.work.featured.is_empty() => self.item(
+                    "Nothing is recorded yet. Start with create_task, claim_task and \
+                     save_checkpoint.",
+                    "Nada foi registrado ainda. Comece com create_task, claim_task e \
+                     save_checkpoint.",
+                ),
+                (None, 0) => self.item(
+                    "No checkpoint yet. Save one with save_checkpoint.",
+                    "Ainda não há checkpoint. Salve um com save_checkpoint.",
+                ),
+                (None, _) => self.item(
+                    "No checkpoint yet. Claim a ready task.",
+                    "Ainda não há checkpoint. Reserve uma tarefa pronta.",
+                ),
             };
             return self.add(NEXT_STEP, NAME, "list_tasks", 0, [item.tier(Tier::Core)]);
         };
@@ -349,8 +365,9 @@ impl Writer<'_> {
             self.item("For the project's owner:", "Para o dono do projeto:")
                 .quoting(text, whole(last))
         });
-        let unlisted =
-            |delivery: &&Delivery| state.deliveries.open.iter().all(|open| open.id != delivery.id);
+        let unlisted = |delivery: &&Delivery| {
+            state.mail.deliveries.open.iter().all(|open| open.id != delivery.id)
+        };
         let handed_on = state.handed_on.iter().filter(unlisted).map(|delivery| {
             BriefItem::new(say!(
                 language,
@@ -387,7 +404,7 @@ impl Writer<'_> {
 
     /// A list of tasks less those that have a section of their own.
     pub(super) fn besides_shown(&self, part: &Sample<Task>) -> (u64, Vec<BriefItem>) {
-        let shown = || self.state.subject.iter().chain(&self.state.unfinished.items);
+        let shown = || self.state.work.subject.iter().chain(&self.state.work.unfinished.items);
         let others = part.items.iter().filter(|task| shown().all(|shown| shown.id != task.id));
         let others: Vec<_> = others.map(|task| self.task_item(task)).collect();
         (part.total.saturating_sub((part.items.len() - others.len()) as u64), others)
@@ -417,28 +434,28 @@ impl Writer<'_> {
 
     pub(super) fn other_tasks(&mut self) {
         let state = self.state;
-        let unfinished =
-            Tier::Near.for_first(1, state.unfinished.items.iter().map(|task| self.task_item(task)));
+        let unfinished = Tier::Near
+            .for_first(1, state.work.unfinished.items.iter().map(|task| self.task_item(task)));
         self.add(
             ["Other unfinished work", "Outros trabalhos inacabados"],
             ["unfinished tasks", "tarefas inacabadas"],
             "list_tasks",
-            state.unfinished.total,
+            state.work.unfinished.total,
             unfinished,
         );
         for (heading, name, call, part) in [
-            (IN_PROGRESS, ["tasks you hold", "tarefas suas"], "list_tasks", &state.held),
+            (IN_PROGRESS, ["tasks you hold", "tarefas suas"], "list_tasks", &state.tasks.held),
             (
                 IN_PROGRESS,
                 ["tasks in progress", "tarefas em andamento"],
                 "list_tasks",
-                &state.held_by_others,
+                &state.tasks.out_of_reach,
             ),
             (
                 ["Ready tasks", "Tarefas prontas"],
                 ["ready tasks", "tarefas prontas"],
                 "list_tasks ready",
-                &state.ready,
+                &state.tasks.ready,
             ),
         ] {
             let (total, items) = self.besides_shown(part);

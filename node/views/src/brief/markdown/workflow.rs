@@ -28,8 +28,10 @@ impl Writer<'_> {
             });
             items.push(BriefItem::new(say!(
                 language,
-                "Stage @{}{feature} is open (get_workflow).{} `malote workflow next --complete` ends it.",
-                "A etapa @{}{feature} está aberta (get_workflow).{} `malote workflow next --complete` a encerra.",
+                "Stage @{}{feature} is open (get_workflow).{} `malote workflow next --complete` \
+                 ends it.",
+                "A etapa @{}{feature} está aberta (get_workflow).{} `malote workflow next \
+                 --complete` a encerra.",
                 name(stage),
                 done.unwrap_or_default()
             )));
@@ -47,11 +49,20 @@ impl Writer<'_> {
         items.extend(self.state.required_evidence.iter().map(|command| {
             if command == ERASED {
                 return self.item(
-                    "No task can be done: the rule that requires evidence cannot be read here. The person sets it again with `malote gate require`.",
-                    "Nenhuma tarefa pode ser concluída: a regra que exige evidência não pode ser lida aqui. A pessoa a define de novo com `malote gate require`.",
+                    "No task can be done: the rule that requires evidence cannot be read here. \
+                     The person sets it again with `malote gate require`.",
+                    "Nenhuma tarefa pode ser concluída: a regra que exige evidência não pode ser \
+                     lida aqui. A pessoa a define de novo com `malote gate require`.",
                 );
             }
-            BriefItem::new(say!(language, "No task is done until {} has passed on the code, under `malote run` or `malote gate run`.", "Nenhuma tarefa é concluída antes de {} passar no código, sob `malote run` ou `malote gate run`.", inline(command)))
+            BriefItem::new(say!(
+                language,
+                "No task is done until {} has passed on the code, under `malote run` or `malote \
+                 gate run`.",
+                "Nenhuma tarefa é concluída antes de {} passar no código, sob `malote run` ou \
+                 `malote gate run`.",
+                inline(command)
+            ))
         }));
         self.add(
             ["Workflow", "Fluxo de trabalho"],
@@ -65,11 +76,13 @@ impl Writer<'_> {
     pub(super) fn forced_gates(&mut self) {
         let items = self.state.workflow.forced.iter().map(|it| {
             let stage = name(&it.stage);
-let by = self.by(&it.agent, &it.device, it.at);
+            let by = self.by(&it.agent, &it.device, it.at);
             BriefItem::new(say!(
                 self.language,
-                "The technical gate of @{stage} was FORCED (--force) by {by}, and has not passed since.",
-                "O gate técnico de @{stage} foi FORÇADO (--force) por {by}, e não passou desde então."
+                "The technical gate of @{stage} was FORCED (--force) by {by}, and has not passed \
+                 since.",
+                "O gate técnico de @{stage} foi FORÇADO (--force) por {by}, e não passou desde \
+                 então."
             ))
             .tier(Tier::Vital)
         });
