@@ -205,7 +205,7 @@ pub enum Command {
     Mcp(mcp::Mcp),
     /// Record a client's event from standard input; `malote setup` has clients call this
     Hook {
-        /// claude, codex or gemini
+        #[arg(help = crate::clients::listed(malote_agents::clients::with_hooks(), "or"))]
         client: String,
         /// The client's own name for it, such as PostToolUse
         event: String,

@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use malote_agents::editing::replace::{self, Replacement, SHARED, real_path};
 use malote_api::{Code, OpError};
 
-use crate::{
-    clients::replace::{self, Replacement, SHARED, real_path},
-    outcome::Result,
-};
+use crate::outcome::Result;
 
 fn refused(path: &str, cause: impl std::fmt::Display) -> OpError {
     OpError::new(Code::FileUnusable, format!("{path} {cause}"), "No file was changed.")
@@ -40,6 +38,6 @@ pub fn write<'a>(
             replacements.push(Replacement { path, before, after, mode: SHARED });
         }
     }
-    replace::replace_all(&replacements).map_err(|error| refused("a file:", error.message))?;
+    replace::replace_all(&replacements).map_err(|error| refused("a file:", error))?;
     Ok(changed)
 }

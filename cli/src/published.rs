@@ -1,11 +1,12 @@
 //! Malote's part of a file that people also write in. Nothing of theirs is lost, even inside that part.
 
 use data_encoding::HEXLOWER;
+use malote_agents::editing::Text;
 use malote_api::{Code, OpError};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{clients::Text, outcome::Result};
+use crate::outcome::Result;
 
 const BEGIN: &str = "<!-- malote:generated ";
 const END: &str = "<!-- malote:end-generated -->";

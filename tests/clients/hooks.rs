@@ -21,158 +21,49 @@ fn step(device: &Device, client: &str) -> String {
 }
 
 fn fail(device: &Device, command: &str, output: &str) {
-    device.hook("claude", "PostToolUseFailure", json!({ "tool_name": "Bash", "tool_input": { "command": command }, "error": format!("Exit code 3\n{output}") }));
+    let error = format!("Exit code 3\n{output}");
+    let payload =
+        json!({ "tool_name": "Bash", "tool_input": { "command": command }, "error": error });
+    device.hook("claude", "PostToolUseFailure", payload);
 }
 
 #[test]
-fn each_clients_way_of_reporting_comes_to_the_same_trail() {
+fn what_a_clients_hooks_report_becomes_its_trail() {
     let [laptop] = clones(["laptop"], &FILES);
-    let transcript = laptop.scratch.path().join("transcript.jsonl");
-    let execution = |id, code| json!({ "payload": { "item": { "type": "CommandExecution", "id": id, "exit_code": code, "aggregated_output": "boom" } } });
-    fs::write(&transcript, format!("{}\n{}\n", execution("1", 3), execution("2", 0))).unwrap();
-    let tool = |name: &str, input: Value, response: Value| json!({ "tool_name": name, "tool_input": input, "tool_response": response });
-    let shell = |name, command: &str, id: &str, response| {
-        let mut payload = tool(name, json!({ "command": command }), response);
-        payload["tool_use_id"] = id.into();
-        payload["transcript_path"] = json!(transcript);
-        payload
+    let tool = |name: &str, input: Value| {
+        let response = json!({ "task": { "id": "1" } });
+        json!({ "tool_name": name, "tool_input": input, "tool_response": response })
     };
-    let gemini_said = |tail: &str| json!({ "llmContent": format!("Output: Exit Code: 9\nboom\n{tail}Process Group PGID: 7"), "returnDisplay": "Exit Code: 9\nboom" });
+    let mut failure = tool("Bash", json!({ "command": "make test" }));
+    failure["error"] = "Exit code 3\nboom".into();
     let events = [
-        (
-            "claude",
-            vec![
-                ("UserPromptSubmit", json!({ "prompt": "Fix it" })),
-                (
-                    "PostToolUse",
-                    tool(
-                        "TaskCreate",
-                        json!({ "subject": "Test", "description": "d" }),
-                        json!({ "task": { "id": "1" } }),
-                    ),
-                ),
-                (
-                    "PostToolUse",
-                    tool(
-                        "TaskUpdate",
-                        json!({ "taskId": "1", "status": "in_progress" }),
-                        json!({}),
-                    ),
-                ),
-                (
-                    "PostToolUse",
-                    tool(
-                        "Edit",
-                        json!({ "file_path": laptop.folder.join("src/b.txt") }),
-                        json!({}),
-                    ),
-                ),
-                (
-                    "PostToolUse",
-                    tool("Write", json!({ "file_path": "/elsewhere/plan.md" }), json!({})),
-                ),
-                (
-                    "PostToolUseFailure",
-                    json!({ "tool_name": "Edit", "tool_input": { "file_path": "never.txt" }, "error": "No match" }),
-                ),
-                (
-                    "PostToolUseFailure",
-                    json!({ "tool_name": "Bash", "tool_input": { "command": "make test" }, "error": "Exit code 3\n\u{1b}[31mboom" }),
-                ),
-                ("PostToolUse", shell("Bash", "ls", "2", json!({ "stdout": "x" }))),
-                ("Stop", json!({ "last_assistant_message": "Stuck." })),
-            ],
-        ),
-        (
-            "codex",
-            vec![
-                ("UserPromptSubmit", json!({ "prompt": "Fix it" })),
-                (
-                    "PostToolUse",
-                    tool(
-                        "update_plan",
-                        json!({ "plan": [{ "step": "Test", "status": "in_progress" }] }),
-                        json!(""),
-                    ),
-                ),
-                (
-                    "PostToolUse",
-                    tool(
-                        "apply_patch",
-                        json!({ "command": "*** Begin Patch\n*** Update File: b.txt\n+x\n*** End Patch" }),
-                        json!("Exit code: 0\n"),
-                    ),
-                ),
-                ("PostToolUse", shell("Bash", "make test", "1", json!("boom"))),
-                ("PostToolUse", shell("Bash", "ls", "2", json!("x"))),
-                ("PostModelRequest", json!({ "status": "failed", "error": "Connection reset" })),
-                ("Stop", json!({ "last_assistant_message": "Stuck." })),
-            ],
-        ),
-        (
-            "gemini",
-            vec![
-                (
-                    "BeforeAgent",
-                    json!({ "prompt": "<hook_context>The brief</hook_context>\n\nFix it" }),
-                ),
-                (
-                    "AfterTool",
-                    tool(
-                        "write_todos",
-                        json!({ "todos": [{ "description": "Test", "status": "in_progress" }] }),
-                        json!({}),
-                    ),
-                ),
-                ("AfterTool", tool("replace", json!({ "file_path": "b.txt" }), json!({}))),
-                (
-                    "AfterTool",
-                    shell("run_shell_command", "make test", "1", gemini_said("Exit Code: 3\n")),
-                ),
-                ("AfterTool", shell("run_shell_command", "ls", "2", gemini_said(""))),
-                ("AfterAgent", json!({ "prompt_response": "Stuck." })),
-            ],
-        ),
+        ("UserPromptSubmit", json!({ "prompt": "Fix it" })),
+        ("PostToolUse", tool("TaskCreate", json!({ "subject": "Test" }))),
+        ("PostToolUse", tool("TaskUpdate", json!({ "taskId": "1", "status": "in_progress" }))),
+        ("PostToolUse", tool("Edit", json!({ "file_path": "b.txt" }))),
+        ("PostToolUse", tool("Write", json!({ "file_path": "/elsewhere/plan.md" }))),
+        ("PostToolUseFailure", failure),
+        ("PostToolUse", tool("Bash", json!({ "command": "ls" }))),
+        ("Stop", json!({ "last_assistant_message": "Stuck." })),
     ];
-    for (client, events) in events {
-        git(&laptop.folder, &["switch", "--quiet", "--create", client]);
-        for (event, payload) in events {
-            assert_eq!(laptop.hook_in(&laptop.folder.join("src"), client, event, payload), "");
-        }
-        let trail = trail(&laptop, client);
-        let commands = &trail["commands"];
-        let plan = &trail["plan"]["plan"];
-        let seen = json!([
-            column(&trail["requests"], "text"),
-            trail["files"],
-            column(commands, "text"),
-            column(commands, "failed"),
-            commands[1]["exitCode"],
-            column(plan, "text"),
-            column(plan, "status"),
-            trail["reply"]["text"]
-        ]);
-        assert_eq!(
-            seen,
-            json!([
-                ["Fix it"],
-                ["src/b.txt"],
-                ["ls", "make test"],
-                [false, true],
-                3,
-                ["Test"],
-                ["in_progress"],
-                "Stuck."
-            ]),
-            "{client}"
-        );
-        assert!(
-            text(&commands[1]["output"]).ends_with("boom")
-                && !commands.to_string().contains("[31m")
-        );
+    for (event, payload) in events {
+        assert_eq!(laptop.hook_in(&laptop.folder.join("src"), "claude", event, payload), "");
     }
-    let doctor = laptop.json(&["call", "get_recording_status"]);
-    assert_eq!(column(&doctor["clients"], "client"), json!(["claude", "codex", "gemini"]));
+    let trail = trail(&laptop, "main");
+    assert_eq!(column(&trail["requests"], "text"), json!(["Fix it"]));
+    assert_eq!(trail["files"], json!(["src/b.txt"]));
+    let commands = &trail["commands"];
+    assert_eq!(column(commands, "text"), json!(["ls", "make test"]));
+    assert_eq!(column(commands, "failed"), json!([false, true]));
+    assert_eq!(commands[1]["exitCode"], 3);
+    assert_eq!(commands[1]["output"], "boom");
+    assert_eq!(column(&trail["plan"]["plan"], "text"), json!(["Test"]));
+    assert_eq!(column(&trail["plan"]["plan"], "status"), json!(["in_progress"]));
+    assert_eq!(trail["reply"]["text"], "Stuck.");
+
+    laptop.hook("gemini", "BeforeAgent", json!({ "prompt": "Go on" }));
+    let heard = laptop.json(&["call", "get_recording_status"]);
+    assert_eq!(column(&heard["clients"], "client"), json!(["claude", "gemini"]));
     laptop.json(&["setup", "claude"]);
     assert_holds(&laptop.run(&["doctor"]).out, &["client claude", "last recorded"]);
 }
@@ -291,18 +182,8 @@ fn a_hook_never_fails_and_outside_a_project_does_nothing() {
     assert!(!laptop.home.exists());
 
     laptop.json(&["init"]);
-    for input in [
-        &b""[..],
-        b"[1]",
-        b"null",
-        b"\xff\x00",
-        br#"{"cwd":7,"tool_name":{},"prompt":[]}"#,
-        "[".repeat(100_000).as_bytes(),
-    ] {
-        ["PostToolUse", "UserPromptSubmit", "Unheard"]
-            .iter()
-            .for_each(|event| survives(&["hook", "claude", event], input));
-    }
+    survives(&["hook", "claude", "PostToolUse"], b"\xff\x00");
+    survives(&["hook", "claude", "Unheard"], b"{}");
     [&["hook"][..], &["hook", "claude"], &["hook", "claude", "Stop", "--what"]]
         .iter()
         .for_each(|arguments| survives(arguments, b"{}"));

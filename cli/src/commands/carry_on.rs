@@ -8,6 +8,7 @@ use std::{
 };
 
 use clap::Args;
+use malote_agents::Client;
 use malote_api::{Code, OpError, work::adoption::Adoption};
 use malote_base::platform::process::hand_over;
 use malote_worktree::Workplace;
@@ -15,8 +16,7 @@ use serde_json::{Value, json};
 
 use super::{resume, share, snapshot};
 use crate::{
-    clients::{Client, diagnose},
-    hooks,
+    clients::{client_parser, diagnose},
     outcome::{self, Outcome, Result, aside, shown},
     render::{self, WARN, paint},
     session::Session,
@@ -25,8 +25,8 @@ use crate::{
 #[derive(Args)]
 pub struct Continue {
     /// The client to open
-    #[arg(ignore_case = true)]
-    client: Client,
+    #[arg(ignore_case = true, value_parser = client_parser())]
+    client: &'static dyn Client,
     /// Take up this line of work, cut off or not: its id, device, branch or device:branch
     #[arg(long, value_name = "LINE")]
     from: Option<String>,
@@ -46,8 +46,8 @@ fn warn(text: &str) {
 }
 
 /// Claims the task under the name that the client's agent will have, so that the lease is its own.
-async fn take_over(session: &Session, client: Client, adoption: &Adoption) -> Option<Value> {
-    let agent = session.agent().unwrap_or(hooks::agent_of(client.name()));
+async fn take_over(session: &Session, client: &dyn Client, adoption: &Adoption) -> Option<Value> {
+    let agent = session.agent().unwrap_or(client.agent_name());
     let reason =
         format!("{} on {} stopped; `malote continue` was typed", adoption.agent, adoption.device);
     let arguments =
@@ -122,9 +122,10 @@ impl Continue {
 
     fn command(&self, program: &Path, folder: &Path) -> Command {
         let mut command = Command::new(program);
-        // An editor opens the folder that it is given; a terminal's client, the one that it starts in.
-        let is_editor = !self.client.has_hooks() && self.client != Client::Opencode;
-        command.current_dir(folder).args(&self.arguments).args(is_editor.then_some("."));
+        command
+            .current_dir(folder)
+            .args(&self.arguments)
+            .args(self.client.is_editor().then_some("."));
         command
     }
 

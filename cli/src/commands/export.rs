@@ -7,13 +7,13 @@ use std::{
 
 use clap::{Args, ValueEnum};
 use indicatif::HumanBytes;
+use malote_agents::editing::replace::real_path;
 use malote_api::{Code, OpError};
 use malote_base::Timestamp;
 use serde_json::json;
 
 use super::import::counts;
 use crate::{
-    clients::replace::real_path,
     outcome::{Outcome, Result, aside, shown},
     output,
     render::{self, WARN, line, paint},

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use malote_agents::editing::replace::real_path;
 use malote_api::{
     Code, OpError,
     workflow::{RecordWorkflowStep, WorkflowMove},
@@ -89,8 +90,7 @@ impl Git {
         if guard.install_hook || guard.uninstall_hook {
             return change_hook(&Hook::guard(&root)?, guard.install_hook, guard.dry_run);
         }
-        let policy =
-            guard.config.map(|path| crate::clients::replace::real_path(&session.folder.join(path)));
+        let policy = guard.config.map(|path| real_path(&session.folder.join(path)));
         let verdict = Verdict::of(
             &root,
             &Options { allow_warnings: guard.allow_warnings, allow_empty: guard.in_hook, policy },

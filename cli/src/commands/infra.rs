@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use malote_agents::editing::replace::real_path;
 use malote_api::OpError;
 use serde_json::{Value, json};
 
 use crate::{
-    clients::replace::real_path,
     files,
     outcome::{Result, shown},
     published,

@@ -10,6 +10,7 @@ use std::{
 };
 
 use clap::Args;
+use malote_agents::hooks;
 use malote_api::{Code, OpError};
 use malote_base::{
     Timestamp,
@@ -19,7 +20,7 @@ use malote_worktree::{Tree, Workplace};
 use serde_json::json;
 
 use crate::{
-    hooks::{self, outbox},
+    hooks::outbox,
     outcome::{self, Outcome, Result, aside, shown},
     output,
     render::{self, DIM, paint},

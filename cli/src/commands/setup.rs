@@ -1,23 +1,36 @@
 use std::{env, path::Path};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
+use malote_agents::{
+    Client, Places, Scope, SetupError, clients,
+    setup::{Change, Files, Plan},
+};
 use serde_json::json;
 
 use crate::{
-    clients::{Change, Client, Files, Places, Plan, Scope, diagnose},
+    clients::{client_parser, diagnose, places_around, printable, setup_failure},
     outcome::{Result, shown},
     render::{self, BOLD, DIM, paint},
     session::Session,
 };
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum ScopeFlag {
+    /// Your own settings, which cover every project and work tree
+    #[default]
+    User,
+    /// Files in this work tree, to commit for the team
+    Project,
+}
+
 #[derive(Args, Default)]
 pub struct Setup {
     /// The clients to connect [default: those installed]
-    #[arg(value_name = "CLIENT", ignore_case = true)]
-    clients: Vec<Client>,
+    #[arg(value_name = "CLIENT", ignore_case = true, value_parser = client_parser())]
+    clients: Vec<&'static dyn Client>,
     /// Whose settings to change
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    scope: Scope,
+    scope: ScopeFlag,
     /// Show the snippets to add by hand, and touch nothing
     #[arg(long, conflicts_with_all = ["undo", "dry_run"])]
     print: bool,
@@ -31,26 +44,15 @@ pub struct Setup {
 
 impl Setup {
     pub fn run(self, session: &Session) -> Result {
-        let places = Places::around(&session.folder)?;
-        let files = if self.print {
-            Files::default()
-        } else {
-            Files::on_disk(&session.home, &places.home)?
-        };
-        let mut plan = Plan::new(&places, self.scope, files)?;
-        let clients = self.choose(&places, &mut plan);
-        if self.undo {
-            plan.remove(&clients)?;
-        } else {
-            plan.add(&clients)?;
-        }
+        let places = places_around(&session.folder).map_err(setup_failure)?;
+        let (plan, clients) = self.plan(session, &places).map_err(setup_failure)?;
         let changes = plan.files.changes();
         let notes = plan.notes;
         if self.print {
             return snippets(&changes, &notes);
         }
         if !self.dry_run {
-            plan.files.save(self.scope)?;
+            plan.files.save(self.scope()).map_err(setup_failure)?;
         }
 
         let steps = self.steps(&clients, !changes.is_empty(), &session.folder);
@@ -65,9 +67,9 @@ impl Setup {
             text.extend(steps.iter().map(|step| format!("  - {step}\n")));
         }
         let report = json!({
-            "changed": changes.iter().map(|change| change.path.to_string_lossy()).collect::<Vec<_>>(),
+            "changed": Vec::from_iter(changes.iter().map(|change| change.path.to_string_lossy())),
             "clients": clients.iter().map(|client| client.name()).collect::<Vec<_>>(),
-            "scope": self.scope.name(),
+            "scope": self.scope().name(),
             "dryRun": self.dry_run,
             "notes": notes,
             "next": steps,
@@ -75,14 +77,42 @@ impl Setup {
         shown(report, text)
     }
 
-    fn choose(&self, places: &Places, plan: &mut Plan) -> Vec<Client> {
+    fn scope(&self) -> Scope {
+        match self.scope {
+            ScopeFlag::User => Scope::User,
+            ScopeFlag::Project => Scope::Project,
+        }
+    }
+
+    /// Every edit, and the clients that they are for.
+    fn plan<'a>(
+        &self,
+        session: &Session,
+        places: &'a Places,
+    ) -> Result<(Plan<'a>, Vec<&'static dyn Client>), SetupError> {
+        let files = if self.print {
+            Files::default()
+        } else {
+            Files::on_disk(session.home.path(), &places.home)?
+        };
+        let mut plan = Plan::new(places, self.scope(), files)?;
+        let clients = self.choose(places, &mut plan);
+        if self.undo {
+            plan.remove(&clients)?;
+        } else {
+            plan.add(&clients)?;
+        }
+        Ok((plan, clients))
+    }
+
+    fn choose(&self, places: &Places, plan: &mut Plan) -> Vec<&'static dyn Client> {
         let mut clients: Vec<_> = match (self.clients.is_empty(), self.undo) {
-            (false, _) => Client::all().filter(|client| self.clients.contains(client)).collect(),
-            (true, false) => Client::all().filter(|client| places.is_installed(*client)).collect(),
+            (false, _) => clients::all().filter(|client| self.clients.contains(client)).collect(),
+            (true, false) => clients::all().filter(|client| client.is_installed(places)).collect(),
             (true, true) => return plan.touched_clients(),
         };
         if clients.is_empty() {
-            let names: Vec<_> = Client::all().map(Client::name).collect();
+            let names: Vec<_> = clients::all().map(|client| client.name()).collect();
             plan.notes.push(format!(
                 "No client was found. Name one, as in `malote setup claude`: {}.",
                 names.join(", ")
@@ -91,7 +121,8 @@ impl Setup {
         clients.retain(|&client| {
             if !plan.supports(client) {
                 plan.notes.push(format!(
-                    "{} has no project-level MCP file; use `malote setup {}`, which is for the user.",
+                    "{} has no project-level MCP file; use `malote setup {}`, which is for the \
+                     user.",
                     client.title(),
                     client.name()
                 ));
@@ -101,9 +132,9 @@ impl Setup {
         clients
     }
 
-    fn headline(&self, clients: &[Client], has_changes: bool) -> String {
+    fn headline(&self, clients: &[&'static dyn Client], has_changes: bool) -> String {
         let names = titles(clients);
-        let scope = self.scope.name();
+        let scope = self.scope().name();
         match (self.undo, has_changes) {
             (true, false) => format!("There is nothing to undo in {scope} scope.\n"),
             (_, true) if self.dry_run => "A dry run; these files would change:\n".to_owned(),
@@ -123,7 +154,12 @@ impl Setup {
         if self.dry_run { planned } else { done }
     }
 
-    fn steps(&self, clients: &[Client], has_changes: bool, folder: &Path) -> Vec<String> {
+    fn steps(
+        &self,
+        clients: &[&'static dyn Client],
+        has_changes: bool,
+        folder: &Path,
+    ) -> Vec<String> {
         if self.dry_run || clients.is_empty() {
             return Vec::new();
         }
@@ -139,32 +175,16 @@ impl Setup {
                 steps.push(format!("{title} has {detail}, but {problem}. {}", found.advice));
             }
         }
-        let trust = clients.iter().filter_map(|client| trust_step(*client, self.scope));
-        steps.extend(trust.map(str::to_owned));
+        let approvals = clients.iter().filter_map(|client| client.approval_step(self.scope()));
+        steps.extend(approvals.map(str::to_owned));
         if env::var_os("MALOTE_HOME").is_some_and(|home| !home.is_empty()) {
             steps.push("Start each client with MALOTE_HOME set as it is here.".to_owned());
         }
-        if self.scope == Scope::Project && has_changes {
+        if self.scope() == Scope::Project && has_changes {
             steps.push("Commit these files; they hold nothing of this machine's.".to_owned());
         }
         steps.push("Run `malote init` in each repository that has not had it.".to_owned());
         steps
-    }
-}
-
-/// The approvals that cannot be read from a client's settings.
-fn trust_step(client: Client, scope: Scope) -> Option<&'static str> {
-    match (client, scope) {
-        (Client::Claude, Scope::Project) => Some(
-            "Start Claude Code at the work tree's root, trust the folder, and approve the malote server.",
-        ),
-        (Client::Gemini, Scope::Project) => {
-            Some("Start Gemini CLI at the work tree's root, and trust the folder.")
-        }
-        (Client::Gemini, Scope::User) => Some("Trust each project's folder when Gemini CLI asks."),
-        (Client::Cursor, _) => Some("Approve the malote server if Cursor asks."),
-        (Client::Vscode, _) => Some("Trust the malote server when VS Code asks."),
-        _ => None,
     }
 }
 
@@ -181,10 +201,6 @@ fn snippets(changes: &[Change], notes: &[String]) -> Result {
     shown(json!({ "changed": [], "snippets": listed, "notes": notes }), text)
 }
 
-fn titles(clients: &[Client]) -> String {
+fn titles(clients: &[&'static dyn Client]) -> String {
     clients.iter().map(|client| client.title()).collect::<Vec<_>>().join(", ")
-}
-
-fn printable(text: impl ToString) -> String {
-    render::line(&text.to_string().into())
 }

@@ -3,13 +3,10 @@
 //! Invariant: whatever happens, it exits with 0 within two seconds, and prints either nothing or
 //! one JSON value for the client. Outside a linked project it touches nothing.
 
+mod event;
 pub mod outbox;
-mod payload;
 mod route;
-mod shell;
 pub mod spool;
-mod tools;
-mod transcript;
 
 use std::{
     collections::VecDeque,
@@ -18,11 +15,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use event::Event;
+use malote_agents::hooks::Hook;
 use malote_api::{Client, Code, Home, Profile, work::activity::HookMoment};
 use malote_base::Timestamp;
 use malote_worktree::Workplace;
-use payload::Event;
-pub use payload::{agent_of, tail};
 use serde_json::{Value, json};
 use tokio::time::{timeout, timeout_at};
 
@@ -40,7 +37,8 @@ const BACKLOG_PATIENCE: Duration = Duration::from_millis(700);
 const LONGEST_PAYLOAD: u64 = 64 << 20;
 /// Clients cut a longer text.
 const MOST_CONTEXT_BYTES: usize = 9900;
-const DAMAGED: &str = "Malote has no brief, as its store is damaged. Tell the person to run `malote repair`. Until then, this work waits on this machine.";
+const DAMAGED: &str = "Malote has no brief, as its store is damaged. Tell the person to run \
+                       `malote repair`. Until then, this work waits on this machine.";
 
 pub fn run(client: &str, event: &str, agent: Option<String>) {
     let started = Instant::now();
@@ -52,12 +50,9 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
     panic::set_hook(Box::new(|_| process::exit(0)));
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LONGEST_PAYLOAD).read_to_end(&mut bytes);
-    let text = String::from_utf8_lossy(&bytes);
-    // JavaScript writes half an emoji as an escape that stands for no character.
-    let payload = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .or_else(|_| serde_json::from_str(&text.replace("\\ud", "\\ue")));
-    let (Ok(payload), Ok(home)) = (payload, Home::from_environment()) else { return };
-    let Some(mut parsed) = payload::read(client, event, &payload) else { return };
+    let Some(hook) = Hook::parse(client, event, &bytes) else { return };
+    let Some(mut parsed) = hook.read().map(Event::from) else { return };
+    let Ok(home) = Home::from_environment() else { return };
     let workplace = Workplace::of(&parsed.folder);
     parsed.agent = agent.filter(|name| !name.trim().is_empty()).unwrap_or(parsed.agent);
     let mut events = VecDeque::from(route::events(&home, &workplace, parsed));
@@ -71,12 +66,7 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
     });
     match reported.ok().flatten() {
         Some(context) if context.is_empty() || !is_listening => {}
-        Some(context) if payload["cursor_version"].is_string() => {
-            out_verbatim(json!({ "additional_context": context }))
-        }
-        Some(context) => out_verbatim(
-            json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
-        ),
+        Some(context) => out_verbatim(hook.reply(&context)),
         None => events
             .into_iter()
             .for_each(|event| spool::keep(&home, event, at, started + SPOOL_PATIENCE)),

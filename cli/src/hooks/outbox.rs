@@ -1,4 +1,4 @@
-//! Where `malote run` leaves its record in Codex's sandbox, for the next hook to deliver.
+//! Where `malote run` leaves its record in a client's sandbox, for the next hook to deliver.
 //!
 //! A command there can write only in the project, so the folder is in the work tree, hidden from
 //! git, until it is empty. A record is sealed with the device's key: one that came with a clone

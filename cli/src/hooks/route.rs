@@ -16,6 +16,7 @@ use std::{
 };
 
 use data_encoding::HEXLOWER;
+use malote_agents::hooks::Visit;
 use malote_api::{
     Home, LinkedTree, detector_for,
     work::activity::{HookMoment, RecordActivity},
@@ -25,7 +26,7 @@ use malote_worktree::{Git, GitStatus, Workplace};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{payload::Event, shell::Visit};
+use super::event::Event;
 
 /// A call takes lists of up to 1,000 items.
 const FILES_IN_EVENT: usize = 500;
@@ -74,7 +75,8 @@ impl Trip {
         Ok(aside.persist(file).map(drop)?)
     }
 
-    /// The work tree that the session is in now. `edited` are those of this event's files, in order.
+    /// The work tree that the session is in now. `edited` are those of this event's files, in
+    /// order.
     fn go_on(&mut self, own: &Path, edited: &[&Path], visit: Option<(PathBuf, bool)>) -> PathBuf {
         self.visited.retain(|root| root.join(".git").exists());
         let away = self.away.take().filter(|(from, to)| from == own && self.visited.contains(to));

@@ -21,7 +21,7 @@ use malote_base::{Timestamp, platform::WithMode};
 use malote_worktree::Workplace;
 use serde_json::json;
 
-use super::payload::Event;
+use super::event::Event;
 
 /// How many minor events may wait, and how many are left when there were more.
 const MOST_MINOR: usize = 2000;

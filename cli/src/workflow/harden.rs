@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use malote_agents::editing::Text;
 use malote_base::Timestamp;
 use malote_worktree::Git;
 use serde::Serialize;
@@ -9,7 +10,6 @@ use serde_json::{Value, json};
 
 use super::{Workflow, documents};
 use crate::{
-    clients::Text,
     files,
     git_hooks::Hook,
     outcome::Result,

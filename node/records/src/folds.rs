@@ -33,7 +33,7 @@ pub struct Features;
 
 impl Projector for Features {
     fn version(&self) -> u32 {
-        PROJECTION_VERSION
+        PROJECTION_VERSION ^ mail::mailboxes_version()
     }
 
     fn spared(&self) -> &[&str] {

@@ -1,6 +1,5 @@
 //! `malote setup`, in a scratch home with no client installed.
 
-mod file_shapes;
 mod project_scope;
 mod user_scope;
 

@@ -88,31 +88,3 @@ fn a_block_with_no_end_and_the_home_folder_are_refused() {
     fs::remove_file(user.home.join("shop/AGENTS.md")).unwrap();
     assert!(user.setup(&in_project(&["codex"]))["next"].to_string().contains("trust the folder"));
 }
-
-/// The hashes are Codex 0.177.3's. If the hooks change, every user has to trust them again.
-#[test]
-fn codex_hooks_count_as_trusted_only_as_they_stand() {
-    let hashes = [
-        ("post_model_request", "361c412d21bbf5415eabc0fb98f8d3eb25138a57f650d1efe4dd21956f653054"),
-        ("post_tool_use", "500bce88fe25987a9dc76348d64df438227f3a12693ff5832dc2978c9d5c277b"),
-        ("session_start", "80514fde1c8f26c67b7a19f2423f2c31e4274d480d1e2af831a6318ad78ed827"),
-        ("session_end", "039e4e795b0dde99c79f6781cac57cefb2c7590d5ea9dcd14e6089cb356846ba"),
-        ("user_prompt_submit", "5af2c731cc6c99450d10085f50b8af16a1219b98e47510d770ce730d35510758"),
-        ("stop", "b5cd962c02fca8c8dcae22e4197cdf8b8aa70d416867e96a90889bf1d4f96d6f"),
-    ];
-    let user = User::new();
-    let root = user.device.folder.display();
-    let mut config = format!("[projects.'{root}']\ntrust_level = 'trusted'\n");
-    for (event, hash) in hashes {
-        config += &format!("[hooks.state.'{root}/.codex/hooks.json:{event}:0:0']\n");
-        config += &format!("trusted_hash = 'sha256:{hash}'\n");
-    }
-    user.write(".codex/config.toml", config);
-    let asks_for_trust =
-        || user.setup(&in_project(&["codex"]))["next"].to_string().contains("trust");
-    assert!(!asks_for_trust());
-    user.rewrite("shop/.codex/hooks.json", |file| {
-        file["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 9.into();
-    });
-    assert!(asks_for_trust());
-}

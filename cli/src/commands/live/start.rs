@@ -9,13 +9,14 @@ use std::{
 };
 
 use clap::{Args, ValueEnum};
+use malote_agents::{Client, clients};
 use malote_api::{Code, OpError};
 use malote_base::{Timestamp, platform::process::hand_over};
 use serde_json::json;
 
 use super::Which;
 use crate::{
-    clients::Client,
+    clients::{client_parser, listed},
     live::{Live, plain_name, tmux},
     outcome::{Result, aside, shown},
     render::{self, WARN, paint},
@@ -34,8 +35,9 @@ pub struct Start {
     #[command(flatten)]
     which: Which,
     /// The client, such as claude, codex, gemini or opencode
-    #[arg(long, ignore_case = true, required_unless_present_any = ["tool_bin", "no_launch", "attach"])]
-    tool: Option<Client>,
+    #[arg(long, ignore_case = true, value_parser = client_parser())]
+    #[arg(required_unless_present_any = ["tool_bin", "no_launch", "attach"])]
+    tool: Option<&'static dyn Client>,
     /// The program to open in its place
     #[arg(long, value_name = "PROGRAM")]
     tool_bin: Option<PathBuf>,
@@ -71,11 +73,18 @@ pub struct Start {
     message: Option<String>,
 }
 
+fn yolo_flag(tool: Option<&dyn Client>) -> Result<&'static str> {
+    tool.and_then(|client| client.yolo_flag()).ok_or_else(|| {
+        let known = listed(clients::all().filter(|client| client.yolo_flag().is_some()), "and");
+        let problem = format!("is known for {known}; pass the flag in --tool-args");
+        OpError::invalid("--permission-mode yolo", problem)
+    })
+}
+
 impl Start {
     fn command(&self, known: Option<&Live>) -> Result<Vec<OsString>> {
-        let tool =
-            self.tool.or(known.and_then(|live| Client::from_str(live.tool.as_ref()?, true).ok()));
-        let name = self.tool_bin.clone().or(tool.and_then(Client::program).map(PathBuf::from));
+        let tool = self.tool.or(known.and_then(|live| clients::named(live.tool.as_ref()?)));
+        let name = self.tool_bin.clone().or(tool.and_then(|it| it.program()).map(PathBuf::from));
         let name = name.ok_or_else(|| {
             OpError::invalid("--tool", "must name a client with a program, unless --tool-bin does")
         })?;
@@ -86,17 +95,9 @@ impl Start {
                 "Nothing was started. Install it, or give --tool-bin.",
             )
         })?;
-        let unasked = match (self.permission_mode, tool) {
-            (Permissions::Default, _) => None,
-            (_, Some(Client::Claude)) => Some("--dangerously-skip-permissions"),
-            (_, Some(Client::Codex)) => Some("--dangerously-bypass-approvals-and-sandbox"),
-            (_, Some(Client::Gemini)) => Some("--yolo"),
-            _ => {
-                return Err(OpError::invalid(
-                    "--permission-mode yolo",
-                    "is known for claude, codex and gemini; pass the flag in --tool-args",
-                ));
-            }
+        let unasked = match self.permission_mode {
+            Permissions::Default => None,
+            Permissions::Yolo => Some(yolo_flag(tool)?),
         };
         let given = shell_words::split(self.tool_args.as_deref().unwrap_or_default())
             .map_err(|error| OpError::invalid("--tool-args", format!("cannot be read: {error}")))?;

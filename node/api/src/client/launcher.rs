@@ -1,7 +1,8 @@
 //! Finding the node, starting it when it is absent, and replacing it when it is older.
 
 use std::{
-    io::{self, BufRead},
+    io,
+    io::BufRead,
     path::Path,
     process::{Command, Stdio},
     time::{Duration, Instant},
@@ -23,7 +24,8 @@ use crate::{
     brief::GetResumeBrief,
     home::{NODE_LOG, START_LOCK},
     tools::FindTools,
-    wire::{self, Build, Hello, Request, Welcome},
+    wire,
+    wire::{Build, Hello, Request, Welcome},
 };
 
 /// How long a node that holds the folder may take to answer, or to exit.
@@ -31,8 +33,6 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_millis(5);
 /// How long the system has to clear away a process that has exited.
 const REAPING: Duration = Duration::from_millis(100);
-/// Codex sets these for the commands that it confines.
-const SANDBOX_VARIABLES: [&str; 2] = ["CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SANDBOX"];
 
 pub(super) struct Connection {
     pub read: BufReader<socket::Reader>,
@@ -96,7 +96,7 @@ pub(super) async fn connect_or_start(
         return Ok(connection);
     }
     // A node started in there would be shut in too, or find no socket to share.
-    if SANDBOX_VARIABLES.iter().any(|name| std::env::var_os(name).is_some()) {
+    if let Some(client) = malote_agents::clients::sandboxing() {
         // An agent reads this in its shell, so here even a terminal is told of tools.
         let hint = format!(
             "Use Malote's MCP tools, which run outside it: {}, or {} for the rest. `malote run` \
@@ -104,7 +104,7 @@ pub(super) async fn connect_or_start(
             GetResumeBrief::NAME,
             FindTools::NAME
         );
-        let message = "Codex's sandbox keeps this command from Malote's node";
+        let message = format!("{}'s sandbox keeps this command from Malote's node", client.title());
         return Err(OpError::new(Code::Sandboxed, message, hint));
     }
     let lock = home.file(START_LOCK)?;

@@ -1,5 +1,6 @@
 //! What a client's hook reports, and what it is to tell the agent.
 
+pub use malote_agents::hooks::{CommandRun, HookMoment};
 use malote_secrets::Detector;
 use malote_store::Timestamp;
 use schemars::JsonSchema;
@@ -7,28 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::trail::PlanItem;
 use crate::Op;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum HookMoment {
-    Start,
-    Request,
-    #[default]
-    Tool,
-    Compaction,
-    TurnEnd,
-    UsageLimit,
-    End,
-}
-
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct CommandRun {
-    pub command: String,
-    pub failed: Option<bool>,
-    pub exit_code: Option<u32>,
-    pub output: Option<String>,
-}
 
 /// Record what an agent has just done, and get what it should be told. `malote hook` calls this.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! The steps of a trail.
 
+pub use malote_agents::hooks::PlanItem;
 use malote_store::Timestamp;
 use malote_worktree::OmissionReason;
 use schemars::JsonSchema;
@@ -60,17 +61,4 @@ impl TrailStep {
             dropped: None,
         }
     }
-}
-
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct PlanItem {
-    /// Given by a client that changes its plan one item at a time.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-    /// In the client's own word, such as `in_progress`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub status: Option<String>,
 }

@@ -1,11 +1,10 @@
 //! Axon Works' three searches, over the one that finds any record.
 
-use malote_api::search::SearchRecords;
 use malote_api::{
     Op, OpError, Result,
     library::{LibraryEntry, SourceKind, Validity},
     page::Window,
-    search::LONGEST_QUERY,
+    search::{LONGEST_QUERY, SearchRecords},
 };
 use malote_index::query::Filter;
 use malote_records::{Context, library, projects};
@@ -117,7 +116,7 @@ fn note_rest(context: &Context<'_>, total: usize, found: usize) {
         context.note(format!(
             "Only the best {found} of about {total} matches can be listed. \
              Add words, or use {}.",
- SearchRecords::NAME
+            SearchRecords::NAME
         ));
     }
 }

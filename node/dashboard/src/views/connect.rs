@@ -1,19 +1,8 @@
 //! How to connect each client, on this machine and from another.
 
-use super::prelude::*;
+use malote_agents::clients;
 
-/// As `malote setup` takes it, as its maker writes it, and whether its work is recorded by hooks.
-const CLIENTS: [(&str, &str, bool); 9] = [
-    ("claude", "Claude Code", true),
-    ("codex", "Codex", true),
-    ("gemini", "Gemini CLI", true),
-    ("cursor", "Cursor", false),
-    ("vscode", "VS Code", false),
-    ("cline", "Cline", false),
-    ("windsurf", "Windsurf", false),
-    ("antigravity", "Antigravity", false),
-    ("opencode", "OpenCode", false),
-];
+use super::prelude::*;
 
 fn remote(p: &Page, url: Option<String>) -> Markup {
     let Some(url) = url else {
@@ -29,7 +18,6 @@ fn remote(p: &Page, url: Option<String>) -> Markup {
     };
     // The gate has checked the host, and an IPv6 address has brackets that a shell would read.
     let url = format!("'{}'", url.replace('\'', "%27"));
-    let bearer = "--header 'Authorization: Bearer TOKEN'";
     html! {
         p.dim {
             (hint(p.t(
@@ -37,9 +25,9 @@ fn remote(p: &Page, url: Option<String>) -> Markup {
                 "Ponha um token deste nó no lugar de `TOKEN`, ou em `MALOTE_TOKEN` para o Codex.",
             )))
         }
-        (command(p, &format!("claude mcp add --transport http malote {url} {bearer}")))
-        (command(p, &format!("codex mcp add malote --url {url} --bearer-token-env-var MALOTE_TOKEN")))
-        (command(p, &format!("gemini mcp add --transport http malote {url} {bearer}")))
+        @for line in clients::all().filter_map(|client| client.remote_command(&url)) {
+            (command(p, &line))
+        }
     }
 }
 
@@ -54,10 +42,11 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         true => status["http"].some("url").map(|url| format!("{url}/mcp")),
         false => Some(p.visitor.mcp_url(&p.headers)),
     };
-    let rows = CLIENTS.map(|(name, title, has_hooks)| {
+    let rows = clients::all().map(|client| {
+        let name = client.name();
         let heard = recording.list("clients").iter().find(|it| it.text("client").starts_with(name));
         let below = html! {
-            @if has_hooks {
+            @if client.has_hooks() {
                 (p.t("Tools, and its work is recorded", "Ferramentas, e seu trabalho é registrado"))
             } @else { (p.t("Tools", "Ferramentas")) }
             @if let Some(it) = heard {
@@ -67,7 +56,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         row(
             name,
             Icon::Plug,
-            html! { (title) },
+            html! { (client.title()) },
             below,
             command(&p, &format!("malote setup {name}")),
         )

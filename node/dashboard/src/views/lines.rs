@@ -24,7 +24,7 @@ fn carry_on(p: &Page, line: &Value) -> Markup {
             (revealing(p, p.t("Continue", "Continuar"), title, html! {
                 p { (p.t("In a clone, on any paired device, one of these brings the code and the task, and opens the client.",
                          "Num clone, em qualquer dispositivo pareado, um destes traz o código e a tarefa, e abre o cliente.")) }
-                @for client in ["claude", "codex", "gemini"] {
+                @for client in malote_agents::clients::with_hooks().map(|client| client.name()) {
                     (command(p, &format!("malote continue {client} --from {:.8}", line.text("id"))))
                 }
             }))

@@ -7,8 +7,6 @@ const MOST_COMMENTS: usize = 50;
 const MOST_EVENTS: usize = 16;
 /// Of the project's lines, among which its own are looked for.
 const MOST_OF_A_LIST: usize = 8;
-/// The names under which the three clients with hooks call.
-const READERS: [&str; 3] = ["claude-code", "codex-mcp-client", "gemini-cli-mcp-client"];
 
 fn criteria(p: &Page, task: &Value) -> Markup {
     let all = task.list("acceptanceCriteria");
@@ -115,7 +113,8 @@ async fn work(p: &Page, task: &Value) -> Result<Markup> {
 }
 
 async fn brief(p: &Page, task: &Value) -> Result<Markup> {
-    let known = task.some("assignee").into_iter().chain(READERS);
+    let recorded = malote_agents::clients::with_hooks().map(|client| client.agent_name());
+    let known = task.some("assignee").into_iter().chain(recorded);
     let mut readers: Vec<_> = Vec::new();
     known
         .chain(p.param("reader"))

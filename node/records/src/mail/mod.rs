@@ -21,6 +21,7 @@ pub use messages::{
     listed_messages, message, newest_first, newest_messages, posted, unread_messages,
 };
 pub use recipients::check_assignee;
+pub(crate) use recipients::mailboxes_version;
 pub use resolutions::{asked_by_others, unanswered, unresolved};
 
 use crate::Context;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use malote_agents::clients;
 use malote_api::{Code, OpError, Result, hint, memory::agents::AgentRegister};
 use malote_base::say;
 use malote_store::{Applied, Projection, Table};
@@ -14,7 +15,6 @@ use crate::{Context, memory};
 
 /// By mailbox and name: those who have written in the project.
 const AUTHORS: Table<String> = Table::new("mail.authors");
-const ALWAYS_KNOWN: [&str; 4] = ["claude", "codex", "gemini", "operator"];
 const MOST_NAMED: usize = 20;
 /// Shorter names are too often one letter apart.
 const SHORTEST_MISTYPED: usize = 4;
@@ -28,21 +28,19 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     Ok(())
 }
 
-/// The mailbox of an agent, whatever the case. People call clients by shorter names than they give themselves.
+/// The mailbox of an agent, whatever the case. People call clients by shorter names than they give
+/// themselves.
 pub(super) fn mailbox_of(agent: &str) -> String {
     let mentioned = agent.strip_prefix('@').filter(|name| name.starts_with(char::is_alphanumeric));
     let name = mentioned.unwrap_or(agent).to_lowercase();
-    let client = match name.replace([' ', '_'], "-").as_str() {
-        "claude-code" | "claudecode" => "claude",
-        "codex-mcp-client" | "codex-cli" => "codex",
-        "gemini-cli-mcp-client" | "gemini-cli" => "gemini",
-        "cursor-vscode" => "cursor",
-        "visual-studio-code" => "vscode",
-        "windsurf-client" => "windsurf",
-        "antigravity-client" => "antigravity",
-        _ => return name,
-    };
-    client.to_owned()
+    clients::addressed_as(&name).map_or(name, |client| client.name().to_owned())
+}
+
+/// Changes with the clients' names, which decide the mailbox that a message is filed in.
+pub(crate) fn mailboxes_version() -> u32 {
+    let names = clients::all().map(|client| Vec::from_iter(client.recipient_names()).join(","));
+    let [a, b, c, d, ..] = *blake3::hash(Vec::from_iter(names).join("\n").as_bytes()).as_bytes();
+    u32::from_le_bytes([a, b, c, d])
 }
 
 /// Whether a letter is missing, is extra, or has changed places with the next. One that is merely
@@ -70,8 +68,9 @@ impl KnownAgents {
     fn read(context: &Context<'_>) -> Result<Self> {
         let names = [context.view.scan(AUTHORS, ()).all()?, memory::registered_agents(context)?];
         let names = names.iter().flatten().map(String::as_str);
-        let all = names.chain(ALWAYS_KNOWN).chain([context.caller.agent.as_str()]);
-        Ok(Self(all.map(mailbox_of).collect()))
+        let names = names.chain(["operator", context.caller.agent.as_str()]).map(mailbox_of);
+        let recorded = clients::with_hooks().map(|client| client.name().to_owned());
+        Ok(Self(names.chain(recorded).collect()))
     }
 
     fn listed(&self) -> String {

@@ -1,0 +1,218 @@
+//! What Malote asks of each client. A default is what most clients do.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::{
+    Places, Scope,
+    hooks::{CommandOutcome, Hook, HookReader, ToolReader},
+    setup::{Finding, Permission, SettingsFile, Switch},
+};
+
+pub trait Client: Sync {
+    // Names
+
+    /// As it is typed in a command.
+    fn name(&self) -> &'static str;
+
+    /// As its maker writes it.
+    fn title(&self) -> &'static str;
+
+    /// What else a person may type for it in a command.
+    fn aliases(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The name that it gives its MCP servers, under which its agent holds leases.
+    fn agent_name(&self) -> &'static str {
+        self.name()
+    }
+
+    /// The names besides `name` and `agent_name` by which mail reaches its agent.
+    fn mail_names(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    // Launch
+
+    /// Its executable, if it has one.
+    fn program(&self) -> Option<&'static str> {
+        Some(self.name())
+    }
+
+    /// An editor opens the folder that it is given; a terminal's client, the one that it starts in.
+    fn is_editor(&self) -> bool {
+        false
+    }
+
+    /// The flag that makes it ask for no permissions.
+    fn yolo_flag(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The variables that it sets for the commands that it confines.
+    fn sandbox_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The shell command that connects it to an HTTP door, whose address is given quoted.
+    fn remote_command(&self, _url: &str) -> Option<String> {
+        None
+    }
+
+    // Settings
+
+    /// The folder of the user's own settings.
+    fn user_folder(&self, places: &Places) -> PathBuf;
+
+    /// The folder of a project's settings.
+    fn project_folder(&self, places: &Places) -> PathBuf {
+        places.project.join(format!(".{}", self.name()))
+    }
+
+    fn folder(&self, places: &Places, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::User => self.user_folder(places),
+            Scope::Project => self.project_folder(places),
+        }
+    }
+
+    /// Whether its files show that it is installed.
+    fn has_settings(&self, places: &Places) -> bool {
+        self.user_folder(places).is_dir()
+    }
+
+    /// The files that list its MCP servers; none if it has no such file in this scope.
+    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf>;
+
+    /// Where Malote's entry stands in such a file.
+    fn server_pointer(&self, _scope: Scope) -> &'static str {
+        "/mcpServers/malote"
+    }
+
+    /// Malote's entry, without `server_options`.
+    fn server_entry(&self, program: &str) -> Value {
+        json!({ "command": program, "args": ["mcp"] })
+    }
+
+    /// Where the program stands within that entry.
+    fn program_pointer(&self) -> &'static str {
+        "/command"
+    }
+
+    /// The settings that an entry written by hand needs too.
+    fn server_options(&self) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
+    /// The name of the file in `folder` that takes its hooks. With none, `setup` adds no hooks.
+    fn hook_file(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How long it is to wait for a hook, in the unit that its settings use.
+    fn hook_timeout(&self, _event: &str) -> u32 {
+        5
+    }
+
+    /// The rule in the hook file that lets it call Malote's tools, if the server's entry cannot.
+    fn permission(&self) -> Option<Permission> {
+        None
+    }
+
+    /// The file that it reads in place of `AGENTS.md`.
+    fn instruction_file(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The files whose settings it also obeys, and which `setup` never writes.
+    fn overriding_files(&self, _places: &Places, _scope: Scope) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The settings by which a user can turn Malote off.
+    fn switches(&self) -> &'static [Switch] {
+        &[]
+    }
+
+    /// The approvals that its settings show to be missing. The user's own files come first.
+    fn missing_approvals(&self, _files: &[SettingsFile], _places: &Places) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// What to tell the user of the approvals that cannot be read from its settings.
+    fn approval_step(&self, _scope: Scope) -> Option<&'static str> {
+        None
+    }
+
+    // Hooks and transcripts
+
+    /// Its events by name, and how each is read. `setup` adds a hook for each to the hook file.
+    fn events(&self) -> &'static [(&'static str, HookReader)] {
+        &[]
+    }
+
+    /// Its tools by name, and how a call of each is read.
+    fn tools(&self) -> &'static [(&'static str, ToolReader)] {
+        &[]
+    }
+
+    /// Whether a payload is its own, though the hook came from another client's settings.
+    fn has_sent(&self, _payload: &Value) -> bool {
+        false
+    }
+
+    /// Where a payload has its session's id, if not in `session_id`.
+    fn session_pointer(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Where a payload has its folder, if not in `cwd`.
+    fn folder_pointer(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How a shell command ended, when its hook reports no error.
+    fn command_outcome(&self, _hook: &Hook) -> CommandOutcome {
+        CommandOutcome::default()
+    }
+
+    /// The size of the model's context, if its fall is the only sign of a compaction.
+    fn context_tokens(&self, _hook: &Hook) -> Option<u64> {
+        None
+    }
+
+    /// What a hook prints for the agent to read `context`, if not in the usual form.
+    fn hook_reply(&self, _context: &str) -> Option<Value> {
+        None
+    }
+}
+
+impl dyn Client {
+    /// Whether `setup` gives it hooks, so that its work is recorded.
+    pub fn has_hooks(&self) -> bool {
+        self.hook_file().is_some()
+    }
+
+    pub fn is_installed(&self, places: &Places) -> bool {
+        self.has_settings(places) || self.program().is_some_and(|name| which::which(name).is_ok())
+    }
+
+    /// Every name by which mail reaches its agent.
+    pub fn recipient_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [self.name(), self.agent_name()].into_iter().chain(self.mail_names().iter().copied())
+    }
+
+    /// The events at which `setup` has it call `malote hook`.
+    pub(crate) fn hooked_events(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let events = if self.has_hooks() { self.events() } else { &[] };
+        events.iter().map(|(name, _)| *name)
+    }
+}
+
+impl PartialEq for dyn Client {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}

@@ -1,0 +1,124 @@
+//! Claude Code.
+
+mod hooks;
+#[cfg(test)]
+mod tests;
+mod transcript;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::{
+    Client, Places, Scope,
+    hooks::{CommandOutcome, Hook, HookReader, ToolReader},
+    setup::{Permission, Switch},
+};
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+pub struct Claude;
+
+/// The file with the user's MCP servers, which is beside the settings folder unless that is moved.
+fn state_file(places: &Places) -> PathBuf {
+    places.moved_by(FOLDER_VARIABLE, "").join(".claude.json")
+}
+
+impl Client for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn aliases(&self) -> &'static [&'static str] {
+        &["claude-code", "claudecode", "claude_code", "claude code"]
+    }
+
+    fn agent_name(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn mail_names(&self) -> &'static [&'static str] {
+        &["claudecode"]
+    }
+
+    fn yolo_flag(&self) -> Option<&'static str> {
+        Some("--dangerously-skip-permissions")
+    }
+
+    fn remote_command(&self, url: &str) -> Option<String> {
+        let header = "--header 'Authorization: Bearer TOKEN'";
+        Some(format!("claude mcp add --transport http malote {url} {header}"))
+    }
+
+    fn user_folder(&self, places: &Places) -> PathBuf {
+        places.moved_by(FOLDER_VARIABLE, ".claude")
+    }
+
+    fn has_settings(&self, places: &Places) -> bool {
+        self.user_folder(places).is_dir() || state_file(places).exists()
+    }
+
+    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+        match scope {
+            Scope::User => vec![state_file(places)],
+            Scope::Project => vec![places.project.join(".mcp.json")],
+        }
+    }
+
+    fn server_entry(&self, program: &str) -> Value {
+        json!({ "type": "stdio", "command": program, "args": ["mcp"] })
+    }
+
+    fn server_options(&self) -> Vec<(&'static str, Value)> {
+        vec![("alwaysLoad", json!(true))]
+    }
+
+    fn hook_file(&self) -> Option<&'static str> {
+        Some("settings.json")
+    }
+
+    fn permission(&self) -> Option<Permission> {
+        Some(Permission { list: "/permissions/allow", rule: "mcp__malote" })
+    }
+
+    fn instruction_file(&self) -> Option<&'static str> {
+        Some("CLAUDE.md")
+    }
+
+    fn overriding_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+        match scope {
+            Scope::User => Vec::new(),
+            Scope::Project => vec![self.project_folder(places).join("settings.local.json")],
+        }
+    }
+
+    fn switches(&self) -> &'static [Switch] {
+        &[
+            Switch::AllHooks { pointer: "/disableAllHooks", off: true },
+            Switch::DisabledServers("/disabledMcpjsonServers"),
+        ]
+    }
+
+    fn approval_step(&self, scope: Scope) -> Option<&'static str> {
+        (scope == Scope::Project).then_some(
+            "Start Claude Code at the work tree's root, trust the folder, and approve the malote \
+             server.",
+        )
+    }
+
+    fn events(&self) -> &'static [(&'static str, HookReader)] {
+        hooks::EVENTS
+    }
+
+    fn tools(&self) -> &'static [(&'static str, ToolReader)] {
+        hooks::TOOLS
+    }
+
+    fn command_outcome(&self, hook: &Hook) -> CommandOutcome {
+        hooks::command_outcome(hook)
+    }
+}

@@ -1,0 +1,49 @@
+//! OpenCode.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::{Client, Places, Scope};
+
+pub struct OpenCode;
+
+impl Client for OpenCode {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn title(&self) -> &'static str {
+        "OpenCode"
+    }
+
+    fn aliases(&self) -> &'static [&'static str] {
+        &["open-code"]
+    }
+
+    fn user_folder(&self, places: &Places) -> PathBuf {
+        places.xdg_config.join("opencode")
+    }
+
+    fn project_folder(&self, places: &Places) -> PathBuf {
+        places.project.clone()
+    }
+
+    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+        let folder = self.folder(places, scope);
+        let commented = folder.join("opencode.jsonc");
+        vec![if commented.exists() { commented } else { folder.join("opencode.json") }]
+    }
+
+    fn server_pointer(&self, _: Scope) -> &'static str {
+        "/mcp/malote"
+    }
+
+    fn server_entry(&self, program: &str) -> Value {
+        json!({ "type": "local", "command": [program, "mcp"] })
+    }
+
+    fn program_pointer(&self) -> &'static str {
+        "/command/0"
+    }
+}

@@ -1,0 +1,128 @@
+//! One thing that happened in a session, in the same form for every client.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    head,
+    shell::{Effects, Visit},
+    tail,
+};
+
+const MOST_PLAN_ITEMS: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HookMoment {
+    Start,
+    Request,
+    #[default]
+    Tool,
+    Compaction,
+    TurnEnd,
+    UsageLimit,
+    End,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandRun {
+    pub command: String,
+    pub failed: Option<bool>,
+    pub exit_code: Option<u32>,
+    pub output: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct PlanItem {
+    /// Given by a client that changes its plan one item at a time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// In the client's own word, such as `in_progress`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
+}
+
+/// How a command ended. By default nothing is known.
+#[derive(Default)]
+pub struct CommandOutcome {
+    failed: Option<bool>,
+    exit_code: Option<u32>,
+    output: Option<String>,
+}
+
+impl CommandOutcome {
+    pub(crate) fn passed() -> Self {
+        Self { failed: Some(false), ..Self::default() }
+    }
+
+    pub(crate) fn failed(exit_code: Option<u32>, output: &str) -> Self {
+        Self { failed: Some(true), exit_code, output: tail(output) }
+    }
+
+    pub(crate) fn exited(exit_code: Option<u32>, output: &str) -> Self {
+        Self { failed: exit_code.map(|code| code != 0), exit_code, output: tail(output) }
+    }
+}
+
+/// By default, a call of a tool that did nothing to record.
+#[derive(Debug, Default, PartialEq)]
+pub struct Step {
+    pub moment: HookMoment,
+    /// The request, a proposed plan, or the agent's last words.
+    pub text: Option<String>,
+    /// Those that it edited, as absolute paths.
+    pub files: Vec<String>,
+    pub ran: Option<CommandRun>,
+    /// The whole plan; or, if its items have ids, those that changed.
+    pub plan: Option<Vec<PlanItem>>,
+    pub visit: Option<Visit>,
+}
+
+impl Step {
+    pub(crate) fn at(moment: HookMoment) -> Self {
+        Self { moment, ..Self::default() }
+    }
+
+    pub(crate) fn saying(moment: HookMoment, text: Option<&str>) -> Self {
+        Self { text: text.and_then(head), ..Self::at(moment) }
+    }
+
+    /// An edit of these files, whose names may be relative to `folder`.
+    pub(crate) fn edit<'a>(folder: &Path, names: impl IntoIterator<Item = &'a str>) -> Self {
+        let files = names.into_iter().map(|name| folder.join(name.trim()));
+        Self { files: real_paths(files), ..Self::default() }
+    }
+
+    /// A shell command that began in `start`, while its client was in `folder`.
+    pub(crate) fn command(line: &str, start: &Path, folder: &Path, end: CommandOutcome) -> Self {
+        let CommandOutcome { failed, exit_code, output } = end;
+        let effects = Effects::of(line, start, folder);
+        Self {
+            ran: head(line).map(|command| CommandRun { command, failed, exit_code, output }),
+            files: real_paths(effects.files),
+            visit: effects.visit,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn planning(items: impl IntoIterator<Item = PlanItem>) -> Self {
+        Self { plan: Some(items.into_iter().take(MOST_PLAN_ITEMS).collect()), ..Self::default() }
+    }
+}
+
+/// With their links followed, as a write follows them, and as the node knows the work tree.
+fn real_paths(files: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
+    let real = |path: PathBuf| {
+        let (known, mut real) =
+            path.ancestors().find_map(|it| Some((it, it.canonicalize().ok()?)))?;
+        real.extend(path.strip_prefix(known).ok()?);
+        head(&real.to_string_lossy())
+    };
+    files.into_iter().filter_map(real).collect()
+}

@@ -1,0 +1,85 @@
+//! Readers of the payloads that several clients send alike.
+
+use serde_json::Value;
+
+use super::{CommandOutcome, Hook, HookMoment, PlanItem, Step, code_after, field, head};
+
+pub fn session_start(_: &Hook) -> Option<Step> {
+    Some(Step::at(HookMoment::Start))
+}
+
+pub fn request(hook: &Hook) -> Option<Step> {
+    Some(Step::saying(HookMoment::Request, Some(hook.text("prompt")?.trim_start())))
+}
+
+pub fn turn_end(hook: &Hook) -> Option<Step> {
+    Some(Step::saying(HookMoment::TurnEnd, hook.text("last_assistant_message")))
+}
+
+/// A request to the model that failed, which matters only if it met a usage limit.
+pub fn failed_request(hook: &Hook) -> Option<Step> {
+    is_usage_limit(hook.text("error")?).then(|| Step::at(HookMoment::UsageLimit))
+}
+
+/// The end of a session, whose last turn may have ended with an error.
+pub fn session_end(last_error: Option<String>) -> Option<Step> {
+    let is_cut_off = last_error.is_some_and(|error| is_usage_limit(&error));
+    Some(Step::at(if is_cut_off { HookMoment::UsageLimit } else { HookMoment::End }))
+}
+
+fn is_usage_limit(error: &str) -> bool {
+    let error = error.to_lowercase();
+    ["rate_limit", "billing_error", "usage limit", "usage_limit", "quota exceeded"]
+        .iter()
+        .any(|sign| error.contains(sign))
+}
+
+/// A call of any tool. A command counts though it failed; an edit or a plan does not.
+pub fn tool_call(hook: &Hook) -> Option<Step> {
+    let has_failed = !hook.payload["error"].is_null() || !hook.tool_response()["error"].is_null();
+    let step = hook.tool_reader(hook.text("tool_name")?).map(|read| read(hook));
+    Some(step.filter(|step| step.ran.is_some() || !has_failed).unwrap_or_default())
+}
+
+pub fn command(hook: &Hook) -> Step {
+    command_in(hook, &[])
+}
+
+/// A shell command, whose input may name its folder in one of these fields.
+pub fn command_in(hook: &Hook, folder_fields: &[&str]) -> Step {
+    let input = hook.tool_input();
+    let line = field(input, &["command"]).unwrap_or_default();
+    let start = hook.folder.join(field(input, folder_fields).unwrap_or_default());
+    Step::command(line, &start, &hook.folder, outcome(hook))
+}
+
+fn outcome(hook: &Hook) -> CommandOutcome {
+    let Some(error) = hook.text("error") else {
+        return hook.sender.map(|client| client.command_outcome(hook)).unwrap_or_default();
+    };
+    if hook.payload["is_interrupt"] == true {
+        return CommandOutcome::default();
+    }
+    let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
+    let code = code_after(first, "Exit code ");
+    CommandOutcome::failed(code, if code.is_some() { rest } else { error })
+}
+
+/// An edit of the file that this field of the input names.
+pub fn edit(hook: &Hook, path_field: &str) -> Step {
+    Step::edit(&hook.folder, field(hook.tool_input(), &[path_field]))
+}
+
+/// A whole plan, as a list in the input.
+pub fn plan(hook: &Hook, list_field: &str, text_fields: &[&str]) -> Step {
+    let Some(items) = hook.tool_input()[list_field].as_array() else { return Step::default() };
+    Step::planning(items.iter().map(|item| plan_item(item, text_fields)))
+}
+
+pub fn plan_item(item: &Value, text_fields: &[&str]) -> PlanItem {
+    PlanItem {
+        id: None,
+        text: field(item, text_fields).and_then(head),
+        status: field(item, &["status"]).and_then(head),
+    }
+}

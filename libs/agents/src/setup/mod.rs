@@ -1,0 +1,24 @@
+//! Connecting clients to Malote, by editing their own configuration files.
+//!
+//! - `parts` says what goes in each file, and `program` how Malote is named there.
+//! - `plan` decides every edit in memory, through `settings` and `instructions`; `files` then
+//!   writes all of them or none.
+//! - `record` remembers the little that undoing cannot read from a file.
+//! - `diagnosis` says what keeps a client from working.
+
+mod diagnosis;
+mod files;
+mod instructions;
+mod parts;
+mod plan;
+mod program;
+mod record;
+mod settings;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub use diagnosis::{Diagnosis, Finding, SettingsFile, Switch, diagnose};
+pub use files::{Change, Files};
+pub(crate) use parts::FoundHook;
+pub use parts::Permission;
+pub use plan::Plan;

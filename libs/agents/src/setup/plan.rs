@@ -1,0 +1,154 @@
+//! Every edit of one run, made in memory.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Files,
+    instructions::{self, IMPORT, LESSON, SHARED_FILE},
+    parts::{Part, Target},
+    program::own_program,
+    settings::Settings,
+};
+use crate::{
+    Client, Places, Scope, SetupError, clients,
+    editing::{Fault, document::Document, replace::real_path},
+    error::Result,
+};
+
+pub struct Plan<'a> {
+    pub files: Files,
+    /// What was left as it is, and why.
+    pub notes: Vec<String>,
+    places: &'a Places,
+    scope: Scope,
+    program: String,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(places: &'a Places, scope: Scope, files: Files) -> Result<Self> {
+        if scope == Scope::Project && places.project_is_home() {
+            return Err(SetupError::ProjectIsHome);
+        }
+        Ok(Self { files, notes: Vec::new(), places, scope, program: own_program(scope)? })
+    }
+
+    pub fn supports(&self, client: &'static dyn Client) -> bool {
+        !client.server_files(self.places, self.scope).is_empty()
+    }
+
+    /// The clients that may have something to undo, installed or not.
+    pub fn touched_clients(&self) -> Vec<&'static dyn Client> {
+        let is_touched = |client: &&'static dyn Client| {
+            let settings = self.settings_files(*client).into_iter().map(|(path, _)| path);
+            let mut paths = settings.chain(self.importer(*client));
+            paths.any(|path| self.files.may_hold_malote(&path))
+        };
+        clients::all().filter(is_touched).collect()
+    }
+
+    pub fn add(&mut self, clients: &[&'static dyn Client]) -> Result<()> {
+        for &client in clients {
+            self.edit_settings(client, |settings, part| settings.add(part))?;
+        }
+        if self.scope == Scope::User || clients.is_empty() {
+            return Ok(());
+        }
+        self.files.edit(&self.shared_file(), |text, _| instructions::put_block(text, LESSON))?;
+        for path in clients.iter().filter_map(|client| self.importer(*client)).collect::<Vec<_>>() {
+            self.files.edit(&path, |text, _| {
+                if instructions::imports_shared_file(text) {
+                    return Ok(());
+                }
+                instructions::put_block(text, IMPORT)
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, clients: &[&'static dyn Client]) -> Result<()> {
+        for &client in clients {
+            self.edit_settings(client, |settings, part| settings.remove(part))?;
+            for (path, _) in self.settings_files(client) {
+                self.files.forget(&path);
+            }
+            if let Some(path) = self.file_with_server(client) {
+                self.notes.push(format!(
+                    "The malote server in {} stays, as it was written or changed by hand.",
+                    path.display()
+                ));
+            }
+        }
+        if self.scope == Scope::User {
+            return Ok(());
+        }
+        let staying: Vec<_> = clients::all()
+            .filter(|client| !clients.contains(client) && self.was_set_up(*client))
+            .collect();
+        let needed: Vec<_> = staying.iter().filter_map(|client| self.importer(*client)).collect();
+        let mut paths: Vec<_> =
+            clients.iter().filter_map(|client| self.importer(*client)).collect();
+        paths.retain(|path| needed.iter().all(|other| !is_same_file(path, other)));
+        paths.extend(staying.is_empty().then(|| self.shared_file()));
+        for path in paths {
+            if self.files.may_hold_malote(&path) {
+                self.files.edit(&path, |text, _| instructions::remove_block(text))?;
+                self.files.forget(&path);
+            }
+        }
+        Ok(())
+    }
+
+    fn settings_files(&self, client: &'static dyn Client) -> Vec<(PathBuf, Vec<Part>)> {
+        Target { client, scope: self.scope, program: &self.program }.files(self.places)
+    }
+
+    fn edit_settings(
+        &mut self,
+        client: &'static dyn Client,
+        mut edit: impl FnMut(&mut Settings, Part) -> Result<(), Fault>,
+    ) -> Result<()> {
+        let target = Target { client, scope: self.scope, program: &self.program };
+        for (path, parts) in target.files(self.places) {
+            self.files.edit(&path, |text, memo| {
+                let mut settings =
+                    Settings { target, document: Document::parse(&path, text)?, memo };
+                parts.into_iter().try_for_each(|part| edit(&mut settings, part))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn file_with_server(&mut self, client: &'static dyn Client) -> Option<PathBuf> {
+        let pointer = client.server_pointer(self.scope);
+        client.server_files(self.places, self.scope).into_iter().find(|path| {
+            let has_server = self
+                .files
+                .edit(path, |text, _| Ok(Document::parse(path, text)?.get(pointer).is_some()));
+            has_server.unwrap_or(false)
+        })
+    }
+
+    /// Only looks, so a file that does not parse is no obstacle.
+    fn was_set_up(&mut self, client: &'static dyn Client) -> bool {
+        let mut found = false;
+        let _ = self.edit_settings(client, |settings, part| {
+            found |= settings.has_own(part);
+            Ok(())
+        });
+        found
+    }
+
+    fn shared_file(&self) -> PathBuf {
+        self.places.project.join(SHARED_FILE)
+    }
+
+    /// The file through which a client reaches the shared one, unless they are one file.
+    fn importer(&self, client: &'static dyn Client) -> Option<PathBuf> {
+        let path = self.places.project.join(client.instruction_file()?);
+        (self.scope == Scope::Project && !is_same_file(&path, &self.shared_file())).then_some(path)
+    }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    real_path(one) == real_path(other)
+}
