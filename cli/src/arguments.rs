@@ -1,4 +1,7 @@
-use clap::{Args, Parser, Subcommand};
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 
 use crate::commands::{
     account, approvals, attachment, audit, backlog, backup, blocker, board, call, capture,
@@ -16,7 +19,7 @@ use crate::commands::{
     max_term_width = 100,
     after_help = "Start with `malote init` in a repository, or watch `malote demo`."
 )]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
@@ -43,19 +46,19 @@ pub struct Global {
 #[derive(Subcommand)]
 pub enum Command {
     /// Make or join this folder's project; writes nothing in the folder
-    Init(init::Init),
+    Init(init::InitCommand),
     /// Connect Claude Code, Codex, Gemini CLI and other clients, or undo that
     Setup(setup::Setup),
     /// Take this folder out of its project, on this device
     Unlink,
     /// Show the brief; or lay another agent's uncommitted work on this clone
-    Resume(resume::Resume),
+    Resume(resume::ResumeCommand),
     /// After a limit: apply the work that was cut off, take over its task, and open a client
     Continue(carry_on::Continue),
     /// Across projects and devices: who is working, who was cut off, what needs you
     Now,
     /// Open the dashboard in your browser, by a link that signs it in
-    Dashboard(dashboard::Dashboard),
+    Dashboard(dashboard::DashboardCommand),
     /// List this project's lines of work: each device, work tree and branch
     Lines {
         /// Also the retired ones, whose work has landed, was dropped or was dismissed
@@ -63,146 +66,146 @@ pub enum Command {
         all: bool,
     },
     /// Retire a line of work, so that it is no longer offered; or undo that
-    Dismiss(dismiss::Dismiss),
+    Dismiss(dismiss::DismissCommand),
     /// Save this work tree's uncommitted changes now, for another device
-    Snapshot(snapshot::Snapshot),
+    Snapshot(snapshot::SnapshotCommand),
     /// Hand one line of work to a device that does not get your trails and snapshots
-    Share(share::Share),
+    Share(share::ShareCommand),
     /// Run a command, and record it as evidence that goes stale when the code changes
-    Run(run::Run),
+    Run(run::RunCommand),
     /// Show or choose what is recorded of the work in this project, on this device
-    Capture(capture::Capture),
+    Capture(capture::CaptureCommand),
     /// Add, list, show, claim, finish, review or cancel tasks
     #[command(subcommand)]
-    Task(task::Task),
+    Task(task::TaskCommand),
     /// Record progress, and optionally hand it off
-    Checkpoint(checkpoint::Checkpoint),
+    Checkpoint(checkpoint::CheckpointCommand),
     /// Send a message to an agent
-    Send(mail::Send),
+    Send(mail::SendCommand),
     /// Show your handoffs and messages
-    Inbox(mail::Inbox),
+    Inbox(mail::InboxCommand),
     /// Search every kind of record
-    Search(search::Search),
+    Search(search::SearchCommand),
     /// Store a fact that later agents should know
-    Remember(memory::Remember),
+    Remember(memory::RememberCommand),
     /// Ask what the project knows, in plain words
-    Recall(memory::Recall),
+    Recall(memory::RecallCommand),
     /// Retire a memory that no longer holds
-    Forget(memory::Forget),
+    Forget(memory::ForgetCommand),
     /// Turn search by meaning on or off, on this device
     #[command(subcommand)]
-    Embeddings(embeddings::Embeddings),
+    Embeddings(embeddings::EmbeddingsCommand),
     /// Find who calls or imports what, in this work tree
     #[command(subcommand)]
-    Graph(graph::Graph),
+    Graph(graph::GraphCommand),
     /// Show or change the project's objective, scope, constraints and conventions
-    Charter(charter::Charter),
+    Charter(charter::CharterCommand),
     /// Show what agents have asked you to approve
-    Approvals(approvals::Approvals),
+    Approvals(approvals::ApprovalsCommand),
     /// Grant an approval, such as a change to the charter
-    Approve(approvals::Verdict),
+    Approve(approvals::VerdictCommand),
     /// Refuse an approval
-    Reject(approvals::Verdict),
+    Reject(approvals::VerdictCommand),
     /// Record, accept, revoke or supersede decisions
     #[command(subcommand)]
-    Decision(decision::Decision),
+    Decision(decision::DecisionCommand),
     /// Record what is in the way, and resolve it
     #[command(subcommand)]
-    Blocker(blocker::Blocker),
+    Blocker(blocker::BlockerCommand),
     /// Keep ideas, and make tasks of them
     #[command(subcommand)]
-    Backlog(backlog::Backlog),
+    Backlog(backlog::BacklogCommand),
     /// Show the board, or add and move cards
-    Board(board::Board),
+    Board(board::BoardCommand),
     /// Keep documents, with their revisions and relations
     #[command(subcommand)]
-    Library(library::Library),
+    Library(library::LibraryCommand),
     /// Record, list or retire lessons
     #[command(subcommand)]
-    Lesson(lesson::Lesson),
+    Lesson(lesson::LessonCommand),
     /// Go from stage to stage, through gates that check the work
     #[command(subcommand)]
-    Workflow(workflow::Workflow),
+    Workflow(workflow::WorkflowCommand),
     /// Run, check or approve a gate; or require evidence before a task is done
     #[command(subcommand)]
-    Gate(gate::Gate),
+    Gate(gate::GateCommand),
     /// Give a document a verdict that any edit makes stale
     #[command(subcommand)]
-    Review(review::Review),
+    Review(review::ReviewCommand),
     /// Keep secrets, dependencies and build output out of commits
     #[command(subcommand)]
-    Git(git::Git),
+    Git(git::GitCommand),
     /// Stage and check a commit, for whoever writes its message
     #[command(subcommand)]
-    Commit(commit::Commit),
+    Commit(commit::CommitCommand),
     /// Open a client in a session that outlives the terminal
     #[command(subcommand)]
-    Live(live::Live),
+    Live(live::LiveCommand),
     /// Keep the .agent-context files, for tools and people without Malote
     #[command(subcommand)]
-    Handover(handover::Handover),
+    Handover(handover::HandoverCommand),
     /// Keep the register of ports and domains, across projects
     #[command(subcommand)]
-    Infra(infra::Infra),
+    Infra(infra::InfraCommand),
     /// Show what changed between two revisions of the project, as Markdown
-    Changes(changes::Changes),
+    Changes(changes::ChangesCommand),
     /// Show who did what, newest first
-    Log(log::Log),
+    Log(log::LogCommand),
     /// Measure how each change of agent or device went
-    Lab(lab::Lab),
+    Lab(lab::LabCommand),
     /// List or resolve changes that could not be merged
-    Conflicts(conflicts::Conflicts),
+    Conflicts(conflicts::ConflictsCommand),
     /// Print a ticket for another device, or join with one
-    Pair(pair::Pair),
+    Pair(pair::PairCommand),
     /// List the paired devices, change their access, or rename one
-    Devices(devices::Devices),
+    Devices(devices::DevicesCommand),
     /// Cut a device off, such as one that was stolen
-    Revoke(devices::Revoke),
+    Revoke(devices::RevokeCommand),
     /// Take the circle back with the recovery code, read from standard input
     Recover,
     /// Erase a record, or all that holds a text, on every device
-    Erase(erase::Erase),
+    Erase(erase::EraseCommand),
     /// Delete a project, list the trash, or restore from it
     #[command(subcommand)]
-    Project(project::Project),
+    Project(project::ProjectCommand),
     /// Attach a file, list attachments, or save one
     #[command(subcommand)]
-    Attachment(attachment::Attachment),
+    Attachment(attachment::AttachmentCommand),
     /// Bring in what another tool holds, or an export
-    Import(import::Import),
+    Import(import::ImportCommand),
     /// Take the project out: as an archive, a bundle for Axon Works, or Markdown
-    Export(export::Export),
+    Export(export::ExportCommand),
     /// Turn on the HTTP door: the API, remote MCP and metrics
-    Serve(serve::Serve),
+    Serve(serve::ServeCommand),
     /// Make, list or revoke tokens for the HTTP door
     #[command(subcommand)]
-    Token(token::Token),
+    Token(token::TokenCommand),
     /// Keep the accounts with which people sign in to this node
     #[command(subcommand)]
-    Account(account::Account),
+    Account(account::AccountCommand),
     /// Say which accounts have this project
     #[command(subcommand)]
-    Member(account::Member),
+    Member(account::MemberCommand),
     /// Show sign-ins, tokens, pairings, erasures, backups and restores
-    Audit(audit::Audit),
+    Audit(audit::AuditCommand),
     /// Back up this node, prove a backup, or restore one
     #[command(subcommand)]
-    Backup(backup::Backup),
+    Backup(backup::BackupCommand),
     /// Keep the node running after a logout or a reboot
     #[command(subcommand)]
-    Service(crate::service::Service),
+    Service(crate::service::ServiceCommand),
     /// Check the set-up and each peer, and say what to do about a fault
     Doctor,
     /// Wait until level with every reachable peer; or pause and resume syncing
-    Sync(sync::Sync),
+    Sync(sync::SyncCommand),
     /// Show this device, its peers, and what has not been synced
     Status,
     /// Check every signature and link, and that the state matches a rebuild
     Verify,
     /// Set damaged files aside, keep what is sound, and fetch the rest from peers or a backup
-    Repair(repair::Repair),
+    Repair(repair::RepairCommand),
     /// Serve MCP on standard input and output
-    Mcp(mcp::Mcp),
+    Mcp(mcp::McpCommand),
     /// Record a client's event from standard input; `malote setup` has clients call this
     Hook {
         #[arg(help = crate::clients::listed(malote_agents::clients::with_hooks(), "or"))]
@@ -211,19 +214,19 @@ pub enum Command {
         event: String,
     },
     /// Run any operation, and print what MCP would
-    Call(call::Call),
+    Call(call::CallCommand),
     /// Read or change lasting settings
     #[command(subcommand)]
-    Config(config::Config),
+    Config(config::ConfigCommand),
     /// Run, start or stop the node; other commands start it when needed
     #[command(subcommand)]
-    Node(node::Node),
+    Node(node::NodeCommand),
     /// Print the script that completes these commands in a shell
-    Completions(manuals::Completions),
+    Completions(manuals::CompletionsCommand),
     /// Print the man page, or write one for each command
-    Man(manuals::Man),
+    Man(manuals::ManCommand),
     /// Watch an agent get cut off and another carry on, on two real nodes in a scratch folder
-    Demo(demo::Demo),
+    Demo(demo::DemoCommand),
 }
 
 /// Text may begin with a bullet. A single word that begins with a hyphen is a mistyped flag.
@@ -232,4 +235,17 @@ pub fn prose(text: &str) -> Result<String, &'static str> {
         return Err("there is no such flag");
     }
     Ok(text.to_owned())
+}
+
+/// The words that a flag takes, each with what it means to the node.
+pub type Choices<T> = &'static [(&'static str, T)];
+
+/// Parses one of those words. Clap lists them in the help, and in the error for any other.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: Choices<T>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|(word, _)| *word)).try_map(move |given| {
+        let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&given));
+        found.map(|(_, choice)| *choice).ok_or("it is not one of the possible values")
+    })
 }

@@ -1,7 +1,7 @@
 //! Git hooks that run beside whatever hook is there.
 //!
-//! A shell script gets a marked block after its first line, so that its name and its `$0` stay, which
-//! hook managers depend on. Any other hook is moved aside, and run after the block.
+//! A shell script gets a marked block after its first line, so that its name and its `$0` stay,
+//! which hook managers depend on. Any other hook is moved aside, and run after the block.
 
 use std::{
     env, fs,
@@ -74,7 +74,9 @@ impl Hook {
             .map(|it| format!(" {}", shell_words::quote(&format!("--branch={it}"))))
             .collect();
         let lines = format!(
-            "malote_refs=$(cat)\nprintf '%s\\n' \"$malote_refs\" | \"$malote\" handover check --pushing-to=\"$1\"{flags} || exit 1\n\
+            "malote_refs=$(cat)\n\
+             printf '%s\\n' \"$malote_refs\" | \
+             \"$malote\" handover check --pushing-to=\"$1\"{flags} || exit 1\n\
              [ -z \"$malote_refs\" ] || exec <<MALOTE_REFS\n$malote_refs\nMALOTE_REFS\n"
         );
         Self::new(root, "pre-push", &lines)

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, IsTerminal, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use encoding_rs::UTF_8;
@@ -39,4 +39,10 @@ pub fn read_text(path: &Path) -> Result<String> {
         (text, _, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n")),
         _ => Err(refuse("is not UTF-8 text".into())),
     }
+}
+
+/// A path for the node. Bytes that are not UTF-8 become U+FFFD, which it refuses by the field's
+/// name.
+pub fn as_sent(path: &Path) -> PathBuf {
+    path.to_string_lossy().into_owned().into()
 }

@@ -1,7 +1,8 @@
 //! The `malote` command.
 //!
 //! Each command in `commands/` calls the node's operations through a `Session`, and returns an
-//! `Outcome`: the result as JSON, and as text for a person.
+//! `Outcome`: the result as JSON, and as text for a person. It writes an operation's input type,
+//! and reads its result type; only `malote call` names an operation by a string.
 
 mod apply;
 mod arguments;
@@ -28,9 +29,9 @@ mod workflow;
 
 use std::{env, process::ExitCode};
 
-use arguments::{Arguments, Command};
+use arguments::{Command, CommandLine};
 use clap::{Parser, error::ErrorKind};
-use commands::node::Node;
+use commands::node::NodeCommand;
 use malote_api::{Code, OpError};
 
 /// A call makes many small allocations, and a node at rest can give this one's free pages back.
@@ -40,8 +41,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse_from(spelling::respelled(env::args_os())) {
-        Ok(Arguments { command: Command::Hook { client, event, .. }, global }) => {
+    let arguments = match CommandLine::try_parse_from(spelling::respelled(env::args_os())) {
+        Ok(CommandLine { command: Command::Hook { client, event, .. }, global }) => {
             hooks::run(&client, &event, global.agent);
             return ExitCode::SUCCESS;
         }
@@ -56,9 +57,10 @@ fn main() -> ExitCode {
         }
         Err(error) => return outcome::end(wrong_usage(&error)),
     };
-    logging::start(
-        matches!(arguments.command, Command::Node(Node::Run { detached, service }) if detached || service),
-    );
+    logging::start(matches!(
+        arguments.command,
+        Command::Node(NodeCommand::Run { detached, service }) if detached || service
+    ));
     let json = arguments.global.json;
     outcome::end(outcome::print(commands::run(arguments), json))
 }

@@ -31,6 +31,13 @@ pub fn shown(json: Value, text: impl Into<String>) -> Result {
     Ok(Outcome::Shown { json, text: text.into() })
 }
 
+/// Sets the fields of one JSON object in another. Those that it had already keep their places.
+pub fn extend(json: &mut Value, more: Value) {
+    if let (Value::Object(fields), Value::Object(more)) = (json, more) {
+        fields.extend(more);
+    }
+}
+
 pub fn failed(json: Value, error: OpError) -> Result {
     Ok(Outcome::Failed { json, error })
 }

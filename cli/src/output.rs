@@ -8,6 +8,8 @@ use std::{
 
 use malote_api::{Code, OpError};
 
+use crate::render::with_own_styles_only;
+
 /// Why the first write that failed did so.
 static UNWRITTEN: OnceLock<io::Error> = OnceLock::new();
 
@@ -26,13 +28,14 @@ pub fn failure() -> Option<OpError> {
         OpError::new(
             Code::OutputFailed,
             format!("the output could not be written: {error}"),
-            "The command itself was carried out. Check where its output goes, and that the disk has room.",
+            "The command itself was carried out. Check where its output goes, and that the disk \
+             has room.",
         )
     })
 }
 
 pub fn out(text: impl Display) {
-    note(writeln!(anstream::stdout(), "{text}"));
+    note(writeln!(anstream::stdout(), "{}", with_own_styles_only(&text.to_string())));
 }
 
 /// Unlike `out`, passes escape codes inside the text through as they are.
@@ -47,5 +50,5 @@ pub fn out_exact(text: impl Display) {
 }
 
 pub fn aside(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+    let _ = writeln!(anstream::stderr(), "{}", with_own_styles_only(&text.to_string()));
 }

@@ -1,4 +1,5 @@
-//! Malote's part of a file that people also write in. Nothing of theirs is lost, even inside that part.
+//! Malote's part of a file that people also write in. Nothing of theirs is lost, even inside that
+//! part.
 
 use data_encoding::HEXLOWER;
 use malote_agents::editing::Text;
@@ -16,7 +17,8 @@ fn checksum(text: &str) -> String {
     HEXLOWER.encode(&Sha256::digest(text.split_whitespace().collect::<String>())[..6])
 }
 
-/// A Markdown file, with `content` in its marked part. A part that was edited by hand is kept below it.
+/// A Markdown file, with `content` in its marked part. A part that was edited by hand is kept below
+/// it.
 pub fn markdown(name: &str, old: Option<&str>, content: &str) -> Result<String> {
     let mut text = Text::new(old.unwrap_or_default());
     let mut block = format!(

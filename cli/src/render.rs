@@ -1,11 +1,22 @@
-//! Text for a person. Whatever was stored goes through `line` or `lines`, so that it cannot
-//! carry a terminal's escape codes.
+//! Text for a person.
+//!
+//! Every function here that takes stored text removes a terminal's escape codes from it. If a
+//! command forgets to use one, `output` still lets no code through but those of these styles.
 
-use std::fmt::Display;
+use std::{fmt::Display, path::Path};
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{ContentArrangement, Table, presets};
-use malote_base::Timestamp;
+use malote_api::{
+    backlog::BacklogItem,
+    board::Card,
+    governance::{approvals::Approval, blockers::Blocker, decisions::Decision},
+    graph::StaleCause,
+    library::LibraryItem,
+    tasks::Task,
+};
+use malote_base::{RecordId, Timestamp};
+use serde::Serialize;
 use serde_json::Value;
 
 pub const BOLD: Style = Style::new().bold();
@@ -33,35 +44,75 @@ pub fn keeping_lines(text: &str) -> String {
     text.replace(|letter| letter != '\n' && is_unsafe(letter), " ")
 }
 
-/// A JSON text, or any other value, on one line.
-pub fn line(value: &Value) -> String {
+/// Keeps line breaks, tabs and this module's styles, and nothing else that a terminal acts on.
+pub fn with_own_styles_only(text: &str) -> String {
+    const OWN_CODES: [&str; 7] = ["[0m", "[1m", "[2m", "[31m", "[32m", "[33m", "[36m"];
+    let keep = |(at, letter): (usize, char)| match letter {
+        '\n' | '\t' => letter,
+        '\x1b' if OWN_CODES.iter().any(|code| text[at + 1..].starts_with(code)) => letter,
+        _ if is_unsafe(letter) => ' ',
+        _ => letter,
+    };
+    text.char_indices().map(keep).collect()
+}
+
+/// A text on one line.
+pub fn line(text: &str) -> String {
+    text.replace(is_unsafe, " ")
+}
+
+/// The same, and empty if there is none.
+pub fn optional(text: &Option<String>) -> String {
+    line(text.as_deref().unwrap_or_default())
+}
+
+pub fn path(path: &Path) -> String {
+    line(&path.to_string_lossy())
+}
+
+/// A value of any shape on one line, such as a setting or one side of a conflict.
+pub fn any_value(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.replace(is_unsafe, " "),
-        other => other.to_string().replace(is_unsafe, " "),
+        Value::String(text) => line(text),
+        other => line(&other.to_string()),
     }
 }
 
-/// A JSON text on lines of its own, indented.
-pub fn paragraph(value: &Value) -> String {
-    lines(value.as_str().unwrap_or_default()).lines().map(|line| format!("  {line}\n")).collect()
+/// A kind, a role or a status, as the API spells it.
+pub fn word(choice: impl Serialize) -> String {
+    any_value(&serde_json::to_value(choice).unwrap_or_default())
 }
 
-pub fn id(value: &Value) -> String {
-    paint(ID, format_args!("{:.8}", line(value)))
+/// A text on lines of its own, indented.
+pub fn paragraph(text: &str) -> String {
+    lines(text).lines().map(|line| format!("  {line}\n")).collect()
 }
 
-pub fn ago(time: &Value) -> String {
-    serde_json::from_value(time.clone())
-        .map_or_else(|_| "never".into(), |time| malote_base::ago(time, Timestamp::now()))
+/// The same, and empty if there is none.
+pub fn optional_paragraph(text: &Option<String>) -> String {
+    paragraph(text.as_deref().unwrap_or_default())
 }
 
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+pub fn id(id: impl Display) -> String {
+    paint(ID, line(&format!("{id:.8}")))
 }
 
-pub fn joined(list: &Value) -> String {
-    items(list).iter().map(line).collect::<Vec<_>>().join(", ")
+pub fn ago(time: impl Into<Option<Timestamp>>) -> String {
+    time.into().map_or_else(|| "never".into(), |time| malote_base::ago(time, Timestamp::now()))
+}
+
+pub fn joined(list: impl IntoIterator<Item: Display>) -> String {
+    list.into_iter().map(|item| line(&item.to_string())).collect::<Vec<_>>().join(", ")
+}
+
+/// Joins the parts that are not empty. They must have been made safe already.
+pub fn facts(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+pub fn yes_or_no(holds: bool) -> String {
+    if holds { "yes" } else { "no" }.to_owned()
 }
 
 pub fn count(number: u64, one: &str, many: &str) -> String {
@@ -69,7 +120,7 @@ pub fn count(number: u64, one: &str, many: &str) -> String {
 }
 
 /// Such as "codex on vps".
-pub fn who(agent: &Value, device: &Value) -> String {
+pub fn who(agent: &str, device: &str) -> String {
     format!("{} on {}", line(agent), line(device))
 }
 
@@ -86,30 +137,63 @@ pub fn table<const COLUMNS: usize>(
     table.trim_fmt() + "\n"
 }
 
-/// What a page leaves out.
-pub fn rest_of(page: &Value, advice: &str) -> String {
-    match page["total"].as_u64().unwrap_or(0).saturating_sub(items(&page["items"]).len() as u64) {
+/// What a list leaves out of its total.
+pub fn rest_of<T>(total: u64, listed: &[T], advice: &str) -> String {
+    match total.saturating_sub(listed.len() as u64) {
         0 => String::new(),
         more => paint(DIM, format_args!("{more} more; {advice}")),
     }
 }
 
 /// How many of a total a list lacks, after a separator; empty if it is whole.
-pub fn and_more(total: &Value, listed: &Value, separator: &str) -> String {
-    match total.as_u64().unwrap_or(0).saturating_sub(items(listed).len() as u64) {
+pub fn and_more<T>(total: usize, listed: &[T], separator: &str) -> String {
+    match total.saturating_sub(listed.len()) {
         0 => String::new(),
         more => format!("{separator}and {more} more"),
     }
 }
 
-/// A record's short id and its title.
-pub fn label(record: &Value) -> String {
-    format!("{} {}", id(&record["id"]), line(&record["title"]))
+/// A record that is known by its id and its title.
+pub trait Titled {
+    fn id_and_title(&self) -> (RecordId, &str);
+
+    fn label(&self) -> String {
+        let (record, title) = self.id_and_title();
+        format!("{} {}", id(record), line(title))
+    }
+
+    /// As the first line of all that is shown of it.
+    fn heading(&self) -> String {
+        let (record, title) = self.id_and_title();
+        format!("{} {}", id(record), paint(BOLD, line(title)))
+    }
+}
+
+macro_rules! titled {
+    ($($record:ty),*) => {
+        $(impl Titled for $record {
+            fn id_and_title(&self) -> (RecordId, &str) {
+                (self.id, &self.title)
+            }
+        })*
+    };
+}
+
+titled!(Approval, BacklogItem, Blocker, Card, Decision, LibraryItem, StaleCause);
+
+impl Titled for Task {
+    fn id_and_title(&self) -> (RecordId, &str) {
+        (self.id, &self.contract.title)
+    }
 }
 
 /// Any record's status, in its colour.
-pub fn status(value: &Value) -> String {
-    let style = match value.as_str().unwrap_or_default() {
+pub fn status(status: impl Serialize) -> String {
+    coloured(&word(status))
+}
+
+fn coloured(status: &str) -> String {
+    let style = match status {
         "done" | "accepted" | "approved" | "resolved" | "ready" => GOOD,
         "in_progress" | "in_review" | "proposed" | "pending" | "mitigated" | "needs_review"
         | "warning" => WARN,
@@ -117,7 +201,7 @@ pub fn status(value: &Value) -> String {
         "cancelled" | "revoked" | "superseded" | "rejected" | "withdrawn" | "archived" => DIM,
         _ => Style::new(),
     };
-    paint(style, line(value).replace('_', " "))
+    paint(style, status.replace('_', " "))
 }
 
 /// Those that have a body, each under its heading.
@@ -138,4 +222,23 @@ pub fn table_or<const COLUMNS: usize>(
     if_empty: &str,
 ) -> String {
     if rows.len() == 0 { if_empty.to_owned() } else { table(header, rows) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_style_reaches_the_terminal() {
+        for style in [BOLD, DIM, ID, GOOD, WARN, BAD] {
+            let text = paint(style, "one\n\ttwo");
+            assert_eq!(with_own_styles_only(&text), text);
+        }
+    }
+
+    #[test]
+    fn stored_text_that_a_command_forgot_to_clean_cannot_drive_the_terminal() {
+        let stored = "a\x1b]0;title\x07b\x1b[2J\rc\x1b[8m\u{9b}1A\u{202e}\x1b";
+        assert_eq!(with_own_styles_only(stored), "a ]0;title b [2J c [8m 1A  ");
+    }
 }

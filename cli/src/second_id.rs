@@ -1,15 +1,21 @@
 //! Commands take one id and then some words, so `task done A B` would store B's id as A's summary.
 
-use malote_api::{Code, OpError};
-use serde_json::json;
+use malote_api::{
+    Code, OpError,
+    governance::{approvals::GetApproval, blockers::GetBlocker, decisions::GetDecision},
+    input::Id,
+    library::{GetContent, lessons::ListLessons},
+    memory::memories::GetMemory,
+    tasks::GetTask,
+};
 
-use crate::{outcome::Result, render::items, session::Session};
+use crate::{outcome::Result, session::Session};
 
 /// A shorter word may be a prefix of some id by chance.
 const SHORTEST_ID: usize = 4;
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum RecordKind {
     Task,
     Decision,
     Blocker,
@@ -19,7 +25,7 @@ pub enum Kind {
     Lesson,
 }
 
-impl Kind {
+impl RecordKind {
     fn name(self) -> &'static str {
         match self {
             Self::Task => "a task",
@@ -34,22 +40,20 @@ impl Kind {
 
     /// Any fault of the call is left for the command itself to meet.
     async fn has(self, session: &Session, id: &str) -> bool {
-        let (operation, field) = match self {
-            Self::Task => ("get_task", "taskId"),
-            Self::Decision => ("get_decision", "decisionId"),
-            Self::Blocker => ("get_blocker", "blockerId"),
-            Self::Approval => ("get_approval", "approvalId"),
-            Self::Memory => ("get_memory", "memoryId"),
-            Self::Document => ("get_content", "itemId"),
+        let id = Id::new(id);
+        let found = match self {
+            Self::Task => session.call_for_json(&GetTask { task_id: id }).await,
+            Self::Decision => session.call_for_json(&GetDecision { decision_id: id }).await,
+            Self::Blocker => session.call_for_json(&GetBlocker { blocker_id: id }).await,
+            Self::Approval => session.call_for_json(&GetApproval { approval_id: id }).await,
+            Self::Memory => session.call_for_json(&GetMemory { memory_id: id }).await,
+            Self::Document => session.call_for_json(&GetContent { item_id: id }).await,
             Self::Lesson => {
-                let all = session.call("list_lessons", json!({ "includeRetired": true })).await;
-                let is_it = |known: &str| known.starts_with(&id.to_ascii_lowercase());
-                return all.is_ok_and(|all| {
-                    items(&all).iter().any(|it| it["id"].as_str().is_some_and(is_it))
-                });
+                let all = ListLessons { incluir_aposentadas: true, ..Default::default() };
+                let lessons = session.call(&all).await;
+                return lessons.is_ok_and(|all| all.iter().any(|it| id.matches(&it.id.0)));
             }
         };
-        let found = session.call(operation, json!({ field: id })).await;
         found.map_or_else(|error| error.code == Code::AmbiguousId, |_| true)
     }
 
@@ -65,7 +69,8 @@ impl Kind {
                 Err(OpError::new(
                     Code::InvalidInput,
                     format!("{id} is the id of {}, where the command takes words", self.name()),
-                    "Nothing was written. Run the command once for each id; to refer to another record, say so in words.",
+                    "Nothing was written. Run the command once for each id; to refer to another \
+                     record, say so in words.",
                 ))
             }
             _ => Ok(()),

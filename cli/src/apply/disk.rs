@@ -130,7 +130,8 @@ pub(super) fn respell_folder(root: &Path, path: &str, number: usize) -> Result<(
     rename().map_err(|error| failure(&folder, &error))
 }
 
-/// Makes a file where there is none, or only empty folders. `like` is the mode of the one that it replaces.
+/// Makes a file where there is none, or only empty folders. `like` is the mode of the one that it
+/// replaces.
 pub(super) fn write(
     root: &Path,
     path: &str,

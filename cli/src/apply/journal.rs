@@ -221,8 +221,8 @@ impl Journal {
         Ok(())
     }
 
-    /// Sets or clears `skip-worktree` as that side has it. A new entry has no mark, and git takes it
-    /// off a file that it finds; so marks are cleared before the files change, and set after.
+    /// Sets or clears `skip-worktree` as that side has it. A new entry has no mark, and git takes
+    /// it off a file that it finds; so marks are cleared before the files change, and set after.
     pub fn mark(&self, git: &Git, side: usize, is_skipped: bool) -> Result<()> {
         let marked = self.paths.iter().filter(|saved| {
             saved.skipped != [false; 2]

@@ -13,7 +13,8 @@ use sha2::{Digest, Sha256};
 use super::disk;
 use crate::outcome::Result;
 
-/// Puts them where Git LFS looks, as a fetch would. Each goes under the hash of the bytes that came.
+/// Puts them where Git LFS looks, as a fetch would. Each goes under the hash of the bytes that
+/// came.
 pub(super) fn store(git: &Git, manifest: &Manifest, blobs: &Path) -> Result<()> {
     if manifest.lfs.is_empty() {
         return Ok(());
@@ -40,7 +41,8 @@ pub(super) fn pointers<'a>(root: &Path, paths: impl Iterator<Item = &'a String>)
     let is_pointer = |path: &&String| {
         check_path(path).is_ok()
             && root.join(path).symlink_metadata().is_ok_and(|it| it.len() < LONGEST_POINTER)
-            && matches!(disk::read(root, path), Ok(Some((_, bytes))) if pointed_at(&bytes).is_some())
+            && disk::read(root, path)
+                .is_ok_and(|file| file.is_some_and(|(_, bytes)| pointed_at(&bytes).is_some()))
     };
     let mut found: Vec<_> = paths.filter(is_pointer).cloned().collect();
     found.sort();

@@ -6,7 +6,8 @@
 //!
 //! - `objects` gets the snapshot's commits, with `fetch` and `lfs`; `target` picks the branch.
 //! - `filtered` puts its files through this clone's git filters.
-//! - `plan` decides each path, within a `sparse` checkout, and `obstacles` finds what is in the way.
+//! - `plan` decides each path, within a `sparse` checkout, and `obstacles` finds what is in the
+//!   way.
 //! - `slots` and `twins` fit the plan to a disk that ignores case or Unicode form.
 //! - `journal` makes the change and checks it, and `undo` takes it back; `disk` has their writes.
 //! - `beside` makes a work tree for it, and `submodules` tells which are behind afterwards.
@@ -105,7 +106,8 @@ fn in_the_way(mut paths: Vec<String>, what: &str, hint: &str) -> OpError {
 /// Git as an apply runs it.
 fn git_at(root: &Path) -> Git {
     Git::at(root)
-        // `update-index` corrupts a sparse index when it changes an entry of a folder that is left out.
+        // `update-index` corrupts a sparse index when it changes an entry of a folder that is left
+        // out.
         .setting("index.sparse", "false")
         // A file whose LFS object cannot be had stays a pointer, and the rest is applied.
         .with("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1")

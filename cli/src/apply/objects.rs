@@ -41,13 +41,16 @@ impl Objects {
         let objects = find().map_err(|error| {
             let cause = match (manifest.commits_left_out, fetched) {
                 (_, Err(failed)) => failed.message,
-                (Some(reason), _) => format!("its commits were left out ({})", reason.words(Language::English)),
+                (Some(reason), _) => {
+                    format!("its commits were left out ({})", reason.words(Language::English))
+                }
                 (None, _) => error.message,
             };
             OpError::new(
                 Code::CommitMissing,
                 format!("the snapshot's commit {head:.12} cannot be had: {cause}"),
-                "Nothing was changed. Push that branch from the other clone, or fetch it from there, and try again.",
+                "Nothing was changed. Push that branch from the other clone, or fetch it from \
+                 there, and try again.",
             )
         })?;
         Ok(Self { has_fetched: true, ..objects })

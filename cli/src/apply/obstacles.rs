@@ -27,7 +27,8 @@ pub(super) fn find(root: &Path, steps: &[Step], slots: &mut Slots<'_>) -> Result
             };
             if leads_through {
                 let message = format!(
-                    "the snapshot is refused: the path {:?} leads through the symlink or file {folder:?}",
+                    "the snapshot is refused: the path {:?} leads through the symlink or file \
+                     {folder:?}",
                     step.path
                 );
                 return Err(OpError::new(Code::SnapshotRefused, message, "Nothing was changed."));

@@ -205,7 +205,8 @@ pub(super) fn make(
         let on_disk = on_disk?;
         let is_clean = change.is_none()
             && entry.map_or(on_disk.is_none(), |entry| !entry.is_hidden || on_disk.is_none());
-        // One that was laid outside a sparse checkout leaves the disk when its change is taken back.
+        // One that was laid outside a sparse checkout leaves the disk when its change is taken
+        // back.
         let is_outside = file.is_none()
             && (on_disk.is_none() || !moving.contains_key(path))
             && sparse.as_ref().is_some_and(|sparse| sparse.leaves_out(path));
@@ -276,7 +277,8 @@ pub(super) fn make(
         return Err(in_the_way(
             blocking,
             "local changes that the snapshot did not grow from are in the way",
-            "Nothing was changed. Commit or stash them; or add --worktree DIR to get the work in a new work tree.",
+            "Nothing was changed. Commit or stash them; or add --worktree DIR to get the work in a \
+             new work tree.",
         ));
     }
     let right = steps.iter().filter(|step| step.is_file() && !step.rewrites);

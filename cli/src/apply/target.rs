@@ -26,11 +26,13 @@ fn diverged(what: &str) -> OpError {
     OpError::new(
         Code::BranchDiverged,
         format!("{what} has commits that the snapshot lacks, and the snapshot has others"),
-        "Nothing was changed. Add --worktree DIR to get the work beside this one, and merge the two.",
+        "Nothing was changed. Add --worktree DIR to get the work beside this one, and merge the \
+         two.",
     )
 }
 
-/// `is_new` is for a work tree made for the snapshot, which takes another name where a branch is in the way.
+/// `is_new` is for a work tree made for the snapshot, which takes another name where a branch is in
+/// the way.
 pub(super) fn choose(
     git: &Git,
     status: &GitStatus,

@@ -130,7 +130,8 @@ fn settle(
     Ok(claims)
 }
 
-/// A folder keeps its spelling while any of its files has that one. Returns where each file will be.
+/// A folder keeps its spelling while any of its files has that one. Returns where each file will
+/// be.
 fn spell_folders(
     ground: &Ground<'_>,
     steps: &[Step],
@@ -177,7 +178,8 @@ pub(super) fn fit(
         let Some(heir) = claims.files.get(&step.slot) else { continue };
         // Writing the heir takes this file away.
         step.rewrites = false;
-        // While the index has the old name, git takes the heir for it, and no commit gets the rename.
+        // While the index has the old name, git takes the heir for it, and no commit gets the
+        // rename.
         if step.is_deletion && *places.get(&step.slot).unwrap_or(heir) != step.path {
             step.staged[1] = None;
             let change = ground.status.changes.get(&step.path);

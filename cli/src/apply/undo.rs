@@ -133,7 +133,8 @@ impl Journal {
             let rescued = rescue_folder(checkout);
             rename(&rescued)?;
             aside(format_args!(
-                "HEAD has moved since, so it is not taken back, and no longer counts as half applied. \
+                "HEAD has moved since, so it is not taken back, and no longer counts as half \
+                 applied. \
                  The files that it replaced are in {}.",
                 rescued.display()
             ));

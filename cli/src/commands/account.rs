@@ -1,15 +1,23 @@
 use clap::Subcommand;
-use serde_json::{Value, json};
+use malote_api::{
+    Role,
+    access::{
+        accounts::{AccountStatus, CreateAccount, ListAccounts, ResetPassword, SetAccountStatus},
+        members::{AddProjectMember, ListProjectMembers, Membership, RemoveProjectMember},
+    },
+};
+use serde_json::json;
 
 use super::devices::ROLES;
 use crate::{
+    arguments::one_of,
     outcome::{Result, shown},
-    render::{self, items, line},
+    render::{self, line, word},
     session::Session,
 };
 
 #[derive(Subcommand)]
-pub enum Account {
+pub enum AccountCommand {
     /// Make an account, with the password on standard input. The first one owns the node
     Add {
         /// The name that it signs in with
@@ -38,14 +46,14 @@ pub enum Account {
 }
 
 #[derive(Subcommand)]
-pub enum Member {
+pub enum MemberCommand {
     /// Give an account the project, or another role in it
     Add {
         /// The name that it signs in with
         username: String,
         /// Its role in the project [default: the one it has, or else collaborator]
-        #[arg(long, value_parser = ROLES)]
-        role: Option<String>,
+        #[arg(long, value_parser = one_of(ROLES))]
+        role: Option<Role>,
     },
     /// List the project's members
     List,
@@ -56,89 +64,84 @@ pub enum Member {
     },
 }
 
-impl Account {
+async fn list_accounts(session: &Session) -> Result {
+    let accounts = session.call(&ListAccounts::default()).await?;
+    let rows = accounts.iter().map(|it| {
+        let reach = if it.admin { "owner of the node" } else { "its projects" };
+        let status = match it.is_switched_off() {
+            true => "switched off by a restore".into(),
+            false => word(it.status),
+        };
+        [line(&it.username), reach.to_owned(), status]
+    });
+    let text = render::table_or(
+        ["USERNAME", "ACCESS", "STATUS"],
+        rows,
+        "No accounts. `malote account add NAME` makes one.",
+    );
+    shown(json!({ "items": accounts.json }), text)
+}
+
+impl AccountCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let password = || session.new_secret("Password");
-        let (verb, operation, arguments) = match self {
-            Self::List => {
-                let accounts = session.call("list_accounts", json!({})).await?;
-                let reach = |is_admin| {
-                    if is_admin { "owner of the node" } else { "its projects" }.to_owned()
-                };
-                let rows = items(&accounts).iter().map(|it| {
-                    let status = match it["switchedOffAt"].is_null() {
-                        true => line(&it["status"]),
-                        false => "switched off by a restore".into(),
-                    };
-                    [line(&it["username"]), reach(it["admin"] == true), status]
-                });
-                let text = render::table_or(
-                    ["USERNAME", "ACCESS", "STATUS"],
-                    rows,
-                    "No accounts. `malote account add NAME` makes one.",
-                );
-                return shown(json!({ "items": accounts }), text);
+        let is_new = matches!(self, Self::Add { .. });
+        let set_status =
+            async |account_id, status| session.call(&SetAccountStatus { account_id, status }).await;
+        let (verb, account) = match self {
+            Self::List => return list_accounts(session).await,
+            Self::Add { username, admin } => {
+                let password = session.new_secret("Password")?;
+                let admin = admin.then_some(true);
+                let create = CreateAccount { username, password, admin, ..Default::default() };
+                ("Added", session.call(&create).await?)
             }
-            Self::Add { username, admin } => (
-                "Added",
-                "create_account",
-                json!({ "username": username, "password": password()?, "admin": admin.then_some(true) }),
-            ),
-            Self::Password { username } => (
-                "Set the password of",
-                "reset_password",
-                json!({ "accountId": username, "password": password()? }),
-            ),
-            Self::Disable { username } => (
-                "Disabled",
-                "set_account_status",
-                json!({ "accountId": username, "status": "disabled" }),
-            ),
-            Self::Enable { username } => (
-                "Enabled",
-                "set_account_status",
-                json!({ "accountId": username, "status": "active" }),
-            ),
+            Self::Password { username } => {
+                let password = session.new_secret("Password")?;
+                let reset = ResetPassword { account_id: username, password };
+                ("Set the password of", session.call(&reset).await?)
+            }
+            Self::Disable { username } => {
+                ("Disabled", set_status(username, AccountStatus::Disabled).await?)
+            }
+            Self::Enable { username } => {
+                ("Enabled", set_status(username, AccountStatus::Active).await?)
+            }
         };
-        let account = session.call(operation, arguments).await?;
-        let reach = match (operation, account["admin"] == true) {
-            ("create_account", true) => " It owns the whole node.",
-            ("create_account", false) => " `malote member add` gives it a project.",
-            _ => "",
+        let reach = match (is_new, account.admin) {
+            (true, true) => " It owns the whole node.",
+            (true, false) => " `malote member add` gives it a project.",
+            (false, _) => "",
         };
-        let text = format!("{verb} {}.{reach}", line(&account["username"]));
-        shown(account, text)
+        let text = format!("{verb} {}.{reach}", line(&account.username));
+        shown(account.json, text)
     }
 }
 
-fn rights(member: &Value) -> String {
-    let role =
-        if member["admin"] == true { "owner of the node".into() } else { line(&member["role"]) };
-    if member["active"] == false { format!("{role} (disabled)") } else { role }
+fn rights(it: &Membership) -> String {
+    let role = if it.admin { "owner of the node" } else { it.member.role.name() };
+    if it.active { role.to_owned() } else { format!("{role} (disabled)") }
 }
 
-impl Member {
+impl MemberCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let (verb, operation, arguments) = match self {
+        let (verb, changed) = match self {
             Self::List => {
-                let members = session.call("list_project_members", json!({})).await?;
-                let rows = items(&members).iter().map(|it| [line(&it["username"]), rights(it)]);
+                let members = session.call(&ListProjectMembers::default()).await?;
                 let text = render::table_or(
                     ["USERNAME", "ROLE"],
-                    rows,
+                    members.iter().map(|it| [line(&it.member.username), rights(it)]),
                     "No members. `malote member add NAME` adds one.",
                 );
-                return shown(json!({ "items": members }), text);
+                return shown(json!({ "items": members.json }), text);
             }
             Self::Add { username, role } => {
-                ("Added", "add_project_member", json!({ "accountId": username, "role": role }))
+                ("Added", session.call(&AddProjectMember { account_id: username, role }).await?)
             }
             Self::Remove { username } => {
-                ("Removed", "remove_project_member", json!({ "accountId": username }))
+                ("Removed", session.call(&RemoveProjectMember { account_id: username }).await?)
             }
         };
-        let member = session.call(operation, arguments).await?;
-        let text = format!("{verb} {}, {}.", line(&member["username"]), rights(&member));
-        shown(member, text)
+        let text = format!("{verb} {}, {}.", line(&changed.member.username), rights(&changed));
+        shown(changed.json, text)
     }
 }

@@ -1,16 +1,17 @@
 use clap::Args;
-use serde_json::json;
+use malote_api::audit::{AuditEvent, ListAuditLogs};
+use serde_json::{Value, json};
 
 use crate::{
     outcome::{Result, shown},
-    render::{self, id, items, line},
+    render::{self, any_value, id, line, optional, word},
     session::Session,
 };
 
 const MOST_NAMED: usize = 3;
 
 #[derive(Args)]
-pub struct Audit {
+pub struct AuditCommand {
     /// Only this action, such as auth.signed_in; or all of a kind, such as auth
     #[arg(long)]
     action: Option<String>,
@@ -19,34 +20,43 @@ pub struct Audit {
     limit: usize,
 }
 
-impl Audit {
+/// What the event was about. Its details are open: each action has its own.
+fn subject(event: &AuditEvent) -> String {
+    let details = &event.details;
+    if let Some(name) = ["name", "username", "errorCode"].iter().find_map(|key| details.get(*key)) {
+        return any_value(name);
+    }
+    if event.resource_type == "backup" {
+        return optional(&event.resource_id);
+    }
+    let records = details.get("records").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    let more = (records.len() > MOST_NAMED).then(|| "…".to_owned());
+    let named = records.iter().take(MOST_NAMED).map(|record| id(any_value(record))).chain(more);
+    render::or(render::facts(named, ", "), &id(optional(&event.resource_id)))
+}
+
+impl AuditCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let mut arguments = json!({ "action": self.action, "limit": self.limit, "projectId": session.global.project });
-        let events = session.call("list_audit_logs", arguments.clone()).await?;
+        let wanted = ListAuditLogs {
+            project_id: session.global.project.clone(),
+            action: self.action,
+            limit: Some(self.limit),
+            before: None,
+        };
+        let events = session.call(&wanted).await?;
         let mut has_older = false;
-        if let Some(last) = items(&events).last() {
-            arguments["before"] = last["id"].clone();
-            arguments["limit"] = 1.into();
-            has_older = !items(&session.call("list_audit_logs", arguments).await?).is_empty();
+        if let Some(last) = events.last() {
+            let older = ListAuditLogs { limit: Some(1), before: Some(last.id), ..wanted };
+            has_older = !session.call(&older).await?.is_empty();
         }
-        let rows = items(&events).iter().map(|it| {
-            let name =
-                ["name", "username", "errorCode"].iter().find_map(|name| it["details"].get(name));
-            let records = items(&it["details"]["records"]);
-            let more = (records.len() > MOST_NAMED).then(|| "…".to_owned());
-            let records: Vec<_> = records.iter().take(MOST_NAMED).map(id).chain(more).collect();
-            let subject = match name {
-                Some(name) => line(name),
-                None if it["resourceType"] == "backup" => line(&it["resourceId"]),
-                None => render::or(records.join(", "), &id(&it["resourceId"])),
-            };
+        let rows = events.iter().map(|it| {
             [
-                format!("{:.19}", line(&it["timestamp"])),
-                line(&it["action"]),
-                subject,
-                line(&it["status"]),
-                line(&it["actorId"]),
-                line(&it["ipAddress"]),
+                format!("{:.19}", it.timestamp.to_string()),
+                line(&it.action),
+                subject(it),
+                word(&it.status),
+                line(&it.actor_id),
+                optional(&it.ip_address),
             ]
         });
         let text = render::table_or(
@@ -56,6 +66,6 @@ impl Audit {
         );
         let older =
             if has_older { "There are older events; raise --limit to see them." } else { "" };
-        shown(json!({ "items": events, "truncated": has_older }), text + older)
+        shown(json!({ "items": events.json, "truncated": has_older }), text + older)
     }
 }

@@ -1,20 +1,30 @@
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use malote_api::{
+    backlog::{
+        ArchiveBacklogItem, BacklogStage, BacklogTarget, BacklogTerms, CreateBacklogItem,
+        DeleteBacklogItem, GetBacklog, PromoteBacklogItem, UpdateBacklogItem,
+    },
+    tasks::contract::Priority,
+};
 
 use super::task::PRIORITIES;
 use crate::{
+    arguments::{Choices, one_of},
     outcome::{Result, shown},
-    render::{self, ago, id, items, label, line},
+    render::{self, Titled, ago, id, line, word},
     session::Session,
 };
 
+const STAGES: Choices<BacklogStage> =
+    &[("idea", BacklogStage::Idea), ("ready", BacklogStage::Ready)];
+
 #[derive(Subcommand)]
-pub enum Backlog {
+pub enum BacklogCommand {
     /// Note an idea for later
     Add {
         title: String,
         #[command(flatten)]
-        terms: Terms,
+        terms: BacklogFlags,
     },
     /// List what is ready, and then the ideas
     List {
@@ -28,7 +38,7 @@ pub enum Backlog {
         #[arg(long)]
         title: Option<String>,
         #[command(flatten)]
-        terms: Terms,
+        terms: BacklogFlags,
     },
     /// Make a task of an item
     Promote { item: String },
@@ -39,66 +49,59 @@ pub enum Backlog {
 }
 
 #[derive(Args)]
-pub struct Terms {
+pub struct BacklogFlags {
     #[arg(long, short, allow_hyphen_values = true)]
     description: Option<String>,
-    #[arg(long, short, value_parser = PRIORITIES)]
-    priority: Option<String>,
-    #[arg(long, value_parser = ["idea", "ready"])]
-    stage: Option<String>,
+    #[arg(long, short, value_parser = one_of(PRIORITIES))]
+    priority: Option<Priority>,
+    #[arg(long, value_parser = one_of(STAGES))]
+    stage: Option<BacklogStage>,
 }
 
-impl Terms {
-    fn arguments(self, item: Option<String>, title: Option<String>) -> Value {
-        json!({ "itemId": item, "title": title, "description": self.description, "priority": self.priority, "stage": self.stage })
+impl From<BacklogFlags> for BacklogTerms {
+    fn from(BacklogFlags { description, priority, stage }: BacklogFlags) -> Self {
+        Self { description, priority, stage }
     }
 }
 
-impl Backlog {
+async fn list(session: &Session, include_closed: bool) -> Result {
+    let found = session.call(&GetBacklog { include_closed, ..Default::default() }).await?;
+    let rows = found.iter().map(|it| {
+        let stage = render::status(it.stage);
+        [id(it.id), stage, word(it.priority), line(&it.title), ago(it.created_at)]
+    });
+    let text = render::table_or(
+        ["ID", "STAGE", "PRIORITY", "TITLE", "ADDED"],
+        rows,
+        "The backlog is empty. Note an idea with `malote backlog add`.",
+    );
+    shown(found.json, text)
+}
+
+impl BacklogCommand {
     pub async fn run(self, session: &Session) -> Result {
+        let target = |item: String| BacklogTarget { item_id: item.into(), expected_version: None };
         match self {
             Self::Add { title, terms } => {
-                session
-                    .change("Noted", "create_backlog_item", terms.arguments(None, Some(title)))
-                    .await
+                session.change("Noted", &CreateBacklogItem { title, terms: terms.into() }).await
             }
             Self::Edit { item, title, terms } => {
-                session
-                    .change("Edited", "update_backlog_item", terms.arguments(Some(item), title))
-                    .await
+                let edit = UpdateBacklogItem { target: target(item), title, terms: terms.into() };
+                session.change("Edited", &edit).await
             }
             Self::Archive { item } => {
-                session.change("Archived", "archive_backlog_item", json!({ "itemId": item })).await
+                session.change("Archived", &ArchiveBacklogItem(target(item))).await
             }
-            Self::List { all } => {
-                let found = session.call("get_backlog", json!({ "includeClosed": all })).await?;
-                let rows = items(&found).iter().map(|it| {
-                    [
-                        id(&it["id"]),
-                        render::status(&it["stage"]),
-                        line(&it["priority"]),
-                        line(&it["title"]),
-                        ago(&it["createdAt"]),
-                    ]
-                });
-                let text = render::table_or(
-                    ["ID", "STAGE", "PRIORITY", "TITLE", "ADDED"],
-                    rows,
-                    "The backlog is empty. Note an idea with `malote backlog add`.",
-                );
-                shown(found, text)
-            }
+            Self::List { all } => list(session, all).await,
             Self::Promote { item } => {
-                let promoted =
-                    session.call("promote_backlog_item", json!({ "itemId": item })).await?;
-                let text = format!("Made task {}", label(&promoted["task"]));
-                shown(promoted, text)
+                let promoted = session.call(&PromoteBacklogItem { item_id: item.into() }).await?;
+                let task = promoted.task.as_ref().map(Titled::label).unwrap_or_default();
+                shown(promoted.json, format!("Made task {task}"))
             }
             Self::Delete { item } => {
-                let deleted =
-                    session.call("delete_backlog_item", json!({ "itemId": item })).await?;
-                let text = format!("Deleted {}", id(&deleted["itemId"]));
-                shown(deleted, text)
+                let deleted = session.call(&DeleteBacklogItem(target(item))).await?;
+                let text = format!("Deleted {}", id(deleted.item_id));
+                shown(deleted.json, text)
             }
         }
     }

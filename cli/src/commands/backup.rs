@@ -2,23 +2,32 @@ use std::env;
 
 use clap::Subcommand;
 use indicatif::HumanBytes;
-use malote_api::{Code, OpError};
-use serde_json::{Value, json};
+use malote_api::{
+    Code, OpError,
+    backups::{
+        CreateBackup, DeleteBackup, ListBackups, RestoreBackup, RestoredBackup, RunRecoveryDrill,
+        SwitchedOff,
+    },
+    devices::{GetStatus, NodeStatus},
+};
+use serde_json::json;
 
 use crate::{
     outcome::{Result, failed, shown},
-    render::{self, BOLD, GOOD, WARN, items, line, paint},
+    render::{self, BOLD, GOOD, WARN, ago, id, joined, line, optional, paint, word},
     session::Session,
 };
 
 pub const PASSPHRASE: &str = "MALOTE_BACKUP_PASSPHRASE";
-pub const PAIR_AGAIN: &str = "Run `malote pair` on an owner's device, and give its ticket to `malote pair` here. If no owner is left, run `malote recover`.";
+pub const PAIR_AGAIN: &str = "Run `malote pair` on an owner's device, and give its ticket to \
+    `malote pair` here. If no owner is left, run `malote recover`.";
 
 #[derive(Subcommand)]
 #[command(
-    after_help = "A passphrase comes from --encrypt or --decrypt, MALOTE_BACKUP_PASSPHRASE or the setting backup_passphrase_file.\nFor a schedule: malote config set backup_every 24h"
+    after_help = "A passphrase comes from --encrypt or --decrypt, MALOTE_BACKUP_PASSPHRASE or the \
+        setting backup_passphrase_file.\nFor a schedule: malote config set backup_every 24h"
 )]
-pub enum Backup {
+pub enum BackupCommand {
     /// Back up the running node: every project, attached file and credential
     Create {
         /// A few words to know it by; it is then kept until you delete it
@@ -53,34 +62,23 @@ pub enum Backup {
     },
 }
 
-fn size(manifest: &Value) -> String {
-    HumanBytes(manifest["sizeBytes"].as_u64().unwrap_or(0)).to_string()
+fn projects(count: usize) -> String {
+    render::count(count as u64, "project", "projects")
 }
 
-fn projects(count: &Value) -> String {
-    render::count(count.as_u64().unwrap_or(0), "project", "projects")
-}
-
-fn rotated(deleted: &Value) -> String {
-    match render::joined(deleted) {
+fn rotated(deleted: &[String]) -> String {
+    match joined(deleted) {
         none if none.is_empty() => none,
         ids => format!(
-            "\nDeleted {ids}, as the oldest beyond backup_keep. One with a --label is never deleted."
+            "\nDeleted {ids}, as the oldest beyond backup_keep. One with a --label is never \
+             deleted."
         ),
     }
 }
 
-/// On a terminal, asks for a passphrase once one turns out to be needed.
-async fn opening(session: &Session, operation: &str, mut arguments: Value) -> Result<Value> {
-    let result = session.call_slow(operation, arguments.clone()).await;
-    let code = result
-        .as_ref()
-        .map_or_else(|error| error.code.to_string(), |drill| line(&drill["errorCode"]));
-    if code != "passphrase_required" || !session.is_attended() {
-        return result;
-    }
-    arguments["passphrase"] = session.secret("Passphrase")?.into();
-    session.call_slow(operation, arguments).await
+/// Whether to ask for a passphrase, after a call that failed with this code.
+fn may_ask(session: &Session, code: Option<Code>) -> bool {
+    code == Some(Code::PassphraseRequired) && session.is_attended()
 }
 
 fn hinting(error: OpError) -> OpError {
@@ -93,16 +91,17 @@ fn hinting(error: OpError) -> OpError {
     OpError { hint, ..error }
 }
 
-fn next_for_the_device(restored: &Value, status: &Value) -> String {
-    let name = line(&status["device"]["name"]);
-    if status["backups"]["mustPair"] == true {
-        let old = render::id(&restored["backupDeviceId"]);
+fn next_for_the_device(restored: &RestoredBackup, status: &NodeStatus) -> String {
+    let name = line(&status.device.name);
+    if status.backups.must_pair {
+        let old = id(restored.backup_device_id);
         format!(
-            "\nThis is a new device, {name}, as the backup has no key. {PAIR_AGAIN}\nIf the old device is gone, then run `malote revoke {old}`."
+            "\nThis is a new device, {name}, as the backup has no key. {PAIR_AGAIN}\n\
+             If the old device is gone, then run `malote revoke {old}`."
         )
-    } else if restored["newDevice"] == true {
+    } else if restored.new_device {
         format!("\nThis is a new device, {name}, as the backup has no key.")
-    } else if items(&status["peers"]).is_empty() {
+    } else if status.peers.is_empty() {
         String::new()
     } else {
         "\nPaired devices will send what they have that is newer.".into()
@@ -110,19 +109,16 @@ fn next_for_the_device(restored: &Value, status: &Value) -> String {
 }
 
 /// `when` says when they may have been revoked.
-pub fn switched_off(all: &Value, when: &str) -> String {
-    let sessions = all["sessions"].as_u64().filter(|&count| count > 0);
+pub fn switched_off(all: &SwitchedOff, when: &str) -> String {
+    let sessions = if all.sessions > 0 { all.sessions.to_string() } else { String::new() };
     let kinds = [
-        ("Tokens", render::joined(&all["tokens"]), "`malote token enable NAME` switches one on."),
-        (
-            "Sessions",
-            sessions.map(|count| count.to_string()).unwrap_or_default(),
-            "Sign in again, or use `malote token enable ID`.",
-        ),
+        ("Tokens", joined(&all.tokens), "`malote token enable NAME` switches one on."),
+        ("Sessions", sessions, "Sign in again, or use `malote token enable ID`."),
         (
             "Accounts",
-            render::joined(&all["accounts"]),
-            "`malote account enable NAME` switches one on, with the password and projects that it had then.",
+            joined(&all.accounts),
+            "`malote account enable NAME` switches one on, with the password and projects that it \
+             had then.",
         ),
     ];
     let lines = kinds.into_iter().filter(|(_, which, _)| !which.is_empty());
@@ -135,9 +131,117 @@ pub fn switched_off(all: &Value, when: &str) -> String {
     format!("\n{}{lines}", paint(WARN, warning))
 }
 
-impl Backup {
+async fn create(session: &Session, input: CreateBackup) -> Result {
+    let made = session.call_slow(&input).await?;
+    let manifest = &made.manifest;
+    let care = match manifest.encrypted {
+        true => "It is encrypted, and lost with its passphrase.".into(),
+        false if !manifest.holds_device_key => paint(
+            WARN,
+            "It is not encrypted and is outside the data folder, so this device's key is left out: \
+             elsewhere it restores as a new device, which pairs again. --encrypt keeps the key.",
+        ),
+        false => paint(
+            WARN,
+            "It holds this device's key and is not encrypted: guard it as you do the data folder, \
+             or use --encrypt.",
+        ),
+    };
+    let text = format!(
+        "Backed up {} as {} ({}).\n  {}\nKeep it with the .json beside it. {care}{}",
+        projects(manifest.project_count),
+        paint(BOLD, line(&manifest.backup_id)),
+        HumanBytes(manifest.size_bytes),
+        render::path(&manifest.path),
+        rotated(&made.deleted)
+    );
+    shown(made.json, text)
+}
+
+async fn list(session: &Session) -> Result {
+    let all = session.call(&ListBackups::default()).await?;
+    let rows = all.iter().map(|it| {
+        [
+            line(&it.backup_id),
+            ago(it.created_at),
+            HumanBytes(it.size_bytes).to_string(),
+            it.project_count.to_string(),
+            render::yes_or_no(it.encrypted),
+            render::yes_or_no(it.holds_device_key),
+            if it.holds_erased { paint(WARN, "has erased text") } else { word(&it.status) },
+            optional(&it.label),
+        ]
+    });
+    let text = render::table_or(
+        ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "KEY", "STATE", "LABEL"],
+        rows,
+        "No backups. `malote backup create` makes one.",
+    );
+    shown(json!({ "items": all.json }), text)
+}
+
+async fn drill(session: &Session, mut input: RunRecoveryDrill) -> Result {
+    let mut result = session.call_slow(&input).await;
+    let code = match &result {
+        Ok(drill) => drill.error_code.as_deref().map(Code::named),
+        Err(error) => Some(error.code.clone()),
+    };
+    if may_ask(session, code) {
+        input.passphrase = Some(session.secret("Passphrase")?);
+        result = session.call_slow(&input).await;
+    }
+    let drill = result?;
+    if drill.status != "passed" {
+        let error = OpError::new(
+            Code::named(&optional(&drill.error_code)),
+            joined(&drill.errors),
+            "Do not rely on this backup until it passes.",
+        );
+        return failed(drill.json, hinting(error));
+    }
+    let text = format!(
+        "{} {}: {}; {}.",
+        paint(GOOD, "Passed"),
+        line(&drill.backup_id),
+        projects(drill.verified_project_count),
+        optional(&drill.details)
+    );
+    shown(drill.json, text)
+}
+
+async fn restore(session: &Session, mut input: RestoreBackup) -> Result {
+    if !session.global.yes && !session.is_attended() {
+        return Err(OpError::new(
+            Code::ConfirmRequired,
+            "a restore takes back all that was written since the backup",
+            "Add --yes.",
+        ));
+    }
+    session.confirm_loss(
+        "Take this node back to that backup? Paired devices will send their newer entries again.",
+    )?;
+    let mut result = session.call_slow(&input).await;
+    if may_ask(session, result.as_ref().err().map(|error| error.code.clone())) {
+        input.passphrase = Some(session.secret("Passphrase")?);
+        result = session.call_slow(&input).await;
+    }
+    let restored = result.map_err(hinting)?;
+    // It is answered by the restored node.
+    let status = session.call(&GetStatus {}).await?;
+    let text = format!(
+        "Restored {} from {}. What was here is now backup {}.{}{}",
+        projects(restored.project_count),
+        line(&restored.backup_id),
+        line(&restored.safety_backup_id),
+        next_for_the_device(&restored, &status),
+        switched_off(&restored.switched_off, "after the backup")
+    );
+    shown(restored.json, text)
+}
+
+impl BackupCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let passphrase = match self {
+        let mut passphrase = match self {
             Self::Drill { decrypt: true, .. } | Self::Restore { decrypt: true, .. } => {
                 Some(session.secret("Passphrase")?)
             }
@@ -145,116 +249,24 @@ impl Backup {
         };
         match self {
             Self::Create { label, encrypt } => {
-                let passphrase = if encrypt && passphrase.is_none() {
-                    Some(session.new_secret("Passphrase")?)
-                } else {
-                    passphrase
-                };
-                let made = session
-                    .call_slow("create_backup", json!({ "label": label, "passphrase": passphrase }))
-                    .await?;
-                let care = match made["encrypted"] == true {
-                    true => "It is encrypted, and lost with its passphrase.".into(),
-                    false if made["holdsDeviceKey"] == false => paint(
-                        WARN,
-                        "It is not encrypted and is outside the data folder, so this device's key is left out: elsewhere it restores as a new device, which pairs again. --encrypt keeps the key.",
-                    ),
-                    false => paint(
-                        WARN,
-                        "It holds this device's key and is not encrypted: guard it as you do the data folder, or use --encrypt.",
-                    ),
-                };
-                let text = format!(
-                    "Backed up {} as {} ({}).\n  {}\nKeep it with the .json beside it. {care}{}",
-                    projects(&made["projectCount"]),
-                    paint(BOLD, line(&made["backupId"])),
-                    size(&made),
-                    line(&made["path"]),
-                    rotated(&made["deleted"])
-                );
-                shown(made, text)
+                if encrypt && passphrase.is_none() {
+                    passphrase = Some(session.new_secret("Passphrase")?);
+                }
+                create(session, CreateBackup { label, passphrase }).await
             }
-            Self::List => {
-                let all = session.call("list_backups", json!({})).await?;
-                let rows = items(&all).iter().map(|it| {
-                    let said =
-                        |field: &str| if it[field] == true { "yes" } else { "no" }.to_owned();
-                    let state = match it["holdsErased"] == true {
-                        true => paint(WARN, "has erased text"),
-                        false => line(&it["status"]),
-                    };
-                    [
-                        line(&it["backupId"]),
-                        render::ago(&it["createdAt"]),
-                        size(it),
-                        line(&it["projectCount"]),
-                        said("encrypted"),
-                        said("holdsDeviceKey"),
-                        state,
-                        line(&it["label"]),
-                    ]
-                });
-                let text = render::table_or(
-                    ["ID", "MADE", "SIZE", "PROJECTS", "ENCRYPTED", "KEY", "STATE", "LABEL"],
-                    rows,
-                    "No backups. `malote backup create` makes one.",
-                );
-                shown(json!({ "items": all }), text)
-            }
+            Self::List => list(session).await,
             Self::Delete { id } => {
                 session.confirm_loss("Delete that backup?")?;
-                let deleted = session.call("delete_backup", json!({ "backupId": id })).await?;
-                let text = format!("Deleted backup {}.", line(&deleted["backupId"]));
-                shown(deleted, text)
+                let deleted = session.call(&DeleteBackup { backup_id: id }).await?;
+                let text = format!("Deleted backup {}.", line(&deleted.backup_id));
+                shown(deleted.json, text)
             }
             Self::Drill { id, .. } => {
-                let drill = opening(
-                    session,
-                    "run_recovery_drill",
-                    json!({ "backupId": id, "passphrase": passphrase }),
-                )
-                .await?;
-                if drill["status"] != "passed" {
-                    let error = OpError::new(
-                        Code::named(&line(&drill["errorCode"])),
-                        render::joined(&drill["errors"]),
-                        "Do not rely on this backup until it passes.",
-                    );
-                    return failed(drill, hinting(error));
-                }
-                let text = format!(
-                    "{} {}: {}; {}.",
-                    paint(GOOD, "Passed"),
-                    line(&drill["backupId"]),
-                    projects(&drill["verifiedProjectCount"]),
-                    line(&drill["details"])
-                );
-                shown(drill, text)
+                drill(session, RunRecoveryDrill { backup_id: id, passphrase }).await
             }
             Self::Restore { backup, .. } => {
-                if !session.global.yes && !session.is_attended() {
-                    return Err(OpError::new(
-                        Code::ConfirmRequired,
-                        "a restore takes back all that was written since the backup",
-                        "Add --yes.",
-                    ));
-                }
-                session.confirm_loss("Take this node back to that backup? Paired devices will send their newer entries again.")?;
-                let arguments =
-                    json!({ "backupId": backup, "confirm": true, "passphrase": passphrase });
-                let restored =
-                    opening(session, "restore_backup", arguments).await.map_err(hinting)?;
-                // It is answered by the restored node.
-                let status = session.call("get_status", json!({})).await?;
-                let text = format!(
-                    "Restored {} from {}. What was here is now backup {}.{}{}",
-                    projects(&restored["projectCount"]),
-                    line(&restored["backupId"]),
-                    line(&restored["safetyBackupId"]),
-                    next_for_the_device(&restored, &status),
-                    switched_off(&restored["switchedOff"], "after the backup")
-                );
-                shown(restored, text)
+                restore(session, RestoreBackup { backup_id: backup, confirm: true, passphrase })
+                    .await
             }
         }
     }

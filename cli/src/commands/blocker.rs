@@ -1,17 +1,24 @@
 use clap::{Args, Subcommand};
-use serde_json::json;
+use malote_api::{
+    Answer,
+    governance::blockers::{
+        AcceptBlockerRisk, BlockerChange, GetBlocker, GetBlockerTimeline, ListBlockers,
+        MitigateBlocker, OpenBlocker, ReopenBlocker, ResolveBlocker,
+    },
+    input::Id,
+};
 
-use super::decision::with_timeline;
+use super::decision::{summary, with_timeline};
 use crate::{
     arguments::prose,
     outcome::{Result, shown},
-    render::{self, ago, id, items, line},
-    second_id,
+    render::{self, ago, id, line, optional},
+    second_id::RecordKind,
     session::Session,
 };
 
 #[derive(Subcommand)]
-pub enum Blocker {
+pub enum BlockerCommand {
     /// Record something that is in the way
     #[command(visible_alias = "open")]
     Add {
@@ -35,70 +42,81 @@ pub enum Blocker {
     /// Show one, with all that happened to it
     Show { blocker: String },
     /// Say that it is gone
-    Resolve(Noted),
+    Resolve(NotedBlocker),
     /// Say that it has a workaround; it stays listed
-    Mitigate(Noted),
+    Mitigate(NotedBlocker),
     /// Close it by accepting its risk
-    AcceptRisk(Noted),
+    AcceptRisk(NotedBlocker),
     /// Open it again
-    Reopen(Noted),
+    Reopen(NotedBlocker),
 }
 
 #[derive(Args)]
-pub struct Noted {
+pub struct NotedBlocker {
     blocker: String,
     /// How, or why
     #[arg(allow_hyphen_values = true, value_parser = prose)]
     note: String,
 }
 
-impl Blocker {
+impl From<NotedBlocker> for BlockerChange {
+    fn from(NotedBlocker { blocker, note }: NotedBlocker) -> Self {
+        Self { blocker_id: blocker.into(), note, expected_version: None }
+    }
+}
+
+async fn list(session: &Session, include_closed: bool) -> Result {
+    let found = session.call(&ListBlockers { include_closed, ..Default::default() }).await?;
+    let rows = found.iter().map(|it| {
+        [
+            id(it.id),
+            render::status(it.status),
+            line(&it.title),
+            it.task_id.map(id).unwrap_or_default(),
+            optional(&it.assignee),
+            ago(it.created_at),
+        ]
+    });
+    let text = render::table_or(
+        ["ID", "STATUS", "TITLE", "TASK", "FOR", "OPENED"],
+        rows,
+        "Nothing is in the way.",
+    );
+    shown(found.json, text)
+}
+
+async fn show(session: &Session, blocker_id: Id) -> Result {
+    let Answer { value: found, json } = session.call(&GetBlocker { blocker_id }).await?;
+    let timeline = session.call(&GetBlockerTimeline { blocker_id: found.id.into() }).await?;
+    with_timeline(json, summary(&found, found.status, &found.body), &timeline)
+}
+
+impl BlockerCommand {
     pub async fn run(self, session: &Session) -> Result {
         if let Self::Resolve(it) | Self::Mitigate(it) | Self::AcceptRisk(it) | Self::Reopen(it) =
             &self
         {
-            second_id::Kind::Blocker.refuse_as_words(session, Some(&it.note)).await?;
+            RecordKind::Blocker.refuse_as_words(session, Some(&it.note)).await?;
         }
-        let noted = |Noted { blocker, note }| json!({ "blockerId": blocker, "note": note });
-        let (verb, operation, arguments) = match self {
-            Self::List { all } => {
-                let found = session.call("list_blockers", json!({ "includeClosed": all })).await?;
-                let rows = items(&found).iter().map(|it| {
-                    [
-                        id(&it["id"]),
-                        render::status(&it["status"]),
-                        line(&it["title"]),
-                        id(&it["taskId"]),
-                        line(&it["assignee"]),
-                        ago(&it["createdAt"]),
-                    ]
-                });
-                let text = render::table_or(
-                    ["ID", "STATUS", "TITLE", "TASK", "FOR", "OPENED"],
-                    rows,
-                    "Nothing is in the way.",
-                );
-                return shown(found, text);
+        match self {
+            Self::List { all } => list(session, all).await,
+            Self::Show { blocker } => show(session, blocker.into()).await,
+            Self::Add { title, body, task, assignee } => {
+                let open = OpenBlocker {
+                    body: body.unwrap_or_else(|| title.clone()),
+                    title,
+                    task_id: task.map(Id::from),
+                    assignee,
+                    source_checkpoint_id: None,
+                };
+                session.change("Opened", &open).await
             }
-            Self::Show { blocker } => {
-                let found = session.call("get_blocker", json!({ "blockerId": blocker })).await?;
-                let timeline = session
-                    .call("get_blocker_timeline", json!({ "blockerId": found["id"] }))
-                    .await?;
-                return with_timeline(found, timeline);
+            Self::Resolve(it) => session.change("Resolved", &ResolveBlocker(it.into())).await,
+            Self::Mitigate(it) => session.change("Mitigated", &MitigateBlocker(it.into())).await,
+            Self::AcceptRisk(it) => {
+                session.change("Accepted the risk of", &AcceptBlockerRisk(it.into())).await
             }
-            Self::Add { title, body, task, assignee } => (
-                "Opened",
-                "open_blocker",
-                json!({ "title": title, "body": body.as_ref().unwrap_or(&title), "taskId": task, "assignee": assignee }),
-            ),
-            Self::Resolve(target) => ("Resolved", "resolve_blocker", noted(target)),
-            Self::Mitigate(target) => ("Mitigated", "mitigate_blocker", noted(target)),
-            Self::AcceptRisk(target) => {
-                ("Accepted the risk of", "accept_blocker_risk", noted(target))
-            }
-            Self::Reopen(target) => ("Reopened", "reopen_blocker", noted(target)),
-        };
-        session.change(verb, operation, arguments).await
+            Self::Reopen(it) => session.change("Reopened", &ReopenBlocker(it.into())).await,
+        }
     }
 }

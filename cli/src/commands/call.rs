@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Call {
+pub struct CallCommand {
     /// `malote call find_tools` lists them
     operation: String,
     /// A JSON object, or - to read one from standard input
@@ -47,10 +47,10 @@ fn read(given: OsString) -> Result<Value> {
         .map_err(|error| OpError::invalid("arguments", format!("are not valid JSON: {error}")))
 }
 
-impl Call {
+impl CallCommand {
     pub async fn run(self, session: &Session) -> Result {
         let reply = match read(self.arguments) {
-            Ok(arguments) => session.reply(&self.operation, arguments).await,
+            Ok(arguments) => session.call_by_name(&self.operation, arguments).await,
             Err(error) => error.into(),
         };
         let code = if reply.result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };

@@ -1,29 +1,57 @@
 use clap::Args;
-use malote_api::OpError;
-use serde_json::{Value, json};
+use malote_api::{
+    OpError,
+    work::settings::{Capture, CaptureChoices, GetCapture, SetCapture, Sharing},
+};
 
 use crate::{
     outcome::{Result, shown},
-    render::{self, DIM, line, paint},
+    render::{self, DIM, paint, word},
     session::Session,
 };
 
-/// The first two can be off, local or synced; the others are parts of the trail.
-const KINDS: [(&str, &str); 8] = [
-    ("trail", "what the agent does, from its client's hooks"),
-    ("snapshots", "uncommitted files and unpushed commits"),
-    ("requests", "what you ask of the agent"),
-    ("edits", "the names of the files that it edits"),
-    ("commands", "its commands, and whether they failed"),
-    ("output", "the end of a failed command's output"),
-    ("plans", "its plan or to-do list"),
-    ("replies", "its last words in each turn"),
+/// One kind of thing that is recorded.
+#[derive(Clone, Copy)]
+struct CaptureKind {
+    name: &'static str,
+    meaning: &'static str,
+    setting: CaptureSetting,
+}
+
+/// How to read a kind's setting, and where to put a choice for it.
+#[derive(Clone, Copy)]
+enum CaptureSetting {
+    /// It can be off, local or synced.
+    Shared(fn(&Capture) -> Sharing, fn(&mut CaptureChoices) -> &mut Option<Sharing>),
+    /// It is a part of the trail.
+    Part(fn(&Capture) -> bool, fn(&mut CaptureChoices) -> &mut Option<bool>),
+}
+
+macro_rules! kind {
+    ($setting:ident, $field:ident, $meaning:literal) => {
+        CaptureKind {
+            name: stringify!($field),
+            meaning: $meaning,
+            setting: CaptureSetting::$setting(|now| now.$field, |chosen| &mut chosen.$field),
+        }
+    };
+}
+
+const KINDS: [CaptureKind; 8] = [
+    kind!(Shared, trail, "what the agent does, from its client's hooks"),
+    kind!(Shared, snapshots, "uncommitted files and unpushed commits"),
+    kind!(Part, requests, "what you ask of the agent"),
+    kind!(Part, edits, "the names of the files that it edits"),
+    kind!(Part, commands, "its commands, and whether they failed"),
+    kind!(Part, output, "the end of a failed command's output"),
+    kind!(Part, plans, "its plan or to-do list"),
+    kind!(Part, replies, "its last words in each turn"),
 ];
 
 #[derive(Args)]
-pub struct Capture {
+pub struct CaptureCommand {
     /// What to set; with none, all are shown
-    #[arg(requires = "value", ignore_case = true, value_parser = KINDS.map(|(kind, _)| kind))]
+    #[arg(requires = "value", ignore_case = true, value_parser = KINDS.map(|kind| kind.name))]
     kind: Option<String>,
     /// Only trail and snapshots can be local or synced
     #[arg(ignore_case = true, value_parser = ["on", "off", "local", "synced"])]
@@ -33,39 +61,48 @@ pub struct Capture {
     default: bool,
 }
 
-impl Capture {
+impl CaptureKind {
+    fn choose(self, value: &str) -> Result<CaptureChoices> {
+        let mut choices = CaptureChoices::default();
+        match (self.setting, value) {
+            (CaptureSetting::Shared(_, place), _) => {
+                *place(&mut choices) = Some(match value {
+                    "off" => Sharing::Off,
+                    "local" => Sharing::Local,
+                    _ => Sharing::Synced,
+                });
+            }
+            (CaptureSetting::Part(_, place), "on" | "off") => {
+                *place(&mut choices) = Some(value == "on");
+            }
+            (CaptureSetting::Part(..), _) => {
+                let problem = "goes where the trail goes, so it can only be on or off";
+                return Err(OpError::invalid(self.name, problem));
+            }
+        }
+        Ok(choices)
+    }
+
+    fn row(self, capture: &Capture) -> [String; 3] {
+        let value = match self.setting {
+            CaptureSetting::Shared(read, _) => word(read(capture)),
+            CaptureSetting::Part(read, _) => if read(capture) { "on" } else { "off" }.to_owned(),
+        };
+        [self.name.to_owned(), value, paint(DIM, self.meaning)]
+    }
+}
+
+impl CaptureCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let capture = match self
-            .kind
-            .zip(self.value)
-            .map(|(kind, value)| (kind.to_lowercase(), value.to_lowercase()))
-        {
-            None => session.call("get_capture", json!({})).await?,
+        let named = |name: String| KINDS.into_iter().find(|it| it.name.eq_ignore_ascii_case(&name));
+        let capture = match self.kind.and_then(named).zip(self.value) {
+            None => session.call(&GetCapture {}).await?,
             Some((kind, value)) => {
-                let value =
-                    match (KINDS[..2].iter().any(|(whole, _)| *whole == kind), value.as_str()) {
-                        (true, "on") => json!("synced"),
-                        (true, sharing) => json!(sharing),
-                        (false, "on" | "off") => json!(value == "on"),
-                        (false, _) => {
-                            return Err(OpError::invalid(
-                                kind,
-                                "goes where the trail goes, so it can only be on or off",
-                            ));
-                        }
-                    };
-                session
-                    .call("set_capture", json!({ kind: value, "asDefault": self.default }))
-                    .await?
+                let choices = kind.choose(&value.to_lowercase())?;
+                session.call(&SetCapture { choices, as_default: self.default }).await?
             }
         };
-        let rows = KINDS.map(|(kind, meaning)| {
-            let value = match &capture[kind] {
-                Value::Bool(is_on) => if *is_on { "on" } else { "off" }.to_owned(),
-                sharing => line(sharing),
-            };
-            [kind.to_owned(), value, paint(DIM, meaning)]
-        });
-        shown(capture, render::table(["KIND", "HERE", ""], rows))
+        let text = render::table(["KIND", "HERE", ""], KINDS.map(|kind| kind.row(&capture)));
+        shown(capture.json, text)
     }
 }

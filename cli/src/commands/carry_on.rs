@@ -9,16 +9,26 @@ use std::{
 
 use clap::Args;
 use malote_agents::Client;
-use malote_api::{Code, OpError, work::adoption::Adoption};
+use malote_api::{
+    Answer, Code, OpError,
+    input::Id,
+    tasks::{
+        GetTask,
+        claims::{ClaimTask, ClaimedTask},
+    },
+    work::adoption::{Adoption, PrepareResume},
+};
 use malote_base::platform::process::hand_over;
 use malote_worktree::Workplace;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{resume, share, snapshot};
+use super::{share, snapshot, take_up};
 use crate::{
     clients::{client_parser, diagnose},
-    outcome::{self, Outcome, Result, aside, shown},
-    render::{self, WARN, paint},
+    outcome,
+    outcome::{Outcome, Result, aside, shown},
+    render,
+    render::{Titled, WARN, paint},
     session::Session,
 };
 
@@ -46,29 +56,26 @@ fn warn(text: &str) {
 }
 
 /// Claims the task under the name that the client's agent will have, so that the lease is its own.
-async fn take_over(session: &Session, client: &dyn Client, adoption: &Adoption) -> Option<Value> {
+async fn take_over(
+    session: &Session,
+    client: &dyn Client,
+    adoption: &Adoption,
+) -> Option<Answer<ClaimedTask>> {
     let agent = session.agent().unwrap_or(client.agent_name());
     let reason =
         format!("{} on {} stopped; `malote continue` was typed", adoption.agent, adoption.device);
-    let arguments =
-        json!({ "taskId": adoption.task_id?, "agent": agent, "takeover": true, "reason": reason });
-    let held_by = session
-        .reply("get_task", json!({ "taskId": adoption.task_id }))
-        .await
-        .result
-        .ok()?["lease"]
-        .take();
-    if !held_by.is_null()
-        && (held_by["agent"] != *adoption.agent || held_by["device"] != *adoption.device)
-        && held_by["agent"] != agent
+    let task_id = Id::from(adoption.task_id?);
+    let found = session.call_quietly(&GetTask { task_id: task_id.clone() }).await.ok()?;
+    if let Some(lease) = &found.task.lease
+        && (lease.agent != adoption.agent || lease.device != adoption.device)
+        && lease.agent != agent
     {
-        warn(&format!(
-            "its task is now held by {}, and was left so",
-            render::who(&held_by["agent"], &held_by["device"])
-        ));
+        let holder = render::who(&lease.agent, &lease.device);
+        warn(&format!("its task is now held by {holder}, and was left so"));
         return None;
     }
-    let claimed = session.reply("claim_task", arguments).await.result;
+    let claim = ClaimTask { task_id, takeover: true, reason: Some(reason), ..Default::default() };
+    let claimed = session.as_agent(agent).call_quietly(&claim).await;
     claimed
         .inspect_err(|error| {
             if error.code != Code::TaskClosed {
@@ -78,15 +85,16 @@ async fn take_over(session: &Session, client: &dyn Client, adoption: &Adoption) 
         .ok()
 }
 
+fn cut_off(from: Option<String>) -> PrepareResume {
+    PrepareResume { task_id: None, from, cut_off: true }
+}
+
 /// What to say of work that had no snapshot to lay down.
 fn nothing_laid(adoption: &Adoption) -> String {
-    let whose = render::who(&adoption.agent.as_str().into(), &adoption.device.as_str().into());
+    let whose = render::who(&adoption.agent, &adoption.device);
     let text = match &adoption.moved_to {
         Some(root) => {
-            format!(
-                "The work of {whose} is in the work tree {}.\n",
-                render::line(&json!(root.to_string_lossy()))
-            )
+            format!("The work of {whose} is in the work tree {}.\n", render::path(root))
         }
         None if adoption.here => format!("The work of {whose} is in this work tree.\n"),
         None if adoption.left_behind.is_empty() => {
@@ -104,8 +112,8 @@ impl Continue {
             return Ok((session.in_folder(&session.folder), adoption));
         };
         let there = session.in_folder(&root);
-        let arguments = json!({ "from": adoption.line_id, "cutOff": true });
-        let adoption = resume::prepare(&there, arguments).await?;
+        let adoption =
+            take_up::prepare(&there, &cut_off(Some(adoption.line_id.to_string()))).await?;
         Ok((there, Adoption { moved_to: Some(root), ..adoption }))
     }
 
@@ -132,7 +140,7 @@ impl Continue {
     pub async fn run(self, session: &Session) -> Result {
         let program = (!self.no_open).then(|| self.program()).transpose()?;
         let (folder, mut report, text) =
-            match resume::prepare(session, json!({ "from": self.from, "cutOff": true })).await {
+            match take_up::prepare(session, &cut_off(self.from.clone())).await {
                 Err(none) if none.code == Code::NoCutOff => (
                     session.folder.clone(),
                     json!({ "lineId": null }),
@@ -152,19 +160,17 @@ impl Continue {
                     let (session, adoption) = self.follow(session, prepared?).await?;
                     let session = &session;
                     let (folder, mut report, mut text) =
-                        resume::take_up(session, &adoption, self.worktree.clone()).await?;
+                        take_up::lay_down(session, &adoption, self.worktree.clone()).await?;
                     if adoption.snapshot.is_none() {
                         text = nothing_laid(&adoption);
                         report["worktree"] = json!(Workplace::of(&folder).worktree);
                     }
-                    report["task"] = take_over(&session.in_folder(&folder), self.client, &adoption)
-                        .await
-                        .unwrap_or_default();
+                    let taken =
+                        take_over(&session.in_folder(&folder), self.client, &adoption).await;
                     text.extend(
-                        report["task"]
-                            .is_object()
-                            .then(|| format!("Took over {}\n", render::label(&report["task"]))),
+                        taken.as_ref().map(|it| format!("Took over {}\n", it.task.label())),
                     );
+                    report["task"] = taken.map(|it| it.json).into();
                     (folder, report, text)
                 }
             };

@@ -1,5 +1,5 @@
 use clap::Args;
-use serde_json::json;
+use malote_api::reports::GetChangelog;
 
 use crate::{
     outcome::{Result, shown},
@@ -8,19 +8,18 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Changes {
+pub struct ChangesCommand {
     /// What came after this revision; each checkpoint makes one [default: the one before the last]
     from: Option<u64>,
     /// Up to and with this one [default: now]
     to: Option<u64>,
 }
 
-impl Changes {
+impl ChangesCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let log = session
-            .call("get_changelog", json!({ "fromRevision": self.from, "toRevision": self.to }))
-            .await?;
-        let text = render::lines(log["markdown"].as_str().unwrap_or_default());
-        shown(log, text)
+        let range = GetChangelog { from_revision: self.from, to_revision: self.to, limit: None };
+        let log = session.call(&range).await?;
+        let text = render::lines(&log.markdown);
+        shown(log.json, text)
     }
 }

@@ -1,39 +1,33 @@
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use malote_api::governance::charter::{
+    Charter, CharterChange, CharterParts, CharterText, GetCharter, GetCharterHistory, SetCharter,
+};
+use serde_json::Value;
 
 use crate::{
     comparison,
     outcome::{Result, shown},
-    render::{self, DIM, ago, items, line, paint, paragraph},
+    render::{self, DIM, ago, line, optional_paragraph, paint, paragraph},
     session::Session,
 };
 
-const PARTS: [(&str, &str); 6] = [
-    ("Scope", "scope"),
-    ("Out of scope", "outOfScope"),
-    ("Constraints", "constraints"),
-    ("Conventions", "conventions"),
-    ("Preferences", "preferences"),
-    ("Risks", "risks"),
-];
-
 #[derive(Args)]
-pub struct Charter {
+pub struct CharterCommand {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<CharterAction>,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum CharterAction {
     /// Change some parts; an empty text clears one
-    Set(Box<Parts>),
+    Set(Box<CharterFlags>),
     /// Show every revision, newest first
     History,
 }
 
 #[derive(Args)]
 #[group(required = true)]
-struct Parts {
+struct CharterFlags {
     /// What the project is for
     #[arg(long, allow_hyphen_values = true)]
     objective: Option<String>,
@@ -57,88 +51,85 @@ struct Parts {
     risks: Option<String>,
 }
 
+impl From<CharterFlags> for CharterChange {
+    fn from(flags: CharterFlags) -> Self {
+        let parts = CharterParts {
+            scope: flags.scope,
+            out_of_scope: flags.out_of_scope,
+            constraints: flags.constraints,
+            conventions: flags.conventions,
+            preferences: flags.preferences,
+            risks: flags.risks,
+        };
+        Self { body: flags.objective, parts, expected_revision: None }
+    }
+}
+
+fn headed(parts: &CharterParts) -> [(&'static str, &Option<String>); 6] {
+    [
+        ("Scope", &parts.scope),
+        ("Out of scope", &parts.out_of_scope),
+        ("Constraints", &parts.constraints),
+        ("Conventions", &parts.conventions),
+        ("Preferences", &parts.preferences),
+        ("Risks", &parts.risks),
+    ]
+}
+
 /// Of a charter, or of a change to one, where an empty part clears the old.
-pub fn parts(charter: &Value) -> [(&'static str, String); 6] {
-    PARTS.map(|(heading, field)| {
-        (
-            heading,
-            if charter[field] == "" {
-                paint(DIM, "  (cleared)\n")
-            } else {
-                paragraph(&charter[field])
-            },
-        )
+pub fn sections(parts: &CharterParts) -> [(&'static str, String); 6] {
+    headed(parts).map(|(heading, text)| match text.as_deref() {
+        Some("") => (heading, paint(DIM, "  (cleared)\n")),
+        _ => (heading, optional_paragraph(text)),
     })
 }
 
-/// Each part in which two charters differ.
-pub fn changes(old: &Value, new: &Value) -> String {
-    let changed =
-        [("Objective", "body")].into_iter().chain(PARTS).filter_map(|(heading, field)| {
-            let was = old[field].as_str().unwrap_or_default();
-            let is = Some(new[field].as_str().unwrap_or_default()).filter(|&is| is != was)?;
-            let [before, after] = comparison::sides(was, is);
-            Some(format!("  {heading}\n  - {before}\n  + {after}\n"))
-        });
-    changed.collect()
+fn texts(charter: &CharterText) -> impl Iterator<Item = (&'static str, &str)> {
+    let parts = headed(&charter.parts)
+        .map(|(heading, text)| (heading, text.as_deref().unwrap_or_default()));
+    [("Objective", charter.body.as_str())].into_iter().chain(parts)
 }
 
-fn describe(charter: &Value) -> String {
-    let sections = render::sections(
-        [("Objective", paragraph(&charter["body"]))].into_iter().chain(parts(charter)),
-    );
+/// Each part in which two charters differ.
+pub fn changes(old: &CharterText, new: &CharterText) -> String {
+    let changed = texts(old).zip(texts(new)).filter(|(was, is)| was != is);
+    let describe = |((heading, was), (_, is))| {
+        let [before, after] = comparison::sides(was, is);
+        format!("  {heading}\n  - {before}\n  + {after}\n")
+    };
+    changed.map(describe).collect()
+}
+
+/// With what it changed, if the revision before it is among `all`.
+fn describe(charter: &Charter, all: &[Charter]) -> String {
+    let before = all.iter().find(|old| Some(old.id) == charter.supersedes_id);
+    let changed = before.map(|before| ("What changed", changes(&before.text, &charter.text)));
+    let objective = [("Objective", paragraph(&charter.text.body))].into_iter();
     format!(
-        "Revision {}, by {} {}\n{sections}",
-        charter["revision"],
-        line(&charter["createdBy"]),
-        ago(&charter["createdAt"])
+        "Revision {}, by {} {}\n{}",
+        charter.revision,
+        line(&charter.created_by),
+        ago(charter.created_at),
+        render::sections(objective.chain(sections(&charter.text.parts)).chain(changed))
     )
 }
 
-impl Charter {
+fn show(json: Value, all: &[Charter]) -> Result {
+    let revisions: Vec<_> = all.iter().map(|charter| describe(charter, all)).collect();
+    let if_none = "No charter yet. Write one with `malote charter set --objective TEXT`.";
+    shown(json, render::or(revisions.join("\n"), if_none))
+}
+
+impl CharterCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let (result, all) = match self.action {
-            None => session
-                .call("get_charter", json!({}))
-                .await
-                .map(|charter| (charter.clone(), vec![charter]))?,
-            Some(Action::Set(parts)) => {
-                let Parts {
-                    objective,
-                    scope,
-                    out_of_scope,
-                    constraints,
-                    conventions,
-                    preferences,
-                    risks,
-                } = *parts;
-                let arguments = json!({ "body": objective, "scope": scope, "outOfScope": out_of_scope, "constraints": constraints, "conventions": conventions, "preferences": preferences, "risks": risks });
-                session
-                    .call("set_charter", arguments)
-                    .await
-                    .map(|charter| (charter.clone(), vec![charter]))?
+        let charter = match self.action {
+            None => session.call(&GetCharter {}).await?,
+            Some(CharterAction::Set(flags)) => session.call(&SetCharter((*flags).into())).await?,
+            Some(CharterAction::History) => {
+                let page = session.list(&GetCharterHistory::default(), usize::MAX).await?;
+                return show(page.json, &page.value.items);
             }
-            Some(Action::History) => session
-                .list("get_charter_history", json!({}), usize::MAX)
-                .await
-                .map(|page| (page.clone(), items(&page["items"]).to_vec()))?,
         };
-        let text = all
-            .iter()
-            .filter(|charter| !charter.is_null())
-            .map(|charter| {
-                let before = all.iter().find(|old| old["id"] == charter["supersedesId"]);
-                let changed = before.map(|before| ("What changed", changes(before, charter)));
-                describe(charter) + &render::sections(changed)
-            })
-            .collect::<Vec<_>>()
-            .join("\n");
-        shown(
-            result,
-            render::or(
-                text,
-                "No charter yet. Write one with `malote charter set --objective TEXT`.",
-            ),
-        )
+        show(charter.json, charter.value.as_slice())
     }
 }

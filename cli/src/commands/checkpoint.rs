@@ -1,17 +1,25 @@
 use clap::Args;
-use malote_api::OpError;
-use serde_json::json;
+use malote_api::{
+    OpError,
+    checkpoints::{CheckpointReport, FinalizeWork, SaveCheckpoint},
+    input::Id,
+    mail::{DeliveryAddress, Recipient},
+    tasks::{
+        ListTasks,
+        claims::{Transition, TransitionKind},
+    },
+};
 
 use crate::{
     arguments::prose,
     outcome::{Result, shown},
-    render::{id, items, line},
-    second_id,
+    render::{Titled, id, line},
+    second_id::RecordKind,
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Checkpoint {
+pub struct CheckpointCommand {
     /// What was done
     #[arg(allow_hyphen_values = true, value_parser = prose)]
     summary: String,
@@ -41,15 +49,34 @@ pub struct Checkpoint {
     blocked: Option<String>,
 }
 
-impl Checkpoint {
+/// A checkpoint that also moves its task, and does nothing else.
+pub fn finalizing(
+    task_id: Option<Id>,
+    report: CheckpointReport,
+    kind: TransitionKind,
+) -> FinalizeWork {
+    FinalizeWork {
+        checkpoint: SaveCheckpoint { task_id, report, ..Default::default() },
+        task_transition: Transition { kind, reason: None, retain_lease: false },
+        delivery: None,
+        discard_draft: false,
+        draft_id: None,
+        expected_draft_version: None,
+    }
+}
+
+/// The task that the caller holds, if there is just one.
+async fn only_held(session: &Session) -> Result<Option<Id>> {
+    let held = session.list(&ListTasks { mine: true, ..Default::default() }, 2).await?;
+    Ok(if let [only] = &held.items[..] { Some(only.id.into()) } else { None })
+}
+
+impl CheckpointCommand {
     pub async fn run(self, session: &Session) -> Result {
-        second_id::Kind::Task.refuse_as_words(session, Some(&self.summary)).await?;
+        RecordKind::Task.refuse_as_words(session, Some(&self.summary)).await?;
         let task = match self.task {
-            Some(task) => Some(task),
-            None => {
-                let held = session.call("list_tasks", json!({ "mine": true, "limit": 2 })).await?;
-                if let [only] = items(&held["items"]) { Some(line(&only["id"])) } else { None }
-            }
+            Some(task) => Some(task.into()),
+            None => only_held(session).await?,
         };
         if task.is_none() && (self.done || self.release || self.blocked.is_some()) {
             return Err(OpError::invalid(
@@ -57,25 +84,32 @@ impl Checkpoint {
                 "is required, unless you hold exactly one task",
             ));
         }
+        let releases = self.release || (self.to.is_some() && task.is_some());
         let (kind, verb) = match () {
-            () if self.done => ("declare_done", "finished"),
-            () if self.blocked.is_some() => ("declare_blocked", "blocked"),
-            () if self.release || (self.to.is_some() && task.is_some()) => ("release", "released"),
-            () => ("keep_claimed", "still holding"),
+            () if self.done => (TransitionKind::DeclareDone, "finished"),
+            () if self.blocked.is_some() => (TransitionKind::DeclareBlocked, "blocked"),
+            () if releases => (TransitionKind::Release, "released"),
+            () => (TransitionKind::KeepClaimed, "still holding"),
         };
-        let arguments = json!({
-            "taskId": task, "summary": self.summary, "nextStep": self.next, "decisions": self.decisions, "blockers": self.blockers,
-            "taskTransition": { "kind": kind, "reason": self.blocked },
-            "delivery": self.to.map(|to| json!({ "to": to })),
-        });
-        let saved = session.call("finalize_work", arguments).await?;
-        let mut text = format!("Saved checkpoint {}", id(&saved["checkpoint"]["id"]));
-        if !saved["task"].is_null() {
-            text += &format!("; {verb} {}", crate::render::label(&saved["task"]));
+        let report = CheckpointReport {
+            summary: self.summary,
+            next_step: self.next,
+            decisions: self.decisions,
+            blockers: self.blockers,
+            ..Default::default()
+        };
+        let mut finalize = finalizing(task, report, kind);
+        finalize.task_transition.reason = self.blocked;
+        finalize.delivery =
+            self.to.map(|to| DeliveryAddress { to: Recipient(to), message: String::new() });
+        let saved = session.call(&finalize).await?;
+        let mut text = format!("Saved checkpoint {}", id(saved.checkpoint.id));
+        if let Some(task) = &saved.task {
+            text += &format!("; {verb} {}", task.label());
         }
-        if !saved["delivery"].is_null() {
-            text += &format!("\nHanded off to {}", line(&saved["delivery"]["to"]));
+        if let Some(delivery) = &saved.delivery {
+            text += &format!("\nHanded off to {}", line(&delivery.to));
         }
-        shown(saved, text)
+        shown(saved.json, text)
     }
 }

@@ -26,7 +26,7 @@ const LONGEST_DIFF: usize = 200_000;
 const LONGEST_NOTE: usize = 8000;
 
 #[derive(Subcommand)]
-pub enum Commit {
+pub enum CommitCommand {
     /// Stage files, run the guard, and write commit-prep.json for whoever commits
     Prepare(Prepare),
 }
@@ -43,7 +43,8 @@ enum Mode {
 
 #[derive(Args)]
 pub struct Prepare {
-    /// The files to stage [default: on a terminal, you pick them]. A first one that is a repository's root only says which
+    /// The files to stage [default: on a terminal, you pick them]. A first one that is a
+    /// repository's root only says which
     paths: Vec<PathBuf>,
     /// Stage nothing more
     #[arg(long)]
@@ -67,7 +68,7 @@ fn unstaged(git: &Git, own: &str) -> Result<Vec<String>> {
 }
 
 fn pick(paths: Vec<String>) -> Result<Vec<String>> {
-    let labels: Vec<_> = paths.iter().map(|path| render::line(&path.as_str().into())).collect();
+    let labels: Vec<_> = paths.iter().map(|path| render::line(path)).collect();
     let picked = dialoguer::MultiSelect::new()
         .with_prompt("Files to stage (space picks, enter goes on)")
         .items(&labels)
@@ -181,14 +182,26 @@ impl Prepare {
         }));
         let detector = detector_at(&root);
         let diff = detector.mask(&diff);
+        let preparation = match () {
+            () if self.staged_only => "staged_only",
+            () if self.paths.is_empty() => "picked",
+            () => "explicit",
+        };
         let mut prepared = json!({
-            "generatedAt": Timestamp::now(), "gitRoot": root, "guardMode": mode.to_possible_value().map(|it| it.get_name().to_owned()),
-            "preparationMode": if self.staged_only { "staged_only" } else if self.paths.is_empty() { "picked" } else { "explicit" },
-            "status": { "head": git.commit("HEAD"), "branch": git.branch(), "unstaged": left }, "advisories": advisories,
-            "stagedFiles": verdict.staged_files, "guard": verdict, "diff": diff.chars().take(LONGEST_DIFF).collect::<String>(),
+            "generatedAt": Timestamp::now(),
+            "gitRoot": root,
+            "guardMode": mode.to_possible_value().map(|it| it.get_name().to_owned()),
+            "preparationMode": preparation,
+            "status": { "head": git.commit("HEAD"), "branch": git.branch(), "unstaged": left },
+            "advisories": advisories,
+            "stagedFiles": verdict.staged_files,
+            "guard": verdict,
+            "diff": diff.chars().take(LONGEST_DIFF).collect::<String>(),
             "diffTruncated": diff.chars().nth(LONGEST_DIFF).is_some(),
             "recentLog": detector.mask(&log).lines().collect::<Vec<_>>(),
-            "projectPulse": newest_note(&root.join(folder), "project-pulse", &detector), "relevantPlan": newest_note(&root.join(folder), "implementation-plan", &detector), "ready": true,
+            "projectPulse": newest_note(&root.join(folder), "project-pulse", &detector),
+            "relevantPlan": newest_note(&root.join(folder), "implementation-plan", &detector),
+            "ready": true,
         });
         let is_fresh = |old: &Value| {
             let is_recent = serde_json::from_value(old["generatedAt"].clone())
@@ -214,7 +227,7 @@ impl Prepare {
     }
 }
 
-impl Commit {
+impl CommitCommand {
     pub async fn run(self, session: &Session) -> Result {
         let Self::Prepare(prepare) = self;
         prepare.run(session).await

@@ -1,22 +1,23 @@
 use clap::{Args, Subcommand};
+use malote_api::conflicts::{Conflict, ConflictVersion, ListConflicts, ResolveConflict};
 use malote_base::comparison::spelled_out;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     comparison,
     outcome::{Result, shown},
-    render::{DIM, GOOD, ago, id, items, line, paint, who},
+    render::{DIM, GOOD, ago, any_value, id, line, paint, who},
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Conflicts {
+pub struct ConflictsCommand {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<ConflictAction>,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum ConflictAction {
     /// Resolve a conflict, on every device
     Resolve {
         conflict: String,
@@ -30,8 +31,8 @@ enum Action {
 const LONGEST_AT_A_GLANCE: usize = 80;
 
 /// Where each later version differs from the first.
-fn differences(versions: &[Value]) -> String {
-    let text = |version: &Value| match &version["value"] {
+fn differences(versions: &[ConflictVersion]) -> String {
+    let text = |version: &ConflictVersion| match &version.value {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
@@ -54,49 +55,33 @@ fn differences(versions: &[Value]) -> String {
     shown
 }
 
-fn describe(conflict: &Value) -> String {
-    let version = |(index, version): (usize, &Value)| {
-        let current =
-            if version["current"] == true { paint(GOOD, " (in effect)") } else { String::new() };
-        let by = paint(
-            DIM,
-            format_args!(
-                "{}, {}",
-                who(&version["agent"], &version["device"]),
-                ago(&version["createdAt"])
-            ),
-        );
-        format!("  {index}  {}\n     {by}{current}\n", line(&version["value"]))
+fn describe(conflict: &Conflict) -> String {
+    let version = |(index, version): (usize, &ConflictVersion)| {
+        let current = if version.current { paint(GOOD, " (in effect)") } else { String::new() };
+        let author = who(&version.agent, &version.device);
+        let by = paint(DIM, format_args!("{author}, {}", ago(version.created_at)));
+        format!("  {index}  {}\n     {by}{current}\n", any_value(&version.value))
     };
-    let versions: String = items(&conflict["versions"]).iter().enumerate().map(version).collect();
-    let differences = differences(items(&conflict["versions"]));
-    format!("{} {}\n{versions}{differences}\n", id(&conflict["id"]), line(&conflict["summary"]))
+    let versions: String = conflict.versions.iter().enumerate().map(version).collect();
+    let differences = differences(&conflict.versions);
+    format!("{} {}\n{versions}{differences}\n", id(conflict.id), line(&conflict.summary))
 }
 
-impl Conflicts {
+impl ConflictsCommand {
     pub async fn run(self, session: &Session) -> Result {
-        if let Some(Action::Resolve { conflict, keep }) = self.action {
-            let resolved = session
-                .call("resolve_conflict", json!({ "conflictId": conflict, "keep": keep }))
-                .await?;
-            let text = format!(
-                "Resolved conflict {}: {}.",
-                id(&resolved["id"]),
-                line(&resolved["effect"])
-            );
-            return shown(resolved, text);
+        if let Some(ConflictAction::Resolve { conflict, keep }) = self.action {
+            let resolve = ResolveConflict { conflict_id: conflict.into(), keep };
+            let settled = session.call(&resolve).await?;
+            let text = format!("Resolved conflict {}: {}.", id(settled.id), line(&settled.effect));
+            return shown(settled.json, text);
         }
-        let page = session.list("list_conflicts", json!({}), usize::MAX).await?;
-        let text = match items(&page["items"]) {
+        let page = session.list(&ListConflicts::default(), usize::MAX).await?;
+        let advice = "`malote conflicts resolve ID` accepts what is in effect; for most kinds, \
+            `--keep NUMBER` picks another.";
+        let text = match &page.items[..] {
             [] => "No conflicts.".to_owned(),
-            all => {
-                all.iter().map(describe).collect::<String>()
-                    + &paint(
-                        DIM,
-                        "`malote conflicts resolve ID` accepts what is in effect; for most kinds, `--keep NUMBER` picks another.",
-                    )
-            }
+            all => all.iter().map(describe).collect::<String>() + &paint(DIM, advice),
         };
-        shown(page, text)
+        shown(page.json, text)
     }
 }

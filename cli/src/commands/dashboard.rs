@@ -1,18 +1,23 @@
 use std::env;
 
 use clap::Args;
-use malote_base::Language;
+use malote_api::{
+    Answer,
+    access::dashboard::{CloseDashboard, DashboardLink, OpenDashboard},
+    work::standing::GetStanding,
+};
+use malote_base::{Language, SpaceId};
 use serde_json::json;
 
 use crate::{
-    outcome::{Result, aside, shown},
+    outcome::{Result, aside, extend, shown},
     render::{DIM, line, paint},
     service::shortcut,
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Dashboard {
+pub struct DashboardCommand {
     /// Only print the link
     #[arg(long)]
     no_open: bool,
@@ -34,15 +39,15 @@ fn has_desktop() -> bool {
 }
 
 /// This folder's project, or the one that was named.
-async fn project(session: &Session) -> Result<Option<String>> {
-    match session.reply("get_standing", json!({})).await.result {
-        Ok(standing) => Ok(Some(line(&standing["project"]["id"]))),
+async fn project(session: &Session) -> Result<Option<SpaceId>> {
+    match session.call_quietly(&GetStanding::default()).await {
+        Ok(standing) => Ok(Some(standing.project.id)),
         Err(_) if session.global.project.is_none() => Ok(None),
         Err(error) => Err(error),
     }
 }
 
-impl Dashboard {
+impl DashboardCommand {
     pub async fn run(self, session: &Session) -> Result {
         if self.shortcut {
             let changed = shortcut::add(session)?;
@@ -50,14 +55,11 @@ impl Dashboard {
             return shown(json!({ "changed": changed }), text);
         }
         if self.off {
-            return shown(
-                session.call("close_dashboard", json!({})).await?,
-                "The dashboard is off.",
-            );
+            return shown(session.call(&CloseDashboard {}).await?.json, "The dashboard is off.");
         }
         let project = project(session).await?;
-        let mut opened = session.call("open_dashboard", json!({ "port": self.port })).await?;
-        let mut url = line(&opened["url"]);
+        let opened = session.call(&OpenDashboard { port: self.port }).await?;
+        let mut url = line(&opened.url);
         url.extend(project.map(|id| format!("&project={id}")));
         url.extend(Language::from_environment()?.map(|language| match language {
             Language::English => "&lang=en",
@@ -65,18 +67,20 @@ impl Dashboard {
         }));
         let is_opened = !self.no_open && has_desktop() && open::that_detached(&url).is_ok();
         if !session.global.json {
-            let port = &opened["port"];
+            let port = opened.port;
             aside(paint(
                 DIM,
                 match is_opened {
                     true => "Opening your browser. The link works once, for 10 minutes.".into(),
                     false => format!(
-                        "Open this link; it works once, for 10 minutes. From another machine, first: ssh -L {port}:127.0.0.1:{port} HOST"
+                        "Open this link; it works once, for 10 minutes. From another machine, \
+                         first: ssh -L {port}:127.0.0.1:{port} HOST"
                     ),
                 },
             ));
         }
-        opened["url"] = url.as_str().into();
-        shown(opened, url)
+        let Answer { value: link, mut json } = opened;
+        extend(&mut json, json!(DashboardLink { url: url.clone(), ..link }));
+        shown(json, url)
     }
 }

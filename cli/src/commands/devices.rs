@@ -1,14 +1,19 @@
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use malote_api::{
+    Role,
+    circle::{Device, ListDevices, RecoverCircle, RenameDevice, RevokeDevice, SetDeviceAccess},
+};
 
 use super::status::presence;
 use crate::{
+    arguments::{Choices, one_of},
     outcome::{Result, shown},
-    render::{self, BAD, id, items, line, paint},
+    render::{self, BAD, id, joined, line, paint, word},
     session::Session,
 };
 
-pub const ROLES: [&str; 3] = ["owner", "collaborator", "observer"];
+pub const ROLES: Choices<Role> =
+    &[("owner", Role::Owner), ("collaborator", Role::Collaborator), ("observer", Role::Observer)];
 
 #[derive(Args)]
 pub struct WorkChoice {
@@ -28,19 +33,20 @@ impl WorkChoice {
 }
 
 #[derive(Args)]
-pub struct Devices {
+pub struct DevicesCommand {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<DeviceAction>,
 }
 
 #[derive(Subcommand)]
-enum Action {
-    /// Change a device's role, its projects or whether it gets your work; or admit a revoked one again
+enum DeviceAction {
+    /// Change a device's role, its projects or whether it gets your work; or admit a revoked one
+    /// again
     Set {
         /// Its name or id
         device: String,
-        #[arg(long, value_parser = ROLES)]
-        role: Option<String>,
+        #[arg(long, value_parser = one_of(ROLES))]
+        role: Option<Role>,
         /// Limit it to this project; repeat it for more
         #[arg(long, value_name = "PROJECT")]
         only: Option<Vec<String>>,
@@ -54,23 +60,23 @@ enum Action {
     Rename { device: String, name: String },
 }
 
-fn table<'a>(devices: impl IntoIterator<Item = &'a Value>) -> String {
-    let row = |device: &Value| {
-        let state = match (device["revoked"] == true, device["thisDevice"] == true) {
-            (true, _) => paint(BAD, "revoked"),
-            (_, true) => "this device".to_owned(),
-            _ => presence(device),
+fn projects(device: &Device) -> String {
+    let Some(only) = &device.only else { return "all".to_owned() };
+    let unlisted = (device.unlisted_projects > 0)
+        .then(|| format!("{} that this device does not hold", device.unlisted_projects));
+    let all: Vec<_> = only.iter().cloned().chain(unlisted).collect();
+    if all.is_empty() { "none".to_owned() } else { format!("only {}", joined(all)) }
+}
+
+fn table<'a>(devices: impl IntoIterator<Item = &'a Device>) -> String {
+    let row = |device: &Device| {
+        let state = match () {
+            () if device.revoked => paint(BAD, "revoked"),
+            () if device.this_device => "this device".to_owned(),
+            () => presence(device.connected, None, device.last_seen),
         };
-        let projects = if device["only"].is_null() {
-            "all".to_owned()
-        } else {
-            let unlisted = device["unlistedProjects"].as_u64().filter(|&count| count > 0);
-            let unlisted = unlisted.map(|count| format!("{count} that this device does not hold"));
-            let all: Vec<_> = items(&device["only"]).iter().map(line).chain(unlisted).collect();
-            if all.is_empty() { "none".to_owned() } else { format!("only {}", all.join(", ")) }
-        };
-        let work = if device["withWork"] == true { "yes" } else { "no" }.to_owned();
-        [line(&device["name"]), id(&device["id"]), line(&device["role"]), projects, work, state]
+        let work = render::yes_or_no(device.with_work);
+        [line(&device.name), id(device.id), word(device.role), projects(device), work, state]
     };
     render::table(
         ["NAME", "ID", "ROLE", "PROJECTS", "GETS WORK", "STATE"],
@@ -78,54 +84,59 @@ fn table<'a>(devices: impl IntoIterator<Item = &'a Value>) -> String {
     )
 }
 
-impl Devices {
+impl DevicesCommand {
     pub async fn run(self, session: &Session) -> Result {
         let device = match self.action {
             None => {
-                let page = session.list("list_devices", json!({}), usize::MAX).await?;
-                let text = table(items(&page["items"]));
-                return shown(page, text);
+                let page = session.list(&ListDevices::default(), usize::MAX).await?;
+                return shown(page.json, table(&page.value.items));
             }
-            Some(Action::Set { device, role, only, all, work }) => {
-                let access = json!({
-                    "device": device, "role": role, "only": only, "allProjects": all,
-                    "withWork": work.given(),
-                });
-                session.call("set_device_access", access).await?
+            Some(DeviceAction::Set { device, role, only, all, work }) => {
+                let access = SetDeviceAccess {
+                    device,
+                    role,
+                    only,
+                    all_projects: all,
+                    with_work: work.given(),
+                    ..Default::default()
+                };
+                session.call(&access).await?
             }
-            Some(Action::Rename { device, name }) => {
-                session.call("rename_device", json!({ "device": device, "name": name })).await?
+            Some(DeviceAction::Rename { device, name }) => {
+                session.call(&RenameDevice { device: Some(device), name }).await?
             }
         };
-        let text = table([&device]);
-        shown(device, text)
+        shown(device.json, table([&device.value]))
     }
 }
 
 #[derive(Args)]
-pub struct Revoke {
+pub struct RevokeCommand {
     /// Its name or id
     device: String,
 }
 
-impl Revoke {
+impl RevokeCommand {
     pub async fn run(self, session: &Session) -> Result {
         session.confirm_loss(&format!("Revoke {}?", render::lines(&self.device)))?;
-        let device = session.call("revoke_device", json!({ "device": self.device })).await?;
+        let device = session.call(&RevokeDevice { device: self.device }).await?;
         let text = format!(
-            "Revoked {}. It keeps what it already has.\nRun `malote sync` now: a device that has not heard of this still trusts it.\nCheck `malote devices` for any device that it admitted.",
-            line(&device["name"])
+            "Revoked {}. It keeps what it already has.\n\
+             Run `malote sync` now: a device that has not heard of this still trusts it.\n\
+             Check `malote devices` for any device that it admitted.",
+            line(&device.name)
         );
-        shown(device, text)
+        shown(device.json, text)
     }
 }
 
 pub async fn recover(session: &Session) -> Result {
     let code = session.secret("Recovery code")?;
     session.confirm_loss("Make this device the circle's only member?")?;
-    let device = session.call("recover_circle", json!({ "code": code })).await?;
+    let device = session.call(&RecoverCircle { code }).await?;
     shown(
-        device,
-        "This device is now the circle's only member.\nAdmit each device that you still have with `malote devices set NAME`.",
+        device.json,
+        "This device is now the circle's only member.\n\
+         Admit each device that you still have with `malote devices set NAME`.",
     )
 }

@@ -1,14 +1,14 @@
 use clap::Args;
-use serde_json::json;
+use malote_api::work::retirement::DismissLine;
 
 use crate::{
     outcome::{Result, shown},
-    render::{DIM, GOOD, id, line, paint, who},
+    render::{DIM, GOOD, id, line, paint, who, word},
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Dismiss {
+pub struct DismissCommand {
     /// The line of work: its id, device, branch or device:branch
     line: String,
     /// Open it again, also if Malote itself found it landed, dropped or outdated
@@ -16,15 +16,21 @@ pub struct Dismiss {
     undo: bool,
 }
 
-impl Dismiss {
+impl DismissCommand {
     pub async fn run(self, session: &Session) -> Result {
         session.catch_up().await;
-        let arguments = json!({ "lineId": self.line, "undo": self.undo });
-        let work = session.call("dismiss_line", arguments).await?;
-        let place = if work["branch"].is_null() { &work["worktree"] } else { &work["branch"] };
-        let short = id(&work["id"]);
-        let name = format!("{short} ({}, {})", who(&work["agent"], &work["device"]), line(place));
-        let text = match (self.undo, work["changed"] == true) {
+        let done =
+            session.call(&DismissLine { line_id: self.line.clone(), undo: self.undo }).await?;
+        let (short, name) = match &done.line {
+            Some(work) => {
+                let short = id(work.id);
+                let place = line(work.branch.as_ref().unwrap_or(&work.worktree));
+                let name = format!("{short} ({}, {place})", who(&work.agent, &work.device));
+                (short, name)
+            }
+            None => (line(&self.line), line(&self.line)),
+        };
+        let text = match (self.undo, done.changed) {
             (false, true) => {
                 let next = format_args!(
                     "No file was changed. Its snapshots expire in 30 days; \
@@ -33,11 +39,12 @@ impl Dismiss {
                 format!("{} line {name}.\n{}", paint(GOOD, "Dismissed"), paint(DIM, next))
             }
             (false, false) => {
-                format!("Line {name} is retired already: {}.", line(&work["retired"]["reason"]))
+                let retired = done.line.as_ref().and_then(|work| work.retired.as_ref());
+                format!("Line {name} is retired already: {}.", word(retired.map(|it| it.reason)))
             }
             (true, true) => format!("Line {name} is open again."),
             (true, false) => format!("Line {name} is open already."),
         };
-        shown(work, text)
+        shown(done.json, text)
     }
 }

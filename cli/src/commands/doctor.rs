@@ -2,15 +2,26 @@
 
 use std::{path::Path, process::ExitCode};
 
+use malote_api::{
+    Answer,
+    backups::BackupHealth,
+    devices::{GetStatus, NodeStatus, PeerStatus, SyncNow, VerifiedStore, VerifyStore, WorkStatus},
+    embeddings::GetEmbeddings,
+    projects::GetProject,
+    work::{
+        activity::{GetRecordingStatus, RecordingStatus},
+        settings::GetCapture,
+    },
+};
 use malote_doors::repair;
 use malote_worktree::{Repository, Workplace};
 use serde_json::{Value, json};
 
-use super::status::{clock_offset, held_back, presence};
+use super::status::{clock_offset, held_back, peer_presence};
 use crate::{
     clients::diagnose,
     outcome::{self, Outcome, Result, shown},
-    render::{self, BAD, DIM, GOOD, WARN, items, line, paint},
+    render::{self, BAD, DIM, GOOD, WARN, joined, line, optional, paint, word},
     session::Session,
 };
 
@@ -21,6 +32,7 @@ const LITTLE_ROOM: u64 = 256 << 20;
 struct Report {
     checks: Vec<Value>,
     text: String,
+    has_failure: bool,
 }
 
 impl Report {
@@ -34,14 +46,17 @@ impl Report {
         self.text += &format!("{mark}  {name}: {detail}\n");
         let advice = (level != "ok").then_some(advice);
         self.text.extend(advice.map(|advice| format!("      {}\n", paint(DIM, advice))));
-        self.checks.push(json!({ "name": name, "status": level, "detail": anstream::adapter::strip_str(detail).to_string(), "advice": advice }));
+        self.has_failure |= level == "failure";
+        let detail = anstream::adapter::strip_str(detail).to_string();
+        self.checks
+            .push(json!({ "name": name, "status": level, "detail": detail, "advice": advice }));
     }
 
     fn warn_if(&mut self, bad: bool, name: &str, detail: &str, advice: &str) {
         self.add(name, if bad { "warning" } else { "ok" }, detail, advice);
     }
 
-    fn clients(&mut self, folder: &Path, recording: &Value) {
+    fn clients(&mut self, folder: &Path, recording: Option<&RecordingStatus>) {
         let found = diagnose(folder);
         if found.is_empty() {
             self.add(
@@ -52,12 +67,11 @@ impl Report {
             );
         }
         for found in found {
-            let heard = items(&recording["clients"])
-                .iter()
-                .find(|heard| heard["client"] == found.client.name());
+            let heard = recording
+                .and_then(|it| it.clients.iter().find(|heard| heard.client == found.client.name()));
             let recorded = match heard {
                 Some(heard) => {
-                    Some(format!("last recorded {}", render::ago(&heard["lastRecordedAt"])))
+                    Some(format!("last recorded {}", render::ago(heard.last_recorded_at)))
                 }
                 None => found.client.has_hooks().then(|| "has recorded nothing yet".to_owned()),
             };
@@ -72,7 +86,7 @@ impl Report {
                 &found.advice,
             );
         }
-        if let fault @ Value::String(_) = &recording["snapshotFault"] {
+        if let Some(fault) = recording.and_then(|it| it.snapshot_fault.as_ref()) {
             self.add(
                 "snapshots",
                 "warning",
@@ -83,8 +97,8 @@ impl Report {
     }
 
     /// Of a device that gets no trails or snapshots, as a person's own machine may need to.
-    fn work(&mut self, name: &Value, device: &Value) {
-        if device["withWork"] != false {
+    fn work(&mut self, name: &str, device: &WorkStatus) {
+        if device.with_work {
             return;
         }
         let name = line(name);
@@ -92,7 +106,7 @@ impl Report {
         let fact = format!("{name} is sent no trails or snapshots");
         let step =
             format!("If it is your own machine, run `{set} --with-work` on an owner's device");
-        if device["workUndecided"] == true {
+        if device.work_undecided {
             let advice = format!("{step}. If not, `{set} --without-work` ends this warning.");
             self.add("work", "warning", &format!("{fact} any more"), &advice);
         } else {
@@ -100,7 +114,7 @@ impl Report {
         }
     }
 
-    fn store(&mut self, checked: Result<Value>) {
+    fn store(&mut self, checked: Result<Answer<VerifiedStore>>) {
         match checked {
             Ok(_) => {
                 self.add("store", "ok", "its pages, texts and files are as they were written", "")
@@ -124,68 +138,26 @@ impl Report {
         }
     }
 
-    fn node(&mut self, status: &Value) {
-        self.add(
-            "node",
-            "ok",
-            &format!("version {}, pid {}", line(&status["version"]), status["pid"]),
-            "",
-        );
-        match (&status["networkFault"], render::joined(&status["addresses"])) {
-            (Value::Null, at) => self.add(
-                "network",
-                "ok",
-                &format!(
-                    "{}, {}",
-                    line(&status["network"]),
-                    if at.is_empty() { "no socket open" } else { &at }
-                ),
-                "",
-            ),
-            (fault, _) => self.add(
-                "network",
-                "failure",
-                &line(fault),
-                "Free that port, or change it with `malote config set port`.",
-            ),
+    fn node(&mut self, status: &NodeStatus) {
+        let version = line(&status.version);
+        self.add("node", "ok", &format!("version {version}, pid {}", status.pid), "");
+        if let Some(fault) = &status.network_fault {
+            let advice = "Free that port, or change it with `malote config set port`.";
+            self.add("network", "failure", &line(fault), advice);
+        } else {
+            let at = render::or(joined(&status.addresses), "no socket open");
+            self.add("network", "ok", &format!("{}, {at}", word(status.network)), "");
         }
-        if let door @ Value::Object(_) = &status["http"] {
-            let level = if door["url"].is_null() { "failure" } else { "ok" };
+        if let Some(door) = &status.http {
             self.add(
                 "http",
-                level,
-                &render::or(line(&door["url"]), &line(&door["fault"])),
+                if door.url.is_none() { "failure" } else { "ok" },
+                &render::or(optional(&door.url), &optional(&door.fault)),
                 "Correct that, and run `malote serve` again with its flags.",
             );
         }
-        let backups = &status["backups"];
-        if backups["scheduled"] == true || !backups["lastBackupAt"].is_null() {
-            let times = format!(
-                "last made {}, last drilled {}",
-                render::ago(&backups["lastBackupAt"]),
-                render::ago(&backups["lastDrillAt"])
-            );
-            self.warn_if(
-                backups["fault"].is_string(),
-                "backups",
-                &render::or(line(&backups["fault"]), &times),
-                "Run `malote backup create`, and then `malote backup drill`.",
-            );
-        }
-        let holding = render::joined(&backups["holdingErased"]);
-        if !holding.is_empty() {
-            self.warn_if(
-                true,
-                "backups",
-                &format!("these have text that was erased since: {holding}"),
-                "Make a new one, and run `malote backup delete` on each.",
-            );
-        }
-        if backups["mustPair"] == true {
-            let detail = "this device was restored as a new one, and does not sync yet";
-            self.add("circle", "failure", detail, super::backup::PAIR_AGAIN);
-        }
-        if status["role"] == "revoked" {
+        self.backups(&status.backups);
+        if status.role.as_deref() == Some("revoked") {
             self.add(
                 "circle",
                 "failure",
@@ -193,75 +165,87 @@ impl Report {
                 "An owner can admit it again with `malote devices set`.",
             );
         }
-        self.work(&status["device"]["name"], status);
-        for peer in items(&status["peers"]) {
-            let behind = format!(
-                "{} not delivered",
-                render::count(peer["undelivered"].as_u64().unwrap_or(0), "entry", "entries")
-            );
-            let clock = Some(clock_offset(peer))
-                .filter(|offset| !offset.is_empty())
-                .map(|offset| format!("clock {offset}"));
-            let parts = [
-                Some(presence(peer)),
-                Some(behind),
-                clock,
-                peer["fault"].is_string().then(|| line(&peer["fault"])),
-            ];
-            let detail = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-            self.warn_if(
-                peer["advice"].is_string(),
-                &format!("peer {}", line(&peer["name"])),
-                &detail,
-                &line(&peer["advice"]),
-            );
-            self.work(&peer["name"], peer);
-        }
-        for project in items(&status["projects"]).iter().filter(|project| project["heldBack"] != 0)
-        {
-            let advice =
-                "They travel if an owner gives this device the right, with `malote devices set`.";
+        self.work(&status.device.name, &status.work);
+        status.peers.iter().for_each(|peer| self.peer(peer));
+        for project in status.projects.iter().filter(|project| project.held_back > 0) {
             self.add(
-                &format!("project {}", line(&project["name"])),
+                &format!("project {}", line(&project.name)),
                 "warning",
-                &held_back(project),
-                advice,
+                &held_back(project.held_back),
+                "They travel if an owner gives this device the right, with `malote devices set`.",
             );
         }
-        if let Some(latest) = items(&status["turnedAway"]).first() {
+        if let Some(latest) = status.turned_away.first() {
             let detail = format!(
                 "{} attempts; the latest by {}: {}",
-                status["turnedAwayTotal"],
-                line(&latest["name"]),
-                line(&latest["reason"])
+                status.turned_away_total,
+                line(&latest.name),
+                line(&latest.reason)
             );
-            self.add(
-                "strangers",
-                "warning",
-                &detail,
-                "They got nothing. `malote status` lists them.",
-            );
+            let advice = "They got nothing. `malote status` lists them.";
+            self.add("strangers", "warning", &detail, advice);
         }
-        if status["missingBlobs"] != 0 || status["missingTexts"] != 0 {
+        if status.missing_blobs > 0 || status.missing_texts > 0 {
             let detail = format!(
                 "{} files and {} texts have not come",
-                status["missingBlobs"], status["missingTexts"]
+                status.missing_blobs, status.missing_texts
             );
-            self.add(
-                "content",
-                "warning",
-                &detail,
-                "Run `malote sync` while a device that has them is on.",
+            let advice = "Run `malote sync` while a device that has them is on.";
+            self.add("content", "warning", &detail, advice);
+        }
+    }
+
+    fn backups(&mut self, backups: &BackupHealth) {
+        if backups.scheduled || backups.last_backup_at.is_some() {
+            let times = format!(
+                "last made {}, last drilled {}",
+                render::ago(backups.last_backup_at),
+                render::ago(backups.last_drill_at)
+            );
+            self.warn_if(
+                backups.fault.is_some(),
+                "backups",
+                &render::or(optional(&backups.fault), &times),
+                "Run `malote backup create`, and then `malote backup drill`.",
             );
         }
+        if !backups.holding_erased.is_empty() {
+            let holding = joined(&backups.holding_erased);
+            self.add(
+                "backups",
+                "warning",
+                &format!("these have text that was erased since: {holding}"),
+                "Make a new one, and run `malote backup delete` on each.",
+            );
+        }
+        if backups.must_pair {
+            let detail = "this device was restored as a new one, and does not sync yet";
+            self.add("circle", "failure", detail, super::backup::PAIR_AGAIN);
+        }
+    }
+
+    fn peer(&mut self, peer: &PeerStatus) {
+        let parts = [
+            peer_presence(peer),
+            format!("{} not delivered", render::count(peer.undelivered, "entry", "entries")),
+            clock_offset(peer).map(|offset| format!("clock {offset}")).unwrap_or_default(),
+            optional(&peer.fault),
+        ];
+        self.warn_if(
+            peer.advice.is_some(),
+            &format!("peer {}", line(&peer.name)),
+            &render::facts(parts, "; "),
+            &optional(&peer.advice),
+        );
+        self.work(&peer.name, &peer.work);
     }
 }
 
 pub async fn run(session: &Session) -> Result {
     let mut report = Report::default();
     // Peers are judged after they have had the time to connect.
-    let _ = session.call_with_progress("sync_now", json!({})).await;
-    let status = session.call("get_status", json!({})).await;
+    let _ = session.call_with_progress(&SyncNow {}).await;
+    let status = session.call(&GetStatus {}).await;
     match &status {
         Ok(status) => report.node(status),
         Err(error) => {
@@ -269,7 +253,7 @@ pub async fn run(session: &Session) -> Result {
         }
     }
     if status.is_ok() {
-        report.store(session.call("verify_store", json!({ "quick": true })).await);
+        report.store(session.call(&VerifyStore { quick: true }).await);
     }
     report.repairs(session.home.path());
     if let Ok(room) = fs4::available_space(session.home.path()) {
@@ -284,8 +268,8 @@ pub async fn run(session: &Session) -> Result {
         let error = malote_api::OpError::from(error);
         report.add("git", "warning", &render::lines(&error.message), &error.hint.to_string());
     }
-    match session.call("get_project", json!({ "limit": 1 })).await {
-        Ok(found) => report.add("project", "ok", &line(&found["project"]["name"]), ""),
+    match session.call(&GetProject { limit: Some(1) }).await {
+        Ok(found) => report.add("project", "ok", &line(&found.project.name), ""),
         Err(error) if status.is_ok() => report.add(
             "project",
             "warning",
@@ -294,27 +278,26 @@ pub async fn run(session: &Session) -> Result {
         ),
         Err(_) => {}
     }
-    report.clients(
-        &session.folder,
-        &session.call("get_recording_status", json!({})).await.unwrap_or_default(),
-    );
-    if let Ok(capture) = session.call("get_capture", json!({})).await {
+    let recording = session.call(&GetRecordingStatus {}).await.ok();
+    report.clients(&session.folder, recording.as_deref());
+    if let Ok(capture) = session.call(&GetCapture {}).await {
         let detail =
-            format!("trail {}, snapshots {}", line(&capture["trail"]), line(&capture["snapshots"]));
+            format!("trail {}, snapshots {}", word(capture.trail), word(capture.snapshots));
         report.add("capture", "ok", &detail, "");
     }
-    let embeddings = session.call("get_embeddings", json!({})).await.unwrap_or_default();
-    if embeddings["enabled"] == true {
-        let fault = &embeddings["error"]["message"];
+    if let Ok(embeddings) = session.call(&GetEmbeddings {}).await
+        && embeddings.enabled
+    {
+        let fault = embeddings.error.as_ref();
         report.warn_if(
-            fault.is_string(),
+            fault.is_some(),
             "embeddings",
-            &line(if fault.is_string() { fault } else { &embeddings["model"] }),
+            &fault.map_or(optional(&embeddings.model), |fault| line(&fault.message)),
             "Fix that, or run `malote embeddings disable`. Text search answers meanwhile.",
         );
     }
-    let healthy = report.checks.iter().all(|check| check["status"] != "failure");
-    let peers = status.map(|mut status| status["peers"].take()).unwrap_or_default();
+    let healthy = !report.has_failure;
+    let peers = status.ok().map(|status| status.value.peers);
     outcome::print(
         shown(json!({ "ok": healthy, "checks": report.checks, "peers": peers }), report.text),
         session.global.json,

@@ -6,19 +6,23 @@ use std::{
 
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use malote_api::{Code, OpError};
-use serde_json::{Value, json};
+use malote_api::{
+    Answer, Code, OpError,
+    devices::GetStatus,
+    embeddings::{DisableEmbeddings, Embeddings, EnableEmbeddings, GetEmbeddings},
+};
 
 use crate::{
+    input::as_sent,
     outcome::{Result, aside, shown},
-    render::{self, WARN, line, paint},
+    render::{self, WARN, joined, line, optional, paint},
     session::Session,
 };
 
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(Subcommand)]
-pub enum Embeddings {
+pub enum EmbeddingsCommand {
     /// Turn it on; by default with a multilingual model of 480 MB, which is downloaded once
     Enable(Enable),
     /// Turn it off, and delete the vectors; a downloaded model stays
@@ -33,7 +37,8 @@ pub enum Embeddings {
 
 #[derive(Args)]
 pub struct Enable {
-    /// A BERT sentence model on the Hugging Face hub, as owner/name; or the endpoint's name for its model
+    /// A BERT sentence model on the Hugging Face hub, as owner/name; or the endpoint's name for its
+    /// model
     #[arg(long)]
     model: Option<String>,
     /// Take the model from this folder, and download nothing
@@ -79,12 +84,17 @@ fn download(session: &Session, model: &str) -> Result<PathBuf> {
 }
 
 impl Enable {
-    fn arguments(self, session: &Session) -> Result<Value> {
+    fn input(self, session: &Session) -> Result<EnableEmbeddings> {
         if let Some(url) = self.url {
             let key = env::var("MALOTE_EMBEDDINGS_KEY").ok().filter(|key| !key.trim().is_empty());
-            return Ok(
-                json!({ "url": url, "model": self.model, "apiKey": key, "dimension": self.dimension, "timeoutMs": self.timeout_ms }),
-            );
+            return Ok(EnableEmbeddings {
+                folder: None,
+                url: Some(url),
+                model: self.model,
+                api_key: key,
+                dimension: self.dimension,
+                timeout_ms: self.timeout_ms,
+            });
         }
         let folder = match self.folder {
             Some(folder) => {
@@ -94,17 +104,17 @@ impl Enable {
                 download(session, self.model.as_deref().unwrap_or(malote_embed::DEFAULT_MODEL))?
             }
         };
-        Ok(json!({ "folder": folder.to_string_lossy() }))
+        Ok(EnableEmbeddings { folder: Some(as_sent(&folder)), ..Default::default() })
     }
 }
 
 /// Or until an attempt fails.
-async fn when_none_is_pending(session: &Session) -> Result<Value> {
+async fn when_none_is_pending(session: &Session) -> Result<Answer<Embeddings>> {
     let bar = bar("Embedding {wide_bar} {pos}/{len}, {eta} left");
     loop {
-        let status = session.call("get_embeddings", json!({})).await?;
-        let pending = status["pending"].as_u64().unwrap_or(0);
-        if pending == 0 || !status["error"].is_null() {
+        let status = session.call(&GetEmbeddings {}).await?;
+        let pending = status.pending as u64;
+        if pending == 0 || status.error.is_some() {
             bar.finish_and_clear();
             return Ok(status);
         }
@@ -115,51 +125,52 @@ async fn when_none_is_pending(session: &Session) -> Result<Value> {
     }
 }
 
-fn describe(status: &Value) -> String {
-    if status["enabled"] != true {
+fn describe(status: &Embeddings) -> String {
+    if !status.enabled {
         return "Search by meaning is off. `malote embeddings enable` turns it on.".to_owned();
     }
-    let place = status["endpoint"].as_str().map(|_| format!(" at {}", line(&status["endpoint"])));
-    let progress = match status["pending"].as_u64().unwrap_or(0) {
-        0 if !render::items(&status["refused"]).is_empty() => format!(
+    let place = status.endpoint.as_ref().map(|endpoint| format!(" at {}", line(endpoint)));
+    let progress = match status.pending as u64 {
+        0 if !status.refused.is_empty() => format!(
             "The model refuses these records, which are found by their words alone: {}{}.",
-            render::joined(&status["refused"]),
-            render::and_more(&status["refusedCount"], &status["refused"], ", ")
+            joined(&status.refused),
+            render::and_more(status.refused_count, &status.refused, ", ")
         ),
         0 => "Every record has its vector.".to_owned(),
         pending => {
             format!("{} left, in the background.", render::count(pending, "record", "records"))
         }
     };
-    let error = status["error"].as_object().map(|error| {
+    let error = status.error.as_ref().map(|error| {
         format!(
             "\n{} {}: {}. Text search answers meanwhile.",
             paint(WARN, "warning:"),
-            line(&error["code"]),
-            line(&error["message"])
+            line(&error.code),
+            line(&error.message)
         )
     });
     format!(
         "Search by meaning is on, with {}{}.\n{progress}{}",
-        line(&status["model"]),
+        optional(&status.model),
         place.unwrap_or_default(),
         error.unwrap_or_default()
     )
 }
 
-impl Embeddings {
+impl EmbeddingsCommand {
     pub async fn run(self, session: &Session) -> Result {
         let status = match self {
             Self::Enable(enable) => {
-                // The node makes the data folder, closed to other users, before a model goes into it.
-                session.call("get_status", json!({})).await?;
-                session.call("enable_embeddings", enable.arguments(session)?).await?
+                // The node makes the data folder, closed to other users, before a model goes into
+                // it.
+                session.call(&GetStatus {}).await?;
+                session.call(&enable.input(session)?).await?
             }
-            Self::Disable => session.call("disable_embeddings", json!({})).await?,
-            Self::Status { wait: false } => session.call("get_embeddings", json!({})).await?,
+            Self::Disable => session.call(&DisableEmbeddings {}).await?,
+            Self::Status { wait: false } => session.call(&GetEmbeddings {}).await?,
             Self::Status { wait: true } => when_none_is_pending(session).await?,
         };
         let text = describe(&status);
-        shown(status, text)
+        shown(status.json, text)
     }
 }

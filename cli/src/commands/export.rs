@@ -1,6 +1,6 @@
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
+    io::Write,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -8,15 +8,20 @@ use std::{
 use clap::{Args, ValueEnum};
 use indicatif::HumanBytes;
 use malote_agents::editing::replace::real_path;
-use malote_api::{Code, OpError};
+use malote_api::{
+    Code, OpError,
+    interchange::{ExportArchive, ExportMarkdown, ExportProjectBundle},
+    projects::GetProject,
+};
 use malote_base::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::import::counts;
 use crate::{
+    input::as_sent,
     outcome::{Outcome, Result, aside, shown},
-    output,
-    render::{self, WARN, line, paint},
+    output, render,
+    render::{WARN, any_value, joined, line, paint},
     session::Session,
 };
 
@@ -35,10 +40,11 @@ enum Format {
 }
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportCommand {
     #[arg(long, default_value = "archive", ignore_case = true)]
     format: Format,
-    /// The file, which is replaced [default: SLUG-TIME.malote.zip for an archive, else standard output]
+    /// The file, which is replaced [default: SLUG-TIME.malote.zip for an archive, else standard
+    /// output]
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
 }
@@ -49,22 +55,22 @@ async fn archive(session: &Session, given: Option<PathBuf>) -> Result {
     }
     let mut path = session.folder.join(given.unwrap_or_default());
     if path.is_dir() {
-        let project = session.call("get_project", json!({ "limit": 1 })).await?["project"].take();
+        let project = session.call(&GetProject { limit: Some(1) }).await?.value.project;
         let time = Timestamp::now().to_string().replace(['-', ':'], "");
-        path.push(format!("{:.40}-{time:.15}.malote.zip", line(&project["slug"])));
+        path.push(format!("{:.40}-{time:.15}.malote.zip", line(&project.slug)));
     }
-    let written = session.call("export_archive", json!({ "path": path.to_string_lossy() })).await?;
-    if written["missingFiles"] != 0 {
+    let written = session.call(&ExportArchive { path: as_sent(&path) }).await?;
+    if written.missing_files != 0 {
         aside(format_args!(
             "{} {} files have not reached this device, and are not in it. Run `malote sync`.",
             paint(WARN, "warning:"),
-            written["missingFiles"]
+            written.missing_files
         ));
     }
-    let size = HumanBytes(written["bytes"].as_u64().unwrap_or(0));
+    let size = HumanBytes(written.bytes);
     let text =
-        format!("Wrote {} ({size})\n  {}", line(&written["path"]), counts(&written["counts"]));
-    shown(written, text)
+        format!("Wrote {} ({size})\n  {}", render::path(&written.path), counts(&written.counts));
+    shown(written.json, text)
 }
 
 /// A file appears only once it is whole. A device or a pipe is written to, and never replaced.
@@ -79,18 +85,19 @@ fn save(path: &Path, text: &str) -> io::Result<()> {
     Ok(file.persist(&path).map(drop)?)
 }
 
-impl Export {
+impl ExportCommand {
     pub async fn run(self, session: &Session) -> Result {
         let exported = match self.format {
             Format::Archive => return archive(session, self.output).await,
-            Format::Markdown => session.call("export_markdown", json!({})).await?,
+            Format::Markdown => session.call_for_json(&ExportMarkdown {}).await?,
             version => {
-                session.call("export_project_bundle", json!({ "version": version as u8 })).await?
+                session.call_for_json(&ExportProjectBundle { version: Some(version as u8) }).await?
             }
         };
         if self.format == Format::AxonV1 {
             aside(format_args!(
-                "{} version 1 leaves records out and shortens long texts without saying which; version 3 says.",
+                "{} version 1 leaves records out and shortens long texts without saying which; \
+                 version 3 says.",
                 paint(WARN, "warning:")
             ));
         }
@@ -113,15 +120,17 @@ impl Export {
                 "Check its folder, and that the disk has room.",
             )
         })?;
-        let omitted = render::joined(
-            &render::items(&exported["omissions"]).iter().map(|it| it["entity"].clone()).collect(),
-        );
+        // A bundle has Axon Works' shape, which is no type here.
+        let omissions = exported.get("omissions");
+        let listed = omissions.and_then(Value::as_array).into_iter().flatten();
+        let omitted = joined(listed.map(|it| any_value(&it["entity"])));
         let note = if omitted.is_empty() {
             omitted
         } else {
             format!("\n  It leaves out or shortens: {omitted}")
         };
-        let report = json!({ "path": path.to_string_lossy(), "bytes": text.len(), "omissions": exported.get("omissions") });
+        let report =
+            json!({ "path": path.to_string_lossy(), "bytes": text.len(), "omissions": omissions });
         shown(
             report,
             format!(

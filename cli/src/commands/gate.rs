@@ -1,7 +1,7 @@
 use clap::{Args, Subcommand};
 use malote_api::{
     Code, OpError,
-    workflow::{StepDetails, WorkflowMove},
+    workflow::{RequireEvidence, StepDetails, WorkflowMove},
 };
 use serde_json::json;
 
@@ -9,11 +9,11 @@ use crate::{
     outcome::{Result, shown},
     render,
     session::Session,
-    workflow::{Place, Workflow, contract::Check, review, technical},
+    workflow::{Place, WorkflowRun, contract::ContractCheck, review, technical},
 };
 
 #[derive(Subcommand)]
-pub enum Gate {
+pub enum GateCommand {
     /// Run the technical gate, unless it has passed on this very tree
     Run(Place),
     /// Tell whether a gate's conditions hold
@@ -42,7 +42,7 @@ pub struct Lettered {
 
 impl Lettered {
     async fn run(self, session: &Session, approving: bool) -> Result {
-        let mut flow = Workflow::open(session, self.place).await?;
+        let mut flow = WorkflowRun::open(session, self.place).await?;
         let lettered = flow.pipeline.stages.iter().find(|it| {
             it.gate.as_ref().is_some_and(|letter| letter.eq_ignore_ascii_case(&self.gate))
         });
@@ -52,7 +52,7 @@ impl Lettered {
                 ..error
             },
         )?;
-        if let Some(refusal) = Check::of(&flow, &stage, approving).refusal(&stage.name) {
+        if let Some(refusal) = ContractCheck::of(&flow, &stage, approving).refusal(&stage.name) {
             return Err(refusal);
         }
         if approving {
@@ -76,7 +76,13 @@ impl Lettered {
             if approving { "is approved, until its document changes" } else { "passed" }
         );
         shown(
-            json!({ "ok": true, "gate": name, "stage": stage.name, "feature": flow.progress.feature, "approved": approving }),
+            json!({
+                "ok": true,
+                "gate": name,
+                "stage": stage.name,
+                "feature": flow.progress.feature,
+                "approved": approving,
+            }),
             text,
         )
     }
@@ -90,10 +96,12 @@ async fn require(session: &Session, off: bool, command: Vec<String>) -> Result {
     let is_gate = command.is_empty();
     let commands = match () {
         () if off => Vec::new(),
-        () if is_gate => technical::checks(&Workflow::open(session, Place::default()).await?, None)
-            .into_iter()
-            .map(|it| it.command)
-            .collect(),
+        () if is_gate => {
+            technical::checks(&WorkflowRun::open(session, Place::default()).await?, None)
+                .into_iter()
+                .map(|it| it.command)
+                .collect()
+        }
         () => vec![shell_words::join(command)],
     };
     if commands.is_empty() && !off {
@@ -103,9 +111,7 @@ async fn require(session: &Session, off: bool, command: Vec<String>) -> Result {
             "Name a command: `malote gate require -- make test`.",
         ));
     }
-    let commands = session
-        .call("require_evidence", json!({ "commands": commands, "isGate": is_gate }))
-        .await?;
+    let commands = session.call(&RequireEvidence { commands, is_gate }).await?.value;
     let text = match off {
         true => "Tasks can be done with no evidence.".to_owned(),
         false => format!(
@@ -116,14 +122,14 @@ async fn require(session: &Session, off: bool, command: Vec<String>) -> Result {
     shown(json!({ "requiredEvidence": commands }), text)
 }
 
-impl Gate {
+impl GateCommand {
     pub async fn run(self, session: &Session) -> Result {
         match self {
             Self::Check(gate) => gate.run(session, false).await,
             Self::Approve(gate) => gate.run(session, true).await,
             Self::Require { off, command } => require(session, off, command).await,
             Self::Run(place) => {
-                let mut flow = Workflow::open(session, place).await?;
+                let mut flow = WorkflowRun::open(session, place).await?;
                 let active =
                     flow.progress.current.as_ref().and_then(|name| flow.pipeline.stage(name).ok());
                 let stage = active.filter(|stage| stage.has_technical_gate()).cloned();

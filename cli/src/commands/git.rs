@@ -19,7 +19,7 @@ use crate::{
 };
 
 #[derive(Subcommand)]
-pub enum Git {
+pub enum GitCommand {
     /// Check what is staged for secrets, dependencies and build output
     Guard(Guard),
 }
@@ -75,14 +75,14 @@ pub async fn blocked(session: &Session, root: &Path, verdict: &Verdict, dry_run:
             particulars: workflow::failure("committer", &verdict.text()),
             ..RecordWorkflowStep::default()
         };
-        let _ = session.reply("record_workflow_step", json!(step)).await;
+        let _ = session.call_quietly(&step).await;
     }
     let hint =
         "If a file does belong there, allow it in .malote/git-guard.json, and stage that too.";
     failed(json!(verdict), OpError::new(Code::CommitBlocked, verdict.text().trim_end(), hint))
 }
 
-impl Git {
+impl GitCommand {
     pub async fn run(self, session: &Session) -> Result {
         let Self::Guard(guard) = self;
         let session = &session.at(guard.path.as_deref())?;

@@ -1,15 +1,20 @@
 use clap::{Args, Subcommand};
-use malote_api::{Code, OpError};
-use serde_json::{Value, json};
+use malote_api::{
+    Answer, Code, OpError,
+    code::{
+        CodeExcerpt, CodeGraphStatus, CodeQuery, GraphImpact, GraphIndex, GraphNeighbors,
+        GraphStatus,
+    },
+};
 
 use crate::{
     outcome::{Result, shown},
-    render::{self, DIM, WARN, ago, items, line, paint},
+    render::{self, DIM, WARN, ago, line, paint, word},
     session::Session,
 };
 
 #[derive(Subcommand)]
-pub enum Graph {
+pub enum GraphCommand {
     /// Build the graph of this work tree, or bring it up to date
     Index,
     /// Show whether it is up to date
@@ -27,73 +32,79 @@ pub struct Around {
     #[arg(long, default_value = "1", value_parser = clap::value_parser!(u8).range(1..=4))]
     depth: u8,
     /// Show at most this many edges
-    #[arg(long, short = 'n', default_value = "50", value_parser = clap::value_parser!(u16).range(1..1000))]
+    #[arg(long, short = 'n', default_value = "50")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..1000))]
     limit: u16,
 }
 
-async fn call(session: &Session, operation: &str, arguments: Value) -> Result<Value> {
-    let result = session.call(operation, arguments).await?;
-    match result["error"].as_str() {
-        Some(cause) => {
-            Err(OpError::new(Code::GraphFailed, cause, "Fix that, and run `malote graph index`."))
-        }
-        None => Ok(result),
-    }
+/// A graph that could not be built comes as a result, and fails the command.
+fn check(graph: &CodeGraphStatus) -> Result<()> {
+    let hint = "Fix that, and run `malote graph index`.";
+    graph.error.as_ref().map_or(Ok(()), |cause| Err(OpError::new(Code::GraphFailed, cause, hint)))
 }
 
-fn status(graph: &Value) -> String {
-    if graph["generated_at"].is_null() {
-        return format!("{}. `malote graph index` builds it.", line(&graph["status"]));
-    }
-    let [files, nodes, edges] =
-        ["files_count", "nodes_count", "edges_count"].map(|count| &graph[count]);
-    let warnings = items(&graph["warnings"]).iter().map(|it| {
-        format!("\n{} {} {}", paint(WARN, "warning:"), line(&it["code"]), line(&it["file"]))
-    });
-    format!(
-        "{}: {files} files, {nodes} nodes, {edges} edges; built {}",
-        line(&graph["status"]),
-        ago(&graph["generated_at"])
-    ) + &warnings.collect::<String>()
-        + &render::and_more(&graph["warnings_count"], &graph["warnings"], "\n")
-}
-
-fn edges(graph: &Value) -> String {
-    let place = |id: &Value| {
-        let node =
-            items(&graph["nodes"]).iter().find(|node| node["id"] == *id).unwrap_or(&Value::Null);
-        format!(
-            "{} {}",
-            line(&node["label"]),
-            paint(DIM, format_args!("{}:{}", line(&node["file"]), node["line"]))
-        )
+fn show_status(graph: Answer<CodeGraphStatus>) -> Result {
+    check(&graph)?;
+    let state = word(graph.status);
+    let Some(built) = graph.generated_at else {
+        return shown(graph.json, format!("{state}. `malote graph index` builds it."));
     };
-    let rows = items(&graph["edges"])
-        .iter()
-        .map(|it| [place(&it["source"]), line(&it["relation"]), place(&it["target"])]);
-    let more =
-        if graph["limited"] == true { "\nThere are more; raise --limit to see them." } else { "" };
-    render::table_or(["FROM", "RELATION", "TO"], rows, "Nothing was found.") + more
+    let mut text = format!(
+        "{state}: {} files, {} nodes, {} edges; built {}",
+        graph.files_count,
+        graph.nodes_count,
+        graph.edges_count,
+        ago(built)
+    );
+    for warning in &graph.warnings {
+        let label = paint(WARN, "warning:");
+        text += &format!("\n{label} {} {}", line(&warning.code), line(&warning.file));
+    }
+    text += &render::and_more(graph.warnings_count, &graph.warnings, "\n");
+    shown(graph.json, text)
 }
 
-impl Graph {
+fn show_edges(graph: Answer<CodeExcerpt>) -> Result {
+    check(&graph.status)?;
+    let place = |id: &str| match graph.nodes.iter().find(|node| node.id == id) {
+        Some(node) => {
+            let at = paint(DIM, format_args!("{}:{}", line(&node.file), node.line));
+            format!("{} {at}", line(&node.label))
+        }
+        None => line(id),
+    };
+    let rows =
+        graph.edges.iter().map(|it| [place(&it.source), word(&it.relation), place(&it.target)]);
+    let more = if graph.limited { "\nThere are more; raise --limit to see them." } else { "" };
+    let text = render::table_or(["FROM", "RELATION", "TO"], rows, "Nothing was found.") + more;
+    shown(graph.json, text)
+}
+
+impl Around {
+    /// Brings the graph up to date first.
+    async fn query(self, session: &Session) -> Result<CodeQuery> {
+        check(&session.call(&GraphIndex::default()).await?.value)?;
+        Ok(CodeQuery {
+            entity: Some(self.entity),
+            depth: Some(self.depth.into()),
+            max_edges: Some(self.limit.into()),
+            max_nodes: Some(usize::from(self.limit) + 1),
+            ..Default::default()
+        })
+    }
+}
+
+impl GraphCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let (operation, Around { entity, depth, limit }) = match self {
-            Self::Index | Self::Status => {
-                let operation =
-                    if matches!(self, Self::Index) { "graph_index" } else { "graph_status" };
-                let graph = call(session, operation, json!({})).await?;
-                let text = status(&graph);
-                return shown(graph, text);
+        match self {
+            Self::Index => show_status(session.call(&GraphIndex::default()).await?),
+            Self::Status => show_status(session.call(&GraphStatus::default()).await?),
+            Self::Impact(around) => {
+                show_edges(session.call(&GraphImpact(around.query(session).await?)).await?)
             }
-            Self::Impact(around) => ("graph_impact", around),
-            Self::Neighbors(around) => ("graph_neighbors", around),
-        };
-        call(session, "graph_index", json!({})).await?;
-        let arguments =
-            json!({ "entity": entity, "depth": depth, "max_edges": limit, "max_nodes": limit + 1 });
-        let graph = call(session, operation, arguments).await?;
-        let text = edges(&graph);
-        shown(graph, text)
+            Self::Neighbors(around) => {
+                show_edges(session.call(&GraphNeighbors(around.query(session).await?)).await?)
+            }
+        }
     }
 }

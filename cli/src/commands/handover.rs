@@ -4,9 +4,9 @@ use std::{collections::BTreeSet, io, path::Path, process::ExitCode};
 
 use clap::{Args, Subcommand};
 use globset::Glob;
-use malote_api::{Code, OpError};
+use malote_api::{Code, OpError, brief::GetHandover};
 use malote_worktree::Git;
-use serde_json::{Map, json};
+use serde_json::json;
 
 use crate::{
     files,
@@ -19,10 +19,12 @@ use crate::{
 const FOLDER: &str = ".agent-context";
 /// A push must update the first two.
 const FILES: [&str; 3] = ["HANDOFF.md", "context.json", "DECISIONS.md"];
-const POINTER: &str = "## Handover\n\nStart by reading `.agent-context/HANDOFF.md`. Before you stop, bring it and `.agent-context/context.json`\nup to date; `malote handover write` does that where Malote is installed.\n";
+const POINTER: &str = "## Handover\n\nStart by reading `.agent-context/HANDOFF.md`. Before you \
+    stop, bring it and `.agent-context/context.json`\n\
+    up to date; `malote handover write` does that where Malote is installed.\n";
 
 #[derive(Subcommand)]
-pub enum Handover {
+pub enum HandoverCommand {
     /// Write HANDOFF.md, context.json and DECISIONS.md, keeping what people wrote there
     Write {
         /// Also point to them from AGENTS.md
@@ -68,8 +70,8 @@ fn path_of(root: &Path, name: &str) -> String {
     format!("{FOLDER}/{}", same.map_or(name.into(), |own| own.to_string_lossy().into_owned()))
 }
 
-/// The last commit that left the handover files alone. So they differ once there is new work to push,
-/// and committing them does not change them.
+/// The last commit that left the handover files alone. So they differ once there is new work to
+/// push, and committing them does not change them.
 fn last_work(root: &Path) -> Option<String> {
     let list = |paths: &[&str]| {
         Git::at(root)
@@ -88,22 +90,23 @@ fn last_work(root: &Path) -> Option<String> {
 
 /// Each file's path, what it has, and what it should have.
 async fn rendered(session: &Session, root: &Path) -> Result<Vec<(String, Option<String>, String)>> {
-    let state = session.call("get_handover", json!({})).await?;
+    let state = session.call(&GetHandover {}).await?.value;
     let commit = last_work(root);
-    let text = |key: &str| state[key].as_str().unwrap_or_default().to_owned();
-    let mut fields = state["context"].as_object().cloned().unwrap_or_default();
-    let mut defaults: Map<_, _> =
-        ["project", "title"].into_iter().filter_map(|key| fields.shift_remove_entry(key)).collect();
-    defaults.insert("links".into(), json!({}));
+    // A person may rename these in the file, so they are only written where it lacks them.
+    let defaults =
+        json!({ "project": state.context.project, "title": state.context.title, "links": {} });
+    let defaults = defaults.as_object().cloned().unwrap_or_default();
+    let mut fields = json!(state.context).as_object().cloned().unwrap_or_default();
+    fields.retain(|key, _| !defaults.contains_key(key));
     fields.insert("commit".into(), json!(commit));
-    let handoff = text("handoff")
+    let handoff = state.handoff
         + &commit.map(|commit| format!("\nWritten after commit {commit}.\n")).unwrap_or_default();
     let render = |name: &&str| {
         let path = path_of(root, name);
         let old = files::read(root, &path)?;
         let new = match *name {
             "HANDOFF.md" => published::markdown(&path, old.as_deref(), &handoff),
-            "DECISIONS.md" => published::markdown(&path, old.as_deref(), &text("decisions")),
+            "DECISIONS.md" => published::markdown(&path, old.as_deref(), &state.decisions),
             _ => published::object(&path, old.as_deref(), defaults.clone(), fields.clone()),
         };
         Ok((path, old, new?))
@@ -166,7 +169,8 @@ fn check_push(root: &Path, remote: &str, Branches { branches }: &Branches) -> Re
                     "Push blocked: the commits for {branch} do not update {}.",
                     lacking.join(" and ")
                 ),
-                "Record where the work stands with `malote checkpoint`, run `malote handover write`, and commit its files.",
+                "Record where the work stands with `malote checkpoint`, run `malote handover \
+                 write`, and commit its files.",
             ));
         }
     }
@@ -199,7 +203,7 @@ async fn write(session: &Session, agents_md: bool, dry_run: bool) -> Result {
     )
 }
 
-impl Handover {
+impl HandoverCommand {
     pub async fn run(self, session: &Session) -> Result {
         match self {
             Self::Write { agents_md, dry_run } => write(session, agents_md, dry_run).await,

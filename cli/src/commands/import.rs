@@ -1,24 +1,31 @@
-use std::{fs, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, fs, path::PathBuf, time::Duration};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use malote_api::IMPORT_PROGRESS_FILE;
-use serde_json::{Value, json};
+use malote_api::{
+    Answer, IMPORT_PROGRESS_FILE,
+    interchange::{ImportPath, Imported},
+};
+use malote_base::SpaceId;
+use serde::Deserialize;
 
 use crate::{
+    input::as_sent,
     outcome::{Result, shown},
-    render::{BOLD, WARN, id, items, joined, line, paint},
+    render::{self, BOLD, WARN, id, joined, line, paint},
     session::Session,
 };
 
 const MOST_SHOWN: usize = 20;
 
 #[derive(Args)]
-pub struct Import {
-    /// An archive, an Axon Works bundle, beads' issues.jsonl, a Backlog.md or .agent-context folder,
-    /// HANDOFF.md, INFRA.md, the memory server's file; or a repository that has some of these
+pub struct ImportCommand {
+    /// An archive, an Axon Works bundle, beads' issues.jsonl, a Backlog.md or .agent-context
+    /// folder, HANDOFF.md, INFRA.md, the memory server's file; or a repository that has some of
+    /// these
     path: PathBuf,
-    /// The project that it joins [default: a new one for an archive or a bundle, else this folder's]
+    /// The project that it joins [default: a new one for an archive or a bundle, else this
+    /// folder's]
     #[arg(long, value_name = "PROJECT")]
     into: Option<String>,
     /// Show the counts, and write nothing
@@ -27,54 +34,51 @@ pub struct Import {
 }
 
 /// Such as "dependencies: 34, tasks: 35".
-pub fn counts(counts: &Value) -> String {
-    let all = counts
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, count)| format!("{}: {count}", line(&name.as_str().into())));
-    all.collect::<Vec<_>>().join(", ")
+pub fn counts(counts: &BTreeMap<String, usize>) -> String {
+    joined(counts.iter().map(|(name, count)| format!("{name}: {count}")))
 }
 
-fn describe(done: &Value, is_new: bool) -> String {
-    let project = &done["project"];
-    let is_dry = done["dryRun"] == true;
+/// The project of an import. In a dry run, a new one has no id yet.
+#[derive(Deserialize)]
+struct Destination {
+    id: Option<SpaceId>,
+    name: String,
+}
+
+fn describe(done: &Imported, project: &Destination, is_new: bool) -> String {
     let mut text = format!(
         "{} {} into {}project {}\n  {}\n  {} added, {} updated, {} unchanged\n",
-        if is_dry { "Would import" } else { "Imported" },
-        joined(&done["formats"]),
+        if done.dry_run { "Would import" } else { "Imported" },
+        joined(&done.formats),
         if is_new { "a new " } else { "" },
-        paint(BOLD, line(&project["name"])),
-        crate::render::or(counts(&done["counts"]), "no records"),
-        done["added"],
-        done["updated"],
-        done["unchanged"]
+        paint(BOLD, line(&project.name)),
+        render::or(counts(&done.counts), "no records"),
+        done.added,
+        done.updated,
+        done.unchanged
     );
-    let skipped = items(&done["skipped"]);
+    let skipped = &done.skipped;
     if !skipped.is_empty() {
         text += &format!("{}\n", paint(WARN, "Skipped, or not read as it was written:"));
     }
     for it in skipped.iter().take(MOST_SHOWN) {
-        let at = it["line"].as_u64().map(|number| format!(":{number}")).unwrap_or_default();
-        text += &format!("  {}{at}: {}\n", line(&it["file"]), line(&it["reason"]));
+        let at = it.line.map(|number| format!(":{number}")).unwrap_or_default();
+        text += &format!("  {}{at}: {}\n", line(&it.file), line(&it.reason));
     }
     if skipped.len() > MOST_SHOWN {
         text += &format!("  and {} more, which --json lists\n", skipped.len() - MOST_SHOWN);
     }
-    if is_new && !is_dry {
-        text += &format!(
-            "To work on it in a folder, run `malote init --link {}` there.\n",
-            id(&project["id"])
-        );
+    if let Some(made) = project.id.filter(|_| is_new && !done.dry_run) {
+        text +=
+            &format!("To work on it in a folder, run `malote init --link {}` there.\n", id(made));
     }
     text
 }
 
-impl Import {
+impl ImportCommand {
     pub async fn run(self, session: &Session) -> Result {
         let into = self.into.or(session.global.project.clone());
-        let arguments =
-            json!({ "path": self.path.to_string_lossy(), "into": into, "dryRun": self.dry_run });
+        let import = ImportPath { path: as_sent(&self.path), into, dry_run: self.dry_run };
         let style = ProgressStyle::with_template("Importing {wide_bar} {percent}%")
             .expect("the template is constant");
         let bar = ProgressBar::new(100).with_style(style);
@@ -88,19 +92,20 @@ impl Import {
             }
         };
         let done = tokio::select! {
-            done = session.call("import_path", arguments) => done,
+            done = session.call(&import) => done,
             never = watch => never,
         };
         bar.finish_and_clear();
         let done = done?;
-        let is_whole = done["formats"][0] == "axon" || done["formats"][0] == "archive";
-        let text = describe(&done, is_whole && into.is_none());
-        shown(done, text)
+        let is_whole = done.formats.first().is_some_and(|it| it == "axon" || it == "archive");
+        let project = Answer::<Destination>::read(done.project.clone())?;
+        let text = describe(&done, &project, is_whole && import.into.is_none());
+        shown(done.json, text)
     }
 }
 
 /// What `malote init` says of the files of other tools that it sees.
-pub fn mention(session: &Session) -> (Value, String) {
+pub fn mention(session: &Session) -> (Vec<String>, String) {
     let root = session.work_tree().unwrap_or(session.folder.clone());
     let found = malote_import::find(&root).unwrap_or_default();
     let name = |it: &malote_import::Found| {
@@ -110,12 +115,12 @@ pub fn mention(session: &Session) -> (Value, String) {
             .filter(|path| !path.as_os_str().is_empty())
             .map_or(it.format.name().into(), |path| path.display().to_string())
     };
-    let names = json!(found.iter().map(name).collect::<Vec<_>>());
+    let names: Vec<_> = found.iter().map(name).collect();
     let place = if root == session.folder { ".".into() } else { root.to_string_lossy() };
     let text = format!(
         "\nFound {}. `malote import {}` brings that in.",
         joined(&names),
-        crate::render::lines(&shell_words::quote(&place))
+        render::lines(&shell_words::quote(&place))
     );
     (names, if found.is_empty() { String::new() } else { text })
 }

@@ -2,29 +2,42 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use malote_agents::editing::replace::real_path;
-use malote_api::OpError;
-use serde_json::{Value, json};
+use malote_api::{
+    OpError,
+    resources::{
+        ClaimResource, ListResources, ReleaseResource, Resource, ResourceKind, ResourceName,
+    },
+};
+use serde_json::json;
 
 use crate::{
+    arguments::{Choices, one_of},
     files,
     outcome::{Result, shown},
-    published,
-    render::{self, BAD, ago, items, line, paint},
+    published, render,
+    render::{BAD, ago, line, optional, paint, word},
     session::Session,
 };
 
+const KINDS: Choices<ResourceKind> = &[
+    ("port", ResourceKind::Port),
+    ("domain", ResourceKind::Domain),
+    ("path", ResourceKind::Path),
+    ("service", ResourceKind::Service),
+];
+
 #[derive(Subcommand)]
-pub enum Infra {
+pub enum InfraCommand {
     /// Claim one for this project; it fails if another has it
     Claim {
         #[command(flatten)]
-        resource: Resource,
+        resource: ResourceFlags,
         /// What it is for
         #[arg(long)]
         note: Option<String>,
     },
     /// Give one up
-    Release(Resource),
+    Release(ResourceFlags),
     /// List those of all projects
     List,
     /// Write them as a table, keeping what people wrote in the file
@@ -41,36 +54,41 @@ pub enum Infra {
 }
 
 #[derive(Args)]
-pub struct Resource {
-    #[arg(value_parser = ["port", "domain", "path", "service"], ignore_case = true)]
-    kind: String,
+pub struct ResourceFlags {
+    #[arg(value_parser = one_of(KINDS), ignore_case = true)]
+    kind: ResourceKind,
     name: String,
     /// The machine that it is on
     #[arg(long)]
     host: Option<String>,
 }
 
-fn words(resource: &Value) -> String {
-    let host = resource["host"].as_str().map(|_| format!(" on {}", line(&resource["host"])));
-    format!("{} {}{}", line(&resource["kind"]), line(&resource["name"]), host.unwrap_or_default())
+impl From<ResourceFlags> for ResourceName {
+    fn from(ResourceFlags { kind, name, host }: ResourceFlags) -> Self {
+        Self { kind, name, host }
+    }
 }
 
-fn table(all: &[Value]) -> String {
-    let cell = |value: &Value| {
-        let text = line(value).replace('&', "&amp;").replace('<', "&lt;");
+fn table(all: &[Resource]) -> String {
+    let cell = |text: String| {
+        let text = text.replace('&', "&amp;").replace('<', "&lt;");
         text.chars()
             .flat_map(|letter| {
                 "\\|`*[".contains(letter).then_some('\\').into_iter().chain([letter])
             })
             .collect::<String>()
     };
-    let row = |it: &Value| {
-        let [kind, name, host, project, note] =
-            ["kind", "name", "host", "projectName", "note"].map(|key| cell(&it[key]));
-        let contested = if it["contested"] == true { " (CONFLICT)" } else { "" };
+    let row = |it: &Resource| {
+        let kind = word(it.name.kind);
+        let name = cell(line(&it.name.name));
+        let host = cell(optional(&it.name.host));
+        let project = cell(line(&it.project_name));
+        let note = cell(optional(&it.note));
+        let contested = if it.contested { " (CONFLICT)" } else { "" };
         format!("| {kind} | {name} | {host} | {project}{contested} | {note} |\n")
     };
-    "# Infrastructure\n\nRead this before you change a server. `malote infra claim` reserves a name, and `malote infra write` updates\nthis table.\n\n\
+    "# Infrastructure\n\nRead this before you change a server. `malote infra claim` reserves a \
+     name, and `malote infra write` updates\nthis table.\n\n\
      | Kind | Name | Host | Owner | Note |\n|---|---|---|---|---|\n"
         .to_owned()
         + &all.iter().map(row).collect::<String>()
@@ -84,9 +102,9 @@ async fn write(session: &Session, given: Option<PathBuf>, dry_run: bool) -> Resu
         },
         None => (session.work_tree().unwrap_or(session.folder.clone()), "INFRA.md".into()),
     };
-    let page = session.list("list_resources", json!({}), usize::MAX).await?;
+    let page = session.list(&ListResources::default(), usize::MAX).await?;
     let old = files::read(&folder, &name)?;
-    let new = published::markdown(&name, old.as_deref(), &table(items(&page["items"])))?;
+    let new = published::markdown(&name, old.as_deref(), &table(&page.items))?;
     let changed = old.as_ref() != Some(&new);
     let path = folder.join(&name).display().to_string();
     if !dry_run {
@@ -105,41 +123,34 @@ async fn write(session: &Session, given: Option<PathBuf>, dry_run: bool) -> Resu
     )
 }
 
-impl Infra {
+async fn list(session: &Session) -> Result {
+    let page = session.list(&ListResources::default(), usize::MAX).await?;
+    let row = |it: &Resource| {
+        let contested = if it.contested { paint(BAD, " (conflict)") } else { String::new() };
+        let project = line(&it.project_name) + &contested;
+        [line(&it.name.words()), project, optional(&it.note), ago(it.claimed_at)]
+    };
+    let text = render::table_or(
+        ["RESOURCE", "PROJECT", "NOTE", "CLAIMED"],
+        page.items.iter().map(row),
+        "Nothing is claimed. Begin with `malote infra claim port 8080`.",
+    );
+    shown(page.json, text)
+}
+
+impl InfraCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let (verb, operation, Resource { kind, name, host }, note) = match self {
-            Self::Claim { resource, note } => ("has", "claim_resource", resource, note),
-            Self::Release(resource) => ("gave up", "release_resource", resource, None),
+        let (verb, resource) = match self {
+            Self::List => return list(session).await,
             Self::Write { file, output, dry_run } => {
                 return write(session, file.or(output), dry_run).await;
             }
-            Self::List => {
-                let page = session.list("list_resources", json!({}), usize::MAX).await?;
-                let row = |it: &Value| {
-                    let contested = if it["contested"] == true {
-                        paint(BAD, " (conflict)")
-                    } else {
-                        String::new()
-                    };
-                    [
-                        words(it),
-                        line(&it["projectName"]) + &contested,
-                        line(&it["note"]),
-                        ago(&it["claimedAt"]),
-                    ]
-                };
-                let text = render::table_or(
-                    ["RESOURCE", "PROJECT", "NOTE", "CLAIMED"],
-                    items(&page["items"]).iter().map(row),
-                    "Nothing is claimed. Begin with `malote infra claim port 8080`.",
-                );
-                return shown(page, text);
+            Self::Claim { resource, note } => {
+                ("has", session.call(&ClaimResource { name: resource.into(), note }).await?)
             }
+            Self::Release(it) => ("gave up", session.call(&ReleaseResource(it.into())).await?),
         };
-        let resource = session
-            .call(operation, json!({ "kind": kind, "name": name, "host": host, "note": note }))
-            .await?;
-        let text = format!("{} {verb} {}.", line(&resource["projectName"]), words(&resource));
-        shown(resource, text)
+        let text = line(&format!("{} {verb} {}.", resource.project_name, resource.name.words()));
+        shown(resource.json, text)
     }
 }

@@ -1,19 +1,22 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use malote_api::{
+    Answer,
+    projects::{LinkFolder, LinkOutcome, LinkedFolder, ProjectEdits, UnlinkFolder},
+};
 use malote_worktree::{Repository, Workplace};
-use serde_json::{Value, json};
 
 use super::{scan, setup::Setup};
 use crate::{
     clients::diagnose,
     outcome::{self, Result, shown},
-    render::{BOLD, DIM, id, line, paint},
+    render::{self, BOLD, DIM, id, line, paint},
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Init {
+pub struct InitCommand {
     /// The project's name [default: the folder's]
     #[arg(long)]
     name: Option<String>,
@@ -34,58 +37,62 @@ pub struct Init {
     scan: Option<PathBuf>,
 }
 
-impl Init {
+impl InitCommand {
     pub async fn run(self, session: &Session) -> Result {
         let Self { name, objective, new, local, link, scan } = self;
         if let Some(top) = scan {
             return scan::run(session, &top, local).await;
         }
-        let edits = name.is_some() || objective.is_some();
+        let has_edits = name.is_some() || objective.is_some();
         let by_choice = new || local || link.is_some();
         let repository = if by_choice {
             Repository::default()
         } else {
             Repository::at(&Workplace::of(&session.folder))?
         };
-        let arguments = json!({ "name": name, "objective": objective, "new": new, "local": local, "link": link, "repository": repository });
-        let mut linked = session.call("link_folder", arguments).await?;
-        let found;
-        (linked["importable"], found) = super::import::mention(session);
+        let edits = ProjectEdits { name, objective };
+        let link = LinkFolder { edits, new, local, link, repository };
+        let Answer { value: linked, mut json } = session.call(&link).await?;
+        let (importable, found) = super::import::mention(session);
+        json["importable"] = importable.into();
 
-        let project = format!(
-            "{} ({})",
-            paint(BOLD, line(&linked["project"]["name"])),
-            id(&linked["project"]["id"])
-        );
+        let name = paint(BOLD, line(&linked.project.name));
+        let project = format!("{name} ({})", id(linked.project.id));
         let random =
             "Its id is random; another device joins it with `malote init --link`, once paired.";
-        let what = match linked["outcome"].as_str().unwrap_or_default() {
-            "already_linked" => {
+        let what = match linked.outcome {
+            LinkOutcome::AlreadyLinked => {
                 let mut text = format!("This folder is already in project {project}.");
-                if edits {
+                if has_edits {
                     text += " Its name and objective are now as given, on every device.";
                 }
-                if !linked["similarProjectId"].is_null() {
-                    text += "\nIts id does not come from this repository's first commit, so a clone joins it with `malote init --link`.";
+                if linked.similar_project_id.is_some() {
+                    text += "\nIts id does not come from this repository's first commit, so a \
+                        clone joins it with `malote init --link`.";
                 }
-                return shown(linked, text + &found);
+                return shown(json, text + &found);
             }
-            "joined" => format!("Joined project {project}."),
-            "created_from_commit" => format!(
-                "Made project {project} from the repository's first commit, so every clone comes to the same one."
+            LinkOutcome::Joined => format!("Joined project {project}."),
+            LinkOutcome::CreatedFromCommit => format!(
+                "Made project {project} from the repository's first commit, so every clone comes \
+                 to the same one."
             ),
-            "created_from_remote" => format!(
-                "Made project {project} from the remote's address, as this clone is shallow.\nIf a full clone has the project already, pair first and use `malote init --link`."
+            LinkOutcome::CreatedFromRemote => format!(
+                "Made project {project} from the remote's address, as this clone is shallow.\n\
+                 If a full clone has the project already, pair first and use `malote init --link`."
             ),
-            "created_beside_copy" => format!(
-                "Made project {project}. Project {other} has the same first commit and another remote;\nto join that one instead, run `malote init --link {other}`.",
-                other = id(&linked["similarProjectId"])
+            LinkOutcome::CreatedBesideCopy => format!(
+                "Made project {project}. Project {other} has the same first commit and another \
+                 remote;\nto join that one instead, run `malote init --link {other}`.",
+                other = linked.similar_project_id.map(id).unwrap_or_default()
             ),
-            _ if local => {
+            LinkOutcome::CreatedRandom if local => {
                 format!("Made project {project}. It is local, and never leaves this device.")
             }
-            _ if new => format!("Made project {project}. {random}"),
-            _ => format!("Made project {project}. There is no git commit here.\n{random}"),
+            LinkOutcome::CreatedRandom if new => format!("Made project {project}. {random}"),
+            LinkOutcome::CreatedRandom => {
+                format!("Made project {project}. There is no git commit here.\n{random}")
+            }
         } + &extent(session, &linked)
             + &found;
         let clients = diagnose(&session.folder);
@@ -98,25 +105,25 @@ impl Init {
                 .confirm(&format!("Connect {} now, with `malote setup`?", titles.join(", ")))
             {
                 Ok(()) => Setup::default().run(session),
-                Err(_) => shown(linked, next_steps(false)),
+                Err(_) => shown(json, next_steps(false)),
             };
         }
-        shown(linked, format!("{what}\n\n{}", next_steps(is_set_up)))
+        shown(json, format!("{what}\n\n{}", next_steps(is_set_up)))
     }
 }
 
 /// What else the link has changed than the person may think.
-fn extent(session: &Session, linked: &Value) -> String {
+fn extent(session: &Session, linked: &LinkedFolder) -> String {
     let workplace = Workplace::of(&session.folder);
     let mut text = String::new();
     if workplace.root() != workplace.folder {
-        let top = line(&workplace.root().to_string_lossy().into());
+        let top = render::path(workplace.root());
         text += &format!("\nThe project is that of the whole repository, {top}.");
     }
-    if !linked["previousProjectId"].is_null() {
-        let old = id(&linked["previousProjectId"]);
+    if let Some(old) = linked.previous_project_id.map(id) {
         text += &format!(
-            "\nThis folder has left project {old}, which keeps all that it has; `malote init --link {old}` goes back."
+            "\nThis folder has left project {old}, which keeps all that it has; `malote init \
+             --link {old}` goes back."
         );
     }
     text
@@ -136,13 +143,14 @@ fn next_steps(is_set_up: bool) -> String {
 }
 
 pub async fn unlink(session: &Session) -> Result {
-    let unlinked = session.call("unlink_folder", json!({})).await?;
-    let folder = line(&unlinked["folder"]);
-    let project = &unlinked["project"];
+    let unlinked = session.call(&UnlinkFolder {}).await?;
+    let folder = line(&unlinked.folder);
+    let project = &unlinked.project;
     let text = format!(
-        "{folder} is no longer in project {}, and nothing more is recorded there.\nThe project keeps all that it has; `malote init --link {}` joins it again.",
-        paint(BOLD, line(&project["name"])),
-        id(&project["id"])
+        "{folder} is no longer in project {}, and nothing more is recorded there.\n\
+         The project keeps all that it has; `malote init --link {}` joins it again.",
+        paint(BOLD, line(&project.name)),
+        id(project.id)
     );
-    shown(unlinked, text)
+    shown(unlinked.json, text)
 }

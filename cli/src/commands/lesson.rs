@@ -1,16 +1,16 @@
 use clap::Subcommand;
-use serde_json::json;
+use malote_api::library::lessons::{ListLessons, RecordLesson, RetireLesson};
 
 use crate::{
     arguments::prose,
     outcome::{Result, shown},
-    render::{self, DIM, ago, id, items, line, paint},
-    second_id,
+    render::{self, DIM, ago, id, line, paint},
+    second_id::RecordKind,
     session::Session,
 };
 
 #[derive(Subcommand)]
-pub enum Lesson {
+pub enum LessonCommand {
     /// Record a lesson, in one sentence
     Add {
         #[arg(allow_hyphen_values = true, value_parser = prose)]
@@ -29,38 +29,40 @@ pub enum Lesson {
     Retire { lesson: String, reason: String },
 }
 
-impl Lesson {
+async fn list(session: &Session, all: bool) -> Result {
+    let found =
+        session.call(&ListLessons { incluir_aposentadas: all, ..Default::default() }).await?;
+    let rows = found.iter().map(|it| {
+        let holds = match () {
+            () if it.aposentada_em.is_some() => paint(DIM, "retired"),
+            () if it.project_id.is_none() => "everywhere".to_owned(),
+            () => "here".to_owned(),
+        };
+        [id(it.id), holds, line(&it.texto), ago(it.criada_em)]
+    });
+    let text = render::table_or(
+        ["ID", "HOLDS", "LESSON", "ADDED"],
+        rows,
+        "No lessons. Record one with `malote lesson add`.",
+    );
+    shown(found.json, text)
+}
+
+impl LessonCommand {
     pub async fn run(self, session: &Session) -> Result {
-        if let Self::Retire { reason, .. } = &self {
-            second_id::Kind::Lesson.refuse_as_words(session, Some(reason)).await?;
-        }
-        let (verb, operation, arguments) = match self {
+        let (verb, lesson) = match self {
+            Self::List { all } => return list(session, all).await,
             Self::Add { text, everywhere } => {
-                ("Recorded", "record_lesson", json!({ "text": text, "global": everywhere }))
+                let record = RecordLesson { texto: text, global: everywhere, ..Default::default() };
+                ("Recorded", session.call(&record).await?)
             }
             Self::Retire { lesson, reason } => {
-                ("Retired", "retire_lesson", json!({ "lessonId": lesson, "reason": reason }))
-            }
-            Self::List { all } => {
-                let found = session.call("list_lessons", json!({ "includeRetired": all })).await?;
-                let rows = items(&found).iter().map(|it| {
-                    let holds = match (it["aposentadaEm"].is_null(), it["projectId"].is_null()) {
-                        (false, _) => paint(DIM, "retired"),
-                        (_, true) => "everywhere".to_owned(),
-                        _ => "here".to_owned(),
-                    };
-                    [id(&it["id"]), holds, line(&it["texto"]), ago(&it["criadaEm"])]
-                });
-                let text = render::table_or(
-                    ["ID", "HOLDS", "LESSON", "ADDED"],
-                    rows,
-                    "No lessons. Record one with `malote lesson add`.",
-                );
-                return shown(found, text);
+                RecordKind::Lesson.refuse_as_words(session, Some(&reason)).await?;
+                let retire = RetireLesson { lesson_id: lesson.into(), motivo: reason };
+                ("Retired", session.call(&retire).await?)
             }
         };
-        let lesson = session.call(operation, arguments).await?;
-        let text = format!("{verb} {} {}", id(&lesson["id"]), line(&lesson["texto"]));
-        shown(lesson, text)
+        let text = format!("{verb} {} {}", id(lesson.id), line(&lesson.texto));
+        shown(lesson.json, text)
     }
 }

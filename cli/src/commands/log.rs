@@ -1,37 +1,30 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use serde_json::json;
+use malote_api::history::ListEntries;
 
 use crate::{
     outcome::{Result, shown},
-    render::{self, ago, items, line, who},
+    render::{self, BAD, ago, line, paint, who},
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Log {
+pub struct LogCommand {
     /// Show at most this many entries
     #[arg(long, short = 'n', default_value = "20")]
     limit: NonZeroUsize,
 }
 
-impl Log {
+impl LogCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let page = session.list("list_entries", json!({}), self.limit.into()).await?;
-        let rows = items(&page["items"]).iter().map(|entry| {
-            [
-                ago(&entry["createdAt"]),
-                who(&entry["agent"], &entry["device"]),
-                if entry["late"] == true {
-                    render::paint(render::BAD, "late: ")
-                } else {
-                    String::new()
-                } + &line(&entry["summary"]),
-            ]
+        let page = session.list(&ListEntries::default(), self.limit.into()).await?;
+        let rows = page.items.iter().map(|entry| {
+            let late = if entry.late { paint(BAD, "late: ") } else { String::new() };
+            [ago(entry.created_at), who(&entry.agent, &entry.device), late + &line(&entry.summary)]
         });
         let text = render::table(["WHEN", "WHO", "WHAT"], rows)
-            + &render::rest_of(&page, "raise --limit to see them");
-        shown(page, text)
+            + &render::rest_of(page.total, &page.items, "raise --limit to see them");
+        shown(page.json, text)
     }
 }

@@ -1,35 +1,46 @@
 use clap::Args;
-use serde_json::{Value, json};
+use malote_api::mail::{
+    AcknowledgeHandoffDelivery, AcknowledgeMessage, Delivery, GetHandoffDeliveries, GetInbox,
+    InboxItem, MessageKind, Recipient, SendMessage,
+};
+use malote_base::{RecordId, Timestamp};
+use serde_json::json;
 
 use crate::{
-    arguments::prose,
+    arguments::{Choices, one_of, prose},
     outcome::{Result, shown},
-    render::{BOLD, DIM, ago, id, items, line, paint, paragraph, who},
+    render::{BOLD, DIM, Titled, ago, id, line, paint, paragraph, who},
     session::Session,
 };
 
+const KINDS: Choices<MessageKind> = &[
+    ("note", MessageKind::Note),
+    ("question", MessageKind::Question),
+    ("review", MessageKind::Review),
+    ("handoff", MessageKind::Handoff),
+];
+
 #[derive(Args)]
-pub struct Send {
+pub struct SendCommand {
     /// An agent's name, or * for everyone
     to: String,
     #[arg(allow_hyphen_values = true, value_parser = prose)]
     body: String,
-    #[arg(long, default_value = "note", value_parser = ["note", "question", "review", "handoff"])]
-    kind: String,
+    #[arg(long, default_value = "note", value_parser = one_of(KINDS))]
+    kind: MessageKind,
 }
 
-impl Send {
+impl SendCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let message = session
-            .call("send_message", json!({ "to": self.to, "body": self.body, "kind": self.kind }))
-            .await?;
-        let text = format!("Sent {} {} to {}", self.kind, id(&message["id"]), line(&message["to"]));
-        shown(message, text)
+        let Self { to, body, kind } = self;
+        let message = session.call(&SendMessage { to: Recipient(to), kind, body }).await?;
+        let text = format!("Sent {} {} to {}", kind.name(), id(message.id), line(&message.to));
+        shown(message.json, text)
     }
 }
 
 #[derive(Args)]
-pub struct Inbox {
+pub struct InboxCommand {
     /// Also show what was read before
     #[arg(long)]
     all: bool,
@@ -38,63 +49,49 @@ pub struct Inbox {
     ack: bool,
 }
 
-fn heading(kind: &str, item: &Value, read_at: &Value) -> String {
-    let kind = paint(if read_at.is_null() { BOLD } else { DIM }, kind);
-    format!(
-        "{} {kind} from {}, {}\n",
-        id(&item["id"]),
-        who(&item["from"], &item["device"]),
-        ago(&item["createdAt"])
-    )
+fn heading(record: RecordId, kind: &str, is_read: bool, from: String, at: Timestamp) -> String {
+    let kind = paint(if is_read { DIM } else { BOLD }, kind);
+    format!("{} {kind} from {from}, {}\n", id(record), ago(at))
 }
 
-impl Inbox {
+fn describe_delivery(it: &Delivery) -> String {
+    let from = who(&it.from, &it.device);
+    let mut text = heading(it.id, "handoff", it.acknowledged_at.is_some(), from, it.created_at);
+    text += &paragraph(&it.message);
+    text.extend(it.task.iter().map(|task| format!("  {} {}\n", paint(DIM, "task:"), task.label())));
+    let next = it.checkpoint.as_ref().map(|saved| line(&saved.next_step)).unwrap_or_default();
+    text + &format!("  {} {next}\n", paint(DIM, "next:"))
+}
+
+fn describe_message(InboxItem { message, acknowledged_at, .. }: &InboxItem) -> String {
+    let from = who(&message.from, &message.device);
+    heading(message.id, message.kind.name(), acknowledged_at.is_some(), from, message.created_at)
+        + &paragraph(&message.body)
+}
+
+impl InboxCommand {
     pub async fn run(self, session: &Session) -> Result {
+        let unread_only = !self.all;
         let deliveries =
-            session.call("get_handoff_deliveries", json!({ "unreadOnly": !self.all })).await?;
-        let messages = session.call("get_inbox", json!({ "unreadOnly": !self.all })).await?;
-        let mut parts = Vec::new();
-        for delivery in items(&deliveries) {
-            let task = if delivery["task"].is_null() {
-                String::new()
-            } else {
-                format!("  {} {}\n", paint(DIM, "task:"), crate::render::label(&delivery["task"]))
-            };
-            let next = format!(
-                "  {} {}\n",
-                paint(DIM, "next:"),
-                line(&delivery["checkpoint"]["nextStep"])
-            );
-            parts.push(
-                heading("handoff", delivery, &delivery["acknowledgedAt"])
-                    + &paragraph(&delivery["message"])
-                    + &task
-                    + &next,
-            );
-            if self.ack {
+            session.call(&GetHandoffDeliveries { unread_only, ..Default::default() }).await?;
+        let messages = session.call(&GetInbox { unread_only, ..Default::default() }).await?;
+        if self.ack {
+            for delivery in deliveries.iter() {
                 session
-                    .call("acknowledge_handoff_delivery", json!({ "deliveryId": delivery["id"] }))
+                    .call(&AcknowledgeHandoffDelivery { delivery_id: delivery.id.into() })
                     .await?;
             }
-        }
-        for item in items(&messages) {
-            let message = &item["message"];
-            parts.push(
-                heading(&line(&message["kind"]), message, &item["acknowledgedAt"])
-                    + &paragraph(&message["body"]),
-            );
-            if self.ack {
-                session.call("acknowledge_message", json!({ "messageId": message["id"] })).await?;
+            for item in messages.iter() {
+                session.call(&AcknowledgeMessage { message_id: item.message.id.into() }).await?;
             }
         }
+        let mut parts: Vec<_> = deliveries.iter().map(describe_delivery).collect();
+        parts.extend(messages.iter().map(describe_message));
         if parts.is_empty() {
-            parts.push(format!(
-                "Nothing new for {}.",
-                line(&session.agent().unwrap_or("operator").into())
-            ));
+            parts.push(format!("Nothing new for {}.", line(session.caller())));
         } else if !self.ack && !self.all {
             parts.push(paint(DIM, "Mark these as read with `malote inbox --ack`."));
         }
-        shown(json!({ "deliveries": deliveries, "messages": messages }), parts.join("\n"))
+        shown(json!({ "deliveries": deliveries.json, "messages": messages.json }), parts.join("\n"))
     }
 }

@@ -8,17 +8,17 @@ use malote_api::OpError;
 use serde_json::json;
 
 use crate::{
-    arguments::Arguments,
+    arguments::CommandLine,
     outcome::{Result, shown},
 };
 
 #[derive(Args)]
-pub struct Completions {
+pub struct CompletionsCommand {
     shell: Shell,
 }
 
 #[derive(Args)]
-pub struct Man {
+pub struct ManCommand {
     /// Write a page for each command in this folder, such as ~/.local/share/man/man1
     folder: Option<PathBuf>,
 }
@@ -28,17 +28,17 @@ fn printed(field: &str, bytes: &[u8]) -> Result {
     shown(json!({ field: text }), text)
 }
 
-impl Completions {
+impl CompletionsCommand {
     pub fn run(self) -> Result {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "malote", &mut script);
+        clap_complete::generate(self.shell, &mut CommandLine::command(), "malote", &mut script);
         printed("script", &script)
     }
 }
 
-impl Man {
+impl ManCommand {
     pub fn run(self) -> Result {
-        let command = Arguments::command().disable_help_subcommand(true);
+        let command = CommandLine::command().disable_help_subcommand(true);
         let Some(folder) = self.folder else {
             let mut page = Vec::new();
             clap_mangen::Man::new(command).render(&mut page).map_err(OpError::internal)?;

@@ -50,7 +50,7 @@ impl From<RoleName> for Role {
 }
 
 #[derive(Args)]
-pub struct Mcp {
+pub struct McpCommand {
     /// Which tools are listed
     #[arg(long, env = "MALOTE_MCP_PROFILE", hide_env_values = true, default_value = "core")]
     profile: ProfileName,
@@ -59,7 +59,7 @@ pub struct Mcp {
     role: RoleName,
 }
 
-impl Mcp {
+impl McpCommand {
     pub async fn run(self, session: &Session) -> Result {
         let client = Client::for_mcp(
             session.home.clone(),

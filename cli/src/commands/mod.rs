@@ -56,6 +56,7 @@ pub mod share;
 pub mod snapshot;
 mod status;
 pub mod sync;
+mod take_up;
 pub mod task;
 pub mod token;
 pub mod workflow;
@@ -63,7 +64,7 @@ pub mod workflow;
 use malote_api::{Code, OpError, Profile};
 
 use crate::{
-    arguments::{Arguments, Command, Global},
+    arguments::{Command, CommandLine, Global},
     outcome::Result,
     session::Session,
 };
@@ -75,9 +76,9 @@ fn runtime() -> Result<tokio::runtime::Runtime> {
     })
 }
 
-pub fn run(Arguments { command, global }: Arguments) -> Result {
+pub fn run(CommandLine { command, global }: CommandLine) -> Result {
     match command {
-        Command::Node(node::Node::Run { detached, service }) => {
+        Command::Node(node::NodeCommand::Run { detached, service }) => {
             node::run_in_front(detached, service)
         }
         Command::Completions(completions) => completions.run(),
@@ -169,9 +170,9 @@ async fn through_node(command: Command, global: Global) -> Result {
         Command::Mcp(mcp) => mcp.run(session).await,
         Command::Call(call) => call.run(session).await,
         Command::Config(config) => config.run(session).await,
-        Command::Node(node::Node::Start) => node::start(session).await,
-        Command::Node(node::Node::Stop) => node::stop(session).await,
-        Command::Node(node::Node::Run { .. })
+        Command::Node(node::NodeCommand::Start) => node::start(session).await,
+        Command::Node(node::NodeCommand::Stop) => node::stop(session).await,
+        Command::Node(node::NodeCommand::Run { .. })
         | Command::Completions(_)
         | Command::Man(_)
         | Command::Demo(_)

@@ -4,7 +4,7 @@ use std::{
 };
 
 use clap::Subcommand;
-use malote_api::{Home, OpError};
+use malote_api::{Home, OpError, devices::GetStatus};
 use malote_base::platform::process;
 use malote_doors::Ended;
 use serde_json::json;
@@ -15,13 +15,14 @@ use crate::{
 };
 
 #[derive(Subcommand)]
-pub enum Node {
+pub enum NodeCommand {
     /// Run the node in front, until Ctrl-C
     Run {
         /// How a client starts it: in a session of its own, reporting on standard output.
         #[arg(long, hide = true)]
         detached: bool,
-        /// For a supervisor: take over from a node that is running, log to node.log, and stay when idle
+        /// For a supervisor: take over from a node that is running, log to node.log, and stay when
+        /// idle
         #[arg(long, conflicts_with = "detached")]
         service: bool,
     },
@@ -73,7 +74,7 @@ pub fn run_in_front(detached: bool, is_service: bool) -> Result {
 }
 
 pub async fn start(session: &Session) -> Result {
-    let pid = session.call("get_status", json!({})).await?["pid"].take();
+    let pid = session.call(&GetStatus {}).await?.pid;
     shown(json!({ "running": true, "pid": pid }), format!("The node is running, with pid {pid}."))
 }
 

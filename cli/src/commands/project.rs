@@ -1,14 +1,14 @@
 use clap::Subcommand;
-use serde_json::{Value, json};
+use malote_api::projects::{DeleteProject, GetProject, ListTrash, RestoreProject, TrashedProject};
 
 use crate::{
     outcome::{Result, shown},
-    render::{self, ago, id, items, line},
+    render::{self, ago, id, line},
     session::Session,
 };
 
 #[derive(Subcommand)]
-pub enum Project {
+pub enum ProjectCommand {
     /// Move a project to the trash, on every device, for 30 days
     Delete {
         /// Its name or id
@@ -23,48 +23,36 @@ pub enum Project {
     },
 }
 
-impl Project {
+fn row(it: &TrashedProject) -> [String; 5] {
+    [line(&it.name), id(it.id), ago(it.deleted_at), ago(it.purge_at), it.unseen_entries.to_string()]
+}
+
+impl ProjectCommand {
     pub async fn run(self, session: &Session) -> Result {
         match self {
             Self::Delete { project } => {
-                let name = session
-                    .call("get_project", json!({ "projectId": project, "limit": 1 }))
-                    .await?["project"]["name"]
-                    .take();
+                let session = session.in_project(&project);
+                let name = session.call(&GetProject { limit: Some(1) }).await?.value.project.name;
                 session.confirm_loss(&format!("Delete {} on every device?", line(&name)))?;
-                let deleted = session
-                    .call("delete_project", json!({ "projectId": project, "confirmation": name }))
-                    .await?;
+                let deleted = session.call(&DeleteProject { confirmation: name }).await?;
                 let text = format!(
                     "Deleted. For 30 days, `malote project restore {}` brings it back.",
-                    id(&deleted["projectId"])
+                    id(deleted.project_id)
                 );
-                shown(deleted, text)
+                shown(deleted.json, text)
             }
             Self::Trash => {
-                let page = session.list("list_trash", json!({}), usize::MAX).await?;
-                let row = |it: &Value| {
-                    [
-                        line(&it["name"]),
-                        id(&it["id"]),
-                        ago(&it["deletedAt"]),
-                        ago(&it["purgeAt"]),
-                        line(&it["unseenEntries"]),
-                    ]
-                };
-                let text = match items(&page["items"]) {
-                    [] => "The trash is empty.".to_owned(),
-                    all => render::table(
-                        ["PROJECT", "ID", "DELETED", "PURGED", "ENTRIES SINCE"],
-                        all.iter().map(row),
-                    ),
-                };
-                shown(page, text)
+                let page = session.list(&ListTrash::default(), usize::MAX).await?;
+                let text = render::table_or(
+                    ["PROJECT", "ID", "DELETED", "PURGED", "ENTRIES SINCE"],
+                    page.items.iter().map(row),
+                    "The trash is empty.",
+                );
+                shown(page.json, text)
             }
             Self::Restore { name } => {
-                let project = session.call("restore_project", json!({ "projectId": name })).await?;
-                let text = format!("Restored {}.", line(&project["name"]));
-                shown(project, text)
+                let project = session.call(&RestoreProject { project_id: name }).await?;
+                shown(project.json, format!("Restored {}.", line(&project.value.name)))
             }
         }
     }

@@ -1,18 +1,24 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use malote_api::{Code, OpError, pipeline::is_plain_name, workflow::StepStamp};
-use serde_json::{Value, json};
+use malote_api::{
+    Code, OpError,
+    pipeline::is_plain_name,
+    workflow::{HashedFile, StepStamp},
+};
+use malote_base::Timestamp;
+use serde::Serialize;
+use serde_json::json;
 
 use crate::{
     outcome::{Result, failed, shown},
     render::{self, ago, joined, line},
     session::Session,
-    workflow::{Place, Workflow, review},
+    workflow::{Place, WorkflowRun, review},
 };
 
 #[derive(Subcommand)]
-pub enum Review {
+pub enum ReviewCommand {
     /// Note the hashes of what is to be reviewed, and leave a report to fill in
     Prepare {
         #[command(flatten)]
@@ -32,7 +38,8 @@ pub enum Review {
         #[arg(long)]
         report: Option<PathBuf>,
         /// In the place of a report
-        #[arg(long, conflicts_with = "report", value_parser = review::VERDICTS, ignore_case = true)]
+        #[arg(long, conflicts_with = "report", ignore_case = true)]
+        #[arg(value_parser = review::VERDICTS)]
         verdict: Option<String>,
     },
     /// Show each verdict, and whether it still holds
@@ -54,80 +61,97 @@ fn reviewer(name: &str) -> Result<String, &'static str> {
         .ok_or("it must be letters, digits and dashes")
 }
 
-fn standing(flow: &Workflow, stamp: &StepStamp) -> Value {
-    let changed = review::changed(flow, stamp);
-    let files = &stamp.particulars.files;
-    let is_stale = !changed.is_empty() || review::is_unreadable(stamp);
-    json!({
-        "reviewer": stamp.stage, "verdict": stamp.particulars.kind, "status": if is_stale { "stale" } else { "current" }, "stale": is_stale,
-        "artifact": files.first().map(|it| &it.path), "files": files, "changed": changed, "agent": stamp.agent, "device": stamp.device, "at": stamp.at,
-    })
+/// A verdict, and whether it still holds.
+#[derive(Serialize)]
+struct Standing<'a> {
+    reviewer: &'a str,
+    verdict: Option<&'a str>,
+    status: &'static str,
+    stale: bool,
+    artifact: Option<&'a str>,
+    files: &'a [HashedFile],
+    changed: Vec<String>,
+    agent: &'a str,
+    device: &'a str,
+    at: Timestamp,
 }
 
-impl Review {
+impl<'a> Standing<'a> {
+    fn of(flow: &WorkflowRun, stamp: &'a StepStamp) -> Self {
+        let changed = review::changed(flow, stamp);
+        let files = &stamp.particulars.files;
+        let stale = !changed.is_empty() || review::is_unreadable(stamp);
+        Self {
+            reviewer: &stamp.stage,
+            verdict: stamp.particulars.kind.as_deref(),
+            status: if stale { "stale" } else { "current" },
+            stale,
+            artifact: files.first().map(|it| it.path.as_str()),
+            files,
+            changed,
+            agent: &stamp.agent,
+            device: &stamp.device,
+            at: stamp.at,
+        }
+    }
+
+    fn row(&self) -> [String; 5] {
+        let state = match self.stale {
+            true => format!("stale: {} changed", joined(&self.changed)),
+            false => "current".into(),
+        };
+        let artifact = line(self.artifact.unwrap_or_default());
+        [line(self.reviewer), artifact, line(self.verdict.unwrap_or_default()), state, ago(self.at)]
+    }
+}
+
+impl ReviewCommand {
     pub async fn run(self, session: &Session) -> Result {
         match self {
             Self::Prepare { by, artifact, relies_on } => {
-                let mut flow = Workflow::open(session, by.place).await?;
-                let report =
+                let mut flow = WorkflowRun::open(session, by.place).await?;
+                let review::PreparedReview { artifact, path, mut report } =
                     review::prepare(&mut flow, &by.role, artifact.as_deref(), &relies_on).await?;
                 let text = format!(
-                    "Review {} (SHA-256 {}).\nPut the verdict ({}) and the findings in {}, and then run `malote review check`.",
-                    line(&report["artifact"]),
-                    line(&report["sha256"]),
+                    "Review {} (SHA-256 {}).\n\
+                     Put the verdict ({}) and the findings in {}, and then run `malote review \
+                     check`.",
+                    line(&artifact.path),
+                    line(&artifact.sha256),
                     review::VERDICTS.join(", "),
-                    line(&report["report"])
+                    line(&path)
                 );
+                report["report"] = path.into();
                 shown(report, text)
             }
             Self::Check { by, report, verdict } => {
-                let mut flow = Workflow::open(session, by.place).await?;
-                let stamp = review::check(
-                    &mut flow,
-                    &by.role,
-                    report.as_deref(),
-                    verdict.map(|it| it.to_lowercase()),
-                )
-                .await?;
-                let found = standing(&flow, flow.progress.reviews.get(&by.role).unwrap_or(&stamp));
+                let mut flow = WorkflowRun::open(session, by.place).await?;
+                let verdict = verdict.map(|it| it.to_lowercase());
+                let stamp = review::check(&mut flow, &by.role, report.as_deref(), verdict).await?;
+                let found =
+                    Standing::of(&flow, flow.progress.reviews.get(&by.role).unwrap_or(&stamp));
                 let text = format!(
                     "Recorded {} for {}.",
-                    line(&found["verdict"]).to_uppercase(),
-                    line(&found["artifact"])
+                    line(found.verdict.unwrap_or_default()).to_uppercase(),
+                    line(found.artifact.unwrap_or_default())
                 );
-                if found["verdict"] == "pass" {
-                    return shown(found, text + " Any edit makes it stale.");
+                if found.verdict == Some("pass") {
+                    return shown(json!(found), text + " Any edit makes it stale.");
                 }
-                failed(
-                    found,
-                    OpError::new(
-                        Code::ReviewNotPassed,
-                        text,
-                        "Deal with the findings, and review it again.",
-                    ),
-                )
+                let hint = "Deal with the findings, and review it again.";
+                failed(json!(found), OpError::new(Code::ReviewNotPassed, text, hint))
             }
             Self::Status(place) => {
-                let flow = Workflow::open(session, place).await?;
-                let all: Vec<_> =
-                    flow.progress.reviews.values().map(|stamp| standing(&flow, stamp)).collect();
-                let row = |it: &Value| {
-                    let state = if it["stale"] == true {
-                        format!("stale: {} changed", joined(&it["changed"]))
-                    } else {
-                        "current".into()
-                    };
-                    [
-                        line(&it["reviewer"]),
-                        line(&it["artifact"]),
-                        line(&it["verdict"]),
-                        state,
-                        ago(&it["at"]),
-                    ]
-                };
+                let flow = WorkflowRun::open(session, place).await?;
+                let all: Vec<_> = flow
+                    .progress
+                    .reviews
+                    .values()
+                    .map(|stamp| Standing::of(&flow, stamp))
+                    .collect();
                 let text = render::table_or(
                     ["REVIEWER", "DOCUMENT", "VERDICT", "STATE", "GIVEN"],
-                    all.iter().map(row),
+                    all.iter().map(Standing::row),
                     "No reviews. `malote review prepare` begins one.",
                 );
                 shown(json!({ "feature": flow.progress.feature, "reviews": all }), text)

@@ -2,8 +2,10 @@
 
 use std::{
     ffi::OsString,
-    io::{self, ErrorKind, IsTerminal, Read, Write},
-    process::{self, Command, ExitCode, ExitStatus, Stdio},
+    io,
+    io::{ErrorKind, IsTerminal, Read, Write},
+    process,
+    process::{Command, ExitCode, ExitStatus, Stdio},
     sync::{Arc, Mutex, mpsc},
     thread,
     time::{Duration, Instant},
@@ -11,7 +13,7 @@ use std::{
 
 use clap::Args;
 use malote_agents::hooks;
-use malote_api::{Code, OpError};
+use malote_api::{Code, OpError, evidence::RecordRun, input::Id, tasks::GetTask};
 use malote_base::{
     Timestamp,
     platform::{Stop, process as system, process::Stops},
@@ -21,9 +23,10 @@ use serde_json::json;
 
 use crate::{
     hooks::outbox,
-    outcome::{self, Outcome, Result, aside, shown},
-    output,
-    render::{self, DIM, paint},
+    outcome,
+    outcome::{Outcome, Result, aside, shown},
+    output, render,
+    render::{DIM, paint, word},
     session::Session,
 };
 
@@ -33,7 +36,7 @@ const KEPT_BYTES: usize = 33 << 10;
 const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunCommand {
     /// The task that it is evidence for [default: the one you hold]
     #[arg(long)]
     task: Option<String>,
@@ -70,8 +73,8 @@ fn pass_on(
             note(&|seen| {
                 seen.tail.extend(&buffer[..read]);
                 seen.tail.drain(..seen.tail.len().saturating_sub(KEPT_BYTES));
-                seen.writers = seen.writers + 1;
-                seen.chunks = seen.chunks + 1;
+                seen.writers += 1;
+                seen.chunks += 1;
             });
             let written = to.write_all(&buffer[..read]).and_then(|()| to.flush());
             note(&|seen| seen.writers -= 1);
@@ -84,7 +87,7 @@ fn pass_on(
     });
 }
 
-impl Run {
+impl RunCommand {
     /// Its exit code and the end of its output. A terminal is left to the command, unread.
     async fn execute(&self, keeps_stdout: bool) -> io::Result<(u8, String)> {
         let piped_unless =
@@ -141,7 +144,7 @@ impl Run {
         let is_linked = session.global.project.is_some() || session.home.may_link(&workplace);
         // A mistyped task must not cost the record of a long run.
         if let Some(task) = &self.task
-            && let Err(error) = session.call("get_task", json!({ "taskId": task })).await
+            && let Err(error) = session.call(&GetTask { task_id: Id::new(task) }).await
             && error.code != Code::Sandboxed
         {
             return Err(error);
@@ -162,7 +165,8 @@ impl Run {
         let (code, output) = match self.execute(as_json).await {
             Ok(ran) => ran,
             Err(error) => {
-                let hint = "Nothing was recorded. For a pipe or a list of commands, use `malote run -- sh -c '…'`.";
+                let hint = "Nothing was recorded. For a pipe or a list of commands, use `malote \
+                    run -- sh -c '…'`.";
                 outcome::print(
                     Err(OpError::new(
                         Code::CommandFailed,
@@ -182,7 +186,7 @@ impl Run {
             tree.hash(root).ok().map(|hash| (tree, hash))
         });
         let key = format!("{:016}-{}", Timestamp::now().0, process::id());
-        let run = malote_api::evidence::RecordRun {
+        let run = RecordRun {
             key,
             command,
             exit_code: code.into(),
@@ -193,7 +197,7 @@ impl Run {
         };
 
         let recorded = match is_linked {
-            true => session.call("record_run", json!(run)).await,
+            true => session.call(&run).await,
             false => Err(OpError::new(
                 Code::NoProject,
                 "this folder is in no project",
@@ -204,14 +208,14 @@ impl Run {
             Ok(evidence) => {
                 let note = format!(
                     "recorded as evidence {:.8}: {}; {}",
-                    render::line(&evidence["id"]),
-                    render::line(&evidence["outcome"]),
-                    render::line(&evidence["explanation"])
+                    evidence.id,
+                    word(evidence.check.outcome),
+                    render::line(&evidence.explanation)
                 );
-                (evidence, note)
+                (evidence.json, note)
             }
             Err(error) => match (error.code == Code::Sandboxed)
-                .then(|| outbox::leave(&session.home, &workplace, session.agent(), &run))
+                .then(|| outbox::leave(&session.home, &workplace, session.agent(), run))
             {
                 Some(Ok(())) => (
                     json!({ "exitCode": code, "pending": true }),

@@ -5,14 +5,17 @@ use std::{
     process::ExitCode,
 };
 
-use malote_api::OpError;
+use malote_api::{
+    Answer, OpError,
+    projects::{LinkFolder, LinkedFolder},
+};
 use malote_worktree::{Repository, Workplace};
-use serde_json::{Value, json};
+use serde_json::json;
 use walkdir::WalkDir;
 
 use crate::{
     outcome::{self, Outcome, Result, shown},
-    render::{self, BAD, id, line, paint},
+    render::{self, BAD, id, line, paint, word},
     session::Session,
 };
 
@@ -44,13 +47,11 @@ fn repositories(top: &Path) -> Vec<PathBuf> {
     found.into_iter().map(|workplace| workplace.folder).collect()
 }
 
-async fn link(session: &Session, folder: &Path, local: bool) -> Result<Value> {
+async fn link(session: &Session, folder: &Path, local: bool) -> Result<Answer<LinkedFolder>> {
     let repository =
         if local { Repository::default() } else { Repository::at(&Workplace::of(folder))? };
-    session
-        .in_folder(folder)
-        .call("link_folder", json!({ "local": local, "repository": repository }))
-        .await
+    let link = LinkFolder { edits: Default::default(), new: false, local, link: None, repository };
+    session.in_folder(folder).call(&link).await
 }
 
 pub async fn run(session: &Session, given: &Path, local: bool) -> Result {
@@ -59,21 +60,18 @@ pub async fn run(session: &Session, given: &Path, local: bool) -> Result {
         OpError::invalid("--scan", format!("names {}, which is not a folder", given.display()))
     })?;
     let mut linked = Vec::new();
+    let mut projects = Vec::new();
     let mut failed = Vec::new();
     let mut rows = Vec::new();
     for folder in repositories(&top) {
-        let path = Value::from(folder.to_string_lossy());
+        let path = folder.to_string_lossy();
         match link(session, &folder, local).await {
-            Ok(mut done) => {
-                let what = line(&done["outcome"]).replace('_', " ");
-                rows.push([
-                    line(&done["project"]["name"]),
-                    id(&done["project"]["id"]),
-                    line(&path),
-                    what,
-                ]);
-                done["folder"] = path;
-                linked.push(done);
+            Ok(Answer { value: LinkedFolder { project, outcome, .. }, mut json }) => {
+                let what = word(outcome).replace('_', " ");
+                rows.push([line(&project.name), id(project.id), line(&path), what]);
+                json["folder"] = path.into();
+                linked.push(json);
+                projects.push(project);
             }
             Err(error) => {
                 rows.push([
@@ -93,8 +91,12 @@ pub async fn run(session: &Session, given: &Path, local: bool) -> Result {
         ),
         false => render::table(["PROJECT", "ID", "FOLDER", ""], rows),
     };
-    let projects: Vec<_> = linked.iter().map(|done| &done["project"]).collect();
-    let report = json!({ "project": projects.first(), "projects": projects, "linked": linked, "failed": failed });
+    let report = json!({
+        "project": projects.first(),
+        "projects": projects,
+        "linked": linked,
+        "failed": failed,
+    });
     outcome::print(shown(report, text), session.global.json);
     Ok(Outcome::Printed(if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }))
 }

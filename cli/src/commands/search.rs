@@ -1,16 +1,16 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use serde_json::{Value, json};
+use malote_api::search::{RecordHit, SearchRecords};
 
 use crate::{
     outcome::{Result, shown},
-    render::{self, BOLD, DIM, ago, id, items, line, paint},
+    render::{self, BOLD, DIM, ago, id, line, optional, paint, paragraph, word},
     session::Session,
 };
 
 #[derive(Args)]
-pub struct Search {
+pub struct SearchCommand {
     /// Any text; words in double quotes must stand together. Put -- before one that begins with -
     #[arg(required = true)]
     query: Vec<String>,
@@ -25,33 +25,25 @@ pub struct Search {
     limit: NonZeroUsize,
 }
 
-impl Search {
+fn describe(hit: &RecordHit, names_project: bool) -> String {
+    let project = if names_project { optional(&hit.project_name) } else { String::new() };
+    let facts = render::facts([word(&hit.kind), word(&hit.status), project, ago(hit.at)], ", ");
+    let snippet = if hit.snippet == hit.title { String::new() } else { paragraph(&hit.snippet) };
+    let title = paint(BOLD, line(&hit.title));
+    format!("{} {title} {}\n{snippet}", id(hit.id), paint(DIM, format_args!("({facts})")))
+}
+
+impl SearchCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let arguments =
-            json!({ "query": self.query.join(" "), "kinds": self.kinds, "allProjects": self.all });
-        let page = session.list("search_records", arguments, self.limit.into()).await?;
-        let hit = |hit: &Value| {
-            let facts = [
-                line(&hit["kind"]),
-                line(&hit["status"]),
-                if self.all { line(&hit["projectName"]) } else { String::new() },
-                ago(&hit["at"]),
-            ];
-            let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
-            let snippet = if hit["snippet"] == hit["title"] {
-                String::new()
-            } else {
-                render::paragraph(&hit["snippet"])
-            };
-            format!(
-                "{} {} {}\n{snippet}",
-                id(&hit["id"]),
-                paint(BOLD, line(&hit["title"])),
-                paint(DIM, format_args!("({})", facts.join(", ")))
-            )
+        let search = SearchRecords {
+            query: self.query.join(" "),
+            kinds: self.kinds,
+            all_projects: self.all,
+            ..Default::default()
         };
-        let text = items(&page["items"]).iter().map(hit).collect::<String>()
-            + &render::rest_of(&page, "raise --limit to see them");
-        shown(page, render::or(text, "Nothing matches."))
+        let page = session.list(&search, self.limit.into()).await?;
+        let text = page.items.iter().map(|hit| describe(hit, self.all)).collect::<String>()
+            + &render::rest_of(page.total, &page.items, "raise --limit to see them");
+        shown(page.json, render::or(text, "Nothing matches."))
     }
 }

@@ -1,12 +1,15 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
-use malote_api::{Code, Config, OpError};
+use malote_api::{
+    Code, Config, OpError,
+    devices::{DoorState, GetStatus},
+};
 use serde_json::{Map, Value, json};
 
 use crate::{
     outcome::{Result, shown},
-    render::{BOLD, line, paint},
+    render::{BOLD, any_value, optional, paint},
     session::Session,
 };
 
@@ -14,7 +17,7 @@ const DEFAULT_ADDRESS: &str = "127.0.0.1:7457";
 
 /// Flags add to the door's earlier settings, and --off forgets them.
 #[derive(Args, Default, PartialEq)]
-pub struct Serve {
+pub struct ServeCommand {
     /// The address, with port 0 for any [default: 127.0.0.1:7457]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
@@ -41,26 +44,28 @@ pub struct Serve {
     off: bool,
 }
 
-async fn door(session: &Session) -> Result<Value> {
-    Ok(session.call("get_status", json!({})).await?["http"].take())
+/// With neither an address nor a fault if it is off.
+async fn door(session: &Session) -> Result<DoorState> {
+    let door = session.call(&GetStatus {}).await?.value.http;
+    Ok(door.unwrap_or(DoorState { url: None, fault: None }))
 }
 
-async fn apply(session: &Session, settings: &[(&str, String)]) -> Result<Value> {
+async fn apply(session: &Session, settings: &[(&str, String)]) -> Result<DoorState> {
     let settings: Vec<_> = settings.iter().map(|(key, value)| (*key, value.as_str())).collect();
     Config::read(&session.home)?.set(&session.home, &settings)?;
     malote_api::stop_node(&session.home).await?;
     door(session).await
 }
 
-fn failed(door: &Value) -> OpError {
+fn failed(door: &DoorState) -> OpError {
     OpError::new(
         Code::HttpFailed,
-        line(&door["fault"]),
+        optional(&door.fault),
         "Correct that, and run `malote serve` again with its flags.",
     )
 }
 
-impl Serve {
+impl ServeCommand {
     fn settings(
         &self,
         session: &Session,
@@ -72,7 +77,7 @@ impl Serve {
         // Plain HTTP was allowed for one address only.
         let is_moved = listen.as_ref().is_some_and(|address| before["http"] != *address);
         let mut names = self.name.clone();
-        let earlier = line(&before["http_names"]);
+        let earlier = any_value(&before["http_names"]);
         names.extend(
             earlier
                 .split(',')
@@ -90,25 +95,25 @@ impl Serve {
         ]
         .map(|(key, given)| match self.off {
             true => (key, String::new()),
-            false => (key, given.unwrap_or_else(|| line(&before[key]))),
+            false => (key, given.unwrap_or_else(|| any_value(&before[key]))),
         })
     }
 
     /// Leaves the door as it was if the new settings do not work.
-    pub async fn open(&self, session: &Session) -> Result<Value> {
+    async fn open(&self, session: &Session) -> Result<DoorState> {
         let before = Config::read(&session.home)?.values();
         if *self == Self::default() && !before["http"].is_null() {
             let door = door(session).await?;
-            return if door["url"].is_null() { Err(failed(&door)) } else { Ok(door) };
+            return if door.url.is_none() { Err(failed(&door)) } else { Ok(door) };
         }
         let settings = self.settings(session, &before);
         let door = apply(session, &settings).await?;
-        if door["fault"].is_string() {
-            apply(session, &settings.map(|(key, _)| (key, line(&before[key])))).await?;
+        if door.fault.is_some() {
+            apply(session, &settings.map(|(key, _)| (key, any_value(&before[key])))).await?;
             return Err(failed(&door));
         }
         // The port that was picked is kept, so that the URL outlasts a restart.
-        let port = door["url"].as_str().and_then(|url| url.rsplit(':').next()?.parse().ok());
+        let port = door.url.as_ref().and_then(|url| url.rsplit(':').next()?.parse().ok());
         if let Some((any, port)) = self.listen.filter(|address| address.port() == 0).zip(port) {
             return apply(session, &[("http", SocketAddr::new(any.ip(), port).to_string())]).await;
         }
@@ -116,16 +121,19 @@ impl Serve {
     }
 
     pub async fn run(self, session: &Session) -> Result {
-        let url = self.open(session).await?["url"].take();
+        let url = self.open(session).await?.url;
         let settings = Config::read(&session.home)?.values();
-        let names = line(&settings["http_names"]);
-        let proxy = names.split(',').next().filter(|_| line(&settings["http_proxy"]) == "true");
-        let outside = proxy.map_or(line(&url), |name| format!("https://{}", name.trim()));
-        let text = match url.is_null() {
+        let names = any_value(&settings["http_names"]);
+        let proxy =
+            names.split(',').next().filter(|_| any_value(&settings["http_proxy"]) == "true");
+        let outside = proxy.map_or(optional(&url), |name| format!("https://{}", name.trim()));
+        let text = match url.is_none() {
             true => "The HTTP door is off.".into(),
             false => format!(
-                "Serving on {}, whenever the node runs.\n  MCP: {outside}/mcp\n  API: {outside}/api/v1/openapi.json\nEach caller needs a token: malote token create NAME --role agent",
-                paint(BOLD, line(&url))
+                "Serving on {}, whenever the node runs.\n  MCP: {outside}/mcp\n  \
+                 API: {outside}/api/v1/openapi.json\n\
+                 Each caller needs a token: malote token create NAME --role agent",
+                paint(BOLD, optional(&url))
             ),
         };
         shown(json!({ "url": url }), text)

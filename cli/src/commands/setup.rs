@@ -10,7 +10,8 @@ use serde_json::json;
 use crate::{
     clients::{client_parser, diagnose, places_around, printable, setup_failure},
     outcome::{Result, shown},
-    render::{self, BOLD, DIM, paint},
+    render,
+    render::{BOLD, DIM, paint},
     session::Session,
 };
 

@@ -1,5 +1,8 @@
 use clap::Args;
-use serde_json::{Value, json};
+use malote_api::{
+    devices::GetStatus,
+    work::sharing::{ShareLine, SharedLine},
+};
 
 use crate::{
     outcome::{Result, shown},
@@ -8,7 +11,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Share {
+pub struct ShareCommand {
     /// The line of work: its id, device, branch or device:branch
     line: String,
     /// The device that gets it: its name or id
@@ -17,10 +20,10 @@ pub struct Share {
 
 /// On a device that is not sent the others' work, which would otherwise seem not to exist.
 pub async fn why_work_is_missing(session: &Session) -> Option<String> {
-    let status = session.reply("get_status", json!({})).await.result.ok()?;
-    let name = line(&status["device"]["name"]);
+    let status = session.call_quietly(&GetStatus {}).await.ok()?;
+    let name = line(&status.device.name);
     let name = shell_words::quote(&name);
-    (status["withWork"] == false).then(|| {
+    (!status.work.with_work).then(|| {
         format!(
             "This device is not sent the others' work. There, `malote share LINE {name}` hands it \
              one line, and `malote devices set {name} --with-work` all."
@@ -28,25 +31,23 @@ pub async fn why_work_is_missing(session: &Session) -> Option<String> {
     })
 }
 
-fn describe(shared: &Value) -> String {
-    let work = id(&shared["id"]);
-    let device = line(&shared["device"]);
-    if shared["created"] != true {
+fn describe(shared: &SharedLine) -> String {
+    let work = id(shared.id);
+    let device = line(&shared.device);
+    if !shared.created {
         return format!("{device} gets line {work} anyway.");
     }
-    let snapshot = shared["snapshot"].as_object().map(|snapshot| {
-        let number = |field: &str| snapshot[field].as_u64().unwrap_or(0);
+    let snapshot = shared.snapshot.as_ref().map(|snapshot| {
         format!(
             "its snapshot of {} and {}",
-            count(number("files"), "file", "files"),
-            count(number("commits"), "unpushed commit", "unpushed commits")
+            count(snapshot.files as u64, "file", "files"),
+            count(snapshot.commits as u64, "unpushed commit", "unpushed commits")
         )
     });
-    let trail = (shared["trail"] == true).then(|| "its trail so far, prompts included".to_owned());
+    let trail = shared.trail.then(|| "its trail so far, prompts included".to_owned());
     let parts = trail.into_iter().chain(snapshot).collect::<Vec<_>>().join(", and ");
     let mut text = format!("{} line {work} with {device}: {parts}.\n", paint(GOOD, "Shared"));
-    if shared["tookUp"].is_string() {
-        let source = id(&shared["tookUp"]);
+    if let Some(source) = shared.took_up.map(id) {
         text += &format!(
             "It took up line {source}: those files go with it, and that trail does not.\n"
         );
@@ -58,12 +59,11 @@ fn describe(shared: &Value) -> String {
     text + &paint(DIM, next)
 }
 
-impl Share {
+impl ShareCommand {
     pub async fn run(self, session: &Session) -> Result {
         session.catch_up().await;
-        let arguments = json!({ "lineId": self.line, "device": self.device });
-        let shared = session.call("share_line", arguments).await?;
+        let shared = session.call(&ShareLine { line_id: self.line, device: self.device }).await?;
         let text = describe(&shared);
-        shown(shared, text)
+        shown(shared.json, text)
     }
 }

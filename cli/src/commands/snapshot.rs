@@ -1,21 +1,26 @@
 use std::collections::BTreeSet;
 
 use clap::Args;
-use malote_api::work::adoption::Adoption;
+use malote_api::{
+    input::Id,
+    work::{
+        adoption::Adoption,
+        snapshots::{SnapshotSurroundings, TakeSnapshot},
+    },
+};
 use malote_base::Language;
 use malote_worktree::{LeftOut, OmissionReason};
-use serde_json::{Value, json};
 
 use crate::{
     outcome::{Result, shown},
-    render::{DIM, WARN, count, id, items, line, paint},
+    render::{DIM, WARN, count, id, line, paint, word},
     session::Session,
 };
 
 const MOST_LISTED: usize = 30;
 
 #[derive(Args)]
-pub struct Snapshot {
+pub struct SnapshotCommand {
     /// The task that the work is for [default: the one you hold]
     task: Option<String>,
 }
@@ -25,7 +30,7 @@ fn more(total: usize) -> Option<String> {
 }
 
 fn entry(what: &str, why: &str) -> String {
-    format!("  {}: {}\n", line(&what.into()), paint(DIM, why))
+    format!("  {}: {}\n", line(what), paint(DIM, why))
 }
 
 /// All of `written` is shown, and the first of `others`.
@@ -49,11 +54,9 @@ fn entries<'a>(left_out: impl IntoIterator<Item = &'a LeftOut>) -> impl Iterator
 }
 
 /// What a snapshot does not carry.
-fn left_out(snapshot: &Value) -> String {
-    let all: Vec<LeftOut> = serde_json::from_value(snapshot["leftOut"].clone()).unwrap_or_default();
-    let commits = serde_json::from_value(snapshot["commitsLeftOut"].clone()).ok();
-    let unlisted = snapshot["unlisted"].as_u64().unwrap_or(0);
-    listing(String::new(), commits, entries(&all).collect(), unlisted)
+fn left_out(around: &SnapshotSurroundings) -> String {
+    let others = entries(&around.left_out).collect();
+    listing(String::new(), around.commits_left_out, others, around.unlisted)
 }
 
 /// What taking up some work has not brought. `unlaid` is what the apply itself lacked.
@@ -81,32 +84,34 @@ pub fn left_behind(adoption: &Adoption, unlaid: &[LeftOut]) -> String {
     listing(written, commits, others, unlisted)
 }
 
-impl Snapshot {
+impl SnapshotCommand {
     pub async fn run(self, session: &Session) -> Result {
-        let snapshot = session.call("take_snapshot", json!({ "taskId": self.task })).await?;
-        let files = items(&snapshot["files"]);
-        let commits = items(&snapshot["commits"]);
+        let snapshot = session.call(&TakeSnapshot { task_id: self.task.map(Id::from) }).await?;
+        let files = &snapshot.files;
+        let commits = &snapshot.around.commits;
         let holds = format!(
             "{} and {}",
             count(files.len() as u64, "changed file", "changed files"),
             count(commits.len() as u64, "unpushed commit", "unpushed commits")
         );
-        let mut text = match (&snapshot["id"], snapshot["created"] == true) {
-            (Value::Null, _) => {
+        let mut text = match (snapshot.id, snapshot.created) {
+            (None, _) => {
                 "There is nothing to save: no changed files, and no unpushed commits.\n".to_owned()
             }
-            (taken, true) => format!("Took snapshot {}: {holds}.\n", id(taken)),
-            (last, false) => format!("Nothing has changed since snapshot {}: {holds}.\n", id(last)),
+            (Some(taken), true) => format!("Took snapshot {}: {holds}.\n", id(taken)),
+            (Some(last), false) => {
+                format!("Nothing has changed since snapshot {}: {holds}.\n", id(last))
+            }
         };
         text.extend(files.iter().take(MOST_LISTED).map(|file| {
             format!(
                 "  {}{}\n",
-                paint(DIM, format_args!("{:10}", line(&file["change"]))),
-                line(&file["path"])
+                paint(DIM, format_args!("{:10}", word(&file.change))),
+                line(&file.path)
             )
         }));
         text.extend(more(files.len()));
-        text += &left_out(&snapshot);
-        shown(snapshot, text)
+        text += &left_out(&snapshot.around);
+        shown(snapshot.json, text)
     }
 }

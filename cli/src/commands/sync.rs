@@ -1,5 +1,5 @@
 use clap::Args;
-use serde_json::json;
+use malote_api::devices::{PauseSync, SyncNow};
 
 use crate::{
     outcome::{Result, shown},
@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Sync {
+pub struct SyncCommand {
     /// Close and refuse connections, until --resume
     #[arg(long, conflicts_with = "resume")]
     pause: bool,
@@ -17,12 +17,12 @@ pub struct Sync {
     resume: bool,
 }
 
-impl Sync {
+impl SyncCommand {
     pub async fn run(self, session: &Session) -> Result {
         if self.pause || self.resume {
-            let state = session.call("pause_sync", json!({ "paused": self.pause })).await?;
+            let state = session.call(&PauseSync { paused: self.pause }).await?;
             return shown(
-                state,
+                state.json,
                 if self.pause {
                     "Sync is paused until `malote sync --resume`."
                 } else {
@@ -31,8 +31,8 @@ impl Sync {
             );
         }
         session.catch_up().await;
-        let synced = session.call_with_progress("sync_now", json!({})).await?;
-        let text = match (joined(&synced["level"]), joined(&synced["unreachable"])) {
+        let synced = session.call_with_progress(&SyncNow {}).await?;
+        let text = match (joined(&synced.level), joined(&synced.unreachable)) {
             (level, _) if level.is_empty() => {
                 "There is no other member to sync with. See `malote devices` and `malote pair`."
                     .to_owned()
@@ -44,7 +44,7 @@ impl Sync {
                 paint(WARN, "Not reached:")
             ),
         };
-        let text = format!("{text}\n{}", super::status::held_back(&synced));
-        shown(synced, text)
+        let text = format!("{text}\n{}", super::status::held_back(synced.held_back));
+        shown(synced.json, text)
     }
 }

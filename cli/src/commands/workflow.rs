@@ -3,19 +3,19 @@ use malote_api::{Code, OpError, pipeline::Stage};
 use serde_json::json;
 
 use crate::{
-    outcome::{Result, aside, shown},
+    outcome::{Result, aside, extend, shown},
     render::{self, BAD, BOLD, WARN, paint},
     session::Session,
     workflow::{
-        Place, Workflow as Flow,
-        contract::Check,
+        Place, WorkflowRun,
+        contract::ContractCheck,
         harden,
-        transitions::{MOST_HEALS, Report, is_block},
+        transitions::{MOST_HEALS, MoveReport, is_block},
     },
 };
 
 #[derive(Subcommand)]
-pub enum Workflow {
+pub enum WorkflowCommand {
     /// Print the open stage's prompt; or complete it, and go on to the next
     Next(Next),
     /// Show the stages, and where the work stands
@@ -26,7 +26,7 @@ pub enum Workflow {
         #[arg(long)]
         suggest: bool,
         #[command(flatten)]
-        tool: Tool,
+        tool: ToolFlag,
     },
     /// Activate a stage again, with the error that blocked it; three times at most
     Heal {
@@ -35,7 +35,7 @@ pub enum Workflow {
         #[arg(long)]
         stage: String,
         #[command(flatten)]
-        tool: Tool,
+        tool: ToolFlag,
     },
     /// Find patterns in the gates' failures, write a report, and make the fixes that are safe
     Harden {
@@ -48,7 +48,7 @@ pub enum Workflow {
 }
 
 #[derive(Args)]
-pub struct Tool {
+pub struct ToolFlag {
     /// The client that the prompt is for; all get the same
     #[arg(long)]
     tool: Option<String>,
@@ -62,7 +62,8 @@ pub struct Next {
     #[arg(long, visible_alias = "stage", value_name = "STAGE")]
     role: Option<String>,
     /// Check the open stage's contract and gate, and complete it
-    #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "")]
     complete: Option<String>,
     /// If a gate blocks, print a corrective prompt instead of failing
     #[arg(long)]
@@ -83,14 +84,14 @@ pub struct Next {
     #[arg(long, value_name = "SLUG")]
     expect_feature: Option<String>,
     #[command(flatten)]
-    tool: Tool,
+    tool: ToolFlag,
 }
 
-fn status(flow: &Flow, suggest: bool) -> Result {
+fn status(flow: &WorkflowRun, suggest: bool) -> Result {
     let mut summary = flow.summary();
     let progress = &flow.progress;
-    let row = |stage: &serde_json::Value| {
-        let name = stage["name"].as_str().unwrap_or_default();
+    let row = |stage: &Stage| {
+        let name = stage.name.as_str();
         let forced =
             progress.forced.iter().any(|it| it.stage == name).then(|| paint(BAD, "gate FORCED"));
         let failed = progress.failures.get(name).map(|it| {
@@ -102,7 +103,7 @@ fn status(flow: &Flow, suggest: bool) -> Result {
         });
         [
             format!("@{name}"),
-            render::status(&stage["status"]),
+            render::status(flow.status_of(stage)),
             forced.into_iter().chain(failed).collect::<Vec<_>>().join("; "),
         ]
     };
@@ -110,13 +111,11 @@ fn status(flow: &Flow, suggest: bool) -> Result {
         progress.feature.as_ref().map(|slug| format!(", feature {}", render::lines(slug)));
     let mut text =
         format!("Pipeline {}{}\n", paint(BOLD, &flow.pipeline.name), feature.unwrap_or_default())
-            + &render::table(
-                ["STAGE", "STATUS", ""],
-                render::items(&summary["stages"]).iter().map(row),
-            );
+            + &render::table(["STAGE", "STATUS", ""], flow.pipeline.sequence().map(row));
     if suggest {
         let stage = flow.current();
-        let missing = stage.map(|stage| Check::of(flow, stage, false).missing).unwrap_or_default();
+        let missing =
+            stage.map(|stage| ContractCheck::of(flow, stage, false).missing).unwrap_or_default();
         let command = stage.map(|stage| match progress.current.as_ref() == Some(&stage.name) {
             true => format!("malote workflow next --complete={}", stage.name),
             false => "malote workflow next".to_owned(),
@@ -130,20 +129,32 @@ fn status(flow: &Flow, suggest: bool) -> Result {
     shown(summary, text)
 }
 
-fn told(flow: &Flow, report: Report, Tool { tool }: Tool, auto_healed: bool) -> Result {
+fn told(
+    flow: &WorkflowRun,
+    report: MoveReport,
+    ToolFlag { tool }: ToolFlag,
+    auto_healed: bool,
+) -> Result {
     report.warnings.iter().for_each(|line| {
         aside(format_args!("{} {}", paint(WARN, "warning:"), render::lines(line)))
     });
     let mut summary = flow.summary();
     let more = json!({
-        "ok": true, "stage": report.activated, "agent": report.activated, "completedStage": report.completed, "technicalGate": report.gate,
-        "autoHealed": auto_healed, "attempt": report.attempt, "messages": report.lines, "warnings": report.warnings, "tool": tool, "prompt": report.prompt,
+        "ok": true,
+        "stage": report.activated,
+        "agent": report.activated,
+        "completedStage": report.completed,
+        "technicalGate": report.gate,
+        "autoHealed": auto_healed,
+        "attempt": report.attempt,
+        "messages": report.lines,
+        "warnings": report.warnings,
+        "tool": tool,
+        "prompt": report.prompt,
     });
-    summary
-        .as_object_mut()
-        .into_iter()
-        .for_each(|all| all.extend(more.as_object().cloned().unwrap_or_default()));
-    let ending = "The workflow is complete. Begin another with --feature=SLUG, or go back to a stage with --agent=STAGE.";
+    extend(&mut summary, more);
+    let ending = "The workflow is complete. Begin another with --feature=SLUG, or go back to a \
+        stage with --agent=STAGE.";
     let lines: String = report.lines.iter().map(|line| format!("{line}\n")).collect();
     let gap = if lines.is_empty() { "" } else { "\n" };
     shown(
@@ -154,7 +165,12 @@ fn told(flow: &Flow, report: Report, Tool { tool }: Tool, auto_healed: bool) -> 
 
 impl Next {
     /// Returns whether a block was turned into a heal.
-    async fn finish(&self, flow: &mut Flow, stage: &Stage, report: &mut Report) -> Result<bool> {
+    async fn finish(
+        &self,
+        flow: &mut WorkflowRun,
+        stage: &Stage,
+        report: &mut MoveReport,
+    ) -> Result<bool> {
         match flow.complete(stage, self.force, report).await {
             Err(block) if self.auto_heal && is_block(&block) => {
                 if let Err(spent) = flow.may_heal(stage) {
@@ -177,8 +193,8 @@ impl Next {
         {
             self.complete = Some(word.to_string_lossy().into_owned());
         }
-        let mut flow = Flow::open(session, std::mem::take(&mut self.place)).await?;
-        let mut report = Report::default();
+        let mut flow = WorkflowRun::open(session, std::mem::take(&mut self.place)).await?;
+        let mut report = MoveReport::default();
         let feature = flow.progress.feature.as_deref().unwrap_or("none");
         if let Some(expected) = self.expect_feature.as_ref().filter(|expected| *expected != feature)
         {
@@ -215,16 +231,16 @@ impl Next {
     }
 }
 
-impl Workflow {
+impl WorkflowCommand {
     pub async fn run(self, session: &Session) -> Result {
         match self {
             Self::Next(next) => next.run(session).await,
             Self::Status { place, suggest, .. } => {
-                status(&Flow::open(session, place).await?, suggest)
+                status(&WorkflowRun::open(session, place).await?, suggest)
             }
             Self::Heal { place, stage, tool } => {
-                let mut flow = Flow::open(session, place).await?;
-                let mut report = Report::default();
+                let mut flow = WorkflowRun::open(session, place).await?;
+                let mut report = MoveReport::default();
                 let stage = flow.pipeline.stage(&stage)?.clone();
                 if !stage.heals && !stage.has_technical_gate() {
                     let message = format!("@{} is not a stage that heals", stage.name);
@@ -238,7 +254,7 @@ impl Workflow {
                 told(&flow, report, tool, false)
             }
             Self::Harden { place, dry_run } => {
-                let done = harden::run(&Flow::open(session, place).await?, dry_run).await?;
+                let done = harden::run(&WorkflowRun::open(session, place).await?, dry_run).await?;
                 let fixes: String = done
                     .fixes
                     .iter()
@@ -253,7 +269,8 @@ impl Workflow {
                     })
                     .collect();
                 let text = format!(
-                    "Codebase Hardening — {}\nErrors scanned: {}\nPatterns found: {}\n{top}Auto-fixes applied: {}\n{fixes}Report: {}{}",
+                    "Codebase Hardening — {}\nErrors scanned: {}\nPatterns found: {}\n\
+                     {top}Auto-fixes applied: {}\n{fixes}Report: {}{}",
                     if dry_run { "DRY RUN" } else { "ACTIVE" },
                     done.errors_scanned,
                     done.patterns.len(),

@@ -1,5 +1,5 @@
-//! A project's own rules for the guard. Only the staged copy counts, so that an edit which is not part
-//! of the commit cannot let a secret through.
+//! A project's own rules for the guard. Only the staged copy counts, so that an edit which is not
+//! part of the commit cannot let a secret through.
 
 use std::path::Path;
 

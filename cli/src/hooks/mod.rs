@@ -10,17 +10,18 @@ pub mod spool;
 
 use std::{
     collections::VecDeque,
-    io::{self, Read},
+    io,
+    io::Read,
     panic, process, thread,
     time::{Duration, Instant},
 };
 
 use event::Event;
 use malote_agents::hooks::Hook;
-use malote_api::{Client, Code, Home, Profile, work::activity::HookMoment};
+use malote_api::{Client, Code, Home, Profile, devices::SyncNow, work::activity::HookMoment};
 use malote_base::Timestamp;
 use malote_worktree::Workplace;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{timeout, timeout_at};
 
 use crate::outcome::out_verbatim;
@@ -93,7 +94,7 @@ async fn report(
         outbox::deliver(home, workplace, &own, &last.agent).await;
     }
     if is_cold && is_start {
-        let _ = timeout(SYNC_PATIENCE, own.call(&last.agent, "sync_now", &json!({}))).await;
+        let _ = timeout(SYNC_PATIENCE, own.call_typed(&last.agent, &SyncNow {})).await;
     }
     let mut told = String::new();
     while let Some(event) = events.front() {
@@ -106,7 +107,7 @@ async fn report(
 
 /// The node's answer, as the agent is to read it; none if it has not taken the event.
 async fn tell(client: &Client, event: &Event) -> Option<String> {
-    let reply = client.call(&event.agent, "record_activity", &json!(event.activity)).await;
+    let reply = client.call_typed(&event.agent, &event.activity).await;
     let reaction = match reply.result {
         // Nobody else may see the error before the next limit.
         Err(error)
@@ -115,9 +116,9 @@ async fn tell(client: &Client, event: &Event) -> Option<String> {
             return Some(DAMAGED.to_owned());
         }
         Err(error) if spool::is_passing(&error) => return None,
-        result => result.unwrap_or(Value::Null),
+        result => result.unwrap_or_default(),
     };
-    let context = reaction["context"].as_str().unwrap_or_default();
+    let context = reaction.context.as_deref().unwrap_or_default();
     let mut parts = Vec::from_iter(
         reply
             .notes

@@ -9,7 +9,6 @@ use std::{fs, io, path::Path};
 use malote_api::{Client, Home, detector_for, evidence::RecordRun};
 use malote_worktree::{OUTBOX, Workplace};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::spool;
 
@@ -17,7 +16,7 @@ use super::spool;
 struct Record {
     /// If the command was given one.
     agent: Option<String>,
-    run: Value,
+    run: RecordRun,
 }
 
 /// From the workplace's folder up to its work tree's root.
@@ -31,14 +30,14 @@ pub fn leave(
     home: &Home,
     workplace: &Workplace,
     agent: Option<&str>,
-    run: &RecordRun,
+    mut run: RecordRun,
 ) -> io::Result<()> {
-    let mut record = Record { agent: agent.map(str::to_owned), run: json!(run) };
     let detector = detector_for(home, workplace, None).unwrap_or_default();
-    record.run["command"] = detector.mask(&run.command).into();
-    record.run["output"] = detector.mask(&run.output).into();
+    run.command = detector.mask(&run.command).into_owned();
+    run.output = detector.mask(&run.output).into_owned();
+    let record = Record { agent: agent.map(str::to_owned), run };
     let bytes = serde_json::to_vec(&record)?;
-    let name = format!("{}-{}", run.key, home.seal(&bytes)?);
+    let name = format!("{}-{}", record.run.key, home.seal(&bytes)?);
     let write = |folder: &Path| {
         let outbox = folder.join(OUTBOX);
         fs::create_dir_all(&outbox)?;
@@ -79,7 +78,7 @@ pub async fn deliver(home: &Home, workplace: &Workplace, client: &Client, agent:
                 continue;
             };
             let delivered = client
-                .call(record.agent.as_deref().unwrap_or(agent), "record_run", &record.run)
+                .call_typed(record.agent.as_deref().unwrap_or(agent), &record.run)
                 .await
                 .result;
             if !delivered.is_err_and(|error| spool::is_passing(&error))

@@ -19,7 +19,6 @@ use malote_api::{
 };
 use malote_base::{Timestamp, platform::WithMode};
 use malote_worktree::Workplace;
-use serde_json::json;
 
 use super::event::Event;
 
@@ -141,7 +140,7 @@ async fn deliver_in_order(home: &Home, files: Vec<PathBuf>) -> bool {
             let client = clients
                 .entry(event.folder.clone())
                 .or_insert_with(|| Client::for_command(home.clone(), &event.folder, Profile::Core));
-            let reply = client.call(&event.agent, "record_activity", &json!(event.activity)).await;
+            let reply = client.call_typed(&event.agent, &event.activity).await;
             if reply.result.is_err_and(|error| is_passing(&error)) {
                 return false;
             }

@@ -12,7 +12,7 @@ use std::{
 
 use clap::{Args, Subcommand, ValueEnum};
 use data_encoding::HEXLOWER;
-use malote_api::{Code, OpError};
+use malote_api::{Code, OpError, devices::GetStatus};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -25,21 +25,21 @@ use crate::{
 const ARGUMENTS: [&str; 3] = ["node", "run", "--service"];
 
 #[derive(Subcommand)]
-pub enum Service {
+pub enum ServiceCommand {
     /// Start the node now and at each boot, and keep it running after you log out
     Install {
         #[command(flatten)]
-        target: Target,
+        target: ManagerChoice,
         /// Print the service's file, and change nothing
         #[arg(long)]
         print: bool,
     },
     /// Stop the service, and remove it. The data stays
-    Uninstall(Target),
+    Uninstall(ManagerChoice),
 }
 
 #[derive(Args, Default)]
-pub struct Target {
+pub struct ManagerChoice {
     /// [default: launchd on macOS, else systemd]
     #[arg(long)]
     manager: Option<Manager>,
@@ -119,7 +119,7 @@ impl Description {
     }
 }
 
-impl Target {
+impl ManagerChoice {
     fn manager(&self) -> Manager {
         self.manager.unwrap_or(if cfg!(target_os = "macos") {
             Manager::Launchd
@@ -137,18 +137,24 @@ impl Target {
     }
 }
 
-impl Service {
+impl ServiceCommand {
     pub async fn run(self, session: &Session) -> Result {
         let service = Description::of(session)?;
         match self {
             Self::Install { target, print } => {
                 let (path, content) = target.file(&service)?;
-                let result = json!({ "name": service.name, "path": path.to_string_lossy(), "content": content, "installed": !print });
+                let result = json!({
+                    "name": service.name,
+                    "path": path.to_string_lossy(),
+                    "content": content,
+                    "installed": !print,
+                });
                 if print {
                     return shown(result, content);
                 }
-                // So that a fault in the settings shows here, and not in a service that keeps restarting.
-                session.call("get_status", json!({})).await?;
+                // So that a fault in the settings shows here, and not in a service that keeps
+                // restarting.
+                session.call(&GetStatus {}).await?;
                 match target.manager() {
                     Manager::Systemd => systemd::install(&service, &path, &content)?,
                     Manager::Launchd => launchd::install(&service, &path, &content)?,
@@ -189,7 +195,7 @@ impl Service {
 
 /// After pairing. It is never installed unasked, not even by `--yes`.
 pub async fn offer(session: &Session) {
-    let path = Description::of(session).and_then(|service| Target::default().file(&service));
+    let path = Description::of(session).and_then(|service| ManagerChoice::default().file(&service));
     if session.global.json || path.is_ok_and(|(path, _)| path.exists()) {
         return;
     }
@@ -198,7 +204,9 @@ pub async fn offer(session: &Session) {
         .default(false);
     if session.is_attended() && !session.global.yes && question.interact().unwrap_or(false) {
         crate::outcome::print(
-            Service::Install { target: Target::default(), print: false }.run(session).await,
+            ServiceCommand::Install { target: ManagerChoice::default(), print: false }
+                .run(session)
+                .await,
             false,
         );
     } else {

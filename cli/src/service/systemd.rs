@@ -70,7 +70,8 @@ fn systemctl(arguments: &[&str]) -> Result<()> {
 pub(super) fn install(service: &Description, path: &Path, content: &str) -> Result<()> {
     let user = user()?;
     let hint = format!(
-        "Run `sudo loginctl enable-linger {user}`, and try again. Without systemd, have your own supervisor run `malote node run --service`."
+        "Run `sudo loginctl enable-linger {user}`, and try again. Without systemd, have your own \
+         supervisor run `malote node run --service`."
     );
     let lingers = Command::new("loginctl").args(["show-user", &user, "--property=Linger"]).output();
     if !lingers.is_ok_and(|output| output.stdout.trim_ascii() == b"Linger=yes") {

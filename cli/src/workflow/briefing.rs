@@ -16,10 +16,20 @@ const LONGEST_LINE: usize = 160;
 static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     [
         r"\.(?:[cm]?[jt]sx?|rs|py)$",
-        r"(?:^|/)(?:__mocks__/|conftest\.py$|test[-_]?(?:utils?|helpers?)[./]|(?:tests?|__tests__|specs?)/(?:.*/)?(?:helpers?|mocks?|fixtures?|factories|support|common|utils?)[./])",
-        r"\b(?:vi|jest)\.(?:mock|fn|spyOn|doMock|mocked)\b|\.mock(?:Return|Resolved|Rejected|Implementation)",
+        concat!(
+            r"(?:^|/)(?:__mocks__/|conftest\.py$|test[-_]?(?:utils?|helpers?)[./]",
+            r"|(?:tests?|__tests__|specs?)/(?:.*/)?",
+            r"(?:helpers?|mocks?|fixtures?|factories|support|common|utils?)[./])"
+        ),
+        concat!(
+            r"\b(?:vi|jest)\.(?:mock|fn|spyOn|doMock|mocked)\b",
+            r"|\.mock(?:Return|Resolved|Rejected|Implementation)"
+        ),
         r"^src/.*\.[jt]sx$",
-        r#"(?:<[\w.]+(?:\s[^<>]*)?|/)>\s*([^<>{}\s][^<>{}]*?)\s*<|\b(?:aria-label|label|placeholder|title|alt)=["']([^"'{}]+)["']"#,
+        concat!(
+            r#"(?:<[\w.]+(?:\s[^<>]*)?|/)>\s*([^<>{}\s][^<>{}]*?)\s*<"#,
+            r#"|\b(?:aria-label|label|placeholder|title|alt)=["']([^"'{}]+)["']"#
+        ),
     ]
     .map(|pattern| Regex::new(pattern).expect("the patterns are constant"))
 });

@@ -6,7 +6,7 @@ use malote_api::{Code, OpError, pipeline::Stage};
 use serde_json::Value;
 
 use super::{
-    Workflow,
+    WorkflowRun,
     documents::{self, Document},
     review,
 };
@@ -35,8 +35,8 @@ impl Findings {
     }
 }
 
-pub struct Check<'a> {
-    workflow: &'a Workflow,
+pub struct ContractCheck<'a> {
+    workflow: &'a WorkflowRun,
     /// The stage whose gate is being approved, and so need not be yet.
     approving: Option<&'a str>,
     checked: BTreeSet<&'a str>,
@@ -44,7 +44,7 @@ pub struct Check<'a> {
 }
 
 /// The file's text, or what to say of it.
-fn text(workflow: &Workflow, path: &str) -> Result<String, String> {
+fn text(workflow: &WorkflowRun, path: &str) -> Result<String, String> {
     match documents::read(&workflow.file(path)) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             Err(format!("missing artifact: {path}"))
@@ -58,7 +58,7 @@ fn text(workflow: &Workflow, path: &str) -> Result<String, String> {
 }
 
 fn unmet(
-    workflow: &Workflow,
+    workflow: &WorkflowRun,
     stage: &Stage,
     path: &str,
     text: &str,
@@ -101,13 +101,13 @@ fn unmet(
 }
 
 /// A document that another stage owes; empty if it cannot be read.
-fn source(workflow: &Workflow, name: &Option<String>) -> String {
+fn source(workflow: &WorkflowRun, name: &Option<String>) -> String {
     name.as_ref().and_then(|name| text(workflow, &workflow.artifact(name)).ok()).unwrap_or_default()
 }
 
-/// The documents whose ids a stage must cover, and which are unreadable or gone. One whose own stage
-/// was never completed may well be absent.
-fn lost_sources(workflow: &Workflow, stage: &Stage) -> BTreeSet<String> {
+/// The documents whose ids a stage must cover, and which are unreadable or gone. One whose own
+/// stage was never completed may well be absent.
+fn lost_sources(workflow: &WorkflowRun, stage: &Stage) -> BTreeSet<String> {
     let was_delivered = |name: &String| {
         let owes = |it: &&Stage| it.artifact.as_ref() == Some(name) && !it.optional;
         let mut owing = workflow.pipeline.stages.iter().filter(owes);
@@ -120,7 +120,7 @@ fn lost_sources(workflow: &Workflow, stage: &Stage) -> BTreeSet<String> {
     stage.covers.iter().chain(&stage.tests_for).filter_map(fault).collect()
 }
 
-fn untested(workflow: &Workflow, stage: &Stage) -> Vec<String> {
+fn untested(workflow: &WorkflowRun, stage: &Stage) -> Vec<String> {
     let ids = documents::ids(&source(workflow, &stage.tests_for), "AC");
     let mut wanted: Vec<_> = ids.into_iter().map(|id| (documents::naming(&id), id)).collect();
     let files =
@@ -135,7 +135,7 @@ fn untested(workflow: &Workflow, stage: &Stage) -> Vec<String> {
     wanted.into_iter().map(|(_, id)| format!("no test names {id}")).collect()
 }
 
-fn blocking_findings(workflow: &Workflow, stage: &Stage) -> Vec<String> {
+fn blocking_findings(workflow: &WorkflowRun, stage: &Stage) -> Vec<String> {
     let path = stage.findings.as_ref().map(|name| workflow.artifact(name));
     let Some(path) = path.filter(|path| workflow.file(path).exists()) else { return Vec::new() };
     let parsed = text(workflow, &path).and_then(|text| {
@@ -173,8 +173,8 @@ fn blocking_findings(workflow: &Workflow, stage: &Stage) -> Vec<String> {
         .collect()
 }
 
-impl<'a> Check<'a> {
-    pub fn of(workflow: &'a Workflow, stage: &'a Stage, approving: bool) -> Findings {
+impl<'a> ContractCheck<'a> {
+    pub fn of(workflow: &'a WorkflowRun, stage: &'a Stage, approving: bool) -> Findings {
         let approving = approving.then_some(stage.name.as_str());
         let mut check =
             Self { workflow, approving, checked: BTreeSet::new(), found: Findings::default() };
@@ -232,7 +232,7 @@ impl<'a> Check<'a> {
 }
 
 /// A contract in words, for a prompt.
-pub fn terms(workflow: &Workflow, stage: &Stage) -> Vec<String> {
+pub fn terms(workflow: &WorkflowRun, stage: &Stage) -> Vec<String> {
     let named = |name: &Option<String>| name.as_ref().map(|name| workflow.artifact(name));
     let mut terms = Vec::from_iter(named(&stage.artifact).map(|path| {
         let keys = stage.front_matter.iter().map(|(key, value)| format!("`{key}: {value}`"));

@@ -67,8 +67,8 @@ impl Document {
         )
     }
 
-    /// From the front matter. A verdict may also have lines of its own in the body, which must agree,
-    /// and a file that is not Markdown may say any key in a comment.
+    /// From the front matter. A verdict may also have lines of its own in the body, which must
+    /// agree, and a file that is not Markdown may say any key in a comment.
     pub fn value(&self, key: &str) -> Option<String> {
         let start = match (self.is_markdown, key) {
             (true, "verdict") => r"^[ \t>#*_-]*",
@@ -97,7 +97,8 @@ pub fn ids(text: &str, prefixes: &str) -> BTreeSet<String> {
     id.find_iter(text).map(|found| found.as_str().to_owned()).collect()
 }
 
-/// Finds an id as a test's name may spell it: `AC-01` also as `ac_01` or `AC01`, and never as `AC-011`.
+/// Finds an id as a test's name may spell it: `AC-01` also as `ac_01` or `AC01`, and never as
+/// `AC-011`.
 pub fn naming(id: &str) -> Regex {
     let pattern =
         format!(r"(?:(?:^|[^A-Za-z])(?i:{0})|{0})(?:[^0-9]|$)", id.replace('-', "[-_ ]?"));
@@ -141,7 +142,11 @@ pub fn project_files(root: &Path) -> Vec<String> {
 /// By its name or its folder. A Rust file may hold its tests beside its code.
 pub fn is_test(path: &str, text: impl FnOnce() -> String) -> bool {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(^|/)(tests?|specs?|__tests__|e2e)/|(^|/)test_[^/]*$|[._-](test|spec)\.\w+$|Tests?\.\w+$").expect("the pattern is constant")
+        let pattern = concat!(
+            r"(^|/)(tests?|specs?|__tests__|e2e)/|(^|/)test_[^/]*$",
+            r"|[._-](test|spec)\.\w+$|Tests?\.\w+$"
+        );
+        Regex::new(pattern).expect("the pattern is constant")
     });
     let is_prose = [".md", ".txt"].iter().any(|ending| path.ends_with(ending));
     !is_prose && (NAMED.is_match(path) || (path.ends_with(".rs") && text().contains("test]")))

@@ -3,18 +3,14 @@
 use std::cmp::Reverse;
 
 use malote_agents::editing::Text;
+use malote_api::workflow::ListGateFailures;
 use malote_base::Timestamp;
 use malote_worktree::Git;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Workflow, documents};
-use crate::{
-    files,
-    git_hooks::Hook,
-    outcome::Result,
-    render::{self, items},
-};
+use super::{WorkflowRun, documents};
+use crate::{files, git_hooks::Hook, outcome::Result, render};
 
 const MOCKS: &str = "tests/helpers/mocks.ts";
 const NOTES: &str = "<!-- What you write below this line is kept. -->";
@@ -110,26 +106,45 @@ pub struct Hardening {
     pub report: String,
 }
 
-/// Malote's own, and those that AIOSON logged before.
-async fn errors(workflow: &Workflow) -> Result<Vec<Value>> {
-    let logged = workflow.session.list("list_gate_failures", json!({}), usize::MAX).await?;
-    let earlier = documents::read(&workflow.file(workflow.artifact("workflow.errors.jsonl")))
-        .unwrap_or_default();
-    let earlier = earlier.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    Ok(items(&logged["items"])
-        .iter()
-        .cloned()
-        .chain(earlier.filter(|it| it["error"].is_string()))
-        .collect())
+/// What is read of a gate's failure, whichever tool logged it.
+struct LoggedFailure {
+    error: String,
+    gate_type: Option<String>,
+    at: Option<Timestamp>,
 }
 
-fn patterns(errors: &[Value]) -> Vec<Found> {
+impl LoggedFailure {
+    /// From a line of AIOSON's log.
+    fn parse(line: &str) -> Option<Self> {
+        let fields: Value = serde_json::from_str(line).ok()?;
+        Some(Self {
+            error: fields["error"].as_str()?.to_owned(),
+            gate_type: fields["gateType"].as_str().map(str::to_owned),
+            at: serde_json::from_value(fields["ts"].clone()).ok(),
+        })
+    }
+}
+
+/// Malote's own, and those that AIOSON logged before.
+async fn errors(workflow: &WorkflowRun) -> Result<Vec<LoggedFailure>> {
+    let logged = workflow.session.list(&ListGateFailures::default(), usize::MAX).await?;
+    let own = logged.value.items.into_iter().map(|it| LoggedFailure {
+        error: it.error,
+        gate_type: Some(it.gate_type),
+        at: Some(it.ts),
+    });
+    let earlier = documents::read(&workflow.file(workflow.artifact("workflow.errors.jsonl")))
+        .unwrap_or_default();
+    Ok(own.chain(earlier.lines().rev().filter_map(LoggedFailure::parse)).collect())
+}
+
+fn patterns(errors: &[LoggedFailure]) -> Vec<Found> {
     let mut sorted = [const { Vec::new() }; PATTERNS.len()];
     for error in errors {
-        let text = error["error"].as_str().unwrap_or_default();
+        let text = &error.error;
         let lower = text.to_lowercase();
         // The names of files and commands in these say nothing of the cause.
-        let of_gate = match error["gateType"].as_str() {
+        let of_gate = match error.gate_type.as_deref() {
             Some("committer") => Some("git_staging"),
             Some("contract") => Some("handoff_contract"),
             _ => None,
@@ -173,7 +188,7 @@ fn patterns(errors: &[Value]) -> Vec<Found> {
 }
 
 /// The file with the usual entries that it lacks; none if it has them all.
-fn ignore_file(workflow: &Workflow) -> Result<Option<String>> {
+fn ignore_file(workflow: &WorkflowRun) -> Result<Option<String>> {
     let mut text = Text::new(&files::read(&workflow.root, ".gitignore")?.unwrap_or_default());
     let bare = |line: &str| {
         line.trim()
@@ -190,10 +205,9 @@ fn ignore_file(workflow: &Workflow) -> Result<Option<String>> {
     Ok((!lacking.is_empty()).then(|| text.content()))
 }
 
-fn report(errors: &[Value], found: &[Found], standing: &[&str]) -> String {
+fn report(errors: &[LoggedFailure], found: &[Found], standing: &[&str]) -> String {
     // The newest error's time, so that the same errors give the same bytes.
-    let times =
-        errors.iter().filter_map(|it| serde_json::from_value::<Timestamp>(it["ts"].clone()).ok());
+    let times = errors.iter().filter_map(|it| it.at);
     let time = times.max().map_or("null".into(), |time| time.to_string());
     let list = |lines: Vec<String>| {
         render::or(lines.iter().map(|line| format!("- {line}\n")).collect(), "None.\n")
@@ -204,7 +218,10 @@ fn report(errors: &[Value], found: &[Found], standing: &[&str]) -> String {
         format!("\n### {} ({})\n\n{}", it.id, it.count, list(examples.collect()))
     };
     format!(
-        "---\ngenerated_at: {time}\ntotal_errors_scanned: {}\npatterns_found: {}\n---\n\n# Hardening report\n\n## Patterns\n{}\n## Recommendations\n\n{}\n## Fixes in place\n\n{}\n## Next steps\n\nAct on the recommendations of high priority, and run `malote workflow harden` again after new failures.\n",
+        "---\ngenerated_at: {time}\ntotal_errors_scanned: {}\npatterns_found: {}\n---\n\n\
+         # Hardening report\n\n## Patterns\n{}\n## Recommendations\n\n{}\n## Fixes in place\n\n{}\n\
+         ## Next steps\n\nAct on the recommendations of high priority, and run `malote workflow \
+         harden` again after new failures.\n",
         errors.len(),
         found.len(),
         render::or(found.iter().map(pattern).collect(), "\nNone.\n"),
@@ -215,7 +232,7 @@ fn report(errors: &[Value], found: &[Found], standing: &[&str]) -> String {
     )
 }
 
-pub async fn run(workflow: &Workflow, dry_run: bool) -> Result<Hardening> {
+pub async fn run(workflow: &WorkflowRun, dry_run: bool) -> Result<Hardening> {
     let errors = errors(workflow).await?;
     let found = patterns(&errors);
     let has = |id| found.iter().any(|it| it.id == id);

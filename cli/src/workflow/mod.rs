@@ -1,5 +1,5 @@
-//! Moving a workflow from stage to stage. Contracts are checked and gates are run here, from the local
-//! checkout; the node only keeps what came of them.
+//! Moving a workflow from stage to stage. Contracts are checked and gates are run here, from the
+//! local checkout; the node only keeps what came of them.
 
 mod briefing;
 pub mod contract;
@@ -20,8 +20,6 @@ use malote_api::{
     pipeline::{Pipeline, Stage, is_plain_name},
     workflow::{RecordWorkflowStep, StepDetails, WorkflowMove, WorkflowProgress},
 };
-use serde::Deserialize;
-use serde_json::json;
 
 use crate::{
     outcome::Result,
@@ -38,7 +36,8 @@ pub struct Place {
     pub feature: Option<String>,
 }
 
-pub struct Workflow {
+/// A workflow, as one command sees it from a checkout.
+pub struct WorkflowRun {
     pub session: Session,
     pub root: PathBuf,
     pub pipeline: Pipeline,
@@ -47,7 +46,7 @@ pub struct Workflow {
     is_current_feature: bool,
 }
 
-impl Workflow {
+impl WorkflowRun {
     pub async fn open(session: &Session, Place { path, feature }: Place) -> Result<Self> {
         if feature.as_ref().is_some_and(|slug| !is_plain_name(slug)) {
             return Err(OpError::invalid(
@@ -56,16 +55,14 @@ impl Workflow {
             ));
         }
         let session = session.at(path.as_deref())?;
-        let found =
-            session.call("get_workflow", json!({ "feature": feature, "contracts": false })).await?;
+        let found = session.workflow(feature).await?;
         let root = session::checkout_of(&found)?;
-        let progress = WorkflowProgress::deserialize(&found).map_err(OpError::internal)?;
         Ok(Self {
             session,
             pipeline: Pipeline::of(Some(&root))?,
             root,
-            progress,
-            is_current_feature: found["movedLast"] == true,
+            progress: found.progress,
+            is_current_feature: found.moved_last,
         })
     }
 
@@ -113,8 +110,7 @@ impl Workflow {
 
     async fn step(&mut self, step: RecordWorkflowStep) -> Result<()> {
         let step = RecordWorkflowStep { feature: self.progress.feature.clone(), ..step };
-        let progress = self.session.call("record_workflow_step", json!(step)).await?;
-        self.progress = WorkflowProgress::deserialize(&progress).map_err(OpError::internal)?;
+        self.progress = self.session.call(&step).await?.value;
         Ok(())
     }
 

@@ -1,4 +1,5 @@
-//! Running a gate's command: for a limited time, with bounded output, and leaving no process behind.
+//! Running a gate's command: for a limited time, with bounded output, and leaving no process
+//! behind.
 
 use std::{
     collections::VecDeque,
@@ -69,7 +70,8 @@ pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Resu
     let mut child = lead_group(&mut Command::new(&words[0]))
         .args(&words[1..])
         .current_dir(folder)
-        // Test runners then do not wait for changes, and Python neither leaves nor trusts old bytecode.
+        // Test runners then do not wait for changes, and Python neither leaves nor trusts old
+        // bytecode.
         .envs([
             ("CI", "1".as_ref()),
             ("NO_COLOR", "1".as_ref()),

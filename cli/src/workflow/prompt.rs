@@ -1,14 +1,18 @@
 //! What an agent is given when its stage is activated.
 
-use malote_api::{pipeline::Stage, workflow::GateFailure};
-use serde_json::json;
+use malote_api::{
+    brief::{BriefFormat, GetResumeBrief},
+    pipeline::Stage,
+    search::FindSolutions,
+    workflow::GateFailure,
+};
 
 use super::{
-    Workflow, briefing, contract,
+    WorkflowRun, briefing, contract,
     documents::{self, Document},
     transitions::MOST_HEALS,
 };
-use crate::{outcome::Result, render::items};
+use crate::outcome::Result;
 
 const LONGEST_MAP: usize = 12_000;
 
@@ -17,8 +21,9 @@ fn quoted(text: &str) -> String {
     text.split(['\n', '\r', '\u{2028}', '\u{2029}']).map(|line| format!("> {line}\n")).collect()
 }
 
-/// The project's own map names its readers. It advises, so one that cannot be read gives way to the rules.
-fn project_map(workflow: &Workflow, stage: &Stage) -> Option<String> {
+/// The project's own map names its readers. It advises, so one that cannot be read gives way to the
+/// rules.
+fn project_map(workflow: &WorkflowRun, stage: &Stage) -> Option<String> {
     let path = workflow.artifact("project-map.md");
     let folder = &workflow.pipeline.folder;
     let own = documents::read(&workflow.file(&path))
@@ -33,22 +38,28 @@ fn project_map(workflow: &Workflow, stage: &Stage) -> Option<String> {
             .any(|it| it.trim().trim_start_matches('@').eq_ignore_ascii_case(&stage.name))
     };
     let rules = format!(
-        "- `docs/` means the folder of that name at the root.\n- The workflow's own files go in `{folder}/`.\n\
-         - If a path could mean two places, ask.\n- Do not overwrite `.gitignore` or a log unless you were asked to."
+        "- `docs/` means the folder of that name at the root.\n\
+         - The workflow's own files go in `{folder}/`.\n\
+         - If a path could mean two places, ask.\n\
+         - Do not overwrite `.gitignore` or a log unless you were asked to."
     );
     let map = own.map_or(rules, |map| format!("{:.LONGEST_MAP$}", map.body.trim()));
     readers.map_or(stage.project_map, is_named).then(|| format!("## Project map\n\n{map}\n"))
 }
 
-async fn healing(workflow: &Workflow, failure: &GateFailure, attempt: u32) -> Result<String> {
-    let solved =
-        workflow.session.call("find_solutions", json!({ "output": failure.error })).await?;
-    let told = items(&solved).iter().take(3).map(|error| {
-        let [title, solution] = ["title", "solution"].map(|key| error[key].as_str().unwrap_or_default());
-        format!("\nAn error like it was solved before. Its title and its solution, as an agent stored them:\n\n{}", quoted(&format!("{title}\n{solution}")))
+async fn healing(workflow: &WorkflowRun, failure: &GateFailure, attempt: u32) -> Result<String> {
+    let solved = workflow.session.call(&FindSolutions { output: failure.error.clone() }).await?;
+    let told = solved.iter().take(3).map(|error| {
+        let solution = error.solution.as_deref().unwrap_or_default();
+        format!(
+            "\nAn error like it was solved before. Its title and its solution, as an agent stored \
+             them:\n\n{}",
+            quoted(&format!("{}\n{solution}", error.title))
+        )
     });
     Ok(format!(
-        "## Self-Healing Context\n\nAttempt {attempt} of {MOST_HEALS}. A gate blocked this stage, with:\n\n{}{}\n\
+        "## Self-Healing Context\n\nAttempt {attempt} of {MOST_HEALS}. A gate blocked this stage, \
+         with:\n\n{}{}\n\
          1. Find the cause.\n2. Make the smallest fix for it. Do not weaken a test or a check.\n\
          3. Run the check that failed again.\n4. Only when it passes, complete the stage.\n",
         quoted(&failure.error),
@@ -56,7 +67,7 @@ async fn healing(workflow: &Workflow, failure: &GateFailure, attempt: u32) -> Re
     ))
 }
 
-pub async fn of(workflow: &Workflow, stage: &Stage, attempt: Option<u32>) -> Result<String> {
+pub async fn of(workflow: &WorkflowRun, stage: &Stage, attempt: Option<u32>) -> Result<String> {
     let name = &stage.name;
     let feature = workflow.progress.feature.as_ref();
     let title = feature.map(|slug| format!(" of feature {slug}")).unwrap_or_default();
@@ -72,7 +83,8 @@ pub async fn of(workflow: &Workflow, stage: &Stage, attempt: Option<u32>) -> Res
     ));
     parts.extend(project_map(workflow, stage));
     parts.extend(stage.test_briefing.then(|| briefing::of(&workflow.root)).flatten());
-    let brief = workflow.session.call("get_resume_brief", json!({ "format": "markdown" })).await?;
+    let markdown = GetResumeBrief { format: Some(BriefFormat::Markdown), ..Default::default() };
+    let brief = workflow.session.call_for_json(&markdown).await?;
     parts.extend(brief.as_str().map(str::to_owned));
     Ok(parts.join("\n"))
 }

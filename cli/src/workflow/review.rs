@@ -9,7 +9,7 @@ use malote_api::{
 use serde_json::{Value, json};
 
 use super::{
-    Workflow,
+    WorkflowRun,
     documents::{self, Document},
 };
 use crate::{files, outcome::Result};
@@ -19,7 +19,7 @@ pub const VERDICTS: [&str; 4] = ["pass", "blocked", "decision_required", "unveri
 const BACKGROUND: [&str; 3] = ["briefing.md", "prototype.html", "project.context.md"];
 
 /// Those of its files that are no longer as they were.
-pub fn changed(workflow: &Workflow, stamp: &StepStamp) -> Vec<String> {
+pub fn changed(workflow: &WorkflowRun, stamp: &StepStamp) -> Vec<String> {
     let is_same = |it: &&HashedFile| {
         let is_inside = Path::new(&it.path)
             .components()
@@ -35,7 +35,7 @@ pub fn is_unreadable(stamp: &StepStamp) -> bool {
 }
 
 /// Why a document has no PASS that holds. Every reviewer's last word on its present bytes counts.
-pub fn objection(workflow: &Workflow, path: &str) -> Option<String> {
+pub fn objection(workflow: &WorkflowRun, path: &str) -> Option<String> {
     // It may be an objection to this very document.
     if let Some(stamp) = workflow.progress.reviews.values().find(|stamp| is_unreadable(stamp)) {
         return Some(format!(
@@ -67,7 +67,7 @@ pub fn objection(workflow: &Workflow, path: &str) -> Option<String> {
 }
 
 /// As it is named from the root. It may also be given from there, or from the folder of artifacts.
-fn locate(workflow: &Workflow, given: &Path) -> Result<String> {
+fn locate(workflow: &WorkflowRun, given: &Path) -> Result<String> {
     let bases = [
         workflow.session.folder.clone(),
         workflow.root.clone(),
@@ -87,7 +87,7 @@ fn locate(workflow: &Workflow, given: &Path) -> Result<String> {
         .ok_or_else(|| OpError::invalid(given.display(), "is outside the project"))
 }
 
-pub fn hashed(workflow: &Workflow, path: String) -> Result<HashedFile> {
+pub fn hashed(workflow: &WorkflowRun, path: String) -> Result<HashedFile> {
     let sha256 = documents::sha256(&workflow.file(&path));
     Ok(HashedFile {
         sha256: sha256
@@ -96,17 +96,25 @@ pub fn hashed(workflow: &Workflow, path: String) -> Result<HashedFile> {
     })
 }
 
-fn report_path(workflow: &Workflow, reviewer: &str) -> String {
+fn report_path(workflow: &WorkflowRun, reviewer: &str) -> String {
     workflow.artifact(&format!("features/{{slug}}/reviews/{reviewer}.json"))
 }
 
-/// Notes what is to be reviewed, and leaves a report to fill in. Returns that, with its path.
+/// A review that waits for its verdict.
+pub struct PreparedReview {
+    pub artifact: HashedFile,
+    /// Where the report is.
+    pub path: String,
+    pub report: Value,
+}
+
+/// Notes what is to be reviewed, and leaves a report to fill in.
 pub async fn prepare(
-    workflow: &mut Workflow,
+    workflow: &mut WorkflowRun,
     reviewer: &str,
     artifact: Option<&Path>,
     relied_on: &[std::path::PathBuf],
-) -> Result<Value> {
+) -> Result<PreparedReview> {
     let reviewed = workflow
         .pipeline
         .stages
@@ -129,13 +137,20 @@ pub async fn prepare(
         }
     }
     let path = report_path(workflow, reviewer);
-    let HashedFile { path: artifact, sha256 } = hashes[0].clone();
+    let artifact = hashes[0].clone();
     let old = documents::read(&workflow.file(&path))
         .ok()
         .and_then(|text| serde_json::from_str::<Value>(&text).ok());
     let findings =
         old.and_then(|mut old| old.get_mut("findings").map(Value::take)).unwrap_or(json!([]));
-    let mut report = json!({ "reviewer": reviewer, "artifact": artifact, "sha256": sha256, "reliedOn": hashes[1..], "verdict": "unverified", "findings": findings });
+    let report = json!({
+        "reviewer": reviewer,
+        "artifact": artifact.path,
+        "sha256": artifact.sha256,
+        "reliedOn": hashes[1..],
+        "verdict": "unverified",
+        "findings": findings,
+    });
     workflow
         .record(
             WorkflowMove::ReviewPrepared,
@@ -144,12 +159,11 @@ pub async fn prepare(
         )
         .await?;
     files::write(&workflow.root, [(path.as_str(), format!("{report:#}\n"))])?;
-    report["report"] = path.into();
-    Ok(report)
+    Ok(PreparedReview { artifact, path, report })
 }
 
 /// A report's verdict, and the hash that it says it is about.
-fn read_report(workflow: &Workflow, given: &Path) -> Result<(Option<String>, Option<String>)> {
+fn read_report(workflow: &WorkflowRun, given: &Path) -> Result<(Option<String>, Option<String>)> {
     let path = workflow.session.folder.join(given);
     let path = if path.exists() { path } else { workflow.file(given) };
     let bad = |cause: String| OpError::invalid(given.display(), cause);
@@ -167,7 +181,7 @@ fn read_report(workflow: &Workflow, given: &Path) -> Result<(Option<String>, Opt
 
 /// Records the verdict of the review that was prepared, if its files are still as they were.
 pub async fn check(
-    workflow: &mut Workflow,
+    workflow: &mut WorkflowRun,
     reviewer: &str,
     report: Option<&Path>,
     verdict: Option<String>,

@@ -12,7 +12,7 @@ use super::documents;
 
 const NO_TESTS_COLLECTED: u8 = 5;
 
-pub struct Check {
+pub struct StackCheck {
     pub stack: &'static str,
     /// As a person would type it. Evidence goes by this name.
     pub command: String,
@@ -22,7 +22,7 @@ pub struct Check {
     pub idle_code: Option<u8>,
 }
 
-impl Check {
+impl StackCheck {
     /// The project's own, which a shell reads.
     pub fn own(command: &str) -> Self {
         let words = Ok(through_shell(command));
@@ -46,16 +46,16 @@ impl Check {
     }
 }
 
-fn node(root: &Path) -> Vec<Check> {
+fn node(root: &Path) -> Vec<StackCheck> {
     let text = documents::read(&root.join("package.json")).map_err(|error| error.to_string());
     let package = match text
         .and_then(|text| serde_json::from_str::<Value>(&text).map_err(|error| error.to_string()))
     {
         Ok(package) => package,
         Err(cause) => {
-            return vec![Check {
+            return vec![StackCheck {
                 words: Err(format!("package.json cannot be read: {cause}")),
-                ..Check::new("node", "npm run test", &[])
+                ..StackCheck::new("node", "npm run test", &[])
             }];
         }
     };
@@ -70,37 +70,41 @@ fn node(root: &Path) -> Vec<Check> {
     scripts
         .into_iter()
         .flatten()
-        .map(|name| Check::new("node", &format!("npm run {name}"), &[]))
+        .map(|name| StackCheck::new("node", &format!("npm run {name}"), &[]))
         .collect()
 }
 
-fn python(root: &Path) -> Vec<Check> {
+fn python(root: &Path) -> Vec<StackCheck> {
     let local = [".venv/bin", "venv/bin"].map(|folder| root.join(folder));
-    let mut compile = Check::new("python", "python3 -m compileall -q .", &local);
+    let mut compile = StackCheck::new("python", "python3 -m compileall -q .", &local);
     let foreign = r"(^|/)(\.[^/]+|venv|env|node_modules|site-packages|build)/";
     compile.words = compile.words.map(|words| [words, vec!["-x".into(), foreign.into()]].concat());
     vec![
         compile,
-        Check { idle_code: Some(NO_TESTS_COLLECTED), ..Check::new("python", "pytest", &local) },
+        StackCheck {
+            idle_code: Some(NO_TESTS_COLLECTED),
+            ..StackCheck::new("python", "pytest", &local)
+        },
     ]
 }
 
 /// For each stack, what compiles comes first.
-pub fn detect(root: &Path) -> Vec<Check> {
+pub fn detect(root: &Path) -> Vec<StackCheck> {
     let has = |name| root.join(name).is_file();
     let mut checks = Vec::new();
     if has("tsconfig.json") {
         // `npx tsc` would download another package of that name if TypeScript were missing.
         let local: Vec<_> =
             root.ancestors().map(|folder| folder.join("node_modules/.bin")).collect();
-        checks.push(Check::new("typescript", "tsc --noEmit", &local));
+        checks.push(StackCheck::new("typescript", "tsc --noEmit", &local));
     }
     if has("package.json") {
         checks.extend(node(root));
     }
     if has("Cargo.toml") {
-        checks
-            .extend(["cargo check", "cargo test"].map(|command| Check::new("rust", command, &[])));
+        checks.extend(
+            ["cargo check", "cargo test"].map(|command| StackCheck::new("rust", command, &[])),
+        );
     }
     if has("pytest.ini") || has("pyproject.toml") {
         checks.extend(python(root));
@@ -108,7 +112,7 @@ pub fn detect(root: &Path) -> Vec<Check> {
     if has("go.mod") {
         checks.extend(
             ["go build -o /dev/null ./...", "go test ./..."]
-                .map(|command| Check::new("go", command, &[])),
+                .map(|command| StackCheck::new("go", command, &[])),
         );
     }
     checks

@@ -9,16 +9,15 @@ use malote_api::{
     Code, OpError,
     evidence::RecordRun,
     pipeline::Stage,
-    workflow::{StepDetails, WorkflowMove},
+    workflow::{HasGatePassed, StepDetails, WorkflowMove},
 };
 use malote_base::Timestamp;
 use malote_worktree::Tree;
 use serde::Serialize;
-use serde_json::json;
 
 use super::{
-    Workflow,
-    stacks::{self, Check},
+    WorkflowRun,
+    stacks::{self, StackCheck},
 };
 use crate::{
     outcome::{Result, aside},
@@ -39,14 +38,14 @@ pub struct Pass {
     pub message: String,
 }
 
-pub fn checks(workflow: &Workflow, stage: Option<&Stage>) -> Vec<Check> {
+pub fn checks(workflow: &WorkflowRun, stage: Option<&Stage>) -> Vec<StackCheck> {
     match stage.and_then(|stage| stage.commands.as_ref()).or(workflow.pipeline.commands.as_ref()) {
-        Some(own) => own.iter().map(|it| Check::own(it)).collect(),
+        Some(own) => own.iter().map(|it| StackCheck::own(it)).collect(),
         None => stacks::detect(&workflow.root),
     }
 }
 
-struct Outcome {
+struct Attempt {
     code: u8,
     /// Why it failed.
     reason: Option<String>,
@@ -54,7 +53,7 @@ struct Outcome {
     took: Duration,
 }
 
-async fn attempt(workflow: &Workflow, check: &Check) -> Outcome {
+async fn attempt(workflow: &WorkflowRun, check: &StackCheck) -> Attempt {
     let started = Instant::now();
     let seconds = workflow.pipeline.timeout_seconds;
     aside(paint(DIM, format_args!("malote: running {}", render::lines(&check.command))));
@@ -74,11 +73,11 @@ async fn attempt(workflow: &Workflow, check: &Check) -> Outcome {
             Some(code) => (code, Some(format!("failed with exit code {code}")), ran.output),
         },
     };
-    Outcome { code, reason, output, took: started.elapsed() }
+    Attempt { code, reason, output, took: started.elapsed() }
 }
 
-fn refusal(stage: Option<&str>, failed: &[(&Check, &Outcome)]) -> OpError {
-    let reason = |(check, outcome): &(&Check, &Outcome)| {
+fn refusal(stage: Option<&str>, failed: &[(&StackCheck, &Attempt)]) -> OpError {
+    let reason = |(check, outcome): &(&StackCheck, &Attempt)| {
         format!(
             "\n  - {} ({}) {}",
             check.command,
@@ -86,7 +85,7 @@ fn refusal(stage: Option<&str>, failed: &[(&Check, &Outcome)]) -> OpError {
             outcome.reason.as_deref().unwrap_or_default()
         )
     };
-    let output = |(check, outcome): &(&Check, &Outcome)| {
+    let output = |(check, outcome): &(&StackCheck, &Attempt)| {
         format!("\n$ {}\n{}\n", check.command, outcome.output)
     };
     let message = format!(
@@ -103,7 +102,7 @@ fn refusal(stage: Option<&str>, failed: &[(&Check, &Outcome)]) -> OpError {
 }
 
 /// A refusal is logged. `stage` is the one that it is logged under, and whose commands count.
-pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass> {
+pub async fn run(workflow: &mut WorkflowRun, stage: Option<&Stage>) -> Result<Pass> {
     let checks = checks(workflow, stage);
     let root = workflow.root.clone();
     let name = stage.map(|stage| stage.name.as_str());
@@ -114,7 +113,8 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
             false => "No stack was detected",
         };
         let message = format!(
-            "{cause}, so the technical gate checked nothing. Name the project's own commands in .malote/pipeline.toml."
+            "{cause}, so the technical gate checked nothing. Name the project's own commands in \
+             .malote/pipeline.toml."
         );
         return Ok(Pass { commands, reused: false, tree_hash: None, message });
     }
@@ -122,12 +122,8 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
     let before = Tree::read(&root).ok().and_then(with_hash);
     let known = before.as_ref().map(|(_, hash)| hash.clone());
     let listed = commands.join(", ");
-    if known.is_some()
-        && workflow
-            .session
-            .call("has_gate_passed", json!({ "tree": known, "commands": commands }))
-            .await?
-            == true
+    if let Some(tree) = known.clone()
+        && workflow.session.call(&HasGatePassed { tree, commands: commands.clone() }).await?.value
     {
         if workflow.progress.forced.iter().any(|forced| Some(forced.stage.as_str()) == name) {
             workflow.record(WorkflowMove::Passed, name, StepDetails::default()).await?;
@@ -136,7 +132,7 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
         return Ok(Pass { commands, reused: true, tree_hash: known, message });
     }
 
-    let mut outcomes = Vec::<(&Check, Outcome)>::new();
+    let mut outcomes = Vec::<(&StackCheck, Attempt)>::new();
     for check in &checks {
         // What does not compile has no tests to run.
         if !outcomes.iter().any(|(done, outcome)| {
@@ -158,7 +154,7 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
             task_id: None,
             tree: tree.clone(),
         };
-        workflow.session.call("record_run", json!(run)).await?;
+        workflow.session.call(&run).await?;
     }
     let failed: Vec<_> = outcomes
         .iter()
@@ -176,7 +172,8 @@ pub async fn run(workflow: &mut Workflow, stage: Option<&Stage>) -> Result<Pass>
     };
     workflow.record(WorkflowMove::Passed, name, particulars).await?;
     let has_moved = Tree::read(&root).ok().and_then(with_hash).map(|(_, hash)| hash) != tree_hash;
-    let caveat = " Files changed while it ran, so the pass does not cover them; have git ignore any that are output.";
+    let caveat = " Files changed while it ran, so the pass does not cover them; have git ignore \
+        any that are output.";
     let message =
         format!("Technical gate passed: {listed}.{}", if has_moved { caveat } else { "" });
     Ok(Pass { commands, reused: false, tree_hash, message })

@@ -7,14 +7,17 @@ use malote_api::{
 };
 use serde_json::{Value, json};
 
-use super::{Workflow, contract::Check, prompt, technical};
-use crate::{guard, outcome::Result};
+use super::{WorkflowRun, contract::ContractCheck, prompt, technical};
+use crate::{
+    guard,
+    outcome::{Result, extend},
+};
 
 pub const MOST_HEALS: u32 = 3;
 
 /// What a command has done so far.
 #[derive(Default)]
-pub struct Report {
+pub struct MoveReport {
     pub lines: Vec<String>,
     pub warnings: Vec<String>,
     pub gate: Option<technical::Pass>,
@@ -34,7 +37,7 @@ pub fn is_block(error: &OpError) -> bool {
     matches!(error.code, Code::ContractBlocked | Code::TechnicalGateBlocked)
 }
 
-impl Workflow {
+impl WorkflowRun {
     fn check_turn(&self, stage: &Stage) -> Result<()> {
         match self.next().filter(|next| {
             !stage.on_demand && !self.progress.is_over(&stage.name) && next.name != stage.name
@@ -48,7 +51,7 @@ impl Workflow {
     }
 
     /// All of them or none.
-    pub async fn skip(&mut self, names: &[String], report: &mut Report) -> Result<()> {
+    pub async fn skip(&mut self, names: &[String], report: &mut MoveReport) -> Result<()> {
         let stages = names
             .iter()
             .map(|name| self.pipeline.stage(name).cloned())
@@ -69,7 +72,12 @@ impl Workflow {
         Ok(())
     }
 
-    async fn pass_gate(&mut self, stage: &Stage, force: bool, report: &mut Report) -> Result<()> {
+    async fn pass_gate(
+        &mut self,
+        stage: &Stage,
+        force: bool,
+        report: &mut MoveReport,
+    ) -> Result<()> {
         if force {
             self.record(WorkflowMove::Forced, Some(&stage.name), StepDetails::default()).await?;
             report.forced = true;
@@ -93,7 +101,7 @@ impl Workflow {
         &mut self,
         stage: &Stage,
         force: bool,
-        report: &mut Report,
+        report: &mut MoveReport,
     ) -> Result<()> {
         if self.progress.is_over(&stage.name) && self.progress.current.as_ref() != Some(&stage.name)
         {
@@ -101,7 +109,7 @@ impl Workflow {
             return Ok(());
         }
         self.check_turn(stage)?;
-        let found = Check::of(self, stage, false);
+        let found = ContractCheck::of(self, stage, false);
         if let Some(refusal) = found.refusal(&stage.name) {
             return Err(self.blocked(Some(&stage.name), "contract", refusal).await);
         }
@@ -148,7 +156,7 @@ impl Workflow {
         &mut self,
         stage: &Stage,
         force: bool,
-        report: &mut Report,
+        report: &mut MoveReport,
     ) -> Result<()> {
         self.check_turn(stage)?;
         let is_active = self.progress.current.as_ref() == Some(&stage.name);
@@ -191,7 +199,7 @@ impl Workflow {
         }
     }
 
-    pub async fn heal(&mut self, stage: &Stage, report: &mut Report) -> Result<()> {
+    pub async fn heal(&mut self, stage: &Stage, report: &mut MoveReport) -> Result<()> {
         let attempt = self.may_heal(stage)?;
         self.check_turn(stage)?;
         self.enter(stage).await?;
@@ -202,28 +210,26 @@ impl Workflow {
         Ok(())
     }
 
-    /// Where it stands, for scripts.
-    pub fn summary(&self) -> Value {
-        let state = |stage: &Stage| match () {
+    pub fn status_of(&self, stage: &Stage) -> &'static str {
+        match () {
             () if self.progress.completed.contains(&stage.name) => "completed",
             () if self.progress.skipped.contains(&stage.name) => "skipped",
             () if self.progress.current.as_ref() == Some(&stage.name) => "active",
             () => "pending",
-        };
-        let stages: Vec<_> = self
-            .pipeline
-            .sequence()
-            .map(|it| json!({ "name": it.name, "status": state(it) }))
-            .collect();
-        let mut summary = json!(self.progress);
-        for (key, value) in [
-            ("pipeline", json!(self.pipeline.name)),
-            ("stages", json!(stages)),
-            ("next", json!(self.next().map(|stage| &stage.name))),
-            ("finished", json!(self.next().is_none())),
-        ] {
-            summary[key] = value;
         }
+    }
+
+    /// Where it stands, for scripts.
+    pub fn summary(&self) -> Value {
+        let stage = |it: &Stage| json!({ "name": it.name, "status": self.status_of(it) });
+        let more = json!({
+            "pipeline": self.pipeline.name,
+            "stages": self.pipeline.sequence().map(stage).collect::<Vec<_>>(),
+            "next": self.next().map(|stage| &stage.name),
+            "finished": self.next().is_none(),
+        });
+        let mut summary = json!(self.progress);
+        extend(&mut summary, more);
         summary
     }
 }

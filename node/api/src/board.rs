@@ -56,7 +56,9 @@ pub enum CardLabel {
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ChecklistItem {
-    #[serde(default)]
+    // A new one is sent with no id, as the node refuses an empty text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(!skip_serializing_if)]
     pub id: String,
     pub text: String,
     #[serde(default)]

@@ -67,6 +67,7 @@ pub use caller::{Caller, Profile, SessionId};
 pub use client::{
     Client,
     launcher::{stop_node, take_over},
+    typed::Answer,
 };
 pub use config::{Config, span};
 pub use error::{Code, Hint, HintPart, OpError, Phrase, Result};

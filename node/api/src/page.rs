@@ -22,18 +22,18 @@ pub trait ListReader {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Paging {
     #[schemars(range(min = 1, max = 1000))]
-    limit: Option<usize>,
+    pub limit: Option<usize>,
     /// The last page's nextCursor.
     #[schemars(length(max = 400))]
-    cursor: Option<String>,
+    pub cursor: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListPage<T> {
-    items: Vec<T>,
-    total: u64,
-    next_cursor: Option<String>,
+    pub items: Vec<T>,
+    pub total: u64,
+    pub next_cursor: Option<String>,
 }
 
 impl<T> ListPage<T> {

@@ -7,21 +7,31 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use serde_json::{Value, json};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use crate::{
     outcome::out,
     render::{DIM, ID, paint},
+    session::Callable,
 };
 
 pub(super) const CLAUDE: &str = "claude-code";
 
 /// A data folder, a clone, and a node that ends when this is dropped.
-pub(super) struct Device {
+pub(super) struct DemoDevice {
     name: &'static str,
     folder: PathBuf,
     quiet: bool,
     node: Child,
+}
+
+/// What is left of a device when the demo is kept.
+#[derive(Serialize)]
+pub(super) struct KeptDevice {
+    name: &'static str,
+    pub home: PathBuf,
+    checkout: PathBuf,
 }
 
 fn malote(folder: &Path, name: &str) -> io::Result<Command> {
@@ -61,7 +71,7 @@ pub(super) fn git(folder: &Path, arguments: &[&str]) -> io::Result<String> {
     )
 }
 
-impl Device {
+impl DemoDevice {
     pub fn start(scratch: &Path, name: &'static str, quiet: bool) -> io::Result<Self> {
         let folder = scratch.join(name);
         git(scratch, &["clone", "--quiet", "origin", &format!("{name}/shop")])?;
@@ -112,21 +122,35 @@ impl Device {
         malote(&self.folder, self.name)?.args(arguments).output().map(drop)
     }
 
-    pub fn call(&self, agent: &str, operation: &str, arguments: Value) -> io::Result<Value> {
-        self.json(&["--agent", agent, "call", operation, &arguments.to_string()])
+    /// Runs an operation by `malote call`, as an agent of that name.
+    pub fn call<O: Callable>(&self, agent: &str, input: &O) -> io::Result<O::Output> {
+        self.read(&["--agent", agent, "call", O::NAME, &serde_json::to_string(input)?])
+    }
+
+    /// The same as the person, in another project than the clone's.
+    pub fn call_in<O: Callable>(&self, project: &str, input: &O) -> io::Result<O::Output> {
+        self.read(&["--project", project, "call", O::NAME, &serde_json::to_string(input)?])
     }
 
     /// Leaves its data folder so that any later command there stays on loopback too.
-    pub fn keep(self) -> io::Result<Value> {
-        self.json(&["config", "set", "network", "loopback"])?;
-        self.json(&["node", "stop"])?;
-        Ok(json!({ "name": self.name, "home": self.home(), "checkout": self.shop() }))
+    pub fn keep(self) -> io::Result<KeptDevice> {
+        self.run(&["config", "set", "network", "loopback"])?;
+        self.run(&["node", "stop"])?;
+        Ok(KeptDevice { name: self.name, home: self.home(), checkout: self.shop() })
     }
 
-    pub fn json(&self, arguments: &[&str]) -> io::Result<Value> {
-        Ok(serde_json::from_str(&output_of(
-            malote(&self.folder, self.name)?.arg("--json").args(arguments),
-        )?)?)
+    /// Runs a command unseen.
+    pub fn run(&self, arguments: &[&str]) -> io::Result<()> {
+        self.json(arguments).map(drop)
+    }
+
+    /// Runs a command unseen, and reads its result.
+    pub fn read<T: DeserializeOwned>(&self, arguments: &[&str]) -> io::Result<T> {
+        Ok(serde_json::from_str(&self.json(arguments)?)?)
+    }
+
+    fn json(&self, arguments: &[&str]) -> io::Result<String> {
+        output_of(malote(&self.folder, self.name)?.arg("--json").args(arguments))
     }
 
     /// Runs a command, and shows it with the first `most` lines that it prints.
@@ -149,7 +173,7 @@ impl Device {
     }
 }
 
-impl Drop for Device {
+impl Drop for DemoDevice {
     fn drop(&mut self) {
         let _ = self.node.kill();
         let _ = self.node.wait();

@@ -5,57 +5,62 @@ mod records;
 mod story;
 mod workday;
 
-use std::io;
+use std::{io, path::Path};
 
 use clap::Args;
 use malote_api::{Code, OpError};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
-    outcome::{Result, shown},
-    render::{GOOD, line, paint},
+    outcome::{Result, extend, shown},
+    render::{self, GOOD, paint},
 };
 
 #[derive(Args)]
-pub struct Demo {
+pub struct DemoCommand {
     /// Then fill the project with a day's work, and keep it, to see in the dashboard
     #[arg(long)]
     keep: bool,
 }
 
-fn farewell(told: &Value) -> String {
-    let Some(folder) = told["folder"].as_str() else {
-        return "The nodes are stopped and the scratch folder is gone. Start your own with `malote init`.".into();
-    };
-    let [laptop, vps] =
-        [0, 1].map(|at| shell_words::quote(&line(&told["devices"][at]["home"])).into_owned());
+const GONE: &str =
+    "The nodes are stopped and the scratch folder is gone. Start your own with `malote init`.";
+
+fn farewell(folder: &Path, devices: &[device::KeptDevice; 2]) -> String {
+    let quoted = |path: &Path| shell_words::quote(&render::path(path)).into_owned();
+    let [laptop, vps] = devices.each_ref().map(|device| quoted(&device.home));
     format!(
-        "The project is kept, with a day's work in it. To see it:\n  MALOTE_HOME={vps} malote node start\n  MALOTE_HOME={laptop} malote dashboard\nAfterwards, run `malote node stop` with each MALOTE_HOME, and delete {}.",
-        shell_words::quote(folder)
+        "The project is kept, with a day's work in it. To see it:\n  \
+         MALOTE_HOME={vps} malote node start\n  MALOTE_HOME={laptop} malote dashboard\n\
+         Afterwards, run `malote node stop` with each MALOTE_HOME, and delete {}.",
+        quoted(folder)
     )
 }
 
-impl Demo {
-    fn play(&self, quiet: bool) -> io::Result<Value> {
+impl DemoCommand {
+    /// Returns what came of it, and the last words.
+    fn play(&self, quiet: bool) -> io::Result<(Value, String)> {
         let scratch = tempfile::Builder::new().prefix("malote-demo-").tempdir()?;
         let (mut told, [laptop, vps]) = story::tell(scratch.path(), quiet)?;
-        if self.keep {
-            workday::play(&laptop, &vps)?;
-            told["devices"] = [laptop.keep()?, vps.keep()?].into();
-            told["folder"] = scratch.keep().to_string_lossy().into();
+        if !self.keep {
+            return Ok((told, GONE.to_owned()));
         }
-        Ok(told)
+        workday::play(&laptop, &vps)?;
+        let devices = [laptop.keep()?, vps.keep()?];
+        let folder = scratch.keep();
+        extend(&mut told, json!({ "devices": devices, "folder": folder.to_string_lossy() }));
+        Ok((told, farewell(&folder, &devices)))
     }
 
     pub fn run(self, quiet: bool) -> Result {
-        let told = self.play(quiet).map_err(|error| {
+        let (told, last_words) = self.play(quiet).map_err(|error| {
             OpError::new(
                 Code::DemoFailed,
                 error.to_string(),
                 "The demo needs git and a temporary folder.",
             )
         })?;
-        let text = format!("\n{} {}", paint(GOOD, "Done."), farewell(&told));
+        let text = format!("\n{} {last_words}", paint(GOOD, "Done."));
         shown(told, text)
     }
 }

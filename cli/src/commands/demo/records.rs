@@ -2,12 +2,46 @@
 
 use std::io;
 
-use serde_json::{Value, json};
+use malote_api::{
+    attachments::AttachFile,
+    backlog::{BacklogStage, BacklogTerms, CreateBacklogItem},
+    board::{CardFields, CardLabel, ChecklistItem, Column, CreateBoardCard},
+    governance::{
+        charter::{CharterChange, CharterParts, SetCharter},
+        decisions::{
+            AcceptDecision, DecisionChange, DecisionTarget, DecisionWording, ProposeDecision,
+            SupersedeDecision,
+        },
+    },
+    input::Id,
+    library::{
+        ContentFormat, ContentTarget, CreateContent, ItemKind, LibraryEntry, ReviseContent,
+        RevisionText,
+        lessons::RecordLesson,
+        relations::{AddContentRelation, RelationKind, TargetType},
+    },
+    memory::{
+        memories::Remember,
+        sessions::{SessionFinish, SessionNote, SessionStart, Speaker},
+        solutions::RecordError,
+    },
+    projects::{CreateProject, DeleteProject},
+    tasks::{
+        CreateTask,
+        contract::{
+            Criterion, ExpectedOutput,
+            Priority::{High, Low, Medium, Urgent},
+            TaskTerms, Title,
+        },
+    },
+};
+use malote_base::RecordId;
 
 use super::{
-    device::{CLAUDE, Device},
-    workday::{CODEX, GEMINI, PERSON},
+    device::{CLAUDE, DemoDevice},
+    workday::{CODEX, GEMINI},
 };
+use crate::session::OPERATOR;
 
 const REFUNDS: &str = "# Refunds
 
@@ -27,35 +61,42 @@ A refund is a **ledger entry** first, and a call to the gateway second.
 | `sent` | The gateway has it |
 | `settled` | The money has gone back |
 ";
-const FLOW: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" width="520" height="90" font-family="sans-serif" font-size="15" text-anchor="middle">
-<path d="M150 45h50M320 45h50" stroke="#5560d8" stroke-width="2"/>
-<g fill="#eef0ff" stroke="#5560d8"><rect x="30" y="25" width="120" height="40" rx="8"/><rect x="200" y="25" width="120" height="40" rx="8"/><rect x="370" y="25" width="120" height="40" rx="8"/></g>
-<text x="90" y="50">asked</text><text x="260" y="50">sent</text><text x="430" y="50">settled</text></svg>
-"##;
+const FLOW: &str = include_str!("refund-states.svg");
 
 /// The records that the day's work goes on to use.
 pub(super) struct Tasks {
-    pub refunds: Value,
-    pub webhooks: Value,
-    pub receipts: Value,
-    pub rounding: Value,
-    pub subscriptions: Value,
+    pub refunds: RecordId,
+    pub webhooks: RecordId,
+    pub receipts: RecordId,
+    pub rounding: RecordId,
+    pub subscriptions: RecordId,
+}
+
+pub(super) fn wording(title: &str, body: &str) -> DecisionWording {
+    DecisionWording { title: title.into(), body: body.into(), note: None }
 }
 
 /// Returns the decisions about the ledger, and about polling.
-fn govern(laptop: &Device) -> io::Result<[Value; 2]> {
-    laptop.call(PERSON, "set_charter", json!({
-        "body": "Sell coffee online, and never charge anyone twice.",
-        "scope": "Checkout, payments, refunds and receipts.",
-        "outOfScope": "Wholesale, and the roastery's stock.",
-        "constraints": ["- Card numbers never touch our servers.", "- Money is whole cents, never a float."],
-        "conventions": ["- Every change comes with a test.", "- A migration can be run twice."],
-    }))?;
+fn govern(laptop: &DemoDevice) -> io::Result<[RecordId; 2]> {
+    let parts = CharterParts {
+        scope: Some("Checkout, payments, refunds and receipts.".into()),
+        out_of_scope: Some("Wholesale, and the roastery's stock.".into()),
+        constraints: Some(
+            "- Card numbers never touch our servers.\n- Money is whole cents, never a float."
+                .into(),
+        ),
+        conventions: Some(
+            "- Every change comes with a test.\n- A migration can be run twice.".into(),
+        ),
+        ..Default::default()
+    };
+    let body = Some("Sell coffee online, and never charge anyone twice.".into());
+    laptop.call(OPERATOR, &SetCharter(CharterChange { body, parts, expected_revision: None }))?;
+    let target = |id: RecordId| DecisionTarget { decision_id: id.into(), expected_version: None };
     let decide = |agent, title: &str, body: &str| {
-        let id =
-            laptop.call(agent, "propose_decision", json!({ "title": title, "body": body }))?["id"]
-                .take();
-        laptop.call(PERSON, "accept_decision", json!({ "decisionId": id })).map(|_| id)
+        let id = laptop.call(agent, &ProposeDecision(wording(title, body)))?.id;
+        let accept = AcceptDecision(DecisionChange { target: target(id), note: None });
+        laptop.call(OPERATOR, &accept).map(|_| id)
     };
     decide(CLAUDE, "Keep money as whole cents", "Floats lost a cent on orders of three bags.")?;
     let ledger = decide(
@@ -68,178 +109,165 @@ fn govern(laptop: &Device) -> io::Result<[Value; 2]> {
         "Poll the gateway for settlements",
         "It is simple, and needs no public address.",
     )?;
-    laptop.call(CODEX, "supersede_decision", json!({
-        "decisionId": polling, "title": "Learn of settlements by webhook",
-        "body": "Polling ran into the gateway's rate limit at 400 orders a day.", "note": "Seen in the sandbox.",
-    }))?;
+    let wording = DecisionWording {
+        title: "Learn of settlements by webhook".into(),
+        body: "Polling ran into the gateway's rate limit at 400 orders a day.".into(),
+        note: Some("Seen in the sandbox.".into()),
+    };
+    laptop.call(CODEX, &SupersedeDecision { target: target(polling), wording })?;
     Ok([ledger, polling])
 }
 
-fn document(laptop: &Device, [ledger, polling]: [Value; 2]) -> io::Result<Value> {
-    let write = |agent, title: &str, kind: &str, body: &str| {
-        laptop.call(
-            agent,
-            "create_content",
-            json!({ "title": title, "kind": kind, "body": body, "format": "markdown" }),
-        )
+/// Returns the specification of refunds.
+fn document(laptop: &DemoDevice, [ledger, polling]: [RecordId; 2]) -> io::Result<RecordId> {
+    let markdown = |body: &str| RevisionText {
+        body: body.into(),
+        format: Some(ContentFormat::Markdown),
+        ..Default::default()
     };
-    let support = |written: &Value, decision| {
-        let relation = json!(
-            {
-                "sourceRevisionId": written["revision"]["id"], "targetType": "decision",
-                "targetId": decision, "kind": "supports",
-            }
-        );
-        laptop.call(CLAUDE, "add_content_relation", relation)
+    let write = |agent, title: &str, kind, body: &str| {
+        laptop.call(agent, &CreateContent { title: title.into(), kind, writ: markdown(body) })
+    };
+    let support = |written: LibraryEntry, decision: RecordId| {
+        let relation = AddContentRelation {
+            source_revision_id: written.revision.id.into(),
+            target_type: TargetType::Decision,
+            target_id: decision.into(),
+            kind: RelationKind::Supports,
+        };
+        laptop.call(CLAUDE, &relation)
     };
     let draft = REFUNDS
         .replace("- Each carries the key `refund:ORDER:N`, so that a retry pays once.\n", "")
         .replace("when the gateway confirms", "at once");
-    let id = write(CLAUDE, "How refunds work", "specification", &draft)?["item"]["id"].take();
-    support(
-        &laptop.call(CODEX, "revise_content", json!({ "itemId": id, "body": REFUNDS }))?,
-        ledger,
-    )?;
-    support(
-        &write(
-            GEMINI,
-            "The gateway's rate limits",
-            "research",
-            "It allows 25 reads a minute, so polling every 5 s is enough.",
-        )?,
-        polling,
-    )?;
-    write(
-        PERSON,
-        "Releasing",
-        "reference",
-        "1. Run `sh test.sh`.\n2. Tag the commit.\n3. Watch the first ten orders.",
-    )?;
+    let id = write(CLAUDE, "How refunds work", ItemKind::Specification, &draft)?.item.id;
+    let target = ContentTarget { item_id: id.into(), expected_version: None };
+    let revise = ReviseContent { target, title: None, writ: markdown(REFUNDS) };
+    support(laptop.call(CODEX, &revise)?, ledger)?;
+    let limits = "It allows 25 reads a minute, so polling every 5 s is enough.";
+    support(write(GEMINI, "The gateway's rate limits", ItemKind::Research, limits)?, polling)?;
+    let steps = "1. Run `sh test.sh`.\n2. Tag the commit.\n3. Watch the first ten orders.";
+    write(OPERATOR, "Releasing", ItemKind::Reference, steps)?;
     Ok(id)
 }
 
-fn plan(laptop: &Device, specification: Value) -> io::Result<Tasks> {
-    let add = |title: &str, priority: &str, mut more: Value| {
-        more["title"] = title.into();
-        more["priority"] = priority.into();
-        laptop.call(PERSON, "create_task", more).map(|mut task| task["id"].take())
+fn criteria(all: &[(&str, bool)]) -> Option<Vec<Criterion>> {
+    let criterion = |&(description, completed): &(&str, bool)| Criterion {
+        id: String::new(),
+        description: description.into(),
+        completed,
     };
-    let criteria = [
-        ("A refund is in the ledger before the gateway is called", true),
-        ("Two partial refunds cannot pass the order's total", true),
-        ("A retried refund pays once", false),
-        ("The customer is told when it settles", false),
-    ];
-    let rounding = add("Round taxes for each line, not for the order", "medium", json!({}))?;
-    let refunds = add(
-        "Refund part of an order",
-        "high",
-        json!({
-            "description": "A customer who returns one bag of three gets that bag's price back.\n\nStart from `pay.py`, which has the retry logic.",
-            "acceptanceCriteria": criteria.map(|(description, completed)| json!(
-                { "description": description, "completed": completed }
-            )),
-            "expectedOutputs": [{ "title": "The refund module", "locator": "refund.py" }],
-            "requiredInputs": [specification],
-        }),
-    )?;
-    let webhooks = add(
-        "Verify the gateway's webhook signatures",
-        "urgent",
-        json!({
-            "acceptanceCriteria": [
-                { "description": "A forged event is refused", "completed": true },
-                { "description": "A replayed event is ignored" },
-            ],
-        }),
-    )?;
-    add("Show refunds on the order page", "medium", json!({ "dependencyTaskIds": [refunds] }))?;
-    add(
-        "Reconcile the ledger every night",
-        "high",
-        json!({ "dependencyTaskIds": [refunds, webhooks] }),
-    )?;
-    add("Speed up the product list", "low", json!({}))?;
-    let receipts = add("Send receipts by email", "medium", json!({}))?;
-    Ok(Tasks {
-        subscriptions: add("Charge subscriptions monthly", "medium", json!({}))?,
-        refunds,
-        webhooks,
-        receipts,
-        rounding,
-    })
+    Some(all.iter().map(criterion).collect())
 }
 
-fn board_and_backlog(laptop: &Device) -> io::Result<()> {
-    let checklist = json!(
-        [
-            { "text": "Ledger entry", "done": true },
-            { "text": "Gateway call", "done": true },
-            { "text": "Email" },
-        ]
-    );
-    for (agent, column, title, label, mut card) in [
-        (PERSON, "ideas", "Gift cards", "feature", json!({})),
-        (GEMINI, "ideas", "A quiz that picks a roast", "design", json!({})),
-        (PERSON, "pending", "Photos of the new beans", "content", json!({})),
-        (CODEX, "pending", "The cart forgets the grind", "bug", json!({ "priority": "high" })),
-        (GEMINI, "pending", "Move images to a CDN", "infra", json!({ "priority": "low" })),
-        (
-            CLAUDE,
-            "in_progress",
-            "Partial refunds",
-            "feature",
-            json!(
-                {
-                    "priority": "high", "checklist": checklist,
-                    "description": "One bag of three can go back.",
-                }
-            ),
-        ),
-        (CODEX, "in_progress", "Webhook signatures", "infra", json!({ "priority": "urgent" })),
-        (GEMINI, "testing", "Tax rounding", "bug", json!({})),
-        (CODEX, "done", "Payment retries", "improvement", json!({})),
-        (CLAUDE, "done", "Checkout on one page", "design", json!({})),
+fn plan(laptop: &DemoDevice, specification: RecordId) -> io::Result<Tasks> {
+    let add = |title: &str, priority, terms: TaskTerms| {
+        let terms = TaskTerms { priority: Some(priority), ..terms };
+        laptop.call(OPERATOR, &CreateTask { title: Title(title.into()), terms }).map(|task| task.id)
+    };
+    let plain = TaskTerms::default;
+    let after = |tasks: &[RecordId]| TaskTerms {
+        dependency_task_ids: Some(tasks.iter().copied().map(Id::from).collect()),
+        ..plain()
+    };
+    let rounding = add("Round taxes for each line, not for the order", Medium, plain())?;
+    let description = "A customer who returns one bag of three gets that bag's price back.\n\n\
+        Start from `pay.py`, which has the retry logic.";
+    let module = ExpectedOutput {
+        title: "The refund module".into(),
+        locator: Some("refund.py".into()),
+        ..Default::default()
+    };
+    let terms = TaskTerms {
+        description: Some(Some(description.into())),
+        acceptance_criteria: criteria(&[
+            ("A refund is in the ledger before the gateway is called", true),
+            ("Two partial refunds cannot pass the order's total", true),
+            ("A retried refund pays once", false),
+            ("The customer is told when it settles", false),
+        ]),
+        expected_outputs: Some(vec![module]),
+        required_inputs: Some(vec![specification.to_string()]),
+        ..plain()
+    };
+    let refunds = add("Refund part of an order", High, terms)?;
+    let acceptance_criteria =
+        criteria(&[("A forged event is refused", true), ("A replayed event is ignored", false)]);
+    let terms = TaskTerms { acceptance_criteria, ..plain() };
+    let webhooks = add("Verify the gateway's webhook signatures", Urgent, terms)?;
+    add("Show refunds on the order page", Medium, after(&[refunds]))?;
+    add("Reconcile the ledger every night", High, after(&[refunds, webhooks]))?;
+    add("Speed up the product list", Low, plain())?;
+    let receipts = add("Send receipts by email", Medium, plain())?;
+    let subscriptions = add("Charge subscriptions monthly", Medium, plain())?;
+    Ok(Tasks { refunds, webhooks, receipts, rounding, subscriptions })
+}
+
+fn board(laptop: &DemoDevice) -> io::Result<()> {
+    use CardLabel::{Bug, Content, Design, Feature, Improvement, Infra};
+    use Column::{Done, Ideas, InProgress, Pending, Testing};
+    let plain = CardFields::default;
+    let ranked = |priority| CardFields { priority: Some(Some(priority)), ..plain() };
+    let steps = [("Ledger entry", true), ("Gateway call", true), ("Email", false)];
+    let steps =
+        steps.map(|(text, done)| ChecklistItem { id: String::new(), text: text.into(), done });
+    let refunds = CardFields {
+        description: Some("One bag of three can go back.".into()),
+        checklist: Some(steps.into()),
+        ..ranked(High)
+    };
+    for (agent, column, title, label, face) in [
+        (OPERATOR, Ideas, "Gift cards", Feature, plain()),
+        (GEMINI, Ideas, "A quiz that picks a roast", Design, plain()),
+        (OPERATOR, Pending, "Photos of the new beans", Content, plain()),
+        (CODEX, Pending, "The cart forgets the grind", Bug, ranked(High)),
+        (GEMINI, Pending, "Move images to a CDN", Infra, ranked(Low)),
+        (CLAUDE, InProgress, "Partial refunds", Feature, refunds),
+        (CODEX, InProgress, "Webhook signatures", Infra, ranked(Urgent)),
+        (GEMINI, Testing, "Tax rounding", Bug, plain()),
+        (CODEX, Done, "Payment retries", Improvement, plain()),
+        (CLAUDE, Done, "Checkout on one page", Design, plain()),
     ] {
-        card["column"] = column.into();
-        card["title"] = title.into();
-        card["labels"] = json!([label]);
-        laptop.call(agent, "create_board_card", card)?;
+        let face = CardFields { labels: Some(vec![label]), ..face };
+        laptop.call(agent, &CreateBoardCard { title: title.into(), face, column })?;
     }
+    Ok(())
+}
+
+fn backlog(laptop: &DemoDevice) -> io::Result<()> {
+    use BacklogStage::{Idea, Ready};
     for (agent, stage, priority, title, description) in [
         (
-            PERSON,
-            "ready",
-            "high",
+            OPERATOR,
+            Ready,
+            High,
             "Take Pix payments",
             "Half of the abandoned carts are from Brazil.",
         ),
         (
             CODEX,
-            "ready",
-            "medium",
+            Ready,
+            Medium,
             "Remember the delivery address",
             "Returning customers type it every time.",
         ),
         (
             CLAUDE,
-            "idea",
-            "medium",
+            Idea,
+            Medium,
             "Warn when a card is about to expire",
             "It would save failed subscription charges.",
         ),
-        (GEMINI, "idea", "low", "Show the roast date", "It is in the stock file already."),
+        (GEMINI, Idea, Low, "Show the roast date", "It is in the stock file already."),
     ] {
-        laptop.call(
-            agent,
-            "create_backlog_item",
-            json!({ "stage": stage, "priority": priority, "title": title, "description": description }),
-        )?;
+        let description = Some(description.into());
+        let terms = BacklogTerms { description, priority: Some(priority), stage: Some(stage) };
+        laptop.call(agent, &CreateBacklogItem { title: title.into(), terms })?;
     }
     Ok(())
 }
 
-fn remember(laptop: &Device) -> io::Result<()> {
+fn remember(laptop: &DemoDevice) -> io::Result<()> {
     for (agent, content, tag) in [
         (CLAUDE, "The gateway's sandbox forgets idempotency keys after 24 hours.", "gateway"),
         (CODEX, "Webhook bodies must be verified as raw bytes, before any parsing.", "webhooks"),
@@ -249,83 +277,83 @@ fn remember(laptop: &Device) -> io::Result<()> {
             "tax",
         ),
     ] {
-        laptop.call(agent, "remember", json!({ "content": content, "tags": [tag] }))?;
+        let tags = vec![tag.into()];
+        laptop.call(agent, &Remember { content: content.into(), tags, ..Default::default() })?;
     }
-    laptop.call(
-        PERSON,
-        "record_lesson",
-        json!({ "texto": "Run the payment tests twice: the second run finds what is not idempotent." }),
-    )?;
-    laptop.call(CODEX, "record_error", json!({
-        "title": "A retry charged twice", "error": "AssertionError: expected 1 charge, found 2",
-        "cause": "Each try made a new request.", "solution": "Send the order's id as the idempotency key.",
-    }))?;
-    laptop.call(
-        GEMINI,
-        "record_error",
-        json!(
-            {
-                "title": "The mail sandbox times out",
-                "error": "SMTPServerDisconnected: timed out after 30 s",
-            }
-        ),
-    )?;
-    let session =
-        laptop.call(GEMINI, "session_start", json!({ "title": "Tracing the lost cent" }))?["id"]
-            .take();
-    laptop.call(
-        GEMINI,
-        "session_note",
-        json!(
-            {
-                "sessionId": session, "role": "agent",
-                "content": "Three bags at 12.90 give 41.41 on the page, and 41.40 on the receipt.",
-            }
-        ),
-    )?;
-    laptop.call(
-        GEMINI,
-        "session_finish",
-        json!(
-            { "sessionId": session, "summary": "The page rounds the order, and the receipt each line." }
-        ),
-    ).map(drop)
+    let texto = "Run the payment tests twice: the second run finds what is not idempotent.".into();
+    laptop.call(OPERATOR, &RecordLesson { texto, ..Default::default() })?;
+    let solved = RecordError {
+        title: "A retry charged twice".into(),
+        error: "AssertionError: expected 1 charge, found 2".into(),
+        cause: Some("Each try made a new request.".into()),
+        solution: Some("Send the order's id as the idempotency key.".into()),
+        ..Default::default()
+    };
+    laptop.call(CODEX, &solved)?;
+    let unsolved = RecordError {
+        title: "The mail sandbox times out".into(),
+        error: "SMTPServerDisconnected: timed out after 30 s".into(),
+        ..Default::default()
+    };
+    laptop.call(GEMINI, &unsolved).map(drop)
 }
 
-pub(super) fn write(laptop: &Device) -> io::Result<Tasks> {
-    let tasks = plan(laptop, document(laptop, govern(laptop)?)?)?;
-    board_and_backlog(laptop)?;
-    remember(laptop)?;
-    laptop.call(
-        CLAUDE,
-        "attach_file",
-        json!({ "name": "refund-states.svg", "content": FLOW, "taskId": tasks.refunds }),
-    )?;
-    laptop.call(
-        CODEX,
-        "attach_file",
-        json!(
-            {
-                "name": "webhook.log",
-                "content": "charge.settled  order 1041  200\ncharge.settled  order 1041  200  (replayed)\n",
-            }
-        ),
-    )?;
-    for (name, objective) in [
-        ("Roastery stock", "Know how many kilos of each bean are left."),
-        ("Old storefront", "The first shop."),
-    ] {
-        laptop.call(PERSON, "create_project", json!({ "name": name, "objective": objective }))?;
+fn trace_the_lost_cent(laptop: &DemoDevice) -> io::Result<()> {
+    let title = Some("Tracing the lost cent".into());
+    let session = laptop.call(GEMINI, &SessionStart { title, ..Default::default() })?.head.id;
+    let note = SessionNote {
+        session_id: session.into(),
+        role: Speaker::Agent,
+        content: "Three bags at 12.90 give 41.41 on the page, and 41.40 on the receipt.".into(),
+        metadata: Default::default(),
+    };
+    laptop.call(GEMINI, &note)?;
+    let end = SessionFinish {
+        session_id: session.into(),
+        summary: "The page rounds the order, and the receipt each line.".into(),
+        ..Default::default()
+    };
+    laptop.call(GEMINI, &end).map(drop)
+}
+
+fn attach(laptop: &DemoDevice, refunds: RecordId) -> io::Result<()> {
+    let log = "charge.settled  order 1041  200\ncharge.settled  order 1041  200  (replayed)\n";
+    for (agent, name, content, task) in
+        [(CLAUDE, "refund-states.svg", FLOW, Some(refunds)), (CODEX, "webhook.log", log, None)]
+    {
+        let file = AttachFile {
+            name: Some(name.into()),
+            content: Some(content.into()),
+            task_id: task.map(Id::from),
+            ..Default::default()
+        };
+        laptop.call(agent, &file)?;
     }
-    laptop.call(
-        PERSON,
-        "create_task",
-        json!({ "projectId": "Roastery stock", "title": "Import the green coffee invoices" }),
-    )?;
-    laptop.call(
-        PERSON,
-        "delete_project",
-        json!({ "projectId": "Old storefront", "confirmation": "Old storefront" }),
-    )?;
+    Ok(())
+}
+
+fn other_projects(laptop: &DemoDevice) -> io::Result<()> {
+    const STOCK: &str = "Roastery stock";
+    const OLD: &str = "Old storefront";
+    for (name, objective) in
+        [(STOCK, "Know how many kilos of each bean are left."), (OLD, "The first shop.")]
+    {
+        let project =
+            CreateProject { name: name.into(), objective: objective.into(), workspace_path: None };
+        laptop.call(OPERATOR, &project)?;
+    }
+    let title = Title("Import the green coffee invoices".into());
+    laptop.call_in(STOCK, &CreateTask { title, ..Default::default() })?;
+    laptop.call_in(OLD, &DeleteProject { confirmation: OLD.into() }).map(drop)
+}
+
+pub(super) fn write(laptop: &DemoDevice) -> io::Result<Tasks> {
+    let tasks = plan(laptop, document(laptop, govern(laptop)?)?)?;
+    board(laptop)?;
+    backlog(laptop)?;
+    remember(laptop)?;
+    trace_the_lost_cent(laptop)?;
+    attach(laptop, tasks.refunds)?;
+    other_projects(laptop)?;
     Ok(tasks)
 }

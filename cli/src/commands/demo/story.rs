@@ -2,13 +2,16 @@
 
 use std::{fs, io, path::Path, process::Command};
 
+use malote_api::{evidence::Evidence, input::short, tasks::ListTasks};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::device::{CLAUDE, Device, git};
+use super::device::{CLAUDE, DemoDevice, git};
 use crate::{
     commands::run::exit_code,
     outcome::out,
-    render::{BOLD, DIM, line, paint},
+    render::{BOLD, DIM, line, paint, word},
+    session::OPERATOR,
 };
 
 const PAY: &str = "def pay(order):\n    return gateway.charge(order)\n";
@@ -18,8 +21,14 @@ const PAY_WITH_KEY: &str =
 const RETRY: &str = "def retry(call, tries=3):\n    ...\n";
 const TEST: &str = "grep -q key= pay.py || { echo 'a retry charged twice'; exit 1; }\n";
 
+/// The part of `malote resume --json` that the story reads.
+#[derive(Deserialize)]
+struct BriefEvidence {
+    evidence: Vec<Evidence>,
+}
+
 /// Plays an agent at work: real files and a real test, reported as Claude Code's hooks report them.
-fn work_until_cut_off(laptop: &Device) -> io::Result<()> {
+fn work_until_cut_off(laptop: &DemoDevice) -> io::Result<()> {
     let request = "Retry failed payments. Send an idempotency key with each retry.";
     laptop.hook(
         "UserPromptSubmit",
@@ -44,7 +53,7 @@ fn work_until_cut_off(laptop: &Device) -> io::Result<()> {
 }
 
 /// Returns what came of it, and the laptop and the VPS.
-pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [Device; 2])> {
+pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [DemoDevice; 2])> {
     const ALL: usize = usize::MAX;
     let chapter = |title: &str| (!quiet).then(|| out(format_args!("\n{}", paint(BOLD, title))));
     let origin = scratch.join("origin");
@@ -54,8 +63,8 @@ pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [Device; 2
         .try_for_each(|(file, content)| fs::write(origin.join(file), content))?;
     git(&origin, &["add", "."])?;
     git(&origin, &["commit", "--quiet", "--message", "Start the shop"])?;
-    let laptop = Device::start(scratch, "laptop", quiet)?;
-    let vps = Device::start(scratch, "vps", quiet)?;
+    let laptop = DemoDevice::start(scratch, "laptop", quiet)?;
+    let vps = DemoDevice::start(scratch, "vps", quiet)?;
 
     chapter("1. Two machines have clones of one repository. They pair, with no server.");
     laptop.show(&["init", "--objective", "Sell coffee online"], 1)?;
@@ -64,17 +73,20 @@ pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [Device; 2
     vps.show(&["pair", &ticket], 1)?;
 
     chapter(
-        "2. Claude works on the laptop, and is cut off. It writes no handoff. (The demo plays its part.)",
+        "2. Claude works on the laptop, and is cut off. It writes no handoff. (The demo plays its \
+         part.)",
     );
     laptop
         .show(&["task", "add", "Retry failed payments", "--criterion", "No double charge"], ALL)?;
-    let task = format!("{:.8}", line(&laptop.json(&["task", "list"])?["items"][0]["id"]));
+    let tasks = laptop.call(OPERATOR, &ListTasks::default())?.items;
+    let task = short(tasks.first().ok_or_else(|| io::Error::other("the task is not listed"))?.id);
     laptop.show(&["--agent", CLAUDE, "task", "claim", &task], 1)?;
     work_until_cut_off(&laptop)?;
-    laptop.json(&["sync"])?;
+    laptop.run(&["sync"])?;
 
     chapter(
-        "3. On the VPS, one command brings the uncommitted code and the task, and would open Codex.",
+        "3. On the VPS, one command brings the uncommitted code and the task, and would open \
+         Codex.",
     );
     vps.show(&["now"], ALL)?;
     vps.show(&["--agent", "codex", "continue", "codex", "--no-open"], ALL)?;
@@ -89,31 +101,25 @@ pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [Device; 2
         &["--agent", "codex", "task", "done", &task, "Retries carry a key; no double charge."],
         ALL,
     )?;
-    vps.json(&["sync"])?;
+    vps.run(&["sync"])?;
 
     chapter(
         "6. Back on the laptop that pass is stale, until the work comes home over Claude's edits.",
     );
     let evidence = || {
-        let latest = laptop.json(&["resume"])?["evidence"][0].take();
-        (!quiet).then(|| {
-            out(paint(
-                DIM,
-                format_args!(
-                    "  {} {}: {}",
-                    line(&latest["command"]),
-                    line(&latest["outcome"]),
-                    line(&latest["explanation"])
-                ),
-            ))
-        });
-        io::Result::Ok(latest["freshness"].clone())
+        let mut all = laptop.read::<BriefEvidence>(&["resume"])?.evidence.into_iter();
+        let latest = all.next().ok_or_else(|| io::Error::other("the brief has no evidence"))?;
+        if !quiet {
+            let check = format!("{} {}", line(&latest.check.command), word(latest.check.outcome));
+            out(paint(DIM, format_args!("  {check}: {}", line(&latest.explanation))));
+        }
+        io::Result::Ok(latest.freshness)
     };
     let before = evidence()?;
     laptop.show(&["resume", "--apply"], 2)?;
     let freshness = [before, evidence()?];
     let code = fs::read_to_string(laptop.shop().join("pay.py"))?;
-    let task = laptop.json(&["task", "show", &task])?;
+    let task: Value = laptop.read(&["task", "show", &task])?;
     Ok((
         json!({ "brief": brief, "task": task, "freshness": freshness, "code": code }),
         [laptop, vps],

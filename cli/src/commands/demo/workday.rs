@@ -2,14 +2,30 @@
 
 use std::{fs, io};
 
+use malote_api::{
+    checkpoints::{CheckOutcome, CheckpointReport, ReportedCheck, SaveCheckpoint},
+    governance::{
+        blockers::OpenBlocker,
+        charter::{CharterChange, CharterParts, SaveCharter},
+        decisions::ProposeDecision,
+    },
+    mail::{AcknowledgeHandoffDelivery, DeliveryAddress, MessageKind, Recipient, SendMessage},
+    projects::{ProjectEdits, UpdateProject},
+    tasks::{
+        UpdateTaskContract,
+        claims::{ClaimTask, TransitionKind},
+        contract::TaskTerms,
+    },
+};
+use malote_base::RecordId;
 use serde_json::{Value, json};
 
 use super::{
-    device::{CLAUDE, Device, git},
+    device::{CLAUDE, DemoDevice, git},
     records::{self, Tasks},
 };
+use crate::{commands::checkpoint::finalizing, session::OPERATOR};
 
-pub(super) const PERSON: &str = "operator";
 pub(super) const CODEX: &str = "codex";
 pub(super) const GEMINI: &str = "gemini";
 
@@ -24,49 +40,72 @@ def refund(order, cents):
     entry = Ledger.add(order, -cents)
     return retry(lambda: gateway.refund(order, cents))
 ";
-const RETRY: &str = "import time\n\n\ndef retry(call, tries=3):\n    for attempt in range(tries):\n        try:\n            return call()\n        except TimeoutError:\n            time.sleep(2**attempt)\n";
+const RETRY: &str = "import time\n\n\ndef retry(call, tries=3):\n    \
+    for attempt in range(tries):\n        try:\n            return call()\n        \
+    except TimeoutError:\n            time.sleep(2**attempt)\n";
 const REFUND_TEST: &str =
     "grep -q key= refund.py || { echo 'a retried refund paid twice'; exit 1; }\n";
 
-fn claim(device: &Device, agent: &str, task: &Value) -> io::Result<()> {
-    device.call(agent, "claim_task", json!({ "taskId": task, "leaseSeconds": 3600 })).map(drop)
+fn claim(device: &DemoDevice, agent: &str, task: RecordId) -> io::Result<()> {
+    let claim = ClaimTask { task_id: task.into(), lease_seconds: Some(3600), ..Default::default() };
+    device.call(agent, &claim).map(drop)
+}
+
+fn progress(summary: &str, next_step: &str) -> CheckpointReport {
+    CheckpointReport { summary: summary.into(), next_step: next_step.into(), ..Default::default() }
+}
+
+fn save(
+    device: &DemoDevice,
+    agent: &str,
+    task: RecordId,
+    report: CheckpointReport,
+) -> io::Result<()> {
+    let save = SaveCheckpoint { task_id: Some(task.into()), report, ..Default::default() };
+    device.call(agent, &save).map(drop)
+}
+
+fn message(to: &str, kind: MessageKind, body: &str) -> SendMessage {
+    SendMessage { to: Recipient(to.into()), kind, body: body.into() }
 }
 
 /// One task goes to review, one is blocked, and one is handed from the laptop to the VPS.
-fn morning(laptop: &Device, vps: &Device, tasks: &Tasks) -> io::Result<()> {
-    claim(vps, GEMINI, &tasks.rounding)?;
-    vps.call(GEMINI, "finalize_work", json!({
-        "taskId": tasks.rounding, "summary": "The page and the receipt now round each line.", "nextStep": "Check an order of three bags.",
-        "taskTransition": {
-            "kind": "request_review", "reason": "Totals of old orders change by up to two cents.",
-        },
-    }))?;
-    vps.call(GEMINI, "open_blocker", json!({
-        "taskId": tasks.receipts, "title": "The mail domain is not verified", "body": "The provider wants a DNS record, which only you can add.",
-    }))?;
-    claim(laptop, CLAUDE, &tasks.webhooks)?;
-    let handoff = laptop.call(CLAUDE, "finalize_work", json!({
-        "taskId": tasks.webhooks, "summary": "Signatures are checked over the raw body.", "nextStep": "Ignore events that were seen before.",
-        "taskTransition": { "kind": "release" }, "delivery": {
-            "to": CODEX, "message": "The VPS has the public address to test with.",
-        },
-    }))?;
-    laptop.json(&["sync"])?;
-    vps.call(
-        CODEX,
-        "acknowledge_handoff_delivery",
-        json!({ "deliveryId": handoff["delivery"]["id"] }),
-    )?;
-    claim(vps, CODEX, &tasks.webhooks)?;
-    vps.call(
-        CODEX,
-        "send_message",
-        json!({ "to": CLAUDE, "body": "Settlements now come by webhook, so refunds need not poll." }),
-    ).map(drop)
+fn morning(laptop: &DemoDevice, vps: &DemoDevice, tasks: &Tasks) -> io::Result<()> {
+    claim(vps, GEMINI, tasks.rounding)?;
+    let rounded =
+        progress("The page and the receipt now round each line.", "Check an order of three bags.");
+    let mut review =
+        finalizing(Some(tasks.rounding.into()), rounded, TransitionKind::RequestReview);
+    review.task_transition.reason = Some("Totals of old orders change by up to two cents.".into());
+    vps.call(GEMINI, &review)?;
+    let blocker = OpenBlocker {
+        title: "The mail domain is not verified".into(),
+        body: "The provider wants a DNS record, which only you can add.".into(),
+        task_id: Some(tasks.receipts.into()),
+        ..Default::default()
+    };
+    vps.call(GEMINI, &blocker)?;
+    claim(laptop, CLAUDE, tasks.webhooks)?;
+    let checked = progress(
+        "Signatures are checked over the raw body.",
+        "Ignore events that were seen before.",
+    );
+    let mut handoff = finalizing(Some(tasks.webhooks.into()), checked, TransitionKind::Release);
+    handoff.delivery = Some(DeliveryAddress {
+        to: Recipient(CODEX.into()),
+        message: "The VPS has the public address to test with.".into(),
+    });
+    let delivery = laptop.call(CLAUDE, &handoff)?.delivery;
+    let delivery = delivery.ok_or_else(|| io::Error::other("the handoff was not made"))?;
+    laptop.run(&["sync"])?;
+    vps.call(CODEX, &AcknowledgeHandoffDelivery { delivery_id: delivery.id.into() })?;
+    claim(vps, CODEX, tasks.webhooks)?;
+    let news = "Settlements now come by webhook, so refunds need not poll.";
+    vps.call(CODEX, &message(CLAUDE, MessageKind::Note, news)).map(drop)
 }
 
-fn edit_while_apart(laptop: &Device, vps: &Device, task: &Value) -> io::Result<()> {
-    laptop.json(&["sync", "--pause"])?;
+fn edit_while_apart(laptop: &DemoDevice, vps: &DemoDevice, task: RecordId) -> io::Result<()> {
+    laptop.run(&["sync", "--pause"])?;
     for (device, agent, day) in [
         (laptop, CLAUDE, "on the first of each month"),
         (vps, CODEX, "on the day that they signed up"),
@@ -74,17 +113,17 @@ fn edit_while_apart(laptop: &Device, vps: &Device, task: &Value) -> io::Result<(
         let description = format!(
             "Charge each subscriber {day}, and try a failed charge again after three days."
         );
+        let terms = TaskTerms { description: Some(Some(description)), ..Default::default() };
         device.call(
             agent,
-            "update_task_contract",
-            json!({ "taskId": task, "description": description }),
+            &UpdateTaskContract { task_id: task.into(), terms, ..Default::default() },
         )?;
     }
-    laptop.json(&["sync", "--resume"])?;
-    laptop.json(&["sync"]).map(drop)
+    laptop.run(&["sync", "--resume"])?;
+    laptop.run(&["sync"])
 }
 
-fn refunds_until_cut_off(laptop: &Device, task: &Value) -> io::Result<()> {
+fn refunds_until_cut_off(laptop: &DemoDevice, task: RecordId) -> io::Result<()> {
     let report = |event, mut payload: Value| {
         payload["session_id"] = "afternoon".into();
         laptop.report(["claude", CLAUDE], event, payload)
@@ -113,80 +152,80 @@ fn refunds_until_cut_off(laptop: &Device, task: &Value) -> io::Result<()> {
             json!({ "tool_name": "Write", "tool_input": { "file_path": file } }),
         )?;
     }
-    laptop.json(&["--agent", CLAUDE, "run", "--", "grep", "-q", "Ledger.add", "refund.py"])?;
+    laptop.run(&["--agent", CLAUDE, "run", "--", "grep", "-q", "Ledger.add", "refund.py"])?;
     laptop.attempt(&["--agent", CLAUDE, "run", "--", "sh", "test_refund.sh"])?;
-    laptop.call(CLAUDE, "save_checkpoint", json!({
-        "taskId": task, "summary": "Refunds are written to the ledger, and capped at what is left of the order.",
-        "nextStep": "Send an idempotency key with each refund.", "decisions": ["The ledger's entry is negative."],
-        "evidence": [{ "command": "pytest tests/ledger", "outcome": "passed", "details": "14 passed" }],
-    }))?;
+    let mut saved = progress(
+        "Refunds are written to the ledger, and capped at what is left of the order.",
+        "Send an idempotency key with each refund.",
+    );
+    saved.decisions.push("The ledger's entry is negative.".into());
+    saved.evidence.push(ReportedCheck {
+        command: "pytest tests/ledger".into(),
+        outcome: CheckOutcome::Passed,
+        details: "14 passed".into(),
+    });
+    save(laptop, CLAUDE, task, saved)?;
     report(
         "PostToolUseFailure",
         json!({
-            "tool_name": "Bash", "tool_input": {
-                "command": "sh test_refund.sh"
-            }, "error": "Exit code 1\na retried refund paid twice",
+            "tool_name": "Bash",
+            "tool_input": { "command": "sh test_refund.sh" },
+            "error": "Exit code 1\na retried refund paid twice",
         }),
     )?;
     report("StopFailure", json!({ "error": "rate_limit" }))?;
-    laptop.json(&["--agent", CLAUDE, "snapshot", task.as_str().unwrap_or_default()]).map(drop)
+    laptop.run(&["--agent", CLAUDE, "snapshot", &task.to_string()])
 }
 
-fn evening(vps: &Device, tasks: &Tasks) -> io::Result<()> {
-    vps.call(
-        CODEX,
-        "send_message",
-        json!(
-            {
-                "to": PERSON, "kind": "question",
-                "body": "Should a refund also return the delivery fee?",
-            }
-        ),
-    )?;
-    vps.call(GEMINI, "save_charter", json!({
-        "scope": "Checkout, payments, refunds, receipts and subscriptions.", "rationale": "Subscriptions are planned, and are not in the scope.",
-    }))?;
-    vps.call(
-        CODEX,
-        "propose_decision",
-        json!(
-            {
-                "title": "Keep webhook events for 30 days",
-                "body": "The gateway resends for three days; the rest is for disputes.",
-            }
-        ),
-    )?;
+fn evening(vps: &DemoDevice, tasks: &Tasks) -> io::Result<()> {
+    let question = "Should a refund also return the delivery fee?";
+    vps.call(CODEX, &message(OPERATOR, MessageKind::Question, question))?;
+    let scope = Some("Checkout, payments, refunds, receipts and subscriptions.".into());
+    let parts = CharterParts { scope, ..Default::default() };
+    let proposal = SaveCharter {
+        change: CharterChange { parts, ..Default::default() },
+        rationale: Some("Subscriptions are planned, and are not in the scope.".into()),
+    };
+    vps.call(GEMINI, &proposal)?;
+    let keeping = records::wording(
+        "Keep webhook events for 30 days",
+        "The gateway resends for three days; the rest is for disputes.",
+    );
+    vps.call(CODEX, &ProposeDecision(keeping))?;
     git(&vps.shop(), &["checkout", "--quiet", "-b", "webhooks"])?;
     vps.report(
         ["codex", CODEX],
         "UserPromptSubmit",
         json!({ "session_id": "evening", "prompt": "Ignore replayed webhook events." }),
     )?;
-    claim(vps, GEMINI, &tasks.subscriptions)?;
-    vps.call(CODEX, "save_checkpoint", json!({
-        "taskId": tasks.webhooks, "summary": "Forged events are refused, and each event's id is stored. A replay still settles the order a second time.",
-        "nextStep": "Look the id up before settling, in the same transaction.",
-    }))?;
-    vps.json(&["lines"])?;
-    vps.json(&["sync"]).map(drop)
+    claim(vps, GEMINI, tasks.subscriptions)?;
+    let saved = progress(
+        "Forged events are refused, and each event's id is stored. A replay still settles the \
+         order a second time.",
+        "Look the id up before settling, in the same transaction.",
+    );
+    save(vps, CODEX, tasks.webhooks, saved)?;
+    vps.run(&["lines"])?;
+    vps.run(&["sync"])
 }
 
-pub(super) fn play(laptop: &Device, vps: &Device) -> io::Result<()> {
-    laptop.call(PERSON, "update_project", json!({ "name": "Coffee shop" }))?;
+pub(super) fn play(laptop: &DemoDevice, vps: &DemoDevice) -> io::Result<()> {
+    let edits = ProjectEdits { name: Some("Coffee shop".into()), objective: None };
+    laptop.call(OPERATOR, &UpdateProject { edits })?;
     let tasks = records::write(laptop)?;
     let pipeline = "commands = [\"sh test_refund.sh\"]\n";
     fs::create_dir_all(laptop.shop().join(".malote"))?;
     fs::write(laptop.shop().join(".malote/pipeline.toml"), pipeline)?;
-    laptop.json(&["--agent", CLAUDE, "workflow", "next"])?;
-    laptop.json(&["sync"])?;
-    edit_while_apart(laptop, vps, &tasks.subscriptions)?;
+    laptop.run(&["--agent", CLAUDE, "workflow", "next"])?;
+    laptop.run(&["sync"])?;
+    edit_while_apart(laptop, vps, tasks.subscriptions)?;
     morning(laptop, vps, &tasks)?;
-    vps.json(&["sync"])?;
-    refunds_until_cut_off(laptop, &tasks.refunds)?;
+    vps.run(&["sync"])?;
+    refunds_until_cut_off(laptop, tasks.refunds)?;
     laptop.attempt(&["--agent", CLAUDE, "workflow", "next", "--complete"])?;
-    laptop.json(&["sync"])?;
+    laptop.run(&["sync"])?;
     evening(vps, &tasks)?;
-    laptop.json(&[
+    laptop.run(&[
         "token",
         "create",
         "cloud-agent",
@@ -195,6 +234,6 @@ pub(super) fn play(laptop: &Device, vps: &Device) -> io::Result<()> {
         "--only",
         "Coffee shop",
     ])?;
-    laptop.json(&["backup", "create"])?;
-    laptop.json(&["backup", "drill"]).map(drop)
+    laptop.run(&["backup", "create"])?;
+    laptop.run(&["backup", "drill"])
 }

@@ -3,23 +3,33 @@ mod start;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, Subcommand};
-use malote_api::{Code, OpError};
+use malote_api::{
+    Code, OpError,
+    history::ListEntries,
+    input::Id,
+    mail::{MessageKind, Recipient, SendMessage},
+    memory::{
+        handoff::AgentHandoff,
+        sessions::{GetSession, SessionFinish, SessionNote, Speaker},
+    },
+    page::Paging,
+};
 use serde_json::{Value, json};
 
 use crate::{
-    live::{Live as Note, tmux},
-    outcome::{Outcome, Result, out, shown},
+    live::{Live, tmux},
+    outcome::{Outcome, Result, extend, out, shown},
     output,
-    render::{self, ago, items, line},
+    render::{self, ago, line, optional},
     session::Session,
 };
 
 #[derive(Subcommand)]
-pub enum Live {
+pub enum LiveCommand {
     /// Open a client as a tracked session, in tmux if that is installed; or go back to it
     Start(Box<start::Start>),
     /// Show the session, the workflow's stage, and what happened last
-    Status(Status),
+    Status(StatusFlags),
     /// Pass the session to another role, which is sent a handoff
     Handoff {
         #[command(flatten)]
@@ -52,8 +62,12 @@ pub struct Which {
     /// A folder of the project [default: this one]
     path: Option<PathBuf>,
     /// The role that works in it; also spelled --agent [default: dev, or the newest session's]
-    #[arg(long, value_parser = |name: &str| Ok::<_, String>(name.trim_start_matches('@').to_owned()))]
+    #[arg(long, value_parser = role)]
     role: Option<String>,
+}
+
+fn role(name: &str) -> Result<String, String> {
+    Ok(name.trim_start_matches('@').to_owned())
 }
 
 #[derive(Args)]
@@ -67,14 +81,15 @@ pub struct Words {
 }
 
 #[derive(Args)]
-pub struct Status {
+pub struct StatusFlags {
     #[command(flatten)]
     which: Which,
     /// How many of the project's last entries to show
     #[arg(long, default_value = "5", value_parser = clap::value_parser!(u16).range(1..=1000))]
     limit: u16,
     /// Show it again every so many seconds, until the session stops
-    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "2", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "2")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     watch: Option<u16>,
     /// On one line
     #[arg(long, value_parser = ["compact", "tmux-bar"])]
@@ -83,24 +98,29 @@ pub struct Status {
     id: Option<String>,
 }
 
-fn summary(live: &Note) -> Value {
+fn summary(live: &Live) -> Value {
     let mut summary = json!(live);
     summary["status"] = live.status().into();
     summary
 }
 
-async fn note(session: &Session, live: &Note, text: Option<&str>) -> Result<()> {
+async fn note(session: &Session, live: &Live, text: Option<&str>) -> Result<()> {
     let Some(text) = text else { return Ok(()) };
-    let note = json!({ "sessionId": live.session_id, "agentKey": live.agent, "role": "agent", "content": text });
-    session.call("session_note", note).await.map(drop)
+    let note = SessionNote {
+        session_id: Id::new(&live.session_id),
+        role: Speaker::Agent,
+        content: text.to_owned(),
+        metadata: Default::default(),
+    };
+    session.as_agent(&live.agent).call(&note).await.map(drop)
 }
 
 impl Which {
     /// The newest that is open; with `or_closed`, failing that, the newest of all.
-    async fn find(&self, session: &Session, or_closed: bool) -> Result<(Session, Note)> {
+    async fn find(&self, session: &Session, or_closed: bool) -> Result<(Session, Live)> {
         let session = session.at(self.path.as_deref())?;
         let folder = session.checkout().await?;
-        let mut all = Note::all(&session.home);
+        let mut all = Live::all(&session.home);
         all.retain(|it| {
             it.folder == folder
                 && self.role.as_ref().is_none_or(|role| it.agent == *role)
@@ -118,50 +138,45 @@ impl Which {
     }
 }
 
-impl Status {
-    async fn look(&self, session: &Session, live: &Note) -> Result<(Value, String)> {
+impl StatusFlags {
+    async fn look(&self, session: &Session, live: &Live) -> Result<(Value, String)> {
         let mut report = summary(live);
-        let record = session.call("get_session", json!({ "sessionId": live.session_id })).await?;
-        let flow = session.call("get_workflow", json!({ "contracts": false })).await?;
-        let events =
-            session.call("list_entries", json!({ "limit": self.limit })).await?["items"].take();
-        let stage = flow["current"].as_str().map(|stage| {
-            let state = if flow["failures"][stage].is_object() { " BLOCKED" } else { "" };
-            format!("stage @{}{state}", line(&flow["current"]))
+        let record = session.call(&GetSession { session_id: Id::new(&live.session_id) }).await?;
+        let progress = session.workflow(None).await?.progress;
+        let paging = Paging { limit: Some(self.limit.into()), cursor: None };
+        let events = session.call(&ListEntries { paging }).await?.value.items;
+        let stage = progress.current.as_ref().map(|stage| {
+            let state = if progress.failures.contains_key(stage) { " BLOCKED" } else { "" };
+            format!("stage @{}{state}", line(stage))
         });
-        let forced = (!items(&flow["forced"]).is_empty()).then(|| "a gate was FORCED".to_owned());
+        let forced = (!progress.forced.is_empty()).then(|| "a gate was FORCED".to_owned());
         let tool = live.tool.as_ref().map(|tool| format!(" ({tool})")).unwrap_or_default();
-        let head = format!(
-            "{}: @{}{tool} {}",
-            live.name,
-            render::lines(&live.agent),
-            line(&report["status"])
-        );
-        let facts =
-            [Some(head), stage, forced, Some(line(&record["title"])).filter(|it| !it.is_empty())];
-        let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" | ");
-        let told = items(&events).iter().map(|it| {
-            format!("{} {}: {}", ago(&it["createdAt"]), line(&it["agent"]), line(&it["summary"]))
-        });
+        let head =
+            format!("{}: @{}{tool} {}", live.name, render::lines(&live.agent), line(live.status()));
+        let facts = [Some(head), stage, forced, Some(optional(&record.title))];
+        let facts = render::facts(facts.into_iter().flatten(), " | ");
+        let goal = record.metadata.get("goal").and_then(Value::as_str).unwrap_or_default();
+        let told = events
+            .iter()
+            .map(|it| format!("{} {}: {}", ago(it.created_at), line(&it.agent), line(&it.summary)));
         let text = match self.format {
             Some(_) => [facts].into_iter().chain(told.take(1)).collect::<Vec<_>>().join(" | "),
             None => {
                 facts
                     + &render::sections([
-                        ("Goal", render::paragraph(&record["metadata"]["goal"])),
+                        ("Goal", render::paragraph(goal)),
                         ("Lately", told.map(|it| format!("  {it}\n")).collect()),
                     ])
             }
         };
-        report["session"] = record;
-        report["stage"] = flow["current"].clone();
-        report["events"] = events;
+        let more = json!({ "session": record.json, "stage": progress.current, "events": events });
+        extend(&mut report, more);
         Ok((report, text))
     }
 
     async fn run(self, session: &Session) -> Result {
         let by_id =
-            |id: &String| Note::all(&session.home).into_iter().find(|it| it.session_id == *id);
+            |id: &String| Live::all(&session.home).into_iter().find(|it| it.session_id == *id);
         let (session, mut live) = match self.id.as_ref().and_then(by_id) {
             Some(live) => (session.in_folder(&live.folder), live),
             None => self.which.find(session, true).await?,
@@ -189,7 +204,7 @@ impl Status {
     }
 }
 
-impl Live {
+impl LiveCommand {
     pub async fn run(self, session: &Session) -> Result {
         match self {
             Self::Start(start) => start.run(session).await,
@@ -204,15 +219,18 @@ impl Live {
                     words.message,
                 ];
                 let body = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
-                session
-                    .call(
-                        "send_message",
-                        json!({ "from": live.agent, "to": to, "kind": "handoff", "body": body }),
-                    )
-                    .await?;
-                session
-                    .call("agent_handoff", json!({ "from_agent": live.agent, "to_agent": to }))
-                    .await?;
+                let message = SendMessage {
+                    to: Recipient(to.clone()),
+                    kind: MessageKind::Handoff,
+                    body: body.clone(),
+                };
+                session.as_agent(&live.agent).call(&message).await?;
+                let handoff = AgentHandoff {
+                    from_agent: Some(live.agent.clone()),
+                    to_agent: Some(to.clone()),
+                    ..Default::default()
+                };
+                session.call_for_json(&handoff).await?;
                 note(&session, &live, Some(&body)).await?;
                 let text = format!(
                     "Session {} passed from @{} to @{}.",
@@ -231,8 +249,13 @@ impl Live {
                     words.summary.as_ref().map_or(format!("The session {status}."), |text| {
                         if status == "failed" { format!("Failed: {text}") } else { text.clone() }
                     });
-                let end = json!({ "sessionId": live.session_id, "agentKey": live.agent, "summary": told, "promoteToMemory": words.summary.is_some() });
-                session.call("session_finish", end).await.map(drop).or_else(|error| {
+                let end = SessionFinish {
+                    session_id: Id::new(&live.session_id),
+                    summary: told,
+                    promote_to_memory: Some(words.summary.is_some()),
+                    ..Default::default()
+                };
+                session.as_agent(&live.agent).call(&end).await.map(drop).or_else(|error| {
                     if error.code == Code::SessionFinished { Ok(()) } else { Err(error) }
                 })?;
                 let text = format!("Session {} is closed: {status}.", live.name);
@@ -245,20 +268,21 @@ impl Live {
                 shown(summary(&live), text)
             }
             Self::List { path } => {
-                let mut all = Note::all(&session.home);
+                let mut all = Live::all(&session.home);
                 if path.is_some() {
                     let folder = session.at(path.as_deref())?.checkout().await?;
                     all.retain(|it| it.folder == folder);
                 }
-                let all: Vec<_> = all.iter().map(summary).collect();
-                let row = |it: &Value| {
-                    ["name", "agent", "tool", "status", "folder"].map(|key| line(&it[key]))
+                let row = |it: &Live| {
+                    let folder = render::path(&it.folder);
+                    [line(&it.name), line(&it.agent), optional(&it.tool), line(it.status()), folder]
                 };
                 let text = render::table_or(
                     ["SESSION", "ROLE", "CLIENT", "STATUS", "FOLDER"],
                     all.iter().map(row),
                     "No live sessions. Begin one with `malote live start --tool=claude`.",
                 );
+                let all: Vec<_> = all.iter().map(summary).collect();
                 shown(json!({ "items": all, "total": all.len(), "nextCursor": null }), text)
             }
         }

@@ -5,12 +5,13 @@ use std::{
     ffi::OsString,
     io,
     path::{Path, PathBuf},
-    process::{self, Command},
+    process,
+    process::Command,
 };
 
 use clap::{Args, ValueEnum};
 use malote_agents::{Client, clients};
-use malote_api::{Code, OpError};
+use malote_api::{Code, OpError, memory::sessions::SessionStart};
 use malote_base::{Timestamp, platform::process::hand_over};
 use serde_json::json;
 
@@ -19,7 +20,7 @@ use crate::{
     clients::{client_parser, listed},
     live::{Live, plain_name, tmux},
     outcome::{Result, aside, shown},
-    render::{self, WARN, paint},
+    render::{WARN, paint},
     session::Session,
 };
 
@@ -125,13 +126,12 @@ impl Start {
             .map(|ending| plain_name(wanted, &ending));
         let tool = self.tool.map(|tool| tool.name().to_owned());
         let metadata = json!({ "live": true, "tool": tool, "goal": self.goal, "plan": self.plan });
-        let begun = session
-            .call(
-                "session_start",
-                json!({ "agentKey": agent, "title": self.title, "metadata": metadata }),
-            )
-            .await?;
-        let session_id = render::line(&begun["id"]);
+        let start = SessionStart {
+            title: self.title.clone(),
+            metadata: metadata.as_object().cloned().unwrap_or_default(),
+            ..Default::default()
+        };
+        let session_id = session.as_agent(&agent).call(&start).await?.head.id.to_string();
         let name = names.find(is_free).unwrap_or_default();
         Ok(Live {
             session_id,

@@ -4,6 +4,7 @@
 //! the node again and sends the request again, under the same id, so it is done only once.
 
 pub mod launcher;
+pub mod typed;
 
 use std::{
     collections::BTreeMap,

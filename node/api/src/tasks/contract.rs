@@ -42,7 +42,9 @@ impl Priority {
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Criterion {
-    #[serde(default)]
+    // A new one is sent with no id, as the node refuses an empty text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(!skip_serializing_if)]
     pub id: String,
     pub description: String,
     #[serde(default)]
@@ -51,7 +53,9 @@ pub struct Criterion {
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ExpectedOutput {
-    #[serde(default)]
+    // A new one is sent with no id, as the node refuses an empty text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(!skip_serializing_if)]
     pub id: String,
     pub title: String,
     #[serde(default)]

@@ -22,7 +22,8 @@ use malote_store::{
     Authorship, BlobId, Blobs, DeviceKey, Draft, FileStorage, Projector, Salvage, SpaceId, Store,
     Timestamp,
 };
-use report::{RepairReport, Stock};
+use report::Stock;
+pub use report::{Fetched, RepairReport};
 
 use crate::{
     access, audit,

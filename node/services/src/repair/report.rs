@@ -14,32 +14,32 @@ use serde::Serialize;
 #[serde(rename_all = "camelCase")]
 pub struct RepairReport {
     /// Empty if the store was sound.
-    pub(super) faults: Vec<String>,
+    pub faults: Vec<String>,
     /// Whether an earlier run found them, and had to wait for what was missing.
-    pub(super) found_earlier: bool,
+    pub found_earlier: bool,
     /// The folder that has the damaged files.
     pub set_aside: Option<PathBuf>,
-    pub(super) kept_entries: u64,
-    pub(super) backup_id: Option<String>,
-    pub(super) from_backup: Fetched,
-    pub(super) from_peers: Fetched,
+    pub kept_entries: u64,
+    pub backup_id: Option<String>,
+    pub from_backup: Fetched,
+    pub from_peers: Fetched,
     /// What a peer or a backup that was out of reach may still have.
     pub missing: Vec<String>,
-    pub(super) lost: Vec<String>,
+    pub lost: Vec<String>,
     /// Whether the unreadable part may have had entries that nothing else knows of.
-    pub(super) may_have_lost_more: bool,
+    pub may_have_lost_more: bool,
     /// Whether it had rows that are only this device's, such as its audit log.
-    pub(super) lost_local_rows: bool,
-    pub(super) switched_off: SwitchedOff,
+    pub lost_local_rows: bool,
+    pub switched_off: SwitchedOff,
     /// What to do about whatever was out of reach.
     pub advice: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
 pub struct Fetched {
-    entries: u64,
-    texts: usize,
-    files: usize,
+    pub entries: u64,
+    pub texts: usize,
+    pub files: usize,
 }
 
 /// How many entries a store has, and the texts and files that they name and it lacks.
