@@ -3,4 +3,5 @@
 mod comparisons;
 mod door;
 mod grants;
+mod pages;
 mod sessions;

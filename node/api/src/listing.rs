@@ -6,8 +6,15 @@ use serde_json::{Value, json};
 
 use crate::{
     Op, OpError, Result,
+    attachments::Attachment,
+    board::Card,
+    evidence::Evidence,
+    governance::{approvals::Approval, blockers::Blocker, decisions::Decision},
     input::Id,
+    mail::{Delivery, PostedMessage},
+    memory::shapes::{MemorySession, RecordedError},
     page::{ListPage, Paging},
+    tasks::Task,
 };
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +31,33 @@ pub enum ListedKind {
     Attachment,
     Error,
     Session,
+}
+
+/// What [`ListRecords`] gives for a kind, so that its result can be read as a `ListPage<Self>`.
+pub trait Listed: Serialize + DeserializeOwned {
+    const KIND: ListedKind;
+}
+
+macro_rules! listed {
+    ($($kind:ident => $record:ty,)*) => {
+        $(impl Listed for $record {
+            const KIND: ListedKind = ListedKind::$kind;
+        })*
+    };
+}
+
+listed! {
+    Task => Task,
+    Decision => Decision,
+    Blocker => Blocker,
+    Approval => Approval,
+    BoardCard => Card,
+    Message => PostedMessage,
+    Handoff => Delivery,
+    Evidence => Evidence,
+    Attachment => Attachment,
+    Error => RecordedError,
+    Session => MemorySession,
 }
 
 /// List the records of one kind, newest first, each as its own operations give it. Cards come in

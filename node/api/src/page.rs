@@ -119,8 +119,8 @@ impl Paging {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Window {
     #[schemars(range(min = 1))]
-    limit: Option<usize>,
-    offset: Option<usize>,
+    pub limit: Option<usize>,
+    pub offset: Option<usize>,
 }
 
 impl Window {

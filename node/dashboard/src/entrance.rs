@@ -1,8 +1,8 @@
 //! Signing in and out.
 //!
-//! Invariant: a browser never has a credential in a cookie, which it would send to every port of the
-//! host. It keeps the token in the storage of this origin, and scripts send it. A browser that goes
-//! to an address sends no token, and gets the *opening page*, whose script asks again with it.
+//! Invariant: a browser never has a credential in a cookie, which it would send to every port of
+//! the host. It keeps the token in the storage of this origin, and scripts send it. A browser that
+//! goes to an address sends no token, and gets the *opening page*, whose script asks again with it.
 
 use axum::{
     Extension,
@@ -12,16 +12,25 @@ use axum::{
 };
 use cookie::{Cookie, SameSite};
 use malote_api::{
-    Result,
+    Op, Result,
+    access::{
+        accounts::{SignIn, SignOut},
+        dashboard::SignInByLink,
+        tokens::RevokeAuthToken,
+    },
     http::{replies, request},
+    operation::to_json,
 };
-use malote_base::Language;
+use malote_base::{Language, SpaceId};
 use maud::{DOCTYPE, Markup, html};
-use serde_json::{Value, json};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Map;
 
 use super::{
-    Guest, assets, frame,
-    json::Json,
+    Guest, assets,
+    calls::from_json,
+    field_name::{FieldName, argument},
+    frame,
     parts::{Field, Icon},
     preferences::{LANGUAGE_COOKIE, Preferences},
 };
@@ -46,14 +55,18 @@ pub fn opening_page(welcome: Option<NewSession<'_>>) -> Response {
 
 fn ways_in(language: Language) -> Markup {
     let t = |english, portuguese| language.pick(english, portuguese);
+    let username = Field::line(argument!(SignIn, username), t("Username", "Usuário"));
+    let password =
+        Field::secret(argument!(SignIn, password), t("Password", "Senha"), "current-password");
+    let token = Field::secret(FieldName::new("token"), t("Or a token", "Ou um token"), "off");
     html! {
         form #password method="post" {
-            (Field::line("username", t("Username", "Usuário")).required())
-            (Field::secret("password", t("Password", "Senha"), "current-password").required())
+            (username.required())
+            (password.required())
             button.primary { (t("Sign in", "Entrar")) }
         }
         form #token method="post" {
-            (Field::secret("token", t("Or a token", "Ou um token"), "off").required())
+            (token.required())
             button { (t("Use the token", "Usar o token")) }
         }
     }
@@ -96,7 +109,9 @@ pub fn sign_in_page(
                         }
                         pre { "malote dashboard" }
                         details {
-                            summary { (t("Use an account or a token", "Usar uma conta ou um token")) }
+                            summary {
+                                (t("Use an account or a token", "Usar uma conta ou um token"))
+                            }
                             (ways_in(language))
                         }
                     } @else {
@@ -110,16 +125,23 @@ pub fn sign_in_page(
     (challenge, frame::document(StatusCode::UNAUTHORIZED, page)).into_response()
 }
 
+/// Signing in and out happens outside any page.
+async fn call<O>(visitor: &Guest, input: O) -> Result<O::Output>
+where
+    O: Op<Output: DeserializeOwned> + Serialize,
+{
+    from_json(visitor.call(visitor.caller(), O::NAME, to_json(input)?, None).await.result?)
+}
+
 /// The link of `malote dashboard`.
 pub(super) async fn enter(Extension(visitor): Extension<Guest>, request: Request) -> Response {
-    let query = Value::from(request::query(request.uri()));
+    let query = request::query(request.uri());
+    let param = |name: &str| query.get(name).and_then(|value| value.as_str()).unwrap_or_default();
     let headers = request.into_parts().0.headers;
     // Only a project is taken from the link, so that it cannot lead elsewhere.
-    let project = query.text("project").parse::<malote_store::SpaceId>();
+    let project = param("project").parse::<SpaceId>();
     let onward = project.map_or("/".into(), |id| format!("/p/{id}"));
-    let asked = json!({ "link": query["link"] });
-    let Ok(session) = visitor.call(visitor.caller(), "sign_in_by_link", asked, None).await.result
-    else {
+    let Ok(session) = call(&visitor, SignInByLink { link: param("link").into() }).await else {
         return sign_in_page(
             &headers,
             visitor.node_language(),
@@ -127,9 +149,8 @@ pub(super) async fn enter(Extension(visitor): Extension<Guest>, request: Request
             true,
         );
     };
-    let mut response =
-        opening_page(Some(NewSession { token: session.text("token"), onward: &onward }));
-    if let Ok(language) = Language::parse("lang", query.text("lang")) {
+    let mut response = opening_page(Some(NewSession { token: &session.token, onward: &onward }));
+    if let Ok(language) = Language::parse("lang", param("lang")) {
         let cookie = Cookie::build((LANGUAGE_COOKIE, frame::language_tag(language)));
         let cookie = cookie.path("/").same_site(SameSite::Strict).to_string();
         response.headers_mut().extend(cookie.parse().map(|value| (header::SET_COOKIE, value)));
@@ -141,15 +162,13 @@ pub(super) async fn enter(Extension(visitor): Extension<Guest>, request: Request
 pub(super) async fn leave(Extension(visitor): Extension<Guest>) -> Result<Response> {
     match visitor.credential() {
         Some(held) if held.is_local => {
-            visitor
-                .call(visitor.caller(), "revoke_auth_token", json!({ "tokenId": held.id }), None)
-                .await
-                .result?;
+            let revoke = RevokeAuthToken { token_id: held.id.to_string(), revoked_by: None };
+            call(&visitor, revoke).await?;
         }
         Some(held) if held.account.is_some() => {
-            visitor.call(visitor.caller(), "sign_out", json!({}), None).await.result?;
+            call(&visitor, SignOut {}).await?;
         }
         _ => {}
     }
-    Ok(replies::json(&json!({})))
+    Ok(replies::json(&Map::new().into()))
 }

@@ -1,4 +1,4 @@
-//! What is around every view: the document, the sidebar, the header, and what scripts say to the person.
+//! What is around every view: the document, the sidebar, the header, and the scripts' words.
 
 use axum::{
     http::{StatusCode, header},
@@ -10,11 +10,11 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::{
     assets,
-    json::Json,
     navigation::{self, Group},
     page::Page,
     parts::{Icon, avatar, empty, hint},
     preferences::{LANGUAGE_COOKIE, THEME_COOKIE, THEMES},
+    text::Text,
 };
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -58,7 +58,8 @@ impl View {
         Self { is_wide: true, ..self }
     }
 
-    /// For what changes often with no entry. With 0 it has left a part out, and is asked for at once.
+    /// For what changes often with no entry. With 0 it has left a part out, and is asked for again
+    /// at once.
     pub fn refreshed_after(self, refresh_seconds: u32) -> Self {
         Self { refresh_seconds, ..self }
     }
@@ -96,6 +97,10 @@ pub(super) fn fragment(markup: Markup) -> Response {
     document(StatusCode::OK, markup)
 }
 
+fn project_name(p: &Page) -> Option<&str> {
+    p.project()?.name.non_empty()
+}
+
 fn groups(p: &Page, groups: &[Group]) -> Markup {
     html! {
         @for (heading, places) in groups {
@@ -129,16 +134,17 @@ fn account(p: &Page) -> Markup {
         [p.t("Dark", "Escuro"), p.t("Light", "Claro"), p.t("As the system", "Como o sistema")];
     let themes: Vec<_> = THEMES.into_iter().zip(themes).collect();
     let languages = [("en", "English"), ("pt-BR", "Português (Brasil)")];
+    let language = language_tag(p.language);
     html! {
         button.me.quiet popovertarget="preferences" {
-            (avatar(p.me.text("name")))
-            span.clip { (p.me.text("name")) span.dim { " · " (p.me.text("device")) } }
+            (avatar(&p.me.name))
+            span.clip { (p.me.name) span.dim { " · " (p.me.device) } }
             span.unseen { (p.t("Preferences", "Preferências")) }
             (Icon::Settings)
         }
         #preferences popover {
             (choice(THEME_COOKIE, p.t("Theme", "Tema"), p.theme, &themes))
-            (choice(LANGUAGE_COOKIE, p.t("Language", "Idioma"), language_tag(p.language), &languages))
+            (choice(LANGUAGE_COOKIE, p.t("Language", "Idioma"), language, &languages))
             button data-leave { (p.t("Sign out", "Sair")) }
         }
     }
@@ -148,13 +154,13 @@ fn sidebar(p: &Page) -> Markup {
     html! {
         nav.sidebar aria-label=(p.t("Views", "Telas")) {
             a.brand href="/" title=(p.t("All projects", "Todos os projetos")) {
-                (Icon::Pouch) span.clip { (p.project().some("name").unwrap_or("Malote")) }
+                (Icon::Pouch) span.clip { (project_name(p).unwrap_or("Malote")) }
             }
             a.find href="/search" data-palette {
                 (Icon::Search) span { (p.t("Search", "Buscar")) } kbd { "Ctrl K" }
             }
             .places {
-                @if p.project().is_null() {
+                @if p.project().is_none() {
                     (groups(p, &navigation::of_the_node(p)))
                 } @else {
                     (groups(p, &navigation::of_the_project(p)))
@@ -177,7 +183,7 @@ fn header(p: &Page, view: &View) -> Markup {
     html! {
         header.top {
             .crumbs {
-                @if let Some(name) = p.project().some("name") {
+                @if let Some(name) = project_name(p) {
                     a.clip href="/" { (p.t("Projects", "Projetos")) }
                     a.clip href=(p.url("")) { (name) }
                 }
@@ -214,21 +220,28 @@ fn fixtures(p: &Page) -> Markup {
             .content {}
             footer { button data-closes autofocus { (p.t("Close", "Fechar")) } }
         }
-        dialog #palette aria-label=(p.t("Search", "Buscar")) data-project=[p.project().some("id")] {
+        dialog #palette aria-label=(p.t("Search", "Buscar"))
+            data-project=[p.project().map(|project| project.id)] {
             form action="/search" {
                 (Icon::Search)
-                input name="q" role="combobox" autocomplete="off" aria-expanded="true" aria-controls="found"
-                    aria-label=(p.t("Search everywhere", "Buscar em tudo"))
+                input name="q" role="combobox" autocomplete="off" aria-expanded="true"
+                    aria-controls="found" aria-label=(p.t("Search everywhere", "Buscar em tudo"))
                     placeholder=(p.t(
-                        "Search everywhere, or go to a view…", "Busque em tudo, ou vá para uma tela…",
+                        "Search everywhere, or go to a view…",
+                        "Busque em tudo, ou vá para uma tela…",
                     ));
             }
             #found role="listbox" aria-label=(p.t("Results", "Resultados")) {}
         }
         template #rivals {
             .rivals {
-                p { (p.t("Someone changed this while you were editing. Save again to keep yours.",
-                         "Alguém alterou isto enquanto você editava. Salve de novo para manter a sua versão.")) }
+                p {
+                    (p.t(
+                        "Someone changed this while you were editing. Save again to keep yours.",
+                        "Alguém alterou isto enquanto você editava. Salve de novo para manter a \
+                         sua versão.",
+                    ))
+                }
                 .rival {
                     strong {}
                     .theirs {
@@ -248,7 +261,7 @@ fn failure(p: &Page, error: &OpError) -> View {
         StatusCode::FORBIDDEN => p.t("Not yours to see", "Sem permissão"),
         _ => p.t("This cannot be shown", "Não é possível mostrar"),
     };
-    let back = if p.project().is_null() { "/".into() } else { p.url("") };
+    let back = if p.project().is_none() { "/".into() } else { p.url("") };
     let onward = html! { a.button href=(back) { (p.t("Back to the start", "Voltar ao início")) } };
     let advice = crate::hints::with_links(&error.hint, &back);
     View::new(title, empty(Icon::Warning, title, html! { p { (error.message) } (advice) (onward) }))
@@ -259,22 +272,24 @@ pub(super) fn respond(p: &Page, shown: Result<View>) -> Response {
         Ok(view) => (StatusCode::OK, view),
         Err(error) => (replies::status(&error.code), failure(p, &error)),
     };
-    let title = p
-        .project()
-        .some("name")
-        .map_or(view.title.clone(), |name| format!("{} · {name}", view.title));
+    let title =
+        project_name(p).map_or(view.title.clone(), |name| format!("{} · {name}", view.title));
     let page = html! {
         (DOCTYPE)
         html lang=(language_tag(p.language)) data-theme=(p.theme) {
             head {
                 (metadata(&title))
                 (looks())
-                @for (name, _) in &assets::SCRIPTS[1..] { link rel="modulepreload" href=(assets::url(name)); }
+                @for (name, _) in &assets::SCRIPTS[1..] {
+                    link rel="modulepreload" href=(assets::url(name));
+                }
                 script type="module" src=(assets::url("main.js")) {}
             }
             body {
                 #app data-version=(*assets::VERSION) data-refresh=(view.refresh_seconds) {
-                    a.skip href="#content" { (p.t("Skip to the content", "Pular para o conteúdo")) }
+                    a.skip href="#content" {
+                        (p.t("Skip to the content", "Pular para o conteúdo"))
+                    }
                     (sidebar(p))
                     main {
                         (header(p, &view))

@@ -3,19 +3,25 @@
 //! Invariant: stored text reaches a page only through maud, which escapes it, or through
 //! `parts::prose`, which drops markup. The content security policy stands behind both.
 //!
+//! Operations, their arguments and their results are named by the types of `malote_api`, so that a
+//! renamed one does not compile: see `calls` for pages, and `field_name` for forms.
+//!
 //! A page is live by being fetched again whenever the node says that something changed.
 
 mod actions;
 mod assets;
+mod calls;
+mod deeds;
 mod entrance;
-mod fields;
+mod field_name;
 mod frame;
 mod hints;
-mod json;
 mod navigation;
 mod page;
 mod parts;
 mod preferences;
+mod submission;
+mod text;
 mod transfers;
 mod views;
 mod visitor;

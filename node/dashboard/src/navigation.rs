@@ -1,6 +1,19 @@
 //! The views that the sidebar and the palette lead to.
 
-use super::{json::Json, page::Page, parts::Icon};
+use malote_api::{
+    Op,
+    access::{
+        accounts::{GetMe, ListAccounts},
+        tokens::ListAuthTokens,
+    },
+    audit::ListAuditLogs,
+    backups::ListBackups,
+    devices::GetStatus,
+    gauges::GetGauges,
+    projects::{ListProjects, ListTrash},
+};
+
+use super::{page::Page, parts::Icon};
 
 pub(super) struct MenuItem {
     pub url: String,
@@ -13,7 +26,7 @@ pub(super) struct MenuItem {
 impl MenuItem {
     pub fn is_open(&self, page: &Page) -> bool {
         // A project may be named in the path by its slug.
-        let path = match page.project().some("id") {
+        let path = match page.project() {
             Some(_) => {
                 page.url(page.path.split('/').skip(3).flat_map(|it| ["/", it]).collect::<String>())
             }
@@ -29,17 +42,18 @@ impl MenuItem {
 pub(super) type Group = (&'static str, Vec<MenuItem>);
 
 pub(super) fn of_the_project(p: &Page) -> Vec<Group> {
+    let Some(standing) = &p.standing else { return Vec::new() };
     let place = |rest, icon, english, portuguese| MenuItem {
         url: p.url(rest),
         icon,
         name: p.t(english, portuguese),
         count: match rest {
-            "/inbox" => p.standing.number("unreadMessages"),
-            "/conflicts" => p.standing.number("openConflicts"),
+            "/inbox" => standing.unread_messages,
+            "/conflicts" => standing.open_conflicts,
             _ => 0,
         },
     };
-    let groups = vec![
+    vec![
         (
             "",
             vec![
@@ -78,53 +92,37 @@ pub(super) fn of_the_project(p: &Page) -> Vec<Group> {
             ],
         ),
         ("", vec![place("/settings", Icon::Settings, "Settings", "Ajustes")]),
-    ];
-    if p.project().is_null() { Vec::new() } else { groups }
+    ]
+}
+
+/// A view of the node, if the visitor may call the operation that it reads.
+fn reading<O: Op>(p: &Page, url: &str, icon: Icon, name: &'static str) -> Option<MenuItem> {
+    p.may::<O>().then(|| MenuItem { url: url.into(), icon, name, count: 0 })
 }
 
 /// Only those that the visitor may read.
 pub(super) fn of_the_node(p: &Page) -> Vec<Group> {
-    let places =
-        |all: &[(&str, &str, Icon, &'static str, &'static str)]| {
-            let allowed = all.iter().filter(|(_, reads, ..)| p.may(reads));
-            let place = |&(url, _, icon, english, portuguese): &(&str, &str, Icon, _, _)| {
-                MenuItem { url: url.into(), icon, name: p.t(english, portuguese), count: 0 }
-            };
-            allowed.map(place).collect::<Vec<_>>()
-        };
-    let mut groups = vec![
-        (
-            "",
-            places(&[
-                ("/", "list_projects", Icon::Projects, "Projects", "Projetos"),
-                ("/trash", "list_trash", Icon::Trash, "Trash", "Lixeira"),
-            ]),
-        ),
-        (
-            p.t("This node", "Este nó"),
-            places(&[
-                ("/node/devices", "get_status", Icon::Device, "Devices", "Dispositivos"),
-                ("/node/connect", "get_me", Icon::Plug, "Connect a client", "Conectar um cliente"),
-                (
-                    "/node/transfer",
-                    "list_projects",
-                    Icon::Transfer,
-                    "Import and export",
-                    "Importar e exportar",
-                ),
-                ("/node/backups", "list_backups", Icon::Backup, "Backups", "Backups"),
-                ("/node/metrics", "get_gauges", Icon::Metrics, "Metrics", "Métricas"),
-            ]),
-        ),
-        (
-            p.t("Access", "Acesso"),
-            places(&[
-                ("/node/tokens", "list_auth_tokens", Icon::Key, "Tokens", "Tokens"),
-                ("/node/members", "list_accounts", Icon::Person, "Members", "Membros"),
-                ("/node/audit", "list_audit_logs", Icon::Shield, "Audit", "Auditoria"),
-            ]),
-        ),
+    let projects = vec![
+        reading::<ListProjects>(p, "/", Icon::Projects, p.t("Projects", "Projetos")),
+        reading::<ListTrash>(p, "/trash", Icon::Trash, p.t("Trash", "Lixeira")),
     ];
-    groups.retain(|(_, places)| !places.is_empty());
-    groups
+    let connect = p.t("Connect a client", "Conectar um cliente");
+    let transfer = p.t("Import and export", "Importar e exportar");
+    let node = vec![
+        reading::<GetStatus>(p, "/node/devices", Icon::Device, p.t("Devices", "Dispositivos")),
+        reading::<GetMe>(p, "/node/connect", Icon::Plug, connect),
+        reading::<ListProjects>(p, "/node/transfer", Icon::Transfer, transfer),
+        reading::<ListBackups>(p, "/node/backups", Icon::Backup, "Backups"),
+        reading::<GetGauges>(p, "/node/metrics", Icon::Metrics, p.t("Metrics", "Métricas")),
+    ];
+    let access = vec![
+        reading::<ListAuthTokens>(p, "/node/tokens", Icon::Key, "Tokens"),
+        reading::<ListAccounts>(p, "/node/members", Icon::Person, p.t("Members", "Membros")),
+        reading::<ListAuditLogs>(p, "/node/audit", Icon::Shield, p.t("Audit", "Auditoria")),
+    ];
+    [("", projects), (p.t("This node", "Este nó"), node), (p.t("Access", "Acesso"), access)]
+        .into_iter()
+        .map(|(heading, places)| (heading, places.into_iter().flatten().collect::<Vec<_>>()))
+        .filter(|(_, places)| !places.is_empty())
+        .collect()
 }

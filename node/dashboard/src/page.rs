@@ -2,17 +2,21 @@
 
 use axum::http::{HeaderMap, request::Parts};
 use malote_api::{
-    Caller, OpError, Reply, Result, caller::CallerRights, http::request, operation::OperationKind,
+    Caller, Op, OpError, Result,
+    access::accounts::{GetMe, Me},
+    caller::CallerRights,
+    circle::{RenameDevice, RevokeDevice, SetDeviceAccess},
+    http::request,
+    interchange::{ExportArchive, ImportPath},
+    operation::{OperationKind, to_json},
+    pairing::CreateTicket,
+    projects::{CreateProject, Project},
+    work::standing::{GetStanding, ProjectStanding},
 };
-use malote_base::Language;
-use malote_store::{Role, Timestamp};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use malote_base::{Language, Timestamp};
+use serde_json::{Map, Value};
 
-use super::{Guest, actions, json::Json, preferences::Preferences};
-
-/// The rows of a list that one page shows.
-pub(super) const PAGE_SIZE: usize = 50;
+use crate::{Guest, calls::from_json, preferences::Preferences};
 
 pub(super) struct Page {
     pub visitor: Guest,
@@ -24,10 +28,11 @@ pub(super) struct Page {
     query: Map<String, Value>,
     /// The parts of the path that its route names.
     parameters: Map<String, Value>,
-    /// From `get_me`.
-    pub me: Value,
-    /// From `get_standing`; null outside a project.
-    pub standing: Value,
+    pub me: Me,
+    /// None outside a project.
+    pub standing: Option<ProjectStanding>,
+    /// The project of calls that name none: the page's, or the one that a form was sent for.
+    pub default_project: Option<String>,
 }
 
 impl Page {
@@ -37,7 +42,9 @@ impl Page {
         let Preferences { language, theme } =
             Preferences::of(&head.headers, visitor.node_language());
         let parameters = request::parameters(path).into_iter().flatten();
-        let mut page = Self {
+        let caller = Caller { language: Some(language), ..visitor.caller() };
+        let me = visitor.call(caller, GetMe::NAME, to_json(GetMe {})?, None).await.result?;
+        Ok(Self {
             visitor,
             headers: head.headers.clone(),
             language,
@@ -46,11 +53,10 @@ impl Page {
             path: head.uri.path().to_owned(),
             query: request::query(&head.uri),
             parameters: parameters.map(|(name, value)| (name.into(), value.into())).collect(),
-            me: Value::Null,
-            standing: Value::Null,
-        };
-        page.me = page.get("get_me", json!({})).await?;
-        Ok(page)
+            me: from_json(me)?,
+            standing: None,
+            default_project: None,
+        })
     }
 
     /// Reads where the project stands, if the path names one.
@@ -62,8 +68,9 @@ impl Page {
 
     pub async fn enter(&mut self, project: Option<String>, with_evidence: bool) -> Result<()> {
         if let Some(project) = project {
-            let asked = json!({ "projectId": project, "evidence": with_evidence });
-            self.standing = self.get("get_standing", asked).await?;
+            let standing = self.get_in(project, GetStanding { evidence: with_evidence }).await?;
+            self.default_project = Some(standing.project.id.to_string());
+            self.standing = Some(standing);
         }
         Ok(())
     }
@@ -72,46 +79,22 @@ impl Page {
         Caller { language: Some(self.language), ..self.visitor.caller() }
     }
 
-    /// Runs an operation, by default in the page's project.
-    pub async fn call(&self, operation: &str, mut arguments: Value) -> Reply {
-        if let Some((fields, project)) = arguments.as_object_mut().zip(self.project().some("id")) {
-            fields.entry("projectId").or_insert_with(|| project.into());
-        }
-        let key = request::text(&self.headers, "idempotency-key");
-        self.visitor.call(self.caller(), operation, arguments, key).await
-    }
-
-    pub async fn get(&self, operation: &str, arguments: Value) -> Result<Value> {
-        self.call(operation, arguments).await.result
-    }
-
-    /// The page of a list that the address asks for.
-    pub async fn get_page(&self, operation: &str, mut arguments: Value) -> Result<Value> {
-        arguments["cursor"] = self.param("cursor").into();
-        if arguments["limit"].is_null() {
-            arguments["limit"] = PAGE_SIZE.into();
-        }
-        self.get(operation, arguments).await
-    }
-
-    /// The same for an operation that gives a bare array. Its cursor is an offset.
-    pub async fn get_window(&self, operation: &str, mut arguments: Value) -> Result<Value> {
-        let offset = self.offset();
-        arguments["offset"] = offset.into();
-        arguments["limit"] = (PAGE_SIZE + 1).into();
-        let all = self.get(operation, arguments).await?;
-        let all = all.items();
-        let next = offset.saturating_add(PAGE_SIZE).to_string();
-        let next = (all.len() > PAGE_SIZE).then_some(next);
-        Ok(json!({ "items": all[..all.len().min(PAGE_SIZE)], "nextCursor": next }))
-    }
-
     pub fn offset(&self) -> usize {
         self.param("cursor").and_then(|cursor| cursor.parse().ok()).unwrap_or(0)
     }
 
-    pub fn project(&self) -> &Value {
-        &self.standing["project"]
+    /// For a view whose route is inside a project.
+    pub fn standing(&self) -> Result<&ProjectStanding> {
+        self.standing.as_ref().ok_or_else(|| OpError::internal("a project's view has no project"))
+    }
+
+    pub fn project(&self) -> Option<&Project> {
+        self.standing.as_ref().map(|standing| &standing.project)
+    }
+
+    /// Empty outside a project.
+    pub fn project_id(&self) -> String {
+        self.project().map(|project| project.id.to_string()).unwrap_or_default()
     }
 
     /// The record that the path names.
@@ -138,7 +121,7 @@ impl Page {
 
     /// Of a view of this project.
     pub fn url(&self, rest: impl std::fmt::Display) -> String {
-        format!("/p/{}{rest}", self.project().text("id"))
+        format!("/p/{}{rest}", self.project_id())
     }
 
     /// This address with some of its query changed; an empty value drops a name. It is at the first
@@ -151,27 +134,27 @@ impl Page {
     }
 
     /// Whether the table would let this visitor do that here, and the device has the right.
-    pub fn may(&self, action: &str) -> bool {
-        let Ok(operation) = self.visitor.operation(actions::operation_behind(action)) else {
-            return false;
-        };
+    pub fn may<O: Op>(&self) -> bool {
+        self.may_call(O::NAME)
+    }
+
+    pub fn may_call(&self, operation: &str) -> bool {
+        let Ok(operation) = self.visitor.operation(operation) else { return false };
         let caller = self.caller();
-        let project = self.project().text("id").parse().ok();
-        let role = match project {
-            Some(_) if operation.kind == OperationKind::Write => {
-                Role::deserialize(&self.standing["role"]).ok()
-            }
-            Some(project) if operation.in_project => caller.role_in(project),
+        let role = match &self.standing {
+            Some(standing) if operation.kind == OperationKind::Write => Some(standing.role),
+            Some(standing) if operation.in_project => caller.role_in(standing.project.id),
             _ => Some(caller.role),
         };
         let has_right = match operation.name {
-            "create_project" | "import_path" => self.me["deviceMay"].is("makeProjects"),
-            "create_ticket" | "revoke_device" | "set_device_access" | "rename_device" => {
-                self.me["deviceMay"].is("manageCircle")
-            }
+            CreateProject::NAME | ImportPath::NAME => self.me.device_may.make_projects,
+            CreateTicket::NAME
+            | RevokeDevice::NAME
+            | SetDeviceAccess::NAME
+            | RenameDevice::NAME => self.me.device_may.manage_circle,
             _ => true,
         };
-        let has_staged_file = matches!(operation.name, "import_path" | "export_archive");
+        let has_staged_file = matches!(operation.name, ImportPath::NAME | ExportArchive::NAME);
         let allowed =
             |role| operation.allow(CallerRights { role, has_staged_file, ..caller.standing() });
         has_right && role.is_some_and(|role| allowed(role).is_ok())

@@ -12,18 +12,28 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use malote_api::{
-    Code, OpError, Reply, Result,
+    Code, Op, OpError, Reply, Result,
+    attachments::{AttachFile, GetAttachment},
     http::{body, request},
+    interchange::{ExportArchive, ExportMarkdown, ExportProjectBundle, ImportPath},
+    operation::to_json,
 };
-use malote_store::MAX_BLOB_BYTES;
+use malote_base::MAX_BLOB_BYTES;
 use maud::html;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde::Serialize;
 use tempfile::TempDir;
 use tokio::fs::File;
 use tokio_util::io::ReaderStream;
 
-use super::{actions, frame, json::Json, page::Page};
+use super::{
+    actions,
+    calls::in_project,
+    field_name::{FieldName, argument},
+    frame,
+    page::Page,
+    text::Text,
+};
 
 pub(super) const LARGEST_IMPORT: u64 = 1 << 30;
 const LONGEST_FILE_NAME: usize = 255;
@@ -45,7 +55,7 @@ pub(super) fn image_type(name: &str) -> Option<&'static str> {
 }
 
 fn unusable(path: &Path) -> impl Fn(io::Error) -> OpError {
-    move |source| malote_store::Error::File { path: path.to_owned(), source }.into()
+    move |source| OpError::of_file(path, source)
 }
 
 impl Page {
@@ -63,46 +73,63 @@ impl Page {
         Ok((folder, path))
     }
 
-    async fn call_with_file(&self, operation: &str, mut arguments: Value, path: &Path) -> Reply {
+    /// `input` names the staged file at `path`, which a visitor's own arguments never may.
+    async fn call_with_file<O: Op + Serialize>(&self, input: O, path: &Path) -> Result<Reply> {
         let mut caller = self.caller();
         caller.remote.iter_mut().for_each(|remote| remote.has_staged_file = true);
-        arguments["path"] = path.to_string_lossy().into();
-        let mut reply = self.visitor.call(caller, operation, arguments, None).await;
+        let arguments = in_project(to_json(input)?, self.default_project.as_deref());
+        let mut reply = self.visitor.call(caller, O::NAME, arguments, None).await;
         // The person knows the file by its name.
         if let Some((error, folder)) = reply.result.as_mut().err().zip(path.parent()) {
             error.message = error.message.replace(&format!("{}/", folder.display()), "");
         }
-        reply
+        Ok(reply)
+    }
+
+    /// Stages the body for an operation, if the visitor may call that.
+    async fn receive(
+        &self,
+        operation: &str,
+        body: Body,
+        largest: u64,
+    ) -> Result<(TempDir, PathBuf)> {
+        if !self.may_call(operation) {
+            let message = format!("this caller may not {operation} here");
+            return Err(OpError::new(Code::Forbidden, message, "Ask an owner."));
+        }
+        let (folder, path) = self.stage(self.param("name").unwrap_or_default())?;
+        let mut file = File::create(&path).await.map_err(unusable(&path))?;
+        body::receive(body, largest, &mut file).await?;
+        Ok((folder, path))
     }
 }
 
+/// The form's other fields are in the query.
 async fn take(page: &mut Page, body: Body) -> Result<Reply> {
-    page.enter(page.param("projectId").map(str::to_owned), false).await?;
-    let (operation, largest, arguments) = match page.named("action") {
-        "attach_file" => {
-            let arguments =
-                json!({ "projectId": page.project()["id"], "taskId": page.param("taskId") });
-            ("attach_file", MAX_BLOB_BYTES, arguments)
+    let project = page.param(&FieldName::PROJECT.to_string()).map(str::to_owned);
+    page.enter(project, false).await?;
+    let page = &*page;
+    let sent = |name: FieldName| (name, page.param(&name.to_string()));
+    match page.named("action") {
+        AttachFile::NAME => {
+            let (_folder, path) = page.receive(AttachFile::NAME, body, MAX_BLOB_BYTES).await?;
+            let input: AttachFile = page.decode_texts(&[
+                (argument!(AttachFile, path), Some(&path.to_string_lossy())),
+                sent(argument!(AttachFile, task_id)),
+            ])?;
+            page.call_with_file(input, &path).await
         }
-        "import_path" => {
-            let arguments = json!({ "into": page.param("into"), "dryRun": page.param("dryRun") });
-            ("import_path", LARGEST_IMPORT, arguments)
+        ImportPath::NAME => {
+            let (_folder, path) = page.receive(ImportPath::NAME, body, LARGEST_IMPORT).await?;
+            let input: ImportPath = page.decode_texts(&[
+                (argument!(ImportPath, path), Some(&path.to_string_lossy())),
+                sent(argument!(ImportPath, into)),
+                sent(argument!(ImportPath, dry_run)),
+            ])?;
+            page.call_with_file(input, &path).await
         }
-        _ => {
-            return Err(OpError::new(
-                Code::RouteNotFound,
-                "that takes no file",
-                "Reload the page.",
-            ));
-        }
-    };
-    if !page.may(operation) {
-        let message = format!("this caller may not {operation} here");
-        return Err(OpError::new(Code::Forbidden, message, "Ask an owner."));
+        _ => Err(OpError::new(Code::RouteNotFound, "that takes no file", "Reload the page.")),
     }
-    let (_folder, path) = page.stage(page.param("name").unwrap_or_default())?;
-    body::receive(body, largest, &mut File::create(&path).await.map_err(unusable(&path))?).await?;
-    Ok(page.call_with_file(operation, arguments, &path).await)
 }
 
 pub(super) async fn upload(path: request::PathParameters, request: Request) -> Result<Response> {
@@ -133,37 +160,36 @@ async fn streamed(name: &str, path: &Path) -> Result<Response> {
 async fn attached(page: &mut Page) -> Result<Response> {
     page.enter_project().await?;
     // Reading its first byte has its hash checked.
-    let file =
-        page.get("get_attachment", json!({ "attachmentId": page.id(), "length": 1 })).await?;
-    let path = file.some("path").ok_or_else(|| {
+    let first_byte =
+        GetAttachment { attachment_id: page.id().into(), offset: None, length: Some(1) };
+    let file = page.get(first_byte).await?;
+    let path = file.path.non_empty().ok_or_else(|| {
         OpError::new(
             Code::NotFound,
             "its bytes are not on this device",
             "Sync, unless it was erased.",
         )
     })?;
-    streamed(file.text("name"), Path::new(path)).await
+    streamed(&file.attachment.name, Path::new(path)).await
 }
 
 async fn exported(page: &mut Page) -> Result<Response> {
     page.enter_project().await?;
-    let name = |ending| format!("{}.{ending}", page.project().some("slug").unwrap_or("project"));
+    let slug = page.standing()?.project.slug.non_empty().unwrap_or("project");
+    let name = |ending| format!("{slug}.{ending}");
     match page.param("format").unwrap_or("archive") {
         "archive" => {
             let (_folder, path) = page.stage("export.zip")?;
-            let asked = json!({ "projectId": page.project()["id"] });
-            page.call_with_file("export_archive", asked, &path).await.result?;
+            page.call_with_file(ExportArchive { path: path.clone() }, &path).await?.result?;
             streamed(&name("zip"), &path).await
         }
-        "markdown" => {
-            let text = page.get("export_markdown", json!({})).await?;
-            Ok(download(&name("md"), text.as_str().unwrap_or_default().to_owned().into()))
-        }
+        "markdown" => Ok(download(&name("md"), page.get(ExportMarkdown {}).await?.into())),
         format => {
             let wrong =
                 || OpError::invalid("format", "must be archive, markdown, or axon-v1 to axon-v4");
-            let asked = json!({ "version": format.strip_prefix("axon-v").ok_or_else(wrong)? });
-            let bundle = page.get("export_project_bundle", asked).await?;
+            let version = format.strip_prefix("axon-v").ok_or_else(wrong)?;
+            let asked = [(argument!(ExportProjectBundle, version), Some(version))];
+            let bundle = page.get(page.decode_texts::<ExportProjectBundle>(&asked)?).await?;
             Ok(download(&name("json"), format!("{bundle:#}").into()))
         }
     }

@@ -2,7 +2,7 @@
 
 use malote_api::{
     OpError, Result,
-    listing::{ListRecords, ListedKind},
+    listing::{ListRecords, Listed, ListedKind},
     page::ListPage,
 };
 use malote_records::{
@@ -14,10 +14,9 @@ use malote_records::{
     tasks::{self, TaskShelf},
 };
 use malote_store::RecordId;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-fn page_of<T: Serialize>(
+fn page_of<T: Listed>(
     input: &ListRecords,
     context: &Context<'_>,
     (total, scan): CountedScan<'_>,
@@ -60,10 +59,14 @@ pub fn list_records(context: &Context<'_>, input: ListRecords) -> Result<ListPag
             page_of(&input, context, attachments::listed(view, task)?, attachments::show_id)
         }
         ListedKind::Error => {
-            page_of(&input, context, memory::listed(view, MemoryKind::Error)?, memory::error)
+            page_of(&input, context, memory::listed(view, MemoryKind::Error)?, |context, id| {
+                memory::required(memory::error(context, id))
+            })
         }
         ListedKind::Session => {
-            page_of(&input, context, memory::listed(view, MemoryKind::Session)?, memory::session)
+            page_of(&input, context, memory::listed(view, MemoryKind::Session)?, |context, id| {
+                memory::required(memory::session(context, id))
+            })
         }
     }
 }

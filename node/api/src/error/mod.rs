@@ -62,6 +62,10 @@ impl OpError {
         }
     }
 
+    pub fn of_file(path: &std::path::Path, source: std::io::Error) -> Self {
+        malote_store::Error::File { path: path.to_owned(), source }.into()
+    }
+
     pub fn to_json(&self) -> Value {
         json!({ "error": self })
     }

@@ -7,6 +7,7 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use relations::ContentRelation;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{
     Op,
@@ -17,7 +18,7 @@ use crate::{
 
 pub const ARCHIVED: &str = "archived";
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemKind {
     #[default]
@@ -28,7 +29,7 @@ pub enum ItemKind {
     Artifact,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum SourceKind {
     HumanDirective,
@@ -45,7 +46,7 @@ pub enum ContentFormat {
     Markdown,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Validity {
     #[default]

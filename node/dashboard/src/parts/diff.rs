@@ -47,7 +47,9 @@ fn marked(p: &Page, stretches: &[Stretch<'_>]) -> Markup {
         @for stretch in stretches {
             @match stretch {
                 Stretch::Same(text) => (spelled_out(text)),
-                Stretch::Far(text) => details.far { summary { (folded(text)) } (spelled_out(text)) },
+                Stretch::Far(text) => details.far {
+                    summary { (folded(text)) } (spelled_out(text))
+                },
                 Stretch::Changed("") => {},
                 Stretch::Changed(text) => mark { (spelled_out(text)) },
             }
@@ -113,12 +115,19 @@ pub(crate) fn unified(p: &Page, diff: &str, most: usize, whole: Option<String>) 
         .diff {
             @for line in numbered(p, shown) { (line) }
             @if lines.is_empty() {
-                p { (p.t("No line's text differs. Line endings or the file's mode may.",
-                         "O texto de nenhuma linha mudou. As quebras de linha ou o modo podem ter mudado.")) }
+                p {
+                    (p.t(
+                        "No line's text differs. Line endings or the file's mode may.",
+                        "O texto de nenhuma linha mudou. As quebras de linha ou o modo podem ter \
+                         mudado.",
+                    ))
+                }
             }
             @if left > 0 {
                 @if let Some(url) = whole { p { a href=(url) { (more) } } }
-                @else { details.rest { summary { (more) } pre { (spelled_out(&rest.join("\n"))) } } }
+                @else {
+                    details.rest { summary { (more) } pre { (spelled_out(&rest.join("\n"))) } }
+                }
             }
         }
     }
@@ -133,7 +142,8 @@ pub(crate) fn between(p: &Page, old: &str, new: &str, most: usize) -> Markup {
     match TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new).unified_diff().to_string()
     {
         same if same.is_empty() => {
-            html! { p.none { (p.t("Only the line endings differ.", "Só as quebras de linha mudam.")) } }
+            let words = p.t("Only the line endings differ.", "Só as quebras de linha mudam.");
+            html! { p.none { (words) } }
         }
         diff => unified(p, &diff, most, None),
     }

@@ -1,6 +1,9 @@
 //! A form's control, with its label.
 
 use maud::{Markup, Render, html};
+use serde::Serialize;
+
+use crate::{field_name::FieldName, submission::as_lines, text::spelling};
 
 enum Control {
     /// An input, with its type and what a browser may fill it with.
@@ -15,7 +18,7 @@ enum Control {
 
 pub(crate) struct Field {
     control: Control,
-    name: &'static str,
+    name: FieldName,
     label: String,
     /// More than one only for ticks.
     values: Vec<String>,
@@ -26,9 +29,16 @@ pub(crate) struct Field {
 }
 
 impl Field {
-    fn new(control: Control, name: &'static str, label: &str) -> Self {
-        let (values, options) = Default::default();
-        Self { control, name, label: label.into(), values, options, is_required: false, help: "" }
+    fn new(control: Control, name: FieldName, label: &str) -> Self {
+        Self {
+            control,
+            name,
+            label: label.into(),
+            values: Vec::new(),
+            options: Vec::new(),
+            is_required: false,
+            help: "",
+        }
     }
 
     fn offering<V: Into<String>, W: Into<String>>(
@@ -41,24 +51,24 @@ impl Field {
         }
     }
 
-    pub fn line(name: &'static str, label: &str) -> Self {
+    pub fn line(name: FieldName, label: &str) -> Self {
         Self::new(Control::Line("text", "off"), name, label)
     }
 
-    pub fn number(name: &'static str, label: &str) -> Self {
+    pub fn number(name: FieldName, label: &str) -> Self {
         Self::new(Control::Line("number", "off"), name, label)
     }
 
-    pub fn secret(name: &'static str, label: &str, filled_with: &'static str) -> Self {
+    pub fn secret(name: FieldName, label: &str, filled_with: &'static str) -> Self {
         Self::new(Control::Line("password", filled_with), name, label)
     }
 
-    pub fn text(name: &'static str, label: &str, rows: u8) -> Self {
+    pub fn text(name: FieldName, label: &str, rows: u8) -> Self {
         Self::new(Control::Text(rows), name, label)
     }
 
     pub fn choice<V: Into<String>, W: Into<String>>(
-        name: &'static str,
+        name: FieldName,
         label: &str,
         options: impl IntoIterator<Item = (V, W)>,
     ) -> Self {
@@ -66,27 +76,37 @@ impl Field {
     }
 
     pub fn ticks<V: Into<String>, W: Into<String>>(
-        name: &'static str,
+        name: FieldName,
         label: &str,
         options: impl IntoIterator<Item = (V, W)>,
     ) -> Self {
         Self::new(Control::Ticks, name, label).offering(options)
     }
 
-    pub fn flag(name: &'static str, label: &str, is_on: bool) -> Self {
+    pub fn flag(name: FieldName, label: &str, is_on: bool) -> Self {
         Self::new(Control::Flag, name, label).value(&is_on.to_string())
     }
 
     pub fn file(label: &str, largest: u64) -> Self {
-        Self::new(Control::File(largest), "file", label).required()
+        Self::new(Control::File(largest), FieldName::new("file"), label).required()
     }
 
     pub fn value(self, value: &str) -> Self {
-        self.values(&[value])
+        self.values([value.to_owned()])
     }
 
-    pub fn values(self, values: &[&str]) -> Self {
-        Self { values: values.iter().map(|&value| value.into()).collect(), ..self }
+    pub fn values(self, values: impl IntoIterator<Item = String>) -> Self {
+        Self { values: values.into_iter().collect(), ..self }
+    }
+
+    /// For a choice among an enum's values.
+    pub fn chosen(self, word: impl Serialize) -> Self {
+        self.values([spelling(word)])
+    }
+
+    /// For a list, with a line for each item.
+    pub fn lines<'a>(self, items: impl IntoIterator<Item = &'a String>) -> Self {
+        self.value(&as_lines(items.into_iter().map(String::as_str)))
     }
 
     pub fn required(self) -> Self {
@@ -106,11 +126,12 @@ impl Render for Field {
         let help = html! { @if !help.is_empty() { small { (super::hint(help)) } } };
         let labelled =
             |control: Markup| html! { .field { label { span { (label) } (control) } (help) } };
-        // A browser sends nothing for a box that is not ticked, so a hidden input says that it was there.
+        // A browser sends nothing for a box that is not ticked, so a hidden input says that it was
+        // there.
         match self.control {
             Control::Line(kind, filled_with) => labelled(html! {
-                input type=(kind) name=(name) value=[value] required[*is_required] autocomplete=(filled_with)
-                    min=[(kind == "number").then_some(0)];
+                input type=(kind) name=(name) value=[value] required[*is_required]
+                    autocomplete=(filled_with) min=[(kind == "number").then_some(0)];
             }),
             Control::Text(rows) => labelled(html! {
                 textarea name=(name) rows=(rows) required[*is_required] {
@@ -131,7 +152,8 @@ impl Render for Field {
                 .field {
                     input type="hidden" name=(name) value="false";
                     label.tick {
-                        input type="checkbox" name=(name) value="true" checked[has("true")] required[*is_required];
+                        input type="checkbox" name=(name) value="true" checked[has("true")]
+                            required[*is_required];
                         span { (label) }
                     }
                     (help)

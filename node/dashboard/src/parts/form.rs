@@ -2,21 +2,27 @@
 
 use std::fmt::Display;
 
-use malote_store::RecordId;
+use malote_api::Op;
+use malote_base::RecordId;
 use maud::{Markup, Render, html};
 
-use super::{
-    super::{UPLOADS, json::Json, page::Page},
-    Icon,
+use super::Icon;
+use crate::{
+    UPLOADS,
+    deeds::{self, Deed},
+    field_name::FieldName,
+    page::Page,
 };
 
 pub(crate) struct Form<'a> {
     page: &'a Page,
-    action: &'a str,
+    /// The end of the address that it is sent to: an operation's name, or a deed's.
+    action: &'static str,
+    is_allowed: bool,
     label: &'a str,
-    hidden: Vec<(&'a str, String)>,
+    hidden: Vec<(String, String)>,
     /// The argument that guards against another's change, and its value.
-    version: Option<(&'a str, u64)>,
+    version: Option<(FieldName, u64)>,
     sends_only_changes: bool,
     looks_first: bool,
     is_upload: bool,
@@ -29,12 +35,24 @@ pub(crate) struct Form<'a> {
 
 impl Page {
     /// `label` is its button's. It is about the page's project, if there is one.
-    pub fn form<'a>(&'a self, action: &'a str, label: &'a str) -> Form<'a> {
-        Form {
-            page: self,
+    pub fn form<'a, O: Op>(&'a self, label: &'a str) -> Form<'a> {
+        Form::new(self, O::NAME, O::NAME, label)
+    }
+
+    pub fn deed_form<'a>(&'a self, deed: Deed, label: &'a str) -> Form<'a> {
+        Form::new(self, deed.into(), deed.operation(), label)
+    }
+}
+
+impl<'a> Form<'a> {
+    fn new(page: &'a Page, action: &'static str, operation: &str, label: &'a str) -> Self {
+        let project = page.project().map(|it| (FieldName::PROJECT.to_string(), it.id.to_string()));
+        Self {
+            page,
             action,
+            is_allowed: page.may_call(operation),
             label,
-            hidden: Vec::from_iter(self.project().some("id").map(|id| ("projectId", id.into()))),
+            hidden: Vec::from_iter(project),
             version: None,
             sends_only_changes: false,
             looks_first: false,
@@ -46,16 +64,14 @@ impl Page {
             icon: None,
         }
     }
-}
 
-impl<'a> Form<'a> {
-    pub fn with(mut self, name: &'a str, value: impl Display) -> Self {
-        self.hidden.push((name, value.to_string()));
+    pub fn with(mut self, name: FieldName, value: impl Display) -> Self {
+        self.hidden.push((name.to_string(), value.to_string()));
         self
     }
 
     /// For a new version of a whole record. If another came first, the form shows both.
-    pub fn replacing(self, argument: &'a str, version: u64) -> Self {
+    pub fn replacing(self, argument: FieldName, version: u64) -> Self {
         Self {
             version: Some((argument, version)),
             submit: Some(self.page.t("Save", "Salvar")),
@@ -64,7 +80,7 @@ impl<'a> Form<'a> {
     }
 
     /// The same for an operation that leaves alone the fields that it is not sent.
-    pub fn editing(self, argument: &'a str, version: u64) -> Self {
+    pub fn editing(self, argument: FieldName, version: u64) -> Self {
         Self { sends_only_changes: true, ..self.replacing(argument, version).icon(Icon::Edit) }
     }
 
@@ -77,7 +93,7 @@ impl<'a> Form<'a> {
         Self { is_upload: true, ..self }
     }
 
-    /// `{id}` stands for the record that it makes.
+    /// `{id}` stands for the record that it makes, if `outcomes::record_id` knows its operation.
     pub fn then_open(self, url: String) -> Self {
         Self { destination: Some(url), ..self }
     }
@@ -123,7 +139,7 @@ impl<'a> Form<'a> {
     }
 
     fn allowed(&self, markup: impl FnOnce() -> Markup) -> Markup {
-        if self.page.may(self.action) {
+        if self.is_allowed {
             markup()
         } else {
             html! {}
@@ -133,9 +149,12 @@ impl<'a> Form<'a> {
     fn around(&self, class: &str, inside: Markup) -> Markup {
         let url = format!("{}{}", if self.is_upload { UPLOADS } else { "/do/" }, self.action);
         html! {
-            form.(class) method="post" action=(url) data-key=(self.key()) data-go=[&self.destination]
-                data-say=[self.confirmation] data-changes[self.sends_only_changes] data-looks[self.looks_first] {
-                @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }
+            form.(class) method="post" action=(url) data-key=(self.key())
+                data-go=[&self.destination] data-say=[self.confirmation]
+                data-changes[self.sends_only_changes] data-looks[self.looks_first] {
+                @for (name, value) in &self.hidden {
+                    input type="hidden" name=(name) value=(value);
+                }
                 @if let Some((name, version)) = self.version {
                     input type="hidden" name=(name) value=(version) data-version;
                 }
@@ -151,15 +170,16 @@ impl<'a> Form<'a> {
 
     /// A box that is sent as it is ticked, with its label as its text. Others see it disabled.
     pub fn tick(self, is_ticked: bool) -> Markup {
-        let may = self.page.may(self.action);
+        let name = deeds::TICKED;
         let tick = html! {
             label.tick {
-                input type="checkbox" name="ticked" value="true" checked[is_ticked] disabled[!may] data-submits;
+                input type="checkbox" name=(name) value="true" checked[is_ticked]
+                    disabled[!self.is_allowed] data-submits;
                 span { (self.label) }
             }
         };
-        if may {
-            self.around("single", html! { input type="hidden" name="ticked" value="false"; (tick) })
+        if self.is_allowed {
+            self.around("single", html! { input type="hidden" name=(name) value="false"; (tick) })
         } else {
             tick
         }
@@ -174,20 +194,21 @@ impl<'a> Form<'a> {
     /// Its button opens its fields.
     pub fn dialog(self, title: &str, fields: impl Render) -> Markup {
         self.allowed(|| {
+            let class = if self.class == "danger" { "danger" } else { "primary" };
             let inside = html! {
                 h2 { (title) }
                 .content { (fields) }
                 .fault role="alert" {}
                 footer {
                     button.quiet type="button" data-cancels { (self.page.t("Cancel", "Cancelar")) }
-                    button.(
-                        if self.class == "danger" { "danger" } else { "primary" }
-                    ) { (self.submit.unwrap_or(self.label)) }
+                    button.(class) { (self.submit.unwrap_or(self.label)) }
                 }
             };
             html! {
                 .opener data-key={ "open " (self.key()) } {
-                    button.(self.class) type="button" data-opens aria-haspopup="dialog" { (self.caption()) }
+                    button.(self.class) type="button" data-opens aria-haspopup="dialog" {
+                        (self.caption())
+                    }
                     dialog aria-label=(title) { (self.around("sheet", inside)) }
                 }
             }

@@ -26,7 +26,8 @@ icons! {
     Blocked ring!("M5.5 8h5"),
     Blocker "M5.5 2h5L14 5.5v5L10.5 14h-5L2 10.5v-5zM8 5v3.5M8 11h.01",
     Board "M2 2.5h3v11H2zM6.5 2.5h3v7h-3zM11 2.5h3v9h-3z",
-    Branch "M4.5 2v8.5M3 12a1.5 1.5 0 1 0 3 0 1.5 1.5 0 1 0-3 0M10 4.5a1.5 1.5 0 1 0 3 0 1.5 1.5 0 1 0-3 0M11.5 6c0 4-3 6-5.5 6",
+    Branch "M4.5 2v8.5M3 12a1.5 1.5 0 1 0 3 0 1.5 1.5 0 1 0-3 0M10 4.5a1.5 1.5 0 1 0 3 0 1.5 1.5 \
+        0 1 0-3 0M11.5 6c0 4-3 6-5.5 6",
     Cancelled ring!("M6 6l4 4M10 6l-4 4"),
     Changes "M8 2.5v7M4.5 6h7M4.5 13h7",
     Charter "M3.5 14V2.5h9l-2 3 2 3h-9",
@@ -72,5 +73,17 @@ icons! {
 impl Render for Icon {
     fn render(&self) -> Markup {
         html! { svg.icon viewBox="0 0 16 16" aria-hidden="true" { path d=(self.path()) {} } }
+    }
+}
+
+/// Defines `#tip`, the head of a picture's arrows. A line ends at `x`, of the head's 8 in length.
+pub(crate) fn arrow_tip(x: u8) -> Markup {
+    html! {
+        defs {
+            marker #tip viewBox="0 0 8 8" refX=(x) refY="4" markerWidth="6" markerHeight="6"
+                orient="auto" {
+                path d="M0 0l8 4-8 4z" {}
+            }
+        }
     }
 }

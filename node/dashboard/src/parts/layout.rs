@@ -1,13 +1,11 @@
 //! Sections, lists, tables and the like.
 
+use std::fmt::Display;
+
 use malote_base::say;
 use maud::{Markup, Render, html};
-use serde_json::Value;
 
-use super::{
-    super::{json::Json, page::Page},
-    Icon, count, hint,
-};
+use super::{super::page::Page, Icon, count, hint};
 
 /// A heading over a list or a text.
 pub(crate) struct Section<'a> {
@@ -75,7 +73,7 @@ impl<'a> Section<'a> {
 
 /// One record in a list: a sign, its title, perhaps a line below, and what stands at its end.
 pub(crate) fn row(
-    key: &str,
+    key: impl Display,
     sign: impl Render,
     title: Markup,
     below: Markup,
@@ -91,7 +89,7 @@ pub(crate) fn row(
 }
 
 /// One thing that happened, on a line of time.
-pub(crate) fn event(key: &str, head: Markup, body: Markup) -> Markup {
+pub(crate) fn event(key: impl Display, head: Markup, body: Markup) -> Markup {
     html! { li data-key=(key) { .head { (head) } (body) } }
 }
 
@@ -116,7 +114,7 @@ pub(crate) fn facts<'a>(all: impl IntoIterator<Item = (&'a str, Markup)>) -> Mar
     }
 }
 
-pub(crate) fn bullets(heading: &str, items: &[&str]) -> Markup {
+pub(crate) fn bullets(heading: &str, items: &[String]) -> Markup {
     html! {
         @if !items.is_empty() {
             .labelled { span { (heading) } ul.bullets { @for item in items { li { (item) } } } }
@@ -173,7 +171,8 @@ pub(crate) fn tabs<'a>(
     html! {
         nav.tabs aria-label=(p.t("Filter", "Filtro")) {
             @for (value, words, total) in all {
-                a href=(p.with(&[(name, value)])) aria-current=[(value == chosen).then_some("true")] {
+                @let current = (value == chosen).then_some("true");
+                a href=(p.with(&[(name, value)])) aria-current=[current] {
                     (words) @if total > 0 { (count(total)) }
                 }
             }
@@ -181,13 +180,15 @@ pub(crate) fn tabs<'a>(
     }
 }
 
-pub(crate) fn pager(p: &Page, list: &Value) -> Markup {
+/// `next` is the cursor of the next page, if there is one.
+pub(crate) fn pager(p: &Page, next: Option<&str>) -> Markup {
     let is_first = p.param("cursor").is_none();
-    let next = list.some("nextCursor");
     html! {
         @if !is_first || next.is_some() {
             .pager {
-                @if !is_first { a.button href=(p.with(&[])) { (p.t("First page", "Primeira página")) } }
+                @if !is_first {
+                    a.button href=(p.with(&[])) { (p.t("First page", "Primeira página")) }
+                }
                 @if let Some(next) = next {
                     a.button href=(p.with(&[("cursor", next)])) rel="next" {
                         (p.t("Next page", "Próxima página")) (Icon::Arrow)
@@ -200,10 +201,11 @@ pub(crate) fn pager(p: &Page, list: &Value) -> Markup {
 
 /// A line to paste into a terminal.
 pub(crate) fn command(p: &Page, text: &str) -> Markup {
+    let copy = p.t("Copy", "Copiar");
     html! {
         .command data-copyable {
             code data-copied { (text) }
-            button.quiet type="button" data-copy aria-label=(p.t("Copy", "Copiar")) title=(p.t("Copy", "Copiar")) { (Icon::Copy) }
+            button.quiet type="button" data-copy aria-label=(copy) title=(copy) { (Icon::Copy) }
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Small signs: who, when, and in what state.
 
-use malote_base::ago_in;
-use maud::{Markup, html};
-use serde_json::Value;
+use std::fmt::Display;
 
-use super::{
-    super::{json::Json, page::Page},
-    Icon,
-};
+use malote_api::tasks::TaskStatus;
+use malote_base::{Timestamp, ago_in};
+use maud::{Markup, html};
+use serde::Serialize;
+
+use super::Icon;
+use crate::{page::Page, text::spelling};
 
 /// The classes of colour that the style sheet has.
 const HUES: u8 = 8;
@@ -22,19 +23,24 @@ pub(crate) fn hue(name: &str) -> u8 {
     blake3::hash(name.as_bytes()).as_bytes()[0] % HUES
 }
 
-pub(crate) fn who(agent: &str, device: Option<&str>) -> Markup {
+pub(crate) fn who(agent: &str) -> Markup {
+    who_on(agent, "")
+}
+
+pub(crate) fn who_on(agent: &str, device: &str) -> Markup {
     html! {
         span.who {
             (avatar(agent)) bdi.clip { (agent) }
-            @if let Some(device) = device { bdi.clip.device { (device) } }
+            @if !device.is_empty() { bdi.clip.device { (device) } }
         }
     }
 }
 
-/// How long ago a field's time was. A script adds the local time.
-pub(crate) fn when(p: &Page, record: &Value, field: &str) -> Markup {
+/// How long ago it was, if it was. A script adds the local time.
+pub(crate) fn when(p: &Page, time: impl Into<Option<Timestamp>>) -> Markup {
+    let time: Option<Timestamp> = time.into();
     html! {
-        @if let Some(time) = record.time(field) {
+        @if let Some(time) = time {
             time datetime=(time) { (ago_in(p.language, time, p.now)) }
         }
     }
@@ -60,8 +66,9 @@ pub(crate) fn tone(word: &str) -> &'static str {
     }
 }
 
-pub(crate) fn chip(p: &Page, word: &str) -> Markup {
-    let word = word.to_lowercase();
+/// A status, a kind or a role, in its colour.
+pub(crate) fn chip(p: &Page, word: impl Serialize) -> Markup {
+    let word = spelling(word).to_lowercase();
     html! { @if !word.is_empty() { span.chip.(tone(&word)) { (p.word(&word)) } } }
 }
 
@@ -69,20 +76,22 @@ pub(crate) fn count(number: u64) -> Markup {
     html! { span.count { (number) } }
 }
 
+/// The sign of a task's status. Anything else gets that of a task to do.
 pub(crate) fn status_icon(p: &Page, status: &str) -> Markup {
-    let icon = match status {
-        "in_progress" => Icon::InProgress,
-        "in_review" => Icon::InReview,
-        "blocked" => Icon::Blocked,
-        "done" => Icon::Done,
-        "cancelled" => Icon::Cancelled,
-        _ => Icon::Todo,
-    };
-    html! { span.sign.(tone(status)) role="img" aria-label=(p.word(status)) title=(p.word(status)) { (icon) } }
+    let icons = [
+        (TaskStatus::InProgress, Icon::InProgress),
+        (TaskStatus::InReview, Icon::InReview),
+        (TaskStatus::Blocked, Icon::Blocked),
+        (TaskStatus::Done, Icon::Done),
+        (TaskStatus::Cancelled, Icon::Cancelled),
+    ];
+    let icon = icons.iter().find(|(of, _)| of.name() == status).map_or(Icon::Todo, |it| it.1);
+    let words = p.word(status);
+    html! { span.sign.(tone(status)) role="img" aria-label=(words) title=(words) { (icon) } }
 }
 
 /// As the CLI shows it, and takes it.
-pub(crate) fn short_id(id: &str) -> Markup {
+pub(crate) fn short_id(id: impl Display) -> Markup {
     html! { span.id { (format!("{id:.8}")) } }
 }
 
@@ -92,20 +101,18 @@ pub(crate) fn summary(text: &str) -> Markup {
     let (said, quoted) = text.split_at(text.find('"').unwrap_or(text.len()));
     html! {
         @for word in said.split_inclusive(' ') {
-            @if !is_id(word.trim_end()) { (word) } @else if quoted.is_empty() { span.id { (word) } }
+            @if !is_id(word.trim_end()) { (word) }
+            @else if quoted.is_empty() { span.id { (word) } }
         }
         (quoted)
     }
 }
 
-/// How many of a list's items have a mark.
-pub(crate) fn progress(items: &[Value], mark: &str) -> Markup {
-    let done = items.iter().filter(|item| item.is(mark)).count();
-    html! {
-        @if !items.is_empty() {
-            span.tally.good[done == items.len()] { (Icon::Check) (done) "/" (items.len()) }
-        }
-    }
+/// How many of a list's items are ticked.
+pub(crate) fn progress(ticks: impl ExactSizeIterator<Item = bool>) -> Markup {
+    let total = ticks.len();
+    let done = ticks.filter(|&is_ticked| is_ticked).count();
+    html! { @if total > 0 { span.tally.good[done == total] { (Icon::Check) (done) "/" (total) } } }
 }
 
 pub(crate) fn bytes(size: u64) -> String {

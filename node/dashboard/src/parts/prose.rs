@@ -58,8 +58,8 @@ fn events(text: &str) -> impl Iterator<Item = Event<'_>> {
             Event::InlineHtml(closings.pop().unwrap_or_default().into())
         }
         Event::Start(Tag::Heading { level, .. }) => {
-            let (classes, attrs) = Default::default();
-            Event::Start(Tag::Heading { level: lowered(level), id: None, classes, attrs })
+            let level = lowered(level);
+            Event::Start(Tag::Heading { level, id: None, classes: Vec::new(), attrs: Vec::new() })
         }
         Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lowered(level))),
         // Alignment would be an inline style, and a language a class.
@@ -104,6 +104,7 @@ pub(crate) fn hint(text: &str) -> Markup {
 fn markdown_keeps_its_structure_and_nothing_that_acts() {
     let inside = |text| rendered(events(text)).into_string().replace('\n', "");
     let outside = r#"rel="noopener noreferrer nofollow" target="_blank""#;
+    let linked = |to: &str| format!(r#"<p><a href="{to}" title="{to}" {outside}>a</a></p>"#);
     for (text, expected) in [
         ("# A *b*", "<h3>A <em>b</em></h3>".to_owned()),
         ("<script>x()</script>", "<p>&lt;script&gt;x()&lt;/script&gt;</p>".into()),
@@ -118,18 +119,8 @@ fn markdown_keeps_its_structure_and_nothing_that_acts() {
         ),
         ("```\"><b\nx\n```", "<pre><code>x</code></pre>".into()),
         ("|a|\n|-:|", "<table><thead><tr><th>a</th></tr></thead><tbody></tbody></table>".into()),
-        (
-            "![a](https://example.com/a.png \"t\")",
-            format!(
-                r#"<p><a href="https://example.com/a.png" title="https://example.com/a.png" {outside}>a</a></p>"#
-            ),
-        ),
-        (
-            "[a](<mailto:\"x=\\</a\\>>)",
-            format!(
-                r#"<p><a href="mailto:&quot;x=&lt;/a&gt;" title="mailto:&quot;x=&lt;/a&gt;" {outside}>a</a></p>"#
-            ),
-        ),
+        ("![a](https://example.com/a.png \"t\")", linked("https://example.com/a.png")),
+        ("[a](<mailto:\"x=\\</a\\>>)", linked("mailto:&quot;x=&lt;/a&gt;")),
     ] {
         assert_eq!(inside(text), expected);
     }

@@ -1,78 +1,89 @@
 //! What an agent asks the person to approve.
 
+use malote_api::governance::{
+    GovernedStatus,
+    approvals::{
+        Approval, ApprovalKind, ApprovalVerdict, ApproveApproval, GetApproval, RejectApproval,
+    },
+    charter::{Charter, CharterText, GetCharter},
+};
 use malote_base::comparison::spelled_out;
 
 use super::{charter, prelude::*};
 
 /// The charter as it would be.
-fn proposed(approval: &Value, current: &Value) -> Value {
-    let mut after = if current.is_null() { json!({}) } else { current.clone() };
-    let set =
-        approval["charter"].as_object().into_iter().flatten().filter(|(_, text)| text.is_string());
-    set.for_each(|(part, text)| after[part] = text.clone());
-    approval.some("body").into_iter().for_each(|body| after["body"] = body.into());
-    after
+fn proposed(approval: &Approval, current: &CharterText) -> CharterText {
+    CharterText {
+        body: approval.body.non_empty().unwrap_or(&current.body).to_owned(),
+        parts: approval.charter.clone().unwrap_or_default().over(current.parts.clone()),
+    }
 }
 
-fn subject(p: &Page, it: &Value, current: &Value) -> Markup {
-    // A first charter replaces the project's objective.
-    let objective = json!({ "body": p.project()["objective"] });
-    let current = current.present().unwrap_or(&objective);
+/// What a change is compared with. One that has been decided is shown whole.
+fn replaced(p: &Page, approval: &Approval, current: Option<&Charter>) -> CharterText {
+    match current {
+        _ if approval.status != GovernedStatus::Pending => CharterText::default(),
+        Some(charter) => charter.text.clone(),
+        // A first charter replaces the project's objective.
+        None => CharterText {
+            body: p.project().map(|project| project.objective.clone()).unwrap_or_default(),
+            ..Default::default()
+        },
+    }
+}
+
+fn subject(p: &Page, approval: &Approval, current: Option<&Charter>) -> Markup {
     html! {
-        @if let Some(why) = it.some("rationale") { blockquote { (why) } }
-        @if it["kind"] == "charter_change" {
-            @let before = if it["status"] == "pending" { current } else { &Value::Null };
-            (charter::difference(p, before, &proposed(it, before)))
+        @if let Some(why) = approval.rationale.non_empty() { blockquote { (why) } }
+        @if approval.kind == ApprovalKind::CharterChange {
+            @let before = replaced(p, approval, current);
+            (charter::difference(p, &before, &proposed(approval, &before)))
         } @else {
             // Markdown would hide some of what is being approved, such as a link's definition.
-            (plain(&spelled_out(it.text("body"))))
+            (plain(&spelled_out(&approval.body)))
         }
     }
 }
 
 /// Approving shows what it would do, and holds only for the charter that was shown.
-pub(super) async fn verdicts(p: &Page, it: &Value) -> Result<Markup> {
-    let current = p.get("get_charter", json!({})).await?;
-    let form = |action, english, portuguese| {
-        p.form(action, p.t(english, portuguese)).with("approvalId", it.text("id"))
-    };
+pub(super) async fn verdicts(p: &Page, approval: &Approval) -> Result<Markup> {
+    let current = p.get(GetCharter {}).await?;
+    let id = argument!(ApprovalVerdict, approval_id);
+    let note = argument!(ApprovalVerdict, decision_note);
+    let reject = p.form::<RejectApproval>(p.t("Reject", "Rejeitar")).with(id, approval.id).quiet();
+    let mut approve = p.form::<ApproveApproval>(p.t("Approve", "Aprovar")).with(id, approval.id);
+    if approval.kind == ApprovalKind::CharterChange {
+        let revision = current.as_ref().map_or(0, |charter| charter.revision);
+        approve = approve.with(argument!(ApproveApproval, expected_charter_revision), revision);
+    }
     let fields = html! {
-        (subject(p, it, &current))
-        (Field::line("decisionNote", p.t("A note, if you like", "Uma nota, se quiser")))
+        (subject(p, approval, current.as_ref()))
+        (Field::line(note, p.t("A note, if you like", "Uma nota, se quiser")))
     };
-    let approve = match it.text("kind") {
-        "charter_change" => form("approve_approval", "Approve", "Aprovar")
-            .with("expectedCharterRevision", current.number("revision")),
-        _ => form("approve_approval", "Approve", "Aprovar"),
-    };
-    let why = Field::text("decisionNote", p.t("Why?", "Por quê?"), 3);
     Ok(html! {
-        (form("reject_approval", "Reject", "Rejeitar").quiet().dialog(it.text("title"), why))
-        (approve.dialog(it.text("title"), fields))
+        (reject.dialog(&approval.title, Field::text(note, p.t("Why?", "Por quê?"), 3)))
+        (approve.dialog(&approval.title, fields))
     })
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let it = p.get("get_approval", json!({ "approvalId": p.id() })).await?;
-    let main = subject(&p, &it, &p.get("get_charter", json!({})).await?);
-    let side = facts([
-        (p.word("status"), chip(&p, it.text("status"))),
-        (
-            p.t("Asked by", "Pedido por"),
-            html! { (who(it.text("proposedBy"), it.some("device"))) (when(&p, &it, "createdAt")) },
-        ),
-        (
-            p.t("Decided by", "Decidido por"),
-            html! { @if let Some(by) = it.some("decidedBy") { (who(by, None)) (when(&p, &it, "decidedAt")) } },
-        ),
-        (p.word("note"), html! { (it.text("decisionNote")) }),
-        ("Id", short_id(it.text("id"))),
-    ]);
-    let actions = if it["status"] == "pending" {
-        verdicts(&p, &it).await?
-    } else {
-        html! {}
+    let it = p.get(GetApproval { approval_id: p.id().into() }).await?;
+    let current = p.get(GetCharter {}).await?;
+    let main = subject(&p, &it, current.as_ref());
+    let asked = html! { (who_on(&it.proposed_by, &it.device)) (when(&p, it.created_at)) };
+    let decided = html! {
+        @if let Some(by) = it.decided_by.non_empty() { (who(by)) (when(&p, it.decided_at)) }
     };
-    Ok(View::of_record(it.text("title"), record(it.text("title"), main, side))
-        .with_actions(actions))
+    let side = facts([
+        (p.word("status"), chip(&p, it.status)),
+        (p.t("Asked by", "Pedido por"), asked),
+        (p.t("Decided by", "Decidido por"), decided),
+        (p.word("note"), html! { (it.decision_note.or_empty()) }),
+        ("Id", short_id(it.id)),
+    ]);
+    let actions = match it.status {
+        GovernedStatus::Pending => verdicts(&p, &it).await?,
+        _ => html! {},
+    };
+    Ok(View::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
 }

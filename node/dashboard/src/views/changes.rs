@@ -2,96 +2,84 @@
 
 use std::collections::BTreeMap;
 
+use malote_api::reports::{Changelog, GetChangelog};
 use malote_base::fit;
 
 use super::{checkpoints, prelude::*};
 
 const MOST_CHANGES: usize = 200;
 
-fn action(p: &Page, change: &Value) -> Markup {
-    let spelt = change.text("action");
-    match (spelt.strip_prefix("to "), spelt.strip_prefix("revision ")) {
-        (Some(to), _) => html! { span.chip { "→ " (to) } },
-        (_, Some(number)) => {
-            html! { span.chip { (say!(p.language, "Revision {number}", "Revisão {number}")) } }
-        }
-        _ => {
-            html! { span.chip.(tone(if spelt == "finished" { "done" } else { spelt })) { (p.word(spelt)) } }
-        }
+fn action(p: &Page, spelt: &str) -> Markup {
+    if let Some(to) = spelt.strip_prefix("to ") {
+        return html! { span.chip { "→ " (to) } };
     }
+    if let Some(number) = spelt.strip_prefix("revision ") {
+        return html! { span.chip { (say!(p.language, "Revision {number}", "Revisão {number}")) } };
+    }
+    let tone = tone(if spelt == "finished" { "done" } else { spelt });
+    html! { span.chip.(tone) { (p.word(spelt)) } }
 }
 
-fn changed(p: &Page, log: &Value) -> Markup {
+fn changed(p: &Page, log: &Changelog) -> Markup {
     let mut kinds = BTreeMap::<_, Vec<_>>::new();
-    for (at, change) in log.list("changes").iter().enumerate() {
-        let kind = change.text("kind");
-        let id = change.text("id");
+    for (at, change) in log.changes.iter().enumerate() {
+        let kind = change.kind.as_str();
         let end = html! {
-            (action(p, change)) (who(change.text("agent"), change.some("device")))
-            (when(p, change, "at"))
+            (action(p, &change.action)) (who_on(&change.agent, &change.device)) (when(p, change.at))
         };
-        let title = link_to(p, kind, id, &fit::clip(change.text("title"), 160));
-        kinds.entry((kind != "task", kind == "checkpoint", kind)).or_default().push(row(
-            &at.to_string(),
-            "",
-            title,
-            html! {},
-            end,
-        ));
+        let title = link_to(p, kind, change.id, &fit::clip(&change.title, 160));
+        let rows = kinds.entry((kind != "task", kind == "checkpoint", kind)).or_default();
+        rows.push(row(at, "", title, html! {}, end));
     }
+    let cut = p.t(
+        "Older changes are left out. Ask for a shorter span.",
+        "Mudanças mais antigas ficaram de fora. Peça um intervalo menor.",
+    );
+    let none = p.t("Nothing changed in this span", "Nada mudou neste intervalo");
+    let next = p.t(
+        "Each checkpoint makes a revision. Pick a wider span above.",
+        "Cada checkpoint cria uma revisão. Escolha um intervalo maior acima.",
+    );
     html! {
-        @if let Some(summary) = log.some("summary") {
-            .panel { p.lede { (excerpt(summary)) } (checkpoints::next_step(p, &excerpt(log.text("nextStep")))) }
-        }
-        @if log.is("truncated") {
-            p.notice {
-                (Icon::Warning)
-                span {
-                    (p.t(
-                        "Older changes are left out. Ask for a shorter span.",
-                        "Mudanças mais antigas ficaram de fora. Peça um intervalo menor.",
-                    ))
-                }
+        @if let Some(summary) = log.summary.non_empty() {
+            .panel {
+                p.lede { (excerpt(summary)) }
+                (checkpoints::next_step(p, &excerpt(log.next_step.or_empty())))
             }
         }
-        @if kinds.is_empty() {
-            (empty(Icon::Changes, p.t("Nothing changed in this span", "Nada mudou neste intervalo"), html! {
-                p {
-                    (p.t(
-                        "Each checkpoint makes a revision. Pick a wider span above.",
-                        "Cada checkpoint cria uma revisão. Escolha um intervalo maior acima.",
-                    ))
-                }
-            }))
-        }
+        @if log.truncated { p.notice { (Icon::Warning) span { (cut) } } }
+        @if kinds.is_empty() { (empty(Icon::Changes, none, html! { p { (next) } })) }
         @for ((.., kind), rows) in kinds {
             (Section::new(p.plural(kind)).counting(rows.len() as u64).rows(rows))
         }
     }
 }
 
+async fn changelog(p: &Page) -> Result<Changelog> {
+    let span = p.decode_texts(&[
+        (argument!(GetChangelog, from_revision), p.param("from")),
+        (argument!(GetChangelog, to_revision), p.param("to")),
+    ])?;
+    p.get(GetChangelog { limit: Some(MOST_CHANGES), ..span }).await
+}
+
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let asked = json!({ "fromRevision": p.param("from"), "toRevision": p.param("to"), "limit": MOST_CHANGES });
-    let log = p.get("get_changelog", asked).await;
-    let from = p
-        .param("from")
-        .map(str::to_owned)
-        .or(log.as_ref().ok().map(|log| log.number("fromRevision").to_string()));
-    let latest = p.project().number("revision");
+    let log = changelog(&p).await;
+    let usual = log.as_ref().map(|log| log.from_revision.to_string()).unwrap_or_default();
+    let latest = p.standing()?.project.revision;
+    let note = say!(
+        p.language,
+        "The project is at revision {latest}. With no end, it is up to now.",
+        "O projeto está na revisão {latest}. Sem fim, vai até agora.",
+    );
     let body = html! {
         form.inline data-key="span" {
-            (Field::number("from", p.t("After revision", "Depois da revisão")).value(&from.unwrap_or_default()))
-            (Field::number("to", p.t("Up to revision", "Até a revisão")).value(
-                p.param("to").unwrap_or_default()
-            ))
+            (Field::number(FieldName::new("from"), p.t("After revision", "Depois da revisão"))
+                .value(p.param("from").unwrap_or(&usual)))
+            (Field::number(FieldName::new("to"), p.t("Up to revision", "Até a revisão"))
+                .value(p.param("to").unwrap_or_default()))
             button { (p.t("Compare", "Comparar")) }
-            span.dim {
-                (say!(
-                    p.language,
-                    "The project is at revision {latest}. With no end, it is up to now.",
-                    "O projeto está na revisão {latest}. Sem fim, vai até agora.",
-                ))
-            }
+            span.dim { (note) }
         }
         @match &log {
             Ok(log) => (changed(&p, log)),
@@ -104,7 +92,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
                 button.primary type="button" data-copy {
                     (Icon::Copy) (p.t("Copy as Markdown", "Copiar como Markdown"))
                 }
-                pre hidden data-copied { (log.text("markdown")) }
+                pre hidden data-copied { (log.markdown) }
             }
         }
     };

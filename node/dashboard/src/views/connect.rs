@@ -1,6 +1,7 @@
 //! How to connect each client, on this machine and from another.
 
 use malote_agents::clients;
+use malote_api::{devices::GetStatus, work::activity::GetRecordingStatus};
 
 use super::prelude::*;
 
@@ -32,25 +33,25 @@ fn remote(p: &Page, url: Option<String>) -> Markup {
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let (status, recording) = match p.may("get_status") {
-        true => {
-            (p.get("get_status", json!({})).await?, p.get("get_recording_status", json!({})).await?)
-        }
-        false => Default::default(),
-    };
+    let mut door = None;
+    let mut recorded = Vec::new();
+    if p.may::<GetStatus>() {
+        door = p.get(GetStatus {}).await?.http;
+        recorded = p.get(GetRecordingStatus {}).await?.clients;
+    }
     let url = match p.visitor.is_at_dashboard_door() {
-        true => status["http"].some("url").map(|url| format!("{url}/mcp")),
+        true => door.and_then(|door| door.url).map(|url| format!("{url}/mcp")),
         false => Some(p.visitor.mcp_url(&p.headers)),
     };
     let rows = clients::all().map(|client| {
         let name = client.name();
-        let heard = recording.list("clients").iter().find(|it| it.text("client").starts_with(name));
+        let heard = recorded.iter().find(|it| it.client.starts_with(name));
         let below = html! {
             @if client.has_hooks() {
                 (p.t("Tools, and its work is recorded", "Ferramentas, e seu trabalho é registrado"))
             } @else { (p.t("Tools", "Ferramentas")) }
             @if let Some(it) = heard {
-                span.good { (p.t("last heard ", "último sinal ")) (when(&p, it, "lastRecordedAt")) }
+                span.good { (p.t("last heard ", "último sinal ")) (when(&p, it.last_recorded_at)) }
             }
         };
         row(
@@ -61,16 +62,14 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             command(&p, &format!("malote setup {name}")),
         )
     });
+    let settings = r#"{"mcpServers": {"malote": {"command": "malote", "args": ["mcp"]}}}"#;
+    let elsewhere = p.t("From anywhere else, over HTTP", "De qualquer outro lugar, por HTTP");
     let body = html! {
         .narrow {
             (Section::new(p.t("On a paired machine", "Numa máquina pareada")).rows(rows))
             (Section::new(p.t("Any other MCP client", "Qualquer outro cliente MCP"))
-                .around(command(&p, r#"{"mcpServers": {"malote": {"command": "malote", "args": ["mcp"]}}}"#)))
-            (
-                Section::new(p.t(
-                    "From anywhere else, over HTTP", "De qualquer outro lugar, por HTTP",
-                )).around(remote(&p, url))
-            )
+                .around(command(&p, settings)))
+            (Section::new(elsewhere).around(remote(&p, url)))
         }
     };
     Ok(View::new(p.t("Connect a client", "Conectar um cliente"), body))

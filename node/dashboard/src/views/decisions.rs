@@ -1,27 +1,43 @@
+//! What was decided, and what agents propose.
+
+use malote_api::governance::{
+    GovernedStatus::{Accepted, Proposed, Revoked, Superseded},
+    decisions::{
+        AcceptDecision, Decision, DecisionChange, DecisionTarget, DecisionWording, GetDecision,
+        GetDecisionTimeline, RejectDecision, RevokeDecision, SupersedeDecision,
+    },
+};
+
 use super::{
-    governed::{self, GovernedList},
+    governed::{self, GovernedList, GovernedRow},
     prelude::*,
 };
+use crate::deeds::Deed;
 
-const SHELF: GovernedList = GovernedList {
+const LIST: GovernedList = GovernedList {
     kind: "decision",
-    statuses: &["proposed", "accepted", "superseded", "revoked"],
+    statuses: &[Proposed, Accepted, Superseded, Revoked],
     icon: Icon::Decision,
-    author: "proposedBy",
 };
+const DECISION: FieldName = argument!(DecisionTarget, decision_id);
 
-pub(super) fn verdicts(p: &Page, id: &str) -> Markup {
+pub(super) fn verdicts(p: &Page, id: RecordId) -> Markup {
     html! {
-        (p.form("reject_decision", p.t("Reject", "Rejeitar")).with("decisionId", id).quiet().button())
-        (p.form("accept_decision", p.t("Accept", "Aceitar")).with("decisionId", id).button())
+        (p.form::<RejectDecision>(p.t("Reject", "Rejeitar")).with(DECISION, id).quiet().button())
+        (p.form::<AcceptDecision>(p.t("Accept", "Aceitar")).with(DECISION, id).button())
     }
 }
 
-fn words(p: &Page, of: &Value) -> Markup {
-    governed::words(p, of, p.t("What is decided, and why", "O que fica decidido, e por quê"))
+fn wording(p: &Page, title: &str, body: &str) -> Markup {
+    let question = p.t("What is decided, and why", "O que fica decidido, e por quê");
+    html! {
+        (Field::line(argument!(DecisionWording, title), p.word("title")).value(title).required())
+        (Field::text(argument!(DecisionWording, body), question, 5).value(body).required())
+    }
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+    let all = p.list::<Decision>(p.param("status"), p.paging()).await?;
     let vacant = [
         p.t("No decisions here", "Nenhuma decisão aqui"),
         p.t(
@@ -29,64 +45,67 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
             "Registre uma acima. O brief de cada agente traz as que afetam sua tarefa.",
         ),
     ];
-    let body = SHELF
-        .list(
-            &p,
-            vacant,
-            |it| html! { @if it["status"] == "proposed" { (verdicts(&p, it.text("id"))) } },
-        )
-        .await?;
+    let rows = all.items.iter().map(|it| GovernedRow {
+        id: it.id,
+        title: &it.title,
+        body: &it.body,
+        status: it.status,
+        author: who_on(&it.proposed_by, &it.device),
+        updated_at: it.updated_at,
+        actions: html! { @if it.status == Proposed { (verdicts(&p, it.id)) } },
+    });
+    let body = LIST.show(&p, rows, all.next_cursor.as_deref(), vacant);
     let title = p.t("New decision", "Nova decisão");
     let create = p
-        .form("decide", title)
+        .deed_form(Deed::Decide, title)
         .adding()
         .then_open(p.url("/decisions/{id}"))
-        .dialog(title, words(&p, &Value::Null));
+        .dialog(title, wording(&p, "", ""));
     Ok(View::new(p.t("Decisions", "Decisões"), body).with_actions(create))
 }
 
-async fn other(p: &Page, id: Option<&str>) -> Markup {
+async fn decision_link(p: &Page, id: Option<RecordId>) -> Markup {
     let Some(id) = id else { return html! {} };
-    link_to(
-        p,
-        "decision",
-        id,
-        p.get("get_decision", json!({ "decisionId": id })).await.unwrap_or_default().text("title"),
-    )
+    let found = p.get(GetDecision { decision_id: id.into() }).await;
+    link_to(p, "decision", id, &found.map(|it| it.title).unwrap_or_default())
+}
+
+/// The ways to end one that is in force.
+fn endings(p: &Page, it: &Decision) -> Markup {
+    let why = Field::text(argument!(DecisionChange, note), p.t("Why?", "Por quê?"), 3);
+    let revoke = p
+        .form::<RevokeDecision>(p.t("Revoke", "Revogar"))
+        .with(DECISION, it.id)
+        .danger()
+        .dialog(p.t("Revoke the decision", "Revogar a decisão"), why);
+    let supersede = p
+        .form::<SupersedeDecision>(p.t("Supersede", "Substituir"))
+        .with(DECISION, it.id)
+        .then_open(p.url("/decisions/{id}"))
+        .dialog(
+            p.t("Put a new decision in its place", "Pôr uma nova decisão no lugar"),
+            wording(p, &it.title, &it.body),
+        );
+    html! { (revoke) (supersede) }
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let it = p.get("get_decision", json!({ "decisionId": p.id() })).await?;
-    let id = it.text("id");
-    let timeline = p.get("get_decision_timeline", json!({ "decisionId": it["id"] })).await?;
-    let before = other(&p, it.some("supersedesId")).await;
-    let after = other(&p, it.some("supersededById")).await;
+    let it = p.get(GetDecision { decision_id: p.id().into() }).await?;
+    let timeline = p.get(GetDecisionTimeline { decision_id: it.id.into() }).await?;
+    let before = decision_link(&p, it.supersedes_id).await;
+    let after = decision_link(&p, it.superseded_by_id).await;
     let side = facts([
-        (p.word("status"), chip(&p, it.text("status"))),
-        (p.t("Proposed by", "Proposta por"), who(it.text("proposedBy"), it.some("device"))),
+        (p.word("status"), chip(&p, it.status)),
+        (p.t("Proposed by", "Proposta por"), who_on(&it.proposed_by, &it.device)),
         (p.word("supersedes"), before),
         (p.t("Superseded by", "Substituída por"), after),
-        ("Id", short_id(id)),
+        ("Id", short_id(it.id)),
     ]);
-    let form = |action, english, portuguese| {
-        p.form(action, p.t(english, portuguese)).with("decisionId", id)
+    let actions = match it.status {
+        Proposed => verdicts(&p, it.id),
+        Accepted => endings(&p, &it),
+        _ => html! {},
     };
-    let actions = html! {
-        @if it["status"] == "proposed" { (verdicts(&p, id)) }
-        @if it["status"] == "accepted" {
-            (form("revoke_decision", "Revoke", "Revogar").danger()
-                .dialog(
-                    p.t("Revoke the decision", "Revogar a decisão"),
-                    Field::text("note", p.t("Why?", "Por quê?"), 3),
-                ))
-            (form("supersede_decision", "Supersede", "Substituir").then_open(p.url("/decisions/{id}"))
-                .dialog(
-                    p.t("Put a new decision in its place", "Pôr uma nova decisão no lugar"),
-                    words(&p, &it),
-                ))
-        }
-    };
-    let main = html! { (markdown(it.text("body"))) (governed::timeline(&p, &timeline)) };
-    Ok(View::of_record(it.text("title"), record(it.text("title"), main, side))
-        .with_actions(actions))
+    let main = html! { (markdown(&it.body)) (governed::timeline(&p, &timeline)) };
+    Ok(View::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
 }

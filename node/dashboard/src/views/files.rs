@@ -1,15 +1,20 @@
 //! Attachments. An image is shown only as an image, in which nothing runs.
 
-use malote_store::MAX_BLOB_BYTES;
+use malote_api::{
+    attachments::{AttachFile, Attachment, GetAttachment},
+    input::Id,
+};
+use malote_base::MAX_BLOB_BYTES;
 
-use super::{super::transfers::image_type, prelude::*};
+use super::prelude::*;
+use crate::transfers::image_type;
 
 /// Of a text, and of the files whose text is shown at all.
 const PREVIEW_BYTES: u64 = 50_000;
 const LARGEST_PREVIEWED: u64 = 10 << 20;
 
 pub(super) fn attach(p: &Page, task: Option<&str>) -> Markup {
-    let form = p.form("attach_file", p.t("Attach", "Anexar")).uploading().icon(Icon::Clip);
+    let form = p.form::<AttachFile>(p.t("Attach", "Anexar")).uploading().icon(Icon::Clip);
     let file =
         Field::file(p.t("A file of up to 256 MB", "Um arquivo de até 256 MB"), MAX_BLOB_BYTES)
             .help(p.t(
@@ -17,95 +22,80 @@ pub(super) fn attach(p: &Page, task: Option<&str>) -> Markup {
                 "Fica guardado como está, e chega a todo dispositivo que tem o projeto.",
             ));
     let form = match task {
-        Some(id) => form.with("taskId", id),
+        Some(id) => form.with(argument!(AttachFile, task_id), id),
         None => form.primary(),
     };
     form.dialog(p.t("Attach a file", "Anexar um arquivo"), file)
 }
 
-fn raw(p: &Page, file: &Value) -> String {
-    p.visitor.with_pass(&p.url(format_args!("/files/{}/raw", file.text("id"))))
+fn raw(p: &Page, file: &Attachment) -> String {
+    p.visitor.with_pass(&p.url(format_args!("/files/{}/raw", file.id)))
 }
 
-fn download(p: &Page, file: &Value) -> Markup {
+fn download(p: &Page, file: &Attachment) -> Markup {
     html! {
-        @if file.is("available") {
+        @if file.available {
             a.button href=(raw(p, file)) download { (Icon::Download) (p.t("Download", "Baixar")) }
         }
-        @else if file.is("erased") { span.chip { (p.t("Erased", "Apagado")) } }
+        @else if file.erased { span.chip { (p.t("Erased", "Apagado")) } }
         @else { span.chip.warn { (p.t("On its way here", "A caminho")) } }
     }
 }
 
-pub(super) fn file_row(p: &Page, file: &Value) -> Markup {
-    let below = html! {
-        span { (bytes(file.number("size"))) } (who(file.text("agent"), file.some("device")))
-        (when(p, file, "createdAt"))
-    };
-    row(
-        file.text("id"),
-        Icon::Clip,
-        link_to(p, "attachment", file.text("id"), file.text("name")),
-        below,
-        download(p, file),
-    )
+fn author(p: &Page, file: &Attachment) -> Markup {
+    html! { (who_on(&file.agent, &file.device)) (when(p, file.created_at)) }
+}
+
+pub(super) fn file_row(p: &Page, file: &Attachment) -> Markup {
+    let title = link_to(p, "attachment", file.id, &file.name);
+    let below = html! { span { (bytes(file.size)) } (author(p, file)) };
+    row(file.id, Icon::Clip, title, below, download(p, file))
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
-    let all = p
-        .get_page("list_records", json!({ "kind": "attachment", "taskId": p.param("task") }))
-        .await?;
+    let all = p.list_of_task::<Attachment>(p.param("task").map(Id::from), p.paging()).await?;
+    let none = p.t("No attachments", "Nenhum anexo");
+    let next = p.t(
+        "Attach a log, a screenshot or a design above, for agents on every device.",
+        "Anexe acima um log, uma captura de tela ou um desenho, para agentes em qualquer \
+         dispositivo.",
+    );
     let body = html! {
-        @if all.items().is_empty() {
-            (empty(Icon::Clip, p.t("No attachments", "Nenhum anexo"), html! {
-                p {
-                    (p.t(
-                        "Attach a log, a screenshot or a design above, for agents on every device.",
-                        "Anexe acima um log, uma captura de tela ou um desenho, para agentes em qualquer dispositivo.",
-                    ))
-                }
-            }))
-        } @else { ul.rows { @for file in all.items() { (file_row(&p, file)) } } }
-        (pager(&p, &all))
+        @if all.items.is_empty() { (empty(Icon::Clip, none, html! { p { (next) } })) }
+        @else { ul.rows { @for file in &all.items { (file_row(&p, file)) } } }
+        (pager(&p, all.next_cursor.as_deref()))
     };
     Ok(View::new(p.t("Attachments", "Anexos"), body).with_actions(attach(&p, p.param("task"))))
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let mut file = p.get("get_attachment", json!({ "attachmentId": p.id(), "length": 0 })).await?;
-    let is_image = image_type(file.text("name")).is_some();
-    let is_small = file.number("size") <= LARGEST_PREVIEWED;
+    let start = |attachment_id, length| GetAttachment { attachment_id, offset: None, length };
+    let mut read = p.get(start(p.id().into(), Some(0))).await?;
+    let is_image = image_type(&read.attachment.name).is_some();
+    let is_small = read.attachment.size <= LARGEST_PREVIEWED;
     if is_small && !is_image {
-        file = p
-            .get("get_attachment", json!({ "attachmentId": file["id"], "length": PREVIEW_BYTES }))
-            .await?;
+        read = p.get(start(read.attachment.id.into(), Some(PREVIEW_BYTES))).await?;
     }
+    let file = &read.attachment;
+    let unshown = p.t(
+        "It cannot be shown here. Download it to open it.",
+        "Não dá para mostrá-lo aqui. Baixe-o para abrir.",
+    );
     let main = html! {
-        @if is_small && is_image && file.is("available") {
-            img.preview src=(raw(&p, &file)) alt=(file.text("name"));
+        @if is_small && is_image && file.available {
+            img.preview src=(raw(&p, file)) alt=(file.name);
         }
-        @else if let Some(text) = file.some("content") {
-            pre.output { (text) @if !file["nextOffset"].is_null() { "…" } }
+        @else if let Some(text) = read.content.non_empty() {
+            pre.output { (text) @if read.next_offset.is_some() { "…" } }
         }
-        @else {
-            p.none {
-                (p.t(
-                    "It cannot be shown here. Download it to open it.",
-                    "Não dá para mostrá-lo aqui. Baixe-o para abrir.",
-                ))
-            }
-        }
+        @else { p.none { (unshown) } }
     };
-    let task = super::task_link(&p, &file).await;
+    let task = task_link(&p, file.task_id).await;
     let side = facts([
-        (p.t("Size", "Tamanho"), html! { (bytes(file.number("size"))) }),
-        (
-            p.t("By", "Por"),
-            html! { (who(file.text("agent"), file.some("device"))) (when(&p, &file, "createdAt")) },
-        ),
+        (p.t("Size", "Tamanho"), html! { (bytes(file.size)) }),
+        (p.t("By", "Por"), author(&p, file)),
         (p.word("task"), task),
-        ("SHA-256", html! { code { (file.text("sha256")) } }),
+        ("SHA-256", html! { code { (file.sha256) } }),
     ]);
-    Ok(View::of_record(file.text("name"), record(file.text("name"), main, side))
-        .with_actions(download(&p, &file)))
+    Ok(View::of_record(&file.name, record(&file.name, main, side)).with_actions(download(&p, file)))
 }

@@ -1,70 +1,68 @@
 //! What decisions and blockers share: a list by status, and a timeline.
 
+use malote_api::governance::{GovernedEvent, GovernedStatus, GovernedTimeline};
+use malote_base::Timestamp;
+
 use super::prelude::*;
 
 pub(super) struct GovernedList {
     pub kind: &'static str,
-    pub statuses: &'static [&'static str],
+    pub statuses: &'static [GovernedStatus],
     pub icon: Icon,
-    /// The field that names who raised one.
-    pub author: &'static str,
+}
+
+/// What a list shows of one record.
+pub(super) struct GovernedRow<'a> {
+    pub id: RecordId,
+    pub title: &'a str,
+    pub body: &'a str,
+    pub status: GovernedStatus,
+    /// Who raised it.
+    pub author: Markup,
+    pub updated_at: Timestamp,
+    pub actions: Markup,
 }
 
 impl GovernedList {
-    /// `vacant` says what to do if there is none.
-    pub async fn list(
+    fn row(&self, p: &Page, it: GovernedRow<'_>) -> Markup {
+        let sign = html! { span.sign.(tone(it.status.name())) { (self.icon) } };
+        let below =
+            html! { (it.author) (when(p, it.updated_at)) span.clip.rest { (excerpt(it.body)) } };
+        let end = html! { (it.actions) (chip(p, it.status)) };
+        row(it.id, sign, link_to(p, self.kind, it.id, it.title), below, end)
+    }
+
+    /// If there are no rows, `none` says so, and `advice` says what to do.
+    pub fn show<'a>(
         &self,
         p: &Page,
-        vacant: [&str; 2],
-        actions: impl Fn(&Value) -> Markup,
-    ) -> Result<Markup> {
-        let all = p
-            .get_page("list_records", json!({ "kind": self.kind, "status": p.param("status") }))
-            .await?;
-        let filters = self.statuses.iter().map(|&status| (status, p.word(status), 0));
-        let one = |it: &Value| {
-            let id = it.text("id");
-            let status = it.text("status");
-            let below = html! {
-                (who(it.text(self.author), it.some("device"))) (when(p, it, "updatedAt"))
-                span.clip.rest { (excerpt(it.text("body"))) }
-            };
-            let sign = html! { span.sign.(tone(status)) { (self.icon) } };
-            row(
-                id,
-                sign,
-                link_to(p, self.kind, id, it.text("title")),
-                below,
-                html! { (actions(it)) (chip(p, status)) },
-            )
-        };
-        Ok(html! {
+        rows: impl ExactSizeIterator<Item = GovernedRow<'a>>,
+        next_cursor: Option<&str>,
+        [none, advice]: [&str; 2],
+    ) -> Markup {
+        let filters = self.statuses.iter().map(|it| (it.name(), p.word(it.name()), 0));
+        html! {
             (tabs(p, "status", [("", p.t("All", "Tudo"), 0)].into_iter().chain(filters)))
-            @if all.items().is_empty() { (empty(self.icon, vacant[0], html! { p { (vacant[1]) } })) }
-            @else { ul.rows { @for it in all.items() { (one(it)) } } }
-            (pager(p, &all))
-        })
+            @if rows.len() == 0 { (empty(self.icon, none, html! { p { (advice) } })) }
+            @else { ul.rows { @for it in rows { (self.row(p, it)) } } }
+            (pager(p, next_cursor))
+        }
     }
 }
 
-pub(super) fn timeline(p: &Page, timeline: &Value) -> Markup {
-    Section::new(p.t("Timeline", "Linha do tempo")).events(timeline.list("events").iter().map(|it| {
-        let head = html! {
-            (chip(p, it.text("toStatus"))) (who(it.text("actor"), it.some("device")))
-            (when(p, it, "createdAt"))
-        };
-        event(it.text("id"), head, html! {
-            @if let Some(note) = it.some("note") { (plain(note)) }
-            @if let Some(other) = it.some("relatedDecisionId") {
-                p { (link_to(p, "decision", other, p.t("The other decision", "A outra decisão"))) }
-            }
-        })
-    }))
+fn change(p: &Page, it: &GovernedEvent) -> Markup {
+    let head =
+        html! { (chip(p, it.to_status)) (who_on(&it.actor, &it.device)) (when(p, it.created_at)) };
+    let body = html! {
+        @if let Some(note) = it.note.non_empty() { (plain(note)) }
+        @if let Some(other) = it.related_decision_id {
+            p { (link_to(p, "decision", other, p.t("The other decision", "A outra decisão"))) }
+        }
+    };
+    event(it.id, head, body)
 }
 
-pub(super) fn words(p: &Page, of: &Value, body: &str) -> Markup {
-    html! {
-        (Field::line("title", p.word("title")).value(of.text("title")).required())
-        (Field::text("body", body, 5).value(of.text("body")).required())
-    }
+pub(super) fn timeline(p: &Page, timeline: &GovernedTimeline) -> Markup {
+    Section::new(p.t("Timeline", "Linha do tempo"))
+        .events(timeline.events.iter().map(|it| change(p, it)))
 }

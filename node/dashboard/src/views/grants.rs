@@ -2,27 +2,37 @@
 //!
 //! Invariant: projects go by id, and only a tick on "all" gives them all.
 
-use malote_api::{Code, OpError};
+use malote_api::{
+    Code, Op, OpError, Role,
+    access::tokens::CreateAuthToken,
+    circle::{Device, SetDeviceAccess},
+    pairing::CreateTicket,
+};
+use malote_base::SpaceId;
 
 use super::prelude::*;
+use crate::submission::Submission;
 
-const ROLES: [&str; 3] = ["observer", "collaborator", "owner"];
+const ROLES: [Role; 3] = [Role::Observer, Role::Collaborator, Role::Owner];
 /// The ticks that are no project.
 const ALL: &str = "*";
 const UNLISTED: &str = "?";
 
+/// The id and name of a project that may leave this device.
+pub(super) type SharedProject<'a> = (SpaceId, &'a str);
+
 /// `usual` is the words of a first choice that leaves the role to the operation.
-pub(super) fn role(p: &Page, usual: Option<&str>) -> Field {
-    let roles = ROLES.map(|role| (role, p.word(role)));
+pub(super) fn role(p: &Page, name: FieldName, usual: Option<&str>) -> Field {
+    let roles = ROLES.map(|role| (role.name(), p.word(role.name())));
     let options = usual.map(|words| ("", words)).into_iter().chain(roles);
-    Field::choice("role", p.t("Role", "Papel"), options)
+    Field::choice(name, p.t("Role", "Papel"), options)
 }
 
-/// Whether a device gets the others' work. `device` is null for a ticket.
-pub(super) fn work(p: &Page, device: &Value) -> Field {
-    let usual = match device.is_null() {
-        true => p.t("Only if it owns all projects", "Só se for dono de todos os projetos"),
-        false => p.t(
+/// Whether a device gets the others' work. A ticket has no `device` yet.
+pub(super) fn work(p: &Page, name: FieldName, device: Option<&Device>) -> Field {
+    let usual = match device {
+        None => p.t("Only if it owns all projects", "Só se for dono de todos os projetos"),
+        Some(_) => p.t(
             "As now; an owner that is lowered loses them",
             "Como hoje; um dono rebaixado deixa de receber",
         ),
@@ -34,23 +44,27 @@ pub(super) fn work(p: &Page, device: &Value) -> Field {
     ];
     let label = p.t("Prompts and uncommitted code", "Prompts e código sem commit");
     // Left to its role, a device that is made an owner would get them with this field untouched.
-    match !device.is_null() && !device.is("withWork") {
-        true => Field::choice("withWork", label, options.into_iter().skip(1)).value("false"),
-        false => Field::choice("withWork", label, options),
+    match device.is_some_and(|device| !device.with_work) {
+        true => Field::choice(name, label, options.into_iter().skip(1)).value("false"),
+        false => Field::choice(name, label, options),
     }
 }
 
-/// Of those that may leave this device. `device` is null for what is being made.
-pub(super) fn projects(p: &Page, live: &[Value], device: &Value) -> Field {
-    let live = || live.iter().filter(|it| !it.is("local"));
-    let mut ticked = device.texts("projectIds");
-    let own = ticked.iter().copied().zip(device.texts("only"));
-    let trashed: Vec<_> = own.filter(|(id, _)| live().all(|it| it["id"] != *id)).collect();
-    let named = live().map(|it| (it.text("id"), it.text("name"))).chain(trashed.iter().copied());
-    let named: Vec<_> = named.collect();
+/// A tick for each of `live`, and for whatever else `device` has. What is being made has nothing.
+pub(super) fn projects(
+    p: &Page,
+    name: FieldName,
+    live: &[SharedProject<'_>],
+    device: Option<&Device>,
+) -> Field {
+    let ids = device.and_then(|it| it.project_ids.as_deref()).unwrap_or_default();
+    let names = device.and_then(|it| it.only.as_deref()).unwrap_or_default();
+    let own = ids.iter().copied().zip(names.iter().map(String::as_str));
+    let trashed: Vec<_> = own.filter(|(id, _)| live.iter().all(|it| it.0 != *id)).collect();
+    let named = [live, &trashed].concat();
 
     let all = p.t("All projects, future ones too", "Todos os projetos, inclusive os futuros");
-    let mut options = vec![(ALL, all.to_owned())];
+    let mut options = vec![(ALL.to_owned(), all.to_owned())];
     for &(id, name) in &named {
         let mut words = name.to_owned();
         if named.iter().any(|&(other, its_name)| other != id && its_name == name) {
@@ -59,44 +73,53 @@ pub(super) fn projects(p: &Page, live: &[Value], device: &Value) -> Field {
         if trashed.contains(&(id, name)) {
             words += p.t(", in the trash", ", na lixeira");
         }
-        options.push((id, words));
+        options.push((id.to_string(), words));
     }
-    let unlisted = device.number("unlistedProjects");
+    let mut ticked: Vec<_> = ids.iter().map(SpaceId::to_string).collect();
+    let unlisted = device.map_or(0, |device| device.unlisted_projects);
     if unlisted > 0 {
         let words = say!(
             p.language,
             "Those that this device does not hold ({unlisted})",
             "Os que este dispositivo não tem ({unlisted})",
         );
-        options.push((UNLISTED, words));
-        ticked.push(UNLISTED);
+        options.push((UNLISTED.into(), words));
+        ticked.push(UNLISTED.into());
     }
-    if !device.is_null() && device["projectIds"].is_null() {
-        ticked.push(ALL);
+    if device.is_some_and(|device| device.project_ids.is_none()) {
+        ticked.push(ALL.into());
     }
-    Field::ticks("only", p.t("Projects", "Projetos"), options).values(&ticked)
+    Field::ticks(name, p.t("Projects", "Projetos"), options).values(ticked)
 }
 
-/// Turns the ticks of `projects` into the arguments of an operation.
-pub(crate) fn read_ticks(operation: &str, arguments: &mut Value) -> Result<()> {
-    let is_for_a_device = operation == "set_device_access";
-    if is_for_a_device && arguments["only"].is_null() {
-        return Ok(());
-    }
-    let ticked: Vec<_> = arguments.texts("only").into_iter().map(str::to_owned).collect();
-    let has = |tick: &str| ticked.iter().any(|it| it == tick);
-    let ids: Vec<_> = ticked.iter().filter(|it| ![ALL, UNLISTED].contains(&it.as_str())).collect();
+/// Turns the ticks of [`projects`] into arguments, if the operation is one that grants projects.
+pub(crate) fn read_ticks(operation: &str, form: &mut Submission) -> Result<()> {
+    let only = match operation {
+        CreateTicket::NAME => argument!(CreateTicket, only),
+        CreateAuthToken::NAME => argument!(CreateAuthToken, only),
+        SetDeviceAccess::NAME => argument!(SetDeviceAccess, only),
+        _ => return Ok(()),
+    };
+    let is_for_a_device = operation == SetDeviceAccess::NAME;
+    let ticked = match form.texts(only) {
+        None if is_for_a_device => return Ok(()),
+        ticked => ticked.unwrap_or_default(),
+    };
+    let has_all = ticked.contains(&ALL);
+    let has_unlisted = ticked.contains(&UNLISTED);
     let refuse = |message| Err(OpError::new(Code::InvalidInput, message, "Nothing was changed."));
-    if has(ALL) && ticked.len() > 1 {
+    if has_all && ticked.len() > 1 {
         return refuse("tick all projects or some of them, and not both");
     }
     if ticked.is_empty() && !is_for_a_device {
         return refuse("tick the projects that it gets, or all projects");
     }
-    arguments["only"] = if has(ALL) { Value::Null } else { json!(ids) };
+    let ids = ticked.into_iter().filter(|&tick| tick != UNLISTED).map(str::to_owned);
+    let ids: Vec<_> = ids.collect();
+    form.set(only, (!has_all).then_some(ids));
     if is_for_a_device {
-        arguments["allProjects"] = has(ALL).into();
-        arguments["keepUnlisted"] = has(UNLISTED).into();
+        form.set(argument!(SetDeviceAccess, all_projects), has_all);
+        form.set(argument!(SetDeviceAccess, keep_unlisted), has_unlisted);
     }
     Ok(())
 }

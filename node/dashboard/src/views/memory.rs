@@ -1,219 +1,191 @@
-//! Memories, errors with their solutions, sessions and lessons.
+//! The lists of memories, errors with their solutions, sessions and lessons.
 
+use malote_api::{
+    Op,
+    library::lessons::{Lesson, ListLessons, RecordLesson, RetireLesson},
+    memory::{
+        memories::{Forget, ListMemories, Remember},
+        sessions::SessionStart,
+        shapes::{Memory, MemoryHead, MemorySession, RecordedError},
+        solutions::{RecordError, RecordSolution},
+    },
+    page::ListPage,
+};
 use malote_base::fit;
 
 use super::prelude::*;
+use crate::calls::Rows;
 
-fn author(p: &Page, it: &Value) -> Markup {
-    html! { @if let Some(agent) = it.some("agent_key") { (who(agent, None)) } (when(p, it, "created_at")) }
-}
+const MOST_TAGS: usize = 3;
 
-fn forget(p: &Page, memory: &Value) -> Markup {
-    let form =
-        p.form("forget", p.t("Forget", "Esquecer")).with("memoryId", memory.text("id")).quiet();
-    form.dialog(
-        p.t("Retire this memory", "Aposentar esta memória"),
-        Field::line("reason", p.t("Why does it no longer hold?", "Por que não vale mais?")),
-    )
-}
-
-fn solve(p: &Page, error: &Value) -> Markup {
-    let label = p.t("Record the solution", "Registrar a solução");
+pub(super) fn author(p: &Page, head: &MemoryHead) -> Markup {
     html! {
-        @if error.some("solution").is_none() {
-            (
-                p.form("record_solution", label).with("errorId", error.text("id")).dialog(
-                    label, Field::text("solution", p.word("solution"), 4).required(),
-                )
-            )
-        }
+        @if let Some(agent) = head.agent_key.non_empty() { (who(agent)) }
+        (when(p, head.created_at))
     }
 }
 
-fn one(p: &Page, kind: &str, it: &Value) -> Markup {
-    let id = it.text("id");
-    let title = it.some("title");
-    let below = |text: &str| html! { (author(p, it)) span.clip.rest { (excerpt(text)) } };
-    match kind {
-        "errors" => {
-            let end = html! { (solve(p, it)) (chip(p, it.text("status"))) };
-            row(
-                id,
-                Icon::Warning,
-                link_to(p, "error", id, it.text("title")),
-                below(it.some("solution").unwrap_or(it.text("error_text"))),
-                end,
-            )
-        }
-        "sessions" => {
-            let title = link_to(p, "session", id, title.unwrap_or(p.t("Untitled", "Sem título")));
-            row(id, Icon::Terminal, title, below(it.text("summary")), chip(p, it.text("status")))
-        }
+pub(super) fn forget(p: &Page, memory: &Memory) -> Markup {
+    let why = p.t("Why does it no longer hold?", "Por que não vale mais?");
+    p.form::<Forget>(p.t("Forget", "Esquecer"))
+        .with(argument!(Forget, memory_id), memory.head.id)
+        .quiet()
+        .dialog(
+            p.t("Retire this memory", "Aposentar esta memória"),
+            Field::line(argument!(Forget, reason), why),
+        )
+}
+
+pub(super) fn solve(p: &Page, error: &RecordedError) -> Markup {
+    if error.solution.non_empty().is_some() {
+        return html! {};
+    }
+    let label = p.t("Record the solution", "Registrar a solução");
+    let solution = Field::text(argument!(RecordSolution, solution), p.word("solution"), 4);
+    p.form::<RecordSolution>(label)
+        .with(argument!(RecordSolution, error_id), error.head.id)
+        .dialog(label, solution.required())
+}
+
+pub(super) fn session_title<'a>(p: &Page, session: &'a MemorySession) -> &'a str {
+    session.title.non_empty().unwrap_or(p.t("Untitled", "Sem título"))
+}
+
+fn below(p: &Page, head: &MemoryHead, text: &str) -> Markup {
+    html! { (author(p, head)) span.clip.rest { (excerpt(text)) } }
+}
+
+fn memory_row(p: &Page, memory: &Memory) -> Markup {
+    let id = memory.head.id;
+    let title = memory.title.non_empty();
+    let link = link_to(p, "memory", id, title.unwrap_or(&memory.content));
+    let below = below(p, &memory.head, title.map_or("", |_| &memory.content));
+    let end = html! {
+        @for tag in memory.tags.iter().take(MOST_TAGS) { span.chip { (fit::clip(tag, 30)) } }
+        @if memory.tags.len() > MOST_TAGS { span.dim { "+" (memory.tags.len() - MOST_TAGS) } }
+        (forget(p, memory))
+    };
+    row(id, Icon::Memory, link, below, end)
+}
+
+fn error_row(p: &Page, error: &RecordedError) -> Markup {
+    let id = error.head.id;
+    let below = below(p, &error.head, error.solution.non_empty().unwrap_or(&error.error_text));
+    let end = html! { (solve(p, error)) (chip(p, &error.status)) };
+    row(id, Icon::Warning, link_to(p, "error", id, &error.title), below, end)
+}
+
+fn session_row(p: &Page, session: &MemorySession) -> Markup {
+    let id = session.head.id;
+    let title = link_to(p, "session", id, session_title(p, session));
+    let below = below(p, &session.head, session.summary.or_empty());
+    row(id, Icon::Terminal, title, below, chip(p, &session.status))
+}
+
+fn lesson_row(p: &Page, lesson: &Lesson) -> Markup {
+    let why = Field::line(argument!(RetireLesson, motivo), p.t("Why?", "Por quê?"));
+    let end = match lesson.project_id {
+        None => html! { span.chip { (p.t("Every project", "Todo projeto")) } },
+        Some(_) => p
+            .form::<RetireLesson>(p.t("Retire", "Aposentar"))
+            .with(argument!(RetireLesson, lesson_id), lesson.id)
+            .quiet()
+            .dialog(p.t("Retire this lesson", "Aposentar esta lição"), why.required()),
+    };
+    let text = html! { span.whole { (excerpt(&lesson.texto)) } };
+    row(lesson.id, Icon::Memory, text, when(p, lesson.criada_em), end)
+}
+
+fn add_lesson(p: &Page) -> Markup {
+    let title = p.t("New lesson", "Nova lição");
+    let text = Field::text(argument!(RecordLesson, texto), p.word("lesson"), 3);
+    p.form::<RecordLesson>(title).adding().dialog(title, text.required())
+}
+
+fn add_memory(p: &Page) -> Markup {
+    let title = p.t("New memory", "Nova memória");
+    let question = p.t("What should later agents know?", "O que os próximos agentes devem saber?");
+    let optional = p.t("A title, if you like", "Um título, se quiser");
+    let fields = html! {
+        (Field::text(argument!(Remember, content), question, 4).required())
+        (Field::line(argument!(Remember, title), optional))
+        (Field::text(argument!(Remember, tags), "Tags", 2)
+            .help(p.t("One a line.", "Uma por linha.")))
+    };
+    p.form::<Remember>(title).adding().dialog(title, fields)
+}
+
+fn counted<T>(p: &Page, all: ListPage<T>, row: fn(&Page, &T) -> Markup) -> (u64, Rows<Markup>) {
+    (all.total, Rows::from(all).map(|it| row(p, it)))
+}
+
+/// How many there are of a kind, where its operation says, and one page of them.
+async fn rows(p: &Page, kind: &str) -> Result<(u64, Rows<Markup>)> {
+    Ok(match kind {
+        "errors" => counted(p, p.list(None, p.paging()).await?, error_row),
+        "sessions" => counted(p, p.list(None, p.paging()).await?, session_row),
         "lessons" => {
-            let retire =
-                p.form("retire_lesson", p.t("Retire", "Aposentar")).with("lessonId", id).quiet();
-            let retire = retire.dialog(
-                p.t("Retire this lesson", "Aposentar esta lição"),
-                Field::line("motivo", p.t("Why?", "Por quê?")).required(),
-            );
-            let end = html! {
-                @if it["projectId"].is_null() {
-                    span.chip { (p.t("Every project", "Todo projeto")) }
-                } @else { (retire) }
-            };
-            row(
-                id,
-                Icon::Memory,
-                html! { span.whole { (excerpt(it.text("texto"))) } },
-                when(p, it, "criadaEm"),
-                end,
-            )
+            let all = p.get_window(|window| ListLessons { window, ..Default::default() }).await?;
+            (0, all.map(|lesson| lesson_row(p, lesson)))
         }
         _ => {
-            let end = html! {
-                @for tag in it.texts("tags").iter().take(3) { span.chip { (fit::clip(tag, 30)) } }
-                @if it.list("tags").len() > 3 { span.dim { "+" (it.list("tags").len() - 3) } }
-                (forget(p, it))
-            };
-            row(
-                id,
-                Icon::Memory,
-                link_to(p, "memory", id, title.unwrap_or(it.text("content"))),
-                below(title.map_or("", |_| it.text("content"))),
-                end,
-            )
+            let all = p.get(ListMemories { repository_id: None, paging: p.paging() }).await?;
+            counted(p, all, memory_row)
         }
-    }
+    })
 }
 
-fn add(p: &Page, kind: &str) -> Markup {
-    let lesson = p.t("New lesson", "Nova lição");
-    let memory = p.t("New memory", "Nova memória");
+/// What to do if there is none of a kind.
+fn advice(p: &Page, kind: &str) -> String {
     match kind {
-        "lessons" => p.form("record_lesson", lesson).adding().dialog(
-            lesson, Field::text("texto", p.word("lesson"), 3).required(),
+        "errors" => say!(
+            p.language,
+            "Agents record errors and their solutions with `{}`. One that meets the same error is \
+             then told the solution.",
+            "Agentes registram erros e soluções com `{}`. Quem topar com o mesmo erro recebe a \
+             solução.",
+            RecordError::NAME,
         ),
-        _ => p.form("remember", memory).adding().dialog(memory, html! {
-            (
-                Field::text(
-                    "content",
-                    p.t("What should later agents know?", "O que os próximos agentes devem saber?"),
-                    4,
-                ).required()
-            )
-            (Field::line("title", p.t("A title, if you like", "Um título, se quiser")))
-            (Field::text("tags", "Tags", 2).help(p.t("One a line.", "Uma por linha.")))
-        }),
+        "sessions" => say!(
+            p.language,
+            "Ask an agent to call `{}`, and its notes and summary come here.",
+            "Peça a um agente que chame `{}`, e suas notas e seu resumo aparecem aqui.",
+            SessionStart::NAME,
+        ),
+        "lessons" => say!(
+            p.language,
+            "Add one above. A lesson is in every brief until it is retired.",
+            "Adicione uma acima. Uma lição fica em todo brief até ser aposentada.",
+        ),
+        _ => say!(
+            p.language,
+            "Add a fact above, or with `malote remember`. Agents recall it when it bears on their \
+             work.",
+            "Anote um fato acima, ou com `malote remember`. Os agentes o lembram quando afeta seu \
+             trabalho.",
+        ),
     }
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let kind = p.param("kind").unwrap_or_default();
-    let (all, next) = match kind {
-        "errors" => (p.get_page("list_records", json!({ "kind": "error" })).await?, p.t(
-            "Agents record errors and their solutions with `record_error`. One that meets the same error is then told the solution.",
-            "Agentes registram erros e soluções com `record_error`. Quem topar com o mesmo erro recebe a solução.")),
-        "sessions" => (p.get_page("list_records", json!({ "kind": "session" })).await?, p.t(
-            "Ask an agent to call `session_start`, and its notes and summary come here.",
-            "Peça a um agente que chame `session_start`, e suas notas e seu resumo aparecem aqui.")),
-        "lessons" => (p.get_window("list_lessons", json!({})).await?, p.t(
-            "Add one above. A lesson is in every brief until it is retired.", "Adicione uma acima. Uma lição fica em todo brief até ser aposentada.")),
-        _ => (p.get_page("list_memories", json!({})).await?, p.t(
-            "Add a fact above, or with `malote remember`. Agents recall it when it bears on their work.",
-            "Anote um fato acima, ou com `malote remember`. Os agentes o lembram quando afeta seu trabalho.")),
-    };
+    let (total, all) = rows(&p, kind).await?;
     let kinds = [
         ("", p.t("Memories", "Memórias")),
         ("errors", p.t("Errors", "Erros")),
         ("sessions", p.t("Sessions", "Sessões")),
         ("lessons", p.t("Lessons", "Lições")),
     ];
+    let kinds = kinds.map(|(value, words)| (value, words, if value == kind { total } else { 0 }));
+    let none = p.t("Nothing here yet", "Nada aqui ainda");
     let body = html! {
-        (tabs(
-            &p,
-            "kind",
-            kinds.map(|(value, words)| (
-                value, words, if value == kind { all.number("total") } else { 0 },
-            )),
-        ))
-        @if all.items().is_empty() {
-            (empty(
-                Icon::Memory, p.t("Nothing here yet", "Nada aqui ainda"), html! { p { (hint(next)) } },
-            ))
+        (tabs(&p, "kind", kinds))
+        @if all.items.is_empty() {
+            (empty(Icon::Memory, none, html! { p { (hint(&advice(&p, kind))) } }))
         }
-        @else { ul.rows { @for it in all.items() { (one(&p, kind, it)) } } }
-        (pager(&p, &all))
+        @else { ul.rows { @for row in &all.items { (row) } } }
+        (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new(p.t("Memory", "Memória"), body).with_actions(add(&p, kind)))
-}
-
-/// A memory, an error or a solution.
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let it = p.get("get_memory", json!({ "memoryId": p.id() })).await?;
-    let is_memory = it["content"].is_string();
-    let is_error = it["error_text"].is_string();
-    let title = it.some("title").unwrap_or(p.word(if is_memory { "memory" } else { "solution" }));
-    let part =
-        |heading, field| Section::new(heading).around(it.some(field).map_or(html! {}, markdown));
-    let main = html! {
-        (markdown(it.text("content")))
-        @if is_error { pre.output { (it.text("error_text")) } }
-        (part(p.t("Cause", "Causa"), "cause")) (part(p.word("solution"), "solution"))
-        (part(p.t("Result", "Resultado"), "result"))
-    };
-    let task = super::task_link(&p, &it).await;
-    let other = |kind, field| {
-        html! {
-            @if let Some(id) = it.some(field) { (link_to(&p, kind, id, &format!("{id:.8}"))) }
-        }
-    };
-    let side = facts([
-        (
-            p.word("status"),
-            html! {
-                (chip(&p, it.text("status")))
-                @if it["retired_at"].is_string() { (chip(&p, "retired")) (it.text("retired_reason")) }
-            },
-        ),
-        (p.t("Type", "Tipo"), chip(&p, it.text("memory_type"))),
-        (
-            p.t("Importance", "Importância"),
-            html! { @if is_memory { (it.number("importance")) "/10" } },
-        ),
-        ("Tags", html! { @for tag in it.texts("tags") { span.chip { (tag) } } }),
-        (p.t("By", "Por"), author(&p, &it)),
-        (p.word("task"), task),
-        (p.word("error"), other("error", "error_id")),
-        (p.t("Session", "Sessão"), other("session", "session_id")),
-        (p.t("Superseded by", "Substituída por"), other("memory", "superseded_by")),
-    ]);
-    let actions = html! {
-        @if is_error { (solve(&p, &it)) }
-        @if is_memory && it["retired_at"].is_null() { (forget(&p, &it)) }
-    };
-    Ok(View::of_record(title, record(&excerpt(title), main, side)).with_actions(actions))
-}
-
-pub(super) async fn session(p: Arc<Page>) -> Result<View> {
-    let it = p.get("get_session", json!({ "sessionId": p.id() })).await?;
-    let notes = p.get_page("list_session_notes", json!({ "sessionId": it["id"] })).await?;
-    let events = notes.items().iter().map(|note| {
-        event(
-            note.text("id"),
-            html! { b { (note.text("role")) } (when(&p, note, "created_at")) },
-            plain(&fit::clip(note.text("content"), 4000)),
-        )
-    });
-    let main = html! {
-        (markdown(it.text("summary")))
-        (Section::new(p.t("Notes", "Notas")).counting(notes.number("total")).events(events))
-        (pager(&p, &notes))
-    };
-    let side = facts([
-        (p.word("status"), chip(&p, it.text("status"))),
-        (p.t("By", "Por"), author(&p, &it)),
-        (p.word("finished"), when(&p, &it, "finished_at")),
-    ]);
-    let title = excerpt(it.some("title").unwrap_or(p.t("Untitled", "Sem título")));
-    Ok(View::of_record(&title, record(&title, main, side)))
+    let add = if kind == "lessons" { add_lesson(&p) } else { add_memory(&p) };
+    Ok(View::new(p.t("Memory", "Memória"), body).with_actions(add))
 }

@@ -1,12 +1,13 @@
 //! A file for each view, and the address of each.
 
-mod access;
+mod accounts;
 mod approvals;
 mod audit;
 mod backlog;
 mod backups;
 mod blockers;
 mod board;
+mod card;
 mod changes;
 mod charter;
 mod checkpoints;
@@ -14,6 +15,7 @@ mod conflicts;
 mod connect;
 mod decisions;
 mod devices;
+mod document;
 mod evidence;
 mod files;
 mod governed;
@@ -23,6 +25,7 @@ mod inbox;
 mod library;
 mod lines;
 mod memory;
+mod memory_record;
 mod metrics;
 mod needs;
 pub(super) mod outcomes;
@@ -30,11 +33,15 @@ mod overview;
 mod projects;
 mod search;
 mod settings;
+mod snapshot;
 mod task;
 mod task_forms;
 mod tasks;
 mod timeline;
+mod tokens;
+mod trail;
 mod transfer;
+mod trash;
 mod workflow;
 
 /// What nearly every view uses.
@@ -42,21 +49,28 @@ mod prelude {
     pub(super) use std::sync::Arc;
 
     pub(super) use malote_api::Result;
-    pub(super) use malote_base::say;
+    pub(super) use malote_base::{RecordId, say};
     pub(super) use maud::{Markup, html};
-    pub(super) use serde_json::{Value, json};
 
-    pub(super) use super::{
-        super::{fields::choices, frame::View, json::Json, page::Page, parts::*},
-        link_to, url_of,
+    pub(super) use super::{link_to, task_link, url_of};
+    pub(super) use crate::{
+        calls::first,
+        field_name::{FieldName, argument},
+        frame::View,
+        page::Page,
+        parts::*,
+        text::{Text, spelling},
     };
 }
 
+use std::fmt::Display;
+
 use axum::{Router, routing::get};
-use malote_base::fit;
+use malote_api::tasks::GetTask;
+use malote_base::{RecordId, fit};
 use maud::{Markup, html};
 
-use super::{Page, json::Json, page};
+use super::{Page, page};
 
 pub(super) fn router() -> Router {
     let of_a_project = [
@@ -72,7 +86,7 @@ pub(super) fn router() -> Router {
         ("/evidence", page(evidence::list)),
         ("/evidence/{id}", page(evidence::show)),
         ("/board", page(board::show)),
-        ("/board/{id}", page(board::card)),
+        ("/board/{id}", page(card::show)),
         ("/backlog", page(backlog::list)),
         ("/backlog/{id}", page(backlog::show)),
         ("/blockers", page(blockers::list)),
@@ -85,12 +99,12 @@ pub(super) fn router() -> Router {
         ("/decisions", page(decisions::list)),
         ("/decisions/{id}", page(decisions::show)),
         ("/library", page(library::list)),
-        ("/library/{id}", page(library::show)),
+        ("/library/{id}", page(document::show)),
         ("/files", page(files::list)),
         ("/files/{id}", page(files::show)),
         ("/memory", page(memory::list)),
-        ("/memory/{id}", page(memory::show)),
-        ("/memory/sessions/{id}", page(memory::session)),
+        ("/memory/{id}", page(memory_record::show)),
+        ("/memory/sessions/{id}", page(memory_record::session)),
         ("/timeline", page(timeline::show)),
         ("/changes", page(changes::show)),
         ("/graph", page(graph::show)),
@@ -98,7 +112,7 @@ pub(super) fn router() -> Router {
     ];
     let of_the_node = Router::new()
         .route("/", page(projects::list))
-        .route("/trash", page(projects::trash))
+        .route("/trash", page(trash::list))
         .route("/search", page(search::show))
         .route("/palette", get(search::palette))
         .route("/node/devices", page(devices::show))
@@ -106,15 +120,15 @@ pub(super) fn router() -> Router {
         .route("/node/transfer", page(transfer::show))
         .route("/node/backups", page(backups::show))
         .route("/node/metrics", page(metrics::show))
-        .route("/node/tokens", page(access::tokens))
-        .route("/node/members", page(access::accounts))
+        .route("/node/tokens", page(tokens::list))
+        .route("/node/members", page(accounts::list))
         .route("/node/audit", page(audit::show));
     let add = |router: Router, (rest, view)| router.route(&format!("/p/{{project}}{rest}"), view);
     of_a_project.into_iter().fold(of_the_node, add)
 }
 
 /// Where a record is shown. `kind` is as search, conflicts or what needs the person call it.
-fn url_of(project: &str, kind: &str, id: &str) -> String {
+fn url_of(project: &str, kind: &str, id: impl Display) -> String {
     let list = match kind {
         "task" | "task_in_review" | "blocked_task" => "tasks",
         "checkpoint" => "checkpoints",
@@ -141,14 +155,14 @@ fn url_of(project: &str, kind: &str, id: &str) -> String {
 }
 
 /// To a record of the page's project.
-fn link_to(p: &Page, kind: &str, id: &str, words: &str) -> Markup {
+fn link_to(p: &Page, kind: &str, id: RecordId, words: &str) -> Markup {
     let words = fit::clip(if words.trim().is_empty() { p.word(kind) } else { words }, 400);
-    html! { a href=(url_of(p.project().text("id"), kind, id)) { (words) } }
+    html! { a href=(url_of(&p.project_id(), kind, id)) { (words) } }
 }
 
 /// To the task that a record names, if it does.
-async fn task_link(p: &Page, record: &serde_json::Value) -> Markup {
-    let Some(id) = record.some("taskId").or(record.some("task_id")) else { return html! {} };
-    let task = p.get("get_task", serde_json::json!({ "taskId": id })).await.unwrap_or_default();
-    link_to(p, "task", id, task.text("title"))
+async fn task_link(p: &Page, task: Option<RecordId>) -> Markup {
+    let Some(id) = task else { return html! {} };
+    let found = p.get(GetTask { task_id: id.into() }).await;
+    link_to(p, "task", id, &found.map(|it| it.task.contract.title).unwrap_or_default())
 }

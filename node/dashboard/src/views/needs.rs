@@ -2,16 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use super::{approvals, blockers, conflicts, decisions, inbox, lines, prelude::*, task_forms};
+use malote_api::{
+    board::{CardFields, UpdateBoardCard},
+    checkpoints::CheckOutcome,
+    conflicts::{Conflict, ListConflicts},
+    evidence::{Evidence, Freshness},
+    governance::approvals::GetApproval,
+    mail::{GetMessage, SendMessage},
+    work::{lines::Line, needs::Need, overview::ProjectActivity, standing::ProjectStanding},
+};
+
+use super::{
+    approvals, blockers, card, conflicts, decisions, inbox, lines, prelude::*, task_forms,
+};
 
 /// Of one kind. Its own view has the rest.
 const MOST_SHOWN: usize = 5;
+/// Of the open conflicts, among which those that are shown are looked for.
+const MOST_CONFLICTS: usize = 1000;
 
 /// How many of each kind a project has, but for evidence, which takes a look at its checkout.
-pub(super) fn tally(standing: &Value) -> BTreeMap<&str, u64> {
-    let counts = standing["needCounts"].as_object().into_iter().flatten();
-    let counts = counts.map(|(kind, count)| (kind.as_str(), count.as_u64().unwrap_or(0)));
-    let cut_off = ("cut_off", standing.list("cutOff").len() as u64);
+pub(super) fn tally(present: &ProjectActivity) -> BTreeMap<&str, u64> {
+    let counts = present.needs_you.need_counts.iter().map(|(kind, &count)| (kind.as_str(), count));
+    let cut_off = ("cut_off", present.cut_off.len() as u64);
     counts.chain([cut_off]).filter(|&(_, count)| count > 0).collect()
 }
 
@@ -29,40 +42,34 @@ fn word<'a>(p: &Page, kind: &'a str) -> &'a str {
 
 fn need_row(
     p: &Page,
-    (kind, id): (&str, &str),
+    kind: &str,
+    id: RecordId,
     title: Markup,
     below: Markup,
     actions: Markup,
 ) -> Markup {
+    let sign = html! { span.sign.(tone(kind)) { (icon_of(kind)) } };
     let below = html! { span.kind.(tone(kind)) { (word(p, kind)) } (below) };
-    row(
-        &format!("{kind} {id}"),
-        html! { span.sign.(tone(kind)) { (icon_of(kind)) } },
-        title,
-        below,
-        actions,
-    )
+    row(format!("{kind} {id}"), sign, title, below, actions)
 }
 
-fn cut_off(p: &Page, line: &Value) -> Markup {
-    let id = line.text("id");
+fn cut_off(p: &Page, line: &Line) -> Markup {
+    let title = link_to(p, "line", line.id, &lines::title(p, line));
     let below = html! {
-        (who(line.text("agent"), line.some("device"))) (when(p, line, "updatedAt"))
-        (lines::branch(line)) (lines::outdated(p, line))
+        (who_on(&line.agent, &line.device)) (when(p, line.updated_at))
+        (lines::branch(line.branch.non_empty())) (lines::outdated(p, line))
     };
-    need_row(
-        p,
-        ("cut_off", id),
-        link_to(p, "line", id, &lines::title(p, line)),
-        below,
-        lines::actions(p, line),
-    )
+    need_row(p, "cut_off", line.id, title, below, lines::actions(p, line))
+}
+
+fn is_stale(evidence: &Evidence) -> bool {
+    evidence.check.outcome == CheckOutcome::Passed
+        && matches!(evidence.freshness, Freshness::Stale | Freshness::Missing)
 }
 
 /// The node runs nothing, so the action is to ask.
-fn stale(p: &Page, evidence: &Value) -> Markup {
-    let id = evidence.text("id");
-    let command = evidence.text("command");
+fn stale(p: &Page, evidence: &Evidence) -> Markup {
+    let command = &evidence.check.command;
     let request = say!(
         p.language,
         "This check no longer covers the code. Please run it again:\n\n    {}",
@@ -70,99 +77,93 @@ fn stale(p: &Page, evidence: &Value) -> Markup {
         excerpt(command).replace('\n', "\n    ")
     );
     let ask = p
-        .form("send_message", p.t("Ask for a new run", "Pedir nova execução"))
-        .with("to", "*")
-        .with("body", request);
-    let ask = ask
+        .form::<SendMessage>(p.t("Ask for a new run", "Pedir nova execução"))
+        .with(argument!(SendMessage, to), inbox::EVERYONE)
+        .with(argument!(SendMessage, body), request)
         .then_say(p.t("The next agent will be asked", "O próximo agente receberá o pedido"))
         .button();
-    let title = html! { code { (link_to(p, "evidence", id, command)) } };
-    need_row(p, ("stale", id), title, html! { span { (evidence.text("explanation")) } }, ask)
+    let title = html! { code { (link_to(p, "evidence", evidence.id, command)) } };
+    need_row(p, "stale", evidence.id, title, html! { span { (evidence.explanation) } }, ask)
 }
 
-async fn actions(p: &Page, need: &Value, open_conflicts: &Value) -> Result<Markup> {
-    let id = need.text("id");
-    Ok(match need.text("kind") {
+async fn actions(p: &Page, need: &Need, conflict: Option<&Conflict>) -> Result<Markup> {
+    let id = need.id;
+    Ok(match need.kind.as_str() {
         "question" | "review" => {
-            inbox::reply(p, &p.get("get_message", json!({ "messageId": id })).await?["message"])
+            inbox::reply(p, &p.get(GetMessage { message_id: id.into() }).await?.item.message)
         }
         "handoff" => inbox::take_up(p, id),
         "approval" => {
-            approvals::verdicts(p, &p.get("get_approval", json!({ "approvalId": id })).await?)
-                .await?
+            let approval = p.get(GetApproval { approval_id: id.into() }).await?;
+            approvals::verdicts(p, &approval).await?
         }
         "decision" => decisions::verdicts(p, id),
         "blocker" => blockers::resolve(p, id),
         "task_in_review" => task_forms::verdicts(p, id),
         "blocked_task" => task_forms::reopen(p, id, p.t("Unblock", "Desbloquear")),
         "card" => p
-            .form("update_board_card", p.t("Handled", "Resolvido"))
-            .with("cardId", id)
-            .with("needsOwner", false)
+            .form::<UpdateBoardCard>(p.t("Handled", "Resolvido"))
+            .with(card::CARD, id)
+            .with(argument!(CardFields, needs_owner), false)
             .button(),
-        _ => {
-            let conflict = open_conflicts.items().iter().find(|it| it["id"] == id);
-            conflict.map_or_else(Markup::default, |conflict| conflicts::in_place(p, conflict))
-        }
+        _ => conflict.map(|conflict| conflicts::in_place(p, conflict)).unwrap_or_default(),
     })
 }
 
-pub(super) async fn section(p: &Page) -> Result<Markup> {
-    let open_conflicts = match p.standing.number("openConflicts") {
-        0 => Value::Null,
-        _ => p.get("list_conflicts", json!({ "limit": 1000 })).await?,
+async fn waiting(p: &Page, need: &Need, open_conflicts: &[Conflict]) -> Result<Markup> {
+    let conflict = open_conflicts.iter().find(|it| it.id == need.id);
+    let words = match conflict {
+        Some(conflict) => conflicts::title(p, conflict),
+        None => need.title.non_empty().unwrap_or(&need.detail).to_owned(),
     };
-    let mut rows: Vec<_> = p.standing.list("cutOff").iter().map(|line| cut_off(p, line)).collect();
-    let counts = tally(&p.standing);
-    for alike in p.standing.list("needsYou").chunk_by(|a, b| a["kind"] == b["kind"]) {
-        let kind = alike[0].text("kind");
+    let below = html! {
+        @if let Some(by) = need.by.non_empty() { (who(by)) }
+        (when(p, need.at)) span.clip.rest { (need.detail) }
+    };
+    let actions = actions(p, need, conflict).await?;
+    Ok(need_row(p, &need.kind, need.id, link_to(p, &need.kind, need.id, &words), below, actions))
+}
+
+/// The view that lists the records of a kind.
+fn list_url(p: &Page, kind: &str) -> String {
+    let url = url_of(&p.project_id(), kind, "").replace("/approvals", "").replace("/handoffs", "");
+    url.trim_end_matches('/').to_owned()
+}
+
+pub(super) async fn section(p: &Page, standing: &ProjectStanding) -> Result<Markup> {
+    let open_conflicts = match standing.open_conflicts {
+        0 => Vec::new(),
+        _ => p.get(ListConflicts { paging: first(MOST_CONFLICTS) }).await?.items,
+    };
+    let present = &standing.present;
+    let counts = tally(present);
+    let mut rows: Vec<_> = present.cut_off.iter().map(|line| cut_off(p, line)).collect();
+    let kinds: Vec<_> = present.needs_you.needs_you.chunk_by(|a, b| a.kind == b.kind).collect();
+    for alike in kinds {
         for need in alike.iter().take(MOST_SHOWN) {
-            let id = need.text("id");
-            let conflict = open_conflicts.items().iter().find(|it| it["id"] == need["id"]);
-            let words = conflict
-                .map_or(need.some("title").unwrap_or(need.text("detail")).into(), |it| {
-                    conflicts::title(p, it)
-                });
-            let below = html! {
-                @if let Some(by) = need.some("by") { (who(by, None)) }
-                (when(p, need, "at")) span.clip.rest { (need.text("detail")) }
-            };
-            rows.push(need_row(
-                p,
-                (kind, id),
-                link_to(p, kind, id, &words),
-                below,
-                actions(p, need, &open_conflicts).await?,
-            ));
+            rows.push(waiting(p, need, &open_conflicts).await?);
         }
-        let list = url_of(p.project().text("id"), kind, "")
-            .replace("/approvals", "")
-            .replace("/handoffs", "");
-        rows.extend(more(
-            p,
-            kind,
-            p.standing["needCounts"].number(kind),
-            list.trim_end_matches('/'),
-        ));
+        let kind = alike[0].kind.as_str();
+        rows.extend(more(p, kind, counts.get(kind).copied().unwrap_or(0), &list_url(p, kind)));
     }
-    let is_stale = |it: &&Value| {
-        it["outcome"] == "passed" && matches!(it.text("freshness"), "stale" | "missing")
-    };
-    let outdated: Vec<_> = p.standing.list("evidence").iter().filter(is_stale).collect();
+    let outdated: Vec<_> = standing.evidence.iter().filter(|it| is_stale(it)).collect();
     rows.extend(outdated.iter().take(MOST_SHOWN).map(|evidence| stale(p, evidence)));
     rows.extend(more(p, "stale", outdated.len() as u64, &p.url("/evidence")));
-    let older = p.standing.number("olderEvidence");
+    let older = standing.older_evidence;
     let unchecked = say!(
         p.language,
         "Older checks, not compared with the code: {older}",
         "Verificações mais antigas, não comparadas com o código: {older}"
     );
+    let none = p.t(
+        "Nothing. Approvals, questions, blockers, conflicts, stale evidence and cut-off work come \
+         here.",
+        "Nada. Aprovações, perguntas, bloqueios, conflitos, evidências vencidas e trabalho \
+         cortado aparecem aqui.",
+    );
     Ok(Section::new(p.t("Needs you", "Precisa de você"))
         .counting(counts.values().sum::<u64>() + outdated.len() as u64)
-.beside(html! { @if older > 0 { a.dim href=(p.url("/evidence")) { (unchecked) } } })
-        .or(p.t(
-            "Nothing. Approvals, questions, blockers, conflicts, stale evidence and cut-off work come here.",
-            "Nada. Aprovações, perguntas, bloqueios, conflitos, evidências vencidas e trabalho cortado aparecem aqui.",
-        ))
+        .beside(html! { @if older > 0 { a.dim href=(p.url("/evidence")) { (unchecked) } } })
+        .or(none)
         .rows(rows))
 }

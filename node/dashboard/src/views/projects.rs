@@ -1,65 +1,81 @@
-//! Every project as a card, and the trash.
+//! Every project as a card.
 
-use super::{needs, prelude::*};
+use malote_api::{
+    projects::{CreateProject, ListProjects},
+    reports::{GetTimeline, TimelineMoment},
+    tasks::TaskStatus::{Blocked, Done, InProgress, InReview, Todo},
+    work::{
+        overview::ProjectActivity,
+        standing::{GetStanding, ProjectStanding},
+    },
+};
+
+use super::{needs, prelude::*, tasks};
 
 const CARDS: usize = 24;
+const MOST_WORKERS: usize = 3;
+/// Among so many of a project's newest entries, one that is not routine is looked for.
+const MOST_MOMENTS: usize = 5;
 
 fn create(p: &Page) -> Markup {
     let title = p.t("New project", "Novo projeto");
-    p.form("create_project", title).adding().then_open("/p/{id}".into()).dialog(
-        title,
-        html! {
-            (Field::line("name", p.t("Name", "Nome")).required())
-            (Field::text("objective", p.t("Objective", "Objetivo"), 3).required().help(p.t(
-                "This one is tied to no repository. For a repository's, run `malote init` in it.",
-                "Este não fica ligado a um repositório. Para isso, rode `malote init` nele.",
-            )))
-        },
-    )
+    let help = p.t(
+        "This one is tied to no repository. For a repository's, run `malote init` in it.",
+        "Este não fica ligado a um repositório. Para isso, rode `malote init` nele.",
+    );
+    let fields = html! {
+        (Field::line(argument!(CreateProject, name), p.t("Name", "Nome")).required())
+        (Field::text(argument!(CreateProject, objective), p.t("Objective", "Objetivo"), 3)
+            .required()
+            .help(help))
+    };
+    p.form::<CreateProject>(title).adding().then_open("/p/{id}".into()).dialog(title, fields)
 }
 
-fn card(p: &Page, standing: &Value, last: &Value) -> Markup {
-    let project = &standing["project"];
-    let counts = &standing["taskCounts"];
-    let done = counts.number("done");
-    let all = ["todo", "in_progress", "blocked", "in_review"]
-        .iter()
-        .map(|it| counts.number(it))
-        .sum::<u64>()
-        + done;
-    let leases = standing.list("tasks").iter().map(|task| &task["lease"]);
-    let mut workers: Vec<_> = leases
-        .chain(standing.list("working"))
-        .map(|it| (it.text("agent"), it.text("device")))
-        .collect();
-    workers.sort_unstable();
-    workers.dedup();
-    let waiting = needs::tally(standing);
+fn workers(present: &ProjectActivity) -> Markup {
+    let leases = present.tasks.iter().filter_map(|task| task.lease.as_ref());
+    let mut all: Vec<_> = leases.map(|lease| (&lease.agent, &lease.device)).collect();
+    all.extend(present.working.iter().map(|line| (&line.agent, &line.device)));
+    all.sort_unstable();
+    all.dedup();
     html! {
-        li.project data-key=(project.text("id")) {
+        @for (agent, device) in all.iter().take(MOST_WORKERS) {
+            span.live {} (who_on(agent, device))
+        }
+        @if all.len() > MOST_WORKERS { span.dim { "+" (all.len() - MOST_WORKERS) } }
+    }
+}
+
+fn card(p: &Page, standing: &ProjectStanding, newest: &[TimelineMoment]) -> Markup {
+    let project = &standing.project;
+    let done = tasks::count_of(standing, Done.name());
+    let statuses = [Todo, InProgress, Blocked, InReview, Done];
+    let all: u64 = statuses.iter().map(|it| tasks::count_of(standing, it.name())).sum();
+    let words =
+        say!(p.language, "{done} of {all} tasks done", "{done} de {all} tarefas concluídas");
+    let waiting = needs::tally(&standing.present);
+    let last = newest.iter().find(|it| !it.routine).or(newest.first());
+    html! {
+        li.project data-key=(project.id) {
             header {
-                h2.clip { a href={ "/p/" (project.text("id")) } { (project.text("name")) } }
-                @if project.is("local") { span.chip { (p.t("Local", "Local")) } }
-                (when(p, project, "updatedAt"))
+                h2.clip { a href={ "/p/" (project.id) } { (project.name) } }
+                @if project.local { span.chip { (p.t("Local", "Local")) } }
+                (when(p, project.updated_at))
             }
-            p.objective { (excerpt(project.text("objective"))) }
+            p.objective { (excerpt(&project.objective)) }
             .chips {
-                @for (kind, number) in &waiting {
-                    span.chip.(tone(kind)) { (p.word(kind)) @if *number > 1 { " " b { (number) } } }
+                @for (kind, &number) in &waiting {
+                    span.chip.(tone(kind)) { (p.word(kind)) @if number > 1 { " " b { (number) } } }
                 }
-                @if waiting.is_empty() { span.dim { (p.t("Nothing needs you", "Nada precisa de você")) } }
+                @if waiting.is_empty() {
+                    span.dim { (p.t("Nothing needs you", "Nada precisa de você")) }
+                }
             }
-            .chips {
-                @for (agent, device) in workers.iter().take(3) { span.live {} (who(agent, Some(device))) }
-                @if workers.len() > 3 { span.dim { "+" (workers.len() - 3) } }
-            }
-            @if let Some(entry) = last.items().iter().find(|it| !it.is("routine")).or(last.items().first()) {
-                p.clip.dim { b { (entry.text("agent")) } " · " (summary(entry.text("summary"))) }
+            .chips { (workers(&standing.present)) }
+            @if let Some(last) = last {
+                p.clip.dim { b { (last.entry.agent) } " · " (summary(&last.entry.summary)) }
             }
             footer {
-                @let words = say!(
-                    p.language, "{done} of {all} tasks done", "{done} de {all} tarefas concluídas",
-                );
                 progress max=(all.max(1)) value=(done) aria-label=(words) {}
                 span.dim { (words) }
             }
@@ -68,77 +84,28 @@ fn card(p: &Page, standing: &Value, last: &Value) -> Markup {
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
-    let all = p.get("list_projects", json!({})).await?;
-    let mut all: Vec<_> = all.items().iter().collect();
-    all.sort_by_key(|project| std::cmp::Reverse(project.text("updatedAt")));
+    let mut all = p.get(ListProjects::default()).await?;
+    all.sort_by_key(|project| std::cmp::Reverse(project.updated_at));
     let mut cards = Vec::new();
-    let next = p.offset().saturating_add(CARDS);
     for project in all.iter().skip(p.offset()).take(CARDS) {
-        let asked = json!({ "projectId": project["id"], "limit": 5 });
-        cards.push(card(
-            &p,
-            &p.get("get_standing", asked.clone()).await?,
-            &p.get("get_timeline", asked).await?,
-        ));
+        let standing = p.get_in(project.id, GetStanding::default()).await?;
+        let newest = p.get_in(project.id, GetTimeline { paging: first(MOST_MOMENTS) }).await?;
+        cards.push(card(&p, &standing, &newest.items));
     }
+    let next_offset = p.offset().saturating_add(CARDS);
+    let next_cursor = (next_offset < all.len()).then(|| next_offset.to_string());
+    let none = p.t("No project yet", "Nenhum projeto ainda");
+    let next = p.t(
+        "Run this in a repository, and it shows here at once.",
+        "Rode isto num repositório, e ele aparece aqui na hora.",
+    );
     let body = html! {
         @if all.is_empty() {
-            (empty(Icon::Projects, p.t("No project yet", "Nenhum projeto ainda"), html! {
-                p {
-                    (p.t(
-                        "Run this in a repository, and it shows here at once.",
-                        "Rode isto num repositório, e ele aparece aqui na hora.",
-                    ))
-                }
-                (command(&p, "malote init"))
-            }))
+            (empty(Icon::Projects, none, html! { p { (next) } (command(&p, "malote init")) }))
         } @else {
             ul.projects { @for card in cards { (card) } }
-            (pager(&p, &json!({ "nextCursor": (next < all.len()).then(|| next.to_string()) })))
+            (pager(&p, next_cursor.as_deref()))
         }
     };
     Ok(View::new(p.t("Projects", "Projetos"), body).with_actions(create(&p)))
-}
-
-pub(super) async fn trash(p: Arc<Page>) -> Result<View> {
-    let trash = p.get_page("list_trash", json!({})).await?;
-    let rows = trash.items().iter().map(|it| {
-        let id = it.text("id");
-        let unseen = it.number("unseenEntries");
-        let below = html! {
-            span { (p.t("Deleted ", "Excluído ")) (when(&p, it, "deletedAt")) }
-            span { (p.t("Gone for good ", "Some de vez ")) (when(&p, it, "purgeAt")) }
-            @if unseen > 0 {
-                " "
-                span.chip.warn {
-                    (say!(
-                        p.language,
-                        "Entries that the deletion had not seen: {unseen}",
-                        "Entradas que a exclusão não viu: {unseen}",
-                    ))
-                }
-            }
-        };
-        let restore = p
-            .form("restore_project", p.t("Restore", "Restaurar"))
-            .with("projectId", id)
-            .then_open("/p/{id}".into());
-        let restore = html! { @if it.is("restorable") { (restore.button()) } };
-        row(id, Icon::Trash, html! { (it.text("name")) }, below, restore)
-    });
-    let body = html! {
-        @if trash.items().is_empty() {
-            (empty(Icon::Trash, p.t("The trash is empty", "A lixeira está vazia"), html! {
-                p {
-                    (p.t(
-                        "A project that you delete in its settings waits here for 30 days.",
-                        "Um projeto excluído nos seus ajustes espera aqui por 30 dias.",
-                    ))
-                }
-            }))
-        } @else {
-            ul.rows { @for row in rows { (row) } } (pager(&p, &trash))
-        }
-    };
-    Ok(View::new(p.t("Trash", "Lixeira"), body))
 }

@@ -1,72 +1,84 @@
 //! Search over every project: as a page, and as the list under Ctrl+K.
 
 use axum::{extract::Request, response::Response};
-use malote_api::http::request;
+use malote_api::{
+    http::request,
+    page::{ListPage, Paging, Window},
+    projects::ListProjects,
+    search::{RecordHit, SearchRecords},
+};
+use malote_base::SpaceId;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-use super::{
-    super::{frame, navigation, page::address},
-    prelude::*,
-};
+use super::prelude::*;
+use crate::{frame, navigation, page::address};
 
-const MOST_IN_PALETTE: usize = 8;
+/// In the palette: of the views and projects, and of the records.
+const MOST_PLACES: usize = 60;
+const MOST_HITS: usize = 8;
 
 /// A lesson for every project is shown in any.
-fn url(hit: &Value, fallback: &str) -> String {
-    match hit.some("projectId").unwrap_or(fallback) {
-        "" => "/".into(),
-        project => url_of(project, hit.text("kind"), hit.text("id")),
+fn url(hit: &RecordHit, any_project: Option<SpaceId>) -> String {
+    match hit.project_id.or(any_project) {
+        Some(project) => url_of(&project.to_string(), &hit.kind, hit.id),
+        None => "/".into(),
     }
 }
 
-fn title<'a>(p: &Page, hit: &'a Value) -> &'a str {
-    hit.some("title").unwrap_or(p.word(hit.text("kind")))
+fn title<'a>(p: &Page, hit: &'a RecordHit) -> &'a str {
+    hit.title.non_empty().unwrap_or(p.word(&hit.kind))
+}
+
+/// With no words, nothing is found.
+async fn search(p: &Page, query: &str, paging: Paging) -> Result<ListPage<RecordHit>> {
+    if query.is_empty() {
+        return Ok(ListPage { items: Vec::new(), total: 0, next_cursor: None });
+    }
+    let query = query.to_owned();
+    p.get(SearchRecords { query, all_projects: true, paging, ..Default::default() }).await
+}
+
+fn hit_row(p: &Page, hit: &RecordHit, any_project: Option<SpaceId>) -> Markup {
+    let title = html! { a href=(url(hit, any_project)) { (title(p, hit)) } };
+    let below = html! { @if hit.snippet != hit.title { span.clip.rest { (hit.snippet) } } };
+    let end = html! {
+        span.dim.clip { (hit.project_name.or_empty()) } (chip(p, &hit.status))
+        span.chip { (p.word(&hit.kind)) } (when(p, hit.at))
+    };
+    row(hit.id, icon_of(&hit.kind), title, below, end)
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let query = p.param("q").map(str::trim).filter(|query| !query.is_empty());
-    let found = match query {
-        Some(query) => {
-            p.get_page("search_records", json!({ "query": query, "allProjects": true })).await
-        }
-        None => Ok(Value::Null),
+    let query = p.param("q").unwrap_or_default().trim();
+    let found = search(&p, query, p.paging()).await;
+    let projects = p.get(ListProjects { window: Window { limit: Some(1), offset: None } }).await?;
+    let any_project = projects.first().map(|project| project.id);
+    let none = match query {
+        "" => p.t(
+            "Type a few words. Tasks, checkpoints, decisions, documents, messages and memories \
+             are all searched.",
+            "Digite algumas palavras. A busca cobre tarefas, checkpoints, decisões, documentos, \
+             mensagens e memórias.",
+        ),
+        _ => p.t(
+            "Nothing has all of those words. Try fewer.",
+            "Nada tem todas essas palavras. Tente menos.",
+        ),
     };
-    let projects = p.get("list_projects", json!({ "limit": 1 })).await?;
-    let one = |hit: &Value| {
-        let end = html! {
-            span.dim.clip { (hit.text("projectName")) } (chip(&p, hit.text("status")))
-            span.chip { (p.word(hit.text("kind"))) } (when(&p, hit, "at"))
-        };
-        let below = html! { @if hit["snippet"] != hit["title"] { span.clip.rest { (hit.text("snippet")) } } };
-        row(
-            hit.text("id"),
-            icon_of(hit.text("kind")),
-            html! { a href=(url(hit, projects[0].text("id"))) { (title(&p, hit)) } },
-            below,
-            end,
-        )
-    };
+    let label = p.t("Search every project", "Buscar em todos os projetos");
     let body = html! {
         form.inline.search data-key="search" role="search" {
-            (
-                Field::line(
-                    "q", p.t("Search every project", "Buscar em todos os projetos"),
-                ).value(query.unwrap_or_default())
-            )
+            (Field::line(FieldName::new("q"), label).value(query))
             button.primary { (p.t("Search", "Buscar")) }
         }
         @match &found {
             Err(error) => p.fault role="alert" { (error.message) },
             Ok(found) => {
-                (Section::new(p.t("Results", "Resultados")).counting(found.number("total")).or(match query {
-                    Some(_) => p.t(
-                        "Nothing has all of those words. Try fewer.",
-                        "Nada tem todas essas palavras. Tente menos.",
-                    ),
-                    None => p.t("Type a few words. Tasks, checkpoints, decisions, documents, messages and memories are all searched.",
-                                "Digite algumas palavras. A busca cobre tarefas, checkpoints, decisões, documentos, mensagens e memórias."),
-                }).rows(found.items().iter().map(one)))
-                (pager(&p, found))
+                (Section::new(p.t("Results", "Resultados"))
+                    .counting(found.total)
+                    .or(none)
+                    .rows(found.items.iter().map(|hit| hit_row(&p, hit, any_project))))
+                (pager(&p, found.next_cursor.as_deref()))
             }
         }
     };
@@ -77,58 +89,63 @@ fn folded(text: &str) -> String {
     text.to_lowercase().nfd().filter(|&letter| !is_combining_mark(letter)).collect()
 }
 
+/// A line of the palette.
+struct Suggestion<'a> {
+    url: String,
+    icon: Icon,
+    name: &'a str,
+    about: String,
+}
+
 pub(super) async fn palette(path: request::PathParameters, request: Request) -> Result<Response> {
     let mut p = Page::of(&request.into_parts().0, &path).await?;
     // The project may have been deleted under the page.
     let _ = p.enter(p.param("project").map(str::to_owned), false).await;
     let query = p.param("q").unwrap_or_default().trim();
-    let wanted = folded(query);
-    let projects = p.get("list_projects", json!({})).await?;
-    let places = navigation::of_the_project(&p)
-        .into_iter()
-        .chain(navigation::of_the_node(&p))
-        .flat_map(|(_, places)| places);
-    let places = places.map(|place| (place.url, place.icon, place.name, String::new()));
-    let named = projects.items().iter().map(|it| {
-        (format!("/p/{}", it.text("id")), Icon::Projects, it.text("name"), p.word("project").into())
+    let projects = p.get(ListProjects::default()).await?;
+    let found = search(&p, query, first(MOST_HITS)).await.ok();
+
+    let groups = navigation::of_the_project(&p).into_iter().chain(navigation::of_the_node(&p));
+    let views = groups.flat_map(|(_, places)| places).map(|place| Suggestion {
+        url: place.url,
+        icon: place.icon,
+        name: place.name,
+        about: String::new(),
     });
-    let mut options: Vec<_> =
-        places.chain(named).filter(|option| folded(option.2).contains(&wanted)).take(60).collect();
-    let found = match query {
-        "" => Value::Null,
-        _ => p
-            .get(
-                "search_records",
-                json!({ "query": query, "allProjects": true, "limit": MOST_IN_PALETTE }),
-            )
-            .await
-            .unwrap_or_default(),
-    };
-    let fallback = p.project().some("id").unwrap_or(projects[0].text("id"));
-    for hit in found.items() {
-        let about = [Some(p.word(hit.text("kind"))), hit.some("projectName")]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" · ");
-        let url = url(hit, fallback);
-        if options.iter().all(|option| option.0 != url) {
-            options.push((url, icon_of(hit.text("kind")), title(&p, hit), about));
+    let named = projects.iter().map(|project| Suggestion {
+        url: format!("/p/{}", project.id),
+        icon: Icon::Projects,
+        name: &project.name,
+        about: p.word("project").into(),
+    });
+    let wanted = folded(query);
+    let places = views.chain(named).filter(|it| folded(it.name).contains(&wanted));
+    let mut all: Vec<_> = places.take(MOST_PLACES).collect();
+
+    let any_project = p.project().or(projects.first()).map(|project| project.id);
+    for hit in found.iter().flat_map(|found| &found.items) {
+        let url = url(hit, any_project);
+        let about = match hit.project_name.non_empty() {
+            Some(project) => format!("{} · {project}", p.word(&hit.kind)),
+            None => p.word(&hit.kind).into(),
+        };
+        if all.iter().all(|it| it.url != url) {
+            all.push(Suggestion { url, icon: icon_of(&hit.kind), name: title(&p, hit), about });
         }
     }
     if !query.is_empty() {
-        let total = found.number("total").to_string();
-        options.push((
-            address("/search", [("q", query)]),
-            Icon::Search,
-            p.t("All results", "Todos os resultados"),
-            total,
-        ));
+        all.push(Suggestion {
+            url: address("/search", [("q", query)]),
+            icon: Icon::Search,
+            name: p.t("All results", "Todos os resultados"),
+            about: found.as_ref().map_or(0, |found| found.total).to_string(),
+        });
     }
     Ok(frame::fragment(html! {
-        @for (at, (url, icon, name, about)) in options.into_iter().enumerate() {
-            a id={ "found-" (at) } role="option" aria-selected=(at == 0) tabindex="-1" href=(url) {
-                (icon) span.clip { (name) } span.dim.clip { (about) }
+        @for (at, it) in all.iter().enumerate() {
+            a id={ "found-" (at) } role="option" aria-selected=(at == 0) tabindex="-1"
+                href=(it.url) {
+                (it.icon) span.clip { (it.name) } span.dim.clip { (it.about) }
             }
         }
     }))

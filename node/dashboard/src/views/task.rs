@@ -1,196 +1,207 @@
 //! One task: its contract, its history, its work, and the brief that an agent would get for it.
 
-use super::{checkpoints, evidence, files, lines, prelude::*, task_forms, tasks};
+use malote_api::{
+    attachments::Attachment,
+    brief::{Focus, PreviewBrief},
+    checkpoints::ListCheckpoints,
+    evidence::Evidence,
+    governance::blockers::ListBlockers,
+    imports::{ImportSource, ImportedComment},
+    tasks::{GetTask, GetTaskEvents, Task, TaskWithSource},
+    work::{ListLines, snapshots::GetSnapshotDiff},
+};
+
+use super::{checkpoints, evidence, files, lines, prelude::*, snapshot, task_forms, tasks, trail};
+use crate::{deeds, deeds::Deed};
 
 const MOST_DEPENDENCIES: usize = 50;
 const MOST_COMMENTS: usize = 50;
 const MOST_EVENTS: usize = 16;
-/// Of the project's lines, among which its own are looked for.
+/// Of its checkpoints, its evidence, its attachments and its lines.
 const MOST_OF_A_LIST: usize = 8;
 
-fn criteria(p: &Page, task: &Value) -> Markup {
-    let all = task.list("acceptanceCriteria");
-    let tick = |it: &Value| {
-        let form = p.form("tick_criterion", it.text("description"));
-        form.with("taskId", task.text("id")).with("item", it.text("id")).tick(it.is("completed"))
-    };
-    Section::new(p.word("acceptanceCriteria")).beside(progress(all, "completed")).around(html! {
-        @if !all.is_empty() { ul.checks { @for it in all { li data-key=(it.text("id")) { (tick(it)) } } } }
-    })
-}
-
-async fn contract(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Markup> {
-    let inputs = task.list("requiredInputs").iter().map(|it| {
-        let title = it
-            .some("itemId")
-            .map_or(html! { (it.text("title")) }, |id| link_to(p, "content", id, it.text("title")));
-        row(it.text("title"), Icon::Document, title, html! {}, chip(p, it.text("status")))
-    });
-    let outputs = task.list("expectedOutputs").iter().map(|it| {
-        row(
-            it.text("id"),
-            Icon::Document,
-            html! { (it.text("title")) },
-            html! {},
-            html! { code.clip { (it.text("locator")) } },
-        )
-    });
-    let asked = json!({ "taskId": task["id"], "limit": MOST_OF_A_LIST });
-    let of_kind = |kind| json!({ "kind": kind, "taskId": task["id"], "limit": MOST_OF_A_LIST });
-    let saved = p.get("list_checkpoints", asked).await?;
-    let checks = p.get("list_records", of_kind("evidence")).await?;
-    let attached = p.get("list_records", of_kind("attachment")).await?;
-    let drafts =
-        p.get("get_work_drafts", json!({ "taskId": task["id"], "allAgents": true })).await?;
-    let live = p.get("list_blockers", json!({ "taskId": task["id"] })).await?;
-    let in_the_way = live.items().iter().map(|it| {
-        let title = link_to(p, "blocker", it.text("id"), it.text("title"));
-        row(it.text("id"), Icon::Blocker, title, html! {}, chip(p, it.text("status")))
-    });
-    let comments = task["imported"].list("comments");
-    let imported = Section::new(p.t("Imported comments", "Comentários importados")).cut_to(
-        p,
-        MOST_COMMENTS,
-        comments.len() as u64,
-    );
-    let comments = comments.iter().take(MOST_COMMENTS).enumerate().map(|(at, it)| {
-        event(
-            &at.to_string(),
-            html! { b { (it.text("author")) } (when(p, it, "createdAt")) },
-            plain(it.text("text")),
-        )
-    });
-    let all = |list: &Value, view: &str| {
-        html! {
-            @if list.some("nextCursor").is_some() {
-                a href=(p.url(format_args!(
-                    "/{view}?task={}", task.text("id"),
-                ))) { (p.t("Show all", "Ver tudo")) }
+fn criteria(p: &Page, task: &Task) -> Markup {
+    let all = &task.contract.acceptance_criteria;
+    Section::new(p.word("acceptanceCriteria")).beside(tasks::criteria_met(task)).around(html! {
+        @if !all.is_empty() {
+            ul.checks {
+                @for it in all {
+                    li data-key=(it.id) {
+                        (p.deed_form(Deed::TickCriterion, &it.description)
+                            .with(argument!(GetTask, task_id), task.id)
+                            .with(deeds::ITEM, &it.id)
+                            .tick(it.completed))
+                    }
+                }
             }
         }
-    };
-    Ok(html! {
-        @if let Some(description) = task.some("description") { (markdown(description)) }
-        (criteria(p, task))
-        (Section::new(p.word("dependencyTaskIds"))
-            .cut_to(p, MOST_DEPENDENCIES, task.list("dependencyTaskIds").len() as u64)
-            .rows(dependencies.iter().map(|it| tasks::task_row(p, it))))
-        (Section::new(p.plural("blocker")).rows(in_the_way))
-        (Section::new(p.word("requiredInputs")).rows(inputs))
-        (Section::new(p.word("expectedOutputs")).rows(outputs))
-        (evidence::section(p).counting(checks.number("total")).beside(all(&checks, "evidence"))
-            .rows(checks.items().iter().map(|it| evidence::evidence_row(p, it))))
-        (imported.events(comments))
-        (lines::drafts(p, &drafts))
-        (checkpoints::section(p).counting(saved.number("total")).beside(all(&saved, "checkpoints"))
-            .events(saved.items().iter().map(|it| checkpoints::checkpoint_event(p, it))))
-        (Section::new(p.t("Attachments", "Anexos")).beside(all(&attached, "files"))
-            .rows(attached.items().iter().map(|it| files::file_row(p, it))))
     })
 }
 
-async fn work(p: &Page, task: &Value) -> Result<Markup> {
-    let asked = json!({ "taskId": task["id"], "all": true, "limit": MOST_OF_A_LIST });
-    let all = p.get("list_lines", asked).await?;
-    let own = all.items();
-    let snapshot = lines::snapshot(p, json!({ "taskId": task["id"] })).await?;
-    let trail = match own.first() {
-        Some(line) => lines::trail(p, line.text("id")).await?,
+fn inputs_and_outputs(p: &Page, task: &Task) -> Markup {
+    let inputs = task.required_inputs.iter().map(|it| {
+        let title = match it.item_id {
+            Some(id) => link_to(p, "content", id, &it.title),
+            None => html! { (it.title) },
+        };
+        row(&it.title, Icon::Document, title, html! {}, chip(p, &it.status))
+    });
+    let outputs = task.contract.expected_outputs.iter().map(|it| {
+        let locator = html! { code.clip { (it.locator.or_empty()) } };
+        row(&it.id, Icon::Document, html! { (it.title) }, html! {}, locator)
+    });
+    html! {
+        (Section::new(p.word("requiredInputs")).rows(inputs))
+        (Section::new(p.word("expectedOutputs")).rows(outputs))
+    }
+}
+
+async fn blockers(p: &Page, task: &Task) -> Result<Markup> {
+    let live = p.get(ListBlockers { task_id: Some(task.id.into()), ..Default::default() }).await?;
+    Ok(Section::new(p.plural("blocker")).rows(live.iter().map(|it| {
+        let title = link_to(p, "blocker", it.id, &it.title);
+        row(it.id, Icon::Blocker, title, html! {}, chip(p, it.status))
+    })))
+}
+
+fn comments(p: &Page, all: &[ImportedComment]) -> Markup {
+    let events = all.iter().take(MOST_COMMENTS).enumerate().map(|(at, it)| {
+        event(at, html! { b { (it.author.or_empty()) } (when(p, it.created_at)) }, plain(&it.text))
+    });
+    Section::new(p.t("Imported comments", "Comentários importados"))
+        .cut_to(p, MOST_COMMENTS, all.len() as u64)
+        .events(events)
+}
+
+async fn contract(p: &Page, found: &TaskWithSource, dependencies: &[Task]) -> Result<Markup> {
+    let task = &found.task;
+    let task_id = || Some(task.id.into());
+    let paging = || first(MOST_OF_A_LIST);
+    let saved =
+        p.get(ListCheckpoints { task_id: task_id(), ongoing: false, paging: paging() }).await?;
+    let checks = p.list_of_task::<Evidence>(task_id(), paging()).await?;
+    let attached = p.list_of_task::<Attachment>(task_id(), paging()).await?;
+    let drafts = lines::drafts(p, task_id()).await?;
+    let blockers = blockers(p, task).await?;
+    let show_all = |view: &str, has_more: bool| {
+        let url = p.url(format_args!("/{view}?task={}", task.id));
+        html! { @if has_more { a href=(url) { (p.t("Show all", "Ver tudo")) } } }
+    };
+    Ok(html! {
+        @if let Some(text) = task.contract.description.non_empty() { (markdown(text)) }
+        (criteria(p, task))
+        (Section::new(p.word("dependencyTaskIds"))
+            .cut_to(p, MOST_DEPENDENCIES, task.contract.dependency_task_ids.len() as u64)
+            .rows(dependencies.iter().map(|it| tasks::task_row(p, it))))
+        (blockers)
+        (inputs_and_outputs(p, task))
+        (evidence::section(p)
+            .counting(checks.total)
+            .beside(show_all("evidence", checks.next_cursor.is_some()))
+            .rows(checks.items.iter().map(|it| evidence::evidence_row(p, it))))
+        @if let Some(source) = &found.imported { (comments(p, &source.particulars.comments)) }
+        (drafts)
+        (checkpoints::section(p)
+            .counting(saved.total)
+            .beside(show_all("checkpoints", saved.next_cursor.is_some()))
+            .events(saved.items.iter().map(|it| checkpoints::checkpoint_event(p, it))))
+        (Section::new(p.t("Attachments", "Anexos"))
+            .beside(show_all("files", attached.next_cursor.is_some()))
+            .rows(attached.items.iter().map(|it| files::file_row(p, it))))
+    })
+}
+
+async fn work(p: &Page, task: &Task) -> Result<Markup> {
+    let task_id = || Some(task.id.into());
+    let own =
+        p.get(ListLines { all: true, task_id: task_id(), paging: first(MOST_OF_A_LIST) }).await?;
+    let code =
+        snapshot::section(p, GetSnapshotDiff { task_id: task_id(), ..Default::default() }).await;
+    let trail = match own.items.first() {
+        Some(line) => trail::section(p, line.id).await?,
         None => html! {},
     };
     let none = p.t(
-        "No work is recorded on this task. With `malote setup`, an agent's steps and uncommitted code come here by themselves.",
-        "Nenhum trabalho foi registrado nesta tarefa. Com `malote setup`, os passos e o código de um agente aparecem aqui sozinhos.",
+        "No work is recorded on this task. With `malote setup`, an agent's steps and uncommitted \
+         code come here by themselves.",
+        "Nenhum trabalho foi registrado nesta tarefa. Com `malote setup`, os passos e o código de \
+         um agente aparecem aqui sozinhos.",
     );
-    Ok(html! {
-        (Section::new(p.t("Lines of work", "Linhas de trabalho"))
-            .cut_to(p, MOST_OF_A_LIST, all.number("total")).or(
-            if snapshot.0.is_empty() { none } else { "" }
-        )
-            .rows(own.iter().map(|line| lines::line_row(p, line))))
-        (trail) (snapshot)
-    })
+    let lines = Section::new(p.t("Lines of work", "Linhas de trabalho"))
+        .cut_to(p, MOST_OF_A_LIST, own.total)
+        .or(if code.0.is_empty() { none } else { "" })
+        .rows(own.items.iter().map(|line| lines::line_row(p, line)));
+    Ok(html! { (lines) (trail) (code) })
 }
 
-async fn brief(p: &Page, task: &Value) -> Result<Markup> {
+async fn brief(p: &Page, task: &Task) -> Result<Markup> {
     let recorded = malote_agents::clients::with_hooks().map(|client| client.agent_name());
-    let known = task.some("assignee").into_iter().chain(recorded);
-    let mut readers: Vec<_> = Vec::new();
-    known
-        .chain(p.param("reader"))
-        .for_each(|name| readers.extend((!readers.contains(&name)).then_some(name)));
+    let known = task.assignee.non_empty().into_iter().chain(recorded);
+    let mut readers = Vec::new();
+    for name in known.chain(p.param("reader")) {
+        if !readers.contains(&name) {
+            readers.push(name);
+        }
+    }
     let reader = p.param("reader").unwrap_or(readers[0]);
-    let text = p.get("preview_brief", json!({ "taskId": task["id"], "reader": reader })).await?;
+    let focus = Focus { task_id: Some(task.id.into()), ..Default::default() };
+    let text = p.get_text(PreviewBrief { reader: reader.into(), focus }).await?;
+    let label = p.t("As this agent would get it now", "Como este agente o receberia agora");
+    let options = readers.iter().map(|&name| (name, name));
     Ok(html! {
         form.inline data-key="reader" {
             input type="hidden" name="tab" value="brief";
-            (
-                Field::choice(
-                    "reader",
-                    p.t("As this agent would get it now", "Como este agente o receberia agora"),
-                    readers.iter().map(|&it| (it, it)),
-                ).value(reader)
-            )
+            (Field::choice(FieldName::new("reader"), label, options).value(reader))
             button { (p.t("Show", "Mostrar")) }
         }
-        (copyable("Brief", p.t("Copy the brief", "Copiar o brief"), text.as_str().unwrap_or_default()))
+        (copyable("Brief", p.t("Copy the brief", "Copiar o brief"), &text))
     })
 }
 
-async fn side(p: &Page, task: &Value) -> Result<Markup> {
-    let events = p.get("get_task_events", json!({ "taskId": task["id"] })).await?;
-    let history = Section::new(p.t("History", "Histórico")).cut_to(
-        p,
-        MOST_EVENTS,
-        events.items().len() as u64,
-    );
-    let events = events.items().iter().rev().take(MOST_EVENTS).map(|it| {
-        let head = html! { (who(it.text("agent"), it.some("device"))) (when(p, it, "createdAt")) };
-        event(
-            it.text("id"),
-            head,
-            html! { p { b { (p.word(it.text("action"))) } " " (excerpt(it.text("note"))) } },
-        )
+fn about(p: &Page, task: &Task, source: Option<&ImportSource>) -> Markup {
+    let lease = task.lease.as_ref();
+    let holder = lease.map(|it| who_on(&it.agent, &it.device));
+    let term = lease.map(|it| html! { (tasks::time_left(p, it)) (tasks::confirmation(p, it)) });
+    let intent = task.work_intent.as_ref().map_or("", |intent| &intent.objective);
+    let origin = source.map(|it| html! { (it.mark.tool) " " (it.mark.id.or_empty()) });
+    facts([
+        (p.word("status"), chip(p, task.status)),
+        (p.word("priority"), chip(p, task.contract.priority)),
+        (p.t("Held by", "Com"), holder.unwrap_or_default()),
+        (p.t("Lease", "Reserva"), term.unwrap_or_default()),
+        (p.t("Intent", "Intenção"), html! { (excerpt(intent)) }),
+        (p.t("Reviewer", "Revisor"), html! { (task.reviewer.or_empty()) }),
+        (p.t("Created", "Criada"), when(p, task.created_at)),
+        (p.t("Imported from", "Importada de"), origin.unwrap_or_default()),
+        ("Id", short_id(task.id)),
+    ])
+}
+
+async fn history(p: &Page, task: &Task) -> Result<Markup> {
+    let all = p.get(GetTaskEvents { task_id: task.id.into(), ..Default::default() }).await?;
+    let events = all.iter().rev().take(MOST_EVENTS).map(|it| {
+        let head = html! { (who_on(&it.agent, &it.device)) (when(p, it.created_at)) };
+        event(it.id, head, html! { p { b { (p.word(&it.action)) } " " (excerpt(&it.note)) } })
     });
-    let lease = task["lease"].present();
-    let imported = task["imported"].present();
-    Ok(html! {
-        (facts([
-            (p.word("status"), chip(p, task.text("status"))),
-            (p.word("priority"), chip(p, task.text("priority"))),
-            (
-                p.t("Held by", "Com"),
-                html! { @if let Some(it) = lease { (who(it.text("agent"), it.some("device"))) } },
-            ),
-            (
-                p.t("Lease", "Reserva"),
-                html! {
-                    @if let Some(it) = lease { (tasks::time_left(p, it)) (tasks::confirmation(p, it)) }
-                },
-            ),
-            (p.t("Intent", "Intenção"), html! { (excerpt(task["workIntent"].text("objective"))) }),
-            (p.t("Reviewer", "Revisor"), html! { (task.text("reviewer")) }),
-            (p.t("Created", "Criada"), when(p, task, "createdAt")),
-            (
-                p.t("Imported from", "Importada de"),
-                html! { @if let Some(it) = imported { (it.text("tool")) " " (it.text("id")) } },
-            ),
-            ("Id", short_id(task.text("id"))),
-        ]))
-        (history.events(events))
-    })
+    Ok(Section::new(p.t("History", "Histórico"))
+        .cut_to(p, MOST_EVENTS, all.len() as u64)
+        .events(events))
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
-    let task = p.get("get_task", json!({ "taskId": p.id() })).await?;
+    let found = p.get(GetTask { task_id: p.id().into() }).await?;
+    let task = &found.task;
     let mut dependencies = Vec::new();
-    for id in task.list("dependencyTaskIds").iter().take(MOST_DEPENDENCIES) {
-        dependencies.extend(p.get("get_task", json!({ "taskId": id })).await);
+    for &id in task.contract.dependency_task_ids.iter().take(MOST_DEPENDENCIES) {
+        // One that cannot be read is left out here, and the form for editing keeps its id.
+        if let Ok(dependency) = p.get(GetTask { task_id: id.into() }).await {
+            dependencies.push(dependency.task);
+        }
     }
     let shown = match p.param("tab") {
-        Some("work") => work(&p, &task).await?,
-        Some("brief") => brief(&p, &task).await?,
-        _ => contract(&p, &task, &dependencies).await?,
+        Some("work") => work(&p, task).await?,
+        Some("brief") => brief(&p, task).await?,
+        _ => contract(&p, &found, &dependencies).await?,
     };
     let parts = [
         ("", p.t("Contract and progress", "Contrato e progresso"), 0),
@@ -198,14 +209,17 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         ("brief", "Brief", 0),
     ];
     let main = html! {
-        @if let Some(reason) = task.some("blockedReason").or(task.some("statusReason")) {
-            p.notice { (status_icon(&p, task.text("status"))) span { (excerpt(reason)) } }
+        @if let Some(reason) = task.blocked_reason.non_empty().or(task.status_reason.non_empty()) {
+            p.notice { (status_icon(&p, task.status.name())) span { (excerpt(reason)) } }
         }
         (tabs(&p, "tab", parts)) (shown)
     };
-    let edit = task_forms::edit(&p, &task, &dependencies).await?;
-    let actions =
-        html! { (files::attach(&p, task.some("id"))) (edit) (task_forms::moves(&p, &task)) };
-    let body = record(task.text("title"), main, side(&p, &task).await?);
-    Ok(tasks::watching_leases(&p, View::of_record(task.text("title"), body).with_actions(actions)))
+    let edit = task_forms::edit(&p, task, &dependencies).await?;
+    let history = history(&p, task).await?;
+    let attach = files::attach(&p, Some(&task.id.to_string()));
+    let actions = html! { (attach) (edit) (task_forms::moves(&p, task)) };
+    let side = html! { (about(&p, task, found.imported.as_ref())) (history) };
+    let title = &task.contract.title;
+    let view = View::of_record(title, record(title, main, side)).with_actions(actions);
+    Ok(tasks::watching_leases(p.standing()?, view))
 }

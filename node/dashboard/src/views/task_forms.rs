@@ -1,136 +1,155 @@
 //! What the person can do to a task.
 
+use malote_api::{
+    checkpoints::CheckpointReport,
+    tasks::{
+        CreateTask, GetTask, Task,
+        TaskStatus::{Blocked, Cancelled, Done, InProgress, InReview, Todo},
+        UpdateTaskContract,
+        claims::{ApproveTask, CancelTask, ClaimTask, ReopenTask},
+        contract::{Contract, Priority, TaskTerms},
+    },
+};
 use malote_base::fit;
+use strum::VariantArray;
 
-use super::{super::fields::as_lines, prelude::*};
+use super::prelude::*;
+use crate::deeds::Deed;
 
 /// Of each open status, besides those that it depends on already.
 const MOST_OFFERED: usize = 20;
 
-pub(super) fn priority(p: &Page, record: &Value) -> Field {
-    Field::choice("priority", p.word("priority"), p.words(&choices(p, "create_task", "priority")))
-        .value(record.some("priority").unwrap_or("medium"))
+pub(super) fn priority(p: &Page, name: FieldName, chosen: Option<Priority>) -> Field {
+    Field::choice(name, p.word("priority"), p.choices(Priority::VARIANTS))
+        .chosen(chosen.unwrap_or_default())
 }
 
-/// A list of a record, as a field with a line for each item's `text`.
-pub(super) fn lines(p: &Page, record: &Value, list: &'static str, text: &str) -> Field {
-    let value = as_lines(record.list(list).iter().map(|item| item.text(text)));
-    Field::text(list, p.word(list), 3).value(&value).help(p.t("One a line.", "Um por linha."))
+fn list_field(p: &Page, name: FieldName) -> Field {
+    Field::text(name, p.word(&name.to_string()), 3).help(p.t("One a line.", "Um por linha."))
 }
 
-fn contract(p: &Page, task: &Value) -> Markup {
+fn terms(p: &Page, title: FieldName, contract: Option<&Contract>) -> Markup {
+    let criteria = contract.iter().flat_map(|it| &it.acceptance_criteria);
     html! {
-        (Field::line("title", p.word("title")).value(task.text("title")).required())
-        (Field::text("description", p.word("description"), 5).value(task.text("description")))
-        (lines(p, task, "acceptanceCriteria", "description"))
-        (priority(p, task))
+        (Field::line(title, p.word("title")).value(contract.map_or("", |it| &it.title)).required())
+        (Field::text(argument!(TaskTerms, description), p.word("description"), 5)
+            .value(contract.map_or("", |it| it.description.or_empty())))
+        (list_field(p, argument!(TaskTerms, acceptance_criteria))
+            .lines(criteria.map(|it| &it.description)))
+        (priority(p, argument!(TaskTerms, priority), contract.map(|it| it.priority)))
     }
 }
 
 pub(super) fn create(p: &Page) -> Markup {
     let title = p.t("New task", "Nova tarefa");
-    p.form("create_task", title)
+    p.form::<CreateTask>(title)
         .adding()
         .then_open(p.url("/tasks/{id}"))
-        .dialog(title, contract(p, &Value::Null))
+        .dialog(title, terms(p, argument!(CreateTask, title), None))
 }
 
-pub(super) async fn edit(p: &Page, task: &Value, dependencies: &[Value]) -> Result<Markup> {
+/// A tick for each task that it depends on, and for the newest open ones.
+async fn dependency_ticks(p: &Page, task: &Task, dependencies: &[Task]) -> Result<Markup> {
     let mut offered = dependencies.to_vec();
     let mut has_more = false;
-    for status in ["in_progress", "in_review", "blocked", "todo"]
-        .into_iter()
-        .filter(|_| p.may("update_task_contract"))
-    {
-        let open = p
-            .get("list_records", json!({ "kind": "task", "status": status, "limit": MOST_OFFERED }))
-            .await?;
-        has_more |= open.some("nextCursor").is_some();
-        let is_new = |other: &&Value| {
-            other["id"] != task["id"] && dependencies.iter().all(|it| it["id"] != other["id"])
-        };
-        offered.extend(open.items().iter().filter(is_new).cloned());
+    for status in [InProgress, InReview, Blocked, Todo] {
+        let open = p.list::<Task>(Some(status.name()), first(MOST_OFFERED)).await?;
+        has_more |= open.next_cursor.is_some();
+        let is_new =
+            |other: &Task| other.id != task.id && dependencies.iter().all(|it| it.id != other.id);
+        offered.extend(open.items.into_iter().filter(is_new));
     }
+    let mut options: Vec<_> =
+        offered.iter().map(|it| (it.id.to_string(), fit::clip(&it.contract.title, 100))).collect();
     // One that is not shown must not be dropped by an edit.
-    let chosen = task.texts("dependencyTaskIds");
-    let unread = chosen
-        .iter()
-        .filter(|id| offered.iter().all(|it| it["id"] != **id))
-        .map(|&id| (id, format!("{id:.8}")));
-    let options: Vec<_> = offered
-        .iter()
-        .map(|it| (it.text("id"), fit::clip(it.text("title"), 100)))
-        .chain(unread)
-        .collect();
-    let form =
-        p.form("update_task_contract", p.t("Edit", "Editar")).with("taskId", task.text("id"));
-    Ok(form.editing(
-        "expectedVersion", task.number("version"),
-    ).dialog(p.t("Edit the task", "Editar a tarefa"), html! {
-        (contract(p, task))
-        (lines(p, task, "expectedOutputs", "title"))
+    let chosen = &task.contract.dependency_task_ids;
+    let unread = chosen.iter().filter(|&&id| offered.iter().all(|it| it.id != id));
+    options.extend(unread.map(|id| (id.to_string(), format!("{id:.8}"))));
+    let name = argument!(TaskTerms, dependency_task_ids);
+    let cut = p.t(
+        "Only the newest open tasks are offered. `malote task edit` takes any.",
+        "Só as tarefas abertas mais novas aparecem. `malote task edit` aceita qualquer uma.",
+    );
+    Ok(html! {
         @if !options.is_empty() {
-            (Field::ticks("dependencyTaskIds", p.word("dependencyTaskIds"), options).values(&chosen))
+            (Field::ticks(name, p.word("dependencyTaskIds"), options)
+                .values(chosen.iter().map(RecordId::to_string)))
         }
-        @if has_more { p.dim { (hint(p.t(
-            "Only the newest open tasks are offered. `malote task edit` takes any.",
-            "Só as tarefas abertas mais novas aparecem. `malote task edit` aceita qualquer uma.",
-        ))) } }
-    }))
+        @if has_more { p.dim { (hint(cut)) } }
+    })
 }
 
-fn asking(p: &Page, action: &str, id: &str, label: &str, question: Field) -> Markup {
-    p.form(action, label).with("taskId", id).dialog(label, question.required())
-}
-
-pub(super) fn reopen(p: &Page, id: &str, label: &str) -> Markup {
-    asking(
-        p,
-        "reopen_task",
-        id,
-        label,
-        Field::text(
-            "note",
-            p.t("What should the next agent know?", "O que o próximo agente deve saber?"),
-            3,
-        ),
-    )
-}
-
-pub(super) fn verdicts(p: &Page, id: &str) -> Markup {
-    let checked = Field::text("note", p.t("What did you check?", "O que você conferiu?"), 3);
-    html! {
-        (reopen(p, id, p.t("Send back", "Devolver")))
-        (asking(p, "approve_task", id, p.t("Approve", "Aprovar"), checked))
+pub(super) async fn edit(p: &Page, task: &Task, dependencies: &[Task]) -> Result<Markup> {
+    if !p.may::<UpdateTaskContract>() {
+        return Ok(html! {});
     }
+    let ticks = dependency_ticks(p, task, dependencies).await?;
+    let fields = html! {
+        (terms(p, argument!(UpdateTaskContract, title), Some(&task.contract)))
+        (list_field(p, argument!(TaskTerms, expected_outputs))
+            .lines(task.contract.expected_outputs.iter().map(|it| &it.title)))
+        (ticks)
+    };
+    Ok(p.form::<UpdateTaskContract>(p.t("Edit", "Editar"))
+        .with(argument!(UpdateTaskContract, task_id), task.id)
+        .editing(argument!(UpdateTaskContract, expected_version), task.version)
+        .dialog(p.t("Edit the task", "Editar a tarefa"), fields))
 }
 
-pub(super) fn moves(p: &Page, task: &Value) -> Markup {
-    let id = task.text("id");
-    let status = task.text("status");
-    let is_held = !task["lease"].is_null();
-    let why = || Field::text("reason", p.t("Why?", "Por quê?"), 3);
-    let told = p
-        .t("Its holder is told at its next call.", "Quem a reservou é avisado na próxima chamada.");
-    html! {
-        @if !matches!(status, "done" | "cancelled") {
-            (asking(p, "cancel_task", id, p.t("Cancel the task", "Cancelar a tarefa"), why()))
-        }
-        @match status {
-            "in_review" => (verdicts(p, id)),
-            "blocked" => (reopen(p, id, p.t("Unblock", "Desbloquear"))),
-            "done" | "cancelled" => (reopen(p, id, p.t("Reopen", "Reabrir"))),
-            _ if is_held => (asking(
-                p, "free", id, p.t("End the lease", "Encerrar a reserva"), why().help(told),
-            )),
-            _ if task.is("ready") => (asking(
-                p,
-                "finish",
-                id,
-                p.t("Mark as done", "Concluir"),
-                Field::text("summary", p.t("What was done?", "O que foi feito?"), 3),
-            )),
-            _ => {}
-        }
-    }
+fn question(name: FieldName, words: &str) -> Field {
+    Field::text(name, words, 3).required()
+}
+
+pub(super) fn reopen(p: &Page, id: RecordId, label: &str) -> Markup {
+    let words = p.t("What should the next agent know?", "O que o próximo agente deve saber?");
+    p.form::<ReopenTask>(label)
+        .with(argument!(ReopenTask, task_id), id)
+        .dialog(label, question(argument!(ReopenTask, note), words))
+}
+
+pub(super) fn verdicts(p: &Page, id: RecordId) -> Markup {
+    let label = p.t("Approve", "Aprovar");
+    let words = p.t("What did you check?", "O que você conferiu?");
+    let approve = p
+        .form::<ApproveTask>(label)
+        .with(argument!(ApproveTask, task_id), id)
+        .dialog(label, question(argument!(ApproveTask, note), words));
+    html! { (reopen(p, id, p.t("Send back", "Devolver"))) (approve) }
+}
+
+fn cancel(p: &Page, id: RecordId) -> Markup {
+    let label = p.t("Cancel the task", "Cancelar a tarefa");
+    p.form::<CancelTask>(label)
+        .with(argument!(CancelTask, task_id), id)
+        .dialog(label, question(argument!(CancelTask, reason), p.t("Why?", "Por quê?")))
+}
+
+fn free(p: &Page, id: RecordId) -> Markup {
+    let label = p.t("End the lease", "Encerrar a reserva");
+    let why = question(argument!(ClaimTask, reason), p.t("Why?", "Por quê?")).help(p.t(
+        "Its holder is told at its next call.",
+        "Quem a reservou é avisado na próxima chamada.",
+    ));
+    p.deed_form(Deed::Free, label).with(argument!(ClaimTask, task_id), id).dialog(label, why)
+}
+
+fn finish(p: &Page, id: RecordId) -> Markup {
+    let label = p.t("Mark as done", "Concluir");
+    let words = p.t("What was done?", "O que foi feito?");
+    p.deed_form(Deed::Finish, label)
+        .with(argument!(GetTask, task_id), id)
+        .dialog(label, question(argument!(CheckpointReport, summary), words))
+}
+
+pub(super) fn moves(p: &Page, task: &Task) -> Markup {
+    let id = task.id;
+    let onward = match task.status {
+        InReview => verdicts(p, id),
+        Blocked => reopen(p, id, p.t("Unblock", "Desbloquear")),
+        Done | Cancelled => reopen(p, id, p.t("Reopen", "Reabrir")),
+        Todo | InProgress if task.lease.is_some() => free(p, id),
+        Todo | InProgress if task.ready => finish(p, id),
+        Todo | InProgress => html! {},
+    };
+    html! { @if !task.status.is_over() { (cancel(p, id)) } (onward) }
 }

@@ -1,15 +1,25 @@
 //! The list of tasks, and how a lease is shown.
 
+use malote_api::{
+    tasks::{
+        Task,
+        TaskStatus::{self, Blocked, Cancelled, Done, InProgress, InReview, Todo},
+        claims::{LeaseStatus, ShownLease},
+        contract::Priority,
+    },
+    work::standing::ProjectStanding,
+};
+
 use super::{prelude::*, task_forms};
 
-const STATUSES: [&str; 6] = ["in_progress", "in_review", "blocked", "todo", "done", "cancelled"];
+const STATUSES: [TaskStatus; 6] = [InProgress, InReview, Blocked, Todo, Done, Cancelled];
 /// Of each status, where all are shown.
-const GLIMPSE: u64 = 15;
+const GLIMPSE: usize = 15;
 const AWAITING_SECONDS: u32 = 4;
 
 /// A script counts it down, from the node's clock.
-pub(super) fn time_left(p: &Page, lease: &Value) -> Markup {
-    let seconds = lease.time("until").map_or(0, |until| until.since(p.now).as_secs());
+pub(super) fn time_left(p: &Page, lease: &ShownLease) -> Markup {
+    let seconds = lease.until.since(p.now).as_secs();
     html! {
         span.left {
             span data-left=(seconds) { (seconds / 60) ":" (format!("{:02}", seconds % 60)) }
@@ -18,83 +28,101 @@ pub(super) fn time_left(p: &Page, lease: &Value) -> Markup {
     }
 }
 
-pub(super) fn confirmation(p: &Page, lease: &Value) -> Markup {
-    let silent = lease.texts("unconfirmedBy").join(", ");
-    html! {
-        (chip(p, lease.text("status")))
-        @if !silent.is_empty() {
-            span.dim.clip { (say!(p.language, "no word from {silent}", "sem resposta de {silent}")) }
-        }
-    }
+pub(super) fn confirmation(p: &Page, lease: &ShownLease) -> Markup {
+    let silent = lease.unconfirmed_by.join(", ");
+    let words = say!(p.language, "no word from {silent}", "sem resposta de {silent}");
+    html! { (chip(p, lease.status)) @if !silent.is_empty() { span.dim.clip { (words) } } }
 }
 
 /// A peer's acknowledgement is no entry, so a view that awaits one asks more often.
-pub(super) fn watching_leases(p: &Page, view: View) -> View {
-    let awaits =
-        p.standing.list("tasks").iter().any(|task| task["lease"]["status"] == "provisional");
+pub(super) fn watching_leases(standing: &ProjectStanding, view: View) -> View {
+    let mut leases = standing.present.tasks.iter().filter_map(|task| task.lease.as_ref());
+    let awaits = leases.any(|lease| lease.status == LeaseStatus::Provisional);
     if awaits { view.refreshed_after(AWAITING_SECONDS) } else { view }
 }
 
-pub(super) fn priority(p: &Page, record: &Value) -> Markup {
-    html! { @if record["priority"] != "medium" { (chip(p, record.text("priority"))) } }
+/// The usual one goes without saying.
+pub(super) fn priority(p: &Page, priority: Priority) -> Markup {
+    html! { @if priority != Priority::default() { (chip(p, priority)) } }
 }
 
-pub(super) fn task_row(p: &Page, task: &Value) -> Markup {
-    let id = task.text("id");
-    let lease = task["lease"].present();
+pub(super) fn criteria_met(task: &Task) -> Markup {
+    progress(task.contract.acceptance_criteria.iter().map(|it| it.completed))
+}
+
+pub(super) fn count_of(standing: &ProjectStanding, status: &str) -> u64 {
+    standing.task_counts.get(status).copied().unwrap_or(0)
+}
+
+pub(super) fn link(p: &Page, task: &Task) -> Markup {
+    link_to(p, "task", task.id, &task.contract.title)
+}
+
+pub(super) fn task_row(p: &Page, task: &Task) -> Markup {
     let end = html! {
-        @if task["status"] == "todo" && !task.is("ready") {
+        @if task.status == Todo && !task.ready {
             span.chip { (p.t("Waits for another", "Espera por outra")) }
         }
-        @if task["status"] == "in_progress" && lease.is_none() {
+        @if task.status == InProgress && task.lease.is_none() {
             span.chip.warn { (p.t("Lease ran out", "Reserva vencida")) }
         }
-        (progress(task.list("acceptanceCriteria"), "completed"))
-        (priority(p, task))
-        @if let Some(lease) = lease { (who(lease.text("agent"), lease.some("device"))) }
-        (when(p, task, if task["closedAt"].is_null() { "createdAt" } else { "closedAt" }))
+        (criteria_met(task))
+        (priority(p, task.contract.priority))
+        @if let Some(lease) = &task.lease { (who_on(&lease.agent, &lease.device)) }
+        (when(p, task.closed_at.unwrap_or(task.created_at)))
     };
-    row(
-        id,
-        status_icon(p, task.text("status")),
-        html! { (short_id(id)) (link_to(p, "task", id, task.text("title"))) },
-        html! {},
-        end,
-    )
+    let title = html! { (short_id(task.id)) (link(p, task)) };
+    row(task.id, status_icon(p, task.status.name()), title, html! {}, end)
+}
+
+/// The newest of a status, among those of the others.
+async fn glimpse(p: &Page, status: &str) -> Result<Markup> {
+    let tasks = p.list::<Task>(Some(status), p.paging_by(GLIMPSE)).await?;
+    let total = count_of(p.standing()?, status);
+    let all = html! {
+        @if total > GLIMPSE as u64 {
+            a href=(p.with(&[("status", status)])) { (p.t("Show all", "Ver todas")) }
+        }
+    };
+    let rows = tasks.items.iter().map(|task| task_row(p, task));
+    Ok(Section::new(p.word(status)).counting(total).beside(all).rows(rows))
+}
+
+async fn all_of(p: &Page, status: &str) -> Result<Markup> {
+    let tasks = p.list::<Task>(Some(status), p.paging()).await?;
+    let none = p.t(
+        "No task has this status. Pick another above.",
+        "Nenhuma tarefa está neste estado. Escolha outro acima.",
+    );
+    let section = Section::new(p.word(status)).counting(count_of(p.standing()?, status)).or(none);
+    Ok(html! {
+        (section.rows(tasks.items.iter().map(|task| task_row(p, task))))
+        (pager(p, tasks.next_cursor.as_deref()))
+    })
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
-    let counts = &p.standing["taskCounts"];
-    let chosen = p.param("status");
+    let standing = p.standing()?;
+    let statuses = STATUSES.map(TaskStatus::name);
     let mut sections = Vec::new();
-    for status in chosen.map_or(STATUSES.to_vec(), |status| vec![status]) {
-        let total = counts.number(status);
-        let limit = chosen.is_none().then_some(GLIMPSE);
-        let tasks = p
-            .get_page("list_records", json!({ "kind": "task", "status": status, "limit": limit }))
-            .await?;
-        let all = html! {
-            @if limit.is_some_and(|shown| total > shown) {
-                a href=(p.with(&[("status", status)])) { (p.t("Show all", "Ver todas")) }
-            }
-        };
-        let none = chosen.map_or("", |_| {
-            p.t(
-                "No task has this status. Pick another above.",
-                "Nenhuma tarefa está neste estado. Escolha outro acima.",
-            )
-        });
-        let rows = tasks.items().iter().map(|task| task_row(&p, task));
-        sections.push(Section::new(p.word(status)).counting(total).beside(all).or(none).rows(rows));
-        sections.extend(chosen.map(|_| pager(&p, &tasks)));
+    if let Some(status) = p.param("status") {
+        sections.push(all_of(&p, status).await?);
+    } else {
+        for status in statuses {
+            sections.push(glimpse(&p, status).await?);
+        }
     }
-    let filters = STATUSES.map(|status| (status, p.word(status), counts.number(status)));
+    let filters = statuses.map(|status| (status, p.word(status), count_of(standing, status)));
+    let none = p.t("No tasks yet", "Nenhuma tarefa ainda");
+    let next = p.t(
+        "Add one above, or with `malote task add`. An agent claims it, and the others leave it \
+         alone.",
+        "Crie uma acima, ou com `malote task add`. Um agente a reserva, e os outros não mexem \
+         nela.",
+    );
     let body = html! {
         @if filters.iter().all(|(.., total)| *total == 0) {
-            (empty(Icon::Task, p.t("No tasks yet", "Nenhuma tarefa ainda"), html! {
-                p { (hint(p.t("Add one above, or with `malote task add`. An agent claims it, and the others leave it alone.",
-                              "Crie uma acima, ou com `malote task add`. Um agente a reserva, e os outros não mexem nela."))) }
-            }))
+            (empty(Icon::Task, none, html! { p { (hint(next)) } }))
         } @else {
             (tabs(&p, "status", [("", p.t("All", "Todas"), 0)].into_iter().chain(filters)))
             @for section in sections { (section) }

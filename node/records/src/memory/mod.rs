@@ -21,7 +21,7 @@ use malote_store::{Applied, Entry, Projection};
 pub use records::{Details, MemoryKind, everything, is_forgotten, row};
 pub use remember::{restore, retire_one};
 pub use repositories::{find as find_repository, folder as repository_folder};
-pub use shapes::{error, memory, session};
+pub use shapes::{error, memory, required, session};
 pub use shelves::{at_position, count, listed, most_important, newest_ids};
 
 use crate::{Context, retired::RetiredText};

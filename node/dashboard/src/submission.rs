@@ -1,19 +1,54 @@
 //! From what a form sends to an operation's arguments, by that operation's schema.
 //!
-//! A form sends each name with a list of texts. Numbers and booleans stay text, which the table reads.
+//! A form sends each name with a list of texts. Numbers and booleans stay text, which the table
+//! reads.
 
+use malote_api::operation::Arguments;
 use serde_json::{Map, Value};
 
-use super::json::Json;
+use crate::field_name::FieldName;
 
 /// How the further lines of one item of a list begin.
 const CONTINUATION: &str = "  ";
 
-/// The values that an operation's argument, or each item of it, can have.
-pub(super) fn choices(page: &super::Page, operation: &str, argument: &str) -> Vec<&'static str> {
-    let Ok(operation) = page.visitor.operation(operation) else { return Vec::new() };
-    let schema = &operation.own_schema()["properties"][argument];
-    schema.get("items").unwrap_or(schema).texts("enum")
+/// A form's values, as the arguments of its operation.
+#[derive(Clone)]
+pub(crate) struct Submission {
+    pub arguments: Arguments,
+}
+
+impl Submission {
+    pub fn of(schema: &Value, sent: &Map<String, Value>) -> Self {
+        let required = texts_of(&schema["required"]);
+        let arguments = sent.iter().filter_map(|(name, values)| {
+            let is_required = required.contains(&name.as_str());
+            let value = argument(&schema["properties"][name], is_required, &texts_of(values))?;
+            Some((name.clone(), value))
+        });
+        Self { arguments: arguments.collect() }
+    }
+
+    pub fn text(&self, name: FieldName) -> Option<&str> {
+        self.arguments.get(&name.to_string())?.as_str()
+    }
+
+    /// None if the form has no such list.
+    pub fn texts(&self, name: FieldName) -> Option<Vec<&str>> {
+        self.arguments.get(&name.to_string()).map(texts_of)
+    }
+
+    pub fn items_mut(&mut self, name: FieldName) -> &mut [Value] {
+        let list = self.arguments.get_mut(&name.to_string()).and_then(Value::as_array_mut);
+        list.map(Vec::as_mut_slice).unwrap_or_default()
+    }
+
+    pub fn set(&mut self, name: FieldName, value: impl Into<Value>) {
+        self.arguments.insert(name.to_string(), value.into());
+    }
+}
+
+fn texts_of(list: &Value) -> Vec<&str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }
 
 /// A list as the text of a field, an item a line.
@@ -36,7 +71,7 @@ fn from_lines(text: &str) -> Vec<String> {
 
 /// An item that is an object gets its line as the one field that it requires.
 fn item(schema: &Value, line: String) -> Value {
-    match schema.texts("required").first() {
+    match texts_of(&schema["required"]).first() {
         Some(&field) => Map::from_iter([(field.into(), line.into())]).into(),
         None => line.into(),
     }
@@ -45,23 +80,14 @@ fn item(schema: &Value, line: String) -> Value {
 /// None leaves the argument out.
 fn argument(schema: &Value, is_required: bool, texts: &[&str]) -> Option<Value> {
     let last = texts.last().copied().unwrap_or_default();
-    match schema.text("type") {
-        "array" => {
+    match schema["type"].as_str() {
+        Some("array") => {
             let lines = texts.iter().flat_map(|text| from_lines(text));
             Some(lines.map(|line| item(&schema["items"], line)).collect())
         }
         _ if !last.is_empty() || is_required || schema["minLength"] == 0 => Some(last.into()),
-        _ => schema.is("x-null").then_some(Value::Null),
+        _ => (schema["x-null"] == true).then_some(Value::Null),
     }
-}
-
-pub(super) fn arguments(schema: &Value, sent: &Value) -> Value {
-    let names = sent.as_object().into_iter().flat_map(Map::keys);
-    let arguments = names.filter_map(|name| {
-        let is_required = schema.texts("required").contains(&name.as_str());
-        Some((name.clone(), argument(&schema["properties"][name], is_required, &sent.texts(name))?))
-    });
-    arguments.collect::<Map<_, _>>().into()
 }
 
 #[cfg(test)]
@@ -89,6 +115,7 @@ mod tests {
             "cardId": "ab", "description": "", "priority": null, "labels": ["bug", "test"],
             "needsOwner": "true", "checklist": [{ "text": "A" }, { "text": "B" }],
         });
-        assert_eq!(arguments(&schema, &sent), expected);
+        let form = Submission::of(&schema, sent.as_object().unwrap());
+        assert_eq!(Value::from(form.arguments), expected);
     }
 }
