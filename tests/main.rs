@@ -17,3 +17,7 @@ mod storage;
 mod support;
 mod work;
 mod workflow;
+
+/// The program's own, which makes the simulated cores faster too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -48,7 +48,7 @@ pub fn diagnose(folder: &Path) -> Vec<Diagnosis> {
 }
 
 pub fn printable(text: impl ToString) -> String {
-    render::line(&text.to_string().into())
+    render::line(&text.to_string())
 }
 
 pub fn setup_failure(error: SetupError) -> OpError {

@@ -100,15 +100,15 @@ pub fn for_terminal(hint: &Hint) -> String {
 
 #[cfg(test)]
 mod tests {
-    use clap::{Parser, error::ErrorKind};
+    use clap::error::ErrorKind;
     use malote_api::{hint, tools::FindTools};
 
     use super::*;
-    use crate::arguments::Arguments;
+    use crate::arguments::CommandLine;
 
     /// With `--help`, a command parses though it lacks the record that it is about.
     fn exists(command: &str) -> bool {
-        let parsed = Arguments::try_parse_from(command.split(' ').chain(["--help"]));
+        let parsed = CommandLine::try_parse_from(command.split(' ').chain(["--help"]));
         parsed.is_err_and(|error| error.kind() == ErrorKind::DisplayHelp)
     }
 

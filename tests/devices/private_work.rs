@@ -76,6 +76,8 @@ fn a_device_that_is_no_owner_of_all_gets_the_records_and_none_of_the_work() {
     let [laptop] = clones(["laptop"], &FILES);
     laptop.json(&["task", "add", "Retry payments"]);
     work_until_cut_off(&laptop);
+    // Each sync would wait in vain for a guest that had gone.
+    let mut guests = Vec::new();
     for (number, terms) in kinds.into_iter().enumerate() {
         let guest = joiner(&format!("guest-{number}"), &laptop, terms);
         let later = format!("A prompt typed while guest {number} is connected");
@@ -97,6 +99,7 @@ fn a_device_that_is_no_owner_of_all_gets_the_records_and_none_of_the_work() {
         is(&guest.json(&["status"]), status);
         assert_eq!(guest.json(&["export", "-o", "../all.zip"])["missingFiles"], 0);
         assert_has_none(&guest, &[&PRIVATE[..], &[&later]].concat());
+        guests.push(guest);
     }
 }
 

@@ -1,50 +1,15 @@
-//! The whole table of operations, against every role, scope and door.
+//! Each door keeps to the rules of the table of operations. `malote-engine` tests the rules.
 
 use std::collections::BTreeSet;
 
-use malote_api::Operation;
+use malote_api::{Operation, caller::CallerRights};
 use malote_engine::operations;
+use malote_store::Role;
 use serde_json::{Map, Value, json};
 
-use crate::support::{Device, Http, Mcp, list, text, with};
+use crate::support::{Device, Http, Mcp, list, quick_or_full, text, with};
 
-// An operation that no list has must be a collaborator's, within one project, at any door.
-const READS: [&str; 6] = ["get_", "list_", "search_", "detect_", "graph_", "find_"];
-const OF_OBSERVERS: &str = "
-    compile_context preview_brief analyze_graph_impact inspect_files recall context_retrieve project_context project_list project_select
-    repository_list relations_query trace_relationships project_timeline repository_timeline task_timeline
-    metrics export_project_bundle export_markdown read_result call_tool change_password sign_out";
-const OF_OWNERS: &str = "
-    delete_project restore_project redact_checkpoint_excerpt redact_checkpoint count_checkpoint_excerpt set_charter
-    approve_approval reject_approval delete_board_card add_project_member remove_project_member
-    accept_blocker_risk require_evidence";
-const OF_THE_NODE: &str = "
-    get_status get_recording_status get_embeddings list_devices list_agents list_resources sync_now create_project project_create
-    import_project_bundle agent_register claim_resource release_resource";
-const OF_THE_NODES_OWNER: &str = "
-    list_audit list_audit_logs pause_sync verify_store set_device_access rename_device revoke_device recover_circle create_ticket
-    await_joiner join_circle erase_record erase_matching create_auth_token list_auth_tokens revoke_auth_token enable_auth_token create_account
-    list_accounts set_account_status reset_password create_backup list_backups get_backup delete_backup run_recovery_drill get_backup_drills restore_backup";
-const OF_THIS_MACHINES_OWNER: &str = "link_folder unlink_folder set_capture share_line";
-const OF_THE_COMMAND: &str = "
-    record_run record_activity prepare_resume record_resume record_workflow_step has_gate_passed
-    open_dashboard close_dashboard import_path export_archive enable_embeddings disable_embeddings";
-const ROLES: [&str; 3] = ["observer", "collaborator", "owner"];
-
-fn is_allowed(name: &str, role: &str, door: &str, is_scoped: bool) -> bool {
-    let is_in = |names: &str| names.split_whitespace().any(|it| it == name);
-    let least = match () {
-        () if [OF_OWNERS, OF_THE_NODES_OWNER, OF_THIS_MACHINES_OWNER].into_iter().any(is_in) => 2,
-        () => {
-            usize::from(!is_in(OF_OBSERVERS) && !READS.iter().any(|start| name.starts_with(start)))
-        }
-    };
-    let is_shut = name.starts_with("sign_in")
-        || (is_in(OF_THE_COMMAND) && door != "cli")
-        || ((is_in(OF_THIS_MACHINES_OWNER) || name == "take_snapshot") && door.starts_with("http"))
-        || ((is_in(OF_THE_NODE) || is_in(OF_THE_NODES_OWNER)) && is_scoped);
-    ROLES[least..].contains(&role) && !is_shut
-}
+const ROLES: [Role; 3] = [Role::Observer, Role::Collaborator, Role::Owner];
 
 fn from_mcp(result: Value) -> Value {
     let block = &result["content"][0]["text"];
@@ -52,40 +17,56 @@ fn from_mcp(result: Value) -> Value {
 }
 
 #[test]
-fn every_operation_admits_exactly_its_roles_scopes_and_doors() {
+fn each_door_admits_exactly_the_roles_and_scopes_that_an_operation_allows() {
     let vps = Device::with_project("vps");
     let address = vps.serve(&[]);
     let mut wrong = BTreeSet::new();
-    let mut walk = |role,
-                    door,
+    let stride = quick_or_full(8, 1);
+    let mut walks = 0;
+    let mut walk = |role: Role,
+                    door: &str,
                     is_scoped,
                     listed: Option<Value>,
                     call: &mut dyn FnMut(&str, Value) -> Value| {
-        for Operation { name, .. } in operations() {
+        let rights = CallerRights {
+            role,
+            over_mcp: door.ends_with("mcp"),
+            over_http: door.starts_with("http"),
+            is_scoped,
+            is_stranger: false,
+            has_staged_file: false,
+        };
+        // In a quick run the callers share the operations out among them.
+        walks += 1;
+        for operation in operations().skip(walks % stride).step_by(stride) {
+            let name = operation.name;
             let arguments = json!({ "projectId": "shop" });
             let direct = call(name, arguments.clone());
             let relayed = call("call_tool", json!({ "name": name, "arguments": arguments }));
             let is_listed =
-                listed.as_ref().map(|tools| list(tools).iter().any(|tool| tool["name"] == *name));
+                listed.as_ref().map(|tools| list(tools).iter().any(|tool| tool["name"] == name));
             let mut admitted = [direct, relayed]
                 .map(|result| result["error"]["code"] != "forbidden")
                 .into_iter()
                 .chain(is_listed);
-            if !admitted.all(|it| it == is_allowed(name, role, door, is_scoped)) {
-                wrong.insert(format!("{name}: {role} at {door}, scoped {is_scoped}"));
+            if !admitted.all(|it| it == operation.allow(rights).is_ok()) {
+                wrong.insert(format!("{name}: {role:?} at {door}, scoped {is_scoped}"));
             }
         }
     };
     for role in ROLES {
-        let mut local = Mcp::start(&mut vps.command(&["mcp", "--profile", "full", "--role", role]))
-            .initialized("claude");
+        let mut local =
+            Mcp::start(&mut vps.command(&["mcp", "--profile", "full", "--role", role.name()]))
+                .initialized("claude");
         let listed = local.request("tools/list", json!({}))["result"]["tools"].take();
         walk(role, "mcp", false, Some(listed), &mut |name, arguments| {
             from_mcp(local.result(name, arguments))
         });
         for scope in [&[][..], &["--only", "shop"]] {
-            let mut remote =
-                Http::bearing(&address, &vps.token(&[&["hosted", "--role", role], scope].concat()));
+            let mut remote = Http::bearing(
+                &address,
+                &vps.token(&[&["hosted", "--role", role.name()], scope].concat()),
+            );
             walk(role, "http", !scope.is_empty(), None, &mut |name, arguments| {
                 remote.attempt(name, arguments).json()
             });
@@ -95,7 +76,7 @@ fn every_operation_admits_exactly_its_roles_scopes_and_doors() {
             });
         }
     }
-    walk("owner", "cli", false, None, &mut |name, arguments| {
+    walk(Role::Owner, "cli", false, None, &mut |name, arguments| {
         vps.run(&["--json", "call", name, &arguments.to_string()]).json()
     });
     assert_eq!(Vec::from_iter(wrong), [""; 0]);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::access::{SECRET, fill, reaching};
 use crate::support::{
-    Device, Http, Ran, column, list, text, with,
+    Device, Http, Ran, column, list, quick_or_full, text, with,
     work::{assert_holds, clones, write},
 };
 
@@ -87,9 +87,12 @@ fn no_operation_reads_or_writes_what_is_local() {
         scene.with_token(&[]),
         scene.with_account(),
     ];
-    for mut remote in callers {
+    // In a quick run the callers share the operations out among them.
+    let stride = quick_or_full(callers.len(), 1);
+    for (turn, mut remote) in callers.into_iter().enumerate() {
         let mut successes = 0;
-        for operation in operations().filter(|it| !LEFT_OUT.contains(&it.name)) {
+        let walked = operations().filter(|it| !LEFT_OUT.contains(&it.name));
+        for operation in walked.skip(turn % stride).step_by(stride) {
             for (project, ids, widely, more) in [
                 (shared, &mine, true, json!({})),
                 (shared, &mine, false, json!({})),
@@ -116,7 +119,7 @@ fn no_operation_reads_or_writes_what_is_local() {
                 }
             }
         }
-        assert!(successes > 150, "{successes}");
+        assert!(successes > quick_or_full(30, 150), "{successes}");
         for name in ["list_projects", "get_resume_brief", "list_lines", "get_overview"] {
             let call = json!({ "name": name, "arguments": { "projectId": shared } });
             scene.assert_keeps_quiet(name, &remote.mcp("tools/call", call).to_string());

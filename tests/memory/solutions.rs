@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::{Device, column, list};
+use crate::support::{Device, column, list, one_in};
 
-/// Each case is a recorded message, then outputs that have it (`#=`) and that do not (`#!`).
-const CASES: &str = include_str!("errors.txt");
+/// `malote-index` tests the matching on these. Here the search must also find each among the rest.
+const CASES: &str = include_str!("../../libs/index/src/failure/errors.txt");
 
 #[test]
 fn what_tells_two_errors_apart_must_match_and_what_varies_need_not() {
@@ -22,7 +22,7 @@ fn what_tells_two_errors_apart_must_match_and_what_varies_need_not() {
     assert!(outputs.len() > 100);
 
     let mut wrong = Vec::new();
-    for (id, message, part) in outputs {
+    for (id, message, part) in one_in(7, outputs) {
         let (mark, printed) = part.split_at(2);
         let output = format!("Exit code 1\n> shop@1.0.0 check\n{printed}\nDone in 2.1s");
         let found = column(&agent.call("find_solutions", json!({ "output": output })), "id");

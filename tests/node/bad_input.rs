@@ -12,46 +12,13 @@ fn bad_arguments_get_a_code_and_their_field_and_write_nothing() {
         .call("create_task", json!({ "title": "Second", "dependencyTaskIds": [first] }))["id"]
         .take();
     let deep = (0..70).fold(json!(1), |inner, _| json!([inner]));
-    let cases: [(&str, Value, &str, &str); 21] = [
+    let cases: [(&str, Value, &str, &str); _] = [
         ("create_task", json!({}), "invalid_input", "title is required"),
-        ("create_task", json!({ "title": 7 }), "invalid_input", "title must be text"),
-        ("create_task", json!({ "title": " \n" }), "invalid_input", "title must not be empty"),
-        (
-            "create_task",
-            json!({ "title": "é".repeat(301) }),
-            "invalid_input",
-            "title has 301 characters, and the limit is 300",
-        ),
-        ("create_task", json!({ "title": "a\u{fffd}o" }), "corrupted_text", "title"),
-        (
-            "create_task",
-            json!({ "title": "t", "description": "x".repeat((1 << 20) + 1) }),
-            "invalid_input",
-            "description has 1048577 bytes",
-        ),
-        (
-            "create_task",
-            json!({ "title": "t", "priority": "soon" }),
-            "invalid_input",
-            "priority must be one of: urgent, high",
-        ),
-        (
-            "create_task",
-            json!({ "title": "t", "acceptanceCriteria": [{ "description": [] }] }),
-            "invalid_input",
-            "acceptanceCriteria[0].description",
-        ),
         (
             "create_task",
             json!({ "title": "t", "dependencyTaskIds": [first, "nope"] }),
             "not_found",
             "dependencyTaskIds[1]",
-        ),
-        (
-            "create_task",
-            json!({ "title": "t", "dependencyTaskIds": vec![&first; 1001] }),
-            "invalid_input",
-            "dependencyTaskIds has 1001 items",
         ),
         ("create_task", json!({ "title": "t", "agent": 1 }), "invalid_input", "agent must be text"),
         (
@@ -73,12 +40,6 @@ fn bad_arguments_get_a_code_and_their_field_and_write_nothing() {
             json!({ "taskId": "00000000-0000-4000-8000-000000000000" }),
             "not_found",
             "taskId",
-        ),
-        (
-            "claim_task",
-            json!({ "taskId": first, "leaseSeconds": 29 }),
-            "invalid_input",
-            "leaseSeconds must be a whole number from 30 to 3600",
         ),
         (
             "update_task_contract",

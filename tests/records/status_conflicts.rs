@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Device, column, list, paired,
+    Device, column, list, one_in, paired,
     records::{add_task, task},
     text,
 };
@@ -71,14 +71,15 @@ fn two_moves_are_one_conflict_and_either_choice_holds_on_both_devices() {
     let devices = paired(["laptop", "vps"]);
     let [laptop, vps] = &devices;
     let mut tasks = Vec::new();
-    for [start, one, other] in CASES {
-        for moves in [[one, other], [other, one]] {
-            for choice in [[one, other], [other, one]] {
-                let id = add_task(laptop, "Work");
-                turn(laptop, &id, start);
-                tasks.push((id, moves, choice));
-            }
-        }
+    let cases = CASES.into_iter().flat_map(|[start, one, other]| {
+        let orders = [[one, other], [other, one]];
+        orders.into_iter().flat_map(move |moves| orders.map(|choice| (start, moves, choice)))
+    });
+    // Each pair has four cases, so this takes every pair, and every order and choice in turn.
+    for (start, moves, choice) in one_in(3, cases) {
+        let id = add_task(laptop, "Work");
+        turn(laptop, &id, start);
+        tasks.push((id, moves, choice));
     }
     apart(&devices, || {
         for (id, moves, _) in &tasks {

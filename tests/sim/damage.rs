@@ -8,10 +8,12 @@ use rand::{RngExt, seq::IndexedRandom};
 use serde_json::json;
 
 use super::{disk::Disk, network::Node, seeds::Run, world::World};
-use crate::support::seeds_in;
+use crate::support::{quick_or_full, seeds_in};
 
 const STEPS: usize = 40;
 const ROUNDS: usize = 4;
+/// For when every flip has so far fallen where nothing is stored.
+const SPARE_SEEDS: u64 = 10;
 /// One bit, a byte, a few bytes, a sector.
 const BURSTS: [usize; 5] = [1, 1, 8, 100, 4096];
 
@@ -103,7 +105,11 @@ fn damage(run: &mut Run) -> bool {
 #[test]
 fn a_disk_that_flips_bits_ends_repaired_or_with_the_loss_named() {
     let mut repairs = 0;
-    for seed in seeds_in("MALOTE_DAMAGE_SEEDS", 0..6) {
+    let seeds = seeds_in("MALOTE_DAMAGE_SEEDS", quick_or_full(0..2, 0..6));
+    for seed in seeds.start..seeds.end + SPARE_SEEDS {
+        if seed >= seeds.end && repairs > 0 {
+            break;
+        }
         println!("seed {seed}");
         let mut run = Run::new(seed);
         run.stormy = false;

@@ -161,7 +161,13 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             json!({ "to": one_of(run, &["*", "claude"]), "kind": one_of(run, &["note", "question"]), "body": words })
         }
         "acknowledge_message" => json!({ "messageId": message(run)? }),
-        "resolve_message_attention" => json!({ "messageId": message(run)?, "note": words }),
+        "resolve_message_attention" => {
+            let inbox = run.world.call(node, agent, "get_inbox", json!({})).ok()?;
+            let messages = inbox.as_array()?.iter().map(|item| &item["message"]);
+            let question =
+                messages.filter(|it| it["kind"] == "question").choose(&mut run.world.rng);
+            json!({ "messageId": question?["id"], "note": words })
+        }
         "create_handoff_delivery" => {
             let checkpoint = pick(run, node, "list_checkpoints", json!({}));
             json!({ "checkpointId": checkpoint["id"].as_str()?, "from": checkpoint["agent"], "to": "codex", "message": words })

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde_json::{Value, json};
 
 use super::{network::Node, seeds::after_random_work, world::World};
-use crate::support::{archives::unzip, list, text};
+use crate::support::{archives::unzip, list, quick_or_full, text};
 
 /// What a copy does not share with its original: which device signed what, and who is at work.
 const OF_THE_ORIGINAL: &[&str] = &[
@@ -111,7 +111,8 @@ fn random_projects_come_back_equal_from_an_archive_and_from_version_4() {
     let scratch = tempfile::tempdir().unwrap();
     let mut compared = [0, 0];
     let path = scratch.path().join("project.zip");
-    for seed in 0..12 {
+    let seeds = quick_or_full(2, 12);
+    for seed in 0..seeds {
         let mut world = after_random_work(seed, 200);
         // So that every lease has run out.
         world.pass(3600);
@@ -154,5 +155,5 @@ fn random_projects_come_back_equal_from_an_archive_and_from_version_4() {
         }
         world.ok(stranger, "operator", "verify_store", json!({}));
     }
-    assert!(compared.iter().all(|&values| values > 3000), "{compared:?}");
+    assert!(compared.iter().all(|&values| values as u64 > 250 * seeds), "{compared:?}");
 }

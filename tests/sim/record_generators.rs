@@ -40,6 +40,18 @@ pub fn plant(world: &mut World) {
     let task = make("create_task", json!({ "title": "In review" }))["id"].take();
     make("claim_task", json!({ "taskId": task }));
     make("request_review", json!({ "taskId": task, "reason": "Look" }));
+
+    // A run makes few of these by itself, and several operations need one.
+    for body in ["The first planted question", "The second planted question"] {
+        make("send_message", json!({ "to": "*", "kind": "question", "body": body }));
+    }
+    let evidence = json!([{ "command": "planted check", "outcome": "passed" }]);
+    make(
+        "save_checkpoint",
+        json!({ "summary": "A planted summary", "nextStep": "Go on", "evidence": evidence }),
+    );
+    make("save_work_draft", json!({ "summary": "A planted draft", "nextAction": "Go on" }));
+    make("claim_resource", json!({ "kind": "port", "name": "80" }));
 }
 
 pub fn generate(

@@ -23,9 +23,10 @@ use super::{
     network::Node,
     world::World,
 };
-use crate::support::seeds_in;
+use crate::support::{quick_or_full, seeds_in};
 
-const QUICK_SEEDS: Range<u64> = 0..30;
+/// For the further runs that favour the operations which have yet to succeed.
+const SPARE_SEEDS: Range<u64> = 1_000_000..1_000_050;
 const STEPS: usize = 130;
 const HOUR: i64 = 3_600_000;
 
@@ -47,6 +48,8 @@ pub struct Run {
     pub ticket: Option<(Value, Value)>,
     backups: BTreeMap<Node, Backup>,
     succeeded: BTreeSet<&'static str>,
+    /// Half of the calls are of these, until each has succeeded.
+    favoured: BTreeSet<&'static str>,
 }
 
 fn trace(line: impl FnOnce() -> String) {
@@ -101,6 +104,7 @@ impl Run {
             ticket: Some((ticket, Value::Null)),
             backups: BTreeMap::new(),
             succeeded: BTreeSet::new(),
+            favoured: BTreeSet::new(),
         }
     }
 
@@ -110,9 +114,17 @@ impl Run {
             .collect()
     }
 
+    fn choose_operation(&mut self) -> &'static str {
+        let rng = &mut self.world.rng;
+        let wanted = Vec::from_iter(self.favoured.difference(&self.succeeded).copied());
+        if !wanted.is_empty() && rng.random() {
+            return wanted.choose(rng).unwrap();
+        }
+        WRITES.choose_weighted(rng, |name| generators::weight(name)).unwrap()
+    }
+
     fn operate(&mut self, node: Node) {
-        let operation =
-            *WRITES.choose_weighted(&mut self.world.rng, |name| generators::weight(name)).unwrap();
+        let operation = self.choose_operation();
         self.world.project = Value::Null;
         let oldest = self.world.rng.random_bool(0.7).then_some(1);
         self.world.project =
@@ -285,27 +297,38 @@ pub fn after_random_work(seed: u64, steps: usize) -> World {
 }
 
 /// Returns a digest of the whole run, and the operations that succeeded in it.
-fn simulate(seed: u64) -> (String, BTreeSet<&'static str>) {
-    let mut run = Run::new(seed);
-    (0..STEPS).for_each(|_| run.step());
+fn simulate(mut run: Run, steps: usize) -> (String, BTreeSet<&'static str>) {
+    (0..steps).for_each(|_| run.step());
     run.heal();
     let digest = run.model.check_all(&mut run.world);
     (format!("{digest} {} {}", run.world.network.bytes_sent, run.world.now), run.succeeded)
 }
 
-fn seeds() -> Range<u64> {
-    seeds_in("MALOTE_SIM_SEEDS", QUICK_SEEDS)
+/// Some operations need a state that is rare, so a few seeds may miss them by chance. One that
+/// still fails when it is tried again and again has a generator that does not fit it.
+fn make_each_succeed(mut missing: BTreeSet<&'static str>) {
+    for seed in SPARE_SEEDS {
+        if missing.is_empty() {
+            return;
+        }
+        println!("seed {seed} favours {missing:?}");
+        let (_, succeeded) = simulate(Run { favoured: missing.clone(), ..Run::new(seed) }, STEPS);
+        missing.retain(|name| !succeeded.contains(name));
+    }
+    assert!(missing.is_empty(), "these never succeeded: {missing:?}");
 }
 
 #[test]
 fn the_promises_hold_under_random_faults() {
-    let queue = Mutex::new(seeds());
+    let usual = quick_or_full(0..6, 0..30);
+    let seeds = seeds_in("MALOTE_SIM_SEEDS", usual.clone());
+    let queue = Mutex::new(seeds.clone());
     let succeeded = Mutex::new(BTreeSet::new());
     let failed = Mutex::new(BTreeSet::new());
     let work = || {
         let next = || queue.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < 5);
         while let Some(seed) = next() {
-            match catch_unwind(|| simulate(seed)) {
+            match catch_unwind(|| simulate(Run::new(seed), STEPS)) {
                 Ok((_, operations)) => succeeded.lock().unwrap().extend(operations),
                 Err(_) => drop(failed.lock().unwrap().insert(seed)),
             }
@@ -321,25 +344,23 @@ fn the_promises_hold_under_random_faults() {
         "seeds {failed:?} failed; run one alone with MALOTE_SIM_SEEDS=N..N+1 MALOTE_SIM_TRACE=1"
     );
 
-    if seeds().count() >= QUICK_SEEDS.count() {
+    if seeds.count() >= usual.count() {
         let succeeded = succeeded.into_inner().unwrap();
-        let writes = writes().map(|operation| operation.name);
-        assert_eq!(
-            writes.filter(|name| !succeeded.contains(name)).collect::<Vec<_>>(),
-            [""; 0],
-            "these never succeeded"
-        );
+        make_each_succeed(WRITES.iter().copied().filter(|it| !succeeded.contains(it)).collect());
     }
 }
 
 #[test]
 fn one_seed_always_gives_one_digest() {
-    let digest = simulate(1).0;
-    assert_eq!(digest, simulate(1).0);
-    assert_ne!(digest, simulate(2).0);
+    let digest = |seed| simulate(Run::new(seed), quick_or_full(40, STEPS)).0;
+    let first = digest(1);
+    assert_eq!(first, digest(1));
+    assert_ne!(first, digest(2));
 }
 
 #[test]
 fn seeds_that_once_failed_pass() {
-    [1813, 4916].into_iter().for_each(|seed| assert!(!simulate(seed).1.is_empty()));
+    [1813, 4916]
+        .into_iter()
+        .for_each(|seed| assert!(!simulate(Run::new(seed), STEPS).1.is_empty()));
 }

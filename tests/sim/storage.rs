@@ -4,7 +4,7 @@ use malote_api::Code;
 use serde_json::{Value, json};
 
 use super::{disk::Health, world::World};
-use crate::support::{column, list};
+use crate::support::{column, list, quick_or_full};
 
 fn titles(world: &mut World) -> Vec<Value> {
     list(&column(&world.ok(0, "a", "list_tasks", json!({ "limit": 1000 }))["items"], "title"))
@@ -45,7 +45,7 @@ fn a_write_that_meets_one_failure_is_either_done_or_refused_and_never_half() {
 fn a_power_cut_at_any_point_of_a_write_or_an_erasure_loses_nothing_acknowledged() {
     let (mut world, [node]) = World::with(["laptop"]);
     let mut acknowledged = Vec::new();
-    for after in (0..120).map(|round| round % 60) {
+    for after in (0..quick_or_full(60, 120)).map(|round| round % 60) {
         let doomed =
             world.ok(node, "a", "send_message", json!({ "to": "b", "body": "To be erased" }))["id"]
                 .take();

@@ -9,7 +9,7 @@ use std::{
 use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng};
 use serde_json::json;
 
-use crate::support::{Device, eventually, list, paired, text};
+use crate::support::{Device, eventually, list, paired, quick_or_full, text};
 
 #[test]
 fn every_write_is_answered_and_done_once_while_the_node_is_killed() {
@@ -68,8 +68,8 @@ fn every_write_is_answered_and_done_once_while_the_node_is_killed() {
 /// `MALOTE_KILL_ROUNDS` sets how many.
 #[test]
 fn nothing_is_lost_when_either_of_two_syncing_nodes_is_killed() {
-    let rounds: usize =
-        std::env::var("MALOTE_KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
+    let rounds: usize = std::env::var("MALOTE_KILL_ROUNDS")
+        .map_or(quick_or_full(4, 10), |rounds| rounds.parse().unwrap());
     let devices = paired(["laptop", "vps"]);
     let killing = AtomicBool::new(true);
     let written = [AtomicUsize::new(0), AtomicUsize::new(0)];

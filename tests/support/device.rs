@@ -3,8 +3,6 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    thread,
-    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -155,8 +153,13 @@ impl Device {
         self.run(&[&["--json"], arguments].concat()).succeeded().json()
     }
 
+    /// What `malote call` prints. It asks a running node itself, which saves a process.
     #[track_caller]
     pub fn call(&self, operation: &str, arguments: Value) -> Value {
+        if let Some(reply) = self.ask_running_node(operation, &arguments) {
+            assert!(reply.result.is_ok(), "{operation}: {reply:?}");
+            return reply.into_value().0;
+        }
         Ran::of(
             &mut self.command(&["--json", "call", operation, "-"]),
             arguments.to_string().as_bytes(),
@@ -236,19 +239,8 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        if !self.has_node() {
-            return;
+        if self.has_node() {
+            let _ = self.command_in(self.scratch.path(), &["node", "stop"]).output();
         }
-        let mut stop = self.command_in(self.scratch.path(), &["node", "stop"]);
-        let Ok(mut stopping) = stop.stdout(Stdio::null()).stderr(Stdio::null()).spawn() else {
-            return;
-        };
-        // The command goes on to wait for the system to clear the process away, which is slow in a
-        // container. The scratch folder can go as soon as the node has let go of it.
-        while self.has_node() && matches!(stopping.try_wait(), Ok(None)) {
-            thread::sleep(Duration::from_millis(5));
-        }
-        let _ = stopping.kill();
-        let _ = stopping.wait();
     }
 }

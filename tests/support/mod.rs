@@ -1,7 +1,6 @@
 //! Devices made of the built binary, each in a scratch folder and on loopback.
 
 pub mod archives;
-mod bulk;
 mod device;
 pub mod embeddings;
 pub mod fixtures;
@@ -9,6 +8,7 @@ mod http;
 mod mcp;
 pub mod records;
 pub mod root;
+mod socket;
 mod store;
 mod tour;
 pub mod work;
@@ -19,6 +19,7 @@ use std::{
     ops::Range,
     path::{Path, PathBuf},
     process::Command,
+    sync::LazyLock,
     thread,
     time::{Duration, Instant},
 };
@@ -54,13 +55,16 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 #[track_caller]
 pub fn git(folder: &Path, arguments: &[&str]) -> String {
-    let mut git = Command::new("git");
+    // With the whole path it is spawned. By its name, this large process would be forked first.
+    static GIT: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap());
+    let mut git = Command::new(&*GIT);
     git.env_clear()
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
         .env("GIT_CONFIG_NOSYSTEM", "1");
     let output = git
         .current_dir(folder)
         .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+        .args(["-c", "maintenance.auto=false"])
         .args(arguments)
         .output()
         .unwrap();
@@ -111,9 +115,23 @@ pub fn noise(length: usize) -> Vec<u8> {
     bytes
 }
 
+fn is_full_run() -> bool {
+    env::var_os("MALOTE_TEST_ALL").is_some()
+}
+
+/// The size of a bulk test: the second with `MALOTE_TEST_ALL`, and otherwise the first.
+pub fn quick_or_full<T>(quick: T, full: T) -> T {
+    if is_full_run() { full } else { quick }
+}
+
+/// Every case with `MALOTE_TEST_ALL`, and otherwise the first of each `stride`.
+pub fn one_in<T>(stride: usize, cases: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    cases.into_iter().step_by(quick_or_full(stride, 1))
+}
+
 /// Whether a test must be skipped for want of something, which `MALOTE_TEST_ALL` forbids.
 pub fn lacks(what: &str, available: bool) -> bool {
-    assert!(available || env::var_os("MALOTE_TEST_ALL").is_none(), "this test needs {what}");
+    assert!(available || !is_full_run(), "this test needs {what}");
     if !available {
         // Straight to the terminal, past the test harness.
         let _ = writeln!(

@@ -150,19 +150,9 @@ fn a_hanging_command_is_ended_with_its_children_and_a_flood_is_cut() {
 fn a_broken_pipeline_file_names_its_fault_and_runs_nothing() {
     let [laptop] = clones(["laptop"], &[("a.txt", "a")]);
     let entries = laptop.entries();
-    let faults = [
-        ("[[stage]]\nname = ", "line 2"),
-        ("[[stage]]\nname = 'a'\ntecnical = true", "tecnical"),
-        ("[[stage]]\nname = 'a'\n[[stage]]\nname = 'A'", "used twice"),
-        ("[[stage]]\nname = 'a'\nartifact = '../../x'", "leaves the folder"),
-        ("base = 'long'", "neither short nor aioson"),
-        ("commands = ['']", "would check nothing"),
-    ];
-    for (file, cause) in faults {
-        write(&laptop.folder, PIPELINE, file);
-        assert_holds(&blocked(&laptop, "workflow next --complete"), &[PIPELINE, cause]);
-        assert_eq!(laptop.mcp("claude").refusal("get_workflow", json!({})), "invalid_pipeline");
-    }
+    write(&laptop.folder, PIPELINE, "[[stage]]\nname = 'a'\ntecnical = true");
+    assert_holds(&blocked(&laptop, "workflow next --complete"), &[PIPELINE, "tecnical"]);
+    assert_eq!(laptop.mcp("claude").refusal("get_workflow", json!({})), "invalid_pipeline");
     assert_eq!(laptop.entries(), entries);
 
     let own = "\u{feff}[[stage]]\r\nname = 'draft'\r\nartifact = 'ação 1.md'\r\n\r\n[[stage]]\r\nname = 'ship'\r\n";

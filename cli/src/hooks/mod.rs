@@ -21,7 +21,6 @@ use malote_agents::hooks::Hook;
 use malote_api::{Client, Code, Home, Profile, devices::SyncNow, work::activity::HookMoment};
 use malote_base::Timestamp;
 use malote_worktree::Workplace;
-use serde_json::json;
 use tokio::time::{timeout, timeout_at};
 
 use crate::outcome::out_verbatim;

@@ -147,3 +147,46 @@ pub(crate) fn take_out(
     });
     left.into_iter().cloned().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tools_folder_is_told_from_source_of_the_same_name() {
+        let few = FolderTally { files: 3, staged: 0, outputs: 1 };
+        let compiled = FolderTally { outputs: 2, ..few };
+        let crowd = FolderTally { files: CROWD, ..few };
+        // The folder, a file on the disk, the folder's new files, and whether a tool made it: if no
+        // commit has files in it, and if one has.
+        for (folder, file, new, expected) in [
+            (".venv/", "a.py", &few, [true, true]),
+            ("src/__pycache__/", "a.py", &few, [true, true]),
+            ("shop.egg-info/", "a.py", &few, [true, true]),
+            ("api/target/", "api/Cargo.toml", &few, [true, false]),
+            ("api/target/", "api/Cargo.toml", &crowd, [true, true]),
+            ("src/target/", "Cargo.toml", &few, [false, false]),
+            ("app/obj/", "app/App.csproj", &few, [true, false]),
+            ("bin/", "app/App.csproj", &few, [false, false]),
+            ("java/build/", "java/build.gradle", &few, [true, false]),
+            ("build/", "package.json", &few, [false, false]),
+            ("c/build/", "c/main.c", &compiled, [true, false]),
+            ("dist/", "package.json", &few, [true, false]),
+            ("go/vendor/", "go/vendor/modules.txt", &few, [true, false]),
+            ("cache/", "cache/CACHEDIR.TAG", &few, [true, false]),
+            ("myenv/", "myenv/pyvenv.cfg", &few, [true, false]),
+            ("native/release/", "native/release/CMakeCache.txt", &few, [true, false]),
+            ("web/.yarn/cache/", "package.json", &few, [true, false]),
+            ("web/.yarn/patches/", "package.json", &few, [false, false]),
+            ("web/out/", "package.json", &crowd, [true, false]),
+            ("data/", "package.json", &crowd, [false, false]),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+            let found = [false, true].map(|has| is_made_by_tool(root.path(), folder, new, || has));
+            assert_eq!(found, expected, "{folder} with {file}");
+        }
+    }
+}

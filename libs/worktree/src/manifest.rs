@@ -390,3 +390,30 @@ impl Manifest {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::check_path;
+
+    #[test]
+    fn a_path_that_would_write_elsewhere_is_refused_with_the_cause() {
+        for (path, cause) in [
+            ("/etc/passwd", "is absolute"),
+            ("dir/../../outside/x", "leads out"),
+            (".git/hooks/pre-commit", "inside .git"),
+            ("dir/.GI\u{200c}T/config", "inside .git"),
+            ("dir\\.git. /config", "inside .git"),
+            ("GIT~1/config", "inside .git"),
+            (".malote-outbox/record", "Malote's own folder"),
+            ("dir//x", "is malformed"),
+            ("./x", "is malformed"),
+            ("a\0b", "is malformed"),
+        ] {
+            let error = check_path(path).expect_err(path).to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+        for path in [".gitignore", "dir/.github/ci.yml", "..data/a..b"] {
+            assert!(check_path(path).is_ok(), "{path}");
+        }
+    }
+}

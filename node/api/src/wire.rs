@@ -76,7 +76,7 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub struct Response<R = Reply> {
     pub id: u64,
-    reply: R,
+    pub reply: R,
     /// The parts of an error's hint, which in the reply itself is only text.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "known_parts")]
     hint_parts: Vec<HintPart>,

@@ -9,6 +9,8 @@ pub mod core;
 mod export;
 mod reference;
 pub mod table;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 pub use core::{Call, Core, Input, Output};

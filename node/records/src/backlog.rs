@@ -282,3 +282,65 @@ pub fn deleted(context: &Context<'_>, item_id: RecordId) -> Result<DeletedItem> 
         deleted_at: KIND.require(context.view, item_id)?.updated.time,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::test_bench::{TestBench, refusal};
+
+    fn add(bench: &mut TestBench, title: &str, priority: &str) -> RecordId {
+        bench.write(create_backlog_item, json!({ "title": title, "priority": priority })).unwrap()
+    }
+
+    fn titles(items: Vec<BacklogItem>) -> Vec<String> {
+        items.into_iter().map(|item| item.title).collect()
+    }
+
+    #[test]
+    fn promoting_makes_one_task_however_often_it_is_asked_and_ends_the_edits() {
+        let mut bench = TestBench::new();
+        let id = add(&mut bench, "Refunds", "high");
+        for _ in 0..2 {
+            bench.write(promote_backlog_item, json!({ "itemId": id })).unwrap();
+        }
+        let tasks = bench.read(tasks::operations::list_tasks, json!({})).unwrap().items;
+        let item = bench.read(get_backlog_item, json!({ "itemId": id })).unwrap();
+        assert_eq!(Vec::from_iter(tasks.iter().map(|task| &task.contract.title)), ["Refunds"]);
+        assert_eq!(item.promoted_task_id, Some(tasks[0].id));
+
+        let edit = bench.write(update_backlog_item, json!({ "itemId": id, "title": "Other" }));
+        assert_eq!(refusal(edit).code, Code::BacklogStageTerminal);
+    }
+
+    #[test]
+    fn an_item_is_deleted_only_once_it_is_archived() {
+        let mut bench = TestBench::new();
+        let item = json!({ "itemId": add(&mut bench, "Refunds", "low") });
+        let listed = |bench: &TestBench, closed: bool| {
+            titles(bench.read(get_backlog, json!({ "includeClosed": closed })).unwrap())
+        };
+        let early = bench.write(delete_backlog_item, item.clone());
+        assert_eq!(refusal(early).code, Code::BacklogStageNotArchived);
+
+        bench.write(archive_backlog_item, item.clone()).unwrap();
+        assert!(listed(&bench, false).is_empty());
+        assert_eq!(listed(&bench, true), ["Refunds"]);
+        bench.write(delete_backlog_item, item).unwrap();
+        assert!(listed(&bench, true).is_empty());
+    }
+
+    #[test]
+    fn the_most_urgent_follow_an_edit_and_all_are_counted() {
+        let mut bench = TestBench::new();
+        let raised = add(&mut bench, "Raised", "low");
+        add(&mut bench, "Minor", "low");
+        add(&mut bench, "Major", "high");
+        let edit = json!({ "itemId": raised, "priority": "urgent" });
+        bench.write(update_backlog_item, edit).unwrap();
+        let (count, first) = bench.within(|context| most_urgent(context, 2)).unwrap();
+        assert_eq!(count, 3);
+        assert_eq!(titles(first), ["Raised", "Major"]);
+    }
+}

@@ -1,7 +1,8 @@
 //! Each kind of record, in a file or a folder: its facts, its fold, its reads and its writes.
 //!
 //! A function here gets a [`Context`], and a write also a [`Writing`]. It has no clock, thread or
-//! running state of its own. `folds` lists the folds of all features.
+//! running state of its own. `folds` lists the folds of all features, and `test_bench` runs a
+//! feature in a test.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
@@ -32,6 +33,8 @@ pub mod sessions;
 pub mod sorted_rows;
 pub mod survey;
 pub mod tasks;
+#[cfg(test)]
+mod test_bench;
 pub mod work;
 pub mod workflow;
 

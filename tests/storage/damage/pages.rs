@@ -10,7 +10,7 @@ use super::{
     DATABASE, JOURNAL, PAGE, add_tasks, assert_damaged, assert_names_repair, edit, repair, replace,
     set_aside, stop, stop_and_empty_journal, title, titles,
 };
-use crate::support::{Device, eventually, list, paired, text};
+use crate::support::{Device, eventually, list, one_in, paired, text};
 
 fn stopped_with_tasks() -> Device {
     let laptop = Device::with_project("laptop");
@@ -29,7 +29,7 @@ fn a_flipped_bit_in_any_page_gives_the_right_answer_or_names_the_repair_which_lo
     let header = [0, 9, 13, 16, 22, 28, 64, 72, 192, 200].map(|at| (at, 0));
     let inside =
         pages.map(|(index, _)| (index * PAGE + rng.random_range(0..80), rng.random_range(0..8)));
-    for (at, bit) in header.into_iter().chain(inside) {
+    for (at, bit) in one_in(4, header.into_iter().chain(inside)) {
         files.iter().for_each(|(name, bytes)| fs::write(laptop.home.join(name), bytes).unwrap());
         edit(&laptop, DATABASE, |bytes| bytes[at] ^= 1 << bit);
         let listed = laptop.run(&["--json", "task", "list"]);

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{apply_and_undo, clone_again, rename, stage_exactly};
 use crate::support::{
-    Device, git, list, seeds_in,
+    Device, git, list, quick_or_full, seeds_in,
     work::{clones, commit, tree, write},
 };
 
@@ -201,7 +201,7 @@ fn there_and_back<Disk>(seed: u64, mount: impl Fn(&Path) -> Disk) {
 
 /// Goes on after a failure, so that one run names every seed that fails.
 fn for_each_seed(run: impl Fn(u64) + RefUnwindSafe) {
-    let seeds = seeds_in("MALOTE_TREE_SEEDS", 0..CLONES.len() as u64);
+    let seeds = seeds_in("MALOTE_TREE_SEEDS", quick_or_full(0..1, 0..CLONES.len() as u64));
     let failed: Vec<_> = seeds.filter(|&seed| catch_unwind(|| run(seed)).is_err()).collect();
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
 }

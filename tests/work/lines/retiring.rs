@@ -7,19 +7,20 @@ use super::{
     cut_off_on, pay_file, run_git, session, standing,
 };
 use crate::support::{
-    column, eventually, list, text,
+    column, eventually, list, one_in, text,
     work::{assert_holds, clones, commit, write},
 };
 
 #[test]
 fn a_branch_that_is_finished_by_hand_and_merged_in_any_way_is_retired_everywhere() {
-    for merge in [
+    let merges = [
         "switch main; merge --no-ff --no-edit refunds; branch -d refunds",
         "switch main; merge --squash refunds; commit -m Squash; branch -D refunds",
         "rebase main; switch main; merge --ff-only refunds; branch -d refunds",
         "switch main; merge --no-edit refunds",
         "switch main; merge --squash refunds; commit -m Squash",
-    ] {
+    ];
+    for merge in one_in(4, merges) {
         let devices = cut_off_on("refunds");
         let root = &devices[0].folder;
         commit(root, &[("pay.rs", FINISHED)]);

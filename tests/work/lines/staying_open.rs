@@ -8,11 +8,14 @@ use super::{
     BROKEN, FILES, FINISHED, REQUEST, START, carry_on, cut_off_on, pay_file, run_git, session,
     standing,
 };
-use crate::support::work::{assert_holds, clones, commit, state};
+use crate::support::{
+    one_in,
+    work::{assert_holds, clones, commit, state},
+};
 
 #[test]
 fn a_stash_a_rename_a_switch_or_other_commits_leave_the_work_to_be_continued() {
-    for (branch, script) in [
+    let cases = [
         ("refunds", "stash"),
         ("main", "stash; commit --allow-empty -m Other"),
         ("refunds", "stash; switch main"),
@@ -21,7 +24,8 @@ fn a_stash_a_rename_a_switch_or_other_commits_leave_the_work_to_be_continued() {
         ("refunds", "branch --move refunds-2; branch --move refunds-3"),
         ("refunds", "switch -c heir; branch -D refunds"),
         ("refunds", "commit --all -m WIP; switch main"),
-    ] {
+    ];
+    for (branch, script) in one_in(3, cases) {
         let [laptop, vps] = cut_off_on(branch);
         run_git(&laptop.folder, script);
         // Another line of the same file, on a clone that never had the branch.

@@ -185,3 +185,31 @@ impl CommandOutput {
         !wanted.is_empty() && wanted.iter().all(|line| line.is_in(&printed) || may_lack(line))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::CommandOutput;
+
+    /// Each case is a recorded message, then outputs that have it (`#=`) and that do not (`#!`).
+    const CASES: &str = include_str!("errors.txt");
+
+    #[test]
+    fn what_tells_two_errors_apart_must_match_and_what_varies_need_not() {
+        let mut tried = 0;
+        let mut wrong = Vec::new();
+        for case in CASES.replace("<ESC>", "\x1b").split("\n\n") {
+            let mut parts = case.split("\n#");
+            let message = parts.next().unwrap();
+            for part in parts {
+                let (mark, printed) = part.split_at(2);
+                let text = format!("Exit code 1\n> shop@1.0.0 check\n{printed}\nDone in 2.1s");
+                let output = CommandOutput::of(&text);
+                if output.has(message, output.lines_at(0..text.len())) != (mark == "= ") {
+                    wrong.push(format!("{message}\n#{part}"));
+                }
+                tried += 1;
+            }
+        }
+        assert!(tried > 100 && wrong.is_empty(), "{}", wrong.join("\n\n"));
+    }
+}

@@ -174,7 +174,7 @@ async fn retire(home: &Home, mut connection: Connection) -> Result<()> {
     let exists = || process::is_running(connection.welcome.pid);
     let asked = Instant::now();
     let mut unlocked = None;
-    // A process whose parent is slow to collect it still exists, though it has exited.
+    // Outside Linux, a process that has exited seems to run until its parent collects it.
     while exists() && unlocked.is_none_or(|at: Instant| at.elapsed() < REAPING) {
         if asked.elapsed() > PATIENCE {
             return Err(unresponsive(home));

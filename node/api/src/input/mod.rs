@@ -5,6 +5,8 @@
 mod clean;
 mod id;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 pub use clean::{Masking, check_depth, clean_name, decode};
 pub use id::{Id, short};

@@ -215,3 +215,31 @@ impl Stage {
         self.technical || self.commands.is_some()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_file_names_its_fault() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join(FILE);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        for (text, cause) in [
+            ("[[stage]]\nname = ", "line 2"),
+            ("[[stage]]\nname = 'a'\ntecnical = true", "tecnical"),
+            ("[[stage]]\nname = 'a'\n[[stage]]\nname = 'A'", "used twice"),
+            ("[[stage]]\nname = 'a'\nartifact = '../../x'", "leaves the folder"),
+            ("[[stage]]\nname = 'a'\nrecheck = ['b']", "no earlier stage"),
+            ("[[stage]]\nname = 'a'\nreview = true", "and no artifact"),
+            ("base = 'long'", "neither short nor aioson"),
+            ("commands = ['']", "would check nothing"),
+            ("timeout_seconds = 0", "from 1 to 86400"),
+        ] {
+            fs::write(&path, text).unwrap();
+            let error = Pipeline::of(Some(root.path())).err().expect(text);
+            assert_eq!(error.code, Code::InvalidPipeline);
+            assert!(error.message.contains(FILE) && error.message.contains(cause), "{error}");
+        }
+    }
+}

@@ -131,3 +131,48 @@ pub fn get_blocker_timeline(
 ) -> Result<GovernedTimeline> {
     GovernedKind::Blocker.find(context.view, &input.blocker_id, "blockerId")?.timeline(context)
 }
+
+#[cfg(test)]
+mod tests {
+    use malote_api::Code;
+    use serde_json::json;
+
+    use super::*;
+    use crate::test_bench::{TestBench, refusal};
+
+    #[test]
+    fn a_blocker_names_who_resolved_it_only_until_it_is_reopened() {
+        let mut bench = TestBench::new();
+        let id = bench.write(open_blocker, json!({ "title": "No key", "body": "Asked" })).unwrap();
+        let change = json!({ "blockerId": id, "note": "It came" });
+        bench.act_as("codex").write(resolve_blocker, change.clone()).unwrap();
+        let resolved = bench.read(get_blocker, json!({ "blockerId": id })).unwrap();
+        assert_eq!(resolved.resolved_by.as_deref(), Some("codex"));
+        assert_eq!(resolved.resolution.as_deref(), Some("It came"));
+        assert!(bench.read(list_blockers, json!({})).unwrap().is_empty());
+
+        let too_late = bench.write(mitigate_blocker, change.clone());
+        assert_eq!(refusal(too_late).code, Code::InvalidTransition);
+        bench.write(reopen_blocker, change).unwrap();
+        let open = bench.read(list_blockers, json!({})).unwrap();
+        assert_eq!(Vec::from_iter(open.iter().map(|blocker| blocker.id)), [id]);
+        assert!(open[0].resolved_by.is_none() && open[0].resolution.is_none());
+    }
+
+    #[test]
+    fn a_task_lists_its_own_blockers_and_the_closed_ones_when_asked() {
+        let mut bench = TestBench::new();
+        let task = bench.write(tasks::operations::create_task, json!({ "title": "Pay" })).unwrap();
+        let [_, closed, open] = [None, Some(task), Some(task)].map(|task| {
+            bench.pass_seconds(1);
+            let blocker = json!({ "title": "No key", "body": "Asked", "taskId": task });
+            bench.write(open_blocker, blocker).unwrap()
+        });
+        bench.write(accept_blocker_risk, json!({ "blockerId": closed, "note": "Fine" })).unwrap();
+        for (with_closed, expected) in [(false, vec![open]), (true, vec![closed, open])] {
+            let asked = json!({ "taskId": task, "includeClosed": with_closed });
+            let listed = bench.read(list_blockers, asked).unwrap();
+            assert_eq!(Vec::from_iter(listed.iter().map(|blocker| blocker.id)), expected);
+        }
+    }
+}

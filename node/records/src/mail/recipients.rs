@@ -154,3 +154,89 @@ pub fn check_assignee(context: &Context<'_>, field: &str, name: &str) -> Result<
     };
     fault.map_or(Ok(()), |fault| Err(known.refusal(field, name, &fault)))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{
+        mail::messages::{get_inbox, send_message},
+        tasks::operations::create_task,
+        test_bench::{TestBench, refusal},
+    };
+
+    fn with_authors(authors: &[&str]) -> TestBench {
+        let mut bench = TestBench::new();
+        for author in authors {
+            bench.act_as(author).write(create_task, json!({ "title": "Work" })).unwrap();
+        }
+        bench.act_as("operator");
+        bench
+    }
+
+    fn send(bench: &mut TestBench, to: &str) -> Result<()> {
+        bench.write(send_message, json!({ "to": to, "kind": "note", "body": to })).map(drop)
+    }
+
+    fn inbox(bench: &mut TestBench, agent: &str) -> Vec<String> {
+        let items = bench.act_as(agent).read(get_inbox, json!({})).unwrap();
+        items.into_iter().map(|item| item.message.body).collect()
+    }
+
+    #[test]
+    fn mail_reaches_a_client_however_its_name_is_written() {
+        let mut bench = TestBench::new();
+        let clients: [(&str, &[&str]); 4] = [
+            ("codex-mcp-client", &["codex", "Codex", "CODEX", "@codex", " codex ", "codex-cli"]),
+            ("claude-code", &["Claude", "Claude Code"]),
+            ("cursor-vscode", &["cursor"]),
+            ("Tester", &["tester"]),
+        ];
+        for name in clients.iter().flat_map(|(_, names)| *names) {
+            send(&mut bench, name).unwrap();
+        }
+        for (client, names) in clients {
+            let bodies = Vec::from_iter(names.iter().map(|name| name.trim()));
+            assert_eq!(inbox(&mut bench, client), bodies);
+        }
+    }
+
+    #[test]
+    fn a_name_that_will_reach_nobody_is_refused_with_those_that_are_known() {
+        let mut bench = with_authors(&["backend"]);
+        for (name, cause) in [
+            ("codex@vps", "names a device too"),
+            ("codex on laptop", "names a device too"),
+            ("laptop", "is a device"),
+            ("codex, claude", "not one agent's name"),
+            ("codex,claude", "not one agent's name"),
+            ("codex and claude", "not one agent's name"),
+            ("codex/claude", "not one agent's name"),
+            ("ana, bob", "not one agent's name"),
+            ("everyone", "everyone is *"),
+            ("codx", "looks like codex"),
+            ("cluade", "looks like claude"),
+            ("backendd", "looks like backend"),
+        ] {
+            let assigned = bench.within(|context| check_assignee(context, "agentKey", name));
+            for error in [send(&mut bench, name), assigned].map(refusal) {
+                let parts = [name, cause, "backend, claude, codex, gemini"];
+                assert!(parts.iter().all(|part| error.message.contains(part)), "{error}");
+            }
+        }
+    }
+
+    #[test]
+    fn mail_waits_for_a_new_name_and_its_sender_is_told() {
+        let mut bench = with_authors(&["worker-a", "ana@example.com"]);
+        for name in ["worker-b", "codex2", "coder", "reviewer"] {
+            send(bench.act_as("operator"), name).unwrap();
+            let told = bench.take_notes().concat();
+            assert!(told.contains("has worked here yet") && told.contains("worker-a"), "{told}");
+            assert_eq!(inbox(&mut bench, name), [name]);
+        }
+        send(&mut bench, "ana@example.com").unwrap();
+        assert_eq!(bench.take_notes(), [""; 0]);
+    }
+}

@@ -17,6 +17,8 @@ pub(crate) mod reopening;
 pub mod restore;
 pub mod review;
 mod show;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use assignment::moves;
 pub use assignment::{TaskEnding, assign, conclude, start};

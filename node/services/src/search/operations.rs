@@ -1,6 +1,18 @@
 //! The operations that search by words.
 
-//USES
+use malote_api::{
+    Result,
+    memory::shapes::RecordedError,
+    page::ListPage,
+    search::{FindSolutions, RecordHit, SearchRecords},
+};
+use malote_index::{Document, query::Filter};
+use malote_records::{Context, projects};
+use malote_store::SpaceId;
+use malote_views::search;
+
+use super::finding::{BySpace, Search, kinds};
+use crate::{Later, Machine, Scope};
 
 fn project_name(context: &Context<'_>, space: SpaceId) -> Result<Option<String>> {
     space.is_project().then(|| projects::name(context.view.of(space))).transpose()

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    io,
+    fs, io,
     os::unix::process::{CommandExt, ExitStatusExt},
     process::{Command, ExitStatus},
 };
@@ -41,7 +41,14 @@ fn pid(id: u32) -> io::Result<Pid> {
 }
 
 pub fn is_running(id: u32) -> bool {
-    pid(id).is_ok_and(|pid| process::test_kill_process(pid).is_ok())
+    pid(id).is_ok_and(|pid| process::test_kill_process(pid).is_ok()) && !is_zombie(id)
+}
+
+/// Whether it has exited, and only waits for its parent to collect it. Only Linux tells.
+fn is_zombie(id: u32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
+    // The state is the first thread's. Until the others have ended too, its files are open.
+    status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n")
 }
 
 pub fn pass_on(stop: Stop, id: u32) -> io::Result<()> {
@@ -103,4 +110,22 @@ pub fn user_id() -> Option<u32> {
 /// The words that have the system's shell read a command.
 pub fn through_shell(command: &str) -> Vec<OsString> {
     ["/bin/sh", "-c", command].map(OsString::from).into()
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use rustix::process::{WaitId, WaitIdOptions};
+
+    use super::*;
+
+    #[test]
+    fn a_process_that_has_exited_is_gone_before_its_parent_collects_it() {
+        let mut child = Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+        assert!(is_running(child.id()));
+        drop(child.stdin.take());
+        let uncollected = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        process::waitid(WaitId::Pid(Pid::from_child(&child)), uncollected).unwrap();
+        assert!(!is_running(child.id()));
+        child.wait().unwrap();
+    }
 }
