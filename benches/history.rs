@@ -11,7 +11,8 @@ use crate::{
 };
 
 const ROUNDS: usize = 500;
-/// In any history. The brief reads and weighs a bounded number, so with only a few it would be cheaper.
+/// In any history. The brief reads and weighs a bounded number, so with only a few it would be
+/// cheaper.
 const DECISIONS: usize = 50;
 const FOCUS: &str = "The task in focus";
 

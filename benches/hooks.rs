@@ -49,7 +49,11 @@ pub fn run() {
     let mut start = Samples::default();
     laptop.hook("claude", "UserPromptSubmit", json!({ "prompt": "Retry failed payments" }));
     for (round, path) in paths.iter().step_by(FILES / CHANGED).cycle().take(1000).enumerate() {
-        let payload = json!({ "tool_name": "Edit", "tool_input": { "file_path": laptop.folder.join(path) }, "tool_use_id": round.to_string() });
+        let payload = json!({
+            "tool_name": "Edit",
+            "tool_input": { "file_path": laptop.folder.join(path) },
+            "tool_use_id": round.to_string(),
+        });
         write(&laptop.folder, path, source(round));
         after_tool.time(|| laptop.hook("claude", "PostToolUse", payload));
         thread::sleep(Duration::from_millis(20));

@@ -116,8 +116,16 @@ pub fn setting(name: &str, default: usize) -> usize {
 
 /// A checkpoint of a usual size.
 pub fn checkpoint(task: &Value, index: usize) -> Value {
-    let summary = format!("Step {index}: moved the retry loop into the gateway client, and covered timeouts with a test. ").repeat(3);
-    json!({ "taskId": task, "summary": summary, "nextStep": "Send an idempotency key with each retry, then run the payment tests." })
+    let summary = format!(
+        "Step {index}: moved the retry loop into the gateway client, and covered \
+        timeouts with a test. "
+    )
+    .repeat(3);
+    json!({
+        "taskId": task,
+        "summary": summary,
+        "nextStep": "Send an idempotency key with each retry, then run the payment tests.",
+    })
 }
 
 /// Writes `entries` entries: half are checkpoints on `task`, which `agent` holds; the rest are
@@ -126,7 +134,10 @@ pub fn fill(agent: &mut Mcp, task: &Value, entries: usize) {
     let call = |index| match index % 20 {
         0 => (
             "create_task",
-            json!({ "title": format!("Task {index}"), "description": "What to do, in a sentence." }),
+            json!({
+                "title": format!("Task {index}"),
+                "description": "What to do, in a sentence.",
+            }),
         ),
         1..5 => (
             "send_message",

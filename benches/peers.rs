@@ -80,7 +80,10 @@ pub fn claims_during_a_blob() {
     std::fs::write(&file, noise(200_000_000))
         .and_then(|()| std::fs::File::open(&file)?.sync_all())
         .unwrap();
-    let attachment = json!({ "attachmentId": laptop.json(&["attachment", "add", "large.bin"])["id"], "length": 0 });
+    let attachment = json!({
+        "attachmentId": laptop.json(&["attachment", "add", "large.bin"])["id"],
+        "length": 0,
+    });
     let started = Instant::now();
     while !receiver
         .attempt("get_attachment", attachment.clone())

@@ -30,7 +30,10 @@ pub fn run() {
         let arguments = |index| match operation {
             "save_checkpoint" => checkpoint(&task, index),
             _ => {
-                json!({ "title": format!("Task {index}"), "description": "What to do, in a sentence." })
+                json!({
+                    "title": format!("Task {index}"),
+                    "description": "What to do, in a sentence.",
+                })
             }
         };
         agent.call(operation, arguments(0));

@@ -121,7 +121,8 @@ impl Report {
             .map(rounded);
             writeln!(
                 out,
-                "| {name} | {lost} of {acknowledged} | {} tools, {listed} KB | {start} ms | {memory} MB | {disk} MB |",
+                "| {name} | {lost} of {acknowledged} | {} tools, {listed} KB | {start} ms | \
+                 {memory} MB | {disk} MB |",
                 it.tools
             )?;
         }

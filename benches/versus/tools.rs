@@ -11,7 +11,8 @@ use crate::{
 };
 
 const PAGE: usize = 10;
-/// No reports, no update checks, and no model to download: its search is then by words, as the others' is.
+/// No reports, no update checks, and no model to download: its search is then by words, as the
+/// others' is.
 const BASIC_MEMORY_SETTINGS: [(&str, &str); 6] = [
     ("BASIC_MEMORY_NO_PROMOS", "1"),
     ("BASIC_MEMORY_AUTO_UPDATE", "false"),
@@ -164,7 +165,13 @@ impl Tool {
             }
             Self::MemoryServer => {
                 let line = |Record { title, body }: &Record| {
-                    json!({ "type": "entity", "name": title, "entityType": "note", "observations": [body] }).to_string()
+                    json!({
+                        "type": "entity",
+                        "name": title,
+                        "entityType": "note",
+                        "observations": [body],
+                    })
+                    .to_string()
                 };
                 let lines: Vec<_> = records.iter().map(line).collect();
                 fs::write(folder.join("memory.jsonl"), lines.join("\n")).unwrap();
@@ -178,7 +185,8 @@ impl Tool {
                         "---\nid: TASK-{number}\ntitle: {title}\nstatus: To Do\nassignee: []\n\
                          created_date: '2026-01-01 12:00'\nlabels: []\ndependencies: []\n\
                          ordinal: {number}000\n---\n\n## Description\n\n\
-                         <!-- SECTION:DESCRIPTION:BEGIN -->\n{body}\n<!-- SECTION:DESCRIPTION:END -->\n"
+                         <!-- SECTION:DESCRIPTION:BEGIN -->\n{body}\n<!-- SECTION:DESCRIPTION:END \
+                         -->\n"
                     );
                     fs::write(folder.join("backlog/tasks").join(name), text).unwrap();
                 }
@@ -187,7 +195,8 @@ impl Tool {
                 fs::create_dir(folder.join("notes")).unwrap();
                 for (number, Record { title, body }) in numbered {
                     let text = format!(
-                        "---\ntitle: {title}\ntype: note\npermalink: notes/{number}\n---\n\n{body}\n"
+                        "---\ntitle: {title}\ntype: note\npermalink: notes/{number}\n---\n\n\
+                         {body}\n"
                     );
                     fs::write(folder.join(format!("notes/{title}.md")), text).unwrap();
                 }

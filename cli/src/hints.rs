@@ -100,7 +100,7 @@ pub fn for_terminal(hint: &Hint) -> String {
 
 #[cfg(test)]
 mod tests {
-    use clap::error::ErrorKind;
+    use clap::{Parser, error::ErrorKind};
     use malote_api::{hint, tools::FindTools};
 
     use super::*;

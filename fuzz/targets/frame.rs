@@ -12,7 +12,10 @@ fn seeds() -> Vec<Vec<u8>> {
     let entries = vec![EntryId([1; 32])];
     let greeting = cbor!({
         "version" => 2, "circle" => entries[0], "instance" => 2, "time" => 3,
-        "addresses" => malote_sync::Addresses { direct: vec![([127, 0, 0, 1], 1).into()], relay: Some("https://relay.invalid".into()) },
+        "addresses" => malote_sync::Addresses {
+            direct: vec![([127, 0, 0, 1], 1).into()],
+            relay: Some("https://relay.invalid".into()),
+        },
         "join" => { "secret" => ciborium::Value::Bytes(vec![0; 16]), "name" => "vps" },
     });
     let messages: [Message; 9] = [
@@ -32,4 +35,7 @@ fn seeds() -> Vec<Vec<u8>> {
     messages.iter().map(Message::to_frame).collect()
 }
 
-libfuzzer_sys::fuzz_target!(init: plant("frame", seeds()), |frame: &[u8]| drop(Message::from_frame(frame)));
+libfuzzer_sys::fuzz_target!(
+    init: plant("frame", seeds()),
+    |frame: &[u8]| drop(Message::from_frame(frame)),
+);

@@ -25,7 +25,12 @@ const FOLDERS: [&[(&str, &str)]; 6] = [
     &[
         (
             "backlog/tasks/task-1 - Refunds.md",
-            "---\nid: task-1\ntitle: 'Refunds: all'\nstatus: In Progress\nassignee: ['@codex']\ncreated_date: '01/02/2026'\nlabels:\n  - pay\ndependencies: [task-2]\nparent_task_id: task-2\npriority: high\n---\n\n## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\nPay back\n<!-- SECTION:DESCRIPTION:END -->\n\n## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [x] #1 Paid\n- [ ] #2 Told\n<!-- AC:END -->\n\n## Implementation Notes\n\n```\n## no\n```\n",
+            "---\nid: task-1\ntitle: 'Refunds: all'\nstatus: In Progress\nassignee: ['@codex']\n\
+             created_date: '01/02/2026'\nlabels:\n  - pay\ndependencies: [task-2]\nparent_task_id: \
+             task-2\npriority: high\n---\n\n## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n\
+             Pay back\n<!-- SECTION:DESCRIPTION:END -->\n\n## Acceptance Criteria\n<!-- AC:BEGIN \
+             -->\n- [x] #1 Paid\n- [ ] #2 Told\n<!-- AC:END -->\n\n## Implementation Notes\n\n```\n\
+             ## no\n```\n",
         ),
         (
             "backlog/completed/task-2 - Keys.md",
@@ -48,7 +53,9 @@ const FOLDERS: [&[(&str, &str)]; 6] = [
     &[
         (
             ".agent-context/HANDOFF.md",
-            "# Log\n\n## 2026-01-02 14:30\n\nAdded backoff\n\n### Próximos passos\n\n1. Ship\n\n### Blockers\n\n- No key\n\n<!-- malote:generated 0a; write above or below this part -->\n## Next step\n\n  > Use &lt;b>\n<!-- malote:end-generated -->\n",
+            "# Log\n\n## 2026-01-02 14:30\n\nAdded backoff\n\n### Próximos passos\n\n1. Ship\n\n\
+             ### Blockers\n\n- No key\n\n<!-- malote:generated 0a; write above or below this part \
+             -->\n## Next step\n\n  > Use &lt;b>\n<!-- malote:end-generated -->\n",
         ),
         (
             ".agent-context/context.json",
@@ -58,11 +65,14 @@ const FOLDERS: [&[(&str, &str)]; 6] = [
     ],
     &[(
         "DECISIONS.md",
-        "# Decisions\n\n## 2026-01-02 - Use redb\n\n**Status:** superseded\n\nSmall\n\nADR-2: One gateway\n---\n\n| Date | Decision | Reason |\n|---|---|---|\n| 9 Jun 2025 | Retry | Timeouts |\n",
+        "# Decisions\n\n## 2026-01-02 - Use redb\n\n**Status:** superseded\n\nSmall\n\nADR-2: One \
+         gateway\n---\n\n| Date | Decision | Reason |\n|---|---|---|\n| 9 Jun 2025 | Retry | \
+         Timeouts |\n",
     )],
     &[(
         "INFRA.md",
-        "## Server: atlas\n\n| Port | Service | Domain | Path | Owner |\n|---|:-:|---|---|---|\n| `8080:80`, 9000-9003/udp | shop | https://shop.example.com | /srv/shop | codex |\n",
+        "## Server: atlas\n\n| Port | Service | Domain | Path | Owner |\n|---|:-:|---|---|---|\n| \
+         `8080:80`, 9000-9003/udp | shop | https://shop.example.com | /srv/shop | codex |\n",
     )],
 ];
 
@@ -96,10 +106,17 @@ libfuzzer_sys::fuzz_target!(
     },
     |input: &[u8]| {
         let Some((&number, bytes)) = input.split_first() else { return };
-        let (files, folder) = (FOLDERS[usize::from(number) % FOLDERS.len()], tempfile::tempdir().unwrap());
-        for ((name, _), content) in files.iter().zip(bytes.splitn(files.len(), |&byte| byte == SEPARATOR)) {
+        let (files, folder) = (
+            FOLDERS[usize::from(number) % FOLDERS.len()],
+            tempfile::tempdir().unwrap(),
+        );
+        for ((name, _), content) in files.iter().zip(
+            bytes.splitn(files.len(), |&byte| byte == SEPARATOR)
+        ) {
             let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();
+            fs::create_dir_all(path.parent().unwrap()).and_then(
+                |()| fs::write(path, content)
+            ).unwrap();
         }
         for found in find(folder.path()).unwrap_or_default() {
             let reading = read(&found);

@@ -14,7 +14,13 @@ fn check(text: &str) {
 
 libfuzzer_sys::fuzz_target!(
     init: {
-        let body = (DeviceId([1; 32]), RecordId([2; 16]), 3, ["127.0.0.1:1", "[fe80::1%2]:3"], Some("https://relay.invalid"));
+        let body = (
+            DeviceId([1; 32]),
+            RecordId([2; 16]),
+            3,
+            ["127.0.0.1:1", "[fe80::1%2]:3"],
+            Some("https://relay.invalid"),
+        );
         malote_fuzz::plant("ticket", [encode(&body), b"malote abc".to_vec()]);
     },
     |bytes: &[u8]| {

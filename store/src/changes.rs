@@ -67,7 +67,8 @@ impl Store {
         self.rows.marks
     }
 
-    /// Forgets the changes and the erasure that an index has taken in, unless there were more since.
+    /// Forgets the changes and the erasure that an index has taken in, unless there were more
+    /// since.
     pub fn settle_changes(&mut self, changes: &[Change], erasure: Option<u64>) -> Result<()> {
         for &change @ (space, record, _) in changes {
             if self.view(SpaceId::DEVICE).get(CHANGED, (space, record))? == Some(change) {

@@ -1,7 +1,7 @@
 //! A space's log outside the store, and copying such a log into a new space.
 //!
-//! No device takes an entry from outside its circle, so a copy is signed anew. It keeps the graph, the
-//! times, the agents and the total order, and so folds to the same state.
+//! No device takes an entry from outside its circle, so a copy is signed anew. It keeps the graph,
+//! the times, the agents and the total order, and so folds to the same state.
 
 use std::{
     collections::BTreeMap,
@@ -147,7 +147,8 @@ fn visit(value: &mut Value, change: &mut impl FnMut(&mut Value) -> bool) -> bool
     }
 }
 
-/// The same bytes unless `change` touches a leaf, so that what this version cannot read stays whole.
+/// The same bytes unless `change` touches a leaf, so that what this version cannot read stays
+/// whole.
 fn rewritten(bytes: &[u8], mut change: impl FnMut(&mut Value) -> bool) -> Vec<u8> {
     let changed =
         decode(bytes).ok().and_then(|mut value| visit(&mut value, &mut change).then_some(value));

@@ -45,8 +45,8 @@ impl Draft {
         Self::new(&mut self.rng)
     }
 
-    /// Gives its texts salts that follow from their content, so that two devices which write the same
-    /// are in no conflict. The hash of such a text confirms a guess at it.
+    /// Gives its texts salts that follow from their content, so that two devices which write the
+    /// same are in no conflict. The hash of such a text confirms a guess at it.
     pub fn repeatable(self) -> Self {
         Self { is_repeatable: true, ..self }
     }

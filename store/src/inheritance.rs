@@ -1,9 +1,9 @@
 //! A log that came from a backup with no key, and so is now another device's.
 //!
 //! The old device's entries stay as they are wherever the circle gave it the right to them. No peer
-//! would take the others, such as all those of a device that was never paired, so the new device signs
-//! them anew. It waits with that until it is a member: only then does it know what the circle gave the
-//! old one after the backup, and so which entries its peers may hold already.
+//! would take the others, such as all those of a device that was never paired, so the new device
+//! signs them anew. It waits with that until it is a member: only then does it know what the circle
+//! gave the old one after the backup, and so which entries its peers may hold already.
 
 use std::collections::BTreeMap;
 
@@ -46,8 +46,9 @@ impl Store {
     }
 
     /// Once this device is a member, signs the inherited entries that no peer would take, and those
-    /// that follow them. Returns whether there were any; the state is then derived anew. `new_ids` gives
-    /// an entry's records whose ids depend on its author: old and new. Call it after a commit.
+    /// that follow them. Returns whether there were any; the state is then derived anew. `new_ids`
+    /// gives an entry's records whose ids depend on its author: old and new. Call it after a
+    /// commit.
     pub fn sign_inherited(
         &mut self,
         new_ids: fn(&Entry, DeviceId) -> Vec<[RecordId; 2]>,

@@ -5,7 +5,8 @@
 //! [`Projector`], which keeps the [`Table`]s that reads use. It knows nothing of networks or
 //! of what an entry means.
 //!
-//! - `log/` has the entries and their order, `circle/` who may write them, and `document/` Automerge.
+//! - `log/` has the entries and their order, `circle/` who may write them, and `document/`
+//!   Automerge.
 //! - `text` and `blobs` hold what travels beside an entry, and `erasure` takes that away.
 //! - `work` says which devices may have the texts and blobs of trails and snapshots.
 //! - `derive` turns an entry into rows, which `rows/` keeps in redb and its journal.

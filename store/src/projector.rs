@@ -26,7 +26,8 @@ pub struct Applied<'a> {
     pub origin: Origin,
     /// The document's fields that the entry's change wrote. `View::record` has their values.
     pub fields: Vec<Field>,
-    /// Whether its author was losing the right to write it. It then holds no lease and deletes nothing.
+    /// Whether its author was losing the right to write it. It then holds no lease and deletes
+    /// nothing.
     pub late: bool,
 }
 

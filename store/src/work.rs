@@ -4,8 +4,8 @@
 //! an entry of work goes only to its author, to devices that get all work, and to one that it was
 //! shared with. Each sender checks that by the circle as it knows it now.
 //!
-//! What a guest recorded *outside* the circle, before it joined or in a project that was never in its
-//! scope, stays its own. No owner can change that, and only the guest can share it.
+//! What a guest recorded *outside* the circle, before it joined or in a project that was never in
+//! its scope, stays its own. No owner can change that, and only the guest can share it.
 
 use serde::{Deserialize, Serialize};
 
@@ -279,7 +279,8 @@ impl View<'_> {
         Ok(wanted)
     }
 
-    /// Whether an entry of work has a text that this device, `me`, may have and that has yet to come.
+    /// Whether an entry of work has a text that this device, `me`, may have and that has yet to
+    /// come.
     pub fn awaits_texts(self, me: DeviceId, entry: &Entry) -> Result<bool> {
         for &named in &entry.texts {
             if is_absent(self, entry, named)? && self.may_have_text(me, named.0)? {

@@ -26,7 +26,8 @@ fn bash_completes_a_subcommand() {
     let device = Device::new("laptop");
     let script = device.run(&["completions", "bash"]).succeeded().out;
     fs::write(device.folder.join("script"), script).unwrap();
-    let typed = ". ./script; COMP_WORDS=(malote task cl) COMP_CWORD=2; _malote malote cl task; echo $COMPREPLY";
+    let typed = ". ./script; COMP_WORDS=(malote task cl) COMP_CWORD=2; _malote malote cl task; \
+        echo $COMPREPLY";
     assert_eq!(device.tool("bash", &["-c", typed]).succeeded().out, "claim\n");
 }
 

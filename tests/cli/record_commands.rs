@@ -96,7 +96,13 @@ fn records_go_through_their_lives_by_command() {
     says(device, &["library", "revise", &item, "In reais"], &["revision 2"]);
     says(device, &["library", "show", &item], &["In reais", "supports decision"]);
     fs::write(device.folder.join("image.png"), b"\x89PNG\0").unwrap();
-    assert!(text(&device.run(&["--json", "library", "add", "Image", "-f", "image.png"]).error()["message"]).contains("not UTF-8"));
+    assert!(
+        text(
+            &device.run(&[
+                "--json", "library", "add", "Image", "-f", "image.png",
+            ]).error()["message"]
+        ).contains("not UTF-8")
+    );
 
     device.json(&["checkpoint", "Planned", "--next", "Build"]);
     says(device, &["task", "review", &task, "Check the totals"], &["Sent to review"]);

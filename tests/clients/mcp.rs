@@ -130,7 +130,14 @@ fn a_client_that_never_initializes_is_served_across_a_restart_of_the_node() {
     let first_line = text(&discovered["result"]["instructions"]).lines().next().unwrap();
     assert!(first_line.len() <= 250 && first_line.contains("get_resume_brief"));
     for body in ["before", "after"] {
-        let sent = server.request("tools/call", json!({ "name": "send_message", "arguments": { "to": "*", "body": body }, "_meta": meta }));
+        let sent = server.request(
+            "tools/call",
+            json!({
+                "name": "send_message",
+                "arguments": { "to": "*", "body": body },
+                "_meta": meta,
+            }),
+        );
         assert!(
             text(&sent["result"]["content"][0]["text"]).contains(r#""from":"modern""#),
             "{sent}"

@@ -55,7 +55,8 @@ fn await_cut_off(device: &Device) {
     });
 }
 
-/// One client is cut off on the laptop, having called no Malote tool, and another starts on the VPS.
+/// One client is cut off on the laptop, having called no Malote tool, and another starts on the
+/// VPS.
 fn hand_over(first: &str, second: &str) {
     let [laptop, vps] = clones(["laptop", "vps"], &FILES);
     write(&laptop.folder, "pay.py", "stashed\n");
@@ -103,7 +104,10 @@ fn hand_over(first: &str, second: &str) {
     assert_eq!((entries_and_refs(), git_files()[1..].to_vec()), before);
     assert_eq!(git_files(), after_client, "not even the index's bytes change");
 
-    let steps = json!([{ "shell": "echo key >> pay.py; rm lib/retry.py" }, { "write": "keys.py", "content": "key\n" }]);
+    let steps = json!([
+        { "shell": "echo key >> pay.py; rm lib/retry.py" },
+        { "write": "keys.py", "content": "key\n" },
+    ]);
     play(&vps, &vps.folder, second, "Go on.", steps);
     vps.json(&["sync"]);
     laptop.json(&["sync"]);
@@ -143,9 +147,15 @@ fn three_agents_in_three_work_trees_call_tools_and_keep_their_own_lines() {
             let folder = laptop.folder.with_file_name(client);
             let laptop = &laptop;
             scope.spawn(move || {
-                let steps = json!([{ "mcp": "create_task", "args": { "title": client } }, { "write": format!("{client}.txt"), "content": "mine\n" }, { "fail": 429 }]);
+                let steps = json!([
+                    { "mcp": "create_task", "args": { "title": client } },
+                    { "write": format!("{client}.txt"), "content": "mine\n" },
+                    { "fail": 429 },
+                ]);
                 let report = play(laptop, &folder, client, &format!("Work for {client}"), steps);
-                let tools = list(&report["tools"]).iter().filter(|tool| text(&tool["name"]).contains("malote"));
+                let tools = list(&report["tools"])
+                    .iter()
+                    .filter(|tool| text(&tool["name"]).contains("malote"));
                 assert_eq!(tools.count(), 16, "{client}");
                 assert_holds(text(&report["steps"][0]["result"]), &["todo"]);
             });
@@ -210,7 +220,8 @@ fn the_brief_comes_again_after_a_compaction_and_a_limit_frees_the_task() {
             json!({ "mcp": "claim_task", "args": { "taskId": task } }),
             json!({ "shell": "true", "tokens": 990_000 }),
         ];
-        // Gemini keeps its history while that is short, and reports the next request's size all the same.
+        // Gemini keeps its history while that is short, and reports the next request's size all the
+        // same.
         steps.extend((client != "gemini").then(|| json!({ "say": "A summary." })));
         steps.extend([json!({ "shell": "echo after" }), json!({ "fail": 429 })]);
         play(&laptop, &laptop.folder, client, REQUEST, steps.into());

@@ -48,7 +48,12 @@ fn an_approval_shows_where_a_long_line_changes_and_every_line_of_a_long_change()
 fn a_first_charter_is_compared_with_the_objective_that_it_replaces() {
     let laptop = Device::with_project("laptop");
     laptop.call("update_project", json!({ "objective": "Sell beans." }));
-    let asked = json!({ "kind": "charter_change", "title": "Tea", "body": "Sell tea.", "rationale": "More." });
+    let asked = json!({
+        "kind": "charter_change",
+        "title": "Tea",
+        "body": "Sell tea.",
+        "rationale": "More.",
+    });
     laptop.call("propose_approval", asked);
     assert_holds(&laptop.dashboard().get("/p/shop").body, &["<mark>beans.</mark>"]);
     assert_holds(&laptop.run(&["approvals"]).out, &["Sell [-beans.-]"]);
@@ -94,7 +99,11 @@ fn a_conflict_shows_every_difference_of_two_long_texts() {
 #[test]
 fn a_revision_shows_a_change_beside_its_text_too() {
     let laptop = Device::with_project("laptop");
-    let first = json!({ "title": "Plan", "body": format!("{}Wait.", paragraph()), "sourceLabel": "the owner" });
+    let first = json!({
+        "title": "Plan",
+        "body": format!("{}Wait.", paragraph()),
+        "sourceLabel": "the owner",
+    });
     let first = laptop.call("create_content", first);
     let item = &first["item"]["id"];
     let second = json!({

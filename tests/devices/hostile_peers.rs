@@ -97,7 +97,15 @@ impl Client {
 
     fn hello(&self, join: Option<Cbor>) -> Cbor {
         let addresses = cbor!({ "direct" => [], "relay" => null }).unwrap();
-        let greeting = cbor!({ "version" => self.version, "circle" => self.circle, "instance" => 1, "time" => 0, "addresses" => addresses, "join" => join }).unwrap();
+        let greeting = cbor!({
+            "version" => self.version,
+            "circle" => self.circle,
+            "instance" => 1,
+            "time" => 0,
+            "addresses" => addresses,
+            "join" => join,
+        })
+        .unwrap();
         cbor!({ "hello" => { "greeting" => greeting, "circle" => [] } }).unwrap()
     }
 
@@ -117,11 +125,18 @@ impl Client {
         let facts = [(fact, Cbor::Bytes(vec![0xa0]))];
         let entry = cbor!({
             "space" => space, "parents" => parents, "circle" => self.circle_heads, "time" => 1, "depth" => parents.len() + 1,
-            "device" => device, "agent" => "a", "kind" => "k", "facts" => facts, "texts" => [], extra => Cbor::Bytes(vec![7; 40]),
+            "device" => device, "agent" => "a", "kind" => "k", "facts" => facts, "texts" => [], extra => Cbor::Bytes(vec![
+                7; 40
+            ]),
         });
         let bytes = [&b"malote entry\x01"[..], &encode(&entry.unwrap())].concat();
         let signature = Cbor::Bytes(self.key.sign(&bytes).to_bytes().into());
-        cbor!({ "entry" => { "bytes" => Cbor::Bytes(bytes), "signature" => signature }, "texts" => [], "age" => 0 }).unwrap()
+        cbor!({
+            "entry" => { "bytes" => Cbor::Bytes(bytes), "signature" => signature },
+            "texts" => [],
+            "age" => 0,
+        })
+        .unwrap()
     }
 
     fn push(&self, space: SpaceId, parcel: Cbor) -> Line {

@@ -26,7 +26,14 @@ fn work_done_apart_merges_and_the_loser_of_a_claim_is_told() {
             (&json!("provisional"), &json!([other]))
         );
     }
-    let checkpoint = first.call("save_checkpoint", json!({ "taskId": claimed, "summary": "Half of it, on the laptop", "nextStep": "The rest" }));
+    let checkpoint = first.call(
+        "save_checkpoint",
+        json!({
+            "taskId": claimed,
+            "summary": "Half of it, on the laptop",
+            "nextStep": "The rest",
+        }),
+    );
     assert_ne!(laptop.digest(), vps.digest());
 
     laptop.json(&["sync", "--resume"]);

@@ -119,7 +119,8 @@ impl Reader {
             }
             () if has("--cert") => {
                 needs("openssl")?;
-                let request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -out fullchain.pem -keyout privkey.pem";
+                let request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -out fullchain.pem \
+                    -keyout privkey.pem";
                 device.tool("openssl", &Vec::from_iter(request.split(' '))).succeeded();
                 return Some(fill("0.0.0.0:7457", "127.0.0.1:0"));
             }
@@ -152,7 +153,8 @@ impl Reader {
         let typed = self.prepare(device, command)?;
         // With a hub on a closed port, a model that is not here cannot be fetched.
         let script = format!(
-            "export PATH=\"$1\" TMPDIR=\"$HOME\" HF_ENDPOINT=http://127.0.0.1:1 MALOTE_BACKUP_PASSPHRASE='{PASSPHRASE}'\n{typed}"
+            "export PATH=\"$1\" TMPDIR=\"$HOME\" HF_ENDPOINT=http://127.0.0.1:1 \
+             MALOTE_BACKUP_PASSPHRASE='{PASSPHRASE}'\n{typed}"
         );
         let ran = device.tool("sh", &["-c", &script, "sh", &self.path]);
         (ran.code != 0).then(|| format!("{page} shows `{command}`: {ran:?}"))

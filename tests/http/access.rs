@@ -84,12 +84,16 @@ fn each_door_admits_exactly_the_roles_and_scopes_that_an_operation_allows() {
 
 pub(super) const SECRET: &str = "kumquat";
 
-/// One record of each kind, each with the word and a word that both projects have. Returns their ids by argument.
+/// One record of each kind, each with the word and a word that both projects have. Returns their
+/// ids by argument.
 pub(super) fn fill(device: &Device, project: &Value, word: &str) -> Map<String, Value> {
     let words = format!("ledger {word}");
     let all = json!({
         "projectId": project, "title": words, "body": words, "summary": words, "nextStep": words, "nextAction": words, "content": words, "name": words,
-        "texto": words, "error": words, "rationale": words, "solution": words, "to": "*", "evidence": [{ "command": words, "outcome": "passed" }],
+        "texto": words, "error": words, "rationale": words, "solution": words, "to": "*", "evidence": [{
+            "command": words,
+            "outcome": "passed",
+        }],
     });
     let mut ids = Map::new();
     let mut add = |argument: &str, operation, more| {

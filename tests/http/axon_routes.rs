@@ -87,11 +87,16 @@ const TOUR: &str = "
 #[test]
 fn axon_works_routes_reach_their_operations() {
     let (vps, address, mut owner) = served();
-    let words = "name objective title body summary nextStep nextAction note trecho pedidoDoDono confirmation".split(' ');
+    let words = "name objective title body summary nextStep nextAction note trecho pedidoDoDono \
+        confirmation"
+        .split(' ');
     let mut body = with(
         &words.map(|name| (name, "ledger")).collect(),
         json!({
-            "to": "*", "role": "agent", "column": "done", "confirmar": true, "evidence": [{ "command": "make", "outcome": "passed" }],
+            "to": "*", "role": "agent", "column": "done", "confirmar": true, "evidence": [{
+                "command": "make",
+                "outcome": "passed",
+            }],
             "artifacts": [{ "path": "a.txt", "sha256": "a".repeat(64) }],
         }),
     );

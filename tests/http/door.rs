@@ -90,7 +90,7 @@ fn the_author_is_the_token_whatever_the_arguments_say_and_a_repeat_writes_once()
     let mut agent = Http::bearing(&address, &vps.token(&["hosted", "--only", "shop"]));
     for name in ["agent", "actor", "from", "createdBy", "agentKey", "verifiedBy"] {
         assert_eq!(
-            agent.call("send_message", json!({ "to": "*", "body": "Hi", name: "operator" }))["from"],
+            agent.call("send_message", json!({ "to": "*", "body": "Hi", name: "operator" }),)["from"],
             "hosted"
         );
         let relayed =
@@ -274,13 +274,16 @@ fn an_account_has_its_projects_in_their_roles_and_all_of_it_is_audited() {
     assert_holds(
         &actions(&vps).join("\n"),
         &[
-            "auth.token_created success operator\nauth.account_created success admin\nauth.account_created failure admin",
-            "project.member_added success operator\nauth.signed_in failure editor\nauth.signed_in failure anonymous\nauth.signed_in success editor",
+            "auth.token_created success operator\nauth.account_created success admin\n\
+             auth.account_created failure admin",
+            "project.member_added success operator\nauth.signed_in failure editor\nauth.signed_in \
+             failure anonymous\nauth.signed_in success editor",
             "project.member_removed success",
             "auth.password_changed success editor",
             "auth.signed_out success editor",
             "auth.account_status_changed",
-            "device.paired success malote\ndevice.revoked success operator\nauth.token_created success operator\ndata.erased success eraser",
+            "device.paired success malote\ndevice.revoked success operator\nauth.token_created \
+             success operator\ndata.erased success eraser",
         ],
     );
     is(

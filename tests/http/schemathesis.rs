@@ -15,7 +15,8 @@ fn schemathesis_finds_no_server_error_and_no_result_that_breaks_its_schema() {
     let [owner, scoped] = [&[][..], &["--only", "shop"]]
         .map(|scope| vps.token(&[&["fuzzer", "--role", "owner"], scope].concat()));
     let document = Http::bearing(&address, &owner).get("/api/v1/openapi.json").json();
-    // The first has one project, so that its calls get past naming it. The second has what is the node's.
+    // The first has one project, so that its calls get past naming it. The second has what is the
+    // node's.
     for (token, is_of_the_node) in [(scoped, false), (owner, true)] {
         let mut part = document.clone();
         part["paths"].as_object_mut().unwrap().retain(|_, path| {

@@ -13,7 +13,11 @@ fn exported(version: u8) -> (Device, Value) {
     add("create_task", json!({ "title": "Refunds", "dependencyTaskIds": [first] }));
     add(
         "save_checkpoint",
-        json!({ "summary": "Began", "nextStep": "Go on", "evidence": [{ "command": "make", "outcome": "passed" }] }),
+        json!({
+            "summary": "Began",
+            "nextStep": "Go on",
+            "evidence": [{ "command": "make", "outcome": "passed" }],
+        }),
     );
     add("send_message", json!({ "to": "*", "body": "Hello" }));
     add("create_backlog_item", json!({ "title": "Coupons" }));
@@ -101,7 +105,13 @@ fn a_bundle_makes_a_project_each_time_or_joins_one_and_its_trash_stays_deleted()
     assert!(one != other && projects(&laptop) == 3);
     assert_ne!(tasks(&laptop, &one)[0]["id"], tasks(&laptop, &other)[0]["id"]);
 
-    let deleted = |kind, record: &Value| json!({ "tipo": kind, "id": record["id"], "excluidoPor": "operator" });
+    let deleted = |kind, record: &Value| {
+        json!({
+            "tipo": kind,
+            "id": record["id"],
+            "excluidoPor": "operator",
+        })
+    };
     bundle["lixeira"] = json!([
         deleted("backlog", &bundle["backlogItems"][0]),
         deleted("biblioteca", &bundle["library"]["items"][0]),

@@ -13,7 +13,14 @@ use crate::support::{
 const ISSUES: &str = ".beads/issues.jsonl";
 
 fn issue(id: &str, title: &str, more: Value) -> String {
-    let issue = json!({ "id": id, "title": title, "status": "open", "priority": 2, "created_at": "2025-03-01T10:00:00Z", "updated_at": "2025-03-01T10:00:00Z" });
+    let issue = json!({
+        "id": id,
+        "title": title,
+        "status": "open",
+        "priority": 2,
+        "created_at": "2025-03-01T10:00:00Z",
+        "updated_at": "2025-03-01T10:00:00Z",
+    });
     format!("{}\n", crate::support::with(&issue, more))
 }
 
@@ -36,9 +43,17 @@ fn an_issue_keeps_all_that_it_had_but_its_secrets() {
     let laptop = Device::new("laptop");
     let secret = format!("ghp_{}", "a1B2".repeat(9));
     let rich = json!({
-        "status": "in_progress", "priority": 0, "labels": ["payments"], "created_by": "reporter", "assignee": "codex",
-        "acceptance_criteria": "- [x] Retries\n- [ ] Logs", "estimated_minutes": 45, "external_ref": format!("see {secret}"),
-        "description": format!("Use {secret}"), "comments": [{ "author": "reviewer", "text": format!("Mind the zebra {secret}"), "created_at": "2025-03-02T08:00:00Z" }],
+        "status": "in_progress", "priority": 0, "labels": [
+            "payments"
+        ], "created_by": "reporter", "assignee": "codex",
+        "acceptance_criteria": "- [x] Retries\n- [ ] Logs", "estimated_minutes": 45, "external_ref": format!(
+            "see {secret}"
+        ),
+        "description": format!("Use {secret}"), "comments": [{
+            "author": "reviewer",
+            "text": format!("Mind the zebra {secret}"),
+            "created_at": "2025-03-02T08:00:00Z",
+        }],
         "dependencies": after("shop-1")["dependencies"],
     });
     let closed = json!({ "status": "closed", "closed_at": "2025-03-04T12:00:00Z" });
@@ -59,12 +74,23 @@ fn an_issue_keeps_all_that_it_had_but_its_secrets() {
     is(&ledger, json!({ "status": "done", "closedAt": "2025-03-04T12:00:00.000Z" }));
     is(
         &refunds,
-        json!({ "status": "in_progress", "priority": "urgent", "createdAt": "2025-03-01T10:00:00.000Z", "dependencyTaskIds": [ledger["id"]] }),
+        json!({
+            "status": "in_progress",
+            "priority": "urgent",
+            "createdAt": "2025-03-01T10:00:00.000Z",
+            "dependencyTaskIds": [ledger["id"]],
+        }),
     );
     assert_eq!(column(&refunds["acceptanceCriteria"], "completed"), json!([true, false]));
     is(
         &refunds["imported"],
-        json!({ "tool": "beads", "id": "shop-7xk", "labels": ["payments"], "author": "reporter", "assignee": "codex" }),
+        json!({
+            "tool": "beads",
+            "id": "shop-7xk",
+            "labels": ["payments"],
+            "author": "reporter",
+            "assignee": "codex",
+        }),
     );
     assert_eq!(refunds["imported"]["metadata"]["estimated_minutes"], 45);
     for query in ["shop-7xk", "zebra", "payments"] {
@@ -84,7 +110,13 @@ fn an_issue_keeps_all_that_it_had_but_its_secrets() {
 fn importing_again_or_on_two_devices_makes_no_duplicates_and_picks_up_changes() {
     let [laptop, vps] = paired(["laptop", "vps"]);
     let memory = |observations: &[&str]| {
-        json!({ "type": "entity", "name": "Gateway", "entityType": "service", "observations": observations }).to_string()
+        json!({
+            "type": "entity",
+            "name": "Gateway",
+            "entityType": "service",
+            "observations": observations,
+        })
+        .to_string()
     };
     let first = issue("s-1", "Ledger", json!({}))
         + &issue("s-2", "Refunds", after("s-1"))
@@ -150,12 +182,22 @@ fn a_second_source_of_one_format_leaves_the_first_as_it_was() {
     for (repository, day) in [("api", 1), ("web", 2)] {
         for (id, needs) in [(1, ""), (2, "task-1")] {
             let task = format!(
-                "---\nid: task-{id}\ntitle: {repository} {id}\ncreated_date: 2025-03-0{day}\ndependencies: [{needs}]\n---\n"
+                "---\nid: task-{id}\ntitle: {repository} {id}\ncreated_date: 2025-03-0{day}\n\
+                 dependencies: [{needs}]\n---\n"
             );
             write(&laptop.folder, &format!("{repository}/backlog/tasks/task-{id}.md"), task);
         }
-        let entity = json!({ "type": "entity", "name": "Gateway", "observations": [format!("It serves {repository}")] });
-        let relation = json!({ "type": "relation", "from": "Gateway", "to": "Gateway", "relationType": repository });
+        let entity = json!({
+            "type": "entity",
+            "name": "Gateway",
+            "observations": [format!("It serves {repository}")],
+        });
+        let relation = json!({
+            "type": "relation",
+            "from": "Gateway",
+            "to": "Gateway",
+            "relationType": repository,
+        });
         write(
             &laptop.folder,
             &format!("{repository}/memory.jsonl"),

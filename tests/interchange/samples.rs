@@ -126,7 +126,8 @@ fn lost(given: &Value, exported: &Value, path: &str) -> Vec<String> {
 fn axon_bundles_import_as_their_spec_says_and_survive_an_export() {
     let Some(samples) = samples() else { return };
     let laptop = Device::new("laptop");
-    // Ids; tasks to do, blocked and done; the charter's revision; four lists; the graph; stale content.
+    // Ids; tasks to do, blocked and done; the charter's revision; four lists; the graph; stale
+    // content.
     for (version, ids, statuses, charter, lists, graph, stale) in [
         (1, 7, [2, 0, 0], 1, [0, 0, 0, 0], [2, 0], 0),
         (2, 13, [1, 0, 1], 1, [1, 0, 0, 0], [2, 0], 0),

@@ -96,7 +96,15 @@ fn a_folder_that_is_no_model_is_refused_and_changes_nothing() {
     assert!(text(&error["message"]).contains("EMBEDDING_MODEL_INCOMPLETE"), "{error}");
     assert_eq!(
         device.json(&["embeddings", "status"]),
-        json!({ "enabled": false, "model": null, "endpoint": null, "pending": 0, "refused": [], "refusedCount": 0, "error": null })
+        json!({
+            "enabled": false,
+            "model": null,
+            "endpoint": null,
+            "pending": 0,
+            "refused": [],
+            "refusedCount": 0,
+            "error": null,
+        })
     );
     assert_eq!(
         device.mcp("claude").refusal("enable_embeddings", json!({ "folder": "/" })),

@@ -28,7 +28,11 @@ fn write_model(folder: &Path) {
     let tokenizer = json!({
         "pre_tokenizer": { "type": "WhitespaceSplit" },
         "post_processor": { "type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2] },
-        "model": { "type": "WordLevel", "vocab": { "[UNK]": 0, "[CLS]": 1, "[SEP]": 2 }, "unk_token": "[UNK]" },
+        "model": {
+            "type": "WordLevel",
+            "vocab": { "[UNK]": 0, "[CLS]": 1, "[SEP]": 2 },
+            "unk_token": "[UNK]",
+        },
     });
     let mut header = Map::new();
     let mut numbers = Vec::new();
@@ -62,8 +66,8 @@ fn write_model(folder: &Path) {
     }
 }
 
-/// Serves the model under any name, and `altered` with one byte more or other. Returns its URL, and the
-/// requests' lines.
+/// Serves the model under any name, and `altered` with one byte more or other. Returns its URL, and
+/// the requests' lines.
 fn hub(folder: PathBuf, altered: &'static str) -> (String, Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -92,7 +96,8 @@ fn hub(folder: PathBuf, altered: &'static str) -> (String, Receiver<String>) {
             }
             let _ = write!(
                 stream,
-                "HTTP/1.1 200 \r\nContent-Length: {}\r\nETag: \"{etag}\"\r\nX-Repo-Commit: {COMMIT}\r\nConnection: close\r\n\r\n",
+                "HTTP/1.1 200 \r\nContent-Length: {}\r\nETag: \"{etag}\"\r\nX-Repo-Commit: \
+                 {COMMIT}\r\nConnection: close\r\n\r\n",
                 bytes.len()
             );
             if head[0].starts_with("GET") {

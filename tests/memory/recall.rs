@@ -46,7 +46,11 @@ fn a_memory_is_recalled_on_the_other_device_until_it_is_superseded_forgotten_or_
 fn a_failure_that_was_solved_before_is_told_its_solution_once() {
     let [laptop] = clones(["laptop"], &[("a.txt", "a\n")]);
     let fail = |output: &str| {
-        let payload = json!({ "tool_name": "Bash", "tool_input": { "command": "npm start" }, "error": format!("Exit code 1\n{output}") });
+        let payload = json!({
+            "tool_name": "Bash",
+            "tool_input": { "command": "npm start" },
+            "error": format!("Exit code 1\n{output}"),
+        });
         laptop.hook("claude", "PostToolUseFailure", payload)
     };
     laptop.hook("claude", "SessionStart", json!({}));
@@ -56,7 +60,14 @@ fn a_failure_that_was_solved_before_is_told_its_solution_once() {
     let error = laptop
         .call("record_error", json!({ "title": "The port is taken", "error": message }))["id"]
         .take();
-    laptop.call("record_error", json!({ "title": "No module", "error": "Error: Cannot find module 'pg'", "solution": "npm ci" }));
+    laptop.call(
+        "record_error",
+        json!({
+            "title": "No module",
+            "error": "Error: Cannot find module 'pg'",
+            "solution": "npm ci",
+        }),
+    );
     assert_eq!(fail(&output), "");
 
     laptop
@@ -75,7 +86,11 @@ fn a_failure_that_was_solved_before_is_told_its_solution_once() {
 fn a_solution_is_told_for_the_same_name_and_code_wherever_they_are_printed() {
     let [laptop] = clones(["laptop"], &[("a.txt", "a\n")]);
     let fail = |output: &str| {
-        let payload = json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "error": format!("Exit code 1\n{output}") });
+        let payload = json!({
+            "tool_name": "Bash",
+            "tool_input": { "command": "make" },
+            "error": format!("Exit code 1\n{output}"),
+        });
         laptop.hook("claude", "PostToolUseFailure", payload)
     };
     laptop.hook("claude", "SessionStart", json!({}));
@@ -135,7 +150,11 @@ fn many_memories_crowd_out_no_decision_and_lists_take_an_offset() {
     for number in 0..250 {
         agent.call("remember", json!({ "content": format!("cache item {number}") }));
     }
-    let decision = json!({ "title": "Evict by age", "decision": "The cache drops the oldest", "files": ["a", "b", "c"] });
+    let decision = json!({
+        "title": "Evict by age",
+        "decision": "The cache drops the oldest",
+        "files": ["a", "b", "c"],
+    });
     agent.call("record_decision", decision);
     agent.call("record_error", json!({ "title": "Stampede", "error": "the cache was cold" }));
     let found = agent.call("context_retrieve", json!({ "query": "cache item" }));
@@ -168,7 +187,10 @@ fn a_project_selected_for_an_actor_holds_for_that_connection_alone() {
 fn free_objects_are_masked_and_the_audit_trail_has_no_arguments() {
     let device = Device::with_project("laptop");
     let mut agent = device.mcp("claude");
-    let metadata = json!({ "db": { "password": "hunter2", "urls": ["postgres://app:hunter2@db/shop"] }, "tries": 3 });
+    let metadata = json!({
+        "db": { "password": "hunter2", "urls": ["postgres://app:hunter2@db/shop"] },
+        "tries": 3,
+    });
     let memory = agent.call("remember", json!({ "content": "Marimba", "metadata": metadata }));
     assert_eq!(
         memory["metadata"],
@@ -191,7 +213,12 @@ fn free_objects_are_masked_and_the_audit_trail_has_no_arguments() {
     );
     is(
         &rows[2],
-        json!({ "status": "success", "items_returned": 1, "agent": "ana", "project_id": memory["project_id"] }),
+        json!({
+            "status": "success",
+            "items_returned": 1,
+            "agent": "ana",
+            "project_id": memory["project_id"],
+        }),
     );
     assert!(list(&rows).iter().all(|row| row["duration_ms"].as_f64() > Some(0.0)));
 }

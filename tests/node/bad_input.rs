@@ -107,7 +107,15 @@ fn what_real_clients_send_is_accepted() {
         (&json!("true"), &json!(true))
     );
     let prefix = text(&task["id"])[..7].to_uppercase();
-    let claimed = laptop.call("claim_task", json!({ "taskId": prefix, "leaseSeconds": "60", "expectedVersion": 0.0, "actor": "gemini" }));
+    let claimed = laptop.call(
+        "claim_task",
+        json!({
+            "taskId": prefix,
+            "leaseSeconds": "60",
+            "expectedVersion": 0.0,
+            "actor": "gemini",
+        }),
+    );
     assert_eq!(claimed["assignee"], "gemini");
 }
 
@@ -116,7 +124,14 @@ fn a_secret_never_reaches_the_disk() {
     let laptop = Device::with_project("laptop");
     let secret = "s3cr3t".repeat(6);
     let checks = json!([{ "command": format!("DB_PASSWORD={secret} make"), "outcome": "passed" }]);
-    let saved = laptop.call("save_checkpoint", json!({ "summary": format!("Used ghp_{secret} on marker-1"), "nextStep": "n", "evidence": checks }));
+    let saved = laptop.call(
+        "save_checkpoint",
+        json!({
+            "summary": format!("Used ghp_{secret} on marker-1"),
+            "nextStep": "n",
+            "evidence": checks,
+        }),
+    );
     assert_eq!(
         [&saved["summary"], &saved["evidence"][0]["command"]],
         ["Used ghp_*** on marker-1", "DB_PASSWORD=*** make"]

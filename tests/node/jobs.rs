@@ -37,7 +37,8 @@ fn slow_jobs_take_turns_on_a_bounded_number_of_threads() {
     let at = marks.display();
     fs::create_dir(&bin).unwrap();
     let script = format!(
-        "#!/bin/sh\nPATH='{path}'\n[ -d '{at}' ] && : > '{at}'/$$\nwhile [ -d '{at}' ]; do sleep 0.2; done\nexec git \"$@\"\n"
+        "#!/bin/sh\nPATH='{path}'\n[ -d '{at}' ] && : > '{at}'/$$\nwhile [ -d '{at}' ]; do sleep \
+         0.2; done\nexec git \"$@\"\n"
     );
     fs::write(bin.join("git"), script).unwrap();
     fs::set_permissions(bin.join("git"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -77,7 +78,8 @@ fn a_node_that_gets_no_more_threads_goes_on_answering() {
         return;
     }
     let laptop = Device::new("laptop");
-    // No limit on threads binds root, so its commands run as another user, who needs a binary in reach.
+    // No limit on threads binds root, so its commands run as another user, who needs a binary in
+    // reach.
     let user = geteuid().is_root().then_some(NOBODY);
     let binary = laptop.scratch.path().join("malote");
     laptop.tool("cp", &[env!("CARGO_BIN_EXE_malote"), binary.to_str().unwrap()]).succeeded();

@@ -42,7 +42,8 @@ fn install_lingers_enables_and_starts_a_unit_and_uninstall_takes_it_back() {
         &[
             "loginctl enable-linger",
             &format!(
-                "enable {unit}\nsystemctl --user restart {unit}\nsystemctl --user disable --now {unit}"
+                "enable {unit}\nsystemctl --user restart {unit}\nsystemctl --user disable --now \
+                 {unit}"
             ),
         ],
     );

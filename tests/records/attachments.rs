@@ -77,7 +77,7 @@ fn a_damaged_blob_is_named_never_passed_on_and_fetched_again() {
     fs::write(&blob, b"The fake bytes").unwrap();
     assert_eq!(laptop.run(&["verify", "--json"]).error()["code"], "verify_failed");
     assert_eq!(
-        laptop.run(&["attachment", "get", text(&attachment["id"]), "out", "--json"]).error()["code"],
+        laptop.run(&["attachment", "get", text(&attachment["id"]), "out", "--json",]).error()["code"],
         "verify_failed"
     );
 

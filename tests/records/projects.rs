@@ -29,7 +29,8 @@ fn worktrees_and_subfolders_belong_to_their_project() {
     json_in(&laptop, &deep, &["task", "claim", id]);
     laptop.json(&["task", "claim", id]);
     assert_eq!(
-        Ran::of(&mut laptop.command_in(&worktree, &["task", "claim", id, "--json"]), b"").error()["code"],
+        Ran::of(&mut laptop.command_in(&worktree, &["task", "claim", id, "--json"]), b"",).error()
+            ["code"],
         "lease_held"
     );
 }

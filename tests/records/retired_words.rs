@@ -64,7 +64,8 @@ fn assert_unsaid(device: &Device) -> String {
     briefs[0].clone()
 }
 
-/// Runs each story on one device, and reads on both. A story returns words that must be in the brief.
+/// Runs each story on one device, and reads on both. A story returns words that must be in the
+/// brief.
 fn tell(stories: &[fn(&Device) -> &'static str]) {
     let devices = paired(["laptop", "vps"]);
     devices.iter().for_each(|device| drop(briefs(device)));
@@ -127,7 +128,11 @@ fn what_no_longer_governs_is_not_quoted() {
             "revoked (no longer holds)"
         },
         |device| {
-            let new = json!({ "decisionId": decide(device, RETIRED), "title": "Cents", "body": "Always" });
+            let new = json!({
+                "decisionId": decide(device, RETIRED),
+                "title": "Cents",
+                "body": "Always",
+            });
             device.call("supersede_decision", new);
             "Cents"
         },

@@ -7,16 +7,52 @@ use crate::support::{column, text};
 fn a_busy_brief_has_its_parts_in_order() {
     let (mut world, [laptop, vps, desktop]) = World::with(["laptop", "vps", "desktop"]);
     world.cut_power(desktop);
-    let contract = json!({ "title": "Retry failed payments", "description": "Timeouts lose orders.", "acceptanceCriteria": [{ "description": "Retried", "completed": true }] });
+    let contract = json!({
+        "title": "Retry failed payments",
+        "description": "Timeouts lose orders.",
+        "acceptanceCriteria": [{ "description": "Retried", "completed": true }],
+    });
     let task = world.ok(laptop, "claude", "create_task", contract)["id"].take();
     world.add_task("Write the release note");
     world.brief(vps, "codex");
     world.ok(laptop, "claude", "claim_task", json!({ "taskId": task }));
     let checks = |outcome| json!([{ "command": "cargo test", "outcome": outcome }]);
-    world.ok(laptop, "claude", "save_checkpoint", json!({ "taskId": task, "summary": "Tried retrying on 409", "nextStep": "n", "evidence": checks("failed"), "decisions": ["Only timeouts"] }));
+    world.ok(
+        laptop,
+        "claude",
+        "save_checkpoint",
+        json!({
+            "taskId": task,
+            "summary": "Tried retrying on 409",
+            "nextStep": "n",
+            "evidence": checks("failed"),
+            "decisions": ["Only timeouts"],
+        }),
+    );
     world.pass(240);
-    world.ok(laptop, "claude", "save_checkpoint", json!({ "taskId": task, "summary": "Added backoff", "nextStep": "Send a key", "evidence": checks("passed"), "blockers": ["No sandbox account"] }));
-    world.ok(laptop, "claude", "save_work_draft", json!({ "taskId": task, "summary": "Key half wired", "nextAction": "Thread it through", "changedAreas": ["src/pay.rs"] }));
+    world.ok(
+        laptop,
+        "claude",
+        "save_checkpoint",
+        json!({
+            "taskId": task,
+            "summary": "Added backoff",
+            "nextStep": "Send a key",
+            "evidence": checks("passed"),
+            "blockers": ["No sandbox account"],
+        }),
+    );
+    world.ok(
+        laptop,
+        "claude",
+        "save_work_draft",
+        json!({
+            "taskId": task,
+            "summary": "Key half wired",
+            "nextAction": "Thread it through",
+            "changedAreas": ["src/pay.rs"],
+        }),
+    );
     world.ok(
         laptop,
         "operator",
@@ -46,7 +82,17 @@ fn the_brief_keeps_to_any_budget_and_counts_what_it_cuts() {
     for index in 0..30 {
         world.add_task(&format!("{index} {}", "t".repeat(290)));
         world.ok(node, "b", "send_message", json!({ "to": "*", "kind": "question", "body": long }));
-        world.ok(node, "a", "save_checkpoint", json!({ "taskId": task, "summary": format!("DONE {long}"), "nextStep": format!("NEXT {long}"), "decisions": [long] }));
+        world.ok(
+            node,
+            "a",
+            "save_checkpoint",
+            json!({
+                "taskId": task,
+                "summary": format!("DONE {long}"),
+                "nextStep": format!("NEXT {long}"),
+                "decisions": [long],
+            }),
+        );
     }
     for budget in (500..3000).step_by(97).chain([8000, 100_000]) {
         let brief = world.ok(node, "a", "get_resume_brief", json!({ "maxChars": budget }));
@@ -75,7 +121,17 @@ fn stored_text_never_begins_a_line_of_the_brief() {
     let (mut world, [node]) = World::with(["laptop"]);
     let hostile = "x\"\n## INJECTED\r## INJECTED\u{2028}## INJECTED\n```\n- INJECTED";
     world.ok(node, "a", "update_project", json!({ "name": hostile, "objective": hostile }));
-    let task = world.ok(node, "a", "create_task", json!({ "title": hostile, "description": hostile, "acceptanceCriteria": [{ "description": hostile }] }))["id"].take();
+    let task = world.ok(
+        node,
+        "a",
+        "create_task",
+        json!({
+            "title": hostile,
+            "description": hostile,
+            "acceptanceCriteria": [{ "description": hostile }],
+        }),
+    )["id"]
+        .take();
     world.brief(node, "b");
     world.ok(
         node,
@@ -91,8 +147,14 @@ fn stored_text_never_begins_a_line_of_the_brief() {
     );
     world.ok(node, "a", "send_message", json!({ "to": "*", "body": hostile }));
     let work = json!({
-        "taskId": task, "summary": hostile, "nextStep": hostile, "blockers": [hostile], "decisions": [hostile],
-        "evidence": [{ "command": hostile, "outcome": "passed", "details": hostile }], "delivery": { "to": "b", "message": hostile },
+        "taskId": task, "summary": hostile, "nextStep": hostile, "blockers": [
+            hostile
+        ], "decisions": [hostile],
+        "evidence": [{
+            "command": hostile,
+            "outcome": "passed",
+            "details": hostile,
+        }], "delivery": { "to": "b", "message": hostile },
         "taskTransition": { "kind": "declare_blocked", "reason": hostile, "retainLease": true },
     });
     world.ok(node, "a", "finalize_work", work);
@@ -163,7 +225,18 @@ fn the_brief_leads_with_unfinished_work_and_drops_handoffs_that_are_over() {
     let mut turn = |agent, task: &Value, next: &str, kind: &str, to: Option<&str>| {
         world.ok(node, agent, "claim_task", json!({ "taskId": task }));
         let delivery = to.map(|to| json!({ "to": to, "message": format!("For {to}") }));
-        world.ok(node, agent, "finalize_work", json!({ "taskId": task, "summary": "s", "nextStep": next, "taskTransition": { "kind": kind }, "delivery": delivery }));
+        world.ok(
+            node,
+            agent,
+            "finalize_work",
+            json!({
+                "taskId": task,
+                "summary": "s",
+                "nextStep": next,
+                "taskTransition": { "kind": kind },
+                "delivery": delivery,
+            }),
+        );
     };
     turn("a", &older, "OLDER-NEXT", "release", None);
     turn("a", &real, "REAL-NEXT", "release", Some("gemini"));

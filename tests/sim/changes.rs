@@ -35,7 +35,13 @@ fn a_change_has_its_times_its_regressions_and_what_the_brief_held() {
         run(&mut world, laptop, "claude", command, failed);
     }
     for decisions in [json!(["One"]), json!(["One", "Two"])] {
-        let report = json!({ "taskId": task, "summary": "s", "nextStep": "n ".repeat(3000), "decisions": decisions, "blockers": ["No key"] });
+        let report = json!({
+            "taskId": task,
+            "summary": "s",
+            "nextStep": "n ".repeat(3000),
+            "decisions": decisions,
+            "blockers": ["No key"],
+        });
         world.ok(laptop, "claude", "save_checkpoint", report);
     }
     world.ok(
@@ -69,8 +75,15 @@ fn a_change_has_its_times_its_regressions_and_what_the_brief_held() {
     is(
         change,
         json!({
-            "from": { "agent": "claude", "device": "laptop" }, "to": { "agent": "codex", "device": "vps" },
-            "taskId": task, "cutOff": true, "secondsTo": { "claim": 30, "edit": 60, "passingCheck": 100 },
+            "from": {
+                "agent": "claude",
+                "device": "laptop",
+            }, "to": { "agent": "codex", "device": "vps" },
+            "taskId": task, "cutOff": true, "secondsTo": {
+                "claim": 30,
+                "edit": 60,
+                "passingCheck": 100,
+            },
         }),
     );
     assert_eq!(
@@ -80,7 +93,11 @@ fn a_change_has_its_times_its_regressions_and_what_the_brief_held() {
     let share = |total, whole, cut| json!({ "total": total, "whole": whole, "cut": cut });
     assert_eq!(
         change["brief"]["held"],
-        json!({ "nextStep": share(1, 0, 1), "decisions": share(3, 3, 0), "blockers": share(1, 1, 0) })
+        json!({
+            "nextStep": share(1, 0, 1),
+            "decisions": share(3, 3, 0),
+            "blockers": share(1, 1, 0),
+        })
     );
     is(
         &changes(&mut world, laptop)[0],
@@ -94,7 +111,17 @@ fn work_side_by_side_is_no_change_and_work_with_no_task_is_followed_by_its_line(
     for agent in ["claude", "codex", "claude"] {
         let task = world.add_task(agent);
         world.ok(laptop, agent, "claim_task", json!({ "taskId": task }));
-        world.ok(laptop, agent, "finalize_work", json!({ "taskId": task, "summary": "s", "nextStep": "n", "taskTransition": { "kind": "declare_done" } }));
+        world.ok(
+            laptop,
+            agent,
+            "finalize_work",
+            json!({
+                "taskId": task,
+                "summary": "s",
+                "nextStep": "n",
+                "taskTransition": { "kind": "declare_done" },
+            }),
+        );
     }
     run(&mut world, vps, "gemini", "make", false);
     report_as(

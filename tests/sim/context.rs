@@ -62,7 +62,14 @@ fn a_handoff_tells_the_whole_project_and_says_when_it_is_cut() {
     let (mut world, [node]) = World::with(["laptop"]);
     let task = world.add_task("Retry payments");
     world.ok(node, "a", "claim_task", json!({ "taskId": task }));
-    let work = json!({ "taskId": task, "summary": "Added backoff", "nextStep": "Send a key", "decisions": ["Only timeouts"], "taskTransition": { "kind": "release" }, "delivery": { "to": "b", "message": "Yours" } });
+    let work = json!({
+        "taskId": task,
+        "summary": "Added backoff",
+        "nextStep": "Send a key",
+        "decisions": ["Only timeouts"],
+        "taskTransition": { "kind": "release" },
+        "delivery": { "to": "b", "message": "Yours" },
+    });
     world.ok(node, "a", "finalize_work", work);
     let mut after = |messages: usize| {
         (0..messages).for_each(|_| {
@@ -92,7 +99,13 @@ fn a_handoff_tells_the_whole_project_and_says_when_it_is_cut() {
 #[test]
 fn a_compaction_snapshot_takes_its_lists_in_either_language() {
     let (mut world, [node]) = World::with(["laptop"]);
-    let mut notes = json!({ "summary": "s", "nextStep": "n", "humanSummary": "h", "pedidosDoDono": ["Ship it"], "extras": 1 });
+    let mut notes = json!({
+        "summary": "s",
+        "nextStep": "n",
+        "humanSummary": "h",
+        "pedidosDoDono": ["Ship it"],
+        "extras": 1,
+    });
     assert_eq!(
         world.refusal(node, "a", "save_compaction_snapshot", notes.clone()),
         "invalid_input"
@@ -101,7 +114,15 @@ fn a_compaction_snapshot_takes_its_lists_in_either_language() {
     let saved = world.ok(node, "a", "save_compaction_snapshot", notes);
     assert_eq!(
         json!([saved["kind"], saved["extras"]]),
-        json!(["compactacao", { "pedidosDoDono": ["Ship it"], "pendencias": ["The tests"], "perguntasAbertas": [], "arquivosMexidos": [] }])
+        json!([
+            "compactacao",
+            {
+                "pedidosDoDono": ["Ship it"],
+                "pendencias": ["The tests"],
+                "perguntasAbertas": [],
+                "arquivosMexidos": [],
+            },
+        ])
     );
     let task = world.add_task("Held");
     world.ok(node, "a", "claim_task", json!({ "taskId": task }));
@@ -116,8 +137,23 @@ fn redacted_words_leave_every_disk_and_no_merge_brings_them_back() {
     let (mut world, [laptop, vps]) = World::with(["laptop", "vps"]);
     let evidence =
         json!([{ "command": "ping host", "outcome": "passed", "details": "Ana Private" }]);
-    let id = world.act(laptop, "save_checkpoint", json!({ "summary": "Ask Ana Private on host", "nextStep": "Call Other Name", "evidence": evidence }))["id"].take();
-    let excerpt = |words: &str| json!({ "checkpointId": id, "trecho": words, "pedidoDoDono": format!("Take {words} out") });
+    let id = world.act(
+        laptop,
+        "save_checkpoint",
+        json!({
+            "summary": "Ask Ana Private on host",
+            "nextStep": "Call Other Name",
+            "evidence": evidence,
+        }),
+    )["id"]
+        .take();
+    let excerpt = |words: &str| {
+        json!({
+            "checkpointId": id,
+            "trecho": words,
+            "pedidoDoDono": format!("Take {words} out"),
+        })
+    };
     let long = "x".repeat(8001);
     for (field, value, code) in [
         ("pedidoDoDono", "", "pedido_do_dono_obrigatorio"),

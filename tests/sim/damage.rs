@@ -42,7 +42,8 @@ fn passes(world: &mut World, node: Node) -> bool {
     checked.inspect_err(names_repair).is_ok()
 }
 
-/// As `malote repair` does it. Returns whether it names a loss of entries, or that there may be one.
+/// As `malote repair` does it. Returns whether it names a loss of entries, or that there may be
+/// one.
 fn repair(run: &mut Run, node: Node) -> bool {
     let world = &mut run.world;
     world.cut_power(node);

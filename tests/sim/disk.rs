@@ -36,7 +36,8 @@ struct Platter {
     unsynced: Vec<Write>,
 }
 
-/// One file. Its `health` is that of the whole disk, and so shared with the journal and the file aside.
+/// One file. Its `health` is that of the whole disk, and so shared with the journal and the file
+/// aside.
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     platter: Arc<Mutex<Platter>>,

@@ -137,7 +137,14 @@ fn a_project_restored_on_one_device_comes_back_whole_on_one_that_had_purged_it()
 fn after_a_deletion_every_clone_comes_to_the_same_new_project() {
     let (mut world, [laptop, vps]) = World::with(["laptop", "vps"]);
     let init = |world: &mut World, node| {
-        world.act(node, "link_folder", json!({ "repository": { "rootCommit": "c0ffee" } }))["project"].take()
+        world.act(
+            node,
+            "link_folder",
+            json!({
+                "repository": { "rootCommit": "c0ffee" }
+            }),
+        )["project"]
+            .take()
     };
     let first = init(&mut world, laptop);
     world.act(

@@ -35,7 +35,8 @@ pub fn weight(operation: &str) -> u32 {
     }
 }
 
-/// Whether a second device may be made to do the same. The model follows the circle one call at a time.
+/// Whether a second device may be made to do the same. The model follows the circle one call at a
+/// time.
 pub fn may_have_rival(operation: &str) -> bool {
     !["circle", "device", "ticket", "erase", "redact", "project", "folder"]
         .iter()
@@ -99,30 +100,61 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         "create_project" => json!({ "name": words, "objective": words }),
         "update_project" => json!({ if coin { "name" } else { "objective" }: words }),
         "link_folder" => {
-            json!({ "repository": { "rootCommit": "c0ffee" }, "local": run.world.rng.random_bool(0.2) })
+            json!({
+                "repository": { "rootCommit": "c0ffee" },
+                "local": run.world.rng.random_bool(0.2),
+            })
         }
         "delete_project" => {
-            json!({ "confirmation": run.world.call(node, agent, "get_project", json!({})).ok()?["project"]["name"] })
+            json!({
+                "confirmation": run.world.call(
+                    node,
+                    agent,
+                    "get_project",
+                    json!({}),
+                ).ok()?["project"]["name"]
+            })
         }
         "restore_project" => json!({ "projectId": id(run, "list_trash", json!({}))? }),
 
         "create_task" => {
-            json!({ "title": words, "dependencyTaskIds": Vec::from_iter(task(run).filter(|_| run.world.rng.random_bool(0.2))) })
+            json!({
+                "title": words,
+                "dependencyTaskIds": Vec::from_iter(
+                    task(run).filter(|_| run.world.rng.random_bool(0.2))
+                ),
+            })
         }
         "update_task_contract" => match run.world.rng.random_range(0..4) {
             3 => {
-                json!({ "taskId": task(run)?, "requiredInputs": Vec::from_iter(coin.then_some("Document")) })
+                json!({
+                    "taskId": task(run)?,
+                    "requiredInputs": Vec::from_iter(coin.then_some("Document")),
+                })
             }
             0 => json!({ "taskId": task(run)?, "title": words }),
             1 => {
-                json!({ "taskId": task(run)?, "priority": one_of(run, &["urgent", "low"]), "description": words })
+                json!({
+                    "taskId": task(run)?,
+                    "priority": one_of(run, &["urgent", "low"]),
+                    "description": words,
+                })
             }
             _ => {
-                json!({ "taskId": task(run)?, "dependencyTaskIds": Vec::from_iter(task(run).filter(|_| coin)) })
+                json!({
+                    "taskId": task(run)?,
+                    "dependencyTaskIds": Vec::from_iter(task(run).filter(|_| coin)),
+                })
             }
         },
         "claim_task" => {
-            json!({ "taskId": task(run)?, "leaseSeconds": run.world.rng.random_range(30..300), "takeover": coin, "reason": words, "intent": { "objective": words } })
+            json!({
+                "taskId": task(run)?,
+                "leaseSeconds": run.world.rng.random_range(30..300),
+                "takeover": coin,
+                "reason": words,
+                "intent": { "objective": words },
+            })
         }
         "release_task" => json!({ "taskId": held(run, &mut agent)? }),
         "reopen_task" => {
@@ -132,15 +164,28 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
 
         "request_review" => json!({ "taskId": held(run, &mut agent)?, "reason": words }),
         "approve_task" => {
-            json!({ "taskId": id(run, "list_tasks", json!({ "status": "in_review" }))?, "note": words })
+            json!({
+                "taskId": id(run, "list_tasks", json!({ "status": "in_review" }))?,
+                "note": words,
+            })
         }
         "cancel_task" => json!({ "taskId": task(run)?, "reason": words }),
 
         "save_checkpoint" if coin => {
-            json!({ "summary": "Twin", "nextStep": "Twin", "evidence": [{ "command": "twin", "outcome": "failed" }], "idempotencyKey": one_of(run, &["a", "b"]) })
+            json!({
+                "summary": "Twin",
+                "nextStep": "Twin",
+                "evidence": [{ "command": "twin", "outcome": "failed" }],
+                "idempotencyKey": one_of(run, &["a", "b"]),
+            })
         }
         "save_checkpoint" => {
-            json!({ "taskId": held(run, &mut agent), "summary": words, "nextStep": words, "evidence": [{ "command": words, "outcome": "passed" }] })
+            json!({
+                "taskId": held(run, &mut agent),
+                "summary": words,
+                "nextStep": words,
+                "evidence": [{ "command": words, "outcome": "passed" }],
+            })
         }
         "finalize_work" => {
             let kind = one_of(
@@ -148,17 +193,29 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
                 &["keep_claimed", "release", "declare_blocked", "declare_done", "request_review"],
             );
             let transition = json!({ "kind": kind, "reason": words, "retainLease": coin });
-            json!({ "taskId": held(run, &mut agent)?, "summary": words, "nextStep": words, "taskTransition": transition, "delivery": { "to": "*" } })
+            json!({
+                "taskId": held(run, &mut agent)?,
+                "summary": words,
+                "nextStep": words,
+                "taskTransition": transition,
+                "delivery": { "to": "*" },
+            })
         }
         "save_work_draft" => {
             json!({ "taskId": task(run).filter(|_| coin), "summary": words, "nextAction": words })
         }
         "discard_work_draft" => {
-            json!({ "taskId": pick(run, node, "get_work_drafts", json!({ "agent": agent }))["taskId"] })
+            json!({
+                "taskId": pick(run, node, "get_work_drafts", json!({ "agent": agent }))["taskId"]
+            })
         }
 
         "send_message" => {
-            json!({ "to": one_of(run, &["*", "claude"]), "kind": one_of(run, &["note", "question"]), "body": words })
+            json!({
+                "to": one_of(run, &["*", "claude"]),
+                "kind": one_of(run, &["note", "question"]),
+                "body": words,
+            })
         }
         "acknowledge_message" => json!({ "messageId": message(run)? }),
         "resolve_message_attention" => {
@@ -170,7 +227,12 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
         }
         "create_handoff_delivery" => {
             let checkpoint = pick(run, node, "list_checkpoints", json!({}));
-            json!({ "checkpointId": checkpoint["id"].as_str()?, "from": checkpoint["agent"], "to": "codex", "message": words })
+            json!({
+                "checkpointId": checkpoint["id"].as_str()?,
+                "from": checkpoint["agent"],
+                "to": "codex",
+                "message": words,
+            })
         }
         "acknowledge_handoff_delivery" => {
             json!({ "deliveryId": id(run, "get_handoff_deliveries", json!({ "agent": agent }))? })
@@ -179,25 +241,46 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             json!({ "name": words, "content": if coin { &words } else { "The same bytes" } })
         }
         "resolve_conflict" => {
-            json!({ "conflictId": id(run, "list_conflicts", json!({}))?, "keep": coin.then_some(0) })
+            json!({
+                "conflictId": id(run, "list_conflicts", json!({}))?,
+                "keep": coin.then_some(0),
+            })
         }
         "call_tool" => {
-            json!({ "name": "create_task", "arguments": { "title": words, "projectId": run.world.project } })
+            json!({
+                "name": "create_task",
+                "arguments": { "title": words, "projectId": run.world.project },
+            })
         }
 
         "erase_record" => {
-            json!({ "id": if coin { message(run)? } else { id(run, "list_attachments", json!({})).or_else(|| task(run))? } })
+            json!({
+                "id": if coin { message(run)? } else {
+                    id(run, "list_attachments", json!({})).or_else(|| task(run))?
+                }
+            })
         }
         "erase_matching" => {
             json!({ "text": pick(run, node, "get_inbox", json!({}))["message"]["body"].as_str()? })
         }
 
         "save_compaction_snapshot" => {
-            json!({ "summary": words, "nextStep": words, "humanSummary": words, "pedidosDoDono": [words], "pendencias": [] })
+            json!({
+                "summary": words,
+                "nextStep": words,
+                "humanSummary": words,
+                "pedidosDoDono": [words],
+                "pendencias": [],
+            })
         }
         "redact_checkpoint" | "redact_checkpoint_excerpt" => {
             let checkpoint = pick(run, node, "list_checkpoints", json!({}));
-            json!({ "checkpointId": checkpoint["id"].as_str()?, "trecho": checkpoint["summary"], "pedidoDoDono": words, "confirmar": true })
+            json!({
+                "checkpointId": checkpoint["id"].as_str()?,
+                "trecho": checkpoint["summary"],
+                "pedidoDoDono": words,
+                "confirmar": true,
+            })
         }
         "register_evidence_artifacts" => {
             let artifact =
@@ -208,7 +291,13 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             json!({ "evidenceId": id(run, "list_evidence", json!({}))?, "note": words })
         }
         "record_run" => {
-            json!({ "key": words, "command": words, "exitCode": u8::from(coin), "durationMs": 1, "output": words })
+            json!({
+                "key": words,
+                "command": words,
+                "exitCode": u8::from(coin),
+                "durationMs": 1,
+                "output": words,
+            })
         }
         "record_activity" => {
             let moment = one_of(
@@ -216,12 +305,24 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
                 &["start", "request", "tool", "tool", "turn_end", "usage_limit", "end"],
             );
             let ran = json!({ "command": words, "failed": coin, "output": words });
-            json!({ "client": agent, "session": few.unwrap_or(0).to_string(), "moment": moment, "text": words, "ran": ran, "files": ["/shop/pay.rs"], "listening": coin })
+            json!({
+                "client": agent,
+                "session": few.unwrap_or(0).to_string(),
+                "moment": moment,
+                "text": words,
+                "ran": ran,
+                "files": ["/shop/pay.rs"],
+                "listening": coin,
+            })
         }
         "take_snapshot" => json!({ "taskId": task(run) }),
         "record_resume" => {
             let line = pick(run, node, "list_lines", json!({}));
-            json!({ "lineId": line["id"].as_str()?, "snapshotId": line["snapshot"]["id"], "undone": run.world.rng.random_bool(0.2) })
+            json!({
+                "lineId": line["id"].as_str()?,
+                "snapshotId": line["snapshot"]["id"],
+                "undone": run.world.rng.random_bool(0.2),
+            })
         }
         "dismiss_line" => {
             json!({ "lineId": id(run, "list_lines", json!({ "all": true }))?, "undo": coin })
@@ -235,7 +336,12 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             json!({ "lineId": line, "device": guest["id"] })
         }
         "set_capture" => {
-            json!({ if coin { "trail" } else { "snapshots" }: one_of(run, &["off", "local", "synced", "synced"]) })
+            json!({
+                if coin { "trail" } else { "snapshots" }: one_of(
+                    run,
+                    &["off", "local", "synced", "synced"],
+                )
+            })
         }
         "record_workflow_step" => {
             let moves = [
@@ -250,7 +356,13 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             ];
             let kind = one_of(run, &moves);
             let stage = one_of(run, &["dev", "qa"]);
-            json!({ "move": kind, "stage": stage, "reopens": [stage], "feature": coin.then_some("pay"), "particulars": { "text": words, "tree": "t" } })
+            json!({
+                "move": kind,
+                "stage": stage,
+                "reopens": [stage],
+                "feature": coin.then_some("pay"),
+                "particulars": { "text": words, "tree": "t" },
+            })
         }
         // Seldom, as no simulated task can meet the rule.
         "require_evidence" => {

@@ -36,7 +36,8 @@ fn flatten(value: &Value, path: &str, ignored: &[&str], leaves: &mut BTreeMap<St
         Value::Array(items) => {
             let mut seen = BTreeMap::new();
             for item in items {
-                // A bundle's records come back in the order of their dates, which wrong clocks change.
+                // A bundle's records come back in the order of their dates, which wrong clocks
+                // change.
                 let names = ["decisionId", "blockerId", "summary", "id", "messageId", "deliveryId"];
                 let name = names
                     .iter()
@@ -56,7 +57,8 @@ fn flatten(value: &Value, path: &str, ignored: &[&str], leaves: &mut BTreeMap<St
     }
 }
 
-/// `renamed` gives each id of the original as the copy has it. Returns how many values were compared.
+/// `renamed` gives each id of the original as the copy has it. Returns how many values were
+/// compared.
 #[track_caller]
 fn assert_same(
     seed: u64,
@@ -74,7 +76,8 @@ fn assert_same(
         flatten(value, "", ignored, &mut leaves);
         leaves
     });
-    // These ids are made from signed entries, the import is the project's last change, and the copy has no folder.
+    // These ids are made from signed entries, the import is the project's last change, and the copy
+    // has no folder.
     let is_own = |path: &&String| {
         (path.ends_with(".id")
             && [".events.", ".verifications.", ".conflicts."]

@@ -213,8 +213,19 @@ fn overlapping_intents_warn_and_never_lock() {
     let (mut world, [laptop, vps]) = World::with(["laptop", "vps"]);
     let first = world.add_task("First");
     let second = world.add_task("Second");
-    let area = |locator: &str, access: &str| json!({ "kind": "file_path", "locator": locator, "access": access });
-    let claim = |task: &Value, areas: Value| json!({ "taskId": task, "intent": { "objective": "Edit", "areas": areas } });
+    let area = |locator: &str, access: &str| {
+        json!({
+            "kind": "file_path",
+            "locator": locator,
+            "access": access,
+        })
+    };
+    let claim = |task: &Value, areas: Value| {
+        json!({
+            "taskId": task,
+            "intent": { "objective": "Edit", "areas": areas },
+        })
+    };
     world.ok(
         laptop,
         "claude",
@@ -235,7 +246,7 @@ fn overlapping_intents_warn_and_never_lock() {
 
     assert_eq!(
         text(
-            &world.ok(vps, "codex", "claim_task", json!({ "taskId": second }))["workIntent"]["objective"]
+            &world.ok(vps, "codex", "claim_task", json!({ "taskId": second }),)["workIntent"]["objective"]
         ),
         "Edit"
     );

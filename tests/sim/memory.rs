@@ -110,7 +110,14 @@ fn what_no_longer_holds_is_not_recalled() {
 #[test]
 fn the_brief_has_what_bears_on_the_task_by_its_words_and_its_files() {
     let world = &mut one();
-    let error = |title, error, solution, file| json!({ "title": title, "error": error, "solution": solution, "files": [file] });
+    let error = |title, error, solution, file| {
+        json!({
+            "title": title,
+            "error": error,
+            "solution": solution,
+            "files": [file],
+        })
+    };
     world.act(
         0,
         "record_error",
@@ -140,7 +147,10 @@ fn the_brief_has_what_bears_on_the_task_by_its_words_and_its_files() {
             json!({ "title": format!("Colour {index}"), "decision": "Blue" }),
         );
     }
-    let task = json!({ "title": "Retry the webhook", "description": "Failed deliveries must reach `src/ledger.rs`." });
+    let task = json!({
+        "title": "Retry the webhook",
+        "description": "Failed deliveries must reach `src/ledger.rs`.",
+    });
     world.ok(0, "codex", "start_task", task);
     let brief = world.brief(0, "codex");
     for words in ["Sign the raw body", "Lock accounts by id", "with jitter", "three days"] {

@@ -34,13 +34,21 @@ pub fn generate(run: &mut Run, node: Node, operation: &str, words: &str) -> Opti
         let task = id(run, "list_tasks").filter(|_| coin);
         let session = handed(run, "sessions").filter(|_| !coin);
         let repository = run.world.rng.random_bool(0.3).then_some("api");
-        let links = json!({ "taskId": task, "sessionId": session, "repositoryId": repository, "files": ["pay.rs", words] });
+        let links = json!({
+            "taskId": task,
+            "sessionId": session,
+            "repositoryId": repository,
+            "files": ["pay.rs", words],
+        });
         Some(with(&with(&links, json!({ "title": words })), more))
     };
     Some(match operation {
         "project_create" => Some(json!({ "name": words, "slug": one_of(run, &["blog", "shop"]) })),
         "project_select" | "session_start" => Some(json!({})),
-        "repository_add" => Some(json!({ "name": one_of(run, &["api", "web"]), "remoteUrl": words })),
+        "repository_add" => Some(json!({
+            "name": one_of(run, &["api", "web"]),
+            "remoteUrl": words,
+        })),
         "agent_register" => Some(json!({ "key": "claude", "name": words, "role": "agent" })),
         "agent_handoff" => Some(json!({ "from_agent": "claude", "to_agent": "codex" })),
         "remember" if run.world.rng.random() => Some(json!({ "content": "Twin" })),
@@ -49,16 +57,47 @@ pub fn generate(run: &mut Run, node: Node, operation: &str, words: &str) -> Opti
             linked(run, json!({ "content": words, "supersedes": old.filter(|_| coin) }))
         }
         "forget" => id(run, "list_memories").map(|memory| json!({ "memoryId": memory })),
-        "start_task" | "checkpoint" | "record_decision" | "record_error" => {
-            linked(run, json!({ "summary": words, "decision": words, "error": words, "solution": coin.then_some(words) }))
-        }
-        "record_solution" => handed(run, "known_errors").map(|error| json!({ "errorId": error, "solution": words })),
+        "start_task" | "checkpoint" | "record_decision" | "record_error" => linked(
+            run,
+            json!({
+                "summary": words,
+                "decision": words,
+                "error": words,
+                "solution": coin.then_some(words),
+            }),
+        ),
+        "record_solution" => handed(run, "known_errors").map(|error| {
+            json!({
+                "errorId": error,
+                "solution": words,
+            })
+        }),
         "finish_task" => id(run, "list_tasks").map(|task| {
             let status = one_of(run, &["completed", "failed", "blocked", "cancelled"]);
-            json!({ "taskId": task, "summary": words, "status": status, "filesChanged": [{ "path": "pay.rs" }], "commitHash": words, "decisions": [words], "pending": [words] })
+            json!({
+                "taskId": task,
+                "summary": words,
+                "status": status,
+                "filesChanged": [{ "path": "pay.rs" }],
+                "commitHash": words,
+                "decisions": [words],
+                "pending": [words],
+            })
         }),
-        "task_assign" | "task_takeover" => id(run, "list_tasks").map(|task| json!({ "taskId": task, "force_takeover": operation == "task_takeover" })),
-        "session_note" | "session_finish" => handed(run, "sessions").map(|session| json!({ "sessionId": session, "role": "user", "content": words, "summary": words })),
+        "task_assign" | "task_takeover" => id(run, "list_tasks").map(|task| {
+            json!({
+                "taskId": task,
+                "force_takeover": operation == "task_takeover",
+            })
+        }),
+        "session_note" | "session_finish" => handed(run, "sessions").map(|session| {
+            json!({
+                "sessionId": session,
+                "role": "user",
+                "content": words,
+                "summary": words,
+            })
+        }),
         _ => return None,
     })
 }

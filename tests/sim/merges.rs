@@ -30,7 +30,17 @@ fn finishing_beats_a_later_claim_that_had_not_heard_of_it() {
     let task = world.add_task("Work");
     world.separate(laptop, vps);
     world.ok(laptop, "claude", "claim_task", json!({ "taskId": task }));
-    world.ok(laptop, "claude", "finalize_work", json!({ "taskId": task, "summary": "s", "nextStep": "n", "taskTransition": { "kind": "declare_done" } }));
+    world.ok(
+        laptop,
+        "claude",
+        "finalize_work",
+        json!({
+            "taskId": task,
+            "summary": "s",
+            "nextStep": "n",
+            "taskTransition": { "kind": "declare_done" },
+        }),
+    );
     world.pass(1);
     world.ok(vps, "codex", "claim_task", json!({ "taskId": task }));
     world.ok(

@@ -15,7 +15,13 @@ const LINES: [&str; 7] = ["one", "two", "three", "four", "five", "six", "seven"]
 /// Records in each state on the first device, for all devices to quarrel over from the start.
 pub fn plant(world: &mut World) {
     let mut make = |operation, arguments| world.ok(0, "claude", operation, arguments);
-    let words = json!({ "title": "Document", "body": LINES.join("\n"), "kind": "note", "rationale": "Why", "text": "Lesson" });
+    let words = json!({
+        "title": "Document",
+        "body": LINES.join("\n"),
+        "kind": "note",
+        "rationale": "Why",
+        "text": "Lesson",
+    });
     let [decision, _, item, _, blocker, _, document, ..] = [
         "propose_decision",
         "propose_decision",
@@ -35,7 +41,12 @@ pub fn plant(world: &mut World) {
     make("resolve_blocker", json!({ "blockerId": blocker["id"], "note": "Gone" }));
     make(
         "add_content_relation",
-        json!({ "sourceRevisionId": document["revision"]["id"], "targetType": "decision", "targetId": decision["id"], "kind": "supports" }),
+        json!({
+            "sourceRevisionId": document["revision"]["id"],
+            "targetType": "decision",
+            "targetId": decision["id"],
+            "kind": "supports",
+        }),
     );
     let task = make("create_task", json!({ "title": "In review" }))["id"].take();
     make("claim_task", json!({ "taskId": task }));
@@ -101,18 +112,37 @@ pub fn generate(
             json!({ "body": revised(run, &charter["body"]) })
         }
         "propose_approval" => {
-            json!({ "kind": if coin { "note" } else { "charter_change" }, "title": words, "body": words, "rationale": words })
+            json!({
+                "kind": if coin { "note" } else { "charter_change" },
+                "title": words,
+                "body": words,
+                "rationale": words,
+            })
         }
         "withdraw_approval" | "approve_approval" | "reject_approval" => {
             *agent = "claude";
-            json!({ "approvalId": suiting(run, "list_approvals", &["pending"])?, "decisionNote": words })
+            json!({
+                "approvalId": suiting(run, "list_approvals", &["pending"])?,
+                "decisionNote": words,
+            })
         }
 
         "open_blocker" => {
-            json!({ "title": words, "body": words, "taskId": pick(run, node, "list_tasks", json!({}))["id"] })
+            json!({
+                "title": words,
+                "body": words,
+                "taskId": pick(run, node, "list_tasks", json!({}))["id"],
+            })
         }
         "reopen_blocker" => {
-            json!({ "blockerId": suiting(run, "list_blockers", &["resolved", "mitigated", "accepted_risk"])?, "note": words })
+            json!({
+                "blockerId": suiting(
+                    run,
+                    "list_blockers",
+                    &["resolved", "mitigated", "accepted_risk"],
+                )?,
+                "note": words,
+            })
         }
         "resolve_blocker" | "mitigate_blocker" | "accept_blocker_risk" => {
             json!({ "blockerId": suiting(run, "list_blockers", &["open"])?, "note": words })
@@ -124,7 +154,12 @@ pub fn generate(
             json!({ "decisionId": suiting(run, "get_decisions", &["proposed"])? })
         }
         "revoke_decision" | "supersede_decision" => {
-            json!({ "decisionId": suiting(run, "get_decisions", &["accepted"])?, "title": words, "body": words, "note": words })
+            json!({
+                "decisionId": suiting(run, "get_decisions", &["accepted"])?,
+                "title": words,
+                "body": words,
+                "note": words,
+            })
         }
 
         "create_content" => {
@@ -132,7 +167,11 @@ pub fn generate(
         }
         "revise_content" => {
             let entry = any(run, "list_content")?;
-            json!({ "itemId": entry["item"]["id"], "title": coin.then_some(&words), "body": revised(run, &entry["revision"]["body"]) })
+            json!({
+                "itemId": entry["item"]["id"],
+                "title": coin.then_some(&words),
+                "body": revised(run, &entry["revision"]["body"]),
+            })
         }
         "archive_content" | "restore_content" => {
             json!({ "itemId": any(run, "list_content")?["item"]["id"] })
@@ -143,11 +182,23 @@ pub fn generate(
             } else {
                 ("decision", "get_decisions", "contradicts")
             };
-            json!({ "sourceRevisionId": any(run, "list_content")?["revision"]["id"], "targetType": target, "targetId": any(run, read)?["id"], "kind": kind })
+            json!({
+                "sourceRevisionId": any(run, "list_content")?["revision"]["id"],
+                "targetType": target,
+                "targetId": any(run, read)?["id"],
+                "kind": kind,
+            })
         }
         "remove_content_relation" => {
             let item = any(run, "list_content")?["item"]["id"].take();
-            json!({ "relationId": run.world.call(node, "operator", "get_content", json!({ "itemId": item })).ok()?["relations"][0]["id"].as_str()? })
+            json!({
+                "relationId": run.world.call(
+                    node,
+                    "operator",
+                    "get_content",
+                    json!({ "itemId": item }),
+                ).ok()?["relations"][0]["id"].as_str()?
+            })
         }
         "record_lesson" => {
             json!({ "text": if run.world.rng.random() { &words } else { "Twin" }, "global": coin })
@@ -155,17 +206,30 @@ pub fn generate(
         "retire_lesson" => json!({ "lessonId": any(run, "list_lessons")?["id"], "reason": words }),
 
         "update_backlog_item" => {
-            json!({ "itemId": suiting(run, "get_backlog", &["idea", "ready"])?, "title": words, "stage": coin.then_some("ready") })
+            json!({
+                "itemId": suiting(run, "get_backlog", &["idea", "ready"])?,
+                "title": words,
+                "stage": coin.then_some("ready"),
+            })
         }
         "promote_backlog_item" | "archive_backlog_item" => {
             json!({ "itemId": suiting(run, "get_backlog", &["idea", "ready"])? })
         }
         "delete_backlog_item" => json!({ "itemId": suiting(run, "get_backlog", &["archived"])? }),
         "update_board_card" => {
-            json!({ "cardId": card(run)?, "title": words, "needsOwner": coin, "checklist": [{ "text": words }] })
+            json!({
+                "cardId": card(run)?,
+                "title": words,
+                "needsOwner": coin,
+                "checklist": [{ "text": words }],
+            })
         }
         "move_board_card" => {
-            json!({ "cardId": card(run)?, "column": column, "beforeCardId": card(run).filter(|_| coin && column == "pending") })
+            json!({
+                "cardId": card(run)?,
+                "column": column,
+                "beforeCardId": card(run).filter(|_| coin && column == "pending"),
+            })
         }
         "delete_board_card" => json!({ "cardId": card(run)? }),
         other => panic!("{other} writes, and the simulator has no generator for it"),

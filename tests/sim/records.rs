@@ -100,7 +100,11 @@ fn two_revisions_of_the_charter_merge_by_part_or_conflict() {
 #[test]
 fn an_approval_granted_twice_makes_one_revision_and_one_granted_and_refused_stays_granted() {
     let world = &mut two();
-    let ask = |world: &mut World, body| json!({ "approvalId": world.act(0, "save_charter", json!({ "body": body }))["approval"]["id"] });
+    let ask = |world: &mut World, body| {
+        json!({
+            "approvalId": world.act(0, "save_charter", json!({ "body": body }))["approval"]["id"]
+        })
+    };
     let first = ask(world, "Sell tea");
     apart(world, [("approve_approval", first.clone()), ("approve_approval", first)]);
     assert_eq!(both(world, "get_charter_history", json!({}))["total"], 2);
@@ -117,7 +121,13 @@ fn an_approval_granted_twice_makes_one_revision_and_one_granted_and_refused_stay
 #[test]
 fn a_decision_accepted_here_and_revoked_there_is_revoked_until_someone_chooses() {
     let world = &mut two();
-    let target = json!({ "decisionId": world.act(0, "propose_decision", json!({ "title": "Use Postgres", "body": "For orders" }))["id"] });
+    let target = json!({
+        "decisionId": world.act(
+            0,
+            "propose_decision",
+            json!({ "title": "Use Postgres", "body": "For orders" }),
+        )["id"]
+    });
     world.separate(0, 1);
     world.act(0, "accept_decision", target.clone());
     apart(world, [("revoke_decision", target.clone()), ("accept_decision", target.clone())]);
@@ -161,7 +171,14 @@ fn a_decision_superseded_twice_keeps_both_successors_until_one_is_chosen() {
 #[test]
 fn a_blocker_resolved_here_and_reopened_there_stays_open() {
     let world = &mut two();
-    let target = json!({ "blockerId": world.act(0, "open_blocker", json!({ "title": "No key", "body": "Ask" }))["id"], "note": "Why" });
+    let target = json!({
+        "blockerId": world.act(
+            0,
+            "open_blocker",
+            json!({ "title": "No key", "body": "Ask" }),
+        )["id"],
+        "note": "Why",
+    });
     apart(world, [("resolve_blocker", target.clone()), ("resolve_blocker", target.clone())]);
     assert_no_conflict(world);
     world.act(0, "reopen_blocker", target.clone());
@@ -176,7 +193,15 @@ fn a_blocker_resolved_here_and_reopened_there_stays_open() {
 #[test]
 fn an_idea_promoted_twice_is_one_task_and_a_promotion_beats_an_archiving() {
     let world = &mut two();
-    let idea = |world: &mut World| json!({ "itemId": world.act(0, "create_backlog_item", json!({ "title": "Gift cards", "description": "For December", "priority": "high" }))["id"] });
+    let idea = |world: &mut World| {
+        json!({
+            "itemId": world.act(
+                0,
+                "create_backlog_item",
+                json!({ "title": "Gift cards", "description": "For December", "priority": "high" }),
+            )["id"]
+        })
+    };
     let first = idea(world);
     let [here, there] =
         apart(world, [("promote_backlog_item", first.clone()), ("promote_backlog_item", first)]);
@@ -232,7 +257,12 @@ fn a_task_done_here_and_cancelled_there_is_done_whichever_came_first() {
         let mut calls = [
             (
                 "finalize_work",
-                json!({ "taskId": task, "summary": "s", "nextStep": "n", "taskTransition": { "kind": "declare_done" } }),
+                json!({
+                    "taskId": task,
+                    "summary": "s",
+                    "nextStep": "n",
+                    "taskTransition": { "kind": "declare_done" },
+                }),
             ),
             ("cancel_task", json!({ "taskId": task, "reason": "Not needed" })),
         ];
@@ -280,16 +310,32 @@ fn review_and_cancelling_end_the_lease_and_each_reopening_is_on_record() {
 #[test]
 fn a_required_input_stops_a_claim_while_it_is_missing_or_archived_and_reaches_the_brief() {
     let world = &mut two();
-    let task = json!({ "taskId": world.act(0, "create_task", json!({ "title": "Work", "requiredInputs": ["API spec"] }))["id"] });
+    let task = json!({
+        "taskId": world.act(
+            0,
+            "create_task",
+            json!({ "title": "Work", "requiredInputs": ["API spec"] }),
+        )["id"]
+    });
     let is_stopped = |world: &mut World| {
         let is_ready = both(world, "list_tasks", json!({ "ready": true }))["total"] == 1;
         !is_ready
             && world.refusal(1, "codex", "claim_task", task.clone()) == "required_input_missing"
     };
     assert!(is_stopped(world));
-    let item = json!({ "itemId": world.act(0, "create_content", json!({ "title": "api SPEC", "body": "Prices are in cents" }))["item"]["id"] });
+    let item = json!({
+        "itemId": world.act(
+            0,
+            "create_content",
+            json!({ "title": "api SPEC", "body": "Prices are in cents" }),
+        )["item"]["id"]
+    });
     assert!(!is_stopped(world));
-    let renamed = json!({ "itemId": item["itemId"], "title": "Renamed", "body": "\n  Prices are in cents\nalways\n" });
+    let renamed = json!({
+        "itemId": item["itemId"],
+        "title": "Renamed",
+        "body": "\n  Prices are in cents\nalways\n",
+    });
     assert_eq!(
         world.act(0, "revise_content", renamed)["revision"]["body"],
         "  Prices are in cents\nalways"

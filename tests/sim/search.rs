@@ -57,7 +57,19 @@ fn inflections_accents_scripts_identifiers_and_signs_are_found() {
 #[test]
 fn every_kind_is_found_as_it_is_now_and_in_its_own_project() {
     let (mut world, _) = World::with(["laptop", "vps"]);
-    let words = json!({ "title": "Quokka", "name": "quokka.txt", "content": "c", "body": "Quokka", "text": "Quokka", "summary": "Quokka", "nextStep": "n", "nextAction": "n", "to": "*", "kind": "note", "rationale": "r" });
+    let words = json!({
+        "title": "Quokka",
+        "name": "quokka.txt",
+        "content": "c",
+        "body": "Quokka",
+        "text": "Quokka",
+        "summary": "Quokka",
+        "nextStep": "n",
+        "nextAction": "n",
+        "to": "*",
+        "kind": "note",
+        "rationale": "r",
+    });
     let writes = [
         ("create_task", "task"),
         ("save_checkpoint", "checkpoint"),
@@ -74,7 +86,16 @@ fn every_kind_is_found_as_it_is_now_and_in_its_own_project() {
         ("attach_file", "attachment"),
     ];
     let search = |world: &mut World, node, kind: &str| {
-        world.ok(node, "reader", "search_records", json!({ "query": "quokkas", "kinds": [kind] }))["items"].take()
+        world.ok(
+            node,
+            "reader",
+            "search_records",
+            json!({
+                "query": "quokkas",
+                "kinds": [kind],
+            }),
+        )["items"]
+            .take()
     };
     for (operation, kind) in writes {
         world.ok(0, "claude", operation, words.clone());

@@ -281,9 +281,12 @@ impl Run {
 /// those of credentials, which never sync.
 fn writes() -> impl Iterator<Item = &'static malote_api::Operation> {
     const UNSIMULATED: &str = "
-        export_docs git_snapshot enable_embeddings disable_embeddings import_path import_project_bundle export_archive
-        create_backup delete_backup run_recovery_drill restore_backup create_auth_token revoke_auth_token enable_auth_token create_account set_account_status
-        reset_password change_password sign_in sign_out open_dashboard sign_in_by_link close_dashboard add_project_member remove_project_member";
+        export_docs git_snapshot enable_embeddings disable_embeddings import_path \
+import_project_bundle export_archive
+        create_backup delete_backup run_recovery_drill restore_backup create_auth_token \
+revoke_auth_token enable_auth_token create_account set_account_status
+        reset_password change_password sign_in sign_out open_dashboard sign_in_by_link \
+close_dashboard add_project_member remove_project_member";
     malote_engine::operations()
         .filter(|it| !it.read_only && UNSIMULATED.split_whitespace().all(|name| name != it.name))
 }

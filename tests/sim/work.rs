@@ -6,7 +6,12 @@ use super::world::World;
 use crate::support::column;
 
 fn finalize(task: &Value, transition: Value) -> Value {
-    json!({ "taskId": task, "summary": "Summed up", "nextStep": "Next", "taskTransition": transition })
+    json!({
+        "taskId": task,
+        "summary": "Summed up",
+        "nextStep": "Next",
+        "taskTransition": transition,
+    })
 }
 
 #[test]
@@ -26,12 +31,12 @@ fn a_task_goes_through_its_whole_lifecycle() {
         "version_conflict"
     );
     assert_eq!(
-        world.ok(node, "a", "claim_task", json!({ "taskId": task, "expectedVersion": 0 }))["version"],
+        world.ok(node, "a", "claim_task", json!({ "taskId": task, "expectedVersion": 0 }),)["version"],
         1
     );
     assert_eq!(world.refusal(node, "b", "release_task", id.clone()), "lease_inactive");
     assert_eq!(
-        world.ok(node, "a", "finalize_work", finalize(&task, json!({ "kind": "keep_claimed" })))["task"]
+        world.ok(node, "a", "finalize_work", finalize(&task, json!({ "kind": "keep_claimed" })),)["task"]
             ["version"],
         1
     );
@@ -128,7 +133,12 @@ fn ready_tasks_follow_their_dependencies_and_come_most_urgent_first() {
 #[test]
 fn an_edit_replaces_what_it_names_and_null_clears_a_description() {
     let (mut world, [node]) = World::with(["laptop"]);
-    let contract = json!({ "title": "T", "description": "D", "acceptanceCriteria": [{ "id": "c1", "description": "One" }, { "description": "Two" }], "expectedOutputs": [{ "title": "File" }] });
+    let contract = json!({
+        "title": "T",
+        "description": "D",
+        "acceptanceCriteria": [{ "id": "c1", "description": "One" }, { "description": "Two" }],
+        "expectedOutputs": [{ "title": "File" }],
+    });
     let task = world.ok(node, "a", "create_task", contract);
     assert_eq!(
         [
@@ -139,7 +149,17 @@ fn an_edit_replaces_what_it_names_and_null_clears_a_description() {
         ["c1", "file_path", "medium"]
     );
     assert_eq!(task["acceptanceCriteria"][1]["id"].as_str().unwrap().len(), 36);
-    let edited = world.ok(node, "b", "update_task_contract", json!({ "taskId": task["id"], "description": null, "title": null, "acceptanceCriteria": [] }));
+    let edited = world.ok(
+        node,
+        "b",
+        "update_task_contract",
+        json!({
+            "taskId": task["id"],
+            "description": null,
+            "title": null,
+            "acceptanceCriteria": [],
+        }),
+    );
     assert_eq!(
         (edited.get("description"), &edited["acceptanceCriteria"], &edited["version"]),
         (None, &json!([]), &json!(1))
@@ -198,7 +218,14 @@ fn a_request_sent_again_after_a_power_cut_gets_its_reply_and_writes_nothing() {
 fn a_draft_is_versioned_per_agent_and_finalizing_discards_it_or_does_nothing() {
     let (mut world, [node]) = World::with(["laptop"]);
     let task = world.add_task("Work");
-    let draft = |expected: u64| json!({ "taskId": task, "summary": "Half", "nextAction": "Rest", "expectedVersion": expected });
+    let draft = |expected: u64| {
+        json!({
+            "taskId": task,
+            "summary": "Half",
+            "nextAction": "Rest",
+            "expectedVersion": expected,
+        })
+    };
     assert_eq!(world.refusal(node, "a", "save_work_draft", draft(1)), "version_conflict");
     assert_eq!(world.ok(node, "a", "save_work_draft", draft(0))["version"], 0);
     let saved = world.ok(node, "a", "save_work_draft", draft(0));

@@ -57,7 +57,11 @@ fn a_backup_taken_during_writes_restores_into_an_empty_home_and_syncs_with_its_o
     let bytes = fs::read(text(&backup["path"])).unwrap();
     is(
         &backup,
-        json!({ "encrypted": true, "holdsDeviceKey": true, "sha256": HEXLOWER.encode(&Sha256::digest(&bytes)) }),
+        json!({
+            "encrypted": true,
+            "holdsDeviceKey": true,
+            "sha256": HEXLOWER.encode(&Sha256::digest(&bytes)),
+        }),
     );
     let key = fs::read(vps.home.join("device.key")).unwrap();
     assert!(
@@ -231,7 +235,10 @@ fn a_truncated_or_altered_backup_or_a_wrong_passphrase_is_named_and_changes_noth
             fs::write(path, bytes).unwrap();
             fs::write(&manifest, &honest).unwrap();
             refuses(backup, PASSPHRASE, "backup_corrupted", cause);
-            let agreeing = json!({ "sizeBytes": bytes.len(), "sha256": HEXLOWER.encode(&Sha256::digest(bytes)) });
+            let agreeing = json!({
+                "sizeBytes": bytes.len(),
+                "sha256": HEXLOWER.encode(&Sha256::digest(bytes)),
+            });
             fs::write(
                 &manifest,
                 crate::support::with(&serde_json::from_str(&honest).unwrap(), agreeing).to_string(),

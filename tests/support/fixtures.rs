@@ -1,4 +1,5 @@
-//! What each released version wrote, in `tests/fixtures/VERSION`. Later versions must still read it.
+//! What each released version wrote, in `tests/fixtures/VERSION`. Later versions must still read
+//! it.
 
 use std::{
     env, fs,
@@ -39,14 +40,23 @@ pub fn save(path: &Path, value: &Value) {
 
 /// Writes records of the main kinds, and returns what each read then gives.
 pub fn fill(mut call: impl FnMut(&str, Value) -> Value) -> Value {
-    let task = call("create_task", json!({ "title": "Retry payments", "acceptanceCriteria": [{ "description": "Três tentativas" }] }))["id"].take();
+    let task = call(
+        "create_task",
+        json!({
+            "title": "Retry payments",
+            "acceptanceCriteria": [{ "description": "Três tentativas" }],
+        }),
+    )["id"]
+        .take();
     call("update_task_contract", json!({ "taskId": task, "priority": "high" }));
     call("claim_task", json!({ "taskId": task }));
     call("open_blocker", json!({ "taskId": task, "title": "No sandbox", "body": "Ask the bank" }));
     call(
         "finalize_work",
         json!({
-            "taskId": task, "summary": "Added backoff", "nextStep": "Send a key", "decisions": ["Only timeouts"],
+            "taskId": task, "summary": "Added backoff", "nextStep": "Send a key", "decisions": [
+                "Only timeouts"
+            ],
             "evidence": [{ "command": "make test", "outcome": "passed" }],
             "taskTransition": { "kind": "release" }, "delivery": { "to": "*", "message": "Yours" },
         }),

@@ -43,7 +43,11 @@ impl Mcp {
     }
 
     pub fn initialized(mut self, client: &str) -> Self {
-        let info = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": client, "version": "1" } });
+        let info = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": { "name": client, "version": "1" },
+        });
         assert_eq!(self.request("initialize", info)["result"]["serverInfo"]["name"], "malote");
         self.write_line(br#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
         self

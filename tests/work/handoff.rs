@@ -17,11 +17,26 @@ fn an_agent_on_another_device_carries_on_from_a_handoff() {
     let task = first.create_task("Retry failed payments");
     let lease = &first.call("claim_task", json!({ "taskId": task }))["lease"];
     assert_eq!((text(&lease["agent"]), text(&lease["device"])), ("claude-code", "laptop"));
-    first.call("save_checkpoint", json!({ "taskId": task, "summary": "Read the gateway's docs", "nextStep": "Add backoff", "decisions": ["Retry only timeouts"] }));
+    first.call(
+        "save_checkpoint",
+        json!({
+            "taskId": task,
+            "summary": "Read the gateway's docs",
+            "nextStep": "Add backoff",
+            "decisions": ["Retry only timeouts"],
+        }),
+    );
     let handoff = json!({
         "taskId": task, "summary": "Added backoff in pay.rs", "nextStep": "Send an idempotency key",
-        "evidence": [{ "command": "cargo test pay", "outcome": "failed", "details": "charged twice" }],
-        "taskTransition": { "kind": "release" }, "delivery": { "to": "codex", "message": "Out of tokens" },
+        "evidence": [{
+            "command": "cargo test pay",
+            "outcome": "failed",
+            "details": "charged twice",
+        }],
+        "taskTransition": { "kind": "release" }, "delivery": {
+            "to": "codex",
+            "message": "Out of tokens",
+        },
     });
     let delivery = first.call("finalize_work", handoff)["delivery"]["id"].take();
 
@@ -45,7 +60,15 @@ fn an_agent_on_another_device_carries_on_from_a_handoff() {
     assert!(brief.contains(short));
     second.call("acknowledge_handoff_delivery", json!({ "deliveryId": delivery }));
     second.call("claim_task", json!({ "taskId": short }));
-    second.call("finalize_work", json!({ "taskId": short, "summary": "Keys sent", "nextStep": "Deploy", "taskTransition": { "kind": "declare_done" } }));
+    second.call(
+        "finalize_work",
+        json!({
+            "taskId": short,
+            "summary": "Keys sent",
+            "nextStep": "Deploy",
+            "taskTransition": { "kind": "declare_done" },
+        }),
+    );
     eventually("the laptop saw it done", || {
         first.call("get_task", json!({ "taskId": task }))["status"] == "done"
     });

@@ -73,7 +73,12 @@ fn whatever_is_masked_as_a_token_is_blocked_and_only_a_staged_policy_excuses_it(
     let rule = guard(&[]).json()["errors"][0]["rule"].take();
     let policy = |reason| {
         let exception = json!({ "path": "*.txt", "rules": [rule], "reason": reason });
-        json!({ "version": 1, "contentAllowRules": [exception], "allowPaths": ["vendor/"], "blockExtensions": [".psd"] })
+        json!({
+            "version": 1,
+            "contentAllowRules": [exception],
+            "allowPaths": ["vendor/"],
+            "blockExtensions": [".psd"],
+        })
     };
     write(&laptop.folder, POLICY, policy("A sample").to_string());
     assert_eq!(guard(&[]).code, 1);

@@ -8,7 +8,8 @@ use crate::support::{
     work::{assert_holds, clones, write},
 };
 
-const PRD: &str = "\u{feff}---\r\nproduct_scope: Approved\r\nprd_ready: \"approved\"\r\nsheldon_review: approved\r\n---\r\nCAP-01: pay\r\nAC-01: a receipt\r\n";
+const PRD: &str = "\u{feff}---\r\nproduct_scope: Approved\r\nprd_ready: \"approved\"\r\n\
+    sheldon_review: approved\r\n---\r\nCAP-01: pay\r\nAC-01: a receipt\r\n";
 
 fn deliver(device: &Device, name: &str, content: &str) {
     write(&device.folder, &format!(".aioson/context/{name}"), content);
@@ -57,7 +58,11 @@ fn each_of_the_nine_stages_is_held_to_its_contract() {
     write(&laptop.folder, "tests/pay.sh", "test_ac_01() { :; }");
     blocked(&laptop, "gate:approve --gate=D");
     deliver(&laptop, "qa-report-pay.md", "CAP-01 and AC-01 work.\n\nVerdict: PASS\n");
-    let findings = |status| json!({ "findings": [{ "id": "SF-1", "severity": "High", "blocking": true, "status": status }] });
+    let findings = |status| {
+        json!({
+            "findings": [{ "id": "SF-1", "severity": "High", "blocking": true, "status": status }]
+        })
+    };
     deliver(&laptop, "security-findings-pay.json", &findings("open").to_string());
     is_refused("SF-1 is unresolved");
     deliver(&laptop, "security-findings-pay.json", &findings("fixed").to_string());

@@ -42,7 +42,8 @@ fn is_blocked_until_fixed(files: &[(&str, &str)], path: &str, versions: [(&str, 
 
 #[test]
 fn rust_is_blocked_until_it_compiles_and_its_tests_pass() {
-    let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false\n";
+    let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\n\
+        doctest = false\n";
     let versions = [
         ("pub fn total() -> u32 { \"3\" }", "error[E0308]: mismatched types"),
         ("#[test] fn adds() { assert_eq!(1 + 1, 3) }", "test adds ... FAILED"),
@@ -98,7 +99,8 @@ fn go_is_blocked_until_it_compiles_and_its_tests_pass() {
     if lacks("go", which::which("go").is_ok()) {
         return;
     }
-    let test = "package shop\nimport \"testing\"\nfunc TestTotal(t *testing.T) { if Total != 3 { t.Fail() } }\n";
+    let test = "package shop\nimport \"testing\"\nfunc TestTotal(t *testing.T) { if Total != 3 \
+                { t.Fail() } }\n";
     let versions = [
         ("package shop\nvar Total int = \"3\"\n", "cannot use \"3\""),
         ("package shop\nvar Total = 4\n", "FAIL: TestTotal"),
@@ -155,7 +157,8 @@ fn a_broken_pipeline_file_names_its_fault_and_runs_nothing() {
     assert_eq!(laptop.mcp("claude").refusal("get_workflow", json!({})), "invalid_pipeline");
     assert_eq!(laptop.entries(), entries);
 
-    let own = "\u{feff}[[stage]]\r\nname = 'draft'\r\nartifact = 'ação 1.md'\r\n\r\n[[stage]]\r\nname = 'ship'\r\n";
+    let own = "\u{feff}[[stage]]\r\nname = 'draft'\r\nartifact = 'ação 1.md'\r\n\r\n[[stage]]\r\n\
+               name = 'ship'\r\n";
     write(&laptop.folder, PIPELINE, own);
     assert_holds(
         &blocked(&laptop, "workflow next --complete"),

@@ -10,7 +10,8 @@ use crate::support::{
 };
 
 const MALOTE: &str = env!("CARGO_BIN_EXE_malote");
-const CLIENT: &str = "#!/bin/sh\nprintf '%s\\n' \"$@\" > ../arguments\necho ready\nwhile read line; do echo \"got $line\"; done\n";
+const CLIENT: &str = "#!/bin/sh\nprintf '%s\\n' \"$@\" > ../arguments\necho ready\nwhile read \
+    line; do echo \"got $line\"; done\n";
 
 /// A terminal, which is a second tmux server.
 struct Terminal<'a>(&'a Device);

@@ -13,7 +13,8 @@ use crate::support::{
 /// A gate that passes while the file `ok` exists, and counts its runs outside the work tree.
 const OWN_GATE: (&str, &str) = (
     ".malote/pipeline.toml",
-    "commands = [\"echo >> ../runs; test -e ok || { echo 'Error: the ledger is out of balance'; exit 3; }\"]\n",
+    "commands = [\"echo >> ../runs; test -e ok || \
+     { echo 'Error: the ledger is out of balance'; exit 3; }\"]\n",
 );
 
 fn runs(device: &Device) -> usize {
@@ -24,7 +25,11 @@ fn runs(device: &Device) -> usize {
 fn three_heals_are_given_and_then_the_block_reaches_the_person() {
     let [laptop] = clones(["laptop"], &[OWN_GATE]);
     assert_holds(&blocked(&laptop, "workflow:heal --stage=dev"), &["No error is logged"]);
-    let error = json!({ "title": "Unbalanced", "error": "the ledger is out of balance", "solution": "Round to cents first" });
+    let error = json!({
+        "title": "Unbalanced",
+        "error": "the ledger is out of balance",
+        "solution": "Round to cents first",
+    });
     laptop.call("record_error", error);
     passes(&laptop, "workflow:next");
     for attempt in 1..=2 {
@@ -104,7 +109,13 @@ fn a_task_is_done_only_with_fresh_observed_evidence_and_agents_cannot_move_a_gat
     agent.call("claim_task", json!({ "taskId": task }));
     let command = agent.call("get_workflow", json!({}))["requiredEvidence"][0].take();
     let claimed = json!([{ "command": command, "outcome": "passed", "details": "" }]);
-    let done = json!({ "taskId": task, "taskTransition": { "kind": "declare_done" }, "summary": "Done", "nextStep": "None", "evidence": claimed });
+    let done = json!({
+        "taskId": task,
+        "taskTransition": { "kind": "declare_done" },
+        "summary": "Done",
+        "nextStep": "None",
+        "evidence": claimed,
+    });
     let error = agent.attempt("finalize_work", done.clone()).unwrap_err()["error"].take();
     assert_eq!(error["code"], "evidence_required");
     assert_holds(text(&error["message"]), &["`malote gate run`"]);
@@ -201,7 +212,8 @@ fn the_test_briefing_and_the_project_map_reach_the_right_stages() {
     let files = [
         (
             "src/Pay.tsx",
-            "export const Pay = () => <form><input placeholder=\"Card number\" /><b>Pagar já</b></form>;",
+            "export const Pay = () => <form><input placeholder=\"Card number\" /><b>Pagar \
+             já</b></form>;",
         ),
         ("src/Pay.test.tsx", "vi.mock('./gateway');\n"),
         ("tests/helpers/mocks.ts", "export {};\n"),

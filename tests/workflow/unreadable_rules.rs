@@ -119,7 +119,8 @@ fn an_erased_objection_still_closes_its_gate() {
 
 #[test]
 fn a_stage_does_not_pass_because_the_document_that_it_must_cover_is_gone() {
-    let pipeline = "[[stage]]\nname = 'spec'\nartifact = 'spec.md'\n\n[[stage]]\nname = 'qa'\nartifact = 'qa.md'\ncovers = 'spec.md'\n";
+    let pipeline = "[[stage]]\nname = 'spec'\nartifact = 'spec.md'\n\n[[stage]]\nname = 'qa'\n\
+        artifact = 'qa.md'\ncovers = 'spec.md'\n";
     let [laptop] = clones(["laptop"], &[(PIPELINE, pipeline), (".malote/spec.md", "AC-01: pay")]);
     laptop.json(&["workflow", "next"]);
     laptop.json(&["workflow", "next", "--complete"]);

@@ -40,7 +40,9 @@ macro_rules! id {
 
         impl Serialize for $name {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                if out.is_human_readable() { out.collect_str(self) } else { out.serialize_bytes(&self.0) }
+                if out.is_human_readable() { out.collect_str(self) } else {
+                    out.serialize_bytes(&self.0)
+                }
             }
         }
 
@@ -82,8 +84,8 @@ impl SpaceId {
     /// The log of what spans projects. A device that is limited to some does not get it.
     pub const COMMON: Self = Self([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
 
-    /// The half of an id that a project shares with its copies. Ids that follow from the project are
-    /// made from it, so that they hold in a copy.
+    /// The half of an id that a project shares with its copies. Ids that follow from the project
+    /// are made from it, so that they hold in a copy.
     pub fn lineage(self) -> u64 {
         u128::from_be_bytes(self.0) as u64
     }

@@ -1,5 +1,5 @@
-//! What every other crate shares: ids, time, blobs, the two languages, quoting, and all that differs
-//! between Unix and Windows. It knows nothing of projects or the log.
+//! What every other crate shares: ids, time, blobs, the two languages, quoting, and all that
+//! differs between Unix and Windows. It knows nothing of projects or the log.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 

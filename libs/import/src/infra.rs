@@ -15,7 +15,8 @@ use crate::{
 };
 
 const KINDS: [&str; 4] = ["port", "domain", "path", "service"];
-/// What a header's words say that a column holds. The first match wins, so "service port" is a port.
+/// What a header's words say that a column holds. The first match wins, so "service port" is a
+/// port.
 const COLUMNS: [(&str, &str); 10] = [
     (
         "note",

@@ -4,7 +4,8 @@ use tantivy::{Score, fieldnorm::FieldNormReader};
 
 pub(crate) struct Bm25 {
     saturation: f32,
-    /// By a record's length, as tantivy's one-byte code: how often it needs a word for half its weight.
+    /// By a record's length, as tantivy's one-byte code: how often it needs a word for half its
+    /// weight.
     halfway: [f32; 256],
 }
 

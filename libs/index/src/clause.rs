@@ -121,7 +121,8 @@ impl Ground<'_> {
         Ok(kept)
     }
 
-    /// Live or not. Those that are not `among` some sorted records may be missing or score too little.
+    /// Live or not. Those that are not `among` some sorted records may be missing or score too
+    /// little.
     pub fn matches(self, clause: &Clause<'_>, among: Option<&[DocId]>) -> Result<Scored> {
         match clause {
             Clause::Term(term, weight) => {

@@ -120,7 +120,8 @@ pub(crate) fn key(space: SpaceId, id: RecordId) -> String {
     RecordId::derived("search key", &(space, id)).to_string()
 }
 
-/// A record as it was read: its project, its id, and unless it is gone, its kind's place and its text.
+/// A record as it was read: its project, its id, and unless it is gone, its kind's place and its
+/// text.
 pub type IndexedRecord = (SpaceId, RecordId, Option<(usize, Document)>);
 
 /// What the index holds of a record.

@@ -47,7 +47,8 @@ pub(crate) fn by_record<T>(sorted: &[(DocId, T)]) -> impl Iterator<Item = (DocId
     sorted.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same))
 }
 
-/// Keeps those of `kept` for which `others` has the same key, and joins each to that one. Both are sorted.
+/// Keeps those of `kept` for which `others` has the same key, and joins each to that one. Both are
+/// sorted.
 pub(crate) fn intersect<T, K: Ord>(
     kept: &mut Vec<T>,
     others: impl IntoIterator<Item = T>,

@@ -15,7 +15,8 @@ use crate::{
     postings::Postings,
 };
 
-/// Beyond this many words that have a text inside, walking all words is quicker than looking up each.
+/// Beyond this many words that have a text inside, walking all words is quicker than looking up
+/// each.
 const MOST_CONTAINING: usize = 500;
 
 #[derive(Clone)]

@@ -9,7 +9,8 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use crate::language::{is_stop_word, regular_form};
 
 const LONGEST_WORD: usize = 80;
-/// Plurals that the stemmer leaves apart from their singulars, and then the accents that it needs back.
+/// Plurals that the stemmer leaves apart from their singulars, and then the accents that it needs
+/// back.
 const PLURALS: [(&str, &str); 6] =
     [("oes", "ao"), ("aes", "ao"), ("ais", "al"), ("eis", "el"), ("ois", "ol"), ("ns", "m")];
 const ACCENTS: [(&str, &str); 7] = [
@@ -28,7 +29,8 @@ static STEMMERS: LazyLock<[Stemmer; 2]> =
 pub(crate) struct Word<'a> {
     /// In lower case, with no accents.
     pub text: Cow<'a, str>,
-    /// For the first part of `parseConfig`, `parse_config`, `e-mail` or `C++`: the whole, and how many parts it has.
+    /// For the first part of `parseConfig`, `parse_config`, `e-mail` or `C++`: the whole, and how
+    /// many parts it has.
     pub whole: Option<(String, usize)>,
     pub span: Range<usize>,
 }
@@ -40,13 +42,20 @@ impl Word<'_> {
     }
 }
 
-/// Chinese, Japanese, Thai and Lao have no spaces, so each character is a word, and a query is a phrase.
+/// Chinese, Japanese, Thai and Lao have no spaces, so each character is a word, and a query is a
+/// phrase.
 pub fn is_unspaced(letter: char) -> bool {
-    matches!(letter, '\u{e01}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}')
+    matches!(
+        letter,
+        '\u{e01}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}',
+    )
 }
 
 fn is_symbol(letter: char) -> bool {
-    matches!(letter, '\u{20a0}'..='\u{20cf}' | '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1f3fa}' | '\u{1f400}'..='\u{1faff}')
+    matches!(
+        letter,
+        '\u{20a0}'..='\u{20cf}' | '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1f3fa}' | '\u{1f400}'..='\u{1faff}',
+    )
 }
 
 fn is_in_word(letter: char) -> bool {

@@ -36,7 +36,8 @@ const SETTINGS: &str = "ini cfg conf cnf config properties yaml yml toml env env
 const SAMPLE_WORDS: &str = "
     test tests spec specs fixture fixtures testdata mocks locale locales i18n l10n lang
     translations";
-const LANGUAGES: &str = "en de fr es pt it nl pl sv da fi nb cs tr ro hu ru uk ja ko zh no ca sk sl hr et lt lv el he ar vi th";
+const LANGUAGES: &str = "en de fr es pt it nl pl sv da fi nb cs tr ro hu ru uk ja ko zh no ca sk \
+    sl hr et lt lv el he ar vi th";
 
 fn lower_case_parts(path: &Path) -> Vec<String> {
     let parts = path.components().filter(|part| matches!(part, Component::Normal(_)));

@@ -73,8 +73,8 @@ impl BlobPacker<'_> {
     }
 }
 
-/// `previous` spares packing the same commits again, and stands in for a file that is being written.
-/// `scratch` is a name that no other copy has.
+/// `previous` spares packing the same commits again, and stands in for a file that is being
+/// written. `scratch` is a name that no other copy has.
 pub fn capture(
     root: &Path,
     blobs: &Blobs,

@@ -1,5 +1,6 @@
 //! Folders of dependencies and build output that nobody told git to ignore. Tools make them again,
-//! so they stay behind. A folder that could be source travels, unless it is plainly too big for that.
+//! so they stay behind. A folder that could be source travels, unless it is plainly too big for
+//! that.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -79,7 +80,8 @@ struct FolderTally {
     outputs: usize,
 }
 
-/// `has_commits` says whether a commit has files in it, as a project may keep its dependencies in git.
+/// `has_commits` says whether a commit has files in it, as a project may keep its dependencies in
+/// git.
 fn is_made_by_tool(
     root: &Path,
     folder: &str,

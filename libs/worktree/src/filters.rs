@@ -75,7 +75,8 @@ impl Filters {
         self.name(path).is_some_and(|name| !self.drivers.contains_key(name))
     }
 
-    /// Whether a file's own bytes are what git would push: it has no filter, or they are its LFS object.
+    /// Whether a file's own bytes are what git would push: it has no filter, or they are its LFS
+    /// object.
     pub fn travels_raw(&self, path: &str) -> bool {
         self.name(path).is_none_or(|name| name == "lfs" && self.has_plain_lfs)
     }

@@ -64,7 +64,8 @@ impl Git {
         self
     }
 
-    /// One that reads the repository's objects, and writes new ones only to the folder given with it.
+    /// One that reads the repository's objects, and writes new ones only to the folder given with
+    /// it.
     pub fn with_scratch_objects(&self) -> Result<(Self, TempDir)> {
         let real = self.text(&["rev-parse", "--path-format=absolute", "--git-path", "objects"])?;
         let make = || {

@@ -33,8 +33,10 @@ impl HalfApplied {
 
     fn words(language: Language) -> &'static str {
         language.pick(
-            "This work tree is half applied: a `malote resume` or `continue` was interrupted while changing it.",
-            "Esta worktree está aplicada pela metade: um `malote resume` ou `continue` foi interrompido ao alterá-la.",
+            "This work tree is half applied: a `malote resume` or `continue` was interrupted while \
+             changing it.",
+            "Esta worktree está aplicada pela metade: um `malote resume` ou `continue` foi \
+             interrompido ao alterá-la.",
         )
     }
 
@@ -42,8 +44,10 @@ impl HalfApplied {
         match self.line_id {
             Some(line) => say!(
                 language,
-                "Before any other work, finish with `malote resume --apply --from {line:.8}`, or go back with `malote resume --undo`. No snapshot is taken until then.",
-                "Antes de qualquer outro trabalho, conclua com `malote resume --apply --from {line:.8}`, ou volte com `malote resume --undo`. Até lá, nenhum snapshot é feito.",
+                "Before any other work, finish with `malote resume --apply --from {line:.8}`, or \
+                 go back with `malote resume --undo`. No snapshot is taken until then.",
+                "Antes de qualquer outro trabalho, conclua com `malote resume --apply --from \
+                 {line:.8}`, ou volte com `malote resume --undo`. Até lá, nenhum snapshot é feito.",
             ),
             None => say!(
                 language,

@@ -1,5 +1,5 @@
-//! Reading a git checkout: its changes, its snapshot and its hash. Nothing here changes a work tree,
-//! an index or a ref.
+//! Reading a git checkout: its changes, its snapshot and its hash. Nothing here changes a work
+//! tree, an index or a ref.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 

@@ -15,7 +15,12 @@ pub fn folded(name: &str) -> String {
     if name.is_ascii() {
         return name.to_ascii_lowercase();
     }
-    let is_ignored = |letter: &char| matches!(letter, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let is_ignored = |letter: &char| {
+        matches!(
+            letter,
+            '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}',
+        )
+    };
     let letters: String = name.nfd().filter(|letter| !is_ignored(letter)).collect();
     UniCase::new(letters).to_folded_case().nfd().collect()
 }
@@ -40,7 +45,8 @@ pub fn joined(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }
 
-/// How a work tree's disk spells its paths. Each folder is listed once, so a change needs a new one.
+/// How a work tree's disk spells its paths. Each folder is listed once, so a change needs a new
+/// one.
 pub struct Spellings {
     root: PathBuf,
     /// By folder, and then by folded name.

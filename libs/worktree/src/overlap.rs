@@ -1,4 +1,5 @@
-//! How much of some work a branch has, whether it was merged, squashed, rebased or done again there.
+//! How much of some work a branch has, whether it was merged, squashed, rebased or done again
+//! there.
 
 use std::{collections::BTreeMap, path::Path};
 

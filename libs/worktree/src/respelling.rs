@@ -11,7 +11,8 @@ use crate::{
     status::{Change, GitObject, GitStatus},
 };
 
-/// Tells a folder that was renamed from one that git could not rename, as when it holds an ignored file.
+/// Tells a folder that was renamed from one that git could not rename, as when it holds an ignored
+/// file.
 struct Folders<'a> {
     git: &'a Git,
     index: &'a GitIndex,
@@ -121,8 +122,8 @@ impl GitStatus {
         self.changes.entry(path.to_owned()).or_insert(unchanged).present = false;
     }
 
-    /// If a link that it cannot follow has taken a folder's place, git takes that folder's files for
-    /// unchanged.
+    /// If a link that it cannot follow has taken a folder's place, git takes that folder's files
+    /// for unchanged.
     fn note_files_under_links(&mut self, git: &Git, index: &GitIndex) {
         let is_link =
             |path: &&String| has_folder(index, path) && git.root().join(path).is_symlink();

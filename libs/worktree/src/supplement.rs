@@ -15,7 +15,8 @@ use crate::{
     status::{GitObject, differences},
 };
 
-/// `previous` spares reading the same LFS objects again. `scratch` is a name that no other copy has.
+/// `previous` spares reading the same LFS objects again. `scratch` is a name that no other copy
+/// has.
 pub fn supplement(
     mut manifest: Manifest,
     root: &Path,

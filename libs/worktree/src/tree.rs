@@ -133,7 +133,8 @@ impl Tree {
     }
 
     /// What a command ran on, given the trees before and after it. Files that git does not track
-    /// may be its output, and count as they are after; a tracked one that changed was not tested so.
+    /// may be its output, and count as they are after; a tracked one that changed was not tested
+    /// so.
     pub fn with_output(mut self, after: Self) -> Self {
         if self.head == after.head {
             self.changes.retain(|path, _| !self.untracked.contains(path));

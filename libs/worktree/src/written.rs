@@ -1,4 +1,5 @@
-//! The files that agents wrote. Each is in the snapshot or its commits, or is named with the reason.
+//! The files that agents wrote. Each is in the snapshot or its commits, or is named with the
+//! reason.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -17,7 +18,8 @@ use crate::{
     tracked::Tracked,
 };
 
-/// When each was last written, by its path: from the work tree's root, or absolute if it is outside.
+/// When each was last written, by its path: from the work tree's root, or absolute if it is
+/// outside.
 pub type WrittenFiles = BTreeMap<String, Timestamp>;
 
 /// A file that stayed behind belongs to other work once the edits have gone on for this long.

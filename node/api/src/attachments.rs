@@ -33,7 +33,8 @@ pub struct Attachment {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AttachFile {
-    /// A file of up to 256 MB, stored as it is. Only an owner may name one outside the project's folder.
+    /// A file of up to 256 MB, stored as it is. Only an owner may name one outside the project's
+    /// folder.
     #[schemars(length(max = 4096), extend("x-verbatim" = true))]
     pub path: Option<String>,
     /// Text. Credentials in it are masked.

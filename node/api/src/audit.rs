@@ -173,7 +173,8 @@ impl AuditEvent {
     }
 }
 
-/// List this node's sign-ins, tokens, members, pairings, revocations, erasures, backups and restores, newest first.
+/// List this node's sign-ins, tokens, members, pairings, revocations, erasures, backups and
+/// restores, newest first.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListAuditLogs {

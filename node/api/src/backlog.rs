@@ -120,7 +120,8 @@ impl Op for UpdateBacklogItem {
     type Output = BacklogItem;
 }
 
-/// Make a task of a backlog item, with its title, description and priority. A repeat gives the same task.
+/// Make a task of a backlog item, with its title, description and priority. A repeat gives the same
+/// task.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PromoteBacklogItem {

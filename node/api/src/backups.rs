@@ -40,14 +40,15 @@ pub struct CreatedBackup {
     pub deleted: Vec<String>,
 }
 
-/// Back up the whole node while it runs: every project, attached file and credential. It has the device's key
-/// only if it is encrypted, or stays in the data folder.
+/// Back up the whole node while it runs: every project, attached file and credential. It has the
+/// device's key only if it is encrypted, or stays in the data folder.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct CreateBackup {
     /// A backup with a label stays until it is deleted. Of the others, the newest backup_keep do.
     #[schemars(length(max = 100))]
     pub label: Option<String>,
-    /// Encrypts it; at least 8 characters. Defaults to that of backup_passphrase_file. It is not stored.
+    /// Encrypts it; at least 8 characters. Defaults to that of backup_passphrase_file. It is not
+    /// stored.
     #[schemars(length(max = 1024))]
     pub passphrase: Option<String>,
 }
@@ -113,7 +114,8 @@ pub struct Drill {
     pub scheduled: bool,
 }
 
-/// Prove that a backup can be restored: check its hash, decrypt it, and verify every project on a scratch copy.
+/// Prove that a backup can be restored: check its hash, decrypt it, and verify every project on a
+/// scratch copy.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunRecoveryDrill {
@@ -142,9 +144,10 @@ impl Op for GetBackupDrills {
     type Output = Vec<Drill>;
 }
 
-/// Take the whole node back to a backup, after a drill and a safety copy, and restart it. Revocations,
-/// erasures, credentials and the audit log stay as they are. Paired devices send their newer entries again.
-/// On an empty node, the backup's tokens, sessions and accounts come back switched off.
+/// Take the whole node back to a backup, after a drill and a safety copy, and restart it.
+/// Revocations, erasures, credentials and the audit log stay as they are. Paired devices send their
+/// newer entries again. On an empty node, the backup's tokens, sessions and accounts come back
+/// switched off.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RestoreBackup {
@@ -173,7 +176,8 @@ pub struct RestoredBackup {
     /// A backup of the node as it was just before.
     pub safety_backup_id: String,
     pub pre_restore_backup_path: PathBuf,
-    /// Whether the node is not the device that made the backup, as that has no key. It must pair again.
+    /// Whether the node is not the device that made the backup, as that has no key. It must pair
+    /// again.
     pub new_device: bool,
     /// The device that made the backup.
     pub backup_device_id: DeviceId,
@@ -200,8 +204,8 @@ pub struct BackupManifest {
     pub format: u32,
     pub label: Option<String>,
     pub device_id: DeviceId,
-    /// If so, whoever can read the file can act as this device. One that is not encrypted has the key
-    /// only in the data folder.
+    /// If so, whoever can read the file can act as this device. One that is not encrypted has the
+    /// key only in the data folder.
     pub holds_device_key: bool,
     /// Attached files that had not reached the device.
     pub missing_files: usize,

@@ -64,9 +64,9 @@ impl Op for ListConflicts {
     type Output = ListPage<Conflict>;
 }
 
-/// Resolve a conflict, on every device. A field, a draft, a document, a task, a decision, a blocker or a
-/// resource takes the version that you pick. A dependency cycle loses its newest dependency but that one. Any other
-/// kind is accepted as it stands.
+/// Resolve a conflict, on every device. A field, a draft, a document, a task, a decision, a blocker
+/// or a resource takes the version that you pick. A dependency cycle loses its newest dependency
+/// but that one. Any other kind is accepted as it stands.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ResolveConflict {

@@ -158,10 +158,12 @@ impl Op for PauseSync {
     type Output = PauseSync;
 }
 
-/// Check every page, signature, link and blob, and that each project's state equals a rebuild of its log.
+/// Check every page, signature, link and blob, and that each project's state equals a rebuild of
+/// its log.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct VerifyStore {
-    /// Check only that pages, texts and blobs are as they were written, and report no entries or projects.
+    /// Check only that pages, texts and blobs are as they were written, and report no entries or
+    /// projects.
     #[serde(default)]
     pub quick: bool,
 }

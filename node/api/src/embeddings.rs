@@ -33,7 +33,8 @@ pub struct Embeddings {
     pub error: Option<EmbeddingFault>,
 }
 
-/// Show whether search by meaning is on, with which model, and how many records still need a vector.
+/// Show whether search by meaning is on, with which model, and how many records still need a
+/// vector.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetEmbeddings {}
 
@@ -42,7 +43,8 @@ impl Op for GetEmbeddings {
     type Output = Embeddings;
 }
 
-/// Turn search by meaning on, with a model's folder or an endpoint. `malote embeddings enable` calls this.
+/// Turn search by meaning on, with a model's folder or an endpoint. `malote embeddings enable`
+/// calls this.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EnableEmbeddings {
@@ -85,7 +87,8 @@ impl EnableEmbeddings {
     }
 }
 
-/// Turn search by meaning off, and delete its vectors and its settings. `malote embeddings disable` calls this.
+/// Turn search by meaning off, and delete its vectors and its settings. `malote embeddings disable`
+/// calls this.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct DisableEmbeddings {}
 

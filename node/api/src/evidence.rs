@@ -128,7 +128,8 @@ impl Op for GetEvidence {
     type Output = Evidence;
 }
 
-/// Tie evidence to the files that it covers, by their SHA-256, so that it goes stale when they change.
+/// Tie evidence to the files that it covers, by their SHA-256, so that it goes stale when they
+/// change.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RegisterEvidenceArtifacts {

@@ -1,7 +1,7 @@
 //! Every operation as a type, and the way to call one.
 //!
-//! - Each feature has a module with its operations' inputs and results. An input is an [`Op`], which
-//!   names its operation and its result.
+//! - Each feature has a module with its operations' inputs and results. An input is an [`Op`],
+//!   which names its operation and its result.
 //! - [`OpError`] is how any of them fails, and its [`Hint`] is what each door words for its reader.
 //! - [`Operation`] has the one check of who may call one, and `input` cleans and masks its
 //!   arguments.

@@ -1,4 +1,5 @@
-//! The list of linked folders that the node keeps in the data folder, for hooks to read with no node.
+//! The list of linked folders that the node keeps in the data folder, for hooks to read with no
+//! node.
 
 use std::{
     fs, io,

@@ -85,7 +85,8 @@ pub struct Operation {
     pub audience: Audience,
     /// Its action in the audit log, and a JSON pointer to the part of its result that says on what.
     pub audited: Option<(&'static str, &'static str)>,
-    /// Whether the trails that wait to be batched are written first, and the lines compared with git.
+    /// Whether the trails that wait to be batched are written first, and the lines compared with
+    /// git.
     pub needs_trails: bool,
     /// Whether it may declare a task done, and so need the hash of the caller's work tree.
     pub finishes_tasks: bool,

@@ -136,7 +136,10 @@ impl Window {
             fill(values.skip(offset).map(|value| show(value?)), limit, reader.room())?;
         if more && items.len() < limit {
             let next = offset + items.len();
-            reader.note(format!("The list was cut to fit the size limit. Call again with offset {next} for the rest."));
+            reader.note(format!(
+                "The list was cut to fit the size limit. Call again with offset \
+                {next} for the rest."
+            ));
         }
         Ok(items)
     }

@@ -23,8 +23,8 @@ pub struct CreateTicket {
     pub role: Option<Role>,
     /// Limit the joiner to these projects.
     pub only: Option<Vec<String>>,
-    /// Whether the joiner is sent the other devices' trails and snapshots. By default, only an owner
-    /// of all projects is.
+    /// Whether the joiner is sent the other devices' trails and snapshots. By default, only an
+    /// owner of all projects is.
     pub with_work: Option<bool>,
     /// Defaults to true, unless `only` is given.
     pub all_projects: Option<bool>,

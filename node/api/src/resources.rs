@@ -100,8 +100,8 @@ pub struct Resource {
     pub contested: bool,
 }
 
-/// Claim a port, a domain, a path or a service's name for this project, before you use it on a server.
-/// It fails if another project has it.
+/// Claim a port, a domain, a path or a service's name for this project, before you use it on a
+/// server. It fails if another project has it.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ClaimResource {
     #[serde(flatten)]

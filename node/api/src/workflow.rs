@@ -80,7 +80,8 @@ impl Op for HasGatePassed {
     type Output = bool;
 }
 
-/// Get where the workflow stands, and each stage's contract. Only the `malote workflow` command moves it.
+/// Get where the workflow stands, and each stage's contract. Only the `malote workflow` command
+/// moves it.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct GetWorkflow {
     /// Defaults to the one that moved last; none is the project's own.
@@ -172,8 +173,8 @@ impl WorkflowProgress {
     }
 }
 
-/// Require that these commands were seen to pass on the present code before any task is done. An empty
-/// list lifts that. The node never runs them.
+/// Require that these commands were seen to pass on the present code before any task is done. An
+/// empty list lifts that. The node never runs them.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RequireEvidence {

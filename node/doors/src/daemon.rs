@@ -1,4 +1,5 @@
-//! The node's process: one thread for the core and its clients, one for the network, and one for HTTP.
+//! The node's process: one thread for the core and its clients, one for the network, and one for
+//! HTTP.
 
 use std::{
     collections::HashMap,
@@ -212,7 +213,9 @@ async fn listen(
                 }
             },
             _ = watch.tick() => {
-                if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(|lock| identity(&lock) == lock_inode) {
+                if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(
+                    |lock| identity(&lock) == lock_inode
+                ) {
                     let _ = core.send(CoreMessage::Stop);
                 } else if !socket.is_reachable() && let Ok(bound) = Socket::bind(home.path()) {
                     socket = bound;

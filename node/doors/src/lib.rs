@@ -1,5 +1,5 @@
-//! The node's process, and the ways in: the socket, MCP and HTTP. Each door decodes a request, hands
-//! it to the core, and encodes the reply.
+//! The node's process, and the ways in: the socket, MCP and HTTP. Each door decodes a request,
+//! hands it to the core, and encodes the reply.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 

@@ -29,7 +29,8 @@ const MARGIN_BYTES: usize = 3000;
 
 /// What the node is to do once an operation has succeeded.
 pub enum DeferredAction {
-    /// Leave a trace of a read: in local rows, by the empty draft that it is given, or in the cache.
+    /// Leave a trace of a read: in local rows, by the empty draft that it is given, or in the
+    /// cache.
     Trace(Box<dyn FnOnce(&mut Store, Draft)>),
     /// Write the list of linked folders that hooks read.
     ListLinks,

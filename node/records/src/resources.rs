@@ -1,6 +1,7 @@
 //! The register of ports, domains, paths and services, which all projects share.
 //!
-//! A resource is its first claim's that has not been released. Claims of two projects are a conflict.
+//! A resource is its first claim's that has not been released. Claims of two projects are a
+//! conflict.
 
 use malote_api::{
     Code, OpError, Result,

@@ -1,5 +1,6 @@
-//! What no longer holds: forgotten, superseded, revoked, rejected, archived or deleted. The log keeps its
-//! words, and gives them to whoever asks for the past. An agent that did not ask must not be told them.
+//! What no longer holds: forgotten, superseded, revoked, rejected, archived or deleted. The log
+//! keeps its words, and gives them to whoever asks for the past. An agent that did not ask must not
+//! be told them.
 
 use malote_api::Result;
 use malote_base::Language;

@@ -133,7 +133,8 @@ pub fn write(
     });
 }
 
-/// Settles a conflict by a revision on all the heads, with the content of the one that `entry` wrote.
+/// Settles a conflict by a revision on all the heads, with the content of the one that `entry`
+/// wrote.
 pub fn keep(view: View<'_>, draft: &mut Draft, document: RecordId, entry: Order) -> Result<()> {
     let heads = view.get(HEADS, document)?.unwrap_or_default();
     let heads = heads.iter().map(|&(.., id)| get(view, id)).collect::<Result<Vec<_>>>()?;

@@ -111,7 +111,8 @@ pub(crate) fn require_full_owner(machine: &Machine) -> Result<()> {
     if is_full_owner(&machine.store)? {
         return Ok(());
     }
-    let hint = "Do it on a device that is; `malote devices` shows them. If none is left, use `malote recover`.";
+    let hint = "Do it on a device that is; `malote devices` shows them. If none is left, use \
+                `malote recover`.";
     Err(OpError::new(Code::Forbidden, "this device is not an owner of all projects", hint))
 }
 

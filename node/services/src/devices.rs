@@ -137,7 +137,8 @@ pub(crate) fn check_levelled(machine: &Machine, outcome: &Levelled) -> Result<()
         ));
     }
     if outcome.level.is_empty() && !outcome.unreachable.is_empty() {
-        let hint = "Your work is safe here, and goes as soon as a peer takes it. `malote doctor` says what to do.";
+        let hint = "Your work is safe here, and goes as soon as a peer takes it. `malote doctor` \
+                    says what to do.";
         return Err(OpError::new(
             Code::PeersUnreachable,
             format!("no peer was reached: {}", faults(&outcome.unreachable)),

@@ -1,5 +1,5 @@
-//! What has running state, waits, or needs another thread: the recorder, search, code graphs, backups,
-//! credentials, pairing, imports and repairs.
+//! What has running state, waits, or needs another thread: the recorder, search, code graphs,
+//! backups, credentials, pairing, imports and repairs.
 //!
 //! They share one [`Machine`]. An operation here returns a [`Later`], which the engine drives.
 //!

@@ -113,7 +113,8 @@ fn join_failed(error: JoinError) -> OpError {
         JoinError::Rejected(Rejection::OtherCircle) => OpError::new(
             Code::OtherCircle,
             "this device is already paired in another circle",
-            "If the other device is not paired yet, make the ticket here and use it there. Else join from a new data folder (MALOTE_HOME).",
+            "If the other device is not paired yet, make the ticket here and use it there. Else \
+             join from a new data folder (MALOTE_HOME).",
         ),
         JoinError::Rejected(_) => OpError::new(
             Code::PairingRefused,

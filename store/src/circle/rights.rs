@@ -146,7 +146,15 @@ impl View<'_> {
         let Some(key) = self.recovery_key()?.filter(|_| entry.space == SpaceId::CIRCLE) else {
             return Ok(false);
         };
-        Ok(entry.facts().any(|act| matches!(act, Act::Recover { signature } if key.signed(&statement(entry.device, &entry.parents), &signature))))
+        Ok(entry.facts().any(|act| {
+            matches!(
+                act,
+                Act::Recover { signature } if key.signed(
+                    &statement(entry.device, &entry.parents),
+                    &signature,
+                ),
+            )
+        }))
     }
 
     /// Whether an entry's author could write it now. If not, it is taken only from a device that

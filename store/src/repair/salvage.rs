@@ -1,7 +1,8 @@
 //! Reading all that is sound out of a store's files, without changing them.
 //!
 //! An entry proves itself by its signature and a text by its hash, so those are taken from wherever
-//! they turn up. A local row has no such proof, and is taken only from a page or a record that does.
+//! they turn up. A local row has no such proof, and is taken only from a page or a record that
+//! does.
 
 use std::{collections::BTreeMap, sync::Arc};
 

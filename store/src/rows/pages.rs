@@ -2,7 +2,8 @@
 //!
 //! redb keeps a checksum of each page in the page above it, but compares them only for the whole
 //! file at once, and reads nothing of a file that fails. Checking a page when it is read, and
-//! saving the sound ones, takes this reader of its format 3. Nothing here trusts a number that it reads.
+//! saving the sound ones, takes this reader of its format 3. Nothing here trusts a number that it
+//! reads.
 
 use redb::StorageBackend;
 use xxhash_rust::xxh3::xxh3_128;
@@ -222,8 +223,8 @@ impl Header {
             && [12, 16, 20].map(|at| number_at(&self.0, at)) == GEOMETRY.map(Some)
     }
 
-    /// A page of the current commit that is lost, if the file is shorter than this says. A power cut
-    /// can leave it so too, but then takes no such page.
+    /// A page of the current commit that is lost, if the file is shorter than this says. A power
+    /// cut can leave it so too, but then takes no such page.
     pub fn cut_page(&self, file: &dyn StorageBackend) -> Option<Flaw> {
         let [regions, pages] = [24, 28].map(|at| number_at(&self.0, at).unwrap_or(0) as u64);
         let length = (regions * REGION).saturating_add((1 + pages) * PAGE as u64);

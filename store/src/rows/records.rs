@@ -99,7 +99,8 @@ impl Chain {
         !follows(rest) && (mend(rest, size_of::<u32>(), follows) || mend(rest, span, follows))
     }
 
-    /// The records beyond this chain's end that follow whatever is before them, of whichever database.
+    /// The records beyond this chain's end that follow whatever is before them, of whichever
+    /// database.
     fn beyond(&self, journal: &[u8]) -> Self {
         let mut later = Self::default();
         // A length's first byte is zero, and a body is a CBOR array.

@@ -66,7 +66,10 @@ pub(super) async fn serve(
         match &mut stranger {
             None => connection.open_bi().await.ok(),
             Some(place) => {
-                tokio::select! { streams = connection.accept_bi() => streams.ok(), _ = place => None }
+                tokio::select! {
+                    streams = connection.accept_bi() => streams.ok(),
+                    _ = place => None,
+                }
             }
         }
     };

@@ -136,7 +136,10 @@ impl Network {
                 (Ok(lan), Ok(lookups)) if self.mode == NetworkMode::Public => lookups.add(lan),
                 (Ok(lan), Ok(lookups)) => lookups.add(WithoutRelays(lan)),
                 (lan, _) => {
-                    tracing::warn!(error = ?lan.err(), "devices on this network cannot be discovered")
+                    tracing::warn!(
+                        error = ?lan.err(),
+                        "devices on this network cannot be discovered",
+                    )
                 }
             }
         }

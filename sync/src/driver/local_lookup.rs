@@ -7,8 +7,8 @@ use iroh::{
 use iroh_mdns_address_lookup::MdnsAddressLookup;
 use n0_future::{StreamExt, boxed::BoxStream};
 
-/// mDNS gives a peer's relay with its addresses, and iroh dials whichever relay it hears of. That would
-/// be a public one for a peer in `public` mode, and anyone on the network can announce one.
+/// mDNS gives a peer's relay with its addresses, and iroh dials whichever relay it hears of. That
+/// would be a public one for a peer in `public` mode, and anyone on the network can announce one.
 #[derive(Debug)]
 pub(super) struct WithoutRelays(pub MdnsAddressLookup);
 

@@ -223,7 +223,10 @@ async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
         let shared = shared.clone();
         strangers.push_back(stranger);
         tokio::spawn(async move {
-            let connected = tokio::select! { connected = timeout(DIAL_TIMEOUT, incoming) => connected, _ = &mut place => return };
+            let connected = tokio::select! {
+                connected = timeout(DIAL_TIMEOUT, incoming) => connected,
+                _ = &mut place => return,
+            };
             if let Ok(Ok(connection)) = connected {
                 connection::serve(connection, Some(place), shared).await;
             }

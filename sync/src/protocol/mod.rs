@@ -227,7 +227,8 @@ impl Protocol {
             Event::BlobAsked { link, blob } => drop(self.transfers.asked.insert(link, blob)),
             Event::BlobEnded { blob, fault } => self.blob_ended(now, blob, fault),
             Event::Woke => {
-                // Peers gave up on these connections long ago, and waiting to find that out is slow.
+                // Peers gave up on these connections long ago, and waiting to find that out is
+                // slow.
                 self.close_all(store, now);
                 self.dial_all_now();
                 self.effects.push(Effect::LookAround);

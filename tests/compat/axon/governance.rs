@@ -6,9 +6,12 @@ use super::work::UNKNOWN;
 use crate::support::{Tour, column, has, is, list, with};
 
 const CHARTER: &str = "id projectId revision body createdBy createdAt sourceKind supersedesId";
-const APPROVAL: &str = "id projectId kind title body rationale proposedBy status decidedBy decidedAt decisionNote createdAt version";
-const BLOCKER: &str = "id projectId taskId title body status openedBy assignee resolution resolvedBy resolvedAt sourceCheckpointId version createdAt updatedAt";
-const DECISION: &str = "id projectId title body status proposedBy acceptedBy revokedBy supersedesId supersededById version createdAt updatedAt source";
+const APPROVAL: &str = "id projectId kind title body rationale proposedBy status decidedBy \
+    decidedAt decisionNote createdAt version";
+const BLOCKER: &str = "id projectId taskId title body status openedBy assignee resolution \
+    resolvedBy resolvedAt sourceCheckpointId version createdAt updatedAt";
+const DECISION: &str = "id projectId title body status proposedBy acceptedBy revokedBy \
+    supersedesId supersededById version createdAt updatedAt source";
 const EVENT: &str = "id projectId transition fromStatus toStatus actor note version createdAt";
 const ITEM: &str = "id projectId title kind status currentRevisionId version createdAt updatedAt";
 const REVISION: &str =
@@ -19,9 +22,20 @@ pub fn charter(tour: &mut Tour) {
     let first = tour.ok("get_charter", json!({}), CHARTER);
     is(
         &first,
-        json!({ "revision": 1, "body": "Sell coffee", "createdBy": "operator", "sourceKind": "human_directive" }),
+        json!({
+            "revision": 1,
+            "body": "Sell coffee",
+            "createdBy": "operator",
+            "sourceKind": "human_directive",
+        }),
     );
-    let change = json!({ "actor": "claude", "body": "Sell tea", "expectedRevision": 1, "sourceKind": "human_directive", "rationale": "Margins" });
+    let change = json!({
+        "actor": "claude",
+        "body": "Sell tea",
+        "expectedRevision": 1,
+        "sourceKind": "human_directive",
+        "rationale": "Margins",
+    });
     tour.fails("save_charter", with(&change, json!({ "expectedRevision": 2 })), "version_conflict");
     let filed = tour.ok("save_charter", change, "status approval message");
     has(&filed["approval"], APPROVAL);
@@ -30,7 +44,17 @@ pub fn charter(tour: &mut Tour) {
         (&json!("pending_approval"), &json!("charter_change"), first.clone())
     );
 
-    let note = tour.ok("propose_approval", json!({ "agent": "claude", "kind": "note", "title": "Budget", "body": "May I?", "rationale": "Cost" }), APPROVAL);
+    let note = tour.ok(
+        "propose_approval",
+        json!({
+            "agent": "claude",
+            "kind": "note",
+            "title": "Budget",
+            "body": "May I?",
+            "rationale": "Cost",
+        }),
+        APPROVAL,
+    );
     let approval =
         json!({ "approvalId": filed["approval"]["id"], "actor": "owner", "expectedVersion": 0 });
     tour.fails(
@@ -83,7 +107,14 @@ pub fn blockers(tour: &mut Tour) {
         json!({ "agent": "claude", "title": "No key", "body": "Ask", "assignee": "finance" });
     tour.fails("open_blocker", with(&words, json!({ "taskId": UNKNOWN })), "not_found");
     let blocker = tour.ok("open_blocker", words, BLOCKER);
-    let at = |version: u64| json!({ "blockerId": blocker["id"], "agent": "codex", "expectedVersion": version, "note": "Got it" });
+    let at = |version: u64| {
+        json!({
+            "blockerId": blocker["id"],
+            "agent": "codex",
+            "expectedVersion": version,
+            "note": "Got it",
+        })
+    };
     tour.fails("reopen_blocker", at(0), "invalid_transition");
     tour.fails("resolve_blocker", at(1), "version_conflict");
     is(
@@ -122,7 +153,16 @@ pub fn decisions(tour: &mut Tour) {
         &old,
         json!({ "status": "proposed", "source": { "kind": "agent_proposal", "note": "Known" } }),
     );
-    let at = |decision: &Value, version: u64| json!({ "decisionId": decision["id"], "actor": "owner", "expectedVersion": version, "title": "SQLite", "body": "One file", "note": "Simpler" });
+    let at = |decision: &Value, version: u64| {
+        json!({
+            "decisionId": decision["id"],
+            "actor": "owner",
+            "expectedVersion": version,
+            "title": "SQLite",
+            "body": "One file",
+            "note": "Simpler",
+        })
+    };
     for tool in ["revoke_decision", "supersede_decision"] {
         tour.fails(tool, at(&old, 0), "invalid_transition");
     }
@@ -135,7 +175,12 @@ pub fn decisions(tour: &mut Tour) {
     let new = tour.ok("supersede_decision", at(&old, 1), DECISION);
     is(
         &new,
-        json!({ "status": "accepted", "version": 0, "supersedesId": old["id"], "source": { "kind": "human_directive", "note": "Simpler" } }),
+        json!({
+            "status": "accepted",
+            "version": 0,
+            "supersedesId": old["id"],
+            "source": { "kind": "human_directive", "note": "Simpler" },
+        }),
     );
     assert_eq!(column(&tour.ok("get_decisions", json!({}), DECISION), "id"), json!([new["id"]]));
     is(
@@ -164,12 +209,30 @@ pub fn decisions(tour: &mut Tour) {
 }
 
 pub fn library(tour: &mut Tour) {
-    let writ = json!({ "title": "Preços", "kind": "specification", "body": "Em centavos", "createdBy": "claude", "sourceKind": "external_reference", "format": "markdown", "sourceLabel": "Wiki", "sourceUrl": "https://example.com" });
+    let writ = json!({
+        "title": "Preços",
+        "kind": "specification",
+        "body": "Em centavos",
+        "createdBy": "claude",
+        "sourceKind": "external_reference",
+        "format": "markdown",
+        "sourceLabel": "Wiki",
+        "sourceUrl": "https://example.com",
+    });
     let entry = tour.ok("create_content", writ.clone(), "item revision");
     has(&entry["item"], ITEM);
     has(&entry["revision"], &format!("{REVISION} sourceLabel sourceUrl"));
     let other = tour.ok("create_content", with(&writ, json!({ "title": "Other" })), "item");
-    let at = |version: u64| json!({ "itemId": entry["item"]["id"], "expectedVersion": version, "body": "Valores em reais", "createdBy": "codex", "sourceKind": "agent_report", "declaredValidity": "needs_review" });
+    let at = |version: u64| {
+        json!({
+            "itemId": entry["item"]["id"],
+            "expectedVersion": version,
+            "body": "Valores em reais",
+            "createdBy": "codex",
+            "sourceKind": "agent_report",
+            "declaredValidity": "needs_review",
+        })
+    };
     tour.fails("revise_content", at(1), "version_conflict");
     let revision = tour.ok("revise_content", at(0), "item revision")["revision"].take();
     is(
@@ -181,7 +244,13 @@ pub fn library(tour: &mut Tour) {
         column(&column(&tour.ok("list_content", json!({}), "item revision"), "item"), "title"),
         json!(["Preços", "Other"])
     );
-    let relation = json!({ "sourceRevisionId": revision["id"], "targetType": "content", "targetId": other["item"]["id"], "kind": "related", "createdBy": "codex" });
+    let relation = json!({
+        "sourceRevisionId": revision["id"],
+        "targetType": "content",
+        "targetId": other["item"]["id"],
+        "kind": "related",
+        "createdBy": "codex",
+    });
     tour.fails(
         "add_content_relation",
         with(&relation, json!({ "targetType": "task" })),

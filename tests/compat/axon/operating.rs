@@ -4,10 +4,12 @@ use serde_json::json;
 
 use crate::support::{Tour, has};
 
-const TOKEN: &str = "id accountId tokenPrefix name tokenType role projectId agentName createdAt expiresAt lastUsedAt revokedAt revokedBy";
+const TOKEN: &str = "id accountId tokenPrefix name tokenType role projectId agentName createdAt \
+    expiresAt lastUsedAt revokedAt revokedBy";
 const MANIFEST: &str =
     "backupId createdAt fileName sizeBytes sha256 projectCount status encrypted version label";
-const DRILL: &str = "drillId backupId status startedAt completedAt durationMs integrityCheck foreignKeyCheck verifiedProjectCount";
+const DRILL: &str = "drillId backupId status startedAt completedAt durationMs integrityCheck \
+    foreignKeyCheck verifiedProjectCount";
 
 pub fn tokens_and_backups(tour: &mut Tour) {
     tour.shared = json!({ "projectId": "Shop 1" });
@@ -28,7 +30,12 @@ pub fn tokens_and_backups(tour: &mut Tour) {
         json!({}),
         "projectId accountId role username displayName createdAt updatedAt",
     );
-    tour.ok("list_audit_logs", json!({}), "id timestamp actorType actorId action resourceType resourceId projectId ipAddress status details");
+    tour.ok(
+        "list_audit_logs",
+        json!({}),
+        "id timestamp actorType actorId action resourceType resourceId projectId ipAddress status \
+        details",
+    );
 
     tour.fails("run_recovery_drill", json!({}), "no_ready_backup");
     let backup =

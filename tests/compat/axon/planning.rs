@@ -5,15 +5,25 @@ use serde_json::{Value, json};
 use super::work::{TASK, UNKNOWN, report};
 use crate::support::{Tour, column, has, is, with};
 
-const IDEA: &str = "id projectId title description priority stage createdBy promotedTaskId version createdAt updatedAt";
-const CARD: &str = "id projectId column position title description labels priority checklist needsOwner createdBy updatedBy createdAt updatedAt version";
+const IDEA: &str = "id projectId title description priority stage createdBy promotedTaskId version \
+    createdAt updatedAt";
+const CARD: &str = "id projectId column position title description labels priority checklist \
+    needsOwner createdBy updatedBy createdAt updatedAt version";
 
 pub fn backlog(tour: &mut Tour) {
     let [dropped, kept] = ["Dropped", "Kept"].map(|title| {
         tour.ok("create_backlog_item", json!({ "title": title, "createdBy": "claude" }), IDEA)
     });
     is(&kept, json!({ "description": "", "priority": "medium", "stage": "idea" }));
-    let at = |item: &Value, version: u64| json!({ "itemId": item["id"], "expectedVersion": version, "description": "Soon", "priority": "low", "stage": "ready" });
+    let at = |item: &Value, version: u64| {
+        json!({
+            "itemId": item["id"],
+            "expectedVersion": version,
+            "description": "Soon",
+            "priority": "low",
+            "stage": "ready",
+        })
+    };
     for tool in ["update_backlog_item", "archive_backlog_item", "delete_backlog_item"] {
         tour.fails(tool, at(&kept, 1), "backlog_version_conflict");
     }
@@ -26,7 +36,12 @@ pub fn backlog(tour: &mut Tour) {
     has(&promoted["task"], TASK);
     is(
         &promoted["task"],
-        json!({ "id": promoted["item"]["promotedTaskId"], "title": "Kept", "description": "Soon", "priority": "low" }),
+        json!({
+            "id": promoted["item"]["promotedTaskId"],
+            "title": "Kept",
+            "description": "Soon",
+            "priority": "low",
+        }),
     );
     assert_eq!(tour.ok("promote_backlog_item", at(&kept, 1), ""), promoted);
     for tool in ["update_backlog_item", "archive_backlog_item"] {
@@ -46,7 +61,14 @@ pub fn backlog(tour: &mut Tour) {
 }
 
 pub fn board(tour: &mut Tour) {
-    let face = |title: &str| json!({ "actor": "claude", "title": title, "labels": ["bug"], "checklist": [{ "text": "Draw" }] });
+    let face = |title: &str| {
+        json!({
+            "actor": "claude",
+            "title": title,
+            "labels": ["bug"],
+            "checklist": [{ "text": "Draw" }],
+        })
+    };
     tour.fails("create_board_card", face(&"x".repeat(81)), "board_title_too_long");
     tour.fails("create_board_card", face("ab"), "invalid_input");
     let [first, second, third] =
@@ -130,7 +152,16 @@ pub fn graph(tour: &mut Tour) {
         ("supports", "decision", &revoked),
         ("produced_output", "task", &task),
     ] {
-        tour.ok("add_content_relation", json!({ "sourceRevisionId": document["revision"]["id"], "kind": kind, "targetType": target, "targetId": id }), "id");
+        tour.ok(
+            "add_content_relation",
+            json!({
+                "sourceRevisionId": document["revision"]["id"],
+                "kind": kind,
+                "targetType": target,
+                "targetId": id,
+            }),
+            "id",
+        );
     }
 
     let graph = tour.ok(
@@ -140,10 +171,23 @@ pub fn graph(tour: &mut Tour) {
     );
     has(&graph["nodes"], "id type label createdAt data");
     has(&graph["edges"], "id fromNodeId fromNodeType toNodeId toNodeType kind provenance");
-    let edges = json!({ "blocks": 1, "contradicts": 1, "depends_on": 1, "implements": 0, "references": 1, "supersedes": 0, "supports": 1 });
+    let edges = json!({
+        "blocks": 1,
+        "contradicts": 1,
+        "depends_on": 1,
+        "implements": 0,
+        "references": 1,
+        "supersedes": 0,
+        "supports": 1,
+    });
     is(
         &graph["stats"],
-        json!({ "totalNodes": 7, "nodesByType": { "decision": 3, "content": 1, "task": 2, "blocker": 1 }, "totalEdges": 5, "edgesByKind": edges }),
+        json!({
+            "totalNodes": 7,
+            "nodesByType": { "decision": 3, "content": 1, "task": 2, "blocker": 1 },
+            "totalEdges": 5,
+            "edgesByKind": edges,
+        }),
     );
     assert_eq!(
         column(
@@ -156,17 +200,29 @@ pub fn graph(tour: &mut Tour) {
     let conflicts = tour.ok("detect_decision_conflicts", json!({}), "projectId analyzedAt");
     is(
         &conflicts,
-        json!({ "totalDecisions": 3, "acceptedDecisions": 2, "conflictCount": 2, "criticalCount": 1, "warningCount": 1 }),
+        json!({
+            "totalDecisions": 3,
+            "acceptedDecisions": 2,
+            "conflictCount": 2,
+            "criticalCount": 1,
+            "warningCount": 1,
+        }),
     );
     has(&conflicts["conflicts"], "id severity decisionIds summary explanation recommendation");
     assert_eq!(
         column(&conflicts["conflicts"], "type"),
         json!(["direct_contradiction", "overlapping_accepted_decisions"])
     );
-    let stale = tour.ok("detect_stale_content", json!({}), "projectId analyzedAt totalContentItems activeContentItems staleCount criticalCount warningCount");
+    let stale = tour.ok(
+        "detect_stale_content",
+        json!({}),
+        "projectId analyzedAt totalContentItems activeContentItems staleCount criticalCount \
+        warningCount",
+    );
     has(
         &stale["items"],
-        "itemId itemTitle currentRevisionId status declaredValidity severity explanation relatedEntity suggestedAction",
+        "itemId itemTitle currentRevisionId status declaredValidity severity explanation \
+         relatedEntity suggestedAction",
     );
     assert_eq!(
         column(&stale["items"], "reasonCode"),
@@ -183,7 +239,16 @@ pub fn graph(tour: &mut Tour) {
     );
     is(
         &impact,
-        json!({ "riskLevel": "medium", "impactSummary": { "totalImpacted": 1, "tasksImpacted": 0, "decisionsImpacted": 0, "contentImpacted": 1, "blockersImpacted": 0 } }),
+        json!({
+            "riskLevel": "medium",
+            "impactSummary": {
+                "totalImpacted": 1,
+                "tasksImpacted": 0,
+                "decisionsImpacted": 0,
+                "contentImpacted": 1,
+                "blockersImpacted": 0,
+            },
+        }),
     );
     has(&impact["impactedEntities"], "id type label relationPath severity reason");
     assert_eq!(column(&impact["impactedEntities"], "distance"), json!([1]));
@@ -203,7 +268,19 @@ pub fn reports(tour: &mut Tour) {
     )["id"]
         .take();
     tour.ok("claim_task", json!({ "taskId": done, "agent": "claude" }), "id");
-    tour.ok("finalize_work", with(&report("k", 0), json!({ "taskId": done, "humanSummary": "It builds", "taskTransition": { "kind": "declare_done" }, "delivery": { "to": "codex" } })), "task");
+    tour.ok(
+        "finalize_work",
+        with(
+            &report("k", 0),
+            json!({
+                "taskId": done,
+                "humanSummary": "It builds",
+                "taskTransition": { "kind": "declare_done" },
+                "delivery": { "to": "codex" },
+            }),
+        ),
+        "task",
+    );
     tour.ok("open_blocker", json!({ "title": "No host", "body": "b", "taskId": next }), "id");
     tour.ok("propose_decision", json!({ "title": "Rent one", "body": "b" }), "id");
     tour.ok("create_backlog_item", json!({ "title": "Gift cards" }), "id");
@@ -216,19 +293,30 @@ pub fn reports(tour: &mut Tour) {
     );
     has(
         &insights["signals"],
-        "staleEvidenceOnDoneTasks blockedTasks openBlockers staleQuestionsAndReviews unreadHandoffs doneTasksWithoutMarkedCriteria",
+        "staleEvidenceOnDoneTasks blockedTasks openBlockers staleQuestionsAndReviews \
+         unreadHandoffs doneTasksWithoutMarkedCriteria",
     );
     assert_eq!(insights["signals"]["openBlockers"]["count"], 1);
     is(
         &insights["momentum"],
-        json!({ "tasksCompletedLast24h": 1, "tasksCompletedLast7d": 1, "checkpointsLast24h": 1, "streakDays": 1 }),
+        json!({
+            "tasksCompletedLast24h": 1,
+            "tasksCompletedLast7d": 1,
+            "checkpointsLast24h": 1,
+            "streakDays": 1,
+        }),
     );
     is(
         &insights["agentActivity"][0],
         json!({ "agent": "claude", "tasksCompleted": 1, "handoffsSent": 1 }),
     );
 
-    let letter = tour.ok("get_where_we_stopped", json!({}), "projeto ultimaAtividade feitoPorMes rascunhoAutomatico salvamentos ultimoRegistroEhSalvamento proximoPronto avisos avisosDaRetomada saude");
+    let letter = tour.ok(
+        "get_where_we_stopped",
+        json!({}),
+        "projeto ultimaAtividade feitoPorMes rascunhoAutomatico salvamentos \
+        ultimoRegistroEhSalvamento proximoPronto avisos avisosDaRetomada saude",
+    );
     is(&letter, json!({ "diasParado": 0, "emUmaFrase": "It builds" }));
     has(&letter["feitoRecente"], "origem id texto quando");
     for (part, title) in [

@@ -8,7 +8,8 @@ use super::{governance, operating, planning, work};
 use crate::support::{Device, Mcp, Tour, list, text};
 
 const TOOLS: &str = "
-    list_projects create_project get_project search_projects delete_project export_project_bundle import_project_bundle
+    list_projects create_project get_project search_projects delete_project export_project_bundle \
+import_project_bundle
     create_task update_task_contract claim_task release_task reopen_task get_task_events
     save_checkpoint save_compaction_snapshot redact_checkpoint_excerpt redact_checkpoint
     list_evidence get_evidence register_evidence_artifacts cross_check_evidence
@@ -18,19 +19,25 @@ const TOOLS: &str = "
     get_resume_brief compile_context get_handoff
     get_charter save_charter propose_approval list_approvals withdraw_approval
     open_blocker list_blockers resolve_blocker reopen_blocker get_blocker_timeline
-    propose_decision accept_decision revoke_decision supersede_decision get_decisions get_decision_timeline
-    create_content revise_content list_content get_content archive_content add_content_relation search_content
+    propose_decision accept_decision revoke_decision supersede_decision get_decisions \
+get_decision_timeline
+    create_content revise_content list_content get_content archive_content add_content_relation \
+search_content
     record_lesson list_lessons retire_lesson search_memory
-    create_backlog_item get_backlog update_backlog_item promote_backlog_item archive_backlog_item delete_backlog_item
+    create_backlog_item get_backlog update_backlog_item promote_backlog_item archive_backlog_item \
+delete_backlog_item
     get_board create_board_card update_board_card move_board_card get_board_card_events
     get_project_graph detect_decision_conflicts detect_stale_content analyze_graph_impact
     get_project_insights get_where_we_stopped
     create_backup list_backups run_recovery_drill get_backup_drills restore_backup
     create_auth_token list_auth_tokens revoke_auth_token list_project_members list_audit_logs";
 const ESSENTIAL: &str = "
-    list_projects search_projects get_project get_resume_brief get_charter acknowledge_handoff_delivery
-    acknowledge_message resolve_message_attention claim_task send_message save_work_draft open_blocker
-    resolve_blocker create_backlog_item propose_approval propose_decision get_project_insights search_content
+    list_projects search_projects get_project get_resume_brief get_charter \
+acknowledge_handoff_delivery
+    acknowledge_message resolve_message_attention claim_task send_message save_work_draft \
+open_blocker
+    resolve_blocker create_backlog_item propose_approval propose_decision get_project_insights \
+search_content
     list_evidence cross_check_evidence get_board create_board_card update_board_card move_board_card
     save_checkpoint finalize_work";
 const PROJECT: &str = "id name objective workspacePath createdAt updatedAt revision";

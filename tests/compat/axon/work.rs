@@ -6,11 +6,15 @@ use serde_json::{Value, json};
 
 use crate::support::{Tour, column, has, is, text, with};
 
-pub const TASK: &str = "id projectId title priority acceptanceCriteria dependencyTaskIds expectedOutputs status assignee leaseUntil version createdAt blockedReason completionCheckpointId workIntent";
+pub const TASK: &str = "id projectId title priority acceptanceCriteria dependencyTaskIds \
+    expectedOutputs status assignee leaseUntil version createdAt blockedReason \
+    completionCheckpointId workIntent";
 const CHECKPOINT: &str =
     "id projectId taskId agent summary nextStep blockers decisions evidence revision createdAt";
-const EVIDENCE: &str = "id projectId checkpointId position command outcome details reportedBy provenance createdAt artifacts verifications assertions freshness explanation";
-const DRAFT: &str = "id projectId actorId taskId version status summary nextAction changedAreas openIssues observedChecks updatedAt";
+const EVIDENCE: &str = "id projectId checkpointId position command outcome details reportedBy \
+    provenance createdAt artifacts verifications assertions freshness explanation";
+const DRAFT: &str = "id projectId actorId taskId version status summary nextAction changedAreas \
+    openIssues observedChecks updatedAt";
 const DELIVERY: &str =
     "id projectId checkpointId taskId from to message createdAt acknowledgedAt checkpoint task";
 pub const UNKNOWN: &str = "00000000-0000-4000-8000-000000000000";
@@ -18,11 +22,23 @@ pub const UNKNOWN: &str = "00000000-0000-4000-8000-000000000000";
 const SHA256: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 
 pub fn report(key: &str, revision: u64) -> Value {
-    json!({ "expectedRevision": revision, "idempotencyKey": key, "agent": "claude", "summary": "Paid with a voucher", "nextStep": "Refund" })
+    json!({
+        "expectedRevision": revision,
+        "idempotencyKey": key,
+        "agent": "claude",
+        "summary": "Paid with a voucher",
+        "nextStep": "Refund",
+    })
 }
 
 pub fn tasks(tour: &mut Tour) {
-    let contract = json!({ "title": "Pay", "description": "By card", "priority": "high", "acceptanceCriteria": [{ "description": "It pays" }], "expectedOutputs": [{ "title": "Code", "locator": "pay.rs" }] });
+    let contract = json!({
+        "title": "Pay",
+        "description": "By card",
+        "priority": "high",
+        "acceptanceCriteria": [{ "description": "It pays" }],
+        "expectedOutputs": [{ "title": "Code", "locator": "pay.rs" }],
+    });
     let task = tour.ok("create_task", contract, TASK);
     is(&task, json!({ "status": "todo", "version": 0, "assignee": null }));
     has(&task["acceptanceCriteria"], "id description completed");
@@ -48,7 +64,12 @@ pub fn tasks(tour: &mut Tour) {
         None
     );
 
-    let intent = |locator| json!({ "objective": "Edit", "areas": [{ "kind": "file_path", "locator": locator, "access": "write" }] });
+    let intent = |locator| {
+        json!({
+            "objective": "Edit",
+            "areas": [{ "kind": "file_path", "locator": locator, "access": "write" }],
+        })
+    };
     tour.fails("claim_task", at(0, json!({})), "version_conflict");
     tour.fails("claim_task", at(0, json!({ "taskId": later["id"] })), "dependency_unmet");
     is(
@@ -98,7 +119,12 @@ pub fn tasks(tour: &mut Tour) {
 pub fn checkpoints(tour: &mut Tour) {
     let first = with(
         &report("k", 0),
-        json!({ "humanSummary": "Plain", "blockers": ["b"], "decisions": ["d"], "evidence": [{ "command": "cargo test", "outcome": "passed", "details": "" }] }),
+        json!({
+            "humanSummary": "Plain",
+            "blockers": ["b"],
+            "decisions": ["d"],
+            "evidence": [{ "command": "cargo test", "outcome": "passed", "details": "" }],
+        }),
     );
     let saved = tour.ok("save_checkpoint", first.clone(), CHECKPOINT);
     has(&saved["evidence"], "command outcome details provenance");
@@ -125,11 +151,20 @@ pub fn checkpoints(tour: &mut Tour) {
     // Freshness is judged only in a folder that the person linked.
     tour.device.json(&["init", "--link", text(&saved["projectId"])]);
     fs::write(tour.device.folder.join("pay.rs"), "abc").unwrap();
-    let evidence = json!({ "evidenceId": tour.ok("list_evidence", json!({ "checkpointId": saved["id"], "limit": 5 }), EVIDENCE)[0]["id"] });
+    let evidence = json!({
+        "evidenceId": tour.ok(
+            "list_evidence",
+            json!({ "checkpointId": saved["id"], "limit": 5 }),
+            EVIDENCE,
+        )[0]["id"]
+    });
     let artifact = |hash: &str| {
         with(
             &evidence,
-            json!({ "actor": "claude", "artifacts": [{ "path": "pay.rs", "sha256": hash, "sizeBytes": 3 }] }),
+            json!({
+                "actor": "claude",
+                "artifacts": [{ "path": "pay.rs", "sha256": hash, "sizeBytes": 3 }],
+            }),
         )
     };
     let bound = tour.ok("register_evidence_artifacts", artifact(SHA256), EVIDENCE);
@@ -148,12 +183,20 @@ pub fn checkpoints(tour: &mut Tour) {
     fs::write(tour.device.folder.join("pay.rs"), "abcd").unwrap();
     is(
         &tour.ok("get_evidence", evidence, EVIDENCE),
-        json!({ "freshness": "stale", "assertions": ["agent_reported", "cross_checked", "artifact_bound"] }),
+        json!({
+            "freshness": "stale",
+            "assertions": ["agent_reported", "cross_checked", "artifact_bound"],
+        }),
     );
     tour.ok("list_evidence", json!({ "staleOnly": true }), EVIDENCE);
     tour.device.json(&["unlink"]);
 
-    let redaction = json!({ "checkpointId": saved["id"], "agent": "claude", "trecho": "voucher", "pedidoDoDono": "Take it out" });
+    let redaction = json!({
+        "checkpointId": saved["id"],
+        "agent": "claude",
+        "trecho": "voucher",
+        "pedidoDoDono": "Take it out",
+    });
     for (change, code) in [
         (json!({ "pedidoDoDono": null }), "pedido_do_dono_obrigatorio"),
         (json!({ "pedidoDoDono": "x".repeat(501) }), "pedido_do_dono_longo"),
@@ -183,7 +226,13 @@ pub fn drafts(tour: &mut Tour) {
     let mine = json!({ "agent": "claude", "taskId": task["id"], "expectedVersion": 0 });
     let notes = with(
         &mine,
-        json!({ "summary": "Half", "nextAction": "Rest", "changedAreas": ["a"], "openIssues": ["i"], "observedChecks": [{ "commandOrMethod": "c", "reportedOutcome": "o" }] }),
+        json!({
+            "summary": "Half",
+            "nextAction": "Rest",
+            "changedAreas": ["a"],
+            "openIssues": ["i"],
+            "observedChecks": [{ "commandOrMethod": "c", "reportedOutcome": "o" }],
+        }),
     );
     is(
         &tour.ok("save_work_draft", notes.clone(), DRAFT),
@@ -204,7 +253,14 @@ pub fn drafts(tour: &mut Tour) {
     );
     tour.ok("get_work_drafts", json!({ "agent": "claude" }), DRAFT);
 
-    let finish = json!({ "taskId": task["id"], "taskTransition": { "kind": "declare_done" }, "delivery": { "to": "codex", "message": "Yours" }, "discardDraft": true, "draftId": draft["id"], "expectedDraftVersion": draft["version"] });
+    let finish = json!({
+        "taskId": task["id"],
+        "taskTransition": { "kind": "declare_done" },
+        "delivery": { "to": "codex", "message": "Yours" },
+        "discardDraft": true,
+        "draftId": draft["id"],
+        "expectedDraftVersion": draft["version"],
+    });
     let finish = with(&report("k", 0), finish);
     for (change, code) in [
         (json!({ "discardDraft": false }), "invalid_input"),
@@ -274,7 +330,12 @@ pub fn mail(tour: &mut Tour) {
     );
     tour.fails("resolve_message_attention", target, "resolution_conflict");
 
-    let handoff = json!({ "checkpointId": tour.ok("save_checkpoint", report("k", 0), CHECKPOINT)["id"], "from": "claude", "to": "codex", "message": "Yours" });
+    let handoff = json!({
+        "checkpointId": tour.ok("save_checkpoint", report("k", 0), CHECKPOINT)["id"],
+        "from": "claude",
+        "to": "codex",
+        "message": "Yours",
+    });
     let task = tour.ok("create_task", json!({ "title": "Pay" }), TASK);
     tour.fails(
         "create_handoff_delivery",
@@ -289,12 +350,24 @@ pub fn mail(tour: &mut Tour) {
     let delivery = tour.ok("create_handoff_delivery", handoff, DELIVERY);
     tour.ok("get_handoff_deliveries", json!({ "agent": "codex", "unreadOnly": true }), DELIVERY);
 
-    let brief = "project generatedAt revision focusTask claimedTasks availableTasks latestTaskCheckpoint latestProjectCheckpoint latestCheckpoint workDraft workDrafts inbox deliveries attention decisions charter blockers overlaps pendingApprovals boardCards backlogItems markdown";
+    let brief = "project generatedAt revision focusTask claimedTasks availableTasks \
+        latestTaskCheckpoint latestProjectCheckpoint latestCheckpoint workDraft workDrafts inbox \
+        deliveries attention decisions charter blockers overlaps pendingApprovals boardCards \
+        backlogItems markdown";
     has(
-        &tour.ok("get_resume_brief", json!({ "agent": "codex", "focusMode": "project" }), brief)["attention"],
+        &tour.ok(
+            "get_resume_brief",
+            json!({
+                "agent": "codex",
+                "focusMode": "project",
+            }),
+            brief,
+        )["attention"],
         "kind text sourceId",
     );
-    let envelope = "contextSequence generatedAt projectId projectName revision charterRevisionId charterRevisionNo focusTaskId focusMode agent sections includedSources omittedCounts cutSections conflicts markdown truncated";
+    let envelope = "contextSequence generatedAt projectId projectName revision charterRevisionId \
+        charterRevisionNo focusTaskId focusMode agent sections includedSources omittedCounts \
+        cutSections conflicts markdown truncated";
     let compiled = tour.ok(
         "compile_context",
         json!({ "agent": "codex", "maxChars": 4000, "includeOutdatedContent": true }),

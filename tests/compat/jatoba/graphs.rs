@@ -31,7 +31,11 @@ pub fn code(tour: &mut Tour, made: &Made) {
     has(&impact["nodes"], "id label type file");
     assert_eq!(
         impact["edges"][0],
-        json!({ "source": "src/checkout.py#submit", "target": "src/pay.py#charge", "relation": "calls" })
+        json!({
+            "source": "src/checkout.py#submit",
+            "target": "src/pay.py#charge",
+            "relation": "calls",
+        })
     );
     assert!(
         !each(&tour.ok("graph_impact", about("submit"), "")["nodes"], "label").contains("charge")
@@ -117,8 +121,10 @@ pub fn timelines(tour: &mut Tour, made: &Made) {
     let fields =
         "id project_id repository_id task_id agent_key entity_type entity_id event created_at";
     let events = tour.ok("project_timeline", json!({}), fields);
-    let names = "SESSION_CREATED TASK_CREATED DECISION_CREATED ERROR_CREATED SOLUTION_CREATED ERROR_RESOLVED ERROR_CREATED
-        SOLUTION_CREATED ERROR_RESOLVED CHANGE_CREATED TASK_COMPLETED DECISION_CREATED CHANGE_CREATED CHECKPOINT_CREATED SESSION_COMPLETED";
+    let names = "SESSION_CREATED TASK_CREATED DECISION_CREATED ERROR_CREATED SOLUTION_CREATED \
+        ERROR_RESOLVED ERROR_CREATED
+        SOLUTION_CREATED ERROR_RESOLVED CHANGE_CREATED TASK_COMPLETED DECISION_CREATED \
+CHANGE_CREATED CHECKPOINT_CREATED SESSION_COMPLETED";
     assert_eq!(column(&events, "event"), json!(names.split_whitespace().collect::<Vec<_>>()));
     let events = list(&events);
     assert!(events.is_sorted_by(|a, b| a["id"].as_u64() < b["id"].as_u64()));
@@ -178,7 +184,11 @@ pub fn retrieval(tour: &mut Tour, made: &Made) {
     let (best, lengths) = retrieve(json!({ "max_items": 1 }));
     assert_eq!((lengths.iter().sum::<usize>(), &best["errors"][0]["id"]), (1, &made.error));
     assert_eq!(retrieve(json!({ "max_memories": 1, "max_decisions": 1 })).1[..3], [1, 1, 1]);
-    let off = json!({ "include_structural_graph": false, "include_work_graph": false, "include_timeline": false });
+    let off = json!({
+        "include_structural_graph": false,
+        "include_work_graph": false,
+        "include_timeline": false,
+    });
     assert_eq!(retrieve(off.clone()).1[4..], [0; 3]);
     assert_eq!(retrieve(with(&off, json!({ "include_semantic": false }))).1, [0; 7]);
 }

@@ -26,20 +26,41 @@ pub fn work(tour: &mut Tour, made: &mut Made) {
     );
     tour.fails("session_note", with(&note, json!({ "role": "boss" })), "invalid_input");
 
-    let task = json!({ "agentKey": "backend", "title": "Retry payments", "priority": 7, "sessionId": made.session, "metadata": { "ticket": 12 } });
+    let task = json!({
+        "agentKey": "backend",
+        "title": "Retry payments",
+        "priority": 7,
+        "sessionId": made.session,
+        "metadata": { "ticket": 12 },
+    });
     let task = tour.ok("start_task", task, TASK);
     is(
         &task,
-        json!({ "status": "running", "priority": 7, "repository_id": made.api, "finished_at": null }),
+        json!({
+            "status": "running",
+            "priority": 7,
+            "repository_id": made.api,
+            "finished_at": null,
+        }),
     );
     made.task = task["id"].clone();
     let on_task = json!({ "taskId": made.task, "agentKey": "backend", "files": ["./src/pay.py"] });
 
-    let decision = json!({ "title": "Idempotency keys", "decision": "Send one with all payments", "reason": "Retries", "consequences": "A new column" });
+    let decision = json!({
+        "title": "Idempotency keys",
+        "decision": "Send one with all payments",
+        "reason": "Retries",
+        "consequences": "A new column",
+    });
     let decision = tour.ok("record_decision", with(&on_task, decision), HEAD);
     is(
         &decision,
-        json!({ "status": "accepted", "reason": "Retries", "consequences": "A new column", "metadata": { "files": ["src/pay.py"] } }),
+        json!({
+            "status": "accepted",
+            "reason": "Retries",
+            "consequences": "A new column",
+            "metadata": { "files": ["src/pay.py"] },
+        }),
     );
     let error =
         json!({ "title": "Double charge", "error": "duplicate payments", "cause": "A timeout" });
@@ -67,7 +88,13 @@ pub fn work(tour: &mut Tour, made: &mut Made) {
     let seen = tour.ok("git_snapshot", look.clone(), "repository_path captured_at");
     is(
         &seen,
-        json!({ "branch": "main", "commit": head.trim(), "dirty": true, "status": [" M src/pay.py"], "truncated": false }),
+        json!({
+            "branch": "main",
+            "commit": head.trim(),
+            "dirty": true,
+            "status": [" M src/pay.py"],
+            "truncated": false,
+        }),
     );
     assert_eq!(seen["changed_files"], json!([{ "path": "src/pay.py", "action": " M" }]));
     assert!(text(&seen["diff_stat"]).contains("1 file changed"));
@@ -80,30 +107,54 @@ pub fn work(tour: &mut Tour, made: &mut Made) {
     }
 
     let finish = json!({
-        "taskId": made.task, "summary": "Retries are safe", "filesChanged": [{ "path": "src/pay.py", "action": "modified" }],
-        "commitHash": "abc123", "tests": { "passed": 3 }, "decisions": ["Three tries at most"], "pending": ["Alert on failures"], "inputTokens": 900,
+        "taskId": made.task, "summary": "Retries are safe", "filesChanged": [{
+            "path": "src/pay.py",
+            "action": "modified",
+        }],
+        "commitHash": "abc123", "tests": { "passed": 3 }, "decisions": [
+            "Three tries at most"
+        ], "pending": ["Alert on failures"], "inputTokens": 900,
     });
     tour.fails("finish_task", with(&finish, json!({ "agentKey": "frontend" })), "lease_required");
     tour.fails("finish_task", with(&finish, json!({ "project": "agency/cafe-shop" })), "not_found");
     let finished = tour.ok("finish_task", with(&finish, json!({ "actor": "someone" })), TASK);
     is(
         &finished,
-        json!({ "status": "completed", "summary": "Retries are safe", "agent_key": "backend", "input_tokens": 900 }),
+        json!({
+            "status": "completed",
+            "summary": "Retries are safe",
+            "agent_key": "backend",
+            "input_tokens": 900,
+        }),
     );
     is(
         &finished["metadata"],
-        json!({ "ticket": 12, "pending": finish["pending"], "filesChanged": finish["filesChanged"] }),
+        json!({
+            "ticket": 12,
+            "pending": finish["pending"],
+            "filesChanged": finish["filesChanged"],
+        }),
     );
     tour.fails("finish_task", finish, "task_closed");
 
-    let checkpoint = json!({ "title": "Stable", "summary": "All green", "commitHash": "abc123", "tests": { "passed": 3 } });
+    let checkpoint = json!({
+        "title": "Stable",
+        "summary": "All green",
+        "commitHash": "abc123",
+        "tests": { "passed": 3 },
+    });
     made.checkpoint = tour.ok(
         "checkpoint",
         with(&on_task, checkpoint),
         "title summary commit_hash branch tests metadata",
     )["id"]
         .take();
-    let end = json!({ "sessionId": made.session, "summary": "Made payments safe", "pending": ["Tell finance"], "checkpointId": made.checkpoint });
+    let end = json!({
+        "sessionId": made.session,
+        "summary": "Made payments safe",
+        "pending": ["Tell finance"],
+        "checkpointId": made.checkpoint,
+    });
     is(
         &tour.ok("session_finish", end.clone(), HEAD),
         json!({ "status": "completed", "summary": "Made payments safe" }),
@@ -117,7 +168,11 @@ pub fn work(tour: &mut Tour, made: &mut Made) {
     );
     is(
         &handoff,
-        json!({ "active_tasks": [], "pending_items": ["Alert on failures", "Tell finance"], "relevant_files": ["src/pay.py"] }),
+        json!({
+            "active_tasks": [],
+            "pending_items": ["Alert on failures", "Tell finance"],
+            "relevant_files": ["src/pay.py"],
+        }),
     );
     assert_eq!(handoff["last_checkpoint"]["id"], made.checkpoint);
     assert_eq!(column(&handoff["recent_completed_tasks"], "id"), json!([made.task]));
@@ -135,16 +190,30 @@ pub fn work(tour: &mut Tour, made: &mut Made) {
 }
 
 pub fn memories(tour: &mut Tour, made: &Made) {
-    let fact = json!({ "type": "architecture", "title": "Gateway", "content": "Payments go through one gateway", "importance": 9, "tags": ["money"], "metadata": { "by": "hand" } });
+    let fact = json!({
+        "type": "architecture",
+        "title": "Gateway",
+        "content": "Payments go through one gateway",
+        "importance": 9,
+        "tags": ["money"],
+        "metadata": { "by": "hand" },
+    });
     let memory = tour.ok("remember", fact, HEAD);
     is(
         &memory,
-        json!({ "memory_type": "ARCHITECTURE", "importance": 9, "tags": ["money"], "source": "agent", "metadata": { "by": "hand" } }),
+        json!({
+            "memory_type": "ARCHITECTURE",
+            "importance": 9,
+            "tags": ["money"],
+            "source": "agent",
+            "metadata": { "by": "hand" },
+        }),
     );
     tour.fails("remember", json!({ "type": "GENERAL", "content": " " }), "invalid_input");
     tour.fails("remember", json!({ "content": "Big", "importance": 11 }), "invalid_input");
 
-    let fields = "id content source revision memory_type importance tags project workspace_id text_match rank similarity recency score";
+    let fields = "id content source revision memory_type importance tags project workspace_id \
+        text_match rank similarity recency score";
     let mut best = |query: &str| tour.ok("recall", json!({ "query": query }), fields)[0].take();
     is(
         &best("Which gateway do the payments use?"),
@@ -249,7 +318,12 @@ pub fn takeover(tour: &mut Tour, made: &Made) {
     let to = |agent: &str| json!({ "taskId": id, "agentKey": agent });
     is(
         &tour.ok("task_assign", to("frontend"), ""),
-        json!({ "claimed": false, "assigned_agent": "backend", "task_id": id, "reason": "TASK_ALREADY_OWNED" }),
+        json!({
+            "claimed": false,
+            "assigned_agent": "backend",
+            "task_id": id,
+            "reason": "TASK_ALREADY_OWNED",
+        }),
     );
     assert_eq!(tour.ok("task_assign", to("backend"), "task")["claimed"], true);
     tour.fails(

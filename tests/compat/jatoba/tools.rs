@@ -30,7 +30,12 @@ fn projects(tour: &mut Tour) -> Made {
     let again = json!({ "name": "Coffee", "slug": "cafe-shop", "description": "Sell coffee" });
     is(
         &tour.ok("project_create", again, PROJECT),
-        json!({ "id": project["id"], "name": "Coffee", "slug": "cafe-shop", "description": "Sell coffee" }),
+        json!({
+            "id": project["id"],
+            "name": "Coffee",
+            "slug": "cafe-shop",
+            "description": "Sell coffee",
+        }),
     );
     let twin = json!({ "name": "cafe-shop", "workspace": "Agency" });
     assert_ne!(tour.ok("project_create", twin, PROJECT)["workspace_id"], project["workspace_id"]);
@@ -44,19 +49,36 @@ fn projects(tour: &mut Tour) -> Made {
     tour.shared = json!({ "actor": "ana" });
 
     let fields = "id project_id name slug local_path remote_url default_branch created_at";
-    let api = json!({ "name": "The API", "slug": "api", "path": tour.device.folder, "remoteUrl": "git@example.com:api" });
+    let api = json!({
+        "name": "The API",
+        "slug": "api",
+        "path": tour.device.folder,
+        "remoteUrl": "git@example.com:api",
+    });
     let api = tour.ok("repository_add", api, fields);
     is(&api, json!({ "project_id": project["id"], "default_branch": "main" }));
     is(
         &tour.ok("repository_add", json!({ "name": "API", "defaultBranch": "trunk" }), fields),
-        json!({ "id": api["id"], "name": "API", "local_path": api["local_path"], "remote_url": api["remote_url"] }),
+        json!({
+            "id": api["id"],
+            "name": "API",
+            "local_path": api["local_path"],
+            "remote_url": api["remote_url"],
+        }),
     );
     let web = tour.ok("repository_add", json!({ "name": "Web", "path": "/" }), fields);
     assert_eq!(
         column(&tour.ok("repository_list", json!({}), fields), "slug"),
         json!(["api", "web"])
     );
-    let profile = |name| json!({ "key": "backend", "name": name, "role": "developer", "capabilities": ["sql"] });
+    let profile = |name| {
+        json!({
+            "key": "backend",
+            "name": name,
+            "role": "developer",
+            "capabilities": ["sql"],
+        })
+    };
     let agent = tour.ok("agent_register", profile("First"), "id key role provider model metadata");
     is(
         &tour.ok("agent_register", profile("Second"), ""),

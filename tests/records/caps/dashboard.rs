@@ -64,7 +64,12 @@ fn a_task_shows_its_own_blocker_among_many_and_counts_what_it_cuts() {
     laptop.make("claude", "open_blocker", 205, |_| json!({ "title": "Elsewhere", "body": "b" }));
     laptop.call("open_blocker", json!({ "title": "No host", "body": "b", "taskId": task }));
     laptop.make("claude", "save_work_draft", 21, |at| {
-        json!({ "agent": format!("agent{at}"), "taskId": task, "summary": "Half", "nextAction": "Rest" })
+        json!({
+            "agent": format!("agent{at}"),
+            "taskId": task,
+            "summary": "Half",
+            "nextAction": "Rest",
+        })
     });
     let shown = page(&laptop, &format!("/tasks/{}", text(&task)));
     assert_holds(

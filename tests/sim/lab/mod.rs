@@ -1,5 +1,6 @@
 //! The resume lab's scripted suite: sessions are cut off at random steps, in projects with long
-//! noisy histories, and the facts that reach the successor are counted. `docs/lab.md` has the method.
+//! noisy histories, and the facts that reach the successor are counted. `docs/lab.md` has the
+//! method.
 //!
 //! `MALOTE_LAB_SEEDS=1000..1040` picks the projects; `MALOTE_LAB_TRACE=1` prints each brief that
 //! lacks a fact at the largest budget.

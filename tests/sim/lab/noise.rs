@@ -27,7 +27,12 @@ impl Noise {
     pub fn begin(project: &mut Project) -> Self {
         let constraints = project.words.sentence(15..40);
         let [body, scope, conventions] = [(); 3].map(|()| project.words.sentence(20..70));
-        let charter = json!({ "body": body, "scope": scope, "conventions": conventions, "constraints": constraints });
+        let charter = json!({
+            "body": body,
+            "scope": scope,
+            "conventions": conventions,
+            "constraints": constraints,
+        });
         project.write(&PERSON, "set_charter", charter);
         let neighbour = Seat { agent: "gemini", folder: FOLDERS[2], session: 0, work: 0 };
         let mut noise =
@@ -77,7 +82,10 @@ impl Noise {
         let report = json!({
             "taskId": task, "summary": words.sentence(20..80), "nextStep": words.sentence(12..40),
             "decisions": words.sentences(0..3, 10..30),
-            "evidence": [{ "command": format!("npm test -- {}", words.word()), "outcome": "passed" }],
+            "evidence": [{
+                "command": format!("npm test -- {}", words.word()),
+                "outcome": "passed",
+            }],
         });
         project.write(seat, "save_checkpoint", report);
     }

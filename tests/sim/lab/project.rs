@@ -78,7 +78,12 @@ impl Project {
     /// Claims a task, unless the seat has it already.
     pub fn hold(&mut self, seat: &Seat, task: &Value) {
         if self.read(seat, "get_task", json!({ "taskId": task }))["lease"]["agent"] != seat.agent {
-            let claim = json!({ "taskId": task, "takeover": true, "reason": "Its holder stopped", "leaseSeconds": 3600 });
+            let claim = json!({
+                "taskId": task,
+                "takeover": true,
+                "reason": "Its holder stopped",
+                "leaseSeconds": 3600,
+            });
             self.read(seat, "claim_task", claim);
         }
     }

@@ -75,7 +75,8 @@ impl fmt::Display for Score {
         let largest = || self.tallies.iter().filter(|((_, budget), _)| *budget == LARGEST);
         writeln!(
             out,
-            "{} projects, of {} entries on average; {} cut-offs; {} needed facts, of {} characters a cut-off",
+            "{} projects, of {} entries on average; {} cut-offs; {} needed facts, of {} characters \
+             a cut-off",
             self.projects,
             self.entries / self.projects,
             self.cut_offs,

@@ -93,7 +93,12 @@ impl Work<'_> {
         }
         if let Some(task) = &self.task {
             self.project.hold(&self.seat, task);
-            let done = json!({ "taskId": task, "summary": self.project.words.sentence(20..80), "nextStep": "None", "taskTransition": { "kind": "declare_done" } });
+            let done = json!({
+                "taskId": task,
+                "summary": self.project.words.sentence(20..80),
+                "nextStep": "None",
+                "taskTransition": { "kind": "declare_done" },
+            });
             self.project.write(&self.seat, "finalize_work", done);
         }
         self.project.report(&self.seat, "end", json!({}));
@@ -120,7 +125,11 @@ impl Work<'_> {
             let criteria = words.sentences(1..6, 6..18);
             self.needs.replace(Kind::Contract, criteria.iter().chain([&title]));
             let criteria = Vec::from_iter(criteria.iter().map(|it| json!({ "description": it })));
-            let contract = json!({ "title": title, "description": words.sentence(20..80), "acceptanceCriteria": criteria });
+            let contract = json!({
+                "title": title,
+                "description": words.sentence(20..80),
+                "acceptanceCriteria": criteria,
+            });
             let task = self.project.write(&self.seat, "create_task", contract);
             self.project.hold(&self.seat, &task);
             self.task = Some(task);
@@ -274,12 +283,19 @@ impl Work<'_> {
         let of = |kind| said.iter().filter(move |fact| fact.0 == kind);
         let summary = self.prose(of(Kind::DeadEnd).cloned());
         let checks = self.failing.iter().map(|(command, failure)| {
-            json!({ "command": command, "outcome": if failure.is_empty() { "passed" } else { "failed" } })
+            json!({
+                "command": command,
+                "outcome": if failure.is_empty() { "passed" } else { "failed" },
+            })
         });
         let report = json!({
-            "taskId": task, "summary": summary, "nextStep": next, "evidence": Vec::from_iter(checks),
+            "taskId": task, "summary": summary, "nextStep": next, "evidence": Vec::from_iter(
+                checks
+            ),
             "decisions": Vec::from_iter(of(Kind::Decision).map(|fact| &fact.1)),
-            "blockers": Vec::from_iter(self.blockers.iter().filter(|it| it.1.is_none()).map(|it| &it.0)),
+            "blockers": Vec::from_iter(
+                self.blockers.iter().filter(|it| it.1.is_none()).map(|it| &it.0)
+            ),
         });
         self.project.hold(&self.seat, &task);
         self.project.write(&self.seat, "save_checkpoint", report);
@@ -311,7 +327,8 @@ impl Work<'_> {
         let agent = if old.agent == "claude" { "codex" } else { "claude" };
         self.seat =
             Seat { agent, folder: words.pick(&FOLDERS[..2]), session: old.session + 1, ..old };
-        // The brief may be read before the prompt or after it, and before the code is here or after.
+        // The brief may be read before the prompt or after it, and before the code is here or
+        // after.
         let mut arrival = [0, 1, 2];
         arrival.shuffle(&mut words.0);
         for act in arrival {

@@ -34,7 +34,8 @@ fn each_written_file_that_cannot_travel_is_named_first() {
     shell(&laptop, "rm pipe passing.txt && mkfifo pipe");
     shell(
         &laptop,
-        "cat > 'by shell.local' <<'END'\nit's > cache/by-a-tool\nEND\necho x | tee tee.local >/dev/null 2>&1",
+        "cat > 'by shell.local' <<'END'\nit's > cache/by-a-tool\nEND\necho x | tee tee.local \
+         >/dev/null 2>&1",
     );
     cut_off(&laptop, &vps);
 

@@ -1,4 +1,5 @@
-//! Durable files that only their user can read. On Windows, a file has the permissions of its folder.
+//! Durable files that only their user can read. On Windows, a file has the permissions of its
+//! folder.
 
 use std::{
     fs::{self, DirBuilder, File, OpenOptions},

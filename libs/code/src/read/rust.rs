@@ -225,8 +225,8 @@ fn match_arms<'a>(reader: &mut Reader<'a>, node: Node<'a>) -> Term {
     UNKNOWN
 }
 
-/// Sees through `Some(x)`, `Ok(x)` and `&x`, and gives the names in `Type { x }` and `Type(x)` their
-/// fields.
+/// Sees through `Some(x)`, `Ok(x)` and `&x`, and gives the names in `Type { x }` and `Type(x)`
+/// their fields.
 fn set_pattern<'a>(reader: &mut Reader<'a>, mut pattern: Option<Node<'a>>, value: Term) {
     while matches!(reader.text(pattern.field("type")), "Some" | "Ok")
         || ["reference_pattern", "mut_pattern", "ref_pattern"].iter().any(|kind| pattern.is(kind))

@@ -46,19 +46,23 @@ fn source_cut_off_anywhere_still_gives_a_graph() {
         ),
         (
             "py",
-            "from .a import b as é\n@d\nclass A(B[C]):\n  def f(self, x: 'T'): self.y = [i for i in x]",
+            "from .a import b as é\n@d\nclass A(B[C]):\n  def f(self, x: 'T'): self.y = [i for i \
+             in x]",
         ),
         (
             "tsx",
-            "import a, {b} from 'é'; export default class extends B { f = ({x = 1}) => <A b={c}/> }",
+            "import a, {b} from 'é'; export default class extends B { f = ({x = 1}) => <A b={c}/> \
+             }",
         ),
         (
             "go",
-            "package a\nimport b \"é\"\ntype S struct{ *b.T }\nfunc (s *S[T]) f() (a, b) { x := y{} }",
+            "package a\nimport b \"é\"\ntype S struct{ *b.T }\nfunc (s *S[T]) f() (a, b) { x := \
+             y{} }",
         ),
         (
             "java",
-            "package a; import b.É.*; class A extends B<C> { A() { super(); for (var x : y) z(A::f); } }",
+            "package a; import b.É.*; class A extends B<C> { A() \
+             { super(); for (var x : y) z(A::f); } }",
         ),
     ];
     let project = Project::with(&[]);

@@ -64,10 +64,26 @@ fn impact_names_callers_first_and_tests_after_the_product() {
         serde_json::to_value(&few_nodes).unwrap(),
         json!({
             "nodes": [
-                {"id": "shop/cart.py#Cart.total", "label": "Cart.total", "type": "method", "file": "shop/cart.py", "line": 3},
-                {"id": "shop/cart.py#checkout", "label": "checkout", "type": "function", "file": "shop/cart.py", "line": 6},
+                {
+                    "id": "shop/cart.py#Cart.total",
+                    "label": "Cart.total",
+                    "type": "method",
+                    "file": "shop/cart.py",
+                    "line": 3,
+                },
+                {
+                    "id": "shop/cart.py#checkout",
+                    "label": "checkout",
+                    "type": "function",
+                    "file": "shop/cart.py",
+                    "line": 6,
+                },
             ],
-            "edges": [{"source": "shop/cart.py#checkout", "target": "shop/cart.py#Cart.total", "relation": "calls"}],
+            "edges": [{
+                "source": "shop/cart.py#checkout",
+                "target": "shop/cart.py#Cart.total",
+                "relation": "calls",
+            }],
             "limited": true,
         })
     );

@@ -55,7 +55,11 @@ impl TinyModel {
             WORDS.iter().zip(0..).map(|(&w, id)| (w.into(), id.into())).collect();
         let tokenizer = json!({
             "pre_tokenizer": { "type": "WhitespaceSplit" },
-            "post_processor": { "type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2] },
+            "post_processor": {
+                "type": "BertProcessing",
+                "cls": ["[CLS]", 1],
+                "sep": ["[SEP]", 2],
+            },
             "model": { "type": "WordLevel", "vocab": vocab, "unk_token": "[UNK]" },
         });
         model.write(CONFIG, config);

@@ -1,7 +1,8 @@
 //! Whether a command's output has the same error as one that was recorded.
 //!
 //! Each line that matters in the message must be in the output with all its words, and with no
-//! other name or number among them. A fix for another error misleads, so in doubt there is no match.
+//! other name or number among them. A fix for another error misleads, so in doubt there is no
+//! match.
 
 mod wording;
 

@@ -11,9 +11,11 @@ const FILLERS: &str = "a an the error fatal uncaught line localhost 127.0.0.1 0.
 const BOILERPLATE: &str = "
     access address already and argument assertion assertionerror at attribute attributeerror be by
     cannot code command connect connection could defined denied did directory do does eacces
-    econnrefused enoent eperm exception exist exists expected fail failed failure file find for found
+    econnrefused enoent eperm exception exist exists expected fail failed failure file find for \
+found
     from has import importerror in invalid is java.lang.nullpointerexception keyerror missing module
-    modulenotfounderror name named no not of on open operation or out permission permitted referenceerror
+    modulenotfounderror name named no not of on open operation or out permission permitted \
+referenceerror
     refused request runtimeerror status such syntax syntaxerror timed timeout to typeerror unable
     undefined unexpected unknown use valueerror was with";
 /// Takes the place of what varies. Alone, it is no word.

@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// With the two UUIDs that every manual has, and Laravel's hash of "password".
-const STAND_INS: &str = "example placeholder changeme redacted dummy your_ your- 123e4567-e89b 550e8400-e29b $92IXUNpkj";
+const STAND_INS: &str = "example placeholder changeme redacted dummy your_ your- 123e4567-e89b \
+    550e8400-e29b $92IXUNpkj";
 const PUBLIC_STARTS: &str = "pk_test_ pk_live_ sb_publishable_ price_";
 
 /// An alphabet, `1234567890abcdef`, or a UUID of zeros: most signs repeat or follow the last one.

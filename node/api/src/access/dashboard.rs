@@ -32,7 +32,8 @@ pub struct DashboardLink {
     pub expires_at: Timestamp,
 }
 
-/// Start a session of 14 days with a link of `malote dashboard`. Only opening that link reaches this.
+/// Start a session of 14 days with a link of `malote dashboard`. Only opening that link reaches
+/// this.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct SignInByLink {
     #[schemars(length(max = 100))]

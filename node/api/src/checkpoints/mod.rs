@@ -229,7 +229,8 @@ pub struct Finalized {
 #[serde(rename_all = "camelCase")]
 pub struct ListCheckpoints {
     pub task_id: Option<Id>,
-    /// Only those on no task or on one that is still open, each with its next step as it now stands.
+    /// Only those on no task or on one that is still open, each with its next step as it now
+    /// stands.
     #[serde(default)]
     pub ongoing: bool,
     #[serde(flatten)]

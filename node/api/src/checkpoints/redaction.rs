@@ -36,7 +36,10 @@ pub struct RedactCheckpointExcerpt {
     #[serde(flatten)]
     pub target: RedactionTarget,
     /// The words to take out, up to 8,000 characters; also called excerpt. They are not stored.
-    #[schemars(length(min = 0), extend("x-alias" = "excerpt", "x-verbatim" = true, "x-exact" = true))]
+    #[schemars(
+        length(min = 0),
+        extend("x-alias" = "excerpt", "x-verbatim" = true, "x-exact" = true),
+    )]
     pub trecho: String,
 }
 

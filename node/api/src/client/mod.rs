@@ -131,7 +131,8 @@ impl ClientTask {
             };
             if let Some(connection) = connection {
                 self.converse(connection).await;
-                let hint = "The call may have been done. See node.log in the data folder, and check before you repeat it.";
+                let hint = "The call may have been done. See node.log in the data folder, and \
+                            check before you repeat it.";
                 self.fail(
                     &OpError::new(
                         Code::NodeFailed,

@@ -34,9 +34,11 @@ impl HttpSettings {
         };
         if tls.is_none() && !listen.ip().is_loopback() && !flag("http_plain")? {
             let message = format!(
-                "{listen} can be reached from other machines, and plain HTTP would show them every token"
+                "{listen} can be reached from other machines, and plain HTTP would show them every \
+                 token"
             );
-            let hint = "Give --cert and --key, or listen on loopback behind a proxy. On a network that is encrypted already, add --allow-plain-http.";
+            let hint = "Give --cert and --key, or listen on loopback behind a proxy. On a network \
+                        that is encrypted already, add --allow-plain-http.";
             return Err(OpError::new(Code::PlainHttpRefused, message, hint));
         }
         let host = |name: &str| {

@@ -87,7 +87,8 @@ impl From<malote_store::Error> for OpError {
             }
             Error::Damaged(_) => (
                 Code::DamagedData,
-                "Run `malote repair`. It keeps what is sound, and fetches the rest from peers or a backup.",
+                "Run `malote repair`. It keeps what is sound, and fetches the rest from peers or a \
+                 backup.",
             ),
             Error::BadFile(_) => {
                 (Code::DamagedData, "Put that file back from a backup's tar, or from a copy.")

@@ -10,7 +10,8 @@ use crate::{
     page::{ListPage, Paging},
 };
 
-/// Each is text, or a list of lines. One that is left out stays as it is, and an empty one is cleared.
+/// Each is text, or a list of lines. One that is left out stays as it is, and an empty one is
+/// cleared.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct CharterParts {
@@ -87,8 +88,8 @@ pub struct Charter {
     pub parent_ids: Vec<RecordId>,
 }
 
-/// Get the charter: the project's objective, scope, constraints, conventions, preferences and risks.
-/// It is null if there is none.
+/// Get the charter: the project's objective, scope, constraints, conventions, preferences and
+/// risks. It is null if there is none.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetCharter {}
 

@@ -48,7 +48,8 @@ pub struct Adoption {
     pub moved_to: Option<PathBuf>,
 }
 
-/// Record that this work tree has taken up a line's work, or has undone that, and take its snapshot.
+/// Record that this work tree has taken up a line's work, or has undone that, and take its
+/// snapshot.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RecordResume {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::snapshots::SnapshotSummary;
 use crate::Op;
 
-/// Hand a line of work to a device that does not get trails and snapshots: its trail so far, and its
-/// newest snapshot. What is recorded there later stays private.
+/// Hand a line of work to a device that does not get trails and snapshots: its trail so far, and
+/// its newest snapshot. What is recorded there later stays private.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ShareLine {

@@ -101,7 +101,8 @@ pub(super) async fn sign_in(
         return Ok(*refusal);
     }
     let session = visitor.call(SignIn::NAME, given).await.result?;
-    // A browser, which names its origin in every POST, would send the cookie to all ports of this host.
+    // A browser, which names its origin in every POST, would send the cookie to all ports of this
+    // host.
     if headers.contains_key(header::ORIGIN) {
         return Ok(replies::json(&session));
     }
@@ -120,6 +121,10 @@ pub(super) async fn connectors(
 ) -> Response {
     replies::json(&json!([
         { "transport": "stdio", "command": "malote", "args": ["mcp"] },
-        { "transport": "http", "url": visitor.mcp_url(&headers), "headers": { "Authorization": "Bearer TOKEN" } },
+        {
+            "transport": "http",
+            "url": visitor.mcp_url(&headers),
+            "headers": { "Authorization": "Bearer TOKEN" },
+        },
     ]))
 }

@@ -1,4 +1,5 @@
-//! MCP over Streamable HTTP. It keeps no sessions or streams, so each request is judged by its own token.
+//! MCP over Streamable HTTP. It keeps no sessions or streams, so each request is judged by its own
+//! token.
 
 use std::sync::Arc;
 

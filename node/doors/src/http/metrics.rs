@@ -29,7 +29,11 @@ pub(super) async fn serve(Extension(visitor): Extension<Visitor>) -> Result<impl
     if visitor.credential.as_ref().is_some_and(|credential| credential.projects.is_none()) {
         let responses = visitor.shared.responses.lock().unwrap_or_else(PoisonError::into_inner);
         gauges.extend(responses.iter().map(|(status, count)| {
-            json!({ "name": "malote_http_responses_total", "labels": { "status": status.to_string() }, "value": count })
+            json!({
+                "name": "malote_http_responses_total",
+                "labels": { "status": status.to_string() },
+                "value": count,
+            })
         }));
     }
     let mut page = String::new();

@@ -23,11 +23,21 @@ fn describe(operation: &Operation, group: &str) -> Value {
     json!({ "post": {
         "operationId": operation.name,
         "tags": [group],
-        "description": format!("{} Least role: {}{reach}.", operation.description(), operation.role.name()),
+        "description": format!(
+            "{} Least role: {}{reach}.",
+            operation.description(),
+            operation.role.name(),
+        ),
         "parameters": [{ "$ref": "#/components/parameters/IdempotencyKey" }],
-        "requestBody": { "required": input.contains_key("required"), "content": content(input.into()) },
+        "requestBody": {
+            "required": input.contains_key("required"),
+            "content": content(input.into()),
+        },
         "responses": {
-            "200": { "description": "The result.", "content": content(operation.exact_output_schema()) },
+            "200": {
+                "description": "The result.",
+                "content": content(operation.exact_output_schema()),
+            },
             "default": { "$ref": "#/components/responses/Error" },
         },
     }})
@@ -52,7 +62,11 @@ static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
         );
     }
     let text = json!({ "type": "string" });
-    let error = json!({ "type": "object", "required": ["code", "message", "hint"], "properties": { "code": text, "message": text, "hint": text } });
+    let error = json!({
+        "type": "object",
+        "required": ["code", "message", "hint"],
+        "properties": { "code": text, "message": text, "hint": text },
+    });
     let document = json!({
         "openapi": "3.1.0",
         "info": { "title": "Malote", "version": env!("CARGO_PKG_VERSION") },
@@ -62,11 +76,16 @@ static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
             "parameters": { "IdempotencyKey": {
                 "name": "Idempotency-Key", "in": "header", "schema": text,
-                "description": "A write to a project that is sent again with the same key and body is not done twice.",
+                "description": "A write to a project that is sent again with the same key and body \
+                    is not done twice.",
             }},
             "responses": { "Error": {
                 "description": "Why it failed. Match on the code.",
-                "content": content(json!({ "type": "object", "required": ["error"], "properties": { "error": error } })),
+                "content": content(json!({
+                    "type": "object",
+                    "required": ["error"],
+                    "properties": { "error": error },
+                })),
             }},
         },
     });

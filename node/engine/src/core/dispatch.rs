@@ -186,7 +186,8 @@ fn audited(machine: &mut Machine, note: impl FnOnce(&mut AuditedCall)) {
     }
 }
 
-/// The one that the call names, or that has its record, or that its actor selected, or its folder's.
+/// The one that the call names, or that has its record, or that its actor selected, or its
+/// folder's.
 fn project_of(
     machine: &Machine,
     operation: &Operation,

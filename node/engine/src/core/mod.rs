@@ -391,7 +391,8 @@ impl Core {
             .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 
-    /// Whether the node has no peers, HTTP door or schedule to serve, and has not been called for half an hour.
+    /// Whether the node has no peers, HTTP door or schedule to serve, and has not been called for
+    /// half an hour.
     pub fn is_unneeded(&self, now: Timestamp) -> bool {
         now.since(self.last_call) >= EXIT_AFTER
             && self.waiters.is_empty()

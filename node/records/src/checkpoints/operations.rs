@@ -123,7 +123,11 @@ pub fn save_checkpoint(
             if pending.task.is_none()
                 && let [held] = &tasks::held_tasks(context)?[..]
             {
-                context.note(format!("This checkpoint is on no task. To put one on the task that you hold, give taskId {:.8}.", held.id));
+                context.note(format!(
+                    "This checkpoint is on no task. To put one on the task that \
+                    you hold, give taskId {:.8}.",
+                    held.id
+                ));
             }
             pending.draft(context, writing, None, None)
         }

@@ -324,8 +324,9 @@ pub fn show_id(context: &Context<'_>, id: RecordId) -> Result<Evidence> {
 }
 
 /// What bears on a task, or on the project: for each command, the newest record that covers this
-/// checkout, or else the newest. They are taken from the last `most` reports and runs, and the last run
-/// of `most` commands. The number is of the older reports and commands, which were not looked at.
+/// checkout, or else the newest. They are taken from the last `most` reports and runs, and the last
+/// run of `most` commands. The number is of the older reports and commands, which were not looked
+/// at.
 pub fn latest(
     context: &Context<'_>,
     task: Option<RecordId>,
@@ -388,7 +389,8 @@ pub fn observed(
     Ok(view.read(seen)?.map(|seen| (task, seen.check)))
 }
 
-/// A task's evidence whose named files have changed. A run is left out, as any later work makes it stale.
+/// A task's evidence whose named files have changed. A run is left out, as any later work makes it
+/// stale.
 pub fn stale_on(context: &Context<'_>, task: RecordId) -> Result<Vec<Evidence>> {
     let mut stale = Vec::new();
     for id in LISTS.scan(context.view, Some(task)).all()? {

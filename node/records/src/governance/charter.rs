@@ -177,7 +177,10 @@ fn propose(
 
 pub(crate) fn propose_objective(context: &Context<'_>, writing: &mut Writing, objective: String) {
     let id = propose(context, writing, objective, CharterParts::default(), None);
-    context.note(format!("The objective is part of the charter, and is unchanged until the person runs `malote approve {id:.8}`."));
+    context.note(format!(
+        "The objective is part of the charter, and is unchanged until the person \
+        runs `malote approve {id:.8}`."
+    ));
 }
 
 pub fn proposed(context: &Context<'_>, id: RecordId) -> Result<ProposedCharter> {

@@ -41,7 +41,8 @@ pub fn title(context: &Context<'_>, kind: GovernedKind, id: RecordId) -> Result<
     kind.get(context.view, id)?.map_or(Ok(String::new()), |record| Ok(record.words(context)?.title))
 }
 
-/// Whether it is a decision that was revoked or superseded, or an approval that was rejected or withdrawn.
+/// Whether it is a decision that was revoked or superseded, or an approval that was rejected or
+/// withdrawn.
 pub(crate) fn is_retired(view: View<'_>, id: RecordId) -> Result<bool> {
     let record = GovernedKind::Decision.get(view, id)?.or(GovernedKind::Approval.get(view, id)?);
     Ok(record.is_some_and(|record| {

@@ -117,7 +117,8 @@ impl Mailbox {
         Ok(self.closed.get(view, mailbox_of(agent), item.rank())?.map(|(_, origin)| origin))
     }
 
-    /// An agent's items, or only those that it has not closed. Nothing is read before it is asked for.
+    /// An agent's items, or only those that it has not closed. Nothing is read before it is asked
+    /// for.
     pub fn oldest_first<'a>(
         &'a self,
         view: View<'a>,

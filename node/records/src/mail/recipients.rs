@@ -133,8 +133,10 @@ pub(super) fn check_recipient(context: &Context<'_>, field: &str, name: &str) ->
     }
     context.note(say!(
         context.language,
-        "No agent named {name:?} has worked here yet, so this waits for one. The known names are: {}.",
-        "Nenhum agente chamado {name:?} trabalhou aqui ainda, então isto espera por um. Os nomes conhecidos são: {}.",
+        "No agent named {name:?} has worked here yet, so this waits for one. The known names are: \
+         {}.",
+        "Nenhum agente chamado {name:?} trabalhou aqui ainda, então isto espera por um. Os nomes \
+         conhecidos são: {}.",
         known.listed()
     ));
     Ok(())

@@ -130,7 +130,8 @@ pub fn asked_by_others(
     Ok((ids.len() as u64, newest.collect::<Result<_>>()?))
 }
 
-/// How many messages of a kind nobody has resolved, whoever they were sent to, and the newest `most`.
+/// How many messages of a kind nobody has resolved, whoever they were sent to, and the newest
+/// `most`.
 pub fn unanswered(
     context: &Context<'_>,
     kind: MessageKind,

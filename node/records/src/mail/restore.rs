@@ -69,7 +69,11 @@ pub fn receipts(view: View<'_>) -> Result<Vec<Value>> {
     let mut all = Vec::new();
     for (id, by) in HANDOFFS.closed.scan(view, ()).all()? {
         let (envelope, _) = view.require(deliveries::DELIVERIES, id)?;
-        all.push(json!({ "deliveryId": id, "agent": reader(&envelope, &by.agent), "acknowledgedAt": by.time }));
+        all.push(json!({
+            "deliveryId": id,
+            "agent": reader(&envelope, &by.agent),
+            "acknowledgedAt": by.time,
+        }));
     }
     Ok(all)
 }

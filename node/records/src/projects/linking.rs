@@ -127,10 +127,12 @@ fn not_from_inside(view: View<'_>, top: &Path, project: SpaceId, deed: &str) -> 
     Ok(OpError::new(
         Code::InsideProject,
         format!(
-            "this folder is part of {top}, which is in project {name:?} as a whole; that would {deed}"
+            "this folder is part of {top}, which is in project {name:?} as a whole; that would \
+             {deed}"
         ),
         format!(
-            "Nothing was changed, and this folder can use that project as it is. If all of it is meant, run the command in {top}."
+            "Nothing was changed, and this folder can use that project as it is. If all of it is \
+             meant, run the command in {top}."
         ),
     ))
 }

@@ -168,7 +168,8 @@ pub fn all(view: View<'_>) -> Result<Vec<SpaceId>> {
     Ok(projects.into_iter().map(|(_, id)| id).collect())
 }
 
-/// The project that a call names by id, name, slug, `workspace/slug` or id prefix; or else that of its folder.
+/// The project that a call names by id, name, slug, `workspace/slug` or id prefix; or else that of
+/// its folder.
 pub fn resolve(view: View<'_>, given: Option<&str>, workplace: &Workplace) -> Result<SpaceId> {
     let project = named_or_linked(view, given, workplace)?;
     if trash::is_deleted(view.of(project))? {

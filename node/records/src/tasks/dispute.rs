@@ -1,8 +1,8 @@
 //! The conflict of a task that devices moved in different ways while they were apart.
 //!
-//! A *head* is a step that asked for a status, and that no later such step has seen. So each device's
-//! run of steps is one head, its last. Invariant: a task has at most one conflict of status, between
-//! the step in effect and the heads that ask for something else.
+//! A *head* is a step that asked for a status, and that no later such step has seen. So each
+//! device's run of steps is one head, its last. Invariant: a task has at most one conflict of
+//! status, between the step in effect and the heads that ask for something else.
 
 use malote_api::{conflicts::ConflictKind, tasks::TaskStatus};
 use malote_store::{Draft, Order, Projection, RecordId, Result, View};

@@ -48,7 +48,8 @@ pub struct Lost {
     at: Timestamp,
 }
 
-/// The caller's worktree, as a hash. All folders outside git count as one, and all of HTTP as another.
+/// The caller's worktree, as a hash. All folders outside git count as one, and all of HTTP as
+/// another.
 pub(super) fn worktree(context: &Context<'_>) -> RecordId {
     if context.caller.remote.is_some() {
         return RecordId::derived("remote", &());
@@ -257,8 +258,12 @@ fn lose(
     let notice = match lease {
         Some(lease) => say!(
             language,
-            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your checkpoints are kept; leave what else you have with {save_draft}. {get_events} has the reason for a takeover.",
-            "Você perdeu a reserva da tarefa {id}: agora ela é de {}. Pare de trabalhar nela. Seus checkpoints ficam; deixe o resto com {save_draft}. {get_events} mostra o motivo de uma tomada.",
+            "You lost the lease on task {id}: {} holds it now. Stop working on it. Your \
+             checkpoints are kept; leave what else you have with {save_draft}. {get_events} has \
+             the reason for a takeover.",
+            "Você perdeu a reserva da tarefa {id}: agora ela é de {}. Pare de trabalhar nela. Seus \
+             checkpoints ficam; deixe o resto com {save_draft}. {get_events} mostra o motivo de \
+             uma tomada.",
             lease.holder(context)?
         ),
         None if task.life.is_under(held.claim) => say!(
@@ -268,19 +273,25 @@ fn lose(
         ),
         None if task.life.status == TaskStatus::Cancelled => say!(
             language,
-            "You lost the lease on task {id}: it was cancelled. Stop working on it; {get_task} says by whom and why.",
-            "Você perdeu a reserva da tarefa {id}: ela foi cancelada. Pare de trabalhar nela; {get_task} diz por quem e por quê.",
+            "You lost the lease on task {id}: it was cancelled. Stop working on it; {get_task} \
+             says by whom and why.",
+            "Você perdeu a reserva da tarefa {id}: ela foi cancelada. Pare de trabalhar nela; \
+             {get_task} diz por quem e por quê.",
         ),
         None if held.cut_off => say!(
             language,
-            "You lost the lease on task {id}: it was released at your usage limit, and is now {}. Claim it again to go on.",
-            "Você perdeu a reserva da tarefa {id}: ela foi liberada no seu limite de uso e agora está {}. Reserve-a de novo para continuar.",
+            "You lost the lease on task {id}: it was released at your usage limit, and is now {}. \
+             Claim it again to go on.",
+            "Você perdeu a reserva da tarefa {id}: ela foi liberada no seu limite de uso e agora \
+             está {}. Reserve-a de novo para continuar.",
             task.life.status.name()
         ),
         None => say!(
             language,
-            "You lost the lease on task {id}: someone else took it, and it is now {}. Your checkpoints are kept.",
-            "Você perdeu a reserva da tarefa {id}: outro a tomou, e agora ela está {}. Seus checkpoints ficam.",
+            "You lost the lease on task {id}: someone else took it, and it is now {}. Your \
+             checkpoints are kept.",
+            "Você perdeu a reserva da tarefa {id}: outro a tomou, e agora ela está {}. Seus \
+             checkpoints ficam.",
             task.life.status.name()
         ),
     };

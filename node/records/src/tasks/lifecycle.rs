@@ -70,7 +70,8 @@ impl Lifecycle {
         self.claim.as_ref().is_some_and(|held| held.id == claim)
     }
 
-    /// The lifecycle after a step. `informed` says whether its author had seen the step in `self.by`.
+    /// The lifecycle after a step. `informed` says whether its author had seen the step in
+    /// `self.by`.
     fn after(&self, origin: &Origin, action: &TaskAction, informed: bool) -> Self {
         let fresh = |status| Self { status, by: Some(origin.order), ..Self::default() };
         let keeping = |keep: bool, next: Self| match keep {

@@ -9,7 +9,8 @@ use regex::Regex;
 pub fn is_check(command: &str) -> bool {
     const LOOKERS: &str = "cat cd echo find git grep head ls mkdir rg sed tail test wc which";
     const WORDS: &str = "build check clippy compile ctest e2e eslint gradle gradlew jest lint make \
-        mvn mypy nextest phpunit pytest rspec ruff test tests tox tsc typecheck unittest verify vet vitest";
+        mvn mypy nextest phpunit pytest rspec ruff test tests tox tsc typecheck unittest verify \
+        vet vitest";
     let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
     command.split(['&', '|', ';', '\n']).any(|part| {
         part.split_whitespace().next().is_some_and(|program| !is_in(LOOKERS, program))

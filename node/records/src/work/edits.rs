@@ -1,5 +1,6 @@
-//! Which files the next snapshot of a work tree is to take first, and to answer for. A reported edit
-//! waits in a local row until a snapshot has looked at its file. From then on the manifests know.
+//! Which files the next snapshot of a work tree is to take first, and to answer for. A reported
+//! edit waits in a local row until a snapshot has looked at its file. From then on the manifests
+//! know.
 
 use std::path::{Path, PathBuf};
 

@@ -199,8 +199,8 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     retirement::fold(state, applied)
 }
 
-/// The ids that an entry's places and lines have in a copy that `device` signs, old and new. Each place
-/// gets another, since two devices may have had the same.
+/// The ids that an entry's places and lines have in a copy that `device` signs, old and new. Each
+/// place gets another, since two devices may have had the same.
 pub fn lines_under(entry: &Entry, device: DeviceId) -> Vec<[RecordId; 2]> {
     let places = entry
         .facts::<TrailWritten>()

@@ -1,5 +1,5 @@
-//! What taking up a line does not bring: the files that its snapshot left out, those that no snapshot
-//! has looked at, and those that its sessions wrote in other work trees.
+//! What taking up a line does not bring: the files that its snapshot left out, those that no
+//! snapshot has looked at, and those that its sessions wrote in other work trees.
 
 use std::{
     collections::BTreeSet,
@@ -149,7 +149,8 @@ fn elsewhere(
     Ok(found)
 }
 
-/// The files that agents wrote come first. Lines in `told` are passed over, and the others join them.
+/// The files that agents wrote come first. Lines in `told` are passed over, and the others join
+/// them.
 pub fn left_by_thread(
     context: &Context<'_>,
     line: &Line,

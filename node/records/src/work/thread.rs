@@ -29,7 +29,8 @@ impl<'a> Thread<'a> {
     pub fn of(view: View<'a>, line: RecordId) -> Result<Self> {
         let mut thread = Self::default();
         let mut next = Some((line, None));
-        // Each round adds sessions or goes back in time, so it ends also where two lines took turns.
+        // Each round adds sessions or goes back in time, so it ends also where two lines took
+        // turns.
         while let Some((line, taken)) = next {
             next = thread.follow(view, line, taken)?.map(|(source, at)| (source, Some(at)));
         }

@@ -1,5 +1,5 @@
-//! What happened in each feature's workflow, as signed steps. They merge as a union, and a workflow's
-//! state is read from them in total order.
+//! What happened in each feature's workflow, as signed steps. They merge as a union, and a
+//! workflow's state is read from them in total order.
 
 mod progress;
 pub mod requirement;
@@ -70,7 +70,8 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             (WorkflowMove::Failed, _) => state.put(FAILURES, origin.order, &row),
             _ => {}
         }
-        // A step overrides all that an earlier one of its kind did, but tries at healing are counted.
+        // A step overrides all that an earlier one of its kind did, but tries at healing are
+        // counted.
         let kind = RecordId::derived("step", &(&step.stage, step.r#move, &step.reopens));
         let key =
             (&step.feature, kind, (step.r#move == WorkflowMove::Healed).then_some(origin.order));

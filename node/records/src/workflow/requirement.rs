@@ -74,8 +74,10 @@ pub(crate) fn check_done(context: &Context<'_>) -> Result<()> {
     let Some(commands) = context.view.read(commands)? else {
         return Err(OpError::new(
             Code::EvidenceRequired,
-            "the project requires evidence before a task is done, and that rule cannot be read: its text was erased, or has not reached this device",
-            "Run `malote sync`. If it was erased, the person sets it again with `malote gate require -- COMMAND`, or lifts it with `malote gate require --off`.",
+            "the project requires evidence before a task is done, and that rule cannot be read: \
+             its text was erased, or has not reached this device",
+            "Run `malote sync`. If it was erased, the person sets it again with `malote gate \
+             require -- COMMAND`, or lifts it with `malote gate require --off`.",
         ));
     };
     let mut lacking = Vec::new();
@@ -93,9 +95,11 @@ pub(crate) fn check_done(context: &Context<'_>) -> Result<()> {
     Err(OpError::new(
         Code::EvidenceRequired,
         format!(
-            "a task is done only once the code as it is now has passed {lacking:?}; run {runs}{place}"
+            "a task is done only once the code as it is now has passed {lacking:?}; run \
+             {runs}{place}"
         ),
-        "Then try again, with no edit in between. If the gate no longer runs that, the person renews the rule with `malote gate require`.",
+        "Then try again, with no edit in between. If the gate no longer runs that, the person \
+         renews the rule with `malote gate require`.",
     ))
 }
 

@@ -1,4 +1,5 @@
-//! The way in to this machine's own dashboard: a link that works once, and the session that it starts.
+//! The way in to this machine's own dashboard: a link that works once, and the session that it
+//! starts.
 //!
 //! A node that starts listens for the dashboard if a link or such a session stands.
 
@@ -60,7 +61,8 @@ pub(super) fn port(machine: &Machine) -> Result<Option<u16>> {
     Ok(machine.store.view(SpaceId::DEVICE).get(PORT, ())?)
 }
 
-/// The port to listen on, with 0 for any. A door that is open stays so, to say that a session has ended.
+/// The port to listen on, with 0 for any. A door that is open stays so, to say that a session has
+/// ended.
 pub(super) fn wanted_port(machine: &Machine) -> Result<Option<u16>> {
     let view = machine.store.view(SpaceId::DEVICE);
     let now = machine.now;

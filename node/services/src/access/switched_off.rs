@@ -5,7 +5,8 @@ use malote_store::{Draft, Timestamp, View};
 
 use super::{accounts, dashboard, tokens};
 
-/// Switches off every token, session and account, and drops the unused links, which last only minutes.
+/// Switches off every token, session and account, and drops the unused links, which last only
+/// minutes.
 pub(crate) fn switch_off(view: View<'_>, draft: &mut Draft, now: Timestamp) -> Result<SwitchedOff> {
     let mut all = SwitchedOff::default();
     // Also those that look expired, as this machine's clock may be wrong for now.

@@ -15,7 +15,8 @@ use crate::{Machine, exports};
 
 /// In the device's space, by id.
 const EVENTS: Table<AuditEvent, Local> = Table::new("audit.events");
-/// By number: the ids of the events that are failures. Anyone can cause those, so only the last are kept.
+/// By number: the ids of the events that are failures. Anyone can cause those, so only the last are
+/// kept.
 const FAILURES: Table<(u64, u64), Local> = Table::new("audit.failures");
 const MOST_FAILURES: u64 = 10_000;
 /// By device: whether it was revoked, when the circle was last looked at.

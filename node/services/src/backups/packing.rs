@@ -1,4 +1,5 @@
-//! A backup's file: a tar of the database's durable rows, the blobs, and the device's key or its id.
+//! A backup's file: a tar of the database's durable rows, the blobs, and the device's key or its
+//! id.
 
 use std::{
     collections::BTreeSet,
@@ -94,7 +95,8 @@ fn files_of(manifest: &BackupManifest) -> [&'static str; 3] {
     ["FORMAT", if manifest.holds_device_key { KEY } else { DEVICE_ID }, DATABASE]
 }
 
-/// Whether a folder is in the data folder in fact: not behind a link or a mount that leads out of it.
+/// Whether a folder is in the data folder in fact: not behind a link or a mount that leads out of
+/// it.
 fn is_inside(folder: &Path, home: &Path) -> io::Result<bool> {
     Ok(folder.canonicalize()?.starts_with(home.canonicalize()?)
         && volume(&fs::metadata(folder)?) == volume(&fs::metadata(home)?))

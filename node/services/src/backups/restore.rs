@@ -21,8 +21,8 @@ const WAITING: &str = "restoring";
 const ID_FILE: &str = "backup";
 pub(crate) const TICKETS: &str = "sync.tickets";
 const PORT: &str = "sync.port";
-/// What a restore leaves as it is, so that no token, member or spent ticket comes back, and the node
-/// still finds the peers that it has met since.
+/// What a restore leaves as it is, so that no token, member or spent ticket comes back, and the
+/// node still finds the peers that it has met since.
 const KEPT_TABLES: [&str; 6] =
     [access::TABLES, audit::TABLES, super::TABLES, TICKETS, "sync.contacts", PORT];
 /// What holds only for the device that made a backup. No trail waits in one that has no key.
@@ -38,13 +38,15 @@ pub(super) fn stage(proven: Proven, backup_id: &str, home: &Path) -> Result<()> 
     stage().map_err(failed(home))
 }
 
-/// Whether a store is a later state of the device that made a backup, and so knows what was revoked since.
+/// Whether a store is a later state of the device that made a backup, and so knows what was revoked
+/// since.
 pub(super) fn is_later_state(store: &Store, of: DeviceId) -> Result<bool> {
     let view = store.view(SpaceId::DEVICE);
     Ok(store.device() == of && (!view.spaces()?.is_empty() || access::has_any(view)?))
 }
 
-/// The empty node's own name, with a number if a member has it: the old device is one until it is revoked.
+/// The empty node's own name, with a number if a member has it: the old device is one until it is
+/// revoked.
 fn new_name(empty: &Store, restored: &Store) -> Result<String> {
     let own = empty.view(SpaceId::DEVICE).require(DEVICE_NAME, ())?;
     let members = restored.view(SpaceId::CIRCLE).devices()?;

@@ -50,7 +50,8 @@ impl Scope {
         }
     }
 
-    /// The node reads the call's project, free of a door's limits on size, and sees no more than the caller.
+    /// The node reads the call's project, free of a door's limits on size, and sees no more than
+    /// the caller.
     pub fn unlimited(&self) -> Self {
         let mut own = Self::of_the_node();
         own.space = self.space;

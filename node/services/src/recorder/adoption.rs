@@ -67,7 +67,8 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
     }
     if let Some(own) = choice::abandoned_here(context)?.filter(|_| !line.here) {
         context.note(format!(
-            "The work of {} here was cut off too, and is not what goes on. `{}` on line {:.8} has its requests.",
+            "The work of {} here was cut off too, and is not what goes on. `{}` on line {:.8} has \
+             its requests.",
             own.agent,
             GetTrail::NAME,
             own.id
@@ -75,7 +76,8 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
     }
     if line.has_unshared_work {
         context.note(format!(
-            "{} has worked on this line since it was shared. For that work, ask for it to be shared again.",
+            "{} has worked on this line since it was shared. For that work, ask for it to be \
+             shared again.",
             line.device
         ));
     }

@@ -28,7 +28,8 @@ const LONGEST_SOLUTION: usize = 1200;
 
 /// How long after an edit a file counts as being worked on.
 const EDITING: Duration = Duration::from_secs(30 * 60);
-/// Lines are in the order of their authors' clocks, so a live one may come after one this much older.
+/// Lines are in the order of their authors' clocks, so a live one may come after one this much
+/// older.
 const MOST_CLOCK_SKEW: Duration = Duration::from_secs(24 * 3600);
 
 fn new_mail(context: &Context<'_>) -> Result<Vec<(RecordId, String)>> {
@@ -147,8 +148,10 @@ fn shared_files(
             let branch = inline(branch.as_deref().unwrap_or("HEAD"));
             let notice = say!(
                 context.language,
-                "{agent} on {device} is also editing {path}, on branch {branch} ({} {id:.8}). Agree who changes it, with {}.",
-                "{agent} em {device} também está editando {path}, no branch {branch} ({} {id:.8}). Combinem quem altera, com {}.",
+                "{agent} on {device} is also editing {path}, on branch {branch} ({} {id:.8}). \
+                 Agree who changes it, with {}.",
+                "{agent} em {device} também está editando {path}, no branch {branch} ({} {id:.8}). \
+                 Combinem quem altera, com {}.",
                 GetLine::NAME,
                 SendMessage::NAME,
             );

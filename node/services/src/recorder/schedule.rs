@@ -44,7 +44,8 @@ pub struct Recorder {
     must_prune: bool,
     /// False once it is known that none waits, which spares each search a look.
     pub(super) may_have_batches: bool,
-    /// The work trees whose wanted snapshot is being taken, and whether another was asked for since.
+    /// The work trees whose wanted snapshot is being taken, and whether another was asked for
+    /// since.
     running: BTreeMap<PathBuf, bool>,
     /// Snapshots are numbered as they begin. By work tree: the last number that has ended.
     pub(super) begun: u64,

@@ -228,7 +228,8 @@ pub(super) fn chore(machine: &mut Machine) -> Result<Option<Later<Value>>> {
     })))
 }
 
-/// Waits, for at most `patience`, until the lines of `space` have been compared with git as it is now.
+/// Waits, for at most `patience`, until the lines of `space` have been compared with git as it is
+/// now.
 pub fn after_git(machine: &mut Machine, space: SpaceId, patience: Duration) -> Result<Later<()>> {
     if !is_behind(machine, space)? {
         return Ok(Later::Now(()));

@@ -202,7 +202,8 @@ impl Repair {
             self.distrust_credentials(store)?;
         }
         if store.awaits_circle()? {
-            let advice = "This device has lost its circle. Pair it again, and run `malote repair` once more.";
+            let advice = "This device has lost its circle. Pair it again, and run `malote repair` \
+                once more.";
             self.report.advice.push(advice.into());
             self.must_wait = true;
         }
@@ -227,8 +228,8 @@ impl Repair {
         self.is_lacking
     }
 
-    /// Counts what the peers sent, and leaves the node stopped. What is still missing counts as lost
-    /// if every peer and backup was heard, or if the person `gives_up`.
+    /// Counts what the peers sent, and leaves the node stopped. What is still missing counts as
+    /// lost if every peer and backup was heard, or if the person `gives_up`.
     pub async fn end(self, has_heard_all: bool, gives_up: bool) -> Result<RepairReport> {
         if !self.is_lacking {
             return Ok(self.report);

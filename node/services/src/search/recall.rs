@@ -202,7 +202,10 @@ fn best(
     let filter = &question.filter;
     for (total, entrant) in entrants(context, own)? {
         // A few more are read than are given, since recency can still change their order.
-        let is_spared = matches!(entrant, Entrant::Record(key) if filter.spared.contains(&own[&key].kind) && own[&key].rank > 0.0);
+        let is_spared = matches!(
+            entrant,
+            Entrant::Record(key) if filter.spared.contains(&own[&key].kind) && own[&key].rank > 0.0,
+        );
         if found.len() >= question.most && total < least / (1.0 + 8.0 * RECENCY) && !is_spared {
             continue;
         }

@@ -44,7 +44,8 @@ pub struct Meaning {
     /// A job holds a clone for as long as it lasts, even if it is dropped.
     running: Arc<()>,
     in_hand: Vec<RecordKey>,
-    /// Records whose texts the model refuses. They are tried again when they change, and at the next start.
+    /// Records whose texts the model refuses. They are tried again when they change, and at the
+    /// next start.
     refused: BTreeSet<RecordKey>,
     /// The last failure, and how many there were in a row.
     fault: Option<(Error, u32)>,
@@ -244,22 +245,41 @@ pub(super) fn nearest(
     caught_up.then(machine, move |machine, ()| {
         let fall_back = |machine: &mut Machine, Error { code, message }| {
             machine.meaning.fallbacks += 1;
-            (Nearness::default(), vec![MeaningWarning { code, message: format!("{message}; text search answered alone.") }])
+            (
+                Nearness::default(),
+                vec![MeaningWarning {
+                    code,
+                    message: format!("{message}; text search answered alone."),
+                }],
+            )
         };
-        if let Some((error, _)) = machine.meaning.fault.clone().filter(|_| machine.meaning.is_paused(machine.now)) {
+        if let Some((error, _)) =
+            machine.meaning.fault.clone().filter(|_| machine.meaning.is_paused(machine.now))
+        {
             return Ok(Later::Now(fall_back(machine, error)));
         }
         Ok(Later::job(move || {
             let found = model.nearest(&text, &filter, &also, most);
             Ok(move |machine: &mut Machine| {
                 let now = machine.now;
-let meaning = &mut machine.meaning;
+                let meaning = &mut machine.meaning;
                 let pending = meaning.pending();
                 Ok(match found {
                     Ok(nearness) => {
                         meaning.fault = meaning.fault.take().filter(|_| pending > 0);
-                        let message = format!("{pending} records may have no vector yet, and are found by their words alone.");
-                        (nearness, Vec::from_iter((pending > 0).then_some(MeaningWarning { code: "EMBEDDING_PENDING", message })))
+                        let message = format!(
+                            "{pending} records may have no vector yet, and are \
+                            found by their words alone."
+                        );
+                        (
+                            nearness,
+                            Vec::from_iter(
+                                (pending > 0).then_some(MeaningWarning {
+                                    code: "EMBEDDING_PENDING",
+                                    message,
+                                }),
+                            ),
+                        )
                     }
                     Err(error) => {
                         meaning.fail(error.clone(), now);
