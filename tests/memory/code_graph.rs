@@ -21,7 +21,10 @@ fn impact_names_the_real_callers_in_malotes_own_source() {
     let calls = list(&impact["edges"]).iter().filter(|edge| edge["relation"] == "calls");
     assert_eq!(
         calls.map(|edge| text(&edge["source"])).collect::<Vec<_>>(),
-        ["node/engine/src/core/dispatch.rs#object"]
+        [
+            "node/engine/src/core/dispatch.rs#object",
+            "node/api/src/input/tests.rs#arguments_nest_as_deep_as_the_limit_and_no_deeper",
+        ]
     );
 
     let impact = run(&["--json", "graph", "impact", "required_slug"]).json();

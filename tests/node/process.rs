@@ -168,7 +168,7 @@ fn a_newer_build_replaces_the_node_and_an_older_one_uses_it() {
 }
 
 /// Plays a node of another version for one request, and returns that request.
-fn request_to_node_of(version: &str, laptop: &Device) -> (Value, Ran) {
+fn request_to_node_of(version: &str, answer: &Value, laptop: &Device) -> (Value, Ran) {
     fs::create_dir_all(&laptop.home).unwrap();
     let socket = laptop.home.join("node.sock");
     let listener = UnixListener::bind(&socket).unwrap();
@@ -189,7 +189,7 @@ fn request_to_node_of(version: &str, laptop: &Device) -> (Value, Ran) {
                 let _ = writeln!(
                     stream,
                     "{}",
-                    json!({ "id": 0, "reply": { "result": { "Ok": { "pid": 7 } }, "notes": [] } })
+                    json!({ "id": 0, "reply": { "result": { "Ok": answer }, "notes": [] } })
                 );
                 return serde_json::from_str(&request).unwrap();
             }
@@ -197,7 +197,7 @@ fn request_to_node_of(version: &str, laptop: &Device) -> (Value, Ran) {
     };
     thread::scope(|scope| {
         let node = scope.spawn(play);
-        let ran = laptop.run(&["node", "start", "--json"]).succeeded();
+        let ran = laptop.run(&["node", "start", "--json"]);
         (node.join().unwrap(), ran)
     })
 }
@@ -205,12 +205,17 @@ fn request_to_node_of(version: &str, laptop: &Device) -> (Value, Ran) {
 #[test]
 fn a_node_of_an_older_version_is_asked_to_stop_and_a_newer_one_never() {
     let laptop = Device::new("laptop");
-    let (request, ran) = request_to_node_of("99.0.0", &laptop);
+    let mut status = Device::new("other").json(&["node", "start"]);
+    status["pid"] = 7.into();
+    status["fieldOfALaterVersion"] = true.into();
+    let (request, ran) = request_to_node_of("99.0.0", &status, &laptop);
     assert_eq!(
         (&request["call"]["operation"], &ran.json()["pid"]),
         (&json!("get_status"), &json!(7))
     );
-    let (request, ran) = request_to_node_of("0.0.1", &laptop);
+    let (_, ran) = request_to_node_of("99.0.0", &json!({ "pid": 7 }), &laptop);
+    assert_eq!(ran.error()["hint"], "Upgrade this `malote`.");
+    let (request, ran) = request_to_node_of("0.0.1", &status, &laptop);
     assert_eq!((request, &ran.json()["pid"]), (json!({ "stop": {} }), &json!(laptop.pid())));
 }
 

@@ -120,7 +120,9 @@ fn clean_object(
     let mut cleaned = Map::new();
     for (name, property) in properties {
         let alias = property["x-alias"].as_str().and_then(|alias| given.swap_remove(alias));
-        match given.swap_remove(name).or(alias) {
+        // Some clients send null for every argument that they leave out.
+        let own = given.swap_remove(name).filter(|own| !own.is_null() || alias.is_none());
+        match own.or(alias) {
             Some(Value::Null) if property["x-null"] == true => {
                 drop(cleaned.insert(name.clone(), Value::Null))
             }

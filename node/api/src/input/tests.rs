@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use super::{Masking, check_depth, decode, schema_of};
 use crate::{
     Code, Op, OpError,
+    access::tokens::CreateAuthToken,
     tasks::{CreateTask, claims::ClaimTask},
 };
 
@@ -32,6 +33,20 @@ fn a_bad_argument_is_named_with_what_it_must_be() {
     let error = refusal::<ClaimTask>(json!({ "taskId": "0badc0de", "leaseSeconds": 29 }));
     assert_eq!(error.code, Code::InvalidInput);
     assert!(error.message.contains("leaseSeconds must be a whole number from 30 to 3600"));
+}
+
+#[test]
+fn a_null_does_not_hide_the_same_argument_under_its_other_name() {
+    let project_of = |arguments: Value| {
+        let Value::Object(fields) = arguments else { panic!("{arguments} is not an object") };
+        let schema = schema_of::<CreateAuthToken>();
+        decode::<CreateAuthToken>(&schema, fields, Masking::Off).unwrap().project_id
+    };
+    let given = json!({ "name": "ci", "role": "agent", "projectId": null, "project": "shop" });
+    assert_eq!(project_of(given).as_deref(), Some("shop"));
+    let both = json!({ "name": "ci", "role": "agent", "projectId": "blog", "project": "shop" });
+    assert_eq!(project_of(both).as_deref(), Some("blog"));
+    assert_eq!(project_of(json!({ "name": "ci", "role": "agent", "projectId": null })), None);
 }
 
 #[test]
