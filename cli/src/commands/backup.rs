@@ -5,8 +5,8 @@ use indicatif::HumanBytes;
 use malote_api::{
     Code, OpError,
     backups::{
-        CreateBackup, DeleteBackup, ListBackups, RestoreBackup, RestoredBackup, RunRecoveryDrill,
-        SwitchedOff,
+        CreateBackup, DeleteBackup, DrillStatus, ListBackups, RestoreBackup, RestoredBackup,
+        RunRecoveryDrill, SwitchedOff,
     },
     devices::{GetStatus, NodeStatus},
 };
@@ -168,7 +168,7 @@ async fn list(session: &Session) -> Result {
             it.project_count.to_string(),
             render::yes_or_no(it.encrypted),
             render::yes_or_no(it.holds_device_key),
-            if it.holds_erased { paint(WARN, "has erased text") } else { word(&it.status) },
+            if it.holds_erased { paint(WARN, "has erased text") } else { word(it.status) },
             optional(&it.label),
         ]
     });
@@ -191,7 +191,7 @@ async fn drill(session: &Session, mut input: RunRecoveryDrill) -> Result {
         result = session.call_slow(&input).await;
     }
     let drill = result?;
-    if drill.status != "passed" {
+    if drill.status != DrillStatus::Passed {
         let error = OpError::new(
             Code::named(&optional(&drill.error_code)),
             joined(&drill.errors),

@@ -5,7 +5,9 @@ use std::{path::Path, process::ExitCode};
 use malote_api::{
     Answer,
     backups::BackupHealth,
-    devices::{GetStatus, NodeStatus, PeerStatus, SyncNow, VerifiedStore, VerifyStore, WorkStatus},
+    devices::{
+        GetStatus, NodeStatus, OwnRole, PeerStatus, SyncNow, VerifiedStore, VerifyStore, WorkStatus,
+    },
     embeddings::GetEmbeddings,
     projects::GetProject,
     work::{
@@ -157,7 +159,7 @@ impl Report {
             );
         }
         self.backups(&status.backups);
-        if status.role.as_deref() == Some("revoked") {
+        if status.role == Some(OwnRole::Revoked) {
             self.add(
                 "circle",
                 "failure",

@@ -3,11 +3,10 @@ use std::{collections::BTreeMap, fs, path::PathBuf, time::Duration};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use malote_api::{
-    Answer, IMPORT_PROGRESS_FILE,
+    IMPORT_PROGRESS_FILE,
     interchange::{ImportPath, Imported},
 };
-use malote_base::SpaceId;
-use serde::Deserialize;
+use malote_import::Format;
 
 use crate::{
     input::as_sent,
@@ -38,20 +37,13 @@ pub fn counts(counts: &BTreeMap<String, usize>) -> String {
     joined(counts.iter().map(|(name, count)| format!("{name}: {count}")))
 }
 
-/// The project of an import. In a dry run, a new one has no id yet.
-#[derive(Deserialize)]
-struct Destination {
-    id: Option<SpaceId>,
-    name: String,
-}
-
-fn describe(done: &Imported, project: &Destination, is_new: bool) -> String {
+fn describe(done: &Imported, is_new: bool) -> String {
     let mut text = format!(
         "{} {} into {}project {}\n  {}\n  {} added, {} updated, {} unchanged\n",
         if done.dry_run { "Would import" } else { "Imported" },
         joined(&done.formats),
         if is_new { "a new " } else { "" },
-        paint(BOLD, line(&project.name)),
+        paint(BOLD, line(done.project.name())),
         render::or(counts(&done.counts), "no records"),
         done.added,
         done.updated,
@@ -68,7 +60,7 @@ fn describe(done: &Imported, project: &Destination, is_new: bool) -> String {
     if skipped.len() > MOST_SHOWN {
         text += &format!("  and {} more, which --json lists\n", skipped.len() - MOST_SHOWN);
     }
-    if let Some(made) = project.id.filter(|_| is_new && !done.dry_run) {
+    if let Some(made) = done.project.id().filter(|_| is_new && !done.dry_run) {
         text +=
             &format!("To work on it in a folder, run `malote init --link {}` there.\n", id(made));
     }
@@ -97,9 +89,9 @@ impl ImportCommand {
         };
         bar.finish_and_clear();
         let done = done?;
-        let is_whole = done.formats.first().is_some_and(|it| it == "axon" || it == "archive");
-        let project = Answer::<Destination>::read(done.project.clone())?;
-        let text = describe(&done, &project, is_whole && import.into.is_none());
+        let whole = [Format::AxonBundle, Format::Archive].map(Format::name);
+        let is_whole = done.formats.first().is_some_and(|it| whole.contains(&it.as_str()));
+        let text = describe(&done, is_whole && import.into.is_none());
         shown(done.json, text)
     }
 }

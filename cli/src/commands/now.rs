@@ -88,7 +88,7 @@ fn needs(Needs { needs_you, need_counts }: &Needs) -> String {
     let label = paint(WARN, "needs you");
     let mut text = String::new();
     for need in needs_you {
-        let kind = word(&need.kind).replace('_', " ");
+        let kind = word(need.kind).replace('_', " ");
         text += &format!("  {} {label} {kind}: {}\n", id(need.id), line(&need.text));
     }
     for (kind, total) in need_counts {

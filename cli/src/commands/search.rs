@@ -27,7 +27,7 @@ pub struct SearchCommand {
 
 fn describe(hit: &RecordHit, names_project: bool) -> String {
     let project = if names_project { optional(&hit.project_name) } else { String::new() };
-    let facts = render::facts([word(&hit.kind), word(&hit.status), project, ago(hit.at)], ", ");
+    let facts = render::facts([word(hit.kind), word(&hit.status), project, ago(hit.at)], ", ");
     let snippet = if hit.snippet == hit.title { String::new() } else { paragraph(&hit.snippet) };
     let title = paint(BOLD, line(&hit.title));
     format!("{} {title} {}\n{snippet}", id(hit.id), paint(DIM, format_args!("({facts})")))

@@ -106,7 +106,7 @@ impl SnapshotCommand {
         text.extend(files.iter().take(MOST_LISTED).map(|file| {
             format!(
                 "  {}{}\n",
-                paint(DIM, format_args!("{:10}", word(&file.change))),
+                paint(DIM, format_args!("{:10}", word(file.change))),
                 line(&file.path)
             )
         }));

@@ -2,7 +2,10 @@
 
 use malote_api::{
     Answer,
-    devices::{GetStatus, NodeStatus, PeerStatus, ProjectStatus, VerifiedProject, VerifyStore},
+    devices::{
+        ConnectionPath, GetStatus, NodeStatus, PeerStatus, ProjectStatus, VerifiedProject,
+        VerifyStore,
+    },
 };
 use malote_base::Timestamp;
 
@@ -13,9 +16,13 @@ use crate::{
 };
 
 /// `path` is how a connection goes, where that is known.
-pub fn presence(is_connected: bool, path: Option<&str>, last_seen: Option<Timestamp>) -> String {
+pub fn presence(
+    is_connected: bool,
+    path: Option<ConnectionPath>,
+    last_seen: Option<Timestamp>,
+) -> String {
     match (is_connected, path, last_seen) {
-        (true, Some(path), _) => paint(GOOD, format_args!("connected, {}", line(path))),
+        (true, Some(path), _) => paint(GOOD, format_args!("connected, {}", path.name())),
         (true, None, _) => paint(GOOD, "connected"),
         (false, _, None) => paint(WARN, "never seen"),
         (false, _, Some(seen)) => paint(WARN, format_args!("last seen {}", ago(seen))),
@@ -23,7 +30,7 @@ pub fn presence(is_connected: bool, path: Option<&str>, last_seen: Option<Timest
 }
 
 pub fn peer_presence(peer: &PeerStatus) -> String {
-    presence(peer.connected, peer.path.as_deref(), peer.last_seen)
+    presence(peer.connected, peer.path, peer.last_seen)
 }
 
 /// Empty unless some entries are.

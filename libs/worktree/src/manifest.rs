@@ -98,6 +98,25 @@ pub enum FileKind {
     Symlink,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileChange {
+    Added,
+    Modified,
+    Deleted,
+}
+
+impl FileChange {
+    /// As git marks it.
+    pub fn letter(self) -> char {
+        match self {
+            Self::Added => 'A',
+            Self::Modified => 'M',
+            Self::Deleted => 'D',
+        }
+    }
+}
+
 /// Some bytes of a blob, and their own hash.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Part {
@@ -249,11 +268,11 @@ impl ChangedFile {
         self.content.map(|content| (content.kind, content.part.hash))
     }
 
-    pub fn change(&self) -> &'static str {
+    pub fn change(&self) -> FileChange {
         match (self.added, self.content) {
-            (_, None) => "deleted",
-            (true, _) => "added",
-            (false, _) => "modified",
+            (_, None) => FileChange::Deleted,
+            (true, _) => FileChange::Added,
+            (false, _) => FileChange::Modified,
         }
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     Caller, Code, Op, OpError, Operation,
+    backups::DrillStatus,
     page::{ListPage, Paging},
 };
 
@@ -160,7 +161,8 @@ impl AuditEvent {
         let only_home = homes.first().copied().filter(|_| homes.len() == 1);
         let named = subject["projectId"].as_str().or(only_home);
         let project_id = self.project_id.or(named.and_then(|id| id.parse().ok()));
-        let status = if subject["status"] == "failed" { "failure".into() } else { self.status };
+        let has_failed = subject["status"] == DrillStatus::Failed.name();
+        let status = if has_failed { "failure".into() } else { self.status };
         Self { resource_id: id.map(str::to_owned), project_id, status, ..self }
     }
 

@@ -10,21 +10,17 @@ use crate::{
     input::{Id, MAX_TITLE},
     page::Window,
     tasks::{Task, contract::Priority},
+    words::words,
 };
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum BacklogStage {
-    Ready,
-    #[default]
-    Idea,
-    Promoted,
-    Archived,
-}
-
-impl BacklogStage {
-    pub fn name(self) -> &'static str {
-        ["ready", "idea", "promoted", "archived"][self as usize]
+words! {
+    #[derive(Default)]
+    pub enum BacklogStage {
+        Ready,
+        #[default]
+        Idea,
+        Promoted,
+        Archived,
     }
 }
 

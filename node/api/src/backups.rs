@@ -6,7 +6,7 @@ use malote_store::{DeviceId, EntryId, RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Op, page::Window};
+use crate::{Op, page::Window, words::words};
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -94,13 +94,19 @@ impl Op for DeleteBackup {
     type Output = DeleteBackup;
 }
 
+words! {
+    pub enum DrillStatus {
+        Passed,
+        Failed,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Drill {
     pub drill_id: RecordId,
     pub backup_id: String,
-    /// Either passed or failed.
-    pub status: String,
+    pub status: DrillStatus,
     pub started_at: Timestamp,
     pub completed_at: Timestamp,
     pub duration_ms: u64,
@@ -187,6 +193,15 @@ pub struct RestoredBackup {
 /// Of each space.
 pub type SpaceHeads = Vec<(SpaceId, Vec<EntryId>)>;
 
+words! {
+    pub enum BackupStatus {
+        Ready,
+        // Any word reads, since that in a manifest's file is replaced by a look at the folder.
+        #[serde(other)]
+        Missing,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BackupManifest {
@@ -196,8 +211,8 @@ pub struct BackupManifest {
     pub size_bytes: u64,
     pub sha256: String,
     pub project_count: usize,
-    /// Either ready, or missing if its file is gone.
-    pub status: String,
+    /// Missing if its file is gone.
+    pub status: BackupStatus,
     pub encrypted: bool,
     /// Always 3, as Axon Works' clients expect; `format` is the file's.
     pub version: u32,
@@ -222,6 +237,10 @@ pub struct BackupManifest {
 }
 
 impl BackupManifest {
+    pub fn is_ready(&self) -> bool {
+        self.status == BackupStatus::Ready
+    }
+
     pub fn shown(self) -> Self {
         Self { heads: Vec::new(), ..self }
     }

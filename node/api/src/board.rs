@@ -10,36 +10,22 @@ use crate::{
     input::{Id, nullable},
     page::Window,
     tasks::contract::Priority,
+    words::words,
 };
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
-#[serde(rename_all = "snake_case")]
-pub enum Column {
-    Ideas,
-    #[default]
-    Pending,
-    InProgress,
-    Unfinished,
-    Testing,
-    AwaitingDeploy,
-    Done,
-    Blocked,
-    Discarded,
-}
-
-impl Column {
-    pub fn name(self) -> &'static str {
-        [
-            "ideas",
-            "pending",
-            "in_progress",
-            "unfinished",
-            "testing",
-            "awaiting_deploy",
-            "done",
-            "blocked",
-            "discarded",
-        ][self as usize]
+words! {
+    #[derive(Default, VariantArray)]
+    pub enum Column {
+        Ideas,
+        #[default]
+        Pending,
+        InProgress,
+        Unfinished,
+        Testing,
+        AwaitingDeploy,
+        Done,
+        Blocked,
+        Discarded,
     }
 }
 

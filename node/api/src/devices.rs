@@ -5,7 +5,7 @@ use malote_sync::NetworkMode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Op, backups::BackupHealth};
+use crate::{Op, backups::BackupHealth, words::words};
 
 /// How the HTTP door stands.
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,15 @@ pub struct NamedDevice {
     pub name: String,
 }
 
+/// This device's place in its circle.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OwnRole {
+    Revoked,
+    #[serde(untagged)]
+    Member(Role),
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeStatus {
@@ -48,7 +57,7 @@ pub struct NodeStatus {
     pub turned_away: Vec<Stranger>,
     pub turned_away_total: u64,
     /// Null before pairing. Else this device's role, or `revoked`.
-    pub role: Option<String>,
+    pub role: Option<OwnRole>,
     #[serde(flatten)]
     pub work: WorkStatus,
     /// Attached files, and texts, that are in use and have not come yet.
@@ -74,6 +83,13 @@ pub struct ProjectStatus {
     pub held_back: u64,
 }
 
+words! {
+    pub enum ConnectionPath {
+        Direct,
+        Relayed,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PeerStatus {
@@ -83,8 +99,8 @@ pub struct PeerStatus {
     #[serde(flatten)]
     pub work: WorkStatus,
     pub connected: bool,
-    /// `direct` or `relayed`, while connected.
-    pub path: Option<String>,
+    /// Null unless it is connected.
+    pub path: Option<ConnectionPath>,
     pub last_seen: Option<Timestamp>,
     /// Entries here that it has not acknowledged.
     pub undelivered: u64,

@@ -6,11 +6,16 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::VariantArray;
 
 use crate::{
     Op,
+    governance::GovernedStatus,
     input::Id,
-    library::{Validity, relations::RelationLink},
+    library::{ItemStatus, Validity, relations::RelationLink},
+    memory::JsonObject,
+    tasks::TaskStatus,
+    words::words,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +39,34 @@ pub enum Severity {
     Info,
 }
 
+/// A record's status, in the words of its type. No two types share a word.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum RecordStatus {
+    Governed(GovernedStatus),
+    Content(ItemStatus),
+    Task(TaskStatus),
+}
+
+impl RecordStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Governed(status) => status.name(),
+            Self::Content(status) => status.name(),
+            Self::Task(status) => status.name(),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct NodeData {
+    pub status: RecordStatus,
+    /// An object, whose fields differ with the node's type.
+    #[serde(flatten)]
+    #[schemars(with = "JsonObject")]
+    pub rest: Value,
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GraphNode {
@@ -43,7 +76,25 @@ pub struct GraphNode {
     pub created_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<Timestamp>,
-    pub data: Value,
+    pub data: NodeData,
+}
+
+words! {
+    // In the order of the alphabet, as the counts are listed.
+    #[derive(PartialOrd, Ord, VariantArray)]
+    pub enum EdgeKind {
+        Blocks,
+        Contradicts,
+        DependsOn,
+        Implements,
+        References,
+        Supersedes,
+        Supports,
+    }
+}
+
+impl EdgeKind {
+    pub const ALL: &[Self] = Self::VARIANTS;
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -54,7 +105,7 @@ pub struct GraphEdge {
     pub from_node_type: NodeType,
     pub to_node_id: RecordId,
     pub to_node_type: NodeType,
-    pub kind: String,
+    pub kind: EdgeKind,
     pub provenance: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Value>,
@@ -122,7 +173,7 @@ pub struct GraphStats {
     pub total_nodes: usize,
     pub nodes_by_type: BTreeMap<NodeType, usize>,
     pub total_edges: usize,
-    pub edges_by_kind: BTreeMap<String, usize>,
+    pub edges_by_kind: BTreeMap<EdgeKind, usize>,
 }
 
 /// Find decisions that conflict: one that a document contradicts, one that is superseded and still
@@ -183,14 +234,21 @@ impl Op for AnalyzeGraphImpact {
     type Output = ImpactReport;
 }
 
+words! {
+    pub enum RiskLevel {
+        Low,
+        Medium,
+        High,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ImpactReport {
     pub project_id: SpaceId,
     pub analyzed_at: Timestamp,
     pub target_entity: ImpactEntity,
-    /// One of: low, medium, high.
-    pub risk_level: String,
+    pub risk_level: RiskLevel,
     pub impact_summary: ImpactSummary,
     /// The gravest first, and then the nearest.
     pub impacted_entities: Vec<Impacted>,
@@ -220,7 +278,7 @@ pub struct Impacted {
     pub entity: ImpactEntity,
     pub distance: usize,
     /// The kinds of the edges that lead to it: the last 10, if its distance is greater.
-    pub relation_path: Vec<String>,
+    pub relation_path: Vec<EdgeKind>,
     pub severity: Severity,
     pub reason: String,
 }
@@ -254,7 +312,7 @@ pub struct StaleItem {
     pub item_id: RecordId,
     pub item_title: String,
     pub current_revision_id: RecordId,
-    pub status: String,
+    pub status: ItemStatus,
     pub declared_validity: Validity,
     pub reason_code: String,
     pub severity: Severity,

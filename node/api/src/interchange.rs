@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use malote_store::SpaceId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Op;
+use crate::{Op, projects::Project};
 
 /// Get the project as an `axon-project` bundle. Its `omissions` say what that version leaves out.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -51,10 +52,35 @@ pub struct SkippedRecord {
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum ImportedProject {
+    Existing(Project),
+    /// One that a dry run would make. Its id is null.
+    Planned {
+        id: (),
+        name: String,
+    },
+}
+
+impl ImportedProject {
+    pub fn id(&self) -> Option<SpaceId> {
+        match self {
+            Self::Existing(project) => Some(project.id),
+            Self::Planned { .. } => None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Existing(Project { name, .. }) | Self::Planned { name, .. } => name,
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Imported {
-    /// Its id is null for one that a dry run would make.
-    pub project: Value,
+    pub project: ImportedProject,
     pub formats: Vec<String>,
     /// What the files hold.
     pub counts: BTreeMap<String, usize>,

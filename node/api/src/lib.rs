@@ -2,6 +2,7 @@
 //!
 //! - Each feature has a module with its operations' inputs and results. An input is an [`Op`],
 //!   which names its operation and its result.
+//! - A field that code decides on, such as a status, is an enum, which `words!` declares.
 //! - [`OpError`] is how any of them fails, and its [`Hint`] is what each door words for its reader.
 //! - [`Operation`] has the one check of who may call one, and `input` cleans and masks its
 //!   arguments.
@@ -41,6 +42,7 @@ pub mod imports;
 pub mod input;
 pub mod inspection;
 pub mod interchange;
+pub mod kinds;
 pub mod lab;
 pub mod library;
 mod linked_folders;
@@ -60,6 +62,7 @@ pub mod served;
 pub mod tasks;
 pub mod tools;
 pub mod wire;
+mod words;
 pub mod work;
 pub mod workflow;
 

@@ -12,6 +12,7 @@ use crate::{
     input::{Id, MAX_NAME},
     page::Window,
     tasks::Task,
+    words::words,
 };
 
 /// One agent's name, or * for everyone.
@@ -120,21 +121,18 @@ pub struct DeliveryReceipt {
     pub acknowledged_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum MessageKind {
-    #[default]
-    Note,
-    Question,
-    Review,
-    Handoff,
+words! {
+    #[derive(Default)]
+    pub enum MessageKind {
+        #[default]
+        Note,
+        Question,
+        Review,
+        Handoff,
+    }
 }
 
 impl MessageKind {
-    pub fn name(self) -> &'static str {
-        ["note", "question", "review", "handoff"][self as usize]
-    }
-
     pub fn word(self, language: Language) -> &'static str {
         language.pick(self.name(), ["nota", "pergunta", "revisão", "passagem"][self as usize])
     }

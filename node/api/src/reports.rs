@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Op,
     history::LogEntry,
+    kinds::RecordKind,
     page::{ListPage, Paging},
 };
 
@@ -49,7 +50,7 @@ pub struct Changelog {
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ChangelogEntry {
-    pub kind: String,
+    pub kind: RecordKind,
     pub id: RecordId,
     pub action: String,
     pub title: String,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Op,
+    kinds::RecordKind,
     memory::shapes::RecordedError,
     page::{ListPage, Paging},
 };
@@ -39,7 +40,7 @@ impl Op for SearchRecords {
 #[serde(rename_all = "camelCase")]
 pub struct RecordHit {
     pub id: RecordId,
-    pub kind: String,
+    pub kind: RecordKind,
     /// Null for a lesson that holds in every project.
     pub project_id: Option<SpaceId>,
     pub project_name: Option<String>,

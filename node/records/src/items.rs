@@ -12,6 +12,7 @@ use malote_api::{
     hint,
     history::ListEntries,
     input::Id,
+    kinds::RecordKind,
     library::ListContent,
 };
 use malote_base::{Language, say};
@@ -35,6 +36,16 @@ pub enum ItemType {
     Content,
     BacklogItem,
     BoardCard,
+}
+
+impl From<ItemType> for RecordKind {
+    fn from(kind: ItemType) -> Self {
+        match kind {
+            ItemType::Content => Self::Content,
+            ItemType::BacklogItem => Self::BacklogItem,
+            ItemType::BoardCard => Self::BoardCard,
+        }
+    }
 }
 
 impl ItemType {

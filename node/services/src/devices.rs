@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, sync::Arc};
 use malote_api::{
     Caller, Code, OpError, Result,
     devices::{
-        GetStatus, Incident, NamedDevice, NodeStatus, PauseSync, PeerStatus, ProjectStatus,
-        Stranger, SyncNow, SyncOutcome, VerifiedProject, VerifiedStore, VerifyStore, WorkStatus,
+        ConnectionPath, GetStatus, Incident, NamedDevice, NodeStatus, OwnRole, PauseSync,
+        PeerStatus, ProjectStatus, Stranger, SyncNow, SyncOutcome, VerifiedProject, VerifiedStore,
+        VerifyStore, WorkStatus,
     },
 };
 use malote_records::projects;
@@ -47,10 +48,9 @@ pub fn get_status(
             role: peer.member.access.role,
             work: WorkStatus::of(&peer.member.access),
             connected: peer.connected,
-            path: peer
-                .relayed
-                .map(|relayed| if relayed { "relayed" } else { "direct" })
-                .map(str::to_owned),
+            path: peer.relayed.map(|relayed| {
+                if relayed { ConnectionPath::Relayed } else { ConnectionPath::Direct }
+            }),
             last_seen: peer.last_seen,
             undelivered: peer.undelivered,
             clock_offset_ms: peer.clock_offset,
@@ -73,10 +73,9 @@ pub fn get_status(
     Ok(Later::Now(NodeStatus {
         turned_away: strangers.latest.iter().map(stranger).collect::<Result<_>>()?,
         turned_away_total: strangers.attempts,
-        role: own
-            .as_ref()
-            .map(|own| if own.revoked { "revoked" } else { own.access.role.name() })
-            .map(str::to_owned),
+        role: own.as_ref().map(|own| {
+            if own.revoked { OwnRole::Revoked } else { OwnRole::Member(own.access.role) }
+        }),
         work: WorkStatus::of(own.as_ref().map_or(&Access::FULL, |own| &own.access)),
         missing_blobs: view.wanted_blobs(me, |blob| machine.host.blobs.has(blob))?.len(),
         missing_texts: missing_texts.sum::<Result<_>>()?,

@@ -12,7 +12,7 @@ use crate::render::{
 pub fn table(entries: &[LibraryEntry]) -> String {
     let row = |LibraryEntry { item, revision }: &LibraryEntry| {
         let status = match item.is_archived() {
-            true => render::status(&item.status),
+            true => render::status(item.status),
             false => render::status(revision.content.declared_validity),
         };
         let number = revision.revision.to_string();
@@ -47,7 +47,7 @@ pub fn document(document: &LibraryDocument) -> String {
     let facts = format!(
         "{}, {}, {}",
         word(item.kind),
-        render::status(&item.status),
+        render::status(item.status),
         render::status(current.declared_validity)
     );
     format!("{}\n{facts}\n\n{}{sections}", item.heading(), paragraph(&current.body))

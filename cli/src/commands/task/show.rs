@@ -110,8 +110,7 @@ pub fn task(found: &TaskWithSource, checkpoints: &ListPage<Checkpoint>) -> Strin
     };
     let because = format!("{closing} by {} because", optional(&task.closed_by));
     let reopening = |it: &Reopening| format!("{}: {}", line(&it.agent), line(&it.note));
-    let input =
-        |it: &RequiredInput| format!("{} ({})", line(&it.title), render::status(&it.status));
+    let input = |it: &RequiredInput| format!("{} ({})", line(&it.title), render::status(it.status));
     let output =
         |it: &ExpectedOutput| format!("{} {}", line(&it.title), paint(DIM, optional(&it.locator)));
     let comments = imported.as_ref().map(|it| bullets(&it.particulars.comments, comment));

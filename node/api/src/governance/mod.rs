@@ -9,44 +9,31 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum GovernedStatus {
-    Mitigated,
-    AcceptedRisk,
-    Resolved,
-    // As a head beside another, it is a reopening.
-    Open,
-    Proposed,
-    Accepted,
-    Revoked,
-    Superseded,
-    Pending,
-    Withdrawn,
-    Rejected,
-    // What it approved has been done.
-    Approved,
+use crate::words::words;
+
+words! {
+    #[derive(PartialOrd, Ord)]
+    pub enum GovernedStatus {
+        Mitigated,
+        AcceptedRisk,
+        Resolved,
+        // As a head beside another, it is a reopening.
+        Open,
+        Proposed,
+        Accepted,
+        Revoked,
+        Superseded,
+        Pending,
+        Withdrawn,
+        Rejected,
+        // What it approved has been done.
+        Approved,
+    }
 }
 
 impl GovernedStatus {
     pub fn is_live(self) -> bool {
         matches!(self, Self::Open | Self::Mitigated | Self::Accepted | Self::Pending)
-    }
-    pub fn name(self) -> &'static str {
-        [
-            "mitigated",
-            "accepted_risk",
-            "resolved",
-            "open",
-            "proposed",
-            "accepted",
-            "revoked",
-            "superseded",
-            "pending",
-            "withdrawn",
-            "rejected",
-            "approved",
-        ][self as usize]
     }
 
     /// It agrees with the name of the kind that has this status.

@@ -14,9 +14,8 @@ use crate::{
     imports::ImportMark,
     input::{Id, MAX_TITLE},
     page::Window,
+    words::words,
 };
-
-pub const ARCHIVED: &str = "archived";
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
 #[serde(rename_all = "snake_case")]
@@ -46,18 +45,13 @@ pub enum ContentFormat {
     Markdown,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
-#[serde(rename_all = "snake_case")]
-pub enum Validity {
-    #[default]
-    Current,
-    NeedsReview,
-    Outdated,
-}
-
-impl Validity {
-    pub fn name(self) -> &'static str {
-        ["current", "needs_review", "outdated"][self as usize]
+words! {
+    #[derive(Default, VariantArray)]
+    pub enum Validity {
+        #[default]
+        Current,
+        NeedsReview,
+        Outdated,
     }
 }
 
@@ -93,6 +87,13 @@ pub struct Revision {
     pub is_missing: bool,
 }
 
+words! {
+    pub enum ItemStatus {
+        Active,
+        Archived,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LibraryItem {
@@ -100,8 +101,7 @@ pub struct LibraryItem {
     pub project_id: SpaceId,
     pub title: String,
     pub kind: ItemKind,
-    /// `active` or `archived`.
-    pub status: String,
+    pub status: ItemStatus,
     pub current_revision_id: RecordId,
     pub version: u64,
     pub created_at: Timestamp,
@@ -112,7 +112,7 @@ pub struct LibraryItem {
 
 impl LibraryItem {
     pub fn is_archived(&self) -> bool {
-        self.status == ARCHIVED
+        self.status == ItemStatus::Archived
     }
 }
 
@@ -131,21 +131,28 @@ impl RevisionContent {
     }
 }
 
+words! {
+    pub enum InputStatus {
+        Available,
+        Archived,
+        Missing,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RequiredInput {
     /// Null while no document has the title.
     pub item_id: Option<RecordId>,
     pub title: String,
-    /// One of: available, archived, missing.
-    pub status: String,
+    pub status: InputStatus,
     #[serde(skip)]
     pub entry: Option<LibraryEntry>,
 }
 
 impl RequiredInput {
     pub fn is_available(&self) -> bool {
-        self.status == "available"
+        self.status == InputStatus::Available
     }
 }
 

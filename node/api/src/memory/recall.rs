@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{reach::MemoryReach, shapes::MemoryHead};
-use crate::{Op, input::MAX_NAME};
+use crate::{Op, input::MAX_NAME, kinds::RecordKind};
 
 /// Find what the project knows about something: memories, decisions, errors, checkpoints and all
 /// other records. Ask in plain words.
@@ -33,8 +33,7 @@ impl Op for Recall {
 pub struct RecallHit {
     #[serde(flatten)]
     pub head: MemoryHead,
-    /// The kind of record, such as memory, decision or content.
-    pub kind: String,
+    pub kind: RecordKind,
     /// Its revision or its version; 1 for one that never changes.
     pub revision: u64,
     pub memory_type: String,

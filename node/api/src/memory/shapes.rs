@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::JsonObject;
-use crate::tasks::claims::ShownLease;
+use crate::{tasks::claims::ShownLease, words::words};
 
 /// What every record has.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +66,17 @@ pub struct Solution {
     pub metadata: JsonObject,
 }
 
+words! {
+    pub enum MemoryTaskStatus {
+        Pending,
+        Running,
+        Blocked,
+        Completed,
+        Failed,
+        Cancelled,
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryTask {
     #[serde(flatten)]
@@ -74,8 +85,7 @@ pub struct MemoryTask {
     pub title: String,
     pub description: Option<String>,
     pub summary: Option<String>,
-    /// One of: pending, running, blocked, completed, failed, cancelled.
-    pub status: String,
+    pub status: MemoryTaskStatus,
     pub priority: u8,
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,

@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::input::{Id, MAX_TITLE, nullable};
+use crate::{
+    input::{Id, MAX_TITLE, nullable},
+    words::words,
+};
 
 impl Priority {
     /// From 1 to 10, where 10 is the most urgent.
@@ -23,31 +26,14 @@ impl Priority {
     }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    VariantArray,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Priority {
-    Urgent,
-    High,
-    #[default]
-    Medium,
-    Low,
-}
-
-impl Priority {
-    pub fn name(self) -> &'static str {
-        ["urgent", "high", "medium", "low"][self as usize]
+words! {
+    #[derive(Default, PartialOrd, Ord, VariantArray)]
+    pub enum Priority {
+        Urgent,
+        High,
+        #[default]
+        Medium,
+        Low,
     }
 }
 

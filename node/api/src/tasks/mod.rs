@@ -4,6 +4,8 @@ pub mod claims;
 pub mod contract;
 pub mod overlap;
 
+use std::cmp::Ordering;
+
 use claims::ShownLease;
 use contract::{Contract, TaskTerms, Title};
 use malote_base::Language;
@@ -18,32 +20,36 @@ use crate::{
     input::Id,
     library::RequiredInput,
     page::{ListPage, Paging, Window},
+    words::words,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum TaskStatus {
-    #[default]
-    Todo,
-    InProgress,
-    Blocked,
-    Done,
-    InReview,
-    Cancelled,
+words! {
+    #[derive(Default)]
+    pub enum TaskStatus {
+        #[default]
+        Todo,
+        InProgress,
+        Blocked,
+        Done,
+        InReview,
+        Cancelled,
+    }
+}
+
+/// By the alphabet, as counts are listed. `finality` is the order that means something.
+impl Ord for TaskStatus {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.name().cmp(other.name())
+    }
+}
+
+impl PartialOrd for TaskStatus {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl TaskStatus {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Todo => "todo",
-            Self::InProgress => "in_progress",
-            Self::Blocked => "blocked",
-            Self::Done => "done",
-            Self::InReview => "in_review",
-            Self::Cancelled => "cancelled",
-        }
-    }
-
     /// Whether it must be reopened before it can be claimed.
     pub fn is_closed(self) -> bool {
         self.finality() > 0

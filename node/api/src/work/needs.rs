@@ -6,11 +6,44 @@ use malote_store::{RecordId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{kinds::RecordKind, words::words};
+
+words! {
+    // In the order of the alphabet, as the counts are listed.
+    #[derive(PartialOrd, Ord)]
+    pub enum NeedKind {
+        Approval,
+        BlockedTask,
+        Blocker,
+        Card,
+        Conflict,
+        Decision,
+        Handoff,
+        Question,
+        Review,
+        TaskInReview,
+    }
+}
+
+impl NeedKind {
+    /// The kind of the record that waits.
+    pub fn record(self) -> RecordKind {
+        match self {
+            Self::Approval => RecordKind::Approval,
+            Self::BlockedTask | Self::TaskInReview => RecordKind::Task,
+            Self::Blocker => RecordKind::Blocker,
+            Self::Card => RecordKind::BoardCard,
+            Self::Conflict => RecordKind::Conflict,
+            Self::Decision => RecordKind::Decision,
+            Self::Handoff => RecordKind::Handoff,
+            Self::Question | Self::Review => RecordKind::Message,
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Need {
-    /// One of: question, review, handoff, approval, decision, task_in_review, blocked_task,
-    /// blocker, card, conflict.
-    pub kind: String,
+    pub kind: NeedKind,
     pub id: RecordId,
     /// All of it, in a line.
     pub text: String,
@@ -27,7 +60,7 @@ pub struct Needs {
     /// The newest 20 of each kind.
     pub needs_you: Vec<Need>,
     /// How many there are of each kind that has any, listed or not.
-    pub need_counts: BTreeMap<String, u64>,
+    pub need_counts: BTreeMap<NeedKind, u64>,
 }
 
 impl Needs {

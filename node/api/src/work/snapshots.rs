@@ -1,7 +1,7 @@
 //! Work snapshots and their diffs.
 
 use malote_store::{RecordId, Timestamp};
-use malote_worktree::{Commit, FileKind, LeftOut, Manifest, OmissionReason};
+use malote_worktree::{Commit, FileChange, FileKind, LeftOut, Manifest, OmissionReason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -51,8 +51,7 @@ pub struct Snapshot {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SnapshotFile {
     pub path: String,
-    /// One of: added, modified, deleted.
-    pub change: String,
+    pub change: FileChange,
     pub kind: Option<FileKind>,
     pub size: u64,
 }
@@ -90,7 +89,7 @@ impl Snapshot {
     pub fn new(id: Option<RecordId>, line_id: RecordId, created: bool, manifest: Manifest) -> Self {
         let files = manifest.files.iter().map(|file| SnapshotFile {
             path: file.path.clone(),
-            change: file.change().to_owned(),
+            change: file.change(),
             kind: file.content.map(|content| content.kind),
             size: file.content.map_or(0, |content| content.part.size),
         });
@@ -142,6 +141,6 @@ pub struct SnapshotDiff {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct FileDiff {
     pub path: String,
-    pub change: String,
+    pub change: FileChange,
     pub diff: String,
 }

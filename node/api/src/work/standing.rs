@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::overview::ProjectActivity;
-use crate::{Op, devices::SilentDevice, evidence::Evidence, projects::Project};
+use crate::{Op, devices::SilentDevice, evidence::Evidence, projects::Project, tasks::TaskStatus};
 
 /// See where one project stands: who is working, who was cut off, and what needs the person.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -29,8 +29,7 @@ pub struct ProjectStanding {
     /// The caller's, and no higher than this device's.
     pub role: Role,
     pub entries: u64,
-    /// By status.
-    pub task_counts: BTreeMap<String, u64>,
+    pub task_counts: BTreeMap<TaskStatus, u64>,
     pub unread_messages: u64,
     pub open_conflicts: u64,
     #[serde(flatten)]

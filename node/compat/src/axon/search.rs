@@ -2,7 +2,8 @@
 
 use malote_api::{
     Op, OpError, Result,
-    library::{LibraryEntry, SourceKind, Validity},
+    kinds::RecordKind,
+    library::{ItemStatus, LibraryEntry, SourceKind, Validity},
     page::Window,
     search::{LONGEST_QUERY, SearchRecords},
 };
@@ -39,7 +40,7 @@ impl Op for SearchProjects {
 pub struct ProjectHit {
     project_id: SpaceId,
     project_name: String,
-    kind: &'static str,
+    kind: RecordKind,
     record_id: RecordId,
     excerpt: String,
 }
@@ -132,13 +133,16 @@ pub fn search_projects(
         move |context, finder, (total, mut hits)| {
             note_rest(context, total, hits.len());
             // A charter's first revision is its project's objective, which is found already.
-            let projects: Vec<_> =
-                hits.iter().filter(|hit| hit.kind.name == "project").map(|hit| hit.space).collect();
+            let projects: Vec<_> = hits
+                .iter()
+                .filter(|hit| hit.kind.record == RecordKind::Project)
+                .map(|hit| hit.space)
+                .collect();
             hits.retain(|hit| {
                 hit.space.is_project()
-                    && !(hit.kind.name == "charter" && projects.contains(&hit.space))
+                    && !(hit.kind.record == RecordKind::Charter && projects.contains(&hit.space))
             });
-            hits.sort_by_key(|hit| place_of(hit.kind.name));
+            hits.sort_by_key(|hit| place_of(hit.kind.record));
             window.list(context, hits.into_iter().map(Ok), |hit| {
                 let excerpt = finder
                     .around([&hit.document.title, &hit.document.body], 30, 50)
@@ -147,7 +151,7 @@ pub fn search_projects(
                 Ok(ProjectHit {
                     project_id: hit.space,
                     project_name: projects::name(context.view.of(hit.space))?,
-                    kind: hit.kind.name,
+                    kind: hit.kind.record,
                     record_id: hit.id,
                     excerpt,
                 })
@@ -161,10 +165,13 @@ pub fn search_content(
     scope: Scope,
     SearchContent { query, window }: SearchContent,
 ) -> Result<Later<Vec<ContentHit>>> {
-    let filter =
-        Filter { spaces: vec![scope.space], kinds: vec![place_of("content")], ..Filter::default() };
+    let filter = Filter {
+        spaces: vec![scope.space],
+        kinds: vec![place_of(RecordKind::Content)],
+        ..Filter::default()
+    };
     Search {
-        wants: |document| document.status == Some("active"),
+        wants: |document| document.status == Some(ItemStatus::Active.name()),
         ..Search::new(query, filter, MOST_HITS)
     }
     .run(machine, scope, move |context, finder, (total, hits)| {
@@ -202,8 +209,8 @@ pub fn search_memory(
         machine,
         scope,
         move |_, finder, (_, mut hits)| {
-            let has_charter = hits.iter().any(|hit| hit.kind.name == "charter");
-            hits.retain(|hit| !(has_charter && hit.kind.name == "project"));
+            let has_charter = hits.iter().any(|hit| hit.kind.record == RecordKind::Charter);
+            hits.retain(|hit| !(has_charter && hit.kind.record == RecordKind::Project));
             let show = |hit: SearchHit| MemoryHit {
                 tipo: hit.kind.in_portuguese,
                 id: hit.id,

@@ -111,7 +111,7 @@ impl ExportedPage {
 
     fn task(&mut self, it: &MemoryTask) {
         let owner = it.head.agent_key.as_deref().map_or("-".into(), name);
-        self.record(&it.title, &[&it.head.created_at.to_string(), &it.status, &owner]);
+        self.record(&it.title, &[&it.head.created_at.to_string(), it.status.name(), &owner]);
         self.quote(["Summary", "Resumo"], it.summary.as_deref());
     }
 

@@ -8,7 +8,7 @@ use malote_api::{
     memory::{
         JsonObject,
         handoff::{AgentHandoff, HandoffCommit, HandoffContext, Truncated},
-        shapes::MemoryTask,
+        shapes::{MemoryTask, MemoryTaskStatus},
     },
     tasks::TaskStatus,
 };
@@ -90,10 +90,12 @@ fn active_tasks(context: &Context<'_>, only: &Narrowing, most: usize) -> Result<
         let ids = tasks::ids(context, status)?;
         active.extend(only.first_of(context, MemoryKind::Task, ids, usize::MAX, shapes::task)?);
     }
-    active.retain(|task| task.status != "failed");
+    active.retain(|task| task.status != MemoryTaskStatus::Failed);
     let pending = tasks::ids(context, TaskStatus::Todo)?;
     active.extend(only.first_of(context, MemoryKind::Task, pending, most, shapes::task)?);
-    active.sort_by_key(|task| (task.status == "pending", Reverse(task.head.updated_at)));
+    active.sort_by_key(|task| {
+        (task.status == MemoryTaskStatus::Pending, Reverse(task.head.updated_at))
+    });
     Ok(active)
 }
 
@@ -110,8 +112,8 @@ pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
         })?;
         [active, completed].concat()
     };
-    let with = |statuses: &[&str]| {
-        tasks.iter().filter(|task| statuses.contains(&task.status.as_str())).cloned().collect()
+    let with = |statuses: &[MemoryTaskStatus]| {
+        tasks.iter().filter(|task| statuses.contains(&task.status)).cloned().collect()
     };
     let any_task = Narrowing { task: None, ..only.clone() };
     let sessions = cut.list("sessions", MOST_SESSIONS, |most| {
@@ -132,8 +134,12 @@ pub fn show(context: &Context<'_>, only: Narrowing) -> Result<HandoffContext> {
     Ok(HandoffContext {
         current_state: shapes::project(context)?,
         last_checkpoint: only.last_checkpoint(context)?,
-        active_tasks: with(&["pending", "running", "blocked"]),
-        recent_completed_tasks: with(&["completed"]),
+        active_tasks: with(&[
+            MemoryTaskStatus::Pending,
+            MemoryTaskStatus::Running,
+            MemoryTaskStatus::Blocked,
+        ]),
+        recent_completed_tasks: with(&[MemoryTaskStatus::Completed]),
         important_decisions: cut.list("important_decisions", MOST_RECORDS, |most| {
             only.newest(context, MemoryKind::Decision, most, shapes::current_decision)
         })?,

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use malote_api::{Op, Result, memory::reach::MemoryReach, tasks::TaskStatus};
+use malote_api::{
+    Op, Result,
+    memory::{reach::MemoryReach, shapes::MemoryTaskStatus},
+    tasks::TaskStatus,
+};
 use malote_records::{
     Context,
     memory::{self, MemoryKind, reach, repositories, shapes::task_status, shelves},
@@ -113,10 +117,10 @@ impl Metrics {
         for id in ids {
             let Some(task) = tasks::row(view, id)? else { continue };
             let status = task_status(context, &task)?;
-            self.tasks_started += u64::from(status != "pending");
-            self.tasks_completed += u64::from(status == "completed");
-            self.tasks_failed += u64::from(status == "failed");
-            let claim = task.life.claim.filter(|_| status == "running");
+            self.tasks_started += u64::from(status != MemoryTaskStatus::Pending);
+            self.tasks_completed += u64::from(status == MemoryTaskStatus::Completed);
+            self.tasks_failed += u64::from(status == MemoryTaskStatus::Failed);
+            let claim = task.life.claim.filter(|_| status == MemoryTaskStatus::Running);
             agents.active.extend(claim.map(|claim| claim.origin.agent));
         }
         let only = Narrowing { repository, ..Narrowing::default() };

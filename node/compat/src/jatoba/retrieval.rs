@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use malote_api::{
     Op, Result,
     code::CodeExcerpt,
+    kinds::RecordKind,
     library::Validity,
     memory::{reach::MemoryReach, relations::WorkEntity},
 };
@@ -223,14 +224,14 @@ impl Pool<'_> {
                 noted.filter(|it| it.kind == MemoryKind::Outcome).and_then(|it| it.links.task);
             let entity = match found.kind {
                 _ if summarised.is_some() => WorkEntity::Task,
-                kind => WorkEntity::deserialize(json!(kind.to_uppercase()))
+                kind => WorkEntity::deserialize(json!(kind.name().to_uppercase()))
                     .unwrap_or(WorkEntity::Memory),
             };
             if self.record(found.space, entity, summarised.unwrap_or(found.id), relevance)? {
                 continue;
             }
             let hit = memories::hit(self.context, query, found)?;
-            let key = format!("{}:{}", hit.kind.to_uppercase(), found.id);
+            let key = format!("{}:{}", hit.kind.name().to_uppercase(), found.id);
             self.add(RetrievalCandidate {
                 source: RetrievalSource {
                     r#ref: key.clone(),
@@ -415,7 +416,7 @@ pub fn context_retrieve(
             search::recall(
                 machine,
                 scope.clone(),
-                question.sparing(&["task", "decision", "error"]),
+                question.sparing(&[RecordKind::Task, RecordKind::Decision, RecordKind::Error]),
             )?
         }
         false => Later::Now(Default::default()),

@@ -69,7 +69,7 @@ pub fn task(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryTask>> {
         title: task.contract.title,
         description: task.contract.description,
         summary: closing.map(|checkpoint| checkpoint.summary).or(task.status_reason),
-        status: task_status(context, &row)?.to_owned(),
+        status: task_status(context, &row)?,
         priority: noted
             .map(|noted| noted.importance)
             .filter(|&number| Priority::of_number(number) == priority)

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use malote_api::tasks::TaskStatus;
+use malote_api::{kinds::RecordKind, tasks::TaskStatus};
 use malote_base::{Timestamp, ago_in};
 use maud::{Markup, html};
 use serde::Serialize;
@@ -125,27 +125,24 @@ pub(crate) fn bytes(size: u64) -> String {
 }
 
 /// For a kind of record.
-pub(crate) fn icon_of(kind: &str) -> Icon {
+pub(crate) fn icon_of(kind: RecordKind) -> Icon {
     match kind {
-        "project" => Icon::Projects,
-        "task" => Icon::Task,
-        "task_in_review" => Icon::InReview,
-        "blocked_task" => Icon::Blocked,
-        "cut_off" => Icon::Cut,
-        "message" | "question" | "review" => Icon::Said,
-        "handoff" => Icon::Arrow,
-        "charter" | "approval" => Icon::Charter,
-        "decision" => Icon::Decision,
-        "blocker" => Icon::Blocker,
-        "board_card" | "card" => Icon::Board,
-        "backlog_item" => Icon::Backlog,
-        "conflict" => Icon::Conflict,
-        "checkpoint" | "draft" => Icon::Timeline,
-        "evidence" => Icon::Terminal,
-        "line" => Icon::Branch,
-        "attachment" => Icon::Clip,
-        "memory" | "lesson" | "solution" => Icon::Memory,
-        "stale" | "error" => Icon::Warning,
-        _ => Icon::Document,
+        RecordKind::Project => Icon::Projects,
+        RecordKind::Task => Icon::Task,
+        RecordKind::Message => Icon::Said,
+        RecordKind::Handoff => Icon::Arrow,
+        RecordKind::Charter | RecordKind::Approval => Icon::Charter,
+        RecordKind::Decision => Icon::Decision,
+        RecordKind::Blocker => Icon::Blocker,
+        RecordKind::BoardCard => Icon::Board,
+        RecordKind::BacklogItem => Icon::Backlog,
+        RecordKind::Conflict => Icon::Conflict,
+        RecordKind::Checkpoint | RecordKind::Draft => Icon::Timeline,
+        RecordKind::Evidence => Icon::Terminal,
+        RecordKind::Line => Icon::Branch,
+        RecordKind::Attachment => Icon::Clip,
+        RecordKind::Memory | RecordKind::Lesson | RecordKind::Solution => Icon::Memory,
+        RecordKind::Error => Icon::Warning,
+        RecordKind::Content | RecordKind::Session => Icon::Document,
     }
 }

@@ -1,5 +1,6 @@
 //! What a person reads for a status, a kind or a role.
 
+use malote_api::kinds::RecordKind;
 use serde::Serialize;
 
 use crate::{page::Page, text::spelling};
@@ -144,17 +145,17 @@ impl Page {
     }
 
     /// A heading over records of a kind.
-    pub fn plural<'a>(&self, kind: &'a str) -> &'a str {
+    pub fn plural(&self, kind: RecordKind) -> &'static str {
         match kind {
-            "task" => self.t("Tasks", "Tarefas"),
-            "decision" => self.t("Decisions", "Decisões"),
-            "content" => self.t("Documents", "Documentos"),
-            "blocker" => self.t("Blockers", "Bloqueios"),
-            "approval" => self.t("Approvals", "Aprovações"),
-            "handoff" => self.t("Handoffs", "Passagens"),
-            "board_card" => self.t("Cards", "Cartões"),
-            "checkpoint" => "Checkpoints",
-            _ => self.word(kind),
+            RecordKind::Task => self.t("Tasks", "Tarefas"),
+            RecordKind::Decision => self.t("Decisions", "Decisões"),
+            RecordKind::Content => self.t("Documents", "Documentos"),
+            RecordKind::Blocker => self.t("Blockers", "Bloqueios"),
+            RecordKind::Approval => self.t("Approvals", "Aprovações"),
+            RecordKind::Handoff => self.t("Handoffs", "Passagens"),
+            RecordKind::BoardCard => self.t("Cards", "Cartões"),
+            RecordKind::Checkpoint => "Checkpoints",
+            _ => self.word(kind.name()),
         }
     }
 

@@ -25,7 +25,7 @@ fn actions(p: &Page, item: &BacklogItem) -> Markup {
     match item.stage {
         BacklogStage::Promoted => html! {
             @if let Some(task) = item.promoted_task_id {
-                (link_to(p, "task", task, p.t("Its task", "Sua tarefa")))
+                (link_to(p, RecordKind::Task, task, p.t("Its task", "Sua tarefa")))
             }
         },
         BacklogStage::Archived => p
@@ -47,7 +47,7 @@ fn actions(p: &Page, item: &BacklogItem) -> Markup {
 }
 
 fn item_row(p: &Page, item: &BacklogItem) -> Markup {
-    let title = link_to(p, "backlog_item", item.id, &item.title);
+    let title = link_to(p, RecordKind::BacklogItem, item.id, &item.title);
     let below = html! { (who(&item.created_by)) span.clip.rest { (excerpt(&item.description)) } };
     let end = html! { (tasks::priority(p, item.priority)) (actions(p, item)) };
     row(item.id, Icon::Backlog, title, below, end)

@@ -86,7 +86,7 @@ pub(super) fn drill(p: &Page, drill: &Drill) -> Markup {
         "Projetos verificados: {projects}, em {took} ms",
     );
     html! {
-        .head { (chip(p, &drill.status)) (when(p, drill.completed_at)) }
+        .head { (chip(p, drill.status)) (when(p, drill.completed_at)) }
         p.dim { (verified) }
         @for error in &drill.errors { p.bad { (error) } }
     }

@@ -17,7 +17,7 @@ use super::{
 };
 
 const LIST: GovernedList = GovernedList {
-    kind: "blocker",
+    kind: RecordKind::Blocker,
     statuses: &[Open, Mitigated, Resolved, AcceptedRisk],
     icon: Icon::Blocker,
 };

@@ -21,14 +21,15 @@ fn action(p: &Page, spelt: &str) -> Markup {
 }
 
 fn changed(p: &Page, log: &Changelog) -> Markup {
-    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    let mut kinds = BTreeMap::new();
     for (at, change) in log.changes.iter().enumerate() {
-        let kind = change.kind.as_str();
+        let kind = change.kind;
         let end = html! {
             (action(p, &change.action)) (who_on(&change.agent, &change.device)) (when(p, change.at))
         };
         let title = link_to(p, kind, change.id, &fit::clip(&change.title, 160));
-        let rows = kinds.entry((kind != "task", kind == "checkpoint", kind)).or_default();
+        let place = (kind != RecordKind::Task, kind == RecordKind::Checkpoint, kind.name());
+        let (_, rows) = kinds.entry(place).or_insert((kind, Vec::new()));
         rows.push(row(at, "", title, html! {}, end));
     }
     let cut = p.t(
@@ -49,7 +50,7 @@ fn changed(p: &Page, log: &Changelog) -> Markup {
         }
         @if log.truncated { p.notice { (Icon::Warning) span { (cut) } } }
         @if kinds.is_empty() { (empty(Icon::Changes, none, html! { p { (next) } })) }
-        @for ((.., kind), rows) in kinds {
+        @for (kind, rows) in kinds.into_values() {
             (Section::new(p.plural(kind)).counting(rows.len() as u64).rows(rows))
         }
     }

@@ -125,7 +125,7 @@ async fn approvals(p: &Page) -> Result<Markup> {
     let all = p.list::<Approval>(None, first(MOST_APPROVALS)).await?;
     let events = all.items.iter().map(|it| {
         let head = html! { (chip(p, it.status)) (who(&it.proposed_by)) (when(p, it.created_at)) };
-        event(it.id, head, html! { p { (link_to(p, "approval", it.id, &it.title)) } })
+        event(it.id, head, html! { p { (link_to(p, RecordKind::Approval, it.id, &it.title)) } })
     });
     Ok(Section::new(p.t("Approvals", "Aprovações"))
         .cut_to(p, MOST_APPROVALS, all.total)

@@ -32,7 +32,7 @@ pub(super) fn checkpoint_event(p: &Page, it: &Checkpoint) -> Markup {
     let words = say!(p.language, "Revision {revision}", "Revisão {revision}");
     let head = html! {
         (who_on(&it.agent, &it.device)) (when(p, it.created_at)) (flags(p, it))
-        (link_to(p, "checkpoint", it.id, &words))
+        (link_to(p, RecordKind::Checkpoint, it.id, &words))
     };
     let body = html! { p { (excerpt(&it.summary)) } (next_step(p, &excerpt(&it.next_step))) };
     event(it.id, head, body)

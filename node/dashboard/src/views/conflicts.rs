@@ -54,6 +54,12 @@ pub(super) fn title(p: &Page, conflict: &Conflict) -> String {
     }
 }
 
+/// A record that has no page, such as a resource, leads to its project.
+fn link(p: &Page, conflict: &Conflict) -> Markup {
+    let kind = conflict.entity_kind.parse().unwrap_or(RecordKind::Project);
+    link_to(p, kind, conflict.entity_id, &title(p, conflict))
+}
+
 fn keep(p: &Page, conflict: &Conflict, version: usize) -> Markup {
     p.form::<ResolveConflict>(p.t("Keep this one", "Manter esta"))
         .with(argument!(ResolveConflict, conflict_id), conflict.id)
@@ -111,7 +117,7 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         @for it in &all.items {
             section data-key=(it.id) {
                 header {
-                    h2.clip { (link_to(&p, &it.entity_kind, it.entity_id, &title(&p, it))) }
+                    h2.clip { (link(&p, it)) }
                     span.chip { (p.word(&it.entity_kind)) }
                 }
                 (versions(&p, it))

@@ -15,7 +15,7 @@ use super::{
 use crate::deeds::Deed;
 
 const LIST: GovernedList = GovernedList {
-    kind: "decision",
+    kind: RecordKind::Decision,
     statuses: &[Proposed, Accepted, Superseded, Revoked],
     icon: Icon::Decision,
 };
@@ -67,7 +67,7 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
 async fn decision_link(p: &Page, id: Option<RecordId>) -> Markup {
     let Some(id) = id else { return html! {} };
     let found = p.get(GetDecision { decision_id: id.into() }).await;
-    link_to(p, "decision", id, &found.map(|it| it.title).unwrap_or_default())
+    link_to(p, RecordKind::Decision, id, &found.map(|it| it.title).unwrap_or_default())
 }
 
 /// The ways to end one that is in force.

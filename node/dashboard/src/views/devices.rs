@@ -25,7 +25,7 @@ fn sync_state(p: &Page, peer: Option<&PeerStatus>) -> Markup {
     let troubles = peer.iter().flat_map(|peer| [peer.fault.non_empty(), peer.advice.non_empty()]);
     html! {
         @if let Some(peer) = peer.filter(|peer| peer.connected) {
-            (chip(p, "connected")) (chip(p, &peer.path))
+            (chip(p, "connected")) (chip(p, peer.path))
         } @else {
             (chip(p, "offline"))
             @if let Some(at) = peer.and_then(|peer| peer.last_seen) {

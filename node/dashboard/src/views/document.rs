@@ -31,9 +31,9 @@ async fn relations(p: &Page, all: &[ContentRelation]) -> Markup {
     let mut events = Vec::new();
     for ContentRelation { link, .. } in all.iter().take(MOST_LISTED) {
         let title = target_title(p, link).await.unwrap_or_default();
-        let kind = spelling(link.target_type);
-        let head = html! { b { (p.word_for(link.kind)) } span.dim { (p.word(&kind)) } };
-        let target = html! { p.clamp { (link_to(p, &kind, link.target_id, &title)) } };
+        let kind = RecordKind::from(link.target_type);
+        let head = html! { b { (p.word_for(link.kind)) } span.dim { (p.word(kind.name())) } };
+        let target = html! { p.clamp { (link_to(p, kind, link.target_id, &title)) } };
         events.push(event(link.id, head, target));
     }
     Section::new(p.t("Relations", "Relações"))

@@ -63,7 +63,7 @@ pub(super) fn evidence_row(p: &Page, it: &Evidence) -> Markup {
         span { (level(p, it)) " · " (freshness(it.freshness, &it.explanation)) }
     };
     let sign = html! { span.sign.(class) { (icon) } };
-    let title = html! { code { (link_to(p, "evidence", it.id, &it.check.command)) } };
+    let title = html! { code { (link_to(p, RecordKind::Evidence, it.id, &it.check.command)) } };
     row(it.id, sign, title, below, html! { span.chip.(class) { (words) } })
 }
 

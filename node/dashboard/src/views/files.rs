@@ -47,7 +47,7 @@ fn author(p: &Page, file: &Attachment) -> Markup {
 }
 
 pub(super) fn file_row(p: &Page, file: &Attachment) -> Markup {
-    let title = link_to(p, "attachment", file.id, &file.name);
+    let title = link_to(p, RecordKind::Attachment, file.id, &file.name);
     let below = html! { span { (bytes(file.size)) } (author(p, file)) };
     row(file.id, Icon::Clip, title, below, download(p, file))
 }

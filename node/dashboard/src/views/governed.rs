@@ -6,7 +6,7 @@ use malote_base::Timestamp;
 use super::prelude::*;
 
 pub(super) struct GovernedList {
-    pub kind: &'static str,
+    pub kind: RecordKind,
     pub statuses: &'static [GovernedStatus],
     pub icon: Icon,
 }
@@ -56,7 +56,8 @@ fn change(p: &Page, it: &GovernedEvent) -> Markup {
     let body = html! {
         @if let Some(note) = it.note.non_empty() { (plain(note)) }
         @if let Some(other) = it.related_decision_id {
-            p { (link_to(p, "decision", other, p.t("The other decision", "A outra decisão"))) }
+            @let words = p.t("The other decision", "A outra decisão");
+            p { (link_to(p, RecordKind::Decision, other, words)) }
         }
     };
     event(it.id, head, body)

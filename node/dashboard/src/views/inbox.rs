@@ -75,7 +75,7 @@ fn message_row(p: &Page, posted: &PostedMessage) -> Markup {
         @if is_unread(posted) { span.dot.info role="img" aria-label=(p.t("Unread", "Não lida")) {} }
         @else { (Icon::Said) }
     };
-    let title = link_to(p, "message", message.id, &message.body);
+    let title = link_to(p, RecordKind::Message, message.id, &message.body);
     row(message.id, sign, title, message_route(p, message), message_actions(p, posted))
 }
 
@@ -89,7 +89,7 @@ fn handoff_actions(p: &Page, it: &Delivery) -> Markup {
 
 fn handoff_row(p: &Page, it: &Delivery) -> Markup {
     let summary = it.checkpoint.as_ref().map_or("", |checkpoint| &checkpoint.summary);
-    let title = link_to(p, "handoff", it.id, it.message.non_empty().unwrap_or(summary));
+    let title = link_to(p, RecordKind::Handoff, it.id, it.message.non_empty().unwrap_or(summary));
     let task = it.task.as_ref().map_or("", |task| &task.contract.title);
     let below = html! { (handoff_route(p, it)) span.clip.rest { (task) } };
     row(it.id, Icon::Arrow, title, below, handoff_actions(p, it))

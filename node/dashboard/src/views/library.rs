@@ -55,7 +55,7 @@ pub(super) fn fields(p: &Page, current: Option<&LibraryEntry>) -> Markup {
 pub(super) fn marks(p: &Page, item: &LibraryItem, revision: &Revision) -> Markup {
     let validity = revision.content.declared_validity;
     html! {
-        @if item.is_archived() { (chip(p, "archived")) }
+        @if item.is_archived() { (chip(p, item.status)) }
         @if validity != Validity::Current { (chip(p, validity)) }
         (chip(p, item.kind))
     }
@@ -68,7 +68,7 @@ fn document_row(p: &Page, LibraryEntry { item, revision }: &LibraryEntry) -> Mar
         span { (say!(p.language, "revision {number}", "revisão {number}")) }
     };
     let end = html! { (marks(p, item, revision)) (when(p, item.updated_at)) };
-    row(item.id, Icon::Document, link_to(p, "content", item.id, &item.title), below, end)
+    row(item.id, Icon::Document, link_to(p, RecordKind::Content, item.id, &item.title), below, end)
 }
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {

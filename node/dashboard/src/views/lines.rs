@@ -97,7 +97,7 @@ pub(super) fn line_row(p: &Page, line: &Line) -> Markup {
         (who_on(&line.agent, &line.device)) (branch(line.branch.non_empty())) (extent(p, line))
     };
     let end = html! { (status(p, line)) (when(p, line.updated_at)) };
-    row(line.id, Icon::Branch, link_to(p, "line", line.id, &title(p, line)), below, end)
+    row(line.id, Icon::Branch, link_to(p, RecordKind::Line, line.id, &title(p, line)), below, end)
 }
 
 /// Those of every agent, in the project or on one task.

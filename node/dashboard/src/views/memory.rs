@@ -58,7 +58,7 @@ fn below(p: &Page, head: &MemoryHead, text: &str) -> Markup {
 fn memory_row(p: &Page, memory: &Memory) -> Markup {
     let id = memory.head.id;
     let title = memory.title.non_empty();
-    let link = link_to(p, "memory", id, title.unwrap_or(&memory.content));
+    let link = link_to(p, RecordKind::Memory, id, title.unwrap_or(&memory.content));
     let below = below(p, &memory.head, title.map_or("", |_| &memory.content));
     let end = html! {
         @for tag in memory.tags.iter().take(MOST_TAGS) { span.chip { (fit::clip(tag, 30)) } }
@@ -72,12 +72,12 @@ fn error_row(p: &Page, error: &RecordedError) -> Markup {
     let id = error.head.id;
     let below = below(p, &error.head, error.solution.non_empty().unwrap_or(&error.error_text));
     let end = html! { (solve(p, error)) (chip(p, &error.status)) };
-    row(id, Icon::Warning, link_to(p, "error", id, &error.title), below, end)
+    row(id, Icon::Warning, link_to(p, RecordKind::Error, id, &error.title), below, end)
 }
 
 fn session_row(p: &Page, session: &MemorySession) -> Markup {
     let id = session.head.id;
-    let title = link_to(p, "session", id, session_title(p, session));
+    let title = link_to(p, RecordKind::Session, id, session_title(p, session));
     let below = below(p, &session.head, session.summary.or_empty());
     row(id, Icon::Terminal, title, below, chip(p, &session.status))
 }

@@ -80,9 +80,9 @@ async fn view(p: &Page, head: &MemoryHead, contents: Contents<'_>) -> View {
     let side = facts(contents.about.into_iter().chain([
         (p.t("By", "Por"), memory::author(p, head)),
         (p.word("task"), task),
-        (p.word("error"), link("error", contents.error_id)),
-        (p.t("Session", "Sessão"), link("session", head.session_id)),
-        (p.t("Superseded by", "Substituída por"), link("memory", contents.superseded_by)),
+        (p.word("error"), link(RecordKind::Error, contents.error_id)),
+        (p.t("Session", "Sessão"), link(RecordKind::Session, head.session_id)),
+        (p.t("Superseded by", "Substituída por"), link(RecordKind::Memory, contents.superseded_by)),
     ]));
     View::of_record(contents.title, record(&excerpt(contents.title), contents.main, side))
         .with_actions(contents.actions)

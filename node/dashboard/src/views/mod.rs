@@ -48,7 +48,7 @@ mod workflow;
 mod prelude {
     pub(super) use std::sync::Arc;
 
-    pub(super) use malote_api::Result;
+    pub(super) use malote_api::{Result, kinds::RecordKind};
     pub(super) use malote_base::{RecordId, say};
     pub(super) use maud::{Markup, html};
 
@@ -66,7 +66,7 @@ mod prelude {
 use std::fmt::Display;
 
 use axum::{Router, routing::get};
-use malote_api::tasks::GetTask;
+use malote_api::{kinds::RecordKind, tasks::GetTask};
 use malote_base::{RecordId, fit};
 use maud::{Markup, html};
 
@@ -127,36 +127,36 @@ pub(super) fn router() -> Router {
     of_a_project.into_iter().fold(of_the_node, add)
 }
 
-/// Where a record is shown. `kind` is as search, conflicts or what needs the person call it.
-fn url_of(project: &str, kind: &str, id: impl Display) -> String {
+/// Where a record is shown.
+fn url_of(project: &str, kind: RecordKind, id: impl Display) -> String {
     let list = match kind {
-        "task" | "task_in_review" | "blocked_task" => "tasks",
-        "checkpoint" => "checkpoints",
-        "evidence" => "evidence",
-        "message" | "question" | "review" => "inbox",
-        "handoff" => "inbox/handoffs",
-        "board_card" | "card" => "board",
-        "backlog_item" => "backlog",
-        "blocker" => "blockers",
-        "line" => "lines",
-        "approval" => "charter/approvals",
-        "decision" => "decisions",
-        "content" => "library",
-        "attachment" => "files",
-        "memory" | "error" | "solution" => "memory",
-        "session" => "memory/sessions",
-        "charter" => return format!("/p/{project}/charter"),
-        "conflict" => return format!("/p/{project}/conflicts"),
-        "lesson" => return format!("/p/{project}/memory?kind=lessons"),
-        "draft" => return format!("/p/{project}/lines"),
-        _ => return format!("/p/{project}"),
+        RecordKind::Task => "tasks",
+        RecordKind::Checkpoint => "checkpoints",
+        RecordKind::Evidence => "evidence",
+        RecordKind::Message => "inbox",
+        RecordKind::Handoff => "inbox/handoffs",
+        RecordKind::BoardCard => "board",
+        RecordKind::BacklogItem => "backlog",
+        RecordKind::Blocker => "blockers",
+        RecordKind::Line => "lines",
+        RecordKind::Approval => "charter/approvals",
+        RecordKind::Decision => "decisions",
+        RecordKind::Content => "library",
+        RecordKind::Attachment => "files",
+        RecordKind::Memory | RecordKind::Error | RecordKind::Solution => "memory",
+        RecordKind::Session => "memory/sessions",
+        RecordKind::Charter => return format!("/p/{project}/charter"),
+        RecordKind::Conflict => return format!("/p/{project}/conflicts"),
+        RecordKind::Lesson => return format!("/p/{project}/memory?kind=lessons"),
+        RecordKind::Draft => return format!("/p/{project}/lines"),
+        RecordKind::Project => return format!("/p/{project}"),
     };
     format!("/p/{project}/{list}/{id}")
 }
 
 /// To a record of the page's project.
-fn link_to(p: &Page, kind: &str, id: RecordId, words: &str) -> Markup {
-    let words = fit::clip(if words.trim().is_empty() { p.word(kind) } else { words }, 400);
+fn link_to(p: &Page, kind: RecordKind, id: RecordId, words: &str) -> Markup {
+    let words = fit::clip(if words.trim().is_empty() { p.word(kind.name()) } else { words }, 400);
     html! { a href=(url_of(&p.project_id(), kind, id)) { (words) } }
 }
 
@@ -164,5 +164,5 @@ fn link_to(p: &Page, kind: &str, id: RecordId, words: &str) -> Markup {
 async fn task_link(p: &Page, task: Option<RecordId>) -> Markup {
     let Some(id) = task else { return html! {} };
     let found = p.get(GetTask { task_id: id.into() }).await;
-    link_to(p, "task", id, &found.map(|it| it.task.contract.title).unwrap_or_default())
+    link_to(p, RecordKind::Task, id, &found.map(|it| it.task.contract.title).unwrap_or_default())
 }

@@ -9,7 +9,12 @@ use malote_api::{
     evidence::{Evidence, Freshness},
     governance::approvals::GetApproval,
     mail::{GetMessage, SendMessage},
-    work::{lines::Line, needs::Need, overview::ProjectActivity, standing::ProjectStanding},
+    work::{
+        lines::Line,
+        needs::{Need, NeedKind},
+        overview::ProjectActivity,
+        standing::ProjectStanding,
+    },
 };
 
 use super::{
@@ -23,7 +28,7 @@ const MOST_CONFLICTS: usize = 1000;
 
 /// How many of each kind a project has, but for evidence, which takes a look at its checkout.
 pub(super) fn tally(present: &ProjectActivity) -> BTreeMap<&str, u64> {
-    let counts = present.needs_you.need_counts.iter().map(|(kind, &count)| (kind.as_str(), count));
+    let counts = present.needs_you.need_counts.iter().map(|(kind, &count)| (kind.name(), count));
     let cut_off = ("cut_off", present.cut_off.len() as u64);
     counts.chain([cut_off]).filter(|&(_, count)| count > 0).collect()
 }
@@ -43,23 +48,24 @@ fn word<'a>(p: &Page, kind: &'a str) -> &'a str {
 fn need_row(
     p: &Page,
     kind: &str,
+    icon: Icon,
     id: RecordId,
     title: Markup,
     below: Markup,
     actions: Markup,
 ) -> Markup {
-    let sign = html! { span.sign.(tone(kind)) { (icon_of(kind)) } };
+    let sign = html! { span.sign.(tone(kind)) { (icon) } };
     let below = html! { span.kind.(tone(kind)) { (word(p, kind)) } (below) };
     row(format!("{kind} {id}"), sign, title, below, actions)
 }
 
 fn cut_off(p: &Page, line: &Line) -> Markup {
-    let title = link_to(p, "line", line.id, &lines::title(p, line));
+    let title = link_to(p, RecordKind::Line, line.id, &lines::title(p, line));
     let below = html! {
         (who_on(&line.agent, &line.device)) (when(p, line.updated_at))
         (lines::branch(line.branch.non_empty())) (lines::outdated(p, line))
     };
-    need_row(p, "cut_off", line.id, title, below, lines::actions(p, line))
+    need_row(p, "cut_off", Icon::Cut, line.id, title, below, lines::actions(p, line))
 }
 
 fn is_stale(evidence: &Evidence) -> bool {
@@ -82,31 +88,34 @@ fn stale(p: &Page, evidence: &Evidence) -> Markup {
         .with(argument!(SendMessage, body), request)
         .then_say(p.t("The next agent will be asked", "O próximo agente receberá o pedido"))
         .button();
-    let title = html! { code { (link_to(p, "evidence", evidence.id, command)) } };
-    need_row(p, "stale", evidence.id, title, html! { span { (evidence.explanation) } }, ask)
+    let title = html! { code { (link_to(p, RecordKind::Evidence, evidence.id, command)) } };
+    let below = html! { span { (evidence.explanation) } };
+    need_row(p, "stale", Icon::Warning, evidence.id, title, below, ask)
 }
 
 async fn actions(p: &Page, need: &Need, conflict: Option<&Conflict>) -> Result<Markup> {
     let id = need.id;
-    Ok(match need.kind.as_str() {
-        "question" | "review" => {
+    Ok(match need.kind {
+        NeedKind::Question | NeedKind::Review => {
             inbox::reply(p, &p.get(GetMessage { message_id: id.into() }).await?.item.message)
         }
-        "handoff" => inbox::take_up(p, id),
-        "approval" => {
+        NeedKind::Handoff => inbox::take_up(p, id),
+        NeedKind::Approval => {
             let approval = p.get(GetApproval { approval_id: id.into() }).await?;
             approvals::verdicts(p, &approval).await?
         }
-        "decision" => decisions::verdicts(p, id),
-        "blocker" => blockers::resolve(p, id),
-        "task_in_review" => task_forms::verdicts(p, id),
-        "blocked_task" => task_forms::reopen(p, id, p.t("Unblock", "Desbloquear")),
-        "card" => p
+        NeedKind::Decision => decisions::verdicts(p, id),
+        NeedKind::Blocker => blockers::resolve(p, id),
+        NeedKind::TaskInReview => task_forms::verdicts(p, id),
+        NeedKind::BlockedTask => task_forms::reopen(p, id, p.t("Unblock", "Desbloquear")),
+        NeedKind::Card => p
             .form::<UpdateBoardCard>(p.t("Handled", "Resolvido"))
             .with(card::CARD, id)
             .with(argument!(CardFields, needs_owner), false)
             .button(),
-        _ => conflict.map(|conflict| conflicts::in_place(p, conflict)).unwrap_or_default(),
+        NeedKind::Conflict => {
+            conflict.map(|conflict| conflicts::in_place(p, conflict)).unwrap_or_default()
+        }
     })
 }
 
@@ -121,11 +130,19 @@ async fn waiting(p: &Page, need: &Need, open_conflicts: &[Conflict]) -> Result<M
         (when(p, need.at)) span.clip.rest { (need.detail) }
     };
     let actions = actions(p, need, conflict).await?;
-    Ok(need_row(p, &need.kind, need.id, link_to(p, &need.kind, need.id, &words), below, actions))
+    let kind = need.kind.name();
+    let words = if words.trim().is_empty() { p.word(kind) } else { &words };
+    let title = link_to(p, need.kind.record(), need.id, words);
+    let icon = match need.kind {
+        NeedKind::TaskInReview => Icon::InReview,
+        NeedKind::BlockedTask => Icon::Blocked,
+        other => icon_of(other.record()),
+    };
+    Ok(need_row(p, kind, icon, need.id, title, below, actions))
 }
 
 /// The view that lists the records of a kind.
-fn list_url(p: &Page, kind: &str) -> String {
+fn list_url(p: &Page, kind: RecordKind) -> String {
     let url = url_of(&p.project_id(), kind, "").replace("/approvals", "").replace("/handoffs", "");
     url.trim_end_matches('/').to_owned()
 }
@@ -143,8 +160,9 @@ pub(super) async fn section(p: &Page, standing: &ProjectStanding) -> Result<Mark
         for need in alike.iter().take(MOST_SHOWN) {
             rows.push(waiting(p, need, &open_conflicts).await?);
         }
-        let kind = alike[0].kind.as_str();
-        rows.extend(more(p, kind, counts.get(kind).copied().unwrap_or(0), &list_url(p, kind)));
+        let kind = alike[0].kind;
+        let total = counts.get(kind.name()).copied().unwrap_or(0);
+        rows.extend(more(p, kind.name(), total, &list_url(p, kind.record())));
     }
     let outdated: Vec<_> = standing.evidence.iter().filter(|it| is_stale(it)).collect();
     rows.extend(outdated.iter().take(MOST_SHOWN).map(|evidence| stale(p, evidence)));

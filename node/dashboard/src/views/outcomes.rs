@@ -100,9 +100,8 @@ fn import(p: &Page, it: &Imported) -> Markup {
         ),
         false => p.t("Imported", "Importado"),
     };
-    // It has no type, since a project that a dry run would make has only a name.
-    let name = it.project["name"].as_str().unwrap_or_default();
-    let project = match it.project["id"].as_str() {
+    let name = it.project.name();
+    let project = match it.project.id() {
         Some(id) => html! { a href={ "/p/" (id) } { (name) } },
         None => html! { (name) },
     };

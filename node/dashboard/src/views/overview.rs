@@ -57,7 +57,7 @@ async fn where_we_stopped(p: &Page, present: &ProjectActivity) -> Result<Markup>
                             (who_on(&line.agent, &line.device))
                             (chip(p, line.status)) (when(p, line.updated_at))
                         }
-                        p { (link_to(p, "line", line.id, line.request.or_empty())) }
+                        p { (link_to(p, RecordKind::Line, line.id, line.request.or_empty())) }
                     }
                 }
             }
@@ -103,7 +103,7 @@ fn worker(p: &Page, line: &Line) -> Markup {
     html! {
         li data-key=(line.id) {
             .head { span.live {} (who_on(&line.agent, &line.device)) (when(p, line.updated_at)) }
-            p.title { (link_to(p, "line", line.id, &lines::title(p, line))) }
+            p.title { (link_to(p, RecordKind::Line, line.id, &lines::title(p, line))) }
             .head { (chip(p, line.status)) (lines::branch(line.branch.non_empty())) }
         }
     }
@@ -137,10 +137,11 @@ fn out_of_touch(p: &Page, device: &SilentDevice) -> Markup {
 fn counts(p: &Page, standing: &ProjectStanding) -> Markup {
     html! {
         .counts {
-            @for status in [Todo, InProgress, InReview, Blocked, Done].map(|it| it.name()) {
-                a href=(p.url(format_args!("/tasks?status={status}"))) {
+            @for status in [Todo, InProgress, InReview, Blocked, Done] {
+                @let name = status.name();
+                a href=(p.url(format_args!("/tasks?status={name}"))) {
                     b { (tasks::count_of(standing, status)) }
-                    span { span aria-hidden="true" { (status_icon(p, status)) } (p.word(status)) }
+                    span { span aria-hidden="true" { (status_icon(p, name)) } (p.word(name)) }
                 }
             }
         }

@@ -48,9 +48,9 @@ fn workers(present: &ProjectActivity) -> Markup {
 
 fn card(p: &Page, standing: &ProjectStanding, newest: &[TimelineMoment]) -> Markup {
     let project = &standing.project;
-    let done = tasks::count_of(standing, Done.name());
+    let done = tasks::count_of(standing, Done);
     let statuses = [Todo, InProgress, Blocked, InReview, Done];
-    let all: u64 = statuses.iter().map(|it| tasks::count_of(standing, it.name())).sum();
+    let all: u64 = statuses.iter().map(|&it| tasks::count_of(standing, it)).sum();
     let words =
         say!(p.language, "{done} of {all} tasks done", "{done} de {all} tarefas concluídas");
     let waiting = needs::tally(&standing.present);

@@ -20,13 +20,13 @@ const MOST_HITS: usize = 8;
 /// A lesson for every project is shown in any.
 fn url(hit: &RecordHit, any_project: Option<SpaceId>) -> String {
     match hit.project_id.or(any_project) {
-        Some(project) => url_of(&project.to_string(), &hit.kind, hit.id),
+        Some(project) => url_of(&project.to_string(), hit.kind, hit.id),
         None => "/".into(),
     }
 }
 
 fn title<'a>(p: &Page, hit: &'a RecordHit) -> &'a str {
-    hit.title.non_empty().unwrap_or(p.word(&hit.kind))
+    hit.title.non_empty().unwrap_or(p.word(hit.kind.name()))
 }
 
 /// With no words, nothing is found.
@@ -43,9 +43,9 @@ fn hit_row(p: &Page, hit: &RecordHit, any_project: Option<SpaceId>) -> Markup {
     let below = html! { @if hit.snippet != hit.title { span.clip.rest { (hit.snippet) } } };
     let end = html! {
         span.dim.clip { (hit.project_name.or_empty()) } (chip(p, &hit.status))
-        span.chip { (p.word(&hit.kind)) } (when(p, hit.at))
+        span.chip { (p.word(hit.kind.name())) } (when(p, hit.at))
     };
-    row(hit.id, icon_of(&hit.kind), title, below, end)
+    row(hit.id, icon_of(hit.kind), title, below, end)
 }
 
 pub(super) async fn show(p: Arc<Page>) -> Result<View> {
@@ -126,11 +126,11 @@ pub(super) async fn palette(path: request::PathParameters, request: Request) -> 
     for hit in found.iter().flat_map(|found| &found.items) {
         let url = url(hit, any_project);
         let about = match hit.project_name.non_empty() {
-            Some(project) => format!("{} · {project}", p.word(&hit.kind)),
-            None => p.word(&hit.kind).into(),
+            Some(project) => format!("{} · {project}", p.word(hit.kind.name())),
+            None => p.word(hit.kind.name()).into(),
         };
         if all.iter().all(|it| it.url != url) {
-            all.push(Suggestion { url, icon: icon_of(&hit.kind), name: title(&p, hit), about });
+            all.push(Suggestion { url, icon: icon_of(hit.kind), name: title(&p, hit), about });
         }
     }
     if !query.is_empty() {

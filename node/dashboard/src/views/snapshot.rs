@@ -18,7 +18,7 @@ fn file_diff(p: &Page, file: &FileDiff, most_lines: usize) -> Markup {
     let whole = (!is_alone).then(|| p.with(&[("path", &file.path), ("files", "")]));
     html! {
         details.file open data-key=(file.path) {
-            summary { code.clip { (file.path) } (chip(p, &file.change)) (diff::tally(&file.diff)) }
+            summary { code.clip { (file.path) } (chip(p, file.change)) (diff::tally(&file.diff)) }
             (diff::unified(p, &file.diff, most_lines, whole))
         }
     }

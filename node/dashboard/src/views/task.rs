@@ -41,10 +41,10 @@ fn criteria(p: &Page, task: &Task) -> Markup {
 fn inputs_and_outputs(p: &Page, task: &Task) -> Markup {
     let inputs = task.required_inputs.iter().map(|it| {
         let title = match it.item_id {
-            Some(id) => link_to(p, "content", id, &it.title),
+            Some(id) => link_to(p, RecordKind::Content, id, &it.title),
             None => html! { (it.title) },
         };
-        row(&it.title, Icon::Document, title, html! {}, chip(p, &it.status))
+        row(&it.title, Icon::Document, title, html! {}, chip(p, it.status))
     });
     let outputs = task.contract.expected_outputs.iter().map(|it| {
         let locator = html! { code.clip { (it.locator.or_empty()) } };
@@ -58,8 +58,8 @@ fn inputs_and_outputs(p: &Page, task: &Task) -> Markup {
 
 async fn blockers(p: &Page, task: &Task) -> Result<Markup> {
     let live = p.get(ListBlockers { task_id: Some(task.id.into()), ..Default::default() }).await?;
-    Ok(Section::new(p.plural("blocker")).rows(live.iter().map(|it| {
-        let title = link_to(p, "blocker", it.id, &it.title);
+    Ok(Section::new(p.plural(RecordKind::Blocker)).rows(live.iter().map(|it| {
+        let title = link_to(p, RecordKind::Blocker, it.id, &it.title);
         row(it.id, Icon::Blocker, title, html! {}, chip(p, it.status))
     })))
 }

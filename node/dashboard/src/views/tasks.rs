@@ -50,12 +50,12 @@ pub(super) fn criteria_met(task: &Task) -> Markup {
     progress(task.contract.acceptance_criteria.iter().map(|it| it.completed))
 }
 
-pub(super) fn count_of(standing: &ProjectStanding, status: &str) -> u64 {
-    standing.task_counts.get(status).copied().unwrap_or(0)
+pub(super) fn count_of(standing: &ProjectStanding, status: TaskStatus) -> u64 {
+    standing.task_counts.get(&status).copied().unwrap_or(0)
 }
 
 pub(super) fn link(p: &Page, task: &Task) -> Markup {
-    link_to(p, "task", task.id, &task.contract.title)
+    link_to(p, RecordKind::Task, task.id, &task.contract.title)
 }
 
 pub(super) fn task_row(p: &Page, task: &Task) -> Markup {
@@ -76,16 +76,17 @@ pub(super) fn task_row(p: &Page, task: &Task) -> Markup {
 }
 
 /// The newest of a status, among those of the others.
-async fn glimpse(p: &Page, status: &str) -> Result<Markup> {
-    let tasks = p.list::<Task>(Some(status), p.paging_by(GLIMPSE)).await?;
+async fn glimpse(p: &Page, status: TaskStatus) -> Result<Markup> {
+    let name = status.name();
+    let tasks = p.list::<Task>(Some(name), p.paging_by(GLIMPSE)).await?;
     let total = count_of(p.standing()?, status);
     let all = html! {
         @if total > GLIMPSE as u64 {
-            a href=(p.with(&[("status", status)])) { (p.t("Show all", "Ver todas")) }
+            a href=(p.with(&[("status", name)])) { (p.t("Show all", "Ver todas")) }
         }
     };
     let rows = tasks.items.iter().map(|task| task_row(p, task));
-    Ok(Section::new(p.word(status)).counting(total).beside(all).rows(rows))
+    Ok(Section::new(p.word(name)).counting(total).beside(all).rows(rows))
 }
 
 async fn all_of(p: &Page, status: &str) -> Result<Markup> {
@@ -94,7 +95,10 @@ async fn all_of(p: &Page, status: &str) -> Result<Markup> {
         "No task has this status. Pick another above.",
         "Nenhuma tarefa está neste estado. Escolha outro acima.",
     );
-    let section = Section::new(p.word(status)).counting(count_of(p.standing()?, status)).or(none);
+    let standing = p.standing()?;
+    let known = STATUSES.into_iter().find(|it| it.name() == status);
+    let total = known.map_or(0, |it| count_of(standing, it));
+    let section = Section::new(p.word(status)).counting(total).or(none);
     Ok(html! {
         (section.rows(tasks.items.iter().map(|task| task_row(p, task))))
         (pager(p, tasks.next_cursor.as_deref()))
@@ -103,16 +107,15 @@ async fn all_of(p: &Page, status: &str) -> Result<Markup> {
 
 pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let standing = p.standing()?;
-    let statuses = STATUSES.map(TaskStatus::name);
     let mut sections = Vec::new();
     if let Some(status) = p.param("status") {
         sections.push(all_of(&p, status).await?);
     } else {
-        for status in statuses {
+        for status in STATUSES {
             sections.push(glimpse(&p, status).await?);
         }
     }
-    let filters = statuses.map(|status| (status, p.word(status), count_of(standing, status)));
+    let filters = STATUSES.map(|it| (it.name(), p.word(it.name()), count_of(standing, it)));
     let none = p.t("No tasks yet", "Nenhuma tarefa ainda");
     let next = p.t(
         "Add one above, or with `malote task add`. An agent claims it, and the others leave it \

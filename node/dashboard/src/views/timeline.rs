@@ -160,8 +160,8 @@ impl<'a> Lanes<'a> {
 
 fn moment_row(p: &Page, it: &TimelineMoment) -> Markup {
     let entry = &it.entry;
-    let checkpoint = it.checkpoint_id.map(|id| ("checkpoint", id));
-    let target = checkpoint.or(it.task_id.map(|id| ("task", id)));
+    let checkpoint = it.checkpoint_id.map(|id| (RecordKind::Checkpoint, id));
+    let target = checkpoint.or(it.task_id.map(|id| (RecordKind::Task, id)));
     let words = summary(&entry.summary);
     html! {
         li id=(anchor(it)) data-key=(entry.id) {

@@ -12,6 +12,7 @@ use malote_api::{
         blockers::ListBlockers, charter::CharterParts, decisions::GetDecisions,
     },
     input::Id,
+    kinds::RecordKind,
 };
 use malote_store::{
     Applied, Draft, Fact, Order, Origin, Projection, Prose, RecordId, Result, Scan, State, Table,
@@ -40,6 +41,16 @@ pub enum GovernedKind {
     Blocker,
     Decision,
     Approval,
+}
+
+impl From<GovernedKind> for RecordKind {
+    fn from(kind: GovernedKind) -> Self {
+        match kind {
+            GovernedKind::Blocker => Self::Blocker,
+            GovernedKind::Decision => Self::Decision,
+            GovernedKind::Approval => Self::Approval,
+        }
+    }
 }
 
 /// A list of one kind's records, oldest first.

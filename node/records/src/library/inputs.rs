@@ -5,7 +5,7 @@ use malote_api::{
     Code, OpError, Phrase, Result, hint,
     input::Id,
     library::{
-        RequiredInput,
+        InputStatus, RequiredInput,
         relations::{RelationKind, RelationLink, TargetType},
     },
 };
@@ -89,7 +89,7 @@ pub(crate) fn of_task(context: &Context<'_>, task: RecordId) -> Result<Vec<Requi
         inputs.push(RequiredInput {
             item_id: None,
             title: ERASED.into(),
-            status: "missing".to_owned(),
+            status: InputStatus::Missing,
             entry: None,
         });
     }
@@ -107,12 +107,12 @@ pub(crate) fn of_task(context: &Context<'_>, task: RecordId) -> Result<Vec<Requi
             .as_ref()
             .map_or((None, name), |entry| (Some(entry.item.id), entry.item.title.clone()));
         let status = match &entry {
-            Some(entry) if entry.item.is_archived() => "archived",
-            Some(entry) if !entry.revision.is_missing => "available",
-            _ => "missing",
+            Some(entry) if entry.item.is_archived() => InputStatus::Archived,
+            Some(entry) if !entry.revision.is_missing => InputStatus::Available,
+            _ => InputStatus::Missing,
         };
         if item_id.is_none() || inputs.iter().all(|known| known.item_id != item_id) {
-            inputs.push(RequiredInput { item_id, title, status: status.to_owned(), entry });
+            inputs.push(RequiredInput { item_id, title, status, entry });
         }
     }
     Ok(inputs)
@@ -121,7 +121,7 @@ pub(crate) fn of_task(context: &Context<'_>, task: RecordId) -> Result<Vec<Requi
 pub(crate) fn check(context: &Context<'_>, task: RecordId) -> Result<()> {
     let lacking = of_task(context, task)?.into_iter().filter(|input| !input.is_available());
     match lacking
-        .map(|input| format!("{:?}, which is {}", input.title, input.status))
+        .map(|input| format!("{:?}, which is {}", input.title, input.status.name()))
         .collect::<Vec<_>>()
     {
         lacking if lacking.is_empty() => Ok(()),

@@ -8,7 +8,7 @@ pub mod relations;
 
 use malote_api::{
     Code, OpError, Result,
-    library::{ARCHIVED, ItemKind, LibraryEntry, LibraryItem, Revision, RevisionContent},
+    library::{ItemKind, ItemStatus, LibraryEntry, LibraryItem, Revision, RevisionContent},
 };
 use malote_store::{Applied, Draft, Entry as LogEntry, Key, Projection, Record, RecordId, View};
 
@@ -22,6 +22,7 @@ use crate::{
 };
 
 const KIND: &str = "kind";
+const ARCHIVED: &str = "archived";
 /// The shelves, each by when its items last changed.
 pub const ALL: u8 = 0;
 pub const ACTIVE: u8 = 1;
@@ -101,7 +102,7 @@ pub fn entry(context: &Context<'_>, id: RecordId) -> Result<Option<LibraryEntry>
         project_id: view.space(),
         title: fields::title(view, &record)?,
         kind: record.get(KIND).unwrap_or_default(),
-        status: if is_archived(&record) { ARCHIVED } else { "active" }.to_owned(),
+        status: if is_archived(&record) { ItemStatus::Archived } else { ItemStatus::Active },
         current_revision_id: current.revised.id,
         version: row.version(),
         created_at: row.created.time,

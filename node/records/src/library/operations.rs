@@ -5,7 +5,7 @@ use malote_api::{
     error::check_version,
     hint,
     library::{
-        ARCHIVED, ArchiveContent, ContentFormat, ContentTarget, CreateContent, GetContent,
+        ArchiveContent, ContentFormat, ContentTarget, CreateContent, GetContent,
         GetContentRevision, LibraryDocument, LibraryEntry, LibraryItem, ListContent,
         RestoreContent, ReviseContent, Revision,
     },
@@ -14,7 +14,7 @@ use malote_api::{
 use malote_base::fit;
 use malote_store::RecordId;
 
-use super::{ACTIVE, ALL, KIND, inputs, relations, revision, show};
+use super::{ACTIVE, ALL, ARCHIVED, KIND, inputs, relations, revision, show};
 use crate::{
     Context, Writing,
     fields::{Editor, TITLE},

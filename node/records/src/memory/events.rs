@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     edges::repository_of,
     records::{Links, MemoryKind, Noted},
-    shapes::status_name,
+    shapes::memory_status,
 };
 use crate::{
     checkpoints::CheckpointSaved,
@@ -45,7 +45,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
     let mut events = Vec::new();
     for moved in tasks::moves(entry).filter(|moved| !moved.is_new || moved.to == TaskStatus::Todo) {
         let failed = moved.checkpoint.and_then(of).is_some_and(|outcome| outcome.failed);
-        let word = if moved.is_new { CREATED } else { status_name(moved.to, failed) };
+        let word = if moved.is_new { CREATED } else { memory_status(moved.to, failed).name() };
         let repository = repository_of(view, moved.task, origin)?;
         let links = Links { task: Some(moved.task), repository, ..Links::default() };
         events.push((WorkEntity::Task, moved.task, word, links));

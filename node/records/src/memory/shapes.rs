@@ -5,7 +5,10 @@ use malote_api::{
     OpError, Result,
     memory::{
         JsonObject,
-        shapes::{Memory, MemoryDecision, MemoryHead, MemorySession, RecordedError, Solution},
+        shapes::{
+            Memory, MemoryDecision, MemoryHead, MemorySession, MemoryTaskStatus, RecordedError,
+            Solution,
+        },
     },
     tasks::TaskStatus,
 };
@@ -129,20 +132,20 @@ pub fn outcome(context: &Context<'_>, task: &TaskRow) -> Result<Option<MemoryRow
 }
 
 /// A task's status as `recall` and the timelines word it. The timelines' fold stores these words.
-pub(super) fn status_name(status: TaskStatus, failed: bool) -> &'static str {
+pub(super) fn memory_status(status: TaskStatus, failed: bool) -> MemoryTaskStatus {
     match status {
-        TaskStatus::Todo => "pending",
-        TaskStatus::InProgress => "running",
-        TaskStatus::Blocked if failed => "failed",
-        TaskStatus::Blocked | TaskStatus::InReview => "blocked",
-        TaskStatus::Done => "completed",
-        TaskStatus::Cancelled => "cancelled",
+        TaskStatus::Todo => MemoryTaskStatus::Pending,
+        TaskStatus::InProgress => MemoryTaskStatus::Running,
+        TaskStatus::Blocked if failed => MemoryTaskStatus::Failed,
+        TaskStatus::Blocked | TaskStatus::InReview => MemoryTaskStatus::Blocked,
+        TaskStatus::Done => MemoryTaskStatus::Completed,
+        TaskStatus::Cancelled => MemoryTaskStatus::Cancelled,
     }
 }
 
-pub fn task_status(context: &Context<'_>, task: &TaskRow) -> Result<&'static str> {
+pub fn task_status(context: &Context<'_>, task: &TaskRow) -> Result<MemoryTaskStatus> {
     let has_failed = outcome(context, task)?.is_some_and(|row| row.noted.failed);
-    Ok(status_name(task.life.status, has_failed))
+    Ok(memory_status(task.life.status, has_failed))
 }
 
 pub fn decision(context: &Context<'_>, id: RecordId) -> Result<Option<MemoryDecision>> {

@@ -181,7 +181,7 @@ pub fn get_snapshot_diff(context: &Context<'_>, input: GetSnapshotDiff) -> Resul
     let files = input.paging.page_in_order(context, wanted, |file| {
         Ok(FileDiff {
             path: file.path.clone(),
-            change: file.change().to_owned(),
+            change: file.change(),
             diff: file.diff(context.blobs.folder())?,
         })
     })?;

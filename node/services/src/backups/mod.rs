@@ -166,7 +166,7 @@ pub fn chores(machine: &mut Machine) -> Result<Option<Later<Value>>> {
 }
 
 fn holds_erased(view: View<'_>, manifest: &BackupManifest) -> Result<bool> {
-    for (space, heads) in manifest.heads.iter().filter(|_| manifest.status == shelf::READY) {
+    for (space, heads) in manifest.heads.iter().filter(|_| manifest.is_ready()) {
         if view.of(*space).copy_holds_erased(heads)? {
             return Ok(true);
         }
@@ -201,7 +201,7 @@ pub(crate) fn holding<'a>(
 ) -> Result<Vec<String>> {
     let folder = machine.backups.settings.iter().flat_map(|settings| shelf::all(&settings.folder));
     let mut all: Vec<_> = folder
-        .filter(|it| it.status == shelf::READY)
+        .filter(|it| it.is_ready())
         .map(|BackupManifest { backup_id, heads, .. }| (backup_id, heads))
         .collect();
     if let Some(BackupWork::Backup(id, heads)) = machine.backups.work.upgrade().as_deref() {

@@ -23,7 +23,7 @@ pub(crate) fn unpack_newest(
     let settings = BackupSettings::of(&Config::read(home)?, home.path())?;
     let mut failures = Vec::new();
     let all = shelf::all(&settings.folder).into_iter();
-    for manifest in all.filter(|it| it.device_id == device && it.status == shelf::READY) {
+    for manifest in all.filter(|it| it.device_id == device && it.is_ready()) {
         let passphrase = settings.passphrase(passphrase.clone());
         let passphrase = if manifest.encrypted { passphrase } else { Ok(None) };
         match passphrase.and_then(|it| packing::prove(&manifest, home.path(), it.as_deref(), true))

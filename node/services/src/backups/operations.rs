@@ -5,9 +5,9 @@ use std::sync::Arc;
 use malote_api::{
     Code, OpError, Result,
     backups::{
-        BackupManifest, CreateBackup, CreatedBackup, DeleteBackup, Drill, GetBackup,
-        GetBackupDrills, ListBackups, RestoreBackup, RestoredBackup, RunRecoveryDrill, SpaceHeads,
-        SwitchedOff,
+        BackupManifest, BackupStatus, CreateBackup, CreatedBackup, DeleteBackup, Drill,
+        DrillStatus, GetBackup, GetBackupDrills, ListBackups, RestoreBackup, RestoredBackup,
+        RunRecoveryDrill, SpaceHeads, SwitchedOff,
     },
     hint,
     input::clean_name,
@@ -63,7 +63,7 @@ fn snapshot(
         size_bytes: 0,
         sha256: String::new(),
         project_count: projects::all(machine.store.view(SpaceId::DEVICE))?.len(),
-        status: shelf::READY.into(),
+        status: BackupStatus::Ready,
         encrypted: seal.is_some(),
         version: 3,
         // Like the size and the hash, these two are known once the file is written.
@@ -197,7 +197,7 @@ pub(super) fn drill(
             let drill = Drill {
                 drill_id: machine.draft().new_id(),
                 backup_id: manifest.backup_id,
-                status: if proven.is_ok() { "passed" } else { "failed" }.into(),
+                status: if proven.is_ok() { DrillStatus::Passed } else { DrillStatus::Failed },
                 started_at,
                 completed_at: machine.now,
                 duration_ms: machine.now.0.saturating_sub(started_at.0),

@@ -7,14 +7,13 @@ use std::{
 
 use malote_api::{
     Code, Home, OpError, Result,
-    backups::{BackupManifest, ListBackups},
+    backups::{BackupManifest, BackupStatus, ListBackups},
     hint,
 };
 use malote_base::platform::files::sync_folder;
 use malote_store::DeviceId;
 
 const NEWEST_FORMAT: u32 = 2;
-pub(super) const READY: &str = "ready";
 /// The label of what the schedule makes.
 pub(super) const SCHEDULED: &str = "scheduled";
 
@@ -46,7 +45,7 @@ pub(super) fn read_manifest(path: &Path) -> Result<BackupManifest> {
         ));
     }
     let path = path.with_extension(extension(manifest.encrypted));
-    let status = if path.exists() { READY } else { "missing" }.into();
+    let status = if path.exists() { BackupStatus::Ready } else { BackupStatus::Missing };
     Ok(BackupManifest { path, status, ..manifest })
 }
 
@@ -76,7 +75,7 @@ pub(super) fn all(folder: &Path) -> Vec<BackupManifest> {
 }
 
 pub(super) fn newest(folder: &Path, device: DeviceId) -> Option<BackupManifest> {
-    all(folder).into_iter().find(|it| it.device_id == device && it.status == READY)
+    all(folder).into_iter().find(|it| it.device_id == device && it.is_ready())
 }
 
 /// Such as `20260102T030405-1a2b3c4d`. The folder may hold anything else.
@@ -126,7 +125,7 @@ pub(super) fn prune(folder: &Path, newest: &BackupManifest, keep: usize) -> Vec<
     let mut deleted = Vec::new();
     for old in all(folder).into_iter().filter(|it| is_older(it) && rotates(it)) {
         if kept < keep {
-            kept += usize::from(old.status == READY);
+            kept += usize::from(old.is_ready());
             continue;
         }
         let files = [old.path.clone(), old.path.with_extension("json")];

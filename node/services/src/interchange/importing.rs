@@ -5,7 +5,7 @@ use std::path::Path;
 use malote_api::{
     Code, OpError, Result,
     imports::ImportMark,
-    interchange::{ImportPath, Imported, SkippedRecord},
+    interchange::{ImportPath, Imported, ImportedProject, SkippedRecord},
 };
 use malote_import::{Format, Found, Reading};
 use malote_records::{
@@ -14,7 +14,7 @@ use malote_records::{
 };
 use malote_secrets::mask;
 use malote_store::{RecordId, Refusal, Role, SpaceId};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     archive::Archive,
@@ -61,9 +61,10 @@ impl Import {
         let exists =
             projects::all(machine.store.view(SpaceId::DEVICE))?.contains(&self.scope.space);
         let project = exists.then(|| machine.within(&self.scope, projects::show)).transpose()?;
+        let planned = ImportedProject::Planned { id: (), name: name.to_owned() };
         let masked = |text: &str| mask(text).into_owned();
         Ok(Imported {
-            project: project.map_or(json!({ "id": null, "name": name }), |project| json!(project)),
+            project: project.map_or(planned, ImportedProject::Existing),
             formats: formats.into_iter().map(str::to_owned).collect(),
             counts: script.counts.iter().map(|(name, count)| (name.to_string(), *count)).collect(),
             added: script.added,

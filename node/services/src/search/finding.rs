@@ -197,8 +197,9 @@ pub fn kinds(
 ) -> Result<Vec<usize>> {
     let place = |name: &String| {
         let folded = words::fold(name);
-        let is_named =
-            |kind: &DocumentKind| [kind.name, kind.in_portuguese].contains(&folded.as_ref());
+        let is_named = |kind: &DocumentKind| {
+            [kind.record.name(), kind.in_portuguese].contains(&folded.as_ref())
+        };
         KINDS.iter().position(is_named).ok_or_else(|| {
             let known = Vec::from_iter(KINDS.iter().map(name_of)).join(", ");
             OpError::invalid(field, format!("has {name:?}, and the kinds are: {known}"))

@@ -2,6 +2,7 @@
 
 use malote_api::{
     Result,
+    kinds::RecordKind,
     memory::{
         recall::{Recall, RecallHit},
         shapes::MemoryHead,
@@ -31,11 +32,13 @@ pub fn hit(context: &Context<'_>, query: &str, found: &Recalled) -> Result<Recal
     let title = error.as_ref().map_or(&document.title, |error| &error.title);
     let (tags, source) = memory.map(|memory| (memory.tags, memory.source)).unzip();
     let status = match found.kind {
-        "task" => {
+        RecordKind::Task => {
             let task = tasks::row(context.view, id)?;
-            task.map(|task| shapes::task_status(context, &task)).transpose()?.map(str::to_owned)
+            task.map(|task| shapes::task_status(context, &task))
+                .transpose()?
+                .map(|status| status.name().to_owned())
         }
-        "decision" => shapes::decision(context, id)?.map(|decision| decision.status),
+        RecordKind::Decision => shapes::decision(context, id)?.map(|decision| decision.status),
         _ => error.as_ref().map(|error| error.status.clone()),
     };
     Ok(RecallHit {
@@ -43,7 +46,7 @@ pub fn hit(context: &Context<'_>, query: &str, found: &Recalled) -> Result<Recal
             agent_key: row.map(|row| row.noted.worker.unwrap_or(row.origin.agent)),
             ..shapes::new_head(context, id, links, document.time)
         },
-        kind: found.kind.to_owned(),
+        kind: found.kind,
         revision: document.revision.unwrap_or(1),
         memory_type: document.memory_type.clone(),
         title: Some(title.clone()).filter(|title| !title.is_empty()),

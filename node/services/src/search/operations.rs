@@ -36,7 +36,7 @@ pub fn search_records(
             .into_iter()
             .flat_map(|project| [project, SpaceId::COMMON])
             .collect(),
-        kinds: kinds("kinds", &input.kinds, |kind| kind.name)?,
+        kinds: kinds("kinds", &input.kinds, |kind| kind.record.name())?,
         ..Filter::default()
     };
     let paging = input.paging;
@@ -51,7 +51,7 @@ pub fn search_records(
                 let project_name = names.get(hit.space, || project_name(context, hit.space))?;
                 Ok(RecordHit {
                     id: hit.id,
-                    kind: hit.kind.name.to_owned(),
+                    kind: hit.kind.record,
                     project_id,
                     project_name,
                     title: hit.title(),

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use malote_api::Result;
+use malote_api::{Result, kinds::RecordKind};
 use malote_base::fit;
 use malote_index::{
     Document,
@@ -53,8 +53,8 @@ impl RecallQuestion {
     }
 
     /// Also the best few of these kinds, beyond `most`.
-    pub fn sparing(self, kinds: &[&str]) -> Self {
-        let spared = kinds.iter().map(|kind| documents::place_of(kind)).collect();
+    pub fn sparing(self, kinds: &[RecordKind]) -> Self {
+        let spared = kinds.iter().map(|&kind| documents::place_of(kind)).collect();
         Self { filter: Filter { spared, ..self.filter }, ..self }
     }
 
@@ -66,7 +66,7 @@ impl RecallQuestion {
 pub struct Recalled {
     pub space: SpaceId,
     pub id: RecordId,
-    pub kind: &'static str,
+    pub kind: RecordKind,
     pub document: Document,
     /// From its own words alone.
     pub rank: f32,
@@ -198,7 +198,7 @@ fn best(
     let mut found = Vec::new();
     let mut said = BTreeSet::new();
     let mut least = 0.0;
-    let memories = documents::place_of("memory");
+    let memories = documents::place_of(RecordKind::Memory);
     let filter = &question.filter;
     for (total, entrant) in entrants(context, own)? {
         // A few more are read than are given, since recency can still change their order.
@@ -226,7 +226,8 @@ fn best(
                 continue;
             };
             // A charter's first revision is its project's objective.
-            let title = if KINDS[kind].name == "project" { "" } else { &document.title };
+            let title =
+                if KINDS[kind].record == RecordKind::Project { "" } else { &document.title };
             if said.insert(RecordId::derived(
                 "said",
                 &(space, document.repository, title, &document.body),
@@ -238,7 +239,7 @@ fn best(
                 found.push(Recalled {
                     space,
                     id,
-                    kind: KINDS[kind].name,
+                    kind: KINDS[kind].record,
                     document,
                     rank,
                     similarity,

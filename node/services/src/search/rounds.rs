@@ -3,7 +3,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use malote_api::{Code, OpError, Result};
+use malote_api::{Code, OpError, Result, kinds::RecordKind};
 use malote_index::{
     Searcher,
     fields::IndexedRecord,
@@ -151,7 +151,8 @@ impl Round {
             let mut write = || {
                 // A line can be in a project's two spaces, and so come twice.
                 records.iter().try_for_each(|record| {
-                    let is_line = |(kind, _): &(usize, _)| documents::KINDS[*kind].name == "line";
+                    let is_line =
+                        |(kind, _): &(usize, _)| documents::KINDS[*kind].record == RecordKind::Line;
                     self.index
                         .put(record, self.is_rebuild && !record.2.as_ref().is_some_and(is_line))
                 })?;

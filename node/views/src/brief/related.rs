@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use malote_api::{
     Result,
+    kinds::RecordKind,
     memory::shapes::{Memory, RecordedError},
     tasks::Task,
 };
@@ -138,7 +139,7 @@ pub(super) fn gather(
         solved.extend(search::solved_before(context, &step.output)?.iter().map(|it| it.head.id));
     }
 
-    let bearing = |kind, name, certain: &[RecordId]| -> Result<Bearing> {
+    let bearing = |kind, searched, certain: &[RecordId]| -> Result<Bearing> {
         let mut bearing = Bearing::default();
         let mut linked = Vec::new();
         if let Some(task) = task {
@@ -147,13 +148,15 @@ pub(super) fn gather(
         }
         bearing.extend(view, &[certain, &linked].concat(), MOST_LINKED)?;
         let mut likely: Vec<_> = by_file.iter().filter(|it| it.0 == kind).map(|it| it.1).collect();
-        let by_words = search::bearing_on(context, name, &title, &words.join("\n"))?;
+        let by_words = search::bearing_on(context, searched, &title, &words.join("\n"))?;
         if kind == MemoryKind::Decision {
             bearing.extend(view, &likely, MOST_OF_A_KIND)?;
             // Among many, a long text matches too much to put the right one first.
             let is_crowded = by_words.len() > MOST_BY_HEADLINE && !title.is_empty();
             let closest = match is_crowded {
-                true => by_title(context, &title, search::bearing_on(context, name, &title, "")?)?,
+                true => {
+                    by_title(context, &title, search::bearing_on(context, searched, &title, "")?)?
+                }
                 false => by_words.clone(),
             };
             bearing.extend(view, &closest, MOST_BY_HEADLINE)?;
@@ -163,18 +166,19 @@ pub(super) fn gather(
         bearing.extend(view, &likely, MOST_OF_A_KIND.saturating_sub(bearing.close))?;
         Ok(bearing)
     };
-    let Bearing { ids, close: close_errors } = bearing(MemoryKind::Error, "error", &solved)?;
+    let Bearing { ids, close: close_errors } =
+        bearing(MemoryKind::Error, RecordKind::Error, &solved)?;
     let errors = ids.into_iter().filter_map(|id| memory::error(context, id).transpose());
     let is_aimless = title.is_empty() && words.is_empty() && files.is_empty();
     let memories = match is_aimless {
         true => memory::most_important(view, None).take(MOST_OF_A_KIND)?,
-        false => bearing(MemoryKind::Memory, "memory", &[])?.ids,
+        false => bearing(MemoryKind::Memory, RecordKind::Memory, &[])?.ids,
     };
     let memories = memories.into_iter().filter_map(|id| memory::memory(context, id).transpose());
     Ok(RelatedMemory {
         errors: errors.collect::<Result<_>>()?,
         memories: memories.collect::<Result<_>>()?,
-        decisions: bearing(MemoryKind::Decision, "decision", &[])?,
+        decisions: bearing(MemoryKind::Decision, RecordKind::Decision, &[])?,
         close_errors,
     })
 }

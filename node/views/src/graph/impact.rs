@@ -6,8 +6,9 @@ use malote_api::{
     OpName, Result,
     graph::{
         AnalyzeGraphImpact, Flow, GetProjectGraph, GraphNode, ImpactEntity, ImpactReport,
-        ImpactSummary, Impacted, NodeType, Severity,
+        ImpactSummary, Impacted, NodeType, RecordStatus, RiskLevel, Severity,
     },
+    tasks::TaskStatus,
 };
 use malote_records::Context;
 
@@ -33,7 +34,7 @@ pub fn analyze_graph_impact(
             Flow::Forward => (edge.from_node_id, edge.to_node_id),
             Flow::Backward => (edge.to_node_id, edge.from_node_id),
         };
-        neighbours.entry(changed).or_default().push((reached, edge.kind.as_str()));
+        neighbours.entry(changed).or_default().push((reached, edge.kind));
     }
 
     let entity = |node: &GraphNode| ImpactEntity {
@@ -50,13 +51,13 @@ pub fn analyze_graph_impact(
             neighbours.get(&from.id).into_iter().flatten().filter(|(id, _)| seen.insert(*id))
         {
             let node = by_id[&id];
-            let relation_path = [path, &[kind.to_owned()]].concat();
-            let severity = match node.r#type {
-                NodeType::Task if node.data["status"] == "in_progress" => Severity::Critical,
-                NodeType::Blocker => Severity::Info,
+            let relation_path = [path, &[kind]].concat();
+            let severity = match (node.r#type, node.data.status) {
+                (_, RecordStatus::Task(TaskStatus::InProgress)) => Severity::Critical,
+                (NodeType::Blocker, _) => Severity::Info,
                 _ => Severity::Warning,
             };
-            let reason = format!("It is tied to {:?} by {kind}.", from.label);
+            let reason = format!("It is tied to {:?} by {}.", from.label, kind.name());
             impacted.push(Impacted {
                 entity: entity(node),
                 distance: distance + 1,
@@ -75,11 +76,12 @@ pub fn analyze_graph_impact(
         analyzed_at: context.now,
         target_entity: entity(target),
         risk_level: match impacted.len() {
-            0 => "low",
-            1..4 if impacted.iter().all(|it| it.severity != Severity::Critical) => "medium",
-            _ => "high",
-        }
-        .to_owned(),
+            0 => RiskLevel::Low,
+            1..4 if impacted.iter().all(|it| it.severity != Severity::Critical) => {
+                RiskLevel::Medium
+            }
+            _ => RiskLevel::High,
+        },
         impact_summary: ImpactSummary {
             total_impacted: impacted.len(),
             tasks_impacted,

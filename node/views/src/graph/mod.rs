@@ -10,7 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use malote_api::{
     Result,
     governance::decisions::Decision,
-    graph::{Flow, GetProjectGraph, GraphEdge, GraphNode, GraphStats, NodeType, ProjectGraph},
+    graph::{
+        EdgeKind, Flow, GetProjectGraph, GraphEdge, GraphNode, GraphStats, NodeData, NodeType,
+        ProjectGraph, RecordStatus,
+    },
     library::{
         LibraryEntry,
         relations::{ContentRelation, RelationKind},
@@ -25,9 +28,6 @@ use malote_records::{
 };
 use malote_store::{RecordId, Timestamp};
 use serde_json::{Value, json};
-
-const EDGE_KINDS: [&str; 7] =
-    ["supersedes", "depends_on", "blocks", "supports", "contradicts", "references", "implements"];
 
 /// The newest `most`, oldest first.
 fn governed<T>(
@@ -57,8 +57,8 @@ fn build(
     let mut nodes = Vec::new();
     let mut links = Vec::new();
     let mut add =
-        |id, r#type, label: &str, times: (Timestamp, Option<Timestamp>), mut data: Value| {
-            data["title"] = label.into();
+        |id, r#type, label: &str, times: (Timestamp, Option<Timestamp>), mut data: NodeData| {
+            data.rest["title"] = label.into();
             nodes.push(GraphNode {
                 id,
                 r#type,
@@ -71,16 +71,18 @@ fn build(
     for it in
         if types.contains(&NodeType::Decision) { decisions(context, most)? } else { Vec::new() }
     {
-        let data = json!({
-            "status": it.status, "version": it.version, "supersedesId": it.supersedes_id,
+        let rest = json!({
+            "version": it.version, "supersedesId": it.supersedes_id,
             "supersededById": it.superseded_by_id,
             "proposedBy": it.proposed_by, "acceptedBy": it.accepted_by, "revokedBy": it.revoked_by,
             "sourceKind": it.source.kind,
         });
+        let data = NodeData { status: RecordStatus::Governed(it.status), rest };
         add(it.id, NodeType::Decision, &it.title, (it.created_at, Some(it.updated_at)), data);
         links.extend(
-            it.supersedes_id
-                .map(|old| (it.id, old, Forward, ("supersedes", "structural_lineage"), None)),
+            it.supersedes_id.map(|old| {
+                (it.id, old, Forward, (EdgeKind::Supersedes, "structural_lineage"), None)
+            }),
         );
     }
     if types.contains(&NodeType::Content) {
@@ -90,12 +92,13 @@ fn build(
             let Some(LibraryEntry { item, revision }) = library::entry(context, id)? else {
                 continue;
             };
-            let data = json!({
-                "status": item.status, "kind": item.kind, "currentRevisionId": revision.id,
+            let rest = json!({
+                "kind": item.kind, "currentRevisionId": revision.id,
                 "version": item.version,
                 "declaredValidity": revision.content.declared_validity,
                 "sourceKind": revision.content.source_kind, "createdBy": revision.created_by,
             });
+            let data = NodeData { status: RecordStatus::Content(item.status), rest };
             add(
                 item.id,
                 NodeType::Content,
@@ -106,10 +109,10 @@ fn build(
         }
         for ContentRelation { link, .. } in relations::all(view)? {
             let kind = match link.kind {
-                RelationKind::Supports => "supports",
-                RelationKind::Contradicts => "contradicts",
-                RelationKind::Supersedes => "supersedes",
-                _ => "references",
+                RelationKind::Supports => EdgeKind::Supports,
+                RelationKind::Contradicts => EdgeKind::Contradicts,
+                RelationKind::Supersedes => EdgeKind::Supersedes,
+                _ => EdgeKind::References,
             };
             let metadata = json!({
                 "relationId": link.id, "relationKind": link.kind,
@@ -135,47 +138,48 @@ fn build(
     .rev()
     {
         let contract = &task.contract;
-        let data = json!({
-            "status": task.status, "priority": contract.priority, "assignee": task.assignee,
+        let rest = json!({
+            "priority": contract.priority, "assignee": task.assignee,
             "dependencyTaskIds": contract.dependency_task_ids,
         });
+        let data = NodeData { status: RecordStatus::Task(task.status), rest };
         add(task.id, NodeType::Task, &contract.title, (task.created_at, None), data);
-        links.extend(
-            contract
-                .dependency_task_ids
-                .iter()
-                .map(|&other| (task.id, other, Backward, ("depends_on", "task_dependency"), None)),
-        );
+        links.extend(contract.dependency_task_ids.iter().map(|&other| {
+            (task.id, other, Backward, (EdgeKind::DependsOn, "task_dependency"), None)
+        }));
         let mut inputs: Vec<_> =
             task.required_inputs.iter().filter_map(|input| input.item_id).collect();
         inputs.retain(|&item| !informed.contains(&(item, task.id)));
         links.extend(
-            inputs
-                .into_iter()
-                .map(|item| (item, task.id, Forward, ("references", "required_input"), None)),
+            inputs.into_iter().map(|item| {
+                (item, task.id, Forward, (EdgeKind::References, "required_input"), None)
+            }),
         );
     }
     let blockers = if types.contains(&NodeType::Blocker) { most } else { 0 };
     for it in governed(context, GovernedKind::Blocker, blockers, governance::blocker)? {
         let id = it.id;
-        let data = json!({
-            "status": it.status, "taskId": it.task_id, "openedBy": it.opened_by,
+        let rest = json!({
+            "taskId": it.task_id, "openedBy": it.opened_by,
             "assignee": it.assignee, "resolution": it.resolution,
         });
+        let data = NodeData { status: RecordStatus::Governed(it.status), rest };
         add(id, NodeType::Blocker, &it.title, (it.created_at, Some(it.updated_at)), data);
-        links.extend(it.task_id.map(|task| (id, task, Forward, ("blocks", "blocker_link"), None)));
+        links.extend(
+            it.task_id.map(|task| (id, task, Forward, (EdgeKind::Blocks, "blocker_link"), None)),
+        );
     }
     let type_of: BTreeMap<_, _> = nodes.iter().map(|node| (node.id, node.r#type)).collect();
     let edges = links.into_iter().filter_map(
         |(from, to, flow, (kind, provenance), metadata): (_, _, _, _, Option<Value>)| {
-            let id = RecordId::derived("edge", &(from, to, kind, &metadata));
+            let id = RecordId::derived("edge", &(from, to, kind.name(), &metadata));
             Some(GraphEdge {
                 id,
                 from_node_id: from,
                 from_node_type: *type_of.get(&from)?,
                 to_node_id: to,
                 to_node_type: *type_of.get(&to)?,
-                kind: kind.to_owned(),
+                kind,
                 provenance: provenance.to_owned(),
                 metadata,
                 flow,
@@ -203,11 +207,10 @@ pub fn get_project_graph(context: &Context<'_>, input: GetProjectGraph) -> Resul
             .map(|wanted| (wanted, nodes.iter().filter(|node| node.r#type == wanted).count()))
             .into(),
         total_edges: edges.len(),
-        edges_by_kind: EDGE_KINDS
-            .map(|wanted| {
-                (wanted.to_owned(), edges.iter().filter(|edge| edge.kind == wanted).count())
-            })
-            .into(),
+        edges_by_kind: EdgeKind::ALL
+            .iter()
+            .map(|&wanted| (wanted, edges.iter().filter(|edge| edge.kind == wanted).count()))
+            .collect(),
     };
     Ok(ProjectGraph {
         project_id: context.view.space(),

@@ -115,7 +115,7 @@ pub fn detect_stale_content(context: &Context<'_>, _: DetectStaleContent) -> Res
                 item_id: item.id,
                 item_title: item.title.clone(),
                 current_revision_id: revision.id,
-                status: item.status.clone(),
+                status: item.status,
                 declared_validity: validity,
                 reason_code: reason_code.to_owned(),
                 severity,

@@ -4,7 +4,7 @@ use malote_api::{
     Result,
     mail::Message,
     tasks::Task,
-    work::needs::{Need, Needs},
+    work::needs::{Need, NeedKind, Needs},
 };
 use malote_base::fit;
 use malote_records::Context;
@@ -16,19 +16,21 @@ const MOST_OF_A_KIND: usize = 20;
 const LONGEST_TEXT: usize = 200;
 
 fn new_need(
-    kind: &'static str,
+    kind: NeedKind,
     id: RecordId,
     [title, detail]: [&str; 2],
     raised: Option<(String, Timestamp)>,
 ) -> Need {
     let (by, at) = raised.unzip();
     let text = match (kind, &by) {
-        ("question" | "review" | "handoff", Some(by)) => format!("{by}: {title}"),
-        ("blocked_task", _) => format!("{title}: {detail}"),
+        (NeedKind::Question | NeedKind::Review | NeedKind::Handoff, Some(by)) => {
+            format!("{by}: {title}")
+        }
+        (NeedKind::BlockedTask, _) => format!("{title}: {detail}"),
         _ => title.to_owned(),
     };
     let [text, title, detail] = [&text, title, detail].map(|it| fit::clip(it, LONGEST_TEXT));
-    Need { kind: kind.to_owned(), id, text, title, detail, by, at }
+    Need { kind, id, text, title, detail, by, at }
 }
 
 /// A record's id, its title and detail, and who raised it when.
@@ -36,11 +38,11 @@ type NeedParts = (RecordId, [String; 2], Option<(String, Timestamp)>);
 
 fn add_need<T>(
     needs: &mut Needs,
-    kind: &'static str,
+    kind: NeedKind,
     Sample { total, items }: Sample<T>,
     parts: fn(T) -> NeedParts,
 ) {
-    needs.need_counts.extend((total > 0).then(|| (kind.to_owned(), total)));
+    needs.need_counts.extend((total > 0).then_some((kind, total)));
     for (id, [title, detail], raised) in items.into_iter().map(parts) {
         needs.needs_you.push(new_need(kind, id, [&title, &detail], raised));
     }
@@ -58,27 +60,27 @@ fn task(it: Task) -> NeedParts {
 pub(super) fn needs(context: &Context<'_>) -> Result<Needs> {
     let waiting = waiting::for_the_person(context, MOST_OF_A_KIND)?;
     let mut needs = Needs::default();
-    add_need(&mut needs, "question", waiting.questions, message);
-    add_need(&mut needs, "review", waiting.reviews, message);
-    add_need(&mut needs, "handoff", waiting.handoffs, |it| {
+    add_need(&mut needs, NeedKind::Question, waiting.questions, message);
+    add_need(&mut needs, NeedKind::Review, waiting.reviews, message);
+    add_need(&mut needs, NeedKind::Handoff, waiting.handoffs, |it| {
         let summary = it.checkpoint.map(|it| it.summary).unwrap_or_default();
         (it.id, [it.message, summary], Some((it.from, it.created_at)))
     });
-    add_need(&mut needs, "approval", waiting.approvals, |it| {
+    add_need(&mut needs, NeedKind::Approval, waiting.approvals, |it| {
         (it.id, [it.title, it.rationale], Some((it.proposed_by, it.created_at)))
     });
-    add_need(&mut needs, "decision", waiting.decisions, |it| {
+    add_need(&mut needs, NeedKind::Decision, waiting.decisions, |it| {
         (it.id, [it.title, it.body], Some((it.proposed_by, it.created_at)))
     });
-    add_need(&mut needs, "blocker", waiting.blockers, |it| {
+    add_need(&mut needs, NeedKind::Blocker, waiting.blockers, |it| {
         (it.id, [it.title, it.body], Some((it.opened_by, it.created_at)))
     });
-    add_need(&mut needs, "card", waiting.cards, |it| {
+    add_need(&mut needs, NeedKind::Card, waiting.cards, |it| {
         (it.id, [it.title, it.description], Some((it.updated_by, it.updated_at)))
     });
-    add_need(&mut needs, "task_in_review", waiting.tasks_in_review, task);
-    add_need(&mut needs, "blocked_task", waiting.blocked_tasks, task);
-    add_need(&mut needs, "conflict", waiting.conflicts, |it| {
+    add_need(&mut needs, NeedKind::TaskInReview, waiting.tasks_in_review, task);
+    add_need(&mut needs, NeedKind::BlockedTask, waiting.blocked_tasks, task);
+    add_need(&mut needs, NeedKind::Conflict, waiting.conflicts, |it| {
         (it.id, [it.summary, String::new()], None)
     });
     Ok(needs)

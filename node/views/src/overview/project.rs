@@ -15,7 +15,7 @@ const MOST_CHECKED: usize = 10;
 pub fn get_standing(context: &Context<'_>, input: GetStanding) -> Result<ProjectStanding> {
     use TaskStatus::{Blocked, Cancelled, Done, InProgress, InReview, Todo};
     let counts = [Todo, InProgress, Blocked, InReview, Done, Cancelled]
-        .map(|status| Ok((status.name().to_owned(), tasks::count(context, status)?)));
+        .map(|status| Ok((status, tasks::count(context, status)?)));
     let (older_evidence, evidence) = match input.evidence {
         true => evidence::latest(context, None, MOST_CHECKED)?,
         false => Default::default(),

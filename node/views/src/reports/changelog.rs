@@ -4,6 +4,7 @@
 use malote_api::{
     OpError, Result,
     governance::charter::CharterText,
+    kinds::RecordKind,
     reports::{Changelog, ChangelogEntry, GetChangelog, MOST_CHANGES},
 };
 use malote_base::{
@@ -26,17 +27,17 @@ use malote_store::{Entry, Key};
 const MOST_ENTRIES: usize = 50_000;
 const LONGEST_TITLE: usize = 300;
 /// Each kind of change, with its heading.
-const SECTIONS: [(&str, [&str; 2]); 10] = [
-    ("task", ["Tasks", "Tarefas"]),
-    ("decision", ["Decisions", "Decisões"]),
-    ("blocker", ["Blockers", "Bloqueios"]),
-    ("handoff", ["Handoffs", "Passagens de trabalho"]),
-    ("charter", ["Charter", "Charter"]),
-    ("approval", ["Approvals", "Aprovações"]),
-    ("content", ["Library", "Biblioteca"]),
-    ("backlog_item", ["Backlog", "Backlog"]),
-    ("board_card", ["Board", "Quadro"]),
-    ("checkpoint", ["Checkpoints", "Checkpoints"]),
+const SECTIONS: [(RecordKind, [&str; 2]); 10] = [
+    (RecordKind::Task, ["Tasks", "Tarefas"]),
+    (RecordKind::Decision, ["Decisions", "Decisões"]),
+    (RecordKind::Blocker, ["Blockers", "Bloqueios"]),
+    (RecordKind::Handoff, ["Handoffs", "Passagens de trabalho"]),
+    (RecordKind::Charter, ["Charter", "Charter"]),
+    (RecordKind::Approval, ["Approvals", "Aprovações"]),
+    (RecordKind::Content, ["Library", "Biblioteca"]),
+    (RecordKind::BacklogItem, ["Backlog", "Backlog"]),
+    (RecordKind::BoardCard, ["Board", "Quadro"]),
+    (RecordKind::Checkpoint, ["Checkpoints", "Checkpoints"]),
 ];
 
 fn changes(context: &Context<'_>, entry: &Entry) -> Result<Vec<ChangelogEntry>> {
@@ -44,36 +45,40 @@ fn changes(context: &Context<'_>, entry: &Entry) -> Result<Vec<ChangelogEntry>> 
     let mut found = Vec::new();
     let titled = |id| fields::title(view, &view.record(id)?);
     for (id, action) in tasks::changes(entry) {
-        found.push(("task", id, action.to_owned(), titled(id)?));
+        found.push((RecordKind::Task, id, action.to_owned(), titled(id)?));
     }
     for Moved { kind, record, transition, to, .. } in entry.facts() {
         let action = if transition == "replaced_by" { to.name().to_owned() } else { transition };
-        found.push((kind.name(), record, action, governance::title(context, kind, record)?));
+        found.push((kind.into(), record, action, governance::title(context, kind, record)?));
     }
     for Touched { kind, id, touch, .. } in entry.facts() {
-        found.push((kind.name(), id, touch.verb(Language::English).to_owned(), titled(id)?));
+        found.push((kind.into(), id, touch.verb(Language::English).to_owned(), titled(id)?));
     }
     for revised in
         entry.facts::<Revised>().filter(|revised| revised.document == charter::id(entry.space))
     {
         let text = view.read(revised.content.cast::<CharterText>())?.unwrap_or_default();
-        found.push(("charter", revised.id, format!("revision {}", revised.number), text.body));
+        found.push((
+            RecordKind::Charter,
+            revised.id,
+            format!("revision {}", revised.number),
+            text.body,
+        ));
     }
     for id in mail::delivered_by(entry) {
-        found.extend(
-            mail::delivery(context, id)?
-                .map(|delivery| ("handoff", id, format!("to {}", delivery.to), delivery.message)),
-        );
+        found.extend(mail::delivery(context, id)?.map(|delivery| {
+            (RecordKind::Handoff, id, format!("to {}", delivery.to), delivery.message)
+        }));
     }
     for CheckpointSaved { id, .. } in entry.facts() {
         found.extend(
             checkpoints::get(context, id)?
-                .map(|saved| ("checkpoint", id, "saved".to_owned(), saved.summary)),
+                .map(|saved| (RecordKind::Checkpoint, id, "saved".to_owned(), saved.summary)),
         );
     }
     let device = context.device_name(entry.device)?;
-    let change = |(kind, id, action, title): (&str, _, _, String)| ChangelogEntry {
-        kind: kind.to_owned(),
+    let change = |(kind, id, action, title): (_, _, _, String)| ChangelogEntry {
+        kind,
         id,
         action,
         title: fit::clip(&title, LONGEST_TITLE),

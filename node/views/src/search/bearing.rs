@@ -3,7 +3,7 @@
 
 use std::{cell::LazyCell, collections::BTreeSet};
 
-use malote_api::{Result, memory::shapes::RecordedError};
+use malote_api::{Result, kinds::RecordKind, memory::shapes::RecordedError};
 use malote_base::fit;
 use malote_index::{
     failure::CommandOutput,
@@ -46,7 +46,7 @@ impl Stems {
 }
 
 /// Empty if the index was not ready, or is damaged.
-fn likeliest(context: &Context<'_>, kind: &str, text: &str) -> Vec<(RecordId, usize)> {
+fn likeliest(context: &Context<'_>, kind: RecordKind, text: &str) -> Vec<(RecordId, usize)> {
     let spaces = vec![context.view.space()];
     let kinds = vec![documents::place_of(kind)];
     let filter = Filter { spaces, kinds, ..Filter::default() };
@@ -63,7 +63,7 @@ fn likeliest(context: &Context<'_>, kind: &str, text: &str) -> Vec<(RecordId, us
 /// first.
 pub(crate) fn bearing_on(
     context: &Context<'_>,
-    kind: &str,
+    kind: RecordKind,
     title: &str,
     text: &str,
 ) -> Result<Vec<RecordId>> {
@@ -87,7 +87,7 @@ pub fn solved_before(context: &Context<'_>, output: &str) -> Result<Vec<Recorded
     for end in (1..=output.len()).rev().step_by(PASSAGE * 3 / 4) {
         let [start, end] =
             [end.saturating_sub(PASSAGE), end].map(|at| output.floor_char_boundary(at));
-        for (id, _) in likeliest(context, "error", &output[start..end]) {
+        for (id, _) in likeliest(context, RecordKind::Error, &output[start..end]) {
             if found.iter().all(|it| it.head.id != id) && !memory::is_forgotten(context.view, id)? {
                 let solved = memory::error(context, id)?.filter(|error| error.solution.is_some());
                 found.extend(solved.filter(|error| {

@@ -2,7 +2,7 @@
 
 use malote_api::{
     Result, drafts::WorkDraft, governance::GovernedStatus, imports::ImportSource,
-    library::LibraryEntry, tasks::TaskStatus,
+    kinds::RecordKind, library::LibraryEntry, tasks::TaskStatus,
 };
 use malote_index::{Document, document::RETIRED};
 use malote_records::{
@@ -22,44 +22,52 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 type ReadDocument = fn(&Context<'_>, RecordId) -> Result<Option<Document>>;
 
 pub struct DocumentKind {
-    pub name: &'static str,
-    /// A search takes either name.
+    pub record: RecordKind,
+    /// A search takes this name too.
     pub in_portuguese: &'static str,
     pub weight: f32,
     read: ReadDocument,
 }
 
 const fn kind(
-    name: &'static str,
+    record: RecordKind,
     in_portuguese: &'static str,
     weight: f32,
     read: ReadDocument,
 ) -> DocumentKind {
-    DocumentKind { name, in_portuguese, weight, read }
+    DocumentKind { record, in_portuguese, weight, read }
 }
 
 /// The index holds a kind's place in this list, so a change needs a new `index::VERSION`.
 pub static KINDS: [DocumentKind; 20] = [
-    kind("project", "projeto", 1.0, project),
-    kind("task", "tarefa", 1.0, task),
-    kind("checkpoint", "checkpoint", 0.9, checkpoint),
-    kind("message", "mensagem", 0.8, message),
-    kind("content", "biblioteca", 1.0, content),
-    kind("decision", "decisao", 1.4, |context, id| governed(context, GovernedKind::Decision, id)),
-    kind("blocker", "bloqueio", 1.0, |context, id| governed(context, GovernedKind::Blocker, id)),
-    kind("approval", "aprovacao", 0.8, |context, id| governed(context, GovernedKind::Approval, id)),
-    kind("charter", "diretriz", 1.3, charter),
-    kind("lesson", "licao", 1.5, lesson),
-    kind("backlog_item", "backlog", 1.0, backlog_item),
-    kind("board_card", "cartao", 1.0, card),
-    kind("handoff", "passagem", 0.8, handoff),
-    kind("draft", "rascunho", 0.8, draft),
-    kind("evidence", "evidencia", 0.7, run),
-    kind("attachment", "anexo", 0.8, attachment),
-    kind("line", "linha", 0.7, line),
-    kind("memory", "memoria", 1.0, |context, id| noted(context, MemoryKind::Memory, id)),
-    kind("error", "erro", 1.0, |context, id| noted(context, MemoryKind::Error, id)),
-    kind("solution", "solucao", 1.0, |context, id| noted(context, MemoryKind::Solution, id)),
+    kind(RecordKind::Project, "projeto", 1.0, project),
+    kind(RecordKind::Task, "tarefa", 1.0, task),
+    kind(RecordKind::Checkpoint, "checkpoint", 0.9, checkpoint),
+    kind(RecordKind::Message, "mensagem", 0.8, message),
+    kind(RecordKind::Content, "biblioteca", 1.0, content),
+    kind(RecordKind::Decision, "decisao", 1.4, |context, id| {
+        governed(context, GovernedKind::Decision, id)
+    }),
+    kind(RecordKind::Blocker, "bloqueio", 1.0, |context, id| {
+        governed(context, GovernedKind::Blocker, id)
+    }),
+    kind(RecordKind::Approval, "aprovacao", 0.8, |context, id| {
+        governed(context, GovernedKind::Approval, id)
+    }),
+    kind(RecordKind::Charter, "diretriz", 1.3, charter),
+    kind(RecordKind::Lesson, "licao", 1.5, lesson),
+    kind(RecordKind::BacklogItem, "backlog", 1.0, backlog_item),
+    kind(RecordKind::BoardCard, "cartao", 1.0, card),
+    kind(RecordKind::Handoff, "passagem", 0.8, handoff),
+    kind(RecordKind::Draft, "rascunho", 0.8, draft),
+    kind(RecordKind::Evidence, "evidencia", 0.7, run),
+    kind(RecordKind::Attachment, "anexo", 0.8, attachment),
+    kind(RecordKind::Line, "linha", 0.7, line),
+    kind(RecordKind::Memory, "memoria", 1.0, |context, id| noted(context, MemoryKind::Memory, id)),
+    kind(RecordKind::Error, "erro", 1.0, |context, id| noted(context, MemoryKind::Error, id)),
+    kind(RecordKind::Solution, "solucao", 1.0, |context, id| {
+        noted(context, MemoryKind::Solution, id)
+    }),
 ];
 
 impl DocumentKind {
@@ -70,7 +78,7 @@ impl DocumentKind {
 
     pub fn read(&self, context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
         let Some(mut document) = self.read_shown(context, id)? else { return Ok(None) };
-        document.memory_type = self.name.to_uppercase();
+        document.memory_type = self.record.name().to_uppercase();
         if let Some(row) = memory::row(context.view, id)? {
             let details = row.details(context)?;
             let kind = row.noted.kind;
@@ -99,8 +107,8 @@ impl DocumentKind {
     }
 }
 
-pub fn place_of(name: &str) -> usize {
-    KINDS.iter().position(|kind| kind.name == name).expect("the name is one of the kinds")
+pub fn place_of(record: RecordKind) -> usize {
+    KINDS.iter().position(|kind| kind.record == record).expect("the kind is one that is searched")
 }
 
 /// The place of a record's kind, and its text.
@@ -216,7 +224,7 @@ fn content(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
         let texts = [revision.content.body].into_iter().chain(revision.content.source_label);
         document_of(item.title, texts, item.updated_at).at(
             revision.revision,
-            if is_archived { "archived" } else { "active" },
+            item.status.name(),
             is_archived,
         )
     }))

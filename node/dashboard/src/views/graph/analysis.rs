@@ -2,10 +2,11 @@
 
 use malote_api::graph::{
     AnalyzeGraphImpact, Contradiction, Contradictions, DetectDecisionConflicts, DetectStaleContent,
-    GraphNode, GraphStats, ImpactReport, Impacted, ProjectGraph, Severity, StaleItem, StaleReport,
+    GraphNode, GraphStats, ImpactReport, Impacted, ProjectGraph, RiskLevel, Severity, StaleItem,
+    StaleReport,
 };
 
-use super::{super::prelude::*, status};
+use super::super::prelude::*;
 
 pub(super) const MOST_LISTED: usize = 25;
 
@@ -39,13 +40,13 @@ impl Finding<'_> {
             Self::Contradiction(it) => {
                 let decisions = html! {
                     @for &id in &it.decision_ids {
-                        p.clamp { (link_to(p, "decision", id, title(id))) }
+                        p.clamp { (link_to(p, RecordKind::Decision, id, title(id))) }
                     }
                 };
                 event(it.id, head(&it.r#type), decisions)
             }
             Self::Stale(it) => {
-                let document = link_to(p, "content", it.item_id, &it.item_title);
+                let document = link_to(p, RecordKind::Content, it.item_id, &it.item_title);
                 event(at, head(&it.reason_code), html! { p.clamp { (document) } })
             }
         }
@@ -53,7 +54,7 @@ impl Finding<'_> {
 }
 
 fn impacted_event(p: &Page, Impacted { entity, relation_path, severity, .. }: &Impacted) -> Markup {
-    let path: Vec<_> = relation_path.iter().map(|kind| p.word(kind)).collect();
+    let path: Vec<_> = relation_path.iter().map(|kind| p.word(kind.name())).collect();
     let head = html! {
         (chip(p, severity)) span.dim.clip { (p.word_for(entity.r#type)) " · " (path.join(" → ")) }
     };
@@ -61,13 +62,13 @@ fn impacted_event(p: &Page, Impacted { entity, relation_path, severity, .. }: &I
     event(entity.id, head, html! { p.clamp { a href=(url) data-stays { (entity.label) } } })
 }
 
-fn risk(p: &Page, level: &str) -> Markup {
+fn risk(p: &Page, level: RiskLevel) -> Markup {
     let words = match level {
-        "high" => p.t("High", "Alto"),
-        "medium" => p.t("Medium", "Médio"),
-        _ => p.t("Low", "Baixo"),
+        RiskLevel::High => p.t("High", "Alto"),
+        RiskLevel::Medium => p.t("Medium", "Médio"),
+        RiskLevel::Low => p.t("Low", "Baixo"),
     };
-    html! { span.chip.bad[level == "high"].warn[level == "medium"] { (words) } }
+    html! { span.chip.bad[level == RiskLevel::High].warn[level == RiskLevel::Medium] { (words) } }
 }
 
 impl Analysis {
@@ -131,11 +132,11 @@ impl Analysis {
     }
 
     pub fn inspector(&self, p: &Page, node: &GraphNode) -> Markup {
-        let kind = spelling(node.r#type);
-        let risk = self.impact.as_ref().map(|impact| risk(p, &impact.risk_level));
+        let kind = RecordKind::from(node.r#type);
+        let risk = self.impact.as_ref().map(|impact| risk(p, impact.risk_level));
         let about = facts([
-            (p.t("Type", "Tipo"), html! { (p.word(&kind)) }),
-            (p.word("status"), chip(p, status(node))),
+            (p.t("Type", "Tipo"), html! { (p.word(kind.name())) }),
+            (p.word("status"), chip(p, node.data.status)),
             (p.t("Risk of a change", "Risco de mudar"), risk.unwrap_or_default()),
         ]);
         let none = p.t("A change to it reaches nothing else.", "Mudá-lo não atinge mais nada.");
@@ -143,7 +144,7 @@ impl Analysis {
         html! {
             section.inspector data-key="inspector" {
                 header {
-                    h2 { (link_to(p, &kind, node.id, &node.label)) }
+                    h2 { (link_to(p, kind, node.id, &node.label)) }
                     a href=(p.path) data-stays { (p.t("Close", "Fechar")) }
                 }
                 (about)

@@ -16,11 +16,6 @@ use super::prelude::*;
 /// Of each type, besides those that the chosen one reaches.
 const MOST_DRAWN: usize = 25;
 
-/// A node's `data` has other fields for each type, and this one for all.
-fn status(node: &GraphNode) -> &str {
-    node.data["status"].as_str().unwrap_or_default()
-}
-
 /// The newest of each type, and those in `kept`.
 fn drawn<'a>(graph: &'a ProjectGraph, kept: &[RecordId]) -> Vec<&'a GraphNode> {
     let mut drawn = Vec::new();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use malote_api::graph::{GraphEdge, GraphNode, NodeType, Severity};
 
-use super::{super::prelude::*, status};
+use super::super::prelude::*;
 
 const A_ROW: usize = 5;
 const BOX: [f32; 2] = [150.0, 44.0];
@@ -111,7 +111,7 @@ impl<'a> Picture<'a> {
 
     fn node(&self, p: &Page, node: &GraphNode, class: &str) -> Markup {
         let id = node.id;
-        let status = status(node);
+        let status = node.data.status.name();
         let [x, y] = self.corners[&id];
         let lines = wrapped(&node.label);
         let first = if lines[1].is_empty() { 26.0 } else { 19.0 };
@@ -133,9 +133,9 @@ impl<'a> Picture<'a> {
         let is_apart = classes.contains(&"apart");
         let is_lit = !is_apart && !classes.contains(&"");
         html! {
-            path.edge.(edge.kind).apart[is_apart].lit[is_lit] d=(self.curve(edge))
+            path.edge.(edge.kind.name()).apart[is_apart].lit[is_lit] d=(self.curve(edge))
                 marker-end="url(#tip)" {
-                title { (p.word(&edge.kind)) }
+                title { (p.word(edge.kind.name())) }
             }
         }
     }
@@ -161,7 +161,7 @@ impl<'a> Picture<'a> {
                 (arrow_tip(7))
                 @for lane in &self.lanes {
                     rect.lane x="0" y=(lane.top) width=(WIDTH) height=(lane.height - 4.0) rx="8" {}
-                    text.heading x=(GAP[0]) y=(lane.top + 20.0) { (p.plural(&spelling(lane.kind))) }
+                    text.heading x=(GAP[0]) y=(lane.top + 20.0) { (p.plural(lane.kind.into())) }
                 }
                 g { @for edge in &self.edges { (self.edge(p, edge, ends(edge).map(class))) } }
                 g {

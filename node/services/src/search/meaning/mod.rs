@@ -7,7 +7,7 @@ pub mod operations;
 
 use std::{collections::BTreeSet, path::Path, sync::Arc, time::Duration};
 
-use malote_api::Result;
+use malote_api::{Result, kinds::RecordKind};
 use malote_embed::Error;
 use malote_secrets::Detector;
 use malote_store::{Change, SpaceId, Timestamp};
@@ -23,7 +23,7 @@ const MOST_AT_ONCE: usize = 64;
 const PATIENCE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// Trails change all the time, and a file's name says little.
-const UNEMBEDDED: [&str; 2] = ["line", "attachment"];
+const UNEMBEDDED: [RecordKind; 2] = [RecordKind::Line, RecordKind::Attachment];
 
 #[derive(Clone)]
 pub struct MeaningWarning {
@@ -130,10 +130,10 @@ fn texts(
             })?,
             false => None,
         };
-        let found = found.filter(|(kind, document)| match KINDS[*kind].name {
+        let found = found.filter(|(kind, document)| match KINDS[*kind].record {
             // A bare name is a little like every question.
-            "project" => !document.body.is_empty(),
-            name => !UNEMBEDDED.contains(&name),
+            RecordKind::Project => !document.body.is_empty(),
+            other => !UNEMBEDDED.contains(&other),
         });
         all.push(((space, id), found.map(|(kind, document)| EmbeddedText::of(kind, &document))));
     }

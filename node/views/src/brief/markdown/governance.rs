@@ -68,7 +68,7 @@ impl Writer<'_> {
                     "{} is {}, so the task cannot be claimed.",
                     "{} está {}, e a tarefa não pode ser reservada.",
                     inline(&input.title),
-                    input.status
+                    input.status.name()
                 )),
             }
         });

@@ -131,7 +131,7 @@ impl Writer<'_> {
                 .files
                 .iter()
                 .take(MOST_FILES)
-                .map(|file| format!("{} {}", &file.change()[..1].to_uppercase(), file.path))
+                .map(|file| format!("{} {}", file.change().letter(), file.path))
                 .collect();
             let head = say!(
                 language,
