@@ -1,9 +1,8 @@
 //! A node's core, for the targets that import a whole project.
 
-use malote_api::Code;
 use std::{cell::RefCell, fs, path::PathBuf, sync::Arc};
 
-use malote_api::{Caller, OpError, Profile};
+use malote_api::{Caller, Code, OpError, Profile};
 use malote_engine::{Call, Core, Host, Input, Output};
 use malote_store::{Blobs, DeviceKey, Role};
 use malote_sync::NetworkMode;

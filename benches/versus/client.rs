@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use malote_base::BestEffort;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
@@ -86,7 +87,7 @@ impl Drop for Client {
         let asked = Instant::now();
         while self.server.try_wait().is_ok_and(|status| status.is_none()) {
             if asked.elapsed() > FAREWELL {
-                let _ = kill_process_group(Pid::from_child(&self.server), Signal::KILL);
+                kill_process_group(Pid::from_child(&self.server), Signal::KILL).best_effort();
             }
             thread::sleep(Duration::from_millis(10));
         }

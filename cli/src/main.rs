@@ -33,6 +33,7 @@ use arguments::{Command, CommandLine};
 use clap::{Parser, error::ErrorKind};
 use commands::node::NodeCommand;
 use malote_api::{Code, OpError};
+use malote_base::BestEffort;
 
 /// A call makes many small allocations, and a node at rest can give this one's free pages back.
 #[global_allocator]
@@ -52,7 +53,7 @@ fn main() -> ExitCode {
             if error.use_stderr()
                 && env::args_os().nth(1).is_some_and(|command| command == "hook") =>
         {
-            let _ = error.print();
+            error.print().best_effort();
             return ExitCode::SUCCESS;
         }
         Err(error) => return outcome::end(wrong_usage(&error)),

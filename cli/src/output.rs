@@ -7,6 +7,7 @@ use std::{
 };
 
 use malote_api::{Code, OpError};
+use malote_base::BestEffort;
 
 use crate::render::with_own_styles_only;
 
@@ -17,7 +18,7 @@ static UNWRITTEN: OnceLock<io::Error> = OnceLock::new();
 /// is no failure.
 pub fn note(written: io::Result<()>) {
     if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
-        let _ = UNWRITTEN.set(error);
+        UNWRITTEN.get_or_init(|| error);
     }
 }
 
@@ -50,5 +51,5 @@ pub fn out_exact(text: impl Display) {
 }
 
 pub fn aside(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{}", with_own_styles_only(&text.to_string()));
+    writeln!(anstream::stderr(), "{}", with_own_styles_only(&text.to_string())).best_effort();
 }

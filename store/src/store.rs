@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use malote_base::BestEffort;
 use rand::Rng;
 use serde::Serialize;
 
@@ -281,7 +282,7 @@ impl Store {
         });
         drop(rows);
         if copied.is_err() {
-            let _ = self.storage.settle_aside(false);
+            self.storage.settle_aside(false).best_effort();
             return copied;
         }
         self.rows = Rows::default();

@@ -9,6 +9,7 @@ use std::{
     thread,
 };
 
+use malote_base::BestEffort;
 use serde_json::{Value, json};
 
 use crate::support::{Device, lacks};
@@ -25,7 +26,7 @@ fn printing_to(device: &Device, output: impl Into<Stdio>, arguments: &[&str]) ->
         json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
     let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello });
     // Only `mcp` reads it.
-    let _ = writeln!(child.stdin.take().unwrap(), "{request}");
+    writeln!(child.stdin.take().unwrap(), "{request}").best_effort();
     let ended = child.wait_with_output().unwrap();
     (ended.status.code().unwrap(), String::from_utf8(ended.stderr).unwrap())
 }

@@ -4,6 +4,7 @@
 
 use std::{env, fs, path::Path, process::Command, thread};
 
+use malote_base::BestEffort;
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -112,7 +113,7 @@ fn hand_over(first: &str, second: &str) {
     vps.json(&["sync"]);
     laptop.json(&["sync"]);
     laptop.json(&["resume", "--apply"]);
-    let _ = fs::remove_dir(vps.folder.join("lib"));
+    fs::remove_dir(vps.folder.join("lib")).best_effort();
     assert_eq!(fs::read_to_string(laptop.folder.join("pay.py")).unwrap(), "retry\nkey\n");
     assert_eq!(tree(&laptop.folder), tree(&vps.folder));
 }

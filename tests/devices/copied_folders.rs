@@ -2,13 +2,14 @@
 
 use std::{fs, path::Path};
 
+use malote_base::ignore_missing;
 use serde_json::{Value, json};
 
 use crate::support::{Device, list, paired, text};
 
 /// Copies a stopped device's files.
 fn copy(from: &Path, to: &Path) {
-    let _ = fs::remove_dir_all(to);
+    ignore_missing(fs::remove_dir_all(to)).unwrap();
     fs::create_dir_all(to).unwrap();
     for file in fs::read_dir(from).unwrap().map(Result::unwrap).filter(|file| file.path().is_file())
     {

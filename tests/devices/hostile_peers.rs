@@ -7,6 +7,7 @@ use iroh::{
     Endpoint, EndpointAddr, EndpointId, RelayMode, SecretKey, TransportAddr,
     endpoint::{Connection, NetReportConfig, PortmapperConfig, RecvStream, SendStream, presets},
 };
+use malote_base::BestEffort;
 use malote_store::{BlobId, DeviceId, EntryId, Folder, SpaceId, decode, encode};
 use serde_json::{Value, json};
 use tokio::{
@@ -88,7 +89,7 @@ impl Client {
 
     fn write(&self, line: &mut Line, bytes: &[u8]) {
         // The victim may hang up at any point.
-        let _ = self.runtime.block_on(line.send.write_all(bytes));
+        self.runtime.block_on(line.send.write_all(bytes)).best_effort();
     }
 
     fn say(&self, line: &mut Line, message: &Cbor) {
@@ -175,8 +176,8 @@ impl Client {
     fn hear_out(&self, mut line: Line) -> Vec<u8> {
         let mut heard = Vec::new();
         self.runtime.block_on(async {
-            let _ = line.send.finish();
-            let _ = AsyncReadExt::read_to_end(&mut line.receive, &mut heard).await;
+            line.send.finish().best_effort();
+            AsyncReadExt::read_to_end(&mut line.receive, &mut heard).await.best_effort();
         });
         heard
     }

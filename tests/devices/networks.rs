@@ -9,6 +9,7 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
+use malote_base::BestEffort;
 use serde_json::json;
 
 use crate::support::{
@@ -74,8 +75,8 @@ impl Namespace {
 
 impl Drop for Namespace {
     fn drop(&mut self) {
-        let _ = Command::new("ip").args(["netns", "delete", &self.0]).status();
-        let _ = fs::remove_dir_all(self.own_etc());
+        Command::new("ip").args(["netns", "delete", &self.0]).status().best_effort();
+        fs::remove_dir_all(self.own_etc()).best_effort();
     }
 }
 
@@ -83,8 +84,8 @@ struct Relay(Child);
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        self.0.kill().best_effort();
+        self.0.wait().best_effort();
     }
 }
 

@@ -10,6 +10,7 @@ use std::{
 };
 
 use data_encoding::HEXLOWER;
+use malote_base::BestEffort;
 use serde_json::{Map, json};
 use sha2::{Digest, Sha256};
 
@@ -76,13 +77,11 @@ fn hub(folder: PathBuf, altered: &'static str) -> (String, Receiver<String>) {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            let _ = seen.send(head[0].clone());
+            seen.send(head[0].clone()).best_effort();
             let file = head[0].split(' ').nth(1).unwrap().splitn(6, '/').last().unwrap();
             let Ok(mut bytes) = fs::read(folder.join(file)) else {
-                let _ = write!(
-                    stream,
-                    "HTTP/1.1 404 \r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
-                );
+                write!(stream, "HTTP/1.1 404 \r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+                    .best_effort();
                 continue;
             };
             let etag = match file.ends_with(".json") {
@@ -94,14 +93,15 @@ fn hub(folder: PathBuf, altered: &'static str) -> (String, Receiver<String>) {
                 true => *bytes.last_mut().unwrap() ^= 1,
                 false => {}
             }
-            let _ = write!(
+            write!(
                 stream,
                 "HTTP/1.1 200 \r\nContent-Length: {}\r\nETag: \"{etag}\"\r\nX-Repo-Commit: \
                  {COMMIT}\r\nConnection: close\r\n\r\n",
                 bytes.len()
-            );
+            )
+            .best_effort();
             if head[0].starts_with("GET") {
-                let _ = stream.write_all(&bytes);
+                stream.write_all(&bytes).best_effort();
             }
         }
     });

@@ -12,6 +12,7 @@ use std::{
     thread,
 };
 
+use malote_base::BestEffort;
 use rustix::process::geteuid;
 use serde_json::json;
 
@@ -68,7 +69,7 @@ struct Node(Child);
 
 impl Drop for Node {
     fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        self.0.kill().and_then(|()| self.0.wait()).best_effort();
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File, Permissions},
+    fs,
+    fs::{File, Permissions},
     io::{BufRead, BufReader, Write},
     os::unix::{fs::PermissionsExt, net::UnixListener},
     path::Path,
@@ -10,6 +11,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use malote_base::BestEffort;
 use serde_json::{Value, json};
 
 use crate::support::{Device, Ran, eventually, text};
@@ -186,11 +188,12 @@ fn request_to_node_of(version: &str, answer: &Value, laptop: &Device) -> (Value,
             .unwrap();
             if let Some(request) = lines.next() {
                 fs::remove_file(&socket).unwrap();
-                let _ = writeln!(
+                writeln!(
                     stream,
                     "{}",
                     json!({ "id": 0, "reply": { "result": { "Ok": answer }, "notes": [] } })
-                );
+                )
+                .best_effort();
                 return serde_json::from_str(&request).unwrap();
             }
         }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use malote_api::{Caller, OpError, Profile, Reply};
+use malote_base::BestEffort;
 use malote_engine::{Call, Core, Input, Output};
 use malote_services::machine::Host;
 use malote_store::{Blobs, DeviceKey, Role, SpaceId, Store, Timestamp};
@@ -36,7 +37,7 @@ static WORK_TREE: LazyLock<PathBuf> = LazyLock::new(|| {
         crate::support::git(made.path(), &["init", "--quiet", "--initial-branch=main"]);
         fs::write(made.path().join("pay.rs"), "fn pay() {}\n").unwrap();
         // Another process may have been first.
-        let _ = fs::rename(made.path(), &root);
+        fs::rename(made.path(), &root).best_effort();
     }
     root
 });

@@ -2,6 +2,7 @@
 
 use std::{fs, process::Command};
 
+use malote_base::BestEffort;
 use serde_json::json;
 
 use super::restores::holds_key;
@@ -15,7 +16,7 @@ struct Mount(String);
 
 impl Drop for Mount {
     fn drop(&mut self) {
-        let _ = Command::new("umount").args(["--lazy", &self.0]).status();
+        Command::new("umount").args(["--lazy", &self.0]).status().best_effort();
     }
 }
 

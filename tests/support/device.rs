@@ -5,6 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use malote_base::BestEffort;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -62,7 +63,7 @@ impl Ran {
             .spawn()
             .unwrap();
         // A command may refuse before it has read everything.
-        let _ = child.stdin.take().unwrap().write_all(input);
+        child.stdin.take().unwrap().write_all(input).best_effort();
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self {
@@ -240,7 +241,7 @@ impl Device {
 impl Drop for Device {
     fn drop(&mut self) {
         if self.has_node() {
-            let _ = self.command_in(self.scratch.path(), &["node", "stop"]).output();
+            self.command_in(self.scratch.path(), &["node", "stop"]).output().best_effort();
         }
     }
 }

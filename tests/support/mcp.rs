@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use malote_base::BestEffort;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
@@ -122,7 +123,7 @@ impl Mcp {
 
 impl Drop for Mcp {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.child.kill().best_effort();
+        self.child.wait().best_effort();
     }
 }

@@ -26,6 +26,7 @@ use std::{
 
 pub use device::{Device, Ran};
 pub use http::{Answer, Http};
+use malote_base::BestEffort;
 pub use mcp::Mcp;
 use serde_json::Value;
 pub use store::store_of;
@@ -59,7 +60,7 @@ pub fn git(folder: &Path, arguments: &[&str]) -> String {
     static GIT: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap());
     let mut git = Command::new(&*GIT);
     git.env_clear()
-        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .envs(env::var_os("PATH").map(|path| ("PATH", path)))
         .env("GIT_CONFIG_NOSYSTEM", "1");
     let output = git
         .current_dir(folder)
@@ -134,11 +135,8 @@ pub fn lacks(what: &str, available: bool) -> bool {
     assert!(available || !is_full_run(), "this test needs {what}");
     if !available {
         // Straight to the terminal, past the test harness.
-        let _ = writeln!(
-            std::io::stderr(),
-            "skipped {}: it needs {what}",
-            std::thread::current().name().unwrap_or_default()
-        );
+        let test = thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "skipped {test}: it needs {what}").best_effort();
     }
     !available
 }

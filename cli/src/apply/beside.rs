@@ -10,7 +10,11 @@ use malote_base::platform::files::symlink;
 use malote_worktree::{Git, HalfApplied, Manifest};
 
 use super::{Applied, Checkout, disk, git_at, journal::Journal, lay, lfs, objects::Objects};
-use crate::outcome::Result;
+use crate::{
+    outcome::Result,
+    output::aside,
+    render::{WARN, line, paint},
+};
 
 /// Git-crypt looks for its keys in each work tree's own git folder. A link copies none of them, and
 /// locking the first work tree takes them from both.
@@ -56,8 +60,11 @@ pub fn apply_beside(
         // There is nothing to go back to, and a half-emptied copy would pass for newer work.
         Journal::discard(&checkout).map(|()| applied)
     });
-    if laid.is_err() {
-        let _ = git.text(&["worktree", "remove", "--force", "--", name]);
+    if laid.is_err()
+        && let Err(error) = git.text(&["worktree", "remove", "--force", "--", name])
+    {
+        let warning = format!("the unfinished work tree {name} could not be removed: {error}");
+        aside(format_args!("{} {}", paint(WARN, "warning:"), line(&warning)));
     }
     laid.map(|applied| Applied { has_fetched: objects.has_fetched, has_moved: true, ..applied })
 }

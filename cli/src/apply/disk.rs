@@ -8,7 +8,10 @@ use std::{
 };
 
 use malote_api::{Code, OpError};
-use malote_base::platform::{WithMode, files};
+use malote_base::{
+    BestEffort,
+    platform::{WithMode, files},
+};
 use malote_worktree::{
     FileKind, FileVersion, Spellings, folders, is_listed_as, last_name, version_of,
 };
@@ -99,7 +102,7 @@ pub(super) fn prune_folders(root: &Path, path: &str) {
     innermost_first
         .map(|folder| root.join(folder))
         .filter(|folder| *folder != current)
-        .for_each(|folder| drop(fs::remove_dir(folder)));
+        .for_each(|folder| fs::remove_dir(folder).best_effort());
 }
 
 /// Makes the folders that a path leads through.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use malote_api::{Code, OpError};
-use malote_base::platform::files::sync_folder;
+use malote_base::{BestEffort, platform::files::sync_folder};
 use malote_worktree::{
     FileKind, FileVersion, Git, GitObject, HalfApplied, Spellings, is_listed_as, last_name,
     version_of,
@@ -245,7 +245,7 @@ impl Journal {
         let objects = seen.filter_map(|saved| saved.staged[1].as_ref());
         let blobs = objects.filter(|object| object.mode != GitObject::SUBMODULE);
         let ids: String = blobs.map(|blob| format!("{}\n", blob.id)).collect();
-        let _ = git.feed(&["cat-file", "--batch-check"], ids.as_bytes());
+        git.feed(&["cat-file", "--batch-check"], ids.as_bytes()).best_effort();
     }
 
     fn forward(&self, git: &Git, steps: &[Step]) -> Result<()> {

@@ -15,6 +15,7 @@ use malote_api::{
         settings::GetCapture,
     },
 };
+use malote_base::BestEffort;
 use malote_doors::repair;
 use malote_worktree::{Repository, Workplace};
 use serde_json::{Value, json};
@@ -246,7 +247,7 @@ impl Report {
 pub async fn run(session: &Session) -> Result {
     let mut report = Report::default();
     // Peers are judged after they have had the time to connect.
-    let _ = session.call_with_progress(&SyncNow {}).await;
+    session.call_with_progress(&SyncNow {}).await.best_effort();
     let status = session.call(&GetStatus {}).await;
     match &status {
         Ok(status) => report.node(status),

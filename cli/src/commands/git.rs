@@ -6,6 +6,7 @@ use malote_api::{
     Code, OpError,
     workflow::{RecordWorkflowStep, WorkflowMove},
 };
+use malote_base::BestEffort;
 use malote_worktree::Workplace;
 use serde_json::json;
 
@@ -75,7 +76,7 @@ pub async fn blocked(session: &Session, root: &Path, verdict: &Verdict, dry_run:
             particulars: workflow::failure("committer", &verdict.text()),
             ..RecordWorkflowStep::default()
         };
-        let _ = session.call_quietly(&step).await;
+        session.call_quietly(&step).await.best_effort();
     }
     let hint =
         "If a file does belong there, allow it in .malote/git-guard.json, and stage that too.";

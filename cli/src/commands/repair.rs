@@ -5,6 +5,7 @@ use malote_api::{
     devices::{GetStatus, SyncNow},
     operation::to_json,
 };
+use malote_base::BestEffort;
 use malote_doors::repair::{self, Fetched, RepairReport};
 
 use super::backup::{PASSPHRASE, switched_off};
@@ -115,7 +116,7 @@ impl RepairCommand {
         let mut report = repair.end(unheard.is_none(), self.accept_loss).await?;
         // The node starts again, and passes on what was written anew.
         match needs_peers && unheard.is_none() {
-            true => drop(sync(session).await),
+            true => session.call_with_progress(&SyncNow {}).await.best_effort(),
             false => drop(session.call(&GetStatus {}).await?),
         }
         report.advice.extend(unheard);

@@ -15,7 +15,7 @@ use clap::Args;
 use malote_agents::hooks;
 use malote_api::{Code, OpError, evidence::RecordRun, input::Id, tasks::GetTask};
 use malote_base::{
-    Timestamp,
+    BestEffort, Timestamp,
     platform::{Stop, process as system, process::Stops},
 };
 use malote_worktree::{Tree, Workplace};
@@ -67,8 +67,9 @@ fn pass_on(
     thread::spawn(move || {
         let _done = done;
         let mut buffer = vec![0; 1 << 16];
-        let note =
-            |change: &dyn Fn(&mut Seen)| seen.lock().map(|mut seen| change(&mut seen)).is_ok();
+        let note = |change: &dyn Fn(&mut Seen)| {
+            seen.lock().map(|mut seen| change(&mut seen)).best_effort()
+        };
         while let Ok(read @ 1..) = from.read(&mut buffer) {
             note(&|seen| {
                 seen.tail.extend(&buffer[..read]);
@@ -122,7 +123,7 @@ impl RunCommand {
             };
             // A terminal has sent an interrupt to the command as well.
             if stop != Stop::Interrupt || !io::stdin().is_terminal() {
-                let _ = system::pass_on(stop, pid);
+                system::pass_on(stop, pid).best_effort();
             }
         };
         // What the pipes held at its exit is at most a few chunks, however slow the reader is.

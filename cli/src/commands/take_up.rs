@@ -13,7 +13,7 @@ use malote_api::{
         snapshots::TakeSnapshot,
     },
 };
-use malote_base::{Language, platform::process::Stops};
+use malote_base::{BestEffort, Language, platform::process::Stops};
 use malote_worktree::{HalfApplied, Workplace};
 use serde_json::{Value, json};
 
@@ -40,7 +40,8 @@ pub async fn prepare(session: &Session, wanted: &PrepareResume) -> Result<Adopti
         aside(format_args!("{} {warning}", paint(WARN, "warning:")));
     }
     if !session.home.has_node() {
-        let _ = tokio::time::timeout(SYNC_PATIENCE, session.call_quietly(&SyncNow {})).await;
+        let sync = async { session.call_quietly(&SyncNow {}).await.best_effort() };
+        tokio::time::timeout(SYNC_PATIENCE, sync).await.best_effort();
     }
     session.catch_up().await;
     match session.call_with_progress(wanted).await {
@@ -145,7 +146,7 @@ pub async fn lay_down(
             None => {
                 // What is here goes into this line's own history first; with snapshots off, the
                 // journal has it.
-                let _ = session.call_quietly(&TakeSnapshot::default()).await;
+                session.call_quietly(&TakeSnapshot::default()).await.best_effort();
                 hold_off_signals();
                 apply::apply(root, adoption, manifest, may_prompt)?
             }

@@ -19,7 +19,7 @@ use std::{
 use event::Event;
 use malote_agents::hooks::Hook;
 use malote_api::{Client, Code, Home, Profile, devices::SyncNow, work::activity::HookMoment};
-use malote_base::Timestamp;
+use malote_base::{BestEffort, Timestamp};
 use malote_worktree::Workplace;
 use tokio::time::{timeout, timeout_at};
 
@@ -49,7 +49,7 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
     });
     panic::set_hook(Box::new(|_| process::exit(0)));
     let mut bytes = Vec::new();
-    let _ = io::stdin().take(LONGEST_PAYLOAD).read_to_end(&mut bytes);
+    io::stdin().take(LONGEST_PAYLOAD).read_to_end(&mut bytes).best_effort();
     let Some(hook) = Hook::parse(client, event, &bytes) else { return };
     let Some(mut parsed) = hook.read().map(Event::from) else { return };
     let Ok(home) = Home::from_environment() else { return };
@@ -84,7 +84,7 @@ async fn report(
     let last = events.back()?;
     let is_start = last.activity.moment == HookMoment::Start;
     if is_start {
-        let _ = timeout(BACKLOG_PATIENCE, spool::deliver(home)).await;
+        timeout(BACKLOG_PATIENCE, spool::deliver(home)).await.best_effort();
     } else if !spool::deliver(home).await {
         return None;
     }
@@ -93,7 +93,8 @@ async fn report(
         outbox::deliver(home, workplace, &own, &last.agent).await;
     }
     if is_cold && is_start {
-        let _ = timeout(SYNC_PATIENCE, own.call_typed(&last.agent, &SyncNow {})).await;
+        let sync = async { own.call_typed(&last.agent, &SyncNow {}).await.result.best_effort() };
+        timeout(SYNC_PATIENCE, sync).await.best_effort();
     }
     let mut told = String::new();
     while let Some(event) = events.front() {

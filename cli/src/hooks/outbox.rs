@@ -7,6 +7,7 @@
 use std::{fs, io, path::Path};
 
 use malote_api::{Client, Home, detector_for, evidence::RecordRun};
+use malote_base::BestEffort;
 use malote_worktree::{OUTBOX, Workplace};
 use serde::{Deserialize, Serialize};
 
@@ -88,8 +89,9 @@ pub async fn deliver(home: &Home, workplace: &Workplace, client: &Client, agent:
             }
         }
         if left == 0 && !files.is_empty() {
-            let _ =
-                fs::remove_file(outbox.join(".gitignore")).and_then(|()| fs::remove_dir(&outbox));
+            fs::remove_file(outbox.join(".gitignore"))
+                .and_then(|()| fs::remove_dir(&outbox))
+                .best_effort();
         }
     }
 }

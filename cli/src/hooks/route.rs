@@ -21,7 +21,7 @@ use malote_api::{
     Home, LinkedTree, detector_for,
     work::activity::{HookMoment, RecordActivity},
 };
-use malote_base::platform::WithMode;
+use malote_base::{BestEffort, platform::WithMode};
 use malote_worktree::{Git, GitStatus, Workplace};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -67,7 +67,7 @@ impl Trip {
         fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder)?;
         for old in fs::read_dir(folder)?.flatten().map(|entry| entry.path()) {
             if age(&old).is_some_and(|age| age > REMEMBERED_FOR) {
-                let _ = fs::remove_file(old);
+                fs::remove_file(old).best_effort();
             }
         }
         let mut aside = tempfile::NamedTempFile::new_in(folder)?;
@@ -191,7 +191,7 @@ pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Ve
     }
     if trip != before {
         // Without it, the next edit finds its work tree all the same.
-        let _ = trip.write(&file);
+        trip.write(&file).best_effort();
     }
     if is_linked || (own.is_some() && moment != HookMoment::Start) {
         event.activity.files = files.split_off(files.len().saturating_sub(FILES_IN_EVENT));

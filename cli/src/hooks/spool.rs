@@ -17,7 +17,7 @@ use malote_api::{
     Client, Code, Home, OpError, Profile, detector_for,
     work::activity::{HookMoment, RecordActivity},
 };
-use malote_base::{Timestamp, platform::WithMode};
+use malote_base::{BestEffort, Timestamp, platform::WithMode};
 use malote_worktree::Workplace;
 
 use super::event::Event;
@@ -105,7 +105,7 @@ pub(super) fn keep(home: &Home, mut event: Event, at: Timestamp, deadline: Insta
     let ending = if is_minor(&event.activity) { ".json" } else { KEPT };
     let file = folder(home).join(format!("{place:016}-{}{ending}", std::process::id()));
     // On a full disk there is nowhere left to put it.
-    let _ = write(home, &file, &event).and_then(|()| make_room(home, earlier));
+    write(home, &file, &event).and_then(|()| make_room(home, earlier)).best_effort();
 }
 
 /// Puts one event that counts them in the place of the oldest minor ones of each session and line.

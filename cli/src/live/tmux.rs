@@ -8,7 +8,10 @@ use std::{
 };
 
 use malote_api::{Code, OpError};
-use malote_base::platform::{files::os_string, process::hand_over};
+use malote_base::{
+    BestEffort,
+    platform::{files::os_string, process::hand_over},
+};
 
 use crate::outcome::Result;
 
@@ -79,7 +82,7 @@ pub fn add_status_pane(name: &str, folder: &Path, command: &[OsString]) -> Resul
 }
 
 pub fn end(name: &str) {
-    let _ = run(&["kill-session", "-t", &format!("={name}")], &[], "/".as_ref());
+    run(&["kill-session", "-t", &format!("={name}")], &[], "/".as_ref()).best_effort();
 }
 
 /// Returns only if it fails.

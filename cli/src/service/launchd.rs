@@ -6,6 +6,7 @@ use std::{
     process::Command,
 };
 
+use malote_base::BestEffort;
 use plist::{Dictionary, Value};
 
 use super::{ARGUMENTS, Description, failed, run, unusable};
@@ -51,7 +52,8 @@ fn sudo(arguments: &[&str]) -> Command {
 
 /// It fails if the service is not loaded, which is as good.
 fn unload(service: &Description) {
-    let _ = run(&mut sudo(&["launchctl", "bootout", &format!("system/{}", label(service))]), HINT);
+    run(&mut sudo(&["launchctl", "bootout", &format!("system/{}", label(service))]), HINT)
+        .best_effort();
 }
 
 pub(super) fn install(service: &Description, path: &Path, content: &str) -> Result<()> {

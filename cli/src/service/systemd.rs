@@ -7,7 +7,7 @@ use std::{
 };
 
 use etcetera::{BaseStrategy, base_strategy::Xdg};
-use malote_base::platform::process::user_id;
+use malote_base::{BestEffort, platform::process::user_id};
 
 use super::{ARGUMENTS, Description, failed, run, unusable};
 use crate::outcome::Result;
@@ -83,10 +83,11 @@ pub(super) fn install(service: &Description, path: &Path, content: &str) -> Resu
         .and_then(|()| fs::write(path, content))
         .map_err(unusable(path))?;
     let steps: [&[&str]; 3] = [&["daemon-reload"], &["enable", &unit], &["restart", &unit]];
-    steps
-        .into_iter()
-        .try_for_each(systemctl)
-        .inspect_err(|_| drop(is_new.then(|| fs::remove_file(path))))
+    steps.into_iter().try_for_each(systemctl).inspect_err(|_| {
+        if is_new {
+            fs::remove_file(path).best_effort();
+        }
+    })
 }
 
 /// Lingering stays, since other services may need it.

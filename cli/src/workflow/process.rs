@@ -12,7 +12,10 @@ use std::{
     time::Duration,
 };
 
-use malote_base::platform::process::{Stops, kill_group, lead_group};
+use malote_base::{
+    BestEffort,
+    platform::process::{Stops, kill_group, lead_group},
+};
 
 use crate::commands::run::exit_code;
 
@@ -97,12 +100,12 @@ pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Resu
         () = tokio::time::sleep(limit) => Ok(None),
         stop = stops.next() => Err(stop),
     };
-    let _ = kill_group(group);
+    kill_group(group).best_effort();
     let status = ended.unwrap_or_else(|stop| {
-        let _ = std::fs::remove_dir_all(bytecode.path());
+        std::fs::remove_dir_all(bytecode.path()).best_effort();
         process::exit(128 + stop as i32)
     });
-    let _ = drained.recv_timeout(DRAIN_PATIENCE);
+    drained.recv_timeout(DRAIN_PATIENCE).best_effort();
     let output = output.lock().unwrap_or_else(PoisonError::into_inner).text();
     Ok(Ran { code: status.transpose()?.transpose()?.map(exit_code), output })
 }

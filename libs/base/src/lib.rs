@@ -6,6 +6,7 @@
 mod blobs;
 mod codec;
 pub mod comparison;
+mod dropped;
 pub mod fit;
 mod id;
 pub mod language;
@@ -17,6 +18,7 @@ pub mod workers;
 
 pub use blobs::{Blobs, DamagedBlob, MAX_BLOB_BYTES, Partial};
 pub use codec::{decode, encode};
+pub use dropped::{BestEffort, SendIfOpen, ignore_missing};
 pub use id::{BadId, BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId};
 pub use language::Language;
 pub use time::{Timestamp, ago, ago_in};

@@ -8,6 +8,8 @@ use std::{
     thread,
 };
 
+use crate::BestEffort;
+
 /// Most jobs wait for git or the disk, so there are more than there are cores.
 const MOST_THREADS: usize = 32;
 
@@ -37,8 +39,10 @@ impl JobQueue {
 
     fn work(&self) {
         while let Some(job) = self.next() {
-            // Or this thread would count for good.
-            let _ = catch_unwind(AssertUnwindSafe(job));
+            // Or this thread would count for good. The panic's hook has reported it.
+            if catch_unwind(AssertUnwindSafe(job)).is_err() {
+                tracing::debug!("a job panicked");
+            }
         }
     }
 }
@@ -71,7 +75,7 @@ impl Workers {
         let shared = self.shared.clone();
         if let Err(error) = thread::Builder::new().spawn(move || shared.work()) {
             tracing::warn!(%error, "the system gives no new thread, so jobs take turns");
-            let _ = self.reserve.send(());
+            self.reserve.send(()).best_effort();
         }
     }
 }

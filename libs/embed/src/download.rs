@@ -14,6 +14,7 @@ use std::{
 };
 
 use hub::Hub;
+use malote_base::BestEffort;
 use revision::Revision;
 use serde::de::IgnoredAny;
 
@@ -78,12 +79,12 @@ pub(crate) fn download_from(
 
     // No model's folder begins with a dot. A download that was killed has left this one.
     let partial = into.join(".partial");
-    let _ = fs::remove_dir_all(&partial);
+    fs::remove_dir_all(&partial).best_effort();
     let fetched = fetch_all(&hub, &revision, &folder, &partial, &mut progress).and_then(|()| {
-        let _ = fs::remove_dir_all(&folder);
+        fs::remove_dir_all(&folder).best_effort();
         revision.save(&partial).and_then(|()| fs::rename(&partial, &folder)).map_err(unusable)
     });
-    fetched.map(|()| folder).inspect_err(|_| drop(fs::remove_dir_all(&partial)))
+    fetched.map(|()| folder).inspect_err(|_| fs::remove_dir_all(&partial).best_effort())
 }
 
 /// A folder of Malote 0.1 records no revision, so its files need only be well formed.

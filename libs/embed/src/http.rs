@@ -24,7 +24,7 @@ pub fn parse(url: &str, what: &str) -> Result<Uri> {
 
 /// Trusts the platform's certificates, and uses the environment's proxy except for loopback.
 pub fn client_for(uri: &Uri) -> ConfigBuilder<AgentScope> {
-    #[allow(deprecated, reason = "iroh links ring already, and one provider is enough")]
+    #[expect(deprecated, reason = "iroh links ring already, and one provider is enough")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

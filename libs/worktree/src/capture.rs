@@ -43,7 +43,7 @@ struct BlobPacker<'a> {
 impl BlobPacker<'_> {
     fn store(&self, bytes: &[u8]) -> Result<BlobId> {
         let stored = self.blobs.add_bytes(self.scratch, bytes);
-        Ok(stored.map_err(|source| WorktreeError::file("blobs", source))?)
+        stored.map_err(|source| WorktreeError::file("blobs", source))
     }
 
     fn alone(&self, bytes: &[u8]) -> Result<Part> {

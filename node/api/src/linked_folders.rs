@@ -7,7 +7,7 @@ use std::{
     time::Instant,
 };
 
-use malote_base::platform::NODE_LOCK;
+use malote_base::{BestEffort, platform::NODE_LOCK};
 use malote_secrets::Detector;
 use malote_worktree::{
     Workplace,
@@ -41,7 +41,8 @@ impl Home {
             return Ok(());
         }
         // With no list, a hook asks the node; an old one would mislead it.
-        self.replace(LINKS, &listed).inspect_err(|_| drop(fs::remove_file(self.path().join(LINKS))))
+        self.replace(LINKS, &listed)
+            .inspect_err(|_| fs::remove_file(self.path().join(LINKS)).best_effort())
     }
 
     /// From the list of linked folders: none if the workplace is in no project, and else its

@@ -15,7 +15,7 @@ use malote_api::{
     wire::Response,
 };
 use malote_base::{
-    Language,
+    BestEffort, Language, SendIfOpen,
     platform::{
         NODE_LOCK,
         files::identity,
@@ -76,8 +76,8 @@ impl Responder {
     /// A client that has gone will ask again if it comes back.
     pub fn send(self, reply: Reply) {
         match self {
-            Self::Socket(id, responses) => drop(responses.send(Response::new(id, reply))),
-            Self::Http(response) => drop(response.send(reply)),
+            Self::Socket(id, responses) => responses.send_if_open(Response::new(id, reply)),
+            Self::Http(response) => response.send_if_open(reply),
         }
     }
 }
@@ -128,7 +128,7 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     let deliveries = to_core.clone();
     let driver = remote.block_on(async {
         Driver::start(key, network, folder.blobs(), move |delivery| {
-            drop(deliveries.send(CoreMessage::Network(delivery)))
+            deliveries.send_if_open(CoreMessage::Network(delivery))
         })
     });
     let mut doors =
@@ -147,7 +147,9 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
         // First, or a client would use up its tries on this node while HTTP requests end.
         drop(stop_listening);
         doors.close().await;
-        let _ = tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
+        let ((), listened, ()) =
+            tokio::join!(driver.stop(), listening, tokio::time::sleep(FAREWELL));
+        listened.best_effort();
         Ok::<_, OpError>(())
     })?;
     let ended = if core.must_restart() { Ended::ForRestart } else { Ended::Stopped };
@@ -216,7 +218,7 @@ async fn listen(
                 if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(
                     |lock| identity(&lock) == lock_inode
                 ) {
-                    let _ = core.send(CoreMessage::Stop);
+                    core.send_if_open(CoreMessage::Stop);
                 } else if !socket.is_reachable() && let Ok(bound) = Socket::bind(home.path()) {
                     socket = bound;
                 }
@@ -243,6 +245,7 @@ async fn run_core(
         let mut permits = Vec::new();
         let lay_down = Timestamp::now();
         let mut arrived = Vec::new();
+        #[expect(clippy::let_underscore_must_use, reason = "a step is due either way")]
         let _ = timeout(wait, inbox.recv_many(&mut arrived, MOST_IN_STEP)).await;
         if Timestamp::now().0.abs_diff(lay_down.0) > ABSENCE.as_millis() as u64 {
             inputs.push(Input::Network(Event::Woke));
@@ -279,7 +282,7 @@ async fn run_core(
                     .for_each(|(to, reply)| to.send(reply)),
                 Output::Job(job) => {
                     let to_core = to_core.clone();
-                    workers.run(move || drop(to_core.send(CoreMessage::Input(job()))));
+                    workers.run(move || to_core.send_if_open(CoreMessage::Input(job())));
                 }
                 Output::Network(effect) => driver.perform(effect),
                 Output::Door(news) => doors.hear(news),

@@ -10,6 +10,7 @@ use malote_api::{
     tools::{CallTool, FindTools},
     wire::RawReply,
 };
+use malote_base::BestEffort;
 use malote_engine::operations;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -175,7 +176,7 @@ pub async fn serve_mcp(
     let lines = Lines::new(input, output);
     let unwritten = lines.unwritten.clone();
     match (Server { backend: client, agent, project }).serve(lines).await {
-        Ok(service) => drop(service.waiting().await),
+        Ok(service) => service.waiting().await.best_effort(),
         Err(error) => tracing::debug!(%error, "the client left before its first request"),
     }
     unwritten.get().map_or(Ok(()), |&kind| Err(kind.into()))

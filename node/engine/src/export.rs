@@ -13,14 +13,14 @@ use malote_records::{
 use malote_services::{Later, Machine, Scope, interchange::archive};
 use malote_views::export::{
     markdown,
-    records::{self, Records, documents, items, oldest_first, with},
+    records::{Records, documents, items, oldest_first, with},
 };
 use serde_json::{Value, json};
 
 use crate::table::{self, row::Handler};
 
 /// Read as the node, so that no door's limits cut a list.
-fn gather(machine: &mut Machine, scope: &Scope) -> Result<records::Records> {
+fn gather(machine: &mut Machine, scope: &Scope) -> Result<Records> {
     let notes = std::mem::take(&mut machine.notes);
     let records = machine.within(&scope.unlimited(), all_records);
     machine.notes = notes;

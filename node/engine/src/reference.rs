@@ -1,7 +1,5 @@
 //! The reference page, written from the table of operations.
 
-use std::fmt::Write;
-
 use malote_api::{Operation, operation::Audience};
 use serde_json::Value;
 
@@ -11,7 +9,7 @@ use crate::table;
 pub fn reference() -> String {
     let mut page = String::new();
     for (heading, operations) in table::groups() {
-        let _ = write!(page, "\n## {heading}\n");
+        page.push_str(&format!("\n## {heading}\n"));
         operations.for_each(|operation| section(&mut page, operation));
     }
     page
@@ -26,19 +24,18 @@ fn section(page: &mut String, operation: &Operation) {
         Audience::WholeNode => " Not for a credential that is limited to some projects.",
         _ => "",
     };
-    let _ = write!(
-        page,
+    page.push_str(&format!(
         "\n### {}\n\n{}\n\n{access}; least role `{}`.{profile}\n",
         operation.name,
         operation.description(),
         operation.role.name()
-    );
+    ));
     let mut rows = String::new();
     arguments(&mut rows, "", operation.own_schema());
     if !rows.is_empty() {
-        let _ = write!(page, "\n| Argument | Type | Notes |\n|---|---|---|\n{rows}");
+        page.push_str(&format!("\n| Argument | Type | Notes |\n|---|---|---|\n{rows}"));
     }
-    let _ = write!(page, "\nReturns `{}`.\n", shape(&operation.output_schema(), 2));
+    page.push_str(&format!("\nReturns `{}`.\n", shape(&operation.output_schema(), 2)));
 }
 
 fn arguments(rows: &mut String, prefix: &str, object: &Value) {
@@ -61,7 +58,7 @@ fn arguments(rows: &mut String, prefix: &str, object: &Value) {
             limits,
         ];
         let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        let _ = writeln!(rows, "| `{prefix}{name}` | {} | {notes} |", kind(schema));
+        rows.push_str(&format!("| `{prefix}{name}` | {} | {notes} |\n", kind(schema)));
         arguments(rows, &format!("{prefix}{name}."), schema);
         arguments(rows, &format!("{prefix}{name}[]."), &schema["items"]);
     }

@@ -27,11 +27,13 @@ const MOST_RESULT_BYTES: usize = 64 << 20;
 /// Kept for a list's wrapping and for notices.
 const MARGIN_BYTES: usize = 3000;
 
+type TraceFn = Box<dyn FnOnce(&mut Store, Draft)>;
+
 /// What the node is to do once an operation has succeeded.
 pub enum DeferredAction {
     /// Leave a trace of a read: in local rows, by the empty draft that it is given, or in the
     /// cache.
-    Trace(Box<dyn FnOnce(&mut Store, Draft)>),
+    Trace(TraceFn),
     /// Write the list of linked folders that hooks read.
     ListLinks,
     /// Drop the results that were kept whole, as they may hold what was erased.

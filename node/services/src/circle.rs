@@ -31,7 +31,7 @@ fn version(access: &Access, revoked: bool) -> u32 {
 }
 
 fn show(
-    store: &malote_store::Store,
+    store: &Store,
     protocol: &malote_sync::Protocol,
     now: Timestamp,
     (id, name, access, revoked): (DeviceId, String, Access, bool),

@@ -10,7 +10,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use malote_base::workers::Workers;
+use malote_base::{SendIfOpen, workers::Workers};
 use malote_secrets::{Detector, EnvFiles, Environment};
 use malote_worktree::secrets::roots_at;
 
@@ -114,7 +114,7 @@ impl KnownSecrets {
         let roots = roots.to_vec();
         let given = given.clone();
         let (sender, detector) = tokio::sync::oneshot::channel();
-        readers.run(move || drop(sender.send(known.after_reading(&roots, &given))));
+        readers.run(move || sender.send_if_open(known.after_reading(&roots, &given)));
         detector.await.map_err(std::io::Error::other)
     }
 }

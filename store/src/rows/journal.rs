@@ -5,6 +5,7 @@
 //! and reach redb in bulk.
 //! `records` has the format.
 
+use malote_base::BestEffort;
 use redb::{BackendError, StorageBackend};
 use serde_bytes::{ByteBuf, Bytes};
 
@@ -73,7 +74,7 @@ impl Journal {
     /// it is not synced, and may fail.
     fn mark(&self) {
         if self.end + MARKS <= self.length {
-            let _ = self.file.write(self.end as u64, &records::marks(&self.first, self.end));
+            self.file.write(self.end as u64, &records::marks(&self.first, self.end)).best_effort();
         }
     }
 

@@ -9,6 +9,7 @@ use std::{
 };
 
 use iroh::endpoint::{Connection, RecvStream, SendStream};
+use malote_base::BestEffort;
 use malote_store::DeviceId;
 use n0_future::StreamExt;
 use tokio::{
@@ -99,7 +100,7 @@ pub(super) async fn serve(
     );
     shared.report(Event::Opened { link, peer, dialled });
     let as_member = async {
-        let _ = welcomed.clone().wait_for(|&welcomed| welcomed).await;
+        welcomed.clone().wait_for(|&welcomed| welcomed).await.best_effort();
         connection.set_receive_window(RECEIVE_WINDOW.into());
         tokio::join!(
             blobs::serve(&connection, link, answers, &shared),
@@ -156,8 +157,8 @@ async fn write_frames(
             }
         }
     }
-    let _ = stream.finish();
-    let _ = timeout(LINGER, stream.stopped()).await;
+    stream.finish().best_effort();
+    timeout(LINGER, stream.stopped()).await.best_effort();
 }
 
 /// An error is the peer's fault; or none, if the connection just ended.

@@ -16,6 +16,7 @@ use std::{
 
 pub use endpoint::{Network, NetworkMode};
 use iroh::{Endpoint, Watcher};
+use malote_base::{BestEffort, SendIfOpen};
 use malote_store::{Blobs, DeviceId, DeviceKey};
 use tokio::{
     runtime,
@@ -106,7 +107,9 @@ impl Driver {
             }
             Effect::Close { link } => drop(links.remove(&link)),
             Effect::ServeBlob { link, allowed } => {
-                let _ = links.get(&link).map(|handle| handle.verdicts.try_send(allowed));
+                if let Some(handle) = links.get(&link) {
+                    handle.verdicts.try_send(allowed).best_effort();
+                }
             }
             Effect::FetchBlob { link, blob, size } => {
                 let connection = links.get(&link).map(|handle| handle.connection.clone());
@@ -124,14 +127,14 @@ impl Driver {
                     });
                 });
             }
-            other => drop(self.effects.send(other)),
+            other => self.effects.send_if_open(other),
         }
     }
 
     /// Tells peers that this device is leaving, so that they need not time out.
     pub async fn stop(self) {
         drop(self.effects);
-        let _ = self.task.await;
+        self.task.await.best_effort();
     }
 }
 
@@ -187,7 +190,7 @@ async fn run(
 async fn close(bound: Option<Bound>) {
     if let Some(bound) = bound {
         bound.dials.values().for_each(AbortHandle::abort);
-        let _ = timeout(CLOSE_PATIENCE, bound.endpoint.close()).await;
+        timeout(CLOSE_PATIENCE, bound.endpoint.close()).await.best_effort();
     }
 }
 
@@ -236,7 +239,7 @@ async fn accept(endpoint: Endpoint, shared: Arc<Shared>) {
 
 async fn watch_addresses(endpoint: Endpoint, uses_relay: bool, shared: Arc<Shared>) {
     if uses_relay {
-        let _ = timeout(RELAY_PATIENCE, endpoint.online()).await;
+        timeout(RELAY_PATIENCE, endpoint.online()).await.best_effort();
     }
     let port = endpoint.bound_sockets().first().map_or(0, |socket| socket.port());
     let mut watcher = endpoint.watch_addr();

@@ -74,8 +74,8 @@ mod tests {
         let mut rounds = 0;
         let mut hashes = 0;
         while let offer @ [_, ..] = search.next_offer(&known).to_vec().as_slice() {
-            rounds = rounds + 1;
-            hashes = hashes + offer.len();
+            rounds += 1;
+            hashes += offer.len();
             for &place in offer {
                 if place.index < held { known.include(place) } else { search.lacks(place) }
             }

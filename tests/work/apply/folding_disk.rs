@@ -13,6 +13,7 @@ use fuser::{
     BackgroundSession, FileAttr, FileType, Filesystem, ReplyAttr, ReplyCreate, ReplyData,
     ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyWrite, Request, TimeOrNow,
 };
+use malote_base::BestEffort;
 use rustix::{io::Errno, process};
 use unicode_normalization::UnicodeNormalization;
 
@@ -55,7 +56,7 @@ impl FoldingDisk {
 impl Drop for FoldingDisk {
     fn drop(&mut self) {
         // Lazily, as a node may still be reading it.
-        let _ = Command::new("fusermount3").arg("-uz").arg(&self.place).status();
+        Command::new("fusermount3").arg("-uz").arg(&self.place).status().best_effort();
     }
 }
 

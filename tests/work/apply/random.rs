@@ -8,6 +8,7 @@ use std::{
     path::Path,
 };
 
+use malote_base::BestEffort;
 use malote_worktree::{folded, joined, last_name};
 use rand::{RngExt, SeedableRng, rngs::ChaCha20Rng, seq::IndexedRandom};
 use serde_json::{Value, json};
@@ -52,7 +53,7 @@ impl Agent<'_> {
 
     fn remove(&self, path: &str) {
         let place = self.root.join(path);
-        drop(fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place)));
+        fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place)).best_effort();
     }
 
     /// A free path. Whatever was there, or in the way, is removed.
@@ -113,7 +114,7 @@ impl Agent<'_> {
     fn change_some(&mut self, count: usize) {
         (0..count).for_each(|_| self.change());
         for folder in tree(self.root).into_keys().rev() {
-            drop(fs::remove_dir(self.root.join(folder)));
+            fs::remove_dir(self.root.join(folder)).best_effort();
         }
         write(self.root, "version", self.random.random::<u64>().to_string());
     }

@@ -7,6 +7,7 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
+use malote_base::BestEffort;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -175,7 +176,7 @@ impl DemoDevice {
 
 impl Drop for DemoDevice {
     fn drop(&mut self) {
-        let _ = self.node.kill();
-        let _ = self.node.wait();
+        self.node.kill().best_effort();
+        self.node.wait().best_effort();
     }
 }

@@ -15,6 +15,7 @@ use malote_api::{
         contract::{Criterion, Priority, TaskTerms, Title},
     },
 };
+use malote_base::BestEffort;
 use serde_json::json;
 
 use crate::{
@@ -255,7 +256,7 @@ async fn holding<O: Callable>(
             if result.is_err() {
                 let release = ReleaseTask { task_id: task.clone(), expected_version: None };
                 // If this fails too, the lease is gone already or runs out.
-                let _ = session.call_quietly(&release).await;
+                session.call_quietly(&release).await.best_effort();
             }
             result
         }

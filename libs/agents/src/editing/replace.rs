@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use malote_base::platform::{WithMode, files};
+use malote_base::{
+    BestEffort,
+    platform::{WithMode, files},
+};
 use tempfile::NamedTempFile;
 
 use super::Fault;
@@ -57,7 +60,7 @@ pub(crate) fn missing_folders(file: &Path) -> impl Iterator<Item = &Path> {
 pub(crate) fn remove_if_empty(mut folders: Vec<PathBuf>) {
     folders.sort();
     for folder in folders.iter().rev() {
-        let _ = fs::remove_dir(folder);
+        fs::remove_dir(folder).best_effort();
     }
 }
 
@@ -105,7 +108,7 @@ impl Replacement {
         file.write_all(content.as_bytes())?;
         if let Some(old) = old {
             // Only root may give a file away, and only root has to.
-            let _ = files::give_to_owner_of(file.as_file(), &old);
+            files::give_to_owner_of(file.as_file(), &old).best_effort();
             file.as_file().set_permissions(old.permissions())?;
         }
         file.as_file().sync_all()?;

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use malote_base::BestEffort;
+
 use super::{
     Files,
     instructions::{self, IMPORT, LESSON, SHARED_FILE},
@@ -131,10 +133,11 @@ impl<'a> Plan<'a> {
     /// Only looks, so a file that does not parse is no obstacle.
     fn was_set_up(&mut self, client: &'static dyn Client) -> bool {
         let mut found = false;
-        let _ = self.edit_settings(client, |settings, part| {
+        self.edit_settings(client, |settings, part| {
             found |= settings.has_own(part);
             Ok(())
-        });
+        })
+        .best_effort();
         found
     }
 

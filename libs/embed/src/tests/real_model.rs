@@ -25,7 +25,7 @@ fn folder() -> Option<PathBuf> {
         assert!(env::var_os("MALOTE_TEST_ALL").is_none(), "this test needs MALOTE_TEST_MODEL");
         // Straight to the terminal, past the test harness.
         let test = thread::current().name().unwrap_or_default().to_owned();
-        let _ = writeln!(io::stderr(), "skipped {test}: it needs MALOTE_TEST_MODEL");
+        writeln!(io::stderr(), "skipped {test}: it needs MALOTE_TEST_MODEL").unwrap();
     }
     folder
 }

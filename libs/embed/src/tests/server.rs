@@ -7,6 +7,8 @@ use std::{
     thread,
 };
 
+use malote_base::BestEffort;
+
 #[derive(Clone)]
 pub struct Request {
     pub method: String,
@@ -53,12 +55,13 @@ impl Server {
             for mut stream in listener.incoming().flatten() {
                 let Ok(request) = read_request(&stream) else { continue };
                 seen.lock().unwrap().push(request.clone());
-                let _ = match answer(&request) {
+                let sent = match answer(&request) {
                     Reply::Close(bytes) => stream.write_all(&bytes),
                     Reply::Hang(bytes) => {
                         stream.write_all(&bytes).and_then(|()| stream.read_exact(&mut [0]))
                     }
                 };
+                sent.best_effort();
             }
         });
         Self { url, requests }

@@ -14,6 +14,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use malote_base::{BestEffort, ignore_missing};
+
 use super::table::{Label, Table};
 use crate::{
     embedder::MAX_DIMENSION,
@@ -39,7 +41,7 @@ impl Journal {
     pub fn open(path: &Path, tag: &str, table: &mut Table) -> io::Result<Self> {
         let header = [MAGIC, blake3::hash(tag.as_bytes()).as_bytes()].concat();
         // What an interrupted rewrite left may hold vectors that are erased later.
-        let _ = fs::remove_file(path.with_added_extension("new"));
+        ignore_missing(fs::remove_file(path.with_added_extension("new")))?;
         let file = open_private(path)?;
         let (length, records, pending) = match replay(&file, &header, table)? {
             Some((length, records)) => (length, records, Vec::new()),
@@ -81,7 +83,8 @@ impl Journal {
         let written = self
             .write_all(&fresh, table)
             .and_then(|written| fs::rename(&fresh, &self.path).map(|()| written));
-        (self.file, self.length) = written.inspect_err(|_| drop(fs::remove_file(&fresh)))?;
+        (self.file, self.length) =
+            written.inspect_err(|_| fs::remove_file(&fresh).best_effort())?;
         self.pending.clear();
         self.records = table.len();
         let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -112,7 +115,7 @@ impl Journal {
 
 impl Drop for Journal {
     fn drop(&mut self) {
-        let _ = self.write();
+        self.write().best_effort();
     }
 }
 

@@ -17,7 +17,7 @@ fn samples() -> Option<PathBuf> {
         assert!(env::var_os("MALOTE_TEST_ALL").is_none(), "this test needs MALOTE_TEST_SAMPLES");
         // Straight to the terminal, past the test harness.
         let test = thread::current().name().unwrap_or_default().to_owned();
-        let _ = writeln!(io::stderr(), "skipped {test}: it needs MALOTE_TEST_SAMPLES");
+        writeln!(io::stderr(), "skipped {test}: it needs MALOTE_TEST_SAMPLES").unwrap();
     }
     folder
 }

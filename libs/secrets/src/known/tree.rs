@@ -7,7 +7,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet, VecDeque},
     fs::{self, File},
-    io::Read,
+    io::{ErrorKind, Read},
     path::{Path, PathBuf},
     time::{Duration, Instant, SystemTime},
 };
@@ -221,9 +221,12 @@ impl EnvFiles {
             let mut content = Vec::new();
             // Opening a pipe would wait for ever.
             if path.is_file()
-                && let Ok(file) = File::open(path)
+                && let Err(error) = File::open(path)
+                    .and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut content))
+                && error.kind() != ErrorKind::PermissionDenied
             {
-                let _ = file.take(LARGEST_FILE).read_to_end(&mut content);
+                // It is read again next time, or its secrets would go unmasked until it changes.
+                *stamp = None;
             }
             secrets.extend(secrets_in_env_file(&content));
             path.symlink_metadata().is_ok()

@@ -69,7 +69,7 @@ mod linux {
         }
 
         pub fn remove(&mut self, id: i32) {
-            // It is gone already if its folder is.
+            #[expect(clippy::let_underscore_must_use, reason = "it goes with its folder")]
             let _ = inotify::remove_watch(&self.inotify, id);
             self.room += 1;
         }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use malote_base::{
-    Language,
+    BestEffort, Language,
     platform::{process, socket},
 };
 use malote_store::Role;
@@ -170,7 +170,7 @@ fn start(home: &Home, program: &Path) -> Result<()> {
 
 /// Asks a node to stop, and returns once it has exited.
 async fn retire(home: &Home, mut connection: Connection) -> Result<()> {
-    let _ = connection.write.write_all(&wire::line(&Request::Stop {})).await;
+    connection.write.write_all(&wire::line(&Request::Stop {})).await.best_effort();
     let exists = || process::is_running(connection.welcome.pid);
     let asked = Instant::now();
     let mut unlocked = None;

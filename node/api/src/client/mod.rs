@@ -13,6 +13,7 @@ use std::{
 };
 
 use launcher::Connection;
+use malote_base::SendIfOpen;
 use malote_store::Role;
 use serde_json::Value;
 use tokio::{
@@ -88,7 +89,7 @@ impl Client {
         }
         let (reply, answered) = oneshot::channel();
         // Whatever is longer is refused by name all the same.
-        let _ = self.submissions.send((
+        self.submissions.send_if_open((
             format!("{agent:.1000}"),
             format!("{operation:.1000}"),
             arguments,
@@ -161,7 +162,7 @@ impl ClientTask {
     /// Fails the requests that were sent at least `sends` times.
     fn fail(&mut self, error: &OpError, sends: u32) {
         for (_, pending) in self.pending.extract_if(.., |_, pending| pending.sends >= sends) {
-            let _ = pending.reply.send(error.clone().into());
+            pending.reply.send_if_open(error.clone().into());
         }
     }
 

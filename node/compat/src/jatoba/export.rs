@@ -1,13 +1,13 @@
 //! A project as seven Markdown files. Stored text is quoted, so it cannot pass for their structure.
 
-use std::{fmt::Write, fs, io, path::Path};
+use std::{fs, io, path::Path};
 
 use malote_api::{
     Op, OpError, Result,
     memory::shapes::{Memory, MemoryDecision, MemoryTask, RecordedError},
 };
 use malote_base::{
-    Language,
+    BestEffort, Language,
     quoting::{block, name, plain},
     say,
 };
@@ -58,17 +58,17 @@ impl ExportedPage {
     }
 
     fn section(&mut self, [english, portuguese]: BothLanguages) {
-        let _ = write!(self.text, "\n## {}\n", self.language.pick(english, portuguese));
+        self.text.push_str(&format!("\n## {}\n", self.language.pick(english, portuguese)));
     }
 
     fn record(&mut self, title: &str, facts: &[&str]) {
-        let _ = write!(self.text, "\n### {}\n\n{}\n", plain(title), plain(&facts.join(" · ")));
+        self.text.push_str(&format!("\n### {}\n\n{}\n", plain(title), plain(&facts.join(" · "))));
     }
 
     fn quote(&mut self, [english, portuguese]: BothLanguages, text: Option<&str>) {
         if let Some(text) = text.filter(|text| !text.is_empty()) {
             let label = self.language.pick(english, portuguese);
-            let _ = write!(self.text, "\n{label}:\n\n{}\n", block(text, usize::MAX).0);
+            self.text.push_str(&format!("\n{label}:\n\n{}\n", block(text, usize::MAX).0));
         }
     }
 
@@ -137,8 +137,9 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, ExportedPage)>> {
     let errors = all.newest(context, MemoryKind::Error, usize::MAX, memory::error)?;
 
     let mut about = page(["Project", "Projeto"]);
-    let _ =
-        write!(about.text, "\n{}/{} · {}\n", project.workspace_slug, project.slug, project.status);
+    about
+        .text
+        .push_str(&format!("\n{}/{} · {}\n", project.workspace_slug, project.slug, project.status));
     about.quote(["Description", "Descrição"], project.description.as_deref());
     about.repositories(context)?;
 
@@ -172,11 +173,9 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, ExportedPage)>> {
     }
     for it in events {
         let agent = name(&it.agent_key);
-        let _ = writeln!(
-            timeline.text,
-            "- {} {} {:.8}, {agent}",
-            it.created_at, it.event, it.entity_id
-        );
+        timeline
+            .text
+            .push_str(&format!("- {} {} {:.8}, {agent}\n", it.created_at, it.event, it.entity_id));
     }
 
     let mut passed = page(["Handoff", "Passagem de trabalho"]);
@@ -196,7 +195,7 @@ fn pages(context: &Context<'_>) -> Result<Vec<(&'static str, ExportedPage)>> {
     passed.first_few(unresolved, ExportedPage::error, "ERRORS-AND-SOLUTIONS.md");
     passed.repositories(context)?;
     let json = serde_json::to_string_pretty(&state).map_err(OpError::internal)?;
-    let _ = write!(passed.text, "\n## agent_handoff\n\n```json\n{json}\n```\n");
+    passed.text.push_str(&format!("\n## agent_handoff\n\n```json\n{json}\n```\n"));
 
     Ok(vec![
         ("PROJECT.md", about),
@@ -213,7 +212,7 @@ fn write(folder: &Path, pages: &[(&str, ExportedPage)]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let written =
         pages.iter().try_for_each(|(name, page)| fs::write(folder.join(name), &page.text));
-    written.inspect_err(|_| drop(fs::remove_dir_all(folder)))
+    written.inspect_err(|_| fs::remove_dir_all(folder).best_effort())
 }
 
 pub fn export_docs(machine: &mut Machine, scope: Scope, _: ExportDocs) -> Result<Later<Exported>> {

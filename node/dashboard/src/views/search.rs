@@ -7,7 +7,7 @@ use malote_api::{
     projects::ListProjects,
     search::{RecordHit, SearchRecords},
 };
-use malote_base::SpaceId;
+use malote_base::{BestEffort, SpaceId};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use super::prelude::*;
@@ -100,7 +100,7 @@ struct Suggestion<'a> {
 pub(super) async fn palette(path: request::PathParameters, request: Request) -> Result<Response> {
     let mut p = Page::of(&request.into_parts().0, &path).await?;
     // The project may have been deleted under the page.
-    let _ = p.enter(p.param("project").map(str::to_owned), false).await;
+    p.enter(p.param("project").map(str::to_owned), false).await.best_effort();
     let query = p.param("q").unwrap_or_default().trim();
     let projects = p.get(ListProjects::default()).await?;
     let found = search(&p, query, first(MOST_HITS)).await.ok();

@@ -3,6 +3,7 @@
 use std::{io, net::Ipv4Addr};
 
 use malote_api::{Config, Home, config::http::HttpSettings, devices::DoorState};
+use malote_base::SendIfOpen;
 use malote_engine::{Input, core::News};
 use tokio::{
     runtime::{Builder, Handle, Runtime},
@@ -46,7 +47,7 @@ impl Doors {
     }
 
     fn tell(&self, input: Input) {
-        let _ = self.surroundings.core.send(CoreMessage::Input(input));
+        self.surroundings.core.send_if_open(CoreMessage::Input(input));
     }
 
     fn runtime(&mut self) -> io::Result<Handle> {

@@ -20,6 +20,7 @@ use hyper_util::{
     service::TowerToHyperService,
 };
 use malote_api::devices::DoorState;
+use malote_base::{BestEffort, SendIfOpen};
 use malote_engine::Input;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -81,7 +82,7 @@ pub(super) async fn bind(shared: &DoorShared) -> Option<BoundListener> {
         Ok((bound, url)) => (Some(bound), DoorState { url: Some(url), fault: None }),
         Err(fault) => (None, DoorState { url: None, fault: Some(fault) }),
     };
-    let _ = shared.surroundings.core.send(CoreMessage::Input(Input::Door(state)));
+    shared.surroundings.core.send_if_open(CoreMessage::Input(Input::Door(state)));
     bound
 }
 
@@ -125,7 +126,7 @@ async fn converse(
         () = sleep(RETIRED_AFTER) => {}
     }
     connection.as_mut().graceful_shutdown();
-    let _ = timeout(CUT_AFTER - RETIRED_AFTER, connection).await;
+    timeout(CUT_AFTER - RETIRED_AFTER, connection).await.best_effort();
 }
 
 async fn accept(shared: &Arc<DoorShared>, router: Router, mut bound: Option<BoundListener>) {
@@ -153,7 +154,7 @@ async fn accept(shared: &Arc<DoorShared>, router: Router, mut bound: Option<Boun
             continue;
         }
         open.insert(peer, Arc::downgrade(&counted));
-        let _ = stream.set_nodelay(true);
+        stream.set_nodelay(true).best_effort();
         let tls = bound.acceptor(shared);
         let router = router.clone();
         let own = shared.clone();

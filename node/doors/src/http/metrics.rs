@@ -1,6 +1,6 @@
 //! The gauges, in Prometheus' text format.
 
-use std::{fmt::Write, sync::PoisonError};
+use std::sync::PoisonError;
 
 use axum::{Extension, http::header, response::IntoResponse};
 use malote_api::{Op, Result, gauges::GetGauges};
@@ -39,20 +39,18 @@ pub(super) async fn serve(Extension(visitor): Extension<Visitor>) -> Result<impl
     let mut page = String::new();
     for family in gauges.chunk_by(|a, b| a["name"] == b["name"]) {
         let name = family[0]["name"].as_str().unwrap_or_default();
-        let _ = writeln!(
-            page,
-            "# TYPE {name} {}",
+        page.push_str(&format!(
+            "# TYPE {name} {}\n",
             if name.ends_with("_total") { "counter" } else { "gauge" }
-        );
+        ));
         for gauge in family {
             let labels: Vec<_> =
                 gauge["labels"].as_object().into_iter().flatten().map(label).collect();
-            let _ = writeln!(
-                page,
-                "{name}{{{}}} {}",
+            page.push_str(&format!(
+                "{name}{{{}}} {}\n",
                 labels.join(","),
                 gauge["value"].as_f64().unwrap_or_default()
-            );
+            ));
         }
     }
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))

@@ -34,7 +34,7 @@ use axum::{
 pub(crate) use doors::Doors;
 use listener::BoundListener;
 use malote_api::{Code, Config, Home, config::http::HttpSettings, http::replies};
-use malote_base::Language;
+use malote_base::{BestEffort, Language, SendIfOpen};
 use malote_engine::core::{Growth, News};
 use malote_services::access::Keyring;
 use serde_json::json;
@@ -61,7 +61,7 @@ impl Surroundings {
     fn new(home: &Home, config: &Config, core: UnboundedSender<CoreMessage>) -> Self {
         let staging = home.path().join("staging");
         // What a node that was killed has left.
-        let _ = fs::remove_dir_all(&staging);
+        fs::remove_dir_all(&staging).best_effort();
         Self { core, language: config.chosen_language().unwrap_or_default(), staging }
     }
 }
@@ -146,7 +146,7 @@ impl HttpDoor {
     fn hear(&self, news: News) {
         match news {
             News::Keyring(keyring) => drop(self.0.keyring.send_replace(Some(keyring))),
-            News::Grown(growth) => drop(self.0.grown.send(Arc::new(growth))),
+            News::Grown(growth) => self.0.grown.send_if_open(Arc::new(growth)),
         }
     }
 

@@ -27,7 +27,7 @@ pub(super) fn acceptor([chain, key]: &[PathBuf; 2]) -> Result<TlsAcceptor> {
         .and_then(Iterator::collect)
         .map_err(|error| unusable(chain, &error))?;
     let secret = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(key, &error))?;
-    #[allow(deprecated, reason = "iroh links ring already, and one provider is enough")]
+    #[expect(deprecated, reason = "iroh links ring already, and one provider is enough")]
     let provider = Arc::new(ring::default_provider());
     let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()

@@ -7,7 +7,7 @@ use malote_api::{
     Caller, Code, OpError, Operation, Profile, Reply, Result, SessionId,
     caller::{Credential, Remote},
 };
-use malote_base::Language;
+use malote_base::{Language, SendIfOpen};
 use malote_dashboard::Visit;
 use malote_engine::Call;
 use malote_store::{Role, Timestamp};
@@ -60,8 +60,10 @@ impl Visitor {
             operation: operation.into(),
             arguments,
         };
-        let _ =
-            self.shared.surroundings.core.send(CoreMessage::Call(call, Responder::Http(responder)));
+        self.shared
+            .surroundings
+            .core
+            .send_if_open(CoreMessage::Call(call, Responder::Http(responder)));
         let stopping = || {
             OpError::new(
                 Code::NodeStopping,

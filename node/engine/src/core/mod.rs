@@ -18,6 +18,7 @@ use std::{
 use malote_api::{
     Caller, Code, OpError, Reply, Result, SessionId, audit::AuditedCall, devices::DoorState,
 };
+use malote_base::BestEffort;
 use malote_records::projects;
 use malote_services::{
     Later, Machine, Poll,
@@ -167,7 +168,7 @@ impl Core {
         self.machine.now = now;
         if self.machine.store.is_faulty() {
             // It fails by definition, and tries to open the store again.
-            let _ = self.machine.store.commit();
+            self.machine.store.commit().best_effort();
         }
         inputs.into_iter().for_each(|input| self.take(input));
         match self.machine.contain(|machine| {

@@ -18,6 +18,9 @@ use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
+/// A function of the machine, for the caller or the scope `F`.
+type MachineFn<F, I, O> = fn(&mut Machine, F, I) -> Result<Later<O>>;
+
 pub type ReadFn = Box<dyn Fn(&Context<'_>, &Value, Arguments) -> Result<Value> + Send + Sync>;
 pub type DraftFn =
     Box<dyn Fn(&Context<'_>, &mut Writing, &Value, Arguments) -> Result<Vec<u8>> + Send + Sync>;
@@ -135,20 +138,14 @@ pub(super) fn control<I: Op>(
 }
 
 /// A control operation that looks into projects, which it must do through `Machine::view_of`.
-pub(super) fn control_for<I: Op>(
-    role: Role,
-    act: fn(&mut Machine, Arc<Caller>, I) -> Result<Later<I::Output>>,
-) -> Row {
+pub(super) fn control_for<I: Op>(role: Role, act: MachineFn<Arc<Caller>, I, I::Output>) -> Row {
     let act: ControlFn = Box::new(move |machine, caller, schema, arguments| {
         act(machine, caller, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
     });
     Row::new::<I>(role, Handler::Control(act))
 }
 
-pub(super) fn act<I: Op>(
-    role: Role,
-    act: fn(&mut Machine, Scope, I) -> Result<Later<I::Output>>,
-) -> Row {
+pub(super) fn act<I: Op>(role: Role, act: MachineFn<Scope, I, I::Output>) -> Row {
     let act: ActFn = Box::new(move |machine, scope, schema, arguments| {
         act(machine, scope, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
     });

@@ -13,7 +13,7 @@ use malote_api::{
     Code, Home, OpError, Result,
     backups::{BackupManifest, SwitchedOff},
 };
-use malote_base::{measured::Hashing, platform::files::volume};
+use malote_base::{BestEffort, ignore_missing, measured::Hashing, platform::files::volume};
 use malote_records::{folds::Features, projects};
 use malote_store::{
     BlobId, Blobs, DeviceId, Draft, FileStorage, Folder, SpaceId, Store, Timestamp, Verification,
@@ -47,7 +47,7 @@ impl Scratch {
 
     pub fn new(home: &Path, name: &str) -> Result<Self> {
         let scratch = Self(home.join(name));
-        let _ = fs::remove_dir_all(&scratch.0);
+        ignore_missing(fs::remove_dir_all(&scratch.0)).map_err(failed(&scratch.0))?;
         fs::create_dir_all(scratch.0.join("blobs")).map_err(failed(&scratch.0))?;
         Ok(scratch)
     }
@@ -55,7 +55,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        fs::remove_dir_all(&self.0).best_effort();
     }
 }
 
@@ -136,7 +136,7 @@ pub(super) fn pack(
     let partial = path.with_file_name(format!("{:.8}.partial", manifest.device_id));
     let write = || {
         // A link of that name would be followed.
-        let _ = fs::remove_file(&partial);
+        ignore_missing(fs::remove_file(&partial))?;
         let mut out =
             BufWriter::with_capacity(BUFFER, Hashing::new(SyncingFile::create(&partial)?));
         match seal {
@@ -153,7 +153,9 @@ pub(super) fn pack(
         shelf::write_manifest(&manifest).map(|()| manifest)
     };
     write()
-        .inspect_err(|_| [&partial, &path].into_iter().for_each(|file| drop(fs::remove_file(file))))
+        .inspect_err(|_| {
+            [&partial, &path].into_iter().for_each(|file| fs::remove_file(file).best_effort())
+        })
         .map_err(failed(&path))
 }
 

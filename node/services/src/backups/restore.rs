@@ -106,7 +106,7 @@ fn move_in(home: &Path, waiting: &Path) -> io::Result<()> {
     }
     sync_folder(&home.join("blobs"))?;
     // They are of the state that goes, and are made again.
-    let _ = (fs::remove_dir_all(home.join("search")), fs::remove_file(home.join("vectors")));
+    crate::search::remove_index_and_vectors(home)?;
     Home::at(home.into()).replace(KEY, &fs::read(waiting.join(KEY))?)?;
     fs::remove_file(home.join(DATABASE).with_extension("journal"))?;
     fs::rename(waiting.join(DATABASE), home.join(DATABASE))?;

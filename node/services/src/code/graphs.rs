@@ -11,6 +11,7 @@ use std::{
 };
 
 use malote_api::code::{CodeExcerpt, CodeGraphState, CodeGraphStatus, CodeWarning};
+use malote_base::BestEffort;
 use malote_code::{Graph, Query};
 use malote_store::Timestamp;
 use malote_worktree::Git;
@@ -215,8 +216,9 @@ impl Graphs {
         for path in fs::read_dir(folder)?.flatten().map(|file| file.path()) {
             if stamp(&path).is_some_and(|it| !it.root.is_dir() || it.generated_at + KEPT_FOR < now)
             {
-                let _ =
-                    ["graph", "stamp"].map(|ending| fs::remove_file(path.with_extension(ending)));
+                for ending in ["graph", "stamp"] {
+                    fs::remove_file(path.with_extension(ending)).best_effort();
+                }
             }
         }
         Ok(())

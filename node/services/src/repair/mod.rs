@@ -88,7 +88,7 @@ fn close(mut store: Store) -> Result<()> {
 
 fn move_in(home: &Path, new: &Path) -> io::Result<()> {
     // They may have been made from what was damaged, and are made again.
-    let _ = (fs::remove_dir_all(home.join("search")), fs::remove_file(home.join("vectors")));
+    crate::search::remove_index_and_vectors(home)?;
     // The database first: the old one must never be there without its journal.
     fs::rename(new.join(DATABASE), home.join(DATABASE))?;
     sync_folder(home)?;

@@ -7,7 +7,10 @@ pub mod operations;
 mod recall;
 mod rounds;
 
+use std::{fs, io, path::Path};
+
 use malote_api::Result;
+use malote_base::ignore_missing;
 pub(crate) use meaning::Meaning;
 pub use recall::{RecallQuestion, Recalled, recall, recency};
 pub(crate) use rounds::Indexer;
@@ -18,4 +21,13 @@ use crate::{Later, Machine};
 /// The jobs that are due.
 pub fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
     Ok(rounds::chores(machine)?.into_iter().chain(meaning::chores(machine)?).collect())
+}
+
+/// For when the store in this data folder is about to be replaced.
+pub(crate) fn remove_index_and_vectors(home: &Path) -> io::Result<()> {
+    let index = home.join("search");
+    if index.is_dir() {
+        fs::remove_dir_all(index)?;
+    }
+    ignore_missing(fs::remove_file(home.join("vectors")))
 }

@@ -7,11 +7,12 @@ use malote_api::{Code, OpError, Result, kinds::RecordKind};
 use malote_index::{
     Searcher,
     fields::IndexedRecord,
-    stored::{self, IndexStamp, SearchIndex},
+    stored,
+    stored::{IndexStamp, SearchIndex},
     tail::Tail,
 };
 use malote_store::{Cache, Change, SpaceId, Table, Timestamp};
-use malote_views::search::documents::{self, KINDS};
+use malote_views::search::{documents, documents::KINDS};
 use rand::RngExt;
 use serde_json::Value;
 
@@ -34,7 +35,7 @@ pub struct Indexer {
     /// None while a round has it, and before the first.
     index: Option<SearchIndex>,
     /// None before the first round, and during one that removes words or rebuilds.
-    tail: Option<Tail<malote_store::Change>>,
+    tail: Option<Tail<Change>>,
     /// `Store::marks` and `Store::wants` when the tail last had every change.
     tail_at: Option<(u64, u64)>,
     /// A round holds a clone for as long as it lasts, even if its job is dropped.
@@ -151,8 +152,7 @@ impl Round {
             let mut write = || {
                 // A line can be in a project's two spaces, and so come twice.
                 records.iter().try_for_each(|record| {
-                    let is_line =
-                        |(kind, _): &(usize, _)| documents::KINDS[*kind].record == RecordKind::Line;
+                    let is_line = |(kind, _): &(usize, _)| KINDS[*kind].record == RecordKind::Line;
                     self.index
                         .put(record, self.is_rebuild && !record.2.as_ref().is_some_and(is_line))
                 })?;

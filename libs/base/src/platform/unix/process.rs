@@ -13,7 +13,7 @@ use rustix::{
 };
 use tokio::signal::unix::{self as signals, SignalKind};
 
-use crate::platform::Stop;
+use crate::{BestEffort, platform::Stop};
 
 /// While there is one, no request to stop ends the process by itself.
 pub struct Stops([signals::Signal; 3]);
@@ -91,11 +91,11 @@ pub fn detach(command: &mut Command) -> &mut Command {
 
 /// The child's half.
 pub fn leave_terminal() {
-    let _ = process::setsid();
+    process::setsid().best_effort();
 }
 
 pub fn send_output_to_errors() {
-    let _ = rustix::stdio::dup2_stdout(io::stderr());
+    rustix::stdio::dup2_stdout(io::stderr()).best_effort();
 }
 
 /// From now on, only this user can read what the process makes.

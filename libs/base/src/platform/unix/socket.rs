@@ -10,6 +10,8 @@ use rustix::process::geteuid;
 pub use tokio::net::unix::{OwnedReadHalf as Reader, OwnedWriteHalf as Writer};
 use tokio::net::{UnixListener, UnixStream};
 
+use crate::BestEffort;
+
 /// A socket's path must fit 104 bytes on macOS, and 108 on Linux.
 const LONGEST_PATH: usize = 100;
 
@@ -62,7 +64,7 @@ impl Socket {
     /// The caller holds the node's lock, so any file in the way is stale.
     pub fn bind(home: &Path) -> io::Result<Self> {
         let path = path(home)?;
-        let _ = fs::remove_file(&path);
+        fs::remove_file(&path).best_effort();
         let listener = UnixListener::bind(&path)?;
         Ok(Self { listener, inode: fs::metadata(&path)?.ino(), path })
     }
@@ -78,7 +80,7 @@ impl Socket {
 
     pub fn remove(self) {
         if self.is_reachable() {
-            let _ = fs::remove_file(&self.path);
+            fs::remove_file(&self.path).best_effort();
         }
     }
 }

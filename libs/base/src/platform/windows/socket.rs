@@ -12,6 +12,8 @@ use tokio::{
     net::windows::named_pipe::{ClientOptions, NamedPipeServer, ServerOptions},
 };
 
+use crate::BestEffort;
+
 const NAME_FILE: &str = "node.pipe";
 const ERROR_PIPE_BUSY: i32 = 231;
 
@@ -75,7 +77,7 @@ impl Socket {
 
     pub fn remove(self) {
         if self.is_reachable() {
-            let _ = fs::remove_file(&self.file);
+            fs::remove_file(&self.file).best_effort();
         }
     }
 }

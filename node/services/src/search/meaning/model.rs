@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use malote_base::fit;
+use malote_base::{fit, ignore_missing};
 use malote_embed::{Embedder, Error, Result, Source, Vectors};
 use malote_index::{Document, query::Filter};
 use malote_store::{RecordId, SpaceId};
@@ -123,7 +123,9 @@ impl Model {
 
     pub fn clear(&self) {
         *lock(&self.vectors) = None;
-        let _ = fs::remove_file(&self.file);
+        if let Err(error) = ignore_missing(fs::remove_file(&self.file)) {
+            tracing::warn!(%error, "the vectors, which may be of erased texts, were not removed");
+        }
     }
 
     /// If these vectors cannot be taken out of the file, all go.
