@@ -16,12 +16,13 @@ fn seconds_to_import(issues: usize) -> f64 {
         let after = (index % 3 == 1)
             .then(|| json!({ "depends_on_id": format!("b-{}", index - 1), "type": "blocks" }));
         let issue = json!({
-            "id": format!(
-                "b-{index}"
-            ), "title": prose.words(6), "description": prose.words(60), "priority": index % 5,
-            "status": (["open", "closed"][
-                index % 2
-            ]), "labels": ["api"], "dependencies": Vec::from_iter(after),
+            "id": format!("b-{index}"),
+            "title": prose.words(6),
+            "description": prose.words(60),
+            "priority": index % 5,
+            "status": (["open", "closed"][index % 2]),
+            "labels": ["api"],
+            "dependencies": Vec::from_iter(after),
             "created_at": malote_store::Timestamp(1_700_000_000_000 + 60_000 * index as u64),
         });
         format!("{issue}\n")

@@ -117,8 +117,8 @@ pub fn setting(name: &str, default: usize) -> usize {
 /// A checkpoint of a usual size.
 pub fn checkpoint(task: &Value, index: usize) -> Value {
     let summary = format!(
-        "Step {index}: moved the retry loop into the gateway client, and covered \
-        timeouts with a test. "
+        "Step {index}: moved the retry loop into the gateway client, and covered timeouts with a \
+         test. "
     )
     .repeat(3);
     json!({

@@ -60,13 +60,12 @@ impl Node {
             (
                 "save_checkpoint",
                 json!({
-                    "taskId": task, "summary": "Added backoff", "nextStep": "Send a key", "decisions": [
-                        "Only timeouts"
-                    ],
-                    "blockers": ["No key"], "evidence": [{
-                        "command": "make test",
-                        "outcome": "passed",
-                    }],
+                    "taskId": task,
+                    "summary": "Added backoff",
+                    "nextStep": "Send a key",
+                    "decisions": ["Only timeouts"],
+                    "blockers": ["No key"],
+                    "evidence": [{ "command": "make test", "outcome": "passed" }],
                 }),
             ),
             (

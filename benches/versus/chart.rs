@@ -54,7 +54,8 @@ pub fn draw(timings: &[&Timing]) -> String {
         "Time of one call: the median (dot) and the 99th percentile (end of line). Left is faster.";
     let mut frame = vec![
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height:.0}" width="{WIDTH}" role="img">"#
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height:.0}\" \
+             width=\"{WIDTH}\" role=\"img\">"
         ),
         format!("<title>{caption}</title><style>{STYLE}</style>"),
         r##"<rect width="100%" height="100%" rx="6" fill="#fff"/>"##.into(),

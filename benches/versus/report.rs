@@ -112,13 +112,10 @@ impl Report {
         )?;
         writeln!(out, "|---|--:|--:|--:|--:|--:|")?;
         for (name, it, Losses { acknowledged, lost }) in &self.footprints {
-            let [listed, start, memory, disk] = [
-                it.tools_bytes as f64 / 1e3,
-                it.start_ms,
-                it.megabytes,
-                it.disk_bytes as f64 / 1e6,
-            ]
-            .map(rounded);
+            let listed = rounded(it.tools_bytes as f64 / 1e3);
+            let start = rounded(it.start_ms);
+            let memory = rounded(it.megabytes);
+            let disk = rounded(it.disk_bytes as f64 / 1e6);
             writeln!(
                 out,
                 "| {name} | {lost} of {acknowledged} | {} tools, {listed} KB | {start} ms | \

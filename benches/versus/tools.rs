@@ -185,8 +185,8 @@ impl Tool {
                         "---\nid: TASK-{number}\ntitle: {title}\nstatus: To Do\nassignee: []\n\
                          created_date: '2026-01-01 12:00'\nlabels: []\ndependencies: []\n\
                          ordinal: {number}000\n---\n\n## Description\n\n\
-                         <!-- SECTION:DESCRIPTION:BEGIN -->\n{body}\n<!-- SECTION:DESCRIPTION:END \
-                         -->\n"
+                         <!-- SECTION:DESCRIPTION:BEGIN -->\n{body}\n\
+                         <!-- SECTION:DESCRIPTION:END -->\n"
                     );
                     fs::write(folder.join("backlog/tasks").join(name), text).unwrap();
                 }

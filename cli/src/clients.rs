@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use malote_agents::{
-    Client, Places, SetupError, clients,
+    AgentClient, Places, SetupError, clients,
     setup::{self, Diagnosis},
 };
 use malote_api::{Code, OpError};
@@ -13,14 +13,14 @@ use malote_worktree::Workplace;
 use crate::render;
 
 /// Reads an argument that names a client.
-pub fn client_parser() -> impl TypedValueParser<Value = &'static dyn Client> {
+pub fn client_parser() -> impl TypedValueParser<Value = &'static dyn AgentClient> {
     let names = clients::all()
         .map(|client| PossibleValue::new(client.name()).aliases(client.aliases().iter().copied()));
     PossibleValuesParser::new(names).try_map(|name| clients::named(&name).ok_or("no such client"))
 }
 
 /// Such as "claude, codex or gemini", with `last_word` before the last name.
-pub fn listed(clients: impl Iterator<Item = &'static dyn Client>, last_word: &str) -> String {
+pub fn listed(clients: impl Iterator<Item = &'static dyn AgentClient>, last_word: &str) -> String {
     let names: Vec<_> = clients.map(|client| client.name()).collect();
     match names.as_slice() {
         [others @ .., last] if !others.is_empty() => {

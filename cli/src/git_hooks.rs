@@ -24,7 +24,7 @@ const OWN: &str = "#!/bin/sh\n";
 const CHAINED: &str =
     "#!/bin/sh\n[ ! -x \"$0.before-malote\" ] || exec \"$0.before-malote\" \"$@\"\n";
 
-pub struct Hook {
+pub struct GitHook {
     pub path: PathBuf,
     block: String,
     /// Whether other repositories may use its folder.
@@ -42,7 +42,7 @@ fn without_block(text: &str) -> Option<String> {
     Some(before.to_owned() + rest.split_once(END)?.1)
 }
 
-impl Hook {
+impl GitHook {
     /// `lines` call `"$malote"`.
     fn new(root: &Path, name: &str, lines: &str) -> Result<Self> {
         let ask = |what: &[&str]| {

@@ -2,7 +2,7 @@
 //! part.
 
 use data_encoding::HEXLOWER;
-use malote_agents::editing::Text;
+use malote_agents::editing::FileText;
 use malote_api::{Code, OpError};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -20,7 +20,7 @@ fn checksum(text: &str) -> String {
 /// A Markdown file, with `content` in its marked part. A part that was edited by hand is kept below
 /// it.
 pub fn markdown(name: &str, old: Option<&str>, content: &str) -> Result<String> {
-    let mut text = Text::new(old.unwrap_or_default());
+    let mut text = FileText::new(old.unwrap_or_default());
     let mut block = format!(
         "{BEGIN}{}; write above or below this part -->\n{content}{END}\n",
         checksum(content)
@@ -83,7 +83,7 @@ pub fn object(
     defaults: Map<String, Value>,
     fields: Map<String, Value>,
 ) -> Result<String> {
-    let text = Text::new(old.unwrap_or_default());
+    let text = FileText::new(old.unwrap_or_default());
     let parsed =
         if text.body.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&text.body) };
     let before: Map<String, Value> = parsed.map_err(|error| {

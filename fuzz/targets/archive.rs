@@ -96,19 +96,17 @@ libfuzzer_sys::fuzz_target!(
         // The store catches Automerge's panics. One that escapes still ends the run.
         std::panic::set_hook(Box::new(|panic| eprintln!("{panic}")));
         let files = FILES.iter().map(|&name| &TRUE.files[name]);
-        let parts = [&TRUE.zip].into_iter().chain(files).chain(
-            TRUE.entries.iter().map(|(entry, _)| entry)
-        );
+        let entries = TRUE.entries.iter().map(|(entry, _)| entry);
+        let parts = [&TRUE.zip].into_iter().chain(files).chain(entries);
         plant("archive", parts.zip(0..).map(|(bytes, part)| [&[part], &bytes[..]].concat()));
     },
     |input: &[u8]| {
         let Some((&part, bytes)) = input.split_first() else { return };
         match usize::from(part).checked_sub(1) {
             None => import(bytes, false),
-            Some(file) if file < FILES.len() => import(
-                &zip_with(FILES[file], bytes),
-                FILES[file] == BUNDLE,
-            ),
+            Some(file) if file < FILES.len() => {
+                import(&zip_with(FILES[file], bytes), FILES[file] == BUNDLE)
+            }
             Some(part) => {
                 let position = (part - FILES.len()) % TRUE.entries.len();
                 import(&zip_with(LOG, &log_ending_in(position, bytes)), false)

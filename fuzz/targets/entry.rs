@@ -44,15 +44,13 @@ libfuzzer_sys::fuzz_target!(
         store.rest().unwrap();
         let mut draft = Draft::new(&mut StdRng::seed_from_u64(2));
         draft.set(Field::new("task", RecordId([9; 16]), "title"), &"Still editable");
-        match store.write(
-            draft,
-            Authorship { space: PROJECT, agent: "agent", kind: "edit", time: NOW, receipt: None },
-        ) {
-            Ok(_) => assert!(
-                store.view(PROJECT).record(RecordId([
-                    9; 16
-                ])).unwrap().get::<String>("title").is_some()
-            ),
+        let authorship =
+            Authorship { space: PROJECT, agent: "agent", kind: "edit", time: NOW, receipt: None };
+        match store.write(draft, authorship) {
+            Ok(_) => {
+                let record = store.view(PROJECT).record(RecordId([9; 16])).unwrap();
+                assert!(record.get::<String>("title").is_some());
+            }
             Err(error) => assert!(matches!(error, Error::Refused(_)), "{error}"),
         }
     }

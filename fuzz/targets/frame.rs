@@ -37,5 +37,5 @@ fn seeds() -> Vec<Vec<u8>> {
 
 libfuzzer_sys::fuzz_target!(
     init: plant("frame", seeds()),
-    |frame: &[u8]| drop(Message::from_frame(frame)),
+    |frame: &[u8]| drop(Message::from_frame(frame))
 );

@@ -14,23 +14,32 @@ const LONGEST_TITLE: usize = 300;
 const FOLDERS: [&[(&str, &str)]; 6] = [
     &[(
         ".beads/issues.jsonl",
-        r#"{"id":"a-1","title":"Refunds","status":"in_progress","priority":1,"assignee":"codex","labels":["pay"],"acceptance_criteria":"- [x] Paid\n- [ ] Told","created_at":"2026-01-02T09:00:00-03:00","comments":[{"author":"claude","text":"Soon","created_at":"2026-01-03 10:00"}]}
-<<<<<<< HEAD
-{"id":"a-2","title":"Announce","status":"closed","close_reason":"Sent","design":"A post","dependencies":[{"issue_id":"a-2","depends_on_id":"a-1","type":"blocks"},{"depends_on_id":"a-3","type":"parent-child"}]}
-=======
-{"id":"a-3","title":"Old","status":"tombstone","deleted_at":"June 9, 2025 2:30 PM"}
->>>>>>> other
-{"_type":"memory","key":"gateway","value":"It retries"}"#,
+        concat!(
+            r#"{"id":"a-1","title":"Refunds","status":"in_progress","priority":1,"#,
+            r#""assignee":"codex","labels":["pay"],"#,
+            r#""acceptance_criteria":"- [x] Paid\n- [ ] Told","#,
+            r#""created_at":"2026-01-02T09:00:00-03:00","comments":[{"author":"claude","#,
+            r#""text":"Soon","created_at":"2026-01-03 10:00"}]}"#,
+            "\n<<<<<<< HEAD\n",
+            r#"{"id":"a-2","title":"Announce","status":"closed","close_reason":"Sent","#,
+            r#""design":"A post","dependencies":[{"issue_id":"a-2","depends_on_id":"a-1","#,
+            r#""type":"blocks"},{"depends_on_id":"a-3","type":"parent-child"}]}"#,
+            "\n=======\n",
+            r#"{"id":"a-3","title":"Old","status":"tombstone","#,
+            r#""deleted_at":"June 9, 2025 2:30 PM"}"#,
+            "\n>>>>>>> other\n",
+            r#"{"_type":"memory","key":"gateway","value":"It retries"}"#,
+        ),
     )],
     &[
         (
             "backlog/tasks/task-1 - Refunds.md",
             "---\nid: task-1\ntitle: 'Refunds: all'\nstatus: In Progress\nassignee: ['@codex']\n\
-             created_date: '01/02/2026'\nlabels:\n  - pay\ndependencies: [task-2]\nparent_task_id: \
-             task-2\npriority: high\n---\n\n## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n\
-             Pay back\n<!-- SECTION:DESCRIPTION:END -->\n\n## Acceptance Criteria\n<!-- AC:BEGIN \
-             -->\n- [x] #1 Paid\n- [ ] #2 Told\n<!-- AC:END -->\n\n## Implementation Notes\n\n```\n\
-             ## no\n```\n",
+             created_date: '01/02/2026'\nlabels:\n  - pay\ndependencies: [task-2]\n\
+             parent_task_id: task-2\npriority: high\n---\n\n## Description\n\n\
+             <!-- SECTION:DESCRIPTION:BEGIN -->\nPay back\n<!-- SECTION:DESCRIPTION:END -->\n\n\
+             ## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [x] #1 Paid\n- [ ] #2 Told\n\
+             <!-- AC:END -->\n\n## Implementation Notes\n\n```\n## no\n```\n",
         ),
         (
             "backlog/completed/task-2 - Keys.md",
@@ -47,15 +56,20 @@ const FOLDERS: [&[(&str, &str)]; 6] = [
     ],
     &[(
         "memory.jsonl",
-        r#"{"type":"entity","name":"Gateway","entityType":"service","observations":["It retries","It is slow"]}
-{"type":"relation","from":"Shop","to":"Gateway","relationType":"calls"}"#,
+        concat!(
+            r#"{"type":"entity","name":"Gateway","entityType":"service","#,
+            r#""observations":["It retries","It is slow"]}"#,
+            "\n",
+            r#"{"type":"relation","from":"Shop","to":"Gateway","relationType":"calls"}"#,
+        ),
     )],
     &[
         (
             ".agent-context/HANDOFF.md",
             "# Log\n\n## 2026-01-02 14:30\n\nAdded backoff\n\n### Próximos passos\n\n1. Ship\n\n\
-             ### Blockers\n\n- No key\n\n<!-- malote:generated 0a; write above or below this part \
-             -->\n## Next step\n\n  > Use &lt;b>\n<!-- malote:end-generated -->\n",
+             ### Blockers\n\n- No key\n\n\
+             <!-- malote:generated 0a; write above or below this part -->\n\
+             ## Next step\n\n  > Use &lt;b>\n<!-- malote:end-generated -->\n",
         ),
         (
             ".agent-context/context.json",
@@ -65,14 +79,14 @@ const FOLDERS: [&[(&str, &str)]; 6] = [
     ],
     &[(
         "DECISIONS.md",
-        "# Decisions\n\n## 2026-01-02 - Use redb\n\n**Status:** superseded\n\nSmall\n\nADR-2: One \
-         gateway\n---\n\n| Date | Decision | Reason |\n|---|---|---|\n| 9 Jun 2025 | Retry | \
-         Timeouts |\n",
+        "# Decisions\n\n## 2026-01-02 - Use redb\n\n**Status:** superseded\n\nSmall\n\n\
+         ADR-2: One gateway\n---\n\n| Date | Decision | Reason |\n|---|---|---|\n\
+         | 9 Jun 2025 | Retry | Timeouts |\n",
     )],
     &[(
         "INFRA.md",
-        "## Server: atlas\n\n| Port | Service | Domain | Path | Owner |\n|---|:-:|---|---|---|\n| \
-         `8080:80`, 9000-9003/udp | shop | https://shop.example.com | /srv/shop | codex |\n",
+        "## Server: atlas\n\n| Port | Service | Domain | Path | Owner |\n|---|:-:|---|---|---|\n\
+         | `8080:80`, 9000-9003/udp | shop | https://shop.example.com | /srv/shop | codex |\n",
     )],
 ];
 
@@ -106,17 +120,13 @@ libfuzzer_sys::fuzz_target!(
     },
     |input: &[u8]| {
         let Some((&number, bytes)) = input.split_first() else { return };
-        let (files, folder) = (
-            FOLDERS[usize::from(number) % FOLDERS.len()],
-            tempfile::tempdir().unwrap(),
-        );
-        for ((name, _), content) in files.iter().zip(
-            bytes.splitn(files.len(), |&byte| byte == SEPARATOR)
-        ) {
+        let files = FOLDERS[usize::from(number) % FOLDERS.len()];
+        let folder = tempfile::tempdir().unwrap();
+        let contents = bytes.splitn(files.len(), |&byte| byte == SEPARATOR);
+        for ((name, _), content) in files.iter().zip(contents) {
             let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).and_then(
-                |()| fs::write(path, content)
-            ).unwrap();
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, content).unwrap();
         }
         for found in find(folder.path()).unwrap_or_default() {
             let reading = read(&found);

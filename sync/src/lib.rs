@@ -11,7 +11,7 @@ mod protocol;
 mod ticket;
 
 #[cfg(feature = "driver")]
-pub use driver::{Delivery, Driver, Network, NetworkMode};
+pub use driver::{Driver, Network, NetworkMode, QueuedEvent};
 pub use protocol::{
     Addresses, Effect, Event, JoinError, Levelled, Levelling, LinkId, Message, Peer, Protocol,
     Rejection, Strangers, TurnedAway,

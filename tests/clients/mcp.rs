@@ -98,7 +98,11 @@ fn broken_lines_do_not_end_the_server_and_the_end_of_input_does() {
     // Half an emoji, and nesting that no parser takes: both are answered by their id.
     for title in [r#""\ud83d""#.to_owned(), "[".repeat(500) + &"]".repeat(500)] {
         let call = format!(
-            r#"{{"jsonrpc":"2.0","method":"tools/call","params":{{"name":"create_task","arguments":{{"title":{title}}}}},"id":"bad"}}"#
+            concat!(
+                r#"{{"jsonrpc":"2.0","method":"tools/call","#,
+                r#""params":{{"name":"create_task","arguments":{{"title":{}}}}},"id":"bad"}}"#,
+            ),
+            title
         );
         server.write_line(call.as_bytes());
         let answer = server.read_message();

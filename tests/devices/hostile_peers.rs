@@ -125,10 +125,17 @@ impl Client {
         let device = DeviceId(*self.key.public().as_bytes());
         let facts = [(fact, Cbor::Bytes(vec![0xa0]))];
         let entry = cbor!({
-            "space" => space, "parents" => parents, "circle" => self.circle_heads, "time" => 1, "depth" => parents.len() + 1,
-            "device" => device, "agent" => "a", "kind" => "k", "facts" => facts, "texts" => [], extra => Cbor::Bytes(vec![
-                7; 40
-            ]),
+            "space" => space,
+            "parents" => parents,
+            "circle" => self.circle_heads,
+            "time" => 1,
+            "depth" => parents.len() + 1,
+            "device" => device,
+            "agent" => "a",
+            "kind" => "k",
+            "facts" => facts,
+            "texts" => [],
+            extra => Cbor::Bytes(vec![7; 40]),
         });
         let bytes = [&b"malote entry\x01"[..], &encode(&entry.unwrap())].concat();
         let signature = Cbor::Bytes(self.key.sign(&bytes).to_bytes().into());

@@ -1,4 +1,5 @@
-//! The manual is true: its commands run, and its reference is current.
+//! The manual is true: its commands run, its reference is current, and the source has its shape.
 
 mod commands;
 mod reference;
+mod source;

@@ -89,11 +89,20 @@ pub(super) const SECRET: &str = "kumquat";
 pub(super) fn fill(device: &Device, project: &Value, word: &str) -> Map<String, Value> {
     let words = format!("ledger {word}");
     let all = json!({
-        "projectId": project, "title": words, "body": words, "summary": words, "nextStep": words, "nextAction": words, "content": words, "name": words,
-        "texto": words, "error": words, "rationale": words, "solution": words, "to": "*", "evidence": [{
-            "command": words,
-            "outcome": "passed",
-        }],
+        "projectId": project,
+        "title": words,
+        "body": words,
+        "summary": words,
+        "nextStep": words,
+        "nextAction": words,
+        "content": words,
+        "name": words,
+        "texto": words,
+        "error": words,
+        "rationale": words,
+        "solution": words,
+        "to": "*",
+        "evidence": [{ "command": words, "outcome": "passed" }],
     });
     let mut ids = Map::new();
     let mut add = |argument: &str, operation, more| {

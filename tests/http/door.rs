@@ -89,10 +89,8 @@ fn the_author_is_the_token_whatever_the_arguments_say_and_a_repeat_writes_once()
     let (vps, address, _) = served();
     let mut agent = Http::bearing(&address, &vps.token(&["hosted", "--only", "shop"]));
     for name in ["agent", "actor", "from", "createdBy", "agentKey", "verifiedBy"] {
-        assert_eq!(
-            agent.call("send_message", json!({ "to": "*", "body": "Hi", name: "operator" }),)["from"],
-            "hosted"
-        );
+        let sent = agent.call("send_message", json!({ "to": "*", "body": "Hi", name: "operator" }));
+        assert_eq!(sent["from"], "hosted");
         let relayed =
             json!({ "name": "remember", "arguments": { "content": name, name: "operator" } });
         assert_eq!(agent.call("call_tool", relayed)["agent_key"], "hosted");

@@ -43,13 +43,16 @@ fn an_issue_keeps_all_that_it_had_but_its_secrets() {
     let laptop = Device::new("laptop");
     let secret = format!("ghp_{}", "a1B2".repeat(9));
     let rich = json!({
-        "status": "in_progress", "priority": 0, "labels": [
-            "payments"
-        ], "created_by": "reporter", "assignee": "codex",
-        "acceptance_criteria": "- [x] Retries\n- [ ] Logs", "estimated_minutes": 45, "external_ref": format!(
-            "see {secret}"
-        ),
-        "description": format!("Use {secret}"), "comments": [{
+        "status": "in_progress",
+        "priority": 0,
+        "labels": ["payments"],
+        "created_by": "reporter",
+        "assignee": "codex",
+        "acceptance_criteria": "- [x] Retries\n- [ ] Logs",
+        "estimated_minutes": 45,
+        "external_ref": format!("see {secret}"),
+        "description": format!("Use {secret}"),
+        "comments": [{
             "author": "reviewer",
             "text": format!("Mind the zebra {secret}"),
             "created_at": "2025-03-02T08:00:00Z",

@@ -90,7 +90,11 @@ fn bad_arguments_get_a_code_and_their_field_and_write_nothing() {
 fn what_real_clients_send_is_accepted() {
     let laptop = Device::with_project("laptop");
     let loose = json!({
-        "title": "  42  ", "description": "[1, 2]", "priority": "High", "expectedOutputs": null, "wait_for_previous": true,
+        "title": "  42  ",
+        "description": "[1, 2]",
+        "priority": "High",
+        "expectedOutputs": null,
+        "wait_for_previous": true,
         "acceptanceCriteria": r#"[{"description": "true", "completed": "true"}]"#,
     });
     let saved_by_an_editor = format!("\u{feff}{loose:#}\n").replace('\n', "\r\n");

@@ -76,10 +76,8 @@ fn a_damaged_blob_is_named_never_passed_on_and_fetched_again() {
     let blob = laptop.home.join("blobs").join(text(&attachment["blake3"]));
     fs::write(&blob, b"The fake bytes").unwrap();
     assert_eq!(laptop.run(&["verify", "--json"]).error()["code"], "verify_failed");
-    assert_eq!(
-        laptop.run(&["attachment", "get", text(&attachment["id"]), "out", "--json",]).error()["code"],
-        "verify_failed"
-    );
+    let fetched = laptop.run(&["attachment", "get", text(&attachment["id"]), "out", "--json"]);
+    assert_eq!(fetched.error()["code"], "verify_failed");
 
     let newcomer = Device::new("newcomer");
     newcomer.join(&laptop);

@@ -244,12 +244,8 @@ fn overlapping_intents_warn_and_never_lock() {
         (json!(["SRC\\auth//login.rs"]), json!(["claude"]))
     );
 
-    assert_eq!(
-        text(
-            &world.ok(vps, "codex", "claim_task", json!({ "taskId": second }),)["workIntent"]["objective"]
-        ),
-        "Edit"
-    );
+    let claimed = world.ok(vps, "codex", "claim_task", json!({ "taskId": second }));
+    assert_eq!(text(&claimed["workIntent"]["objective"]), "Edit");
     let cleared = world.ok(vps, "codex", "claim_task", json!({ "taskId": second, "intent": null }));
     assert_eq!((&cleared["workIntent"], &cleared["overlaps"]), (&Value::Null, &json!([])));
 }

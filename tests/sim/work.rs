@@ -30,16 +30,13 @@ fn a_task_goes_through_its_whole_lifecycle() {
         world.refusal(node, "a", "claim_task", json!({ "taskId": task, "expectedVersion": 1 })),
         "version_conflict"
     );
-    assert_eq!(
-        world.ok(node, "a", "claim_task", json!({ "taskId": task, "expectedVersion": 0 }),)["version"],
-        1
-    );
+    let first_claim =
+        world.ok(node, "a", "claim_task", json!({ "taskId": task, "expectedVersion": 0 }));
+    assert_eq!(first_claim["version"], 1);
     assert_eq!(world.refusal(node, "b", "release_task", id.clone()), "lease_inactive");
-    assert_eq!(
-        world.ok(node, "a", "finalize_work", finalize(&task, json!({ "kind": "keep_claimed" })),)["task"]
-            ["version"],
-        1
-    );
+    let finalized =
+        world.ok(node, "a", "finalize_work", finalize(&task, json!({ "kind": "keep_claimed" })));
+    assert_eq!(finalized["task"]["version"], 1);
 
     assert_eq!(
         world.refusal(

@@ -237,7 +237,8 @@ fn an_env_files_secrets_are_masked_in_all_that_is_recorded_in_its_work_tree() {
 
 #[test]
 fn a_file_or_a_commit_with_an_env_files_secret_stays_behind_and_the_guard_flags_it() {
-    let [old, secret] = ["Falcon4817maple", "plum-walrus-harbor"];
+    let old = "Falcon4817maple";
+    let secret = "plum-walrus-harbor";
     let pushed = format!("connect(\"{old}\")\n");
     let [laptop, vps] = clones(["laptop", "vps"], &[FILES[0], FILES[1], ("old.py", &pushed)]);
     write(&laptop.folder, ".env", format!("DB_PASSWORD={secret}\nOLD_PASSWORD={old}\n"));
@@ -266,7 +267,8 @@ fn a_file_or_a_commit_with_an_env_files_secret_stays_behind_and_the_guard_flags_
 #[test]
 fn the_secrets_of_a_hooks_own_environment_are_masked_and_hold_files_back() {
     let [laptop, vps] = pair();
-    let [token, in_url] = [drawn(1, 12), "Walrus4817".to_owned()];
+    let token = drawn(1, 12);
+    let in_url = "Walrus4817".to_owned();
     let mut payload =
         failure("deploy", &format!("{token} and {in_url} were refused in development"));
     payload["session_id"] = "one".into();

@@ -1,7 +1,8 @@
 //! Laying a snapshot in a new work tree of a repository, which stays as it is.
 
 use std::{
-    fs::{self, File},
+    fs,
+    fs::File,
     path::{Path, PathBuf},
 };
 
@@ -9,7 +10,9 @@ use malote_api::{OpError, work::adoption::Adoption};
 use malote_base::platform::files::symlink;
 use malote_worktree::{Git, HalfApplied, Manifest};
 
-use super::{Applied, Checkout, disk, git_at, journal::Journal, lay, lfs, objects::Objects};
+use super::{
+    AppliedWork, LockedCheckout, disk, git_at, journal::Journal, lay, lfs, objects::Objects,
+};
 use crate::{
     outcome::Result,
     output::aside,
@@ -42,7 +45,7 @@ pub fn apply_beside(
     adoption: &Adoption,
     manifest: &Manifest,
     may_prompt: bool,
-) -> Result<Applied> {
+) -> Result<AppliedWork> {
     manifest.check()?;
     let git = git_at(root);
     let head = manifest
@@ -55,7 +58,7 @@ pub fn apply_beside(
     lfs::store(&git, manifest, &adoption.blobs)?;
     git.text(&["worktree", "add", "--quiet", "--no-checkout", "--detach", "--", name, head])?;
     let laid = fill(&git, folder).and_then(|()| {
-        let checkout = Checkout::open(folder)?;
+        let checkout = LockedCheckout::open(folder)?;
         let applied = lay(&checkout, adoption, manifest, Objects::held(&checkout.git), true)?;
         // There is nothing to go back to, and a half-emptied copy would pass for newer work.
         Journal::discard(&checkout).map(|()| applied)
@@ -66,5 +69,5 @@ pub fn apply_beside(
         let warning = format!("the unfinished work tree {name} could not be removed: {error}");
         aside(format_args!("{} {}", paint(WARN, "warning:"), line(&warning)));
     }
-    laid.map(|applied| Applied { has_fetched: objects.has_fetched, has_moved: true, ..applied })
+    laid.map(|applied| AppliedWork { has_fetched: objects.has_fetched, has_moved: true, ..applied })
 }

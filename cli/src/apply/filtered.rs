@@ -11,7 +11,7 @@ use malote_worktree::{
     FileKind, Filters, Git, GitObject, LeftOut, Manifest, OmissionReason, folders,
 };
 
-use super::{Checkout, disk, plan::Ground};
+use super::{LockedCheckout, disk, plan::LocalClone};
 use crate::outcome::Result;
 
 const ATTRIBUTES: &str = ".gitattributes";
@@ -27,7 +27,7 @@ pub(super) struct Filtered {
 /// Fills `folder` with the attribute files that bear on the snapshot's files, as they will be after
 /// the apply.
 fn write_coming_attributes(
-    ground: &Ground<'_>,
+    ground: &LocalClone<'_>,
     manifest: &Manifest,
     blobs: &Path,
     folder: &Path,
@@ -57,8 +57,8 @@ fn write_coming_attributes(
 
 impl Filtered {
     pub fn of(
-        checkout: &Checkout,
-        ground: &Ground<'_>,
+        checkout: &LockedCheckout,
+        ground: &LocalClone<'_>,
         manifest: &Manifest,
         blobs: &Path,
     ) -> Result<Self> {

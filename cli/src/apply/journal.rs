@@ -16,9 +16,9 @@ use malote_worktree::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Checkout, disk, in_the_way,
-    plan::{Plan, Step, Wanted},
-    target::{Position, Target},
+    LockedCheckout, disk, in_the_way,
+    plan::{ApplyPlan, ApplyStep, Wanted},
+    target::{ApplyTarget, Position},
     twins::Respelling,
 };
 use crate::outcome::Result;
@@ -34,7 +34,7 @@ pub(super) const REFLOG: &str = "malote resume";
 pub(super) struct Journal {
     pub line_id: String,
     pub before: Position,
-    pub target: Target,
+    pub target: ApplyTarget,
     pub paths: Vec<Saved>,
     #[serde(default)]
     pub folders: Vec<Respelling>,
@@ -90,15 +90,15 @@ pub(super) fn remove_folder(path: &Path) -> Result<()> {
 }
 
 impl Journal {
-    pub fn folder(&self, checkout: &Checkout) -> PathBuf {
+    pub fn folder(&self, checkout: &LockedCheckout) -> PathBuf {
         checkout.git_folder.join(if self.is_complete { DONE } else { UNDER_WAY })
     }
 
-    pub fn discard(checkout: &Checkout) -> Result<()> {
+    pub fn discard(checkout: &LockedCheckout) -> Result<()> {
         remove_folder(&checkout.git_folder.join(DONE))
     }
 
-    pub fn read(checkout: &Checkout) -> Result<Option<Self>> {
+    pub fn read(checkout: &LockedCheckout) -> Result<Option<Self>> {
         for (name, is_complete) in [(UNDER_WAY, false), (DONE, true)] {
             let path = checkout.git_folder.join(name).join(INDEX);
             match fs::read(&path)
@@ -113,13 +113,13 @@ impl Journal {
     }
 
     pub fn carry_out(
-        checkout: &Checkout,
+        checkout: &LockedCheckout,
         line_id: String,
         before: Position,
-        target: Target,
-        plan: Plan,
+        target: ApplyTarget,
+        plan: ApplyPlan,
     ) -> Result<()> {
-        let Plan { steps, right, fitted, .. } = plan;
+        let ApplyPlan { steps, right, fitted, .. } = plan;
         let mut journal = Self {
             line_id,
             before,
@@ -157,7 +157,7 @@ impl Journal {
         })
     }
 
-    fn begin(&mut self, checkout: &Checkout, steps: &[Step]) -> Result<()> {
+    fn begin(&mut self, checkout: &LockedCheckout, steps: &[ApplyStep]) -> Result<()> {
         let root = checkout.git.root();
         let folder = self.folder(checkout);
         remove_folder(&folder)?;
@@ -248,7 +248,7 @@ impl Journal {
         git.feed(&["cat-file", "--batch-check"], ids.as_bytes()).best_effort();
     }
 
-    fn forward(&self, git: &Git, steps: &[Step]) -> Result<()> {
+    fn forward(&self, git: &Git, steps: &[ApplyStep]) -> Result<()> {
         let root = git.root();
         self.stage(git, 1)?;
         self.mark(git, 1, false)?;
@@ -281,7 +281,7 @@ impl Journal {
             disk::respell_folder(root, &folder.after, number)?;
         }
         self.mark(git, 1, true)?;
-        let Target { position, tip } = &self.target;
+        let ApplyTarget { position, tip } = &self.target;
         if let (Some(branch), Some(commit)) = (&position.branch, &position.commit)
             && position.commit != *tip
         {

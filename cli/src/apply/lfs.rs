@@ -6,7 +6,7 @@ use data_encoding::HEXLOWER;
 use malote_base::platform::WithMode;
 use malote_worktree::{
     Git, Manifest, check_path,
-    lfs::{LONGEST_POINTER, Storage, pointed_at},
+    lfs::{LONGEST_POINTER, LfsFolder, pointed_at},
 };
 use sha2::{Digest, Sha256};
 
@@ -19,7 +19,7 @@ pub(super) fn store(git: &Git, manifest: &Manifest, blobs: &Path) -> Result<()> 
     if manifest.lfs.is_empty() {
         return Ok(());
     }
-    let storage = Storage::of(git)?;
+    let storage = LfsFolder::of(git)?;
     for object in &manifest.lfs {
         let bytes = object.part.read(blobs)?;
         let file = storage.file(&HEXLOWER.encode(&Sha256::digest(&bytes)));

@@ -43,7 +43,7 @@ use malote_worktree::{
     Git, GitStatus, HalfApplied, LeftOut, Manifest, OmissionReason, differences, read_index,
 };
 use objects::Objects;
-use plan::Ground;
+use plan::LocalClone;
 use submodules::Behind;
 pub use target::Position;
 use undo::Undone;
@@ -54,7 +54,7 @@ const MOST_NAMED: usize = 50;
 const UNFINISHED: [&str; 6] =
     ["MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "index.lock"];
 
-pub struct Applied {
+pub struct AppliedWork {
     pub position: Position,
     /// The paths that were written or removed.
     pub changed: Vec<String>,
@@ -76,7 +76,7 @@ pub struct Applied {
 }
 
 /// A work tree that no other Malote command is changing.
-struct Checkout {
+struct LockedCheckout {
     git: Git,
     git_folder: PathBuf,
     _lock: File,
@@ -113,7 +113,7 @@ fn git_at(root: &Path) -> Git {
         .with("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1")
 }
 
-impl Checkout {
+impl LockedCheckout {
     fn open(root: &Path) -> Result<Self> {
         let git = git_at(root);
         let git_folder = PathBuf::from(git.text(&["rev-parse", "--absolute-git-dir"])?);
@@ -144,9 +144,9 @@ pub fn apply(
     adoption: &Adoption,
     manifest: &Manifest,
     may_prompt: bool,
-) -> Result<Applied> {
+) -> Result<AppliedWork> {
     manifest.check()?;
-    let checkout = Checkout::open(root)?;
+    let checkout = LockedCheckout::open(root)?;
     if let Some(journal) = Journal::read(&checkout)?.filter(|journal| !journal.is_complete)
         && journal.undo(&checkout)?.is_some()
     {
@@ -158,12 +158,12 @@ pub fn apply(
 }
 
 fn lay(
-    checkout: &Checkout,
+    checkout: &LockedCheckout,
     adoption: &Adoption,
     manifest: &Manifest,
     objects: Objects,
     is_new: bool,
-) -> Result<Applied> {
+) -> Result<AppliedWork> {
     let index = read_index(&checkout.git)?;
     let status = GitStatus::read(&checkout.git)?.respelled(&checkout.git, &index);
     if status.unmerged {
@@ -175,12 +175,12 @@ fn lay(
     let position = target.position.clone();
     let commit = position.commit.as_deref();
     let moving = differences(git, status.head.as_deref(), commit)?;
-    let ground = Ground { git, status: &status, index: &index, commit, moving };
+    let ground = LocalClone { git, status: &status, index: &index, commit, moving };
     let filtered = Filtered::of(checkout, &ground, manifest, &adoption.blobs)?;
     let manifest = &filtered.narrow(manifest);
     let mut plan = plan::make(&ground, manifest, adoption, filtered.smudged)?;
 
-    let paths = |is_wanted: &dyn Fn(&plan::Step) -> bool| -> Vec<String> {
+    let paths = |is_wanted: &dyn Fn(&plan::ApplyStep) -> bool| -> Vec<String> {
         plan.steps.iter().filter(|step| is_wanted(step)).map(|step| step.path.clone()).collect()
     };
     let changed = paths(&|step| step.is_changed);
@@ -203,7 +203,7 @@ fn lay(
     let checked_out = index.keys().filter(|_| is_new);
     let named = changed.iter().chain(checked_out).chain(left_out.iter().map(|it| &it.path));
     let pointers = lfs::pointers(checkout.git.root(), named);
-    Ok(Applied {
+    Ok(AppliedWork {
         pointers,
         submodules: submodules::behind(&checkout.git, &ground, manifest, is_new)?,
         is_ahead: manifest.head.is_some() && position.commit != manifest.head,
@@ -219,7 +219,7 @@ fn lay(
 }
 
 pub fn undo(root: &Path) -> Result<Undone> {
-    let checkout = Checkout::open(root)?;
+    let checkout = LockedCheckout::open(root)?;
     let journal = Journal::read(&checkout)?.ok_or_else(|| {
         OpError::new(
             Code::NothingToUndo,

@@ -5,11 +5,11 @@ use std::{collections::BTreeMap, path::Path};
 use malote_api::{Code, OpError};
 use malote_worktree::folders;
 
-use super::{disk, plan::Step, slots::Slots};
+use super::{disk, plan::ApplyStep, slots::Slots};
 use crate::outcome::Result;
 
 /// A path that would lead through a link refuses the whole snapshot.
-pub(super) fn find(root: &Path, steps: &[Step], slots: &mut Slots<'_>) -> Result<Vec<String>> {
+pub(super) fn find(root: &Path, steps: &[ApplyStep], slots: &mut Slots<'_>) -> Result<Vec<String>> {
     // By slot: whether it will hold a file.
     let mut stays: BTreeMap<&str, bool> = BTreeMap::new();
     for step in steps.iter().filter(|step| step.is_file() || step.rewrites || step.is_deletion) {

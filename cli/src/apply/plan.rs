@@ -20,7 +20,7 @@ use super::{
 use crate::outcome::Result;
 
 /// The clone that a snapshot is to be laid on.
-pub(super) struct Ground<'a> {
+pub(super) struct LocalClone<'a> {
     pub git: &'a Git,
     pub status: &'a GitStatus,
     pub index: &'a GitIndex,
@@ -30,7 +30,7 @@ pub(super) struct Ground<'a> {
     pub moving: BTreeMap<String, [Option<GitObject>; 2]>,
 }
 
-impl Ground<'_> {
+impl LocalClone<'_> {
     /// Whether git sees a file of exactly this name.
     pub fn is_present(&self, path: &str) -> bool {
         match self.status.changes.get(path) {
@@ -55,7 +55,7 @@ pub(super) enum Wanted {
     Raw(FileKind, Vec<u8>),
 }
 
-pub(super) struct Step {
+pub(super) struct ApplyStep {
     pub path: String,
     pub slot: String,
     pub wanted: Wanted,
@@ -73,14 +73,14 @@ pub(super) struct Step {
     pub skipped: [bool; 2],
 }
 
-impl Step {
+impl ApplyStep {
     pub fn is_file(&self) -> bool {
         !matches!(self.wanted, Wanted::Nothing)
     }
 }
 
-pub(super) struct Plan {
-    pub steps: Vec<Step>,
+pub(super) struct ApplyPlan {
+    pub steps: Vec<ApplyStep>,
     /// The snapshot's files that are already right, with what they hold.
     pub right: Vec<(String, FileVersion)>,
     pub kept: Vec<String>,
@@ -138,12 +138,12 @@ fn shared_slots<'a>(
 
 /// `smudged` has what to write for the files that travelled as git would commit them.
 pub(super) fn make(
-    ground: &Ground<'_>,
+    ground: &LocalClone<'_>,
     manifest: &Manifest,
     adoption: &Adoption,
     mut smudged: BTreeMap<String, Vec<u8>>,
-) -> Result<Plan> {
-    let &Ground { git, status, index, commit, ref moving } = ground;
+) -> Result<ApplyPlan> {
+    let &LocalClone { git, status, index, commit, ref moving } = ground;
     let root = git.root();
     let files: BTreeMap<&String, &ChangedFile> =
         manifest.files.iter().map(|file| (&file.path, file)).collect();
@@ -257,7 +257,7 @@ pub(super) fn make(
         let is_skipped = is_outside || (was_skipped && file.is_none() && sparse.is_none());
         // What is already right stays staged as it is, unless its commit changes.
         let keeps_entry = is_apart || (is_right && file.is_some() && !moving.contains_key(path));
-        steps.push(Step {
+        steps.push(ApplyStep {
             path: path.clone(),
             slot,
             wanted,
@@ -286,5 +286,5 @@ pub(super) fn make(
     steps.retain(|step| {
         step.is_changed || step.staged[0] != step.staged[1] || step.skipped[0] != step.skipped[1]
     });
-    Ok(Plan { steps, right, kept, fitted })
+    Ok(ApplyPlan { steps, right, kept, fitted })
 }

@@ -4,7 +4,7 @@
 use malote_worktree::{Git, GitObject, Manifest, read_index};
 use serde::Serialize;
 
-use super::plan::Ground;
+use super::plan::LocalClone;
 use crate::outcome::Result;
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ pub struct Behind {
 /// `git` sees the work tree after the apply, and `ground` has it as it was before.
 pub(super) fn behind(
     git: &Git,
-    ground: &Ground<'_>,
+    ground: &LocalClone<'_>,
     manifest: &Manifest,
     is_new: bool,
 ) -> Result<Vec<Behind>> {

@@ -16,7 +16,7 @@ pub struct Position {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Target {
+pub(super) struct ApplyTarget {
     pub position: Position,
     /// Where its branch is now; none if it does not exist.
     pub tip: Option<String>,
@@ -39,8 +39,8 @@ pub(super) fn choose(
     manifest: &Manifest,
     known: &KnownVersions,
     is_new: bool,
-) -> Result<Target> {
-    let at = |branch: Option<&str>, commit: Option<&String>, tip| Target {
+) -> Result<ApplyTarget> {
+    let at = |branch: Option<&str>, commit: Option<&String>, tip| ApplyTarget {
         position: Position { branch: branch.map(str::to_owned), commit: commit.cloned() },
         tip,
     };

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     disk,
-    plan::{Ground, Step, Wanted},
+    plan::{ApplyStep, LocalClone, Wanted},
     slots::Slots,
 };
 use crate::outcome::Result;
@@ -40,7 +40,7 @@ pub(super) struct Crowding {
 }
 
 impl Crowding {
-    pub fn of(ground: &Ground<'_>) -> Self {
+    pub fn of(ground: &LocalClone<'_>) -> Self {
         let mut crowding = Self { files: HashMap::new(), folders: HashSet::new() };
         for path in ground.present().map(|path| folded(path)) {
             crowding.folders.extend(folders(&path).map(str::to_owned));
@@ -88,8 +88,8 @@ impl Claims {
 
 /// Of files that collide, the one that is here wins, and then one that the snapshot has changed.
 fn settle(
-    ground: &Ground<'_>,
-    steps: &mut [Step],
+    ground: &LocalClone<'_>,
+    steps: &mut [ApplyStep],
     slots: &mut Slots<'_>,
     fitted: &mut Fitted,
 ) -> Result<Claims> {
@@ -133,8 +133,8 @@ fn settle(
 /// A folder keeps its spelling while any of its files has that one. Returns where each file will
 /// be.
 fn spell_folders(
-    ground: &Ground<'_>,
-    steps: &[Step],
+    ground: &LocalClone<'_>,
+    steps: &[ApplyStep],
     claims: &Claims,
     fitted: &mut Fitted,
 ) -> HashMap<String, String> {
@@ -167,8 +167,8 @@ fn spell_folders(
 }
 
 pub(super) fn fit(
-    ground: &Ground<'_>,
-    steps: &mut [Step],
+    ground: &LocalClone<'_>,
+    steps: &mut [ApplyStep],
     slots: &mut Slots<'_>,
 ) -> Result<Fitted> {
     let mut fitted = Fitted::default();

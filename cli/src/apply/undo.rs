@@ -11,9 +11,9 @@ use malote_base::Timestamp;
 use malote_worktree::{Git, GitStatus, Spellings, folders};
 
 use super::{
-    Checkout, Position, disk, in_the_way,
+    LockedCheckout, Position, disk, in_the_way,
     journal::{Journal, REFLOG, Saved, UNDER_WAY, point_head, remove_folder, write_durably},
-    target::Target,
+    target::ApplyTarget,
 };
 use crate::outcome::{Result, aside};
 
@@ -57,14 +57,14 @@ impl Journal {
     }
 
     /// Works from any point of `forward`, and of itself.
-    pub fn backward(&self, checkout: &Checkout) -> Result<()> {
+    pub fn backward(&self, checkout: &LockedCheckout) -> Result<()> {
         let git = &checkout.git;
         let folder = self.folder(checkout);
         self.restore_files(git.root(), &folder)?;
         self.stage(git, 0)?;
         self.mark(git, 0, false)?;
         self.mark(git, 0, true)?;
-        let Target { position, tip } = &self.target;
+        let ApplyTarget { position, tip } = &self.target;
         if git.branch() != self.before.branch
             || (self.before.branch.is_none() && git.commit("HEAD") != self.before.commit)
         {
@@ -122,7 +122,7 @@ impl Journal {
     }
 
     /// None if an apply died, and git has been used to go on since: there is then no way back.
-    pub fn undo(mut self, checkout: &Checkout) -> Result<Option<Undone>> {
+    pub fn undo(mut self, checkout: &LockedCheckout) -> Result<Option<Undone>> {
         let git = &checkout.git;
         let status = GitStatus::read(&checkout.git)?;
         let now = Position { branch: status.branch.clone(), commit: status.head.clone() };
@@ -173,12 +173,12 @@ impl Journal {
     }
 }
 
-fn rescue_folder(checkout: &Checkout) -> PathBuf {
+fn rescue_folder(checkout: &LockedCheckout) -> PathBuf {
     checkout.git_folder.join(format!("malote-rescued-{}", Timestamp::now().0))
 }
 
 /// After a death in the middle, a half-written file cannot be told from one that was edited since.
-fn rescue(checkout: &Checkout, edited: &[&Saved]) -> Result<()> {
+fn rescue(checkout: &LockedCheckout, edited: &[&Saved]) -> Result<()> {
     let folder = rescue_folder(checkout);
     for saved in edited {
         if let Some((_, bytes)) = disk::read(checkout.git.root(), &saved.path)? {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::Args;
-use malote_agents::Client;
+use malote_agents::AgentClient;
 use malote_api::{
     Answer, Code, OpError,
     input::Id,
@@ -36,7 +36,7 @@ use crate::{
 pub struct Continue {
     /// The client to open
     #[arg(ignore_case = true, value_parser = client_parser())]
-    client: &'static dyn Client,
+    client: &'static dyn AgentClient,
     /// Take up this line of work, cut off or not: its id, device, branch or device:branch
     #[arg(long, value_name = "LINE")]
     from: Option<String>,
@@ -58,7 +58,7 @@ fn warn(text: &str) {
 /// Claims the task under the name that the client's agent will have, so that the lease is its own.
 async fn take_over(
     session: &Session,
-    client: &dyn Client,
+    client: &dyn AgentClient,
     adoption: &Adoption,
 ) -> Option<Answer<ClaimedTask>> {
     let agent = session.agent().unwrap_or(client.agent_name());

@@ -9,13 +9,13 @@ use crate::{
     outcome::{Result, shown},
     render,
     session::Session,
-    workflow::{Place, WorkflowRun, contract::ContractCheck, review, technical},
+    workflow::{WorkflowChoice, WorkflowRun, contract::ContractCheck, review, technical},
 };
 
 #[derive(Subcommand)]
 pub enum GateCommand {
     /// Run the technical gate, unless it has passed on this very tree
-    Run(Place),
+    Run(WorkflowChoice),
     /// Tell whether a gate's conditions hold
     Check(Lettered),
     /// Approve a gate's document as it is now; a verdict or a review cannot be given this way
@@ -34,7 +34,7 @@ pub enum GateCommand {
 #[derive(Args)]
 pub struct Lettered {
     #[command(flatten)]
-    place: Place,
+    place: WorkflowChoice,
     /// A for the requirements, B for their review, C for the plan, D for QA; or a stage's name
     #[arg(long)]
     gate: String,
@@ -97,7 +97,7 @@ async fn require(session: &Session, off: bool, command: Vec<String>) -> Result {
     let commands = match () {
         () if off => Vec::new(),
         () if is_gate => {
-            technical::checks(&WorkflowRun::open(session, Place::default()).await?, None)
+            technical::checks(&WorkflowRun::open(session, WorkflowChoice::default()).await?, None)
                 .into_iter()
                 .map(|it| it.command)
                 .collect()

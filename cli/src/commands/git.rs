@@ -11,7 +11,7 @@ use malote_worktree::Workplace;
 use serde_json::json;
 
 use crate::{
-    git_hooks::Hook,
+    git_hooks::GitHook,
     guard::{Options, Verdict},
     outcome::{Outcome, Result, aside, failed, shown},
     render,
@@ -51,7 +51,7 @@ pub struct Guard {
     in_hook: bool,
 }
 
-pub fn change_hook(hook: &Hook, installs: bool, dry_run: bool) -> Result {
+pub fn change_hook(hook: &GitHook, installs: bool, dry_run: bool) -> Result {
     let changed = if installs { hook.install(dry_run)? } else { hook.uninstall(dry_run)? };
     let what = match (changed, installs, dry_run) {
         (false, true, _) => "Malote is already in",
@@ -89,7 +89,7 @@ impl GitCommand {
         let session = &session.at(guard.path.as_deref())?;
         let root = session.work_tree()?;
         if guard.install_hook || guard.uninstall_hook {
-            return change_hook(&Hook::guard(&root)?, guard.install_hook, guard.dry_run);
+            return change_hook(&GitHook::guard(&root)?, guard.install_hook, guard.dry_run);
         }
         let policy = guard.config.map(|path| real_path(&session.folder.join(path)));
         let verdict = Verdict::of(

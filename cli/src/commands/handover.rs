@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     files,
-    git_hooks::Hook,
+    git_hooks::GitHook,
     outcome::{Outcome, Result, shown},
     published, render,
     session::Session,
@@ -229,7 +229,7 @@ impl HandoverCommand {
             Self::InstallHook { only, uninstall, dry_run } => {
                 let branches: Vec<_> = only.branches.iter().map(Glob::to_string).collect();
                 super::git::change_hook(
-                    &Hook::handover(&session.work_tree()?, &branches)?,
+                    &GitHook::handover(&session.work_tree()?, &branches)?,
                     !uninstall,
                     dry_run,
                 )

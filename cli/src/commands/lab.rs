@@ -1,7 +1,7 @@
 //! How each change of agent or device went.
 
 use clap::Args;
-use malote_api::lab::{GetResumeLab, Hands, Lab, MeasuredChange, Pace, Pieces, Share};
+use malote_api::lab::{Coverage, GetResumeLab, Hands, Lab, MeasuredChange, Pace, Pieces};
 
 use crate::{
     outcome::{Result, shown},
@@ -34,7 +34,7 @@ fn spans(pace: Pace) -> [String; 3] {
 }
 
 /// Such as "2/3".
-fn share(Share { whole, total, .. }: Share) -> String {
+fn share(Coverage { whole, total, .. }: Coverage) -> String {
     let text = format!("{whole}/{total}");
     match total {
         0 => "-".to_owned(),

@@ -110,7 +110,7 @@ impl RepairCommand {
         // As the node trims the one that a backup is made with.
         let is_blank = |letter: char| letter.is_whitespace() || letter == '\u{feff}';
         let passphrase = passphrase.map(|text| text.trim_matches(is_blank).to_owned());
-        let repair = repair::Repair::begin(&session.home, passphrase).await?;
+        let repair = repair::RunningRepair::begin(&session.home, passphrase).await?;
         let needs_peers = repair.needs_peers();
         let unheard = if needs_peers { sync(session).await } else { None };
         let mut report = repair.end(unheard.is_none(), self.accept_loss).await?;

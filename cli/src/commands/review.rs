@@ -14,7 +14,7 @@ use crate::{
     outcome::{Result, failed, shown},
     render::{self, ago, joined, line},
     session::Session,
-    workflow::{Place, WorkflowRun, review},
+    workflow::{WorkflowChoice, WorkflowRun, review},
 };
 
 #[derive(Subcommand)]
@@ -43,13 +43,13 @@ pub enum ReviewCommand {
         verdict: Option<String>,
     },
     /// Show each verdict, and whether it still holds
-    Status(Place),
+    Status(WorkflowChoice),
 }
 
 #[derive(Args)]
 pub struct Reviewer {
     #[command(flatten)]
-    place: Place,
+    place: WorkflowChoice,
     /// The reviewer; also spelled --agent
     #[arg(long, default_value = "sheldon", value_parser = reviewer)]
     role: String,

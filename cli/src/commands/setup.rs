@@ -2,8 +2,8 @@ use std::{env, path::Path};
 
 use clap::{Args, ValueEnum};
 use malote_agents::{
-    Client, Places, Scope, SetupError, clients,
-    setup::{Change, Files, Plan},
+    AgentClient, Places, SettingsScope, SetupError, clients,
+    setup::{Files, SettingsChange, SetupPlan},
 };
 use serde_json::json;
 
@@ -28,7 +28,7 @@ enum ScopeFlag {
 pub struct Setup {
     /// The clients to connect [default: those installed]
     #[arg(value_name = "CLIENT", ignore_case = true, value_parser = client_parser())]
-    clients: Vec<&'static dyn Client>,
+    clients: Vec<&'static dyn AgentClient>,
     /// Whose settings to change
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     scope: ScopeFlag,
@@ -78,10 +78,10 @@ impl Setup {
         shown(report, text)
     }
 
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> SettingsScope {
         match self.scope {
-            ScopeFlag::User => Scope::User,
-            ScopeFlag::Project => Scope::Project,
+            ScopeFlag::User => SettingsScope::User,
+            ScopeFlag::Project => SettingsScope::Project,
         }
     }
 
@@ -90,13 +90,13 @@ impl Setup {
         &self,
         session: &Session,
         places: &'a Places,
-    ) -> Result<(Plan<'a>, Vec<&'static dyn Client>), SetupError> {
+    ) -> Result<(SetupPlan<'a>, Vec<&'static dyn AgentClient>), SetupError> {
         let files = if self.print {
             Files::default()
         } else {
             Files::on_disk(session.home.path(), &places.home)?
         };
-        let mut plan = Plan::new(places, self.scope(), files)?;
+        let mut plan = SetupPlan::new(places, self.scope(), files)?;
         let clients = self.choose(places, &mut plan);
         if self.undo {
             plan.remove(&clients)?;
@@ -106,7 +106,7 @@ impl Setup {
         Ok((plan, clients))
     }
 
-    fn choose(&self, places: &Places, plan: &mut Plan) -> Vec<&'static dyn Client> {
+    fn choose(&self, places: &Places, plan: &mut SetupPlan) -> Vec<&'static dyn AgentClient> {
         let mut clients: Vec<_> = match (self.clients.is_empty(), self.undo) {
             (false, _) => clients::all().filter(|client| self.clients.contains(client)).collect(),
             (true, false) => clients::all().filter(|client| client.is_installed(places)).collect(),
@@ -133,7 +133,7 @@ impl Setup {
         clients
     }
 
-    fn headline(&self, clients: &[&'static dyn Client], has_changes: bool) -> String {
+    fn headline(&self, clients: &[&'static dyn AgentClient], has_changes: bool) -> String {
         let names = titles(clients);
         let scope = self.scope().name();
         match (self.undo, has_changes) {
@@ -146,7 +146,7 @@ impl Setup {
         }
     }
 
-    fn verb(&self, change: &Change) -> &'static str {
+    fn verb(&self, change: &SettingsChange) -> &'static str {
         let (planned, done) = match (change.existed, &change.content) {
             (false, _) => ("make", "made"),
             (true, Some(_)) => ("edit", "edited"),
@@ -157,7 +157,7 @@ impl Setup {
 
     fn steps(
         &self,
-        clients: &[&'static dyn Client],
+        clients: &[&'static dyn AgentClient],
         has_changes: bool,
         folder: &Path,
     ) -> Vec<String> {
@@ -181,7 +181,7 @@ impl Setup {
         if env::var_os("MALOTE_HOME").is_some_and(|home| !home.is_empty()) {
             steps.push("Start each client with MALOTE_HOME set as it is here.".to_owned());
         }
-        if self.scope() == Scope::Project && has_changes {
+        if self.scope() == SettingsScope::Project && has_changes {
             steps.push("Commit these files; they hold nothing of this machine's.".to_owned());
         }
         steps.push("Run `malote init` in each repository that has not had it.".to_owned());
@@ -189,10 +189,10 @@ impl Setup {
     }
 }
 
-fn snippets(changes: &[Change], notes: &[String]) -> Result {
+fn snippets(changes: &[SettingsChange], notes: &[String]) -> Result {
     let mut text = String::new();
     let mut listed = Vec::new();
-    for Change { path, content, .. } in changes {
+    for SettingsChange { path, content, .. } in changes {
         let heading = paint(BOLD, format_args!("# {}", printable(path.display())));
         text +=
             &format!("{heading}\n{}\n\n", render::lines(content.as_deref().unwrap_or_default()));
@@ -202,6 +202,6 @@ fn snippets(changes: &[Change], notes: &[String]) -> Result {
     shown(json!({ "changed": [], "snippets": listed, "notes": notes }), text)
 }
 
-fn titles(clients: &[&'static dyn Client]) -> String {
+fn titles(clients: &[&'static dyn AgentClient]) -> String {
     clients.iter().map(|client| client.title()).collect::<Vec<_>>().join(", ")
 }

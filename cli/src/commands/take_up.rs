@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use super::{share, snapshot};
 use crate::{
-    apply::{self, Applied, Position},
+    apply::{self, AppliedWork, Position},
     outcome::{Result, aside, extend, shown},
     render::{self, DIM, GOOD, WARN, count, line, paint},
     session::Session,
@@ -74,7 +74,7 @@ fn listed(paths: &[String]) -> String {
 }
 
 /// What is not on the disk as the work has it, though it has come.
-fn caveats(applied: &Applied) -> String {
+fn caveats(applied: &AppliedWork) -> String {
     let moves = applied.elsewhere.iter().map(|(path, place)| format!("{path} is at {place}"));
     let updates = applied.submodules.iter().map(|it| format!("{}: {}", it.path, it.update));
     let lists = [
@@ -93,7 +93,7 @@ fn caveats(applied: &Applied) -> String {
     lists.map(|(heading, list)| paint(WARN, heading) + "\n" + &listed(list)).collect()
 }
 
-fn describe(adoption: &Adoption, applied: &Applied) -> String {
+fn describe(adoption: &Adoption, applied: &AppliedWork) -> String {
     let whose = format!("the work of {}", render::who(&adoption.agent, &adoption.device));
     let mut text = match applied.changed.len() {
         0 if !applied.has_moved => format!("This work tree already has {whose}.\n"),

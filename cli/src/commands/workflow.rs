@@ -7,7 +7,7 @@ use crate::{
     render::{self, BAD, BOLD, WARN, paint},
     session::Session,
     workflow::{
-        Place, WorkflowRun,
+        WorkflowChoice, WorkflowRun,
         contract::ContractCheck,
         harden,
         transitions::{MOST_HEALS, MoveReport, is_block},
@@ -21,7 +21,7 @@ pub enum WorkflowCommand {
     /// Show the stages, and where the work stands
     Status {
         #[command(flatten)]
-        place: Place,
+        place: WorkflowChoice,
         /// Also say what to do next, and what its contract still lacks
         #[arg(long)]
         suggest: bool,
@@ -31,7 +31,7 @@ pub enum WorkflowCommand {
     /// Activate a stage again, with the error that blocked it; three times at most
     Heal {
         #[command(flatten)]
-        place: Place,
+        place: WorkflowChoice,
         #[arg(long)]
         stage: String,
         #[command(flatten)]
@@ -40,7 +40,7 @@ pub enum WorkflowCommand {
     /// Find patterns in the gates' failures, write a report, and make the fixes that are safe
     Harden {
         #[command(flatten)]
-        place: Place,
+        place: WorkflowChoice,
         /// Write nothing
         #[arg(long)]
         dry_run: bool,
@@ -57,7 +57,7 @@ pub struct ToolFlag {
 #[derive(Args)]
 pub struct Next {
     #[command(flatten)]
-    place: Place,
+    place: WorkflowChoice,
     /// Activate this stage or role; also spelled --agent. A completed stage opens again
     #[arg(long, visible_alias = "stage", value_name = "STAGE")]
     role: Option<String>,

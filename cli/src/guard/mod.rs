@@ -27,7 +27,7 @@ pub struct Options {
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct GuardFinding {
     path: String,
     rule: &'static str,
     line: Option<usize>,
@@ -38,8 +38,8 @@ pub struct Finding {
 pub struct Verdict {
     pub ok: bool,
     pub staged_files: Vec<String>,
-    errors: Vec<Finding>,
-    pub warnings: Vec<Finding>,
+    errors: Vec<GuardFinding>,
+    pub warnings: Vec<GuardFinding>,
     #[serde(skip)]
     allows_warnings: bool,
     /// Before the first commit, `git restore` has nothing to restore from.
@@ -55,7 +55,7 @@ fn git_at(root: &Path) -> Git {
     }
 }
 
-impl Finding {
+impl GuardFinding {
     pub fn words(&self) -> String {
         format!(
             "{}{} [{}]",
@@ -97,7 +97,7 @@ impl Verdict {
                 .into_iter()
                 .chain(by_content.filter(|it| !policy.allows_content(path, it.0)))
             {
-                if is_error { &mut errors } else { &mut warnings }.push(Finding {
+                if is_error { &mut errors } else { &mut warnings }.push(GuardFinding {
                     path: path.clone(),
                     rule,
                     line,
@@ -140,7 +140,7 @@ impl Verdict {
                 .collect();
             if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
         };
-        let words = |all: &[Finding]| all.iter().map(Finding::words).collect();
+        let words = |all: &[GuardFinding]| all.iter().map(GuardFinding::words).collect();
         let findings =
             list("Errors:", words(&self.errors)) + &list("Warnings:", words(&self.warnings));
         if self.ok {

@@ -2,21 +2,21 @@
 
 use std::path::PathBuf;
 
-use malote_agents::hooks::{HookEvent, Step, Visit};
+use malote_agents::hooks::{FolderVisit, HookEvent, Step};
 use malote_api::work::activity::RecordActivity;
 use malote_secrets::Detector;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-pub struct Event {
+pub struct ReportedEvent {
     pub folder: PathBuf,
     pub agent: String,
     pub activity: RecordActivity,
     #[serde(skip)]
-    pub visit: Option<Visit>,
+    pub visit: Option<FolderVisit>,
 }
 
-impl Event {
+impl ReportedEvent {
     /// Masks its texts. With no detector they are dropped, and the step is counted as such.
     pub(super) fn conceal(&mut self, detector: Option<Detector>) {
         let activity = &mut self.activity;
@@ -37,7 +37,7 @@ impl Event {
     }
 }
 
-impl From<HookEvent> for Event {
+impl From<HookEvent> for ReportedEvent {
     fn from(event: HookEvent) -> Self {
         let Step { moment, text, files, ran, plan, visit } = event.step;
         let activity = RecordActivity {

@@ -16,7 +16,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use event::Event;
+use event::ReportedEvent;
 use malote_agents::hooks::Hook;
 use malote_api::{Client, Code, Home, Profile, devices::SyncNow, work::activity::HookMoment};
 use malote_base::{BestEffort, Timestamp};
@@ -51,7 +51,7 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
     let mut bytes = Vec::new();
     io::stdin().take(LONGEST_PAYLOAD).read_to_end(&mut bytes).best_effort();
     let Some(hook) = Hook::parse(client, event, &bytes) else { return };
-    let Some(mut parsed) = hook.read().map(Event::from) else { return };
+    let Some(mut parsed) = hook.read().map(ReportedEvent::from) else { return };
     let Ok(home) = Home::from_environment() else { return };
     let workplace = Workplace::of(&parsed.folder);
     parsed.agent = agent.filter(|name| !name.trim().is_empty()).unwrap_or(parsed.agent);
@@ -78,7 +78,7 @@ pub fn run(client: &str, event: &str, agent: Option<String>) {
 async fn report(
     home: &Home,
     workplace: &Workplace,
-    events: &mut VecDeque<Event>,
+    events: &mut VecDeque<ReportedEvent>,
 ) -> Option<String> {
     let is_cold = !home.has_node();
     let last = events.back()?;
@@ -106,7 +106,7 @@ async fn report(
 }
 
 /// The node's answer, as the agent is to read it; none if it has not taken the event.
-async fn tell(client: &Client, event: &Event) -> Option<String> {
+async fn tell(client: &Client, event: &ReportedEvent) -> Option<String> {
     let reply = client.call_typed(&event.agent, &event.activity).await;
     let reaction = match reply.result {
         // Nobody else may see the error before the next limit.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::spool;
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct PendingRun {
     /// If the command was given one.
     agent: Option<String>,
     run: RecordRun,
@@ -36,7 +36,7 @@ pub fn leave(
     let detector = detector_for(home, workplace, None).unwrap_or_default();
     run.command = detector.mask(&run.command).into_owned();
     run.output = detector.mask(&run.output).into_owned();
-    let record = Record { agent: agent.map(str::to_owned), run };
+    let record = PendingRun { agent: agent.map(str::to_owned), run };
     let bytes = serde_json::to_vec(&record)?;
     let name = format!("{}-{}", record.run.key, home.seal(&bytes)?);
     let write = |folder: &Path| {
@@ -74,7 +74,7 @@ pub async fn deliver(home: &Home, workplace: &Workplace, client: &Client, agent:
             let Some(record) = fs::read(file.path())
                 .ok()
                 .filter(is_sealed)
-                .and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok())
+                .and_then(|bytes| serde_json::from_slice::<PendingRun>(&bytes).ok())
             else {
                 continue;
             };

@@ -16,7 +16,7 @@ use std::{
 };
 
 use data_encoding::HEXLOWER;
-use malote_agents::hooks::Visit;
+use malote_agents::hooks::FolderVisit;
 use malote_api::{
     Home, LinkedTree, detector_for,
     work::activity::{HookMoment, RecordActivity},
@@ -26,7 +26,7 @@ use malote_worktree::{Git, GitStatus, Workplace};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::event::Event;
+use super::event::ReportedEvent;
 
 /// A call takes lists of up to 1,000 items.
 const FILES_IN_EVENT: usize = 500;
@@ -107,7 +107,7 @@ fn has_fresh_change(root: &Path) -> bool {
     answered.recv_timeout(PATIENCE).unwrap_or(false)
 }
 
-impl Event {
+impl ReportedEvent {
     /// One of the same session that says nothing but its moment and its files.
     fn bare(&self, folder: &Path, moment: HookMoment, files: &[String]) -> Self {
         let activity = RecordActivity {
@@ -135,7 +135,11 @@ impl Event {
 }
 
 /// The events to report, in order. If the client's folder is in a project, its own is the last.
-pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Vec<Event> {
+pub(super) fn events(
+    home: &Home,
+    workplace: &Workplace,
+    mut event: ReportedEvent,
+) -> Vec<ReportedEvent> {
     let own = home.linked_tree(&event.folder);
     let is_linked = home.may_link(workplace);
     let is_kin = |tree: &LinkedTree| own.as_ref().is_some_and(|own| own.link == tree.link);
@@ -160,7 +164,7 @@ pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Ve
     }
     let (mut kin, foreign): (Vec<_>, Vec<_>) = by_tree.into_iter().partition(|it| is_kin(&it.0));
     for (tree, files) in foreign {
-        events.extend(event.edits(&tree.root, &files).into_iter().map(Event::into_guest));
+        events.extend(event.edits(&tree.root, &files).into_iter().map(ReportedEvent::into_guest));
         trip.foreign.insert(tree.root);
     }
     if matches!(moment, HookMoment::TurnEnd | HookMoment::UsageLimit | HookMoment::End) {
@@ -170,7 +174,7 @@ pub(super) fn events(home: &Home, workplace: &Workplace, mut event: Event) -> Ve
 
     // A client that starts is to be briefed on the folder that it starts in.
     if let Some(own) = own.as_ref().filter(|_| moment != HookMoment::Start) {
-        let visit = event.visit.take().and_then(|Visit { folder, has_committed }| {
+        let visit = event.visit.take().and_then(|FolderVisit { folder, has_committed }| {
             Some((home.linked_tree(&folder).filter(is_kin)?.root, has_committed))
         });
         let edited: Vec<_> = kin.iter().map(|(tree, _)| tree.root.as_path()).collect();

@@ -20,7 +20,7 @@ use malote_api::{
 use malote_base::{BestEffort, Timestamp, platform::WithMode};
 use malote_worktree::Workplace;
 
-use super::event::Event;
+use super::event::ReportedEvent;
 
 /// How many minor events may wait, and how many are left when there were more.
 const MOST_MINOR: usize = 2000;
@@ -45,11 +45,11 @@ fn waiting(home: &Home) -> Vec<PathBuf> {
     files
 }
 
-fn read(file: &Path) -> Option<Event> {
+fn read(file: &Path) -> Option<ReportedEvent> {
     serde_json::from_slice(&fs::read(file).ok()?).ok()
 }
 
-fn write(home: &Home, file: &Path, event: &Event) -> io::Result<()> {
+fn write(home: &Home, file: &Path, event: &ReportedEvent) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder(home))?;
     let mut aside = tempfile::NamedTempFile::new_in(folder(home))?;
     aside.write_all(&serde_json::to_vec(event)?)?;
@@ -86,7 +86,7 @@ fn is_minor(activity: &RecordActivity) -> bool {
 }
 
 /// `at` is when it happened.
-pub(super) fn keep(home: &Home, mut event: Event, at: Timestamp, deadline: Instant) {
+pub(super) fn keep(home: &Home, mut event: ReportedEvent, at: Timestamp, deadline: Instant) {
     if event.activity.moment == HookMoment::Start {
         return;
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     WorkflowRun,
-    documents::{self, Document},
+    documents::{self, WorkflowDocument},
     review,
 };
 
@@ -64,7 +64,7 @@ fn unmet(
     text: &str,
     is_approved: bool,
 ) -> Vec<String> {
-    let document = match Document::parse(path, text) {
+    let document = match WorkflowDocument::parse(path, text) {
         Ok(document) => document,
         Err(cause) => return vec![format!("{path}: {cause}")],
     };

@@ -27,13 +27,13 @@ pub fn sha256(path: &Path) -> io::Result<String> {
     Ok(HEXLOWER.encode(&Sha256::digest(bytes(path)?)))
 }
 
-pub struct Document {
+pub struct WorkflowDocument {
     front: Yaml,
     pub body: String,
     is_markdown: bool,
 }
 
-impl Document {
+impl WorkflowDocument {
     /// The error says what is wrong with its front matter.
     pub fn parse(path: &str, text: &str) -> Result<Self, String> {
         static FENCED: LazyLock<Regex> = LazyLock::new(|| {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use malote_agents::editing::Text;
+use malote_agents::editing::FileText;
 use malote_api::workflow::ListGateFailures;
 use malote_base::Timestamp;
 use malote_worktree::Git;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{WorkflowRun, documents};
-use crate::{files, git_hooks::Hook, outcome::Result, render};
+use crate::{files, git_hooks::GitHook, outcome::Result, render};
 
 const MOCKS: &str = "tests/helpers/mocks.ts";
 const NOTES: &str = "<!-- What you write below this line is kept. -->";
@@ -87,7 +87,7 @@ const PATTERNS: [Pattern; 9] = [
 ];
 
 #[derive(Serialize)]
-pub struct Found {
+pub struct Weakness {
     pub id: &'static str,
     pub count: usize,
     pub priority: &'static str,
@@ -100,7 +100,7 @@ pub struct Found {
 pub struct Hardening {
     pub dry_run: bool,
     pub errors_scanned: usize,
-    pub patterns: Vec<Found>,
+    pub patterns: Vec<Weakness>,
     /// Those that were made, or in a dry run would be.
     pub fixes: Vec<String>,
     pub report: String,
@@ -138,7 +138,7 @@ async fn errors(workflow: &WorkflowRun) -> Result<Vec<LoggedFailure>> {
     Ok(own.chain(earlier.lines().rev().filter_map(LoggedFailure::parse)).collect())
 }
 
-fn patterns(errors: &[LoggedFailure]) -> Vec<Found> {
+fn patterns(errors: &[LoggedFailure]) -> Vec<Weakness> {
     let mut sorted = [const { Vec::new() }; PATTERNS.len()];
     for error in errors {
         let text = &error.error;
@@ -168,7 +168,7 @@ fn patterns(errors: &[LoggedFailure]) -> Vec<Found> {
     }
     let found =
         PATTERNS.iter().zip(sorted).filter(|(_, errors)| !errors.is_empty()).map(|(it, errors)| {
-            Found {
+            Weakness {
                 id: it.id,
                 count: errors.len(),
                 priority: if errors.len() >= it.high_from {
@@ -189,7 +189,7 @@ fn patterns(errors: &[LoggedFailure]) -> Vec<Found> {
 
 /// The file with the usual entries that it lacks; none if it has them all.
 fn ignore_file(workflow: &WorkflowRun) -> Result<Option<String>> {
-    let mut text = Text::new(&files::read(&workflow.root, ".gitignore")?.unwrap_or_default());
+    let mut text = FileText::new(&files::read(&workflow.root, ".gitignore")?.unwrap_or_default());
     let bare = |line: &str| {
         line.trim()
             .trim_start_matches(['!', '/'])
@@ -205,14 +205,14 @@ fn ignore_file(workflow: &WorkflowRun) -> Result<Option<String>> {
     Ok((!lacking.is_empty()).then(|| text.content()))
 }
 
-fn report(errors: &[LoggedFailure], found: &[Found], standing: &[&str]) -> String {
+fn report(errors: &[LoggedFailure], found: &[Weakness], standing: &[&str]) -> String {
     // The newest error's time, so that the same errors give the same bytes.
     let times = errors.iter().filter_map(|it| it.at);
     let time = times.max().map_or("null".into(), |time| time.to_string());
     let list = |lines: Vec<String>| {
         render::or(lines.iter().map(|line| format!("- {line}\n")).collect(), "None.\n")
     };
-    let pattern = |it: &Found| {
+    let pattern = |it: &Weakness| {
         let examples =
             it.examples.iter().map(|text| format!("`{}`", render::lines(text).replace('`', "'")));
         format!("\n### {} ({})\n\n{}", it.id, it.count, list(examples.collect()))
@@ -262,7 +262,7 @@ pub async fn run(workflow: &WorkflowRun, dry_run: bool) -> Result<Hardening> {
         }
         if Git::at(&workflow.root).text(&["rev-parse", "--git-dir"]).is_ok() {
             standing.push("the guard's pre-commit hook");
-            let hook = Hook::guard(&workflow.root)?;
+            let hook = GitHook::guard(&workflow.root)?;
             if !hook.is_installed()? {
                 hook.install(dry_run)?;
                 fixes.push("installed the guard's pre-commit hook".into());

@@ -28,7 +28,7 @@ use crate::{
 
 /// Which workflow a command is about.
 #[derive(Args, Default)]
-pub struct Place {
+pub struct WorkflowChoice {
     /// A folder of the project [default: this one]
     pub path: Option<PathBuf>,
     /// The feature's slug, or none for the project as a whole [default: the one that moved last]
@@ -47,7 +47,10 @@ pub struct WorkflowRun {
 }
 
 impl WorkflowRun {
-    pub async fn open(session: &Session, Place { path, feature }: Place) -> Result<Self> {
+    pub async fn open(
+        session: &Session,
+        WorkflowChoice { path, feature }: WorkflowChoice,
+    ) -> Result<Self> {
         if feature.as_ref().is_some_and(|slug| !is_plain_name(slug)) {
             return Err(OpError::invalid(
                 "--feature",

@@ -32,13 +32,13 @@ pub struct Ran {
 }
 
 #[derive(Default)]
-struct Output {
+struct CapturedOutput {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: usize,
 }
 
-impl Output {
+impl CapturedOutput {
     fn add(&mut self, bytes: &[u8]) {
         let (first, rest) = bytes.split_at(bytes.len().min(KEPT_BYTES - self.head.len()));
         self.head.extend(first);
@@ -84,7 +84,7 @@ pub async fn run(words: &[OsString], folder: &Path, limit: Duration) -> io::Resu
         .stdout(writer.try_clone()?)
         .stderr(writer)
         .spawn()?;
-    let output = Arc::<Mutex<Output>>::default();
+    let output = Arc::<Mutex<CapturedOutput>>::default();
     let (done, drained) = mpsc::channel::<()>();
     let group = child.id();
     let seen = output.clone();

@@ -9,7 +9,7 @@ use malote_api::{
 
 use super::{
     WorkflowRun, briefing, contract,
-    documents::{self, Document},
+    documents::{self, WorkflowDocument},
     transitions::MOST_HEALS,
 };
 use crate::outcome::Result;
@@ -28,7 +28,7 @@ fn project_map(workflow: &WorkflowRun, stage: &Stage) -> Option<String> {
     let folder = &workflow.pipeline.folder;
     let own = documents::read(&workflow.file(&path))
         .ok()
-        .and_then(|text| Document::parse(&path, &text).ok());
+        .and_then(|text| WorkflowDocument::parse(&path, &text).ok());
     let readers =
         own.as_ref().and_then(|map| map.values("agents")).filter(|names| !names.is_empty());
     let is_named = |names: Vec<String>| {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{
     WorkflowRun,
-    documents::{self, Document},
+    documents::{self, WorkflowDocument},
 };
 use crate::{files, outcome::Result};
 
@@ -174,7 +174,7 @@ fn read_report(workflow: &WorkflowRun, given: &Path) -> Result<(Option<String>, 
         let field = |key: &str| report[key].as_str().map(|text| text.trim().to_lowercase());
         return Ok((field("verdict"), field("sha256")));
     }
-    let report = Document::parse("report.md", &text)
+    let report = WorkflowDocument::parse("report.md", &text)
         .map_err(|cause| bad(format!("cannot be used: {cause}")))?;
     Ok((report.value("verdict"), report.value("sha256")))
 }

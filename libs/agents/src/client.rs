@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::{
-    Places, Scope,
+    Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::{Finding, Permission, SettingsFile, Switch},
 };
 
-pub trait Client: Sync {
+pub trait AgentClient: Sync {
     // Names
 
     /// As it is typed in a command.
@@ -71,10 +71,10 @@ pub trait Client: Sync {
         places.project.join(format!(".{}", self.name()))
     }
 
-    fn folder(&self, places: &Places, scope: Scope) -> PathBuf {
+    fn folder(&self, places: &Places, scope: SettingsScope) -> PathBuf {
         match scope {
-            Scope::User => self.user_folder(places),
-            Scope::Project => self.project_folder(places),
+            SettingsScope::User => self.user_folder(places),
+            SettingsScope::Project => self.project_folder(places),
         }
     }
 
@@ -84,10 +84,10 @@ pub trait Client: Sync {
     }
 
     /// The files that list its MCP servers; none if it has no such file in this scope.
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf>;
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf>;
 
     /// Where Malote's entry stands in such a file.
-    fn server_pointer(&self, _scope: Scope) -> &'static str {
+    fn server_pointer(&self, _scope: SettingsScope) -> &'static str {
         "/mcpServers/malote"
     }
 
@@ -127,7 +127,7 @@ pub trait Client: Sync {
     }
 
     /// The files whose settings it also obeys, and which `setup` never writes.
-    fn overriding_files(&self, _places: &Places, _scope: Scope) -> Vec<PathBuf> {
+    fn overriding_files(&self, _places: &Places, _scope: SettingsScope) -> Vec<PathBuf> {
         Vec::new()
     }
 
@@ -142,7 +142,7 @@ pub trait Client: Sync {
     }
 
     /// What to tell the user of the approvals that cannot be read from its settings.
-    fn approval_step(&self, _scope: Scope) -> Option<&'static str> {
+    fn approval_step(&self, _scope: SettingsScope) -> Option<&'static str> {
         None
     }
 
@@ -189,7 +189,7 @@ pub trait Client: Sync {
     }
 }
 
-impl dyn Client {
+impl dyn AgentClient {
     /// Whether `setup` gives it hooks, so that its work is recorded.
     pub fn has_hooks(&self) -> bool {
         self.hook_file().is_some()
@@ -211,7 +211,7 @@ impl dyn Client {
     }
 }
 
-impl PartialEq for dyn Client {
+impl PartialEq for dyn AgentClient {
     fn eq(&self, other: &Self) -> bool {
         self.name() == other.name()
     }

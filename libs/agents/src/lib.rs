@@ -2,8 +2,8 @@
 //! log.
 //!
 //! All that is particular to one client is in its folder under `clients`, behind the trait
-//! [`Client`]. To add one, write its folder and list it in `clients/mod.rs`. The other modules name
-//! no client:
+//! [`AgentClient`]. To add one, write its folder and list it in `clients/mod.rs`. The other modules
+//! name no client:
 //!
 //! - [`setup`] puts Malote in a client's settings, takes it out, and says what is amiss there.
 //! - [`hooks`] reads what a client's hook sends, as a [`hooks::Step`].
@@ -19,6 +19,6 @@ pub mod hooks;
 mod places;
 pub mod setup;
 
-pub use client::Client;
+pub use client::AgentClient;
 pub use error::SetupError;
-pub use places::{Places, Scope};
+pub use places::{Places, SettingsScope};

@@ -11,13 +11,13 @@ use crate::{SetupError, error::Result};
 
 /// Whose settings: the user's own, or those that a project shares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Scope {
+pub enum SettingsScope {
     #[default]
     User,
     Project,
 }
 
-impl Scope {
+impl SettingsScope {
     pub fn name(self) -> &'static str {
         match self {
             Self::User => "user",

@@ -40,7 +40,9 @@ macro_rules! id {
 
         impl Serialize for $name {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                if out.is_human_readable() { out.collect_str(self) } else {
+                if out.is_human_readable() {
+                    out.collect_str(self)
+                } else {
                     out.serialize_bytes(&self.0)
                 }
             }

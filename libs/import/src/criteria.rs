@@ -8,9 +8,10 @@ use crate::{
 /// The list's items, and the text that is none of them. Items are often typed in ways that Markdown
 /// does not allow, so this goes by lines.
 pub(crate) fn listed(text: &str) -> (Vec<Criterion>, String) {
-    let item = pattern!(
-        r"^\s*(?:(?:[-*+•]|[0-9]{1,4}[.)])(?:\s*\[([ xX]?)\]\s*|\s+|$)|\[([ xX])\]\s*)(?:#[0-9]+\s+)?"
-    );
+    let item = pattern!(concat!(
+        r"^\s*(?:(?:[-*+•]|[0-9]{1,4}[.)])(?:\s*\[([ xX]?)\]\s*|\s+|$)|\[([ xX])\]\s*)",
+        r"(?:#[0-9]+\s+)?",
+    ));
     let mut criteria = Vec::<Criterion>::new();
     let mut rest = String::new();
     let mut in_item = false;

@@ -113,7 +113,8 @@ fn date(text: &str, order: Order) -> Option<(u32, u32, u32)> {
 /// The first date inside a text such as a heading, as written. It may be ambiguous.
 pub(crate) fn within(text: &str) -> Option<&str> {
     let dates = pattern!(
-        r"(?ix) \b(?: [0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2} | [0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}
+        r"(?ix) \b(?: [0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}
+            | [0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}
             | [0-9]{1,2}(?:st|nd|rd|th)?\ (?:de\ )?[a-zç]{3,9}\.?,?\ (?:de\ )?[0-9]{4}
             | [a-z]{3,9}\.?\ [0-9]{1,2}(?:st|nd|rd|th)?,?\ [0-9]{4} )
           (?: (?:t|,?\ ) [0-9]{1,2}:[0-9]{2} (?: :[0-9]{2}(?:\.[0-9]+)? )? (?:\ ?[ap]m\b)?

@@ -32,9 +32,10 @@ pub(crate) fn is_index(path: &Path) -> bool {
 
 /// Such as `DEC-001`, and what follows it.
 fn split_id(title: &str) -> Option<(&str, &str)> {
-    let id = pattern!(
-        r"(?i)^\W*((?:dec|d|adr|ad|dr|dd|decision|decis[aã]o)[-_ ]?#?[0-9]+(?:[-.][0-9]+)*[a-z]?|(?-i:[A-Z]{1,6}-[0-9]{3,}))\b(.*)$"
-    );
+    let id = pattern!(concat!(
+        r"(?i)^\W*((?:dec|d|adr|ad|dr|dd|decision|decis[aã]o)[-_ ]?#?[0-9]+(?:[-.][0-9]+)*[a-z]?",
+        r"|(?-i:[A-Z]{1,6}-[0-9]{3,}))\b(.*)$",
+    ));
     id.captures(title).map(|it| it.extract().1).map(|[id, rest]| (id, rest))
 }
 

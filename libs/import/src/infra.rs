@@ -20,7 +20,8 @@ const KINDS: [&str; 4] = ["port", "domain", "path", "service"];
 const COLUMNS: [(&str, &str); 10] = [
     (
         "note",
-        "note|notes|description|purpose|comment|comments|nota|notas|descricao|observacao|observacoes|obs|uso|finalidade",
+        "note|notes|description|purpose|comment|comments|nota|notas|descricao|\
+         observacao|observacoes|obs|uso|finalidade",
     ),
     ("owner", "owner|owners|owned|dono|dona|responsavel|proprietario"),
     ("port", "port|ports|porta|portas"),
@@ -60,9 +61,10 @@ fn columns(table: &[Row]) -> Vec<&'static str> {
 
 /// The machine that the nearest heading names, as in `Server: atlas` or `vps-1`.
 fn host_above(headings: &[Heading], at: usize) -> Option<String> {
-    let host = pattern!(
-        r"(?i)^\W*(?:(?:host|server|machine|servidor|m[aá]quina|vps)\s*[:—–]\s*`?([\w.-]+)|(?:(?:host|server|servidor)\s+`?)?(\pL[\w.-]*[0-9])`?\s*(?:\(.*\))?$)"
-    );
+    let host = pattern!(concat!(
+        r"(?i)^\W*(?:(?:host|server|machine|servidor|m[aá]quina|vps)\s*[:—–]\s*`?([\w.-]+)",
+        r"|(?:(?:host|server|servidor)\s+`?)?(\pL[\w.-]*[0-9])`?\s*(?:\(.*\))?$)",
+    ));
     headings.iter().rev().filter(|it| it.body.contains(&at)).find_map(|it| {
         Some(host.captures(&it.title)?.iter().skip(1).flatten().next()?.as_str().to_owned())
     })
@@ -196,7 +198,8 @@ fn ports(item: &str) -> Vec<String> {
     let item = pattern!(r"\s*(?:->|→)\s*\S+").replace_all(item, "");
     let item = pattern!(r"\s*[-–]\s*([0-9])").replace_all(&item, "-$1");
     let port = pattern!(
-        r"(?x)^ (?:\w+://)? (?: (?:\[.*\] | [0-9]+(?:\.[0-9]+){3} | [^:/0-9][^:/]* | ::)? : | (?i:tcp|udp)/ )?
+        r"(?x)^ (?:\w+://)?
+          (?: (?:\[.*\] | [0-9]+(?:\.[0-9]+){3} | [^:/0-9][^:/]* | ::)? : | (?i:tcp|udp)/ )?
           ([0-9]{1,5}) (?:-([0-9]{1,5}))? ((?:/[0-9]{1,5})*) (?:$|[:/].*|\.$)"
     );
     let mut ports = Vec::new();

@@ -46,7 +46,7 @@ pub(crate) enum Clause<'a> {
 
 /// Where clauses are tried.
 #[derive(Clone, Copy)]
-pub(crate) struct Ground<'a> {
+pub(crate) struct ClauseMatcher<'a> {
     pub segment: &'a Segment,
     /// The segment's, in its searcher.
     pub place: usize,
@@ -57,7 +57,7 @@ fn records<T>(sorted: &[(DocId, T)]) -> Vec<DocId> {
     by_record(sorted).map(|(record, _)| record).collect()
 }
 
-impl Ground<'_> {
+impl ClauseMatcher<'_> {
     fn score(self, weight: Score, record: DocId, count: u32) -> (DocId, Score) {
         (record, self.bm25.score(weight, count, self.segment.length_code(record)))
     }

@@ -8,7 +8,7 @@ use tantivy::{DocAddress, Result, Score};
 
 use crate::{
     bm25::{self, Bm25},
-    clause::{Clause, Ground, Term},
+    clause::{Clause, ClauseMatcher, Term},
     document::Document,
     fields::type_tag,
     searcher::{Searcher, guarded},
@@ -176,7 +176,7 @@ fn best(searcher: &Searcher, clause: &Clause<'_>, most: usize) -> Result<Ranking
     let mut least = Score::MIN;
     let mut best = Vec::new();
     for (place, segment) in searcher.segments.iter().enumerate() {
-        let matches = Ground { segment, place, bm25 }.matches(clause, None)?;
+        let matches = ClauseMatcher { segment, place, bm25 }.matches(clause, None)?;
         best.reserve(matches.len().min(2 * most + 1));
         for (record, score) in matches.into_iter().filter(|&(record, _)| segment.is_live(record)) {
             total += 1;

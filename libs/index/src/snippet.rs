@@ -94,8 +94,8 @@ impl Excerpt<'_> {
     /// On one line of at most `most` characters, with its cuts marked.
     pub fn marked(&self, most: usize) -> String {
         let line = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let [start, end] = [self.cuts[0], self.cuts[1] || line.chars().count() > most - 2]
-            .map(|is_cut| if is_cut { "…" } else { "" });
+        let start = if self.cuts[0] { "…" } else { "" };
+        let end = if self.cuts[1] || line.chars().count() > most - 2 { "…" } else { "" };
         format!("{start}{line:.*}{end}", most - 2)
     }
 }

@@ -47,14 +47,16 @@ impl Word<'_> {
 pub fn is_unspaced(letter: char) -> bool {
     matches!(
         letter,
-        '\u{e01}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}',
+        '\u{e01}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}'
+            | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}'
     )
 }
 
 fn is_symbol(letter: char) -> bool {
     matches!(
         letter,
-        '\u{20a0}'..='\u{20cf}' | '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1f3fa}' | '\u{1f400}'..='\u{1faff}',
+        '\u{20a0}'..='\u{20cf}' | '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1f3fa}'
+            | '\u{1f400}'..='\u{1faff}'
     )
 }
 

@@ -77,7 +77,11 @@ fn catches(shows: bool) {
 
 fn alarms(folders: &[String], shows: bool) {
     let detector = Detector::default();
-    let [mut files, mut lines, mut bytes, mut held, mut changed] = [0; 5];
+    let mut files = 0;
+    let mut lines = 0;
+    let mut bytes = 0;
+    let mut held = 0;
+    let mut changed = 0;
     let started = Instant::now();
     for folder in folders {
         for file in WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {

@@ -314,14 +314,13 @@ fn a_cut_falls_between_words() {
 #[test]
 fn names_tell_a_credential_from_its_template() {
     let is_secret = |path: &&str| has_secret_name(Path::new(path));
-    let secret = ".env app/.ENV.local prod.env deploy/Staging.ENV .env-prod .env_local \
-        env.production \
+    let secret = "\
+        .env app/.ENV.local prod.env deploy/Staging.ENV .env-prod .env_local env.production \
         app.env.bak .dev.vars .envs/.production/.django .pgpass .git-credentials .ssh/config \
-        tls/site.key \
-        service-account-1.json terraform.tfstate";
+        tls/site.key service-account-1.json terraform.tfstate";
     assert_none(secret.split(' ').filter(|it| !is_secret(it)).map(str::to_owned).collect());
-    let harmless = ".env.example example.env prod.env.sample .envrc src/env.rs env.d.ts \
-        vite.env.js \
+    let harmless = "\
+        .env.example example.env prod.env.sample .envrc src/env.rs env.d.ts vite.env.js \
         .environment id_rsa.pub k8s/service-account.yaml";
     assert_none(harmless.split(' ').filter(is_secret).map(str::to_owned).collect());
 }
@@ -330,21 +329,41 @@ fn names_tell_a_credential_from_its_template() {
 fn an_env_file_gives_its_secrets_and_nothing_else() {
     let key = base62(1, 64);
     let text = format!(
-        "NODE_ENV=development\nDEBUG=true\nPORT=3000\nHOST=db.internal.example.com\n\
-         LOG=/var/log/shop2.log
-API_URL=https://api.example.com/v2\nPOSTGRES_PASSWORD=postgres\nTOKEN_TTL=86400000\n\
+        "\
+NODE_ENV=development
+DEBUG=true
+PORT=3000
+HOST=db.internal.example.com
+LOG=/var/log/shop2.log
+API_URL=https://api.example.com/v2
+POSTGRES_PASSWORD=postgres
+TOKEN_TTL=86400000
 API_KEY=your-key-here
-DB_NAME=bookshop\nMYSQL_PASSWORD=bookshop\nGIT_SHA={sha}\nNEXT_PUBLIC_MAPS_KEY={public}\n\
+DB_NAME=bookshop
+MYSQL_PASSWORD=bookshop
+GIT_SHA={sha}
+NEXT_PUBLIC_MAPS_KEY={public}
 KEY_FILE=certs/site2.pem
-SESSION_SECRET=${{OTHER}}\nGOOGLE_APPLICATION_CREDENTIALS=./keys/shop-4f2a9c.json\n\
+SESSION_SECRET=${{OTHER}}
+GOOGLE_APPLICATION_CREDENTIALS=./keys/shop-4f2a9c.json
 AUTH_PROVIDER=keycloak
-export DB_PASSWORD = 'plum walrus 71' # rotated\nSMTP_PASS=swordfishlamp  # comment\n# \
-OLD_TOKEN=h7Kq92mZ
-DB_DSN=\"postgres://shop:x9%21Rk2v@db:5432/shop\"\nLEGACY_DSN=shop:Walrus4817@tcp(db)/shop
-TLS_SECRET=shop-tls-v2\nJWT_PRIVATE_KEY=storage/shop-private.key\nQUEUE_URL=amqp://shop:plum@mq
-CACHE_URL=redis://guest:guest@cache\nROOT_PASSWORD=supersecret
-not a setting\nPIN_PASSWORD=482917\nMAILER={mailer}
-SIGNING=\"-----BEGIN PRIVATE KEY-----\n{key}\n-----END PRIVATE KEY-----\"\n",
+export DB_PASSWORD = 'plum walrus 71' # rotated
+SMTP_PASS=swordfishlamp  # comment
+# OLD_TOKEN=h7Kq92mZ
+DB_DSN=\"postgres://shop:x9%21Rk2v@db:5432/shop\"
+LEGACY_DSN=shop:Walrus4817@tcp(db)/shop
+TLS_SECRET=shop-tls-v2
+JWT_PRIVATE_KEY=storage/shop-private.key
+QUEUE_URL=amqp://shop:plum@mq
+CACHE_URL=redis://guest:guest@cache
+ROOT_PASSWORD=supersecret
+not a setting
+PIN_PASSWORD=482917
+MAILER={mailer}
+SIGNING=\"-----BEGIN PRIVATE KEY-----
+{key}
+-----END PRIVATE KEY-----\"
+",
         sha = "3f786850e3".repeat(4),
         public = base62(2, 30),
         mailer = base62(3, 30),

@@ -13,11 +13,11 @@ use crate::{
     filters::{Filters, is_encrypted},
     git::Git,
     manifest::{
-        ChangedFile, Content, FileKind, LeftOut, MOST_BYTES, MOST_FILES, Manifest, OmissionReason,
-        Part, check_path,
+        BlobPart, ChangedFile, Content, FileKind, LeftOut, MOST_BYTES, MOST_FILES, Manifest,
+        OmissionReason, check_path,
     },
     patch,
-    status::{Change, GitObject, GitStatus, differences},
+    status::{GitObject, GitStatus, PathChange, differences},
     stillness::Stillness,
     tracked::Tracked,
     workplace,
@@ -46,18 +46,23 @@ impl BlobPacker<'_> {
         stored.map_err(|source| WorktreeError::file("blobs", source))
     }
 
-    fn alone(&self, bytes: &[u8]) -> Result<Part> {
-        self.store(bytes).map(|blob| Part { blob, offset: 0, size: bytes.len() as u64, hash: blob })
+    fn alone(&self, bytes: &[u8]) -> Result<BlobPart> {
+        self.store(bytes).map(|blob| BlobPart {
+            blob,
+            offset: 0,
+            size: bytes.len() as u64,
+            hash: blob,
+        })
     }
 
-    fn add(&mut self, bytes: &[u8]) -> Result<Part> {
+    fn add(&mut self, bytes: &[u8]) -> Result<BlobPart> {
         if bytes.len() >= OWN_BLOB {
             return self.alone(bytes);
         }
         let offset = self.shared.len() as u64;
         let hash = BlobId(blake3::hash(bytes).into());
         self.shared.extend(bytes);
-        Ok(Part { blob: SHARED, offset, size: bytes.len() as u64, hash })
+        Ok(BlobPart { blob: SHARED, offset, size: bytes.len() as u64, hash })
     }
 
     fn finish(self, files: &mut [ChangedFile]) -> Result<()> {
@@ -129,7 +134,7 @@ pub fn capture(
             let nested = old.iter().chain(&new).any(|object| object.mode == GitObject::SUBMODULE);
             changes
                 .entry(path)
-                .or_insert(Change { present: new.is_some(), nested, ..Change::default() })
+                .or_insert(PathChange { present: new.is_some(), nested, ..PathChange::default() })
                 .committed = old;
         }
         manifest.head.clone_from(&published);
@@ -262,9 +267,9 @@ pub(crate) fn unfinished(root: &Path) -> Option<String> {
 /// crowded folders last. A large file comes after the small ones of the next rank.
 fn by_importance(
     root: &Path,
-    changes: BTreeMap<String, Change>,
+    changes: BTreeMap<String, PathChange>,
     written: &WrittenFiles,
-) -> Vec<(String, Change, u64)> {
+) -> Vec<(String, PathChange, u64)> {
     let mut crowds: BTreeMap<String, usize> = BTreeMap::new();
     for folder in changes.keys().flat_map(|path| folders_of(path)) {
         *crowds.entry(folder.to_owned()).or_default() += 1;
@@ -296,7 +301,7 @@ fn read(
     git: &Git,
     filters: &Filters,
     path: &str,
-    change: &Change,
+    change: &PathChange,
     found: impl FnOnce() -> Result<Option<(FileKind, Vec<u8>)>, OmissionReason>,
     published: Option<&str>,
     detector: &Detector,

@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-use crate::{status::Change, tracked::Tracked, written::WrittenFiles};
+use crate::{status::PathChange, tracked::Tracked, written::WrittenFiles};
 
 /// Names that only tools give. A star stands for any start or end.
 const TOOL_NAMES: &str = "
@@ -108,11 +108,11 @@ fn is_made_by_tool(
 /// agent wrote stay in, and so do those that were staged, unless that was done wholesale.
 pub(crate) fn take_out(
     root: &Path,
-    changes: &mut BTreeMap<String, Change>,
+    changes: &mut BTreeMap<String, PathChange>,
     written: &WrittenFiles,
     tracked: &Tracked<'_>,
 ) -> BTreeSet<String> {
-    let is_new = |change: &Change| change.committed.is_none();
+    let is_new = |change: &PathChange| change.committed.is_none();
     let mut tallies: BTreeMap<&str, FolderTally> = BTreeMap::new();
     for (path, change) in changes.iter().filter(|(_, change)| is_new(change)) {
         let is_output = is_among(path, OUTPUTS);

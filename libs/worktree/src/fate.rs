@@ -19,7 +19,7 @@ use crate::{
     error::Result,
     git::Git,
     manifest::{ChangedFile, Manifest},
-    overlap::{Code, Overlap},
+    overlap::{CodeState, Overlap},
     refs::{Branch, Refs, has_commit_to},
     status::{GitStatus, differences},
     workplace,
@@ -106,8 +106,8 @@ impl LineWork {
         self.own_files(&self.stopped).chain(later).map(|file| file.path.clone()).collect()
     }
 
-    fn code(&self) -> Option<Code<'_>> {
-        Some(Code {
+    fn code(&self) -> Option<CodeState<'_>> {
+        Some(CodeState {
             head: self.newest.head.as_deref()?,
             files: self.own_files(&self.newest).collect(),
             blobs: &self.blobs,
@@ -276,8 +276,12 @@ impl Judge {
         branch: &Branch,
         is_enough: impl Fn(&Overlap) -> bool,
     ) -> Result<bool> {
-        let code =
-            Code { head: &branch.tip, files: Vec::new(), blobs: &work.blobs, time: branch.time };
+        let code = CodeState {
+            head: &branch.tip,
+            files: Vec::new(),
+            blobs: &work.blobs,
+            time: branch.time,
+        };
         for trunk in self.refs.trunks() {
             if is_enough(&code.overlap(self.git(), &trunk.tip)?) {
                 return Ok(true);

@@ -14,7 +14,7 @@ use crate::{
     commits::Unpushed,
     error::Result,
     git::Git,
-    manifest::{LeftOut, LfsObject, MOST_BYTES, Manifest, OmissionReason, Part},
+    manifest::{BlobPart, LeftOut, LfsObject, MOST_BYTES, Manifest, OmissionReason},
     status::differences,
 };
 
@@ -31,9 +31,9 @@ pub fn pointed_at(file: &[u8]) -> Option<&str> {
 }
 
 /// The folder in which a clone keeps its objects.
-pub struct Storage(PathBuf);
+pub struct LfsFolder(PathBuf);
 
-impl Storage {
+impl LfsFolder {
     pub fn of(git: &Git) -> Result<Self> {
         let common = git.text(&["rev-parse", "--path-format=absolute", "--git-common-dir"])?;
         let chosen = git.text(&["config", "lfs.storage"]).unwrap_or_else(|_| "lfs".into());
@@ -77,12 +77,12 @@ fn named_by(git: &Git, unpushed: &Unpushed) -> Result<Vec<(String, String)>> {
 pub(crate) fn carry(
     git: &Git,
     manifest: &mut Manifest,
-    held: &BTreeMap<&str, Part>,
+    held: &BTreeMap<&str, BlobPart>,
     store: impl Fn(&[u8]) -> Result<BlobId>,
     detector: &Detector,
 ) -> Result<Vec<LeftOut>> {
     let Some(last) = manifest.pack.and(manifest.commits.first()) else { return Ok(Vec::new()) };
-    let storage = Storage::of(git)?;
+    let storage = LfsFolder::of(git)?;
     if !storage.0.exists() {
         return Ok(Vec::new());
     }
@@ -112,14 +112,14 @@ pub(crate) fn carry(
             Some(&part) if size >= SMALL => Ok(part),
             _ => match read() {
                 Ok(bytes) if size >= SMALL => {
-                    store(&bytes).map(|blob| Ok(Part { blob, offset: 0, size, hash: blob }))?
+                    store(&bytes).map(|blob| Ok(BlobPart { blob, offset: 0, size, hash: blob }))?
                 }
                 Ok(bytes) => {
                     let offset = small.len() as u64;
                     let hash = BlobId(blake3::hash(&bytes).into());
                     small.extend(bytes);
                     sharing.push(manifest.lfs.len());
-                    Ok(Part { blob: hash, offset, size, hash })
+                    Ok(BlobPart { blob: hash, offset, size, hash })
                 }
                 Err(reason) => Err(reason),
             },

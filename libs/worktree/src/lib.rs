@@ -43,8 +43,8 @@ pub use half_applied::HalfApplied;
 pub use index::{GitIndex, read_index};
 pub use inside::inside;
 pub use manifest::{
-    ChangedFile, Commit, Content, FileChange, FileKind, FileVersion, KnownVersions, LeftOut,
-    Manifest, OmissionReason, Part, check_path, fingerprint, version_of,
+    BlobPart, ChangedFile, Commit, Content, FileChange, FileKind, FileVersion, KnownVersions,
+    LeftOut, Manifest, OmissionReason, check_path, fingerprint, version_of,
 };
 pub use names::{Spellings, folded, folders, is_listed_as, joined, last_name};
 pub use repository::Repository;

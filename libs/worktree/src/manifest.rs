@@ -32,7 +32,7 @@ pub struct Manifest {
     /// Those that no remote has, newest first.
     pub commits: Vec<Commit>,
     /// Their objects, as a git pack.
-    pub pack: Option<Part>,
+    pub pack: Option<BlobPart>,
     /// Why there is no pack, though there are commits.
     pub commits_left_out: Option<OmissionReason>,
     /// The Git LFS objects that the commits point to.
@@ -60,7 +60,7 @@ pub struct Commit {
 pub struct LfsObject {
     /// Its SHA-256.
     pub hash: String,
-    pub part: Part,
+    pub part: BlobPart,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -77,14 +77,14 @@ pub struct ChangedFile {
     /// None if it was deleted.
     pub content: Option<Content>,
     /// Its unified diff, if it is text that the commit has.
-    pub patch: Option<Part>,
+    pub patch: Option<BlobPart>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Content {
     pub kind: FileKind,
     /// The file's bytes, or a link's target.
-    pub part: Part,
+    pub part: BlobPart,
     /// Whether they are as git would commit them, through the file's filter, and not raw.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cleaned: bool,
@@ -119,7 +119,7 @@ impl FileChange {
 
 /// Some bytes of a blob, and their own hash.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Part {
+pub struct BlobPart {
     pub blob: BlobId,
     pub offset: u64,
     pub size: u64,
@@ -277,7 +277,7 @@ impl ChangedFile {
     }
 }
 
-impl Part {
+impl BlobPart {
     /// `blobs` is the folder of the blobs.
     pub fn read(&self, blobs: &Path) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.size.min(MOST_BYTES) as usize];

@@ -18,7 +18,8 @@ pub fn folded(name: &str) -> String {
     let is_ignored = |letter: &char| {
         matches!(
             letter,
-            '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}',
+            '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}'
+                | '\u{feff}'
         )
     };
     let letters: String = name.nfd().filter(|letter| !is_ignored(letter)).collect();

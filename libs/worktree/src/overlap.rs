@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A commit, and uncommitted files that lie on it.
-pub(crate) struct Code<'a> {
+pub(crate) struct CodeState<'a> {
     pub head: &'a str,
     pub files: Vec<&'a ChangedFile>,
     /// The folder that holds the files' bytes.
@@ -65,7 +65,7 @@ fn has_change([base, ours, theirs]: [Option<Vec<u8>>; 3]) -> Option<bool> {
     Some(diffy::merge_bytes(&base?, &ours?, &theirs).ok()? == theirs)
 }
 
-impl Code<'_> {
+impl CodeState<'_> {
     pub fn overlap(&self, git: &Git, tip: &str) -> Result<Overlap> {
         // A shallow clone may not reach back to where they part.
         let Ok(base) = git.text(&["merge-base", self.head, tip]) else {

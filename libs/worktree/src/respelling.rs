@@ -8,7 +8,7 @@ use crate::{
     git::Git,
     index::{GitIndex, read_index},
     names::{Spellings, folders, is_listed_as, joined},
-    status::{Change, GitObject, GitStatus},
+    status::{GitObject, GitStatus, PathChange},
 };
 
 /// Tells a folder that was renamed from one that git could not rename, as when it holds an ignored
@@ -99,7 +99,7 @@ impl GitStatus {
                 }
             }
         }
-        let is_untracked = |path: &String, change: &Change| {
+        let is_untracked = |path: &String, change: &PathChange| {
             change.present && !change.nested && !index.contains_key(path)
         };
         let untracked = self.changes.iter().filter(|(path, change)| is_untracked(path, change));
@@ -118,7 +118,8 @@ impl GitStatus {
 
     fn note_gone(&mut self, path: &str, in_index: &GitObject) {
         let committed = Some(in_index.clone());
-        let unchanged = Change { staged: committed.clone(), committed, ..Change::default() };
+        let unchanged =
+            PathChange { staged: committed.clone(), committed, ..PathChange::default() };
         self.changes.entry(path.to_owned()).or_insert(unchanged).present = false;
     }
 

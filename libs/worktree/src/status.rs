@@ -23,7 +23,7 @@ impl GitObject {
 
 /// A path whose file or index entry is not the last commit's.
 #[derive(Default)]
-pub struct Change {
+pub struct PathChange {
     pub committed: Option<GitObject>,
     pub staged: Option<GitObject>,
     /// False if git finds no file there.
@@ -39,7 +39,7 @@ pub struct GitStatus {
     /// None before the first commit.
     pub head: Option<String>,
     pub branch: Option<String>,
-    pub changes: BTreeMap<String, Change>,
+    pub changes: BTreeMap<String, PathChange>,
     /// A folder that is ignored whole ends in a slash.
     pub ignored: Vec<String>,
     /// Paths that are not UTF-8, as near as they can be shown.
@@ -107,7 +107,7 @@ impl GitStatus {
                 self.unnamable.push(path.to_owned())
             }
             ["1", letters, kind, committed_mode, staged_mode, mode, committed, staged, path] => {
-                let change = Change {
+                let change = PathChange {
                     committed: GitObject::new(committed_mode, committed),
                     // A file that is only meant to be added has no content in the index.
                     staged: GitObject::new(staged_mode, staged).filter(|_| letters != ".A"),
@@ -121,11 +121,11 @@ impl GitStatus {
                 self.unmerged = true;
                 let committed = GitObject::new(our_mode, ours);
                 let present = mode != GitObject::ABSENT;
-                let change = Change {
+                let change = PathChange {
                     committed,
                     present,
                     nested: kind.starts_with('S'),
-                    ..Change::default()
+                    ..PathChange::default()
                 };
                 self.changes.insert(path.to_owned(), change);
             }

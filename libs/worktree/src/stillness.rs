@@ -15,7 +15,7 @@ use malote_base::platform::files;
 
 use crate::{
     manifest::{FileKind, Manifest, OmissionReason},
-    status::Change,
+    status::PathChange,
 };
 
 const QUIET: Duration = Duration::from_millis(100);
@@ -82,7 +82,7 @@ impl<'a> Stillness<'a> {
         }
     }
 
-    fn watch(&self, path: &str, change: &Change, listed_at: SystemTime) -> WatchedFile {
+    fn watch(&self, path: &str, change: &PathChange, listed_at: SystemTime) -> WatchedFile {
         let file = self.root.join(path);
         let stamp = stamp(&file);
         let now = SystemTime::now();
@@ -104,7 +104,7 @@ impl<'a> Stillness<'a> {
 
     /// Waits for the files that git began to list at `listed_at`. Returns whether one has changed
     /// since then, and there is still time to list them again.
-    pub fn wait(&mut self, changes: &BTreeMap<String, Change>, listed_at: SystemTime) -> bool {
+    pub fn wait(&mut self, changes: &BTreeMap<String, PathChange>, listed_at: SystemTime) -> bool {
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
         let mut looked_at = SystemTime::now();
         let files = changes.iter().filter(|(_, change)| !change.nested);

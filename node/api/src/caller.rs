@@ -112,7 +112,7 @@ impl Caller {
         }
     }
 
-    pub fn standing(&self) -> CallerRights {
+    pub fn rights(&self) -> CallerRights {
         CallerRights {
             role: self.role,
             over_mcp: self.mcp.is_some(),
@@ -124,7 +124,7 @@ impl Caller {
     }
 
     pub fn may(&self, operation: &Operation) -> Result<()> {
-        operation.allow(self.standing())
+        operation.allow(self.rights())
     }
 }
 

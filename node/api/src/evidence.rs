@@ -46,7 +46,7 @@ pub struct Evidence {
     pub provenance: String,
     pub created_at: Timestamp,
     pub artifacts: Vec<Artifact>,
-    pub verifications: Vec<Verification>,
+    pub verifications: Vec<EvidenceVerification>,
     pub assertions: Vec<EvidenceLevel>,
     pub freshness: Freshness,
     /// The first of the files that differ from those that it covers.
@@ -71,7 +71,7 @@ pub struct Artifact {
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Verification {
+pub struct EvidenceVerification {
     pub id: RecordId,
     pub evidence_id: RecordId,
     pub verified_by: String,

@@ -106,20 +106,20 @@ pub struct BriefCoverage {
 #[serde(rename_all = "camelCase")]
 pub struct Pieces {
     /// Of the predecessor's last checkpoint, or else its plan.
-    pub next_step: Share,
-    pub decisions: Share,
-    pub blockers: Share,
+    pub next_step: Coverage,
+    pub decisions: Coverage,
+    pub blockers: Coverage,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Share {
+pub struct Coverage {
     pub total: usize,
     pub whole: usize,
     /// Begun, with the call that gives the rest.
     pub cut: usize,
 }
 
-impl Share {
+impl Coverage {
     pub fn of(pieces: &[Piece], carried: &Carried) -> Self {
         let (whole, rest): (Vec<&Piece>, Vec<_>) =
             pieces.iter().partition(|it| carried.whole.contains(it));
@@ -151,7 +151,8 @@ impl Pace {
         let of = |part: fn(Self) -> Option<u64>| {
             let mut seconds: Vec<_> = all.clone().filter_map(part).collect();
             seconds.sort_unstable();
-            let [low, high] = [seconds.len().checked_sub(1)? / 2, seconds.len() / 2];
+            let low = seconds.len().checked_sub(1)? / 2;
+            let high = seconds.len() / 2;
             Some(seconds[low].midpoint(seconds[high]))
         };
         Self {

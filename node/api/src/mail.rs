@@ -144,7 +144,8 @@ impl MessageKind {
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Message {
+#[schemars(rename = "Message")]
+pub struct MailMessage {
     pub id: RecordId,
     pub project_id: SpaceId,
     pub from: String,
@@ -163,7 +164,7 @@ pub struct Message {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct InboxItem {
-    pub message: Message,
+    pub message: MailMessage,
     pub acknowledged_at: Option<Timestamp>,
     pub resolution: Option<Resolution>,
 }
@@ -191,7 +192,7 @@ pub struct SendMessage {
 
 impl Op for SendMessage {
     const NAME: &str = "send_message";
-    type Output = Message;
+    type Output = MailMessage;
 }
 
 /// List the messages sent to you or to everyone, oldest first.

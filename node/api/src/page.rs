@@ -137,8 +137,8 @@ impl Window {
         if more && items.len() < limit {
             let next = offset + items.len();
             reader.note(format!(
-                "The list was cut to fit the size limit. Call again with offset \
-                {next} for the rest."
+                "The list was cut to fit the size limit. Call again with offset {next} for the \
+                 rest."
             ));
         }
         Ok(items)

@@ -9,7 +9,7 @@ use crate::{
     Op,
     checkpoints::Checkpoint,
     input::MAX_TITLE,
-    mail::Message,
+    mail::MailMessage,
     page::{ListPage, Paging, Window},
     tasks::Task,
 };
@@ -167,7 +167,7 @@ pub struct ProjectDetails {
     pub project: Project,
     pub tasks: Vec<Task>,
     pub checkpoints: Vec<Checkpoint>,
-    pub messages: Vec<Message>,
+    pub messages: Vec<MailMessage>,
     pub omitted: OmittedCounts,
 }
 

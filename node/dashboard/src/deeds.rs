@@ -11,7 +11,7 @@ use malote_api::{
         AcceptDecision, Decision, DecisionChange, DecisionTarget, ProposeDecision,
     },
     input::Id,
-    mail::{AcknowledgeMessage, GetMessage, Message, ResolveMessageAttention, SendMessage},
+    mail::{AcknowledgeMessage, GetMessage, MailMessage, ResolveMessageAttention, SendMessage},
     operation::to_json,
     tasks::{
         GetTask, UpdateTaskContract,
@@ -212,7 +212,7 @@ async fn reply(page: &Page, form: Submission) -> Result<Reply> {
     {
         page.get(AcknowledgeMessage { message_id: asked.id.into() }).await?;
         if asked.kind.needs_resolving() && posted.item.resolution.is_none() {
-            let answer: Message = from_json(answer.clone())?;
+            let answer: MailMessage = from_json(answer.clone())?;
             let resolution = ResolveMessageAttention {
                 message_id: asked.id.into(),
                 response_message_id: Some(answer.id.into()),

@@ -31,7 +31,7 @@ use super::{
     calls::from_json,
     field_name::{FieldName, argument},
     frame,
-    parts::{Field, Icon},
+    parts::{FormField, Icon},
     preferences::{LANGUAGE_COOKIE, Preferences},
 };
 
@@ -55,10 +55,10 @@ pub fn opening_page(welcome: Option<NewSession<'_>>) -> Response {
 
 fn ways_in(language: Language) -> Markup {
     let t = |english, portuguese| language.pick(english, portuguese);
-    let username = Field::line(argument!(SignIn, username), t("Username", "Usuário"));
+    let username = FormField::line(argument!(SignIn, username), t("Username", "Usuário"));
     let password =
-        Field::secret(argument!(SignIn, password), t("Password", "Senha"), "current-password");
-    let token = Field::secret(FieldName::new("token"), t("Or a token", "Ou um token"), "off");
+        FormField::secret(argument!(SignIn, password), t("Password", "Senha"), "current-password");
+    let token = FormField::secret(FieldName::new("token"), t("Or a token", "Ou um token"), "off");
     html! {
         form #password method="post" {
             (username.required())

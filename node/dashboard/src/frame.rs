@@ -14,7 +14,7 @@ use super::{
     page::Page,
     parts::{Icon, avatar, empty, hint},
     preferences::{LANGUAGE_COOKIE, THEME_COOKIE, THEMES},
-    text::Text,
+    text::OptionalText,
 };
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -22,7 +22,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 /// Times, leases and freshness change with no event. Asking also keeps the node awake.
 const REFRESH_SECONDS: u32 = 30;
 
-pub(super) struct View {
+pub(super) struct Screen {
     title: String,
     /// Whether the body has the heading, as a record's page does.
     is_record: bool,
@@ -32,7 +32,7 @@ pub(super) struct View {
     refresh_seconds: u32,
 }
 
-impl View {
+impl Screen {
     pub fn new(title: &str, body: Markup) -> Self {
         let title = fit::clip(title, 200);
         let actions = html! {};
@@ -177,7 +177,7 @@ fn sidebar(p: &Page) -> Markup {
     }
 }
 
-fn header(p: &Page, view: &View) -> Markup {
+fn header(p: &Page, view: &Screen) -> Markup {
     let all = navigation::of_the_project(p).into_iter().flat_map(|(_, places)| places);
     let list = all.filter(|_| view.is_record).find(|place| place.is_open(p));
     html! {
@@ -255,7 +255,7 @@ fn fixtures(p: &Page) -> Markup {
     }
 }
 
-fn failure(p: &Page, error: &OpError) -> View {
+fn failure(p: &Page, error: &OpError) -> Screen {
     let title = match replies::status(&error.code) {
         StatusCode::NOT_FOUND => p.t("Not found", "Não encontrado"),
         StatusCode::FORBIDDEN => p.t("Not yours to see", "Sem permissão"),
@@ -264,10 +264,13 @@ fn failure(p: &Page, error: &OpError) -> View {
     let back = if p.project().is_none() { "/".into() } else { p.url("") };
     let onward = html! { a.button href=(back) { (p.t("Back to the start", "Voltar ao início")) } };
     let advice = crate::hints::with_links(&error.hint, &back);
-    View::new(title, empty(Icon::Warning, title, html! { p { (error.message) } (advice) (onward) }))
+    Screen::new(
+        title,
+        empty(Icon::Warning, title, html! { p { (error.message) } (advice) (onward) }),
+    )
 }
 
-pub(super) fn respond(p: &Page, shown: Result<View>) -> Response {
+pub(super) fn respond(p: &Page, shown: Result<Screen>) -> Response {
     let (status, view) = match shown {
         Ok(view) => (StatusCode::OK, view),
         Err(error) => (replies::status(&error.code), failure(p, &error)),

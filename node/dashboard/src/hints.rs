@@ -38,7 +38,7 @@ use maud::{Markup, html};
 
 use crate::parts;
 
-enum Target {
+enum LinkTarget {
     /// A view of the project, by what follows the project's own address.
     Project(&'static str),
     Node(&'static str),
@@ -46,8 +46,8 @@ enum Target {
 }
 
 /// What stands for an operation here, and where that is.
-fn stand_in(operation: &str) -> (String, Target) {
-    use Target::{Node, Nowhere, Project};
+fn stand_in(operation: &str) -> (String, LinkTarget) {
+    use LinkTarget::{Node, Nowhere, Project};
     let (words, target) = match operation {
         ListTasks::NAME => ("the list of tasks", Project("/tasks")),
         ReopenTask::NAME | ApproveTask::NAME => ("a button on the task's page", Nowhere),
@@ -97,14 +97,14 @@ fn phrase(phrase: Phrase) -> &'static str {
 }
 
 /// Each part in words, with the view that it leads to.
-fn worded(hint: &Hint) -> Vec<(String, Target)> {
+fn worded(hint: &Hint) -> Vec<(String, LinkTarget)> {
     let mut worded = Vec::new();
     let mut opens_sentence = true;
     for part in hint.parts() {
         let (mut words, target) = match part {
-            HintPart::Text(text) => (text.clone(), Target::Nowhere),
+            HintPart::Text(text) => (text.clone(), LinkTarget::Nowhere),
             HintPart::Operation(name) => stand_in(name),
-            HintPart::Phrase(which) => (phrase(*which).to_owned(), Target::Nowhere),
+            HintPart::Phrase(which) => (phrase(*which).to_owned(), LinkTarget::Nowhere),
         };
         if opens_sentence && matches!(part, HintPart::Operation(_)) {
             words[..1].make_ascii_uppercase();
@@ -121,8 +121,10 @@ pub(crate) fn with_links(hint: &Hint, start: &str) -> Markup {
         p.advice {
             @for (words, target) in worded(hint) {
                 @match target {
-                    Target::Project(rest) if start != "/" => a href={ (start) (rest) } { (words) },
-                    Target::Node(address) => a href=(address) { (words) },
+                    LinkTarget::Project(rest) if start != "/" => {
+                        a href={ (start) (rest) } { (words) }
+                    }
+                    LinkTarget::Node(address) => a href=(address) { (words) },
                     _ => (parts::hint(&words)),
                 }
             }

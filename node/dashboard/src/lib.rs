@@ -37,7 +37,7 @@ use axum::{
     routing::{MethodRouter, delete, get, post},
 };
 pub use entrance::{opening_page, sign_in_page};
-use frame::View;
+use frame::Screen;
 use malote_api::{Code, OpError, Result, access::dashboard::ENTRANCE, http::request};
 use page::Page;
 pub use visitor::{Guest, Visit};
@@ -58,7 +58,7 @@ pub fn is_for_a_page(request: &Request) -> bool {
 
 async fn respond<F>(request: Request, view: impl FnOnce(Arc<Page>) -> F) -> Result<Response>
 where
-    F: Future<Output = Result<View>>,
+    F: Future<Output = Result<Screen>>,
 {
     let mut head = request.into_parts().0;
     let path = RawPathParams::from_request_parts(&mut head, &()).await;
@@ -74,7 +74,7 @@ where
 
 fn page<F>(view: fn(Arc<Page>) -> F) -> MethodRouter
 where
-    F: Future<Output = Result<View>> + Send + 'static,
+    F: Future<Output = Result<Screen>> + Send + 'static,
 {
     get(move |request: Request| respond(request, view))
 }

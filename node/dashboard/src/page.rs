@@ -156,7 +156,7 @@ impl Page {
         };
         let has_staged_file = matches!(operation.name, ImportPath::NAME | ExportArchive::NAME);
         let allowed =
-            |role| operation.allow(CallerRights { role, has_staged_file, ..caller.standing() });
+            |role| operation.allow(CallerRights { role, has_staged_file, ..caller.rights() });
         has_right && role.is_some_and(|role| allowed(role).is_ok())
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// On a page, a text that is absent and one that is empty are the same.
-pub(crate) trait Text {
+pub(crate) trait OptionalText {
     fn or_empty(&self) -> &str;
 
     fn non_empty(&self) -> Option<&str> {
@@ -12,13 +12,13 @@ pub(crate) trait Text {
     }
 }
 
-impl Text for str {
+impl OptionalText for str {
     fn or_empty(&self) -> &str {
         self
     }
 }
 
-impl Text for Option<String> {
+impl OptionalText for Option<String> {
     fn or_empty(&self) -> &str {
         self.as_deref().unwrap_or_default()
     }

@@ -32,7 +32,7 @@ use super::{
     field_name::{FieldName, argument},
     frame,
     page::Page,
-    text::Text,
+    text::OptionalText,
 };
 
 pub(super) const LARGEST_IMPORT: u64 = 1 << 30;

@@ -3,32 +3,24 @@
 
 use std::{
     collections::HashMap,
-    env,
-    fs::{self},
+    env, fs,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use malote_api::{
-    Code, Config, Home, OpError, Reply, Result,
-    input::{self, MAX_NAME},
-    wire::Response,
+    Code, Config, Home, OpError, Reply, Result, input, input::MAX_NAME, wire::Response,
 };
 use malote_base::{
     BestEffort, Language, SendIfOpen,
-    platform::{
-        NODE_LOCK,
-        files::identity,
-        process::{self, Stops},
-        socket::Socket,
-    },
+    platform::{NODE_LOCK, files::identity, process, process::Stops, socket::Socket},
     workers::Workers,
 };
 use malote_engine::{Call, Core, Input, Output};
 use malote_secrets::prepare;
 use malote_services::{backups, machine::Host};
 use malote_store::{Blobs, Storage, Timestamp};
-use malote_sync::{Delivery, Driver, Event, NetworkMode};
+use malote_sync::{Driver, Event, NetworkMode, QueuedEvent};
 use rand::{RngExt, rand_core::UnwrapErr, rngs::SysRng};
 use tokio::{
     runtime::Builder,
@@ -37,10 +29,7 @@ use tokio::{
     time::timeout,
 };
 
-use crate::{
-    http::Doors,
-    socket::{self, SocketDoor},
-};
+use crate::{http::Doors, socket, socket::SocketDoor};
 
 /// Inputs that share one commit.
 const MOST_IN_STEP: usize = 256;
@@ -59,7 +48,7 @@ const FAREWELL: Duration = Duration::from_millis(10);
 pub(crate) enum CoreMessage {
     Call(Call, Responder),
     Input(Input),
-    Network(Delivery),
+    Network(QueuedEvent),
     /// The node stops once the HTTP requests that are under way have ended, which `Halt` says.
     Stop,
     Halt,
@@ -215,9 +204,8 @@ async fn listen(
                 }
             },
             _ = watch.tick() => {
-                if !fs::metadata(home.path().join(NODE_LOCK)).is_ok_and(
-                    |lock| identity(&lock) == lock_inode
-                ) {
+                let lock = fs::metadata(home.path().join(NODE_LOCK));
+                if !lock.is_ok_and(|lock| identity(&lock) == lock_inode) {
                     core.send_if_open(CoreMessage::Stop);
                 } else if !socket.is_reachable() && let Ok(bound) = Socket::bind(home.path()) {
                     socket = bound;
@@ -258,7 +246,7 @@ async fn run_core(
                     inputs.push(Input::Call(Call { token, ..call }));
                 }
                 CoreMessage::Input(input) => inputs.push(input),
-                CoreMessage::Network(Delivery { event, permit }) => {
+                CoreMessage::Network(QueuedEvent { event, permit }) => {
                     inputs.push(Input::Network(event));
                     permits.push(permit);
                 }

@@ -65,7 +65,7 @@ fn instructions(profile: Profile) -> String {
 
 /// A server's way to the core.
 pub(crate) trait Backend: Send + Sync + 'static {
-    fn standing(&self) -> (CallerRights, Profile);
+    fn rights_and_profile(&self) -> (CallerRights, Profile);
     fn call(
         &self,
         agent: &str,
@@ -75,7 +75,7 @@ pub(crate) trait Backend: Send + Sync + 'static {
 }
 
 impl Backend for Client {
-    fn standing(&self) -> (CallerRights, Profile) {
+    fn rights_and_profile(&self) -> (CallerRights, Profile) {
         (
             CallerRights {
                 role: self.role,
@@ -128,7 +128,7 @@ impl<B: Backend> ServerHandler for Server<B> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("malote", env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions(self.backend.standing().1))
+            .with_instructions(instructions(self.backend.rights_and_profile().1))
     }
 
     async fn list_tools(
@@ -136,9 +136,9 @@ impl<B: Backend> ServerHandler for Server<B> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let (standing, profile) = self.backend.standing();
+        let (rights, profile) = self.backend.rights_and_profile();
         let listed = |operation: &&Operation| {
-            malote_engine::is_listed(profile, operation) && operation.allow(standing).is_ok()
+            malote_engine::is_listed(profile, operation) && operation.allow(rights).is_ok()
         };
         Ok(ListToolsResult::with_all_items(operations().filter(listed).map(tool).collect()))
     }

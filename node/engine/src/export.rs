@@ -5,22 +5,18 @@ use malote_api::{
     interchange::{ExportArchive, ExportMarkdown, ExportProjectBundle, WrittenArchive},
 };
 use malote_compat::axon::bundle;
-use malote_records::{
-    Context, imports,
-    mail::{self, restore},
-    memory, projects,
-};
-use malote_services::{Later, Machine, Scope, interchange::archive};
+use malote_records::{Context, imports, mail, mail::restore, memory, projects};
+use malote_services::{CallScope, Later, Machine, interchange::archive};
 use malote_views::export::{
     markdown,
     records::{Records, documents, items, oldest_first, with},
 };
 use serde_json::{Value, json};
 
-use crate::table::{self, row::Handler};
+use crate::{table, table::row::Handler};
 
 /// Read as the node, so that no door's limits cut a list.
-fn gather(machine: &mut Machine, scope: &Scope) -> Result<Records> {
+fn gather(machine: &mut Machine, scope: &CallScope) -> Result<Records> {
     let notes = std::mem::take(&mut machine.notes);
     let records = machine.within(&scope.unlimited(), all_records);
     machine.notes = notes;
@@ -29,7 +25,7 @@ fn gather(machine: &mut Machine, scope: &Scope) -> Result<Records> {
 
 pub(crate) fn export_project_bundle(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ExportProjectBundle,
 ) -> Result<Later<Value>> {
     let records = gather(machine, &scope)?;
@@ -40,7 +36,7 @@ pub(crate) fn export_project_bundle(
 
 pub(crate) fn export_markdown(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     _: ExportMarkdown,
 ) -> Result<Later<String>> {
     let records = gather(machine, &scope)?;
@@ -50,7 +46,7 @@ pub(crate) fn export_markdown(
 
 pub(crate) fn export_archive(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ExportArchive,
 ) -> Result<Later<WrittenArchive>> {
     let records = gather(machine, &scope)?;

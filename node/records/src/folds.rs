@@ -29,9 +29,9 @@ const SPARED: [&str; 14] = [
 ];
 
 /// What a store is opened with.
-pub struct Features;
+pub struct RecordProjector;
 
-impl Projector for Features {
+impl Projector for RecordProjector {
     fn version(&self) -> u32 {
         PROJECTION_VERSION ^ mail::mailboxes_version()
     }

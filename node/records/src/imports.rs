@@ -46,7 +46,7 @@ pub struct Marked {
     pub key: Option<RecordId>,
     /// The file or folder that it came from.
     pub group: Option<RecordId>,
-    kept: Prose<Kept>,
+    kept: Prose<KeptImport>,
 }
 
 impl Fact for Marked {
@@ -54,7 +54,7 @@ impl Fact for Marked {
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Kept {
+pub struct KeptImport {
     pub mark: ImportMark,
     pub particulars: ImportDetails,
     /// Of each part as it was last imported; none once the record was withdrawn there.
@@ -65,7 +65,7 @@ pub struct Kept {
     pub whole: Option<RecordId>,
 }
 
-impl Kept {
+impl KeptImport {
     pub fn write(&self, draft: &mut Draft, record: RecordId, [key, group]: [Option<RecordId>; 2]) {
         let kept = draft.text(record, self);
         draft.fact(&Marked { record, key, group, kept });
@@ -74,7 +74,7 @@ impl Kept {
 
 impl Marked {
     /// None if it was erased.
-    pub fn kept(&self, view: View<'_>) -> Result<Option<Kept>> {
+    pub fn kept(&self, view: View<'_>) -> Result<Option<KeptImport>> {
         Ok(view.read(self.kept)?)
     }
 }
@@ -121,7 +121,7 @@ pub fn keys_in(view: View<'_>, group: RecordId) -> Result<Vec<RecordId>> {
 
 pub fn source(view: View<'_>, record_id: RecordId) -> Result<Option<ImportSource>> {
     let kept = view.get(OF_RECORD, record_id)?.map(|(_, marked)| marked.kept(view)).transpose()?;
-    Ok(kept.flatten().map(|Kept { mark, particulars, .. }| ImportSource {
+    Ok(kept.flatten().map(|KeptImport { mark, particulars, .. }| ImportSource {
         record_id,
         mark,
         particulars,

@@ -19,8 +19,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    Context, Writing, context::Asides, folds::Features, projects::operations::create_project,
-    sessions::LiveSessions, survey::Answers,
+    Context, Writing, context::Asides, folds::RecordProjector,
+    projects::operations::create_project, sessions::LiveSessions, survey::Answers,
 };
 
 const DEVICE_NAME: &str = "laptop";
@@ -60,7 +60,8 @@ impl TestBench {
     pub fn new() -> Self {
         let mut rng = ChaCha20Rng::seed_from_u64(0);
         let key = DeviceKey::from_secret([1; 32]);
-        let store = Store::open(Box::new(InMemory), key, Arc::new(Features), &mut rng).unwrap();
+        let store =
+            Store::open(Box::new(InMemory), key, Arc::new(RecordProjector), &mut rng).unwrap();
         let blobs = tempfile::tempdir().unwrap();
         let protocol = Protocol::new(&store, DEVICE_NAME, Blobs::at(blobs.path().into()), &mut rng);
         let caller = Caller {

@@ -11,12 +11,12 @@ use malote_records::{Context, projects};
 use malote_views::brief::{self, BriefAsJson, related};
 use malote_worktree::Workplace;
 
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// Runs a read that gathers a brief, with the search index if that has something to add.
 pub(crate) fn consult<T: 'static>(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     read: impl Fn(&Context<'_>) -> Result<T> + Send + 'static,
 ) -> Result<Later<T>> {
     let is_wanted = related::is_worth_searching(machine.store.view(scope.space))?;
@@ -27,7 +27,7 @@ pub(crate) fn consult<T: 'static>(
 
 pub fn get_resume_brief(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GetResumeBrief,
     as_json: BriefAsJson,
 ) -> Result<Later<Brief>> {
@@ -36,7 +36,7 @@ pub fn get_resume_brief(
 
 pub fn preview_brief(
     machine: &mut Machine,
-    mut scope: Scope,
+    mut scope: CallScope,
     PreviewBrief { reader, focus }: PreviewBrief,
 ) -> Result<Later<Brief>> {
     scope.agent = clean_name(&reader, "reader", MAX_NAME)?;

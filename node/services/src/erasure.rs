@@ -27,7 +27,7 @@ const SHORTEST_MATCH: usize = 4;
 const MOST_IN_ENTRY: usize = 5000;
 
 /// What to erase in each project, and the records that this touches.
-type Plan = BTreeMap<SpaceId, (Erasure, BTreeSet<RecordId>)>;
+type ErasurePlan = BTreeMap<SpaceId, (Erasure, BTreeSet<RecordId>)>;
 
 fn projects_of(view: View<'_>) -> Result<Vec<SpaceId>> {
     Ok(view
@@ -38,7 +38,7 @@ fn projects_of(view: View<'_>) -> Result<Vec<SpaceId>> {
         .collect())
 }
 
-fn carry_out(machine: &mut Machine, plan: Plan, dry_run: bool) -> Result<Erased> {
+fn carry_out(machine: &mut Machine, plan: ErasurePlan, dry_run: bool) -> Result<Erased> {
     let me = machine.store.device();
     let mut waiting_for = BTreeSet::new();
     let mut records = Vec::new();
@@ -114,7 +114,7 @@ pub fn erase_record(
     // A project's copies hold its records under the same ids, and lose them too.
     let records: BTreeSet<_> = found.iter().map(|&(_, record)| record).collect();
     let record = input.id.only(Vec::from_iter(records), "id", OpName::of::<ListEntries>())?;
-    let mut plan = Plan::new();
+    let mut plan = ErasurePlan::new();
     for (project, _) in found {
         let everything = record.0 == project.0 && trash::is_deleted(view.of(project))?;
         let erasure = || Erasure { records: vec![record], texts: Vec::new(), everything };
@@ -177,7 +177,7 @@ pub fn erase_matching(
         }
         Ok(move |machine: &mut Machine| {
             let view = machine.view_of(&caller);
-            let mut plan = Plan::new();
+            let mut plan = ErasurePlan::new();
             for (blob, project) in matching {
                 let (erasure, touched) = plan.entry(project).or_default();
                 let users = view.of(project).users_of(blob)?;

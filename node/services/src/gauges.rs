@@ -8,7 +8,7 @@ use malote_api::{
 use malote_records::{projects, tasks::TaskShelf};
 use malote_store::{SpaceId, Timestamp};
 
-use crate::{Later, Machine, Scope, backups};
+use crate::{CallScope, Later, Machine, backups};
 
 fn gauge<const N: usize>(
     name: &'static str,
@@ -53,7 +53,11 @@ fn of_the_node(machine: &Machine) -> Result<Vec<Gauge>> {
     Ok(all)
 }
 
-pub fn get_gauges(machine: &mut Machine, scope: Scope, _: GetGauges) -> Result<Later<Vec<Gauge>>> {
+pub fn get_gauges(
+    machine: &mut Machine,
+    scope: CallScope,
+    _: GetGauges,
+) -> Result<Later<Vec<Gauge>>> {
     use TaskStatus::{Blocked, Cancelled, Done, InProgress, InReview, Todo};
     let mut all = if scope.caller.sight().is_none() { of_the_node(machine)? } else { Vec::new() };
     let view = machine.view_for(&scope).of(SpaceId::DEVICE);

@@ -16,7 +16,7 @@ use malote_secrets::Detector;
 use malote_store::Timestamp;
 use malote_worktree::{Exposure, inside};
 
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 const MOST_FILES: usize = 20;
 const MOST_READ: u64 = 128 << 10;
@@ -108,7 +108,7 @@ fn inspect(reach: &ReadableFiles, paths: Vec<String>, budget: usize, now: Timest
 
 pub fn inspect_files(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     InspectFiles { files, max_chars }: InspectFiles,
 ) -> Result<Later<Inspection>> {
     let refuse = |code, message: &str| Err(OpError::new(code, message, "Nothing was read."));

@@ -17,7 +17,7 @@ use malote_worktree::secrets::roots_at;
 /// The one that was used longest ago makes room.
 const MOST_FOLDERS: usize = 16;
 
-struct Folder {
+struct FolderSecrets {
     files: EnvFiles,
     /// The variables of all the callers so far.
     judged: Environment,
@@ -25,7 +25,7 @@ struct Folder {
     detector: Detector,
 }
 
-type SharedFolder = Arc<Mutex<Folder>>;
+type SharedFolder = Arc<Mutex<FolderSecrets>>;
 
 #[derive(Clone, Default)]
 pub struct KnownSecrets(Arc<Mutex<VecDeque<(PathBuf, SharedFolder)>>>);
@@ -34,7 +34,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Folder {
+impl FolderSecrets {
     fn learn(&mut self, root: &Path, given: &Environment) {
         let was_cut = self.files.is_cut();
         let count = self.values.len();
@@ -59,7 +59,7 @@ impl KnownSecrets {
         let held = folders.iter().position(|(path, _)| path == root);
         let (path, folder) = held.and_then(|index| folders.remove(index)).unwrap_or_else(|| {
             let files = EnvFiles::watching(root);
-            let folder = Folder {
+            let folder = FolderSecrets {
                 files,
                 judged: Environment::default(),
                 values: BTreeSet::new(),

@@ -30,4 +30,4 @@ pub mod search;
 pub mod trash;
 
 pub use later::{Later, Poll};
-pub use machine::{Machine, Scope};
+pub use machine::{CallScope, Machine};

@@ -94,7 +94,8 @@ pub fn merge_forks(machine: &mut Machine, space: SpaceId) -> Result<()> {
             {
                 continue;
             }
-            let [ours, theirs] = [get(view, pair[0])?, get(view, pair[1])?];
+            let ours = get(view, pair[0])?;
+            let theirs = get(view, pair[1])?;
             let content = merged(view, [&ours, &theirs])?;
             let is_item = ItemType::Content.row(view, document)?.is_some();
             let Some(content) = content else {

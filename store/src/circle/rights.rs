@@ -146,14 +146,11 @@ impl View<'_> {
         let Some(key) = self.recovery_key()?.filter(|_| entry.space == SpaceId::CIRCLE) else {
             return Ok(false);
         };
-        Ok(entry.facts().any(|act| {
-            matches!(
-                act,
-                Act::Recover { signature } if key.signed(
-                    &statement(entry.device, &entry.parents),
-                    &signature,
-                ),
-            )
+        Ok(entry.facts().any(|act| match act {
+            Act::Recover { signature } => {
+                key.signed(&statement(entry.device, &entry.parents), &signature)
+            }
+            _ => false,
         }))
     }
 

@@ -18,7 +18,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Delivery, STALL_TIMEOUT, Shared, blobs};
+use super::{QueuedEvent, STALL_TIMEOUT, Shared, blobs};
 use crate::{Event, LinkId, Message};
 
 const MAX_FRAME_BYTES: u32 = 16 << 20;
@@ -199,7 +199,7 @@ async fn read_frames(
                 .map_err(|_| None)?,
         };
         if let Some(message) = message.map_err(Some)? {
-            (shared.deliver)(Delivery { event: Event::Received { link, message }, permit });
+            (shared.deliver)(QueuedEvent { event: Event::Received { link, message }, permit });
         }
         Ok(())
     };

@@ -39,13 +39,13 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(15);
 const MOST_STRANGERS: usize = 64;
 
 /// An event. Its connection reads on only while few of these are alive, so drop it when done.
-pub struct Delivery {
+pub struct QueuedEvent {
     pub event: Event,
     pub permit: Option<OwnedSemaphorePermit>,
 }
 
 struct Shared {
-    deliver: Box<dyn Fn(Delivery) + Send + Sync>,
+    deliver: Box<dyn Fn(QueuedEvent) + Send + Sync>,
     blobs: Blobs,
     links: Mutex<HashMap<LinkId, connection::Handle>>,
     links_opened: AtomicU64,
@@ -53,7 +53,7 @@ struct Shared {
 
 impl Shared {
     fn report(&self, event: Event) {
-        (self.deliver)(Delivery { event, permit: None });
+        (self.deliver)(QueuedEvent { event, permit: None });
     }
 
     fn links(&self) -> MutexGuard<'_, HashMap<LinkId, connection::Handle>> {
@@ -78,7 +78,7 @@ impl Driver {
         key: DeviceKey,
         network: Network,
         blobs: Blobs,
-        deliver: impl Fn(Delivery) + Send + Sync + 'static,
+        deliver: impl Fn(QueuedEvent) + Send + Sync + 'static,
     ) -> Self {
         let shared = Arc::new(Shared {
             deliver: Box::new(deliver),

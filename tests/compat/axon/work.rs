@@ -294,11 +294,9 @@ pub fn mail(tour: &mut Tour) {
             "id projectId from to kind body createdAt",
         )
     };
-    let [question, note, reply] = [
-        send("claude", json!({ "kind": "agent", "agentId": "codex" }), "question"),
-        send("claude", json!({ "kind": "broadcast" }), "note"),
-        send("codex", json!("claude"), "note"),
-    ];
+    let question = send("claude", json!({ "kind": "agent", "agentId": "codex" }), "question");
+    let note = send("claude", json!({ "kind": "broadcast" }), "note");
+    let reply = send("codex", json!("claude"), "note");
     assert_eq!(
         (text(&question["to"]), text(&note["to"]), &reply["recipient"]),
         ("codex", "*", &json!({ "kind": "agent", "agentId": "claude" }))

@@ -279,9 +279,20 @@ pub fn reports(tour: &mut Tour, made: &Made) {
     is(
         &metrics,
         json!({
-            "projects_count": 1, "repositories_count": 2, "sessions_count": 1, "tasks_count": 1, "checkpoints_count": 1, "errors_count": 2,
-            "memories_count": 11, "agents_count": 1, "agents_active": 0, "tasks_started": 1, "tasks_completed": 1, "tasks_failed": 0,
-            "recalls": 11, "graph_queries": 5,
+            "projects_count": 1,
+            "repositories_count": 2,
+            "sessions_count": 1,
+            "tasks_count": 1,
+            "checkpoints_count": 1,
+            "errors_count": 2,
+            "memories_count": 11,
+            "agents_count": 1,
+            "agents_active": 0,
+            "tasks_started": 1,
+            "tasks_completed": 1,
+            "tasks_failed": 0,
+            "recalls": 11,
+            "graph_queries": 5,
         }),
     );
     assert!(

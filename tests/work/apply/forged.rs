@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::symlink};
 
 use malote_store::{Authorship, Draft, Fact, Folder, Prose, RecordId, Timestamp};
-use malote_worktree::{ChangedFile, Commit, Content, FileKind, Manifest, Part};
+use malote_worktree::{BlobPart, ChangedFile, Commit, Content, FileKind, Manifest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ impl Forgery<'_> {
             let blob = folder.blobs().add_bytes("forged", bytes).unwrap();
             let size = bytes.len() as u64;
             draft.blob(id, blob, size);
-            Part { blob, offset: 0, size, hash: blob }
+            BlobPart { blob, offset: 0, size, hash: blob }
         };
         let pack = self.pack.map(|pack| part(&pack));
         let files = [("0-harmless", None)].iter().chain(self.files).map(|&(path, link)| {

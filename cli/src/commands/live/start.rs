@@ -10,7 +10,7 @@ use std::{
 };
 
 use clap::{Args, ValueEnum};
-use malote_agents::{Client, clients};
+use malote_agents::{AgentClient, clients};
 use malote_api::{Code, OpError, memory::sessions::SessionStart};
 use malote_base::{Timestamp, platform::process::hand_over};
 use serde_json::json;
@@ -38,7 +38,7 @@ pub struct Start {
     /// The client, such as claude, codex, gemini or opencode
     #[arg(long, ignore_case = true, value_parser = client_parser())]
     #[arg(required_unless_present_any = ["tool_bin", "no_launch", "attach"])]
-    tool: Option<&'static dyn Client>,
+    tool: Option<&'static dyn AgentClient>,
     /// The program to open in its place
     #[arg(long, value_name = "PROGRAM")]
     tool_bin: Option<PathBuf>,
@@ -74,7 +74,7 @@ pub struct Start {
     message: Option<String>,
 }
 
-fn yolo_flag(tool: Option<&dyn Client>) -> Result<&'static str> {
+fn yolo_flag(tool: Option<&dyn AgentClient>) -> Result<&'static str> {
     tool.and_then(|client| client.yolo_flag()).ok_or_else(|| {
         let known = listed(clients::all().filter(|client| client.yolo_flag().is_some()), "and");
         let problem = format!("is known for {known}; pass the flag in --tool-args");

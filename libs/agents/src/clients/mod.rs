@@ -12,10 +12,10 @@ mod windsurf;
 
 use std::env;
 
-use crate::Client;
+use crate::AgentClient;
 
 /// In the order in which they are shown.
-const ALL: &[&dyn Client] = &[
+const ALL: &[&dyn AgentClient] = &[
     &claude::Claude,
     &codex::Codex,
     &gemini::Gemini,
@@ -27,31 +27,31 @@ const ALL: &[&dyn Client] = &[
     &opencode::OpenCode,
 ];
 
-pub fn all() -> impl Iterator<Item = &'static dyn Client> {
+pub fn all() -> impl Iterator<Item = &'static dyn AgentClient> {
     ALL.iter().copied()
 }
 
 /// Those whose work is recorded.
-pub fn with_hooks() -> impl Iterator<Item = &'static dyn Client> {
+pub fn with_hooks() -> impl Iterator<Item = &'static dyn AgentClient> {
     all().filter(|client| client.has_hooks())
 }
 
 /// The one that a person means by this name in a command.
-pub fn named(typed: &str) -> Option<&'static dyn Client> {
+pub fn named(typed: &str) -> Option<&'static dyn AgentClient> {
     let is_typed = |name: &str| name.eq_ignore_ascii_case(typed);
     all().find(|client| is_typed(client.name()) || client.aliases().iter().any(|it| is_typed(it)))
 }
 
 /// The one whose agent gets the mail for this name. Case is ignored, and a space, `_` and `-` are
 /// alike.
-pub fn addressed_as(recipient: &str) -> Option<&'static dyn Client> {
+pub fn addressed_as(recipient: &str) -> Option<&'static dyn AgentClient> {
     let plain = |byte: u8| if b" _".contains(&byte) { b'-' } else { byte.to_ascii_lowercase() };
     let is_recipient = |name: &str| name.bytes().map(plain).eq(recipient.bytes().map(plain));
     all().find(|client| client.recipient_names().any(is_recipient))
 }
 
 /// The one in whose sandbox this process runs.
-pub fn sandboxing() -> Option<&'static dyn Client> {
+pub fn sandboxing() -> Option<&'static dyn AgentClient> {
     all().find(|client| client.sandbox_variables().iter().any(|name| env::var_os(name).is_some()))
 }
 

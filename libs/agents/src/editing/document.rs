@@ -4,24 +4,24 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Fault, json, text::Text, toml};
+use super::{Fault, json, text::FileText, toml};
 
 /// As the last step of a pointer, the place after a list's last item.
 pub const END: &str = "-";
 
-pub struct Document<'a> {
+pub struct ParsedSettings<'a> {
     pub value: Value,
-    text: &'a mut Text,
+    text: &'a mut FileText,
     layout: Layout,
 }
 
 enum Layout {
-    Json(json::Layout),
-    Toml(toml::Layout),
+    Json(json::JsonLayout),
+    Toml(toml::TomlLayout),
 }
 
 impl Layout {
-    fn of(text: &Text, is_toml: bool) -> Result<(Value, Self), Fault> {
+    fn of(text: &FileText, is_toml: bool) -> Result<(Value, Self), Fault> {
         if is_toml {
             toml::parse(text).map(|(value, layout)| (value, Self::Toml(layout)))
         } else {
@@ -30,8 +30,8 @@ impl Layout {
     }
 }
 
-impl<'a> Document<'a> {
-    pub fn parse(path: &Path, text: &'a mut Text) -> Result<Self, Fault> {
+impl<'a> ParsedSettings<'a> {
+    pub fn parse(path: &Path, text: &'a mut FileText) -> Result<Self, Fault> {
         let (value, layout) = Layout::of(text, path.extension().is_some_and(|end| end == "toml"))?;
         let document = Self { value, text, layout };
         document.check_shape("", false)?;

@@ -9,10 +9,10 @@ use jsonc_parser::{
 use serde::Serialize;
 use serde_json::{Serializer, Value, ser::PrettyFormatter};
 
-use super::{Fault, text::Text};
+use super::{Fault, text::FileText};
 
 /// Where the values and the punctuation of a text are.
-pub struct Layout {
+pub struct JsonLayout {
     root: Option<Node>,
     commas: Vec<usize>,
     line_comments: Vec<Range<usize>>,
@@ -28,12 +28,12 @@ struct Node {
 }
 
 /// A text with no value reads as an empty object.
-pub fn parse(text: &Text) -> Result<(Value, Layout), Fault> {
+pub fn parse(text: &FileText) -> Result<(Value, JsonLayout), Fault> {
     // JavaScript writes half a surrogate pair when it cuts a string, and the parser refuses that.
     read(&text.body).or_else(|_| read(&text.body.replace("\\ud", "\\u0").replace("\\uD", "\\u0")))
 }
 
-fn read(body: &str) -> Result<(Value, Layout), Fault> {
+fn read(body: &str) -> Result<(Value, JsonLayout), Fault> {
     let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
     let options = ParseOptions {
         allow_comments: true,
@@ -50,7 +50,7 @@ fn read(body: &str) -> Result<(Value, Layout), Fault> {
     let ParseResult { value, tokens, .. } = parse_to_ast(body, &collect, &options)
         .map_err(|error| format!("is not valid JSON: {error}"))?;
     let root = value.as_ref().map(|value| Node::of(String::new(), value.start(), value));
-    let mut layout = Layout { root, commas: Vec::new(), line_comments: Vec::new() };
+    let mut layout = JsonLayout { root, commas: Vec::new(), line_comments: Vec::new() };
     for found in tokens.into_iter().flatten() {
         match found.token {
             Token::Comma => layout.commas.push(found.range.start),
@@ -85,7 +85,7 @@ impl Node {
     }
 }
 
-impl Layout {
+impl JsonLayout {
     pub fn is_blank(&self) -> bool {
         self.root.is_none()
     }
@@ -97,7 +97,7 @@ impl Layout {
     /// Adds a last field to an object, or with no key a last item to a list.
     pub fn insert(
         &self,
-        text: &mut Text,
+        text: &mut FileText,
         parent: &str,
         key: Option<&str>,
         value: &Value,
@@ -140,7 +140,7 @@ impl Layout {
     }
 
     /// Takes out a value with its key, the space before it and one comma. Comments beside it stay.
-    pub fn remove(&self, text: &mut Text, pointer: &str) -> Option<()> {
+    pub fn remove(&self, text: &mut FileText, pointer: &str) -> Option<()> {
         let Some((parent, name)) = pointer.rsplit_once('/') else {
             let root = self.span(pointer)?;
             let ends_line = text.body[root.end..].starts_with(text.newline);
@@ -191,11 +191,11 @@ fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-fn indent_at(text: &Text, position: usize) -> String {
+fn indent_at(text: &FileText, position: usize) -> String {
     indent_of(&text.body[text.line_start(position)..]).to_owned()
 }
 
-fn indent_unit(text: &Text) -> String {
+fn indent_unit(text: &FileText) -> String {
     let first_field = text.body.lines().find(|line| line.trim_start().starts_with('"'));
     first_field.map_or("  ", indent_of).to_owned()
 }

@@ -11,7 +11,7 @@ pub mod replace;
 mod text;
 mod toml;
 
-pub use text::Text;
+pub use text::FileText;
 
 /// What is wrong with a file, to follow its name in a message.
 pub(crate) type Fault = String;

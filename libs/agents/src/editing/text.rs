@@ -1,7 +1,7 @@
 /// A file's text as it is edited: without a byte order mark, and ending in a newline. Both are
 /// put back as they were when it is written.
 #[derive(Clone)]
-pub struct Text {
+pub struct FileText {
     pub body: String,
     /// How its first line ends, and so how new lines do.
     pub newline: &'static str,
@@ -11,7 +11,7 @@ pub struct Text {
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-impl Text {
+impl FileText {
     pub fn new(content: &str) -> Self {
         let body = content.strip_prefix(BYTE_ORDER_MARK).unwrap_or(content);
         let is_crlf = body.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));

@@ -6,11 +6,11 @@ use std::ops::Range;
 use serde_json::Value;
 use toml_edit::{Document, Item, TableLike};
 
-use super::{Fault, text::Text};
+use super::{Fault, text::FileText};
 
-pub struct Layout(Document<String>);
+pub struct TomlLayout(Document<String>);
 
-pub fn parse(text: &Text) -> Result<(Value, Layout), Fault> {
+pub fn parse(text: &FileText) -> Result<(Value, TomlLayout), Fault> {
     let document = Document::parse(text.body.clone()).map_err(|error| {
         // The error's own text quotes the line, which may hold a credential.
         let before = error.span().and_then(|span| text.body.get(..span.start)).unwrap_or_default();
@@ -19,15 +19,21 @@ pub fn parse(text: &Text) -> Result<(Value, Layout), Fault> {
     })?;
     let value = toml_edit::de::from_document(document.clone())
         .map_err(|error| format!("cannot be read as settings: {}", error.message()))?;
-    Ok((value, Layout(document)))
+    Ok((value, TomlLayout(document)))
 }
 
-impl Layout {
+impl TomlLayout {
     pub fn span(&self, pointer: &str) -> Option<Range<usize>> {
         self.item(pointer)?.span()
     }
 
-    pub fn insert(&self, text: &mut Text, parent: &str, key: &str, value: &Value) -> Option<()> {
+    pub fn insert(
+        &self,
+        text: &mut FileText,
+        parent: &str,
+        key: &str,
+        value: &Value,
+    ) -> Option<()> {
         let item = self.item(parent)?;
         if item.is_table() && value.is_object() {
             text.append_paragraph(&section(&format!("{parent}/{key}"), value)?);
@@ -53,7 +59,7 @@ impl Layout {
         Some(())
     }
 
-    pub fn remove(&self, text: &mut Text, pointer: &str) -> Option<()> {
+    pub fn remove(&self, text: &mut FileText, pointer: &str) -> Option<()> {
         let (parent, key) = pointer.rsplit_once('/')?;
         let parent = self.item(parent)?;
         let table = parent.as_table_like()?;
@@ -92,7 +98,7 @@ fn with_comma(body: &str, field: Range<usize>) -> Range<usize> {
 
 /// The lines that define a key, wherever they are. Lines of comment among them stay.
 fn collect_lines(
-    text: &Text,
+    text: &FileText,
     parent: &dyn TableLike,
     key: &str,
     lines: &mut Vec<Range<usize>>,

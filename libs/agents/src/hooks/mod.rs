@@ -19,13 +19,13 @@ pub(crate) mod usual;
 use std::{env, path::PathBuf};
 
 use serde_json::{Value, json};
-pub use shell::Visit;
+pub use shell::FolderVisit;
 pub use step::{CommandOutcome, CommandRun, HookMoment, PlanItem, Step};
 pub use text::tail;
 pub(crate) use text::{code_after, field, head};
 pub(crate) use transcript::Transcript;
 
-use crate::{Client, clients};
+use crate::{AgentClient, clients};
 
 /// Gives none for an event that Malote has no use for.
 pub type HookReader = fn(&Hook) -> Option<Step>;
@@ -34,7 +34,7 @@ pub type ToolReader = fn(&Hook) -> Step;
 /// One call of `malote hook`.
 pub struct Hook {
     /// None for a client that Malote does not know.
-    sender: Option<&'static dyn Client>,
+    sender: Option<&'static dyn AgentClient>,
     /// The client's name in the command, in lower case.
     named: String,
     event: String,
@@ -135,6 +135,8 @@ impl Hook {
 }
 
 /// The clients in the order in which they are asked what a name means.
-fn readers(sender: Option<&'static dyn Client>) -> impl Iterator<Item = &'static dyn Client> {
+fn readers(
+    sender: Option<&'static dyn AgentClient>,
+) -> impl Iterator<Item = &'static dyn AgentClient> {
     sender.into_iter().chain(clients::all())
 }

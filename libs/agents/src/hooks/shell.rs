@@ -19,11 +19,11 @@ const READERS: &str = "
 pub(super) struct Effects {
     pub files: Vec<PathBuf>,
     /// The last folder that it went to and may have changed.
-    pub visit: Option<Visit>,
+    pub visit: Option<FolderVisit>,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Visit {
+pub struct FolderVisit {
     pub folder: PathBuf,
     pub has_committed: bool,
 }
@@ -130,7 +130,7 @@ impl Effects {
         if folder != home && !READERS.split_whitespace().any(|reader| reader == program) {
             let earlier = self.visit.take().filter(|visit| visit.folder == folder);
             let has_committed = program == "commit" || earlier.is_some_and(|it| it.has_committed);
-            self.visit = Some(Visit { folder, has_committed });
+            self.visit = Some(FolderVisit { folder, has_committed });
         }
     }
 }

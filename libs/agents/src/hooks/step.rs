@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     head,
-    shell::{Effects, Visit},
+    shell::{Effects, FolderVisit},
     tail,
 };
 
@@ -81,7 +81,7 @@ pub struct Step {
     pub ran: Option<CommandRun>,
     /// The whole plan; or, if its items have ids, those that changed.
     pub plan: Option<Vec<PlanItem>>,
-    pub visit: Option<Visit>,
+    pub visit: Option<FolderVisit>,
 }
 
 impl Step {

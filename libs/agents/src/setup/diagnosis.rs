@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{
-    parts::{FoundHook, Part, Target},
+    parts::{FoundHook, SetupPart, SetupTarget},
     program::own_program,
 };
 use crate::{
-    Client, Places, Scope, clients,
-    editing::{Text, document::Document, replace::read},
+    AgentClient, Places, SettingsScope, clients,
+    editing::{FileText, document::ParsedSettings, replace::read},
 };
 
 const HOOKS_OFF: &str = "hooks are turned off";
@@ -18,7 +18,7 @@ const SERVER_OFF: &str = "the MCP server is turned off";
 
 /// Its texts may quote the user's files and paths.
 pub struct Diagnosis {
-    pub client: &'static dyn Client,
+    pub client: &'static dyn AgentClient,
     pub problem: Option<String>,
     /// What to do about the problem; empty if there is none.
     pub advice: String,
@@ -51,14 +51,14 @@ pub enum Switch {
 
 /// One for each client that is installed, or has Malote in its settings.
 pub fn diagnose(places: &Places) -> Vec<Diagnosis> {
-    let program = own_program(Scope::User).unwrap_or_default();
+    let program = own_program(SettingsScope::User).unwrap_or_default();
     clients::all()
         .filter_map(|client| Examination::of(client, places, &program).conclude())
         .collect()
 }
 
 struct Examination<'a> {
-    client: &'static dyn Client,
+    client: &'static dyn AgentClient,
     places: &'a Places,
     files: Vec<SettingsFile<'a>>,
     findings: Vec<Finding>,
@@ -66,14 +66,14 @@ struct Examination<'a> {
 
 /// One of a client's files, as it is now.
 pub struct SettingsFile<'a> {
-    target: Target<'a>,
-    parts: Vec<Part>,
+    target: SetupTarget<'a>,
+    parts: Vec<SetupPart>,
     pub(crate) path: PathBuf,
     pub(crate) value: Value,
 }
 
 impl SettingsFile<'_> {
-    pub(crate) fn scope(&self) -> Scope {
+    pub(crate) fn scope(&self) -> SettingsScope {
         self.target.scope
     }
 
@@ -85,16 +85,16 @@ impl SettingsFile<'_> {
     fn server(&self) -> Option<&Value> {
         self.value
             .pointer(self.target.server_pointer())
-            .filter(|_| self.parts.contains(&Part::Server))
+            .filter(|_| self.parts.contains(&SetupPart::Server))
     }
 
-    fn has(&self, part: Part) -> bool {
+    fn has(&self, part: SetupPart) -> bool {
         match part {
-            Part::Server => self.server().is_some(),
-            Part::Permission(permission) => {
+            SetupPart::Server => self.server().is_some(),
+            SetupPart::Permission(permission) => {
                 self.lists(permission.list, |rule| rule.starts_with(permission.rule))
             }
-            Part::Hook(event) => !self.hooks(event).is_empty(),
+            SetupPart::Hook(event) => !self.hooks(event).is_empty(),
         }
     }
 
@@ -116,17 +116,21 @@ impl SettingsFile<'_> {
 }
 
 impl<'a> Examination<'a> {
-    fn of(client: &'static dyn Client, places: &'a Places, program: &'a str) -> Self {
+    fn of(client: &'static dyn AgentClient, places: &'a Places, program: &'a str) -> Self {
         let mut examination = Self { client, places, files: Vec::new(), findings: Vec::new() };
-        let project = (!places.project_is_home()).then_some(Scope::Project);
-        for scope in [Scope::User].into_iter().chain(project) {
-            let target = Target { client, scope, program };
+        let project = (!places.project_is_home()).then_some(SettingsScope::Project);
+        for scope in [SettingsScope::User].into_iter().chain(project) {
+            let target = SetupTarget { client, scope, program };
             let mut files = target.files(places);
             let overriding = client.overriding_files(places, scope);
             files.extend(overriding.into_iter().map(|path| (path, Vec::new())));
             for (path, parts) in files {
                 let value = read(&path).and_then(|content| {
-                    Ok(Document::parse(&path, &mut Text::new(&content.unwrap_or_default()))?.value)
+                    Ok(ParsedSettings::parse(
+                        &path,
+                        &mut FileText::new(&content.unwrap_or_default()),
+                    )?
+                    .value)
                 });
                 match value {
                     Ok(value) => {
@@ -152,7 +156,8 @@ impl<'a> Examination<'a> {
         match scopes.first() {
             // What seems to be missing may be in the file that does not parse.
             _ if !self.findings.is_empty() => {}
-            None => self.report("not set up", format!("Run {}.", self.setup_command(Scope::User))),
+            None => self
+                .report("not set up", format!("Run {}.", self.setup_command(SettingsScope::User))),
             Some(&scope) => {
                 self.check_parts(scope);
                 self.check_programs();
@@ -172,9 +177,9 @@ impl<'a> Examination<'a> {
         })
     }
 
-    fn detail(&self, scopes: &[Scope]) -> String {
-        let has_hooks = self.client.hooked_events().any(|event| self.has(Part::Hook(event)));
-        let what = match (self.has(Part::Server), has_hooks) {
+    fn detail(&self, scopes: &[SettingsScope]) -> String {
+        let has_hooks = self.client.hooked_events().any(|event| self.has(SetupPart::Hook(event)));
+        let what = match (self.has(SetupPart::Server), has_hooks) {
             (true, true) => "MCP and hooks",
             (true, false) => "MCP",
             (false, true) => "hooks",
@@ -184,7 +189,7 @@ impl<'a> Examination<'a> {
         format!("{what} ({} scope)", scopes.join(" and "))
     }
 
-    fn check_parts(&mut self, scope: Scope) {
+    fn check_parts(&mut self, scope: SettingsScope) {
         let mut missing = Vec::new();
         // Project settings come last, and win.
         match self.files.iter().rev().find_map(|file| Some((file.target, file.server()?))) {
@@ -196,11 +201,11 @@ impl<'a> Examination<'a> {
             }
             Some(_) => {}
         }
-        if self.client.permission().is_some_and(|rule| !self.has(Part::Permission(rule))) {
+        if self.client.permission().is_some_and(|rule| !self.has(SetupPart::Permission(rule))) {
             missing.push("the permission to call its tools".to_owned());
         }
         let events = self.client.hooked_events();
-        let events: Vec<_> = events.filter(|event| !self.has(Part::Hook(event))).collect();
+        let events: Vec<_> = events.filter(|event| !self.has(SetupPart::Hook(event))).collect();
         if !events.is_empty() {
             missing.push(format!("hooks for {}", events.join(", ")));
         }
@@ -273,12 +278,12 @@ impl<'a> Examination<'a> {
         }
     }
 
-    fn has(&self, part: Part) -> bool {
+    fn has(&self, part: SetupPart) -> bool {
         self.files.iter().any(|file| file.has(part))
     }
 
-    fn setup_command(&self, scope: Scope) -> String {
-        let flag = if scope == Scope::Project { " --scope project" } else { "" };
+    fn setup_command(&self, scope: SettingsScope) -> String {
+        let flag = if scope == SettingsScope::Project { " --scope project" } else { "" };
         format!("`malote setup {}{flag}`", self.client.name())
     }
 

@@ -7,11 +7,11 @@ use std::{
 
 use serde_json::json;
 
-use super::record::{Memo, Origin, Record};
+use super::record::{Memo, SetupRecord, StateBeforeSetup};
 use crate::{
-    Scope, SetupError,
+    SettingsScope, SetupError,
     editing::{
-        Fault, Text,
+        Fault, FileText,
         replace::{
             PRIVATE, Replacement, SHARED, missing_folders, read, real_path, remove_if_empty,
             replace_all,
@@ -27,7 +27,7 @@ pub struct Files {
     /// With none, every file reads as absent.
     record_path: Option<PathBuf>,
     record_before: Option<String>,
-    record: Record,
+    record: SetupRecord,
     open: Vec<OpenFile>,
     _turn: Option<File>,
 }
@@ -36,12 +36,12 @@ struct OpenFile {
     path: PathBuf,
     real: PathBuf,
     before: Option<String>,
-    text: Text,
+    text: FileText,
     memo: Memo,
     is_forgotten: bool,
 }
 
-pub struct Change {
+pub struct SettingsChange {
     pub path: PathBuf,
     pub existed: bool,
     /// None if the file goes.
@@ -77,7 +77,7 @@ impl Files {
     pub(super) fn edit<T>(
         &mut self,
         path: &Path,
-        change: impl FnOnce(&mut Text, &mut Memo) -> Result<T, Fault>,
+        change: impl FnOnce(&mut FileText, &mut Memo) -> Result<T, Fault>,
     ) -> Result<T> {
         let real = real_path(path);
         let index = match self.open.iter().position(|file| file.real == real) {
@@ -96,17 +96,17 @@ impl Files {
         let before = if self.record_path.is_some() { read(&real)? } else { None };
         let mut memo = self.record.files.get(&key(&real)).cloned().unwrap_or_default();
         if before.is_none() {
-            memo = Memo { origin: Some(Origin::Absent), ..Memo::default() };
+            memo = Memo { origin: Some(StateBeforeSetup::Absent), ..Memo::default() };
         } else if path.is_symlink() {
             // Deleting it would leave the link dangling.
-            memo.origin.get_or_insert(Origin::Present);
+            memo.origin.get_or_insert(StateBeforeSetup::Present);
         }
-        let text = Text::new(before.as_deref().unwrap_or_default());
+        let text = FileText::new(before.as_deref().unwrap_or_default());
         Ok(OpenFile { path: path.to_owned(), real, before, text, memo, is_forgotten: false })
     }
 
-    pub fn changes(&self) -> Vec<Change> {
-        let change = |file: &OpenFile| Change {
+    pub fn changes(&self) -> Vec<SettingsChange> {
+        let change = |file: &OpenFile| SettingsChange {
             path: file.path.clone(),
             existed: file.before.is_some(),
             content: file.after(),
@@ -123,12 +123,12 @@ impl Files {
     }
 
     /// Writes every change or none.
-    pub fn save(self, scope: Scope) -> Result<()> {
+    pub fn save(self, scope: SettingsScope) -> Result<()> {
         let Self { record_path: Some(path), record_before: before, mut record, open, _turn } = self
         else {
             return Ok(());
         };
-        let mode = if scope == Scope::User { PRIVATE } else { SHARED };
+        let mode = if scope == SettingsScope::User { PRIVATE } else { SHARED };
         let is_undoing = open.iter().any(|file| file.is_forgotten);
         let mut replacements = Vec::new();
         let mut unneeded = Vec::new();
@@ -137,7 +137,7 @@ impl Files {
             record.files.extend(file.memo_to_keep().map(|memo| (key(&file.real), memo)));
             if file.is_changed() {
                 record.folders.extend(missing_folders(&file.real).map(key));
-                unneeded.extend(file.cloned_folder().filter(|_| scope == Scope::Project));
+                unneeded.extend(file.cloned_folder().filter(|_| scope == SettingsScope::Project));
                 let after = file.after();
                 replacements.push(Replacement {
                     path: file.real,
@@ -165,7 +165,8 @@ impl Files {
 impl OpenFile {
     fn after(&self) -> Option<String> {
         let content = self.text.content();
-        let was_there = matches!(self.memo.origin, Some(Origin::Blank | Origin::Present));
+        let was_there =
+            matches!(self.memo.origin, Some(StateBeforeSetup::Blank | StateBeforeSetup::Present));
         let is_untouched = self.before.as_ref() == Some(&content);
         (!content.is_empty() || was_there || is_untouched).then_some(content)
     }
@@ -187,7 +188,7 @@ impl OpenFile {
         if self.is_forgotten || self.after().is_none() {
             memo = Memo { found: memo.found, ..Memo::default() };
         } else if self.is_changed() {
-            memo.origin.get_or_insert(Origin::Present);
+            memo.origin.get_or_insert(StateBeforeSetup::Present);
         }
         (memo != Memo::default()).then_some(memo)
     }

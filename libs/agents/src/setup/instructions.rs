@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::editing::{Fault, Text};
+use crate::editing::{Fault, FileText};
 
 pub const SHARED_FILE: &str = "AGENTS.md";
 const BEGIN: &str = "<!-- malote:begin -->";
@@ -22,7 +22,7 @@ If the `malote` MCP server is there, it carries this project's work from one age
 pub const IMPORT: &str = "@AGENTS.md\n";
 
 /// Adds the block, or brings it up to date where it stands.
-pub fn put_block(text: &mut Text, lines: &str) -> Result<(), Fault> {
+pub fn put_block(text: &mut FileText, lines: &str) -> Result<(), Fault> {
     let block = format!("{BEGIN}\n{lines}{END}\n");
     match find_block(text)? {
         None => text.append_paragraph(&block),
@@ -33,7 +33,7 @@ pub fn put_block(text: &mut Text, lines: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-pub fn remove_block(text: &mut Text) -> Result<(), Fault> {
+pub fn remove_block(text: &mut FileText) -> Result<(), Fault> {
     while let Some(block) = find_block(text)? {
         text.body.replace_range(text.paragraph_start(block.start)..block.end, "");
     }
@@ -41,12 +41,12 @@ pub fn remove_block(text: &mut Text) -> Result<(), Fault> {
 }
 
 /// Clients do not follow an import inside a code block.
-pub fn imports_shared_file(text: &Text) -> bool {
+pub fn imports_shared_file(text: &FileText) -> bool {
     let prose = text.body.split("```").step_by(2);
     prose.flat_map(str::split_whitespace).any(|word| matches!(word, "@AGENTS.md" | "@./AGENTS.md"))
 }
 
-fn find_block(text: &Text) -> Result<Option<Range<usize>>, Fault> {
+fn find_block(text: &FileText) -> Result<Option<Range<usize>>, Fault> {
     let lines_with = |marker| {
         let starts = text.body.match_indices(marker).map(|(start, _)| start);
         starts.filter(|&start| text.line_start(start) == start)

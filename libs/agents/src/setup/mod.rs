@@ -18,7 +18,7 @@ mod settings;
 pub(crate) mod tests;
 
 pub use diagnosis::{Diagnosis, Finding, SettingsFile, Switch, diagnose};
-pub use files::{Change, Files};
+pub use files::{Files, SettingsChange};
 pub(crate) use parts::FoundHook;
 pub use parts::Permission;
-pub use plan::Plan;
+pub use plan::SetupPlan;

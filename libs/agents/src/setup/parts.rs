@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::{Client, Places, Scope};
+use crate::{AgentClient, Places, SettingsScope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum SetupPart {
     Server,
     Permission(Permission),
     Hook(&'static str),
@@ -23,9 +23,9 @@ pub struct Permission {
 
 /// One client in one scope.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
-    pub client: &'static dyn Client,
-    pub scope: Scope,
+pub struct SetupTarget<'a> {
+    pub client: &'static dyn AgentClient,
+    pub scope: SettingsScope,
     /// How the client is to start Malote.
     pub program: &'a str,
 }
@@ -38,15 +38,16 @@ pub struct FoundHook<'a> {
     pub program: String,
 }
 
-impl Target<'_> {
-    pub fn files(self, places: &Places) -> Vec<(PathBuf, Vec<Part>)> {
+impl SetupTarget<'_> {
+    pub fn files(self, places: &Places) -> Vec<(PathBuf, Vec<SetupPart>)> {
         let client = self.client;
         let servers = client.server_files(places, self.scope);
-        let permission = client.permission().map(Part::Permission);
-        let parts = permission.into_iter().chain(client.hooked_events().map(Part::Hook)).collect();
+        let permission = client.permission().map(SetupPart::Permission);
+        let parts =
+            permission.into_iter().chain(client.hooked_events().map(SetupPart::Hook)).collect();
         let hook_file =
             client.hook_file().map(|name| (client.folder(places, self.scope).join(name), parts));
-        servers.into_iter().map(|file| (file, vec![Part::Server])).chain(hook_file).collect()
+        servers.into_iter().map(|file| (file, vec![SetupPart::Server])).chain(hook_file).collect()
     }
 
     pub fn server_pointer(self) -> &'static str {
@@ -68,9 +69,9 @@ impl Target<'_> {
     pub fn hook(self, event: &str, program: &str) -> Value {
         let call = shell_words::join([program, "hook", self.client.name(), event]);
         let command = match self.scope {
-            Scope::User => call,
+            SettingsScope::User => call,
             // The file is also run by teammates who do not have Malote.
-            Scope::Project => format!("command -v malote >/dev/null && {call} || true"),
+            SettingsScope::Project => format!("command -v malote >/dev/null && {call} || true"),
         };
         let timeout = self.client.hook_timeout(event);
         json!({ "type": "command", "command": command, "timeout": timeout })
@@ -105,8 +106,8 @@ impl Target<'_> {
     /// Whether `setup` names the program in this way, now or before it moved.
     pub fn could_have_written(self, program: &str) -> bool {
         match self.scope {
-            Scope::User => Path::new(program).is_absolute() && self.is_malote(program),
-            Scope::Project => program == self.program,
+            SettingsScope::User => Path::new(program).is_absolute() && self.is_malote(program),
+            SettingsScope::Project => program == self.program,
         }
     }
 }

@@ -7,40 +7,40 @@ use malote_base::BestEffort;
 use super::{
     Files,
     instructions::{self, IMPORT, LESSON, SHARED_FILE},
-    parts::{Part, Target},
+    parts::{SetupPart, SetupTarget},
     program::own_program,
     settings::Settings,
 };
 use crate::{
-    Client, Places, Scope, SetupError, clients,
-    editing::{Fault, document::Document, replace::real_path},
+    AgentClient, Places, SettingsScope, SetupError, clients,
+    editing::{Fault, document::ParsedSettings, replace::real_path},
     error::Result,
 };
 
-pub struct Plan<'a> {
+pub struct SetupPlan<'a> {
     pub files: Files,
     /// What was left as it is, and why.
     pub notes: Vec<String>,
     places: &'a Places,
-    scope: Scope,
+    scope: SettingsScope,
     program: String,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(places: &'a Places, scope: Scope, files: Files) -> Result<Self> {
-        if scope == Scope::Project && places.project_is_home() {
+impl<'a> SetupPlan<'a> {
+    pub fn new(places: &'a Places, scope: SettingsScope, files: Files) -> Result<Self> {
+        if scope == SettingsScope::Project && places.project_is_home() {
             return Err(SetupError::ProjectIsHome);
         }
         Ok(Self { files, notes: Vec::new(), places, scope, program: own_program(scope)? })
     }
 
-    pub fn supports(&self, client: &'static dyn Client) -> bool {
+    pub fn supports(&self, client: &'static dyn AgentClient) -> bool {
         !client.server_files(self.places, self.scope).is_empty()
     }
 
     /// The clients that may have something to undo, installed or not.
-    pub fn touched_clients(&self) -> Vec<&'static dyn Client> {
-        let is_touched = |client: &&'static dyn Client| {
+    pub fn touched_clients(&self) -> Vec<&'static dyn AgentClient> {
+        let is_touched = |client: &&'static dyn AgentClient| {
             let settings = self.settings_files(*client).into_iter().map(|(path, _)| path);
             let mut paths = settings.chain(self.importer(*client));
             paths.any(|path| self.files.may_hold_malote(&path))
@@ -48,11 +48,11 @@ impl<'a> Plan<'a> {
         clients::all().filter(is_touched).collect()
     }
 
-    pub fn add(&mut self, clients: &[&'static dyn Client]) -> Result<()> {
+    pub fn add(&mut self, clients: &[&'static dyn AgentClient]) -> Result<()> {
         for &client in clients {
             self.edit_settings(client, |settings, part| settings.add(part))?;
         }
-        if self.scope == Scope::User || clients.is_empty() {
+        if self.scope == SettingsScope::User || clients.is_empty() {
             return Ok(());
         }
         self.files.edit(&self.shared_file(), |text, _| instructions::put_block(text, LESSON))?;
@@ -67,7 +67,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    pub fn remove(&mut self, clients: &[&'static dyn Client]) -> Result<()> {
+    pub fn remove(&mut self, clients: &[&'static dyn AgentClient]) -> Result<()> {
         for &client in clients {
             self.edit_settings(client, |settings, part| settings.remove(part))?;
             for (path, _) in self.settings_files(client) {
@@ -80,7 +80,7 @@ impl<'a> Plan<'a> {
                 ));
             }
         }
-        if self.scope == Scope::User {
+        if self.scope == SettingsScope::User {
             return Ok(());
         }
         let staying: Vec<_> = clients::all()
@@ -100,38 +100,38 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn settings_files(&self, client: &'static dyn Client) -> Vec<(PathBuf, Vec<Part>)> {
-        Target { client, scope: self.scope, program: &self.program }.files(self.places)
+    fn settings_files(&self, client: &'static dyn AgentClient) -> Vec<(PathBuf, Vec<SetupPart>)> {
+        SetupTarget { client, scope: self.scope, program: &self.program }.files(self.places)
     }
 
     fn edit_settings(
         &mut self,
-        client: &'static dyn Client,
-        mut edit: impl FnMut(&mut Settings, Part) -> Result<(), Fault>,
+        client: &'static dyn AgentClient,
+        mut edit: impl FnMut(&mut Settings, SetupPart) -> Result<(), Fault>,
     ) -> Result<()> {
-        let target = Target { client, scope: self.scope, program: &self.program };
+        let target = SetupTarget { client, scope: self.scope, program: &self.program };
         for (path, parts) in target.files(self.places) {
             self.files.edit(&path, |text, memo| {
                 let mut settings =
-                    Settings { target, document: Document::parse(&path, text)?, memo };
+                    Settings { target, document: ParsedSettings::parse(&path, text)?, memo };
                 parts.into_iter().try_for_each(|part| edit(&mut settings, part))
             })?;
         }
         Ok(())
     }
 
-    fn file_with_server(&mut self, client: &'static dyn Client) -> Option<PathBuf> {
+    fn file_with_server(&mut self, client: &'static dyn AgentClient) -> Option<PathBuf> {
         let pointer = client.server_pointer(self.scope);
         client.server_files(self.places, self.scope).into_iter().find(|path| {
-            let has_server = self
-                .files
-                .edit(path, |text, _| Ok(Document::parse(path, text)?.get(pointer).is_some()));
+            let has_server = self.files.edit(path, |text, _| {
+                Ok(ParsedSettings::parse(path, text)?.get(pointer).is_some())
+            });
             has_server.unwrap_or(false)
         })
     }
 
     /// Only looks, so a file that does not parse is no obstacle.
-    fn was_set_up(&mut self, client: &'static dyn Client) -> bool {
+    fn was_set_up(&mut self, client: &'static dyn AgentClient) -> bool {
         let mut found = false;
         self.edit_settings(client, |settings, part| {
             found |= settings.has_own(part);
@@ -146,9 +146,10 @@ impl<'a> Plan<'a> {
     }
 
     /// The file through which a client reaches the shared one, unless they are one file.
-    fn importer(&self, client: &'static dyn Client) -> Option<PathBuf> {
+    fn importer(&self, client: &'static dyn AgentClient) -> Option<PathBuf> {
         let path = self.places.project.join(client.instruction_file()?);
-        (self.scope == Scope::Project && !is_same_file(&path, &self.shared_file())).then_some(path)
+        (self.scope == SettingsScope::Project && !is_same_file(&path, &self.shared_file()))
+            .then_some(path)
     }
 }
 

@@ -1,10 +1,10 @@
 use std::env;
 
-use crate::{Scope, SetupError, error::Result};
+use crate::{SettingsScope, SetupError, error::Result};
 
 /// How a client is to start this program.
-pub fn own_program(scope: Scope) -> Result<String> {
-    if scope == Scope::Project {
+pub fn own_program(scope: SettingsScope) -> Result<String> {
+    if scope == SettingsScope::Project {
         return Ok("malote".to_owned());
     }
     let running = env::current_exe()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub struct SetupRecord {
     /// By each file's real path.
     pub files: BTreeMap<String, Memo>,
     /// The folders that `setup` made.
@@ -20,7 +20,7 @@ pub struct Record {
 #[serde(default)]
 pub struct Memo {
     /// What the file was before the first edit; unknown if that was on another machine.
-    pub origin: Option<Origin>,
+    pub origin: Option<StateBeforeSetup>,
     /// Pointers to what `setup` added.
     pub added: BTreeSet<String>,
     /// Pointers to what the user wrote just as `setup` would have. These outlast an undo, so that
@@ -32,14 +32,14 @@ pub struct Memo {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Origin {
+pub enum StateBeforeSetup {
     Absent,
     /// JSON with no value.
     Blank,
     Present,
 }
 
-impl Record {
+impl SetupRecord {
     /// Gives up the folders that hold no recorded file, nor this record at `own_path`.
     pub fn release_folders(&mut self, own_path: &Path) -> Vec<PathBuf> {
         let own_path = (!self.files.is_empty()).then_some(own_path);

@@ -5,48 +5,48 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{
-    parts::{FoundHook, Part, Permission, Target},
-    record::{Memo, Origin},
+    parts::{FoundHook, Permission, SetupPart, SetupTarget},
+    record::{Memo, StateBeforeSetup},
 };
 use crate::editing::{
     Fault,
-    document::{Document, END, ancestors},
+    document::{END, ParsedSettings, ancestors},
 };
 
 /// The keys of a server's entry by which a user makes it their own.
 const LAUNCH_KEYS: [&str; 4] = ["command", "args", "env", "environment"];
 
 pub struct Settings<'a> {
-    pub target: Target<'a>,
-    pub document: Document<'a>,
+    pub target: SetupTarget<'a>,
+    pub document: ParsedSettings<'a>,
     pub memo: &'a mut Memo,
 }
 
 impl Settings<'_> {
-    pub fn add(&mut self, part: Part) -> Result<(), Fault> {
+    pub fn add(&mut self, part: SetupPart) -> Result<(), Fault> {
         match part {
-            Part::Server => self.add_server(),
-            Part::Permission(permission) => self.add_permission(permission),
-            Part::Hook(event) => self.add_hook(event),
+            SetupPart::Server => self.add_server(),
+            SetupPart::Permission(permission) => self.add_permission(permission),
+            SetupPart::Hook(event) => self.add_hook(event),
         }
     }
 
-    pub fn remove(&mut self, part: Part) -> Result<(), Fault> {
+    pub fn remove(&mut self, part: SetupPart) -> Result<(), Fault> {
         match part {
-            Part::Server => self.remove_server(),
-            Part::Permission(permission) => self.remove_permission(permission),
-            Part::Hook(event) => self.remove_hook(event),
+            SetupPart::Server => self.remove_server(),
+            SetupPart::Permission(permission) => self.remove_permission(permission),
+            SetupPart::Hook(event) => self.remove_hook(event),
         }
     }
 
-    pub fn has_own(&self, part: Part) -> bool {
+    pub fn has_own(&self, part: SetupPart) -> bool {
         let server = self.document.get(self.target.server_pointer());
         match part {
-            Part::Server => server.is_some_and(|entry| self.is_own_server(entry)),
-            Part::Permission(permission) => {
+            SetupPart::Server => server.is_some_and(|entry| self.is_own_server(entry)),
+            SetupPart::Permission(permission) => {
                 self.find_permission(permission).is_some() && self.owns_permission(permission)
             }
-            Part::Hook(event) => !self.own_hooks(event).is_empty(),
+            SetupPart::Hook(event) => !self.own_hooks(event).is_empty(),
         }
     }
 
@@ -174,8 +174,8 @@ impl Settings<'_> {
     }
 
     fn insert(&mut self, pointer: &str, value: Value) -> Result<(), Fault> {
-        if self.document.is_blank() && self.memo.origin != Some(Origin::Absent) {
-            self.memo.origin = Some(Origin::Blank);
+        if self.document.is_blank() && self.memo.origin != Some(StateBeforeSetup::Absent) {
+            self.memo.origin = Some(StateBeforeSetup::Blank);
         }
         let holder = self.document.holder(pointer);
         if let Some(source) = self.document.hollow(holder) {
@@ -196,7 +196,7 @@ impl Settings<'_> {
             if let Some(source) = self.memo.hollow.get(holder) {
                 return self.document.restore_hollow(holder, source);
             }
-            if !holder.is_empty() || self.memo.origin != Some(Origin::Present) {
+            if !holder.is_empty() || self.memo.origin != Some(StateBeforeSetup::Present) {
                 self.document.remove(holder)?;
             }
         }

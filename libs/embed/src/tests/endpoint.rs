@@ -32,12 +32,8 @@ fn inputs(request: &Request) -> Vec<String> {
 /// Gives each of the first `most` texts the vector `[its length, 1]`, last text first.
 fn measuring(most: usize) -> Server {
     Server::start(move |request| {
-        let item = |(index, text): (usize, &String)| {
-            json!({
-                "index": index,
-                "embedding": [text.len(), 1],
-            })
-        };
+        let item =
+            |(at, text): (usize, &String)| json!({ "index": at, "embedding": [text.len(), 1] });
         let data: Vec<_> = inputs(request).iter().take(most).enumerate().rev().map(item).collect();
         Reply::status(200, json!({ "data": data }).to_string())
     })

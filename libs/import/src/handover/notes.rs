@@ -123,9 +123,10 @@ fn section<'a>(text: &'a str, all: &[Heading], names: &str) -> Option<&'a str> {
     };
     let under = all.iter().find(is_named).map(|it| text[it.body.clone()].trim_matches('\n'));
     under.or_else(|| labelled(text, names).filter(|it| !plain(it).is_empty())).or_else(|| {
-        let list = pattern!(
-            r"(?m)^[-*_ ]*([^:*_\n]{2,30})[*_]*:?[*_]*\n+((?: *(?:[-*+]|[0-9]+\.) .*\n?| +\S.*\n?)+)"
-        );
+        let list = pattern!(concat!(
+            r"(?m)^[-*_ ]*([^:*_\n]{2,30})[*_]*:?[*_]*\n+",
+            r"((?: *(?:[-*+]|[0-9]+\.) .*\n?| +\S.*\n?)+)",
+        ));
         let mut lists = list.captures_iter(text).map(|it| it.extract().1);
         lists.find(|[label, _]| is_one_of(&plain(label), names)).map(|[_, items]| items.trim_end())
     })

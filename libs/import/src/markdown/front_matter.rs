@@ -87,7 +87,9 @@ fn strict(text: &str) -> Option<Object> {
     }
     let mut loader =
         Loader { parser: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0 };
-    let [_stream, _document, first] = [loader.event()?, loader.event()?, loader.event()?];
+    let _stream_start = loader.event()?;
+    let _document_start = loader.event()?;
+    let first = loader.event()?;
     let Value::Object(fields) = loader.value(first, 0)? else { return None };
     (loader.event()? == Event::DocumentEnd).then_some(fields)
 }

@@ -19,12 +19,15 @@ pub(crate) struct Heading {
 impl Heading {
     /// Whether it heads a form that is yet to be filled in.
     pub fn is_template(&self) -> bool {
-        let blank = pattern!(
-            r"(?i)^\W*(?:\w+\W+)?(?:yyyy|aaaa-mm)[-/ymdhT: ]*\W*$|^\W*(?:yyyy|aaaa-mm)|-(?:x{3,}|n{3,}|00[nx])\b|[<\[{](?:title|t[ií]tulo|date|data)[>\]}]"
-        );
-        let form = pattern!(
-            r"^(?:(?:\d+|blank|new|handoff|handover|decision|decisions|record|adr|entry|session|log) )*(?:template|modelo)(?:$| (?:for|copy|para|de (?:decisao|passagem|handoff|entrada))\b)"
-        );
+        let blank = pattern!(concat!(
+            r"(?i)^\W*(?:\w+\W+)?(?:yyyy|aaaa-mm)[-/ymdhT: ]*\W*$|^\W*(?:yyyy|aaaa-mm)",
+            r"|-(?:x{3,}|n{3,}|00[nx])\b|[<\[{](?:title|t[ií]tulo|date|data)[>\]}]",
+        ));
+        let form = pattern!(concat!(
+            r"^(?:(?:\d+|blank|new|handoff|handover|decision|decisions|record|adr|entry|session",
+            r"|log) )*(?:template|modelo)",
+            r"(?:$| (?:for|copy|para|de (?:decisao|passagem|handoff|entrada))\b)",
+        ));
         blank.is_match(&self.title) || form.is_match(&self.words)
     }
 

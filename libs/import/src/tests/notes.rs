@@ -40,8 +40,8 @@ fn a_log_gives_its_newest_entry_and_is_kept_whole() {
 fn what_malote_wrote_is_read_back() {
     let marked = |text| {
         format!(
-            "<!-- malote:generated 0a; write above or below this part -->\n{text}<!-- \
-             malote:end-generated -->\n"
+            "<!-- malote:generated 0a; write above or below this part -->\n\
+             {text}<!-- malote:end-generated -->\n"
         )
     };
     let it = reading_of(&[
@@ -71,8 +71,8 @@ fn what_malote_wrote_is_read_back() {
 #[test]
 fn decisions_are_read_in_each_shape() {
     let list = "# Decisions\n\n| Date | Decision |\n|-|-|\n| 2026-01-01 | Row |\n\n## Storage\n\n\
-                ###\u{a0}D-001: Grouped\n\nWhy\n\n## 2026-01-02 - Dated\n\nWhy\n\n## DEC-XXX: \
-                <title>\n\n- Status: open\n";
+                ###\u{a0}D-001: Grouped\n\nWhy\n\n## 2026-01-02 - Dated\n\nWhy\n\n\
+                ## DEC-XXX: <title>\n\n- Status: open\n";
     let it = reading_of(&[
         (".agent-context/DECISIONS.md", list),
         (".agent-context/decisions/1.md", "# Filed\n\nWhy"),
@@ -83,10 +83,10 @@ fn decisions_are_read_in_each_shape() {
 
 #[test]
 fn infrastructure_is_read_from_any_table() {
-    let text = "| Porta | Domínio | Dono |\n|-|-|-|\n| `:80`, 127.0.0.1:81, 82/tcp, 83:90 | \
-                https://A.example/x | shop |\n| soon | - | x |\n\n\
-                | Kind | Name | Host | Owner | Note |\n|-|-|-|-|-|\n| path | /srv/a\\|b | vps | \
-                blog (CONFLICT) | |\n";
+    let text = "| Porta | Domínio | Dono |\n|-|-|-|\n\
+                | `:80`, 127.0.0.1:81, 82/tcp, 83:90 | https://A.example/x | shop |\n\
+                | soon | - | x |\n\n| Kind | Name | Host | Owner | Note |\n|-|-|-|-|-|\n\
+                | path | /srv/a\\|b | vps | blog (CONFLICT) | |\n";
     let it = reading_of(&[("INFRA.md", text)]);
     let names: Vec<_> = it.resources.iter().map(|it| it.name.as_str()).collect();
     assert_eq!(names, ["80", "81", "82", "83", "a.example", "/srv/a|b"]);
@@ -98,12 +98,10 @@ fn infrastructure_is_read_from_any_table() {
 
 #[test]
 fn a_real_decision_is_no_template_and_a_denied_one_is_not_accepted() {
-    let list = "# Decisions\n\n## DEC-001: Write dates as YYYY-MM-DD\n\nStatus: not yet \
-                accepted\n\n\
-                ## YYYY-MM-DD - Short title\n\nWhy\n\n## Prefer small crates\n\nThey build \
-                faster.\n\n\
-                ## Log\n\n| Date | Decision |\n|-|-|\n| YYYY-MM-DD | Text |\n| 2026-01-01 | Name \
-                files YYYY-MM |\n";
+    let list = "# Decisions\n\n## DEC-001: Write dates as YYYY-MM-DD\n\n\
+                Status: not yet accepted\n\n## YYYY-MM-DD - Short title\n\nWhy\n\n\
+                ## Prefer small crates\n\nThey build faster.\n\n## Log\n\n| Date | Decision |\n\
+                |-|-|\n| YYYY-MM-DD | Text |\n| 2026-01-01 | Name files YYYY-MM |\n";
     let it = reading_of(&[("DECISIONS.md", list)]);
     let read: Vec<_> = it.decisions.iter().map(|it| (it.title.as_str(), it.standing)).collect();
     assert_eq!(
@@ -118,10 +116,9 @@ fn a_real_decision_is_no_template_and_a_denied_one_is_not_accepted() {
 
 #[test]
 fn a_port_has_its_machine_and_one_that_cannot_be_read_is_reported() {
-    let text = "## Server: atlas\n\n| Port | Container Port |\n|-|-|\n| 7080, 9000-9500 | 80 |\n| \
-                70000, 81 | 80 |\n\n\
-                ## vps-2\n\n| Port |\n|-|\n| 81 |\n\n## Others\n\n| Hostname | Port |\n|-|-|\n| db \
-                | 81 |\n";
+    let text = "## Server: atlas\n\n| Port | Container Port |\n|-|-|\n| 7080, 9000-9500 | 80 |\n\
+                | 70000, 81 | 80 |\n\n## vps-2\n\n| Port |\n|-|\n| 81 |\n\n## Others\n\n\
+                | Hostname | Port |\n|-|-|\n| db | 81 |\n";
     let it = reading_of(&[("INFRA.md", text)]);
     let keys: Vec<_> = it.resources.iter().map(|it| it.source.key.as_str()).collect();
     assert_eq!(keys, ["port/atlas/7080", "port/atlas/81", "port/vps-2/81", "port/db/81"]);

@@ -60,8 +60,9 @@ fn a_backlog_is_read_by_place_and_by_its_configuration() {
         ("Backlog/config.yml", "statuses: [Inbox, Forge, Live]\ndate_format: dd/mm/yyyy"),
         (
             "Backlog/Tasks/a.md",
-            "---\nID: TASK-7.10\ntitle: Fix: it\nstatus: Forge\nassignee: @ana\ndependencies: \
-             [7.1]\ncreated_date: 01/02/2024\n---\nText\n## ACCEPTANCE CRITERIA\n- [X] #1 One\n",
+            "---\nID: TASK-7.10\ntitle: Fix: it\nstatus: Forge\nassignee: @ana\n\
+             dependencies: [7.1]\ncreated_date: 01/02/2024\n---\nText\n## ACCEPTANCE CRITERIA\n\
+             - [X] #1 One\n",
         ),
         (
             "Backlog/completed/b.md",

@@ -26,16 +26,18 @@ const SPARE_LINES: usize = 4;
 /// Where the program was, and the code there.
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?x-u) ^\s+(?:at|from)\s | ^\s*(?: File\s" | --> | >?\s*\d+\s*\| | -\s+[/~] | goroutine\s\d
-        | \.\.\.\s\d+\smore | node:[\w/]+:\d+ | throw\s )"#,
+        r#"(?x-u) ^\s+(?:at|from)\s | ^\s*(?: File\s" | --> | >?\s*\d+\s*\| | -\s+[/~]
+        | goroutine\s\d | \.\.\.\s\d+\smore | node:[\w/]+:\d+ | throw\s )"#,
     )
 });
 /// What tools print around any error: the command, progress, advice and summaries.
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x-u) ^\s*(?: [>$+]\s | (?:Compiling|Checking|Building|Downloading|Collecting|Running|Finished)\s
-        | (?:=\s)?(?i:help|hint): | note:\srun\swith | For\smore\sinformation | Node\.js\sv | Require\sstack:
-        | Traceback\s\( | g?make(?:\[\d+\])?:\s\*\*\*\s\[ | error:\scould\snot\scompile )
+        r"(?x-u) ^\s*(?: [>$+]\s
+        | (?:Compiling|Checking|Building|Downloading|Collecting|Running|Finished)\s
+        | (?:=\s)?(?i:help|hint): | note:\srun\swith | For\smore\sinformation
+        | Node\.js\sv | Require\sstack: | Traceback\s\(
+        | g?make(?:\[\d+\])?:\s\*\*\*\s\[ | error:\scould\snot\scompile )
         | A\scomplete\slog\sof",
     )
 });
@@ -76,7 +78,7 @@ fn says(printed: &[OutputWord], wanted: &[OutputWord]) -> bool {
 }
 
 #[derive(PartialEq)]
-enum Role {
+enum LineRole {
     Statement,
     Frame,
     Aside,
@@ -85,7 +87,7 @@ enum Role {
 struct OutputLine {
     text: String,
     words: Vec<OutputWord>,
-    role: Role,
+    role: LineRole,
 }
 
 impl OutputLine {
@@ -97,13 +99,13 @@ impl OutputLine {
             |word: &OutputWord| is_exit && word.text().parse().is_ok_and(|code: u8| code <= 128);
         let role = match () {
             () if FRAME.is_match(&text) || (follows_python_frame && text.starts_with(' ')) => {
-                Role::Frame
+                LineRole::Frame
             }
-            () if ASIDE.is_match(&text) => Role::Aside,
+            () if ASIDE.is_match(&text) => LineRole::Aside,
             () if words.iter().all(|it| is_among(WRAPPING, it.text()) || is_usual_code(it)) => {
-                Role::Aside
+                LineRole::Aside
             }
-            () => Role::Statement,
+            () => LineRole::Statement,
         };
         Self { text, words, role }
     }
@@ -146,10 +148,10 @@ fn essentials(message: &str) -> Vec<OutputLine> {
             lines.last().is_some_and(|it| it.text.trim_start().starts_with("File \""));
         lines.push(OutputLine::new(plain(text), follows_frame));
     }
-    lines.retain(|line| line.role != Role::Aside && !line.words.is_empty());
+    lines.retain(|line| line.role != LineRole::Aside && !line.words.is_empty());
     // A bare `AssertionError` is known only by where it was raised.
-    if lines.iter().any(|line| line.role == Role::Statement && line.tells()) {
-        lines.retain(|line| line.role == Role::Statement);
+    if lines.iter().any(|line| line.role == LineRole::Statement && line.tells()) {
+        lines.retain(|line| line.role == LineRole::Statement);
     }
     let count: usize = lines.iter().map(|line| line.words.len()).sum();
     if count < 2 && message.len() < SHORTEST_CODE { Vec::new() } else { lines }
@@ -179,7 +181,8 @@ impl CommandOutput {
         let wanted = essentials(message);
         let mut spare = wanted.len() / SPARE_LINES;
         let mut may_lack = |line: &OutputLine| {
-            let may = spare > 0 && line.role == Role::Statement && !FAILURE.is_match(&line.text);
+            let may =
+                spare > 0 && line.role == LineRole::Statement && !FAILURE.is_match(&line.text);
             spare = spare.saturating_sub(1);
             may
         };

@@ -11,13 +11,11 @@ const FILLERS: &str = "a an the error fatal uncaught line localhost 127.0.0.1 0.
 const BOILERPLATE: &str = "
     access address already and argument assertion assertionerror at attribute attributeerror be by
     cannot code command connect connection could defined denied did directory do does eacces
-    econnrefused enoent eperm exception exist exists expected fail failed failure file find for \
-found
-    from has import importerror in invalid is java.lang.nullpointerexception keyerror missing module
-    modulenotfounderror name named no not of on open operation or out permission permitted \
-referenceerror
-    refused request runtimeerror status such syntax syntaxerror timed timeout to typeerror unable
-    undefined unexpected unknown use valueerror was with";
+    econnrefused enoent eperm exception exist exists expected fail failed failure file find for
+    found from has import importerror in invalid is java.lang.nullpointerexception keyerror
+    missing module modulenotfounderror name named no not of on open operation or out permission
+    permitted referenceerror refused request runtimeerror status such syntax syntaxerror timed
+    timeout to typeerror unable undefined unexpected unknown use valueerror was with";
 /// Takes the place of what varies. Alone, it is no word.
 const BLANK: &str = "_";
 const QUOTES: [char; 7] = ['\'', '"', '`', '‘', '’', '“', '”'];
@@ -40,15 +38,17 @@ static SPEAKER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SOURCE_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x-u) ( [\w./@~-]* (?: Makefile | Dockerfile | \. (?: [cm]?[jt]sx? | py | rs | go | rb | php | java
-        | kts? | swift | scala | cs | c | cc | cpp | h | hpp | exs? | dart | lua | vue | svelte | s?css | html
-        | json | ya?ml | toml | xml | sql | tf | mk | conf | proto | md ) ) )
+        r"(?x-u) ( [\w./@~-]* (?: Makefile | Dockerfile | \. (?: [cm]?[jt]sx? | py | rs | go
+        | rb | php | java | kts? | swift | scala | cs | c | cc | cpp | h | hpp | exs? | dart | lua
+        | vue | svelte | s?css | html | json | ya?ml | toml | xml | sql | tf | mk | conf | proto
+        | md ) ) )
         (?: :\d+ (?::\d+)? | \(\d+ (?:,\s?\d+)? \) | :\[\d+,\d+\] )",
     )
 });
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x-u) \b\d{4}[-/]\d\d[-/]\d\d (?: [T\s] \d\d:\d\d [\d:.,]* (?: Z | \s?[+-]\d\d:?\d\d | \sUTC )? )?
+        r"(?x-u) \b\d{4}[-/]\d\d[-/]\d\d
+          (?: [T\s] \d\d:\d\d [\d:.,]* (?: Z | \s?[+-]\d\d:?\d\d | \sUTC )? )?
         | \b (?: (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\s )?
           (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \s+ \d\d?\b
         | \b\d\d?:\d\d:\d\d\b (?:[.,]\d+)? (?:\s?[AP]M)?",
@@ -57,11 +57,13 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
 /// Places in a file, processes, durations, sizes, counts, addresses in memory, and generated ids.
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?xi-u) ^\s*\d+:\d+\s | \[\d+\] | \(node:\d+\) | \(\d{4,}\) | \b\d+\#\d+: (?:\s\*\d+)? | :\d+->
-        | \b (?: line | col | column | position | offset | char | p?id | process | thread | goroutine
-          | attempt | retry | transaction ) [\s:=\#(]* \d+ (?:/\d+)? \b
+        r"(?xi-u) ^\s*\d+:\d+\s | \[\d+\] | \(node:\d+\) | \(\d{4,}\)
+        | \b\d+\#\d+: (?:\s\*\d+)? | :\d+->
+        | \b (?: line | col | column | position | offset | char | p?id | process | thread
+          | goroutine | attempt | retry | transaction ) [\s:=\#(]* \d+ (?:/\d+)? \b
         | \b\d+ \s+ (?-i: Killed | Aborted | Segmentation ) \b
-        | \b\d+ (?:\.\d+)? \s? (?: [mnu]?s | m | min | minutes? | (?:milli)?seconds? | secs? | bytes | [kmg]i?b ) \b
+        | \b\d+ (?:\.\d+)? \s?
+          (?: [mnu]?s | m | min | minutes? | (?:milli)?seconds? | secs? | bytes | [kmg]i?b ) \b
         | (?: ^ | [,;:=.]\s | \b(?:with|found)\s ) \s* \d+ \s
           (?: errors? | warnings? | problems? | tests? | passed | failed | skipped | total ) \b
         | \b (?:request|trace|correlation) [\s_-]? id [\s:=]+ [\w-]+
@@ -77,8 +79,8 @@ static SYMBOL: LazyLock<Regex> =
 static MOVABLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?xi) ^(?: ( /+(?:private/)? (?: tmp | var/tmp | var/folders ) | .*/appdata/local/temp )
-        | ~ | /+(?: root | (?:home|users)/[^/]+ | srv | opt | mnt | work | workspaces? | app | builds | code
-          | usr/src | var/www ) ) / | ^/(?:home|users)/[^/]+$",
+        | ~ | /+(?: root | (?:home|users)/[^/]+ | srv | opt | mnt | work | workspaces?
+          | app | builds | code | usr/src | var/www ) ) / | ^/(?:home|users)/[^/]+$",
     )
 });
 static RANDOM_NAME: LazyLock<Regex> = LazyLock::new(|| {

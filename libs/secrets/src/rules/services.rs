@@ -48,7 +48,7 @@ type Row = (&'static str, &'static str, usize, usize);
 
 /// The services that have a rule of their own, which a guard's policy may name.
 #[rustfmt::skip]
-const NAMED: [(&str, Row); 13] = [
+const NAMED: [(&str, Row); 14] = [
     ("aws_access_key", ("AKIA ASIA ABIA ACCA", UPPER, 16, 16)),
     ("aws_access_key", ("A3T", UPPER, 17, 17)),
     ("github_token", ("ghp_ gho_ ghu_ ghs_ ghr_", BASE62, 20, MORE)),
@@ -59,7 +59,8 @@ const NAMED: [(&str, Row); 13] = [
     // Anthropic, OpenRouter and Langfuse; then OpenAI's older keys, and the many that copy them.
     ("openai_key", ("sk-ant- sk-or- sk-or-v1- sk-lf-", WORD, 20, MORE)),
     ("openai_key", ("sk-", WORD, 20, MORE)),
-    ("slack_token", ("xoxa- xoxb- xoxc- xoxe- xoxo- xoxp- xoxr- xoxs- xapp- xwfp-", WORD, 10, MORE)),
+    ("slack_token", ("xoxa- xoxb- xoxc- xoxe- xoxo- xoxp- xoxr- xoxs-", WORD, 10, MORE)),
+    ("slack_token", ("xapp- xwfp-", WORD, 10, MORE)),
     ("slack_token", ("xoxd- xoxe.xoxb- xoxe.xoxp-", ANY, 20, MORE)),
     ("stripe_key", ("sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_", WORD, 10, MORE)),
     ("stripe_key", ("whsec_", BASE64, 20, MORE)),
@@ -180,8 +181,10 @@ const OTHERS: &[Row] = &[
     ("dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", DOTTED, 40, MORE), // Doppler
     ("ops_eyJ", BASE64, 60, MORE),                         // 1Password
     ("AGE-SECRET-KEY-1", UPPER, 50, MORE),                 // age
-    ("LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVk LS0tLS1CRUdJTiBQUklWQVRFIEtFWS", BASE64, 40, MORE), // PEM in base 64
-    ("LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVEUgS0VZ", BASE64, 40, MORE),
+    ("LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVk", BASE64, 40, MORE), // PEM in base 64
+    ("LS0tLS1CRUdJTiBQUklWQVRFIEtFWS", BASE64, 40, MORE),
+    ("LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS", BASE64, 40, MORE),
+    ("LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVEUgS0VZ", BASE64, 40, MORE),
     ("ory_pat_ ory_at_ ory_rt_ ory_st_ ory_wak_", DOTTED, 30, MORE), // Ory
     ("secret-live- secret-test-", BASE64, 30, MORE),       // Stytch
     ("django-insecure-", "!!#&(+--09==@@^_az", 40, MORE),  // Django
@@ -214,7 +217,8 @@ const OTHERS: &[Row] = &[
     ("IGQVJ IGQWR IGAA", WORD, 90, MORE),
     ("AAAAAAAAAAAAAAAAAAAAA", "09azAZ%%", 80, 100),        // X
     // Addresses that are their own key.
-    ("hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/", PATH, 20, MORE),
+    ("hooks.slack.com/services/ hooks.slack.com/workflows/", PATH, 20, MORE),
+    ("hooks.slack.com/triggers/", PATH, 20, MORE),
     ("discord.com/api/webhooks/ discordapp.com/api/webhooks/", PATH, 40, MORE),
     ("webhook.office.com/webhookb2/ outlook.office.com/webhook/", PATH, 60, MORE),
     ("hooks.zapier.com/hooks/catch/", PATH, 12, MORE),
@@ -288,7 +292,14 @@ pub const COMPOUNDS: &[&[Part]] = &[
     // Telegram
     &[Run(DIGITS, 6, 16), Text(":A"), Run(WORD, 33, 35)],
     // Discord
-    &[Run("MO", 1, 1), Run(BASE62, 23, 27), Text("."), Run(WORD, 6, 6), Text("."), Run(WORD, 27, 40)],
+    &[
+        Run("MO", 1, 1),
+        Run(BASE62, 23, 27),
+        Text("."),
+        Run(WORD, 6, 6),
+        Text("."),
+        Run(WORD, 27, 40),
+    ],
     // Terraform Cloud
     &[Run(BASE62, 14, 14), Text(".atlasv1."), Run(BASE64, 50, 90)],
     // Mailchimp, and Mailgun
@@ -300,7 +311,15 @@ pub const COMPOUNDS: &[&[Part]] = &[
     // Airtable
     &[Text("pat"), Run(BASE62, 14, 14), Text("."), Run(HEX, 64, 64)],
     // Harness
-    &[Run("ppss", 1, 1), Text("at."), Run(WORD, 22, 22), Text("."), Run(BASE62, 24, 24), Text("."), Run(BASE62, 20, 20)],
+    &[
+        Run("ppss", 1, 1),
+        Text("at."),
+        Run(WORD, 22, 22),
+        Text("."),
+        Run(BASE62, 24, 24),
+        Text("."),
+        Run(BASE62, 20, 20),
+    ],
     // New Relic's licence
     &[Run(LOWER, 32, 36), Run("FF", 0, 4), Text("NRAL")],
     // DeepL

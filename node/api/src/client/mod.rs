@@ -38,12 +38,12 @@ struct PendingCall {
     sends: u32,
 }
 
-type Submission = (String, String, Box<serde_json::value::RawValue>, oneshot::Sender<RawReply>);
+type QueuedCall = (String, String, Box<serde_json::value::RawValue>, oneshot::Sender<RawReply>);
 
 /// Needs a tokio runtime.
 #[derive(Clone)]
 pub struct Client {
-    submissions: mpsc::UnboundedSender<Submission>,
+    submissions: mpsc::UnboundedSender<QueuedCall>,
     pub role: Role,
     pub profile: Profile,
 }
@@ -103,7 +103,7 @@ struct ClientTask {
     home: Home,
     hello: Hello,
     program: PathBuf,
-    queue: mpsc::UnboundedReceiver<Submission>,
+    queue: mpsc::UnboundedReceiver<QueuedCall>,
     pending: BTreeMap<u64, PendingCall>,
     next_id: u64,
 }
@@ -146,7 +146,7 @@ impl ClientTask {
         }
     }
 
-    fn accept(&mut self, (agent, operation, arguments, reply): Submission) {
+    fn accept(&mut self, (agent, operation, arguments, reply): QueuedCall) {
         let id = self.next_id;
         self.next_id += 1;
         self.pending.insert(

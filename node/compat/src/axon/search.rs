@@ -10,7 +10,7 @@ use malote_api::{
 use malote_index::query::Filter;
 use malote_records::{Context, library, projects};
 use malote_services::{
-    Later, Machine, Scope,
+    CallScope, Later, Machine,
     search::finding::{Search, SearchHit, kinds},
 };
 use malote_store::{RecordId, SpaceId, Timestamp};
@@ -124,7 +124,7 @@ fn note_rest(context: &Context<'_>, total: usize, found: usize) {
 
 pub fn search_projects(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     SearchProjects { query, window }: SearchProjects,
 ) -> Result<Later<Vec<ProjectHit>>> {
     Search { is_literal: true, ..Search::new(query, Filter::default(), MOST_HITS) }.run(
@@ -162,7 +162,7 @@ pub fn search_projects(
 
 pub fn search_content(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     SearchContent { query, window }: SearchContent,
 ) -> Result<Later<Vec<ContentHit>>> {
     let filter = Filter {
@@ -196,7 +196,7 @@ pub fn search_content(
 
 pub fn search_memory(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: SearchMemory,
 ) -> Result<Later<Vec<MemoryHit>>> {
     let filter = Filter {

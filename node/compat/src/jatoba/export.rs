@@ -16,7 +16,7 @@ use malote_records::{
     memory::{self, MemoryKind, repositories},
     projects,
 };
-use malote_services::{Later, Machine, Scope, exports::FOLDER};
+use malote_services::{CallScope, Later, Machine, exports::FOLDER};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -215,7 +215,11 @@ fn write(folder: &Path, pages: &[(&str, ExportedPage)]) -> io::Result<()> {
     written.inspect_err(|_| fs::remove_dir_all(folder).best_effort())
 }
 
-pub fn export_docs(machine: &mut Machine, scope: Scope, _: ExportDocs) -> Result<Later<Exported>> {
+pub fn export_docs(
+    machine: &mut Machine,
+    scope: CallScope,
+    _: ExportDocs,
+) -> Result<Later<Exported>> {
     let (project, pages) =
         machine.within(&scope, |context| Ok((shapes::project(context)?, pages(context)?)))?;
     // A peer may have sent any slug.

@@ -13,7 +13,7 @@ use malote_records::{
     tasks,
 };
 use malote_services::{
-    Later, Machine, Scope,
+    CallScope, Later, Machine,
     audit::{self, Totals},
 };
 use malote_store::RecordId;
@@ -136,7 +136,7 @@ impl Metrics {
 
 pub fn metrics(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     GetMetrics(reach): GetMetrics,
 ) -> Result<Later<Metrics>> {
     let mut metrics = Metrics::default();

@@ -14,7 +14,7 @@ use malote_records::{
     context::ERASED,
     memory::{self, MemoryKind, repositories, shapes::required},
 };
-use malote_services::{Later, Machine, Scope, code};
+use malote_services::{CallScope, Later, Machine, code};
 use malote_store::RecordId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ fn most_important(context: &Context<'_>, repository: Option<RecordId>) -> Result
 
 pub fn project_context(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ProjectContext,
 ) -> Result<Later<ProjectContextResult>> {
     let (overview, site, left) = machine.within(&scope, |context| {

@@ -21,7 +21,7 @@ use malote_records::{
     retired,
 };
 use malote_services::{
-    Later, Machine, Scope,
+    CallScope, Later, Machine,
     code::{self, Site},
     search::{self, Recalled, memories},
 };
@@ -401,7 +401,7 @@ fn sites(context: &Context<'_>, area: &MemoryArea) -> Result<Vec<Site>> {
 
 pub fn context_retrieve(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ContextRetrieve,
 ) -> Result<Later<Retrieved>> {
     let wants = |switch: Option<bool>| switch.unwrap_or(true);

@@ -16,7 +16,7 @@ enum Control {
     File(u64),
 }
 
-pub(crate) struct Field {
+pub(crate) struct FormField {
     control: Control,
     name: FieldName,
     label: String,
@@ -28,7 +28,7 @@ pub(crate) struct Field {
     help: &'static str,
 }
 
-impl Field {
+impl FormField {
     fn new(control: Control, name: FieldName, label: &str) -> Self {
         Self {
             control,
@@ -118,7 +118,7 @@ impl Field {
     }
 }
 
-impl Render for Field {
+impl Render for FormField {
     fn render(&self) -> Markup {
         let Self { name, label, is_required, help, .. } = self;
         let value = self.values.first();

@@ -9,7 +9,7 @@ mod marks;
 mod prose;
 mod words;
 
-pub(super) use field::Field;
+pub(super) use field::FormField;
 pub(super) use icons::{Icon, arrow_tip};
 pub(super) use layout::{
     Section, bullets, command, copyable, empty, event, facts, figure, pager, record, revealing,

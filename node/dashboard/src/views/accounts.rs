@@ -6,8 +6,8 @@ use malote_api::access::accounts::{
 
 use super::{prelude::*, tokens};
 
-fn password(p: &Page, name: FieldName) -> Field {
-    Field::secret(name, p.t("Password", "Senha"), "new-password")
+fn password(p: &Page, name: FieldName) -> FormField {
+    FormField::secret(name, p.t("Password", "Senha"), "new-password")
         .required()
         .help(p.t("8 characters or more.", "8 caracteres ou mais."))
 }
@@ -48,15 +48,15 @@ fn create(p: &Page) -> Markup {
     let title = p.t("New member", "Novo membro");
     let admin = p.t("Owns the node, and all its projects", "É dono do nó, e de todos os projetos");
     let fields = html! {
-        (Field::line(argument!(CreateAccount, username), p.t("Username", "Usuário")).required())
-        (Field::line(argument!(CreateAccount, display_name), p.word("name")))
+        (FormField::line(argument!(CreateAccount, username), p.t("Username", "Usuário")).required())
+        (FormField::line(argument!(CreateAccount, display_name), p.word("name")))
         (password(p, argument!(CreateAccount, password)))
-        (Field::flag(argument!(CreateAccount, admin), admin, false))
+        (FormField::flag(argument!(CreateAccount, admin), admin, false))
     };
     p.form::<CreateAccount>(title).adding().dialog(title, fields)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.get_window(|window| ListAccounts { window }).await?;
     let next = hint(p.t(
         "A member signs in with a password where `malote serve` listens. Give one a project in \
@@ -73,5 +73,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
             p.legend { span { (next) } }
         }
     };
-    Ok(View::new(p.t("Members", "Membros"), body).with_actions(create(&p)))
+    Ok(Screen::new(p.t("Members", "Membros"), body).with_actions(create(&p)))
 }

@@ -58,15 +58,15 @@ pub(super) async fn verdicts(p: &Page, approval: &Approval) -> Result<Markup> {
     }
     let fields = html! {
         (subject(p, approval, current.as_ref()))
-        (Field::line(note, p.t("A note, if you like", "Uma nota, se quiser")))
+        (FormField::line(note, p.t("A note, if you like", "Uma nota, se quiser")))
     };
     Ok(html! {
-        (reject.dialog(&approval.title, Field::text(note, p.t("Why?", "Por quê?"), 3)))
+        (reject.dialog(&approval.title, FormField::text(note, p.t("Why?", "Por quê?"), 3)))
         (approve.dialog(&approval.title, fields))
     })
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetApproval { approval_id: p.id().into() }).await?;
     let current = p.get(GetCharter {}).await?;
     let main = subject(&p, &it, current.as_ref());
@@ -85,5 +85,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         GovernedStatus::Pending => verdicts(&p, &it).await?,
         _ => html! {},
     };
-    Ok(View::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
+    Ok(Screen::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
 }

@@ -71,7 +71,7 @@ async fn calls(p: &Page) -> Result<PagedTable> {
     Ok((table(p, headings, rows), all.next_cursor))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let (rows, next) =
         if p.param("show").is_some() { calls(&p).await? } else { events(&p).await? };
     let filters = [
@@ -87,5 +87,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         @if rows.0.is_empty() { p.none { (none) } }
         (rows) (pager(&p, next.as_deref()))
     };
-    Ok(View::new(p.t("Audit", "Auditoria"), body))
+    Ok(Screen::new(p.t("Audit", "Auditoria"), body))
 }

@@ -11,11 +11,11 @@ const OPEN_STAGES: [BacklogStage; 2] = [BacklogStage::Idea, BacklogStage::Ready]
 
 fn terms(p: &Page, title: FieldName, item: Option<&BacklogItem>) -> Markup {
     html! {
-        (Field::line(title, p.word("title")).value(item.map_or("", |it| &it.title)).required())
-        (Field::text(argument!(BacklogTerms, description), p.word("description"), 5)
+        (FormField::line(title, p.word("title")).value(item.map_or("", |it| &it.title)).required())
+        (FormField::text(argument!(BacklogTerms, description), p.word("description"), 5)
             .value(item.map_or("", |it| &it.description)))
         (task_forms::priority(p, argument!(BacklogTerms, priority), item.map(|it| it.priority)))
-        (Field::choice(argument!(BacklogTerms, stage), p.word("stage"), p.choices(&OPEN_STAGES))
+        (FormField::choice(argument!(BacklogTerms, stage), p.word("stage"), p.choices(&OPEN_STAGES))
             .chosen(item.map(|it| it.stage)))
     }
 }
@@ -53,7 +53,7 @@ fn item_row(p: &Page, item: &BacklogItem) -> Markup {
     row(item.id, Icon::Backlog, title, below, end)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let include_closed = p.param("show").is_some();
     let all = p.get_window(|window| GetBacklog { include_closed, window }).await?;
     let none = p.t("No ideas are waiting", "Nenhuma ideia esperando");
@@ -73,10 +73,10 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
     let title = p.t("New idea", "Nova ideia");
     let fields = terms(&p, argument!(CreateBacklogItem, title), None);
     let create = p.form::<CreateBacklogItem>(title).adding().dialog(title, fields);
-    Ok(View::new("Backlog", body).with_actions(create))
+    Ok(Screen::new("Backlog", body).with_actions(create))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let item = p.get(GetBacklogItem { item_id: p.id().into() }).await?;
     let side = facts([
         (p.word("stage"), chip(&p, item.stage)),
@@ -93,5 +93,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         .dialog(p.t("Edit the idea", "Editar a ideia"), fields);
     let actions = html! { (actions(&p, &item)) @if OPEN_STAGES.contains(&item.stage) { (edit) } };
     let body = record(&item.title, markdown(&item.description), side);
-    Ok(View::of_record(&item.title, body).with_actions(actions))
+    Ok(Screen::of_record(&item.title, body).with_actions(actions))
 }

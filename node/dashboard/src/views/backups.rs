@@ -12,8 +12,8 @@ use super::prelude::*;
 
 const MOST_DRILLS: usize = 10;
 
-fn passphrase(p: &Page, name: FieldName) -> Field {
-    Field::secret(name, p.t("Passphrase", "Frase secreta"), "off")
+fn passphrase(p: &Page, name: FieldName) -> FormField {
+    FormField::secret(name, p.t("Passphrase", "Frase secreta"), "off")
 }
 
 fn prove(p: &Page, backup: &BackupManifest) -> Markup {
@@ -42,7 +42,7 @@ fn restore(p: &Page, backup: &BackupManifest) -> Markup {
     let fields = html! {
         p { (effect) }
         @if backup.encrypted { (passphrase(p, argument!(RestoreBackup, passphrase))) }
-        (Field::flag(argument!(RestoreBackup, confirm), sure, false).required())
+        (FormField::flag(argument!(RestoreBackup, confirm), sure, false).required())
     };
     p.form::<RestoreBackup>(p.t("Restore", "Restaurar"))
         .with(argument!(RestoreBackup, backup_id), &backup.backup_id)
@@ -111,7 +111,7 @@ fn create(p: &Page) -> Markup {
     let title = p.t("Back up now", "Fazer backup agora");
     let label = p.t("A label, if you like", "Um rótulo, se quiser");
     let fields = html! {
-        (Field::line(argument!(CreateBackup, label), label))
+        (FormField::line(argument!(CreateBackup, label), label))
         (passphrase(p, argument!(CreateBackup, passphrase)).help(p.t(
             "With one it is encrypted, and cannot be read without it.",
             "Com ela o backup fica cifrado, e não pode ser lido sem ela.",
@@ -120,7 +120,7 @@ fn create(p: &Page) -> Markup {
     p.form::<CreateBackup>(title).adding().dialog(title, fields)
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let all = p.get_window(|window| ListBackups { window }).await?;
     let drills = p.get(GetBackupDrills::default()).await?;
     let health = p.get(GetStatus {}).await?.backups;
@@ -148,5 +148,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             .side { (schedule(&p, health.scheduled)) (drills) }
         }
     };
-    Ok(View::new("Backups", body).with_actions(create(&p)))
+    Ok(Screen::new("Backups", body).with_actions(create(&p)))
 }

@@ -24,8 +24,11 @@ const LIST: GovernedList = GovernedList {
 
 /// The form of an operation whose input is a [`BlockerChange`].
 fn change<O: Op>(p: &Page, id: RecordId, label: &str) -> Markup {
-    let note =
-        Field::text(argument!(BlockerChange, note), p.t("How, or why?", "Como, ou por quê?"), 3);
+    let note = FormField::text(
+        argument!(BlockerChange, note),
+        p.t("How, or why?", "Como, ou por quê?"),
+        3,
+    );
     p.form::<O>(label).with(argument!(BlockerChange, blocker_id), id).dialog(label, note.required())
 }
 
@@ -37,13 +40,13 @@ fn create(p: &Page) -> Markup {
     let title = p.t("New blocker", "Novo bloqueio");
     let question = p.t("What is in the way?", "O que atrapalha?");
     let fields = html! {
-        (Field::line(argument!(OpenBlocker, title), p.word("title")).value("").required())
-        (Field::text(argument!(OpenBlocker, body), question, 5).required())
+        (FormField::line(argument!(OpenBlocker, title), p.word("title")).value("").required())
+        (FormField::text(argument!(OpenBlocker, body), question, 5).required())
     };
     p.form::<OpenBlocker>(title).adding().then_open(p.url("/blockers/{id}")).dialog(title, fields)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.list::<Blocker>(p.param("status"), p.paging()).await?;
     let vacant = [
         p.t("No blockers here", "Nenhum bloqueio aqui"),
@@ -62,10 +65,10 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         actions: html! { @if it.status.is_live() { (resolve(&p, it.id)) } },
     });
     let body = LIST.show(&p, rows, all.next_cursor.as_deref(), vacant);
-    Ok(View::new(p.t("Blockers", "Bloqueios"), body).with_actions(create(&p)))
+    Ok(Screen::new(p.t("Blockers", "Bloqueios"), body).with_actions(create(&p)))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetBlocker { blocker_id: p.id().into() }).await?;
     let timeline = p.get(GetBlockerTimeline { blocker_id: it.id.into() }).await?;
     let task = task_link(&p, it.task_id).await;
@@ -88,5 +91,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         }
     };
     let main = html! { (markdown(&it.body)) (governed::timeline(&p, &timeline)) };
-    Ok(View::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
+    Ok(Screen::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
 }

@@ -47,7 +47,7 @@ fn create(p: &Page) -> Markup {
     p.form::<CreateBoardCard>(title).adding().dialog(title, fields)
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let chosen = p.param("column");
     let names = match chosen {
         Some(name) => vec![name],
@@ -82,5 +82,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             }
         }
     };
-    Ok(View::new(p.t("Board", "Quadro"), body).with_actions(actions).wide())
+    Ok(Screen::new(p.t("Board", "Quadro"), body).with_actions(actions).wide())
 }

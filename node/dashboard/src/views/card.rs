@@ -30,22 +30,22 @@ pub(super) fn fields(p: &Page, title: FieldName, card: Option<&Card>) -> Markup 
     let needs_owner = card.is_some_and(|card| card.needs_owner);
     let waits = p.t("It waits for the owner", "Espera pelo dono");
     html! {
-        (Field::line(title, p.word("title")).value(card.map_or("", |it| &it.title)).required())
-        (Field::text(argument!(CardFields, description), p.word("description"), 4)
+        (FormField::line(title, p.word("title")).value(card.map_or("", |it| &it.title)).required())
+        (FormField::text(argument!(CardFields, description), p.word("description"), 4)
             .value(card.map_or("", |it| &it.description)))
-        (Field::text(argument!(CardFields, checklist), p.word("checklist"), 3)
+        (FormField::text(argument!(CardFields, checklist), p.word("checklist"), 3)
             .lines(card.iter().flat_map(|it| &it.checklist).map(|check| &check.text))
             .help(p.t("One a line.", "Um por linha.")))
-        (Field::ticks(argument!(CardFields, labels), p.word("labels"), labels)
+        (FormField::ticks(argument!(CardFields, labels), p.word("labels"), labels)
             .values(card.iter().flat_map(|it| &it.labels).map(spelling)))
-        (Field::choice(argument!(CardFields, priority), p.word("priority"), priorities)
+        (FormField::choice(argument!(CardFields, priority), p.word("priority"), priorities)
             .chosen(card.and_then(|it| it.priority)))
-        (Field::flag(argument!(CardFields, needs_owner), waits, needs_owner))
+        (FormField::flag(argument!(CardFields, needs_owner), waits, needs_owner))
     }
 }
 
-pub(super) fn column_choice(p: &Page, name: FieldName, chosen: Column) -> Field {
-    Field::choice(name, p.word("column"), p.choices(Column::VARIANTS)).chosen(chosen)
+pub(super) fn column_choice(p: &Page, name: FieldName, chosen: Column) -> FormField {
+    FormField::choice(name, p.word("column"), p.choices(Column::VARIANTS)).chosen(chosen)
 }
 
 pub(super) fn marks(p: &Page, card: &Card) -> Markup {
@@ -112,7 +112,7 @@ fn actions(p: &Page, card: &Card) -> Markup {
     html! { (delete) (relocate) (edit) }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let card = p.get(GetBoardCard { card_id: p.id().into() }).await?;
     let events =
         p.get(GetBoardCardEvents { card_id: card.id.into(), ..Default::default() }).await?;
@@ -123,5 +123,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         ("Id", short_id(card.id)),
     ]);
     let body = record(&card.title, main, html! { (about) (history(&p, &events)) });
-    Ok(View::of_record(&card.title, body).with_actions(actions(&p, &card)))
+    Ok(Screen::of_record(&card.title, body).with_actions(actions(&p, &card)))
 }

@@ -64,7 +64,7 @@ async fn changelog(p: &Page) -> Result<Changelog> {
     p.get(GetChangelog { limit: Some(MOST_CHANGES), ..span }).await
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let log = changelog(&p).await;
     let usual = log.as_ref().map(|log| log.from_revision.to_string()).unwrap_or_default();
     let latest = p.standing()?.project.revision;
@@ -75,9 +75,9 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     );
     let body = html! {
         form.inline data-key="span" {
-            (Field::number(FieldName::new("from"), p.t("After revision", "Depois da revisão"))
+            (FormField::number(FieldName::new("from"), p.t("After revision", "Depois da revisão"))
                 .value(p.param("from").unwrap_or(&usual)))
-            (Field::number(FieldName::new("to"), p.t("Up to revision", "Até a revisão"))
+            (FormField::number(FieldName::new("to"), p.t("Up to revision", "Até a revisão"))
                 .value(p.param("to").unwrap_or_default()))
             button { (p.t("Compare", "Comparar")) }
             span.dim { (note) }
@@ -97,5 +97,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             }
         }
     };
-    Ok(View::new(p.t("Changes", "Mudanças"), body).with_actions(copy))
+    Ok(Screen::new(p.t("Changes", "Mudanças"), body).with_actions(copy))
 }

@@ -17,17 +17,17 @@ const MOST_REVISIONS: usize = 10;
 const MOST_APPROVALS: usize = 20;
 const MOST_DIFF_LINES: usize = 1500;
 
-struct Part<'a> {
+struct CharterSection<'a> {
     name: FieldName,
     heading: &'static str,
     text: &'a str,
 }
 
 /// The objective comes first.
-fn parts<'a>(p: &Page, charter: &'a CharterText) -> [Part<'a>; 7] {
+fn parts<'a>(p: &Page, charter: &'a CharterText) -> [CharterSection<'a>; 7] {
     macro_rules! part {
         ($field:ident, $english:literal, $portuguese:literal) => {
-            Part {
+            CharterSection {
                 name: argument!(CharterParts, $field),
                 heading: p.t($english, $portuguese),
                 text: charter.parts.$field.or_empty(),
@@ -36,7 +36,7 @@ fn parts<'a>(p: &Page, charter: &'a CharterText) -> [Part<'a>; 7] {
     }
     let heading = p.t("Objective", "Objetivo");
     [
-        Part { name: argument!(CharterChange, body), heading, text: &charter.body },
+        CharterSection { name: argument!(CharterChange, body), heading, text: &charter.body },
         part!(scope, "Scope", "Escopo"),
         part!(out_of_scope, "Out of scope", "Fora do escopo"),
         part!(constraints, "Constraints", "Restrições"),
@@ -69,10 +69,10 @@ fn edit(p: &Page, charter: Option<&Charter>, objective: &str) -> Markup {
     let text = text_of(charter);
     let [body, others @ ..] = parts(p, &text);
     let fields = html! {
-        (Field::text(body.name, body.heading, 3)
+        (FormField::text(body.name, body.heading, 3)
             .value(body.text.non_empty().unwrap_or(objective))
             .required())
-        @for part in others { (Field::text(part.name, part.heading, 3).value(part.text)) }
+        @for part in others { (FormField::text(part.name, part.heading, 3).value(part.text)) }
     };
     let guard = argument!(CharterChange, expected_revision);
     let revision = charter.map_or(0, |charter| charter.revision);
@@ -133,7 +133,7 @@ async fn approvals(p: &Page) -> Result<Markup> {
         .events(events))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let charter = p.get(GetCharter {}).await?;
     let revisions = revisions(&p).await?;
     let approvals = approvals(&p).await?;
@@ -160,5 +160,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         }
     };
     let edit = edit(&p, charter.as_ref(), &p.standing()?.project.objective);
-    Ok(View::new("Charter", body).with_actions(edit))
+    Ok(Screen::new("Charter", body).with_actions(edit))
 }

@@ -38,7 +38,7 @@ pub(super) fn checkpoint_event(p: &Page, it: &Checkpoint) -> Markup {
     event(it.id, head, body)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let task_id = p.param("task").map(Id::from);
     let all = p.get(ListCheckpoints { task_id, ongoing: false, paging: p.paging() }).await?;
     let events = all.items.iter().map(|it| checkpoint_event(&p, it));
@@ -46,7 +46,7 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         (section(&p).counting(all.total).events(events))
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new("Checkpoints", body))
+    Ok(Screen::new("Checkpoints", body))
 }
 
 /// All that it says.
@@ -65,7 +65,7 @@ pub(super) fn whole(p: &Page, it: &Checkpoint) -> Markup {
     }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetCheckpoint { checkpoint_id: p.id().into() }).await?;
     let checks =
         p.get(ListEvidence { checkpoint_id: Some(it.id.into()), ..Default::default() }).await?;
@@ -81,5 +81,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (p.word("task"), task),
         ("Id", short_id(it.id)),
     ]);
-    Ok(View::of_record(&title, record(&title, main, side)))
+    Ok(Screen::of_record(&title, record(&title, main, side)))
 }

@@ -103,7 +103,7 @@ pub(super) fn in_place(p: &Page, conflict: &Conflict) -> Markup {
     revealing(p, p.t("Compare", "Comparar"), &title(p, conflict), versions(p, conflict))
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.get(ListConflicts { paging: p.paging_by(CONFLICTS_A_PAGE) }).await?;
     let none = p.t("No conflicts", "Nenhum conflito");
     let next = p.t(
@@ -125,5 +125,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         }
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new(p.t("Conflicts", "Conflitos"), body))
+    Ok(Screen::new(p.t("Conflicts", "Conflitos"), body))
 }

@@ -32,7 +32,7 @@ fn remote(p: &Page, url: Option<String>) -> Markup {
     }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let mut door = None;
     let mut recorded = Vec::new();
     if p.may::<GetStatus>() {
@@ -72,5 +72,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             (Section::new(elsewhere).around(remote(&p, url)))
         }
     };
-    Ok(View::new(p.t("Connect a client", "Conectar um cliente"), body))
+    Ok(Screen::new(p.t("Connect a client", "Conectar um cliente"), body))
 }

@@ -31,12 +31,17 @@ pub(super) fn verdicts(p: &Page, id: RecordId) -> Markup {
 fn wording(p: &Page, title: &str, body: &str) -> Markup {
     let question = p.t("What is decided, and why", "O que fica decidido, e por quê");
     html! {
-        (Field::line(argument!(DecisionWording, title), p.word("title")).value(title).required())
-        (Field::text(argument!(DecisionWording, body), question, 5).value(body).required())
+        (
+            FormField::line(
+                argument!(DecisionWording, title),
+                p.word("title"),
+            ).value(title).required()
+        )
+        (FormField::text(argument!(DecisionWording, body), question, 5).value(body).required())
     }
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.list::<Decision>(p.param("status"), p.paging()).await?;
     let vacant = [
         p.t("No decisions here", "Nenhuma decisão aqui"),
@@ -61,7 +66,7 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         .adding()
         .then_open(p.url("/decisions/{id}"))
         .dialog(title, wording(&p, "", ""));
-    Ok(View::new(p.t("Decisions", "Decisões"), body).with_actions(create))
+    Ok(Screen::new(p.t("Decisions", "Decisões"), body).with_actions(create))
 }
 
 async fn decision_link(p: &Page, id: Option<RecordId>) -> Markup {
@@ -72,7 +77,7 @@ async fn decision_link(p: &Page, id: Option<RecordId>) -> Markup {
 
 /// The ways to end one that is in force.
 fn endings(p: &Page, it: &Decision) -> Markup {
-    let why = Field::text(argument!(DecisionChange, note), p.t("Why?", "Por quê?"), 3);
+    let why = FormField::text(argument!(DecisionChange, note), p.t("Why?", "Por quê?"), 3);
     let revoke = p
         .form::<RevokeDecision>(p.t("Revoke", "Revogar"))
         .with(DECISION, it.id)
@@ -89,7 +94,7 @@ fn endings(p: &Page, it: &Decision) -> Markup {
     html! { (revoke) (supersede) }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetDecision { decision_id: p.id().into() }).await?;
     let timeline = p.get(GetDecisionTimeline { decision_id: it.id.into() }).await?;
     let before = decision_link(&p, it.supersedes_id).await;
@@ -107,5 +112,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         _ => html! {},
     };
     let main = html! { (markdown(&it.body)) (governed::timeline(&p, &timeline)) };
-    Ok(View::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
+    Ok(Screen::of_record(&it.title, record(&it.title, main, side)).with_actions(actions))
 }

@@ -38,7 +38,7 @@ fn sync_state(p: &Page, peer: Option<&PeerStatus>) -> Markup {
 }
 
 fn rename(p: &Page, device: &Device) -> Markup {
-    let name = Field::line(argument!(RenameDevice, name), p.word("name")).value(&device.name);
+    let name = FormField::line(argument!(RenameDevice, name), p.word("name")).value(&device.name);
     p.form::<RenameDevice>(p.t("Rename", "Renomear"))
         .with(argument!(RenameDevice, device), device.id)
         .overwriting()
@@ -111,7 +111,7 @@ fn device_row(
 
 fn join(p: &Page) -> Markup {
     let title = p.t("Join with a ticket", "Entrar com um ticket");
-    let ticket = Field::text(argument!(JoinCircle, ticket), "Ticket", 3).required().help(p.t(
+    let ticket = FormField::text(argument!(JoinCircle, ticket), "Ticket", 3).required().help(p.t(
         "From `malote pair` on the other device. This one's projects will travel there too.",
         "Vem de `malote pair` no outro dispositivo. Os projetos deste também irão para lá.",
     ));
@@ -185,7 +185,7 @@ fn this_device(p: &Page, status: &NodeStatus) -> Markup {
     ])
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let status = p.get(GetStatus {}).await?;
     let all = p.get(ListDevices::default()).await?;
     let shared = status.projects.iter().filter(|it| !it.local).map(|it| (it.id, it.name.as_str()));
@@ -215,7 +215,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             .side { (this_device(&p, &status)) }
         }
     };
-    Ok(View::new(p.t("Devices", "Dispositivos"), body)
+    Ok(Screen::new(p.t("Devices", "Dispositivos"), body)
         .with_actions(actions(&p, &status, &shared))
         .refreshed_after(REFRESH_SECONDS))
 }

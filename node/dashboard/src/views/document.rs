@@ -117,7 +117,7 @@ fn actions(p: &Page, entry: &LibraryEntry) -> Markup {
     html! { (archive.button()) (revise) }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let document = p.get(GetContent { item_id: p.id().into() }).await?;
     let LibraryEntry { item, revision: current } = &document.entry;
     let asked = p.param("revision").and_then(|id| id.parse().ok());
@@ -147,6 +147,6 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         ("Id", short_id(item.id)),
     ]);
     let side = html! { (about) (revisions(&p, &document.revisions, shown.id)) (relations) };
-    Ok(View::of_record(&item.title, record(&item.title, main, side))
+    Ok(Screen::of_record(&item.title, record(&item.title, main, side))
         .with_actions(actions(&p, &document.entry)))
 }

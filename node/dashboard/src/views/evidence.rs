@@ -67,13 +67,13 @@ pub(super) fn evidence_row(p: &Page, it: &Evidence) -> Markup {
     row(it.id, sign, title, below, html! { span.chip.(class) { (words) } })
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.list_of_task::<Evidence>(p.param("task").map(Id::from), p.paging()).await?;
     let body = html! {
         (section(&p).counting(all.total).rows(all.items.iter().map(|it| evidence_row(&p, it))))
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new(p.t("Evidence", "Evidências"), body))
+    Ok(Screen::new(p.t("Evidence", "Evidências"), body))
 }
 
 fn artifact_row(Artifact { id, declared, finding, .. }: &Artifact) -> Markup {
@@ -84,7 +84,7 @@ fn artifact_row(Artifact { id, declared, finding, .. }: &Artifact) -> Markup {
     row(id, Icon::Document, html! { code { (declared.path) } }, html! {}, state)
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetEvidence { evidence_id: p.id().into() }).await?;
     let task = task_link(&p, it.task_id).await;
     let (_, class, words) = verdict(&p, &it);
@@ -109,5 +109,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (p.word("task"), task),
     ]);
     let title = excerpt(&it.check.command);
-    Ok(View::of_record(&title, record(&title, main, side)))
+    Ok(Screen::of_record(&title, record(&title, main, side)))
 }

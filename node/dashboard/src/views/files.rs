@@ -16,7 +16,7 @@ const LARGEST_PREVIEWED: u64 = 10 << 20;
 pub(super) fn attach(p: &Page, task: Option<&str>) -> Markup {
     let form = p.form::<AttachFile>(p.t("Attach", "Anexar")).uploading().icon(Icon::Clip);
     let file =
-        Field::file(p.t("A file of up to 256 MB", "Um arquivo de até 256 MB"), MAX_BLOB_BYTES)
+        FormField::file(p.t("A file of up to 256 MB", "Um arquivo de até 256 MB"), MAX_BLOB_BYTES)
             .help(p.t(
                 "It is stored as it is, and reaches every device that has the project.",
                 "Fica guardado como está, e chega a todo dispositivo que tem o projeto.",
@@ -52,7 +52,7 @@ pub(super) fn file_row(p: &Page, file: &Attachment) -> Markup {
     row(file.id, Icon::Clip, title, below, download(p, file))
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.list_of_task::<Attachment>(p.param("task").map(Id::from), p.paging()).await?;
     let none = p.t("No attachments", "Nenhum anexo");
     let next = p.t(
@@ -65,10 +65,10 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         @else { ul.rows { @for file in &all.items { (file_row(&p, file)) } } }
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new(p.t("Attachments", "Anexos"), body).with_actions(attach(&p, p.param("task"))))
+    Ok(Screen::new(p.t("Attachments", "Anexos"), body).with_actions(attach(&p, p.param("task"))))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let start = |attachment_id, length| GetAttachment { attachment_id, offset: None, length };
     let mut read = p.get(start(p.id().into(), Some(0))).await?;
     let is_image = image_type(&read.attachment.name).is_some();
@@ -97,5 +97,6 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (p.word("task"), task),
         ("SHA-256", html! { code { (file.sha256) } }),
     ]);
-    Ok(View::of_record(&file.name, record(&file.name, main, side)).with_actions(download(&p, file)))
+    Ok(Screen::of_record(&file.name, record(&file.name, main, side))
+        .with_actions(download(&p, file)))
 }

@@ -22,14 +22,14 @@ const UNLISTED: &str = "?";
 pub(super) type SharedProject<'a> = (SpaceId, &'a str);
 
 /// `usual` is the words of a first choice that leaves the role to the operation.
-pub(super) fn role(p: &Page, name: FieldName, usual: Option<&str>) -> Field {
+pub(super) fn role(p: &Page, name: FieldName, usual: Option<&str>) -> FormField {
     let roles = ROLES.map(|role| (role.name(), p.word(role.name())));
     let options = usual.map(|words| ("", words)).into_iter().chain(roles);
-    Field::choice(name, p.t("Role", "Papel"), options)
+    FormField::choice(name, p.t("Role", "Papel"), options)
 }
 
 /// Whether a device gets the others' work. A ticket has no `device` yet.
-pub(super) fn work(p: &Page, name: FieldName, device: Option<&Device>) -> Field {
+pub(super) fn work(p: &Page, name: FieldName, device: Option<&Device>) -> FormField {
     let usual = match device {
         None => p.t("Only if it owns all projects", "Só se for dono de todos os projetos"),
         Some(_) => p.t(
@@ -45,8 +45,8 @@ pub(super) fn work(p: &Page, name: FieldName, device: Option<&Device>) -> Field 
     let label = p.t("Prompts and uncommitted code", "Prompts e código sem commit");
     // Left to its role, a device that is made an owner would get them with this field untouched.
     match device.is_some_and(|device| !device.with_work) {
-        true => Field::choice(name, label, options.into_iter().skip(1)).value("false"),
-        false => Field::choice(name, label, options),
+        true => FormField::choice(name, label, options.into_iter().skip(1)).value("false"),
+        false => FormField::choice(name, label, options),
     }
 }
 
@@ -56,7 +56,7 @@ pub(super) fn projects(
     name: FieldName,
     live: &[SharedProject<'_>],
     device: Option<&Device>,
-) -> Field {
+) -> FormField {
     let ids = device.and_then(|it| it.project_ids.as_deref()).unwrap_or_default();
     let names = device.and_then(|it| it.only.as_deref()).unwrap_or_default();
     let own = ids.iter().copied().zip(names.iter().map(String::as_str));
@@ -89,7 +89,7 @@ pub(super) fn projects(
     if device.is_some_and(|device| device.project_ids.is_none()) {
         ticked.push(ALL.into());
     }
-    Field::ticks(name, p.t("Projects", "Projetos"), options).values(ticked)
+    FormField::ticks(name, p.t("Projects", "Projetos"), options).values(ticked)
 }
 
 /// Turns the ticks of [`projects`] into arguments, if the operation is one that grants projects.

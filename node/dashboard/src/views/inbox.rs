@@ -2,7 +2,7 @@
 
 use malote_api::mail::{
     AcknowledgeHandoffDelivery, AcknowledgeMessage, Delivery, GetHandoffDelivery, GetInbox,
-    GetMessage, Message, MessageKind, PostedMessage, SendMessage,
+    GetMessage, MailMessage, MessageKind, PostedMessage, SendMessage,
 };
 use malote_base::fit;
 
@@ -12,11 +12,11 @@ use crate::{calls::Rows, deeds::Deed};
 /// As a recipient.
 pub(super) const EVERYONE: &str = "*";
 
-pub(super) fn reply(p: &Page, message: &Message) -> Markup {
+pub(super) fn reply(p: &Page, message: &MailMessage) -> Markup {
     let from = &message.from;
     let fields = html! {
         blockquote { (fit::clip(&message.body, 1000)) }
-        (Field::text(argument!(SendMessage, body), p.t("Your answer", "Sua resposta"), 4)
+        (FormField::text(argument!(SendMessage, body), p.t("Your answer", "Sua resposta"), 4)
             .required())
     };
     p.deed_form(Deed::Reply, p.t("Reply", "Responder"))
@@ -40,7 +40,7 @@ fn addressed_to(p: &Page, to: &str) -> Markup {
     }
 }
 
-fn message_route(p: &Page, it: &Message) -> Markup {
+fn message_route(p: &Page, it: &MailMessage) -> Markup {
     html! { (who_on(&it.from, &it.device)) (addressed_to(p, &it.to)) (when(p, it.created_at)) }
 }
 
@@ -97,15 +97,15 @@ fn handoff_row(p: &Page, it: &Delivery) -> Markup {
 
 fn compose(p: &Page) -> Markup {
     let title = p.t("New message", "Nova mensagem");
-    let to = Field::line(argument!(SendMessage, to), p.t("To", "Para")).help(p.t(
+    let to = FormField::line(argument!(SendMessage, to), p.t("To", "Para")).help(p.t(
         "An agent, such as `claude` or `codex`; or `*` for everyone.",
         "Um agente, como `claude` ou `codex`; ou `*` para todos.",
     ));
     let kinds = p.choices(&[MessageKind::Note, MessageKind::Question, MessageKind::Review]);
     let fields = html! {
         (to.value(EVERYONE).required())
-        (Field::choice(argument!(SendMessage, kind), p.t("Kind", "Tipo"), kinds))
-        (Field::text(argument!(SendMessage, body), p.word("message"), 5).required())
+        (FormField::choice(argument!(SendMessage, kind), p.t("Kind", "Tipo"), kinds))
+        (FormField::text(argument!(SendMessage, body), p.word("message"), 5).required())
     };
     p.form::<SendMessage>(title)
         .adding()
@@ -124,7 +124,7 @@ async fn unread(p: &Page) -> Result<Rows<Markup>> {
     Ok(Rows { items, next_cursor: unread.next_cursor })
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let shown = p.param("show").unwrap_or_default();
     let all = match shown {
         "unread" => unread(&p).await?,
@@ -156,10 +156,10 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         @else { ul.rows { @for row in &all.items { (row) } } }
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new(p.t("Inbox", "Mensagens"), body).with_actions(compose(&p)))
+    Ok(Screen::new(p.t("Inbox", "Mensagens"), body).with_actions(compose(&p)))
 }
 
-pub(super) async fn message(p: Arc<Page>) -> Result<View> {
+pub(super) async fn message(p: Arc<Page>) -> Result<Screen> {
     let posted = p.get(GetMessage { message_id: p.id().into() }).await?;
     let it = &posted.item.message;
     let title = say!(p.language, "{} from {}", "{} de {}", p.word_for(it.kind), it.from);
@@ -168,11 +168,11 @@ pub(super) async fn message(p: Arc<Page>) -> Result<View> {
         (p.t("Read", "Lida"), when(&p, posted.item.acknowledged_at)),
         ("Id", short_id(it.id)),
     ]);
-    Ok(View::of_record(&title, record(&title, main, side))
+    Ok(Screen::of_record(&title, record(&title, main, side))
         .with_actions(message_actions(&p, &posted)))
 }
 
-pub(super) async fn handoff(p: Arc<Page>) -> Result<View> {
+pub(super) async fn handoff(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetHandoffDelivery { delivery_id: p.id().into() }).await?;
     let task = task_link(&p, it.task_id).await;
     let title = say!(p.language, "Handoff from {}", "Passagem de {}", it.from);
@@ -187,5 +187,5 @@ pub(super) async fn handoff(p: Arc<Page>) -> Result<View> {
         (p.t("Taken up", "Assumida"), when(&p, it.acknowledged_at)),
         ("Id", short_id(it.id)),
     ]);
-    Ok(View::of_record(&title, record(&title, main, side)).with_actions(handoff_actions(&p, &it)))
+    Ok(Screen::of_record(&title, record(&title, main, side)).with_actions(handoff_actions(&p, &it)))
 }

@@ -26,27 +26,27 @@ pub(super) fn fields(p: &Page, current: Option<&LibraryEntry>) -> Markup {
     let whose = p.t("Whose word", "Palavra de quem");
     let address = p.t("Its address", "Endereço da fonte");
     html! {
-        (Field::line(title, p.word("title"))
+        (FormField::line(title, p.word("title"))
             .value(current.map_or("", |entry| &entry.item.title))
             .required())
-        (Field::text(argument!(RevisionText, body), p.t("Text", "Texto"), 14)
+        (FormField::text(argument!(RevisionText, body), p.t("Text", "Texto"), 14)
             .value(content.map_or("", |it| &it.body))
             .required())
         .pair {
             @if current.is_none() {
-                (Field::choice(argument!(CreateContent, kind), p.t("Kind", "Tipo"), kinds))
+                (FormField::choice(argument!(CreateContent, kind), p.t("Kind", "Tipo"), kinds))
             }
-            (Field::choice(argument!(RevisionText, format), p.t("Format", "Formato"), formats)
+            (FormField::choice(argument!(RevisionText, format), p.t("Format", "Formato"), formats)
                 .chosen(content.map(|it| it.format)))
-            (Field::choice(argument!(RevisionText, declared_validity), validity, validities)
+            (FormField::choice(argument!(RevisionText, declared_validity), validity, validities)
                 .chosen(content.map(|it| it.declared_validity)))
-            (Field::choice(argument!(RevisionText, source_kind), whose, sources)
+            (FormField::choice(argument!(RevisionText, source_kind), whose, sources)
                 .chosen(content.map(|it| it.source_kind)))
         }
         .pair {
-            (Field::line(argument!(RevisionText, source_label), p.t("Source", "Fonte"))
+            (FormField::line(argument!(RevisionText, source_label), p.t("Source", "Fonte"))
                 .value(content.map_or("", |it| it.source_label.or_empty())))
-            (Field::line(argument!(RevisionText, source_url), address)
+            (FormField::line(argument!(RevisionText, source_url), address)
                 .value(content.map_or("", |it| it.source_url.or_empty())))
         }
     }
@@ -71,7 +71,7 @@ fn document_row(p: &Page, LibraryEntry { item, revision }: &LibraryEntry) -> Mar
     row(item.id, Icon::Document, link_to(p, RecordKind::Content, item.id, &item.title), below, end)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let include_archived = p.param("show").is_some();
     let all = p.get_window(|window| ListContent { include_archived, window }).await?;
     let filters = [
@@ -97,5 +97,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         .adding()
         .then_open(p.url("/library/{id}"))
         .dialog(title, fields(&p, None));
-    Ok(View::new(p.t("Library", "Biblioteca"), body).with_actions(create))
+    Ok(Screen::new(p.t("Library", "Biblioteca"), body).with_actions(create))
 }

@@ -121,7 +121,7 @@ pub(super) async fn drafts(p: &Page, task_id: Option<Id>) -> Result<Markup> {
         .events(events))
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let with_retired = p.param("show") == Some("all");
     let all = p.get(ListLines { all: with_retired, task_id: None, paging: p.paging() }).await?;
     let drafts = drafts(&p, None).await?;
@@ -145,10 +145,10 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         }
         (drafts)
     };
-    Ok(View::new(p.t("Lines of work", "Linhas de trabalho"), body))
+    Ok(Screen::new(p.t("Lines of work", "Linhas de trabalho"), body))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let line = p.get(GetLine { line_id: p.id().into() }).await?.line;
     let title = title(&p, &line);
     let trail = trail::section(&p, line.id).await?;
@@ -164,6 +164,6 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (p.t("Last step", "Último passo"), when(&p, line.updated_at)),
         ("Id", short_id(line.id)),
     ]);
-    Ok(View::of_record(&title, record(&title, html! { (trail) (code) }, side))
+    Ok(Screen::of_record(&title, record(&title, html! { (trail) (code) }, side))
         .with_actions(actions(&p, &line)))
 }

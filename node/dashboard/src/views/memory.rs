@@ -32,7 +32,7 @@ pub(super) fn forget(p: &Page, memory: &Memory) -> Markup {
         .quiet()
         .dialog(
             p.t("Retire this memory", "Aposentar esta memória"),
-            Field::line(argument!(Forget, reason), why),
+            FormField::line(argument!(Forget, reason), why),
         )
 }
 
@@ -41,7 +41,7 @@ pub(super) fn solve(p: &Page, error: &RecordedError) -> Markup {
         return html! {};
     }
     let label = p.t("Record the solution", "Registrar a solução");
-    let solution = Field::text(argument!(RecordSolution, solution), p.word("solution"), 4);
+    let solution = FormField::text(argument!(RecordSolution, solution), p.word("solution"), 4);
     p.form::<RecordSolution>(label)
         .with(argument!(RecordSolution, error_id), error.head.id)
         .dialog(label, solution.required())
@@ -83,7 +83,7 @@ fn session_row(p: &Page, session: &MemorySession) -> Markup {
 }
 
 fn lesson_row(p: &Page, lesson: &Lesson) -> Markup {
-    let why = Field::line(argument!(RetireLesson, motivo), p.t("Why?", "Por quê?"));
+    let why = FormField::line(argument!(RetireLesson, motivo), p.t("Why?", "Por quê?"));
     let end = match lesson.project_id {
         None => html! { span.chip { (p.t("Every project", "Todo projeto")) } },
         Some(_) => p
@@ -98,7 +98,7 @@ fn lesson_row(p: &Page, lesson: &Lesson) -> Markup {
 
 fn add_lesson(p: &Page) -> Markup {
     let title = p.t("New lesson", "Nova lição");
-    let text = Field::text(argument!(RecordLesson, texto), p.word("lesson"), 3);
+    let text = FormField::text(argument!(RecordLesson, texto), p.word("lesson"), 3);
     p.form::<RecordLesson>(title).adding().dialog(title, text.required())
 }
 
@@ -107,9 +107,9 @@ fn add_memory(p: &Page) -> Markup {
     let question = p.t("What should later agents know?", "O que os próximos agentes devem saber?");
     let optional = p.t("A title, if you like", "Um título, se quiser");
     let fields = html! {
-        (Field::text(argument!(Remember, content), question, 4).required())
-        (Field::line(argument!(Remember, title), optional))
-        (Field::text(argument!(Remember, tags), "Tags", 2)
+        (FormField::text(argument!(Remember, content), question, 4).required())
+        (FormField::line(argument!(Remember, title), optional))
+        (FormField::text(argument!(Remember, tags), "Tags", 2)
             .help(p.t("One a line.", "Uma por linha.")))
     };
     p.form::<Remember>(title).adding().dialog(title, fields)
@@ -167,7 +167,7 @@ fn advice(p: &Page, kind: &str) -> String {
     }
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let kind = p.param("kind").unwrap_or_default();
     let (total, all) = rows(&p, kind).await?;
     let kinds = [
@@ -187,5 +187,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         (pager(&p, all.next_cursor.as_deref()))
     };
     let add = if kind == "lessons" { add_lesson(&p) } else { add_memory(&p) };
-    Ok(View::new(p.t("Memory", "Memória"), body).with_actions(add))
+    Ok(Screen::new(p.t("Memory", "Memória"), body).with_actions(add))
 }

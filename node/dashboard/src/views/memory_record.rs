@@ -72,7 +72,7 @@ fn of_solution<'a>(p: &Page, it: &'a Solution) -> Contents<'a> {
     }
 }
 
-async fn view(p: &Page, head: &MemoryHead, contents: Contents<'_>) -> View {
+async fn view(p: &Page, head: &MemoryHead, contents: Contents<'_>) -> Screen {
     let task = task_link(p, head.task_id).await;
     let link = |kind, id: Option<RecordId>| {
         html! { @if let Some(id) = id { (link_to(p, kind, id, &format!("{id:.8}"))) } }
@@ -84,12 +84,12 @@ async fn view(p: &Page, head: &MemoryHead, contents: Contents<'_>) -> View {
         (p.t("Session", "Sessão"), link(RecordKind::Session, head.session_id)),
         (p.t("Superseded by", "Substituída por"), link(RecordKind::Memory, contents.superseded_by)),
     ]));
-    View::of_record(contents.title, record(&excerpt(contents.title), contents.main, side))
+    Screen::of_record(contents.title, record(&excerpt(contents.title), contents.main, side))
         .with_actions(contents.actions)
 }
 
 /// A memory, an error or a solution.
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let found = p.get(GetMemory { memory_id: p.id().into() }).await?;
     Ok(match &found {
         AnyMemory::Memory(it) => view(&p, &it.head, of_memory(&p, it)).await,
@@ -98,7 +98,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     })
 }
 
-pub(super) async fn session(p: Arc<Page>) -> Result<View> {
+pub(super) async fn session(p: Arc<Page>) -> Result<Screen> {
     let it = p.get(GetSession { session_id: p.id().into() }).await?;
     let notes =
         p.get(ListSessionNotes { session_id: it.head.id.into(), paging: p.paging() }).await?;
@@ -117,5 +117,5 @@ pub(super) async fn session(p: Arc<Page>) -> Result<View> {
         (p.word("finished"), when(&p, it.finished_at)),
     ]);
     let title = excerpt(memory::session_title(&p, &it));
-    Ok(View::of_record(&title, record(&title, main, side)))
+    Ok(Screen::of_record(&title, record(&title, main, side)))
 }

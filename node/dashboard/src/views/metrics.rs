@@ -103,13 +103,13 @@ fn figures(p: &Page, gauges: &[Gauge]) -> Markup {
     }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let gauges = p.get(GetGauges {}).await?;
     let body = html! { (figures(&p, &gauges)) (doors(&p, &gauges)) (projects(&p, &gauges)) };
     let address = p.visitor.with_pass("/metrics");
     let raw =
         html! { a.button href=(address) { (p.t("As Prometheus text", "Em texto Prometheus")) } };
-    Ok(View::new(p.t("Metrics", "Métricas"), body)
+    Ok(Screen::new(p.t("Metrics", "Métricas"), body)
         .with_actions(raw)
         .refreshed_after(REFRESH_SECONDS))
 }

@@ -56,10 +56,10 @@ mod prelude {
     pub(super) use crate::{
         calls::first,
         field_name::{FieldName, argument},
-        frame::View,
+        frame::Screen,
         page::Page,
         parts::*,
-        text::{Text, spelling},
+        text::{OptionalText, spelling},
     };
 }
 

@@ -159,7 +159,7 @@ async fn what_changed(p: &Page) -> Result<Markup> {
     Ok(Section::new(p.t("What changed", "O que mudou")).beside(timeline).events(events))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let standing = p.standing()?;
     let changed = what_changed(&p).await?;
     let stopped = where_we_stopped(&p, &standing.present).await?;
@@ -174,6 +174,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             }
         }
     };
-    let view = View::new(p.t("Overview", "Visão geral"), body).with_actions(task_forms::create(&p));
+    let view =
+        Screen::new(p.t("Overview", "Visão geral"), body).with_actions(task_forms::create(&p));
     Ok(tasks::watching_leases(standing, view))
 }

@@ -24,8 +24,8 @@ fn create(p: &Page) -> Markup {
         "Este não fica ligado a um repositório. Para isso, rode `malote init` nele.",
     );
     let fields = html! {
-        (Field::line(argument!(CreateProject, name), p.t("Name", "Nome")).required())
-        (Field::text(argument!(CreateProject, objective), p.t("Objective", "Objetivo"), 3)
+        (FormField::line(argument!(CreateProject, name), p.t("Name", "Nome")).required())
+        (FormField::text(argument!(CreateProject, objective), p.t("Objective", "Objetivo"), 3)
             .required()
             .help(help))
     };
@@ -83,7 +83,7 @@ fn card(p: &Page, standing: &ProjectStanding, newest: &[TimelineMoment]) -> Mark
     }
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let mut all = p.get(ListProjects::default()).await?;
     all.sort_by_key(|project| std::cmp::Reverse(project.updated_at));
     let mut cards = Vec::new();
@@ -107,5 +107,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
             (pager(&p, next_cursor.as_deref()))
         }
     };
-    Ok(View::new(p.t("Projects", "Projetos"), body).with_actions(create(&p)))
+    Ok(Screen::new(p.t("Projects", "Projetos"), body).with_actions(create(&p)))
 }

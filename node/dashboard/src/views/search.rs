@@ -48,7 +48,7 @@ fn hit_row(p: &Page, hit: &RecordHit, any_project: Option<SpaceId>) -> Markup {
     row(hit.id, icon_of(hit.kind), title, below, end)
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let query = p.param("q").unwrap_or_default().trim();
     let found = search(&p, query, p.paging()).await;
     let projects = p.get(ListProjects { window: Window { limit: Some(1), offset: None } }).await?;
@@ -68,7 +68,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let label = p.t("Search every project", "Buscar em todos os projetos");
     let body = html! {
         form.inline.search data-key="search" role="search" {
-            (Field::line(FieldName::new("q"), label).value(query))
+            (FormField::line(FieldName::new("q"), label).value(query))
             button.primary { (p.t("Search", "Buscar")) }
         }
         @match &found {
@@ -82,7 +82,7 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             }
         }
     };
-    Ok(View::new(p.t("Search", "Buscar"), body))
+    Ok(Screen::new(p.t("Search", "Buscar"), body))
 }
 
 fn folded(text: &str) -> String {

@@ -32,7 +32,7 @@ async fn members(p: &Page, project: &Project) -> Result<Markup> {
     let title = p.t("Add a member", "Adicionar um membro");
     let usual = p.t("Collaborator, or the role that it has", "Colaborador, ou o papel que já tem");
     let fields = html! {
-        (Field::line(argument!(AddProjectMember, account_id), p.t("Username", "Usuário"))
+        (FormField::line(argument!(AddProjectMember, account_id), p.t("Username", "Usuário"))
             .required())
         (grants::role(p, argument!(AddProjectMember, role), Some(usual)))
     };
@@ -54,7 +54,7 @@ fn deletion(p: &Page, project: &Project) -> Markup {
     let request = p.t("Type its exact name", "Digite o nome exato");
     let fields = html! {
         p { (warning) } blockquote { (project.name) }
-        (Field::line(argument!(DeleteProject, confirmation), request).required())
+        (FormField::line(argument!(DeleteProject, confirmation), request).required())
     };
     let delete =
         p.form::<DeleteProject>(label).danger().then_open("/trash".into()).dialog(label, fields);
@@ -64,7 +64,7 @@ fn deletion(p: &Page, project: &Project) -> Markup {
 fn about(p: &Page, standing: &ProjectStanding) -> Markup {
     let project = &standing.project;
     let label = p.t("Rename", "Renomear");
-    let name = Field::line(argument!(ProjectEdits, name), p.word("name")).value(&project.name);
+    let name = FormField::line(argument!(ProjectEdits, name), p.word("name")).value(&project.name);
     let rename = p.form::<UpdateProject>(label).overwriting().dialog(label, name.required());
     let unwritten = p.t("Write it in the charter", "Escreva-o no charter");
     let objective = excerpt(project.objective.non_empty().unwrap_or(unwritten));
@@ -83,7 +83,7 @@ fn about(p: &Page, standing: &ProjectStanding) -> Markup {
     Section::new(p.word("project")).beside(rename).around(html! { .panel { (about) } })
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let standing = p.standing()?;
     let project = &standing.project;
     let members = members(&p, project).await?;
@@ -96,5 +96,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             @if p.may::<DeleteProject>() { (deletion(&p, project)) }
         }
     };
-    Ok(View::new(p.t("Settings", "Ajustes"), body))
+    Ok(Screen::new(p.t("Settings", "Ajustes"), body))
 }

@@ -151,7 +151,7 @@ async fn brief(p: &Page, task: &Task) -> Result<Markup> {
     Ok(html! {
         form.inline data-key="reader" {
             input type="hidden" name="tab" value="brief";
-            (Field::choice(FieldName::new("reader"), label, options).value(reader))
+            (FormField::choice(FieldName::new("reader"), label, options).value(reader))
             button { (p.t("Show", "Mostrar")) }
         }
         (copyable("Brief", p.t("Copy the brief", "Copiar o brief"), &text))
@@ -188,7 +188,7 @@ async fn history(p: &Page, task: &Task) -> Result<Markup> {
         .events(events))
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let found = p.get(GetTask { task_id: p.id().into() }).await?;
     let task = &found.task;
     let mut dependencies = Vec::new();
@@ -220,6 +220,6 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
     let actions = html! { (attach) (edit) (task_forms::moves(&p, task)) };
     let side = html! { (about(&p, task, found.imported.as_ref())) (history) };
     let title = &task.contract.title;
-    let view = View::of_record(title, record(title, main, side)).with_actions(actions);
+    let view = Screen::of_record(title, record(title, main, side)).with_actions(actions);
     Ok(tasks::watching_leases(p.standing()?, view))
 }

@@ -19,20 +19,24 @@ use crate::deeds::Deed;
 /// Of each open status, besides those that it depends on already.
 const MOST_OFFERED: usize = 20;
 
-pub(super) fn priority(p: &Page, name: FieldName, chosen: Option<Priority>) -> Field {
-    Field::choice(name, p.word("priority"), p.choices(Priority::VARIANTS))
+pub(super) fn priority(p: &Page, name: FieldName, chosen: Option<Priority>) -> FormField {
+    FormField::choice(name, p.word("priority"), p.choices(Priority::VARIANTS))
         .chosen(chosen.unwrap_or_default())
 }
 
-fn list_field(p: &Page, name: FieldName) -> Field {
-    Field::text(name, p.word(&name.to_string()), 3).help(p.t("One a line.", "Um por linha."))
+fn list_field(p: &Page, name: FieldName) -> FormField {
+    FormField::text(name, p.word(&name.to_string()), 3).help(p.t("One a line.", "Um por linha."))
 }
 
 fn terms(p: &Page, title: FieldName, contract: Option<&Contract>) -> Markup {
     let criteria = contract.iter().flat_map(|it| &it.acceptance_criteria);
     html! {
-        (Field::line(title, p.word("title")).value(contract.map_or("", |it| &it.title)).required())
-        (Field::text(argument!(TaskTerms, description), p.word("description"), 5)
+        (
+            FormField::line(title, p.word("title")).value(
+                contract.map_or("", |it| &it.title)
+            ).required()
+        )
+        (FormField::text(argument!(TaskTerms, description), p.word("description"), 5)
             .value(contract.map_or("", |it| it.description.or_empty())))
         (list_field(p, argument!(TaskTerms, acceptance_criteria))
             .lines(criteria.map(|it| &it.description)))
@@ -72,7 +76,7 @@ async fn dependency_ticks(p: &Page, task: &Task, dependencies: &[Task]) -> Resul
     );
     Ok(html! {
         @if !options.is_empty() {
-            (Field::ticks(name, p.word("dependencyTaskIds"), options)
+            (FormField::ticks(name, p.word("dependencyTaskIds"), options)
                 .values(chosen.iter().map(RecordId::to_string)))
         }
         @if has_more { p.dim { (hint(cut)) } }
@@ -96,8 +100,8 @@ pub(super) async fn edit(p: &Page, task: &Task, dependencies: &[Task]) -> Result
         .dialog(p.t("Edit the task", "Editar a tarefa"), fields))
 }
 
-fn question(name: FieldName, words: &str) -> Field {
-    Field::text(name, words, 3).required()
+fn question(name: FieldName, words: &str) -> FormField {
+    FormField::text(name, words, 3).required()
 }
 
 pub(super) fn reopen(p: &Page, id: RecordId, label: &str) -> Markup {

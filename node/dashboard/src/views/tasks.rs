@@ -35,7 +35,7 @@ pub(super) fn confirmation(p: &Page, lease: &ShownLease) -> Markup {
 }
 
 /// A peer's acknowledgement is no entry, so a view that awaits one asks more often.
-pub(super) fn watching_leases(standing: &ProjectStanding, view: View) -> View {
+pub(super) fn watching_leases(standing: &ProjectStanding, view: Screen) -> Screen {
     let mut leases = standing.present.tasks.iter().filter_map(|task| task.lease.as_ref());
     let awaits = leases.any(|lease| lease.status == LeaseStatus::Provisional);
     if awaits { view.refreshed_after(AWAITING_SECONDS) } else { view }
@@ -105,7 +105,7 @@ async fn all_of(p: &Page, status: &str) -> Result<Markup> {
     })
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let standing = p.standing()?;
     let mut sections = Vec::new();
     if let Some(status) = p.param("status") {
@@ -131,5 +131,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
             @for section in sections { (section) }
         }
     };
-    Ok(View::new(p.t("Tasks", "Tarefas"), body).with_actions(task_forms::create(&p)))
+    Ok(Screen::new(p.t("Tasks", "Tarefas"), body).with_actions(task_forms::create(&p)))
 }

@@ -183,7 +183,7 @@ fn moment_row(p: &Page, it: &TimelineMoment) -> Markup {
     }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let all = p.get(GetTimeline { paging: p.paging_by(MOST_MOMENTS) }).await?;
     let advice = p.t(
         "Each agent gets a lane here as it works. `malote setup` connects them.",
@@ -196,5 +196,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         (Section::new(p.t("Newest first", "Mais recentes primeiro")).rows(rows))
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new(p.t("Timeline", "Linha do tempo"), body))
+    Ok(Screen::new(p.t("Timeline", "Linha do tempo"), body))
 }

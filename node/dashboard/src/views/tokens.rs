@@ -71,15 +71,15 @@ fn create(p: &Page, projects: &[Project]) -> Markup {
     let shared = projects.iter().filter(|it| !it.local).map(|it| (it.id, it.name.as_str()));
     let shared: Vec<_> = shared.collect();
     let fields = html! {
-        (Field::line(argument!(CreateAuthToken, name), name).required())
+        (FormField::line(argument!(CreateAuthToken, name), name).required())
         (grants::role(p, argument!(CreateAuthToken, role), None).chosen(TokenRole::Collaborator))
         (grants::projects(p, argument!(CreateAuthToken, only), &shared, None))
-        (Field::number(argument!(CreateAuthToken, expires_in_hours), hours))
+        (FormField::number(argument!(CreateAuthToken, expires_in_hours), hours))
     };
     p.form::<CreateAuthToken>(title).adding().dialog(title, fields)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.get_window(|window| ListAuthTokens { window, ..Default::default() }).await?;
     let projects = p.get(ListProjects::default()).await?;
     let one = |token: &TokenInfo| token_row(&p, token, &projects);
@@ -94,5 +94,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
         (Section::new(p.t("Sessions", "Sessões")).rows(sessions))
         (pager(&p, all.next_cursor.as_deref()))
     };
-    Ok(View::new("Tokens", body).with_actions(create(&p, &projects)))
+    Ok(Screen::new("Tokens", body).with_actions(create(&p, &projects)))
 }

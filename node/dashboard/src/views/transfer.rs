@@ -32,9 +32,9 @@ fn import(p: &Page, projects: &[Project]) -> Markup {
     let into = [(String::new(), new)].into_iter().chain(known);
     let dry_run = p.t("Only show what it would do", "Só mostrar o que faria");
     let fields = html! {
-        (Field::file(p.t("File", "Arquivo"), LARGEST_IMPORT))
-        (Field::choice(argument!(ImportPath, into), p.t("Into", "Para"), into))
-        (Field::flag(argument!(ImportPath, dry_run), dry_run, false))
+        (FormField::file(p.t("File", "Arquivo"), LARGEST_IMPORT))
+        (FormField::choice(argument!(ImportPath, into), p.t("Into", "Para"), into))
+        (FormField::flag(argument!(ImportPath, dry_run), dry_run, false))
     };
     let title = p.t("Import", "Importar");
     let form = p.form::<ImportPath>(title).uploading().primary().inline(fields);
@@ -56,7 +56,7 @@ fn export_row(p: &Page, project: &Project) -> Markup {
     row(project.id, Icon::Projects, title, html! {}, links)
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let projects = p.get(ListProjects::default()).await?;
     let rows = projects.iter().map(|project| export_row(&p, project));
     let none = p.t(
@@ -67,5 +67,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
         @if p.may::<ImportPath>() { (import(&p, &projects)) }
         (Section::new(p.t("Export", "Exportar")).or(none).rows(rows))
     };
-    Ok(View::new(p.t("Import and export", "Importar e exportar"), body))
+    Ok(Screen::new(p.t("Import and export", "Importar e exportar"), body))
 }

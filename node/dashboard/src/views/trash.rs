@@ -24,7 +24,7 @@ fn trashed_row(p: &Page, project: &TrashedProject) -> Markup {
     row(project.id, Icon::Trash, html! { (project.name) }, below, restore)
 }
 
-pub(super) async fn list(p: Arc<Page>) -> Result<View> {
+pub(super) async fn list(p: Arc<Page>) -> Result<Screen> {
     let all = p.get(ListTrash { paging: p.paging() }).await?;
     let none = p.t("The trash is empty", "A lixeira está vazia");
     let next = p.t(
@@ -38,5 +38,5 @@ pub(super) async fn list(p: Arc<Page>) -> Result<View> {
             (pager(&p, all.next_cursor.as_deref()))
         }
     };
-    Ok(View::new(p.t("Trash", "Lixeira"), body))
+    Ok(Screen::new(p.t("Trash", "Lixeira"), body))
 }

@@ -63,7 +63,7 @@ fn requirement(p: &Page, commands: &[String]) -> Markup {
     let title = p.t("Before any task is done", "Antes de concluir qualquer tarefa");
     let label = p
         .t("These must have passed on the present code", "Estes devem ter passado no código atual");
-    let field = Field::text(argument!(RequireEvidence, commands), label, 3)
+    let field = FormField::text(argument!(RequireEvidence, commands), label, 3)
         .lines(commands)
         .help(p.t("One a line. The node never runs them.", "Um por linha. O nó nunca os executa."));
     let edit = p
@@ -118,7 +118,7 @@ fn side(p: &Page, Workflow { progress, pipeline, .. }: &Workflow) -> Markup {
     html! { (about) p.dim { (how) } (command(p, next)) }
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let feature = p.param("feature").map(str::to_owned);
     let flow = p.get(GetWorkflow { feature, contracts: None }).await?;
     let failures = p.get(ListGateFailures { paging: p.paging_by(FAILURES_A_PAGE) }).await?;
@@ -136,5 +136,5 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             .side { (side(&p, &flow)) }
         }
     };
-    Ok(View::new(p.t("Workflow", "Fluxo"), body))
+    Ok(Screen::new(p.t("Workflow", "Fluxo"), body))
 }

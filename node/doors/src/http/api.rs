@@ -21,9 +21,9 @@ use malote_services::access::SESSION_LASTS;
 use malote_store::RecordId;
 use serde_json::{Value, json};
 
-use super::visitor::Visitor;
+use super::visitor::HttpVisitor;
 
-impl Visitor {
+impl HttpVisitor {
     /// With an `Idempotency-Key`, a write that is sent again gets its reply and writes nothing.
     pub fn request_id(&self, key: Option<&str>, operation: &str, arguments: &Value) -> u128 {
         let credential = self.credential.as_ref().map(|it| it.id);
@@ -73,7 +73,7 @@ pub(super) fn session_cookie(settings: &HttpSettings, secret: &str) -> String {
 }
 
 pub(super) async fn operate(
-    Extension(visitor): Extension<Visitor>,
+    Extension(visitor): Extension<HttpVisitor>,
     path: PathParameters,
     request: Request,
 ) -> Result<Response> {
@@ -86,7 +86,7 @@ pub(super) async fn operate(
 }
 
 pub(super) async fn sign_in(
-    Extension(visitor): Extension<Visitor>,
+    Extension(visitor): Extension<HttpVisitor>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
@@ -109,14 +109,14 @@ pub(super) async fn sign_in(
     Ok(visitor.with_cookie(session["token"].as_str().unwrap_or_default(), replies::json(&session)))
 }
 
-pub(super) async fn sign_out(Extension(visitor): Extension<Visitor>) -> Result<Response> {
+pub(super) async fn sign_out(Extension(visitor): Extension<HttpVisitor>) -> Result<Response> {
     let account = visitor.call(SignOut::NAME, json!({})).await.result?;
     Ok(visitor.with_cookie("", replies::json(&account)))
 }
 
 /// The two ways in for an agent.
 pub(super) async fn connectors(
-    Extension(visitor): Extension<Visitor>,
+    Extension(visitor): Extension<HttpVisitor>,
     headers: HeaderMap,
 ) -> Response {
     replies::json(&json!([

@@ -15,7 +15,7 @@ use n0_future::{StreamExt, stream};
 use serde_json::json;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
-use super::visitor::Visitor;
+use super::visitor::HttpVisitor;
 
 /// The changes that come meanwhile share an event.
 const GATHERING: Duration = Duration::from_millis(50);
@@ -23,7 +23,7 @@ const GATHERING: Duration = Duration::from_millis(50);
 type Grown = Receiver<std::sync::Arc<Growth>>;
 
 /// An empty list says that what changed is no project's, or is not known.
-async fn next_change(visitor: &Visitor, grown: &mut Grown) -> Option<Event> {
+async fn next_change(visitor: &HttpVisitor, grown: &mut Grown) -> Option<Event> {
     let credential = visitor.credential.as_ref()?;
     let projects = credential.projects.as_ref();
     let is_seen = |space: &SpaceId| projects.is_none_or(|projects| projects.contains_key(space));
@@ -47,7 +47,7 @@ async fn next_change(visitor: &Visitor, grown: &mut Grown) -> Option<Event> {
     Some(Event::default().event("change").data(json!({ "projectIds": changed }).to_string()))
 }
 
-pub(super) async fn serve(Extension(visitor): Extension<Visitor>) -> impl IntoResponse {
+pub(super) async fn serve(Extension(visitor): Extension<HttpVisitor>) -> impl IntoResponse {
     let grown = visitor.shared.grown.subscribe();
     let changes = stream::unfold((visitor, grown), |(visitor, mut grown)| async move {
         let event = tokio::select! {

@@ -31,7 +31,7 @@ use malote_store::{RecordId, Timestamp};
 use tokio::time::sleep;
 use url::Url;
 
-use super::{DoorShared, api, visitor::Visitor};
+use super::{DoorShared, api, visitor::HttpVisitor};
 
 pub(super) const HEALTH: &str = "/api/health";
 pub(super) const SIGN_IN: &str = "/api/auth/login";
@@ -50,7 +50,7 @@ static HEADERS: [(header::HeaderName, &str); 5] = [
 
 /// The other end of the connection.
 #[derive(Clone, Copy)]
-pub(super) struct Peer(pub IpAddr);
+pub(super) struct RemoteAddress(pub IpAddr);
 
 pub(super) struct Limits {
     by_token: DefaultKeyedRateLimiter<RecordId>,
@@ -229,7 +229,7 @@ impl DoorShared {
     }
 }
 
-impl Visitor {
+impl HttpVisitor {
     /// Ends when its credential is revoked, expires, or allows something else than it did.
     pub async fn loses_credential(&self) {
         let Some(held) = &self.credential else { return std::future::pending().await };
@@ -293,7 +293,7 @@ async fn check(
         }
     };
     let largest = if credential.is_some() { MAX_REQUEST_BYTES } else { LARGEST_SIGN_IN };
-    let visitor = Visitor { shared, address, credential };
+    let visitor = HttpVisitor { shared, address, credential };
     let (mut head, body) = request.into_parts();
     // An upload goes to a file, under a limit of its own.
     let body = match is_upload {
@@ -320,7 +320,7 @@ async fn check(
 
 pub(super) async fn admit(
     State(shared): State<Arc<DoorShared>>,
-    Extension(Peer(peer)): Extension<Peer>,
+    Extension(RemoteAddress(peer)): Extension<RemoteAddress>,
     request: Request,
     next: Next,
 ) -> Response {

@@ -30,7 +30,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{DoorShared, gate::Peer, tls};
+use super::{DoorShared, gate::RemoteAddress, tls};
 use crate::daemon::CoreMessage;
 
 /// Well under the usual limit on open files.
@@ -114,7 +114,7 @@ async fn converse(
 ) {
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |mut request: Request<Incoming>| {
-        request.extensions_mut().insert(Peer(peer));
+        request.extensions_mut().insert(RemoteAddress(peer));
         router.call(request)
     });
     let mut builder = http1::Builder::new();

@@ -15,14 +15,14 @@ use rmcp::{
 };
 use serde_json::Value;
 
-use super::visitor::Visitor;
+use super::visitor::HttpVisitor;
 use crate::mcp::{Backend, Server, tool_result};
 
-struct RemoteBackend(Visitor, Profile);
+struct RemoteBackend(HttpVisitor, Profile);
 
 impl Backend for RemoteBackend {
-    fn standing(&self) -> (CallerRights, Profile) {
-        (self.0.caller(true, self.1).standing(), self.1)
+    fn rights_and_profile(&self) -> (CallerRights, Profile) {
+        (self.0.caller(true, self.1).rights(), self.1)
     }
 
     async fn call(&self, _: &str, operation: &str, arguments: Value) -> CallToolResult {
@@ -32,7 +32,7 @@ impl Backend for RemoteBackend {
 }
 
 pub(super) async fn serve(
-    Extension(visitor): Extension<Visitor>,
+    Extension(visitor): Extension<HttpVisitor>,
     request: Request,
 ) -> Result<Response> {
     let query = Value::from(request::query(request.uri()));

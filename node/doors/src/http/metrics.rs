@@ -6,7 +6,7 @@ use axum::{Extension, http::header, response::IntoResponse};
 use malote_api::{Op, Result, gauges::GetGauges};
 use serde_json::{Value, json};
 
-use super::visitor::Visitor;
+use super::visitor::HttpVisitor;
 
 fn label((name, value): (&String, &Value)) -> String {
     let text = value
@@ -18,7 +18,7 @@ fn label((name, value): (&String, &Value)) -> String {
     format!("{name}=\"{text}\"")
 }
 
-pub(super) async fn serve(Extension(visitor): Extension<Visitor>) -> Result<impl IntoResponse> {
+pub(super) async fn serve(Extension(visitor): Extension<HttpVisitor>) -> Result<impl IntoResponse> {
     let mut gauges = visitor
         .call(GetGauges::NAME, json!({}))
         .await

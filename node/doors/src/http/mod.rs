@@ -1,6 +1,6 @@
 //! The HTTP door: the API, Axon Works' routes, MCP, events, metrics and the dashboard.
 //!
-//! Every request passes `gate`, and then reaches the core through `Visitor::send`.
+//! Every request passes `gate`, and then reaches the core through `HttpVisitor::send`.
 
 mod api;
 mod doors;

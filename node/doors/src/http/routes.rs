@@ -16,10 +16,10 @@ use malote_api::{
     },
 };
 
-use super::visitor::Visitor;
+use super::visitor::HttpVisitor;
 
 async fn serve(
-    visitor: Visitor,
+    visitor: HttpVisitor,
     route: Route,
     path: PathParameters,
     request: Request,
@@ -59,7 +59,7 @@ pub(super) fn router() -> Router {
         };
         let pattern = route.path.clone();
         let handler =
-            move |Extension(visitor): Extension<Visitor>,
+            move |Extension(visitor): Extension<HttpVisitor>,
                   path: PathParameters,
                   request: Request| serve(visitor, route, path, request);
         router.route(&pattern, on(method, handler))

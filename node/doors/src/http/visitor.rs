@@ -18,13 +18,13 @@ use super::DoorShared;
 use crate::daemon::{CoreMessage, Responder};
 
 #[derive(Clone)]
-pub(super) struct Visitor {
+pub(super) struct HttpVisitor {
     pub(super) shared: Arc<DoorShared>,
     pub(super) address: IpAddr,
     pub credential: Option<Arc<Credential>>,
 }
 
-impl Visitor {
+impl HttpVisitor {
     pub fn caller(&self, over_mcp: bool, profile: Profile) -> Caller {
         let credential = self.credential.as_deref();
         // One token is one session, however many connections it makes.
@@ -79,7 +79,7 @@ impl Visitor {
     }
 }
 
-impl Visit for Visitor {
+impl Visit for HttpVisitor {
     fn caller(&self) -> Caller {
         Self::caller(self, false, Profile::Full)
     }

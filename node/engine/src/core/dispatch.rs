@@ -14,7 +14,7 @@ use malote_records::{
     projects::{self, workspaces},
     workflow,
 };
-use malote_services::{Later, Machine, Poll, Scope, recorder};
+use malote_services::{CallScope, Later, Machine, Poll, recorder};
 use malote_store::{Authorship, EntryId, Receipt, Refusal, Role, SpaceId, Timestamp};
 use malote_worktree::Tree;
 use serde_json::Value;
@@ -22,7 +22,7 @@ use serde_json::Value;
 use super::Call;
 use crate::table::{
     self,
-    row::{DraftFn, Handler, ReplyFn, Retract, Row},
+    row::{DraftFn, Handler, OperationRow, ReplyFn, Retract},
     shared,
 };
 
@@ -63,7 +63,7 @@ pub(super) fn dispatch(machine: &mut Machine, call: Call) -> Result<Later<Value>
 
 fn perform(
     machine: &mut Machine,
-    row: &'static Row,
+    row: &'static OperationRow,
     arguments: Arguments,
     caller: Arc<Caller>,
     request: u128,
@@ -100,7 +100,7 @@ fn perform(
     }
     audited(machine, |call| call.agent = Some(agent.clone()));
     let mut scope =
-        Scope { caller, agent, request, space: SpaceId::DEVICE, searcher: None, tree: None };
+        CallScope { caller, agent, request, space: SpaceId::DEVICE, searcher: None, tree: None };
     // Nobody may be there to read what a hook is told, so it says when to attend.
     if !operation.for_commands {
         machine.attend(&scope, is_named)?;
@@ -192,7 +192,7 @@ fn project_of(
     machine: &Machine,
     operation: &Operation,
     arguments: &Arguments,
-    scope: &Scope,
+    scope: &CallScope,
     is_named: bool,
 ) -> Result<SpaceId> {
     let view = machine.view_for(scope);
@@ -229,7 +229,7 @@ fn write_once(
     operation: &Operation,
     draft: &DraftFn,
     request: u128,
-    scope: &mut Scope,
+    scope: &mut CallScope,
     arguments: Arguments,
 ) -> Result<(Option<EntryId>, Vec<u8>)> {
     if let Some((space, entry, receipt)) = machine.store.view(SpaceId::DEVICE).receipt(request)? {
@@ -277,7 +277,7 @@ fn is_acknowledged(machine: &Machine, space: SpaceId, entry: EntryId) -> Result<
 
 fn await_peers(
     started: Timestamp,
-    scope: Scope,
+    scope: CallScope,
     entry: EntryId,
     subject: Vec<u8>,
     reply: &'static ReplyFn,

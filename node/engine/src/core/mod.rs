@@ -76,7 +76,7 @@ pub struct Growth {
 
 /// What a job came to.
 pub struct FinishedJob {
-    route: Box<Route>,
+    route: Box<ReplyRoute>,
     sequel: Result<Sequel<Value>>,
 }
 
@@ -96,7 +96,7 @@ pub enum Output {
 
 /// Where a call's reply goes, and what goes with it.
 #[derive(Default)]
-struct Route {
+struct ReplyRoute {
     /// None for what the node does of its own accord.
     token: Option<u64>,
     over_mcp: bool,
@@ -106,7 +106,7 @@ struct Route {
 }
 
 struct Waiter {
-    route: Route,
+    route: ReplyRoute,
     poll: Waiting<Value>,
     until: Timestamp,
     /// Whether what it wrote has been committed.
@@ -116,14 +116,17 @@ struct Waiter {
 pub struct Core {
     machine: Machine,
     /// Results that await the commit.
-    uncommitted: Vec<(Route, Result<Later<Value>>)>,
+    uncommitted: Vec<(ReplyRoute, Result<Later<Value>>)>,
     waiters: Vec<Waiter>,
     last_call: Timestamp,
     upkeep: Upkeep,
 }
 
 /// Puts what this step has done in the audit log, so that both share a commit.
-fn audit_step(machine: &mut Machine, outcomes: &[(Route, Result<Later<Value>>)]) -> Result<()> {
+fn audit_step(
+    machine: &mut Machine,
+    outcomes: &[(ReplyRoute, Result<Later<Value>>)],
+) -> Result<()> {
     for (route, outcome) in outcomes {
         match (&route.audited, outcome) {
             (Some((call, _)), Ok(Later::Now(value))) => audit::note_call(machine, call, Ok(value))?,
@@ -178,7 +181,7 @@ impl Core {
                 .chain(backups::chores(machine)?))
         }) {
             Ok(chores) => {
-                self.uncommitted.extend(chores.map(|chore| (Route::default(), Ok(chore))))
+                self.uncommitted.extend(chores.map(|chore| (ReplyRoute::default(), Ok(chore))))
             }
             Err(error) => tracing::warn!(%error, "a chore failed"),
         }
@@ -200,7 +203,7 @@ impl Core {
                 let began = (machine.host.stopwatch)();
                 let outcome = machine.contain(|machine| dispatch::dispatch(machine, call));
                 let audited = machine.audit.current.take().map(|call| (call, began));
-                self.hold(Route { token, over_mcp, notes: Vec::new(), audited }, outcome);
+                self.hold(ReplyRoute { token, over_mcp, notes: Vec::new(), audited }, outcome);
             }
             Input::Door(state) => {
                 if let Some(fault) =
@@ -232,7 +235,7 @@ impl Core {
     }
 
     /// Keeps what a call has come to until the commit.
-    fn hold(&mut self, mut route: Route, outcome: Result<Later<Value>>) {
+    fn hold(&mut self, mut route: ReplyRoute, outcome: Result<Later<Value>>) {
         route.notes.append(&mut self.machine.notes);
         match outcome {
             Ok(Later::Wait(poll)) => {

@@ -16,7 +16,7 @@ use malote_records::{
     memory::{agents, decisions, remember, repositories, sessions, solutions},
 };
 use malote_services::{
-    Later, Machine, Scope, audit, inspection,
+    CallScope, Later, Machine, audit, inspection,
     interchange::importing,
     search::{self, meaning, memories},
 };
@@ -27,9 +27,9 @@ use malote_views::{
     reports::{changelog, timeline},
 };
 
-use super::row::{Row, act, as_drafted, control, control_for, each, read, staged, write};
+use super::row::{OperationRow, act, as_drafted, control, control_for, each, read, staged, write};
 
-pub(super) fn search() -> Vec<Row> {
+pub(super) fn search() -> Vec<OperationRow> {
     let searches = vec![
         act(Role::Observer, search::operations::search_records).across_projects(),
         act(Role::Observer, axon::search::search_projects).across_projects(),
@@ -37,7 +37,7 @@ pub(super) fn search() -> Vec<Row> {
         act(Role::Observer, axon::search::search_memory),
         act(Role::Observer, search::operations::find_solutions),
     ];
-    let mut rows = each(Row::after_trails, searches);
+    let mut rows = each(OperationRow::after_trails, searches);
     rows.extend([
         control(Role::Owner, meaning::operations::enable_embeddings).for_commands(),
         control(Role::Owner, meaning::operations::disable_embeddings).for_commands(),
@@ -47,7 +47,7 @@ pub(super) fn search() -> Vec<Row> {
     rows
 }
 
-pub(super) fn memory() -> Vec<Row> {
+pub(super) fn memory() -> Vec<OperationRow> {
     let in_a_project = vec![
         write(remember::remember, remember::show).daily(),
         act(Role::Observer, memories::recall).after_trails().daily(),
@@ -82,7 +82,7 @@ pub(super) fn memory() -> Vec<Row> {
         act(Role::Observer, metrics::metrics),
         act(Role::Collaborator, export::export_docs),
     ];
-    let mut rows = each(Row::spelt_as_jatoba, in_a_project);
+    let mut rows = each(OperationRow::spelt_as_jatoba, in_a_project);
     rows.extend([
         write(workspaces::project_create, workspaces::created).without_project(),
         write(agents::agent_register, agents::show).without_project(),
@@ -92,7 +92,7 @@ pub(super) fn memory() -> Vec<Row> {
     rows
 }
 
-pub(super) fn graph() -> Vec<Row> {
+pub(super) fn graph() -> Vec<OperationRow> {
     vec![
         read(graph::get_project_graph),
         read(contradictions::detect_decision_conflicts),
@@ -101,7 +101,7 @@ pub(super) fn graph() -> Vec<Row> {
     ]
 }
 
-pub(super) fn reports() -> Vec<Row> {
+pub(super) fn reports() -> Vec<OperationRow> {
     vec![
         read(insights::get_project_insights),
         read(letter::get_where_we_stopped).after_trails(),
@@ -111,11 +111,15 @@ pub(super) fn reports() -> Vec<Row> {
     ]
 }
 
-fn import_path(machine: &mut Machine, scope: Scope, input: ImportPath) -> Result<Later<Imported>> {
+fn import_path(
+    machine: &mut Machine,
+    scope: CallScope,
+    input: ImportPath,
+) -> Result<Later<Imported>> {
     importing::import_path(machine, scope, input, bundle::read)
 }
 
-pub(super) fn interchange() -> Vec<Row> {
+pub(super) fn interchange() -> Vec<OperationRow> {
     vec![
         act(Role::Owner, import_path).without_project().for_commands(),
         act(Role::Collaborator, bundle::import_project_bundle).without_project(),
@@ -126,7 +130,7 @@ pub(super) fn interchange() -> Vec<Row> {
     ]
 }
 
-pub(super) fn history() -> Vec<Row> {
+pub(super) fn history() -> Vec<OperationRow> {
     vec![
         read(history::list_entries).after_trails(),
         read(audit::list_audit).without_project().for_owner(),

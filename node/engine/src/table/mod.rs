@@ -13,11 +13,11 @@ use malote_api::{
     Code, OpError, Operation, Profile, Result, hint, http::routes::Route, tools::FindTools,
 };
 use malote_compat::{axon, jatoba};
-use row::Row;
+use row::OperationRow;
 use serde_json::Value;
 
 /// Under the headings of the reference page.
-static TABLE: LazyLock<Vec<(&str, Vec<Row>)>> = LazyLock::new(|| {
+static TABLE: LazyLock<Vec<(&str, Vec<OperationRow>)>> = LazyLock::new(|| {
     vec![
         ("The brief", work::brief()),
         ("The resume lab", work::lab()),
@@ -67,7 +67,7 @@ pub fn operation(name: &str) -> Result<&'static Operation> {
     row(name).map(|row| &row.operation)
 }
 
-pub(crate) fn row(name: &str) -> Result<&'static Row> {
+pub(crate) fn row(name: &str) -> Result<&'static OperationRow> {
     let mut rows = TABLE.iter().flat_map(|(_, rows)| rows);
     rows.find(|row| row.operation.name == name).ok_or_else(|| {
         let message = format!("there is no operation named {:?}", format!("{name:.64}"));

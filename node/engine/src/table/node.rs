@@ -8,10 +8,10 @@ use malote_services::{
 };
 use malote_store::Role;
 
-use super::row::{Row, act, control, control_for, each, read, relay};
+use super::row::{OperationRow, act, control, control_for, each, read, relay};
 use crate::tools;
 
-pub(super) fn status() -> Vec<Row> {
+pub(super) fn status() -> Vec<OperationRow> {
     vec![
         control_for(Role::Observer, devices::get_status),
         control(Role::Collaborator, devices::sync_now).after_trails(),
@@ -21,7 +21,7 @@ pub(super) fn status() -> Vec<Row> {
     ]
 }
 
-pub(super) fn access() -> Vec<Row> {
+pub(super) fn access() -> Vec<OperationRow> {
     vec![
         act(Role::Owner, tokens::create)
             .without_project()
@@ -67,7 +67,7 @@ pub(super) fn access() -> Vec<Row> {
     ]
 }
 
-pub(super) fn backups() -> Vec<Row> {
+pub(super) fn backups() -> Vec<OperationRow> {
     use backups::operations::{
         create_backup, delete_backup, get_backup, get_backup_drills, list_backups, restore_backup,
         run_recovery_drill,
@@ -84,7 +84,7 @@ pub(super) fn backups() -> Vec<Row> {
     each(|row| row.without_project().for_owner().censored(outsiders::censor), rows)
 }
 
-pub(super) fn circle() -> Vec<Row> {
+pub(super) fn circle() -> Vec<OperationRow> {
     vec![
         read(circle::list_devices).without_project(),
         control_for(Role::Owner, circle::set_device_access).audited("device.access_changed"),
@@ -94,7 +94,7 @@ pub(super) fn circle() -> Vec<Row> {
     ]
 }
 
-pub(super) fn pairing() -> Vec<Row> {
+pub(super) fn pairing() -> Vec<OperationRow> {
     vec![
         control_for(Role::Owner, pairing::create_ticket).audited("device.ticket_created"),
         control(Role::Observer, pairing::await_joiner).for_owner(),
@@ -102,7 +102,7 @@ pub(super) fn pairing() -> Vec<Row> {
     ]
 }
 
-pub(super) fn erasure() -> Vec<Row> {
+pub(super) fn erasure() -> Vec<OperationRow> {
     let rows = vec![
         control_for(Role::Owner, erasure::erase_record),
         control_for(Role::Owner, erasure::erase_matching),
@@ -110,7 +110,7 @@ pub(super) fn erasure() -> Vec<Row> {
     each(|row| row.audited("data.erased").destructive().after_trails(), rows)
 }
 
-pub(super) fn tools() -> Vec<Row> {
+pub(super) fn tools() -> Vec<OperationRow> {
     vec![
         read(tools::find_tools).across_projects().daily(),
         relay::<CallTool>().daily(),

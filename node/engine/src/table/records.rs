@@ -14,9 +14,9 @@ use malote_records::{
 };
 use malote_views::conflicts;
 
-use super::row::{Row, as_drafted, read, staged, write};
+use super::row::{OperationRow, as_drafted, read, staged, write};
 
-pub(super) fn projects() -> Vec<Row> {
+pub(super) fn projects() -> Vec<OperationRow> {
     vec![
         read(projects::operations::list_projects).across_projects(),
         write(projects::operations::create_project, projects::operations::project)
@@ -43,7 +43,7 @@ pub(super) fn projects() -> Vec<Row> {
     ]
 }
 
-pub(super) fn tasks() -> Vec<Row> {
+pub(super) fn tasks() -> Vec<OperationRow> {
     vec![
         read(tasks::operations::list_tasks).daily(),
         read(tasks::operations::get_task).daily(),
@@ -59,7 +59,7 @@ pub(super) fn tasks() -> Vec<Row> {
     ]
 }
 
-pub(super) fn checkpoints() -> Vec<Row> {
+pub(super) fn checkpoints() -> Vec<OperationRow> {
     vec![
         write(checkpoints::operations::save_checkpoint, checkpoints::show_id).daily(),
         write(checkpoints::operations::finalize_work, checkpoints::operations::finalized)
@@ -80,7 +80,7 @@ pub(super) fn checkpoints() -> Vec<Row> {
     ]
 }
 
-pub(super) fn drafts() -> Vec<Row> {
+pub(super) fn drafts() -> Vec<OperationRow> {
     vec![
         write(drafts::save_work_draft, drafts::saved_draft),
         read(drafts::get_work_drafts).naming_caller("agent"),
@@ -88,7 +88,7 @@ pub(super) fn drafts() -> Vec<Row> {
     ]
 }
 
-pub(super) fn mail() -> Vec<Row> {
+pub(super) fn mail() -> Vec<OperationRow> {
     vec![
         write(messages::send_message, messages::show_id).naming_caller("from").daily(),
         read(messages::get_inbox).naming_caller("agent").daily(),
@@ -102,7 +102,7 @@ pub(super) fn mail() -> Vec<Row> {
     ]
 }
 
-pub(super) fn charter() -> Vec<Row> {
+pub(super) fn charter() -> Vec<OperationRow> {
     vec![
         read(charter::get_charter),
         read(charter::get_charter_history),
@@ -117,7 +117,7 @@ pub(super) fn charter() -> Vec<Row> {
     ]
 }
 
-pub(super) fn decisions() -> Vec<Row> {
+pub(super) fn decisions() -> Vec<OperationRow> {
     vec![
         write(blockers::open_blocker, governance::blocker),
         read(blockers::list_blockers),
@@ -138,7 +138,7 @@ pub(super) fn decisions() -> Vec<Row> {
     ]
 }
 
-pub(super) fn library() -> Vec<Row> {
+pub(super) fn library() -> Vec<OperationRow> {
     vec![
         write(library::operations::create_content, library::show).naming_caller("createdBy"),
         write(library::operations::revise_content, library::show).naming_caller("createdBy"),
@@ -155,7 +155,7 @@ pub(super) fn library() -> Vec<Row> {
     ]
 }
 
-pub(super) fn backlog() -> Vec<Row> {
+pub(super) fn backlog() -> Vec<OperationRow> {
     vec![
         write(backlog::create_backlog_item, backlog::show).naming_caller("createdBy"),
         read(backlog::get_backlog),
@@ -167,7 +167,7 @@ pub(super) fn backlog() -> Vec<Row> {
     ]
 }
 
-pub(super) fn board() -> Vec<Row> {
+pub(super) fn board() -> Vec<OperationRow> {
     vec![
         read(board::operations::get_board),
         read(board::operations::get_board_card),
@@ -182,7 +182,7 @@ pub(super) fn board() -> Vec<Row> {
     ]
 }
 
-pub(super) fn resources() -> Vec<Row> {
+pub(super) fn resources() -> Vec<OperationRow> {
     vec![
         write(resources::claim_resource, resources::claimed)
             .open_to(Audience::WholeNode)
@@ -192,7 +192,7 @@ pub(super) fn resources() -> Vec<Row> {
     ]
 }
 
-pub(super) fn attachments() -> Vec<Row> {
+pub(super) fn attachments() -> Vec<OperationRow> {
     vec![
         staged(attachments::stage, attachments::attach_file, attachments::show_id),
         read(attachments::get_attachment),
@@ -200,6 +200,6 @@ pub(super) fn attachments() -> Vec<Row> {
     ]
 }
 
-pub(super) fn conflicts() -> Vec<Row> {
+pub(super) fn conflicts() -> Vec<OperationRow> {
     vec![read(conflicts::list_conflicts), write(conflicts::resolve_conflict, as_drafted)]
 }

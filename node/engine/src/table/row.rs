@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use malote_api::{
-    Caller, Op, OpError, Operation, Result,
-    input::{self, Masking},
+    Caller, Op, OpError, Operation, Result, input,
+    input::Masking,
     operation::{Arguments, Audience, OperationKind, to_json},
 };
 use malote_compat::jatoba::arguments::{ACTOR, AGENT_KEY, PROJECT};
@@ -12,7 +12,7 @@ use malote_records::{
     Context, Writing,
     context::{Staging, subject},
 };
-use malote_services::{Later, Machine, Scope};
+use malote_services::{CallScope, Later, Machine};
 use malote_store::{RecordId, Role};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
@@ -28,7 +28,7 @@ pub type ReplyFn = Box<dyn Fn(&Context<'_>, &[u8]) -> Result<Value> + Send + Syn
 pub type ControlFn =
     Box<dyn Fn(&mut Machine, Arc<Caller>, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
 pub type ActFn =
-    Box<dyn Fn(&mut Machine, Scope, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
+    Box<dyn Fn(&mut Machine, CallScope, &Value, Arguments) -> Result<Later<Value>> + Send + Sync>;
 pub type StageFn = Box<
     dyn Fn(&Context<'_>, RecordId, &Value, Arguments) -> Result<Staging<Arguments>> + Send + Sync,
 >;
@@ -56,7 +56,7 @@ pub enum Handler {
     Relay,
 }
 
-pub(crate) struct Row {
+pub(crate) struct OperationRow {
     pub operation: Operation,
     pub handler: Handler,
     /// For one whose result is made from the whole node, and not through its caller's view.
@@ -81,22 +81,25 @@ pub(super) fn as_drafted<S>(_: &Context<'_>, subject: S) -> Result<S> {
     Ok(subject)
 }
 
-pub(super) fn read<I: Op>(read: fn(&Context<'_>, I) -> Result<I::Output>) -> Row {
+pub(super) fn read<I: Op>(read: fn(&Context<'_>, I) -> Result<I::Output>) -> OperationRow {
     let read: ReadFn = Box::new(move |context, schema, arguments| {
         to_json(read(context, input::decode(schema, arguments, Masking::Off)?)?)
     });
-    Row::new::<I>(Role::Observer, Handler::Read(read))
+    OperationRow::new::<I>(Role::Observer, Handler::Read(read))
 }
 
 pub(super) fn write<I: Op, S: Serialize + DeserializeOwned + 'static>(
     draft: fn(&Context<'_>, &mut Writing, I) -> Result<S>,
     reply: fn(&Context<'_>, S) -> Result<I::Output>,
-) -> Row {
+) -> OperationRow {
     let draft: DraftFn = Box::new(move |context, writing, schema, arguments| {
         Ok(malote_store::encode(&draft(context, writing, masked(context, schema, arguments)?)?))
     });
     let reply = replying(reply);
-    Row::new::<I>(Role::Collaborator, Handler::Write { draft, reply, racing: None, stage: None })
+    OperationRow::new::<I>(
+        Role::Collaborator,
+        Handler::Write { draft, reply, racing: None, stage: None },
+    )
 }
 
 /// A write whose draft is made from what `stage` prepares. That gets a random id to work under.
@@ -108,7 +111,7 @@ pub(super) fn staged<
     stage: fn(&Context<'_>, RecordId, I) -> Result<Staging<P>>,
     draft: fn(&Context<'_>, &mut Writing, P) -> Result<S>,
     reply: fn(&Context<'_>, S) -> Result<I::Output>,
-) -> Row {
+) -> OperationRow {
     let stage: StageFn = Box::new(move |context, scratch, schema, arguments| {
         let staging = stage(context, scratch, masked(context, schema, arguments)?)?;
         Ok(Box::new(|| serde_json::from_value(to_json(staging()?)?).map_err(OpError::internal)))
@@ -121,7 +124,7 @@ pub(super) fn staged<
         )?))
     });
     let reply = replying(reply);
-    Row::new::<I>(
+    OperationRow::new::<I>(
         Role::Collaborator,
         Handler::Write { draft, reply, racing: None, stage: Some(stage) },
     )
@@ -130,40 +133,46 @@ pub(super) fn staged<
 pub(super) fn control<I: Op>(
     role: Role,
     act: fn(&mut Machine, I) -> Result<Later<I::Output>>,
-) -> Row {
+) -> OperationRow {
     let act: ControlFn = Box::new(move |machine, _, schema, arguments| {
         act(machine, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
     });
-    Row::new::<I>(role, Handler::Control(act))
+    OperationRow::new::<I>(role, Handler::Control(act))
 }
 
 /// A control operation that looks into projects, which it must do through `Machine::view_of`.
-pub(super) fn control_for<I: Op>(role: Role, act: MachineFn<Arc<Caller>, I, I::Output>) -> Row {
+pub(super) fn control_for<I: Op>(
+    role: Role,
+    act: MachineFn<Arc<Caller>, I, I::Output>,
+) -> OperationRow {
     let act: ControlFn = Box::new(move |machine, caller, schema, arguments| {
         act(machine, caller, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
     });
-    Row::new::<I>(role, Handler::Control(act))
+    OperationRow::new::<I>(role, Handler::Control(act))
 }
 
-pub(super) fn act<I: Op>(role: Role, act: MachineFn<Scope, I, I::Output>) -> Row {
+pub(super) fn act<I: Op>(role: Role, act: MachineFn<CallScope, I, I::Output>) -> OperationRow {
     let act: ActFn = Box::new(move |machine, scope, schema, arguments| {
         act(machine, scope, input::decode(schema, arguments, Masking::Off)?)?.into_json(machine)
     });
-    Row::new::<I>(role, Handler::Act(act))
+    OperationRow::new::<I>(role, Handler::Act(act))
 }
 
-pub(super) fn relay<I: Op>() -> Row {
-    let mut row = Row::new::<I>(Role::Observer, Handler::Relay);
+pub(super) fn relay<I: Op>() -> OperationRow {
+    let mut row = OperationRow::new::<I>(Role::Observer, Handler::Relay);
     row.operation.read_only = false;
     row
 }
 
 /// Rows that share a rule.
-pub(super) fn each(rule: fn(Row) -> Row, rows: Vec<Row>) -> Vec<Row> {
+pub(super) fn each(
+    rule: fn(OperationRow) -> OperationRow,
+    rows: Vec<OperationRow>,
+) -> Vec<OperationRow> {
     rows.into_iter().map(rule).collect()
 }
 
-impl Row {
+impl OperationRow {
     fn new<I: Op>(role: Role, handler: Handler) -> Self {
         let kind = match handler {
             Handler::Read(_) => OperationKind::Read,

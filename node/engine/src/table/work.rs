@@ -16,23 +16,23 @@ use malote_records::{
     workflow::requirement,
 };
 use malote_services::{
-    Later, Machine, Scope, brief, code,
+    CallScope, Later, Machine, brief, code,
     recorder::{activity, adoption, retirement, sharing, snapshots},
 };
 use malote_store::Role;
 use malote_views::{brief::handover, lab, overview, overview::project};
 
-use super::row::{Row, act, control, each, read, write};
+use super::row::{OperationRow, act, control, each, read, write};
 
 fn get_resume_brief(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GetResumeBrief,
 ) -> Result<Later<Brief>> {
     brief::get_resume_brief(machine, scope, input, axon::brief::as_json)
 }
 
-pub(super) fn brief() -> Vec<Row> {
+pub(super) fn brief() -> Vec<OperationRow> {
     let accounts = vec![
         act(Role::Observer, get_resume_brief)
             .returning::<BriefSchema>()
@@ -43,16 +43,16 @@ pub(super) fn brief() -> Vec<Row> {
         read(handoff::get_handoff),
         read(handover::get_handover),
     ];
-    let mut rows = each(Row::after_trails, accounts);
+    let mut rows = each(OperationRow::after_trails, accounts);
     rows.push(read(served::list_served_context));
     rows
 }
 
-pub(super) fn lab() -> Vec<Row> {
+pub(super) fn lab() -> Vec<OperationRow> {
     vec![read(lab::get_resume_lab).after_trails()]
 }
 
-pub(super) fn lines() -> Vec<Row> {
+pub(super) fn lines() -> Vec<OperationRow> {
     vec![
         read(listing::list_lines).after_trails(),
         read(lines::get_line).after_trails(),
@@ -80,7 +80,7 @@ pub(super) fn lines() -> Vec<Row> {
     ]
 }
 
-pub(super) fn workflow() -> Vec<Row> {
+pub(super) fn workflow() -> Vec<OperationRow> {
     vec![
         read(workflow::get_workflow),
         read(workflow::list_gate_failures),
@@ -90,7 +90,7 @@ pub(super) fn workflow() -> Vec<Row> {
     ]
 }
 
-pub(super) fn evidence() -> Vec<Row> {
+pub(super) fn evidence() -> Vec<OperationRow> {
     vec![
         read(evidence::operations::list_evidence),
         read(evidence::operations::get_evidence),
@@ -102,7 +102,7 @@ pub(super) fn evidence() -> Vec<Row> {
     ]
 }
 
-pub(super) fn code_graph() -> Vec<Row> {
+pub(super) fn code_graph() -> Vec<OperationRow> {
     let rows = vec![
         act(Role::Observer, code::graph_index),
         act(Role::Observer, code::graph_status),
@@ -110,5 +110,5 @@ pub(super) fn code_graph() -> Vec<Row> {
         act(Role::Observer, code::graph_neighbors),
         act(Role::Observer, code::graph_impact),
     ];
-    each(Row::spelt_as_jatoba, rows)
+    each(OperationRow::spelt_as_jatoba, rows)
 }

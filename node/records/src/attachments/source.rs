@@ -27,8 +27,8 @@ fn too_large() -> OpError {
 
 /// An agent reaches only the files of the folder that it works in, if the person linked that.
 pub(super) fn file(context: &Context<'_>, given: &str) -> Result<AttachmentSource> {
-    let standing = context.caller.standing();
-    if standing.over_http && !standing.has_staged_file {
+    let rights = context.caller.rights();
+    if rights.over_http && !rights.has_staged_file {
         return Err(OpError::new(
             Code::Forbidden,
             "path cannot be used over HTTP",
@@ -42,7 +42,7 @@ pub(super) fn file(context: &Context<'_>, given: &str) -> Result<AttachmentSourc
     let root = projects::linked(context.view, workplace)?
         .map(|(linked, _)| workplace.worktree.as_deref().unwrap_or(linked));
     let inside = root.and_then(|root| path.strip_prefix(root).ok());
-    if inside.is_none() && !context.caller.reads_any_folder() && !standing.has_staged_file {
+    if inside.is_none() && !context.caller.reads_any_folder() && !rights.has_staged_file {
         return Err(OpError::new(
             Code::Forbidden,
             "path is outside the project's folder",

@@ -59,10 +59,10 @@ pub(super) fn follow_tasks(state: &mut Projection<'_>, entry: &Entry) -> malote_
 
 /// Such as "Nothing; the task is done." or "None".
 fn says_nothing(next_step: &str) -> bool {
-    const OPENINGS: &str = "nothing,none,n a,no further,no more,no next,no action,no \
-        follow,done,all done,\
-        finished,complete,completed,task is done,the task is done,task complete,task \
-        done,nada,nenhum,nenhuma";
+    const OPENINGS: &str = "\
+        nothing,none,n a,no further,no more,no next,no action,no follow,done,all done,finished,\
+        complete,completed,task is done,the task is done,task complete,task done,nada,nenhum,\
+        nenhuma";
     let lower = next_step.to_lowercase();
     let words: Vec<_> =
         lower.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty()).collect();

@@ -124,8 +124,8 @@ pub fn save_checkpoint(
                 && let [held] = &tasks::held_tasks(context)?[..]
             {
                 context.note(format!(
-                    "This checkpoint is on no task. To put one on the task that \
-                    you hold, give taskId {:.8}.",
+                    "This checkpoint is on no task. To put one on the task that you hold, give \
+                     taskId {:.8}.",
                     held.id
                 ));
             }

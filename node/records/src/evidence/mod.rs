@@ -11,7 +11,9 @@ mod runs;
 use malote_api::{
     Result,
     checkpoints::{CheckOutcome, ReportedCheck},
-    evidence::{Artifact, DeclaredArtifact, Evidence, EvidenceLevel, Freshness, Verification},
+    evidence::{
+        Artifact, DeclaredArtifact, Evidence, EvidenceLevel, EvidenceVerification, Freshness,
+    },
 };
 use malote_base::say;
 use malote_store::{
@@ -227,15 +229,15 @@ fn has_unreadable_binding(context: &Context<'_>, evidence: RecordId) -> Result<b
     Ok(false)
 }
 
-fn verifications(context: &Context<'_>, row: &EvidenceRow) -> Result<Vec<Verification>> {
-    let mut all: Vec<Verification> = Vec::new();
+fn verifications(context: &Context<'_>, row: &EvidenceRow) -> Result<Vec<EvidenceVerification>> {
+    let mut all: Vec<EvidenceVerification> = Vec::new();
     for (origin, note) in context.view.scan(CROSS_CHECKS, row.id).all()? {
         let note = context.text(note)?;
         if origin.agent != row.origin.agent
             && !all.iter().any(|known| (&known.verified_by, &known.note) == (&origin.agent, &note))
         {
             let id = RecordId::derived("verification", &(row.id, origin.order));
-            all.push(Verification {
+            all.push(EvidenceVerification {
                 id,
                 evidence_id: row.id,
                 verified_by: origin.agent,

@@ -178,8 +178,8 @@ fn propose(
 pub(crate) fn propose_objective(context: &Context<'_>, writing: &mut Writing, objective: String) {
     let id = propose(context, writing, objective, CharterParts::default(), None);
     context.note(format!(
-        "The objective is part of the charter, and is unchanged until the person \
-        runs `malote approve {id:.8}`."
+        "The objective is part of the charter, and is unchanged until the person runs \
+         `malote approve {id:.8}`."
     ));
 }
 

@@ -2,6 +2,7 @@
 
 use malote_api::{
     Code, OpError, OpName, Result,
+    input::Id,
     mail::{
         AcknowledgeHandoffDelivery, CreateHandoffDelivery, Delivery, DeliveryAddress,
         DeliveryReceipt, GetHandoffDeliveries, GetHandoffDelivery,
@@ -204,13 +205,14 @@ pub fn delivery_senders(view: View<'_>) -> Result<impl Iterator<Item = Result<St
     Ok(view.scan(DELIVERIES, ()).values()?.map(|row| Ok(row?.0.origin.agent)))
 }
 
+fn find_envelope(view: View<'_>, id: &Id) -> Result<MailEnvelope> {
+    let (envelope, _) =
+        id.find(view, DELIVERIES, "deliveryId", OpName::of::<GetHandoffDeliveries>())?;
+    Ok(envelope)
+}
+
 pub fn get_handoff_delivery(context: &Context<'_>, input: GetHandoffDelivery) -> Result<Delivery> {
-    let (envelope, _) = input.delivery_id.find(
-        context.view,
-        DELIVERIES,
-        "deliveryId",
-        OpName::of::<GetHandoffDeliveries>(),
-    )?;
+    let envelope = find_envelope(context.view, &input.delivery_id)?;
     handed(context, envelope.id)
 }
 
@@ -255,12 +257,7 @@ pub fn acknowledge_handoff_delivery(
     writing: &mut Writing,
     input: AcknowledgeHandoffDelivery,
 ) -> Result<RecordId> {
-    let (envelope, _) = input.delivery_id.find(
-        context.view,
-        DELIVERIES,
-        "deliveryId",
-        OpName::of::<GetHandoffDeliveries>(),
-    )?;
+    let envelope = find_envelope(context.view, &input.delivery_id)?;
     envelope.check_recipient(context.agent)?;
     if HANDOFFS.closing(context.view, &envelope, context.agent)?.is_none() {
         writing.fact(&DeliveryAcknowledged { delivery: envelope.id });

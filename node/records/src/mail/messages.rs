@@ -4,8 +4,8 @@ use malote_api::{
     OpName, Result,
     input::Id,
     mail::{
-        AcknowledgeMessage, GetInbox, GetMessage, InboxItem, Message, MessageKind, MessageReceipt,
-        PostedMessage, SendMessage,
+        AcknowledgeMessage, GetInbox, GetMessage, InboxItem, MailMessage, MessageKind,
+        MessageReceipt, PostedMessage, SendMessage,
     },
 };
 use malote_base::say;
@@ -105,8 +105,11 @@ pub(super) fn find(view: View<'_>, id: &Id, field: &str) -> Result<MessageRow> {
     id.find(view, MESSAGES, field, OpName::of::<GetInbox>())
 }
 
-fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) -> Result<Message> {
-    Ok(Message {
+fn show(
+    context: &Context<'_>,
+    MessageRow { envelope, kind, body }: MessageRow,
+) -> Result<MailMessage> {
+    Ok(MailMessage {
         imported: imports::mark(context.view, envelope.id)?,
         id: envelope.id,
         project_id: context.view.space(),
@@ -121,11 +124,11 @@ fn show(context: &Context<'_>, MessageRow { envelope, kind, body }: MessageRow) 
     })
 }
 
-pub fn show_id(context: &Context<'_>, id: RecordId) -> Result<Message> {
+pub fn show_id(context: &Context<'_>, id: RecordId) -> Result<MailMessage> {
     show(context, context.view.require(MESSAGES, id)?)
 }
 
-pub fn message(context: &Context<'_>, id: RecordId) -> Result<Option<Message>> {
+pub fn message(context: &Context<'_>, id: RecordId) -> Result<Option<MailMessage>> {
     context.view.get(MESSAGES, id)?.map(|row| show(context, row)).transpose()
 }
 
@@ -155,7 +158,7 @@ pub fn listed_messages(view: View<'_>) -> Result<CountedScan<'_>> {
 /// How many messages the project has, and all of them.
 pub fn newest_first<'a>(
     context: &'a Context<'_>,
-) -> Result<(u64, impl Iterator<Item = Result<Message>> + 'a)> {
+) -> Result<(u64, impl Iterator<Item = Result<MailMessage>> + 'a)> {
     let ids = ALL.scan(context.view, ()).backwards().values()?;
     Ok((ALL.count(context.view, ())?, ids.map(|id| show_id(context, id?))))
 }
@@ -164,7 +167,7 @@ pub fn newest_messages(context: &Context<'_>, most: usize) -> Result<Newest<Inbo
     INBOX.newest(context.view, context.agent, most)?.show(|id| inbox_item(context, id))
 }
 
-pub fn unread_messages(context: &Context<'_>, most: usize) -> Result<Vec<Message>> {
+pub fn unread_messages(context: &Context<'_>, most: usize) -> Result<Vec<MailMessage>> {
     INBOX
         .newest(context.view, context.agent, most)?
         .open

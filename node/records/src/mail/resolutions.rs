@@ -5,7 +5,7 @@ use malote_api::{
     conflicts::ConflictKind,
     hint,
     mail::{
-        AcknowledgeMessage, Message, MessageAnswer, MessageKind, Resolution,
+        AcknowledgeMessage, MailMessage, MessageAnswer, MessageKind, Resolution,
         ResolveMessageAttention,
     },
 };
@@ -108,7 +108,7 @@ pub(super) fn of_caller(context: &Context<'_>, message_id: RecordId) -> Result<O
 }
 
 /// The questions and reviews that await the caller.
-pub fn unresolved(context: &Context<'_>, most: usize) -> Result<Newest<Message>> {
+pub fn unresolved(context: &Context<'_>, most: usize) -> Result<Newest<MailMessage>> {
     Newest { closed: Vec::new(), ..AWAITING.newest(context.view, context.agent, most)? }
         .show(|id| messages::show_id(context, id))
 }
@@ -118,7 +118,7 @@ pub fn asked_by_others(
     context: &Context<'_>,
     kind: MessageKind,
     most: usize,
-) -> Result<(u64, Vec<Message>)> {
+) -> Result<(u64, Vec<MailMessage>)> {
     let mut ids = Vec::new();
     for id in AWAITING.newest(context.view, context.agent, usize::MAX)?.open {
         let row = context.view.require(MESSAGES, id)?;
@@ -136,7 +136,7 @@ pub fn unanswered(
     context: &Context<'_>,
     kind: MessageKind,
     most: usize,
-) -> Result<(u64, Vec<Message>)> {
+) -> Result<(u64, Vec<MailMessage>)> {
     let ids = UNANSWERED.scan(context.view, kind as u8).backwards().take(most)?;
     let newest = ids.into_iter().map(|id| messages::show_id(context, id));
     Ok((UNANSWERED.count(context.view, kind as u8)?, newest.collect::<Result<_>>()?))

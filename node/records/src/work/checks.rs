@@ -21,8 +21,11 @@ pub fn is_check(command: &str) -> bool {
 /// About `bytes` of an output: its end, and its first error if that comes earlier.
 pub fn gist(output: &str, bytes: usize) -> String {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(?:.*(?:Error\b|Exception\b|panicked|FAIL|\b(?:error|fatal)[:\[]|: error ).*|E  .*)$")
-            .expect("the pattern is valid")
+        Regex::new(concat!(
+            r"(?m)^(?:.*(?:Error\b|Exception\b|panicked|FAIL|\b(?:error|fatal)[:\[]|: error ).*",
+            r"|E  .*)$",
+        ))
+        .expect("the pattern is valid")
     });
     let output = output.trim();
     let Some(error) = ERROR.find(output).filter(|it| it.start() + bytes < output.len()) else {

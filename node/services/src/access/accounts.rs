@@ -22,7 +22,7 @@ use malote_records::Context;
 use malote_store::{Draft, Local, RecordId, Role, SpaceId, Table, Timestamp, View};
 
 use super::{switched_off, tokens};
-use crate::{Later, Machine, Scope, circle};
+use crate::{CallScope, Later, Machine, circle};
 
 /// In the device's space, by id.
 const ACCOUNTS: Table<Account, Local> = Table::new("access.accounts");
@@ -48,7 +48,7 @@ fn save(machine: &mut Machine, mut account: Account, password: Option<String>) -
 }
 
 /// Ends its sessions, but the caller's own.
-fn sign_out_others(machine: &mut Machine, scope: &Scope, account: &Account) -> Result<()> {
+fn sign_out_others(machine: &mut Machine, scope: &CallScope, account: &Account) -> Result<()> {
     let own = scope.caller.credential().map(|credential| credential.id);
     tokens::end(machine, &scope.agent, |it| {
         it.info.account_id == Some(account.id) && Some(it.info.id) != own
@@ -108,7 +108,7 @@ fn verify(password: &str, hash: Option<&str>) -> Result<()> {
     Argon2::default().verify_password(password.as_bytes(), &hash).map_err(|_| wrong_password())
 }
 
-pub fn create(_: &mut Machine, _: Scope, input: CreateAccount) -> Result<Later<Account>> {
+pub fn create(_: &mut Machine, _: CallScope, input: CreateAccount) -> Result<Later<Account>> {
     let username = tokens::author(&input.username.to_lowercase(), "username", MAX_NAME)?;
     let display_name = clean_name(
         input.display_name.as_ref().unwrap_or(&input.username),
@@ -162,7 +162,7 @@ pub fn list(context: &Context<'_>, input: ListAccounts) -> Result<Vec<Account>> 
 
 pub fn set_status(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: SetAccountStatus,
 ) -> Result<Later<Account>> {
     let account = Account {
@@ -179,7 +179,7 @@ pub fn set_status(
 /// `current` is checked first, if it is given.
 fn set_password(
     machine: &Machine,
-    scope: Scope,
+    scope: CallScope,
     account: &str,
     current: Option<String>,
     (new, field): (String, &'static str),
@@ -202,14 +202,14 @@ fn set_password(
 
 pub fn reset_password(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ResetPassword,
 ) -> Result<Later<Account>> {
     set_password(machine, scope, &input.account_id, None, (input.password, "password"))
 }
 
 /// The caller's session and its account.
-fn session(scope: &Scope) -> Result<(RecordId, RecordId)> {
+fn session(scope: &CallScope) -> Result<(RecordId, RecordId)> {
     let session = scope.caller.credential().and_then(|it| Some((it.id, it.account?)));
     session.ok_or_else(|| {
         OpError::new(
@@ -222,7 +222,7 @@ fn session(scope: &Scope) -> Result<(RecordId, RecordId)> {
 
 pub fn change_password(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ChangePassword,
 ) -> Result<Later<Account>> {
     let account = session(&scope)?.1.to_string();
@@ -237,7 +237,7 @@ pub fn change_password(
 
 pub fn sign_in(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: SignIn,
 ) -> Result<Later<AccountSession>> {
     let account = named(machine.view_for(&scope), &input.username)?;
@@ -262,7 +262,7 @@ pub fn sign_in(
     }))
 }
 
-pub fn sign_out(machine: &mut Machine, scope: Scope, _: SignOut) -> Result<Later<Account>> {
+pub fn sign_out(machine: &mut Machine, scope: CallScope, _: SignOut) -> Result<Later<Account>> {
     let (session, account) = session(&scope)?;
     tokens::end(machine, &scope.agent, |it| it.info.id == session)?;
     find(machine.view_for(&scope), &account.to_string()).map(Later::Now)

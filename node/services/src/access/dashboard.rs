@@ -20,7 +20,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::tokens;
-use crate::{Later, Machine, Poll, Scope};
+use crate::{CallScope, Later, Machine, Poll};
 
 /// In the device's space, by hash.
 const LINKS: Table<Link, Local> = Table::new("access.links");
@@ -76,7 +76,11 @@ fn keep_port(machine: &mut Machine, port: u16) -> Result<()> {
     super::change(machine, |draft| draft.put_local(SpaceId::DEVICE, PORT, (), &port))
 }
 
-pub fn open(machine: &mut Machine, _: Scope, input: OpenDashboard) -> Result<Later<DashboardLink>> {
+pub fn open(
+    machine: &mut Machine,
+    _: CallScope,
+    input: OpenDashboard,
+) -> Result<Later<DashboardLink>> {
     let now = machine.now;
     let secret = BASE64URL_NOPAD.encode(&machine.host.rng.random::<[u8; 24]>());
     let link = Link { hash: super::hash(&secret), expires: now + LINK_LASTS };
@@ -105,7 +109,11 @@ pub fn open(machine: &mut Machine, _: Scope, input: OpenDashboard) -> Result<Lat
     })))
 }
 
-pub fn sign_in(machine: &mut Machine, _: Scope, input: SignInByLink) -> Result<Later<IssuedToken>> {
+pub fn sign_in(
+    machine: &mut Machine,
+    _: CallScope,
+    input: SignInByLink,
+) -> Result<Later<IssuedToken>> {
     let view = machine.store.view(SpaceId::DEVICE);
     let hash = super::hash(&input.link);
     if view.get(LINKS, hash.as_slice())?.is_none_or(|link| link.expires <= machine.now) {
@@ -124,7 +132,7 @@ pub fn sign_in(machine: &mut Machine, _: Scope, input: SignInByLink) -> Result<L
 
 pub fn close(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     _: CloseDashboard,
 ) -> Result<Later<DashboardClosed>> {
     machine.dashboard_port = None;

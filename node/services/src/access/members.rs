@@ -14,7 +14,7 @@ use malote_records::Context;
 use malote_store::{Local, Role, SpaceId, Table, View};
 
 use super::accounts;
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// In the device's space, by project and account.
 const MEMBERS: Table<ProjectMember, Local> = Table::new("access.members");
@@ -43,7 +43,7 @@ pub fn list(context: &Context<'_>, input: ListProjectMembers) -> Result<Vec<Memb
 
 pub fn add(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: AddProjectMember,
 ) -> Result<Later<Membership>> {
     super::check_shared(machine.view_for(&scope), "projectId")?;
@@ -67,7 +67,7 @@ pub fn add(
 
 pub fn remove(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: RemoveProjectMember,
 ) -> Result<Later<Membership>> {
     let view = machine.view_for(&scope).of(SpaceId::DEVICE);

@@ -22,7 +22,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::{accounts, dashboard};
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// In the device's space, by id.
 const TOKENS: Table<Token, Local> = Table::new("access.tokens");
@@ -175,7 +175,7 @@ pub(super) fn author(given: &str, field: &str, most: usize) -> Result<String> {
 
 pub fn create(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: CreateAuthToken,
 ) -> Result<Later<IssuedToken>> {
     let is_scoped = input.project_id.is_some() || input.only.is_some();
@@ -251,7 +251,7 @@ fn find(machine: &Machine, given: &str) -> Result<Token> {
 
 pub fn revoke(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: RevokeAuthToken,
 ) -> Result<Later<TokenInfo>> {
     let found = find(machine, &input.token_id)?.info.id;
@@ -262,7 +262,11 @@ pub fn revoke(
         .ok_or_else(absent)
 }
 
-pub fn enable(machine: &mut Machine, _: Scope, input: EnableAuthToken) -> Result<Later<TokenInfo>> {
+pub fn enable(
+    machine: &mut Machine,
+    _: CallScope,
+    input: EnableAuthToken,
+) -> Result<Later<TokenInfo>> {
     let mut token = find(machine, &input.token_id)?;
     if !token.info.stands(machine.now) {
         let hint = "Make a new one with `malote token create`.";

@@ -17,7 +17,7 @@ use malote_store::{Local, SpaceId, Table, View};
 use rand::RngExt;
 
 use super::{BackupWork, outsiders, packing, restore, shelf};
-use crate::{Later, Machine, Scope, recorder};
+use crate::{CallScope, Later, Machine, recorder};
 
 /// In the device's space, by time and id.
 const DRILLS: Table<Drill, Local> = Table::new("backups.drills");
@@ -117,7 +117,7 @@ pub fn create_backup(machine: &mut Machine, input: CreateBackup) -> Result<Later
 
 pub fn list_backups(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ListBackups,
 ) -> Result<Later<Vec<BackupManifest>>> {
     let all = shelf::all(&machine.backups.settings()?.folder).into_iter().map(Ok);
@@ -161,7 +161,7 @@ pub(super) fn last_drill(view: View<'_>) -> Result<Option<Drill>> {
 }
 
 /// The `malote` command may also give a path.
-fn named(machine: &Machine, scope: &Scope, backup_id: &str) -> Result<BackupManifest> {
+fn named(machine: &Machine, scope: &CallScope, backup_id: &str) -> Result<BackupManifest> {
     match scope.caller.door() == "cli" && backup_id.contains(['/', '.']) {
         true => shelf::read_manifest(&scope.caller.workplace.folder.join(backup_id)),
         false => shelf::find(&machine.backups.settings()?.folder, backup_id),
@@ -224,7 +224,7 @@ pub(super) fn drill(
 
 pub fn run_recovery_drill(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: RunRecoveryDrill,
 ) -> Result<Later<Drill>> {
     let manifest = input.backup_id.map(|id| named(machine, &scope, &id)).transpose()?;
@@ -251,7 +251,7 @@ fn check_fits(machine: &Machine, manifest: &BackupManifest) -> Result<()> {
 
 pub fn restore_backup(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: RestoreBackup,
 ) -> Result<Later<RestoredBackup>> {
     if !input.confirm {

@@ -3,8 +3,10 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
-    io::{self, BufReader, BufWriter, ErrorKind, Read, Write},
+    fs,
+    fs::File,
+    io,
+    io::{BufReader, BufWriter, ErrorKind, Read, Write},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -14,7 +16,7 @@ use malote_api::{
     backups::{BackupManifest, SwitchedOff},
 };
 use malote_base::{BestEffort, ignore_missing, measured::Hashing, platform::files::volume};
-use malote_records::{folds::Features, projects};
+use malote_records::{folds::RecordProjector, projects};
 use malote_store::{
     BlobId, Blobs, DeviceId, Draft, FileStorage, Folder, SpaceId, Store, Timestamp, Verification,
 };
@@ -22,7 +24,8 @@ use rand::{SeedableRng, rngs::ChaCha20Rng};
 
 use super::{
     sealing::{Header, Opener, Sealer},
-    shelf::{self, corrupted},
+    shelf,
+    shelf::corrupted,
 };
 use crate::access;
 
@@ -240,7 +243,7 @@ pub(crate) fn open_store(folder: &Path) -> Result<Store> {
     Ok(Store::open(
         Box::new(folder.storage()?),
         key,
-        Arc::new(Features),
+        Arc::new(RecordProjector),
         &mut ChaCha20Rng::from_seed(rand::random()),
     )?)
 }

@@ -16,7 +16,7 @@ use malote_code::Direction;
 use malote_records::{Context, memory};
 use malote_store::{RecordId, SpaceId};
 
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// A repository, or a project's own checkout, on this device.
 pub struct Site {
@@ -58,7 +58,7 @@ pub fn question(text: String, depth: usize, nodes: usize, edges: usize) -> CodeQ
 
 fn run_on<T: Send + 'static>(
     machine: &mut Machine,
-    scope: &Scope,
+    scope: &CallScope,
     target: CodeTarget,
     work: impl FnOnce(&Graphs, &Site) -> T + Send + 'static,
 ) -> Result<Later<T>> {
@@ -71,7 +71,7 @@ fn run_on<T: Send + 'static>(
 
 pub fn graph_index(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GraphIndex,
 ) -> Result<Later<CodeGraphStatus>> {
     let now = machine.now;
@@ -80,7 +80,7 @@ pub fn graph_index(
 
 pub fn graph_status(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GraphStatus,
 ) -> Result<Later<CodeGraphStatus>> {
     run_on(machine, &scope, input.0, |graphs, site| graphs.look(site).0)
@@ -88,7 +88,7 @@ pub fn graph_status(
 
 fn ask(
     machine: &mut Machine,
-    scope: &Scope,
+    scope: &CallScope,
     asking: CodeQuery,
     direction: Direction,
 ) -> Result<Later<CodeExcerpt>> {
@@ -104,7 +104,7 @@ fn ask(
 
 pub fn graph_query(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GraphQuery,
 ) -> Result<Later<CodeExcerpt>> {
     ask(machine, &scope, input.0, Direction::Both)
@@ -112,7 +112,7 @@ pub fn graph_query(
 
 pub fn graph_neighbors(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GraphNeighbors,
 ) -> Result<Later<CodeExcerpt>> {
     ask(machine, &scope, input.0.about_one()?, Direction::Both)
@@ -120,7 +120,7 @@ pub fn graph_neighbors(
 
 pub fn graph_impact(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: GraphImpact,
 ) -> Result<Later<CodeExcerpt>> {
     ask(machine, &scope, input.0.about_one()?, Direction::Incoming)

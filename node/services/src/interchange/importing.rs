@@ -9,7 +9,7 @@ use malote_api::{
 };
 use malote_import::{Format, Found, Reading};
 use malote_records::{
-    imports::{self, Kept},
+    imports::{self, KeptImport},
     projects,
 };
 use malote_secrets::mask;
@@ -22,7 +22,7 @@ use super::{
     merging,
     script::{ImportProgress, Script, all_or_nothing},
 };
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// They are all held in memory until their one commit.
 const MOST_RECORDS: usize = 500_000;
@@ -31,7 +31,7 @@ const BEYOND_A_BUNDLE: [&str; 8] =
     ["memory", "lessons", "attachments", "lines", "repositories", "workflow", "approvals", "board"];
 
 struct Import {
-    scope: Scope,
+    scope: CallScope,
     file: String,
     into: Option<SpaceId>,
     dry_run: bool,
@@ -125,7 +125,7 @@ impl Import {
             id: Some(bundle.source_project().into()),
             labels: Vec::new(),
         };
-        Kept { mark, ..Kept::default() }.write(
+        KeptImport { mark, ..KeptImport::default() }.write(
             script.last(None),
             RecordId::derived("import", &receipt),
             [Some(receipt), None],
@@ -163,7 +163,7 @@ impl Import {
                     id: Some(from.to_string()),
                     labels: Vec::new(),
                 };
-                Kept { mark, ..Kept::default() }.write(
+                KeptImport { mark, ..KeptImport::default() }.write(
                     script.last(None),
                     RecordId(to.0),
                     [None; 2],
@@ -287,7 +287,7 @@ fn readings(found: &[Found], root: &Path) -> Result<Vec<(Format, Reading)>> {
 
 pub fn import_path(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ImportPath,
     read_bundle: ReadBundle,
 ) -> Result<Later<Imported>> {
@@ -311,7 +311,11 @@ pub fn import_path(
 }
 
 /// Makes a new project from it.
-pub fn import_bundle(machine: &mut Machine, scope: Scope, bundle: &dyn Bundle) -> Result<Imported> {
+pub fn import_bundle(
+    machine: &mut Machine,
+    scope: CallScope,
+    bundle: &dyn Bundle,
+) -> Result<Imported> {
     let import = Import { scope, file: "bundle".into(), into: None, dry_run: false };
     import.bundle(machine, bundle, Format::AxonBundle, Vec::new())
 }

@@ -13,14 +13,14 @@ use std::{
 
 use malote_api::{Code, OpError, Result, SessionId, devices::DoorState};
 use malote_base::Language;
-use malote_records::{folds::Features, sessions::LiveSessions, work};
+use malote_records::{folds::RecordProjector, sessions::LiveSessions, work};
 use malote_store::{
     Authorship, Blobs, DeviceKey, Draft, Local, RecordId, SpaceId, Storage, Store, Table, Timestamp,
 };
 use malote_sync::{NetworkMode, Protocol};
 use presence::Attended;
 use rand::Rng;
-pub use scope::Scope;
+pub use scope::CallScope;
 
 use crate::{
     audit::Audit,
@@ -115,7 +115,7 @@ impl Machine {
         mut host: Host,
         now: Timestamp,
     ) -> Result<Self> {
-        let store = Store::open(storage, key, Arc::new(Features), &mut host.rng)?;
+        let store = Store::open(storage, key, Arc::new(RecordProjector), &mut host.rng)?;
         let stored = store.view(SpaceId::DEVICE).get(DEVICE_NAME, ())?;
         let name = stored.clone().unwrap_or_else(|| host.device_name.clone());
         let protocol = Protocol::new(&store, &name, host.blobs.clone(), &mut host.rng)?;

@@ -10,7 +10,7 @@ use malote_records::tasks;
 use malote_store::{Authorship, RecordId, Role, Timestamp};
 use malote_views::history;
 
-use crate::{Machine, Scope};
+use crate::{CallScope, Machine};
 
 /// How long a look at a caller's leases holds, if nobody else does anything.
 const ATTENDANCE_LASTS: Duration = Duration::from_secs(1);
@@ -33,7 +33,7 @@ struct Attendee {
 
 impl Machine {
     /// Any call shows that its agent is active.
-    pub fn attend(&mut self, scope: &Scope, is_named: bool) -> Result<()> {
+    pub fn attend(&mut self, scope: &CallScope, is_named: bool) -> Result<()> {
         let who = Attendee {
             session: scope.caller.mcp,
             worktree: scope.caller.workplace.worktree.clone(),

@@ -15,7 +15,7 @@ use crate::{Later, Machine, recorder::schedule};
 
 /// A call's caller, name and project.
 #[derive(Clone)]
-pub struct Scope {
+pub struct CallScope {
     pub caller: Arc<Caller>,
     pub agent: String,
     pub space: SpaceId,
@@ -27,7 +27,7 @@ pub struct Scope {
     pub tree: Option<String>,
 }
 
-impl Scope {
+impl CallScope {
     /// For what the node reads of its own accord.
     pub fn of_the_node() -> Self {
         let caller = Caller {
@@ -62,7 +62,7 @@ impl Scope {
 
 impl Machine {
     /// Of the call's project, and with only what its caller may see.
-    pub fn view_for<'a>(&'a self, scope: &'a Scope) -> View<'a> {
+    pub fn view_for<'a>(&'a self, scope: &'a CallScope) -> View<'a> {
         scope.caller.narrow(self.store.view(scope.space))
     }
 
@@ -81,7 +81,7 @@ impl Machine {
     /// Runs a function that only reads, and then does what it left aside.
     pub fn within<T>(
         &mut self,
-        scope: &Scope,
+        scope: &CallScope,
         read: impl FnOnce(&Context<'_>) -> Result<T>,
     ) -> Result<T> {
         let ran = self.run(scope, &Answers::new(), read);
@@ -91,7 +91,7 @@ impl Machine {
     /// The same, for a function that may ask about the disk, and is then run again.
     pub fn consult<T: 'static>(
         &mut self,
-        scope: Scope,
+        scope: CallScope,
         read: impl Fn(&Context<'_>) -> Result<T> + Send + 'static,
     ) -> Result<Later<T>> {
         match self.run(&scope, &Answers::new(), &read) {
@@ -109,7 +109,7 @@ impl Machine {
 
     fn run<T>(
         &self,
-        scope: &Scope,
+        scope: &CallScope,
         answers: &Answers,
         read: impl FnOnce(&Context<'_>) -> Result<T>,
     ) -> (Result<T>, Asides) {

@@ -35,7 +35,7 @@ use super::{
     trail::{self, write_trails},
     watch,
 };
-use crate::{Later, Machine, Scope, brief};
+use crate::{CallScope, Later, Machine, brief};
 
 /// In the device's space, by client.
 const HEARD: Table<ClientHeard, Local> = Table::new("hooks.heard");
@@ -191,7 +191,7 @@ fn why_unsaved(step: &TrailStep, is_git: bool, capture: Capture) -> Option<Omiss
 
 fn trace(
     machine: &mut Machine,
-    scope: &Scope,
+    scope: &CallScope,
     input: &RecordActivity,
     checkout: &projects::Checkout,
     session: RecordId,
@@ -276,7 +276,7 @@ fn trace(
 /// Asks for a snapshot of each work tree that the session may have changed.
 fn want_snapshots(
     machine: &mut Machine,
-    scope: &Scope,
+    scope: &CallScope,
     input: &RecordActivity,
     checkout: &projects::Checkout,
     task: Option<RecordId>,
@@ -296,7 +296,7 @@ fn want_snapshots(
     machine.within(scope, |context| want_snapshot(context, task, input.moment != HookMoment::Tool))
 }
 
-fn release_leases(machine: &mut Machine, scope: &Scope) -> Result<()> {
+fn release_leases(machine: &mut Machine, scope: &CallScope) -> Result<()> {
     let mut draft = machine.draft();
     machine.within(scope, |context| tasks::release_at_cut_off(context, &mut draft))?;
     match machine.write_as(scope.space, &scope.agent, "release_task", draft) {
@@ -308,7 +308,7 @@ fn release_leases(machine: &mut Machine, scope: &Scope) -> Result<()> {
 
 pub fn record_activity(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     mut input: RecordActivity,
 ) -> Result<Later<HookReaction>> {
     input.mask(&scope.caller.detector);

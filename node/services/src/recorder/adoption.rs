@@ -29,7 +29,7 @@ use super::{
     spaces::space_for,
     watch::after_recording,
 };
-use crate::{Later, Machine, Poll, Scope};
+use crate::{CallScope, Later, Machine, Poll};
 
 const MOST_MANIFESTS: usize = 100;
 /// For files that are on their way from a connected device.
@@ -117,7 +117,7 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
 
 pub fn prepare_resume(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: PrepareResume,
 ) -> Result<Later<Adoption>> {
     after_recording(machine, scope.space)?.then(machine, move |machine, ()| {
@@ -135,7 +135,7 @@ pub fn prepare_resume(
     })
 }
 
-fn chosen(machine: &mut Machine, scope: &Scope, input: &PrepareResume) -> Result<Adoption> {
+fn chosen(machine: &mut Machine, scope: &CallScope, input: &PrepareResume) -> Result<Adoption> {
     let mut found = machine.within(scope, |context| adoption(context, input))?;
     if let Some((_, manifest)) = &mut found.snapshot
         && let Some(name) = machine.recorder.watch.new_name(scope.space, found.line_id)
@@ -167,7 +167,7 @@ fn after_transfer(started: Timestamp, found: Adoption) -> Later<()> {
 
 pub fn record_resume(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: RecordResume,
 ) -> Result<Later<ResumeRecorded>> {
     let project = scope.space;

@@ -33,7 +33,7 @@ use malote_store::{Fact, Order, RecordId, SpaceId, Timestamp, View};
 use malote_worktree::{CloneRelation, Fate, Judge, LineWork, Manifest, Staleness, Workplace};
 
 use super::{schedule, spaces::space_for};
-use crate::{Machine, Scope};
+use crate::{CallScope, Machine};
 
 pub(super) struct Case {
     pub project: SpaceId,
@@ -188,7 +188,7 @@ impl Case {
 
     /// Acts on what git showed. Returns false if the line has changed meanwhile.
     pub fn close(&self, machine: &mut Machine, fate: &Fate) -> Result<bool> {
-        let scope = Scope { space: self.project, ..Scope::of_the_node() };
+        let scope = CallScope { space: self.project, ..CallScope::of_the_node() };
         let view = machine.store.view(self.project);
         if last_of(view, self.line)? != self.last
             || has_waiting_steps(view, self.line)?

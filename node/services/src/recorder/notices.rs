@@ -19,7 +19,7 @@ use malote_records::{
 use malote_store::RecordId;
 use malote_views::search;
 
-use crate::{Machine, Scope};
+use crate::{CallScope, Machine};
 
 const MOST_TOLD_AT_ONCE: usize = 5;
 const LONGEST_BODY: usize = 300;
@@ -185,7 +185,7 @@ fn known_solutions(context: &Context<'_>, output: &str) -> Result<Vec<(RecordId,
 /// With none at all, it is about to get the brief, which has its mail.
 pub(super) fn untold(
     machine: &mut Machine,
-    scope: &Scope,
+    scope: &CallScope,
     session: RecordId,
     root: &Path,
     output: Option<&str>,

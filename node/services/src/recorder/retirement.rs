@@ -14,7 +14,7 @@ use malote_records::{
 use malote_store::{RecordId, Role, SpaceId};
 
 use super::spaces::space_for;
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// The spaces in which to say something of a line: those that have it. What this device may not
 /// tell the others, it keeps for itself.
@@ -51,7 +51,7 @@ fn dismissal(
 
 pub fn dismiss_line(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: DismissLine,
 ) -> Result<Later<Dismissal>> {
     let (line, retired) = machine.within(&scope, |context| dismissal(context, &input))?;

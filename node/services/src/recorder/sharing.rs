@@ -16,7 +16,7 @@ use malote_records::{
 use malote_store::Share;
 
 use super::watch::after_recording;
-use crate::{Later, Machine, Scope, circle};
+use crate::{CallScope, Later, Machine, circle};
 
 fn refusal(message: String, hint: &str) -> OpError {
     OpError::new(Code::Forbidden, message, hint)
@@ -71,7 +71,7 @@ fn prepare(context: &Context<'_>, input: &ShareLine) -> Result<(Option<Share>, S
 
 pub fn share_line(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ShareLine,
 ) -> Result<Later<SharedLine>> {
     after_recording(machine, scope.space)?.then(machine, move |machine, ()| {

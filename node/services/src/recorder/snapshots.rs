@@ -25,7 +25,7 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use malote_worktree::{HalfApplied, LeftOut, Manifest, OmissionReason};
 
 use super::{baseline, edits, spaces::space_for};
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 /// Gives up all but the last `count`, and returns them. One that was shared lately stays, as its
 /// recipient gets no later one.
@@ -210,7 +210,7 @@ fn finish_snapshot(
 
 pub fn take_snapshot(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: TakeSnapshot,
 ) -> Result<Later<Snapshot>> {
     let shot = machine.within(&scope, |context| {

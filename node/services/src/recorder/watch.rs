@@ -17,7 +17,7 @@ use super::{
     cases::{Case, CaseFinding, CaseOpening},
     schedule::SNAPSHOT_PATIENCE,
 };
-use crate::{Later, Machine, Poll, Scope};
+use crate::{CallScope, Later, Machine, Poll};
 
 const INTERVAL: Duration = Duration::from_secs(5);
 /// How long a read waits for git.
@@ -156,7 +156,7 @@ fn is_behind(machine: &mut Machine, space: SpaceId) -> Result<bool> {
             continue;
         }
         let mut watched = machine.recorder.watch.projects.remove(&project).unwrap_or_default();
-        let scope = Scope { space: project, ..Scope::of_the_node() };
+        let scope = CallScope { space: project, ..CallScope::of_the_node() };
         let due = machine.within(&scope, |context| watched.due(context, &folders))?;
         let watch = &mut machine.recorder.watch;
         watch.projects.insert(project, watched);

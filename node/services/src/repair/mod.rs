@@ -17,7 +17,7 @@ use std::{
 pub use aside::{losses_of, set_aside};
 use malote_api::{Code, Home, Result, client::launcher};
 use malote_base::platform::{files::sync_folder, process};
-use malote_records::folds::Features;
+use malote_records::folds::RecordProjector;
 use malote_store::{
     Authorship, BlobId, Blobs, DeviceKey, Draft, FileStorage, Projector, Salvage, SpaceId, Store,
     Timestamp,
@@ -34,11 +34,11 @@ const NO_SETTINGS: &str = "this device's links, settings and tokens that were in
 
 /// The folds that a node's store is opened with.
 pub fn projector() -> Arc<dyn Projector> {
-    Arc::new(Features)
+    Arc::new(RecordProjector)
 }
 
 /// A repair between its two halves, while the node runs and its peers fill it.
-pub struct Repair {
+pub struct RunningRepair {
     home: Home,
     report: RepairReport,
     stock: Stock,
@@ -96,7 +96,7 @@ fn move_in(home: &Path, new: &Path) -> io::Result<()> {
     sync_folder(home)
 }
 
-impl Repair {
+impl RunningRepair {
     /// Does all that needs no peer, and leaves the node stopped.
     pub async fn begin(home: &Home, passphrase: Option<String>) -> Result<Self> {
         let _locks = keep_node_out(home).await?;
@@ -203,7 +203,7 @@ impl Repair {
         }
         if store.awaits_circle()? {
             let advice = "This device has lost its circle. Pair it again, and run `malote repair` \
-                once more.";
+                          once more.";
             self.report.advice.push(advice.into());
             self.must_wait = true;
         }

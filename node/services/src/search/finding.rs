@@ -15,7 +15,7 @@ use malote_store::{RecordId, SpaceId};
 use malote_views::search::documents::{DocumentKind, KINDS};
 use tantivy::DocAddress;
 
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 const LONGEST_TITLE: usize = 120;
 const LONGEST_SNIPPET: usize = 200;
@@ -68,7 +68,7 @@ pub struct Search {
 }
 
 /// How many match, and the best of them, best first.
-pub type Found = (usize, Vec<SearchHit>);
+pub type CountedHits = (usize, Vec<SearchHit>);
 
 impl Search {
     pub fn new(text: String, filter: Filter, most: usize) -> Self {
@@ -80,7 +80,7 @@ impl Search {
         context: &Context<'_>,
         searcher: &Searcher,
         finder: &Finder,
-    ) -> Result<tantivy::Result<Found>> {
+    ) -> Result<tantivy::Result<CountedHits>> {
         let readings = [
             (Reading::Words, true),
             (Reading::Loose, self.text.contains(is_unspaced)),
@@ -171,8 +171,8 @@ impl Search {
     pub fn run<T: 'static>(
         mut self,
         machine: &mut Machine,
-        scope: Scope,
-        show: impl Fn(&Context<'_>, &Finder, Found) -> Result<T> + Send + 'static,
+        scope: CallScope,
+        show: impl Fn(&Context<'_>, &Finder, CountedHits) -> Result<T> + Send + 'static,
     ) -> Result<Later<T>> {
         if scope.caller.is_outsider() {
             let seen = machine.view_for(&scope).spaces()?;

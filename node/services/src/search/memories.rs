@@ -16,7 +16,7 @@ use malote_records::{
 };
 
 use super::recall::{self, RecallQuestion, Recalled};
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 pub fn hit(context: &Context<'_>, query: &str, found: &Recalled) -> Result<RecallHit> {
     let context = &context.in_project(found.space);
@@ -66,7 +66,11 @@ pub fn hit(context: &Context<'_>, query: &str, found: &Recalled) -> Result<Recal
     })
 }
 
-pub fn recall(machine: &mut Machine, scope: Scope, input: Recall) -> Result<Later<Vec<RecallHit>>> {
+pub fn recall(
+    machine: &mut Machine,
+    scope: CallScope,
+    input: Recall,
+) -> Result<Later<Vec<RecallHit>>> {
     let area = machine.within(&scope, |context| reach::area_of(&input.reach, context))?;
     let most = input.limit.unwrap_or(8).min(input.max_items.unwrap_or(usize::MAX));
     let skipped = input.offset.unwrap_or(0);

@@ -12,7 +12,7 @@ use malote_store::SpaceId;
 use malote_views::search;
 
 use super::finding::{BySpace, Search, kinds};
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 fn project_name(context: &Context<'_>, space: SpaceId) -> Result<Option<String>> {
     space.is_project().then(|| projects::name(context.view.of(space))).transpose()
@@ -20,7 +20,7 @@ fn project_name(context: &Context<'_>, space: SpaceId) -> Result<Option<String>>
 
 pub fn search_records(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: SearchRecords,
 ) -> Result<Later<ListPage<RecordHit>>> {
     let project = (!input.all_projects).then(|| {
@@ -69,11 +69,11 @@ pub fn search_records(
 
 pub fn find_solutions(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: FindSolutions,
 ) -> Result<Later<Vec<RecordedError>>> {
     machine.with_index(move |machine, searcher| {
-        let scope = Scope { searcher: Some(searcher.clone()), ..scope.clone() };
+        let scope = CallScope { searcher: Some(searcher.clone()), ..scope.clone() };
         machine.within(&scope, |context| search::solved_before(context, &input.output)).map(Ok)
     })
 }

@@ -18,7 +18,7 @@ use malote_store::{RecordId, SpaceId, Timestamp};
 use malote_views::search::documents::{self, KINDS};
 
 use super::meaning::{self, MeaningWarning, Nearness};
-use crate::{Later, Machine, Scope};
+use crate::{CallScope, Later, Machine};
 
 const CANDIDATES: usize = 200;
 /// What a memory gets of the one so many places before it; an answer follows its question.
@@ -259,7 +259,7 @@ fn best(
 /// The best records, best first, and why meaning played less of a part than it should have.
 pub fn recall(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     question: RecallQuestion,
 ) -> Result<Later<(Vec<Recalled>, Vec<MeaningWarning>)>> {
     let text = question.text.clone();

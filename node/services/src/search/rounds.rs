@@ -16,7 +16,7 @@ use malote_views::search::{documents, documents::KINDS};
 use rand::RngExt;
 use serde_json::Value;
 
-use crate::{Later, Machine, Poll, Scope};
+use crate::{CallScope, Later, Machine, Poll};
 
 /// In the device's space: the last round.
 const INDEXED: Table<IndexStamp, Cache> = Table::new("search.indexed");
@@ -97,7 +97,7 @@ fn entries(machine: &Machine) -> Result<u64> {
 }
 
 fn read(machine: &mut Machine, changes: &[Change]) -> Result<Vec<IndexedRecord>> {
-    machine.within(&Scope::of_the_node(), |context| {
+    machine.within(&CallScope::of_the_node(), |context| {
         let read = |&(space, id, _): &Change| {
             let project = documents::project_of(context, space)?;
             Ok((project, id, documents::read(&context.in_project(project), id)?))
@@ -313,9 +313,9 @@ impl Machine {
     /// The scope, with a searcher if one is wanted and the index is soon up to date.
     pub(crate) fn with_index_if_ready(
         &mut self,
-        scope: Scope,
+        scope: CallScope,
         is_wanted: bool,
-    ) -> Result<Later<Scope>> {
+    ) -> Result<Later<CallScope>> {
         let waiting = is_wanted.then(|| self.with_index(|_, searcher| Ok(Ok(searcher.clone()))));
         let Some(Later::Wait(mut poll)) = waiting.transpose()? else {
             return Ok(Later::Now(scope));
@@ -329,7 +329,7 @@ impl Machine {
                 }
                 _ => None,
             };
-            Ok(Poll::Ready(Scope { searcher, ..scope.clone() }))
+            Ok(Poll::Ready(CallScope { searcher, ..scope.clone() }))
         })))
     }
 

@@ -165,7 +165,7 @@ pub(super) struct Rendered {
 }
 
 /// A brief being filled.
-struct Layout<'a> {
+struct BriefLayout<'a> {
     outline: &'a Outline,
     sections: &'a [BriefSection],
     /// The first items of each section.
@@ -194,7 +194,7 @@ impl Outline {
     fn render(&self, budget: usize) -> Rendered {
         let placed = self.sections.iter().map(|_| Vec::new()).collect();
         let mut layout =
-            Layout { outline: self, sections: &self.sections, placed, budget, room: 0 };
+            BriefLayout { outline: self, sections: &self.sections, placed, budget, room: 0 };
         let reserved = length(&layout.left_out(false));
         layout.room = budget.saturating_sub(length(&self.opening) + reserved);
         let share = |hundredths: usize| budget * hundredths / 100;
@@ -231,7 +231,7 @@ impl Outline {
     }
 }
 
-impl Layout<'_> {
+impl BriefLayout<'_> {
     /// Keeps some of the room out of the reach of `fill`.
     fn leaving(&mut self, kept: usize, fill: impl FnOnce(&mut Self)) {
         let kept = kept.min(self.room);

@@ -3,7 +3,7 @@
 use malote_api::{
     Result,
     brief::FocusMode,
-    mail::{Delivery, Message},
+    mail::{Delivery, MailMessage},
     tasks::Task,
 };
 use malote_records::{Context, mail, served};
@@ -18,7 +18,7 @@ const MOST_OF_A_KIND: usize = 100;
 pub(super) struct ProjectLists {
     pub tasks: Sample<Task>,
     pub deliveries: Sample<Delivery>,
-    pub messages: Sample<Message>,
+    pub messages: Sample<MailMessage>,
 }
 
 pub struct ProjectText {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use malote_api::{
     Result,
-    lab::{BriefCoverage, Hands, MeasuredChange, Pace, Pieces, Regression, Share},
+    lab::{BriefCoverage, Coverage, Hands, MeasuredChange, Pace, Pieces, Regression},
     served::{Carried, Piece, ServedContext},
 };
 use malote_records::{Context, governance::GovernedKind, work::is_check};
@@ -40,9 +40,9 @@ fn pieces_of(change: &ChangeOfHands<'_>, before: &[&LabEvent], carried: &Carried
         blockers.extend((0..last.blockers.len()).map(|position| Piece::blocker(last.id, position)));
     }
     Pieces {
-        next_step: Share::of(next_step.as_slice(), carried),
-        decisions: Share::of(&decisions, carried),
-        blockers: Share::of(&blockers, carried),
+        next_step: Coverage::of(next_step.as_slice(), carried),
+        decisions: Coverage::of(&decisions, carried),
+        blockers: Coverage::of(&blockers, carried),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use malote_api::{
     Result,
-    mail::Message,
+    mail::MailMessage,
     tasks::Task,
     work::needs::{Need, NeedKind, Needs},
 };
@@ -48,7 +48,7 @@ fn add_need<T>(
     }
 }
 
-fn message(it: Message) -> NeedParts {
+fn message(it: MailMessage) -> NeedParts {
     (it.id, [it.body, String::new()], Some((it.from, it.created_at)))
 }
 

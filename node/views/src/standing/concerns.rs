@@ -9,7 +9,7 @@ use malote_api::{
     Result,
     evidence::Evidence,
     governance::blockers::Blocker,
-    mail::{Delivery, Message, MessageKind},
+    mail::{Delivery, MailMessage, MessageKind},
     tasks::{TaskStatus, contract::Priority},
 };
 use malote_records::{
@@ -40,7 +40,7 @@ pub enum Concern {
     },
     UnreadHandoff(Box<Delivery>),
     /// A question or a request for review that one agent has left for hours.
-    Unanswered(Box<Message>),
+    Unanswered(Box<MailMessage>),
     ReopenedOften {
         task: RecordId,
         times: usize,

@@ -2,7 +2,7 @@
 
 use malote_api::{
     Result,
-    mail::{Delivery, InboxItem, Message, MessageKind},
+    mail::{Delivery, InboxItem, MailMessage, MessageKind},
 };
 use malote_records::{
     Context,
@@ -18,7 +18,7 @@ pub(super) fn is_still_asked(handoff: &Delivery) -> bool {
 }
 
 /// The questions that nobody has resolved, whoever was asked; newest first.
-pub fn open_questions(context: &Context<'_>, most: usize) -> Result<Sample<Message>> {
+pub fn open_questions(context: &Context<'_>, most: usize) -> Result<Sample<MailMessage>> {
     Ok(mail::unanswered(context, MessageKind::Question, most)?.into())
 }
 
@@ -27,7 +27,7 @@ pub struct CallersMail {
     pub deliveries: Newest<Delivery>,
     pub inbox: Newest<InboxItem>,
     /// The questions and the requests for review that it has not resolved.
-    pub unresolved: Newest<Message>,
+    pub unresolved: Newest<MailMessage>,
 }
 
 impl CallersMail {
@@ -46,14 +46,14 @@ impl CallersMail {
     }
 
     /// The messages that ask something of it: the unresolved ones, and then unread handoffs.
-    pub fn asking(&self) -> Vec<&Message> {
+    pub fn asking(&self) -> Vec<&MailMessage> {
         let unread = self.inbox.open.iter().map(|item| &item.message);
         let handed = unread.filter(|message| message.kind == MessageKind::Handoff);
         self.unresolved.open.iter().chain(handed).collect()
     }
 
     /// Its unread messages, less those that a report has shown elsewhere.
-    pub fn unread_besides(&self, shown: &[&Message]) -> Sample<&Message> {
+    pub fn unread_besides(&self, shown: &[&MailMessage]) -> Sample<&MailMessage> {
         let items = self.inbox.open.iter().map(|item| &item.message).collect();
         let unread = Sample { total: self.inbox.open_total, items };
         unread.only(|message| shown.iter().all(|shown| shown.id != message.id))

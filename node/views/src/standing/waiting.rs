@@ -5,7 +5,7 @@ use malote_api::{
     board::Card,
     conflicts::Conflict,
     governance::{GovernedStatus, approvals::Approval, blockers::Blocker, decisions::Decision},
-    mail::{Delivery, Message, MessageKind},
+    mail::{Delivery, MailMessage, MessageKind},
     tasks::{Task, TaskStatus},
 };
 use malote_records::{
@@ -40,8 +40,8 @@ fn unmitigated_blockers(context: &Context<'_>, most: usize) -> Result<Sample<Blo
 
 /// All of it, where the caller is the person.
 pub struct ForThePerson {
-    pub questions: Sample<Message>,
-    pub reviews: Sample<Message>,
+    pub questions: Sample<MailMessage>,
+    pub reviews: Sample<MailMessage>,
     pub handoffs: Sample<Delivery>,
     pub approvals: Sample<Approval>,
     pub decisions: Sample<Decision>,

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::{Client, Places, Scope};
+use crate::{AgentClient, Places, SettingsScope};
 
 pub struct Antigravity;
 
-impl Client for Antigravity {
+impl AgentClient for Antigravity {
     fn name(&self) -> &'static str {
         "antigravity"
     }
@@ -39,7 +39,7 @@ impl Client for Antigravity {
         places.home.join(".gemini/antigravity").exists() || self.user_folder(places).exists()
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         vec![self.folder(places, scope).join("mcp_config.json")]
     }
 }

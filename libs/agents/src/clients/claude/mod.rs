@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::{
-    Client, Places, Scope,
+    AgentClient, Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::{Permission, Switch},
 };
@@ -24,7 +24,7 @@ fn state_file(places: &Places) -> PathBuf {
     places.moved_by(FOLDER_VARIABLE, "").join(".claude.json")
 }
 
-impl Client for Claude {
+impl AgentClient for Claude {
     fn name(&self) -> &'static str {
         "claude"
     }
@@ -62,10 +62,10 @@ impl Client for Claude {
         self.user_folder(places).is_dir() || state_file(places).exists()
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         match scope {
-            Scope::User => vec![state_file(places)],
-            Scope::Project => vec![places.project.join(".mcp.json")],
+            SettingsScope::User => vec![state_file(places)],
+            SettingsScope::Project => vec![places.project.join(".mcp.json")],
         }
     }
 
@@ -89,10 +89,10 @@ impl Client for Claude {
         Some("CLAUDE.md")
     }
 
-    fn overriding_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn overriding_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         match scope {
-            Scope::User => Vec::new(),
-            Scope::Project => vec![self.project_folder(places).join("settings.local.json")],
+            SettingsScope::User => Vec::new(),
+            SettingsScope::Project => vec![self.project_folder(places).join("settings.local.json")],
         }
     }
 
@@ -103,8 +103,8 @@ impl Client for Claude {
         ]
     }
 
-    fn approval_step(&self, scope: Scope) -> Option<&'static str> {
-        (scope == Scope::Project).then_some(
+    fn approval_step(&self, scope: SettingsScope) -> Option<&'static str> {
+        (scope == SettingsScope::Project).then_some(
             "Start Claude Code at the work tree's root, trust the folder, and approve the malote \
              server.",
         )

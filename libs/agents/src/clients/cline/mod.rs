@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Client, Places, Scope};
+use crate::{AgentClient, Places, SettingsScope};
 
 /// The editors in which it may be installed, by their settings folders.
 const HOSTS: [&str; 5] = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
@@ -17,7 +17,7 @@ fn installed_folders(places: &Places) -> Vec<PathBuf> {
     HOSTS.iter().map(|host| folder_in(places, host)).filter(|folder| folder.is_dir()).collect()
 }
 
-impl Client for Cline {
+impl AgentClient for Cline {
     fn name(&self) -> &'static str {
         "cline"
     }
@@ -38,8 +38,8 @@ impl Client for Cline {
         !installed_folders(places).is_empty()
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
-        if scope == Scope::Project {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
+        if scope == SettingsScope::Project {
             return Vec::new();
         }
         let found = installed_folders(places);

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::{
-    Client, Places, Scope,
+    AgentClient, Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::{Finding, SettingsFile, Switch},
 };
@@ -31,7 +31,7 @@ const FORWARDED: [&str; 8] = [
 
 pub struct Codex;
 
-impl Client for Codex {
+impl AgentClient for Codex {
     fn name(&self) -> &'static str {
         "codex"
     }
@@ -68,11 +68,11 @@ impl Client for Codex {
         places.moved_by("CODEX_HOME", ".codex")
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         vec![self.folder(places, scope).join("config.toml")]
     }
 
-    fn server_pointer(&self, _: Scope) -> &'static str {
+    fn server_pointer(&self, _: SettingsScope) -> &'static str {
         "/mcp_servers/malote"
     }
 

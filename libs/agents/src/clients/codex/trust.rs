@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{HOOK_FILE, hooks::EVENTS};
 use crate::{
-    Places, Scope,
+    Places, SettingsScope,
     editing::replace::real_path,
     setup::{Finding, FoundHook, SettingsFile},
 };
@@ -16,7 +16,8 @@ use crate::{
 pub fn missing(files: &[SettingsFile], places: &Places) -> Vec<Finding> {
     let Some(config) = files.first().map(|file| &file.value) else { return Vec::new() };
     let is_trusted = trusts_project(config, places);
-    let read_files = || files.iter().filter(|file| is_trusted || file.scope() == Scope::User);
+    let read_files =
+        || files.iter().filter(|file| is_trusted || file.scope() == SettingsScope::User);
     let is_skipped = |event: &str| {
         files.iter().any(|file| !file.hooks(event).is_empty())
             && !read_files().any(|file| {

@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::{
-    Client, Places, Scope,
+    AgentClient, Places, SettingsScope,
     hooks::{HookReader, ToolReader, usual},
 };
 
 pub struct Cursor;
 
-impl Client for Cursor {
+impl AgentClient for Cursor {
     fn name(&self) -> &'static str {
         "cursor"
     }
@@ -39,7 +39,7 @@ impl Client for Cursor {
         places.home.join(".cursor")
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         vec![self.folder(places, scope).join("mcp.json")]
     }
 
@@ -47,7 +47,7 @@ impl Client for Cursor {
         json!({ "type": "stdio", "command": program, "args": ["mcp"] })
     }
 
-    fn approval_step(&self, _: Scope) -> Option<&'static str> {
+    fn approval_step(&self, _: SettingsScope) -> Option<&'static str> {
         Some("Approve the malote server if Cursor asks.")
     }
 

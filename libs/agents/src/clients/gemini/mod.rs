@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::{
-    Client, Places, Scope, clients,
+    AgentClient, Places, SettingsScope, clients,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::Switch,
 };
@@ -20,7 +20,7 @@ const SETTINGS: &str = "settings.json";
 
 pub struct Gemini;
 
-impl Client for Gemini {
+impl AgentClient for Gemini {
     fn name(&self) -> &'static str {
         "gemini"
     }
@@ -64,7 +64,7 @@ impl Client for Gemini {
         if is_shared { folder.join(SETTINGS).exists() } else { folder.is_dir() }
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         vec![self.folder(places, scope).join(SETTINGS)]
     }
 
@@ -100,10 +100,12 @@ impl Client for Gemini {
         ]
     }
 
-    fn approval_step(&self, scope: Scope) -> Option<&'static str> {
+    fn approval_step(&self, scope: SettingsScope) -> Option<&'static str> {
         Some(match scope {
-            Scope::User => "Trust each project's folder when Gemini CLI asks.",
-            Scope::Project => "Start Gemini CLI at the work tree's root, and trust the folder.",
+            SettingsScope::User => "Trust each project's folder when Gemini CLI asks.",
+            SettingsScope::Project => {
+                "Start Gemini CLI at the work tree's root, and trust the folder."
+            }
         })
     }
 

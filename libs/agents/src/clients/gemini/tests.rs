@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::Gemini;
 use crate::{
-    Client,
+    AgentClient,
     hooks::{
         HookMoment,
         tests::{Session, one_item_plan, ran, said},

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::{Client, Places, Scope};
+use crate::{AgentClient, Places, SettingsScope};
 
 pub struct OpenCode;
 
-impl Client for OpenCode {
+impl AgentClient for OpenCode {
     fn name(&self) -> &'static str {
         "opencode"
     }
@@ -29,13 +29,13 @@ impl Client for OpenCode {
         places.project.clone()
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         let folder = self.folder(places, scope);
         let commented = folder.join("opencode.jsonc");
         vec![if commented.exists() { commented } else { folder.join("opencode.json") }]
     }
 
-    fn server_pointer(&self, _: Scope) -> &'static str {
+    fn server_pointer(&self, _: SettingsScope) -> &'static str {
         "/mcp/malote"
     }
 

@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::{
-    Client, Places, Scope,
+    AgentClient, Places, SettingsScope,
     hooks::{ToolReader, usual},
 };
 
 pub struct VsCode;
 
-impl Client for VsCode {
+impl AgentClient for VsCode {
     fn name(&self) -> &'static str {
         "vscode"
     }
@@ -47,18 +47,18 @@ impl Client for VsCode {
         self.user_folder(places).is_dir() || places.editors().join("Code/User").is_dir()
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         let name = match scope {
-            Scope::User => "mcp-config.json",
-            Scope::Project => "mcp.json",
+            SettingsScope::User => "mcp-config.json",
+            SettingsScope::Project => "mcp.json",
         };
         vec![self.folder(places, scope).join(name)]
     }
 
-    fn server_pointer(&self, scope: Scope) -> &'static str {
+    fn server_pointer(&self, scope: SettingsScope) -> &'static str {
         match scope {
-            Scope::User => "/mcpServers/malote",
-            Scope::Project => "/servers/malote",
+            SettingsScope::User => "/mcpServers/malote",
+            SettingsScope::Project => "/servers/malote",
         }
     }
 
@@ -66,7 +66,7 @@ impl Client for VsCode {
         json!({ "type": "stdio", "command": program, "args": ["mcp"] })
     }
 
-    fn approval_step(&self, _: Scope) -> Option<&'static str> {
+    fn approval_step(&self, _: SettingsScope) -> Option<&'static str> {
         Some("Trust the malote server when VS Code asks.")
     }
 

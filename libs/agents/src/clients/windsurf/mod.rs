@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::{Client, Places, Scope};
+use crate::{AgentClient, Places, SettingsScope};
 
 pub struct Windsurf;
 
-impl Client for Windsurf {
+impl AgentClient for Windsurf {
     fn name(&self) -> &'static str {
         "windsurf"
     }
@@ -31,10 +31,10 @@ impl Client for Windsurf {
         places.home.join(".codeium/windsurf")
     }
 
-    fn server_files(&self, places: &Places, scope: Scope) -> Vec<PathBuf> {
+    fn server_files(&self, places: &Places, scope: SettingsScope) -> Vec<PathBuf> {
         match scope {
-            Scope::User => vec![self.user_folder(places).join("mcp_config.json")],
-            Scope::Project => Vec::new(),
+            SettingsScope::User => vec![self.user_folder(places).join("mcp_config.json")],
+            SettingsScope::Project => Vec::new(),
         }
     }
 }

@@ -1,5 +1,5 @@
 use super::User;
-use crate::{Scope, SetupError, clients};
+use crate::{SettingsScope, SetupError, clients};
 
 #[test]
 fn one_bad_file_stops_every_change() {
@@ -18,7 +18,7 @@ fn one_bad_file_stops_every_change() {
         let user = User::new();
         user.write(bad, content);
         let before = user.tree();
-        let refused = user.run(Scope::User, |plan| plan.add(&all));
+        let refused = user.run(SettingsScope::User, |plan| plan.add(&all));
         let Err(SetupError::InvalidFile { path, fault }) = refused else { panic!("{refused:?}") };
         assert_eq!(path, user.path(bad));
         assert!(fault.contains(cause) && !fault.contains("hunter2"), "{fault}");

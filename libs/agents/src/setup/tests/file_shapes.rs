@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
 use super::User;
-use crate::{Scope, clients};
+use crate::{SettingsScope, clients};
 
 const CLIENTS: [&str; 3] = ["claude", "codex", "gemini"];
 const SEEDS: u64 = 120;
@@ -122,7 +122,7 @@ fn setting_up_and_undoing_gives_back_the_same_bytes() {
             assert!(!was_crlf || is_crlf(&content), "seed {seed}: {content:?}");
         }
         assert_eq!(set_up(), 0, "seed {seed}");
-        user.undo(Scope::Project).unwrap();
+        user.undo(SettingsScope::Project).unwrap();
         assert_eq!(user.tree(), before, "seed {seed}");
     }
 }

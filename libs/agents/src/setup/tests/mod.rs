@@ -8,8 +8,8 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Files, Plan, diagnose};
-use crate::{Client, Places, Scope, clients, error::Result};
+use super::{Files, SetupPlan, diagnose};
+use crate::{AgentClient, Places, SettingsScope, clients, error::Result};
 
 /// A home with a project in `shop`, and no variables. Paths are relative to the home.
 pub struct User {
@@ -57,9 +57,13 @@ impl User {
     }
 
     /// Plans and saves, and gives the number of files that changed.
-    fn run(&self, scope: Scope, edit: impl FnOnce(&mut Plan) -> Result<()>) -> Result<usize> {
+    fn run(
+        &self,
+        scope: SettingsScope,
+        edit: impl FnOnce(&mut SetupPlan) -> Result<()>,
+    ) -> Result<usize> {
         let files = Files::on_disk(&self.path("data"), &self.places.home)?;
-        let mut plan = Plan::new(&self.places, scope, files)?;
+        let mut plan = SetupPlan::new(&self.places, scope, files)?;
         edit(&mut plan)?;
         let changed = plan.files.changes().len();
         plan.files.save(scope).map(|()| changed)
@@ -67,15 +71,15 @@ impl User {
 
     pub fn set_up_project(&self, names: &[&str]) -> Result<usize> {
         let named: Vec<_> = names.iter().map(|name| clients::named(name).unwrap()).collect();
-        self.run(Scope::Project, |plan| plan.add(&named))
+        self.run(SettingsScope::Project, |plan| plan.add(&named))
     }
 
-    fn undo(&self, scope: Scope) -> Result<usize> {
+    fn undo(&self, scope: SettingsScope) -> Result<usize> {
         self.run(scope, |plan| plan.remove(&plan.touched_clients()))
     }
 
     /// What `doctor` would say is wrong; empty if nothing is.
-    pub fn problem(&self, client: &dyn Client) -> String {
+    pub fn problem(&self, client: &dyn AgentClient) -> String {
         let found = diagnose(&self.places).into_iter().find(|it| it.client.name() == client.name());
         found.unwrap().problem.unwrap_or_default()
     }
@@ -84,7 +88,7 @@ impl User {
 #[test]
 fn each_listed_client_is_set_up_in_full_and_undone_without_a_trace() {
     for client in clients::all() {
-        for scope in [Scope::User, Scope::Project] {
+        for scope in [SettingsScope::User, SettingsScope::Project] {
             let user = User::new();
             if client.server_files(&user.places, scope).is_empty() {
                 continue;

@@ -2,7 +2,7 @@
 
 use malote_api::{Op, Result, projects::Project};
 use malote_records::projects;
-use malote_services::{Later, Machine, Scope, interchange::importing};
+use malote_services::{CallScope, Later, Machine, interchange::importing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -34,11 +34,11 @@ pub struct ImportedBundle {
 
 pub fn import_project_bundle(
     machine: &mut Machine,
-    scope: Scope,
+    scope: CallScope,
     input: ImportProjectBundle,
 ) -> Result<Later<ImportedBundle>> {
     let bundle = super::read(input.bundle, scope.request, &scope.caller.detector)?;
-    let scope = Scope { space: bundle.project()?, ..scope };
+    let scope = CallScope { space: bundle.project()?, ..scope };
     let imported = importing::import_bundle(machine, scope.clone(), &*bundle)?;
     let skipped = imported.skipped;
     if skipped.len() > MOST_NOTED {

@@ -17,7 +17,7 @@ use malote_records::{
         GovernedKind, GovernedWords, charter,
         restore::{RestoredEvent, RestoredOpening},
     },
-    imports::Kept,
+    imports::KeptImport,
     items::{ItemType, Touch},
     library,
     mail::{
@@ -123,7 +123,7 @@ impl<'a> Restorer<'a> {
         self.script.added += 1;
         let draft = self.entry(chain.unwrap_or(id), record, time, agent)?;
         let particulars = ImportDetails { metadata, ..ImportDetails::default() };
-        Kept { mark, particulars, ..Kept::default() }.write(draft, id, [None; 2]);
+        KeptImport { mark, particulars, ..KeptImport::default() }.write(draft, id, [None; 2]);
         Ok(draft)
     }
 

@@ -47,7 +47,7 @@ const MALOTES_OWN: [&str; 8] = [
 const PARTS: [&str; 6] =
     ["scope", "outOfScope", "constraints", "conventions", "preferences", "risks"];
 
-struct Draft {
+struct BundleDraft {
     bundle: Value,
     version: u8,
     omissions: Vec<Value>,
@@ -76,7 +76,7 @@ fn nested(records: &Value, field: &str) -> Vec<Value> {
     items(records).iter().flat_map(|record| items(&record[field])).cloned().collect()
 }
 
-impl Draft {
+impl BundleDraft {
     fn of(records: &Records, version: u8, now: Timestamp) -> Self {
         let project = &records["project"];
         let documents = &records["library"];
@@ -215,7 +215,7 @@ impl Draft {
 }
 
 pub fn write(records: &Records, version: u8, now: Timestamp) -> Result<Value> {
-    let mut draft = Draft::of(records, version, now);
+    let mut draft = BundleDraft::of(records, version, now);
     for entity in
         OMITTED.iter().filter(|(last, _)| version <= *last).flat_map(|(_, entities)| *entities)
     {

@@ -7,7 +7,7 @@ use malote_api::{
     checkpoints::Checkpoint,
     evidence::Freshness,
     library::{SourceKind, Validity},
-    mail::Message,
+    mail::MailMessage,
     tasks::Reopening,
 };
 use malote_base::Language;
@@ -153,7 +153,7 @@ fn fields<const N: usize>(parts: [(&str, String); N]) -> String {
         .join("\n")
 }
 
-fn message(message: &Message) -> SourceRecord {
+fn message(message: &MailMessage) -> SourceRecord {
     (
         message.id,
         message.kind.name().to_owned(),

@@ -19,12 +19,12 @@ pub(super) struct Analysis {
     impact: Option<ImpactReport>,
 }
 
-enum Finding<'a> {
+enum GraphFinding<'a> {
     Contradiction(&'a Contradiction),
     Stale(&'a StaleItem),
 }
 
-impl Finding<'_> {
+impl GraphFinding<'_> {
     fn severity(&self) -> Severity {
         match self {
             Self::Contradiction(it) => it.severity,
@@ -117,8 +117,10 @@ impl Analysis {
         let total = self.conflict_count().unwrap_or(0) + self.stale_count().unwrap_or(0);
         let conflicts = self.contradictions.iter().flat_map(|it| &it.conflicts);
         let stale = self.stale.iter().flat_map(|it| &it.items);
-        let mut all: Vec<_> =
-            conflicts.map(Finding::Contradiction).chain(stale.map(Finding::Stale)).collect();
+        let mut all: Vec<_> = conflicts
+            .map(GraphFinding::Contradiction)
+            .chain(stale.map(GraphFinding::Stale))
+            .collect();
         all.sort_by_key(|it| it.severity() != Severity::Critical);
         let gravest = all.iter().take(MOST_LISTED).enumerate();
         let findings = Section::new(p.t("Findings", "Achados"))

@@ -30,7 +30,7 @@ fn drawn<'a>(graph: &'a ProjectGraph, kept: &[RecordId]) -> Vec<&'a GraphNode> {
     drawn
 }
 
-pub(super) async fn show(p: Arc<Page>) -> Result<View> {
+pub(super) async fn show(p: Arc<Page>) -> Result<Screen> {
     let limit = (!p.is_refresh()).then_some(MOST_DRAWN + 1);
     let graph = p.get(GetProjectGraph { limit, ..Default::default() }).await?;
     let asked = p.param("node").and_then(|id| id.parse().ok());
@@ -72,6 +72,6 @@ pub(super) async fn show(p: Arc<Page>) -> Result<View> {
             }
         }
     };
-    let view = View::new(p.t("Graph", "Grafo"), body);
+    let view = Screen::new(p.t("Graph", "Grafo"), body);
     Ok(if is_partial { view.refreshed_after(0) } else { view })
 }

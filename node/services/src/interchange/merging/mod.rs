@@ -19,7 +19,7 @@ use malote_import::{Format, Reading, Skipped};
 use malote_records::{
     Context,
     governance::{self, GovernedKind, GovernedShelf},
-    imports::{self, Kept},
+    imports::{self, KeptImport},
     items::{ItemType, Touch},
     library, memory,
     tasks::{self, restore::Turn},
@@ -48,7 +48,7 @@ struct Merger<'a> {
 struct ImportChange {
     id: RecordId,
     key: RecordId,
-    kept: Kept,
+    kept: KeptImport,
     /// The digests of the last import; none if it is new.
     before: Option<Vec<RecordId>>,
     agent: String,
@@ -116,7 +116,7 @@ impl<'a> Merger<'a> {
             (masked(name), self.context.caller.detector.mask_json(name, value))
         });
         let metadata = given.chain(own.metadata.clone()).collect();
-        let kept = Kept {
+        let kept = KeptImport {
             mark: ImportMark {
                 tool: self.tool.into(),
                 id: source.id.as_deref().map(masked),
@@ -148,7 +148,7 @@ impl<'a> Merger<'a> {
             }
             // A file that has only moved is no change.
             Some((_, Some(old)))
-                if Kept {
+                if KeptImport {
                     particulars: ImportDetails {
                         file: kept.particulars.file.clone(),
                         ..old.particulars.clone()
@@ -205,7 +205,7 @@ impl<'a> Merger<'a> {
         let reason = Some(format!("It is no longer in {tool}."));
         self.script.updated += 1;
         let draft = self.script.entry(id, self.context.now, OPERATOR);
-        Kept { digests: Vec::new(), ..kept }.write(draft, id, [marked.key, marked.group]);
+        KeptImport { digests: Vec::new(), ..kept }.write(draft, id, [marked.key, marked.group]);
         if let Some(task) = tasks::row(view, id)? {
             let turn = Turn {
                 from: Some(task.life.status),

@@ -16,7 +16,7 @@ use model::{EmbeddedText, Model};
 use serde_json::Value;
 
 use super::recall::{RecallQuestion, RecordKey};
-use crate::{Later, Machine, Poll, Scope};
+use crate::{CallScope, Later, Machine, Poll};
 
 const MOST_AT_ONCE: usize = 64;
 /// A question waits this long for the vectors of a few records that were just written.
@@ -125,7 +125,7 @@ fn texts(
     let mut all = Vec::new();
     for &(space, id) in keys {
         let found = match is_open_to(machine, model, space)? {
-            true => machine.within(&Scope::of_the_node(), |context| {
+            true => machine.within(&CallScope::of_the_node(), |context| {
                 documents::read(&context.in_project(space), id)
             })?,
             false => None,
@@ -245,13 +245,8 @@ pub(super) fn nearest(
     caught_up.then(machine, move |machine, ()| {
         let fall_back = |machine: &mut Machine, Error { code, message }| {
             machine.meaning.fallbacks += 1;
-            (
-                Nearness::default(),
-                vec![MeaningWarning {
-                    code,
-                    message: format!("{message}; text search answered alone."),
-                }],
-            )
+            let message = format!("{message}; text search answered alone.");
+            (Nearness::default(), vec![MeaningWarning { code, message }])
         };
         if let Some((error, _)) =
             machine.meaning.fault.clone().filter(|_| machine.meaning.is_paused(machine.now))
@@ -268,18 +263,11 @@ pub(super) fn nearest(
                     Ok(nearness) => {
                         meaning.fault = meaning.fault.take().filter(|_| pending > 0);
                         let message = format!(
-                            "{pending} records may have no vector yet, and are \
-                            found by their words alone."
+                            "{pending} records may have no vector yet, and are found by their \
+                             words alone."
                         );
-                        (
-                            nearness,
-                            Vec::from_iter(
-                                (pending > 0).then_some(MeaningWarning {
-                                    code: "EMBEDDING_PENDING",
-                                    message,
-                                }),
-                            ),
-                        )
+                        let warning = MeaningWarning { code: "EMBEDDING_PENDING", message };
+                        (nearness, Vec::from_iter((pending > 0).then_some(warning)))
                     }
                     Err(error) => {
                         meaning.fail(error.clone(), now);

@@ -2,7 +2,7 @@
 
 use malote_api::{
     input::short,
-    mail::{Delivery, Message},
+    mail::{Delivery, MailMessage},
     served::Piece,
 };
 use malote_base::{
@@ -10,7 +10,7 @@ use malote_base::{
     say,
 };
 
-use super::{BriefWords, Writer, whole};
+use super::{BriefWords, BriefWriter, whole};
 use crate::{
     brief::{
         budget::{BriefItem, Tier},
@@ -23,8 +23,8 @@ pub(super) const ATTENTION: BriefWords = ["Needs attention", "Atenção"];
 const HANDOFFS: BriefWords = ["handoffs", "passagens"];
 const MESSAGES: BriefWords = ["messages", "mensagens"];
 
-impl Writer<'_> {
-    fn message(&self, message: &Message, advice: &str) -> BriefItem {
+impl BriefWriter<'_> {
+    fn message(&self, message: &MailMessage, advice: &str) -> BriefItem {
         let kind = message.kind.name();
         let id = message.id;
         let by = self.by(&message.from, &message.device, message.created_at);

@@ -8,7 +8,7 @@ use malote_base::{
 };
 use malote_records::retired;
 
-use super::{Writer, attention::ATTENTION, records::DECISIONS};
+use super::{BriefWriter, attention::ATTENTION, records::DECISIONS};
 use crate::{
     brief::{
         budget::{BriefItem, Tier, by_tier},
@@ -20,7 +20,7 @@ use crate::{
 /// The board and the backlog are only a glimpse.
 const MOST_GLIMPSED: usize = 3;
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     pub(super) fn charter(&mut self) {
         let parts = self.state.charter.iter().flat_map(|charter| charter.text.parts.named());
         let items = parts.map(|([english, portuguese], text)| {

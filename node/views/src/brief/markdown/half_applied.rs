@@ -1,9 +1,9 @@
 //! The warning that comes before all else in a work tree that is half applied.
 
-use super::{Writer, attention::ATTENTION};
+use super::{BriefWriter, attention::ATTENTION};
 use crate::brief::budget::{BriefItem, Tier};
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     pub(super) fn half_applied(&mut self) {
         let warning = self.state.half_applied.as_ref().map(|half| half.warning(self.language));
         let item = warning.map(|warning| BriefItem::new(warning).tier(Tier::Missing));

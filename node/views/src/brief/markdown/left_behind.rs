@@ -7,7 +7,7 @@ use malote_api::work::left_behind::LeftBehind;
 use malote_base::{Language, say};
 use malote_worktree::OmissionReason;
 
-use super::Writer;
+use super::BriefWriter;
 use crate::{
     brief::budget::{self, BriefItem, Tier},
     standing::featured::FeaturedLine,
@@ -50,7 +50,7 @@ fn tier_of_missing(featured: &FeaturedLine) -> Tier {
     }
 }
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     fn left_by(&self, featured: &FeaturedLine) -> Option<BriefItem> {
         let FeaturedLine { line, left_behind, manifest, .. } = featured;
         let language = self.language;

@@ -19,7 +19,7 @@ use malote_base::{
 use malote_records::work::{gist, is_check};
 use malote_worktree::Manifest;
 
-use super::{BriefWords, Writer};
+use super::{BriefWords, BriefWriter};
 use crate::{
     brief::budget::{BriefItem, Tier, by_tier},
     standing::featured::FeaturedLine,
@@ -45,7 +45,7 @@ const MOST_COMMANDS: usize = 6;
 const MOST_FILES: usize = 60;
 const LAST_OUTPUT: usize = 240;
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     fn line_heading(&self, line: &Line) -> String {
         let language = self.language;
         let status = match line.status {

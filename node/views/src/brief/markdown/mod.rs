@@ -28,14 +28,14 @@ use super::{
 /// A heading or a name, in English and in Portuguese.
 type BriefWords = [&'static str; 2];
 
-struct Writer<'a> {
+struct BriefWriter<'a> {
     state: &'a BriefState,
     now: Timestamp,
     language: Language,
     sections: Vec<BriefSection>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BriefWriter<'a> {
     fn new(context: &Context<'_>, state: &'a BriefState) -> Self {
         Self { state, now: context.now, language: context.language, sections: Vec::new() }
     }
@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
 }
 
 pub(super) fn outline(context: &Context<'_>, state: &BriefState) -> Outline {
-    let mut writer = Writer::new(context, state);
+    let mut writer = BriefWriter::new(context, state);
     writer.half_applied();
     writer.left_behind();
     writer.objective();
@@ -88,7 +88,7 @@ pub(super) fn whole_project(
     lists: &ProjectLists,
     call: &'static str,
 ) -> Outline {
-    let mut writer = Writer::new(context, state);
+    let mut writer = BriefWriter::new(context, state);
     writer.left_behind();
     writer.objective();
     writer.charter();
@@ -108,7 +108,7 @@ fn whole(checkpoint: &Checkpoint) -> String {
     format!("get_checkpoint {}", short(checkpoint.id))
 }
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     /// `name` is what the items are called, in the plural; `total` may count more than `items` has.
     fn add(
         &mut self,

@@ -13,7 +13,7 @@ use malote_base::{
     say,
 };
 
-use super::{BriefWords, Writer, whole};
+use super::{BriefWords, BriefWriter, whole};
 use crate::{
     brief::budget::{BriefItem, Tier, by_tier},
     standing::Sample,
@@ -22,7 +22,7 @@ use crate::{
 pub(super) const DECISIONS: BriefWords = ["Decisions", "Decisões"];
 const MOST_FILES_NAMED: usize = 4;
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     pub(super) fn changes(&mut self) {
         let Sample { total, items } = &self.state.changes;
         let items = items.iter().map(|entry| {

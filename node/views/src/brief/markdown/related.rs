@@ -5,10 +5,10 @@ use malote_base::{
     say,
 };
 
-use super::Writer;
+use super::BriefWriter;
 use crate::brief::budget::{BriefItem, Tier};
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     pub(super) fn known_errors(&mut self) {
         let language = self.language;
         let items = self.state.related.errors.iter().map(|error| {

@@ -14,7 +14,7 @@ use malote_base::{
     say,
 };
 
-use super::{BriefWords, Writer, whole};
+use super::{BriefWords, BriefWriter, whole};
 use crate::{
     brief::budget::{BriefItem, Tier},
     standing::Sample,
@@ -23,7 +23,7 @@ use crate::{
 const NEXT_STEP: BriefWords = ["Next step", "Próximo passo"];
 const IN_PROGRESS: BriefWords = ["In progress", "Em andamento"];
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     fn task_line(&self, task: &Task) -> String {
         let language = self.language;
         let mine = self.state.tasks.held.items.iter().any(|held| held.id == task.id);

@@ -6,10 +6,10 @@ use malote_base::{
 };
 use malote_records::context::ERASED;
 
-use super::{Writer, attention::ATTENTION};
+use super::{BriefWriter, attention::ATTENTION};
 use crate::brief::budget::{BriefItem, Tier};
 
-impl Writer<'_> {
+impl BriefWriter<'_> {
     pub(super) fn workflow(&mut self) {
         let language = self.language;
         let progress = &self.state.workflow;
