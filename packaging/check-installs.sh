@@ -24,9 +24,6 @@ sed -n '/^\[profile/,$p' Cargo.toml >"$config"
 for sibling in "$scratch"/crates/malote-[a-z]*; do
   name=$(basename "${sibling%-*}")
   printf '[patch.crates-io.%s]\npath = "%s"\n' "$name" "$sibling" >>"$config"
-  # As a dependency it would be optimised, which --debug is there to avoid.
-  grep -qF "[profile.dev.package.$name]" "$config" ||
-    printf '[profile.dev.package.%s]\nopt-level = 0\n' "$name" >>"$config"
 done
 cd "$scratch"/crates/malote-[0-9]*
 # Points the lock file at the siblings, and leaves all else as it is locked.

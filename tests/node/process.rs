@@ -208,7 +208,7 @@ fn request_to_node_of(version: &str, answer: &Value, laptop: &Device) -> (Value,
 #[test]
 fn a_node_of_an_older_version_is_asked_to_stop_and_a_newer_one_never() {
     let laptop = Device::new("laptop");
-    let mut status = Device::new("other").json(&["node", "start"]);
+    let mut status = Device::new("other").json(&["status"]);
     status["pid"] = 7.into();
     status["fieldOfALaterVersion"] = true.into();
     let (request, ran) = request_to_node_of("99.0.0", &status, &laptop);
