@@ -105,9 +105,16 @@ fn impact_on_malotes_own_source_names_the_real_callers() {
         calls.map(|edge| edge.source).collect::<Vec<_>>()
     };
     assert_eq!(
-        callers("store/src/blobs.rs#Blobs.partial"),
-        ["store/src/blobs.rs#Blobs.resume", "store/src/blobs.rs#Blobs.add"]
+        callers("libs/base/src/blobs.rs#Blobs.partial"),
+        ["libs/base/src/blobs.rs#Blobs.resume", "libs/base/src/blobs.rs#Blobs.add"]
     );
     // `Graph` has a method of this name too, and the receiver is a closure's parameter.
-    assert_eq!(callers("Source::is_current"), ["libs/code/src/graph.rs#Graph.is_current"]);
+    assert_eq!(
+        callers("Source::is_current"),
+        [
+            "libs/code/src/graph.rs#Graph.is_current",
+            "libs/code/src/tests/builds.rs#\
+             a_file_with_trusted_metadata_is_opened_only_when_that_changes"
+        ]
+    );
 }
