@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use malote_api::{
     Answer, Op, Reply,
     devices::{GetStatus, NodeStatus},
-    operation::to_json,
+    operation::{set_default, to_json},
     page::{ListPage, Paging},
     work::snapshots::SnapshotDiff,
 };
@@ -56,9 +56,7 @@ impl SharedArguments {
     fn add_to(&self, arguments: &mut Value) {
         let Value::Object(shared) = json!(self) else { return };
         for (name, value) in shared {
-            if !value.is_null() && arguments[&name].is_null() {
-                arguments[name] = value;
-            }
+            set_default(arguments, &name, value.as_str());
         }
     }
 }
@@ -140,9 +138,7 @@ impl Session {
 
     /// For `malote call`, where the person names the operation and writes its JSON.
     pub async fn call_by_name(&self, operation: &str, mut arguments: Value) -> Reply {
-        if let (Some(fields), Some(project)) = (arguments.as_object_mut(), &self.shared.project) {
-            fields.entry("project").or_insert_with(|| project.as_str().into());
-        }
+        self.shared.add_to(&mut arguments);
         self.client.call(self.caller(), operation, &arguments).await
     }
 

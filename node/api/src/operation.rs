@@ -108,6 +108,15 @@ pub fn to_json(output: impl Serialize) -> Result<Value> {
     serde_json::to_value(output).map_err(OpError::internal)
 }
 
+/// Sets an argument that the caller left out. Some clients send null for those.
+pub fn set_default(arguments: &mut Value, name: &str, value: Option<&str>) {
+    if let Some((fields, value)) = arguments.as_object_mut().zip(value)
+        && fields.get(name).is_none_or(Value::is_null)
+    {
+        fields.insert(name.to_owned(), value.into());
+    }
+}
+
 impl Operation {
     /// With the rules that are usual for its kind.
     pub fn of<I: Op>(kind: OperationKind, role: Role) -> Self {

@@ -10,7 +10,7 @@ use malote_api::{
     http::request,
     input::{self, Id, Masking},
     listing::{ListRecords, Listed},
-    operation::{Arguments, to_json},
+    operation::{Arguments, set_default, to_json},
     page::{ListPage, Paging, Window},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -44,18 +44,14 @@ pub(crate) fn first(limit: usize) -> Paging {
     Paging { limit: Some(limit), cursor: None }
 }
 
+/// Reads by reference, as the command line does, so that the two share each type's reader.
 pub(crate) fn from_json<T: DeserializeOwned>(result: Value) -> Result<T> {
-    serde_json::from_value(result).map_err(OpError::internal)
+    T::deserialize(&result).map_err(OpError::internal)
 }
 
 /// Names a project in arguments that name none.
 pub(crate) fn in_project(mut arguments: Value, project: Option<&str>) -> Value {
-    if let Some((fields, project)) = arguments.as_object_mut().zip(project) {
-        let named = fields.entry(FieldName::PROJECT.to_string()).or_insert(Value::Null);
-        if named.is_null() {
-            *named = project.into();
-        }
-    }
+    set_default(&mut arguments, &FieldName::PROJECT.to_string(), project);
     arguments
 }
 

@@ -26,7 +26,7 @@ mod transfers;
 mod views;
 mod visitor;
 
-use std::sync::Arc;
+use std::{future, pin::Pin, sync::Arc};
 
 pub use assets::ICON;
 use axum::{
@@ -56,10 +56,11 @@ pub fn is_for_a_page(request: &Request) -> bool {
         && !request::is_for_programs(request)
 }
 
-async fn respond<F>(request: Request, view: impl FnOnce(Arc<Page>) -> F) -> Result<Response>
-where
-    F: Future<Output = Result<Screen>>,
-{
+/// A view that has lost its type, so that the routing around it is compiled once.
+type AnyView = Arc<dyn Fn(Arc<Page>) -> Showing + Send + Sync>;
+type Showing = Pin<Box<dyn Future<Output = Result<Screen>> + Send>>;
+
+async fn respond(request: Request, view: AnyView) -> Result<Response> {
     let mut head = request.into_parts().0;
     let path = RawPathParams::from_request_parts(&mut head, &()).await;
     let mut page = Page::of(&head, &path).await?;
@@ -76,12 +77,17 @@ fn page<F>(view: fn(Arc<Page>) -> F) -> MethodRouter
 where
     F: Future<Output = Result<Screen>> + Send + 'static,
 {
+    any_page(Arc::new(move |page| Box::pin(view(page))))
+}
+
+fn any_page(view: AnyView) -> MethodRouter {
     get(move |request: Request| respond(request, view))
 }
 
 pub async fn no_such_page(request: Request) -> Result<Response> {
-    let absent = OpError::new(Code::RouteNotFound, "there is no such page", "Check its address.");
-    respond(request, async |_| Err(absent)).await
+    let absent =
+        || OpError::new(Code::RouteNotFound, "there is no such page", "Check its address.");
+    respond(request, Arc::new(move |_| Box::pin(future::ready(Err(absent()))))).await
 }
 
 pub fn router() -> Router {

@@ -1,13 +1,36 @@
 //! Schemas in the plain subset of JSON Schema that every MCP client accepts.
 
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value};
+
+/// A type's own part of making its schema. The rest is compiled once, and not for each type.
+type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// The schema of `T`, with no references, no unions and no nulls.
 pub fn schema_of<T: JsonSchema>() -> Value {
-    let settings =
-        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    plain(T::json_schema)
+}
+
+/// The schema of `T` as it is written.
+pub(crate) fn exact_schema_of<T: JsonSchema>() -> Value {
+    exact(&T::schema_name(), T::json_schema)
+}
+
+/// No type of the API contains itself, so every part can be written in its place.
+fn inlined(settings: SchemaSettings, describe: Describe) -> Schema {
+    describe(&mut settings.with(|settings| settings.inline_subschemas = true).into_generator())
+}
+
+fn exact(name: &str, describe: Describe) -> Value {
+    let mut schema = inlined(SchemaSettings::draft2020_12().for_serialize(), describe);
+    schema.ensure_object().entry("title").or_insert_with(|| name.into());
+    schema.to_value()
+}
+
+fn plain(describe: Describe) -> Value {
+    let mut schema = inlined(SchemaSettings::draft2020_12(), describe);
+    schema.ensure_object();
+    let mut schema = schema.to_value();
     visit(&mut schema, &|node| {
         if let Some(Value::Array(choices)) = node.shift_remove("anyOf")
             && let Some(Value::Object(first)) = choices.into_iter().next()
@@ -25,18 +48,9 @@ pub fn schema_of<T: JsonSchema>() -> Value {
         if let Some(Value::String(description)) = node.get_mut("description") {
             *description = description.replace('\n', " ");
         }
-        node.retain(|key, _| !matches!(key.as_str(), "$schema" | "title" | "format" | "default"));
+        node.retain(|key, _| !matches!(key.as_str(), "title" | "format" | "default"));
     });
     schema
-}
-
-/// The schema of `T` as it is written.
-pub(crate) fn exact_schema_of<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft2020_12().for_serialize().with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
-    settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
 /// Less what only the cleaning needs, to keep the tool list short.
