@@ -60,6 +60,8 @@ fn a_folder_with_no_git_gets_a_project_and_one_with_no_project_a_hint() {
             1
         );
     }
+    let with_null = ["call", "list_tasks", r#"{"project": null}"#, "--project", id];
+    assert_eq!(json_in(&laptop, laptop.scratch.path(), &with_null)["total"], 1);
 
     git(&inside, &["init", "--quiet"]);
     let nested = json_in(&laptop, &inside, &["init"]);

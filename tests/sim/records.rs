@@ -79,6 +79,37 @@ fn two_revisions_of_a_document_merge_into_one_written_revision_or_conflict() {
 }
 
 #[test]
+fn revisions_from_many_devices_merge_into_one_and_then_nobody_writes() {
+    const DEVICES: usize = 4;
+    let body = |changed: &[usize]| {
+        let line = |node| if changed.contains(&node) { "new" } else { "old" };
+        Vec::from_iter((0..DEVICES).map(|node| format!("{node} {}\nbetween", line(node))))
+            .join("\n")
+    };
+    for longest_delay in [2, 30, 100, 300] {
+        let (mut world, nodes) = World::with(["laptop", "vps", "desktop", "builder"]);
+        let created = world.act(0, "create_content", json!({ "title": "Spec", "body": body(&[]) }));
+        let item = &created["item"]["id"];
+        world.reunite();
+        world.network.longest_delay = longest_delay;
+        // Each writes before it can have heard of another.
+        for node in nodes {
+            let revision = json!({ "itemId": item, "body": body(&[node]) });
+            world.begin(node, "claude", "revise_content", revision, None);
+        }
+        world.pass(20);
+        let entries = world.entries(0);
+        world.pass(20);
+        assert_eq!(nodes.map(|node| world.entries(node)), [entries; DEVICES]);
+        let document = world.ok(0, "reader", "get_content", json!({ "itemId": item }));
+        assert_eq!(document["revision"]["body"], body(&nodes));
+        assert!(list(&document["revisions"]).len() < 30, "{document:#}");
+        assert_no_conflict(&mut world);
+        world.assert_converged();
+    }
+}
+
+#[test]
 fn two_revisions_of_the_charter_merge_by_part_or_conflict() {
     let world = &mut two();
     let set = |part: &str, words: &str| ("set_charter", json!({ part: words }));

@@ -363,7 +363,7 @@ fn one_seed_always_gives_one_digest() {
 
 #[test]
 fn seeds_that_once_failed_pass() {
-    [1813, 4916]
+    [559, 1813, 4916]
         .into_iter()
         .for_each(|seed| assert!(!simulate(Run::new(seed), STEPS).1.is_empty()));
 }

@@ -74,3 +74,14 @@ fn every_operation_admits_exactly_its_roles_scopes_and_doors() {
         );
     }
 }
+
+#[test]
+fn no_schema_refers_to_another() {
+    for operation in operations() {
+        for schema in
+            [operation.own_schema(), &operation.output_schema(), &operation.exact_output_schema()]
+        {
+            assert!(!schema.to_string().contains("\"$ref\""), "{}", operation.name);
+        }
+    }
+}

@@ -247,8 +247,12 @@ impl Core {
 
     fn commit(&mut self, outputs: &mut Vec<Output>) {
         let machine = &mut self.machine;
-        let noted = machine.store.grown().into_iter().try_for_each(|space| {
-            revisions::merge_forks(machine, space).and_then(|()| trash::note_growth(machine, space))
+        let noted = revisions::merge_forks(machine).and_then(|()| {
+            machine
+                .store
+                .grown()
+                .into_iter()
+                .try_for_each(|space| trash::note_growth(machine, space))
         });
         let noted = noted.and_then(|()| audit_step(machine, &self.uncommitted));
         if let Err(error) = noted {
@@ -392,6 +396,7 @@ impl Core {
             .chain(self.machine.indexer.next_look())
             .chain(self.machine.meaning.next_look())
             .chain(self.machine.backups.next_look())
+            .chain(self.machine.merges.next_look())
             .fold(self.upkeep.next_wake(&self.machine), Timestamp::min)
     }
 

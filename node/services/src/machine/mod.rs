@@ -4,7 +4,6 @@ mod presence;
 mod scope;
 
 use std::{
-    collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
     sync::Arc,
@@ -15,7 +14,7 @@ use malote_api::{Code, OpError, Result, SessionId, devices::DoorState};
 use malote_base::Language;
 use malote_records::{folds::RecordProjector, sessions::LiveSessions, work};
 use malote_store::{
-    Authorship, Blobs, DeviceKey, Draft, Local, RecordId, SpaceId, Storage, Store, Table, Timestamp,
+    Authorship, Blobs, DeviceKey, Draft, Local, SpaceId, Storage, Store, Table, Timestamp,
 };
 use malote_sync::{NetworkMode, Protocol};
 use presence::Attended;
@@ -29,6 +28,7 @@ use crate::{
     cut_results::CutResults,
     known_secrets::KnownSecrets,
     recorder::Recorder,
+    revisions::Merges,
     search::{Indexer, Meaning},
 };
 
@@ -99,11 +99,10 @@ pub struct Machine {
     pub links_changed: bool,
     /// Whether the credentials may have changed.
     pub credentials_changed: bool,
+    pub merges: Merges,
 
     // What is remembered only to spare work.
     pub attended: Option<Attended>,
-    /// The merges of revisions that were tried, and are not clean.
-    pub(crate) unmergeable: BTreeSet<RecordId>,
     /// A name that is known to be clean, since looking for secrets in one is slow.
     last_agent: Option<String>,
 }
@@ -135,7 +134,7 @@ impl Machine {
             links_changed: true,
             credentials_changed: true,
             attended: None,
-            unmergeable: BTreeSet::new(),
+            merges: Merges::default(),
             last_agent: None,
             store,
             protocol,
