@@ -43,7 +43,7 @@ fn serve(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<()> {
         crate::hooks::spool::watch(home.clone());
         ready();
     };
-    match malote_doors::run_node(home, is_service, ready)? {
+    match malote_doors::run_node(home, is_service, Box::new(ready))? {
         Ended::Stopped => Ok(()),
         Ended::ForRestart => Err(OpError::internal(process::restart(
             Command::new(program).args(env::args_os().skip(1)),

@@ -89,7 +89,9 @@ fn cannot(what: &str, cause: impl std::fmt::Display) -> OpError {
 
 /// Runs the node until it is stopped. `ready` is called once clients can connect. A service
 /// stays when it is idle.
-pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<Ended> {
+///
+/// It is not generic, or the whole node would be compiled in the crate that calls it.
+pub fn run_node(home: &Home, is_service: bool, ready: Box<dyn FnOnce() + '_>) -> Result<Ended> {
     process::keep_files_private();
     let folder = home.open()?;
     let lock = home.lock()?;
@@ -115,11 +117,8 @@ pub fn run_node(home: &Home, is_service: bool, ready: impl FnOnce()) -> Result<E
     let remote = remote.map_err(|error| cannot("start", error))?;
     let (to_core, inbox) = mpsc::unbounded_channel();
     let deliveries = to_core.clone();
-    let driver = remote.block_on(async {
-        Driver::start(key, network, folder.blobs(), move |delivery| {
-            deliveries.send_if_open(CoreMessage::Network(delivery))
-        })
-    });
+    let deliver = Box::new(move |event| deliveries.send_if_open(CoreMessage::Network(event)));
+    let driver = remote.block_on(async { Driver::start(key, network, folder.blobs(), deliver) });
     let mut doors =
         Doors::open(home, &config, to_core.clone()).map_err(|error| cannot("start", error))?;
     let inode = identity(&lock.metadata().map_err(|error| cannot("read its lock", error))?);

@@ -1,5 +1,7 @@
 //! The MCP server, and its door on standard input and output, which is a thin proxy to the node.
 
+use std::{io, pin::Pin};
+
 use malote_api::{
     Client, Op, Operation, Profile, Reply,
     brief::GetResumeBrief,
@@ -167,15 +169,20 @@ impl<B: Backend> ServerHandler for Server<B> {
 
 /// Serves until the MCP client closes its end. `project` is for calls that name none. It fails if
 /// an answer could not be written.
-pub async fn serve_mcp(
+pub fn serve_mcp(
     client: Client,
     agent: Option<String>,
     project: Option<String>,
-) -> std::io::Result<()> {
+) -> Pin<Box<dyn Future<Output = io::Result<()>>>> {
+    // Boxed, or it would be compiled in the crate that awaits it.
+    Box::pin(serve_stdio(Server { backend: client, agent, project }))
+}
+
+async fn serve_stdio(server: Server<Client>) -> io::Result<()> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let lines = Lines::new(input, output);
     let unwritten = lines.unwritten.clone();
-    match (Server { backend: client, agent, project }).serve(lines).await {
+    match server.serve(lines).await {
         Ok(service) => service.waiting().await.best_effort(),
         Err(error) => tracing::debug!(%error, "the client left before its first request"),
     }

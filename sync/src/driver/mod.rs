@@ -78,10 +78,10 @@ impl Driver {
         key: DeviceKey,
         network: Network,
         blobs: Blobs,
-        deliver: impl Fn(QueuedEvent) + Send + Sync + 'static,
+        deliver: Box<dyn Fn(QueuedEvent) + Send + Sync>,
     ) -> Self {
         let shared = Arc::new(Shared {
-            deliver: Box::new(deliver),
+            deliver,
             blobs,
             links: Mutex::default(),
             links_opened: AtomicU64::new(0),
