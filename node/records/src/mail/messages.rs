@@ -71,8 +71,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             ALL.put(state, (), (origin.order, id), &id)?;
             INBOX.post(state, &envelope)?;
             if kind.needs_resolving() {
-                resolutions::AWAITING.post(state, &envelope)?;
-                resolutions::UNANSWERED.put(state, kind as u8, (origin.order, id), &id)?;
+                resolutions::post(state, kind, &envelope)?;
             }
             state.put(MESSAGES, id, &MessageRow { envelope, kind, body });
         }

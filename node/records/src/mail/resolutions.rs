@@ -14,7 +14,7 @@ use malote_store::{Applied, Entry, Fact, Origin, Projection, Prose, RecordId, Ta
 use serde::{Deserialize, Serialize};
 
 use super::{
-    mailbox::{Mailbox, Newest},
+    mailbox::{MailEnvelope, Mailbox, Newest},
     messages::{self, MESSAGES},
     streaks::Streaks,
 };
@@ -27,16 +27,45 @@ use crate::{
 
 /// By message, agent and order. Of one agent's on two devices, the first stands.
 pub(super) const RESOLUTIONS: Table<(Origin, Prose<MessageAnswer>)> = Table::new("resolutions");
-pub(super) const AWAITING: Mailbox = Mailbox {
+const AWAITING: Mailbox = Mailbox {
     sent: SortedRows::new("awaiting.sent", "awaiting.sent.count"),
     open: SortedRows::new("awaiting.open", "awaiting.open.count"),
     closed: SortedRows::new("awaiting.closed", "awaiting.closed.count"),
     streaks: Streaks::new("awaiting.streaks", "awaiting.closers"),
 };
 
+/// The same by kind, where each is closed for its sender from the start.
+const QUESTIONS: Mailbox = Mailbox {
+    sent: SortedRows::new("questions.sent", "questions.sent.count"),
+    open: SortedRows::new("questions.open", "questions.open.count"),
+    closed: SortedRows::new("questions.closed", "questions.closed.count"),
+    streaks: Streaks::new("questions.streaks", "questions.closers"),
+};
+const REVIEWS: Mailbox = Mailbox {
+    sent: SortedRows::new("reviews.sent", "reviews.sent.count"),
+    open: SortedRows::new("reviews.open", "reviews.open.count"),
+    closed: SortedRows::new("reviews.closed", "reviews.closed.count"),
+    streaks: Streaks::new("reviews.streaks", "reviews.closers"),
+};
+
 /// By kind and order: the questions and reviews that nobody has resolved.
-pub(super) const UNANSWERED: SortedRows<RecordId> =
-    SortedRows::new("unanswered", "unanswered.count");
+const UNANSWERED: SortedRows<RecordId> = SortedRows::new("unanswered", "unanswered.count");
+
+fn asked_of_others(kind: MessageKind) -> &'static Mailbox {
+    if kind == MessageKind::Review { &REVIEWS } else { &QUESTIONS }
+}
+
+/// Files a question or a review.
+pub(super) fn post(
+    state: &mut Projection<'_>,
+    kind: MessageKind,
+    envelope: &MailEnvelope,
+) -> malote_store::Result<()> {
+    AWAITING.post(state, envelope)?;
+    asked_of_others(kind).post(state, envelope)?;
+    asked_of_others(kind).close(state, envelope, &envelope.origin)?;
+    UNANSWERED.put(state, kind as u8, (envelope.origin.order, envelope.id), &envelope.id)
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct MessageResolved {
@@ -55,6 +84,7 @@ pub(super) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> malote_
             state.view().get(MESSAGES, message)?.filter(|row| row.kind.needs_resolving())
             && AWAITING.close(state, &row.envelope, origin)?
         {
+            asked_of_others(row.kind).close(state, &row.envelope, origin)?;
             UNANSWERED.remove(state, row.kind as u8, (row.envelope.origin.order, message))?;
             state.put(
                 RESOLUTIONS,
@@ -113,21 +143,15 @@ pub fn unresolved(context: &Context<'_>, most: usize) -> Result<Newest<MailMessa
         .show(|id| messages::show_id(context, id))
 }
 
-/// How many messages of a kind others have asked the caller to resolve, and the newest `most`.
+/// How many questions, or reviews, others have asked the caller to resolve, and the newest `most`.
 pub fn asked_by_others(
     context: &Context<'_>,
     kind: MessageKind,
     most: usize,
 ) -> Result<(u64, Vec<MailMessage>)> {
-    let mut ids = Vec::new();
-    for id in AWAITING.newest(context.view, context.agent, usize::MAX)?.open {
-        let row = context.view.require(MESSAGES, id)?;
-        if row.kind == kind && row.envelope.origin.agent != context.agent {
-            ids.push(id);
-        }
-    }
-    let newest = ids.iter().take(most).map(|&id| messages::show_id(context, id));
-    Ok((ids.len() as u64, newest.collect::<Result<_>>()?))
+    let asked = asked_of_others(kind).newest(context.view, context.agent, most)?;
+    let newest = asked.open.into_iter().map(|id| messages::show_id(context, id));
+    Ok((asked.open_total, newest.collect::<Result<_>>()?))
 }
 
 /// How many messages of a kind nobody has resolved, whoever they were sent to, and the newest
@@ -219,4 +243,53 @@ pub fn resolved(context: &Context<'_>, message: RecordId) -> Result<Resolution> 
 /// Whether anyone has resolved it.
 pub(super) fn is_resolved(context: &Context<'_>, message: RecordId) -> Result<bool> {
     Ok(context.view.scan(RESOLUTIONS, message).first()?.is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{mail::messages::send_message, test_bench::TestBench};
+
+    fn send(bench: &mut TestBench, [from, to, kind]: [&str; 3]) -> RecordId {
+        let message = json!({ "to": to, "kind": kind, "body": format!("{from} to {to}") });
+        bench.pass_seconds(1);
+        bench.act_as(from).write(send_message, message).unwrap()
+    }
+
+    fn asked(bench: &mut TestBench, agent: &str, kind: MessageKind) -> (u64, Vec<String>) {
+        let asked = bench.act_as(agent).within(|context| asked_by_others(context, kind, 2));
+        let (total, newest) = asked.unwrap();
+        (total, newest.into_iter().map(|message| message.body).collect())
+    }
+
+    #[test]
+    fn what_others_have_asked_leaves_out_ones_own_and_what_one_has_resolved() {
+        let bench = &mut TestBench::new();
+        send(bench, ["gemini", "operator", "question"]);
+        let to_all = send(bench, ["claude", "*", "question"]);
+        let own = send(bench, ["operator", "*", "question"]);
+        send(bench, ["operator", "operator", "question"]);
+        send(bench, ["codex", "operator", "question"]);
+        send(bench, ["codex", "claude", "question"]);
+        send(bench, ["claude", "operator", "review"]);
+        send(bench, ["claude", "operator", "note"]);
+        let (total, newest) = asked(bench, "operator", MessageKind::Question);
+        assert_eq!(total, 3);
+        assert_eq!(newest, ["codex to operator", "claude to *"]);
+
+        for message in [to_all, own] {
+            let answer = json!({ "messageId": message, "note": "Yes" });
+            bench.write(resolve_message_attention, answer).unwrap();
+        }
+        let (total, newest) = asked(bench, "operator", MessageKind::Question);
+        assert_eq!(total, 2);
+        assert_eq!(newest, ["codex to operator", "gemini to operator"]);
+        assert_eq!(asked(bench, "operator", MessageKind::Review).1, ["claude to operator"]);
+        assert_eq!(
+            asked(bench, "codex", MessageKind::Question).1,
+            ["operator to *", "claude to *"]
+        );
+    }
 }
