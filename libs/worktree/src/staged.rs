@@ -1,6 +1,7 @@
 //! What is staged for the next commit, and the credentials in it.
 
 use malote_secrets::Suspect;
+use rayon::prelude::*;
 
 use crate::{error::Result, git::Git, secrets, status::GitObject};
 
@@ -78,9 +79,9 @@ impl StagedFile {
         let detector = secrets::detector_at(git.root());
         for batch in batches {
             let contents = git.blobs(&batch.iter().map(|(id, _)| *id).collect::<Vec<_>>())?;
-            for ((_, file), content) in batch.into_iter().zip(contents) {
+            batch.into_par_iter().zip(contents).for_each(|((_, file), content)| {
                 file.suspects = detector.suspects(&file.path, &content.unwrap_or_default());
-            }
+            });
         }
         Ok(())
     }
