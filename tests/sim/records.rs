@@ -78,14 +78,46 @@ fn two_revisions_of_a_document_merge_into_one_written_revision_or_conflict() {
     );
 }
 
+const DEVICES: usize = 4;
+
+/// A document with a line for each device.
+fn body(changed: &[usize]) -> String {
+    let line = |node| if changed.contains(&node) { "new" } else { "old" };
+    Vec::from_iter((0..DEVICES).map(|node| format!("{node} {}\nbetween", line(node)))).join("\n")
+}
+
+#[test]
+fn two_merges_are_merged_though_every_device_stopped_while_they_waited() {
+    let (mut world, nodes) = World::with(["laptop", "vps", "desktop", "builder"]);
+    let created = world.act(0, "create_content", json!({ "title": "Spec", "body": body(&[]) }));
+    let item = &created["item"]["id"];
+    let shown = |world: &mut World| {
+        world.ok(0, "reader", "get_content", json!({ "itemId": item }))["revision"]["body"].take()
+    };
+    world.reunite();
+    for [a, b] in [[0, 2], [0, 3], [1, 2], [1, 3]] {
+        world.separate(a, b);
+    }
+    for node in nodes {
+        let revision = json!({ "itemId": item, "body": body(&[node]) });
+        world.begin(node, "claude", "revise_content", revision, None);
+    }
+    world.settle();
+    let apart = world.entries(0);
+    world.network.mend();
+    while world.entries(0) == apart {
+        world.pass(1);
+    }
+    world.settle();
+    assert_ne!(shown(&mut world), body(&nodes));
+    nodes.into_iter().for_each(|node| world.cut_power(node));
+    nodes.into_iter().for_each(|node| world.boot(node));
+    world.pass(20);
+    assert_eq!(shown(&mut world), body(&nodes));
+}
+
 #[test]
 fn revisions_from_many_devices_merge_into_one_and_then_nobody_writes() {
-    const DEVICES: usize = 4;
-    let body = |changed: &[usize]| {
-        let line = |node| if changed.contains(&node) { "new" } else { "old" };
-        Vec::from_iter((0..DEVICES).map(|node| format!("{node} {}\nbetween", line(node))))
-            .join("\n")
-    };
     for longest_delay in [2, 30, 100, 300] {
         let (mut world, nodes) = World::with(["laptop", "vps", "desktop", "builder"]);
         let created = world.act(0, "create_content", json!({ "title": "Spec", "body": body(&[]) }));

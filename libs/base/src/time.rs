@@ -18,6 +18,11 @@ impl Timestamp {
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
     }
+
+    /// Whether a wait of `span` from `start` is over. So it is if the clock was turned back.
+    pub fn has_waited(self, span: Duration, start: Self) -> bool {
+        !(start..start + span).contains(&self)
+    }
 }
 
 impl From<jiff::Timestamp> for Timestamp {

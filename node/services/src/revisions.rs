@@ -26,6 +26,8 @@ const QUIET: Duration = Duration::from_secs(5);
 /// What merging remembers between steps.
 #[derive(Default)]
 pub struct Merges {
+    /// A stop may have cut a wait short, so a node's first step looks at every space.
+    has_started: bool,
     /// Those that were tried, and are not clean.
     unclean: BTreeSet<RecordId>,
     /// By space and document.
@@ -35,13 +37,6 @@ pub struct Merges {
 struct Wait {
     heads: Vec<RecordId>,
     since: Timestamp,
-}
-
-impl Wait {
-    /// Also true if the clock was turned back.
-    fn is_over(&self, now: Timestamp) -> bool {
-        !(self.since..self.since + QUIET).contains(&now)
-    }
 }
 
 impl Merges {
@@ -118,8 +113,12 @@ fn merged(view: View<'_>, heads: [&RevisionRow; 2]) -> Result<Option<Map<String,
 /// Writes every clean merge that is possible now, where entries have come or a wait is over.
 pub fn merge_forks(machine: &mut Machine) -> Result<()> {
     let mut spaces = machine.store.grown();
+    if !std::mem::replace(&mut machine.merges.has_started, true) {
+        spaces.extend(machine.store.view(SpaceId::DEVICE).spaces()?.iter().map(|space| space.id));
+    }
     for (&space, waits) in &machine.merges.waiting {
-        spaces.extend(waits.values().any(|wait| wait.is_over(machine.now)).then_some(space));
+        let is_over = waits.values().any(|wait| machine.now.has_waited(QUIET, wait.since));
+        spaces.extend(is_over.then_some(space));
     }
     for space in spaces {
         let mut waits = machine.merges.waiting.remove(&space).unwrap_or_default();
@@ -141,7 +140,7 @@ fn merge_document(
     }
     let mut heads = heads_in_time(machine.store.view(space), document)?;
     let wait = wait.filter(|wait| wait.heads == heads);
-    let is_quiet = wait.as_ref().is_some_and(|wait| wait.is_over(machine.now));
+    let is_quiet = wait.as_ref().is_some_and(|wait| machine.now.has_waited(QUIET, wait.since));
     loop {
         match merge_first_pair(machine, space, &heads, is_quiet)? {
             Attempt::Written => heads = heads_in_time(machine.store.view(space), document)?,

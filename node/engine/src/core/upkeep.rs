@@ -31,14 +31,9 @@ pub(super) struct Upkeep {
     failed: Option<Timestamp>,
 }
 
-/// Also true if the clock was turned back past `since`.
-fn has_passed(span: Duration, since: Timestamp, now: Timestamp) -> bool {
-    !(since..since + span).contains(&now)
-}
-
 impl Upkeep {
     pub fn run(&mut self, machine: &mut Machine) {
-        if self.failed.is_none_or(|failed| has_passed(RETRY_AFTER, failed, machine.now)) {
+        if self.failed.is_none_or(|failed| machine.now.has_waited(RETRY_AFTER, failed)) {
             self.failed = None;
             if let Err(error) = machine.contain(|machine| self.attempt(machine)) {
                 tracing::warn!(%error, "upkeep failed");
@@ -51,7 +46,7 @@ impl Upkeep {
     fn attempt(&mut self, machine: &mut Machine) -> Result<()> {
         let now = machine.now;
         audit::write(machine)?;
-        if has_passed(TRASH_INTERVAL, self.trash_checked, now) {
+        if now.has_waited(TRASH_INTERVAL, self.trash_checked) {
             self.trash_checked = now;
             let spaces = machine.store.view(SpaceId::DEVICE).spaces()?;
             spaces.iter().try_for_each(|space| trash::purge_if_due(machine, space.id))?;
@@ -61,7 +56,7 @@ impl Upkeep {
             access::drop_old_sessions(machine)?;
             machine.store.commit()?;
         }
-        let quiet = |span| has_passed(span, self.last_busy, now);
+        let quiet = |span| now.has_waited(span, self.last_busy);
         let is_resting = quiet(REST_AFTER);
         if is_resting {
             machine.code.rest();
@@ -74,7 +69,7 @@ impl Upkeep {
         } else if is_quiet || store.must_flush() {
             store.flush()?;
         }
-        if is_quiet || self.dirty_since.is_some_and(|since| has_passed(SCRUB_WITHIN, since, now)) {
+        if is_quiet || self.dirty_since.is_some_and(|since| now.has_waited(SCRUB_WITHIN, since)) {
             self.clean(machine)?;
         }
         // A job may be reading the file, which then cannot be opened again.
