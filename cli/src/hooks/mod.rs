@@ -4,6 +4,7 @@
 //! one JSON value for the client. Outside a linked project it touches nothing.
 
 mod event;
+mod json_file;
 pub mod outbox;
 mod route;
 pub mod spool;

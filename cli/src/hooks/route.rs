@@ -8,7 +8,6 @@
 use std::{
     collections::BTreeSet,
     fs,
-    io::Write,
     path::{Path, PathBuf},
     sync::mpsc,
     thread,
@@ -21,12 +20,12 @@ use malote_api::{
     Home, LinkedTree, detector_for,
     work::activity::{HookMoment, RecordActivity},
 };
-use malote_base::{BestEffort, platform::WithMode};
+use malote_base::BestEffort;
 use malote_worktree::{Git, GitStatus, Workplace};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::event::ReportedEvent;
+use super::{event::ReportedEvent, json_file};
 
 /// A call takes lists of up to 1,000 items.
 const FILES_IN_EVENT: usize = 500;
@@ -59,20 +58,18 @@ impl Trip {
     }
 
     fn read(file: &Path) -> Self {
-        fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
+        json_file::read(file).unwrap_or_default()
     }
 
     fn write(&self, file: &Path) -> std::io::Result<()> {
-        let folder = file.parent().unwrap_or(file);
-        fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder)?;
-        for old in fs::read_dir(folder)?.flatten().map(|entry| entry.path()) {
+        json_file::write(file, self)?;
+        for old in fs::read_dir(file.parent().unwrap_or(file))?.flatten().map(|entry| entry.path())
+        {
             if age(&old).is_some_and(|age| age > REMEMBERED_FOR) {
                 fs::remove_file(old).best_effort();
             }
         }
-        let mut aside = tempfile::NamedTempFile::new_in(folder)?;
-        aside.write_all(&serde_json::to_vec(self)?)?;
-        Ok(aside.persist(file).map(drop)?)
+        Ok(())
     }
 
     /// The work tree that the session is in now. `edited` are those of this event's files, in

@@ -7,8 +7,8 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File, TryLockError},
-    io::{self, Write},
-    path::{Path, PathBuf},
+    io,
+    path::PathBuf,
     thread,
     time::{Duration, Instant},
 };
@@ -20,7 +20,7 @@ use malote_api::{
 use malote_base::{BestEffort, Timestamp, platform::WithMode};
 use malote_worktree::Workplace;
 
-use super::event::ReportedEvent;
+use super::{event::ReportedEvent, json_file};
 
 /// How many minor events may wait, and how many are left when there were more.
 const MOST_MINOR: usize = 2000;
@@ -43,17 +43,6 @@ fn waiting(home: &Home) -> Vec<PathBuf> {
         files.filter(|file| file.extension().is_some_and(|ending| ending == "json")).collect();
     files.sort();
     files
-}
-
-fn read(file: &Path) -> Option<ReportedEvent> {
-    serde_json::from_slice(&fs::read(file).ok()?).ok()
-}
-
-fn write(home: &Home, file: &Path, event: &ReportedEvent) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).with_mode(0o700).create(folder(home))?;
-    let mut aside = tempfile::NamedTempFile::new_in(folder(home))?;
-    aside.write_all(&serde_json::to_vec(event)?)?;
-    Ok(aside.persist(file).map(drop)?)
 }
 
 /// Held by whoever takes events out.
@@ -105,7 +94,7 @@ pub(super) fn keep(home: &Home, mut event: ReportedEvent, at: Timestamp, deadlin
     let ending = if is_minor(&event.activity) { ".json" } else { KEPT };
     let file = folder(home).join(format!("{place:016}-{}{ending}", std::process::id()));
     // On a full disk there is nowhere left to put it.
-    write(home, &file, &event).and_then(|()| make_room(home, earlier)).best_effort();
+    json_file::write(&file, &event).and_then(|()| make_room(home, earlier)).best_effort();
 }
 
 /// Puts one event that counts them in the place of the oldest minor ones of each session and line.
@@ -116,7 +105,9 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
     };
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for file in &files[..files.len() - MINOR_KEPT] {
-        if let Some(event) = read(file).filter(|event| is_minor(&event.activity)) {
+        if let Some(event) =
+            json_file::read::<ReportedEvent>(file).filter(|event| is_minor(&event.activity))
+        {
             let RecordActivity { session, branch, .. } = &event.activity;
             let line = (session.clone(), event.folder.clone(), branch.clone());
             groups.entry(line).or_default().push((file, event));
@@ -127,7 +118,7 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
         let Some((file, mut gap)) = group.pop() else { continue };
         let event_id = Some(format!("{dropped} before {}", file.display()));
         gap.activity = RecordActivity { dropped, event_id, ran: None, ..gap.activity };
-        write(home, file, &gap)?;
+        json_file::write(file, &gap)?;
         group.iter().try_for_each(|(file, _)| fs::remove_file(file))?;
     }
     Ok(())
@@ -136,7 +127,7 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
 async fn deliver_in_order(home: &Home, files: Vec<PathBuf>) -> bool {
     let mut clients = BTreeMap::new();
     for file in files {
-        if let Some(event) = read(&file) {
+        if let Some(event) = json_file::read::<ReportedEvent>(&file) {
             let client = clients
                 .entry(event.folder.clone())
                 .or_insert_with(|| Client::for_command(home.clone(), &event.folder, Profile::Core));

@@ -45,8 +45,8 @@ pub(crate) fn first(limit: usize) -> Paging {
 }
 
 /// Reads by reference, as the command line does, so that the two share each type's reader.
-pub(crate) fn from_json<T: DeserializeOwned>(result: Value) -> Result<T> {
-    T::deserialize(&result).map_err(OpError::internal)
+pub(crate) fn from_json<T: DeserializeOwned>(result: &Value) -> Result<T> {
+    T::deserialize(result).map_err(OpError::internal)
 }
 
 /// Names a project in arguments that name none.
@@ -72,7 +72,7 @@ impl Page {
     where
         O: Op<Output: DeserializeOwned> + Serialize,
     {
-        from_json(self.call(O::NAME, to_json(input)?).await.result?)
+        from_json(&self.call(O::NAME, to_json(input)?).await.result?)
     }
 
     /// The same in a project that is not the page's.
@@ -81,12 +81,12 @@ impl Page {
         O: Op<Output: DeserializeOwned> + Serialize,
     {
         let arguments = in_project(to_json(input)?, Some(&project.to_string()));
-        from_json(self.call(O::NAME, arguments).await.result?)
+        from_json(&self.call(O::NAME, arguments).await.result?)
     }
 
     /// For an operation that has several forms of result, and gives this input the plain text.
     pub async fn get_text<O: Op + Serialize>(&self, input: O) -> Result<String> {
-        from_json(self.call(O::NAME, to_json(input)?).await.result?)
+        from_json(&self.call(O::NAME, to_json(input)?).await.result?)
     }
 
     /// The page that the address asks for, of an operation that gives a bare array. Its cursor is
@@ -113,7 +113,7 @@ impl Page {
     ) -> Result<ListPage<T>> {
         let status = status.map(str::to_owned);
         let input = ListRecords { kind: T::KIND, status, task_id: None, paging };
-        from_json(self.send(input).await?.result?)
+        from_json(&self.send(input).await?.result?)
     }
 
     /// The same, perhaps only those of one task.
@@ -123,7 +123,7 @@ impl Page {
         paging: Paging,
     ) -> Result<ListPage<T>> {
         let input = ListRecords { kind: T::KIND, status: None, task_id, paging };
-        from_json(self.send(input).await?.result?)
+        from_json(&self.send(input).await?.result?)
     }
 
     /// The page of a list that the address asks for.

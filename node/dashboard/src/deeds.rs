@@ -212,7 +212,7 @@ async fn reply(page: &Page, form: Submission) -> Result<Reply> {
     {
         page.get(AcknowledgeMessage { message_id: asked.id.into() }).await?;
         if asked.kind.needs_resolving() && posted.item.resolution.is_none() {
-            let answer: MailMessage = from_json(answer.clone())?;
+            let answer: MailMessage = from_json(answer)?;
             let resolution = ResolveMessageAttention {
                 message_id: asked.id.into(),
                 response_message_id: Some(answer.id.into()),
@@ -226,7 +226,7 @@ async fn reply(page: &Page, form: Submission) -> Result<Reply> {
 
 async fn decide(page: &Page, form: Submission) -> Result<Reply> {
     let Reply { result, notes } = page.call(ProposeDecision::NAME, form.arguments.into()).await;
-    let proposed: Decision = from_json(result?)?;
+    let proposed: Decision = from_json(&result?)?;
     let target = DecisionTarget { decision_id: proposed.id.into(), expected_version: None };
     let accepted = page.send(AcceptDecision(DecisionChange { target, note: None })).await?;
     Ok(Reply { result: accepted.result, notes })

@@ -130,7 +130,7 @@ async fn call<O>(visitor: &Guest, input: O) -> Result<O::Output>
 where
     O: Op<Output: DeserializeOwned> + Serialize,
 {
-    from_json(visitor.call(visitor.caller(), O::NAME, to_json(input)?, None).await.result?)
+    from_json(&visitor.call(visitor.caller(), O::NAME, to_json(input)?, None).await.result?)
 }
 
 /// The link of `malote dashboard`.

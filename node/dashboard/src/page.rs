@@ -53,7 +53,7 @@ impl Page {
             path: head.uri.path().to_owned(),
             query: request::query(&head.uri),
             parameters: parameters.map(|(name, value)| (name.into(), value.into())).collect(),
-            me: from_json(me)?,
+            me: from_json(&me)?,
             standing: None,
             default_project: None,
         })

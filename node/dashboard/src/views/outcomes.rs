@@ -24,7 +24,7 @@ use crate::calls::from_json;
 const MOST_SKIPPED: usize = 100;
 
 fn output<O: Op<Output: DeserializeOwned>>(result: &Value) -> Result<O::Output> {
-    from_json(result.clone())
+    from_json(result)
 }
 
 /// Of the record that an operation made, for a form that goes on to open it.
