@@ -76,8 +76,16 @@ const COMMANDS: &[(&str, &str)] = &[
 fn command(operation: &str) -> String {
     match COMMANDS.iter().find(|(name, _)| *name == operation) {
         Some((_, command)) => format!("malote {command}"),
-        None => format!("malote call {operation}"),
+        None => format!("malote call {operation}{}", blanks(operation).unwrap_or_default()),
     }
+}
+
+/// The arguments that an operation needs, for the person to fill in.
+fn blanks(name: &str) -> Option<String> {
+    let schema = malote_doors::operation(name).ok()?.input_schema();
+    let required = schema.get("required")?.as_array()?;
+    let fields = Vec::from_iter(required.iter().map(|field| format!("{field}: \"…\"")));
+    Some(format!(" '{{{}}}'", fields.join(", ")))
 }
 
 fn phrase(phrase: Phrase) -> &'static str {
@@ -85,7 +93,7 @@ fn phrase(phrase: Phrase) -> &'static str {
         Phrase::WithTakeover => "with --takeover REASON",
         Phrase::AgentArgument => "--agent",
         Phrase::RequiredInputs => "--requires",
-        Phrase::SelectProject => "run `malote call project_select`",
+        Phrase::SelectProject => "with --project",
     }
 }
 
@@ -101,7 +109,7 @@ pub fn for_terminal(hint: &Hint) -> String {
 #[cfg(test)]
 mod tests {
     use clap::{Parser, error::ErrorKind};
-    use malote_api::{hint, tools::FindTools};
+    use malote_api::{hint, memory::memories::GetMemory, tools::FindTools};
 
     use super::*;
     use crate::arguments::CommandLine;
@@ -119,6 +127,7 @@ mod tests {
         let with_flags = [
             format!("malote task claim {}", phrase(Phrase::WithTakeover).replace("with ", "")),
             format!("malote inbox {} codex", phrase(Phrase::AgentArgument)),
+            format!("malote task list {} shop", phrase(Phrase::SelectProject).replace("with ", "")),
             format!("malote task edit {} Plan", phrase(Phrase::RequiredInputs)),
         ];
         for command in operations.map(command).chain(with_flags) {
@@ -130,5 +139,7 @@ mod tests {
     fn an_operation_with_no_command_is_called_by_its_name() {
         let hint = hint!("Try {} or {}.", ListTasks, FindTools);
         assert_eq!(for_terminal(&hint), "Try `malote task list` or `malote call find_tools`.");
+        let with_blanks = r#"`malote call get_memory '{"memoryId": "…"}'`"#;
+        assert_eq!(for_terminal(&hint!("{}", GetMemory)), with_blanks);
     }
 }

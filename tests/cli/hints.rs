@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::json;
 
-use crate::support::{Device, Ran, text, work::assert_holds};
+use crate::support::{Device, Mcp, Ran, text, work::assert_holds};
 
 #[test]
 fn a_hint_names_a_tool_for_an_agent_a_command_in_a_terminal_and_a_view_on_a_page() {
@@ -35,6 +35,26 @@ fn a_hint_names_a_tool_for_an_agent_a_command_in_a_terminal_and_a_view_on_a_page
     let form = json!({ "projectId": ["shop"], "taskId": ["abcd"], "note": ["Again"] });
     let refusal = browser.request("POST /do/reopen_task", form).json();
     assert_eq!(refusal["error"]["hint"], "The list of tasks shows the ids.");
+}
+
+#[test]
+fn a_hint_says_how_to_reach_a_tool_that_is_not_listed() {
+    let laptop = Device::with_project("laptop");
+    for (profile, way) in
+        [("core", " (through `call_tool`)"), ("memory", " (in the profile `full`)"), ("full", "")]
+    {
+        let mut server = laptop.command(&["mcp", "--profile", profile]);
+        let mut agent = Mcp::start(&mut server).initialized("codex");
+        let asked = json!({ "blockerId": "abcd", "note": "Gone" });
+        let refusal = agent.attempt("resolve_blocker", asked).unwrap_err();
+        assert_eq!(refusal["error"]["hint"], format!("`list_blockers`{way} shows the ids."));
+    }
+}
+
+#[test]
+fn outside_a_project_a_terminal_is_told_the_flag() {
+    let refused = Device::new("laptop").run(&["task", "list"]);
+    assert_holds(&refused.err, &["a project that `malote status` shows, with --project."]);
 }
 
 #[test]
@@ -74,7 +94,7 @@ fn the_replaced_tools_that_hints_name_exist() {
     let laptop = Device::new("laptop");
     let mut agent = laptop.mcp("codex");
     let outside = agent.attempt("list_tasks", json!({})).unwrap_err();
-    assert_holds(text(&outside["error"]["hint"]), &["call `project_select`"]);
+    assert_holds(text(&outside["error"]["hint"]), &["with `project_select`"]);
     for workspace in ["north", "south"] {
         agent.call(
             "project_create",
@@ -82,7 +102,10 @@ fn the_replaced_tools_that_hints_name_exist() {
         );
     }
     let ambiguous = agent.attempt("list_tasks", json!({ "projectId": "shop" })).unwrap_err();
-    assert_holds(text(&ambiguous["error"]["hint"]), &["`project_list` shows both"]);
+    assert_holds(
+        text(&ambiguous["error"]["hint"]),
+        &["`project_list` (through `call_tool`) shows both"],
+    );
 
     agent.call("project_list", json!({}));
     agent.call("project_select", json!({ "project": "north/shop" }));

@@ -92,7 +92,7 @@ fn phrase(phrase: Phrase) -> &'static str {
         Phrase::WithTakeover => "it after you end the lease on its page",
         Phrase::AgentArgument => "your sign-in name",
         Phrase::RequiredInputs => "required documents",
-        Phrase::SelectProject => "open one first",
+        Phrase::SelectProject => "by opening it",
     }
 }
 

@@ -11,5 +11,6 @@ mod socket;
 
 pub use daemon::{Ended, run_node};
 pub use malote_dashboard::ICON as DASHBOARD_ICON;
+pub use malote_engine::operation;
 pub use malote_services::repair;
 pub use mcp::serve_mcp;

@@ -3,7 +3,7 @@
 use std::{io, pin::Pin};
 
 use malote_api::{
-    Client, Op, Operation, Profile, Reply,
+    Client, Op, OpError, Operation, Profile, Reply,
     brief::GetResumeBrief,
     caller::CallerRights,
     checkpoints::{FinalizeWork, SaveCheckpoint},
@@ -99,12 +99,26 @@ impl Backend for Client {
             {
                 CallToolResult::success(vec![ContentBlock::text(Box::<str>::from(json))])
             }
-            other => tool_result(other.into()),
+            other => tool_result(other.into(), self.profile),
         }
     }
 }
 
-pub(crate) fn tool_result(reply: Reply) -> CallToolResult {
+/// How to reach a tool that a hint names, if the agent's list lacks it.
+fn way_to(name: &str, profile: Profile) -> Option<String> {
+    let operation = malote_engine::operation(name).ok()?;
+    match profile {
+        _ if malote_engine::is_listed(profile, operation) => None,
+        Profile::Core => Some(format!(" (through `{}`)", CallTool::NAME)),
+        _ => Some(" (in the profile `full`)".to_owned()),
+    }
+}
+
+pub(crate) fn tool_result(mut reply: Reply, profile: Profile) -> CallToolResult {
+    reply.result = reply.result.map_err(|error| OpError {
+        hint: error.hint.annotated(|name| way_to(name, profile)),
+        ..error
+    });
     let failed = reply.result.is_err();
     let (text, notes) = reply.into_blocks();
     let blocks = [text].into_iter().chain(notes).map(ContentBlock::text).collect();

@@ -53,7 +53,7 @@ pub enum Phrase {
     AgentArgument,
     /// The argument that lists the documents which a task needs.
     RequiredInputs,
-    /// The step that chooses a project for the calls that follow.
+    /// How to name a project.
     SelectProject,
 }
 
@@ -72,6 +72,15 @@ impl Hint {
         Self(parts)
     }
 
+    /// With what `remark` has to say after each operation.
+    pub fn annotated(self, remark: impl Fn(&str) -> Option<String>) -> Self {
+        let with_remark = |part: HintPart| {
+            let said = if let HintPart::Operation(name) = &part { remark(name) } else { None };
+            [part].into_iter().chain(said.map(HintPart::Text))
+        };
+        Self(self.0.into_iter().flat_map(with_remark).collect())
+    }
+
     pub fn parts(&self) -> &[HintPart] {
         &self.0
     }
@@ -86,7 +95,7 @@ impl Display for Hint {
                 Phrase::WithTakeover => "with takeover and a reason",
                 Phrase::AgentArgument => "`agent`",
                 Phrase::RequiredInputs => "requiredInputs",
-                Phrase::SelectProject => "call `project_select`",
+                Phrase::SelectProject => "in projectId or with `project_select`",
             }),
         })
     }

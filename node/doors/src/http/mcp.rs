@@ -27,7 +27,7 @@ impl Backend for RemoteBackend {
 
     async fn call(&self, _: &str, operation: &str, arguments: Value) -> CallToolResult {
         let caller = self.0.caller(true, self.1);
-        tool_result(self.0.send(caller, operation, arguments, rand::random()).await)
+        tool_result(self.0.send(caller, operation, arguments, rand::random()).await, self.1)
     }
 }
 

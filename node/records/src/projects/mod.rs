@@ -194,7 +194,7 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
                 OpError::new(
                     Code::NoProject,
                     "no projectId was given",
-                    hint!("Name one that {} shows, or {}.", ListProjects; Phrase::SelectProject),
+                    hint!("Name one that {} shows, {}.", ListProjects; Phrase::SelectProject),
                 )
             };
             return <[_; 1]>::try_from(all(view)?).map(|[only]| only).map_err(|_| none());
@@ -207,7 +207,7 @@ fn named_or_linked(view: View<'_>, given: Option<&str>, workplace: &Workplace) -
                     workplace.folder.display()
                 ),
                 hint!(
-                    "Run `malote init` there, name a project that {} shows, or {}.",
+                    "Run `malote init` there, or name a project that {} shows, {}.",
                     ListProjects;
                     Phrase::SelectProject
                 ),
