@@ -57,3 +57,18 @@ fn mail_waits_for_a_new_name_and_its_sender_is_told() {
     laptop.call("agent_register", json!({ "key": "claud", "name": "Claud", "role": "tester" }));
     assert_eq!(laptop.run(&["send", "claud", "Hello"]).succeeded().err, "");
 }
+
+#[test]
+fn the_inbox_says_that_a_handoffs_task_is_done() {
+    let laptop = Device::with_project("laptop");
+    let task = laptop.call("create_task", json!({ "title": "Fix the login" }))["id"].take();
+    let task = text(&task);
+    laptop.json(&["task", "claim", task]);
+    laptop.json(&["checkpoint", "Half", "--next", "Add jitter", "--task", task, "--to", "codex"]);
+    let inbox = || laptop.run(&["--agent", "codex", "inbox"]).out;
+    assert_holds(&inbox(), &["Fix the login (", "next: Add jitter"]);
+
+    laptop.json(&["task", "done", task, "Fixed"]);
+    let shown = inbox();
+    assert!(shown.contains("Fix the login (done)") && !shown.contains("next:"), "{shown}");
+}

@@ -58,9 +58,12 @@ fn describe_delivery(it: &Delivery) -> String {
     let from = who(&it.from, &it.device);
     let mut text = heading(it.id, "handoff", it.acknowledged_at.is_some(), from, it.created_at);
     text += &paragraph(&it.message);
-    text.extend(it.task.iter().map(|task| format!("  {} {}\n", paint(DIM, "task:"), task.label())));
-    let next = it.checkpoint.as_ref().map(|saved| line(&saved.next_step)).unwrap_or_default();
-    text + &format!("  {} {next}\n", paint(DIM, "next:"))
+    if let Some(task) = &it.task {
+        text += &format!("  {} {} ({})\n", paint(DIM, "task:"), task.label(), task.status.name());
+    }
+    let next = it.checkpoint.iter().map(|saved| &saved.next_step).filter(|next| !next.is_empty());
+    text.extend(next.map(|next| format!("  {} {}\n", paint(DIM, "next:"), line(next))));
+    text
 }
 
 fn describe_message(InboxItem { message, acknowledged_at, .. }: &InboxItem) -> String {
