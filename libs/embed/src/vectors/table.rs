@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pulp::Arch;
+use malote_kernels::dot_products;
 
 use super::Key;
 use crate::embedder::{MAX_DIMENSION, unit};
@@ -83,7 +83,9 @@ impl Table {
     }
 
     pub fn similarity(&self, key: &Key, query: &Query) -> Option<f32> {
-        Some(self.cosine(*self.positions.get(key)? as usize, query))
+        let at = *self.positions.get(key)? as usize;
+        let row = &self.numbers[at * self.dimension..][..self.dimension];
+        Some(self.cosine(at, dot_products(row, &query.numbers)[0], query))
     }
 
     pub fn nearest(
@@ -92,15 +94,7 @@ impl Table {
         most: usize,
         accept: &dyn Fn(&Key, u8) -> bool,
     ) -> Vec<(Key, u8, f32)> {
-        let mut cosines = vec![0.0; self.len()];
-        Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for (at, cosine) in cosines.iter_mut().enumerate() {
-                    *cosine = self.cosine(at, query);
-                }
-            },
-        );
+        let products = dot_products(&self.numbers, &query.numbers);
         // Keys break ties, so that the order in which vectors came does not show.
         let trim = |best: &mut Vec<(Key, u8, f32)>| {
             best.sort_by(|a, b| b.2.total_cmp(&a.2).then_with(|| a.0.cmp(&b.0)));
@@ -108,7 +102,8 @@ impl Table {
         };
         let mut best = Vec::new();
         let mut floor = f32::NEG_INFINITY;
-        for (label, cosine) in self.labels.iter().zip(cosines) {
+        for (at, (label, product)) in self.labels.iter().zip(products).enumerate() {
+            let cosine = self.cosine(at, product, query);
             if cosine >= floor && accept(&label.key, label.kind) {
                 best.push((label.key, label.kind, cosine));
                 if best.len() / 2 >= most {
@@ -121,14 +116,8 @@ impl Table {
         best
     }
 
-    #[inline(always)]
-    fn cosine(&self, at: usize, query: &Query) -> f32 {
-        let row = &self.numbers[at * self.dimension..][..self.dimension];
-        let mut dot = 0;
-        for (&x, &y) in row.iter().zip(&query.numbers) {
-            dot += i32::from(x) * i32::from(y);
-        }
-        (dot as f32 * self.scales[at] * query.scale).clamp(-1.0, 1.0)
+    fn cosine(&self, at: usize, dot_product: i32, query: &Query) -> f32 {
+        (dot_product as f32 * self.scales[at] * query.scale).clamp(-1.0, 1.0)
     }
 }
 
