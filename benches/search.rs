@@ -30,7 +30,9 @@ fn searches(agent: &mut Mcp, prose: &mut Prose) {
         let mut samples = Samples::default();
         for index in 0..600 {
             let arguments = json!({ "query": prose.words(1 + index % 3), "limit": 10 });
-            samples.time(|| agent.call(operation, arguments));
+            // A list that was cut has a notice as its second block.
+            let result = samples.time(|| agent.result(operation, arguments));
+            assert_eq!(result["isError"], false, "{result}");
         }
         samples.print(operation);
         target(operation, samples.median_ms(), " ms", 10.0);
