@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use malote_agents::hooks::{FolderVisit, HookEvent, Step};
+use malote_agents::hooks::{FolderVisit, SessionEvent, Step};
 use malote_api::work::activity::RecordActivity;
 use malote_secrets::Detector;
 use serde::{Deserialize, Serialize};
@@ -31,19 +31,27 @@ impl ReportedEvent {
             activity.text.take().is_some(),
             activity.ran.take().is_some(),
             activity.plan.take().is_some(),
+            activity.delegation.take().is_some(),
+            !std::mem::take(&mut activity.answers).is_empty(),
             !std::mem::take(&mut activity.files).is_empty(),
         ];
         activity.dropped += u64::from(parts.contains(&true));
     }
 }
 
-impl From<HookEvent> for ReportedEvent {
-    fn from(event: HookEvent) -> Self {
-        let Step { moment, text, files, ran, plan, visit } = event.step;
+impl From<SessionEvent> for ReportedEvent {
+    fn from(event: SessionEvent) -> Self {
+        let Step { moment, text, files, ran, plan, visit, answers, delegation, quota } = event.step;
         let activity = RecordActivity {
             client: event.client,
             session: event.session,
+            subagent: event.subagent,
             event_id: event.id,
+            answers,
+            delegation,
+            quota,
+            at: event.at,
+            branch: event.branch,
             moment,
             text,
             files,

@@ -1,6 +1,9 @@
 //! What Malote asks of each client. A default is what most clients do.
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
@@ -8,6 +11,7 @@ use crate::{
     Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::{Finding, Permission, SettingsFile, Switch},
+    transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
 pub trait AgentClient: Sync {
@@ -181,6 +185,19 @@ pub trait AgentClient: Sync {
     /// The size of the model's context, if its fall is the only sign of a compaction.
     fn context_tokens(&self, _hook: &Hook) -> Option<u64> {
         None
+    }
+
+    /// Adds its sessions that began in one of these folders or below it.
+    fn find_transcripts(&self, _places: &Places, _roots: &[&Path], _found: &mut FoundSessions) {}
+
+    /// Gives a transcript's events after the bookmark, and moves that past them.
+    fn read_transcript(
+        &self,
+        _transcript: &Transcript,
+        _bookmark: &mut Bookmark,
+        _sink: EventSink<'_>,
+    ) -> io::Result<Reading> {
+        Ok(Reading::default())
     }
 
     /// What a hook prints for the agent to read `context`, if not in the usual form.

@@ -7,6 +7,8 @@
 //!
 //! - [`setup`] puts Malote in a client's settings, takes it out, and says what is amiss there.
 //! - [`hooks`] reads what a client's hook sends, as a [`hooks::Step`].
+//! - [`transcripts`] finds a folder's sessions on disk, and reads the same steps from them.
+//! - [`prompts`] tells what a person wrote from machine text and pasted logs.
 //! - [`editing`] changes JSON, TOML and text files without disturbing them.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
@@ -17,7 +19,9 @@ pub mod editing;
 mod error;
 pub mod hooks;
 mod places;
+pub mod prompts;
 pub mod setup;
+pub mod transcripts;
 
 pub use client::AgentClient;
 pub use error::SetupError;

@@ -13,19 +13,22 @@ mod step;
 #[cfg(test)]
 pub(crate) mod tests;
 mod text;
-mod transcript;
+mod transcript_end;
 pub(crate) mod usual;
 
 use std::{env, path::PathBuf};
 
+use malote_base::Timestamp;
 use serde_json::{Value, json};
 pub use shell::FolderVisit;
-pub use step::{CommandOutcome, CommandRun, HookMoment, PlanItem, Step};
+pub use step::{
+    CommandOutcome, CommandRun, Delegation, HookMoment, PlanItem, QuestionAnswered, Quota, Step,
+};
 pub use text::tail;
 pub(crate) use text::{code_after, field, head};
-pub(crate) use transcript::Transcript;
+pub(crate) use transcript_end::TranscriptEnd;
 
-use crate::{AgentClient, clients};
+use crate::{AgentClient, clients, transcripts::Transcript};
 
 /// Gives none for an event that Malote has no use for.
 pub type HookReader = fn(&Hook) -> Option<Step>;
@@ -43,13 +46,19 @@ pub struct Hook {
 }
 
 /// A step, and whose it is.
-pub struct HookEvent {
+#[derive(Debug, Default)]
+pub struct SessionEvent {
     pub client: String,
     pub agent: String,
     pub folder: PathBuf,
     pub session: String,
-    /// The same when one event arrives twice.
+    /// The id of the sub-agent that took the step for the session, if one did.
+    pub subagent: Option<String>,
+    /// Of a tool's call, the same in a hook and in the transcript.
     pub id: Option<String>,
+    /// Only a transcript tells when it happened, and not each tells on which branch.
+    pub at: Option<Timestamp>,
+    pub branch: Option<String>,
     /// Whether the agent will be shown the hook's reply.
     pub is_listening: bool,
     pub context_tokens: Option<u64>,
@@ -76,7 +85,7 @@ impl Hook {
     }
 
     /// None for an event that Malote has no use for.
-    pub fn read(&self) -> Option<HookEvent> {
+    pub fn read(&self) -> Option<SessionEvent> {
         let mut events = readers(self.sender).flat_map(|client| client.events());
         let (_, read) = events.find(|(name, _)| name.eq_ignore_ascii_case(&self.event))?;
         let step = read(self)?;
@@ -85,15 +94,29 @@ impl Hook {
         let context_tokens =
             self.sender.filter(|_| is_listening).and_then(|client| client.context_tokens(self));
         let unknown = || format!("{:.40}", self.named);
-        Some(HookEvent {
+        Some(SessionEvent {
             client: self.sender.map_or_else(unknown, |client| client.name().to_owned()),
             agent: self.sender.map_or_else(unknown, |client| client.agent_name().to_owned()),
             folder: self.folder.clone(),
             session: self.session().and_then(head).unwrap_or_else(|| "unknown".into()),
+            subagent: self.text("agent_id").and_then(head),
+            at: None,
+            branch: None,
             id: self.text("tool_use_id").and_then(head),
             is_listening,
             context_tokens,
             step,
+        })
+    }
+
+    /// The transcript of the hook's session, if its client is known and names one.
+    pub fn transcript(&self) -> Option<Transcript> {
+        Some(Transcript {
+            client: self.sender?,
+            session: self.session().and_then(head)?,
+            path: self.text("transcript_path").filter(|path| !path.is_empty())?.into(),
+            folder: self.folder.clone(),
+            modified: Timestamp::now(),
         })
     }
 
@@ -117,8 +140,8 @@ impl Hook {
         &self.payload["tool_response"]
     }
 
-    pub(crate) fn transcript(&self) -> Transcript {
-        Transcript(self.text("transcript_path").map(PathBuf::from))
+    pub(crate) fn transcript_end(&self) -> TranscriptEnd {
+        TranscriptEnd(self.text("transcript_path").map(PathBuf::from))
     }
 
     fn tool_reader(&self, tool: &str) -> Option<ToolReader> {

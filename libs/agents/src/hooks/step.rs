@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use malote_base::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,10 +21,43 @@ pub enum HookMoment {
     Request,
     #[default]
     Tool,
+    /// The agent said something, and its turn may go on.
+    Remark,
+    /// Its text, if any, is the client's summary of the session so far.
     Compaction,
+    /// The client told how much of its usage limit is spent.
+    Quota,
     TurnEnd,
+    /// The person stopped the turn.
+    Abort,
     UsageLimit,
+    /// The person ended the session in order to start afresh.
+    Clear,
     End,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct QuestionAnswered {
+    pub question: String,
+    pub answer: String,
+}
+
+/// Work that was given to a sub-agent. One that runs in the background has found nothing at first,
+/// and a later step with the same id says what it did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Delegation {
+    pub id: Option<String>,
+    pub asked: Option<String>,
+    pub found: Option<String>,
+}
+
+/// Of the usage limit that is nearest to its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Quota {
+    pub used_percent: Option<u8>,
+    pub resets_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,7 +108,7 @@ impl CommandOutcome {
 #[derive(Debug, Default, PartialEq)]
 pub struct Step {
     pub moment: HookMoment,
-    /// The request, a proposed plan, or the agent's last words.
+    /// The request, an approved plan, the agent's words, or a compaction's summary.
     pub text: Option<String>,
     /// Those that it edited, as absolute paths.
     pub files: Vec<String>,
@@ -82,6 +116,11 @@ pub struct Step {
     /// The whole plan; or, if its items have ids, those that changed.
     pub plan: Option<Vec<PlanItem>>,
     pub visit: Option<FolderVisit>,
+    /// The person's answers to what the agent asked through a tool.
+    pub answers: Vec<QuestionAnswered>,
+    pub delegation: Option<Delegation>,
+    /// At a usage limit too, to say when that resets.
+    pub quota: Option<Quota>,
 }
 
 impl Step {

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{CommandRun, Hook, HookEvent, HookMoment, PlanItem, Step};
+use super::{CommandRun, Hook, HookMoment, PlanItem, SessionEvent, Step};
 use crate::clients;
 
 /// A client at work in a scratch folder.
@@ -30,7 +30,7 @@ impl Session {
         fs::write(self.path("transcript.jsonl"), text).unwrap();
     }
 
-    pub fn event(&self, event: &str, mut payload: Value) -> Option<HookEvent> {
+    pub fn event(&self, event: &str, mut payload: Value) -> Option<SessionEvent> {
         payload["cwd"] = json!(self.folder);
         payload["transcript_path"] = self.path("transcript.jsonl").into();
         hook(self.client, event, &payload).read()

@@ -1,6 +1,6 @@
 //! What a client's hook reports, and what it is to tell the agent.
 
-pub use malote_agents::hooks::{CommandRun, HookMoment};
+pub use malote_agents::hooks::{CommandRun, Delegation, HookMoment, QuestionAnswered, Quota};
 use malote_secrets::Detector;
 use malote_store::Timestamp;
 use schemars::JsonSchema;
@@ -16,14 +16,20 @@ pub struct RecordActivity {
     #[schemars(length(max = 80))]
     pub client: String,
     pub session: String,
+    /// The id of the sub-agent that took the step for the session, if one did.
+    pub subagent: Option<String>,
     /// The same when one event arrives twice.
     pub event_id: Option<String>,
     pub moment: HookMoment,
-    /// The request, or the agent's last words.
+    /// The request, an approved plan, the agent's words, or a compaction's summary.
     pub text: Option<String>,
     /// Those that it edited, as absolute paths.
     pub files: Vec<String>,
     pub ran: Option<CommandRun>,
+    /// The person's answers to what the agent asked through a tool.
+    pub answers: Vec<QuestionAnswered>,
+    pub delegation: Option<Delegation>,
+    pub quota: Option<Quota>,
     /// The repository's other work trees that the session works in.
     pub other_trees: Vec<String>,
     /// How many steps it stands for, of which nothing else could be kept.
@@ -34,13 +40,25 @@ pub struct RecordActivity {
     pub context_tokens: Option<u64>,
     /// Whether the agent will be shown the result.
     pub listening: bool,
-    /// For an event that had to wait: when it happened, and on which branch.
+    /// For an event that had to wait, or is from a transcript: when it happened, and on which branch.
     pub at: Option<Timestamp>,
     pub branch: Option<String>,
 }
 
 impl Op for RecordActivity {
     const NAME: &str = "record_activity";
+    type Output = HookReaction;
+}
+
+/// Record many steps at once, oldest first, and get what the agent should be told after the last.
+/// `malote hook` and `malote continue` call this with what they read in a transcript.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct RecordSession {
+    pub steps: Vec<RecordActivity>,
+}
+
+impl Op for RecordSession {
+    const NAME: &str = "record_session";
     type Output = HookReaction;
 }
 
@@ -58,7 +76,11 @@ impl RecordActivity {
         let items = self.plan.iter_mut().flatten();
         let plan =
             items.flat_map(|item| [&mut item.id, &mut item.text, &mut item.status]).flatten();
-        for text in self.text.iter_mut().chain(ran).chain(plan) {
+        let answers = self.answers.iter_mut().flat_map(|it| [&mut it.question, &mut it.answer]);
+        let delegated = self.delegation.iter_mut();
+        let delegated =
+            delegated.flat_map(|it| [&mut it.id, &mut it.asked, &mut it.found]).flatten();
+        for text in self.text.iter_mut().chain(ran).chain(plan).chain(answers).chain(delegated) {
             *text = detector.mask(text).into_owned();
         }
     }

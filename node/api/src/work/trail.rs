@@ -14,6 +14,16 @@ pub enum StepKind {
     Command,
     Plan,
     Reply,
+    /// What the agent said between two tools.
+    Remark,
+    /// The person's answer to the agent's `question`.
+    Answer,
+    /// The client's own summary of the session, from a compaction.
+    Summary,
+    /// What a sub-agent found, when it was asked the `question`.
+    Delegation,
+    /// The person stopped the turn.
+    Abort,
     CutOff,
     /// Stands for steps that were not kept.
     Gap,
@@ -30,6 +40,8 @@ pub struct TrailStep {
     /// The request, the file's path, the command, or the agent's words.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub text: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub question: String,
     /// Absent if the client does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed: Option<bool>,
@@ -53,6 +65,7 @@ impl TrailStep {
             at,
             kind,
             text,
+            question: String::new(),
             failed: None,
             exit_code: None,
             output: String::new(),

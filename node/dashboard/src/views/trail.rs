@@ -48,7 +48,27 @@ fn step(p: &Page, it: &TrailStep) -> Markup {
             let name = p.t("Dropped steps", "Passos descartados");
             (Icon::Cut, name, html! { p { (name) ": " (it.dropped.unwrap_or(0)) } })
         }
-        StepKind::Reply | StepKind::Other => {
+        StepKind::Answer => {
+            let body = html! { p { (excerpt(&it.question)) } p.lede { (text) } };
+            (Icon::Person, p.t("Answer", "Resposta da pessoa"), body)
+        }
+        StepKind::Delegation => {
+            let name = p.t("Sub-agent", "Subagente");
+            (
+                Icon::Said,
+                name,
+                html! { p { b { (name) } " " (excerpt(&it.question)) } p { (text) } },
+            )
+        }
+        StepKind::Summary => {
+            let name = p.t("Summary", "Resumo");
+            (Icon::Said, name, html! { p { b { (name) } " " (text) } })
+        }
+        StepKind::Abort => {
+            let name = p.t("Stopped by the person", "Interrompido pela pessoa");
+            (Icon::Cut, name, html! { p { (name) } })
+        }
+        StepKind::Reply | StepKind::Remark | StepKind::Other => {
             (Icon::Said, p.t("Reply", "Resposta"), html! { p { (text) } })
         }
     };

@@ -75,6 +75,7 @@ pub(super) fn lines() -> Vec<OperationRow> {
             .after_trails(),
         control(Role::Observer, activity::get_recording_status).censored(activity::censor_status),
         act(Role::Owner, activity::record_activity).for_commands(),
+        act(Role::Owner, activity::record_session).for_commands(),
         act(Role::Observer, adoption::prepare_resume).for_commands().after_trails(),
         act(Role::Owner, adoption::record_resume).for_commands(),
     ]

@@ -22,7 +22,7 @@ mod thread;
 pub mod trail;
 mod wanted;
 
-pub use checks::{gist, is_check};
+pub use checks::failing;
 pub use digest::digest;
 pub(crate) use facts::fold;
 pub use facts::{

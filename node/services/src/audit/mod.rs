@@ -12,7 +12,10 @@ use malote_api::{
     code::{GraphImpact, GraphNeighbors, GraphQuery},
     memory::recall::Recall,
     page::ListPage,
-    work::{activity::RecordActivity, snapshots::TakeSnapshot},
+    work::{
+        activity::{RecordActivity, RecordSession},
+        snapshots::TakeSnapshot,
+    },
 };
 use malote_records::{Context, work};
 use malote_store::{Local, RecordId, Row, SpaceId, Table, View};
@@ -29,7 +32,7 @@ const ROWS: Table<AuditedCall, Local> = Table::new("audit");
 /// the rows.
 const TOTALS: Table<Totals, Local> = Table::new("audit.totals");
 /// The calls that make trails and snapshots.
-const RECORDING: [&str; 2] = [RecordActivity::NAME, TakeSnapshot::NAME];
+const RECORDING: [&str; 3] = [RecordActivity::NAME, RecordSession::NAME, TakeSnapshot::NAME];
 /// Its type is in `malote-compat`, above this crate.
 const CONTEXT_RETRIEVE: &str = "context_retrieve";
 const MOST_ROWS: u64 = 100_000;

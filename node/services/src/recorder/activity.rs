@@ -2,12 +2,13 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
+use malote_agents::prompts;
 use malote_api::{
     Caller, Code, Result,
     work::{
         activity::{
             ClientHeard, GetRecordingStatus, HookMoment, HookReaction, RecordActivity,
-            RecordingStatus,
+            RecordSession, RecordingStatus,
         },
         settings::{Capture, Sharing},
         trail::{PlanItem, StepKind, TrailStep},
@@ -31,7 +32,7 @@ use malote_store::{Local, RecordId, SpaceId, Table, Timestamp};
 use malote_worktree::{OmissionReason, Workplace};
 
 use super::{
-    edits, notices, schedule,
+    commands, edits, notices, schedule,
     trail::{self, write_trails},
     watch,
 };
@@ -43,7 +44,6 @@ const LONGEST_REQUEST: usize = 4000;
 const LONGEST_REPLY: usize = 1500;
 const LONGEST_COMMAND: usize = 500;
 const LONGEST_PATH: usize = 4096;
-const LONGEST_OUTPUT: usize = 800;
 const LONGEST_PLAN: usize = 50;
 const MOST_STEPS: usize = 100;
 /// How long steps gather: with news for another line, and without.
@@ -89,7 +89,12 @@ fn steps_of(
             .map(|text| TrailStep::new(now, kind, fit::clip(text, most)))
     };
     let mut steps = Vec::from_iter(match activity.moment {
-        HookMoment::Request => said(StepKind::Request, capture.requests, LONGEST_REQUEST),
+        HookMoment::Request => activity.text.as_ref().filter(|_| capture.requests).map(|text| {
+            TrailStep::new(now, StepKind::Request, prompts::shrink(text, LONGEST_REQUEST))
+        }),
+        HookMoment::Remark => said(StepKind::Remark, capture.replies, LONGEST_REPLY),
+        HookMoment::Compaction => said(StepKind::Summary, capture.replies, LONGEST_REQUEST),
+        HookMoment::Abort => Some(TrailStep::new(now, StepKind::Abort, String::new())),
         HookMoment::TurnEnd => said(StepKind::Reply, capture.replies, LONGEST_REPLY),
         HookMoment::UsageLimit => Some(TrailStep::new(now, StepKind::CutOff, String::new())),
         HookMoment::Tool => said(StepKind::Plan, capture.plans, LONGEST_REQUEST),
@@ -101,15 +106,18 @@ fn steps_of(
             .filter(|_| capture.edits)
             .map(|path| TrailStep::new(now, StepKind::Edit, path)),
     );
-    if let Some(ran) = activity.ran.as_ref().filter(|_| capture.commands) {
-        let output = ran.output.as_ref().filter(|_| capture.output && ran.failed == Some(true));
-        steps.push(TrailStep {
-            failed: ran.failed,
-            exit_code: ran.exit_code,
-            output: output.map(|output| fit::tail(output, LONGEST_OUTPUT)).unwrap_or_default(),
-            ..TrailStep::new(now, StepKind::Command, fit::clip(&ran.command, LONGEST_COMMAND))
-        });
-    }
+    let ran = activity.ran.iter().filter(|_| capture.commands);
+    steps.extend(ran.map(|ran| commands::step_of(ran, now, capture)));
+    let asked = |kind, question: &str, text: &str| TrailStep {
+        question: fit::clip(question, LONGEST_COMMAND),
+        ..TrailStep::new(now, kind, fit::clip(text, LONGEST_REPLY))
+    };
+    let answers = activity.answers.iter().filter(|_| capture.requests);
+    steps.extend(answers.map(|it| asked(StepKind::Answer, &it.question, &it.answer)));
+    steps.extend(activity.delegation.iter().filter(|_| capture.replies).map(|it| {
+        let found = it.found.as_deref().unwrap_or_default();
+        asked(StepKind::Delegation, it.asked.as_deref().unwrap_or_default(), found)
+    }));
     if let Some(given) = activity.plan.as_ref().filter(|_| capture.plans) {
         let known = if given.iter().any(|item| item.id.is_some()) { plan()? } else { Vec::new() };
         steps.push(TrailStep {
@@ -344,7 +352,8 @@ pub fn record_activity(
     if input.listening {
         machine.attend(&scope, false)?;
     }
-    if !matches!(moment, HookMoment::Start | HookMoment::Compaction) {
+    let is_aside = matches!(moment, HookMoment::Start | HookMoment::Compaction | HookMoment::Quota);
+    if !is_aside || input.text.is_some() {
         let task = machine
             .within(&scope, |context| Ok(tasks::held_tasks(context)?.last().map(|task| task.id)))?;
         trace(machine, &scope, &input, &checkout, session, task)?;
@@ -388,6 +397,18 @@ pub fn record_activity(
         let news = notices::untold(machine, &scope, session, &checkout.root, Some(&failure))?;
         Ok(Later::Now(HookReaction { context: news }))
     })
+}
+
+pub fn record_session(
+    machine: &mut Machine,
+    scope: CallScope,
+    input: RecordSession,
+) -> Result<Later<HookReaction>> {
+    let mut reaction = Later::Now(HookReaction::default());
+    for step in input.steps {
+        reaction = record_activity(machine, scope.clone(), step)?;
+    }
+    Ok(reaction)
 }
 
 pub fn get_recording_status(

@@ -5,6 +5,7 @@ pub mod adoption;
 mod attendance;
 mod baseline;
 mod cases;
+mod commands;
 mod edits;
 mod notices;
 pub mod retirement;

@@ -37,7 +37,9 @@ pub(super) fn write_batch(machine: &mut Machine, batch: Batch) -> Result<()> {
                 .scan(BATCHES_OF, (line, batch.session))
                 .first()?
                 .is_none(),
-            has_request: has(StepKind::Request),
+            has_request: [StepKind::Request, StepKind::Answer, StepKind::Summary]
+                .into_iter()
+                .any(has),
             has_plan: has(StepKind::Plan),
             has_work: batch.has_work,
             stage: batch.stage,

@@ -8,11 +8,11 @@ use malote_api::{
     memory::shapes::{Memory, RecordedError},
     tasks::Task,
 };
+use malote_checks::is_check;
 use malote_records::{
     Context,
     governance::{self, GovernedKind},
     memory::{self, MemoryKind},
-    work::is_check,
 };
 use malote_store::{RecordId, View};
 

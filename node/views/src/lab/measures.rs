@@ -7,7 +7,8 @@ use malote_api::{
     lab::{BriefCoverage, Coverage, Hands, MeasuredChange, Pace, Pieces, Regression},
     served::{Carried, Piece, ServedContext},
 };
-use malote_records::{Context, governance::GovernedKind, work::is_check};
+use malote_checks::is_check;
+use malote_records::{Context, governance::GovernedKind};
 use malote_store::{RecordId, Timestamp};
 
 use super::{

@@ -13,7 +13,7 @@ pub const EVENTS: &[(&str, HookReader)] = &[
     ("Stop", usual::turn_end),
     ("StopFailure", usual::failed_request),
     // It does not wait for its failure hook, which may thus never finish.
-    ("SessionEnd", |hook| usual::session_end(transcript::last_error(&hook.transcript()))),
+    ("SessionEnd", |hook| usual::session_end(transcript::last_error(&hook.transcript_end()))),
 ];
 
 pub const TOOLS: &[(&str, ToolReader)] = &[

@@ -9,7 +9,7 @@ pub const EVENTS: &[(&str, HookReader)] = &[
     ("PostToolUse", usual::tool_call),
     ("PostModelRequest", model_request),
     ("Stop", usual::turn_end),
-    ("SessionEnd", |hook| usual::session_end(transcript::last_error(&hook.transcript()))),
+    ("SessionEnd", |hook| usual::session_end(transcript::last_error(&hook.transcript_end()))),
 ];
 
 pub const TOOLS: &[(&str, ToolReader)] = &[

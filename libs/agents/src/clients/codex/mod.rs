@@ -107,6 +107,6 @@ impl AgentClient for Codex {
 
     fn command_outcome(&self, hook: &Hook) -> CommandOutcome {
         let id = hook.text("tool_use_id").unwrap_or_default();
-        transcript::command_outcome(&hook.transcript(), id).unwrap_or_default()
+        transcript::command_outcome(&hook.transcript_end(), id).unwrap_or_default()
     }
 }

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::hooks::{CommandOutcome, Transcript, field};
+use crate::hooks::{CommandOutcome, TranscriptEnd, field};
 
 /// From the record of a command, which has the exit code that its hook lacks.
-pub fn command_outcome(transcript: &Transcript, id: &str) -> Option<CommandOutcome> {
+pub fn command_outcome(transcript: &TranscriptEnd, id: &str) -> Option<CommandOutcome> {
     let line = transcript.last("\"CommandExecution\"", |line| {
         let item = &line["payload"]["item"];
         item["id"] == id && !item["exit_code"].is_null()
@@ -16,7 +16,7 @@ pub fn command_outcome(transcript: &Transcript, id: &str) -> Option<CommandOutco
 }
 
 /// The error with which the last turn ended, if it did with one.
-pub fn last_error(transcript: &Transcript) -> Option<String> {
+pub fn last_error(transcript: &TranscriptEnd) -> Option<String> {
     let bounds_turn = |line: &Value| {
         matches!(field(&line["payload"], &["type"]), Some("task_started" | "task_complete"))
     };

@@ -122,6 +122,6 @@ impl AgentClient for Gemini {
     }
 
     fn context_tokens(&self, hook: &Hook) -> Option<u64> {
-        transcript::context_tokens(&hook.transcript())
+        transcript::context_tokens(&hook.transcript_end())
     }
 }

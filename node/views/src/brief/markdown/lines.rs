@@ -16,7 +16,7 @@ use malote_base::{
     quoting::{inline, name},
     say,
 };
-use malote_records::work::{gist, is_check};
+use malote_checks::{gist, is_check};
 use malote_worktree::Manifest;
 
 use super::{BriefWords, BriefWriter};

@@ -11,9 +11,9 @@ use serde_json::Value;
 
 const MOST_READ: u64 = 2 << 20;
 
-pub struct Transcript(pub(super) Option<PathBuf>);
+pub struct TranscriptEnd(pub(super) Option<PathBuf>);
 
-impl Transcript {
+impl TranscriptEnd {
     /// The last line of JSON that is wanted. Only those that hold `mark` are parsed.
     pub fn last(&self, mark: &str, is_wanted: impl FnMut(&Value) -> bool) -> Option<Value> {
         let mut file = File::open(self.0.as_ref().filter(|path| path.is_file())?).ok()?;
