@@ -22,7 +22,7 @@ mod thread;
 pub mod trail;
 mod wanted;
 
-pub use checks::failing;
+pub use checks::{Failure, failing, failures};
 pub use digest::digest;
 pub(crate) use facts::fold;
 pub use facts::{

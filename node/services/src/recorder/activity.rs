@@ -386,11 +386,7 @@ pub fn record_activity(
             },
         );
     }
-    let failure = input
-        .ran
-        .filter(|ran| ran.failed == Some(true))
-        .and_then(|ran| ran.output)
-        .unwrap_or_default();
+    let failure = input.ran.as_ref().and_then(commands::failure_output).unwrap_or_default();
     let may_be_known = !failure.is_empty()
         && memory::count(machine.store.view(scope.space), MemoryKind::Solution, None)? > 0;
     machine.with_index_if_ready(scope, may_be_known)?.then(machine, move |machine, scope| {

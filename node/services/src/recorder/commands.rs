@@ -21,3 +21,8 @@ pub(super) fn step_of(ran: &CommandRun, at: Timestamp, capture: Capture) -> Trai
         ..TrailStep::new(at, StepKind::Command, fit::clip(&ran.command, LONGEST_COMMAND))
     }
 }
+
+/// What a command printed, if it failed, to be looked for among the solved errors.
+pub(super) fn failure_output(ran: &CommandRun) -> Option<String> {
+    ran.output.clone().filter(|_| ran.failed == Some(true))
+}
