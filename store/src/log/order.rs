@@ -14,6 +14,11 @@ impl Order {
         Self(Timestamp(0), 0, EntryId([0; 32]))
     }
 
+    /// Where the entry would stand had it been written `span` sooner. It is only for comparing.
+    pub fn earlier_by(self, span: std::time::Duration) -> Self {
+        Self(self.0 - span, self.1, self.2)
+    }
+
     pub fn entry(self) -> EntryId {
         self.2
     }
