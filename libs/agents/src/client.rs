@@ -182,6 +182,11 @@ pub trait AgentClient: Sync {
         CommandOutcome::default()
     }
 
+    /// The id by which its transcript knows a step that is no tool's call.
+    fn step_id(&self, _hook: &Hook) -> Option<String> {
+        None
+    }
+
     /// The size of the model's context, if its fall is the only sign of a compaction.
     fn context_tokens(&self, _hook: &Hook) -> Option<u64> {
         None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from messages import Json, compact
 
-STEP_KINDS = ("mcp", "shell", "write", "say", "fail")
+STEP_KINDS = ("mcp", "shell", "write", "tool", "say", "fail")
 
 
 def is_step(step: object) -> bool:

@@ -2,7 +2,7 @@
 //! absent or of another type.
 //!
 //! A client lists its events and tools with a reader for each. `usual` has the readers that several
-//! share, `step` what they all give, `shell` what a command's words tell, and `transcript` the
+//! share, `step` what they all give, `shell` what a command's words tell, and `transcript_end` the
 //! means to look in a client's own log.
 //!
 //! Clients run each other's hooks and borrow each other's names. So a name that the sender does not
@@ -16,7 +16,10 @@ mod text;
 mod transcript_end;
 pub(crate) mod usual;
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use malote_base::Timestamp;
 use serde_json::{Value, json};
@@ -25,7 +28,7 @@ pub use step::{
     CommandOutcome, CommandRun, Delegation, HookMoment, PlanItem, QuestionAnswered, Quota, Step,
 };
 pub use text::tail;
-pub(crate) use text::{code_after, field, head};
+pub(crate) use text::{clean_json, code_after, field, head};
 pub(crate) use transcript_end::TranscriptEnd;
 
 use crate::{AgentClient, clients, transcripts::Transcript};
@@ -61,6 +64,10 @@ pub struct SessionEvent {
     pub branch: Option<String>,
     /// Whether the agent will be shown the hook's reply.
     pub is_listening: bool,
+    /// A session starts with the conversation that it had before, or a copy of another's.
+    pub is_resumed: bool,
+    /// The session that took the step, if this one has only a copy of it from a fork.
+    pub copied_from: Option<String>,
     pub context_tokens: Option<u64>,
     pub step: Step,
 }
@@ -68,10 +75,7 @@ pub struct SessionEvent {
 impl Hook {
     /// None unless the input is a JSON object.
     pub fn parse(client: &str, event: &str, input: &[u8]) -> Option<Self> {
-        let text = String::from_utf8_lossy(input);
-        // JavaScript writes half an emoji as an escape that stands for no character.
-        let payload = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .or_else(|_| serde_json::from_str(&text.replace("\\ud", "\\ue")));
+        let payload = serde_json::from_str(&clean_json(input.to_vec()));
         let payload = payload.ok().filter(Value::is_object)?;
         let named = client.to_lowercase();
         let sender = clients::all()
@@ -82,6 +86,12 @@ impl Hook {
         });
         let folder = folder.map(PathBuf::from).or_else(|| env::current_dir().ok())?;
         Some(Self { sender, named, event: event.to_owned(), payload, folder })
+    }
+
+    /// What a client's hook sends after a tool's call, made from its transcript.
+    pub(crate) fn of_call(client: &'static dyn AgentClient, folder: &Path, payload: Value) -> Self {
+        let named = client.name().to_owned();
+        Self { sender: Some(client), named, event: String::new(), payload, folder: folder.into() }
     }
 
     /// None for an event that Malote has no use for.
@@ -102,8 +112,11 @@ impl Hook {
             subagent: self.text("agent_id").and_then(head),
             at: None,
             branch: None,
-            id: self.text("tool_use_id").and_then(head),
+            id: self.text("tool_use_id").and_then(head).or_else(|| self.sender?.step_id(self)),
             is_listening,
+            is_resumed: step.moment == HookMoment::Start
+                && matches!(self.text("source"), Some("resume" | "fork")),
+            copied_from: None,
             context_tokens,
             step,
         })

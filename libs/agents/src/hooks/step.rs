@@ -10,7 +10,9 @@ use super::{
     head,
     shell::{Effects, FolderVisit},
     tail,
+    text::both_ends,
 };
+use crate::{prompts, transcripts::real_path};
 
 const MOST_PLAN_ITEMS: usize = 200;
 
@@ -132,6 +134,12 @@ impl Step {
         Self { text: text.and_then(head), ..Self::at(moment) }
     }
 
+    /// A prompt. It has no text if none of its words are the person's.
+    pub(crate) fn request(prompt: &str) -> Self {
+        let text = prompts::own_words(prompt).and_then(|words| both_ends(&words));
+        Self { text, ..Self::at(HookMoment::Request) }
+    }
+
     /// An edit of these files, whose names may be relative to `folder`.
     pub(crate) fn edit<'a>(folder: &Path, names: impl IntoIterator<Item = &'a str>) -> Self {
         let files = names.into_iter().map(|name| folder.join(name.trim()));
@@ -157,11 +165,5 @@ impl Step {
 
 /// With their links followed, as a write follows them, and as the node knows the work tree.
 fn real_paths(files: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
-    let real = |path: PathBuf| {
-        let (known, mut real) =
-            path.ancestors().find_map(|it| Some((it, it.canonicalize().ok()?)))?;
-        real.extend(path.strip_prefix(known).ok()?);
-        head(&real.to_string_lossy())
-    };
-    files.into_iter().filter_map(real).collect()
+    files.into_iter().filter_map(|path| head(&real_path(&path).to_string_lossy())).collect()
 }

@@ -9,7 +9,7 @@ pub fn session_start(_: &Hook) -> Option<Step> {
 }
 
 pub fn request(hook: &Hook) -> Option<Step> {
-    Some(Step::saying(HookMoment::Request, Some(hook.text("prompt")?.trim_start())))
+    Some(Step::request(hook.text("prompt")?))
 }
 
 pub fn turn_end(hook: &Hook) -> Option<Step> {

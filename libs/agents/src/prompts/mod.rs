@@ -1,14 +1,16 @@
-//! Telling what a person wrote in a prompt from what a client added, or the person pasted.
+//! Telling what a person wrote in a prompt from what a client added, or the person pasted; and an
+//! agent's words from its chatter.
 
-use malote_base::fit;
+mod chatter;
+mod machine_text;
+mod pastes;
+mod shrinking;
+#[cfg(test)]
+mod tests;
 
-/// A prompt without the machine text in it; none if nothing else is there.
-pub fn own_words(prompt: &str) -> Option<String> {
-    let words = prompt.trim();
-    (!words.is_empty() && !words.starts_with("<task-notification>")).then(|| words.to_owned())
-}
+pub use chatter::is_chatter;
+pub use machine_text::own_words;
+pub use shrinking::shrink;
 
-/// At most about `bytes` of a masked prompt. Pasted logs shrink first, and each cut is marked.
-pub fn shrink(prompt: &str, bytes: usize) -> String {
-    fit::clip(prompt, bytes)
-}
+/// Stands for what was cut out of a prompt.
+pub(crate) const CUT: &str = "[…]";

@@ -2,16 +2,24 @@
 //! client's hooks. Its format is the client's own and may change, so what is not understood is
 //! passed over.
 
+mod files;
 mod lines;
+#[cfg(test)]
+mod tests;
 
 use std::{
     io,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
-pub(crate) use lines::{LineReader, read_lines};
+pub(crate) use files::{end_of_file, is_within, open_file, real_path};
+pub use lines::LONGEST_LINE;
+pub(crate) use lines::{Line, LineReader, Lines, read_lines};
 use malote_base::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::{AgentClient, Places, clients, hooks::SessionEvent};
 
@@ -36,12 +44,63 @@ pub struct Bookmark {
     offset: u64,
     /// Where the earlier lines begin without which later ones cannot be understood.
     needed: Vec<u64>,
+    /// The fingerprint of the last bytes that were read, which tells if the file was replaced.
+    seal: u32,
+    /// What else the client's reader must remember, such as ids and offsets.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub(crate) notes: Value,
+    /// How far the present reading may go.
+    #[serde(skip)]
+    pub(crate) portion: Portion,
 }
 
-/// What a reading had to pass over.
+impl Bookmark {
+    /// Where the next line begins.
+    pub(crate) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub(crate) fn restart(&mut self) {
+        *self = Self { portion: self.portion, ..Self::default() };
+    }
+}
+
+/// How much to read at once; by default, all. A reading always gets a little further, and stops
+/// between two records.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Portion {
+    /// Of the transcript.
+    pub bytes: u64,
+    pub until: Option<Instant>,
+}
+
+impl Default for Portion {
+    fn default() -> Self {
+        Self { bytes: u64::MAX, until: None }
+    }
+}
+
+impl Portion {
+    pub(crate) fn is_over(&self, bytes_read: u64) -> bool {
+        bytes_read >= self.bytes || self.until.is_some_and(|until| Instant::now() >= until)
+    }
+}
+
+/// The same in every build, so that it can be kept on disk.
+pub(crate) fn fingerprint(bytes: &[u8]) -> u32 {
+    let hash = Sha256::digest(bytes);
+    u32::from_le_bytes([hash[0], hash[1], hash[2], hash[3]])
+}
+
+/// How a reading went.
 #[derive(Debug, Default, PartialEq)]
 pub struct Reading {
+    /// Those that are not JSON, or are longer than [`LONGEST_LINE`].
     pub broken_lines: u64,
+    /// The file had shrunk or been replaced, and was read from its start again.
+    pub is_restarted: bool,
+    /// It stopped at the end of its portion, and more may follow.
+    pub has_more: bool,
 }
 
 /// Takes each event as it is read.
@@ -51,7 +110,20 @@ impl Transcript {
     /// Gives the events after the bookmark, oldest first, and moves that past them. Their texts are
     /// not masked.
     pub fn read(&self, bookmark: &mut Bookmark, sink: EventSink<'_>) -> io::Result<Reading> {
-        self.client.read_transcript(self, bookmark, sink)
+        self.read_portion(bookmark, Portion::default(), sink)
+    }
+
+    /// The same, but it may stop before the end. The bookmark is then where it stopped.
+    pub fn read_portion(
+        &self,
+        bookmark: &mut Bookmark,
+        portion: Portion,
+        sink: EventSink<'_>,
+    ) -> io::Result<Reading> {
+        bookmark.portion = portion;
+        let reading = self.client.read_transcript(self, bookmark, sink);
+        bookmark.portion = Portion::default();
+        reading
     }
 }
 

@@ -64,6 +64,8 @@ class Claude(Client):
     def tool_call(self, step: Json) -> tuple[str, Json]:
         if "mcp" in step:
             return f"mcp__{self.options.server}__{step['mcp']}", step.get("args", {})
+        if "tool" in step:
+            return step["tool"], step.get("args", {})
         if "lookup" in step:
             return "ToolSearch", {"query": step["lookup"]}
         if "shell" in step:

@@ -1,11 +1,17 @@
 //! Claude Code.
 
 mod hooks;
+mod limits;
+mod prompts;
+mod sessions;
 #[cfg(test)]
 mod tests;
 mod transcript;
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
@@ -13,6 +19,7 @@ use crate::{
     AgentClient, Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::{Permission, Switch},
+    transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -120,5 +127,22 @@ impl AgentClient for Claude {
 
     fn command_outcome(&self, hook: &Hook) -> CommandOutcome {
         hooks::command_outcome(hook)
+    }
+
+    fn step_id(&self, hook: &Hook) -> Option<String> {
+        hooks::notice_id(hook)
+    }
+
+    fn find_transcripts(&self, places: &Places, roots: &[&Path], found: &mut FoundSessions) {
+        sessions::find(&self.user_folder(places).join("projects"), roots, found);
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        bookmark: &mut Bookmark,
+        sink: EventSink<'_>,
+    ) -> io::Result<Reading> {
+        transcript::read(transcript, bookmark, sink)
     }
 }

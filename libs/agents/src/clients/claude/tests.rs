@@ -20,7 +20,7 @@ fn a_command_fails_by_its_error_and_passes_only_if_it_ended() {
     let session = Session::of("claude");
     let input = json!({ "command": "make test" });
     let run = |response| session.tool("PostToolUse", "Bash", input.clone(), response).ran;
-    assert_eq!(run(json!({ "stdout": "x" })), ran(Some(false), None, None));
+    assert_eq!(run(json!({ "stdout": "x" })), ran(Some(false), Some(0), Some("x")));
     assert_eq!(run(json!({ "interrupted": true })), ran(None, None, None));
     assert_eq!(run(json!({ "backgroundTaskId": "b1" })), ran(None, None, None));
 
