@@ -23,17 +23,17 @@ pub enum HookMoment {
     Request,
     #[default]
     Tool,
-    /// The agent said something, and its turn may go on.
+    // The agent said something, and its turn may go on.
     Remark,
-    /// Its text, if any, is the client's summary of the session so far.
+    // Its text, if any, is the client's summary of the session so far.
     Compaction,
-    /// The client told how much of its usage limit is spent.
+    // The client told how much of its usage limit is spent.
     Quota,
     TurnEnd,
-    /// The person stopped the turn.
+    // The person stopped the turn.
     Abort,
     UsageLimit,
-    /// The person ended the session in order to start afresh.
+    // The person ended the session in order to start afresh.
     Clear,
     End,
 }
