@@ -182,7 +182,7 @@ pub trait AgentClient: Sync {
         CommandOutcome::default()
     }
 
-    /// The id by which its transcript knows a step that is no tool's call.
+    /// The id by which its transcript knows a step for which a hook sends none.
     fn step_id(&self, _hook: &Hook) -> Option<String> {
         None
     }

@@ -7,6 +7,10 @@ mod codex;
 mod cursor;
 mod gemini;
 mod opencode;
+#[cfg(test)]
+mod playback;
+#[cfg(test)]
+mod samples;
 mod vscode;
 mod windsurf;
 

@@ -16,24 +16,6 @@ pub fn turn_end(hook: &Hook) -> Option<Step> {
     Some(Step::saying(HookMoment::TurnEnd, hook.text("last_assistant_message")))
 }
 
-/// A request to the model that failed, which matters only if it met a usage limit.
-pub fn failed_request(hook: &Hook) -> Option<Step> {
-    is_usage_limit(hook.text("error")?).then(|| Step::at(HookMoment::UsageLimit))
-}
-
-/// The end of a session, whose last turn may have ended with an error.
-pub fn session_end(last_error: Option<String>) -> Option<Step> {
-    let is_cut_off = last_error.is_some_and(|error| is_usage_limit(&error));
-    Some(Step::at(if is_cut_off { HookMoment::UsageLimit } else { HookMoment::End }))
-}
-
-fn is_usage_limit(error: &str) -> bool {
-    let error = error.to_lowercase();
-    ["rate_limit", "billing_error", "usage limit", "usage_limit", "quota exceeded"]
-        .iter()
-        .any(|sign| error.contains(sign))
-}
-
 /// A call of any tool. A command counts though it failed; an edit or a plan does not.
 pub fn tool_call(hook: &Hook) -> Option<Step> {
     let has_failed = !hook.payload["error"].is_null() || !hook.tool_response()["error"].is_null();

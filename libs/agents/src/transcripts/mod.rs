@@ -4,6 +4,9 @@
 
 mod files;
 mod lines;
+mod object;
+mod search;
+mod seen;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +20,9 @@ pub(crate) use files::{end_of_file, is_within, open_file, real_path};
 pub use lines::LONGEST_LINE;
 pub(crate) use lines::{Line, LineReader, Lines, read_lines};
 use malote_base::Timestamp;
+pub(crate) use object::LazyObject;
+pub(crate) use search::{last_written, read_document};
+pub(crate) use seen::{Seen, key_of};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};

@@ -1,37 +1,59 @@
 //! What Codex's hooks send.
 
-use super::transcript;
-use crate::hooks::{Hook, HookReader, Step, ToolReader, code_after, field, usual};
+use malote_base::Timestamp;
+
+use super::{limits, steps, transcript};
+use crate::hooks::{Hook, HookMoment, HookReader, Step, ToolReader, code_after, field, usual};
 
 pub const EVENTS: &[(&str, HookReader)] = &[
     ("SessionStart", usual::session_start),
-    ("UserPromptSubmit", usual::request),
+    ("UserPromptSubmit", |hook| hook.text("prompt").map(steps::request)),
     ("PostToolUse", usual::tool_call),
     ("PostModelRequest", model_request),
-    ("Stop", usual::turn_end),
-    ("SessionEnd", |hook| usual::session_end(transcript::last_error(&hook.transcript_end()))),
+    ("Stop", turn_end),
+    ("SessionEnd", session_end),
 ];
 
+/// A tool's namespace stands right before its name.
 pub const TOOLS: &[(&str, ToolReader)] = &[
     ("Bash", |hook| usual::command_in(hook, &["workdir"])),
     ("apply_patch", patch),
-    ("update_plan", |hook| usual::plan(hook, "plan", &["step"])),
+    ("update_plan", |hook| steps::plan(hook.tool_input())),
+    ("request_user_input", answers),
+    ("message_userrequest_user_input", answers),
+    ("spawn_agent", spawn),
+    ("collaborationspawn_agent", spawn),
 ];
 
-const PATCH_MARKS: [&str; 4] =
-    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-
 fn model_request(hook: &Hook) -> Option<Step> {
-    usual::failed_request(hook).filter(|_| hook.payload["status"] == "failed")
+    let error = hook.text("error").filter(|_| hook.payload["status"] == "failed")?;
+    limits::cut_off("", error, Some(Timestamp::now()), None)
+}
+
+fn turn_end(hook: &Hook) -> Option<Step> {
+    let text = hook.text("last_assistant_message").unwrap_or_default();
+    Some(steps::words(HookMoment::TurnEnd, text))
+}
+
+fn session_end(hook: &Hook) -> Option<Step> {
+    transcript::last_limit(&hook.transcript_end()).or(Some(Step::at(HookMoment::End)))
+}
+
+fn response(hook: &Hook) -> &str {
+    hook.tool_response().as_str().unwrap_or_default()
 }
 
 fn patch(hook: &Hook) -> Step {
-    let response = hook.tool_response().as_str().unwrap_or_default();
-    if code_after(response, "Exit code: ").is_some_and(|code| code != 0) {
+    if code_after(response(hook), "Exit code: ").is_some_and(|code| code != 0) {
         return Step::default();
     }
-    let lines = field(hook.tool_input(), &["command", "input"]).unwrap_or_default().lines();
-    let names =
-        lines.filter_map(|line| PATCH_MARKS.iter().find_map(|mark| line.strip_prefix(mark)));
-    Step::edit(&hook.folder, names)
+    steps::patch(&hook.folder, field(hook.tool_input(), &["command", "input"]).unwrap_or_default())
+}
+
+fn answers(hook: &Hook) -> Step {
+    steps::answers(hook.tool_input(), response(hook))
+}
+
+fn spawn(hook: &Hook) -> Step {
+    steps::spawn(hook.tool_input(), response(hook))
 }

@@ -1,12 +1,17 @@
 //! Codex.
 
 mod hooks;
+mod limits;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod transcript;
 mod trust;
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
@@ -14,6 +19,7 @@ use crate::{
     AgentClient, Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::{Finding, SettingsFile, Switch},
+    transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
 const HOOK_FILE: &str = "hooks.json";
@@ -107,6 +113,21 @@ impl AgentClient for Codex {
 
     fn command_outcome(&self, hook: &Hook) -> CommandOutcome {
         let id = hook.text("tool_use_id").unwrap_or_default();
-        transcript::command_outcome(&hook.transcript_end(), id).unwrap_or_default()
+        transcript::command_outcome(&hook.transcript_end(), id).unwrap_or_else(|| {
+            CommandOutcome::exited(None, hook.tool_response().as_str().unwrap_or_default())
+        })
+    }
+
+    fn find_transcripts(&self, places: &Places, roots: &[&Path], found: &mut FoundSessions) {
+        transcript::find(&self.user_folder(places), roots, found);
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        bookmark: &mut Bookmark,
+        sink: EventSink<'_>,
+    ) -> io::Result<Reading> {
+        transcript::read(transcript, bookmark, sink)
     }
 }

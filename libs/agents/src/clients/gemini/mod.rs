@@ -1,11 +1,16 @@
 //! Gemini CLI.
 
 mod hooks;
+mod shell;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod transcript;
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
@@ -13,6 +18,7 @@ use crate::{
     AgentClient, Places, SettingsScope, clients,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
     setup::Switch,
+    transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
 const FOLDER: &str = ".gemini";
@@ -118,10 +124,28 @@ impl AgentClient for Gemini {
     }
 
     fn command_outcome(&self, hook: &Hook) -> CommandOutcome {
-        hooks::command_outcome(hook)
+        shell::outcome(&steps::ToolResult::of_hook(hook))
+    }
+
+    fn step_id(&self, hook: &Hook) -> Option<String> {
+        let result = steps::ToolResult::of_hook(hook);
+        Some(steps::call_id(hook.text("tool_name")?, hook.tool_input(), &result))
     }
 
     fn context_tokens(&self, hook: &Hook) -> Option<u64> {
         transcript::context_tokens(&hook.transcript_end())
+    }
+
+    fn find_transcripts(&self, places: &Places, roots: &[&Path], found: &mut FoundSessions) {
+        transcript::find(&self.user_folder(places), roots, found);
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        bookmark: &mut Bookmark,
+        sink: EventSink<'_>,
+    ) -> io::Result<Reading> {
+        transcript::read(transcript, bookmark, sink)
     }
 }

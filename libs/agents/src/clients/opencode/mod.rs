@@ -1,10 +1,18 @@
 //! OpenCode.
 
-use std::path::PathBuf;
+mod transcript;
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
-use crate::{AgentClient, Places, SettingsScope};
+use crate::{
+    AgentClient, Places, SettingsScope,
+    transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
+};
 
 pub struct OpenCode;
 
@@ -45,5 +53,18 @@ impl AgentClient for OpenCode {
 
     fn program_pointer(&self) -> &'static str {
         "/command/0"
+    }
+
+    fn find_transcripts(&self, places: &Places, roots: &[&Path], found: &mut FoundSessions) {
+        transcript::find(places, roots, found);
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        bookmark: &mut Bookmark,
+        sink: EventSink<'_>,
+    ) -> io::Result<Reading> {
+        transcript::read(transcript, bookmark, sink)
     }
 }
