@@ -7,7 +7,10 @@ use super::{
     needs::{Kind, Needs},
 };
 
-const LARGEST: usize = BUDGETS[BUDGETS.len() - 1];
+/// The budget that is told in detail.
+fn detailed() -> usize {
+    env::var("MALOTE_LAB_BUDGET").map_or(BUDGETS[BUDGETS.len() - 1], |it| it.parse().unwrap())
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
@@ -58,7 +61,7 @@ impl Score {
         held.iter().for_each(|&(kind, _)| *tally.held.entry(kind).or_default() += 1);
         tally.complete += usize::from(missing.is_empty());
         let is_traced = env::var_os("MALOTE_LAB_TRACE").is_some();
-        if is_traced && (source, budget) == (Source::Brief, LARGEST) && !missing.is_empty() {
+        if is_traced && (source, budget) == (Source::Brief, detailed()) && !missing.is_empty() {
             println!("{given}\nMISSING {missing:?}\n");
         }
     }
@@ -72,7 +75,8 @@ impl Score {
 impl fmt::Display for Score {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole as f64;
-        let largest = || self.tallies.iter().filter(|((_, budget), _)| *budget == LARGEST);
+        let detailed = detailed();
+        let tallies = || self.tallies.iter().filter(|((_, budget), _)| *budget == detailed);
         writeln!(
             out,
             "{} projects, of {} entries on average; {} cut-offs; {} needed facts, of {} characters \
@@ -85,19 +89,19 @@ impl fmt::Display for Score {
         )?;
         write!(out, "\n| Source |")?;
         BUDGETS.iter().try_for_each(|budget| write!(out, " {budget} |"))?;
-        writeln!(out, " Nothing missing at {LARGEST} |")?;
-        for (&(source, _), tally) in largest() {
+        writeln!(out, " Nothing missing at {detailed} |")?;
+        for (&(source, _), tally) in tallies() {
             write!(out, "| {source:?} |")?;
             BUDGETS
                 .iter()
                 .try_for_each(|&it| write!(out, " {:.1}% |", 100.0 * self.share(source, it)))?;
             writeln!(out, " {:.0}% |", percent(tally.complete, self.cut_offs))?;
         }
-        write!(out, "\n| Kind, at {LARGEST} | Needed |")?;
-        largest().try_for_each(|((source, _), _)| write!(out, " {source:?} |"))?;
+        write!(out, "\n| Kind, at {detailed} | Needed |")?;
+        tallies().try_for_each(|((source, _), _)| write!(out, " {source:?} |"))?;
         for (kind, &needed) in &self.needed {
             write!(out, "\n| {kind:?} | {needed} |")?;
-            for (_, tally) in largest() {
+            for (_, tally) in tallies() {
                 write!(out, " {:.0}% |", percent(*tally.held.get(kind).unwrap_or(&0), needed))?;
             }
         }

@@ -377,11 +377,14 @@ pub fn record_activity(
     if needs_brief {
         notices::untold(machine, &scope, session, &checkout.root, None)?;
         write_trails(machine)?;
+        let compacted = (moment != HookMoment::Start).then_some(session);
         return watch::after_git(machine, scope.space, HOOK_GIT_PATIENCE)?.then(
             machine,
-            |machine, ()| {
-                brief::consult(machine, scope, |context| {
-                    Ok(HookReaction { context: Some(malote_views::brief::for_hook(context)?) })
+            move |machine, ()| {
+                brief::consult(machine, scope, move |context| {
+                    Ok(HookReaction {
+                        context: Some(malote_views::brief::for_hook(context, compacted)?),
+                    })
                 })
             },
         );

@@ -2,139 +2,46 @@
 //!
 //! Items go in by tier, the work in hand first. Within a tier sections take turns, each adding its
 //! next item, so that a long one cannot crowd out the rest. Long texts go in cut short, and grow as
-//! room allows.
+//! room allows. Whenever they went in, a section's items are shown in its own order.
 
-use malote_api::served::{Carried, Piece};
-use malote_base::{
-    Language, fit,
-    quoting::{block, length},
-    say,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The room of a minor item's text, before any is left over.
-const MINOR_ROOM: usize = 240;
+use malote_api::served::Carried;
+use malote_base::{Language, fit, quoting::length, say};
+
+use super::item::{BriefItem, Tier};
+
 /// The turns that sections get before the major texts grow.
 const FIRST_TURNS: usize = 4;
-/// The hundredths of the budget that the work in hand leaves for what surrounds it.
-const LEFT_FOR_NEAR: usize = 8;
+/// A brief of this size is all for the work in hand, if that needs it.
+const SMALL_BRIEF: usize = 2500;
+/// The hundredths of any more that the work in hand leaves for what surrounds it.
+const LEFT_FOR_NEAR: usize = 10;
 /// The hundredths that `Tier::Near` may take before the story is told.
-const TAKEN_BY_NEAR: usize = 5;
+const TAKEN_BY_NEAR: usize = 6;
 /// What `Tier::Missing` may take before anything else goes in, however small the budget.
 const LEAST_FOR_MISSING: usize = 400;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Tier {
-    /// The files that the work in hand has left elsewhere.
-    Missing,
-    /// The next step.
-    Vital,
-    /// What the work in hand cannot go on without.
-    Core,
-    /// What binds that work: the objective, constraints, decisions and known errors.
-    Binding,
-    /// The first of what surrounds that work.
-    Near,
-    /// How that work got here, in its agents' own words.
-    Story,
-    Rest,
-}
-
-impl Tier {
-    /// A tier's turns also take what those above it left, but `Near` has had its share by the
-    /// story.
-    fn admits(self, other: Self) -> bool {
-        other <= self && (self, other) != (Self::Story, Self::Near)
-    }
-
-    pub fn only_if(self, holds: bool) -> Self {
-        if holds { self } else { Self::Rest }
-    }
-
-    /// For the first `count` items of a list.
-    pub fn for_first(
-        self,
-        count: usize,
-        items: impl IntoIterator<Item = BriefItem>,
-    ) -> Vec<BriefItem> {
-        let raise = |(index, item): (usize, BriefItem)| item.tier(self.only_if(index < count));
-        items.into_iter().enumerate().map(raise).collect()
-    }
-}
-
-/// A section's items go in from its start, so those that matter most must be there.
-pub(super) fn by_tier(items: impl IntoIterator<Item = BriefItem>) -> Vec<BriefItem> {
-    let mut items = Vec::from_iter(items);
-    items.sort_by_key(|item| item.tier);
-    items
-}
-
-pub(super) struct BriefItem {
-    /// What it is and where it came from.
-    line: String,
-    /// Stored text, and the call that gives it whole.
-    text: Option<(String, String)>,
-    tier: Tier,
-    is_major: bool,
-    pieces: Vec<Piece>,
-}
-
-impl BriefItem {
-    pub fn new(line: String) -> Self {
-        Self { line, text: None, tier: Tier::Rest, is_major: false, pieces: Vec::new() }
-    }
-
-    /// Adds stored text below the line.
-    pub fn quoting(self, text: &str, source: impl Into<String>) -> Self {
-        Self { text: (!text.is_empty()).then(|| (text.to_owned(), source.into())), ..self }
-    }
-
-    /// Gives the text a share of the whole budget.
-    pub fn major(self) -> Self {
-        Self { is_major: true, ..self }
-    }
-
-    /// Raises it to a tier, unless it is in a higher one.
-    pub fn tier(self, tier: Tier) -> Self {
-        Self { tier: tier.min(self.tier), ..self }
-    }
-
-    /// Says what it holds, for the record of what was served.
-    pub fn carrying(mut self, piece: Piece) -> Self {
-        self.pieces.push(piece);
-        self
-    }
-
-    fn first_room(&self, budget: usize) -> usize {
-        match self.tier {
-            Tier::Near | Tier::Rest if self.is_major => budget / 16,
-            Tier::Near | Tier::Rest => MINOR_ROOM.min(budget / 16),
-            _ => budget / 6,
-        }
-    }
-
-    fn render(&self, language: Language, room: usize) -> Placed {
-        let (below, is_cut) =
-            match self.text.as_ref().map(|(text, source)| (block(text, room), source)) {
-                None => (String::new(), false),
-                Some(((quoted, 0), _)) => (quoted + "\n", false),
-                Some(((quoted, rest), source)) => (
-                    say!(
-                        language,
-                        "{quoted}…\n  ({rest} more characters: {source})\n",
-                        "{quoted}…\n  (mais {rest} caracteres: {source})\n"
-                    ),
-                    true,
-                ),
-            };
-        Placed { text: format!("- {}\n{below}", self.line), room, is_cut }
-    }
-}
-
+#[derive(Clone)]
 struct Placed {
     text: String,
     /// What its stored text was allowed.
     room: usize,
     is_cut: bool,
+}
+
+impl Placed {
+    /// The text may run over its room by `slack`, if that saves it from a cut.
+    fn of(item: &BriefItem, room: usize, slack: usize) -> Self {
+        let mut text =
+            if item.line.is_empty() { String::new() } else { format!("- {}\n", item.line) };
+        if item.text.is_empty() {
+            return Self { text, room, is_cut: false };
+        }
+        let (quoted, is_cut) = item.cut.quote(&item.text, room, slack);
+        text.extend([quoted.as_str(), "\n"]);
+        Self { text, room, is_cut }
+    }
 }
 
 /// Items of one kind under a heading. Neighbours with the same heading share it.
@@ -168,14 +75,29 @@ pub(super) struct Rendered {
 struct BriefLayout<'a> {
     outline: &'a Outline,
     sections: &'a [BriefSection],
-    /// The first items of each section.
-    placed: Vec<Vec<Placed>>,
+    /// For each section, the indexes of its items that are not in yet, the next one last.
+    waiting: Vec<Vec<usize>>,
+    /// For each section, by index.
+    placed: Vec<BTreeMap<usize, Placed>>,
+    /// How many cut texts each call gives whole. It is named once, after the first.
+    cuts: BTreeMap<&'a str, usize>,
     budget: usize,
     room: usize,
 }
 
 fn heading(section: &BriefSection) -> String {
     format!("\n## {}\n", section.heading)
+}
+
+fn where_whole(language: Language, source: &str) -> String {
+    say!(language, "  (uncut: {source})\n", "  (sem cortes: {source})\n")
+}
+
+fn queue(section: &BriefSection) -> Vec<usize> {
+    let mut indexes = Vec::from_iter(0..section.items.len());
+    indexes.sort_by_key(|&index| (section.items[index].tier, section.items[index].rank));
+    indexes.reverse();
+    indexes
 }
 
 impl Outline {
@@ -192,19 +114,26 @@ impl Outline {
     }
 
     fn render(&self, budget: usize) -> Rendered {
-        let placed = self.sections.iter().map(|_| Vec::new()).collect();
-        let mut layout =
-            BriefLayout { outline: self, sections: &self.sections, placed, budget, room: 0 };
+        let mut layout = BriefLayout {
+            outline: self,
+            sections: &self.sections,
+            waiting: self.sections.iter().map(queue).collect(),
+            placed: vec![BTreeMap::new(); self.sections.len()],
+            cuts: BTreeMap::new(),
+            budget,
+            room: 0,
+        };
         let reserved = length(&layout.left_out(false));
         layout.room = budget.saturating_sub(length(&self.opening) + reserved);
-        let share = |hundredths: usize| budget * hundredths / 100;
+        let share = |hundredths: usize| budget.saturating_sub(SMALL_BRIEF) / 100 * hundredths;
 
         layout.take_turns(Tier::Missing, usize::MAX);
         layout.grow(|item| item.tier == Tier::Missing, LEAST_FOR_MISSING.max(budget / 4));
-        layout.take_turns(Tier::Vital, 1);
+        layout.take_turns(Tier::Vital, usize::MAX);
         layout.leaving(share(LEFT_FOR_NEAR), |layout| {
             layout.take_turns(Tier::Core, usize::MAX);
-            layout.grow(|item| item.tier <= Tier::Core, budget / 4);
+            layout.take_turns(Tier::Binding, FIRST_TURNS);
+            layout.grow(|item| item.is_major && item.tier <= Tier::Core, budget / 4);
             layout.take_turns(Tier::Binding, usize::MAX);
         });
         // The list of what is left out only shrinks from here on.
@@ -224,14 +153,13 @@ impl Outline {
         layout.grow(|item| item.is_major || item.tier < Tier::Rest, budget);
         layout.grow(|_| true, budget);
         let left_out = layout.left_out(detailed);
-        let is_whole =
-            left_out.is_empty() && layout.placed.iter().flatten().all(|placed| !placed.is_cut);
+        let is_whole = left_out.is_empty() && layout.cuts.values().all(|&count| count == 0);
         let text = self.opening.clone() + &layout.body() + &left_out;
         Rendered { text, is_whole, carried: layout.carried() }
     }
 }
 
-impl BriefLayout<'_> {
+impl<'a> BriefLayout<'a> {
     /// Keeps some of the room out of the reach of `fill`.
     fn leaving(&mut self, kept: usize, fill: impl FnOnce(&mut Self)) {
         let kept = kept.min(self.room);
@@ -240,59 +168,83 @@ impl BriefLayout<'_> {
         self.room += kept;
     }
 
+    /// The next turn is always that of the section which has taken the least room in these. Each
+    /// gets at most `most`.
     fn take_turns(&mut self, tier: Tier, most: usize) {
-        // A section whose next item does not fit is passed over from then on.
-        let mut open: Vec<_> = (0..self.sections.len()).collect();
-        for _ in 0..most {
-            open.retain(|&index| self.add_next(index, tier));
-            if open.is_empty() {
-                break;
+        let mut open = BTreeSet::from_iter((0..self.sections.len()).map(|index| (0, index, 1)));
+        while let Some((taken, section, turn)) = open.pop_first() {
+            let before = self.room;
+            // A section whose next item does not fit is passed over from then on.
+            if self.add_next(section, tier) && turn < most {
+                open.insert((taken + before - self.room, section, turn + 1));
             }
         }
     }
 
     /// Adds a section's next item, if it fits and `tier` admits it.
-    fn add_next(&mut self, index: usize, tier: Tier) -> bool {
-        let section = &self.sections[index];
-        let next = section.items.get(self.placed[index].len());
-        let Some(item) = next.filter(|item| tier.admits(item.tier)) else { return false };
-        let placed = item.render(self.outline.language, item.first_room(self.budget));
-        let headed = self
-            .sections
-            .iter()
-            .zip(&self.placed)
-            .any(|(other, placed)| other.heading == section.heading && !placed.is_empty());
-        let cost = length(&placed.text) + if headed { 0 } else { length(&heading(section)) };
-        let Some(left) = self.room.checked_sub(cost).filter(|_| headed || !section.follows) else {
+    fn add_next(&mut self, section: usize, tier: Tier) -> bool {
+        let own = &self.sections[section];
+        let is_admitted = |&index: &usize| tier.admits(own.items[index].tier);
+        let Some(next) = self.waiting[section].iter().rposition(is_admitted) else { return false };
+        let mut all = self.sections.iter().zip(&self.placed);
+        let headed = all.any(|(other, placed)| other.heading == own.heading && !placed.is_empty());
+        if own.follows && !headed {
             return false;
-        };
+        }
+        let index = self.waiting[section][next];
+        let item = &own.items[index];
+        let room = item.first_room(self.budget);
+        let more = if headed { 0 } else { length(&heading(own)) };
+        // What the work cannot go on without is better cut shorter than left out.
+        let shorter = (item.tier <= Tier::Core).then_some((room * 2 / 3, 0));
+        let mut rooms = [(room, room * 40 / 100)].into_iter().chain(shorter);
+        let fits = self.room > length(&item.line)
+            && rooms
+                .any(|(room, slack)| self.put(section, index, Placed::of(item, room, slack), more));
+        if fits {
+            self.waiting[section].remove(next);
+        }
+        fits
+    }
+
+    /// Puts an item in, or in the place of its shorter form, if that and `more` fit.
+    fn put(&mut self, section: usize, index: usize, new: Placed, more: usize) -> bool {
+        let sections: &'a [BriefSection] = self.sections;
+        let source = sections[section].items[index].source.as_str();
+        let old = self.placed[section].get(&index);
+        let cuts = self.cuts.get(source).copied().unwrap_or(0);
+        let new_cuts =
+            cuts + usize::from(new.is_cut) - usize::from(old.is_some_and(|it| it.is_cut));
+        let notice = length(&where_whole(self.outline.language, source));
+        let freed = old.map_or(0, |old| length(&old.text)) + cuts.min(1) * notice;
+        let cost = length(&new.text) + new_cuts.min(1) * notice + more;
+        let Some(left) = (self.room + freed).checked_sub(cost) else { return false };
         self.room = left;
-        self.placed[index].push(placed);
+        self.cuts.insert(source, new_cuts);
+        self.placed[section].insert(index, new);
         true
     }
 
     /// Shares the room among the cut texts that are wanted, up to `most` for each.
     fn grow(&mut self, is_wanted: impl Fn(&BriefItem) -> bool, most: usize) {
-        let all = self
-            .sections
-            .iter()
-            .zip(&mut self.placed)
-            .flat_map(|(section, placed)| section.items.iter().zip(placed));
-        let mut cut: Vec<_> = all
-            .filter(|(item, placed)| placed.is_cut && placed.room < most && is_wanted(item))
-            .collect();
+        let sections = self.sections;
+        let mut cut = Vec::new();
+        for (section, placed) in self.placed.iter().enumerate() {
+            for (&index, placed) in placed {
+                let item = &sections[section].items[index];
+                if placed.is_cut && placed.room < most && is_wanted(item) {
+                    cut.push((item, section, index));
+                }
+            }
+        }
         // What a short one does not need goes to the longer ones.
-        cut.sort_by_key(|(item, _)| item.text.as_ref().map(|(text, _)| text.len()));
-        for (sharers, (item, placed)) in (1..=cut.len()).rev().zip(cut) {
-            // A line break can run a few characters past the room.
-            let longer = item.render(
-                self.outline.language,
-                most.min(placed.room + (self.room / sharers).saturating_sub(8)),
-            );
-            if let Some(left) = (self.room + length(&placed.text)).checked_sub(length(&longer.text))
-            {
-                self.room = left;
-                *placed = longer;
+        cut.sort_by_key(|(item, ..)| item.text.len());
+        for (sharers, (item, section, index)) in (1..=cut.len()).rev().zip(cut) {
+            let placed = &self.placed[section][&index];
+            let used = length(&placed.text).saturating_sub(length(&item.line) + 4);
+            let room = most.min(used + self.room / sharers);
+            if room > placed.room {
+                self.put(section, index, Placed::of(item, room, 0), 0);
             }
         }
     }
@@ -300,9 +252,9 @@ impl BriefLayout<'_> {
     fn carried(&self) -> Carried {
         let mut carried = Carried::default();
         for (section, placed) in self.sections.iter().zip(&self.placed) {
-            for (item, placed) in section.items.iter().zip(placed) {
+            for (&index, placed) in placed {
                 let list = if placed.is_cut { &mut carried.cut } else { &mut carried.whole };
-                list.extend(&item.pieces);
+                list.extend(&section.items[index].pieces);
             }
         }
         carried
@@ -311,13 +263,20 @@ impl BriefLayout<'_> {
     fn body(&self) -> String {
         let mut text = String::new();
         let mut last = "";
+        let mut named = BTreeSet::new();
         for (section, placed) in
             self.sections.iter().zip(&self.placed).filter(|(_, placed)| !placed.is_empty())
         {
             if std::mem::replace(&mut last, section.heading) != section.heading {
                 text += &heading(section);
             }
-            text.extend(placed.iter().map(|placed| placed.text.as_str()));
+            for (&index, placed) in placed {
+                text += &placed.text;
+                let source = &section.items[index].source;
+                if placed.is_cut && named.insert(source) {
+                    text += &where_whole(self.outline.language, source);
+                }
+            }
         }
         text
     }
@@ -339,8 +298,8 @@ impl BriefLayout<'_> {
             }
             false => say!(
                 language,
-                "{} items ({call} with a larger maxChars)",
-                "{} itens ({call} com maxChars maior)",
+                "{} items ({call}, larger maxChars)",
+                "{} itens ({call}, maxChars maior)",
                 missing.iter().map(|(_, count)| count).sum::<u64>()
             ),
         };

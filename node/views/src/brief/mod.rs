@@ -3,8 +3,10 @@
 //! Every read here is bounded, so but for one search a brief costs the same in any history.
 
 mod budget;
+mod excerpt;
 pub mod gather;
 pub mod handover;
+mod item;
 mod markdown;
 pub mod related;
 pub mod whole_project;
@@ -16,12 +18,15 @@ use malote_api::{
     memory::JsonObject,
 };
 use malote_records::{Context, served, tasks, work};
+use malote_store::RecordId;
 
 use crate::{history, standing::in_hand::Asked};
 
 pub const DEFAULT_CHARS: usize = 8000;
 /// Clients cut what a hook injects at 10,000, and some notices may come before it.
 const HOOK_BYTES: usize = 8800;
+/// For a session with nothing to take over. With those notices it stays within 1,200.
+const NOTE_BYTES: usize = 1000;
 /// How many of each kind of thing are read.
 const MOST_IN_MARKDOWN: usize = 10;
 const MOST_IN_JSON: usize = 50;
@@ -34,7 +39,7 @@ pub fn asked(context: &Context<'_>, focus: &Focus) -> Result<Asked> {
         return Err(OpError::invalid("taskId", "cannot be combined with focusMode project"));
     }
     let task = focus.task_id.as_ref().map(|id| tasks::find(context.view, id, "taskId"));
-    Ok(Asked { task: task.transpose()?, line: None, mode: focus.focus_mode })
+    Ok(Asked { task: task.transpose()?, mode: focus.focus_mode, ..Asked::default() })
 }
 
 fn write(
@@ -57,8 +62,19 @@ fn write(
     Ok(text)
 }
 
-pub fn for_hook(context: &Context<'_>) -> Result<String> {
-    let mut state = gather::gather(context, Asked::default(), MOST_IN_MARKDOWN)?;
+/// What a session is told when it starts, or when it is `compacted`. A new one with nothing to take
+/// over gets only a note.
+pub fn for_hook(context: &Context<'_>, compacted: Option<RecordId>) -> Result<String> {
+    let asked = Asked { session: compacted, ..Asked::default() };
+    let mut state = gather::gather(context, asked, MOST_IN_MARKDOWN)?;
+    let has_work = state.tasks.held.total > 0
+        || state.mail.handoffs().total > 0
+        || state.work.featured.iter().any(|featured| featured.awaits_reader(context.now));
+    if compacted.is_none() && !has_work {
+        let note = markdown::start_note(context, &state).render_within(NOTE_BYTES, NOTE_BYTES);
+        served::note(context, "hook", &note.text, None, None, None)?;
+        return Ok(note.text);
+    }
     state.changes = history::since_last_look(context, MOST_IN_MARKDOWN)?.into();
     write(context, "hook", &state, DEFAULT_CHARS, HOOK_BYTES)
 }

@@ -8,7 +8,6 @@ use malote_api::{
     memory::shapes::{Memory, RecordedError},
     tasks::Task,
 };
-use malote_checks::is_check;
 use malote_records::{
     Context,
     governance::{self, GovernedKind},
@@ -19,6 +18,7 @@ use malote_store::{RecordId, View};
 use crate::{search, standing::featured::FeaturedLine};
 
 const MOST_FILES: usize = 20;
+const MOST_REQUESTS: usize = 16;
 const MOST_OF_A_KIND: usize = 5;
 /// Those that are linked to the task come on top of that.
 const MOST_LINKED: usize = 15;
@@ -81,7 +81,10 @@ fn work(task: Option<&Task>, line: Option<&FeaturedLine>) -> (String, Vec<String
     if let Some(FeaturedLine { trail, .. }) = line {
         files.extend(trail.files.iter().cloned());
         let asked = trail.requests.iter().filter(|it| !it.earlier && task.is_none());
-        words.extend(asked.map(|it| it.text.clone()));
+        let asked = Vec::from_iter(asked.map(|it| it.text.clone()));
+        // A search costs by its words, so it has those of the first request and the latest.
+        let latest = asked.len().saturating_sub(MOST_REQUESTS).max(1);
+        words.extend(asked.iter().take(1).chain(asked.iter().skip(latest)).cloned());
         // With no title, the folders that it edits say best what the work is about.
         let folders = trail.files.iter().filter_map(|path| Some(path.rsplit_once('/')?.0));
         headline.get_or_insert_with(|| {
@@ -131,12 +134,9 @@ pub(super) fn gather(
             }));
         }
     }
-    let commands = line.iter().flat_map(|it| &it.trail.commands);
-    let mut failed: Vec<_> = commands.filter(|step| step.failed == Some(true)).collect();
-    failed.sort_by_key(|step| !is_check(&step.text));
     let mut solved = Vec::new();
-    for step in failed.into_iter().take(MOST_FAILURES) {
-        solved.extend(search::solved_before(context, &step.output)?.iter().map(|it| it.head.id));
+    for failure in line.iter().flat_map(|it| &it.trail.failing).take(MOST_FAILURES) {
+        solved.extend(search::solved_before(context, &failure.output)?.iter().map(|it| it.head.id));
     }
 
     let bearing = |kind, searched, certain: &[RecordId]| -> Result<Bearing> {

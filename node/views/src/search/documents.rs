@@ -334,7 +334,7 @@ fn line(context: &Context<'_>, id: RecordId) -> Result<Option<Document>> {
         .map(|request| request.text)
         .chain(trail.files)
         .chain(commands)
-        .chain(trail.reply.map(|step| step.text));
+        .chain(trail.last_words.map(|step| step.text));
     Ok(Some(document_of(line.branch.unwrap_or_default(), texts, line.updated_at)))
 }
 

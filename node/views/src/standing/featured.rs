@@ -16,10 +16,10 @@ use malote_records::{
     Context,
     work::{self, Thread, digest, left_behind},
 };
-use malote_store::RecordId;
+use malote_store::{RecordId, Timestamp};
 use malote_worktree::Manifest;
 
-use super::Sample;
+use super::{DAY, Sample};
 
 /// After this, work that ended well is only listed.
 const RECENT: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -38,12 +38,30 @@ pub struct FeaturedLine {
     pub reason: FeaturedBecause,
     /// Whether it is the one that has the work in hand.
     pub is_in_hand: bool,
+    /// Whether the work is that of the very session that reads it.
+    pub is_readers_own: bool,
 }
 
 impl FeaturedLine {
     /// Whether it was asked for, taken up, or left in the middle.
     pub fn is_to_go_on(&self) -> bool {
         self.reason < FeaturedBecause::Recent
+    }
+
+    /// Whether a session that starts here has most likely come to take it over.
+    pub fn awaits_reader(&self, now: Timestamp) -> bool {
+        let Self { line, .. } = self;
+        let age = now.since(line.updated_at);
+        match self.reason {
+            FeaturedBecause::Asked | FeaturedBecause::TakenUp => true,
+            FeaturedBecause::LeftHere => line.status.is_unfinished() && age < RECENT,
+            FeaturedBecause::LeftElsewhere => age < if line.here { RECENT } else { DAY },
+            // It had ended when it was brought here, and nothing has been done since.
+            FeaturedBecause::Recent => {
+                !line.here && line.resumed_by.as_ref().is_some_and(|by| by.here)
+            }
+            FeaturedBecause::None => false,
+        }
     }
 }
 
@@ -108,10 +126,12 @@ fn next<'a>(
         .or(candidates().find(has_moved_on))
 }
 
-/// The lines to tell, and those to list. `task` is the one that was asked for or is held.
+/// The lines to tell, and those to list. `task` is the one that was asked for or is held, and
+/// `session` the reader's own.
 pub(super) fn lines(
     context: &Context<'_>,
     asked: Option<Line>,
+    session: Option<RecordId>,
     task: Option<RecordId>,
     most: usize,
 ) -> Result<(Vec<FeaturedLine>, Sample<Line>)> {
@@ -152,6 +172,7 @@ pub(super) fn lines(
             continue;
         }
         let thread = Thread::of(view, line.id)?;
+        let is_readers_own = thread.sessions.first().is_some_and(|it| Some(it.id()) == session);
         line.task_id = line.task_id.or(thread.task());
         let snapshot = line.snapshot.as_ref();
         let manifest = snapshot.map(|it| work::manifest_of(context, it.id)).transpose()?.flatten();
@@ -169,6 +190,7 @@ pub(super) fn lines(
                 manifest,
                 reason,
                 is_in_hand: false,
+                is_readers_own,
             },
             thread,
         ));

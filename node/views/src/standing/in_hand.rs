@@ -37,6 +37,8 @@ pub struct Asked {
     pub task: Option<TaskRow>,
     pub line: Option<Line>,
     pub mode: FocusMode,
+    /// Its own session, if it has just lost that to a compaction.
+    pub session: Option<RecordId>,
 }
 
 pub struct WorkInHand {
@@ -60,7 +62,7 @@ impl WorkInHand {
     /// `held` are the caller's tasks. Each list has about `most` items.
     pub fn decide(
         context: &Context<'_>,
-        Asked { task, line, mode }: Asked,
+        Asked { task, line, mode, session }: Asked,
         held: &[TaskRow],
         mail: &CallersMail,
         most: usize,
@@ -69,7 +71,7 @@ impl WorkInHand {
         let focus = task.or_else(|| only_held.cloned());
         let recent = recent_subjects(context)?;
         let focus_id = focus.as_ref().map(|task| task.id);
-        let (mut featured, other_lines) = featured::lines(context, line, focus_id, most)?;
+        let (mut featured, other_lines) = featured::lines(context, line, session, focus_id, most)?;
         // Work that was left in the middle is the subject, whether or not it has a task.
         let left = featured::likeliest(&featured, None)
             .map(|index| &featured[index])

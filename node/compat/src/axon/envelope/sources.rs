@@ -163,7 +163,7 @@ fn message(message: &MailMessage) -> SourceRecord {
 }
 
 fn line(FeaturedLine { line, trail, .. }: &FeaturedLine) -> SourceRecord {
-    let failed = trail.commands.iter().filter(|step| step.failed == Some(true));
+    let failed = trail.failing.iter().map(|failure| failure.command.as_str());
     let body = fields([
         ("status", serde_json::json!(line.status).as_str().unwrap_or_default().to_owned()),
         (
@@ -176,7 +176,7 @@ fn line(FeaturedLine { line, trail, .. }: &FeaturedLine) -> SourceRecord {
                 .join("\n"),
         ),
         ("files", trail.files.join(", ")),
-        ("failed", failed.map(|step| step.text.as_str()).collect::<Vec<_>>().join("\n")),
+        ("failed", failed.collect::<Vec<_>>().join("\n")),
         (
             "snapshot",
             line.snapshot.as_ref().map(|snapshot| snapshot.id.to_string()).unwrap_or_default(),

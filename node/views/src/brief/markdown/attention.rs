@@ -1,5 +1,6 @@
 //! What needs attention, and the mail.
 
+use malote_agents::clients;
 use malote_api::{
     input::short,
     mail::{Delivery, MailMessage},
@@ -10,10 +11,10 @@ use malote_base::{
     say,
 };
 
-use super::{BriefWords, BriefWriter, whole};
+use super::{BriefWords, BriefWriter, agent_name, whole};
 use crate::{
     brief::{
-        budget::{BriefItem, Tier},
+        item::{BriefItem, Tier},
         whole_project::ProjectLists,
     },
     standing::Sample,
@@ -24,7 +25,7 @@ const HANDOFFS: BriefWords = ["handoffs", "passagens"];
 const MESSAGES: BriefWords = ["messages", "mensagens"];
 
 impl BriefWriter<'_> {
-    fn message(&self, message: &MailMessage, advice: &str) -> BriefItem {
+    pub(super) fn message(&self, message: &MailMessage, advice: &str) -> BriefItem {
         let kind = message.kind.name();
         let id = message.id;
         let by = self.by(&message.from, &message.device, message.created_at);
@@ -134,7 +135,7 @@ impl BriefWriter<'_> {
                     language,
                     "{} on {}{mark}: {}",
                     "{} em {}{mark}: {}",
-                    version.agent,
+                    agent_name(&version.agent),
                     version.device,
                     version.value
                 )
@@ -182,19 +183,21 @@ impl BriefWriter<'_> {
         self.add(ATTENTION, ["blockers", "bloqueios"], "list_checkpoints", 0, blockers);
     }
 
+    pub(super) fn lost_leases(&mut self) {
+        let items = self.state.lost_leases.iter().map(|(_, notice)| {
+            let named = clients::all().filter(|client| client.agent_name() != client.name());
+            let notice = named.fold(quoting::plain(notice), |notice, client| {
+                notice.replace(client.agent_name(), client.title())
+            });
+            BriefItem::new(notice).tier(Tier::Core)
+        });
+        self.add(ATTENTION, ["lost leases", "reservas perdidas"], "list_tasks", 0, items);
+    }
+
     pub(super) fn attention(&mut self, paused: bool) {
         let state = self.state;
         let language = self.language;
-        self.add(
-            ATTENTION,
-            ["lost leases", "reservas perdidas"],
-            "list_tasks",
-            0,
-            state
-                .lost_leases
-                .iter()
-                .map(|(_, notice)| BriefItem::new(quoting::plain(notice)).tier(Tier::Core)),
-        );
+        self.lost_leases();
         self.handoffs();
         self.conflicts();
         self.blockers();
@@ -275,7 +278,7 @@ impl BriefWriter<'_> {
 
     /// To whomever it was sent.
     pub(super) fn all_mail(&mut self, mail: &ProjectLists) {
-        let to = |agent: &str| say!(self.language, ", to {}", ", para {}", name(agent));
+        let to = |agent: &str| say!(self.language, ", to {}", ", para {}", agent_name(agent));
         let deliveries: Vec<_> = mail
             .deliveries
             .items

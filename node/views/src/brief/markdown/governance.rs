@@ -2,16 +2,13 @@
 //! and what waits for the person.
 
 use malote_api::{governance::GovernedStatus, library::Validity, served::Piece};
-use malote_base::{
-    quoting::{inline, name},
-    say,
-};
+use malote_base::{quoting::inline, say};
 use malote_records::retired;
 
-use super::{BriefWriter, attention::ATTENTION, records::DECISIONS};
+use super::{BriefWriter, agent_name, attention::ATTENTION, records::DECISIONS};
 use crate::{
     brief::{
-        budget::{BriefItem, Tier, by_tier},
+        item::{BriefItem, Tier, by_tier},
         related::Bearing,
     },
     standing::Sample,
@@ -92,7 +89,7 @@ impl BriefWriter<'_> {
             let assignee = blocker
                 .assignee
                 .as_ref()
-                .map(|agent| say!(language, ", for {}", ", para {}", name(agent)))
+                .map(|agent| say!(language, ", for {}", ", para {}", agent_name(agent)))
                 .unwrap_or_default();
             let id = blocker.id;
             let by = self.by(&blocker.opened_by, &blocker.device, blocker.created_at);
@@ -159,13 +156,13 @@ impl BriefWriter<'_> {
         let Sample { total, items } = &self.state.decisions;
         let items = items.iter().map(|decision| {
             let id = decision.id;
-            let by = name(decision.accepted_by.as_deref().unwrap_or(&decision.proposed_by));
+            let by = agent_name(decision.accepted_by.as_deref().unwrap_or(&decision.proposed_by));
             let line = say!(
                 self.language,
-                "{id:.8} {}, in force; accepted by {by}, {}:",
-                "{id:.8} {}, em vigor; aceita por {by}, {}:",
+                "{id:.8} {}, in force; accepted by {by}{}:",
+                "{id:.8} {}, em vigor; aceita por {by}{}:",
                 inline(&decision.title),
-                self.ago(decision.updated_at)
+                self.age(decision.updated_at)
             );
             BriefItem::new(line)
                 .quoting(&decision.body, "get_decisions")
@@ -187,7 +184,7 @@ impl BriefWriter<'_> {
     pub(super) fn lessons(&mut self) {
         let Sample { total, items } = &self.state.lessons;
         let items = items.iter().map(|lesson| {
-            BriefItem::new(format!("{:.8}, {}:", lesson.id, name(&lesson.origem)))
+            BriefItem::new(format!("{:.8}, {}:", lesson.id, agent_name(&lesson.origem)))
                 .quoting(&lesson.texto, "list_lessons")
         });
         self.add(

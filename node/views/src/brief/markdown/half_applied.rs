@@ -1,7 +1,7 @@
 //! The warning that comes before all else in a work tree that is half applied.
 
 use super::{BriefWriter, attention::ATTENTION};
-use crate::brief::budget::{BriefItem, Tier};
+use crate::brief::item::{BriefItem, Tier};
 
 impl BriefWriter<'_> {
     pub(super) fn half_applied(&mut self) {

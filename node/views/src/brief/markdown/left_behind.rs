@@ -9,7 +9,7 @@ use malote_worktree::OmissionReason;
 
 use super::BriefWriter;
 use crate::{
-    brief::budget::{self, BriefItem, Tier},
+    brief::item::{BriefItem, Tier, by_tier},
     standing::featured::FeaturedLine,
 };
 
@@ -75,7 +75,7 @@ impl BriefWriter<'_> {
 
     pub(super) fn left_behind(&mut self) {
         let items = self.state.work.featured.iter().filter_map(|featured| self.left_by(featured));
-        let items = budget::by_tier(items);
+        let items = by_tier(items);
         let name = ["lists of files left behind", "listas de arquivos que ficaram"];
         self.add(["Files left behind", "Arquivos que ficaram"], name, "get_line", 0, items);
     }

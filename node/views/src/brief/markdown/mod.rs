@@ -1,15 +1,23 @@
 //! What the brief says, and in which order.
 
 mod attention;
+mod code;
+mod failures;
 mod governance;
 mod half_applied;
 mod left_behind;
 mod lines;
+mod progress;
 mod records;
 mod related;
+mod requests;
+mod start_note;
 mod tasks;
 mod workflow;
 
+use std::time::Duration;
+
+use malote_agents::clients;
 use malote_api::{checkpoints::Checkpoint, input::short};
 use malote_base::{
     Language, ago_in,
@@ -18,12 +26,17 @@ use malote_base::{
 };
 use malote_records::Context;
 use malote_store::Timestamp;
+pub(super) use start_note::start_note;
 
 use super::{
-    budget::{BriefItem, BriefSection, Outline},
+    budget::{BriefSection, Outline},
     gather::BriefState,
+    item::BriefItem,
     whole_project::ProjectLists,
 };
+
+/// What is newer than this is given no age.
+const FRESH: Duration = Duration::from_secs(60);
 
 /// A heading or a name, in English and in Portuguese.
 type BriefWords = [&'static str; 2];
@@ -104,6 +117,11 @@ pub(super) fn whole_project(
     writer.finish(["Handoff", "Passagem de trabalho"], call)
 }
 
+/// A client goes by its plain name, which mail reaches it by too.
+fn agent_name(agent: &str) -> String {
+    clients::addressed_as(agent).map_or_else(|| name(agent), |client| client.title().to_owned())
+}
+
 fn whole(checkpoint: &Checkpoint) -> String {
     format!("get_checkpoint {}", short(checkpoint.id))
 }
@@ -147,16 +165,15 @@ impl BriefWriter<'_> {
         ago_in(self.language, time.min(self.now), self.now)
     }
 
-    /// Such as "codex on vps, 3 min ago".
+    /// Such as ", 3 min ago".
+    fn age(&self, time: Timestamp) -> String {
+        if self.now.since(time) < FRESH { String::new() } else { format!(", {}", self.ago(time)) }
+    }
+
+    /// Such as "Codex on vps, 3 min ago".
     fn by(&self, agent: &str, device: &str, time: Timestamp) -> String {
-        say!(
-            self.language,
-            "{} on {}, {}",
-            "{} em {}, {}",
-            name(agent),
-            name(device),
-            self.ago(time)
-        )
+        let agent = agent_name(agent);
+        say!(self.language, "{agent} on {}{}", "{agent} em {}{}", name(device), self.age(time))
     }
 
     fn source(&self, checkpoint: &Checkpoint) -> String {

@@ -8,14 +8,11 @@ use malote_api::{
     input::short,
     served::Piece,
 };
-use malote_base::{
-    quoting::{inline, name},
-    say,
-};
+use malote_base::{quoting::inline, say};
 
-use super::{BriefWords, BriefWriter, whole};
+use super::{BriefWords, BriefWriter, agent_name, whole};
 use crate::{
-    brief::budget::{BriefItem, Tier, by_tier},
+    brief::item::{BriefItem, Tier, by_tier},
     standing::Sample,
 };
 
@@ -63,7 +60,7 @@ impl BriefWriter<'_> {
                 language,
                 "; cross-checked by {}",
                 "; conferido por {}",
-                name(&verification.verified_by)
+                agent_name(&verification.verified_by)
             );
         }
         let mut files: Vec<_> =
@@ -100,8 +97,21 @@ impl BriefWriter<'_> {
         )
     }
 
+    /// Whether it is a failure, and the agent has since run the same command with success.
+    fn has_passed_since(&self, evidence: &Evidence) -> bool {
+        let in_hand = self.state.work.featured.iter().filter(|featured| featured.is_in_hand);
+        let mut runs = in_hand.flat_map(|featured| &featured.trail.commands);
+        evidence.check.outcome == CheckOutcome::Failed
+            && runs.any(|run| {
+                run.failed == Some(false)
+                    && run.at > evidence.created_at
+                    && run.text == evidence.check.command
+            })
+    }
+
     pub(super) fn evidence(&mut self) {
-        let items = self.state.evidence.iter().map(|evidence| {
+        let current = self.state.evidence.iter().filter(|it| !self.has_passed_since(it));
+        let items = current.map(|evidence| {
             let bears = evidence.task_id.is_none() || self.state.work.includes(evidence.task_id);
             self.evidence_item(evidence).tier(Tier::Near.only_if(bears))
         });
@@ -129,14 +139,12 @@ impl BriefWriter<'_> {
             let new = (0..).zip(&checkpoint.decisions).filter(|(_, text)| told.insert(*text));
             let (positions, texts): (Vec<usize>, Vec<_>) =
                 new.map(|(at, text)| (at, text.as_str())).unzip();
-            let line = say!(
-                self.language,
-                "In checkpoint {}:",
-                "No checkpoint {}:",
-                self.source(checkpoint)
-            );
+            let id = checkpoint.id;
+            let flag = self.flag(checkpoint.late);
+            let line =
+                say!(self.language, "In checkpoint {id:.8}{flag}:", "No checkpoint {id:.8}{flag}:");
             let item = BriefItem::new(line)
-                .quoting(&texts.join("\n"), whole(checkpoint))
+                .listing(&texts, "\n", &whole(checkpoint))
                 .tier(Tier::Binding.only_if(self.state.work.includes(checkpoint.task_id)));
             let pieces = positions.into_iter().map(|at| Piece::decision(checkpoint.id, at));
             (!texts.is_empty()).then(|| pieces.fold(item, BriefItem::carrying))

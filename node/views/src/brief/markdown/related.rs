@@ -5,8 +5,8 @@ use malote_base::{
     say,
 };
 
-use super::BriefWriter;
-use crate::brief::budget::{BriefItem, Tier};
+use super::{BriefWriter, agent_name};
+use crate::brief::item::{BriefItem, Tier};
 
 impl BriefWriter<'_> {
     pub(super) fn known_errors(&mut self) {
@@ -15,9 +15,9 @@ impl BriefWriter<'_> {
             let id = error.head.id;
             let title = inline(&error.title);
             let by = format!(
-                "{}, {}",
-                name(error.head.agent_key.as_deref().unwrap_or_default()),
-                self.ago(error.head.created_at)
+                "{}{}",
+                agent_name(error.head.agent_key.as_deref().unwrap_or_default()),
+                self.age(error.head.created_at)
             );
             let line = match error.solution {
                 Some(_) => say!(
@@ -51,11 +51,11 @@ impl BriefWriter<'_> {
             let id = memory.head.id;
             let title = memory.title.as_deref().map(|it| format!(" {}", inline(it)));
             let kind = name(&memory.memory_type);
-            let by = name(memory.head.agent_key.as_deref().unwrap_or_default());
+            let by = agent_name(memory.head.agent_key.as_deref().unwrap_or_default());
             let line = format!(
-                "{id:.8} {kind}{} ({by}, {}):",
+                "{id:.8} {kind}{} ({by}{}):",
                 title.unwrap_or_default(),
-                self.ago(memory.head.created_at)
+                self.age(memory.head.created_at)
             );
             BriefItem::new(line).quoting(&memory.content, format!("get_memory {id:.8}"))
         });

@@ -14,9 +14,9 @@ use malote_base::{
     say,
 };
 
-use super::{BriefWords, BriefWriter, whole};
+use super::{BriefWords, BriefWriter, agent_name, whole};
 use crate::{
-    brief::budget::{BriefItem, Tier},
+    brief::item::{BriefItem, Tier},
     standing::Sample,
 };
 
@@ -24,7 +24,7 @@ const NEXT_STEP: BriefWords = ["Next step", "Próximo passo"];
 const IN_PROGRESS: BriefWords = ["In progress", "Em andamento"];
 
 impl BriefWriter<'_> {
-    fn task_line(&self, task: &Task) -> String {
+    pub(super) fn task_line(&self, task: &Task) -> String {
         let language = self.language;
         let mine = self.state.tasks.held.items.iter().any(|held| held.id == task.id);
         let holder = match (&task.lease, &task.assignee) {
@@ -35,7 +35,7 @@ impl BriefWriter<'_> {
                         language,
                         "{} on {}",
                         "{} em {}",
-                        name(&lease.agent),
+                        agent_name(&lease.agent),
                         name(&lease.device)
                     ),
                 };
@@ -64,7 +64,7 @@ impl BriefWriter<'_> {
                 language,
                 ", the lease of {} has expired",
                 ", a reserva de {} expirou",
-                name(agent)
+                agent_name(agent)
             ),
             (None, None) => String::new(),
         };
@@ -81,9 +81,7 @@ impl BriefWriter<'_> {
         let objective =
             Some(&self.state.project.objective).filter(|objective| !objective.is_empty());
         let item = objective.map(|text| {
-            self.item("Of the project:", "Do projeto:")
-                .quoting(text, "get_project")
-                .tier(Tier::Binding)
+            BriefItem::new(String::new()).quoting(text, "get_project").tier(Tier::Binding)
         });
         self.add(["Objective", "Objetivo"], ["objective", "objetivo"], "get_project", 0, item);
     }
@@ -133,11 +131,12 @@ impl BriefWriter<'_> {
                 [BriefItem::new(self.task_line(task)).tier(Tier::Near)],
             );
         }
-        let head = BriefItem::new(self.task_line(task) + advice)
-            .quoting(contract.description.as_deref().unwrap_or_default(), &call)
-            .major();
+        let head = BriefItem::new(self.task_line(task) + advice).tier(Tier::Core);
+        let description = contract.description.iter().filter(|it| !it.is_empty()).map(|text| {
+            BriefItem::new(String::new()).quoting(text, &call).major().tier(self.retelling())
+        });
         let reason = task.status_reason.iter().map(|reason| {
-            let by = name(task.closed_by.as_deref().unwrap_or_default());
+            let by = agent_name(task.closed_by.as_deref().unwrap_or_default());
             BriefItem::new(match task.status {
                 TaskStatus::InReview => {
                     say!(language, "Sent to review by {by}:", "Enviada para revisão por {by}:")
@@ -200,10 +199,18 @@ impl BriefWriter<'_> {
             .into_iter()
             .chain(comments)
         });
-        let terms = [head].into_iter().chain(reason).chain(criteria).map(|it| it.tier(Tier::Core));
+        let terms = reason.chain(criteria).map(|it| it.tier(Tier::Core));
+        let terms = [head].into_iter().chain(description).chain(terms);
         let others = intent.chain(outputs).chain(needs).chain(source).map(|it| it.tier(Tier::Near));
         let items: Vec<_> = terms.chain(others).collect();
         self.add(["Task", "Tarefa"], ["parts of the task", "partes da tarefa"], call, 0, items);
+    }
+
+    /// The tier of what tells the work over again, if its trail has the person's own words.
+    fn retelling(&self) -> Tier {
+        let mut featured = self.state.work.featured.iter();
+        let is_told = featured.any(|it| it.is_in_hand && !it.trail.requests.is_empty());
+        if is_told { Tier::Binding } else { Tier::Core }
     }
 
     fn reopened(&self, task: &Task) -> Option<BriefItem> {
@@ -284,13 +291,15 @@ impl BriefWriter<'_> {
         let state = self.state;
         let language = self.language;
         let last = state.work.checkpoint.as_ref();
-        let left = self.left_undone();
+        let left = self.code_elsewhere();
+        let is_unfinished =
+            state.work.line_to_go_on_from().is_some_and(|it| it.line.status.is_unfinished());
         let compaction = state
             .work
             .compaction
             .as_ref()
             .filter(|saved| last.is_none_or(|last| last.id != saved.id));
-        let has_left = left.is_some() || compaction.is_some();
+        let has_left = is_unfinished || left.is_some() || compaction.is_some();
         self.add(NEXT_STEP, NAME, "list_lines", 0, left);
         if let Some(saved) = compaction {
             let head = say!(
@@ -360,7 +369,8 @@ impl BriefWriter<'_> {
         let summary = self
             .item("What was done:", "O que foi feito:")
             .quoting(&last.summary, whole(last))
-            .major();
+            .major()
+            .tier(self.retelling());
         let for_owner = last.human_summary.iter().map(|text| {
             self.item("For the project's owner:", "Para o dono do projeto:")
                 .quoting(text, whole(last))
@@ -373,17 +383,12 @@ impl BriefWriter<'_> {
                 language,
                 "It was handed to {}.",
                 "Foi passado para {}.",
-                name(&delivery.to)
+                agent_name(&delivery.to)
             ))
             .quoting(&delivery.message, "get_handoff_deliveries")
         });
-        let items: Vec<_> = [summary]
-            .into_iter()
-            .chain(self.extras(last))
-            .chain(handed_on)
-            .map(|it| it.tier(Tier::Core))
-            .chain(for_owner)
-            .collect();
+        let extras = self.extras(last).into_iter().chain(handed_on).map(|it| it.tier(Tier::Core));
+        let items: Vec<_> = [summary].into_iter().chain(extras).chain(for_owner).collect();
         self.add(NEXT_STEP, ["summary", "resumo"], whole(last), 0, items);
     }
 

@@ -7,7 +7,7 @@ use malote_base::{
 use malote_records::context::ERASED;
 
 use super::{BriefWriter, attention::ATTENTION};
-use crate::brief::budget::{BriefItem, Tier};
+use crate::brief::item::{BriefItem, Tier};
 
 impl BriefWriter<'_> {
     pub(super) fn workflow(&mut self) {
