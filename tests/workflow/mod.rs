@@ -1,5 +1,6 @@
 //! Stages and their gates, the commit guard, the handover files, and live sessions.
 
+mod checks;
 mod commit_guard;
 mod contracts;
 mod gates;

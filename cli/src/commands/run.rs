@@ -13,11 +13,14 @@ use std::{
 
 use clap::Args;
 use malote_agents::hooks;
-use malote_api::{Code, OpError, evidence::RecordRun, input::Id, tasks::GetTask};
+use malote_api::{
+    Code, OpError, checkpoints::CheckOutcome, evidence::RecordRun, input::Id, tasks::GetTask,
+};
 use malote_base::{
     BestEffort, Timestamp,
     platform::{Stop, process as system, process::Stops},
 };
+use malote_checks::{Line, Place};
 use malote_worktree::{Tree, Workplace};
 use serde_json::json;
 
@@ -34,6 +37,8 @@ use crate::{
 const KEPT_BYTES: usize = 33 << 10;
 /// A process that the command left running may hold its pipes open for ever.
 const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
+pub const UNKNOWN_RESULT: &str = "neither the exit code nor the output shows that the check \
+    ran and passed (run it with no pipe or command after it)";
 
 #[derive(Args)]
 pub struct RunCommand {
@@ -89,10 +94,12 @@ fn pass_on(
 }
 
 impl RunCommand {
-    /// Its exit code and the end of its output. A terminal is left to the command, unread.
-    async fn execute(&self, keeps_stdout: bool) -> io::Result<(u8, String)> {
-        let piped_unless =
-            |is_terminal: bool| if is_terminal { Stdio::inherit() } else { Stdio::piped() };
+    /// Its exit code and the end of its output. A terminal is left to the command, unread,
+    /// unless it `reads_all`.
+    async fn execute(&self, keeps_stdout: bool, reads_all: bool) -> io::Result<(u8, String)> {
+        let piped_unless = |is_terminal: bool| {
+            if is_terminal && !reads_all { Stdio::inherit() } else { Stdio::piped() }
+        };
         let mut stops = Stops::listen()?;
         let mut command = Command::new(&self.command[0]);
         command
@@ -163,7 +170,10 @@ impl RunCommand {
             .filter(|path| !path.is_empty())
             .map(|path| format!("cd {} && ", shell_words::quote(path)));
         let command = way.unwrap_or_default() + &shell_words::join(words);
-        let (code, output) = match self.execute(as_json).await {
+        // A check that is piped has no terminal anyway, and only its output tells how it went.
+        let reads_all = Line::read(&command, Place::default()).filters_a_check();
+        let has_terminal = (io::stdout().is_terminal() && !as_json) || io::stderr().is_terminal();
+        let (code, output) = match self.execute(as_json, reads_all).await {
             Ok(ran) => ran,
             Err(error) => {
                 let hint = "Nothing was recorded. For a pipe or a list of commands, use `malote \
@@ -193,6 +203,7 @@ impl RunCommand {
             exit_code: code.into(),
             duration_ms,
             output,
+            is_partly_unread: has_terminal && !reads_all,
             task_id: self.task,
             tree,
         };
@@ -207,8 +218,12 @@ impl RunCommand {
         };
         let (report, note) = match recorded {
             Ok(evidence) => {
+                let doubt = match evidence.check.outcome {
+                    CheckOutcome::Unknown => format!(", since {UNKNOWN_RESULT}"),
+                    _ => String::new(),
+                };
                 let note = format!(
-                    "recorded as evidence {:.8}: {}; {}",
+                    "recorded as evidence {:.8}: {}{doubt}; {}",
                     evidence.id,
                     word(evidence.check.outcome),
                     render::line(&evidence.explanation)

@@ -12,6 +12,7 @@ use malote_api::{
     workflow::{HasGatePassed, StepDetails, WorkflowMove},
 };
 use malote_base::Timestamp;
+use malote_checks::{Ending, Line, Place, Verdict};
 use malote_worktree::Tree;
 use serde::Serialize;
 
@@ -20,6 +21,7 @@ use super::{
     stacks::{self, StackCheck},
 };
 use crate::{
+    commands::run::UNKNOWN_RESULT,
     outcome::{Result, aside},
     render::{self, DIM, paint},
 };
@@ -53,6 +55,16 @@ struct Attempt {
     took: Duration,
 }
 
+/// Why a command has not passed, though it exited with 0.
+fn doubt(check: &StackCheck, output: &str) -> Option<String> {
+    let line = Line::read(&check.command, Place::default());
+    match line.judge(Ending::exited(0, output), 0).verdict {
+        Verdict::Passed => None,
+        Verdict::Failed => Some("exited with 0, but its output shows a failure".to_owned()),
+        Verdict::Unknown => Some(format!("exited with 0, but {UNKNOWN_RESULT}")),
+    }
+}
+
 async fn attempt(workflow: &WorkflowRun, check: &StackCheck) -> Attempt {
     let started = Instant::now();
     let seconds = workflow.pipeline.timeout_seconds;
@@ -69,7 +81,9 @@ async fn attempt(workflow: &WorkflowRun, check: &StackCheck) -> Attempt {
             None => {
                 (TIMED_OUT, Some(format!("timed out after {seconds} s, and was ended")), ran.output)
             }
-            Some(code) if code == 0 || Some(code) == check.idle_code => (0, None, ran.output),
+            Some(code) if code == 0 || Some(code) == check.idle_code => {
+                (0, doubt(check, &ran.output), ran.output)
+            }
             Some(code) => (code, Some(format!("failed with exit code {code}")), ran.output),
         },
     };
@@ -136,7 +150,9 @@ pub async fn run(workflow: &mut WorkflowRun, stage: Option<&Stage>) -> Result<Pa
     for check in &checks {
         // What does not compile has no tests to run.
         if !outcomes.iter().any(|(done, outcome)| {
-            done.stack == check.stack && outcome.code != 0 && !matches!(done.stack, "own" | "node")
+            done.stack == check.stack
+                && outcome.reason.is_some()
+                && !matches!(done.stack, "own" | "node")
         }) {
             outcomes.push((check, attempt(workflow, check).await));
         }
@@ -151,6 +167,7 @@ pub async fn run(workflow: &mut WorkflowRun, stage: Option<&Stage>) -> Result<Pa
             exit_code: outcome.code.into(),
             duration_ms: outcome.took.as_millis() as u64,
             output: outcome.output.clone(),
+            is_partly_unread: false,
             task_id: None,
             tree: tree.clone(),
         };
@@ -158,7 +175,7 @@ pub async fn run(workflow: &mut WorkflowRun, stage: Option<&Stage>) -> Result<Pa
     }
     let failed: Vec<_> = outcomes
         .iter()
-        .filter(|(_, outcome)| outcome.code != 0)
+        .filter(|(_, outcome)| outcome.reason.is_some())
         .map(|(check, outcome)| (*check, outcome))
         .collect();
     if !failed.is_empty() {

@@ -169,6 +169,9 @@ pub struct RecordRun {
     /// The end of what it printed.
     #[schemars(length(min = 0))]
     pub output: String,
+    /// Whether some of that went to a terminal, and was not read.
+    #[serde(default)]
+    pub is_partly_unread: bool,
     /// Defaults to the task that the caller holds.
     pub task_id: Option<String>,
     /// What differed from the last commit, and the hash of the whole.

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Raise it whenever a fold or a state table changes, so that stores rebuild.
-const PROJECTION_VERSION: u32 = 9;
+const PROJECTION_VERSION: u32 = 10;
 
 /// The local tables of which the store keeps a second copy.
 const SPARED: [&str; 14] = [

@@ -5,46 +5,34 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use regex::Regex;
+use malote_checks::{Command, Line, Place};
 
-/// A redirection, a word with its quotes, or a sign that ends a command.
-const TOKEN: &str =
-    r#"(?s)[0-9&]?>[>|&]?|(?:[^ \t\r\n;&|<>()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|[;&|<()\n]"#;
-/// Programs, and commands of git, that only look.
+/// Programs, and commands of git, that only look or move about.
 const READERS: &str = "
     ls cat head tail wc grep rg find fd tree pwd echo printf stat file diff sed awk sort test
-    status log show branch rev-parse blame ls-files";
+    status log show branch rev-parse blame ls-files cd pushd popd";
+/// Formatters that rewrite the files they are given, if they have one of these flags.
+const REWRITERS: [(&str, &str); 5] = [
+    ("gofmt", "-w"),
+    ("goimports", "-w"),
+    ("prettier", "--write"),
+    ("clang-format", "-i"),
+    ("shfmt", "-w"),
+];
 
 #[derive(Default)]
 pub(super) struct Effects {
     pub files: Vec<PathBuf>,
     /// The last folder that it went to and may have changed.
     pub visit: Option<FolderVisit>,
+    /// If it has a check: the top of its work tree, and the folder that it began in.
+    pub check_place: Option<(String, String)>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct FolderVisit {
     pub folder: PathBuf,
     pub has_committed: bool,
-}
-
-/// Without the texts that `<<` brings in, which are not commands.
-fn without_documents(command: &str) -> String {
-    let mut kept = String::new();
-    let mut end = None;
-    for line in command.lines() {
-        if let Some(word) = end {
-            end = (line.trim() != word).then_some(word);
-            continue;
-        }
-        kept.extend([line, "\n"]);
-        end = line.split_once("<<").and_then(|(_, rest)| {
-            let rest = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-            let word = rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
-            word.filter(|word| word.starts_with(|letter: char| !letter.is_ascii_digit()))
-        });
-    }
-    kept.replace("\\\n", " ")
 }
 
 fn resolve(folder: &Path, word: &str) -> PathBuf {
@@ -60,71 +48,91 @@ fn is_scratch(file: &Path) -> bool {
         || file.parent().is_some_and(|it| it == env::temp_dir() || it == Path::new("/tmp"))
 }
 
+/// A client may name the folder that a line has left it in, and not the one that it began in.
+fn true_start<'a>(line: &Line, start: &'a Path) -> &'a Path {
+    let target = line.commands.iter().find_map(|command| match &command.words[..] {
+        [program, target] if program == "cd" => Some(Path::new(target.trim_start_matches("./"))),
+        _ => None,
+    });
+    let is_there = |it: &&Path| it.is_relative() && start.ends_with(it) && !start.join(it).is_dir();
+    let depth = target.filter(is_there).map_or(0, |it| it.components().count());
+    start.ancestors().nth(depth).unwrap_or(start)
+}
+
 impl Effects {
     /// The command began in `start`, and its client is in `folder`.
     pub fn of(command: &str, start: &Path, folder: &Path) -> Self {
+        let read =
+            |start: &Path| Line::read(command, Place { root: "", start: &start.to_string_lossy() });
+        let line = read(start);
+        let began = true_start(&line, start);
+        let line = if began == start { line } else { read(began) };
         let mut effects = Self::default();
-        let Ok(token) = Regex::new(TOKEN) else { return effects };
-        let command = without_documents(command);
-        let unquoted = |word: &str| shell_words::split(word).ok().and_then(|mut it| it.pop());
-        let mut here = start.to_owned();
-        let mut outer = Vec::new();
-        let mut words = Vec::new();
-        let mut tokens = token.find_iter(&command).map(|found| found.as_str());
-        while let Some(token) = tokens.next() {
-            let sign = token.strip_prefix(|it: char| it == '&' || it.is_ascii_digit());
-            match token {
-                _ if sign.unwrap_or(token).starts_with('>') => {
-                    let target = tokens.next().and_then(unquoted);
-                    effects.files.extend(target.map(|word| resolve(&here, &word)));
-                }
-                "<" => drop(tokens.find(|&next| next != "<")),
-                ";" | "&" | "|" | "\n" | "(" | ")" => {
-                    effects.run(&std::mem::take(&mut words), &mut here, folder);
-                    match token {
-                        "(" => outer.push(here.clone()),
-                        ")" => here = outer.pop().unwrap_or(here),
-                        _ => {}
-                    }
-                }
-                word => words.extend(unquoted(word)),
-            }
+        for command in &line.commands {
+            let here = Path::new(&command.folder);
+            effects.follow(
+                command,
+                if here == start || here.is_dir() { here } else { start },
+                folder,
+            );
         }
-        effects.files.retain(|file| file.is_file() && !is_scratch(file));
+        effects.files.retain(|file| !is_scratch(file));
+        effects.check_place = line.has_check().then(|| {
+            // A folder that is gone may have been a work tree inside another.
+            let root = folder.ancestors().find(|it| it.join(".git").exists() || !it.exists());
+            let text = |path: &Path| path.to_string_lossy().into_owned();
+            (text(root.unwrap_or(folder)), text(began))
+        });
         effects
     }
 
-    /// Follows one simple command.
-    fn run(&mut self, words: &[String], here: &mut PathBuf, home: &Path) {
-        let is_prefix = |word: &&str| {
-            word.contains('=') || ["sudo", "env", "do", "then", "else", "{", "}"].contains(word)
+    fn wrote(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.files.extend(files.into_iter().filter(|file| file.is_file()));
+    }
+
+    /// Files that are gone can be told from other words only by their looks.
+    fn removed(&mut self, files: &[PathBuf], home: &Path) {
+        let is_named = |file: &&PathBuf| {
+            file.starts_with(home)
+                && file.extension().is_some()
+                && !file.to_string_lossy().contains(['*', '?', '{', '$', '`'])
         };
-        let words: Vec<_> = words.iter().map(String::as_str).skip_while(is_prefix).collect();
+        self.files.extend(files.iter().filter(is_named).filter(|it| !it.exists()).cloned());
+    }
+
+    fn follow(&mut self, command: &Command, here: &Path, home: &Path) {
+        self.wrote(command.writes.iter().map(|word| resolve(here, word)));
+        let words: Vec<_> = command.words.iter().map(String::as_str).collect();
         let (folder, program, arguments) = match words[..] {
             [] => return,
-            ["cd" | "pushd", .., target] => {
-                *here =
-                    Some(resolve(here, target)).filter(|it| it.is_dir()).unwrap_or(here.clone());
-                return;
-            }
             ["git", "-C", target, command, ref rest @ ..] => (resolve(here, target), command, rest),
             ["git", program, ref rest @ ..] | [program, ref rest @ ..] => {
-                (here.clone(), program, rest)
+                (here.to_owned(), program, rest)
             }
         };
         let (flags, names): (Vec<&str>, Vec<&str>) =
             arguments.iter().partition(|word| word.starts_with('-'));
-        let paths: Vec<_> = names.iter().map(|name| resolve(&folder, name)).collect();
+        let paths = || names.iter().map(|name| resolve(&folder, name)).collect::<Vec<_>>();
         let is_in_place = |flag: &&str| {
             flag.starts_with("--in-place") || (!flag.starts_with("--") && flag.contains('i'))
         };
-        match (program, paths.split_last()) {
-            ("tee" | "touch", _) => self.files.extend(paths),
-            ("sed" | "perl", _) if flags.iter().any(is_in_place) => self.files.extend(paths),
-            ("cp" | "mv", Some((target, sources))) if target.is_dir() => self
-                .files
-                .extend(sources.iter().filter_map(|it| Some(target.join(it.file_name()?)))),
-            ("cp" | "mv", Some((target, _))) => self.files.push(target.clone()),
+        let is_git = words[0] == "git";
+        match program {
+            "tee" | "touch" => self.wrote(paths()),
+            "sed" | "perl" if flags.iter().any(is_in_place) => self.wrote(paths()),
+            // What is removed by force is mostly what a build or a test has left.
+            "rm" if is_git || flags.is_empty() => self.removed(&paths(), home),
+            "cp" | "mv" => {
+                let paths = paths();
+                match paths.split_last() {
+                    Some((target, sources)) if target.is_dir() => self
+                        .wrote(sources.iter().filter_map(|it| Some(target.join(it.file_name()?)))),
+                    last => self.wrote(last.map(|(target, _)| target.clone())),
+                }
+            }
+            _ if flags.iter().any(|flag| REWRITERS.contains(&(program, flag))) => {
+                self.wrote(paths());
+            }
             _ => {}
         }
         if folder != home && !READERS.split_whitespace().any(|reader| reader == program) {

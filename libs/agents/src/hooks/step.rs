@@ -68,7 +68,12 @@ pub struct CommandRun {
     pub command: String,
     pub failed: Option<bool>,
     pub exit_code: Option<u32>,
+    /// Of a command that failed, or that has a check.
     pub output: Option<String>,
+    /// Of one that has a check: the folder that it began in. By default, the top of its work tree.
+    pub folder: Option<String>,
+    /// The top of the work tree that its client was in.
+    pub root: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,10 +98,6 @@ pub struct CommandOutcome {
 }
 
 impl CommandOutcome {
-    pub(crate) fn passed() -> Self {
-        Self { failed: Some(false), ..Self::default() }
-    }
-
     pub(crate) fn failed(exit_code: Option<u32>, output: &str) -> Self {
         Self { failed: Some(true), exit_code, output: tail(output) }
     }
@@ -150,8 +151,16 @@ impl Step {
     pub(crate) fn command(line: &str, start: &Path, folder: &Path, end: CommandOutcome) -> Self {
         let CommandOutcome { failed, exit_code, output } = end;
         let effects = Effects::of(line, start, folder);
+        let output = output.filter(|_| failed == Some(true) || effects.check_place.is_some());
+        // A line that stays at the top of its work tree, and does not name it, needs neither.
+        let matters = |(root, start): &(String, String)| {
+            let names_root = line.contains(root) || output.iter().any(|it| it.contains(root));
+            root != start || names_root || ["..", "~", "$", ":"].iter().any(|it| line.contains(it))
+        };
+        let (root, folder) = effects.check_place.filter(matters).unzip();
+        let run = |command| CommandRun { command, failed, exit_code, output, folder, root };
         Self {
-            ran: head(line).map(|command| CommandRun { command, failed, exit_code, output }),
+            ran: head(line).map(run),
             files: real_paths(effects.files),
             visit: effects.visit,
             ..Self::default()

@@ -66,7 +66,13 @@ pub fn said(moment: HookMoment, text: &str) -> Option<Step> {
 /// A run of `make test`.
 pub fn ran(failed: Option<bool>, code: Option<u32>, output: Option<&str>) -> Option<CommandRun> {
     let output = output.map(str::to_owned);
-    Some(CommandRun { command: "make test".into(), failed, exit_code: code, output })
+    Some(CommandRun {
+        command: "make test".into(),
+        failed,
+        exit_code: code,
+        output,
+        ..Default::default()
+    })
 }
 
 /// A plan of one item, "Test", which is under way.

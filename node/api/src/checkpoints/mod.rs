@@ -84,6 +84,7 @@ pub enum CheckOutcome {
     Passed,
     Failed,
     NotRun,
+    Unknown,
 }
 
 impl CheckOutcome {
@@ -92,6 +93,7 @@ impl CheckOutcome {
             Self::Passed => language.pick("passed", "passou"),
             Self::Failed => language.pick("FAILED", "FALHOU"),
             Self::NotRun => language.pick("not run", "não executado"),
+            Self::Unknown => language.pick("result unknown", "resultado desconhecido"),
         }
     }
 }

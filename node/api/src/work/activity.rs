@@ -71,8 +71,10 @@ pub struct HookReaction {
 impl RecordActivity {
     /// This comes before any text is clipped, since a part of a secret would not be found.
     pub fn mask(&mut self, detector: &Detector) {
-        let ran =
-            self.ran.iter_mut().flat_map(|ran| ran.output.iter_mut().chain([&mut ran.command]));
+        let ran = self.ran.iter_mut().flat_map(|ran| {
+            let optional = [&mut ran.output, &mut ran.folder, &mut ran.root];
+            optional.into_iter().flatten().chain([&mut ran.command])
+        });
         let items = self.plan.iter_mut().flatten();
         let plan =
             items.flat_map(|item| [&mut item.id, &mut item.text, &mut item.status]).flatten();

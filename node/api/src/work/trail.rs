@@ -1,6 +1,7 @@
 //! The steps of a trail.
 
 pub use malote_agents::hooks::PlanItem;
+pub use malote_checks::CheckRun;
 use malote_store::Timestamp;
 use malote_worktree::OmissionReason;
 use schemars::JsonSchema;
@@ -42,13 +43,17 @@ pub struct TrailStep {
     pub text: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub question: String,
-    /// Absent if the client does not say.
+    /// By its exit code and its output together. Absent if they do not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<u32>,
+    /// Of a failure: the lines that explain it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
+    /// The tests, builds and linters in a command.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub plan: Vec<PlanItem>,
     /// Of an edit or a command: why no snapshot will take what it wrote to another machine.
@@ -69,6 +74,7 @@ impl TrailStep {
             failed: None,
             exit_code: None,
             output: String::new(),
+            checks: Vec::new(),
             plan: Vec::new(),
             unsaved: None,
             dropped: None,

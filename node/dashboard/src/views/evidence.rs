@@ -4,7 +4,7 @@
 //! shield.
 
 use malote_api::{
-    checkpoints::CheckOutcome::{Failed, NotRun, Passed},
+    checkpoints::CheckOutcome::{Failed, NotRun, Passed, Unknown},
     evidence::{Artifact, Evidence, EvidenceLevel, Freshness, GetEvidence},
     input::Id,
 };
@@ -38,6 +38,7 @@ fn verdict(p: &Page, it: &Evidence) -> (Icon, &'static str, &'static str) {
             (Icon::Said, "hearsay bad", p.t("Reported as failed", "Relato: falhou"))
         }
         (NotRun, ..) => (Icon::Said, "hearsay", p.t("Not run", "Não rodou")),
+        (Unknown, ..) => (Icon::Warning, "warn", p.t("Result unknown", "Resultado desconhecido")),
     }
 }
 

@@ -6,6 +6,7 @@
 mod freshness;
 pub mod operations;
 pub mod restore;
+mod rules;
 mod runs;
 
 use malote_api::{
@@ -16,10 +17,12 @@ use malote_api::{
     },
 };
 use malote_base::say;
+use malote_checks::{CheckRun, Verdict};
 use malote_store::{
     Applied, Entry, Fact, Origin, Projection, Prose, RecordId, Table, Timestamp, View,
 };
 use malote_worktree::Tree;
+pub(crate) use rules::has_passed;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -64,6 +67,8 @@ struct RunResult {
     duration_ms: u64,
     /// The work tree that it ran on, and its hash.
     tree: Option<(Tree, String)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<CheckRun>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -326,9 +331,9 @@ pub fn show_id(context: &Context<'_>, id: RecordId) -> Result<Evidence> {
 }
 
 /// What bears on a task, or on the project: for each command, the newest record that covers this
-/// checkout, or else the newest. They are taken from the last `most` reports and runs, and the last
-/// run of `most` commands. The number is of the older reports and commands, which were not looked
-/// at.
+/// checkout, or else the newest; but no failure whose check has passed since in another spelling.
+/// They are taken from the last `most` reports and runs, and the last run of `most` commands. The
+/// number is of the older reports and commands, which were not looked at.
 pub fn latest(
     context: &Context<'_>,
     task: Option<RecordId>,
@@ -348,8 +353,23 @@ pub fn latest(
         .collect::<malote_store::Result<Vec<_>>>()?;
     rows.sort_by_key(|row| (std::cmp::Reverse(row.origin.order), row.position));
     let mut latest: Vec<Evidence> = Vec::new();
+    // Each with whether it was observed, and whether it is stale.
+    let mut passes = Vec::<(CheckRun, bool, bool)>::new();
     for row in rows {
+        let checks = rules::checks_of(context, &row)?;
         let evidence = show(context, row)?;
+        let is_observed = evidence.checkpoint_id.is_none();
+        let is_current = evidence.freshness == Freshness::CoversCurrent;
+        let weighty = passes.iter().filter(|&&(_, was_observed, is_stale)| {
+            (was_observed || !is_observed) && !(is_stale && is_current)
+        });
+        let is_cleared = rules::are_cleared(&checks, &Vec::from_iter(weighty.map(|it| &it.0)));
+        let passed =
+            checks.into_iter().filter(|it| it.verdict == Verdict::Passed && !evidence.late);
+        passes.extend(passed.map(|it| (it, is_observed, evidence.freshness == Freshness::Stale)));
+        if is_cleared {
+            continue;
+        }
         match latest.iter_mut().find(|newer| newer.check.command == evidence.check.command) {
             None => latest.push(evidence),
             // A report must not hide a run of this very code, nor a run in another work tree.
@@ -404,29 +424,4 @@ pub fn stale_on(context: &Context<'_>, task: RecordId) -> Result<Vec<Evidence>> 
         }
     }
     Ok(stale)
-}
-
-/// Whether the last run of a command on a tree passed.
-pub(crate) fn has_passed(context: &Context<'_>, command: &str, tree: &str) -> Result<Option<bool>> {
-    let view = context.view;
-    let is_it = |seen: &RunResult| {
-        seen.check.command == command && seen.tree.as_ref().is_some_and(|(_, hash)| hash == tree)
-    };
-    let mut last = None;
-    for digests in [Some(runs::Digests::of(command, Some(tree))), None] {
-        for run in runs::with_digests(view, digests)? {
-            let (order, id) = run?;
-            if last.is_some_and(|(newer, _)| newer > order) {
-                break;
-            }
-            let EvidenceSource::Run(seen, _) = view.require(EVIDENCE, id)?.source else { continue };
-            // A run that cannot be read may be a failure of this very command.
-            let seen = view.read(seen)?;
-            if seen.as_ref().is_none_or(is_it) && !view.is_late(order)? {
-                last = Some((order, seen.is_some_and(|seen| seen.exit_code == 0)));
-                break;
-            }
-        }
-    }
-    Ok(last.map(|(_, has_passed)| has_passed))
 }

@@ -10,13 +10,14 @@ use malote_api::{
     input::Id,
 };
 use malote_base::fit;
+use malote_checks::{Ending, Judgement, Line, Place, Verdict};
 use malote_store::RecordId;
 
 use super::{
     ArtifactsBound, CrossChecked, EVIDENCE, EvidenceRow, LISTS, Observed, RunResult, declared,
     id_of, runs::Digests, show, show_id, verifications,
 };
-use crate::{Context, Writing, checkpoints, tasks};
+use crate::{Context, Writing, checkpoints, projects, tasks};
 
 const LONGEST_OUTPUT: usize = 2000;
 const LONGEST_COMMAND: usize = 2000;
@@ -132,6 +133,17 @@ pub fn cross_check_evidence(
     Ok(row.id)
 }
 
+/// A run's command begins at the top of its work tree.
+fn judge(context: &Context<'_>, run: &RecordRun) -> Result<Judgement> {
+    let root = projects::checkout(context)?.map(|it| it.root.display().to_string());
+    let root = root.as_deref().unwrap_or_default();
+    let ending = Ending {
+        is_partly_unread: run.is_partly_unread,
+        ..Ending::exited(run.exit_code, &run.output)
+    };
+    Ok(Line::read(&run.command, Place { root, start: root }).judge(ending, 0))
+}
+
 pub fn record_run(
     context: &Context<'_>,
     writing: &mut Writing,
@@ -141,14 +153,19 @@ pub fn record_run(
     if context.view.get(EVIDENCE, id)?.is_none() {
         let named = tasks::find_id(context.view, run.task_id.as_deref().map(Id::new).as_ref())?;
         let task = named.or(tasks::held_tasks(context)?.last().map(|task| task.id));
-        let outcome = if run.exit_code == 0 { CheckOutcome::Passed } else { CheckOutcome::Failed };
+        let Judgement { verdict, checks, .. } = judge(context, &run)?;
+        let outcome = match verdict {
+            Verdict::Passed => CheckOutcome::Passed,
+            Verdict::Failed => CheckOutcome::Failed,
+            Verdict::Unknown => CheckOutcome::Unknown,
+        };
         let check = ReportedCheck {
             command: fit::clip(&run.command, LONGEST_COMMAND),
             outcome,
             details: fit::tail(&run.output, LONGEST_OUTPUT),
         };
         let tree = run.tree.as_ref().map(|(_, hash)| hash.as_str());
-        let digests = Some(Digests::of(&check.command, tree));
+        let digests = Some(Digests::of(&check.command, tree, checks.iter().map(|it| &it.check)));
         let seen = writing.text(
             id,
             &RunResult {
@@ -156,6 +173,7 @@ pub fn record_run(
                 exit_code: run.exit_code,
                 duration_ms: run.duration_ms,
                 tree: run.tree,
+                checks,
             },
         );
         writing.fact(&Observed { id, task, seen, digests });

@@ -14,8 +14,9 @@ pub fn run(draft: &mut Draft, id: RecordId, task: Option<RecordId>, record: &Val
         exit_code: record["exitCode"].as_u64().unwrap_or(0).try_into().unwrap_or(u32::MAX),
         duration_ms: record["durationMs"].as_u64().unwrap_or(0),
         tree: None,
+        checks: Vec::new(),
     };
-    let digests = Some(runs::Digests::of(&seen.check.command, None));
+    let digests = Some(runs::Digests::of(&seen.check.command, None, [].into_iter()));
     let seen = draft.text(id, &seen);
     draft.fact(&Observed { id, task, seen, digests });
     Ok(())

@@ -5,6 +5,7 @@ use malote_api::{
     checkpoints::{CheckOutcome, Checkpoint, ReportedCheck},
     work::trail::{StepKind, TrailStep},
 };
+use malote_checks::{Verdict, is_check};
 use malote_records::{
     Context,
     checkpoints::{self, CheckpointSaved},
@@ -35,7 +36,7 @@ pub(super) enum Act {
     Edit,
     Plan,
     CutOff,
-    /// A command of a trail, if its client told how it ended.
+    /// A check in a trail, if it is known how it went.
     Command {
         command: String,
         passed: bool,
@@ -69,7 +70,11 @@ impl Act {
             (StepKind::Plan, _) => Self::Plan,
             (StepKind::CutOff, _) => Self::CutOff,
             (StepKind::Command, Some(failed)) => {
-                Self::Command { command: step.text, passed: !failed }
+                let verdict = if failed { Verdict::Failed } else { Verdict::Passed };
+                let is_old = step.checks.is_empty() && is_check(&step.text);
+                let telling = step.checks.into_iter().rfind(|run| run.verdict == verdict);
+                let command = telling.map(|run| run.words).or(is_old.then_some(step.text));
+                command.map_or(Self::Step, |command| Self::Command { command, passed: !failed })
             }
             _ => Self::Step,
         }
@@ -78,7 +83,8 @@ impl Act {
     fn of_check(check: &ReportedCheck) -> Option<Self> {
         let command = check.command.clone();
         let passed = check.outcome == CheckOutcome::Passed;
-        (check.outcome != CheckOutcome::NotRun).then_some(Self::Evidence { command, passed })
+        (passed || check.outcome == CheckOutcome::Failed)
+            .then_some(Self::Evidence { command, passed })
     }
 }
 

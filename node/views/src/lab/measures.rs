@@ -7,7 +7,6 @@ use malote_api::{
     lab::{BriefCoverage, Coverage, Hands, MeasuredChange, Pace, Pieces, Regression},
     served::{Carried, Piece, ServedContext},
 };
-use malote_checks::is_check;
 use malote_records::{Context, governance::GovernedKind};
 use malote_store::{RecordId, Timestamp};
 
@@ -64,8 +63,9 @@ fn standing(change: &ChangeOfHands<'_>, before: &[&LabEvent], wanted: GovernedKi
 /// Its command, and whether it passed.
 fn check(event: &LabEvent) -> Option<(&str, bool)> {
     match &event.act {
-        Act::Evidence { command, passed } => Some((command, *passed)),
-        Act::Command { command, passed } if is_check(command) => Some((command, *passed)),
+        Act::Evidence { command, passed } | Act::Command { command, passed } => {
+            Some((command, *passed))
+        }
         _ => None,
     }
 }

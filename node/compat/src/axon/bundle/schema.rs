@@ -111,7 +111,7 @@ const UPDATED: BundleField = field("updatedAt", Date);
 const VERSION: BundleField = field("version", Int(0));
 const LINES: Type = List(&checked(2000, 2000), 50);
 const NOTES: Type = List(&text(500), 50);
-const OUTCOME: Type = word(&["passed", "failed", "not_run"]);
+const OUTCOME: Type = Word(&["passed", "failed", "not_run", "unknown"], 3);
 const OF_DECISION: Type = word(&["proposed", "accepted", "superseded", "revoked"]);
 const OF_BLOCKER: Type = word(&["open", "mitigated", "resolved", "accepted_risk"]);
 
