@@ -10,23 +10,29 @@ const LONGEST_PLAIN_LINE: usize = 300;
 const FEWEST_WORDS_IN_A_RUN: usize = 4;
 /// A command, a path or the like between two sentences is a part of what they say.
 const LONGEST_ASIDE: usize = 160;
+const MOST_STRAYS: usize = 4;
 /// How often lines must be alike to be a program's: in all but their numbers, or in their start.
 const FEWEST_REPEATS: usize = 3;
 const FEWEST_LIKE_STARTS: usize = 8;
 
 /// Words that people use, and programs seldom do. In order, for a binary search.
 pub(super) const PERSONAL_WORDS: &[&str] = &[
-    "also", "always", "don't", "dont", "faça", "favor", "fix", "how", "i", "i'd", "i'm", "i've",
+    "also", "always", "don't", "dont", "favor", "faça", "fix", "how", "i", "i'd", "i'm", "i've",
     "instead", "it's", "keep", "let's", "me", "my", "never", "nunca", "não", "our", "please",
-    "pls", "quero", "thanks", "we", "what", "why", "você",
+    "pls", "quero", "thanks", "você", "we", "what", "why",
 ];
+/// First words of an order, or of a sentence that goes on from another.
+const OPENERS: &str = "
+    add after and avoid before but can change check could delete do ensure here ignore implement
+    leave look make move note now ok only remove rename replace revert rewrite skip so stop then
+    this try update use write";
 /// First words of a program's line.
 const LOG_WORDS: &str = "
     DEBUG INFO WARN WARNING ERROR FATAL TRACE FAIL FAILED PASS PASSED E Traceback Caused npm
     error: Error: warning: Warning: fatal: hint: note: help: remote: panic: thread diff index";
-const LOG_STARTS: [&str; 18] = [
+const LOG_STARTS: [&str; 19] = [
     "+", "@@", "---", "===", "___", "{", "}", "]", "\"", "//", "/*", "$ ", "|", "<", "```", "✓",
-    "✗", "error[",
+    "✗", "# ", "error[",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +75,7 @@ pub(super) fn parts_of(prompt: &str) -> Vec<Part> {
     }
     discount_repeats(prompt, &mut parts);
     settle_doubts(prompt, &mut parts);
+    take_in_strays(prompt, &mut parts);
     take_in_asides(prompt, &mut parts);
     parts
 }
@@ -151,7 +158,7 @@ fn is_personal(word: &str) -> bool {
 fn list_item(line: &str) -> Option<&str> {
     let (mark, text) = line.trim_start().split_once(' ')?;
     let number = mark.strip_suffix(['.', ')']).filter(|it| it.parse::<u8>().is_ok());
-    let is_mark = number.is_some() || ["-", "*", "•", "#", "##", "###", "####"].contains(&mark);
+    let is_mark = number.is_some() || ["-", "*", "•", "##", "###", "####"].contains(&mark);
     (is_mark && !text.starts_with(' ')).then_some(text)
 }
 
@@ -171,6 +178,9 @@ fn kind_of(line: &str) -> Kind {
         words += usize::from(word.is_some());
         has_personal_word |= word.is_some_and(is_personal);
     }
+    let first = text.split([' ', ',']).next().unwrap_or_default();
+    has_personal_word |= words >= FEWEST_WORDS_IN_A_RUN
+        && OPENERS.split_ascii_whitespace().any(|opener| opener.eq_ignore_ascii_case(first));
     let is_indented = item.is_none() && (line.starts_with('\t') || line.starts_with("   "));
     let fewest_in_ten = if has_personal_word { 4 } else { 6 };
     let is_wordy = words > 0 && words * 10 >= tokens * fewest_in_ten;
@@ -188,11 +198,15 @@ fn is_a_programs(text: &str, is_item: bool) -> bool {
     let has_a_place = digits >= 4 && first.contains([':', '-', '/'])
         || digits > 0 && first.ends_with(':') && first.contains('.');
     let is_in_a_diff = !is_item && text.starts_with('-');
-    let is_quotation = text.starts_with('"') && !text.contains("\":") && !text.ends_with(',');
+    let is_quotation = text.starts_with('"')
+        && !text.starts_with("\"\"")
+        && !text.contains("\":")
+        && !text.ends_with(',');
+    let is_short = text.split(' ').nth(FEWEST_WORDS_IN_A_RUN).is_none();
     has_a_place
         || is_in_a_diff
         || text.ends_with(['{', '}', '[', '('])
-        || text.ends_with(");")
+        || text.ends_with(';') && !is_item && (text.contains(['(', '=', ':']) || is_short)
         || first.ends_with("Error:")
         || first.starts_with('[') && first != "[Image" && !is_item
         || LOG_STARTS.iter().any(|start| text.starts_with(start)) && !is_quotation
@@ -259,6 +273,18 @@ fn settle_doubts(prompt: &str, parts: &mut [Part]) {
         if is_at_an_end || run.iter().any(is_sure) || has_own_lines && is_apart(before, after) {
             run.iter_mut().for_each(|part| part.kind = Kind::Words);
         }
+    }
+}
+
+/// Where pastes have hardly any line that reads like a sentence, the few may well be the person's.
+fn take_in_strays(prompt: &str, parts: &mut [Part]) {
+    let is_stray = |part: &&mut Part| {
+        let mut words = prompt[part.range.clone()].split_ascii_whitespace();
+        part.kind == Kind::Doubtful && words.nth(FEWEST_WORDS_IN_A_RUN - 1).is_some()
+    };
+    let strays: Vec<_> = parts.iter_mut().filter(is_stray).collect();
+    if strays.len() <= MOST_STRAYS {
+        strays.into_iter().for_each(|part| part.kind = Kind::Words);
     }
 }
 

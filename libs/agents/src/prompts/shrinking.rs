@@ -45,8 +45,9 @@ pub fn shrink(prompt: &str, bytes: usize) -> String {
         kept.share(&errors, room / 10, Ends::Start);
     }
     kept.share(&words, kept.room, Ends::MostlyStart);
-    kept.share(&errors, kept.room.min(kept.room / 2 + SHORTEST_SHARE), Ends::Start);
-    kept.share(&doubtful, kept.room / 2, Ends::Start);
+    for lines in [doubtful, errors] {
+        kept.share(&lines, kept.room.min(kept.room / 3 + SHORTEST_SHARE), Ends::Start);
+    }
     kept.share(&pastes, kept.room, Ends::MostlyEnd);
     kept.text()
 }
@@ -132,7 +133,7 @@ impl Kept<'_> {
         let is_tight = share < 2 * SHORTEST_SHARE;
         let start_bytes = match ends {
             Ends::Start => return self.keep(self.start_of(passage, share)),
-            Ends::MostlyStart if is_tight && !goes_on => {
+            Ends::MostlyStart if is_tight && !goes_on && passage.end < self.prompt.len() => {
                 return self.keep(self.start_of(passage, share));
             }
             _ if is_tight => 0,

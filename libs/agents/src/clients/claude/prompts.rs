@@ -48,6 +48,22 @@ pub fn request(prompt: &str, is_local: bool) -> Option<Step> {
     (!command_name(prompt).is_some_and(steers)).then(|| Step::request(prompt))
 }
 
+/// A compaction's summary, without what the client tells the agent before and after it.
+pub fn summary(text: &str) -> &str {
+    const ENDINGS: [&str; 4] = [
+        "\nIf you need specific details from before compaction",
+        "\nPlease continue the conversation from where",
+        "\nContinue the conversation from where",
+        "\nRecent messages are preserved verbatim",
+    ];
+    let has_preface = text.starts_with("This session is being continued");
+    let text = text.split_once('\n').filter(|_| has_preface).map_or(text, |(_, rest)| rest);
+    // Early versions leave the model's analysis before it.
+    let text = text.split_once("\nSummary:\n").map_or(text, |(_, rest)| rest);
+    let end = ENDINGS.iter().filter_map(|ending| text.rfind(ending)).min();
+    text[..end.unwrap_or(text.len())].trim_start_matches("Summary:")
+}
+
 /// The client's word that something in the background has ended.
 pub struct Notice<'a> {
     pub task: &'a str,

@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::limits::usage_limit;
 use crate::hooks::{
     HookMoment, Step,
     tests::{Session, one_item_plan, ran, said},
@@ -74,4 +75,68 @@ fn a_limit_is_known_from_the_failure_hook_or_else_from_the_transcript() {
     assert_eq!(session.moment("SessionEnd", json!({})), Some(HookMoment::UsageLimit));
     session.write_transcript(&[limit, json!({ "type": "assistant" })]);
     assert_eq!(session.moment("SessionEnd", json!({})), Some(HookMoment::End));
+}
+
+#[test]
+fn only_a_usage_limit_is_one() {
+    let cases = [
+        (Some("rate_limit"), "You've hit your monthly spend limit · raise it at claude.ai", true),
+        (Some("rate_limit"), "API Error: Request rejected (429) · Usage limit reached.", true),
+        (Some("billing_error"), "Credit balance is too low", true),
+        (None, "Claude AI usage limit reached|1772400000", true),
+        (Some("rate_limit"), "API Error: Extra usage is required for 1M context", false),
+        (Some("rate_limit"), "Server is limiting requests (not your usage limit)", false),
+        (Some("rate_limit"), "API Error: Request rejected (429) · Too many tokens a minute", false),
+        (Some("invalid_request"), "Context limit reached", false),
+        (None, "API Error: 500", false),
+    ];
+    let session = Session::of("claude");
+    for (error, text, is_limit) in cases {
+        let payload = json!({ "error": error, "last_assistant_message": text });
+        assert_eq!(session.moment("StopFailure", payload).is_some(), is_limit, "{text}");
+    }
+}
+
+#[test]
+fn a_reset_is_the_next_time_that_fits_its_words() {
+    // A Thursday, and 21:30 in Madrid.
+    let at = "2026-12-31T20:30:00Z".parse::<jiff::Timestamp>().unwrap().into();
+    let reset = |mut failure: serde_json::Value, text: &str| {
+        failure["error"] = "rate_limit".into();
+        let resets_at = usage_limit(&failure, text, at).unwrap().quota?.resets_at?;
+        Some(format!("{:.16}", resets_at.to_string()))
+    };
+    let cases = [
+        ("resets 10pm (Europe/Madrid)", "2026-12-31T21:00"),
+        ("resets 9pm (Europe/Madrid)", "2027-01-01T20:00"),
+        ("resets 9:28pm (Europe/Madrid)", "2026-12-31T20:28"),
+        ("resets 12am (UTC)", "2027-01-01T00:00"),
+        ("resets 12:20 PM (America/Sao_Paulo) · progress saved", "2027-01-01T15:20"),
+        ("resets Jan 3, 2027, 5am (Asia/Tokyo)", "2027-01-02T20:00"),
+        ("resets Apr 2 at 10am (Europe/Madrid)", "2027-04-02T08:00"),
+        ("resets Mon 09:00 (UTC)", "2027-01-04T09:00"),
+        ("Your limit will reset at 11pm (UTC).", "2026-12-31T23:00"),
+        ("Claude AI usage limit reached|1798761600", "2027-01-01T00:00"),
+    ];
+    for (text, time) in cases {
+        assert_eq!(reset(json!({}), text).as_deref(), Some(time), "{text}");
+    }
+    let stated = json!({ "resetsAt": 1_798_761_600 });
+    let nested = json!({ "apiErrorParams": { "rate_limit_info": stated } });
+    for failure in [json!({ "quotaLimits": stated }), nested] {
+        assert_eq!(reset(failure, "resets 3am (UTC)").unwrap(), "2027-01-01T00:00");
+    }
+    for text in ["resets 9pm (Nowhere/Else)", "resets soon", "resets Feb 31, 1am (UTC)"] {
+        assert_eq!(reset(json!({}), text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_session_says_how_it_begins_and_ends() {
+    let session = Session::of("claude");
+    for (source, is_resumed) in [("startup", false), ("compact", false), ("resume", true)] {
+        let start = session.event("SessionStart", json!({ "source": source })).unwrap();
+        assert_eq!(start.is_resumed, is_resumed);
+    }
+    assert_eq!(session.moment("SessionEnd", json!({ "reason": "clear" })), Some(HookMoment::Clear));
 }

@@ -179,7 +179,9 @@ impl Calls {
         let file = notice.output_file().map(Path::new);
         let file = file.filter(|file| file.ends_with(format!("{}.output", notice.task)));
         let text = file.and_then(end_of_file);
-        let step = self.running[index].end(path, code, text.as_deref().unwrap_or_default(), output);
+        let printed = text.as_deref().unwrap_or_default().trim_end();
+        let printed = printed.trim_end_matches(&format!("[exited with code {code}]"));
+        let step = self.running[index].end(path, code, printed, output);
         let id = format!("{}:ended", self.running[index].id);
         // If its output is gone, the agent may yet fetch it.
         if text.is_some() {

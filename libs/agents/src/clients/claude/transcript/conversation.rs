@@ -17,7 +17,7 @@ use crate::{
         limits::usage_limit,
         prompts::{self, Notice, element},
     },
-    hooks::{CommandOutcome, HookMoment, SessionEvent, Step},
+    hooks::{CommandOutcome, HookMoment, Quota, SessionEvent, Step},
 };
 
 /// A session that has been quiet for so long after some words has ended its turn with them.
@@ -32,7 +32,10 @@ enum Turn {
     /// The agent has spoken last, in a version that does not say whether that ended the turn.
     MayBeOver,
     Over,
-    AtLimit,
+    Aborted,
+    /// By an error that is no limit.
+    Failed,
+    AtLimit(Option<Quota>),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -85,6 +88,14 @@ impl Conversation {
         }
     }
 
+    /// A request that was given cannot be left out any more, but it can be told as stopped.
+    pub fn stop_earlier_turn(&self, at: Timestamp, path: &Path, output: &mut Output<'_>) {
+        if let Some(event) = self.after_last_spoken(path, output) {
+            let step = Step::at(HookMoment::Abort);
+            (output.sink)(SessionEvent { step, at: Some(at), ..event });
+        }
+    }
+
     fn is_in_turn(&self) -> bool {
         matches!(self.turn, Turn::Going | Turn::MayBeOver)
     }
@@ -92,8 +103,9 @@ impl Conversation {
     fn give(&mut self, source: &Source<'_>, step: Step, output: &mut Output<'_>) {
         self.turn = match step.moment {
             HookMoment::Request | HookMoment::Remark => Turn::Going,
-            HookMoment::TurnEnd | HookMoment::Abort => Turn::Over,
-            HookMoment::UsageLimit => Turn::AtLimit,
+            HookMoment::TurnEnd => Turn::Over,
+            HookMoment::Abort => Turn::Aborted,
+            HookMoment::UsageLimit => Turn::AtLimit(step.quota),
             HookMoment::Clear => Turn::NoneYet,
             _ => self.turn,
         };
@@ -138,10 +150,10 @@ impl Conversation {
         let failure = serde_json::from_str(source.line.text).unwrap_or_default();
         let at = source.record.at().unwrap_or_else(Timestamp::now);
         match usage_limit(&failure, text, at) {
-            Some(_) if self.turn == Turn::AtLimit => {}
+            Some(limit) if self.turn == Turn::AtLimit(limit.quota) => {}
             Some(limit) => self.give(source, limit, output),
             // The turn has stopped short, which is no end to tell of.
-            None => self.turn = Turn::Over,
+            None => self.turn = Turn::Failed,
         }
     }
 
@@ -154,7 +166,11 @@ impl Conversation {
         if blocks.iter().any(|block| block.kind.word() == "tool_result") {
             self.read_results(source, &blocks, text, output);
         } else if record.is_compact_summary.is_true() {
-            self.give(source, Step::saying(HookMoment::Compaction, Some(summary(text))), output);
+            self.give(
+                source,
+                Step::saying(HookMoment::Compaction, Some(prompts::summary(text))),
+                output,
+            );
         } else if text.starts_with("<local-command-caveat>") || text.starts_with("Caveat: The m") {
             self.is_local = true;
         } else if text.starts_with("<bash-input>") {
@@ -294,24 +310,12 @@ impl Conversation {
         let command = element(&typed, "bash-input").unwrap_or_default();
         output.step(source, Step::command(command, &folder, &folder, outcome));
         // It begins no turn, whatever a tool's step suggests.
-        if self.turn == Turn::Over {
-            output.step(source, Step::at(HookMoment::TurnEnd));
-        }
+        let as_before = match self.turn {
+            Turn::NoneYet | Turn::Over => Step::at(HookMoment::TurnEnd),
+            Turn::Aborted => Step::at(HookMoment::Abort),
+            Turn::AtLimit(quota) => Step { quota, ..Step::at(HookMoment::UsageLimit) },
+            Turn::Going | Turn::MayBeOver | Turn::Failed => return,
+        };
+        output.step(source, as_before);
     }
-}
-
-/// A compaction's summary, without what the client tells the agent before and after it.
-fn summary(text: &str) -> &str {
-    const ENDINGS: [&str; 4] = [
-        "\nIf you need specific details from before compaction",
-        "\nPlease continue the conversation from where",
-        "\nContinue the conversation from where",
-        "\nRecent messages are preserved verbatim",
-    ];
-    let has_preface = text.starts_with("This session is being continued");
-    let text = text.split_once('\n').filter(|_| has_preface).map_or(text, |(_, rest)| rest);
-    // Early versions leave the model's analysis before it.
-    let text = text.split_once("\nSummary:\n").map_or(text, |(_, rest)| rest);
-    let end = ENDINGS.iter().filter_map(|ending| text.rfind(ending)).min();
-    text[..end.unwrap_or(text.len())].trim_start_matches("Summary:")
 }

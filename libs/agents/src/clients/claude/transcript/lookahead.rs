@@ -5,6 +5,7 @@
 
 use std::{io, ops::Range, path::Path, time::Instant};
 
+use malote_base::Timestamp;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
@@ -12,16 +13,22 @@ use super::{
     queue::Queue,
     record::{Record, is_human},
 };
-use crate::transcripts::{Bookmark, Lines, fingerprint};
+use crate::{
+    clients::claude::prompts::request,
+    transcripts::{Bookmark, Lines, fingerprint},
+};
 
 /// How far back a rewind is noticed.
-const MOST_PROMPTS: usize = 200;
-/// How the client's own records begin that look like prompts.
-const NOTES: [&str; 4] = ["<task-", "<local-", "<command-name>", "[Request interrupted"];
+const MOST_PROMPTS: usize = 100;
 
-/// A prompt's offset, and the fingerprints of its id and its parent's.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Prompt(u64, u32, Option<u32>);
+/// Its ids are fingerprints.
+#[derive(Serialize, Deserialize)]
+struct Prompt {
+    offset: u64,
+    id: u32,
+    parent: Option<u32>,
+    at: u64,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,6 +40,11 @@ pub struct Lookahead {
     queue: Queue,
     /// Those that are yet to be read.
     withdrawn: Vec<Range<u64>>,
+    /// For each request that was given before it was taken back, a time within its turn.
+    pub stops: Vec<Timestamp>,
+    /// Where the lines begin that are yet to be read.
+    #[serde(skip)]
+    read: u64,
 }
 
 impl Lookahead {
@@ -45,6 +57,7 @@ impl Lookahead {
                 Lines::open(path)?
             }
         };
+        self.read = read;
         let marks = ["\"user\"", "\"tool_use_id\"", "\"queue-operation\""].map(Finder::new);
         let [user, result, queued] = &marks;
         let mut has_ended = true;
@@ -77,7 +90,7 @@ impl Lookahead {
     fn look_at(&mut self, record: &Record<'_>, offset: u64) {
         let id = |word: &str| (!word.is_empty()).then(|| fingerprint(word.as_bytes()));
         let parent = id(record.parent_uuid.word());
-        self.is_chained |= self.prompts.first().is_some_and(|&Prompt(_, id, _)| parent == Some(id));
+        self.is_chained |= self.prompts.first().is_some_and(|first| parent == Some(first.id));
         if record.subagent().is_some() {
             return;
         }
@@ -96,9 +109,9 @@ impl Lookahead {
                 // It waited for a turn of its own, and belongs there.
                 self.unqueue(&text);
                 let is_typed = !record.is_meta.is_true() && is_human(record.origin);
-                let is_prompt = !text.is_empty() && !NOTES.iter().any(|it| text.starts_with(it));
-                if let Some(id) = id(record.uuid.word()).filter(|_| is_typed && is_prompt) {
-                    self.add(Prompt(offset, id, parent));
+                let is_request = || request(&text, false).is_some_and(|it| it.text.is_some());
+                if let Some(id) = id(record.uuid.word()).filter(|_| is_typed && is_request()) {
+                    self.add(Prompt { offset, id, parent, at: record.at().unwrap_or_default().0 });
                 }
             }
             _ => {}
@@ -112,16 +125,19 @@ impl Lookahead {
     }
 
     fn add(&mut self, prompt: Prompt) {
-        let Prompt(offset, id, parent) = prompt;
-        if self.prompts.iter().any(|&Prompt(_, known, _)| known == id) {
+        if self.prompts.iter().any(|known| known.id == prompt.id) {
             return;
         }
         // A damaged chain also starts again with no parent, and must not cost the whole session.
-        let may_match = parent.is_some() || self.prompts.len() == 1 && self.is_chained;
-        let sibling = self.prompts.iter().rfind(|&&Prompt(_, _, other)| other == parent);
-        if let Some(&Prompt(start, ..)) = sibling.filter(|_| may_match) {
-            self.prompts.retain(|&Prompt(earlier, ..)| earlier < start);
-            self.withdraw(start..offset);
+        let may_match = prompt.parent.is_some() || self.prompts.len() == 1 && self.is_chained;
+        let sibling = self.prompts.iter().rposition(|other| other.parent == prompt.parent);
+        if let Some(sibling) = sibling.filter(|_| may_match) {
+            let rewound = self.prompts.split_off(sibling);
+            self.withdraw(rewound[0].offset..prompt.offset);
+            let nexts = rewound.iter().skip(1).chain([&prompt]);
+            let given = rewound.iter().zip(nexts).filter(|(it, _)| it.offset < self.read);
+            // Halfway, as a hook has its own time for each of the two.
+            self.stops.extend(given.map(|(it, next)| Timestamp(it.at.midpoint(next.at))));
         }
         self.prompts.drain(..self.prompts.len().saturating_sub(MOST_PROMPTS));
         self.prompts.push(prompt);

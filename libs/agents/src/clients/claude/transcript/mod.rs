@@ -94,6 +94,9 @@ impl Notes {
         if !self.lookahead.catch_up(path, bookmark.offset(), progress.portion.until)? {
             return Ok(false);
         }
+        for at in self.lookahead.stops.drain(..) {
+            self.conversation.stop_earlier_turn(at, path, output);
+        }
         self.subagents.discover(path);
         let mut offset = lines.offset();
         let has_ended = self.read_lines(&mut lines, &mut offset, progress, output);

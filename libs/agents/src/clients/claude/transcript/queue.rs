@@ -1,5 +1,5 @@
-//! Prompts that come in mid-turn. Each is written when it is queued, and in most versions again when
-//! the agent is given it: as an attachment within the turn, or as a prompt that begins the next.
+//! Prompts that come in mid-turn. Each is written when it is queued, and in most versions again
+//! when the agent gets it: as an attachment within the turn, or as a prompt that begins the next.
 
 use serde::{Deserialize, Serialize};
 

@@ -38,6 +38,9 @@ pub struct Subagents {
 struct Subagent {
     bookmark: Bookmark,
     calls: Calls,
+    /// No unread line is older.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_at: Option<Timestamp>,
 }
 
 impl Subagents {
@@ -67,8 +70,9 @@ impl Subagents {
 
     fn add(&mut self, id: &str, path: &Path) {
         let Some(file) = path.metadata().ok().filter(|file| file.is_file()) else { return };
-        if self.files.entry(id.to_owned()).or_default().bookmark.offset() != file.len() {
-            self.due.insert((Timestamp::default(), id.to_owned()), path.to_owned());
+        let subagent = self.files.entry(id.to_owned()).or_default();
+        if subagent.bookmark.offset() != file.len() {
+            self.due.insert((subagent.next_at.unwrap_or_default(), id.to_owned()), path.to_owned());
         }
     }
 
@@ -92,12 +96,11 @@ impl Subagents {
             let rival = self.due.keys().next().map_or(Timestamp(u64::MAX), |(at, _)| *at);
             let last = rival.min(Timestamp(until.0 - 1));
             let subagent = self.files.entry(id.clone()).or_default();
-            match subagent.read(&id, &path, last, progress, output) {
-                Ok(Some(next)) => drop(self.due.insert((next, id), path)),
-                Ok(None) => {}
-                // The session's own steps matter more.
-                Err(_) => progress.broken_lines += 1,
-            }
+            let next_at = subagent.read(&id, &path, last, progress, output);
+            // A file that cannot be read must not cost the session's own steps.
+            progress.broken_lines += u64::from(next_at.is_err());
+            subagent.next_at = next_at.unwrap_or_default();
+            self.due.extend(subagent.next_at.map(|at| ((at, id), path)));
         }
         true
     }
