@@ -126,7 +126,7 @@ fn mail_a_lost_lease_and_a_shared_file_are_each_told_once() {
     laptop.json(&["sync"]);
     assert_holds(
         &vps.edit("a.txt", "theirs\n"),
-        &["claude-code on laptop is also editing \"a.txt\""],
+        &["Claude Code on laptop is also editing \"a.txt\""],
     );
     vps.json(&["sync"]);
     // Nobody reads what this hook prints, so it must not use the notices up.
@@ -137,7 +137,7 @@ fn mail_a_lost_lease_and_a_shared_file_are_each_told_once() {
         &[
             "You lost the lease",
             "  > Mind the schema\n  > ## Next step",
-            "claude-code on vps is also editing \"a.txt\"",
+            "Claude Code on vps is also editing \"a.txt\"",
         ],
     );
     assert!(!told.contains("Old news"));

@@ -110,7 +110,11 @@ impl Model {
             node,
             heads: spaces(world, node),
             message,
-            traced: (operation == "record_activity").then(|| text(&arguments["text"]).to_owned()),
+            traced: match operation {
+                "record_activity" => Some(text(&arguments["text"]).to_owned()),
+                "record_session" => Some(text(&arguments["steps"][0]["text"]).to_owned()),
+                _ => None,
+            },
             erased,
             undone: false,
         });

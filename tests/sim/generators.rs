@@ -315,6 +315,30 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
                 "listening": coin,
             })
         }
+        "record_session" => {
+            let count = run.world.rng.random_range(1..8);
+            let mut at = run.world.now - run.world.rng.random_range(0..3_600_000);
+            let mut step = |number: usize| {
+                let moments = "request tool tool remark compaction quota turn_end abort \
+                    usage_limit clear";
+                let moment = one_of(run, &Vec::from_iter(moments.split_whitespace()));
+                at += run.world.rng.random_range(0..2000);
+                let is_delegated = run.world.rng.random_bool(0.2);
+                json!({
+                    "client": agent,
+                    "session": few.unwrap_or(0).to_string(),
+                    "subagent": is_delegated.then_some("helper"),
+                    "eventId": format!("{words}-{number}"),
+                    "at": malote_store::Timestamp(at),
+                    "moment": moment,
+                    "text": words,
+                    "files": if moment == "tool" { vec!["/shop/pay.rs"] } else { Vec::new() },
+                    "delegation": is_delegated.then(|| json!({ "id": "1", "found": words })),
+                    "quota": { "usedPercent": 90 },
+                })
+            };
+            json!({ "steps": Vec::from_iter((0..count).map(&mut step)), "fromStart": coin })
+        }
         "take_snapshot" => json!({ "taskId": task(run) }),
         "record_resume" => {
             let line = pick(run, node, "list_lines", json!({}));

@@ -6,3 +6,4 @@ mod handoff;
 mod lines;
 mod resume_lab;
 mod secrets;
+mod sessions;

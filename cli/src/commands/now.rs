@@ -1,22 +1,64 @@
 //! Who is working, who was cut off, and what needs the person.
 
+use jiff::tz::TimeZone;
+use malote_agents::clients;
 use malote_api::work::{
     ListLines,
     lines::{Line, LineStatus},
     needs::Needs,
     overview::{GetOverview, ProjectNow},
 };
+use malote_base::Timestamp;
 
 use crate::{
     outcome::{Result, shown},
     render::{
         self, BAD, BOLD, DIM, GOOD, Titled, WARN, ago, count, id, joined, line, optional, paint,
-        who, word,
+        word,
     },
     session::Session,
 };
 
 const LONGEST_REQUEST: usize = 70;
+
+/// With its client's name as people say it.
+fn who(agent: &str, device: &str) -> String {
+    render::who(clients::addressed_as(agent).map_or(agent, |client| client.title()), device)
+}
+
+/// On this machine's clock, with the day unless that is today.
+fn local_time(time: Timestamp) -> Option<String> {
+    let time = jiff::Timestamp::from_millisecond(time.0.try_into().ok()?).ok()?;
+    let zone = TimeZone::system();
+    let time = zone.to_datetime(time);
+    let is_today = time.date() == zone.to_datetime(jiff::Timestamp::now()).date();
+    Some(time.strftime(if is_today { "%H:%M" } else { "%a %-d %b, %H:%M" }).to_string())
+}
+
+fn reset(work: &Line) -> Option<String> {
+    let at = work.resets_at?;
+    let verb = if at > Timestamp::now() { "resets" } else { "was reset" };
+    Some(format!("its limit {verb} at {} ({})", local_time(at)?, ago(at)))
+}
+
+fn behind(work: &Line) -> Option<String> {
+    let holder = work.behind.as_ref()?;
+    let place = render::facts([line(&work.worktree), optional(&work.branch)], ", ");
+    let mut text = format!(
+        "  {} {} {place}: {} took up its work {}\n",
+        id(work.id),
+        paint(WARN, "behind"),
+        who(&holder.agent, &holder.device),
+        ago(holder.at)
+    );
+    text += &format!(
+        "           `malote resume --apply --from {:.8}` there brings it home\n",
+        holder.line_id
+    );
+    let limit = reset(work).map(|reset| (who(&work.agent, &work.device), reset));
+    text.extend(limit.map(|(worker, reset)| format!("           {worker}: {reset}\n")));
+    Some(text)
+}
 
 fn state(work: &Line) -> String {
     if let Some(retired) = &work.retired {
@@ -33,7 +75,8 @@ fn state(work: &Line) -> String {
         LineStatus::Silent => paint(WARN, "went silent"),
         other => paint(DIM, word(other)),
     };
-    state + if work.outdated.is_some() { ", outdated" } else { "" }
+    let outdated = if work.outdated.is_some() { ", outdated" } else { "" };
+    state + outdated + if work.behind.is_some() { ", behind" } else { "" }
 }
 
 fn request(work: &Line) -> String {
@@ -110,7 +153,9 @@ fn project(ProjectNow { name, workspace_path, present, .. }: &ProjectNow) -> Str
         if work.request.is_some() {
             text += &format!("           {}\n", paint(DIM, request(work)));
         }
+        text.extend(reset(work).map(|reset| format!("           {reset}\n")));
     }
+    text.extend(present.behind.iter().filter_map(behind));
     for held in &present.tasks {
         let holder = held.lease.as_ref().map(|lease| who(&lease.agent, &lease.device));
         text += &format!("  {}: held by {}\n", held.label(), holder.unwrap_or_default());

@@ -181,6 +181,7 @@ pub async fn lay_down(
     if !adoption.here {
         let record = RecordResume {
             line_id: adoption.line_id,
+            session_id: adoption.session.as_ref().map(|session| session.id),
             snapshot_id: adoption.snapshot.as_ref().map(|(id, _)| *id),
             task_id: adoption.task_id,
             undone: false,
@@ -204,7 +205,8 @@ fn warn_unrecorded(error: OpError) {
 async fn record_undo(session: &Session, line: &str) -> Result<()> {
     let line_id =
         line.parse().map_err(|_| OpError::invalid("the journal", "names no line of work"))?;
-    let record = RecordResume { line_id, snapshot_id: None, task_id: None, undone: true };
+    let record =
+        RecordResume { line_id, session_id: None, snapshot_id: None, task_id: None, undone: true };
     session.call(&record).await.map(drop)
 }
 

@@ -53,6 +53,7 @@ impl From<SessionEvent> for ReportedEvent {
             at: event.at,
             branch: event.branch,
             moment,
+            is_resumed: event.is_resumed,
             text,
             files,
             ran,

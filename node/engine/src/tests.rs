@@ -29,7 +29,7 @@ const OF_THE_NODES_OWNER: &str = "
 const OF_THIS_MACHINES_OWNER: &str = "link_folder unlink_folder set_capture share_line";
 const OF_THE_COMMAND: &str = "
     record_run record_activity record_session prepare_resume record_resume record_workflow_step
-    has_gate_passed
+    has_gate_passed list_work_sessions
     open_dashboard close_dashboard import_path export_archive enable_embeddings disable_embeddings";
 const ROLES: [Role; 3] = [Role::Observer, Role::Collaborator, Role::Owner];
 

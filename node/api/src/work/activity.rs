@@ -21,6 +21,8 @@ pub struct RecordActivity {
     /// The same when one event arrives twice.
     pub event_id: Option<String>,
     pub moment: HookMoment,
+    /// Of a start: the session goes on with the context that it had.
+    pub is_resumed: bool,
     /// The request, an approved plan, the agent's words, or a compaction's summary.
     pub text: Option<String>,
     /// Those that it edited, as absolute paths.
@@ -40,7 +42,7 @@ pub struct RecordActivity {
     pub context_tokens: Option<u64>,
     /// Whether the agent will be shown the result.
     pub listening: bool,
-    /// For an event that had to wait, or is from a transcript: when it happened, and on which branch.
+    /// Of an event that had to wait, or is from a transcript: when it happened, and on what branch.
     pub at: Option<Timestamp>,
     pub branch: Option<String>,
 }
@@ -53,8 +55,13 @@ impl Op for RecordActivity {
 /// Record many steps at once, oldest first, and get what the agent should be told after the last.
 /// `malote hook` and `malote continue` call this with what they read in a transcript.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct RecordSession {
     pub steps: Vec<RecordActivity>,
+    /// The first call of a reading from the transcript's start. What the node has of the session
+    /// is then passed over, in this call and in those that follow.
+    #[serde(default)]
+    pub from_start: bool,
 }
 
 impl Op for RecordSession {

@@ -7,7 +7,10 @@ use malote_worktree::{KnownVersions, Manifest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::left_behind::LeftBehind;
+use super::{
+    left_behind::LeftBehind,
+    lines::{LineStatus, WorkSession},
+};
 use crate::{Op, input::Id};
 
 /// Choose the work to take up, and get all that is needed to lay it down. `malote resume --apply`
@@ -16,7 +19,7 @@ use crate::{Op, input::Id};
 #[serde(rename_all = "camelCase")]
 pub struct PrepareResume {
     pub task_id: Option<Id>,
-    /// A line or a snapshot.
+    /// A line, a session or a snapshot.
     pub from: Option<String>,
     /// Take the latest line that was cut off, even if it is this one or has no snapshot.
     #[serde(default)]
@@ -36,6 +39,10 @@ pub struct Adoption {
     pub device: String,
     /// Whether it is the caller's own line.
     pub here: bool,
+    pub status: LineStatus,
+    /// The session whose work it is, and the request that this began with.
+    pub session: Option<WorkSession>,
+    pub request: Option<String>,
     pub task_id: Option<RecordId>,
     pub snapshot: Option<(RecordId, Manifest)>,
     /// The folder that holds its blobs.
@@ -54,6 +61,9 @@ pub struct Adoption {
 #[serde(rename_all = "camelCase")]
 pub struct RecordResume {
     pub line_id: RecordId,
+    /// The session whose work it is. If the line is the caller's own and nothing was laid down,
+    /// this choice is all that is recorded.
+    pub session_id: Option<RecordId>,
     /// The one that was laid down.
     pub snapshot_id: Option<RecordId>,
     pub task_id: Option<RecordId>,

@@ -46,12 +46,18 @@ pub struct Line {
     pub here: bool,
     pub agent: String,
     pub status: LineStatus,
+    /// The session that `agent`, `status` and `request` tell of.
+    pub session: Option<WorkSession>,
+    /// When the usage limit that cut it off resets, if its client said.
+    pub resets_at: Option<Timestamp>,
     pub task_id: Option<RecordId>,
     pub updated_at: Timestamp,
     /// The one that its work began with.
     pub request: Option<String>,
     pub snapshot: Option<SnapshotSummary>,
     pub resumed_by: Option<Successor>,
+    /// Who has its work now, until that is brought back to its work tree.
+    pub behind: Option<Successor>,
     /// Set while its work is over. `status` still says how its agent stopped.
     pub retired: Option<Retirement>,
     /// Why its snapshot is behind what git has, and is laid down only if asked for.
@@ -72,15 +78,66 @@ pub struct Line {
 pub struct Successor {
     pub line_id: RecordId,
     pub here: bool,
+    pub agent: String,
     pub device: String,
     pub at: Timestamp,
+}
+
+/// One session of a client.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkSession {
+    pub id: RecordId,
+    /// The id that its client knows it by.
+    pub client_id: Option<String>,
+    pub is_on_this_device: bool,
+    pub last_step_at: Timestamp,
+    /// Whether the person stopped its last request and cleared it.
+    pub is_dropped: bool,
+    /// Whether it stopped short, and later work on its line went on with it or left it stale.
+    pub is_overtaken: bool,
+    /// A session that changes task goes on in a new part. The node alone knows which this is.
+    #[serde(skip)]
+    pub part: Option<RecordId>,
+}
+
+impl WorkSession {
+    /// The same on every device.
+    pub fn id_of(client: &str, client_id: &str) -> RecordId {
+        RecordId::derived("session", &(client, client_id))
+    }
 }
 
 impl Line {
     /// Whether its work was left in the middle, and nobody has taken it up or ended it.
     pub fn is_abandoned(&self) -> bool {
-        self.status.is_unfinished() && self.resumed_by.is_none() && self.retired.is_none()
+        self.status.is_unfinished()
+            && self.resumed_by.is_none()
+            && self.retired.is_none()
+            && self.session.as_ref().is_none_or(|session| !session.is_overtaken)
     }
+}
+
+/// List the latest sessions of the project, the last active first. Each is given as its line, with
+/// its own agent, state and request. `malote continue` calls this.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListWorkSessions {
+    /// Only this one, at any age.
+    pub session_id: Option<RecordId>,
+}
+
+impl Op for ListWorkSessions {
+    const NAME: &str = "list_work_sessions";
+    type Output = WorkSessions;
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkSessions {
+    pub items: Vec<Line>,
+    /// Whether there are older ones.
+    pub is_cut: bool,
 }
 
 /// Get a line of work: what was asked, the files edited, the commands and their outcome, the
@@ -88,7 +145,7 @@ impl Line {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetLine {
-    /// Its id, its device, its branch, or device:branch.
+    /// Its id, its device, its branch, device:branch, or the id of one of its sessions.
     pub line_id: String,
 }
 

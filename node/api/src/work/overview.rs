@@ -43,8 +43,11 @@ pub struct ProjectNow {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProjectActivity {
+    /// In these two, a line comes once for each such session.
     pub working: Vec<Line>,
     pub cut_off: Vec<Line>,
+    /// This device's lines whose work went on elsewhere.
+    pub behind: Vec<Line>,
     /// Those under a lease.
     pub tasks: Vec<Task>,
     #[serde(flatten)]
@@ -53,6 +56,7 @@ pub struct ProjectActivity {
 
 impl ProjectActivity {
     pub fn is_quiet(&self) -> bool {
-        self.working.len() + self.cut_off.len() + self.tasks.len() == 0 && self.needs_you.is_empty()
+        self.working.len() + self.cut_off.len() + self.behind.len() + self.tasks.len() == 0
+            && self.needs_you.is_empty()
     }
 }

@@ -43,6 +43,9 @@ pub struct TrailStep {
     pub text: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub question: String,
+    /// Of a delegation: the same when it is given and when its result comes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// By its exit code and its output together. Absent if they do not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed: Option<bool>,
@@ -65,12 +68,18 @@ pub struct TrailStep {
 }
 
 impl TrailStep {
+    /// A plan that the person approved has a text instead.
+    pub fn is_to_do_list(&self) -> bool {
+        self.kind == StepKind::Plan && self.text.is_empty()
+    }
+
     pub fn new(at: Timestamp, kind: StepKind, text: String) -> Self {
         Self {
             at,
             kind,
             text,
             question: String::new(),
+            id: None,
             failed: None,
             exit_code: None,
             output: String::new(),

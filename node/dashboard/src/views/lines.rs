@@ -95,6 +95,9 @@ pub(super) fn title(p: &Page, line: &Line) -> String {
 pub(super) fn line_row(p: &Page, line: &Line) -> Markup {
     let below = html! {
         (who_on(&line.agent, &line.device)) (branch(line.branch.non_empty())) (extent(p, line))
+        @if let Some(at) = line.resets_at.filter(|&at| at > p.now) {
+            span { (p.t("limit resets ", "o limite se renova ")) (when(p, at)) }
+        }
     };
     let end = html! { (status(p, line)) (when(p, line.updated_at)) };
     row(line.id, Icon::Branch, link_to(p, RecordKind::Line, line.id, &title(p, line)), below, end)

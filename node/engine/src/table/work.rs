@@ -11,13 +11,13 @@ use malote_compat::{
 };
 use malote_records::{
     evidence, served, work,
-    work::{lines, listing, settings},
+    work::{lines, listing, session_listing, settings},
     workflow,
     workflow::requirement,
 };
 use malote_services::{
     CallScope, Later, Machine, brief, code,
-    recorder::{activity, adoption, retirement, sharing, snapshots},
+    recorder::{activity, adoption, retirement, sharing, snapshots, status},
 };
 use malote_store::Role;
 use malote_views::{brief::handover, lab, overview, overview::project};
@@ -73,9 +73,10 @@ pub(super) fn lines() -> Vec<OperationRow> {
             .open_to(Audience::ThisMachine)
             .for_owner()
             .after_trails(),
-        control(Role::Observer, activity::get_recording_status).censored(activity::censor_status),
+        control(Role::Observer, status::get_recording_status).censored(status::censor_status),
         act(Role::Owner, activity::record_activity).for_commands(),
         act(Role::Owner, activity::record_session).for_commands(),
+        read(session_listing::list_work_sessions).for_commands().after_trails(),
         act(Role::Observer, adoption::prepare_resume).for_commands().after_trails(),
         act(Role::Owner, adoption::record_resume).for_commands(),
     ]

@@ -183,8 +183,7 @@ fn began_after(context: &Context<'_>, line: &Line, stop: Order) -> Result<bool> 
 
 /// Where a line's agent stopped. Its last entry may be a later snapshot.
 fn stop_of(context: &Context<'_>, line: &Line) -> Result<Order> {
-    let lead = sessions::lead(context.view, line.id)?;
-    Ok(lead.map_or(line.order, |((_, origin, _), _)| origin.order))
+    Ok(sessions::of_line(context.view, line)?.map_or(line.order, |session| session.stopped))
 }
 
 /// The open line that was cut off last, and where.

@@ -1,11 +1,13 @@
 //! What the log holds of a line, and its tables. A line's id comes from the device that signs,
 //! so no device can write in another's.
 
+use std::time::Duration;
+
 use malote_api::work::trail::TrailStep;
 use malote_base::say;
 use malote_store::{
     Applied, DeviceId, Entry, Fact, Order, Origin, Projection, Prose, RecordId, Result, Share,
-    Table, View,
+    Table, Timestamp, View,
 };
 use malote_worktree::{Manifest, workplace};
 use serde::{Deserialize, Serialize};
@@ -16,14 +18,18 @@ use crate::{Context, sorted_rows::SortedRows};
 /// By line and order.
 pub const BATCHES: SortedRows<(Origin, TrailWritten)> =
     SortedRows::new("trail.batches", "trail.counts");
-/// By line and the order of a session's first batch.
+/// By line, when a session was last active, and that session.
 pub(super) const SESSIONS: Table<RecordId> = Table::new("trail.sessions");
-/// By session and line.
-pub(super) const LINES_IN: Table<RecordId> = Table::new("trail.session_lines");
+/// By line and session.
+pub(super) const SPANS: Table<SessionSpan> = Table::new("trail.session_spans");
+/// By task, line and session: the line and the session.
+pub(super) const SESSIONS_ON: Table<(RecordId, RecordId)> = Table::new("trail.task_sessions");
+/// By line and order: the session that a person chose to go on with there.
+pub(super) const CHOICES: Table<(Order, RecordId)> = Table::new("line.choices");
+/// By a client's session, line and part: the line and the part.
+pub(super) const LINES_IN: Table<(RecordId, RecordId)> = Table::new("trail.session_lines");
 /// By line, session and order.
 pub const BATCHES_OF: Table<Order> = Table::new("trail.session_batches");
-/// By line and session, for those that edited a file or ran a command.
-pub(super) const WORKERS: Table<()> = Table::new("trail.workers");
 /// By line, session and order: the batches that hold a request, and those that hold a plan.
 pub(super) const REQUESTS: Table<Prose<Vec<TrailStep>>> = Table::new("trail.requests");
 pub(super) const PLANS: Table<Prose<Vec<TrailStep>>> = Table::new("trail.plans");
@@ -47,6 +53,16 @@ pub const SOURCES: Table<(Origin, Resumed)> = Table::new("line.sources");
 pub struct LineLabel {
     pub worktree: String,
     pub branch: Option<String>,
+}
+
+/// What a batch says of where it is from.
+#[derive(Serialize, Deserialize)]
+pub struct TrailLabel {
+    pub worktree: String,
+    pub branch: Option<String>,
+    /// The id that its client knows the session by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<String>,
 }
 
 /// A label's hash.
@@ -83,19 +99,97 @@ pub enum SessionStage {
     Ended,
 }
 
+impl SessionStage {
+    /// Whether its client said that it stopped in the middle of a turn.
+    pub fn is_reported_stop(self) -> bool {
+        matches!(self, Self::Interrupted | Self::CutOff)
+    }
+}
+
 /// Some steps of one session.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct TrailWritten {
     pub place: LinePlace,
+    /// A client's session goes on under a new id when it changes task, or is cleared.
     pub session: RecordId,
+    /// The id that it began with, if that was another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<RecordId>,
     pub opens_session: bool,
     pub has_request: bool,
     pub has_plan: bool,
     pub has_work: bool,
+    /// None from a version that did not tell edits from commands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub has_edits: Option<bool>,
     pub stage: SessionStage,
+    /// Whether the session had already stopped so before this batch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_afterword: bool,
+    /// Of steps that were recorded late: how many milliseconds before this entry the first was
+    /// taken, and the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lags: Option<[u64; 2]>,
+    /// When the limit that cut it off resets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resets_at: Option<Timestamp>,
+    /// When the turn began that the person stopped and then cleared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped_since: Option<Timestamp>,
     pub task: Option<RecordId>,
-    pub label: Prose<LineLabel>,
+    pub label: Prose<TrailLabel>,
     pub steps: Prose<Vec<TrailStep>>,
+}
+
+impl TrailWritten {
+    /// How long before its entry its last step was taken.
+    pub fn lag(&self) -> Duration {
+        Duration::from_millis(self.lags.map_or(0, |[_, last]| last))
+    }
+
+    pub(super) fn may_have_edits(&self) -> bool {
+        self.has_edits.unwrap_or(self.has_work)
+    }
+
+    fn is_cut_off(&self) -> bool {
+        self.stage == SessionStage::CutOff && !self.is_afterword
+    }
+}
+
+/// What a session's batches on a line come to. But for `recorded`, the orders say when the steps
+/// were taken.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct SessionSpan {
+    /// Its first entry.
+    pub recorded: Order,
+    pub opened: Order,
+    pub stopped: Order,
+    pub edited: Option<Order>,
+    pub has_worked: bool,
+}
+
+impl SessionSpan {
+    fn of(order: Order, traced: &TrailWritten) -> Self {
+        let [first, last] = traced.lags.unwrap_or_default();
+        let stopped = order.earlier_by(traced.lag());
+        Self {
+            recorded: order,
+            opened: order.earlier_by(Duration::from_millis(first.max(last))),
+            stopped,
+            edited: traced.may_have_edits().then_some(stopped),
+            has_worked: traced.has_work,
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            recorded: self.recorded.min(other.recorded),
+            opened: self.opened.min(other.opened),
+            stopped: self.stopped.max(other.stopped),
+            edited: self.edited.max(other.edited),
+            has_worked: self.has_worked || other.has_worked,
+        }
+    }
 }
 
 impl Fact for TrailWritten {
@@ -124,11 +218,40 @@ impl Fact for Taken {
 pub struct Resumed {
     pub place: LinePlace,
     pub from: RecordId,
+    /// Whose work on that line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<RecordId>,
     pub undone: bool,
 }
 
 impl Fact for Resumed {
     const KIND: &'static str = "line.resumed";
+}
+
+/// The next session at `place` is to go on with this one, which worked there too.
+#[derive(Serialize, Deserialize)]
+pub struct SessionChosen {
+    pub place: LinePlace,
+    pub session: RecordId,
+}
+
+impl Fact for SessionChosen {
+    const KIND: &'static str = "line.session_chosen";
+}
+
+fn extend_span(
+    state: &mut Projection<'_>,
+    line: RecordId,
+    session: RecordId,
+    mut span: SessionSpan,
+) -> Result<()> {
+    if let Some(known) = state.view().get(SPANS, (line, session))? {
+        state.remove(SESSIONS, (line, known.stopped, session));
+        span = span.and(known);
+    }
+    state.put(SESSIONS, (line, span.stopped, session), &session);
+    state.put(SPANS, (line, session), &span);
+    Ok(())
 }
 
 fn touch(state: &mut Projection<'_>, line: RecordId, origin: &Origin) -> Result<()> {
@@ -150,8 +273,8 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
     for traced in applied.entry.facts::<TrailWritten>() {
         let line = traced.place.line(origin.device);
         if traced.opens_session {
-            state.put(SESSIONS, (line, order), &traced.session);
-            state.put(LINES_IN, (traced.session, line), &line);
+            let root = traced.part_of.unwrap_or(traced.session);
+            state.put(LINES_IN, (root, line, traced.session), &(line, traced.session));
         }
         for (table, _) in [(REQUESTS, traced.has_request), (PLANS, traced.has_plan)]
             .into_iter()
@@ -159,8 +282,9 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         {
             state.put(table, (line, traced.session, order), &traced.steps);
         }
-        if traced.has_work {
-            state.put(WORKERS, (line, traced.session), &());
+        extend_span(state, line, traced.session, SessionSpan::of(order, &traced))?;
+        if let Some(task) = traced.task {
+            state.put(SESSIONS_ON, (task, line, traced.session), &(line, traced.session));
         }
         state.put(BATCHES_OF, (line, traced.session, order), &order);
         if traced.has_work || traced.has_request || traced.has_plan {
@@ -196,6 +320,11 @@ pub(crate) fn fold(state: &mut Projection<'_>, applied: &Applied<'_>) -> Result<
         state.put(TAKEN_UP, (from, order), &(origin.clone(), resumed.clone()));
         state.put(SOURCES, (to, order), &(origin.clone(), resumed));
     }
+    for SessionChosen { place, session } in applied.entry.facts().filter(|_| !applied.late) {
+        let line = place.line(origin.device);
+        state.put(CHOICES, (line, order), &(order, session));
+        retirement::note_work(state, line, order)?;
+    }
     retirement::fold(state, applied)
 }
 
@@ -207,6 +336,7 @@ pub fn lines_under(entry: &Entry, device: DeviceId) -> Vec<[RecordId; 2]> {
         .map(|it| it.place)
         .chain(entry.facts::<Taken>().map(|it| it.place));
     let places = places.chain(entry.facts::<Resumed>().map(|it| it.place));
+    let places = places.chain(entry.facts::<SessionChosen>().map(|it| it.place));
     let renamed = |old: LinePlace| {
         let new = LinePlace(RecordId::derived("copied place", &(entry.device, old.0)));
         [[old.0, new.0], [old.line(entry.device), new.line(device)]]
@@ -232,13 +362,14 @@ pub fn taken_up(entry: &Entry) -> Option<(RecordId, RecordId)> {
 
 /// Whether an entry only records work in passing, and so is no news.
 pub fn is_routine(entry: &Entry) -> bool {
-    entry.facts::<TrailWritten>().any(|traced| traced.stage != SessionStage::CutOff)
+    entry.facts::<TrailWritten>().any(|traced| !traced.is_cut_off())
+        || entry.facts::<SessionChosen>().next().is_some()
         || entry.facts::<Taken>().next().is_some()
         || [snapshots::PRUNING, retirement::FINDING].contains(&entry.kind.as_str())
 }
 
 pub fn is_cut_off(entry: &Entry) -> bool {
-    entry.facts::<TrailWritten>().any(|traced| traced.stage == SessionStage::CutOff)
+    entry.facts::<TrailWritten>().any(|traced| traced.is_cut_off())
 }
 
 /// If the entry at `order` resumes a line: the last step that was taken there before it.
@@ -256,11 +387,11 @@ pub fn describe(context: &Context<'_>, entry: &Entry) -> malote_api::Result<Opti
     let language = context.language;
     let traced = entry.facts::<TrailWritten>().map(|traced| {
         let line = traced.place.line(entry.device);
-        match traced.stage {
-            SessionStage::CutOff => {
+        match traced.is_cut_off() {
+            true => {
                 say!(language, "was cut off on line {line:.8}", "foi cortado na linha {line:.8}")
             }
-            _ => say!(language, "worked on line {line:.8}", "trabalhou na linha {line:.8}"),
+            false => say!(language, "worked on line {line:.8}", "trabalhou na linha {line:.8}"),
         }
     });
     let taken = entry.facts().map(|Taken { id, files, .. }| {
@@ -278,6 +409,10 @@ pub fn describe(context: &Context<'_>, entry: &Entry) -> malote_api::Result<Opti
         ),
         false => say!(language, "resumed line {from:.8}", "retomou a linha {from:.8}"),
     });
+    let chosen = entry.facts().map(|SessionChosen { place, .. }| {
+        let line = place.line(entry.device);
+        say!(language, "went on with line {line:.8}", "continuou a linha {line:.8}")
+    });
     let pruned = (entry.kind == snapshots::PRUNING)
         .then(|| language.pick("pruned old snapshots", "descartou snapshots antigos").to_owned());
     if let Some(Share { with, records, .. }) = entry.facts().next()
@@ -293,6 +428,7 @@ pub fn describe(context: &Context<'_>, entry: &Entry) -> malote_api::Result<Opti
     Ok(traced
         .chain(taken)
         .chain(resumed)
+        .chain(chosen)
         .next()
         .or(pruned)
         .or(retirement::describe(language, entry)))

@@ -135,10 +135,10 @@ fn elsewhere(
     };
     let mut found = Vec::new();
     for view in both(context.view) {
-        for id in view.scan(LINES_IN, session).all()? {
+        for (id, part) in view.scan(LINES_IN, session).all()? {
             if !told.contains(&id)
                 && let Some(other) = lines::show(context, id)?.filter(is_open)
-                && let Some(session) = sessions::get(context.view, id, session)?
+                && let Some(session) = sessions::get(context.view, id, part)?
                 && session.has_worked
             {
                 told.insert(id);
@@ -176,7 +176,7 @@ pub fn left_by_thread(
         });
         all.extend(found);
         for session in sessions {
-            all.extend(elsewhere(context, &holder.line, session.id(), told)?);
+            all.extend(elsewhere(context, &holder.line, session.root(), told)?);
         }
         rewritten.extend(holder.manifest.written.into_keys());
     }
@@ -187,10 +187,10 @@ pub fn left_by_thread(
 }
 
 pub fn left_by_line(context: &Context<'_>, line: &Line) -> Result<Vec<LeftBehind>> {
-    left_by_thread(context, line, &Thread::of(context.view, line.id)?, &mut BTreeSet::new())
+    left_by_thread(context, line, &Thread::of_line(context.view, line)?, &mut BTreeSet::new())
 }
 
-/// The work tree of a line, if its last session went there from the caller's, and it is still on
+/// The work tree of a line, if its session went there from the caller's, and it is still on
 /// that branch.
 pub fn moved_to(context: &Context<'_>, line: &Line) -> Result<Option<PathBuf>> {
     let (Some(checkout), root) = (projects::checkout(context)?, Path::new(&line.worktree)) else {
@@ -200,11 +200,11 @@ pub fn moved_to(context: &Context<'_>, line: &Line) -> Result<Option<PathBuf>> {
     if checkout.root == root || label.place().line(context.device) != line.id {
         return Ok(None);
     }
-    let Some((.., last)) = sessions::batches(context.view, line.id, 1)?.pop() else {
+    let Some(session) = line.session.as_ref().and_then(|session| session.part) else {
         return Ok(None);
     };
     let own = LineLabel::of(&checkout.root).place().line(context.device);
-    let came_from_here = sessions::get(context.view, own, last.session)?.is_some();
+    let came_from_here = sessions::get(context.view, own, session)?.is_some();
     let is_there = root.join(".git").exists() && LineLabel::of(root) == label;
     Ok((came_from_here && is_there).then(|| root.to_owned()))
 }

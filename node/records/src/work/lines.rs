@@ -1,22 +1,24 @@
 //! Lines of work as callers see them.
 
 use malote_api::{
-    OpError, Result,
+    Result,
     page::ListPage,
-    work::lines::{GetLine, GetTrail, Line, LineStatus, Successor, TrailBatch, WholeLine},
+    work::lines::{GetLine, GetTrail, Line, LineStatus, TrailBatch, WholeLine, WorkSession},
 };
 use malote_store::{Key, Order, Origin, RecordId, Row, Table, View};
 
 use super::{
-    both,
-    digest::{self, digest},
+    behind::{self, successor},
+    both, digest,
     facts::{BATCHES, LAST, LineLabel, Resumed, SOURCES, SessionStage, TAKEN_UP},
+    glance::Glance,
     left_behind,
     listing::find_line,
     retirement::{self, RetirementMark},
-    sessions,
+    sessions::{self, LineSession},
     sharing::shared_end,
     snapshots::{self, StoredSnapshot},
+    thread::Thread,
 };
 use crate::{Context, projects};
 
@@ -37,13 +39,11 @@ pub fn resuming(
         .filter(|(_, resumed)| !resumed.undone))
 }
 
-/// Whether, since a session's last batch, another has worked on its line or taken that up, or the
-/// line was retired.
-pub fn has_moved_on(view: View<'_>, line: RecordId, session: RecordId) -> Result<bool> {
-    let Some((_, last, traced)) = sessions::batches(view, line, 1)?.pop() else { return Ok(false) };
-    Ok(traced.session != session
-        || RetirementMark::in_force(view, line)?.is_some()
-        || resuming(view, TAKEN_UP, line, None)?.is_some_and(|(by, _)| by.order > last.order))
+/// Whether a line was taken up since a session's last batch there, or is retired.
+pub fn has_moved_on(view: View<'_>, session: &LineSession<'_>) -> Result<bool> {
+    let taken_up = resuming(view, TAKEN_UP, session.line, None)?;
+    Ok(RetirementMark::in_force(view, session.line)?.is_some()
+        || taken_up.is_some_and(|(by, _)| by.order > session.stopped))
 }
 
 /// The line whose work this one took up.
@@ -51,7 +51,7 @@ pub fn source_of(context: &Context<'_>, line: RecordId) -> Result<Option<Line>> 
     let over = RetirementMark::of(context.view, line)?.filter(|mark| !mark.retired.undone);
     resuming(context.view, SOURCES, line, None)?
         .filter(|(by, _)| over.is_none_or(|over| over.origin.order < by.order))
-        .map_or(Ok(None), |(_, resumed)| show(context, resumed.from))
+        .map_or(Ok(None), |(_, resumed)| show_as(context, resumed.from, resumed.session))
 }
 
 pub fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
@@ -59,102 +59,36 @@ pub fn own_id(context: &Context<'_>) -> Result<Option<RecordId>> {
         .map(|checkout| LineLabel::of(&checkout.root).place().line(context.device)))
 }
 
-/// What a line is told by, which is cheap to read.
-pub(super) struct Glance<'a> {
-    holder: View<'a>,
-    pub origin: Origin,
-    pub label: LineLabel,
-    status: LineStatus,
-    pub task: Option<RecordId>,
-    snapshot: Option<StoredSnapshot<'a>>,
-    /// The session that its work began with.
-    first: Option<RecordId>,
-}
-
-impl<'a> Glance<'a> {
-    /// None if nothing of the line is left to show.
-    pub fn at(context: &Context<'a>, id: RecordId) -> Result<Option<Self>> {
-        let view = context.view;
-        let mut snapshot = snapshots::newest(context.view, id, 1)?.pop();
-        // A line that was retired may have outlived its snapshots.
-        if let Some(stored) = &snapshot
-            && RetirementMark::of(view, id)?.is_some()
-            && stored.view.read(stored.taken.label)?.is_none()
-        {
-            snapshot = None;
-        }
-        let (lead, first) = sessions::lead(view, id)?.unzip();
-        let trail = match lead {
-            Some((view, origin, traced)) => {
-                view.read(traced.label)?.map(|label| (view, origin, traced, label))
-            }
-            None => None,
-        };
-        // What the line did before it took up another's work is over.
-        let took_up = resuming(view, SOURCES, id, None)?.map(|(origin, _)| origin.order);
-        let (holder, origin, label, status, task) = match (trail, &snapshot) {
-            (Some((view, origin, traced, label)), _)
-                if took_up < Some(origin.order) || snapshot.is_none() =>
-            {
-                let is_recent = context.now.since(view.born(origin.order)?) < digest::LIVE;
-                let status = match traced.stage {
-                    SessionStage::Working if is_recent => LineStatus::Working,
-                    SessionStage::Working => LineStatus::Silent,
-                    SessionStage::Waiting if is_recent => LineStatus::Waiting,
-                    SessionStage::Waiting | SessionStage::Ended => LineStatus::Ended,
-                    SessionStage::Interrupted => LineStatus::Interrupted,
-                    SessionStage::CutOff => LineStatus::CutOff,
-                    SessionStage::Moved => LineStatus::Moved,
-                };
-                let near = snapshot
-                    .as_ref()
-                    .filter(|stored| origin.time.since(stored.origin.time) < digest::LIVE);
-                (
-                    view,
-                    origin,
-                    label,
-                    status,
-                    traced.task.or(near.and_then(|stored| stored.taken.task)),
-                )
-            }
-            (_, Some(StoredSnapshot { view, origin, taken })) => match view.read(taken.label)? {
-                Some(label) => (*view, origin.clone(), label, LineStatus::Saved, taken.task),
-                None => return Ok(None),
-            },
-            _ => return Ok(None),
-        };
-        Ok(Some(Self { holder, origin, label, status, task, snapshot, first }))
-    }
-}
-
 /// None if nothing of it is left to show.
 pub fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
-    let (view, Some(glance)) = (context.view, Glance::at(context, id)?) else { return Ok(None) };
-    let Glance { holder, origin, label, status, task, snapshot, first } = glance;
-    let requests = first.map(|first| digest::requests_of(view, id, first, 0)).transpose()?;
+    show_as(context, id, None)
+}
+
+/// As it stands for one of its sessions; or for the one that leads, if it has no such.
+pub fn show_as(
+    context: &Context<'_>,
+    id: RecordId,
+    session: Option<RecordId>,
+) -> Result<Option<Line>> {
+    let view = context.view;
+    let Some(glance) = Glance::as_of(context, id, session)? else { return Ok(None) };
+    let work = glance.session.clone().map(|it| Thread::leading_to(view, it)).transpose()?;
+    let work = work.unwrap_or_default();
+    let resumed_by = taking_up(view, id, &glance, &work)?;
+    let (updated_at, order) = glance.last_change();
+    let Glance { holder, origin, label, status, task, snapshot, session, is_overtaken } = glance;
     let retired = retirement::retirement(context, id)?;
     let saved = snapshot.as_ref().map(|stored| (stored.view, stored.origin.order));
-    let successor = |(by, resumed): (Origin, Resumed)| {
-        let line_id = resumed.place.line(by.device);
-        Ok::<_, OpError>(Successor {
-            line_id,
-            here: own_id(context)? == Some(line_id),
-            device: context.device_name(by.device)?,
-            at: by.time,
-        })
-    };
-
-    let taken_up = resuming(view, TAKEN_UP, id, None)?.filter(|(by, _)| by.order > origin.order);
-    // A guest has taken up only what was shared with it.
-    let shared = taken_up.as_ref().map(|(by, _)| view.shared_until(id, by.device)).transpose()?;
-    let had_less = shared.flatten().is_some_and(|until| until < origin.order);
-
-    let latest = snapshot
-        .iter()
-        .map(|stored| &stored.origin)
-        .chain([&origin])
-        .max_by_key(|origin| origin.order)
-        .unwrap_or(&origin);
+    let resets_at = session.as_ref().and_then(|session| session.last.2.resets_at);
+    let session = session.map(|session| WorkSession {
+        id: session.root(),
+        client_id: label.client_id,
+        is_on_this_device: origin.device == context.device,
+        last_step_at: session.stopped_at(),
+        is_dropped: session.is_dropped(),
+        is_overtaken,
+        part: Some(session.id()),
+    });
     Ok(Some(Line {
         id,
         project_id: view.space(),
@@ -163,12 +97,15 @@ pub fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
         branch: label.branch,
         here: origin.device == context.device && own_id(context)? == Some(id),
         status,
+        session,
+        resets_at,
         task_id: task,
-        updated_at: latest.time,
-        order: latest.order,
-        request: requests.into_iter().flatten().next().map(|step| step.text),
+        updated_at,
+        order,
+        request: work.request(view)?,
         snapshot: snapshot.as_ref().map(StoredSnapshot::summary),
-        resumed_by: taken_up.filter(|_| !had_less).map(successor).transpose()?,
+        resumed_by: resumed_by.map(|(by, resumed)| successor(context, by, &resumed)).transpose()?,
+        behind: behind::of(context, id)?.filter(|it| !it.is_over).map(|it| it.holder),
         outdated: retirement::staleness(view, id, saved)?.filter(|_| retired.is_none()),
         retired,
         device_id: Some(origin.device),
@@ -181,6 +118,45 @@ pub fn show(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
     }))
 }
 
+/// The taking up of a line, if that still has the `work` which the glance tells of.
+fn taking_up(
+    view: View<'_>,
+    line: RecordId,
+    glance: &Glance<'_>,
+    work: &Thread<'_>,
+) -> Result<Option<(Origin, Resumed)>> {
+    let Some((by, resumed)) = resuming(view, TAKEN_UP, line, None)? else { return Ok(None) };
+    let stopped = glance.session.as_ref().map_or(glance.origin.order, |session| session.stopped);
+    let own: Vec<_> = work.sessions.iter().filter(|session| session.line == line).collect();
+    let is_that_work = resumed.session.is_none_or(|id| own.iter().any(|it| it.id() == id));
+    let is_taken = match own.last() {
+        // A second cut-off in the same folder waits for a successor of its own.
+        _ if by.order > stopped => {
+            is_that_work || glance.status != LineStatus::CutOff || glance.is_overtaken
+        }
+        None => false,
+        // An agent that wakes here, and has written nothing yet, has not taken it back.
+        Some(first) => {
+            let took_up = resuming(view, SOURCES, line, None)?;
+            took_up.is_none_or(|(back, _)| back.order < by.order)
+                && own.iter().all(|session| session.edited < Some(by.order))
+                && if first.opened < by.order { is_that_work } else { first.goes_on(view)? }
+        }
+    };
+    // A guest has taken up only what was shared with it.
+    let shared = view.shared_until(line, by.device)?;
+    let last = sessions::batches(view, line, 1)?.pop().map(|(_, origin, _)| origin.order);
+    let had_less = shared.is_some_and(|until| until < last.unwrap_or(glance.origin.order));
+    Ok((is_taken && !had_less).then_some((by, resumed)))
+}
+
+/// How the session that was last active on a line stands, whichever leads. None if it has none.
+pub fn last_status(context: &Context<'_>, line: RecordId) -> Result<Option<LineStatus>> {
+    let last = sessions::newest_first(context.view, line, None)?.next().transpose()?;
+    let last = last.filter(|session| session.stage() != SessionStage::Moved);
+    last.map(|session| session.status(context.now)).transpose()
+}
+
 pub fn get_line(context: &Context<'_>, input: GetLine) -> Result<WholeLine> {
     let line = find_line(context, &input.line_id)?;
     let mut snapshots = Vec::new();
@@ -188,7 +164,8 @@ pub fn get_line(context: &Context<'_>, input: GetLine) -> Result<WholeLine> {
         snapshots.extend(stored.view.read(stored.taken.label)?.map(|_| stored.summary()));
     }
     let left_behind = left_behind::left_by_line(context, &line)?;
-    Ok(WholeLine { left_behind, trail: digest(context, line.id)?, snapshots, line })
+    let trail = digest::digest_of(context.view, &Thread::of_line(context.view, &line)?)?;
+    Ok(WholeLine { left_behind, trail, snapshots, line })
 }
 
 pub fn get_trail(

@@ -1,6 +1,9 @@
 //! Finding lines: the open ones, all of them, and one by its name.
 
-use std::collections::BTreeSet;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use malote_api::{
     OpError, OpName, Result,
@@ -13,9 +16,11 @@ use malote_store::{Key, Order, RecordId, Row, View};
 use super::{
     both,
     facts::{LAST, LINES_OF, RECENT},
-    lines::{Glance, show},
+    glance::Glance,
+    lines::{show, show_as},
     newest_of_both,
     retirement::{OPEN, RetirementMark},
+    session_listing,
 };
 use crate::{Context, sorted_rows::SortedRows, tasks};
 
@@ -39,7 +44,7 @@ fn readable<'a>(context: &Context<'a>) -> Result<Vec<ListedLine<'a>>> {
             lines.extend(context.view.received_until(id)?.map(|last| (context.view, last, id)));
         }
     }
-    lines.sort_by_key(|&(_, last, _)| std::cmp::Reverse(last));
+    lines.sort_by_key(|&(_, last, _)| Reverse(last));
     Ok(lines)
 }
 
@@ -67,11 +72,27 @@ pub fn open_ids<'a>(context: &Context<'a>) -> Result<Ids<'a>> {
     ids(context, &OPEN)
 }
 
+/// The ids come in the order of recording, and a line never changed later than it was recorded. So
+/// one waits here until no line that is still to come can be newer.
 fn shown<'c>(context: &'c Context<'_>, ids: Ids<'c>) -> impl Iterator<Item = Result<Line>> {
-    ids.filter_map(|row| row.and_then(|(.., id)| show(context, id)).transpose())
+    let mut ids = ids.peekable();
+    let mut waiting = BTreeMap::new();
+    let mut next = move || -> Result<_> {
+        loop {
+            let newest = waiting.last_key_value().map(|(&(order, _), _)| order);
+            let may_be_newer = |row: &Result<ListedLine<'_>>| {
+                row.as_ref().map_or(true, |&(_, last, _)| Some(last) > newest)
+            };
+            let Some((.., id)) = ids.next_if(may_be_newer).transpose()? else {
+                return Ok(waiting.pop_last().map(|(_, line)| line));
+            };
+            waiting.extend(show(context, id)?.map(|line| ((line.order, id), line)));
+        }
+    };
+    std::iter::from_fn(move || next().transpose())
 }
 
-/// Newest first, as are the open ones.
+/// The last changed first, as are the open ones.
 pub(super) fn all_lines(context: &Context<'_>) -> Result<impl Iterator<Item = Result<Line>>> {
     Ok(shown(context, all_ids(context)?))
 }
@@ -81,26 +102,29 @@ pub fn open_lines(context: &Context<'_>) -> Result<impl Iterator<Item = Result<L
     Ok(shown(context, open_ids(context)?).filter(move |line| !is_retired(line)))
 }
 
-/// How many open lines there are, and the newest `most`. Beyond the next one, the count takes in
+/// How many open lines there are, and the newest `most`. If there are more, the count takes in
 /// lines of which nothing can be read here.
 pub fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Line>)> {
-    let mut lines = Vec::new();
     let mut passed = 0;
-    let mut ids = open_ids(context)?;
-    while lines.len() <= most {
-        let Some((.., id)) = ids.next().transpose()? else {
-            return Ok((lines.len() as u64, lines));
-        };
-        match show(context, id)?.filter(|line| line.retired.is_none()) {
-            Some(line) => lines.push(line),
-            None => passed += 1,
+    let mut lines = Vec::new();
+    for line in shown(context, open_ids(context)?) {
+        match line? {
+            line if line.retired.is_some() => passed += 1,
+            line => lines.push(line),
+        }
+        if lines.len() > most {
+            break;
         }
     }
+    if lines.len() <= most {
+        return Ok((lines.len() as u64, lines));
+    }
     let [shared, private] = both(context.view).map(|view| OPEN.count(view, ()));
-    let total = match context.view.is_kept_from_work(context.device)? {
-        true => (lines.len() + ids.count()) as u64,
-        false => shared?.max(private?).saturating_sub(passed).max(lines.len() as u64),
+    let listed = match context.view.is_kept_from_work(context.device)? {
+        true => open_ids(context)?.count() as u64,
+        false => shared?.max(private?),
     };
+    let total = listed.saturating_sub(passed).max(lines.len() as u64);
     lines.truncate(most);
     Ok((total, lines))
 }
@@ -132,11 +156,15 @@ fn find(context: &Context<'_>, given: &str, rank: impl Fn(&Line) -> u8) -> Resul
             break;
         }
     }
-    best.map_or(identified, Ok)
+    match (best, identified) {
+        (Some(line), _) | (None, Ok(line)) => Ok(line),
+        (None, Err(unknown)) => session_listing::find(context, given)?.ok_or(unknown),
+    }
 }
 
 /// The line with this id; or the newest that has this device, branch or `device:branch`. An open
-/// one goes before a retired one, and one of another work tree before the caller's.
+/// one goes before a retired one, and one of another work tree before the caller's. Failing
+/// those, the line as it stands for the session with this id.
 pub fn find_line(context: &Context<'_>, given: &str) -> Result<Line> {
     find(context, given, |line| 2 * u8::from(line.retired.is_some()) + u8::from(line.here))
 }
@@ -149,20 +177,26 @@ pub fn find_retired(context: &Context<'_>, given: &str) -> Result<Line> {
 pub fn list_lines(context: &Context<'_>, input: ListLines) -> Result<ListPage<Line>> {
     let task = tasks::find_id(context.view, input.task_id.as_ref())?;
     let after = input.paging.after()?;
-    let mut total = 0;
+    let on_task = task.map(|task| session_listing::sessions_on(context.view, task)).transpose()?;
     let mut rows = Vec::new();
     // Whether a line can be read depends on its texts, so no index has the count.
     for row in if input.all { all_ids(context)? } else { open_ids(context)? } {
-        let (_, last, id) = row?;
-        let is_listed = (input.all || RetirementMark::in_force(context.view, id)?.is_none())
-            && Glance::at(context, id)?.is_some_and(|it| task.is_none() || it.task == task);
-        let key = (last, id).to_bytes();
-        total += u64::from(is_listed);
-        if is_listed && after.as_ref().is_none_or(|after| key < *after) {
-            rows.push(Ok(Row { key, value: id }));
+        let (.., id) = row?;
+        let session = on_task.iter().flatten().find(|session| session.line == id);
+        let session = session.map(|session| session.id());
+        if (input.all || RetirementMark::in_force(context.view, id)?.is_none())
+            && let Some(glance) = Glance::as_of(context, id, session)?
+            && (task.is_none() || glance.task == task)
+        {
+            let (_, order) = glance.last_change();
+            rows.push(Row { key: (order, id).to_bytes(), value: (id, session) });
         }
     }
-    input.paging.page(context, total, rows.into_iter(), |id| {
-        show(context, id)?.ok_or_else(|| OpError::internal("a listed line cannot be shown"))
+    let total = rows.len() as u64;
+    rows.retain(|row| after.as_ref().is_none_or(|after| row.key < *after));
+    rows.sort_by(|a, b| b.key.cmp(&a.key));
+    input.paging.page(context, total, rows.into_iter().map(Ok), |(id, session)| {
+        show_as(context, id, session)?
+            .ok_or_else(|| OpError::internal("a listed line cannot be shown"))
     })
 }

@@ -5,19 +5,24 @@
 //! take both.
 
 pub mod baseline;
+pub mod behind;
 mod checks;
 pub mod choice;
 pub mod digest;
 pub mod edits;
 pub mod facts;
+mod glance;
+mod going_on;
 pub mod left_behind;
 pub mod lines;
 pub mod listing;
 pub mod retirement;
+pub mod session_listing;
 pub mod sessions;
 pub mod settings;
 mod sharing;
 pub mod snapshots;
+mod succession;
 mod thread;
 pub mod trail;
 mod wanted;
@@ -28,11 +33,13 @@ pub(crate) use facts::fold;
 pub use facts::{
     author_of_resumed, describe, is_cut_off, is_routine, lines_under, taken_up, traced,
 };
+pub use going_on::says_to_go_on;
 pub use left_behind::moved_to;
 pub use lines::{own_id, show as line, source_of};
 pub use listing::{find_line, recent_lines};
 use malote_api::Result;
 use malote_store::{RecordId, SpaceId, View};
+pub use session_listing::{line_of_session, line_of_task};
 pub use settings::exposure;
 pub(crate) use settings::records_all;
 pub use snapshots::manifest_of;

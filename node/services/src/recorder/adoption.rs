@@ -15,18 +15,21 @@ use malote_records::{
     Context, projects, tasks,
     work::{
         self, choice,
-        facts::{LineLabel, Resumed},
-        find_line, left_behind, settings,
+        facts::{LineLabel, Resumed, SessionChosen},
+        find_line, left_behind, session_listing,
+        sessions::LineSession,
+        settings,
         snapshots::{self, Lineage, ancestry, incomplete, no_snapshot},
         want_snapshot,
     },
 };
-use malote_store::Timestamp;
+use malote_store::{RecordId, Timestamp};
 use malote_worktree::KnownVersions;
 
 use super::{
     schedule::{self, SNAPSHOT_PATIENCE},
     spaces::space_for,
+    trail::write_trails,
     watch::after_recording,
 };
 use crate::{CallScope, Later, Machine, Poll};
@@ -42,11 +45,16 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
     let (line, stored) = match (input.cut_off, &input.from) {
         (false, from) => {
             let stored = choice::snapshot(context, from.as_deref(), task)?;
-            (
-                work::line(context, stored.line())?
-                    .ok_or_else(|| no_snapshot("left of that line"))?,
-                Some(stored),
-            )
+            let meant = match (from, task) {
+                (Some(from), _) => find_line(context, from).ok(),
+                (None, Some(task)) => work::line_of_task(context, task)?,
+                (None, None) => None,
+            };
+            let line = match meant.filter(|line| line.id == stored.line()) {
+                Some(line) => Some(line),
+                None => work::line(context, stored.line())?,
+            };
+            (line.ok_or_else(|| no_snapshot("left of that line"))?, Some(stored))
         }
         (true, from) => {
             let line = match from {
@@ -105,6 +113,9 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
         agent: line.agent,
         device: line.device,
         here: line.here,
+        status: line.status,
+        session: line.session,
+        request: line.request,
         task_id: task.or(line.task_id).or(stored.as_ref().and_then(|stored| stored.taken.task)),
         snapshot: stored
             .map(|stored| Ok::<_, OpError>((stored.taken.id, stored.checked_manifest()?)))
@@ -165,11 +176,28 @@ fn after_transfer(started: Timestamp, found: Adoption) -> Later<()> {
     }))
 }
 
+/// The part of a session whose work is taken up: the one that is named, or else the line's lead.
+fn part_taken(context: &Context<'_>, input: &RecordResume) -> Result<Option<RecordId>> {
+    let is_meant = |session: &LineSession<'_>| {
+        session.line == input.line_id && input.session_id == Some(session.root())
+    };
+    let on_task = input.task_id.map(|task| session_listing::sessions_on(context.view, task));
+    let mut named = on_task.transpose()?.into_iter().flatten().find(is_meant);
+    if let Some(id) = input.session_id.filter(|_| named.is_none()) {
+        named = session_listing::last_part_on(context.view, id, input.line_id)?;
+    }
+    Ok(match named {
+        Some(session) => Some(session.id()),
+        None => work::line(context, input.line_id)?.and_then(|line| line.session?.part),
+    })
+}
+
 pub fn record_resume(
     machine: &mut Machine,
     scope: CallScope,
     input: RecordResume,
 ) -> Result<Later<ResumeRecorded>> {
+    write_trails(machine)?;
     let project = scope.space;
     let mut draft = machine.draft();
     let sharing = machine.within(&scope, |context| {
@@ -196,11 +224,16 @@ pub fn record_resume(
         } else {
             Sharing::Local
         };
-        draft.fact(&Resumed {
-            place: LineLabel::of(&root).place(),
-            from: input.line_id,
-            undone: input.undone,
-        });
+        let place = LineLabel::of(&root).place();
+        let session = part_taken(context, &input)?.filter(|_| !input.undone);
+        let is_choice = place.line(context.device) == input.line_id
+            && input.snapshot_id.is_none()
+            && !input.undone;
+        match session {
+            Some(session) if is_choice => draft.fact(&SessionChosen { place, session }),
+            None if is_choice => {}
+            _ => draft.fact(&Resumed { place, from: input.line_id, session, undone: input.undone }),
+        }
         Ok(sharing)
     })?;
     let space = space_for(machine, project, sharing)?.unwrap_or(project);

@@ -2,7 +2,7 @@
 //! what that found.
 
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     path::{Path, PathBuf},
 };
 
@@ -18,13 +18,13 @@ use malote_records::{
     Context,
     context::SnapshotRequest,
     work::{
-        self,
+        self, Thread,
         baseline::Baseline,
         both, digest,
         facts::{LAST, SOURCES, TAKEN_UP},
         lines,
         retirement::{self, FINDING, LineRetired, Outdated},
-        settings,
+        session_listing, settings,
         snapshots::{self, StoredSnapshot},
         trail::WAITING,
     },
@@ -123,7 +123,12 @@ impl Case {
         }
         let Some(line) = work::line(context, id)? else { return Ok(CaseOpening::Nothing) };
         let is_own = line.device_id == Some(context.device);
-        let is_agent_working = line.status == LineStatus::Working;
+        // Another session may be at work beside the one that the line tells of.
+        let status = match line.status {
+            LineStatus::Saved | LineStatus::Working => line.status,
+            _ => lines::last_status(context, id)?.unwrap_or(line.status),
+        };
+        let is_agent_working = status == LineStatus::Working;
         if line.retired.is_some()
             || line.late
             || retirement::is_overruled(view, id)?
@@ -144,6 +149,10 @@ impl Case {
         let stopped = baseline.as_ref().map(|it| it.snapshot(view, id)).transpose()?.flatten();
         let stopped = stopped.map(|id| snapshots::get(view, id)).transpose()?.flatten();
         let (stopped, stopped_at) = content(stopped).unwrap_or((newest.clone(), newest_at));
+        let mut edited = BTreeSet::new();
+        for each in session_listing::with_others(context, line.clone())? {
+            edited.extend(digest::digest_of(view, &Thread::of_line(view, &each)?)?.files);
+        }
         Ok(CaseOpening::Case(Box::new(Self {
             project: view.space(),
             line: id,
@@ -156,8 +165,8 @@ impl Case {
                 stopped,
                 newest_at,
                 stopped_at,
-                edited: digest(context, id)?.files.into_iter().collect(),
-                has_agent_left: !matches!(line.status, LineStatus::Saved | LineStatus::Waiting),
+                edited,
+                has_agent_left: !matches!(status, LineStatus::Saved | LineStatus::Waiting),
                 is_agent_working,
                 blobs: context.blobs.folder().to_owned(),
             },

@@ -4,21 +4,17 @@ use std::path::Path;
 
 use malote_api::Result;
 use malote_records::work::edits::{REPORTED, Reported, key};
-use malote_store::{SpaceId, Timestamp};
+use malote_store::SpaceId;
+use malote_worktree::WrittenFiles;
 
 use crate::Machine;
 
-pub(super) fn report(
-    machine: &mut Machine,
-    root: &Path,
-    paths: Vec<String>,
-    at: Timestamp,
-) -> Result<()> {
+pub(super) fn report(machine: &mut Machine, root: &Path, paths: WrittenFiles) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
     machine.write_local(|draft| {
-        for path in paths {
+        for (path, at) in paths {
             draft.put_local(SpaceId::DEVICE, REPORTED, (key(root), &path), &(path.clone(), at));
         }
     })

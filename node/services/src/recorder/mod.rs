@@ -2,17 +2,26 @@
 
 pub mod activity;
 pub mod adoption;
+mod aftermath;
 mod attendance;
 mod baseline;
+mod carrying;
 mod cases;
 mod commands;
 mod edits;
 mod notices;
+mod quota;
+mod reaction;
+mod repeats;
 pub mod retirement;
 pub(crate) mod schedule;
+mod session_record;
 pub mod sharing;
 pub mod snapshots;
 mod spaces;
+pub mod status;
+mod steps;
+mod tracer;
 mod trail;
 mod watch;
 

@@ -12,7 +12,7 @@ use malote_store::{Local, SpaceId, Table, Timestamp, View};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{attendance::ClientSessions, snapshots, watch::Watch};
+use super::{attendance::ClientSessions, session_record, snapshots, watch::Watch};
 use crate::{Later, Machine, Poll};
 
 /// In the device's space, by work tree.
@@ -52,7 +52,7 @@ pub struct Recorder {
     pub(super) ended: BTreeMap<PathBuf, u64>,
     /// Why the last snapshot that nobody waited for failed.
     pub fault: Option<String>,
-    pub sessions: ClientSessions,
+    pub(super) sessions: ClientSessions,
     pub watch: Watch,
 }
 
@@ -94,6 +94,7 @@ impl Recorder {
     /// dropped its step's jobs.
     pub fn start_over(&mut self, now: Timestamp) {
         self.running.clear();
+        self.sessions.forget_events();
         self.watch = Watch::default();
         self.may_have_batches = true;
         self.next_look = Some(now + RETRY_AFTER);
@@ -246,9 +247,10 @@ pub(super) fn chores(machine: &mut Machine) -> Result<Vec<Later<Value>>> {
         }
     }
     if std::mem::take(&mut machine.recorder.must_prune)
-        && let Err(error) = snapshots::prune_old_snapshots(machine)
+        && let Err(error) =
+            snapshots::prune_old_snapshots(machine).and(session_record::prune(machine))
     {
-        tracing::warn!(%error, "old snapshots could not be pruned");
+        tracing::warn!(%error, "old snapshots or sessions could not be pruned");
     }
     Ok(jobs)
 }

@@ -14,9 +14,9 @@ use malote_store::SpaceId;
 use crate::standing::{lines::WhoWorks, tasks};
 
 fn activity(context: &Context<'_>) -> Result<ProjectActivity> {
-    let WhoWorks { working, cut_off } = WhoWorks::lately(context)?;
+    let WhoWorks { working, cut_off, behind } = WhoWorks::lately(context)?;
     let tasks = tasks::under_lease(context)?;
-    Ok(ProjectActivity { working, cut_off, tasks, needs_you: needs::needs(context)? })
+    Ok(ProjectActivity { working, cut_off, behind, tasks, needs_you: needs::needs(context)? })
 }
 
 pub fn get_overview(context: &Context<'_>, _: GetOverview) -> Result<Overview> {

@@ -6,13 +6,15 @@ use malote_api::{
 };
 use malote_records::{
     Context,
-    work::{listing::open_lines, trail},
+    work::{listing::open_lines, session_listing, trail},
 };
 
-/// A line that another has taken up is in neither list.
+/// A line that another has taken up is in neither of the first two lists.
 pub struct WhoWorks {
     pub working: Vec<Line>,
     pub cut_off: Vec<Line>,
+    /// This device's lines whose work went on elsewhere.
+    pub behind: Vec<Line>,
 }
 
 impl WhoWorks {
@@ -23,13 +25,25 @@ impl WhoWorks {
             line.resumed_by.is_none()
                 && matches!(line.status, LineStatus::Working | LineStatus::Waiting)
         });
-        Self { working, cut_off }
+        Self { working, cut_off, behind: Vec::new() }
     }
 
-    /// Among the lines whose trails have not expired, newest first.
+    /// Among the sessions whose trails have not expired, by line and newest first.
     pub fn lately(context: &Context<'_>) -> Result<Self> {
         let has_expired = |line: &Line| context.now.since(line.updated_at) >= trail::LIFETIME;
-        let lines = open_lines(context)?.take_while(|line| !line.as_ref().is_ok_and(has_expired));
-        Ok(Self::among(lines.collect::<Result<_>>()?))
+        let mut sessions = Vec::new();
+        let mut behind = Vec::new();
+        for line in open_lines(context)? {
+            let line = line?;
+            if has_expired(&line) && !line.status.is_unfinished() {
+                break;
+            }
+            if line.behind.is_some() && line.device_id == Some(context.device) {
+                behind.push(line.clone());
+            }
+            sessions.extend(session_listing::with_others(context, line)?);
+        }
+        sessions.retain(|line| !has_expired(line));
+        Ok(Self { behind, ..Self::among(sessions) })
     }
 }
