@@ -31,7 +31,8 @@ pub fn command(hook: &Hook) -> Step {
 pub fn command_in(hook: &Hook, folder_fields: &[&str]) -> Step {
     let input = hook.tool_input();
     let line = field(input, &["command"]).unwrap_or_default();
-    let start = hook.folder.join(field(input, folder_fields).unwrap_or_default());
+    let mut start = hook.folder.clone();
+    start.extend(field(input, folder_fields).filter(|folder| !folder.is_empty()));
     Step::command(line, &start, &hook.folder, outcome(hook))
 }
 

@@ -37,6 +37,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    fn time(self) -> Option<Timestamp> {
+        let word = Some(self.word()).filter(|word| !word.is_empty())?;
+        word.parse::<jiff::Timestamp>().ok().map(Timestamp::from)
+    }
+
     pub fn is_true(self) -> bool {
         self.json() == "true"
     }
@@ -74,7 +79,7 @@ pub struct Record<'a> {
     pub parent_uuid: Field<'a>,
     pub session_id: Field<'a>,
     pub forked_from: Field<'a>,
-    pub timestamp: Field<'a>,
+    timestamp: Field<'a>,
     pub cwd: Field<'a>,
     pub git_branch: Field<'a>,
     pub agent_id: Field<'a>,
@@ -95,6 +100,9 @@ pub struct Record<'a> {
     /// It is a sub-agent's, and came inside a `progress` record.
     #[serde(skip)]
     pub is_embedded: bool,
+    /// What `timestamp` says.
+    #[serde(skip)]
+    time: Option<Timestamp>,
 }
 
 /// The fields that are read of the objects within a record.
@@ -133,7 +141,8 @@ pub struct Block<'a> {
 impl<'a> Record<'a> {
     /// A `progress` record gives the sub-agent's record in it, if it has one.
     pub fn parse(line: &'a str) -> serde_json::Result<Self> {
-        let record: Self = serde_json::from_str(line)?;
+        let mut record: Self = serde_json::from_str(line)?;
+        record.time = record.timestamp.time();
         let data = if record.kind.word() == "progress" { record.data } else { Field::default() };
         let data = data.inner();
         let inner = data.message.parse::<Self>().filter(|_| !data.agent_id.word().is_empty());
@@ -141,7 +150,7 @@ impl<'a> Record<'a> {
         Ok(Self {
             kind: inner.kind,
             uuid: inner.uuid,
-            timestamp: if inner.at().is_some() { inner.timestamp } else { record.timestamp },
+            time: inner.timestamp.time().or(record.time),
             message: inner.message,
             tool_use_result: inner.tool_use_result,
             agent_id: data.agent_id,
@@ -151,7 +160,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn at(&self) -> Option<Timestamp> {
-        self.timestamp.word().parse::<jiff::Timestamp>().ok().map(Timestamp::from)
+        self.time
     }
 
     /// Whether it is one of the conversation, and not the client's bookkeeping.

@@ -46,7 +46,7 @@ impl Log {
         if record["type"] != "queue-operation" {
             record["uuid"] = format!("u{}", self.count).into();
             record["parentUuid"] = std::mem::replace(&mut self.parent, record["uuid"].clone());
-            record["cwd"] = self.session.path("").into();
+            record["cwd"] = self.session.path("").trim_end_matches('/').into();
             record["gitBranch"] = "pay".into();
         }
         record
