@@ -17,7 +17,8 @@ use crate::commands::{
     name = "malote",
     version,
     max_term_width = 100,
-    after_help = "Start with `malote init` in a repository, or watch `malote demo`."
+    after_help = "After a limit, run `malote continue`. Or start with `malote init`, or watch \
+                  `malote demo`."
 )]
 pub struct CommandLine {
     #[command(subcommand)]
@@ -53,7 +54,7 @@ pub enum Command {
     Unlink,
     /// Show the brief; or lay another agent's uncommitted work on this clone
     Resume(resume::ResumeCommand),
-    /// After a limit: apply the work that was cut off, take over its task, and open a client
+    /// After a limit: take up the work that was cut off, and open a client on it; needs no set-up
     Continue(carry_on::Continue),
     /// Across projects and devices: who is working, who was cut off, what needs you
     Now,
@@ -212,6 +213,14 @@ pub enum Command {
         client: String,
         /// The client's own name for it, such as PostToolUse
         event: String,
+        /// Read the rest of a transcript; a hook starts this, with what to read as EVENT
+        #[arg(long, hide = true)]
+        follow: bool,
+    },
+    /// Copy a status line's input, and record its quota; `malote setup --status-line` adds this
+    StatusLine {
+        /// claude
+        client: String,
     },
     /// Run any operation, and print what MCP would
     Call(call::CallCommand),

@@ -30,6 +30,11 @@ pub fn listed(clients: impl Iterator<Item = &'static dyn AgentClient>, last_word
     }
 }
 
+/// An agent by its client's name, as its maker writes that. It is safe to print.
+pub fn plain_name(agent: &str) -> String {
+    clients::addressed_as(agent).map_or_else(|| printable(agent), |client| client.title().into())
+}
+
 pub fn places_around(folder: &Path) -> Result<Places, SetupError> {
     let workplace = Workplace::of(folder);
     Places::new(workplace.worktree.as_ref().unwrap_or(&workplace.folder), workplace.root())

@@ -41,10 +41,35 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const WRONG_USAGE: u8 = 2;
 
+/// Runs a command that is worded as `malote setup` writes it, if this is one. Clients run these at
+/// each step, and to build the parser of every command takes a good part of their time.
+fn run_as_set_up() -> bool {
+    let words: Vec<_> = env::args_os().skip(1).collect();
+    let plain = words.iter().map(|word| word.to_str().filter(|word| !word.starts_with('-')));
+    let agent = env::var("MALOTE_AGENT").ok();
+    match plain.collect::<Option<Vec<_>>>().as_deref() {
+        Some(["hook", client, event]) => hooks::run(client, event, agent.as_deref()),
+        Some(["status-line", client]) => hooks::status_line::run(client, agent.as_deref()),
+        _ => return false,
+    }
+    true
+}
+
 fn main() -> ExitCode {
+    if run_as_set_up() {
+        return ExitCode::SUCCESS;
+    }
     let arguments = match CommandLine::try_parse_from(spelling::respelled(env::args_os())) {
-        Ok(CommandLine { command: Command::Hook { client, event, .. }, global }) => {
-            hooks::run(&client, &event, global.agent);
+        Ok(CommandLine { command: Command::Hook { client, event, follow }, global }) => {
+            if follow {
+                hooks::follower::run(&client, &event);
+            } else {
+                hooks::run(&client, &event, global.agent.as_deref());
+            }
+            return ExitCode::SUCCESS;
+        }
+        Ok(CommandLine { command: Command::StatusLine { client }, global }) => {
+            hooks::status_line::run(&client, global.agent.as_deref());
             return ExitCode::SUCCESS;
         }
         Ok(arguments) => arguments,

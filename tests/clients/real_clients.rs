@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Device, Ran, checkout, column, eventually, git, lacks, list, text,
-    work::{assert_holds, clones, tree, write},
+    transcripts::trail_texts,
+    work::{assert_holds, clones, commit, tree, write},
 };
 
 const FILES: [(&str, &str); 3] =
@@ -26,12 +27,16 @@ fn set_up(device: &Device, client: &str) {
 
 /// Runs a client in a folder, and returns the driver's report.
 fn play(device: &Device, folder: &Path, client: &str, prompt: &str, steps: Value) -> Value {
+    drive(device, folder, &[client, "--prompt", prompt], steps)
+}
+
+fn drive(device: &Device, folder: &Path, arguments: &[&str], steps: Value) -> Value {
     let script = tempfile::NamedTempFile::new().unwrap();
     fs::write(&script, steps.to_string()).unwrap();
     let programs = Path::new(env!("CARGO_BIN_EXE_malote")).parent().unwrap();
     let mut driver = Command::new("python3");
     driver.arg(checkout().join("tests/clients/driver"));
-    driver.args([client, "--prompt", prompt, "--timeout", "300"]);
+    driver.args(arguments).args(["--timeout", "300"]);
     driver
         .arg("--home")
         .arg(device.scratch.path())
@@ -129,6 +134,117 @@ fn claude_code_is_cut_off_and_codex_carries_on() {
 fn codex_is_cut_off_and_gemini_carries_on() {
     if !lacks_clients() {
         hand_over("codex", "gemini");
+    }
+}
+
+const LAST_WORDS: &str = "The retry sends no key yet, so the gateway charges again.";
+const PIPED_TEST: &str = "python3 -m unittest 2>&1 | tail -20";
+const TEST: &str = "import unittest\n\nclass Pay(unittest.TestCase):\n    \
+                    def test_charges_once(self):\n        self.assertEqual(2, 1)\n";
+
+/// A client that Malote knows nothing of is cut off, after a failing test that exits with 0.
+fn cut_off_unseen(first: &str) -> Device {
+    let laptop = Device::new("laptop");
+    git(&laptop.folder, &["init", "--quiet", "--initial-branch=main"]);
+    commit(&laptop.folder, &[("test_pay.py", TEST), (".gitignore", "__pycache__\n")]);
+    let steps = json!([
+        { "write": "retry.py", "content": "retry\n" },
+        { "shell": PIPED_TEST },
+        { "shell": "ls", "first": LAST_WORDS },
+        { "fail": 429 },
+    ]);
+    assert_eq!(play(&laptop, &laptop.folder, first, REQUEST, steps)["exit_code"], 1);
+    assert!(!laptop.home.exists());
+    laptop
+}
+
+/// `malote continue` starts the client, which is to trust no hook unless it is Gemini CLI.
+#[track_caller]
+fn takes_over(device: &Device, client: &str, flags: &[&str], steps: Value) -> Value {
+    let trust = if client == "gemini" { &[][..] } else { &["--no-trust"] };
+    let report =
+        drive(device, &device.folder, &[&[client, "--continue"], trust, flags].concat(), steps);
+    let request = first_request(&report);
+    assert_holds(&request, &[REQUEST, LAST_WORDS, "test_charges_once"]);
+    assert_eq!(request.matches(LAST_WORDS).count(), 1, "the brief comes once: {request}");
+    report
+}
+
+fn with_nothing_set_up(first: &str, second: &str) {
+    let laptop = cut_off_unseen(first);
+    let report = takes_over(&laptop, second, &["--interactive"], json!([]));
+    assert_holds(&first_request(&report), &["Take over the work that Malote's brief describes"]);
+    assert_holds(&laptop.run(&["doctor"]).out, &["not set up"]);
+    assert!(!laptop.brief().contains("Take over the work"), "that is not the person's request");
+
+    // The first machine had no hooks, and the second has not even linked its clone.
+    let laptop = cut_off_unseen(first);
+    let vps = Device::new("vps");
+    vps.clone_from_device(&laptop);
+    vps.join(&laptop);
+    laptop.json(&["continue", "--no-open"]);
+    let steps =
+        json!([{ "mcp": "create_task", "args": { "title": "Keys" } }, { "shell": "cat retry.py" }]);
+    let report = takes_over(&vps, second, &[], steps);
+    assert_holds(text(&report["steps"][1]["result"]), &["retry"]);
+    assert_eq!(vps.titles(), json!(["Keys"]), "it was lent the server");
+    assert_holds(&vps.call("get_trail", json!({ "lineId": "vps" })).to_string(), &["cat retry.py"]);
+}
+
+#[test]
+fn with_nothing_set_up_codex_takes_over_from_claude_code_here_and_on_a_paired_device() {
+    if !lacks_clients() {
+        with_nothing_set_up("claude", "codex");
+    }
+}
+
+#[test]
+fn with_nothing_set_up_claude_code_takes_over_from_codex_here_and_on_a_paired_device() {
+    if !lacks_clients() {
+        with_nothing_set_up("codex", "claude");
+    }
+}
+
+#[test]
+fn a_successor_gets_the_brief_once_however_it_is_connected() {
+    if lacks_clients() {
+        return;
+    }
+    let cases: [(&str, &str, bool, &[&str]); 4] = [
+        ("claude", "codex", true, &[]),
+        ("gemini", "claude", true, &[]),
+        ("codex", "claude", false, &["--arg=--settings={}"]),
+        ("claude", "gemini", false, &[]),
+    ];
+    for (first, second, is_set_up, flags) in cases {
+        let laptop = cut_off_unseen(first);
+        if is_set_up {
+            set_up(&laptop, second);
+        }
+        takes_over(&laptop, second, flags, json!([]));
+    }
+}
+
+#[test]
+fn a_step_that_hooks_and_transcript_both_tell_is_recorded_once() {
+    if lacks_clients() {
+        return;
+    }
+    for client in ["claude", "codex", "gemini"] {
+        let [laptop] = clones(["laptop"], &FILES);
+        set_up(&laptop, client);
+        let steps = json!([
+            { "shell": "sleep 1", "first": "Looking." },
+            { "shell": "sleep 1" },
+            { "write": "new.py", "content": "new\n" },
+            { "say": "All done." },
+        ]);
+        play(&laptop, &laptop.folder, client, REQUEST, steps);
+        // This reads whatever the hooks have left.
+        laptop.json(&["continue", "--no-open"]);
+        let expected = [REQUEST, "Looking.", "sleep 1", "sleep 1", "new.py", "All done."];
+        assert_eq!(trail_texts(&laptop), expected, "{client}");
+        assert_eq!(laptop.json(&["lines"])["items"][0]["status"], "ended", "{client}");
     }
 }
 

@@ -10,7 +10,9 @@ pub mod records;
 pub mod root;
 mod socket;
 mod store;
+mod terminal;
 mod tour;
+pub mod transcripts;
 pub mod work;
 
 use std::{
@@ -30,6 +32,7 @@ use malote_base::BestEffort;
 pub use mcp::Mcp;
 use serde_json::Value;
 pub use store::store_of;
+pub use terminal::Terminal;
 pub use tour::{Tour, has, is, with};
 
 /// Long, since tests share few cores; only a failure waits this out.

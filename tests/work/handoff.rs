@@ -89,7 +89,8 @@ fn the_demo_tells_the_handoff_and_leaves_nothing_behind() {
         crate::support::Ran::of(device.command(&["demo", "--json"]).env("TMPDIR", temporary), b"")
             .succeeded()
             .json();
-    assert!(text(&told["brief"]).contains("Send an idempotency key with each retry."));
+    let needed = ["Send an idempotency key", "I will pass order.id.", "a retry charges once"];
+    crate::support::work::assert_holds(text(&told["brief"]), &needed);
     assert_eq!(told["task"]["status"], "done");
     assert_eq!(told["freshness"], json!(["stale", "covers_current"]));
     assert!(text(&told["code"]).contains("key=order.id"));

@@ -5,40 +5,12 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::{
-    Device, column, eventually, git, lacks,
+    Terminal, column, eventually, git, lacks,
     work::{assert_holds, clones, script, write},
 };
 
-const MALOTE: &str = env!("CARGO_BIN_EXE_malote");
 const CLIENT: &str = "#!/bin/sh\nprintf '%s\\n' \"$@\" > ../arguments\necho ready\nwhile read \
     line; do echo \"got $line\"; done\n";
-
-/// A terminal, which is a second tmux server.
-struct Terminal<'a>(&'a Device);
-
-impl Terminal<'_> {
-    fn tmux(&self, arguments: &[&str]) -> String {
-        self.0.tool("tmux", &[&["-L", "terminal"], arguments].concat()).out
-    }
-
-    fn open(&self, command: &[&str]) {
-        self.tmux(
-            &[&["new-session", "-d", "-x", "200", "env", "-u", "TMUX", MALOTE], command].concat(),
-        );
-    }
-
-    #[track_caller]
-    fn shows(&self, words: &str) {
-        eventually(words, || self.tmux(&["capture-pane", "-p"]).contains(words));
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
-        self.0.tool("tmux", &["kill-server"]);
-    }
-}
 
 #[test]
 fn a_session_survives_a_detach_and_its_terminal_and_is_handed_over_and_closed() {

@@ -176,7 +176,8 @@ async fn through_node(command: Command, global: Global) -> Result {
         | Command::Completions(_)
         | Command::Man(_)
         | Command::Demo(_)
-        | Command::Hook { .. } => {
+        | Command::Hook { .. }
+        | Command::StatusLine { .. } => {
             unreachable!("these run without a runtime")
         }
     }

@@ -49,7 +49,8 @@ impl ResumeCommand {
         if self.apply {
             let wanted = PrepareResume { task_id, from: self.from, cut_off: false };
             let adoption = take_up::prepare(session, &wanted).await?;
-            let (_, report, text) = take_up::lay_down(session, &adoption, self.worktree).await?;
+            let (_, report, text) =
+                take_up::lay_down(session, &adoption, self.worktree, None).await?;
             return shown(report, text + &paint(DIM, "`malote resume` shows the brief."));
         }
         session.catch_up().await;

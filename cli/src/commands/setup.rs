@@ -5,6 +5,7 @@ use malote_agents::{
     AgentClient, Places, SettingsScope, SetupError, clients,
     setup::{Files, SettingsChange, SetupPlan},
 };
+use malote_api::OpError;
 use serde_json::json;
 
 use crate::{
@@ -32,6 +33,9 @@ pub struct Setup {
     /// Whose settings to change
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     scope: ScopeFlag,
+    /// Also put Malote before Claude Code's status line, to warn the agent when its quota runs low
+    #[arg(long)]
+    status_line: bool,
     /// Show the snippets to add by hand, and touch nothing
     #[arg(long, conflicts_with_all = ["undo", "dry_run"])]
     print: bool,
@@ -47,6 +51,7 @@ impl Setup {
     pub fn run(self, session: &Session) -> Result {
         let places = places_around(&session.folder).map_err(setup_failure)?;
         let (plan, clients) = self.plan(session, &places).map_err(setup_failure)?;
+        self.check_status_line(&clients)?;
         let changes = plan.files.changes();
         let notes = plan.notes;
         if self.print {
@@ -78,6 +83,16 @@ impl Setup {
         shown(report, text)
     }
 
+    fn check_status_line(&self, clients: &[&'static dyn AgentClient]) -> Result<()> {
+        let cause = match self.scope {
+            _ if !self.status_line || self.undo => return Ok(()),
+            ScopeFlag::Project => "is for your own settings; a project's would replace everyone's",
+            ScopeFlag::User if clients.iter().any(|it| it.status_line().is_some()) => return Ok(()),
+            ScopeFlag::User => "is for Claude Code, as in `malote setup claude --status-line`",
+        };
+        Err(OpError::invalid("--status-line", cause))
+    }
+
     fn scope(&self) -> SettingsScope {
         match self.scope {
             ScopeFlag::User => SettingsScope::User,
@@ -97,6 +112,7 @@ impl Setup {
             Files::on_disk(session.home.path(), &places.home)?
         };
         let mut plan = SetupPlan::new(places, self.scope(), files)?;
+        plan.wraps_status_line = self.status_line;
         let clients = self.choose(places, &mut plan);
         if self.undo {
             plan.remove(&clients)?;
@@ -187,6 +203,16 @@ impl Setup {
         steps.push("Run `malote init` in each repository that has not had it.".to_owned());
         steps
     }
+}
+
+/// Sets one client up in the user's own settings, and returns the files that changed.
+pub fn connect(session: &Session, client: &'static dyn AgentClient) -> Result<Vec<SettingsChange>> {
+    let places = places_around(&session.folder).map_err(setup_failure)?;
+    let setup = Setup { clients: vec![client], ..Setup::default() };
+    let (plan, _) = setup.plan(session, &places).map_err(setup_failure)?;
+    let changes = plan.files.changes();
+    plan.files.save(setup.scope()).map_err(setup_failure)?;
+    Ok(changes)
 }
 
 fn snippets(changes: &[SettingsChange], notes: &[String]) -> Result {

@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 use super::{share, snapshot};
 use crate::{
     apply::{self, AppliedWork, Position},
+    clients::plain_name,
     outcome::{Result, aside, extend, shown},
     render::{self, DIM, GOOD, WARN, count, line, paint},
     session::Session,
@@ -34,16 +35,26 @@ pub fn half_applied(session: &Session) -> Option<String> {
     Some(HalfApplied::at(&session.work_tree().ok()?)?.warning(Language::English))
 }
 
+/// Waits a little to be level with the peers that can be reached.
+pub async fn sync_briefly(session: &Session) {
+    let sync = async { session.call_quietly(&SyncNow {}).await.best_effort() };
+    tokio::time::timeout(SYNC_PATIENCE, sync).await.best_effort();
+}
+
+/// Has the node hear of all the work that it can: from peers if it has just started, and from hooks.
+pub async fn get_level(session: &Session) {
+    if !session.home.has_node() {
+        sync_briefly(session).await;
+    }
+    session.catch_up().await;
+}
+
 /// The work that is wanted, with its files here.
 pub async fn prepare(session: &Session, wanted: &PrepareResume) -> Result<Adoption> {
     if let Some(warning) = half_applied(session) {
         aside(format_args!("{} {warning}", paint(WARN, "warning:")));
     }
-    if !session.home.has_node() {
-        let sync = async { session.call_quietly(&SyncNow {}).await.best_effort() };
-        tokio::time::timeout(SYNC_PATIENCE, sync).await.best_effort();
-    }
-    session.catch_up().await;
+    get_level(session).await;
     match session.call_with_progress(wanted).await {
         Err(error) if error.code == Code::NoSnapshot => {
             let hint = share::why_work_is_missing(session).await.map_or(error.hint, Into::into);
@@ -94,7 +105,8 @@ fn caveats(applied: &AppliedWork) -> String {
 }
 
 fn describe(adoption: &Adoption, applied: &AppliedWork) -> String {
-    let whose = format!("the work of {}", render::who(&adoption.agent, &adoption.device));
+    let whose =
+        format!("the work of {}", render::who(&plain_name(&adoption.agent), &adoption.device));
     let mut text = match applied.changed.len() {
         0 if !applied.has_moved => format!("This work tree already has {whose}.\n"),
         files => format!(
@@ -119,10 +131,12 @@ fn describe(adoption: &Adoption, applied: &AppliedWork) -> String {
 }
 
 /// Lays the work down, and records that. Returns the folder that has it, and what happened.
+/// `successor` is the agent that is about to start on it, if one is.
 pub async fn lay_down(
     session: &Session,
     adoption: &Adoption,
     beside: Option<PathBuf>,
+    successor: Option<&str>,
 ) -> Result<(PathBuf, Value, String)> {
     let mut report = json!({
         "lineId": adoption.line_id,
@@ -178,7 +192,7 @@ pub async fn lay_down(
         });
         extend(&mut report, details);
     }
-    if !adoption.here {
+    if !adoption.here || (successor.is_some() && adoption.session.is_some()) {
         let record = RecordResume {
             line_id: adoption.line_id,
             session_id: adoption.session.as_ref().map(|session| session.id),
@@ -186,7 +200,9 @@ pub async fn lay_down(
             task_id: adoption.task_id,
             undone: false,
         };
-        if let Err(error) = session.in_folder(&folder).call(&record).await {
+        let there = session.in_folder(&folder);
+        let there = successor.map_or_else(|| there.clone(), |agent| there.as_agent(agent));
+        if let Err(error) = there.call(&record).await {
             warn_unrecorded(error);
         }
     }

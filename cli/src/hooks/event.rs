@@ -2,26 +2,50 @@
 
 use std::path::PathBuf;
 
-use malote_agents::hooks::{FolderVisit, SessionEvent, Step};
+use malote_agents::{
+    hooks::{FolderVisit, SessionEvent, Step},
+    launch::OPENING,
+};
 use malote_api::work::activity::RecordActivity;
 use malote_secrets::Detector;
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ReportedEvent {
     pub folder: PathBuf,
     pub agent: String,
     pub activity: RecordActivity,
+    /// Whether it is the first of a reading from its transcript's start.
+    #[serde(default)]
+    pub is_beginning: bool,
+    #[serde(skip)]
+    pub is_from_transcript: bool,
     #[serde(skip)]
     pub visit: Option<FolderVisit>,
+    /// The root of its folder's linked tree, once it is routed.
+    #[serde(skip)]
+    pub tree: Option<PathBuf>,
 }
 
 impl ReportedEvent {
+    /// Whether one call can take both.
+    pub(super) fn goes_with(&self, other: &Self) -> bool {
+        let tree = self.tree.as_ref().unwrap_or(&self.folder);
+        tree == other.tree.as_ref().unwrap_or(&other.folder)
+            && self.agent == other.agent
+            && self.activity.session == other.activity.session
+    }
+
+    /// What it takes of a call.
+    pub(super) fn bytes(&self) -> usize {
+        serde_json::to_vec(&self.activity).map_or(0, |json| json.len() + 1)
+    }
+
     /// Masks its texts. With no detector they are dropped, and the step is counted as such.
-    pub(super) fn conceal(&mut self, detector: Option<Detector>) {
+    pub(super) fn conceal(&mut self, detector: Option<&Detector>) {
         let activity = &mut self.activity;
         if let Some(detector) = detector {
-            activity.mask(&detector);
+            activity.mask(detector);
             for path in &mut activity.files {
                 *path = detector.mask(path).into_owned();
             }
@@ -37,10 +61,9 @@ impl ReportedEvent {
         ];
         activity.dropped += u64::from(parts.contains(&true));
     }
-}
 
-impl From<SessionEvent> for ReportedEvent {
-    fn from(event: SessionEvent) -> Self {
+    /// `agent` is the name that the person gave, if any.
+    pub(super) fn of(event: SessionEvent, agent: Option<&str>) -> Self {
         let Step { moment, text, files, ran, plan, visit, answers, delegation, quota } = event.step;
         let activity = RecordActivity {
             client: event.client,
@@ -54,7 +77,7 @@ impl From<SessionEvent> for ReportedEvent {
             branch: event.branch,
             moment,
             is_resumed: event.is_resumed,
-            text,
+            text: text.filter(|text| text != OPENING),
             files,
             ran,
             plan,
@@ -62,6 +85,7 @@ impl From<SessionEvent> for ReportedEvent {
             listening: event.is_listening,
             ..RecordActivity::default()
         };
-        Self { folder: event.folder, agent: event.agent, activity, visit }
+        let agent = agent.filter(|name| !name.trim().is_empty()).map_or(event.agent, Into::into);
+        Self { folder: event.folder, agent, activity, visit, ..Self::default() }
     }
 }

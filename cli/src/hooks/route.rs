@@ -6,37 +6,31 @@
 //! and of how their turn ended.
 
 use std::{
-    collections::BTreeSet,
-    fs,
+    collections::{BTreeMap, BTreeSet, VecDeque},
     path::{Path, PathBuf},
     sync::mpsc,
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
-use data_encoding::HEXLOWER;
 use malote_agents::hooks::FolderVisit;
 use malote_api::{
     Home, LinkedTree, detector_for,
     work::activity::{HookMoment, RecordActivity},
 };
-use malote_base::BestEffort;
-use malote_worktree::{Git, GitStatus, Workplace};
+use malote_base::{BestEffort, Timestamp};
+use malote_secrets::Detector;
+use malote_worktree::{Git, GitStatus, Workplace, workplace};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::{event::ReportedEvent, json_file};
+use super::{event::ReportedEvent, json_file, session_files};
 
 /// A call takes lists of up to 1,000 items.
 const FILES_IN_EVENT: usize = 500;
-const REMEMBERED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
-/// A change that is this fresh is put down to the command that has just run there.
+/// A change that is this near to a command in time is put down to it.
 const FRESH: Duration = Duration::from_secs(120);
-/// For each slow look at the disk.
-const PATIENCE: Duration = Duration::from_millis(400);
 
-/// Where a session has worked, if anywhere but in its client's folder. Each hook is a process of
-/// its own, so this is kept in a file.
+/// Where a session has worked, if anywhere but in its client's folder.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Trip {
     /// The client's work tree, and the one that the session went to from there.
@@ -47,33 +41,9 @@ struct Trip {
     foreign: BTreeSet<PathBuf>,
 }
 
-fn age(file: &Path) -> Option<Duration> {
-    file.symlink_metadata().ok()?.modified().ok()?.elapsed().ok()
-}
-
 impl Trip {
-    fn file(home: &Home, activity: &RecordActivity) -> PathBuf {
-        let name = Sha256::digest(format!("{} {}", activity.client, activity.session));
-        home.path().join("sessions").join(HEXLOWER.encode(&name[..16]))
-    }
-
-    fn read(file: &Path) -> Self {
-        json_file::read(file).unwrap_or_default()
-    }
-
-    fn write(&self, file: &Path) -> std::io::Result<()> {
-        json_file::write(file, self)?;
-        for old in fs::read_dir(file.parent().unwrap_or(file))?.flatten().map(|entry| entry.path())
-        {
-            if age(&old).is_some_and(|age| age > REMEMBERED_FOR) {
-                fs::remove_file(old).best_effort();
-            }
-        }
-        Ok(())
-    }
-
     /// The work tree that the session is in now. `edited` are those of this event's files, in
-    /// order.
+    /// order. A visit says whether the session has worked there.
     fn go_on(&mut self, own: &Path, edited: &[&Path], visit: Option<(PathBuf, bool)>) -> PathBuf {
         self.visited.retain(|root| root.join(".git").exists());
         let away = self.away.take().filter(|(from, to)| from == own && self.visited.contains(to));
@@ -82,9 +52,7 @@ impl Trip {
         for other in others.filter(|&root| root != own) {
             self.visited.extend([own.to_owned(), other.to_owned()]);
         }
-        let has_worked = |(root, has_committed): &(PathBuf, bool)| {
-            *root != before && (*has_committed || has_fresh_change(root))
-        };
+        let has_worked = |(_, has_worked): &(PathBuf, bool)| *has_worked;
         let now = match edited.last() {
             Some(&root) => root.to_owned(),
             None => visit.filter(has_worked).map_or(before, |(root, _)| root),
@@ -94,14 +62,21 @@ impl Trip {
     }
 }
 
-fn has_fresh_change(root: &Path) -> bool {
+/// When each of a work tree's uncommitted files was last written.
+fn change_times(root: &Path, deadline: Option<Instant>) -> Vec<Timestamp> {
     let root = root.to_owned();
     let (answer, answered) = mpsc::channel();
     thread::spawn(move || {
+        let written = |path: &String| {
+            let modified = root.join(path).symlink_metadata().ok()?.modified().ok()?;
+            Some(Timestamp(0) + modified.duration_since(UNIX_EPOCH).ok()?)
+        };
         let changes = GitStatus::read(&Git::at(&root)).unwrap_or_default().changes;
-        answer.send(changes.keys().any(|it| age(&root.join(it)).is_some_and(|age| age < FRESH)))
+        answer.send(changes.keys().filter_map(written).collect())
     });
-    answered.recv_timeout(PATIENCE).unwrap_or(false)
+    let patience =
+        deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+    answered.recv_timeout(patience).unwrap_or_default()
 }
 
 impl ReportedEvent {
@@ -110,11 +85,20 @@ impl ReportedEvent {
         let activity = RecordActivity {
             client: self.activity.client.clone(),
             session: self.activity.session.clone(),
+            subagent: self.activity.subagent.clone(),
+            at: self.activity.at,
             moment,
             files: files.to_vec(),
             ..RecordActivity::default()
         };
-        Self { folder: folder.to_owned(), agent: self.agent.clone(), activity, visit: None }
+        Self {
+            folder: folder.to_owned(),
+            agent: self.agent.clone(),
+            activity,
+            is_beginning: self.is_beginning,
+            is_from_transcript: self.is_from_transcript,
+            ..Self::default()
+        }
     }
 
     fn edits(&self, folder: &Path, files: &[String]) -> Vec<Self> {
@@ -131,73 +115,141 @@ impl ReportedEvent {
     }
 }
 
-/// The events to report, in order. If the client's folder is in a project, its own is the last.
-pub(super) fn events(
-    home: &Home,
-    workplace: &Workplace,
-    mut event: ReportedEvent,
-) -> Vec<ReportedEvent> {
-    let own = home.linked_tree(&event.folder);
-    let is_linked = home.may_link(workplace);
-    let is_kin = |tree: &LinkedTree| own.as_ref().is_some_and(|own| own.link == tree.link);
-    let file = Trip::file(home, &event.activity);
-    let before = Trip::read(&file);
-    let mut trip = before.clone();
-    let mut events = Vec::new();
-    let moment = event.activity.moment;
+/// Routes the events of one session. It looks at each thing on the disk once.
+pub(super) struct Router<'a> {
+    home: &'a Home,
+    /// For the slow looks.
+    deadline: Option<Instant>,
+    file: PathBuf,
+    saved: Trip,
+    trip: Trip,
+    /// Each folder's linked tree, and whether the node would take a call from it.
+    folders: BTreeMap<PathBuf, (Option<LinkedTree>, bool)>,
+    changes: BTreeMap<PathBuf, Vec<Timestamp>>,
+    detectors: BTreeMap<PathBuf, Option<Detector>>,
+    events: VecDeque<ReportedEvent>,
+}
 
-    let mut by_tree = Vec::<(LinkedTree, Vec<String>)>::new();
-    let mut files = Vec::new();
-    for file in std::mem::take(&mut event.activity.files) {
-        let tree = Path::new(&file).parent().and_then(|folder| home.linked_tree(folder));
-        if !tree.as_ref().is_some_and(is_kin) {
-            files.push(file.clone());
+impl<'a> Router<'a> {
+    pub fn new(home: &'a Home, client: &str, session: &str, deadline: Option<Instant>) -> Self {
+        let file = session_files::file(home, client, session, "");
+        let trip: Trip = json_file::read(&file).unwrap_or_default();
+        Self {
+            home,
+            deadline,
+            file,
+            saved: trip.clone(),
+            trip,
+            folders: BTreeMap::new(),
+            changes: BTreeMap::new(),
+            detectors: BTreeMap::new(),
+            events: VecDeque::new(),
         }
-        let Some(tree) = tree else { continue };
-        match by_tree.iter_mut().find(|(known, _)| *known == tree) {
-            Some((_, files)) => files.push(file),
-            None => by_tree.push((tree, vec![file])),
-        }
-    }
-    let (mut kin, foreign): (Vec<_>, Vec<_>) = by_tree.into_iter().partition(|it| is_kin(&it.0));
-    for (tree, files) in foreign {
-        events.extend(event.edits(&tree.root, &files).into_iter().map(ReportedEvent::into_guest));
-        trip.foreign.insert(tree.root);
-    }
-    if matches!(moment, HookMoment::TurnEnd | HookMoment::UsageLimit | HookMoment::End) {
-        let roots = std::mem::take(&mut trip.foreign);
-        events.extend(roots.iter().map(|root| event.bare(root, moment, &[]).into_guest()));
     }
 
-    // A client that starts is to be briefed on the folder that it starts in.
-    if let Some(own) = own.as_ref().filter(|_| moment != HookMoment::Start) {
+    fn look_up(&mut self, folder: &Path) -> (Option<LinkedTree>, bool) {
+        let look = || (self.home.linked_tree(folder), self.home.may_link(&Workplace::of(folder)));
+        self.folders.entry(folder.to_owned()).or_insert_with(look).clone()
+    }
+
+    fn has_change_near(&mut self, root: &Path, at: Timestamp) -> bool {
+        let look = || change_times(root, self.deadline);
+        let times = self.changes.entry(root.to_owned()).or_insert_with(look);
+        times.iter().any(|&time| time.since(at).max(at.since(time)) < FRESH)
+    }
+
+    /// The work tree of `own`'s repository that the event belongs to.
+    fn follow(&mut self, own: &LinkedTree, edited: &[&Path], event: &mut ReportedEvent) -> PathBuf {
+        let before = self.trip.away.clone();
         let visit = event.visit.take().and_then(|FolderVisit { folder, has_committed }| {
-            Some((home.linked_tree(&folder).filter(is_kin)?.root, has_committed))
+            let root = self.look_up(&folder).0.filter(|tree| tree.link == own.link)?.root;
+            let is_there = root == *before.as_ref().map_or(&own.root, |(_, to)| to);
+            let at = event.activity.at.unwrap_or_else(Timestamp::now);
+            let may_move = edited.is_empty() && !is_there;
+            let has_worked = may_move && (has_committed || self.has_change_near(&root, at));
+            Some((root, has_worked))
         });
-        let edited: Vec<_> = kin.iter().map(|(tree, _)| tree.root.as_path()).collect();
-        let root = trip.go_on(&own.root, &edited, visit);
-        files.extend(kin.pop().into_iter().flat_map(|(_, files)| files));
-        events.extend(kin.iter().flat_map(|(tree, files)| event.edits(&tree.root, files)));
-        if trip != before || files.is_empty() || event.activity.ran.is_some() {
-            let others = trip.visited.iter().filter(|&other| *other != root);
-            event.activity.other_trees = others.map(|it| it.display().to_string()).collect();
+        let root = self.trip.go_on(&own.root, edited, visit);
+        // A sub-agent does not take its session along.
+        if event.activity.subagent.is_some() {
+            self.trip.away = before;
         }
-        // There the node knows the env files of that work tree and of the main one, and no others.
-        if root != own.root && own.root != own.link {
-            event.conceal(detector_for(home, workplace, Some(Instant::now() + PATIENCE)));
+        root
+    }
+
+    /// If the client's folder is in a project, the event itself is the last that this adds.
+    pub fn add(&mut self, mut event: ReportedEvent) {
+        let (own, is_linked) = self.look_up(&event.folder);
+        let is_kin = |tree: &LinkedTree| own.as_ref().is_some_and(|own| own.link == tree.link);
+        let before = self.trip.clone();
+        let moment = event.activity.moment;
+
+        let mut by_tree = Vec::<(LinkedTree, Vec<String>)>::new();
+        let mut files = Vec::new();
+        for file in std::mem::take(&mut event.activity.files) {
+            let tree = Path::new(&file).parent().and_then(|folder| self.look_up(folder).0);
+            if !tree.as_ref().is_some_and(is_kin) {
+                files.push(file.clone());
+            }
+            let Some(tree) = tree else { continue };
+            match by_tree.iter_mut().find(|(known, _)| *known == tree) {
+                Some((_, files)) => files.push(file),
+                None => by_tree.push((tree, vec![file])),
+            }
         }
-        if root != own.root || !is_linked {
-            event.folder = root;
+        let (mut kin, foreign): (Vec<_>, Vec<_>) =
+            by_tree.into_iter().partition(|it| is_kin(&it.0));
+        for (tree, files) in foreign {
+            let edits = event.edits(&tree.root, &files);
+            self.events.extend(edits.into_iter().map(ReportedEvent::into_guest));
+            self.trip.foreign.insert(tree.root);
+        }
+        use HookMoment::{Abort, Clear, End, TurnEnd, UsageLimit};
+        if matches!(moment, TurnEnd | Abort | UsageLimit | Clear | End) {
+            let roots = std::mem::take(&mut self.trip.foreign);
+            self.events.extend(roots.iter().map(|root| event.bare(root, moment, &[]).into_guest()));
+        }
+
+        // A client that starts is to be briefed on the folder that it starts in.
+        if let Some(own) = own.as_ref().filter(|_| moment != HookMoment::Start) {
+            let edited: Vec<_> = kin.iter().map(|(tree, _)| tree.root.as_path()).collect();
+            let root = self.follow(own, &edited, &mut event);
+            files.extend(kin.pop().into_iter().flat_map(|(_, files)| files));
+            self.events.extend(kin.iter().flat_map(|(tree, files)| event.edits(&tree.root, files)));
+            if self.trip != before || files.is_empty() || event.activity.ran.is_some() {
+                let others = self.trip.visited.iter().filter(|&other| *other != root);
+                event.activity.other_trees = others.map(|it| it.display().to_string()).collect();
+            }
+            // There the node knows the env files of that work tree and of the main one, and no
+            // others.
+            if root != own.root && own.root != own.link {
+                let read = || detector_for(self.home, &Workplace::of(&own.root), self.deadline);
+                event.conceal(self.detectors.entry(own.root.clone()).or_insert_with(read).as_ref());
+            }
+            if root != own.root || !is_linked || event.is_from_transcript {
+                event.folder.clone_from(&root);
+            }
+            event.tree = Some(root);
+        }
+        if is_linked || (own.is_some() && moment != HookMoment::Start) {
+            event.activity.files = files.split_off(files.len().saturating_sub(FILES_IN_EVENT));
+            self.events.extend(event.edits(&event.folder, &files));
+            self.events.push_back(event);
         }
     }
-    if trip != before {
-        // Without it, the next edit finds its work tree all the same.
-        trip.write(&file).best_effort();
+
+    /// The events to report, in order.
+    pub fn finish(mut self) -> VecDeque<ReportedEvent> {
+        if self.trip != self.saved {
+            // Without it, the next edit finds its work tree all the same.
+            json_file::write(&self.file, &self.trip).best_effort();
+        }
+        // Few transcripts tell of a later branch, and the code is on the one that is checked out.
+        let mut branches = BTreeMap::new();
+        for event in self.events.iter_mut().filter(|event| event.is_from_transcript) {
+            let branch = branches.entry(event.folder.clone());
+            event.activity.branch = branch.or_insert_with_key(|it| workplace::branch(it)).clone();
+        }
+        self.events
     }
-    if is_linked || (own.is_some() && moment != HookMoment::Start) {
-        event.activity.files = files.split_off(files.len().saturating_sub(FILES_IN_EVENT));
-        events.extend(event.edits(&event.folder, &files));
-        events.push(event);
-    }
-    events
 }

@@ -5,7 +5,7 @@
 //! that edited nothing, and leaves their count in their place.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     fs::{self, File, TryLockError},
     io,
     path::PathBuf,
@@ -14,13 +14,13 @@ use std::{
 };
 
 use malote_api::{
-    Client, Code, Home, OpError, Profile, detector_for,
+    Code, Home, OpError, detector_for,
     work::activity::{HookMoment, RecordActivity},
 };
 use malote_base::{BestEffort, Timestamp, platform::WithMode};
 use malote_worktree::Workplace;
 
-use super::{event::ReportedEvent, json_file};
+use super::{delivery::Courier, event::ReportedEvent, json_file};
 
 /// How many minor events may wait, and how many are left when there were more.
 const MOST_MINOR: usize = 2000;
@@ -68,33 +68,52 @@ pub(super) fn is_passing(error: &OpError) -> bool {
 }
 
 fn is_minor(activity: &RecordActivity) -> bool {
-    activity.moment == HookMoment::Tool
+    let is_plain_call = activity.moment == HookMoment::Tool
         && activity.files.is_empty()
         && activity.plan.is_none()
         && activity.text.is_none()
+        && activity.answers.is_empty()
+        && activity.delegation.is_none();
+    is_plain_call || matches!(activity.moment, HookMoment::Remark | HookMoment::Quota)
 }
 
-/// `at` is when it happened.
-pub(super) fn keep(home: &Home, mut event: ReportedEvent, at: Timestamp, deadline: Instant) {
-    if event.activity.moment == HookMoment::Start {
-        return;
+/// `at` is when those happened that do not say.
+pub(super) fn keep(
+    home: &Home,
+    mut events: VecDeque<ReportedEvent>,
+    at: Timestamp,
+    deadline: Instant,
+) -> io::Result<()> {
+    events.retain(|event| event.activity.moment != HookMoment::Start || event.is_beginning);
+    if events.is_empty() {
+        return Ok(());
     }
-    let workplace = Workplace::of(&event.folder);
-    let tree = home.linked_tree(&event.folder).map(|tree| Workplace::of(&tree.root));
-    let branch = tree.as_ref().unwrap_or(&workplace).branch();
-    event.activity = RecordActivity { listening: false, at: Some(at), branch, ..event.activity };
-    // Only the node knows which parts are off, and no text is kept before the env files are read.
-    let records_all = home.records_all(&workplace);
-    event.conceal(records_all.then(|| detector_for(home, &workplace, Some(deadline))).flatten());
-
     let earlier = waiting(home);
     // The clock may have been turned back.
     let last = earlier.last().and_then(|file| file.file_name()?.to_str()?.get(..16)?.parse().ok());
-    let place = last.map_or(at.0, |last: u64| at.0.max(last + 1));
-    let ending = if is_minor(&event.activity) { ".json" } else { KEPT };
-    let file = folder(home).join(format!("{place:016}-{}{ending}", std::process::id()));
-    // On a full disk there is nowhere left to put it.
-    json_file::write(&file, &event).and_then(|()| make_room(home, earlier)).best_effort();
+    let first = last.map_or(at.0, |last: u64| at.0.max(last + 1));
+    let mut detectors = BTreeMap::new();
+    for (place, mut event) in (first..).zip(events) {
+        let workplace = Workplace::of(&event.folder);
+        let tree = home.linked_tree(&event.folder).map(|tree| Workplace::of(&tree.root));
+        let branch = tree.as_ref().unwrap_or(&workplace).branch();
+        let at = event.activity.at.or(Some(at));
+        event.activity = RecordActivity { listening: false, at, branch, ..event.activity };
+        // Only the node knows which parts are off, and no text is kept before the env files are
+        // read.
+        let read = || {
+            let records_all = home.records_all(&workplace);
+            records_all.then(|| detector_for(home, &workplace, Some(deadline))).flatten()
+        };
+        if event.activity.moment != HookMoment::Quota {
+            event.conceal(detectors.entry(event.folder.clone()).or_insert_with(read).as_ref());
+        }
+        let ending = if is_minor(&event.activity) && !event.is_beginning { ".json" } else { KEPT };
+        let file = folder(home).join(format!("{place:016}-{}{ending}", std::process::id()));
+        json_file::write(&file, &event)?;
+    }
+    make_room(home, earlier).best_effort();
+    Ok(())
 }
 
 /// Puts one event that counts them in the place of the oldest minor ones of each session and line.
@@ -117,7 +136,9 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
         let dropped = group.iter().map(|(_, event)| event.activity.dropped.max(1)).sum();
         let Some((file, mut gap)) = group.pop() else { continue };
         let event_id = Some(format!("{dropped} before {}", file.display()));
-        gap.activity = RecordActivity { dropped, event_id, ran: None, ..gap.activity };
+        let moment = HookMoment::Tool;
+        gap.activity =
+            RecordActivity { dropped, event_id, moment, ran: None, text: None, ..gap.activity };
         json_file::write(file, &gap)?;
         group.iter().try_for_each(|(file, _)| fs::remove_file(file))?;
     }
@@ -125,16 +146,11 @@ fn make_room(home: &Home, mut files: Vec<PathBuf>) -> io::Result<()> {
 }
 
 async fn deliver_in_order(home: &Home, files: Vec<PathBuf>) -> bool {
-    let mut clients = BTreeMap::new();
+    let mut courier = Courier::new(home);
     for file in files {
-        if let Some(event) = json_file::read::<ReportedEvent>(&file) {
-            let client = clients
-                .entry(event.folder.clone())
-                .or_insert_with(|| Client::for_command(home.clone(), &event.folder, Profile::Core));
-            let reply = client.call_typed(&event.agent, &event.activity).await;
-            if reply.result.is_err_and(|error| is_passing(&error)) {
-                return false;
-            }
+        let mut event = VecDeque::from_iter(json_file::read::<ReportedEvent>(&file));
+        if courier.deliver(&mut event).await.is_err() {
+            return false;
         }
         if fs::remove_file(file).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
             return false;
@@ -173,8 +189,7 @@ pub fn watch(home: Home) {
             // A hook gets the first turn, since its client's environment may hold more secrets.
             if std::mem::replace(&mut had_any, has_any)
                 && has_any
-                && let Ok(runtime) =
-                    tokio::runtime::Builder::new_current_thread().enable_all().build()
+                && let Some(runtime) = super::runtime()
             {
                 runtime.block_on(deliver(&home));
             }

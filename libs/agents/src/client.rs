@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Places, SettingsScope,
-    hooks::{CommandOutcome, Hook, HookReader, ToolReader},
-    setup::{Finding, Permission, SettingsFile, Switch},
+    hooks::{CommandOutcome, Hook, HookReader, Quota, ToolReader},
+    launch::Launch,
+    setup::{Finding, Gaps, Permission, SettingsFile, Switch},
     transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
@@ -53,6 +54,26 @@ pub trait AgentClient: Sync {
     /// The flag that makes it ask for no permissions.
     fn yolo_flag(&self) -> Option<&'static str> {
         None
+    }
+
+    /// The flags before the first prompt of a session at a terminal; none if it takes no prompt.
+    fn prompt_flags(&self) -> Option<&'static [&'static str]> {
+        None
+    }
+
+    /// Gives one run what it can of the hooks and the server that its settings lack.
+    fn lend(&self, _gaps: &Gaps, _launch: &mut Launch) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Whether `give_brief` works for this run.
+    fn takes_brief(&self, _launch: &Launch) -> bool {
+        false
+    }
+
+    /// Puts the brief before a run's first prompt, with no hook.
+    fn give_brief(&self, _brief: &str, _launch: &mut Launch) -> io::Result<()> {
+        Ok(())
     }
 
     /// The variables that it sets for the commands that it confines.
@@ -122,6 +143,16 @@ pub trait AgentClient: Sync {
 
     /// The rule in the hook file that lets it call Malote's tools, if the server's entry cannot.
     fn permission(&self) -> Option<Permission> {
+        None
+    }
+
+    /// Where the hook file has its status line, whose input tells its quota.
+    fn status_line(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The quota in that input.
+    fn quota(&self, _input: &Value) -> Option<Quota> {
         None
     }
 

@@ -9,6 +9,7 @@
 //! - [`hooks`] reads what a client's hook sends, as a [`hooks::Step`].
 //! - [`transcripts`] finds a folder's sessions on disk, and reads the same steps from them.
 //! - [`prompts`] tells what a person wrote from machine text and pasted logs.
+//! - [`launch`] opens a client on work that it is to take over, connected or not.
 //! - [`editing`] changes JSON, TOML and text files without disturbing them.
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
@@ -18,6 +19,7 @@ pub mod clients;
 pub mod editing;
 mod error;
 pub mod hooks;
+pub mod launch;
 mod places;
 pub mod prompts;
 pub mod setup;

@@ -3,6 +3,7 @@
 //!
 //! This crate is a part of the `malote` program and has no stable interface of its own.
 
+mod aftermath;
 mod capture;
 mod commits;
 mod dependencies;
@@ -33,6 +34,7 @@ mod tree;
 pub mod workplace;
 mod written;
 
+pub use aftermath::{Aftermath, UnrecordedWork};
 pub use capture::capture;
 pub use error::WorktreeError;
 pub use exposure::Exposure;

@@ -139,6 +139,14 @@ impl Refs {
             .any(|it| it.time >= since && it.message.starts_with(&wanted))
     }
 
+    /// The branch that this work tree was on at a time, if it was switched since.
+    pub fn first_left(&self, after: u64) -> Option<String> {
+        let switches = self.logged(&self.switches, &["HEAD", "--grep-reflog=checkout: moving"]);
+        let first = switches.ok()?.iter().rfind(|it| it.time > after)?;
+        let (from, _) = first.message.strip_prefix("checkout: moving from ")?.split_once(' ')?;
+        Some(from.to_owned())
+    }
+
     /// Whether a stash that was made at `since` or later has one of these paths.
     pub fn has_stashed(&self, paths: &BTreeSet<String>, since: u64) -> Result<bool> {
         if self.stash.is_none() || paths.is_empty() {

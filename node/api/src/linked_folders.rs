@@ -20,7 +20,7 @@ use crate::Home;
 const LINKS: &str = "links";
 
 /// A linked folder, or a work tree of that repository.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct LinkedTree {
     /// The folder that was linked.
     pub link: PathBuf,
@@ -79,8 +79,12 @@ impl Home {
 
     /// False if the workplace is surely in no project. It needs no node.
     pub fn may_link(&self, workplace: &Workplace) -> bool {
-        self.link(workplace)
-            .map_or_else(|_| self.path().join(NODE_LOCK).exists(), |link| link.is_some())
+        self.link(workplace).map_or_else(|_| self.was_used(), |link| link.is_some())
+    }
+
+    /// Whether a node has ever run in it.
+    pub fn was_used(&self) -> bool {
+        self.path().join(NODE_LOCK).exists()
     }
 
     pub fn records_all(&self, workplace: &Workplace) -> bool {

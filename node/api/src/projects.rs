@@ -51,6 +51,27 @@ pub struct NamedProject {
     pub name: String,
 }
 
+/// Tell what linking the caller's folder would come to. `malote continue` calls this.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PreviewLink {
+    #[serde(default)]
+    pub repository: Repository,
+}
+
+impl Op for PreviewLink {
+    const NAME: &str = "preview_link";
+    type Output = LinkPreview;
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LinkPreview {
+    /// The project that it would join, if this device has that.
+    pub project_id: Option<SpaceId>,
+    /// Whether the person has taken it out of a project.
+    pub was_unlinked: bool,
+}
+
 /// Make or join the project of the caller's folder. `malote init` calls this.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct LinkFolder {

@@ -26,7 +26,8 @@ const OF_THE_NODES_OWNER: &str = "
     erase_matching create_auth_token list_auth_tokens revoke_auth_token enable_auth_token
     create_account list_accounts set_account_status reset_password create_backup list_backups
     get_backup delete_backup run_recovery_drill get_backup_drills restore_backup";
-const OF_THIS_MACHINES_OWNER: &str = "link_folder unlink_folder set_capture share_line";
+const OF_THIS_MACHINES_OWNER: &str =
+    "link_folder preview_link unlink_folder set_capture share_line";
 const OF_THE_COMMAND: &str = "
     record_run record_activity record_session prepare_resume record_resume record_workflow_step
     has_gate_passed list_work_sessions

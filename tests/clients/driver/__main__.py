@@ -5,6 +5,7 @@ import sys
 
 import isolation
 import process
+import terminal
 from clients import CLIENTS
 from model import Model
 from options import parse_options
@@ -24,12 +25,17 @@ def main() -> int:
     environment = isolation.scratch_environment(options)
     with serving(model) as url:
         launch = client.launch(url)
-        outcome = process.run(
-            [str(options.program), *launch.arguments, *options.extra_arguments],
-            launch.environment | environment,
-            options.cwd,
-            options.timeout,
-        )
+        environment = launch.environment | environment
+        arguments = [*launch.arguments, *options.extra_arguments]
+        carry_on = ["malote", "continue", options.client]
+        if options.interactive:
+            client.skip_first_screens(url)
+            outcome = terminal.run(
+                carry_on, environment, options.cwd, options.timeout, lambda: bool(model.tools)
+            )
+        else:
+            start = [*carry_on, "--"] if options.through_continue else [str(options.program)]
+            outcome = process.run([*start, *arguments], environment, options.cwd, options.timeout)
 
     if options.dump:
         options.dump.write_text(json.dumps(model.requests, indent=1))

@@ -18,6 +18,8 @@ class Options:
     prompt: str
     timeout: float
     same_netns: bool
+    through_continue: bool
+    interactive: bool
     trust: bool
     approve: bool
     extra_arguments: list[str]
@@ -46,6 +48,8 @@ def parse_options(clients: list[str]) -> Options:
     add("--prompt", default="Continue the work.", help="what the person asks for")
     add("--timeout", type=float, default=120, help="seconds before the client is killed")
     add("--same-netns", action="store_true", help="already in a loopback-only namespace")
+    add("--continue", dest="through_continue", action="store_true", help="by `malote continue`")
+    add("--interactive", action="store_true", help="in a terminal, until the model's first turn")
     add("--no-trust", dest="trust", action="store_false", help="trust no folder and no hook")
     add("--no-approve", dest="approve", action="store_false", help="approve no tool in advance")
     add(
@@ -61,6 +65,8 @@ def parse_options(clients: list[str]) -> Options:
     options = Options(**vars(parser.parse_args()))
     if options.home == resolved(pwd.getpwuid(os.getuid()).pw_dir):
         parser.error("--home must be a scratch folder, not the real home")
+    if options.interactive and not options.through_continue:
+        parser.error("--interactive needs --continue, which gives the first prompt")
     if not options.cwd.is_dir():
         parser.error(f"no folder {options.cwd}")
     if not os.access(options.program, os.X_OK):

@@ -18,6 +18,7 @@ use crate::{
 };
 
 pub(super) const CLAUDE: &str = "claude-code";
+const CLAUDE_FOLDER: &str = ".claude";
 
 /// A data folder, a clone, and a node that ends when this is dropped.
 pub(super) struct DemoDevice {
@@ -42,6 +43,9 @@ fn malote(folder: &Path, name: &str) -> io::Result<Command> {
         .env("MALOTE_DEVICE", name)
         .env("MALOTE_NETWORK", "loopback");
     command.env_remove("MALOTE_AGENT").env_remove("MALOTE_MCP_PROFILE").env_remove("MALOTE_LOG");
+    // The person's own sessions and settings must play no part.
+    command.env("HOME", folder).env("CLAUDE_CONFIG_DIR", folder.join(CLAUDE_FOLDER));
+    command.env_remove("CODEX_HOME").env_remove("GEMINI_CLI_HOME").env_remove("XDG_DATA_HOME");
     command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
     command.current_dir(folder.join("shop")).stdin(Stdio::null());
     Ok(command)
@@ -110,12 +114,11 @@ impl DemoDevice {
         hook.wait().map(drop)
     }
 
-    /// Runs Claude Code's hook for an event, and says what the agent did.
-    pub fn hook(&self, event: &str, payload: Value, deed: &str) -> io::Result<()> {
-        if !self.quiet {
-            out(format_args!("{} {deed}", paint(ID, "claude")));
-        }
-        self.report(["claude", CLAUDE], event, payload)
+    /// Where Claude Code would keep the sessions of the clone.
+    pub fn claude_sessions(&self) -> PathBuf {
+        let shop = self.shop().to_string_lossy().into_owned();
+        let name = shop.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        self.folder.join(CLAUDE_FOLDER).join("projects").join(name)
     }
 
     /// Runs a command that is meant to fail.

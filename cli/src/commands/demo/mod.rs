@@ -3,6 +3,7 @@
 mod device;
 mod records;
 mod story;
+mod transcript;
 mod workday;
 
 use std::{io, path::Path};
@@ -23,8 +24,8 @@ pub struct DemoCommand {
     keep: bool,
 }
 
-const GONE: &str =
-    "The nodes are stopped and the scratch folder is gone. Start your own with `malote init`.";
+const GONE: &str = "The nodes are stopped and the scratch folder is gone. At your next limit, run \
+     `malote continue`.";
 
 fn farewell(folder: &Path, devices: &[device::KeptDevice; 2]) -> String {
     let quoted = |path: &Path| shell_words::quote(&render::path(path)).into_owned();
@@ -45,6 +46,7 @@ impl DemoCommand {
         if !self.keep {
             return Ok((told, GONE.to_owned()));
         }
+        laptop.run(&["init", "--objective", "Sell coffee online"])?;
         workday::play(&laptop, &vps)?;
         let devices = [laptop.keep()?, vps.keep()?];
         let folder = scratch.keep();

@@ -6,11 +6,13 @@ use malote_api::{evidence::Evidence, input::short, tasks::ListTasks};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::device::{CLAUDE, DemoDevice, git};
+use super::{
+    device::{DemoDevice, git},
+    transcript::PlayedSession,
+};
 use crate::{
-    commands::run::exit_code,
     outcome::out,
-    render::{BOLD, DIM, line, paint, word},
+    render::{BOLD, DIM, ID, line, paint, word},
     session::OPERATOR,
 };
 
@@ -19,7 +21,16 @@ const PAY_WITH_RETRY: &str = "def pay(order):\n    return retry(lambda: gateway.
 const PAY_WITH_KEY: &str =
     "def pay(order):\n    return retry(lambda: gateway.charge(order, key=order.id))\n";
 const RETRY: &str = "def retry(call, tries=3):\n    ...\n";
-const TEST: &str = "grep -q key= pay.py || { echo 'a retry charged twice'; exit 1; }\n";
+const TEST: &str = "echo 1..2
+echo 'ok 1 - a failed payment is retried'
+grep -q key= pay.py && echo 'ok 2 - a retry charges once' && exit
+echo 'not ok 2 - a retry charges once'
+echo '# expected 1 charge, got 2'
+exit 1
+";
+const PIPED_TEST: &str = "sh test.sh | tail -3";
+const REQUEST: &str = "Retry failed payments. Send an idempotency key with each retry.";
+const LAST_WORDS: &str = "The retry charges twice, as it sends no key yet. I will pass order.id.";
 
 /// The part of `malote resume --json` that the story reads.
 #[derive(Deserialize)]
@@ -27,29 +38,28 @@ struct BriefEvidence {
     evidence: Vec<Evidence>,
 }
 
-/// Plays an agent at work: real files and a real test, reported as Claude Code's hooks report them.
-fn work_until_cut_off(laptop: &DemoDevice) -> io::Result<()> {
-    let request = "Retry failed payments. Send an idempotency key with each retry.";
-    laptop.hook(
-        "UserPromptSubmit",
-        json!({ "prompt": request }),
-        &format!("is asked: {request}"),
-    )?;
+/// Plays an agent at work: real files and a real test, told of only in its client's transcript.
+fn work_until_cut_off(laptop: &DemoDevice, quiet: bool) -> io::Result<()> {
+    let tell = |deed: &str| (!quiet).then(|| out(format_args!("{} {deed}", paint(ID, "claude"))));
+    let mut session = PlayedSession::begin(&laptop.claude_sessions(), laptop.shop())?;
+    tell(&format!("is asked: {REQUEST}"));
+    session.ask(REQUEST)?;
     for (file, content) in [("pay.py", PAY_WITH_RETRY), ("retry.py", RETRY)] {
+        tell(&format!("writes {file}"));
         fs::write(laptop.shop().join(file), content)?;
-        laptop.hook(
-            "PostToolUse",
-            json!({ "tool_name": "Write", "tool_input": { "file_path": file } }),
-            &format!("writes {file}"),
-        )?;
+        session.call("Write", json!({ "file_path": laptop.shop().join(file) }), "Written.")?;
     }
-    let test = Command::new("sh").arg("test.sh").current_dir(laptop.shop()).output()?;
-    let error =
-        format!("Exit code {}\n{}", exit_code(test.status), String::from_utf8_lossy(&test.stdout));
-    let failure =
-        json!({ "tool_name": "Bash", "tool_input": { "command": "sh test.sh" }, "error": error });
-    laptop.hook("PostToolUseFailure", failure, "runs sh test.sh, which fails")?;
-    laptop.hook("StopFailure", json!({ "error": "rate_limit" }), "hits its usage limit")
+    tell(&format!("runs {PIPED_TEST}, which shows a failure and exits with 0"));
+    let test = Command::new("sh").args(["-c", PIPED_TEST]).current_dir(laptop.shop()).output()?;
+    session.call(
+        "Bash",
+        json!({ "command": PIPED_TEST }),
+        &String::from_utf8_lossy(&test.stdout),
+    )?;
+    tell(&format!("says: {LAST_WORDS}"));
+    session.say(LAST_WORDS)?;
+    tell("hits its usage limit");
+    session.hit_limit()
 }
 
 /// Returns what came of it, and the laptop and the VPS.
@@ -66,35 +76,27 @@ pub(super) fn tell(scratch: &Path, quiet: bool) -> io::Result<(Value, [DemoDevic
     let laptop = DemoDevice::start(scratch, "laptop", quiet)?;
     let vps = DemoDevice::start(scratch, "vps", quiet)?;
 
-    chapter("1. Two machines have clones of one repository. They pair, with no server.");
-    laptop.show(&["init", "--objective", "Sell coffee online"], 1)?;
-    vps.show(&["init"], 1)?;
+    chapter("1. Claude Code is cut off. Malote is not set up at all. (The demo plays its part.)");
+    work_until_cut_off(&laptop, quiet)?;
+
+    chapter("2. One command finds the session in Claude Code's transcript, and would open Codex.");
+    laptop.show(&["continue", "codex", "--no-open"], ALL)?;
+
+    chapter("3. Codex is given this as it starts.");
+    let brief = laptop.show(&["--agent", "codex", "resume"], ALL)?;
+
+    chapter(
+        "4. Or it goes on at another machine, which has a clone. The two pair, with no server.",
+    );
     let ticket = laptop.show(&["pair"], 0)?;
     vps.show(&["pair", &ticket], 1)?;
-
-    chapter(
-        "2. Claude works on the laptop, and is cut off. It writes no handoff. (The demo plays its \
-         part.)",
-    );
-    laptop
-        .show(&["task", "add", "Retry failed payments", "--criterion", "No double charge"], ALL)?;
-    let tasks = laptop.call(OPERATOR, &ListTasks::default())?.items;
-    let task = short(tasks.first().ok_or_else(|| io::Error::other("the task is not listed"))?.id);
-    laptop.show(&["--agent", CLAUDE, "task", "claim", &task], 1)?;
-    work_until_cut_off(&laptop)?;
-    laptop.run(&["sync"])?;
-
-    chapter(
-        "3. On the VPS, one command brings the uncommitted code and the task, and would open \
-         Codex.",
-    );
-    vps.show(&["now"], ALL)?;
     vps.show(&["--agent", "codex", "continue", "codex", "--no-open"], ALL)?;
 
-    chapter("4. Codex is given this as it starts.");
-    let brief = vps.show(&["--agent", "codex", "resume"], ALL)?;
-
-    chapter("5. It finishes the work. The pass is tied to the code that passed.");
+    chapter("5. Codex finishes the work, as a task. The pass is tied to the code that passed.");
+    vps.show(&["task", "add", "Retry failed payments", "--criterion", "No double charge"], ALL)?;
+    let tasks = vps.call(OPERATOR, &ListTasks::default())?.items;
+    let task = short(tasks.first().ok_or_else(|| io::Error::other("the task is not listed"))?.id);
+    vps.show(&["--agent", "codex", "task", "claim", &task], 1)?;
     fs::write(vps.shop().join("pay.py"), PAY_WITH_KEY)?;
     vps.show(&["--agent", "codex", "run", "--", "sh", "test.sh"], ALL)?;
     vps.show(

@@ -112,6 +112,27 @@ impl<'a> ParsedSettings<'a> {
         self.reread(pointer, done)
     }
 
+    /// Changes what stands at the start and the end of a JSON string, from `old` to `new`. The rest
+    /// keeps its escapes as they were written.
+    pub fn rewrap(&mut self, pointer: &str, old: [&str; 2], new: [&str; 2]) -> Result<(), Fault> {
+        let Layout::Json(layout) = &self.layout else { return self.reread(pointer, None) };
+        let Some(span) = layout.span(pointer) else { return self.reread(pointer, None) };
+        let escaped = |text: &str| {
+            let quoted = json!(text).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        };
+        let middle = |source: &str| {
+            let rest = source[1..source.len() - 1].strip_prefix(&escaped(old[0]))?;
+            rest.strip_suffix(&escaped(old[1])).map(str::to_owned)
+        };
+        // Its client may have saved the file with other escapes.
+        let middle = middle(&self.text.body[span.clone()])
+            .or_else(|| middle(&self.get(pointer)?.to_string()));
+        let source = middle.map(|it| format!("\"{}{it}{}\"", escaped(new[0]), escaped(new[1])));
+        let done = source.map(|source| self.text.body.replace_range(span, &source));
+        self.reread(pointer, done)
+    }
+
     /// Writes an emptied object or list as `hollow` once found it. TOML's are never respaced.
     pub fn restore_hollow(&mut self, pointer: &str, source: &str) -> Result<(), Fault> {
         let Layout::Json(layout) = &self.layout else { return Ok(()) };

@@ -9,7 +9,7 @@ pub(crate) mod document;
 mod json;
 pub mod replace;
 mod text;
-mod toml;
+pub(crate) mod toml;
 
 pub use text::FileText;
 

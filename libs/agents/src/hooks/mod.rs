@@ -9,6 +9,7 @@
 //! list is read as the first client that lists it would. Only the sender says how a command ended.
 
 mod shell;
+mod status_line;
 mod step;
 #[cfg(test)]
 pub(crate) mod tests;

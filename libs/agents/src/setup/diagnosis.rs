@@ -24,6 +24,8 @@ pub struct Diagnosis {
     pub advice: String,
     /// What is in place, such as "MCP and hooks (user scope)".
     pub detail: String,
+    /// Whether none of its settings has Malote.
+    pub is_untouched: bool,
 }
 
 #[derive(PartialEq)]
@@ -57,6 +59,15 @@ pub fn diagnose(places: &Places) -> Vec<Diagnosis> {
         .collect()
 }
 
+/// Those of a client's files that can be read, the user's own first.
+pub(super) fn settings_files<'a>(
+    client: &'static dyn AgentClient,
+    places: &'a Places,
+    program: &'a str,
+) -> Vec<SettingsFile<'a>> {
+    Examination::of(client, places, program).files
+}
+
 struct Examination<'a> {
     client: &'static dyn AgentClient,
     places: &'a Places,
@@ -88,7 +99,7 @@ impl SettingsFile<'_> {
             .filter(|_| self.parts.contains(&SetupPart::Server))
     }
 
-    fn has(&self, part: SetupPart) -> bool {
+    pub(super) fn has(&self, part: SetupPart) -> bool {
         match part {
             SetupPart::Server => self.server().is_some(),
             SetupPart::Permission(permission) => {
@@ -174,6 +185,7 @@ impl<'a> Examination<'a> {
             problem: (!problems.is_empty()).then(|| problems.join("; ")),
             advice: advice.join(" "),
             detail,
+            is_untouched: scopes.is_empty(),
         })
     }
 

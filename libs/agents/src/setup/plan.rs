@@ -21,6 +21,8 @@ pub struct SetupPlan<'a> {
     pub files: Files,
     /// What was left as it is, and why.
     pub notes: Vec<String>,
+    /// Whether `add` also puts Malote before each client's status line.
+    pub wraps_status_line: bool,
     places: &'a Places,
     scope: SettingsScope,
     program: String,
@@ -31,7 +33,8 @@ impl<'a> SetupPlan<'a> {
         if scope == SettingsScope::Project && places.project_is_home() {
             return Err(SetupError::ProjectIsHome);
         }
-        Ok(Self { files, notes: Vec::new(), places, scope, program: own_program(scope)? })
+        let program = own_program(scope)?;
+        Ok(Self { files, notes: Vec::new(), wraps_status_line: false, places, scope, program })
     }
 
     pub fn supports(&self, client: &'static dyn AgentClient) -> bool {
@@ -51,6 +54,8 @@ impl<'a> SetupPlan<'a> {
     pub fn add(&mut self, clients: &[&'static dyn AgentClient]) -> Result<()> {
         for &client in clients {
             self.edit_settings(client, |settings, part| settings.add(part))?;
+            let is_asked_for = self.wraps_status_line;
+            self.edit_status_line(client, |it, pointer| it.add_status_line(pointer, is_asked_for))?;
         }
         if self.scope == SettingsScope::User || clients.is_empty() {
             return Ok(());
@@ -69,6 +74,9 @@ impl<'a> SetupPlan<'a> {
 
     pub fn remove(&mut self, clients: &[&'static dyn AgentClient]) -> Result<()> {
         for &client in clients {
+            self.edit_status_line(client, |settings, pointer| {
+                settings.remove_status_line(pointer)
+            })?;
             self.edit_settings(client, |settings, part| settings.remove(part))?;
             for (path, _) in self.settings_files(client) {
                 self.files.forget(&path);
@@ -118,6 +126,22 @@ impl<'a> SetupPlan<'a> {
             })?;
         }
         Ok(())
+    }
+
+    fn edit_status_line(
+        &mut self,
+        client: &'static dyn AgentClient,
+        edit: impl FnOnce(&mut Settings, &str) -> Result<(), Fault>,
+    ) -> Result<()> {
+        let Some((pointer, name)) = client.status_line().zip(client.hook_file()) else {
+            return Ok(());
+        };
+        let target = SetupTarget { client, scope: self.scope, program: &self.program };
+        let path = client.folder(self.places, self.scope).join(name);
+        self.files.edit(&path, |text, memo| {
+            let document = ParsedSettings::parse(&path, text)?;
+            edit(&mut Settings { target, document, memo }, pointer)
+        })
     }
 
     fn file_with_server(&mut self, client: &'static dyn AgentClient) -> Option<PathBuf> {

@@ -173,7 +173,7 @@ impl Settings<'_> {
         hooks.into_iter().filter(is_own).map(|hook| (hook.group, hook.index)).collect()
     }
 
-    fn insert(&mut self, pointer: &str, value: Value) -> Result<(), Fault> {
+    pub(super) fn insert(&mut self, pointer: &str, value: Value) -> Result<(), Fault> {
         if self.document.is_blank() && self.memo.origin != Some(StateBeforeSetup::Absent) {
             self.memo.origin = Some(StateBeforeSetup::Blank);
         }
@@ -187,7 +187,7 @@ impl Settings<'_> {
     }
 
     /// Removes a value, and whatever was there only to hold it.
-    fn take_out(&mut self, pointer: &str) -> Result<(), Fault> {
+    pub(super) fn take_out(&mut self, pointer: &str) -> Result<(), Fault> {
         self.document.remove(pointer)?;
         for holder in ancestors(pointer) {
             if self.document.hollow(holder).is_none() {

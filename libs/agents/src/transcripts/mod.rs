@@ -7,6 +7,7 @@ mod lines;
 mod object;
 mod search;
 mod seen;
+mod sightings;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub(crate) use seen::{Seen, key_of};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+pub use sightings::Sightings;
 
 use crate::{AgentClient, Places, clients, hooks::SessionEvent};
 

@@ -36,6 +36,7 @@ pub(super) fn projects() -> Vec<OperationRow> {
             .without_project()
             .for_owner()
             .open_to(Audience::ThisMachine),
+        read(linking::preview_link).without_project().for_owner().open_to(Audience::ThisMachine),
         write(linking::unlink_folder, as_drafted)
             .without_project()
             .for_owner()

@@ -8,7 +8,10 @@ use std::{
 use malote_api::{
     Code, OpError, Result,
     input::MAX_TITLE,
-    projects::{LinkFolder, LinkOutcome, LinkedFolder, NamedProject, UnlinkFolder, UnlinkedFolder},
+    projects::{
+        LinkFolder, LinkOutcome, LinkPreview, LinkedFolder, NamedProject, PreviewLink,
+        UnlinkFolder, UnlinkedFolder,
+    },
 };
 use malote_base::platform::files::os_string;
 use malote_secrets::mask;
@@ -21,6 +24,8 @@ use crate::{Context, Writing, context::DeferredAction, work};
 
 /// In the device's space, by path: the project, and the hash of the root commit that was there.
 const LINKS: Table<(SpaceId, Option<RecordId>), Local> = Table::new("links");
+/// There too: the folders that the person unlinked, which only the person links again.
+const UNLINKED: Table<(), Local> = Table::new("links.removed");
 
 /// Hashes of what identifies a repository.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -113,11 +118,27 @@ pub fn unlink_folder(
     let view = context.view.of(id);
     let shown = folder.display().to_string();
     writing.remove_local(SpaceId::DEVICE, LINKS, folder.as_os_str().as_encoded_bytes());
+    writing.put_local(SpaceId::DEVICE, UNLINKED, folder.as_os_str().as_encoded_bytes(), &());
     if view.get(WORKSPACE, ())?.as_ref() == Some(&shown) {
         writing.remove_local(id, WORKSPACE, ());
     }
     note_relinking(context);
     Ok(UnlinkedFolder { folder: shown, project: NamedProject { id, name: super::name(view)? } })
+}
+
+pub fn preview_link(context: &Context<'_>, input: PreviewLink) -> Result<LinkPreview> {
+    let view = context.view;
+    let workplace = &context.caller.workplace;
+    // A repository inside an unlinked folder is a project of its own.
+    let most = if workplace.repository.is_some() { 1 } else { usize::MAX };
+    let mut was_unlinked = false;
+    for folder in workplace.candidates().take(most) {
+        let path = folder.as_os_str().as_encoded_bytes();
+        was_unlinked |= view.of(SpaceId::DEVICE).get(UNLINKED, path)?.is_some();
+    }
+    let found = by_repository(view, FolderOrigin::of(&input.repository), input.repository.shallow)?;
+    let joined = found.filter(|(_, outcome, _)| matches!(outcome, LinkOutcome::Joined));
+    Ok(LinkPreview { project_id: joined.map(|(project, ..)| project), was_unlinked })
 }
 
 /// Whoever is in one package of a repository, or in one of its work trees, may mean only that.
@@ -208,6 +229,7 @@ pub fn link_folder(
     }
     if !matches!(outcome, LinkOutcome::AlreadyLinked) {
         writing.put_local(SpaceId::DEVICE, LINKS, path, &(project, root));
+        writing.remove_local(SpaceId::DEVICE, UNLINKED, path);
         note_relinking(context);
         writing.put_local(project, WORKSPACE, (), &folder.display().to_string());
     }

@@ -35,6 +35,10 @@ class Client(ABC):
         """The arguments and variables that point the client at the model at this URL."""
 
     @abstractmethod
+    def skip_first_screens(self, url: str) -> None:
+        """Gives the scratch user the settings of one who has used the client in this folder."""
+
+    @abstractmethod
     def tools(self, body: Json) -> dict[str, Json]:
         """The definitions of the tools in a request, by name."""
 

@@ -1,5 +1,6 @@
 """Claude Code, which speaks Anthropic's Messages API."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -23,6 +24,15 @@ class Claude(Client):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         return Launch(arguments, environment)
+
+    def skip_first_screens(self, url: str) -> None:
+        path = self.options.home / ".claude.json"
+        state = json.loads(path.read_text()) if path.exists() else {}
+        state["hasCompletedOnboarding"] = True
+        state["customApiKeyResponses"] = {"approved": [FAKE_KEY[-20:]], "rejected": []}
+        project = state.setdefault("projects", {}).setdefault(str(self.options.cwd), {})
+        project["hasTrustDialogAccepted"] = True
+        path.write_text(json.dumps(state))
 
     def tools(self, body: Json) -> dict[str, Json]:
         return {tool["name"]: tool for tool in body.get("tools", [])}
@@ -52,11 +62,20 @@ class Claude(Client):
             "content": [],
             "usage": usage,
         }
+        blocks = [(block, delta)]
+        if "first" in step:
+            words = {"type": "text_delta", "text": step["first"]}
+            blocks.insert(0, ({"type": "text", "text": ""}, words))
+        events: list[Json] = []
+        for index, (block, delta) in enumerate(blocks):
+            events += [
+                {"type": "content_block_start", "index": index, "content_block": block},
+                {"type": "content_block_delta", "index": index, "delta": delta},
+                {"type": "content_block_stop", "index": index},
+            ]
         return [
             {"type": "message_start", "message": message},
-            {"type": "content_block_start", "index": 0, "content_block": block},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
-            {"type": "content_block_stop", "index": 0},
+            *events,
             {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
             {"type": "message_stop"},
         ]

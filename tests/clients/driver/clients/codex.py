@@ -13,24 +13,34 @@ class Codex(Client):
     turn_path = "/responses"
     text_keys = ("instructions", "input")
 
-    def launch(self, url: str) -> Launch:
+    def settings(self, url: str) -> list[str]:
         provider = (
             f'{{name="mock",base_url="{url}/v1",env_key="MOCK_API_KEY",'
             'wire_api="responses",request_max_retries=0,stream_max_retries=0}'
         )
-        settings = [
+        return [
             'model_provider="mock"',
             f"model_providers.mock={provider}",
             "analytics.enabled=false",
             # Scratch folders under /tmp must be as closed as a real home folder.
             "sandbox_workspace_write.exclude_slash_tmp=true",
         ]
+
+    def launch(self, url: str) -> Launch:
         arguments = ["exec", "--skip-git-repo-check", "--sandbox", "workspace-write"]
-        for setting in settings:
+        for setting in self.settings(url):
             arguments += ["-c", setting]
         if self.options.trust:
             arguments += ["--trust", "--dangerously-bypass-hook-trust"]
         return Launch([*arguments, self.options.prompt], {"MOCK_API_KEY": FAKE_KEY})
+
+    def skip_first_screens(self, url: str) -> None:
+        path = self.options.home / ".codex" / "config.toml"
+        path.parent.mkdir(exist_ok=True)
+        before = path.read_text() if path.exists() else ""
+        trusted = f'projects.{compact(str(self.options.cwd))}.trust_level="trusted"'
+        lines = [*self.settings(url), "check_for_update_on_startup=false", trusted, before]
+        path.write_text("\n".join(lines))
 
     def tools(self, body: Json) -> dict[str, Json]:
         listed = list(body.get("tools") or [])
@@ -60,11 +70,16 @@ class Codex(Client):
                 "name": "exec",
                 "input": program,
             }
+        items = [item]
+        if "first" in step:
+            words = [{"type": "output_text", "text": step["first"]}]
+            remark = {"type": "message", "role": "assistant", "phase": "commentary"}
+            items.insert(0, {**remark, "content": words})
         tokens = input_tokens(step)
         usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
         return [
             {"type": "response.created", "response": {"id": f"resp_{call_id}"}},
-            {"type": "response.output_item.done", "item": item},
+            *({"type": "response.output_item.done", "item": item} for item in items),
             {"type": "response.completed", "response": {"id": f"resp_{call_id}", "usage": usage}},
         ]
 

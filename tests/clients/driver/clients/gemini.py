@@ -21,6 +21,13 @@ class Gemini(Client):
         arguments = ["-p", self.options.prompt, "-m", "pro", "--approval-mode", approval]
         return Launch(arguments, environment)
 
+    def skip_first_screens(self, url: str) -> None:
+        path = self.options.home / ".gemini" / "settings.json"
+        settings = json.loads(path.read_text())
+        settings["model"] = {"name": "pro"}
+        settings["general"]["enableAutoUpdateNotification"] = False
+        path.write_text(json.dumps(settings, indent=2))
+
     def merge_settings(self) -> None:
         """The way to sign in has no flag, so it goes into the scratch user's settings."""
         path = self.options.home / ".gemini" / "settings.json"
@@ -50,7 +57,8 @@ class Gemini(Client):
         else:
             name, arguments = self.tool_call(step)
             part = {"functionCall": {"id": call_id, "name": name, "args": arguments}}
-        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        parts = [{"text": step["first"]}, part] if "first" in step else [part]
+        candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
         usage = {"promptTokenCount": input_tokens(step), "candidatesTokenCount": 1}
         return [{"candidates": [candidate], "usageMetadata": usage}]
 

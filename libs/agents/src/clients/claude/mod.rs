@@ -1,9 +1,11 @@
 //! Claude Code.
 
 mod hooks;
+mod launch;
 mod limits;
 mod prompts;
 mod sessions;
+mod status_line;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -17,8 +19,9 @@ use serde_json::{Value, json};
 
 use crate::{
     AgentClient, Places, SettingsScope,
-    hooks::{CommandOutcome, Hook, HookReader, ToolReader},
-    setup::{Permission, Switch},
+    hooks::{CommandOutcome, Hook, HookReader, Quota, ToolReader},
+    launch::Launch,
+    setup::{Gaps, Permission, Switch},
     transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
@@ -61,6 +64,14 @@ impl AgentClient for Claude {
         Some(format!("claude mcp add --transport http malote {url} {header}"))
     }
 
+    fn prompt_flags(&self) -> Option<&'static [&'static str]> {
+        Some(&[])
+    }
+
+    fn lend(&self, gaps: &Gaps, launch: &mut Launch) -> io::Result<()> {
+        launch::lend(gaps, launch)
+    }
+
     fn user_folder(&self, places: &Places) -> PathBuf {
         places.moved_by(FOLDER_VARIABLE, ".claude")
     }
@@ -90,6 +101,14 @@ impl AgentClient for Claude {
 
     fn permission(&self) -> Option<Permission> {
         Some(Permission { list: "/permissions/allow", rule: "mcp__malote" })
+    }
+
+    fn status_line(&self) -> Option<&'static str> {
+        Some("/statusLine")
+    }
+
+    fn quota(&self, input: &Value) -> Option<Quota> {
+        status_line::quota(input)
     }
 
     fn instruction_file(&self) -> Option<&'static str> {

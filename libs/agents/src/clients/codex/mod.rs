@@ -1,6 +1,7 @@
 //! Codex.
 
 mod hooks;
+mod launch;
 mod limits;
 mod steps;
 #[cfg(test)]
@@ -18,7 +19,8 @@ use serde_json::{Value, json};
 use crate::{
     AgentClient, Places, SettingsScope,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
-    setup::{Finding, SettingsFile, Switch},
+    launch::Launch,
+    setup::{Finding, Gaps, SettingsFile, Switch},
     transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
@@ -68,6 +70,15 @@ impl AgentClient for Codex {
 
     fn remote_command(&self, url: &str) -> Option<String> {
         Some(format!("codex mcp add malote --url {url} --bearer-token-env-var MALOTE_TOKEN"))
+    }
+
+    fn prompt_flags(&self) -> Option<&'static [&'static str]> {
+        Some(&[])
+    }
+
+    fn lend(&self, gaps: &Gaps, launch: &mut Launch) -> io::Result<()> {
+        launch::lend(gaps, launch);
+        Ok(())
     }
 
     fn user_folder(&self, places: &Places) -> PathBuf {

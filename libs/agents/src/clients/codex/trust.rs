@@ -42,20 +42,60 @@ fn trusts_project(config: &Value, places: &Places) -> bool {
         .any(|root| config["projects"][&*root.to_string_lossy()]["trust_level"] == "trusted")
 }
 
+/// How Malote's hook for an event stands.
+pub enum HookTrust {
+    Runs,
+    TurnedOff,
+    /// It is in the user's file as `setup` writes it, and has these keys.
+    Awaited(Vec<String>),
+    Absent,
+}
+
+/// `own` is the handler that `setup` would write.
+pub fn of_event(files: &[SettingsFile], places: &Places, event: &str, own: &Value) -> HookTrust {
+    let Some(config) = files.first().map(|file| &file.value) else { return HookTrust::Absent };
+    let is_read = |file: &&SettingsFile| {
+        file.scope() == SettingsScope::User || trusts_project(config, places)
+    };
+    let mut found = HookTrust::Absent;
+    for file in files.iter().filter(is_read) {
+        for hook in file.hooks(event) {
+            let keys = keys(&file.path, event, &hook);
+            if runs_hook(config, &file.path, event, &hook) && which::which(&hook.program).is_ok() {
+                return HookTrust::Runs;
+            } else if keys.iter().any(|key| config["hooks"]["state"][key]["enabled"] == false) {
+                found = HookTrust::TurnedOff;
+            } else if hook.handler == own && matches!(found, HookTrust::Absent) {
+                found = HookTrust::Awaited(keys);
+            }
+        }
+    }
+    found
+}
+
+/// Under which Codex keeps a hook's state.
+pub fn key(file: &Path, event: &str, group: usize, index: usize) -> String {
+    format!("{}:{}:{group}:{index}", file.display(), snake_case(event))
+}
+
+/// It may know the file by either of its paths.
+fn keys(file: &Path, event: &str, hook: &FoundHook) -> Vec<String> {
+    let in_real_folder = file.parent().map(|folder| real_path(folder).join(HOOK_FILE));
+    let paths = [Some(file.to_owned()), in_real_folder].into_iter().flatten();
+    paths.map(|file| key(&file, event, hook.group, hook.index)).collect()
+}
+
 /// Whether the hook is on, and was trusted as it now stands.
 fn runs_hook(config: &Value, file: &Path, event: &str, hook: &FoundHook) -> bool {
-    let event = snake_case(event);
-    let in_real_folder = file.parent().map(|folder| real_path(folder).join(HOOK_FILE));
-    [Some(file.to_owned()), in_real_folder].into_iter().flatten().any(|file| {
-        let key = format!("{}:{event}:{}:{}", file.display(), hook.group, hook.index);
+    keys(file, event, hook).iter().any(|key| {
         let state = &config["hooks"]["state"][key];
         let Some(trusted) = state["trusted_hash"].as_str() else { return false };
-        state["enabled"] != false && hash(&event, hook.handler).is_none_or(|hash| hash == trusted)
+        state["enabled"] != false && hash(event, hook.handler).is_none_or(|hash| hash == trusted)
     })
 }
 
 /// Known only for a hook with the three fields that `setup` writes.
-fn hash(event: &str, handler: &Value) -> Option<String> {
+pub fn hash(event: &str, handler: &Value) -> Option<String> {
     let timeout = handler.as_object().filter(|fields| fields.len() == 3)?.get("timeout")?;
     let handler = json!({
         "async": false,
@@ -63,7 +103,7 @@ fn hash(event: &str, handler: &Value) -> Option<String> {
         "timeout": timeout,
         "type": "command",
     });
-    let identity = json!({ "event_name": event, "hooks": [handler] }).to_string();
+    let identity = json!({ "event_name": snake_case(event), "hooks": [handler] }).to_string();
     Some(format!("sha256:{}", HEXLOWER.encode(&Sha256::digest(identity))))
 }
 

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod hooks;
+mod launch;
 mod shell;
 mod steps;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use serde_json::{Value, json};
 use crate::{
     AgentClient, Places, SettingsScope, clients,
     hooks::{CommandOutcome, Hook, HookReader, ToolReader},
+    launch::Launch,
     setup::Switch,
     transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
@@ -54,6 +56,18 @@ impl AgentClient for Gemini {
     fn remote_command(&self, url: &str) -> Option<String> {
         let header = "--header 'Authorization: Bearer TOKEN'";
         Some(format!("gemini mcp add --transport http malote {url} {header}"))
+    }
+
+    fn prompt_flags(&self) -> Option<&'static [&'static str]> {
+        Some(&["-i"])
+    }
+
+    fn takes_brief(&self, launch: &Launch) -> bool {
+        launch::takes_brief(launch)
+    }
+
+    fn give_brief(&self, brief: &str, launch: &mut Launch) -> io::Result<()> {
+        launch::give_brief(brief, launch)
     }
 
     fn user_folder(&self, places: &Places) -> PathBuf {

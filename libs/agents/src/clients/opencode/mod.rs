@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 use crate::{
     AgentClient, Places, SettingsScope,
+    launch::Launch,
+    setup::Gaps,
     transcripts::{Bookmark, EventSink, FoundSessions, Reading, Transcript},
 };
 
@@ -27,6 +29,18 @@ impl AgentClient for OpenCode {
 
     fn aliases(&self) -> &'static [&'static str] {
         &["open-code"]
+    }
+
+    fn prompt_flags(&self) -> Option<&'static [&'static str]> {
+        Some(&["--prompt"])
+    }
+
+    fn lend(&self, gaps: &Gaps, launch: &mut Launch) -> io::Result<()> {
+        const INLINE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
+        let server = gaps.missing_server().filter(|_| std::env::var_os(INLINE_SETTINGS).is_none());
+        let settings = server.map(|server| json!({ "mcp": { "malote": server } }).to_string());
+        launch.variables.extend(settings.map(|settings| (INLINE_SETTINGS, settings)));
+        Ok(())
     }
 
     fn user_folder(&self, places: &Places) -> PathBuf {

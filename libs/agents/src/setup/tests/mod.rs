@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod file_shapes;
+mod status_line;
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
@@ -67,6 +68,11 @@ impl User {
         edit(&mut plan)?;
         let changed = plan.files.changes().len();
         plan.files.save(scope).map(|()| changed)
+    }
+
+    pub fn set_up(&self, names: &[&str]) -> Result<usize> {
+        let named: Vec<_> = names.iter().map(|name| clients::named(name).unwrap()).collect();
+        self.run(SettingsScope::User, |plan| plan.add(&named))
     }
 
     pub fn set_up_project(&self, names: &[&str]) -> Result<usize> {
