@@ -96,7 +96,10 @@ fn a_cut_off_goes_first_and_the_others_are_named_for_from() {
 #[test]
 fn work_that_is_over_is_passed_over_and_leaves_nothing_behind() {
     type Afterwards = fn(&Device, &mut ClaudeSession);
-    let cases: [(&str, Afterwards); 4] = [
+    let cases: [(&str, Afterwards); 5] = [
+        ("it ended long ago", |_, session| {
+            session.minutes_ago(8 * 24 * 60).finish("Done.");
+        }),
         ("its work has landed", |laptop, _| commit(&laptop.folder, &[])),
         ("no longer in the work tree", |laptop, _| drop(git(&laptop.folder, &["stash"]))),
         ("its work is on branch side", |laptop, _| {

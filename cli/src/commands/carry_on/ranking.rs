@@ -10,8 +10,9 @@ use malote_base::Timestamp;
 use super::candidates::Candidate;
 use crate::clients::plain_name;
 
-/// A cut-off goes before a session that only ended, if that came no later than this after it.
-const CUT_OFF_LEADS: Duration = Duration::from_secs(7 * 24 * 3600);
+/// A cut-off goes before a session that only ended, if that came no later than this after it. One
+/// that only ended is taken up for no longer.
+const RECENT: Duration = Duration::from_secs(7 * 24 * 3600);
 /// Sessions that stopped within this of the likeliest may be meant too.
 const RIVALS_WITHIN: Duration = Duration::from_secs(24 * 3600);
 
@@ -55,9 +56,12 @@ pub fn mark_stale(all: &mut [Candidate], lines: &[Line], empty: &[(&str, Timesta
         let mut starts = others.chain(empty.iter().copied());
         let is_dropped = it.was_stopped && starts.any(|(by, at)| by == it.agent && at > it.stopped);
         let dropped = is_dropped.then(|| "you stopped it and started afresh".to_owned());
-        if it.transcript.is_some() && it.why_not.is_none() {
-            all[index].why_not = later.or(saved).or(dropped);
-        }
+        let Some(transcript) = it.transcript.as_ref().filter(|_| it.why_not.is_none()) else {
+            continue;
+        };
+        let is_old = Timestamp::now().since(transcript.modified) > RECENT;
+        let old = (is_old && !it.stopped_short()).then(|| "it ended long ago".to_owned());
+        all[index].why_not = later.or(saved).or(dropped).or(old);
     }
 }
 
@@ -65,7 +69,7 @@ pub fn mark_stale(all: &mut [Candidate], lines: &[Line], empty: &[(&str, Timesta
 pub fn rank(all: &mut [Candidate], work_tree: &Path) {
     let latest = all.iter().map(|it| it.stopped).max().unwrap_or_default();
     all.sort_by_key(|it| {
-        let leads = it.stopped_short() && latest.since(it.stopped) < CUT_OFF_LEADS;
+        let leads = it.stopped_short() && latest.since(it.stopped) < RECENT;
         let has_stopped = it.status != LineStatus::Working;
         let is_beside = it.device.is_none() && it.work_tree != work_tree && it.line.is_none();
         Reverse((it.why_not.is_none(), leads, has_stopped, !is_beside, it.stopped))
