@@ -78,9 +78,12 @@ impl Effects {
         }
         effects.files.retain(|file| !is_scratch(file));
         effects.check_place = line.has_check().then(|| {
-            // A folder that is gone may have been a work tree inside another.
-            let root = folder.ancestors().find(|it| it.join(".git").exists() || !it.exists());
-            let text = |path: &Path| path.to_string_lossy().into_owned();
+            let root = folder.ancestors().find(|it| it.join(".git").exists());
+            // With no git, the best guess is the highest folder above the client that it goes to.
+            let is_entered =
+                |it: &&Path| line.commands.iter().any(|command| Path::new(&command.folder) == *it);
+            let root = root.or_else(|| folder.ancestors().filter(is_entered).last());
+            let text = |path: &Path| path.components().as_path().to_string_lossy().into_owned();
             (text(root.unwrap_or(folder)), text(began))
         });
         effects
@@ -140,5 +143,55 @@ impl Effects {
             let has_committed = program == "commit" || earlier.is_some_and(|it| it.has_committed);
             self.visit = Some(FolderVisit { folder, has_committed });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn shop() -> tempfile::TempDir {
+        let shop = tempfile::tempdir().unwrap();
+        for folder in [".git", "web"] {
+            fs::create_dir(shop.path().join(folder)).unwrap();
+        }
+        for file in ["a.go", "web/b.ts"] {
+            fs::write(shop.path().join(file), "").unwrap();
+        }
+        shop
+    }
+
+    #[test]
+    fn a_command_names_the_files_that_it_changed() {
+        let shop = shop();
+        let root = shop.path();
+        let cases = [
+            ("D=web; cat > $D/b.ts <<'E'\ntouch a.go\nE", "web/b.ts"),
+            ("bash -lc 'cd web && sudo tee b.ts' < a.go", "web/b.ts"),
+            ("git mv old.go a.go", "a.go"),
+            ("gofmt -w a.go; gofmt -l web/b.ts", "a.go"),
+            ("rm gone.go a.go *.tmp; git rm -f web/gone.ts", "gone.go web/gone.ts"),
+            ("rm -rf junk.db; echo 'a > a.go' > /dev/null", ""),
+        ];
+        for (command, expected) in cases {
+            let files = Effects::of(command, root, root).files;
+            let names = files.iter().map(|it| it.strip_prefix(root).unwrap().to_str().unwrap());
+            assert_eq!(Vec::from_iter(names).join(" "), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_check_began_where_its_first_cd_did() {
+        let shop = shop();
+        let web = shop.path().join("web");
+        let text = |path: &Path| path.display().to_string();
+        let place = |command| Effects::of(command, &web, &web).check_place;
+        assert_eq!(place("npm test"), Some((text(shop.path()), text(&web))));
+        assert_eq!(place("cd web && npm test"), Some((text(shop.path()), text(shop.path()))));
+        assert_eq!(place("ls"), None);
+        fs::remove_dir(shop.path().join(".git")).unwrap();
+        assert_eq!(place("cd .. && npm test"), Some((text(shop.path()), text(&web))));
     }
 }

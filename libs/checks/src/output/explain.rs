@@ -37,6 +37,7 @@ fn reason_length(line: &str) -> usize {
             "FATAL",
             "ERROR:",
         ])
+        || starts(&["[ERROR]   ", "[ERROR] Failed to ", "[ERROR] Plugin ", "Execution failed for"])
         || starts(&["Expected", "Received", "Actual", "expected", "actual", "Assert", "assert"])
         || starts(&[
             "left:",
@@ -125,7 +126,10 @@ pub(crate) fn explain(lines: &[&str], faults: &[&Signal], room: usize) -> String
     if is_bare {
         choice.take(faults.iter().filter(|it| !is_located(it)).map(|it| it.line), most);
         let end = faults.last().map_or(0, |it| it.line);
-        choice.take((0..end).rev().take(REACH).filter(|_| tests.is_empty()), room);
+        let may_explain = |&index: &usize| {
+            tests.is_empty() && !lines[index].starts_with("ok ") && !lines[index].starts_with("? ")
+        };
+        choice.take((0..end).rev().take(REACH).filter(may_explain), room);
     } else {
         // These may give a reason after the name.
         choice.take(tests.iter().copied().filter(|&it| lines[it].contains(" - ")), room);

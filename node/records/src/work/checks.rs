@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use malote_api::work::trail::TrailStep;
-use malote_checks::{CheckRun, Ending, Fault, Line, Place, Verdict};
+use malote_checks::{CheckRun, Ending, Fault, Line, Place, Verdict, is_check};
 
 /// What still fails of a step.
 pub struct Failure<'a> {
@@ -119,8 +119,16 @@ impl<'a> Failure<'a> {
 pub fn failures<'a>(commands: &[&'a TrailStep]) -> Vec<Failure<'a>> {
     let mut later = LaterRuns::default();
     let mut failures = Vec::new();
+    // Most steps have no checks, and are read again only for the sake of an old failure.
+    let is_old_failure = |step: &&TrailStep| {
+        step.failed == Some(true) && step.checks.is_empty() && is_check(&step.text)
+    };
+    let oldest = commands.iter().rposition(is_old_failure);
     for (index, &step) in commands.iter().enumerate() {
-        let checks = checks_of(step);
+        let checks = match Some(index) <= oldest {
+            true => checks_of(step),
+            false => Cow::Borrowed(&step.checks[..]),
+        };
         let failure = Failure::of_checks(step, &checks, &mut later);
         // A search that found nothing also fails, and matters only if the work stopped there.
         let is_last_word = index == 0
