@@ -113,7 +113,7 @@ fn the_brief_keeps_to_any_budget_and_counts_what_it_cuts() {
     let shown = brief.matches("- question ").count();
     let left_out = brief.split("questions: ").nth(1).unwrap();
     assert!(left_out.starts_with(&format!("{} (get_inbox)", 30 - shown)), "{brief}");
-    assert!(brief.contains("more characters: get_checkpoint"));
+    assert!(brief.contains("…\n  (uncut: get_checkpoint"));
 }
 
 #[test]

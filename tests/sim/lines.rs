@@ -221,7 +221,7 @@ fn neither_retries_nor_a_passing_question_hide_what_was_cut_off() {
     session("1", "The big job", Some("make test"), "usage_limit");
     (10..50).for_each(|retry| drop(session(&retry.to_string(), "continue", None, "usage_limit")));
     let (brief, line) = session("8", "What time is it?", None, "turn_end");
-    assert_holds(&brief, &["CUT OFF", "(left unfinished):\n  > The big job", "$ make test"]);
+    assert_holds(&brief, &["CUT OFF", ":\n  > The big job", "$ make test"]);
     assert!(!brief.contains("Long done"));
     assert_eq!(json!([line["status"], line["request"]]), json!(["cut_off", "The big job"]));
     assert_eq!(session("9", "Finish it", Some("make"), "turn_end").1["status"], "waiting");

@@ -9,6 +9,7 @@ mod damage;
 mod disk;
 mod erasure;
 mod generators;
+mod handover;
 mod idleness;
 mod interchange;
 mod lab;

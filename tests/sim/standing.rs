@@ -206,7 +206,7 @@ fn an_agent_is_cut_off_until_its_line_is_taken_up() {
         let reports = Reports::of(world, laptop);
         let overview = world.ok(laptop, "reader", "get_overview", json!({}));
         [
-            reports.markdown.contains("that is the work"),
+            reports.markdown.contains("If asked to continue"),
             reports.letter["avisos"].to_string().contains("claude on laptop was cut off"),
             reports.standing["cutOff"][0]["agent"] == "claude",
             overview["projects"][0]["cutOff"][0]["agent"] == "claude",

@@ -77,7 +77,7 @@ fn the_smallest_brief_names_them_and_continue_names_any_number() {
         assert!(brief.trim_end().chars().count() <= budget, "{brief}");
         assert_holds(
             first_section(&brief),
-            &[".env (holds a credential)", "(ignored by git)", "more characters: get_line"],
+            &[".env (holds a credential)", "(ignored by git)", "(uncut: get_line"],
         );
     }
     let told = carry_on(&vps);
@@ -147,5 +147,5 @@ fn a_folder_with_no_git_says_so_and_names_its_files() {
     let told = carry_on(&vps);
     assert!(told.starts_with("Left out:") && !told.contains("left no code"), "{told}");
     assert_holds(&told, &["report.md: the folder has no git", "data/sums.csv"]);
-    assert_holds(&laptop.brief(), &["; the folder has no git, so no snapshot", "report.md"]);
+    assert_holds(&laptop.brief(), &["stays here: the folder has no git", "report.md"]);
 }

@@ -94,7 +94,7 @@ fn assert_retired(devices: &[Device], reason: &str) {
             device.call("get_handover", json!({})).to_string(),
         ];
         for told in told {
-            assert!(!told.contains(REQUEST) && !told.contains("that is the work"), "{told}");
+            assert!(!told.contains(REQUEST) && !told.contains("If asked to continue"), "{told}");
         }
     }
 }

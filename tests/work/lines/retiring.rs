@@ -104,7 +104,7 @@ fn another_clone_finds_the_work_in_its_trunk_while_the_first_device_is_off() {
         run_git(&vps.folder, "pull");
 
         assert_not_taken(&vps);
-        assert!(!vps.brief().contains("that is the work"));
+        assert!(!vps.brief().contains("If asked to continue"));
         assert_holds(&vps.run(&["lines", "--all"]).out, &[expected]);
         run_git(&laptop.folder, "branch -D refunds");
         assert_retired(&[laptop, vps], "landed");

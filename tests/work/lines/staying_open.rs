@@ -94,7 +94,7 @@ fn work_that_was_taken_up_goes_on_when_its_first_branch_is_deleted() {
     carry_on(&vps, &[]);
     run_git(&laptop.folder, "switch --force main; branch -D refunds");
     assert_eq!([standing(&laptop, "laptop"), standing(&vps, "vps")], ["dropped", "open"]);
-    assert_holds(&vps.brief(), &[REQUEST, "that is the work"]);
+    assert_holds(&vps.brief(), &[REQUEST, "If asked to continue"]);
 }
 
 #[test]

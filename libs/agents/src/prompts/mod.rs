@@ -2,6 +2,7 @@
 //! agent's words from its chatter.
 
 mod chatter;
+mod instructions;
 mod machine_text;
 mod pastes;
 mod shrinking;
@@ -9,6 +10,7 @@ mod shrinking;
 mod tests;
 
 pub use chatter::is_chatter;
+pub use instructions::without_pastes;
 pub use machine_text::own_words;
 pub use shrinking::shrink;
 

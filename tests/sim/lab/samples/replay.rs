@@ -17,7 +17,10 @@ use super::{
     formats::Oracle,
     sample::{Records, Sample},
 };
-use crate::{sim::world::World, support::text};
+use crate::{
+    sim::world::World,
+    support::{git, text},
+};
 
 const STEPS_IN_A_CALL: usize = 200;
 
@@ -39,6 +42,7 @@ impl Replay {
         let root = scratch.path().canonicalize().unwrap();
         let folder = root.join("shop");
         fs::create_dir(&folder).unwrap();
+        git(&folder, &["init", "--quiet"]);
         let (mut world, _) = World::with(["laptop"]);
         world.folder = folder.clone();
         world.ok(0, "operator", "link_folder", json!({ "link": "Shop" }));

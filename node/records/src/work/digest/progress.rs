@@ -7,7 +7,6 @@ use malote_api::work::{
     digest::{FailingCommand, TrailDigest},
     trail::{StepKind, TrailStep},
 };
-use malote_checks::is_check;
 use malote_worktree::OmissionReason;
 
 use super::{
@@ -108,10 +107,10 @@ fn add_last_words(digest: &mut TrailDigest, steps: &[TrailStep]) {
     if last.kind == StepKind::Reply {
         return;
     }
-    // What was wrong before a check passed may have been put right.
+    // What was wrong before the last check may have been put right.
     let outdates = |step: &TrailStep| match step.kind {
         StepKind::Request | StepKind::Reply => true,
-        StepKind::Command => step.failed == Some(false) && is_check(&step.text),
+        StepKind::Command => !step.checks.is_empty(),
         _ => false,
     };
     let before = steps.iter().take_while(|step| !outdates(step)).filter(|step| is_words(step));

@@ -1,5 +1,7 @@
 //! Which of the agent's words a short reply answers, so that "yes" or "2" means something.
 
+use malote_base::fit;
+
 use super::wording::{has_phrase, is_offer, sentences, words_of};
 
 /// A longer reply says by itself what it wants, unless it opens like an answer.
@@ -7,6 +9,8 @@ const SHORT_REPLY: usize = 40;
 const LONGEST_REPLY: usize = 200;
 /// A shorter question, such as "Approve?", needs its subject.
 const SHORT_QUESTION: usize = 45;
+const LONGEST_SUBJECT: usize = 100;
+const LONGEST_CHOICE: usize = 150;
 /// How many sentences may follow a question or an offer.
 const MOST_AFTER: usize = 3;
 const VERDICTS: &str = "yes|yeah|yep|yup|y|no|nope|n|sure|ok|okay|approve|approved|agreed|correct|\
@@ -27,9 +31,9 @@ fn opens_with(reply: &str, phrases: &str) -> bool {
     phrases.split('|').any(|it| words[1..].strip_prefix(it).is_some_and(|it| it.starts_with(' ')))
 }
 
-/// The letter or the number that a reply picks.
-fn label(reply: &str) -> Option<char> {
-    let mut words = reply.split_whitespace().enumerate().filter_map(|(index, word)| {
+/// The letters or the numbers that a reply picks.
+fn labels(reply: &str) -> impl Iterator<Item = char> {
+    reply.split_whitespace().enumerate().filter_map(move |(index, word)| {
         let mut letters = word.trim_matches(|it: char| !it.is_alphanumeric()).chars();
         let only = letters.next().filter(|_| letters.next().is_none())?;
         // "a" is also a word, and a number may count something.
@@ -41,8 +45,7 @@ fn label(reply: &str) -> Option<char> {
             _ => false,
         };
         is_pick.then_some(only.to_ascii_lowercase())
-    });
-    words.next()
+    })
 }
 
 pub(super) fn may_answer(reply: &str) -> bool {
@@ -51,7 +54,7 @@ pub(super) fn may_answer(reply: &str) -> bool {
     reply.len() <= LONGEST_REPLY
         && ((reply.len() <= SHORT_REPLY && !is_request)
             || opens_with(reply, VERDICTS)
-            || (label(reply).is_some() && !is_request))
+            || (labels(reply).next().is_some() && !is_request))
 }
 
 /// Without the marks of Markdown.
@@ -77,7 +80,9 @@ pub(super) fn answered(words: &str, reply: &str) -> Answered {
         return Answered::default();
     }
     let all = Vec::from_iter(sentences(words));
-    let choice = label(reply).and_then(|label| option(words, label));
+    let picked = Vec::from_iter(labels(reply).filter_map(|label| option(words, label)));
+    let each = picked.iter().map(|option| fit::clip(option, LONGEST_CHOICE / picked.len()));
+    let choice = Some(Vec::from_iter(each).join("; ")).filter(|choice| !choice.is_empty());
     // The options come after their question.
     let first = if choice.is_some() { 0 } else { all.len().saturating_sub(MOST_AFTER + 1) };
     let is_question = |sentence: &&str| plain(sentence).ends_with('?');
@@ -91,9 +96,12 @@ pub(super) fn answered(words: &str, reply: &str) -> Answered {
     let mut question = plain(all[index]);
     if question.len() < SHORT_QUESTION && choice.is_none() {
         let before = &all[..index];
-        let subject = before.iter().rfind(|it| it.starts_with('#')).or(before.last());
+        let subject = match has_phrase(&words_of(&question), "it|that|them|those|isso") {
+            true => before.last(),
+            false => before.iter().rfind(|it| it.starts_with('#')).or(before.first()),
+        };
         if let Some(subject) = subject {
-            question = format!("{} … {question}", plain(subject));
+            question = format!("{} … {question}", fit::head(&plain(subject), LONGEST_SUBJECT));
         }
     }
     Answered { question: Some(question), choice }
@@ -119,6 +127,7 @@ mod tests {
             (offer, "sim", Some(offer), None),
             (options, "b", Some("Where should totals be kept?"), Some("B) In the row")),
             (numbered, "let's do 2", None, Some("2. Round the total")),
+            (numbered, "1 and 2", None, Some("1. Round each item; 2. Round the total")),
             (proposal, "Approve", Some("Split the basket … Approve or reject?"), None),
             ("It belongs in the guide.", "ok do that", Some("It belongs in the guide."), None),
             ("All tests pass.", "continue", None, None),

@@ -77,7 +77,12 @@ pub(super) fn is_offer(sentence: &str) -> bool {
 
 fn is_lasting(sentence: &str) -> bool {
     let words = words_of(sentence);
-    !sentence.ends_with('?') && [INTENTS, OFFERS, PASSING].iter().all(|it| !has_phrase(&words, it))
+    let is_under_way = |(at, start): (usize, &str)| {
+        words[at + start.len()..].split(' ').next().is_some_and(|verb| verb.ends_with("ing"))
+    };
+    !sentence.ends_with('?')
+        && !words.match_indices(" i m ").any(is_under_way)
+        && [INTENTS, OFFERS, PASSING].iter().all(|it| !has_phrase(&words, it))
 }
 
 /// An agent's older words, without what it was about to do, asked or was waiting for. Each gap is
@@ -135,6 +140,7 @@ mod tests {
         for (text, kept) in [
             ("The key is missing. Let me add it:", "The key is missing. …"),
             ("I’ll run the tests now.", ""),
+            ("It lacks an import. I’m adding that.", "It lacks an import. …"),
             ("Achei a causa. Vou corrigir.", "Achei a causa. …"),
             ("Done.\n\nIt is not committed. Want me to commit?", "Done.\n…"),
             ("Use:\n```\nlet me = 1;\n```", "Use:\n```\nlet me = 1;\n```"),

@@ -2,7 +2,7 @@
 
 use malote_api::work::{digest::FailingCommand, trail::TrailStep};
 use malote_base::{fit, quoting::plain, say};
-use malote_checks::is_check;
+use malote_checks::Verdict;
 
 use super::{BriefWriter, lines::whole_line};
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 const LATEST_FAILURES: usize = 3;
 const LONGEST_COMMAND: usize = 160;
 const MOST_TESTS: usize = 5;
-const MOST_PASSES: usize = 2;
+const MOST_PASSES: usize = 3;
 const MOST_COMMANDS: usize = 4;
 
 /// As it was run. Of a long script, its start and the part that failed.
@@ -30,8 +30,8 @@ fn command(failure: &FailingCommand) -> String {
     }
 }
 
-fn one_line(step: &TrailStep) -> String {
-    format!("$ {}", fit::clip(&plain(&step.text), LONGEST_COMMAND))
+fn one_line(command: &str) -> String {
+    format!("$ {}", fit::clip(&plain(command), LONGEST_COMMAND))
 }
 
 impl BriefWriter<'_> {
@@ -48,10 +48,11 @@ impl BriefWriter<'_> {
             () => "",
         };
         let mut lines = vec![command(failure)];
+        // The output mostly opens with the name of one.
+        let is_told = |test: &String| failure.output.lines().take(2).any(|it| it.contains(test));
         let named = &failure.tests[..failure.tests.len().min(MOST_TESTS)];
         let more = failure.tests.len() - named.len() + failure.more_tests as usize;
-        // The output may well name them itself, but it is cut sooner.
-        if !named.is_empty() {
+        if !named.iter().all(is_told) || more > 0 {
             let more = (more > 0).then(|| say!(language, " and {more} more", " e mais {more}"));
             lines.push(named.join(", ") + &more.unwrap_or_default());
         }
@@ -69,41 +70,43 @@ impl BriefWriter<'_> {
         featured.trail.failing.iter().enumerate().map(item).collect()
     }
 
-    /// The checks that the code last passed, and the last commands of a turn that did not end.
+    /// The last checks that passed, unless something has failed since.
+    fn passes(&self, featured: &FeaturedLine) -> Option<BriefItem> {
+        let trail = &featured.trail;
+        let has_failed =
+            |step: &TrailStep| step.checks.iter().any(|it| it.verdict == Verdict::Failed);
+        let since = trail.commands.iter().take_while(|step| !has_failed(step));
+        let mut passes = since.flat_map(|step| {
+            let passed = step.checks.iter().filter(|run| run.verdict == Verdict::Passed);
+            passed.map(|run| (Some(step.at) >= trail.edited_at, one_line(&run.words)))
+        });
+        let (is_current, last) = passes.next()?;
+        let mut told = vec![last];
+        for (_, command) in passes.take_while(|(is_current, _)| *is_current) {
+            if told.len() < MOST_PASSES && !told.contains(&command) {
+                told.push(command);
+            }
+        }
+        let item = match is_current {
+            true => self.item("Passed:", "Passou:"),
+            false => self.item("Passed, before the last edit:", "Passou, antes da última edição:"),
+        };
+        Some(item.listing(&told, "\n", &whole_line(featured)).share(Share::Short).tier(Tier::Story))
+    }
+
+    /// The checks that passed, and what else it ran last.
     pub(super) fn other_commands(&self, featured: &FeaturedLine) -> Vec<BriefItem> {
         let trail = &featured.trail;
-        let call = whole_line(featured);
-        let failed_at = trail.failing.first().map(|failure| failure.at);
-        let is_pass = |step: &&TrailStep| {
-            step.failed == Some(false) && is_check(&step.text) && Some(step.at) >= failed_at
-        };
-        let passes = Vec::from_iter(trail.commands.iter().filter(is_pass).take(MOST_PASSES));
-        let is_current = |step: &&&TrailStep| Some(step.at) >= trail.edited_at;
-        let current = Vec::from_iter(passes.iter().filter(is_current).map(|step| one_line(step)));
-        let passed = match passes.first() {
-            None => None,
-            Some(last) if current.is_empty() => Some(
-                self.item("Passed, before the last edit:", "Passou, antes da última edição:")
-                    .listing(&[one_line(last)], "\n", &call),
-            ),
-            Some(_) => Some(self.item("Passed:", "Passou:").listing(&current, "\n", &call)),
-        };
         let is_other = |step: &&TrailStep| {
-            trail.failing.iter().all(|failure| failure.command != step.text)
-                && passes.iter().all(|pass| pass.text != step.text)
-                && step.failed != Some(true)
+            step.failed != Some(true) && step.checks.iter().all(|it| it.verdict == Verdict::Unknown)
         };
         let last = trail.commands.iter().take(MOST_COMMANDS).filter(is_other);
-        let last = Vec::from_iter(last.map(one_line));
+        let last = Vec::from_iter(last.map(|step| one_line(&step.text)));
         let last = (!last.is_empty()).then(|| {
-            self.item(
-                "Its last commands, the last first:",
-                "Últimos comandos, do último ao primeiro:",
-            )
-            .listing(&last, "\n", &call)
-            .tier(Tier::Story.only_if(trail.steps_since_words > 0))
+            self.item("Other commands, the last first:", "Outros comandos, do último ao primeiro:")
+                .listing(&last, "\n", &whole_line(featured))
+                .tier(Tier::Story.only_if(trail.steps_since_words > 0))
         });
-        let passed = passed.map(|item| item.share(Share::Short).tier(Tier::Story));
-        passed.into_iter().chain(last).collect()
+        self.passes(featured).into_iter().chain(last).collect()
     }
 }

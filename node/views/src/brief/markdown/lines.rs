@@ -5,6 +5,7 @@ use malote_api::work::{
     lines::{Line, LineStatus},
 };
 use malote_base::{
+    fit,
     quoting::{inline, name},
     say,
 };
@@ -15,6 +16,7 @@ use crate::{
     standing::featured::FeaturedLine,
 };
 
+const LISTED_REQUEST: usize = 160;
 const HERE: BriefWords = ["Work in this work tree", "Trabalho nesta worktree"];
 const ELSEWHERE: [BriefWords; 3] = [
     ["Work on another line", "Trabalho em outra linha"],
@@ -122,9 +124,14 @@ impl BriefWriter<'_> {
         });
         let mut title = self.line_heading(line);
         let is_own = |left: &&LeftBehind| line.here && left.line_id == line.id;
-        if let Some(left) = featured.left_behind.iter().find(is_own) {
-            title += &format!("; {}", left.why(language));
-        }
+        let stays = featured.left_behind.iter().find(is_own).map(|left| {
+            let why = left.why(language);
+            BriefItem::new(say!(
+                language,
+                "Its code stays here: {why}.",
+                "O código fica aqui: {why}."
+            ))
+        });
         let to_go_on = self.state.work.line_to_go_on_from().is_some_and(|it| it.line.id == line.id);
         if featured.is_readers_own {
             title += language.pick(". This is your own session.", ". Esta é a sua própria sessão.");
@@ -135,12 +142,13 @@ impl BriefWriter<'_> {
             );
         }
         let lacks = unshared.into_iter().chain(gone).chain(dropped).map(|it| it.tier(Tier::Core));
-        let cut = cut.map(|it| it.tier(Tier::Binding));
-        [BriefItem::new(title).tier(Tier::Vital)].into_iter().chain(lacks).chain(cut).collect()
+        let minor = cut.into_iter().chain(stays).map(|it| it.tier(Tier::Story));
+        [BriefItem::new(title).tier(Tier::Vital)].into_iter().chain(lacks).chain(minor).collect()
     }
 
     /// Each kind has a section, so that each gets its first item in before any gets its second.
     fn featured(&mut self, heading: BriefWords, featured: &FeaturedLine) {
+        const REQUESTS: usize = 2;
         let sections = [
             self.line_head(featured),
             self.earlier_requests(featured),
@@ -165,7 +173,10 @@ impl BriefWriter<'_> {
                     _ => Tier::Story.only_if(featured.is_to_go_on() && item.tier <= Tier::Core),
                 };
             }
-            let name = ["parts of a line", "partes de uma linha"];
+            let name = match index {
+                REQUESTS => ["requests", "pedidos"],
+                _ => ["parts of a line", "partes de uma linha"],
+            };
             self.add(heading, name, whole_line(featured), 0, items);
             self.sections.last_mut().into_iter().for_each(|it| it.follows = index > 0);
         }
@@ -218,14 +229,17 @@ impl BriefWriter<'_> {
         Some(BriefItem::new(advice).tier(Tier::Vital))
     }
 
-    pub(super) fn listed_line(&self, line: &Line) -> BriefItem {
-        let request = line.request.as_deref().map(|request| format!(". {}", inline(request)));
+    /// With about `bytes` of its request.
+    pub(super) fn listed_line(&self, line: &Line, bytes: usize) -> BriefItem {
+        let request =
+            line.request.as_deref().map(|it| format!(". {}", inline(&fit::clip(it, bytes))));
         BriefItem::new(self.line_heading(line) + &request.unwrap_or_default())
     }
 
     pub(super) fn other_lines(&mut self) {
         let lines = &self.state.work.other_lines;
-        let items = Tier::Near.for_first(1, lines.items.iter().map(|line| self.listed_line(line)));
+        let items = Tier::Near
+            .for_first(1, lines.items.iter().map(|line| self.listed_line(line, LISTED_REQUEST)));
         self.add(
             ["Other lines of work", "Outras linhas de trabalho"],
             ["lines of work", "linhas de trabalho"],

@@ -9,6 +9,7 @@ use malote_api::{
     served::Piece,
 };
 use malote_base::{quoting::inline, say};
+use malote_checks::Verdict;
 
 use super::{BriefWords, BriefWriter, agent_name, whole};
 use crate::{
@@ -103,9 +104,10 @@ impl BriefWriter<'_> {
         let mut runs = in_hand.flat_map(|featured| &featured.trail.commands);
         evidence.check.outcome == CheckOutcome::Failed
             && runs.any(|run| {
-                run.failed == Some(false)
-                    && run.at > evidence.created_at
-                    && run.text == evidence.check.command
+                let command = &evidence.check.command;
+                let mut passed = run.checks.iter().filter(|it| it.verdict == Verdict::Passed);
+                let is_same = run.failed == Some(false) && run.text == *command;
+                run.at > evidence.created_at && (is_same || passed.any(|it| it.words == *command))
             })
     }
 

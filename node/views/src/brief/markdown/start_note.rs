@@ -5,13 +5,14 @@ use malote_api::work::lines::{Line, LineStatus};
 use malote_base::say;
 use malote_records::Context;
 
-use super::{BriefWords, BriefWriter};
+use super::{BriefWords, BriefWriter, whole};
 use crate::brief::{
     budget::Outline,
     gather::BriefState,
     item::{BriefItem, Tier},
 };
 
+const LISTED_REQUEST: usize = 60;
 const OTHER_WORK: BriefWords = ["Other work", "Outros trabalhos"];
 
 pub(in crate::brief) fn start_note(context: &Context<'_>, state: &BriefState) -> Outline {
@@ -60,12 +61,17 @@ impl BriefWriter<'_> {
             line.is_abandoned() || (is_live && line.resumed_by.is_none())
         };
         let lines = lines.chain(&work.other_lines.items).filter(is_open);
-        let lines = Tier::Core.for_first(1, lines.map(|line| self.listed_line(line)));
+        let lines =
+            Tier::Vital.for_first(1, lines.map(|line| self.listed_line(line, LISTED_REQUEST)));
         self.add(OTHER_WORK, ["lines of work", "linhas de trabalho"], "list_lines", 0, lines);
 
         let task = work.subject.iter().filter(|task| !task.status.is_over()).map(|task| {
             let task = self.task_line(task);
             BriefItem::new(say!(self.language, "Task {task}", "Tarefa {task}")).tier(Tier::Binding)
+        });
+        let next = work.checkpoint.iter().filter(|last| !last.next_step.is_empty()).map(|last| {
+            self.item("The last checkpoint's next step:", "Próximo passo do último checkpoint:")
+                .quoting(&last.next_step, whole(last))
         });
         let counts = [
             (["Ready tasks", "Tarefas prontas"], state.tasks.ready.total),
@@ -79,7 +85,7 @@ impl BriefWriter<'_> {
         );
         let counts = Some(Vec::from_iter(counts).join(" ")).filter(|counts| !counts.is_empty());
         let counts = counts.map(|counts| BriefItem::new(counts).tier(Tier::Binding));
-        let items = Vec::from_iter(task.chain(counts));
+        let items = Vec::from_iter(task.chain(next).chain(counts));
         self.add(OTHER_WORK, ["tasks", "tarefas"], "list_tasks", 0, items);
     }
 }
