@@ -185,3 +185,14 @@ fn a_session_with_nothing_to_take_over_gets_only_a_note() {
     session.say("request", "Test it").step("usage_limit", json!({}));
     assert_holds(&session.hook("claude", "its successor", "start"), &["> Test it", "refund.py"]);
 }
+
+#[test]
+fn a_finished_session_that_the_person_chose_is_handed_over_whole() {
+    let mut session = Session::new();
+    session.say("request", "Add refunds").edit("refund.py").say("turn_end", "Half is there.");
+    let line = session.0.ok(0, "claude", "list_lines", json!({}))["items"][0].take();
+    let choice = json!({ "lineId": line["id"], "sessionId": line["session"]["id"] });
+    session.0.ok(0, "claude", "record_resume", choice);
+    let brief = session.hook("claude", "its successor", "start");
+    assert_holds(&brief, &["If asked to continue", "> Add refunds", "> Half is there."]);
+}

@@ -39,7 +39,7 @@ pub use lines::{own_id, show as line, source_of};
 pub use listing::{find_line, recent_lines};
 use malote_api::Result;
 use malote_store::{RecordId, SpaceId, View};
-pub use session_listing::{line_of_session, line_of_task};
+pub use session_listing::{is_chosen, line_of_session, line_of_task};
 pub use settings::exposure;
 pub(crate) use settings::records_all;
 pub use snapshots::manifest_of;

@@ -12,7 +12,7 @@ use malote_store::{DeviceId, RecordId, View};
 
 use super::{
     both,
-    facts::{LINES_IN, SESSIONS_ON, SessionStage},
+    facts::{CHOICES, LINES_IN, SESSIONS_ON, SessionStage},
     lines::show_as,
     listing::all_ids,
     sessions::{self, LineSession},
@@ -83,6 +83,16 @@ pub fn last_part_on(
 
 pub fn line_of_session(context: &Context<'_>, id: RecordId) -> Result<Option<Line>> {
     last_part(context.view, id, None)?.map_or(Ok(None), |session| show(context, &session))
+}
+
+/// Whether the person chose to go on with the session that a line tells of, after it had stopped.
+pub fn is_chosen(view: View<'_>, line: &Line) -> Result<bool> {
+    let Some(session) = sessions::of_line(view, line)? else { return Ok(false) };
+    let mut last = None;
+    for holder in both(view) {
+        last = last.max(holder.scan(CHOICES, line.id).backwards().first()?);
+    }
+    Ok(last.is_some_and(|(order, id)| id == session.id() && order > session.stopped))
 }
 
 /// The last active first.

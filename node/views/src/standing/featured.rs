@@ -54,7 +54,7 @@ impl FeaturedLine {
         let age = now.since(line.updated_at);
         match self.reason {
             FeaturedBecause::Asked | FeaturedBecause::TakenUp => true,
-            FeaturedBecause::LeftHere => line.status.is_unfinished() && age < RECENT,
+            FeaturedBecause::LeftHere => line.is_abandoned() && age < RECENT,
             FeaturedBecause::LeftElsewhere => age < if line.here { RECENT } else { DAY },
             // It had ended when it was brought here, and nothing has been done since.
             FeaturedBecause::Recent => {
@@ -69,7 +69,7 @@ impl FeaturedLine {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FeaturedBecause {
     Asked,
-    /// This work tree took it up, and has done nothing since.
+    /// This work tree took it up, or the person chose it here, and it has done nothing since.
     TakenUp,
     /// This work tree was left in the middle of it.
     LeftHere,
@@ -126,6 +126,13 @@ fn next<'a>(
         .or(candidates().find(has_moved_on))
 }
 
+/// Where the work on a task last stood, if that line has gone on to other work.
+fn moved_on_from(context: &Context<'_>, task: RecordId) -> Result<Option<Line>> {
+    let Some(line) = work::line_of_task(context, task)? else { return Ok(None) };
+    let has_moved_on = Thread::of(context.view, line.id)?.task() != Some(task);
+    Ok((has_moved_on && line.retired.is_none()).then_some(line))
+}
+
 /// The lines to tell, and those to list. `task` is the one that was asked for or is held, and
 /// `session` the reader's own.
 pub(super) fn lines(
@@ -140,7 +147,12 @@ pub(super) fn lines(
     let is_recent = |line: &Line| context.now.since(line.updated_at) < RECENT;
     let own_id = work::own_id(context)?;
     let own = own_id.map(|id| work::line(context, id)).transpose()?.flatten();
-    let own = own.filter(|line| line.retired.is_none() && (is_recent(line) || line.is_abandoned()));
+    let is_chosen = own.as_ref().map(|line| work::is_chosen(view, line)).transpose()? == Some(true);
+    let is_open = |line: &Line| line.retired.is_none();
+    let own = own.filter(|it| is_open(it) && (is_chosen || is_recent(it) || it.is_abandoned()));
+    let readers = session.map(|id| work::line_of_session(context, id)).transpose()?.flatten();
+    let asked = asked.or(readers.filter(is_open));
+    let of_task = task.map(|task| moved_on_from(context, task)).transpose()?.flatten();
     let source = own_id.map(|id| work::source_of(context, id)).transpose()?.flatten();
     let source = source.filter(|line| is_recent(line) || own.as_ref().is_some_and(is_recent));
     // Work that was taken up here goes on, even if its first branch is deleted.
@@ -155,6 +167,7 @@ pub(super) fn lines(
 
     let reason = |line: &Line| match last_work.filter(|&(at, _)| at == line.id) {
         _ if asked.as_ref().is_some_and(|asked| asked.id == line.id) => FeaturedBecause::Asked,
+        _ if line.here && is_chosen && line.resumed_by.is_none() => FeaturedBecause::TakenUp,
         Some((_, true)) if !line.here => FeaturedBecause::TakenUp,
         _ if line.resumed_by.as_ref().is_some_and(|by| !by.here) => FeaturedBecause::None,
         Some((_, true)) => FeaturedBecause::LeftHere,
@@ -165,14 +178,14 @@ pub(super) fn lines(
         _ => FeaturedBecause::Recent,
     };
     let mut chosen: Vec<(FeaturedLine, Thread<'_>)> = Vec::new();
-    for mut line in asked.clone().into_iter().chain(own).chain(next).chain(source) {
+    for mut line in asked.clone().into_iter().chain(of_task).chain(own).chain(next).chain(source) {
         let reason = reason(&line);
         let is_over = line.resumed_by.is_some() && reason == FeaturedBecause::None && !line.here;
         if is_over || chosen.iter().any(|(told, _)| told.line.id == line.id) {
             continue;
         }
-        let thread = Thread::of(view, line.id)?;
-        let is_readers_own = thread.sessions.first().is_some_and(|it| Some(it.id()) == session);
+        let thread = Thread::of_line(view, &line)?;
+        let is_readers_own = line.session.as_ref().is_some_and(|it| Some(it.id) == session);
         line.task_id = line.task_id.or(thread.task());
         let snapshot = line.snapshot.as_ref();
         let manifest = snapshot.map(|it| work::manifest_of(context, it.id)).transpose()?.flatten();

@@ -85,6 +85,7 @@ impl Replay {
             plan: step.plan,
             answers: step.answers,
             delegation: step.delegation,
+            quota: step.quota,
             at: Some(Timestamp(at)),
             ..RecordActivity::default()
         }

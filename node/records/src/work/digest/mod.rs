@@ -11,21 +11,11 @@ use std::{cmp::Reverse, time::Duration};
 
 use malote_api::{
     Result,
-    work::{
-        digest::TrailDigest,
-        trail::{StepKind, TrailStep},
-    },
+    work::{digest::TrailDigest, trail::TrailStep},
 };
 use malote_store::{Prose, RecordId, View};
-pub(super) use requests::requests_of;
 
-use super::{
-    both,
-    facts::{PLANS, SessionStage},
-    sessions::batches,
-    sharing::shared_end,
-    thread::Thread,
-};
+use super::{both, facts::PLANS, sessions::LineSession, sharing::shared_end, thread::Thread};
 use crate::Context;
 
 /// A session that has said nothing for longer has stopped.
@@ -40,43 +30,49 @@ fn steps(view: View<'_>, prose: Prose<Vec<TrailStep>>) -> Result<Vec<TrailStep>>
     Ok(view.read(prose)?.unwrap_or_default())
 }
 
-pub fn is_live(context: &Context<'_>, line: RecordId) -> Result<bool> {
-    let Some((view, origin, traced)) = batches(context.view, line, 1)?.pop() else {
-        return Ok(false);
-    };
-    Ok(matches!(traced.stage, SessionStage::Working | SessionStage::Waiting)
-        && context.now.since(view.born(origin.order)?) < LIVE)
-}
-
-pub fn steps_within(
-    context: &Context<'_>,
-    line: RecordId,
-    span: Duration,
-) -> Result<Vec<TrailStep>> {
-    let mut found = Vec::new();
-    for (view, origin, traced) in batches(context.view, line, MOST_BATCHES)? {
-        if context.now.since(view.born(origin.order)?) > span {
-            break;
-        }
-        found.extend(steps(view, traced.steps)?);
-    }
-    Ok(found)
-}
-
 /// A session's latest to-do list.
-pub fn plan_of(view: View<'_>, line: RecordId, session: RecordId) -> Result<Option<TrailStep>> {
-    let is_list = |step: &TrailStep| step.kind == StepKind::Plan && step.text.is_empty();
-    let mut plans = Vec::new();
+fn to_do_list(view: View<'_>, session: &LineSession<'_>) -> Result<Option<TrailStep>> {
+    let key = (session.line, session.id());
+    let is_list = |step: &TrailStep| step.is_to_do_list() && session.keeps(step);
+    let mut lists = Vec::new();
     for view in both(view) {
-        let end = shared_end(view, line, (line, session))?;
-        for prose in view.scan(PLANS, (line, session)).backwards().after(end).take(MOST_PLANS)? {
+        let end = shared_end(view, session.line, key)?;
+        for prose in view.scan(PLANS, key).backwards().after(end).take(MOST_PLANS)? {
             if let Some(list) = steps(view, prose)?.into_iter().rfind(is_list) {
-                plans.push(list);
+                lists.push(list);
                 break;
             }
         }
     }
-    Ok(plans.into_iter().max_by_key(|step| step.at))
+    Ok(lists.into_iter().max_by_key(|step| step.at))
+}
+
+/// The latest steps of a thread, newest first.
+fn latest_steps(
+    digest: &mut TrailDigest,
+    view: View<'_>,
+    thread: &Thread<'_>,
+) -> Result<Vec<TrailStep>> {
+    let mut all = Vec::new();
+    let mut room = MOST_BATCHES;
+    for session in &thread.sessions {
+        let mut batches = session.batches(view, room + 1)?;
+        batches.sort_by_key(|(_, origin, _)| Reverse(origin.order));
+        let first = all.len();
+        for (view, _, traced) in batches {
+            if room == 0 || all.len() >= MOST_STEPS {
+                digest.is_cut = true;
+                break;
+            }
+            room -= 1;
+            let steps = view.read(traced.steps)?;
+            digest.batches_gone += usize::from(steps.is_none());
+            all.extend(steps.into_iter().flatten().rev().filter(|step| session.keeps(step)));
+        }
+        // A client may write its words down after the tool that followed them has run.
+        all[first..].sort_by_key(|step| Reverse(step.at));
+    }
+    Ok(all)
 }
 
 pub fn digest(context: &Context<'_>, line: RecordId) -> Result<TrailDigest> {
@@ -86,29 +82,10 @@ pub fn digest(context: &Context<'_>, line: RecordId) -> Result<TrailDigest> {
 pub fn digest_of(view: View<'_>, thread: &Thread<'_>) -> Result<TrailDigest> {
     let mut digest = TrailDigest::default();
     requests::add(&mut digest, view, thread)?;
-    let mut held = Vec::new();
-    for session in &thread.sessions {
-        held.extend(session.batches(view, (MOST_BATCHES + 1).saturating_sub(held.len()))?);
-        if digest.plan.is_none() {
-            digest.plan = plan_of(view, session.line, session.id())?;
-        }
-    }
-    digest.is_cut |= held.len() > MOST_BATCHES;
-    held.truncate(MOST_BATCHES);
-    held.sort_by_key(|(_, origin, _)| Reverse(origin.order));
-    let mut newest_first = Vec::new();
-    for (view, _, traced) in held {
-        if newest_first.len() >= MOST_STEPS {
-            digest.is_cut = true;
-            break;
-        }
-        let steps = view.read(traced.steps)?;
-        digest.batches_gone += usize::from(steps.is_none());
-        newest_first.extend(steps.into_iter().flatten().rev());
-    }
-    progress::add(&mut digest, &newest_first);
-    if digest.plan.is_none() {
-        digest.plan = digest.approved_plan.clone();
-    }
+    let steps = latest_steps(&mut digest, view, thread)?;
+    progress::add(&mut digest, &steps);
+    let mut lists = thread.sessions.iter().map(|session| to_do_list(view, session));
+    let list = lists.find_map(Result::transpose).transpose()?;
+    digest.plan = list.or_else(|| digest.approved_plan.clone());
     Ok(digest)
 }

@@ -85,12 +85,7 @@ fn add_replies(digest: &mut TrailDigest, steps: &[TrailStep]) {
     let is_since = |step: &&TrailStep| !is_work(step) && step.kind != StepKind::Plan;
     let last = steps.iter().take_while(is_since).find(|step| step.kind == StepKind::Reply);
     digest.reply = last.cloned();
-    // Not every transcript tells which words ended a turn.
-    let ends_turn = |&(index, step): &(usize, &TrailStep)| {
-        let is_answered = index > 0 && steps[index - 1].kind == StepKind::Request;
-        step.kind == StepKind::Reply || (step.kind == StepKind::Remark && is_answered)
-    };
-    let earlier = distinct(steps.iter().enumerate().filter(ends_turn).map(|(_, step)| step));
+    let earlier = distinct(of_kind(steps, StepKind::Reply));
     let earlier = earlier.filter(|step| last.is_none_or(|last| last.text != step.text));
     digest.earlier_replies = earlier.take(MOST_REPLIES).cloned().collect();
 }
@@ -168,9 +163,7 @@ fn add_history(digest: &mut TrailDigest, steps: &[TrailStep]) {
 fn add_delegations(digest: &mut TrailDigest, steps: &[TrailStep]) {
     let mut asked = BTreeSet::new();
     let all = of_kind(steps, StepKind::Delegation);
-    let all = all.filter(|step| match step.question.is_empty() {
-        true => !step.text.is_empty(),
-        false => asked.insert(&step.question),
-    });
+    let all = all.filter(|step| !step.question.is_empty() || !step.text.is_empty());
+    let all = all.filter(|step| step.question.is_empty() || asked.insert(&step.question));
     digest.delegations = all.take(MOST_REPLIES).cloned().collect();
 }

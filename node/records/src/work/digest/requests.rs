@@ -35,19 +35,19 @@ struct Spoken {
 }
 
 impl Spoken {
-    /// Of a session's `oldest` and `latest` such batches. With `questions`, a batch that opens with
-    /// a reply to the agent comes after the agent's words.
+    /// Of a session's `oldest` and `latest` such batches. One that opens with a reply to the
+    /// agent comes after the agent's words.
     fn read(
         view: View<'_>,
-        (line, session): (RecordId, RecordId),
+        session: &LineSession<'_>,
         oldest: usize,
         latest: usize,
-        with_questions: bool,
     ) -> Result<Self> {
+        let key = (session.line, session.id());
         let mut spoken = Self::default();
         for view in both(view) {
-            let scan = || view.scan(REQUESTS, (line, session));
-            let end = shared_end(view, line, (line, session))?;
+            let scan = || view.scan(REQUESTS, key);
+            let end = shared_end(view, session.line, key)?;
             let newest = scan().backwards().after(end).rows()?.take(oldest + latest + 1);
             let mut rows = newest.collect::<Result<Vec<_>, _>>()?;
             rows.reverse();
@@ -61,12 +61,14 @@ impl Spoken {
                 let batch = steps(view, row.value)?;
                 let first = batch.iter().find(|step| is_words(step) || is_request(step));
                 let is_reply = |it: &TrailStep| is_request(it) && questions::may_answer(&it.text);
-                if with_questions && first.is_some_and(is_reply) {
-                    spoken.steps.extend(words_before(view, (line, session), &row.key)?);
+                if first.is_some_and(is_reply) {
+                    spoken.steps.extend(words_before(view, key, &row.key)?);
                 }
                 spoken.steps.extend(batch);
             }
         }
+        spoken.steps.retain(|step| session.keeps(step));
+        spoken.steps.sort_by_key(|step| step.at);
         Ok(spoken)
     }
 }
@@ -97,21 +99,6 @@ fn words_before(
         }
     }
     Ok(None)
-}
-
-/// A session's first request and its `latest`, oldest first.
-pub(in crate::work) fn requests_of(
-    view: View<'_>,
-    line: RecordId,
-    session: RecordId,
-    latest: usize,
-) -> Result<Vec<TrailStep>> {
-    let mut requests = Spoken::read(view, (line, session), 1, latest, false)?.steps;
-    requests.retain(is_request);
-    if requests.len() > 1 + latest {
-        requests.drain(1..requests.len() - latest);
-    }
-    Ok(requests)
 }
 
 /// `is_newest` if no session of the work came after it.
@@ -148,7 +135,7 @@ fn add_spoken(requests: &mut Vec<UserRequest>, steps: &[TrailStep], blank: &User
                 continue;
             }
             StepKind::Abort => {
-                let turn = requests.iter_mut().rfind(|it| !it.is_answer && it.at <= step.at);
+                let turn = requests.iter_mut().rfind(|it| !it.is_answer);
                 turn.into_iter().for_each(|request| request.is_stopped = true);
                 continue;
             }
@@ -200,7 +187,11 @@ fn without_repeats(mut requests: Vec<UserRequest>) -> Vec<UserRequest> {
 pub(super) fn add(digest: &mut TrailDigest, view: View<'_>, thread: &Thread<'_>) -> Result<()> {
     let mut earlier = Vec::new();
     for session in thread.earlier.iter().rev() {
-        let steps = requests_of(view, session.line, session.id(), 1)?;
+        let mut steps = Spoken::read(view, session, 1, 1)?.steps;
+        steps.retain(is_request);
+        if steps.len() > 2 {
+            steps.drain(1..steps.len() - 1);
+        }
         add_spoken(&mut earlier, &steps, &blank_request(session, false, true));
     }
 
@@ -208,7 +199,7 @@ pub(super) fn add(digest: &mut TrailDigest, view: View<'_>, thread: &Thread<'_>)
     let mut room = LATEST_KEPT;
     for (age, session) in thread.sessions.iter().enumerate() {
         let oldest = if age + 1 == thread.sessions.len() { OLDEST_KEPT } else { 1 };
-        let spoken = Spoken::read(view, (session.line, session.id()), oldest, room, true)?;
+        let spoken = Spoken::read(view, session, oldest, room)?;
         room = room.saturating_sub(spoken.batches);
         digest.is_cut |= spoken.is_cut;
         sessions.push((spoken.steps, blank_request(session, age == 0, false)));

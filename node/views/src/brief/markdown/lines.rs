@@ -13,7 +13,7 @@ use malote_base::{
 use super::{BriefWords, BriefWriter};
 use crate::{
     brief::item::{BriefItem, Tier},
-    standing::featured::FeaturedLine,
+    standing::featured::{FeaturedBecause, FeaturedLine},
 };
 
 const LISTED_REQUEST: usize = 160;
@@ -70,6 +70,10 @@ impl BriefWriter<'_> {
                 self.age(by.at)
             ),
         });
+        let resets_at =
+            line.resets_at.filter(|&at| at > self.now && line.status == LineStatus::CutOff);
+        let resets = resets_at
+            .map(|at| say!(language, ", which resets {}", ", que se renova {}", self.ago(at)));
         let retired = line.retired.as_ref().map(|retired| {
             say!(
                 language,
@@ -86,7 +90,7 @@ impl BriefWriter<'_> {
             "Line {id:.8}{}: {by}{branch}{task}: {status}{}",
             "Linha {id:.8}{}: {by}{branch}{task}: {status}{}",
             self.flag(line.late),
-            [resumed, retired, outdated].into_iter().flatten().collect::<String>()
+            [resets, resumed, retired, outdated].into_iter().flatten().collect::<String>()
         )
     }
 
@@ -139,6 +143,11 @@ impl BriefWriter<'_> {
             title += language.pick(
                 ". If asked to continue, finish what the person asked below.",
                 ". Se pedirem para continuar, conclua o que a pessoa pediu abaixo.",
+            );
+        } else if featured.reason == FeaturedBecause::TakenUp {
+            title += language.pick(
+                ". If asked to continue, go on from here with what the person asked below.",
+                ". Se pedirem para continuar, siga daqui com o que a pessoa pediu abaixo.",
             );
         }
         let lacks = unshared.into_iter().chain(gone).chain(dropped).map(|it| it.tier(Tier::Core));
