@@ -44,7 +44,7 @@ fn to_dos(list: &Value, field: &str) -> Seen {
     Seen::ToDos(open.map(|item| text(&item[field])).collect())
 }
 
-/// What a person typed in Claude Code. Its own commands, such as `/model`, ask nothing of the agent.
+/// What a person typed. A client's own commands, such as `/model`, ask nothing of the agent.
 fn typed(prompt: &str) -> Option<Seen> {
     let prompt = prompt.rsplit("</system-reminder>").next()?.trim();
     if prompt.starts_with("<command-message>") {
