@@ -226,3 +226,24 @@ fn neither_retries_nor_a_passing_question_hide_what_was_cut_off() {
     assert_eq!(json!([line["status"], line["request"]]), json!(["cut_off", "The big job"]));
     assert_eq!(session("9", "Finish it", Some("make"), "turn_end").1["status"], "waiting");
 }
+
+#[test]
+fn a_cut_off_outlasts_other_work_for_a_day_and_a_chain_of_successors_lasts_for_weeks() {
+    let (mut world, [laptop]) = linked(["laptop"]);
+    let mut session = |name: &str, request: &str, file: &str, ending: &str, hours: u64| {
+        world.now += hours * 3600 * 1000;
+        world.reunite();
+        report(&mut world, laptop, name, "request", json!({ "text": request }));
+        report(&mut world, laptop, name, "tool", json!({ "files": [format!("/shop/{file}")] }));
+        report(&mut world, laptop, name, ending, json!({}));
+        let line = world.ok(laptop, "a", "list_lines", json!({}))["items"][0].take();
+        json!([line["status"], line["request"]])
+    };
+    let cut_off = json!(["cut_off", "The big job"]);
+    assert_eq!(session("0", "The big job", "0.rs", "usage_limit", 0), cut_off);
+    for name in ["1", "2", "3", "4"] {
+        assert_eq!(session(name, "continue", &format!("{name}.rs"), "usage_limit", 100), cut_off);
+    }
+    assert_eq!(session("5", "Fix a typo", "README", "turn_end", 20), cut_off);
+    assert_eq!(session("6", "Another", "README", "turn_end", 5), json!(["waiting", "Another"]));
+}

@@ -34,6 +34,17 @@ fn of_two_agents_in_one_folder_the_one_that_was_cut_off_shows_so() {
 }
 
 #[test]
+fn an_agent_that_is_still_in_its_turn_is_nobodys_predecessor() {
+    let [laptop] = devices(["laptop"]);
+    let other = codex(&laptop, "other");
+    other.ask(RECEIPTS);
+    other.edit("pay.rs");
+    laptop.json(&["lines"]);
+    claude(&laptop, "stopped").is_cut_off(REFUNDS, "pay.rs");
+    assert_eq!([now(&laptop, "cutOff"), now(&laptop, "working")], [[REFUNDS], [RECEIPTS]]);
+}
+
+#[test]
 fn unrelated_sessions_do_not_clear_a_cut_off() {
     let [laptop] = devices(["laptop"]);
     claude(&laptop, "stopped").is_cut_off(REFUNDS, "pay.rs");

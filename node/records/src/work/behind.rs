@@ -4,7 +4,7 @@ use malote_api::{
     Result,
     work::{lines::Successor, retirement::LineEnding},
 };
-use malote_store::{Order, Origin, RecordId};
+use malote_store::{Order, Origin, RecordId, View};
 
 use super::{
     facts::{Resumed, SOURCES, TAKEN_UP},
@@ -38,14 +38,18 @@ pub(super) fn successor(context: &Context<'_>, by: Origin, resumed: &Resumed) ->
     })
 }
 
+/// The line's last taking up, unless it has itself taken work up since. It is cheap to read.
+pub fn departure(view: View<'_>, line: RecordId) -> Result<Option<(Origin, Resumed)>> {
+    let Some((by, resumed)) = resuming(view, TAKEN_UP, line, None)? else { return Ok(None) };
+    let is_back = resuming(view, SOURCES, line, None)?.is_some_and(|(it, _)| it.order >= by.order);
+    Ok((!is_back).then_some((by, resumed)))
+}
+
 /// None once the work was brought back, or was given up where it went.
 pub fn of(context: &Context<'_>, line: RecordId) -> Result<Option<Behind>> {
     let view = context.view;
-    let Some(mut last) = resuming(view, TAKEN_UP, line, None)? else { return Ok(None) };
+    let Some(mut last) = departure(view, line)? else { return Ok(None) };
     let since = last.0.order;
-    if resuming(view, SOURCES, line, None)?.is_some_and(|(back, _)| back.order >= since) {
-        return Ok(None);
-    }
     let taker = |(by, resumed): &(Origin, Resumed)| resumed.place.line(by.device);
     while let Some(further) = resuming(view, TAKEN_UP, taker(&last), None)?
         && further.0.order > last.0.order

@@ -121,7 +121,9 @@ pub fn with_others(context: &Context<'_>, line: Line) -> Result<Vec<Line>> {
     let shown = line.session.as_ref().and_then(|session| session.part);
     let mut lines = vec![line];
     for session in succession.sessions().iter().filter(|it| Some(it.id()) != shown) {
-        if succession.is_open(session.id()) || session.status(context.now)? == LineStatus::Waiting {
+        let status = session.status(context.now)?;
+        let is_live = matches!(status, LineStatus::Working | LineStatus::Waiting);
+        if is_live || succession.is_open(session.id()) {
             lines.extend(show(context, session)?);
         }
     }

@@ -13,6 +13,7 @@ use malote_store::{Order, Origin, RecordId, View};
 
 use super::{
     both,
+    digest::LIVE,
     facts::{CHOICES, Resumed, SOURCES, SessionStage, TAKEN_UP},
     lines::resuming,
     retirement::RetirementMark,
@@ -225,12 +226,19 @@ impl<'a> Succession<'a> {
             let worker = || latest(&|other| other.has_worked).or(before.first().copied());
             found.extend(self.foremost(open.iter().copied()).or_else(worker));
         }
+        // One that was still in its turn may only be working beside it.
+        let had_stopped = |other: &LineSession<'_>| {
+            other.stage() != SessionStage::Working
+                || other.stopped < session.opened.earlier_by(LIVE)
+        };
         // An agent of the same name has the task too, so a command alone shows nothing.
         if session.task().is_some() && session.edited.is_some() {
-            found.extend(latest(&|other| other.task() == session.task() && is_in_earnest(other)));
+            let is_on_task = |other: &LineSession<'_>| other.task() == session.task();
+            found.extend(latest(&|it| is_on_task(it) && had_stopped(it) && is_in_earnest(it)));
         }
         if session.edited.is_some() {
-            let open: Vec<_> = open.iter().map(|open| open.index).collect();
+            let open = open.iter().map(|open| open.index);
+            let open: Vec<_> = open.filter(|&other| had_stopped(&self.sessions[other])).collect();
             for other in open {
                 if !found.contains(&other) && self.share_a_file(index, other)? {
                     found.insert(other);

@@ -5,7 +5,6 @@ pub mod adoption;
 mod aftermath;
 mod attendance;
 mod baseline;
-mod carrying;
 mod cases;
 mod commands;
 mod edits;

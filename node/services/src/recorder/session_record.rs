@@ -11,7 +11,7 @@ use malote_records::work::{
     facts::{LineLabel, SessionStage},
     session_listing, trail,
 };
-use malote_store::{Local, RecordId, SpaceId, Table, Timestamp};
+use malote_store::{Local, Order, RecordId, SpaceId, Table, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{quota::QuotaWatch, repeats::Progress};
@@ -49,6 +49,8 @@ pub(super) struct SessionRecord {
     pub progress: Progress,
     pub quota: QuotaWatch,
     pub was_briefed: bool,
+    /// When its line's work left, as it last heard.
+    pub departure: Option<Order>,
     /// Its notices, oldest first.
     pub told: Vec<RecordId>,
 }

@@ -13,6 +13,7 @@ use malote_records::{
 use malote_store::RecordId;
 
 use super::{Listener, Notice, agent_name};
+use crate::recorder::session_record::SessionRecord;
 
 pub(super) fn nearly_spent(context: &Context<'_>, quota: Quota) -> Notice {
     let language = context.language;
@@ -34,9 +35,18 @@ pub(super) fn nearly_spent(context: &Context<'_>, quota: Quota) -> Notice {
     (RecordId::derived("quota", &(quota, context.now)), text)
 }
 
-/// That the work of the listener's work tree went on elsewhere.
-pub(super) fn taken_up(context: &Context<'_>, listener: &Listener) -> Result<Option<Notice>> {
+/// That the work of the listener's work tree went on elsewhere. It is looked into once for each
+/// session, as that is slow for a hook.
+pub(super) fn taken_up(
+    context: &Context<'_>,
+    listener: &Listener,
+    record: &mut SessionRecord,
+) -> Result<Option<Notice>> {
     let line = LineLabel::of(&listener.root).place().line(context.device);
+    let Some((by, _)) = behind::departure(context.view, line)? else { return Ok(None) };
+    if record.departure.replace(by.order) == Some(by.order) {
+        return Ok(None);
+    }
     let Some(behind) = behind::of(context, line)? else { return Ok(None) };
     if behind.is_over {
         let session = session_listing::last_part_on(context.view, listener.session, line)?;

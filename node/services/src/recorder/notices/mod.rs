@@ -50,9 +50,10 @@ pub(super) fn untold(
     edited.retain(|_, at| now.since(*at) <= EDITING);
     let edited: BTreeSet<_> = edited.keys().cloned().collect();
     let mut record = SessionRecord::of(machine, scope.space, listener.session)?;
+    let stored = record.clone();
     let warning_due = record.quota.take_warning(now);
     let (notices, language) = machine.within(scope, |context| {
-        let mut notices = Vec::from_iter(limits::taken_up(context, listener)?);
+        let mut notices = Vec::from_iter(limits::taken_up(context, listener, &mut record)?);
         notices.extend(warning_due.map(|quota| limits::nearly_spent(context, quota)));
         notices.extend(solutions::known(context, output)?);
         notices.extend(mail::unread(context)?);
@@ -60,11 +61,10 @@ pub(super) fn untold(
         Ok((notices, context.language))
     })?;
     let fresh = listed(&mut record, notices);
-    if fresh.is_empty() {
-        return Ok(None);
+    if record != stored {
+        record.keep(machine, scope.space, listener.session)?;
     }
-    record.keep(machine, scope.space, listener.session)?;
-    Ok(Some(format!("Malote. {}\n{}", warning(language), fresh.join("\n"))))
+    Ok((!fresh.is_empty()).then(|| format!("Malote. {}\n{}", warning(language), fresh.join("\n"))))
 }
 
 /// What must come ahead of a session's brief, if anything. Its mail is in the brief.
@@ -74,10 +74,11 @@ pub(super) fn before_brief(
     listener: &Listener,
 ) -> Result<String> {
     let mut record = SessionRecord::of(machine, scope.space, listener.session)?;
-    let taken_up = machine.within(scope, |context| limits::taken_up(context, listener))?;
+    let taken_up =
+        machine.within(scope, |context| limits::taken_up(context, listener, &mut record))?;
     let mail = machine.within(scope, mail::unread)?;
-    for (id, _) in mail.iter().chain(&taken_up) {
-        record.tell(*id);
+    for (id, _) in mail {
+        record.tell(id);
     }
     record.was_briefed = true;
     record.keep(machine, scope.space, listener.session)?;
