@@ -230,5 +230,9 @@ pub(super) fn lines(
     others.retain(|line| featured.iter().all(|told| told.line.id != line.id));
     let open = featured.iter().filter(|told| told.line.retired.is_none());
     let total = total.saturating_sub(open.count() as u64);
-    Ok((featured, Sample { total, items: others }))
+    // Whoever names a line also hears of its other sessions that are live or have stopped short.
+    let beside = asked.map(|line| work::session_listing::with_others(context, line)).transpose()?;
+    let beside: Vec<_> = beside.into_iter().flatten().skip(1).collect();
+    let total = total + beside.len() as u64;
+    Ok((featured, Sample { total, items: [beside, others].concat() }))
 }
