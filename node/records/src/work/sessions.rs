@@ -24,10 +24,17 @@ use super::{
     sharing::shared_end,
 };
 
-/// How many of a session's batches are looked through for its edits.
+/// How many of a session's batches, and of their steps, are looked through for its edits.
 const MOST_BATCHES: usize = 300;
+const MOST_STEPS: usize = 500;
 /// For its first request, among those with the person's words; and for its to-do list.
 const MOST_TRIED: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum End {
+    First,
+    Last,
+}
 
 /// A batch, and the view that holds it.
 pub type HeldBatch<'a> = (View<'a>, Origin, TrailWritten);
@@ -155,24 +162,48 @@ impl<'a> LineSession<'a> {
         })
     }
 
-    /// The files that it edited: all, or those of the last `span` before `now`.
-    pub fn edited_files(
+    /// The files that it edited in the last `span` before `now`.
+    pub fn files_edited_within(
         &self,
         view: View<'a>,
-        within: Option<(Duration, Timestamp)>,
+        span: Duration,
+        now: Timestamp,
     ) -> Result<BTreeSet<String>> {
         let mut files = BTreeSet::new();
         for batch in self.batches(view, MOST_BATCHES)? {
             let (view, origin, traced) = &batch;
-            let mut since = Timestamp(0);
-            if let Some((span, now)) = within {
-                let Some(left) = span.checked_sub(silence(&batch, now)?) else { continue };
-                since = origin.time - traced.lag() - left;
-            }
+            let Some(left) = span.checked_sub(silence(&batch, now)?) else { continue };
+            let since = origin.time - traced.lag() - left;
             if traced.may_have_edits() {
                 let steps = view.read(traced.steps)?.into_iter().flatten();
                 let edits = steps.filter(|step| step.kind == StepKind::Edit && step.at >= since);
                 files.extend(edits.map(|step| step.text));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Those that it edited among its first steps, or among its last.
+    pub(super) fn files_edited_at(&self, view: View<'a>, end: End) -> Result<BTreeSet<String>> {
+        let mut files = BTreeSet::new();
+        for view in both(view) {
+            let mut scan = view.scan(BATCHES_OF, (self.line, self.id()));
+            if end == End::Last {
+                scan = scan.backwards();
+            }
+            let mut read = 0;
+            for order in scan.values()?.take(MOST_BATCHES) {
+                let batch = BATCHES.get(view, self.line, order?)?;
+                let Some((_, traced)) = batch.filter(|(_, it)| it.may_have_edits()) else {
+                    continue;
+                };
+                let steps = view.read(traced.steps)?.unwrap_or_default();
+                read += steps.len();
+                let edits = steps.into_iter().filter(|step| step.kind == StepKind::Edit);
+                files.extend(edits.map(|step| step.text));
+                if read >= MOST_STEPS {
+                    break;
+                }
             }
         }
         Ok(files)

@@ -4,7 +4,7 @@
 //! the line has plainly moved on. Sharing a folder with it is none of those.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     time::Duration,
 };
 
@@ -17,7 +17,7 @@ use super::{
     facts::{CHOICES, Resumed, SOURCES, SessionStage, TAKEN_UP},
     lines::resuming,
     retirement::RetirementMark,
-    sessions::{self, LineSession},
+    sessions::{self, End, LineSession},
 };
 
 /// Code that is written this long after a stop leaves it stale, whatever it is about.
@@ -46,7 +46,7 @@ pub(super) struct Succession<'a> {
     /// By session: those whose work it went on with.
     predecessors: BTreeMap<usize, BTreeSet<usize>>,
     open: Vec<OpenWork>,
-    edited_files: BTreeMap<usize, BTreeSet<String>>,
+    edited_files: BTreeMap<(usize, End), BTreeSet<String>>,
 }
 
 /// Whether a successor did enough to stand for the session before it.
@@ -248,17 +248,18 @@ impl<'a> Succession<'a> {
         Ok(found)
     }
 
-    fn share_a_file(&mut self, one: usize, other: usize) -> Result<bool> {
-        if self.sessions[other].edited.is_none() {
+    /// Whether the later one began in a file that the earlier was last working on.
+    fn share_a_file(&mut self, later: usize, earlier: usize) -> Result<bool> {
+        if self.sessions[earlier].edited.is_none() {
             return Ok(false);
         }
-        for index in [one, other] {
-            if !self.edited_files.contains_key(&index) {
-                let files = self.sessions[index].edited_files(self.view, None)?;
-                self.edited_files.insert(index, files);
+        let ends = [(later, End::First), (earlier, End::Last)];
+        for (index, end) in ends {
+            if let Entry::Vacant(unread) = self.edited_files.entry((index, end)) {
+                unread.insert(self.sessions[index].files_edited_at(self.view, end)?);
             }
         }
-        Ok(!self.edited_files[&one].is_disjoint(&self.edited_files[&other]))
+        Ok(!self.edited_files[&ends[0]].is_disjoint(&self.edited_files[&ends[1]]))
     }
 
     /// When it stopped, or was chosen since.

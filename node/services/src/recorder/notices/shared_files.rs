@@ -68,7 +68,7 @@ fn in_the_log(
             if is_me || session.edited.is_none() || !is_live(session.stage()) {
                 continue;
             }
-            let theirs = session.edited_files(context.view, Some((EDITING, context.now)))?;
+            let theirs = session.files_edited_within(context.view, EDITING, context.now)?;
             let files: Vec<_> = theirs.intersection(edited).cloned().collect();
             if !files.is_empty()
                 && let Some(shown) = work::lines::show_as(context, line, Some(session.id()))?
