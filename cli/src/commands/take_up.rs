@@ -41,7 +41,7 @@ pub async fn sync_briefly(session: &Session) {
     tokio::time::timeout(SYNC_PATIENCE, sync).await.best_effort();
 }
 
-/// Has the node hear of all the work that it can: from peers if it has just started, and from hooks.
+/// Has the node hear of all the work that it can: from hooks, and from peers if it starts now.
 pub async fn get_level(session: &Session) {
     if !session.home.has_node() {
         sync_briefly(session).await;

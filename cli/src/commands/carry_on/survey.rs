@@ -14,7 +14,7 @@ use malote_worktree::{Aftermath, UnrecordedWork};
 use super::finding::is_client_open;
 use crate::hooks::rest::ReadAhead;
 
-/// A session that was quiet for longer has stopped: if its client is open, and if that is not known.
+/// A session that is quiet for longer has stopped: with its client open, and if that is not known.
 const QUIET_IF_OPEN: Duration = Duration::from_secs(15 * 60);
 const QUIET: Duration = Duration::from_secs(60);
 

@@ -4,7 +4,7 @@
 //! - `plan` decides every edit in memory, through `settings` and `instructions`; `files` then
 //!   writes all of them or none.
 //! - `record` remembers the little that undoing cannot read from a file.
-//! - `diagnosis` says what keeps a client from working, and `gaps` what it must be lent for one run.
+//! - `diagnosis` says what keeps a client from working, and `gaps` what to lend it for one run.
 
 mod diagnosis;
 mod files;
