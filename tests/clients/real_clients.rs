@@ -95,7 +95,7 @@ fn hand_over(first: &str, second: &str) {
         &first_request(&resumed),
         &[
             REQUEST,
-            "lib/retry.py, cart.py, pay.py",
+            "A lib/retry.py, M cart.py, M pay.py",
             "FAILED (exit 3)",
             "$ sh test.sh",
             "charged twice",
