@@ -17,13 +17,17 @@ use crate::{
     transcripts::LazyObject,
 };
 
+const KNOWN_TOOLS: &str = "exec wait exec_command write_stdin shell shell_command apply_patch
+    update_plan request_user_input spawn_agent wait_agent";
 /// Older ones are forgotten, which keeps down the lines that each reading must go through again.
 const MOST_WAITING: usize = 64;
 const MOST_PROCESSES: usize = 16;
 const MOST_POLLS: usize = 16;
+const MOST_ENDED: usize = 8;
 /// How long Codex waits for a command to end, unless the call says.
 const USUAL_WAIT: u64 = 10_000;
 const LONGEST_FIRST_WAIT: u64 = 30_000;
+const SHORTEST_EMPTY_POLL: u64 = 5_000;
 
 /// What came of a call.
 pub struct Done {
@@ -97,28 +101,25 @@ impl Process {
 
 #[derive(Default)]
 pub struct Calls {
-    /// Whether each command and patch has a record of its own.
+    /// Whether each command of a script has a record of its own. The header does not tell, since an
+    /// old file that Codex has migrated has today's header and no such records.
     pub are_itemised: bool,
     waiting: Vec<Waiting>,
     processes: Vec<Process>,
+    /// The last calls whose results told their commands' ends, which a record may tell again.
+    ended: Vec<(String, Vec<u64>)>,
 }
 
 impl Calls {
     pub fn needed(&self) -> impl Iterator<Item = u64> {
         let waiting = self.waiting.iter().flat_map(|call| call.lines.iter().copied());
-        waiting.chain(self.processes.iter().flat_map(Process::lines))
+        let ended = self.ended.iter().flat_map(|(_, lines)| lines.iter().copied());
+        waiting.chain(ended).chain(self.processes.iter().flat_map(Process::lines))
     }
 
     pub fn called(&mut self, call: &LazyObject, at: Option<Timestamp>, offset: u64) {
         let tool = call.word("name");
-        let is_wanted = match tool {
-            "exec" | "wait" | "update_plan" | "request_user_input" => true,
-            "spawn_agent" | "wait_agent" => true,
-            "exec_command" | "write_stdin" | "shell" | "shell_command" => !self.are_itemised,
-            "apply_patch" => !self.are_itemised,
-            _ => false,
-        };
-        if !is_wanted {
+        if !KNOWN_TOOLS.split_whitespace().any(|known| known == tool) {
             return;
         }
         let id = call.word("call_id").to_owned();
@@ -149,16 +150,16 @@ impl Calls {
     }
 
     /// Another record has told how this call ended. False if its result had done so already.
-    pub fn settle(&mut self, id: &str) -> bool {
-        let before = self.waiting.len() + self.processes.len();
+    pub fn settle(&mut self, id: &str, process: Option<u64>) -> bool {
         self.waiting.retain(|call| call.id != id);
-        self.processes.retain(|process| process.id != id);
-        self.waiting.len() + self.processes.len() < before
+        self.processes.retain(|it| it.id != id && Some(it.number) != process);
+        self.ended.iter().all(|(ended, _)| ended != id)
     }
 
     /// At the end of a turn: the commands of which no end was told.
     pub fn give_up(&mut self) -> Vec<Done> {
         self.waiting.clear();
+        self.ended.clear();
         let untold = mem::take(&mut self.processes).into_iter().filter(|it| !it.is_told);
         let unknown = |process: Process| Done {
             lines: process.lines(),
@@ -193,7 +194,11 @@ impl Calls {
             "apply_patch" => return Vec::new(),
             _ => {
                 let report = output::of_call(&text);
-                return Vec::from_iter(self.ran(&call, call.id.clone(), &input, report, true));
+                let done = self.ran(&call, call.id.clone(), &input, report, true);
+                if let Some(done) = &done {
+                    push_within(&mut self.ended, (done.id.clone(), done.lines.clone()), MOST_ENDED);
+                }
+                return Vec::from_iter(done);
             }
         };
         vec![Done { id: call.id, deed, lines: call.lines }]
@@ -283,6 +288,8 @@ impl Calls {
             let mut wait = input["yield_time_ms"].as_u64().unwrap_or(USUAL_WAIT);
             if input["session_id"].is_null() {
                 wait = wait.min(LONGEST_FIRST_WAIT);
+            } else if field(input, &["chars"]).is_none_or(str::is_empty) {
+                wait = wait.max(SHORTEST_EMPTY_POLL);
             }
             // Only a command's end makes its call return early.
             let is_early = took.is_some_and(|took| took < Duration::from_millis(wait));

@@ -34,7 +34,12 @@ pub struct Reader<'a> {
     end: u64,
     /// Whether an earlier file has the session's start.
     is_sequel: bool,
-    header: Option<u64>,
+    /// It has the id of the session that wrote this file.
+    header: Option<Noted<String>>,
+    /// The length of the shortest record of a script's command.
+    itemised: Option<Noted<usize>>,
+    /// What the agent has just said, if it is not known to end the turn.
+    remark: Option<Noted<String>>,
     subagent: Option<String>,
     /// The session whose file this is, if a fork of it is being read.
     copied_from: Option<String>,
@@ -73,7 +78,9 @@ impl LineReader for Reader<'_> {
 
     fn needed(&self) -> Vec<u64> {
         let noted = [
-            self.header,
+            self.header.as_ref().map(|it| it.line),
+            self.itemised.as_ref().map(|it| it.line),
+            self.remark.as_ref().map(|it| it.line),
             self.folder.as_ref().map(|it| it.line),
             self.quota.as_ref().map(|it| it.line),
             self.proposed_plan.as_ref().map(|it| it.line),
@@ -92,6 +99,8 @@ impl<'a> Reader<'a> {
             end,
             is_sequel,
             header: None,
+            itemised: None,
+            remark: None,
             subagent: None,
             copied_from: None,
             folder: None,
@@ -133,6 +142,9 @@ impl<'a> Reader<'a> {
 
     /// It is written again when a session is resumed, and a fork has its parent's too.
     fn session(&mut self, meta: &LazyObject, sink: EventSink<'_>) {
+        if self.header.as_ref().is_some_and(|header| header.value != meta.word("id")) {
+            return;
+        }
         self.enter(meta);
         if let Some(branch) = meta.object("git").text("branch").as_deref().and_then(head) {
             self.branch = Some(branch);
@@ -141,8 +153,7 @@ impl<'a> Reader<'a> {
         if self.header.is_some() {
             return;
         }
-        self.header = Some(self.line);
-        self.calls.are_itemised = meta.word("history_mode") == "paginated";
+        self.header = self.noted(meta.word("id").to_owned());
         if super::is_of_subagent(meta, &self.transcript.session) {
             self.subagent = head(meta.word("id"));
         }
@@ -191,12 +202,7 @@ impl<'a> Reader<'a> {
             "item_completed" => self.item(&event.object("item"), sink),
             "user_message" => self.request(&event.text("message").unwrap_or_default(), sink),
             "agent_message" => self.said(event, &event.text("message").unwrap_or_default(), sink),
-            "exec_command_end" => {
-                let id = event.word("call_id");
-                if self.calls.settle(id) || event.word("source") == "user_shell" {
-                    self.command_ended(id, event, sink);
-                }
-            }
+            "exec_command_end" => self.command_ended(event.word("call_id"), event, sink),
             "patch_apply_end" => {
                 self.patch_ended(event.word("call_id"), event, event.is_set("success"), sink);
             }
@@ -207,7 +213,9 @@ impl<'a> Reader<'a> {
                 self.failed(&event.object("error"), sink);
             }
             "task_complete" | "turn_complete" if self.ending.is_none() => {
-                let text = event.text("last_agent_message").unwrap_or_default();
+                let said = self.remark.as_ref().map(|it| &it.value);
+                let text = event.text("last_agent_message").filter(|text| Some(text) != said);
+                let text = text.unwrap_or_default();
                 self.end_turn(Some(steps::words(HookMoment::TurnEnd, &text)), sink);
             }
             "error" => self.failed(event, sink),
@@ -228,7 +236,12 @@ impl<'a> Reader<'a> {
             "UserMessage" => self.request(&item.texts("content").concat(), sink),
             "AgentMessage" => self.said(item, &item.texts("content").concat(), sink),
             "CommandExecution" => {
-                self.calls.settle(id);
+                let length = item.raw("aggregated_output").map_or(0, str::len);
+                let is_shortest = self.itemised.as_ref().is_none_or(|it| length < it.value);
+                if id.starts_with("exec-") && is_shortest {
+                    self.calls.are_itemised = true;
+                    self.itemised = self.noted(length);
+                }
                 self.command_ended(id, item, sink);
             }
             "FileChange" => self.patch_ended(id, item, item.word("status") == "completed", sink),
@@ -266,6 +279,7 @@ impl<'a> Reader<'a> {
         let step = steps::words(HookMoment::Remark, text);
         if step.text.is_some() {
             self.ending = None;
+            self.remark = self.noted(text.to_owned());
             self.give(None, step, sink);
         }
     }
@@ -291,6 +305,7 @@ impl<'a> Reader<'a> {
 
     fn end_turn(&mut self, step: Option<Step>, sink: EventSink<'_>) {
         self.ending = None;
+        self.remark = None;
         for done in self.calls.give_up() {
             self.finish(done, sink);
         }
@@ -306,7 +321,10 @@ impl<'a> Reader<'a> {
         // Codex stops what still runs when it exits.
         let is_leftover = self.ending.is_some() && code.is_none_or(|code| code < 0);
         let is_poll = record.word("source") == "unified_exec_interaction" && code.is_none();
-        if is_leftover || is_poll || record.word("status") == "declined" {
+        if is_poll || !self.calls.settle(id, record.word("process_id").parse().ok()) {
+            return;
+        }
+        if is_leftover || record.word("status") == "declined" {
             return;
         }
         let output = record.text("aggregated_output").unwrap_or_default();
@@ -316,7 +334,7 @@ impl<'a> Reader<'a> {
     }
 
     fn patch_ended(&mut self, id: &str, record: &LazyObject, applied: bool, sink: EventSink<'_>) {
-        self.calls.settle(id);
+        self.calls.settle(id, None);
         if !applied {
             return;
         }

@@ -349,3 +349,32 @@ fn sessions_are_found_by_their_first_line_and_a_fork_has_what_it_was_forked_from
     assert_eq!(events[2].copied_from.as_deref(), Some("a"));
     assert_eq!((&*events[3].session, &events[3].copied_from), ("b", &None));
 }
+
+#[test]
+fn a_migrated_file_has_its_old_commands_and_then_goes_on_in_items() {
+    let script = |id| call(id, "exec", json!("text(await tools.exec_command({cmd: 'make test'}))"));
+    let mut slow = execution("exec-1", 1, "new");
+    slow["process_id"] = "7".into();
+    let records = [
+        script("a"),
+        printed("a", &[r#"{"exit_code":2,"output":"old"}"#]),
+        item("AgentMessage", json!({ "content": [{ "text": "Red." }] })),
+        event("task_complete", json!({ "last_agent_message": "Red." })),
+        script("b"),
+        printed("b", &[r#"{"session_id":7,"output":""}"#]),
+        item("CommandExecution", slow),
+        script("c"),
+        item("CommandExecution", execution("exec-2", 0, "green")),
+        printed("c", &[r#"{"exit_code":0,"output":"green"}"#]),
+        event("task_complete", json!({})),
+    ];
+    let expected = [
+        "Tool `make test` 2 old",
+        "Remark Red.",
+        "TurnEnd",
+        "Tool `make test` 1 new",
+        "Tool `make test` 0 green",
+        "TurnEnd",
+    ];
+    assert_eq!(after_start("paginated", &records), expected);
+}
