@@ -1,19 +1,20 @@
 //! Pairing calls of tools with their results. A script may take several results to end, and a long
 //! command several further calls.
 
-use std::{mem, path::PathBuf, time::Duration};
+use std::{mem, time::Duration};
 
 use malote_base::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
+    command::{Command, Process},
     output::{self, Progress, Report},
     script::{self, ToolCall},
     subagents,
 };
 use crate::{
     clients::codex::steps,
-    hooks::{CommandOutcome, Step, field},
+    hooks::{Step, field},
     transcripts::LazyObject,
 };
 
@@ -38,36 +39,9 @@ pub struct Done {
 }
 
 pub enum Deed {
-    /// A command, and how it ended. With no report, that is not known.
-    Run(Command, Option<Report>),
+    Run(Command, Report),
     Patch(String),
     Other(Box<Step>),
-}
-
-#[derive(Clone)]
-pub struct Command {
-    pub line: String,
-    /// From the session's folder.
-    pub start: PathBuf,
-}
-
-impl Command {
-    /// From a tool's input or the record of its end, where it may be a list of words.
-    pub fn of(line: &Value, start: impl Into<PathBuf>) -> Option<Self> {
-        let words = || line.as_array().map(|words| words.iter().filter_map(Value::as_str));
-        let words: Vec<_> =
-            line.as_str().map(|it| vec![it]).or_else(|| Some(words()?.collect()))?;
-        let line = match words[..] {
-            [line] | [_, "-c" | "-lc", line] | [.., "-Command" | "/c", line] => line.to_owned(),
-            _ => shell_words::join(words),
-        };
-        Some(Self { line, start: start.into() })
-    }
-
-    fn called(input: &Value) -> Option<Self> {
-        let line = input.get("cmd").or(input.get("command"))?;
-        Self::of(line, field(input, &["workdir"]).unwrap_or_default())
-    }
 }
 
 struct Waiting {
@@ -80,23 +54,6 @@ struct Waiting {
     cell: Option<String>,
     printed: Vec<String>,
     lines: Vec<u64>,
-}
-
-/// A command that was still running when its call returned.
-struct Process {
-    number: u64,
-    id: String,
-    command: Command,
-    /// The output of its call and of the last polls, with the lines that have each.
-    chunks: Vec<(String, Vec<u64>)>,
-    /// It has a step already, and gets another only if its end is told.
-    is_told: bool,
-}
-
-impl Process {
-    fn lines(&self) -> Vec<u64> {
-        self.chunks.iter().flat_map(|(_, lines)| lines).copied().collect()
-    }
 }
 
 #[derive(Default)]
@@ -160,13 +117,17 @@ impl Calls {
     pub fn give_up(&mut self) -> Vec<Done> {
         self.waiting.clear();
         self.ended.clear();
-        let untold = mem::take(&mut self.processes).into_iter().filter(|it| !it.is_told);
-        let unknown = |process: Process| Done {
-            lines: process.lines(),
-            id: process.id,
-            deed: Deed::Run(process.command, None),
-        };
-        untold.map(unknown).collect()
+        mem::take(&mut self.processes).into_iter().filter_map(unfinished).collect()
+    }
+
+    /// An agent that has seen a check fail often goes on without waiting for its end.
+    pub fn abandoned_by(&mut self, call: &LazyObject) -> Vec<Done> {
+        let is_poll = matches!(call.word("name"), "write_stdin" | "wait")
+            || call.raw("input").is_some_and(|script| script.contains("tools.write_stdin"));
+        if is_poll {
+            return Vec::new();
+        }
+        self.processes.extract_if(.., |process| process.has_failed).filter_map(unfinished).collect()
     }
 
     pub fn answered(&mut self, result: &LazyObject, at: Option<Timestamp>, line: u64) -> Vec<Done> {
@@ -324,13 +285,14 @@ impl Calls {
                 command: command.clone(),
                 chunks: vec![(report.output.clone(), call.lines.clone())],
                 is_told: !is_alone,
+                has_failed: command.is_failing(&report.output),
             };
             push_within(&mut self.processes, process, MOST_PROCESSES);
             if is_alone {
                 return None;
             }
         }
-        Some(Done { id, deed: Deed::Run(command, Some(report)), lines: call.lines.clone() })
+        Some(Done { id, deed: Deed::Run(command, report), lines: call.lines.clone() })
     }
 
     fn polled(&mut self, number: u64, id: String, report: Report, lines: &[u64]) -> Option<Done> {
@@ -345,26 +307,27 @@ impl Calls {
         }
         process.chunks.push((report.output, lines.to_vec()));
         if !has_ended {
+            process.has_failed = process.command.is_failing(&process.output());
             return None;
         }
         let process = self.processes.remove(place);
-        let output = process.chunks.iter().map(|(text, _)| text.as_str()).collect();
+        let output = process.output();
         Some(Done {
             lines: process.lines(),
             id: if process.is_told { id } else { process.id },
-            deed: Deed::Run(process.command, Some(Report { output, ..report })),
+            deed: Deed::Run(process.command, Report { output, ..report }),
         })
     }
 }
 
-impl Report {
-    pub fn outcome(&self) -> CommandOutcome {
-        match self.progress {
-            Progress::Ended(code) => output::outcome(code, &self.output),
-            Progress::Untold => CommandOutcome::exited(None, &self.output),
-            Progress::Running(_) | Progress::Lost => CommandOutcome::default(),
-        }
-    }
+/// It has an id of its own, as a record of its end may still come.
+fn unfinished(process: Process) -> Option<Done> {
+    let report = Report { progress: Progress::Running(process.number), output: process.output() };
+    (!process.is_told).then(|| Done {
+        id: format!("{}-unfinished", process.id),
+        lines: process.lines(),
+        deed: Deed::Run(process.command, report),
+    })
 }
 
 pub fn other(step: Step) -> Deed {

@@ -1,6 +1,7 @@
 //! Codex's transcripts, which it calls rollouts.
 
 mod calls;
+mod command;
 mod end;
 mod find;
 mod output;

@@ -7,7 +7,8 @@ use malote_base::Timestamp;
 use serde_json::Value;
 
 use super::{
-    calls::{Calls, Command, Deed, Done},
+    calls::{Calls, Deed, Done},
+    command::Command,
     output::{Progress, Report},
     subagents,
 };
@@ -181,7 +182,8 @@ impl<'a> Reader<'a> {
         let done = match item.word("type") {
             "function_call" | "custom_tool_call" => {
                 self.ending = None;
-                return self.calls.called(item, self.at, self.line);
+                self.calls.called(item, self.at, self.line);
+                self.calls.abandoned_by(item)
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.calls.answered(item, self.at, self.line)
@@ -328,7 +330,8 @@ impl<'a> Reader<'a> {
             return;
         }
         let output = record.text("aggregated_output").unwrap_or_default();
-        let report = code.map(|_| Report { progress: Progress::Ended(code), output });
+        let report =
+            Report { progress: code.map_or(Progress::Lost, |_| Progress::Ended(code)), output };
         let deed = Deed::Run(command, report);
         self.finish(Done { id: id.to_owned(), deed, lines: vec![self.line] }, sink);
     }
@@ -351,12 +354,12 @@ impl<'a> Reader<'a> {
             Deed::Other(step) => *step,
             Deed::Patch(patch) => steps::patch(&folder, &patch),
             Deed::Run(command, report) => {
-                let branch = report.as_ref().and_then(|it| switched_to(&command, &it.output));
+                let branch = switched_to(&command, &report.output);
                 if branch.is_some() && folder.join(&command.start) == folder {
                     self.branch = branch;
                     self.branch_lines = done.lines;
                 }
-                let outcome = report.as_ref().map(Report::outcome).unwrap_or_default();
+                let outcome = command.outcome(&report);
                 Step::command(&command.line, &folder.join(&command.start), &folder, outcome)
             }
         };

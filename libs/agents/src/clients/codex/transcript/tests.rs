@@ -378,3 +378,17 @@ fn a_migrated_file_has_its_old_commands_and_then_goes_on_in_items() {
     ];
     assert_eq!(after_start("paginated", &records), expected);
 }
+
+#[test]
+fn a_check_that_is_left_running_has_failed_if_its_output_so_far_says_so() {
+    let red = "error[E0425]: cannot find value `rate` in this scope";
+    let records = [
+        call("a", "exec_command", json!({ "cmd": "cargo test" })),
+        result("a", format!("Process running with session ID 7\nOutput:\n{red}")),
+        call("b", "apply_patch", json!("*** Update File: tax.rs")),
+        result("b", "Exit code: 0\nOutput:\nSuccess."),
+        event("task_complete", json!({})),
+    ];
+    let failed = format!("Tool `cargo test` ? {red}");
+    assert_eq!(after_start("legacy", &records), [&failed, "Tool /shop/tax.rs", "TurnEnd"]);
+}
