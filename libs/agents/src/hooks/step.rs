@@ -99,11 +99,11 @@ pub struct CommandOutcome {
 
 impl CommandOutcome {
     pub(crate) fn failed(exit_code: Option<u32>, output: &str) -> Self {
-        Self { failed: Some(true), exit_code, output: tail(output) }
+        Self { failed: Some(true), exit_code, output: Some(output.to_owned()) }
     }
 
     pub(crate) fn exited(exit_code: Option<u32>, output: &str) -> Self {
-        Self { failed: exit_code.map(|code| code != 0), exit_code, output: tail(output) }
+        Self { failed: exit_code.map(|code| code != 0), exit_code, output: Some(output.to_owned()) }
     }
 }
 
@@ -150,8 +150,11 @@ impl Step {
     /// A shell command that began in `start`, while its client was in `folder`.
     pub(crate) fn command(line: &str, start: &Path, folder: &Path, end: CommandOutcome) -> Self {
         let CommandOutcome { failed, exit_code, output } = end;
-        let effects = Effects::of(line, start, folder);
+        // Without a final slash, as they are compared as texts.
+        let effects =
+            Effects::of(line, start.components().as_path(), folder.components().as_path());
         let output = output.filter(|_| failed == Some(true) || effects.check_place.is_some());
+        let output = output.as_deref().and_then(tail);
         // A line that stays at the top of its work tree, and does not name it, needs neither.
         let matters = |(root, start): &(String, String)| {
             let names_root = line.contains(root) || output.iter().any(|it| it.contains(root));
