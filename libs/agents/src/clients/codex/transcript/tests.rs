@@ -186,7 +186,10 @@ fn todays_items_are_the_steps_that_the_hooks_give() {
     let user = User::new();
     user.write("rollout.jsonl", as_lines(&records));
     let patch = "*** Update File: b\n*** Move to: a";
-    let tool = |name, id, command| json!({ "tool_name": name, "tool_use_id": id, "tool_input": { "command": command } });
+    let tool = |name, id, command| {
+        let input = json!({ "command": command });
+        json!({ "tool_name": name, "tool_use_id": id, "tool_input": input })
+    };
     for (place, name, mut payload) in [
         (1, "UserPromptSubmit", json!({ "prompt": typed })),
         (3, "PostToolUse", tool("Bash", "exec-1", "make test")),
