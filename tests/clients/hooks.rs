@@ -156,7 +156,7 @@ fn the_injected_brief_fits_in_any_script_and_keeps_a_trail_fenced() {
         laptop.call("save_checkpoint", json!({ "summary": hostile, "nextStep": hostile }));
     }
     laptop.json(&["snapshot"]);
-    let brief = laptop.hook("codex", "SessionStart", json!({ "source": "compact" }));
+    let brief = laptop.hook("claude", "SessionStart", json!({ "source": "compact" }));
     assert!((5000..10_000).contains(&brief.len()), "{} bytes", brief.len());
     assert_eq!(
         brief

@@ -56,7 +56,8 @@ fn each_written_file_that_cannot_travel_is_named_first() {
 
     // The successor has begun to work, and still needs to know.
     vps.edit("fine.txt", "further");
-    assert_holds(first_section(&vps.hook("codex", "SessionStart", json!({}))), &paths[..8]);
+    let compacted = vps.hook("claude", "SessionStart", json!({ "source": "compact" }));
+    assert_holds(first_section(&compacted), &paths[..8]);
 }
 
 #[test]
