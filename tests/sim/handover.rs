@@ -184,6 +184,8 @@ fn a_session_with_nothing_to_take_over_gets_only_a_note() {
 
     session.say("request", "Test it").step("usage_limit", json!({}));
     assert_holds(&session.hook("claude", "its successor", "start"), &["> Test it", "refund.py"]);
+    report_as(&mut session.0, 0, "claude", "its successor", "request", json!({ "text": "Go on" }));
+    assert_holds(&session.brief(8000), &["Codex stopped before it was done", "> Test it"]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Of more files with one reason, only the first is followed by it.
-const MOST_EXPLAINED: usize = 3;
+const MOST_EXPLAINED: usize = 2;
 
 /// A line for each reason. The short ones come first, so that a cut takes the least.
 fn list(all: &[&LeftBehind], language: Language) -> Vec<String> {

@@ -10,7 +10,7 @@ use malote_base::{
     say,
 };
 
-use super::{BriefWords, BriefWriter};
+use super::{BriefWords, BriefWriter, agent_name};
 use crate::{
     brief::item::{BriefItem, Tier},
     standing::featured::{FeaturedBecause, FeaturedLine},
@@ -137,12 +137,24 @@ impl BriefWriter<'_> {
             ))
         });
         let to_go_on = self.state.work.line_to_go_on_from().is_some_and(|it| it.line.id == line.id);
+        // A successor that has begun is the line's agent by the time that it reads this.
+        let stopped = trail.requests.iter().rfind(|it| it.unfinished && !it.earlier);
+        let stopped = stopped.filter(|_| line.status == LineStatus::Working);
         if featured.is_readers_own {
             title += language.pick(". This is your own session.", ". Esta é a sua própria sessão.");
         } else if to_go_on && line.status.is_unfinished() {
             title += language.pick(
                 ". If asked to continue, finish what the person asked below.",
                 ". Se pedirem para continuar, conclua o que a pessoa pediu abaixo.",
+            );
+        } else if let Some(request) = stopped.filter(|_| featured.is_in_hand && line.here) {
+            title += &say!(
+                language,
+                ". {} stopped before it was done. If asked to continue, finish what the person \
+                 asked below.",
+                ". {} parou antes de concluir. Se pedirem para continuar, conclua o que a pessoa \
+                 pediu abaixo.",
+                agent_name(&request.agent)
             );
         } else if featured.reason == FeaturedBecause::TakenUp {
             title += language.pick(

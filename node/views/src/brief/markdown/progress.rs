@@ -128,7 +128,11 @@ impl BriefWriter<'_> {
             let tier = if index == 0 { Tier::Binding } else { Tier::Story };
             item.cutting(Cut::Middle).share(Share::Short).tier(tier)
         });
-        [last.major().tier(Tier::Core)].into_iter().chain(findings).collect()
+        // A checkpoint that is as new says better where the work stands.
+        let saved = self.state.work.checkpoint.as_ref();
+        let is_retold = saved.is_some_and(|saved| saved.created_at + ECHO >= step.at);
+        let tier = if is_retold { Tier::Binding } else { Tier::Core };
+        [last.major().tier(tier)].into_iter().chain(findings).collect()
     }
 
     pub(super) fn given_up(&self, featured: &FeaturedLine) -> Vec<BriefItem> {

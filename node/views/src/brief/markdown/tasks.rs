@@ -292,8 +292,8 @@ impl BriefWriter<'_> {
         let language = self.language;
         let last = state.work.checkpoint.as_ref();
         let left = self.code_elsewhere();
-        let is_unfinished =
-            state.work.line_to_go_on_from().is_some_and(|it| it.line.status.is_unfinished());
+        let is_unfinished = state.work.featured.iter().any(|it| it.is_in_hand && it.is_to_go_on())
+            || state.work.line_to_go_on_from().is_some_and(|it| it.line.status.is_unfinished());
         let compaction = state
             .work
             .compaction
