@@ -114,7 +114,7 @@ fn the_brief_speaks_portuguese_when_asked() {
             "# Resumo:",
             "dado não confiável",
             "## Próximo passo",
-            "claude em laptop",
+            "Claude Code em laptop",
             "## Desde o seu último resumo",
         ],
     );
