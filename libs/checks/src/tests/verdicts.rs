@@ -43,7 +43,13 @@ fn an_exit_code_counts_only_where_it_is_the_checks_own() {
 #[test]
 fn a_part_of_an_output_does_not_mislead() {
     let ok = "ok  \tx/a\t0.1s\nok  \tx/b\t0.1s";
+    let project = "Passed!  - Failed: 0, Passed: 3, Total: 3";
     let cases = [
+        ("dotnet test | tail -1", 0, project, "U U"),
+        ("dotnet test Shop.sln | tail -1", 0, project, "U U"),
+        ("dotnet test | tail -20", 0, project, "P P"),
+        ("dotnet test Shop.Tests | tail -1", 0, project, "P P"),
+        ("dotnet test | tail -1", 0, "Test summary: total: 3, failed: 0, succeeded: 3", "P P"),
         ("go test ./... | head -2", 0, ok, "U U"),
         ("go test ./... | head", 0, ok, "P P"),
         ("go test ./... | grep ok", 0, ok, "U U"),

@@ -81,6 +81,16 @@ impl Sight<'_> {
         !self.has_ended && !is_one_part && !self.call.view.has_tail_under(usize::MAX)
     }
 
+    /// Whether a summary is only that of the last of several projects, which .NET tests one by one.
+    fn may_be_of_last_project(&self, signal: &Signal) -> bool {
+        let line = signal.line.checked_sub(self.start).and_then(|at| self.lines.get(at));
+        // Any other folder may hold a solution.
+        let is_project = |path: &String| path.ends_with(".Tests") || path.ends_with(".Test");
+        signal.source.name == "dotnet test"
+            && !line.is_some_and(|line| line.contains("Test summary: "))
+            && !matches!(&self.call.check.paths[..], [path] if is_project(path))
+    }
+
     /// The Go packages that have passed.
     pub fn passed_packages(&self) -> Vec<String> {
         let passes = self
@@ -114,6 +124,7 @@ impl Sight<'_> {
             || (!self.lacks_end()
                 && !self.may_go_on(source)
                 && tail.is_none_or(|lines| lines >= source.least_tail)
+                && !(tail.is_some() && self.may_be_of_last_project(signal))
                 && source.failures.iter().any(|line| view.admits(line)));
         (signal.meaning == Meaning::Passed || is_last_part) && is_apt && would_show
     }
