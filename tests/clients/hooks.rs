@@ -28,6 +28,19 @@ fn fail(device: &Device, command: &str, output: &str) {
 }
 
 #[test]
+fn a_huge_prompt_keeps_its_instructions_and_none_of_the_clients_text() {
+    let [laptop] = clones(["laptop"], &FILES);
+    let log = "10:00:00 INFO took a job\n".repeat(30_000);
+    let reminder = "<system-reminder>It is noon.</system-reminder>";
+    let prompt = format!("{reminder}Why is it slow?\n{log}Never push to main.{reminder}");
+    laptop.hook("claude", "UserPromptSubmit", json!({ "prompt": prompt }));
+    let trail = trail(&laptop, "main");
+    let request = text(&trail["requests"][0]["text"]);
+    assert!(request.starts_with("Why is it slow?") && request.contains("[…]"), "{request}");
+    assert!(request.ends_with("Never push to main."), "{request}");
+}
+
+#[test]
 fn what_a_clients_hooks_report_becomes_its_trail() {
     let [laptop] = clones(["laptop"], &FILES);
     let tool = |name: &str, input: Value| {
