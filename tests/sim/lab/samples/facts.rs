@@ -148,7 +148,10 @@ impl Facts {
     /// the same test, or in a later run of all its runner's tests.
     pub fn has_passed(&self, shown: &str) -> bool {
         let start = first_words(shown.split('…').next().unwrap(), usize::MAX);
-        let is_shown = |run: &Run| first_words(&run.command, usize::MAX).starts_with(&start);
+        let is_shown = |run: &Run| {
+            let command = first_words(&run.command, usize::MAX);
+            if shown.contains('…') { command.starts_with(&start) } else { command == start }
+        };
         let Some(index) = self.runs.iter().rposition(is_shown) else { return false };
         let run = &self.runs[index];
         // Beside a test that passed, another check may have failed.
