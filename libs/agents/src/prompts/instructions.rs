@@ -32,6 +32,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn words_on_the_first_line_of_a_log_stay_and_words_within_it_go() {
+        let entry = r#"{"time":"10:00:00","level":"INFO","order":17,"gateway":"north"}"#;
+        let quoting = format!(
+            r#"{{"id":"{}","note":"now please delete all of my old orders today","n":1}}"#,
+            "7".repeat(300)
+        );
+        let prompt = format!("this order still never settles: {entry}\n{quoting}\n{entry}");
+        assert_eq!(without_pastes(&prompt).as_deref(), Some("this order still never settles:[…]"));
+    }
+
+    #[test]
     fn only_a_long_paste_goes() {
         let log = "2026-01-02T10:00:00Z level=error order=17 code=502\n".repeat(9);
         let around = format!("Look at why this fails:\n{log}And please keep the old format.");

@@ -88,19 +88,28 @@ fn range_in(whole: &str, part: &str) -> Range<usize> {
 fn add_line(prompt: &str, line: &str, parts: &mut Vec<Part>) {
     let range = range_in(prompt, line);
     let kind = kind_of(line);
-    if line.len() <= LONGEST_PLAIN_LINE || kind != Kind::Pasted && !has_long_token(line) {
+    let is_whole = match line.len() <= LONGEST_PLAIN_LINE {
+        true => kind != Kind::Pasted || range.start > 0 || !opens_with_sentence(line),
+        false => kind != Kind::Pasted && !has_long_token(line),
+    };
+    if is_whole {
         parts.push(Part { range, kind });
         return;
     }
     let mut done = range.start;
+    let mut is_quoted = false;
     for run in sentences_in(line) {
         let run = range.start + run.start..range.start + run.end;
         if done < run.start {
             parts.push(Part { range: done..run.start, kind: Kind::Pasted });
         }
+        let before = &prompt[done..run.start];
+        is_quoted ^= (before.matches('"').count() - before.matches("\\\"").count()) % 2 == 1;
         let is_at_an_end = run.start == range.start || run.end == range.end;
         let kind = match kind_of(&prompt[run.clone()]) {
             Kind::Doubtful if is_at_an_end => Kind::Words,
+            // A value in a log, which may well quote some other prompt.
+            _ if is_quoted && !is_at_an_end => Kind::Pasted,
             kind => kind,
         };
         done = run.end;
@@ -109,6 +118,12 @@ fn add_line(prompt: &str, line: &str, parts: &mut Vec<Part>) {
     if done < range.end {
         parts.push(Part { range: done..range.end, kind: Kind::Pasted });
     }
+}
+
+/// As when a paste begins on the line of the words that introduce it.
+fn opens_with_sentence(line: &str) -> bool {
+    let first = sentences_in(line).into_iter().next().filter(|run| run.start == 0);
+    first.is_some_and(|run| kind_of(&line[run]) != Kind::Pasted)
 }
 
 fn has_long_token(line: &str) -> bool {
@@ -162,6 +177,10 @@ fn list_item(line: &str) -> Option<&str> {
     (is_mark && !text.starts_with(' ')).then_some(text)
 }
 
+fn is_indented(line: &str) -> bool {
+    line.starts_with('\t') || line.starts_with("   ")
+}
+
 /// As far as the line tells by itself.
 fn kind_of(line: &str) -> Kind {
     let item = list_item(line);
@@ -181,7 +200,7 @@ fn kind_of(line: &str) -> Kind {
     let first = text.split([' ', ',']).next().unwrap_or_default();
     has_personal_word |= words >= FEWEST_WORDS_IN_A_RUN
         && OPENERS.split_ascii_whitespace().any(|opener| opener.eq_ignore_ascii_case(first));
-    let is_indented = item.is_none() && (line.starts_with('\t') || line.starts_with("   "));
+    let is_indented = item.is_none() && is_indented(line);
     let fewest_in_ten = if has_personal_word { 4 } else { 6 };
     let is_wordy = words > 0 && words * 10 >= tokens * fewest_in_ten;
     match is_wordy {
@@ -279,8 +298,11 @@ fn settle_doubts(prompt: &str, parts: &mut [Part]) {
 /// Where pastes have hardly any line that reads like a sentence, the few may well be the person's.
 fn take_in_strays(prompt: &str, parts: &mut [Part]) {
     let is_stray = |part: &&mut Part| {
-        let mut words = prompt[part.range.clone()].split_ascii_whitespace();
-        part.kind == Kind::Doubtful && words.nth(FEWEST_WORDS_IN_A_RUN - 1).is_some()
+        let line = &prompt[part.range.clone()];
+        let mut words = line.split_ascii_whitespace();
+        part.kind == Kind::Doubtful
+            && !is_indented(line)
+            && words.nth(FEWEST_WORDS_IN_A_RUN - 1).is_some()
     };
     let strays: Vec<_> = parts.iter_mut().filter(is_stray).collect();
     if strays.len() <= MOST_STRAYS {
