@@ -6,7 +6,7 @@ use malote_base::Timestamp;
 use serde_json::Value;
 
 use super::{
-    limits::usage_limit,
+    limits::{is_limit_notice, usage_limit},
     prompts::{self, Notice},
 };
 use crate::{
@@ -140,7 +140,7 @@ fn delegation(hook: &Hook) -> Step {
     let delegation = Delegation {
         id: id.and_then(head),
         asked: head(&asked.join(": ")),
-        found: head(&report.join("\n")),
+        found: head(&report.join("\n")).filter(|found| !is_limit_notice(found)),
     };
     let is_known = delegation.asked.is_some() || delegation.found.is_some();
     Step { delegation: is_known.then_some(delegation), ..Step::default() }

@@ -15,6 +15,8 @@ const NOT_USAGE: [&str; 4] =
     ["1m context", "long context", "not your usage limit", "temporarily limiting"];
 const USAGE: [&str; 7] =
     ["usage limit", "hit your", "spend limit", "out of usage", "extra usage", "quota", "resets "];
+const LIMIT_NOTICES: [&str; 3] =
+    ["You've hit your ", "You're out of ", "Claude AI usage limit reached"];
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
@@ -29,6 +31,12 @@ pub fn usage_limit(failure: &Value, text: &str, at: Timestamp) -> Option<Step> {
         let quota = resets_at.map(|_| Quota { resets_at, used_percent: None });
         Step { quota, ..Step::at(HookMoment::UsageLimit) }
     })
+}
+
+/// Whether all that a sub-agent reports is that it met a limit.
+pub fn is_limit_notice(report: &str) -> bool {
+    let is_start = |start: &&str| report.starts_with(start);
+    !report.contains('\n') && LIMIT_NOTICES.iter().any(is_start)
 }
 
 fn is_usage_limit(failure: &Value, text: &str) -> bool {

@@ -1,5 +1,6 @@
 //! What Claude Code sends as a prompt: the person's words, their slash commands, and its notices.
 
+use super::limits::is_limit_notice;
 use crate::{
     hooks::{Delegation, HookMoment, Step, head},
     transcripts::fingerprint,
@@ -97,8 +98,8 @@ impl<'a> Notice<'a> {
             .split_once("<result>")
             .map(|(_, rest)| rest.rsplit_once("</result>").map_or(rest, |(result, _)| result));
         let found = result.or(is_agent.then_some(self.summary))?;
-        let found = unescaped(found);
-        let delegation = Delegation { id: head(self.task), asked: None, found: head(&found) };
+        let found = head(&unescaped(found)).filter(|found| !is_limit_notice(found));
+        let delegation = Delegation { id: head(self.task), asked: None, found };
         Some(Step { delegation: Some(delegation), ..Step::at(HookMoment::Tool) })
     }
 
