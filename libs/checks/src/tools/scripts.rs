@@ -40,7 +40,10 @@ fn kind_of(name: &str) -> Option<Kind> {
         return None;
     }
     let kinds = [
-        ("test tests spec specs e2e pytest unittest runtests jest vitest", Kind::Test),
+        (
+            "test tests spec specs unit integration e2e pytest unittest runtests jest vitest",
+            Kind::Test,
+        ),
         ("lint linter typecheck types tsc clippy vet eslint mypy ruff analyze", Kind::Lint),
         ("build compile", Kind::Build),
         ("check checks verify validate ci", Kind::Mixed),
