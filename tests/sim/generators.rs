@@ -29,7 +29,7 @@ pub fn weight(operation: &str) -> u32 {
         "join_circle" | "share_line" | "take_snapshot" => 15,
         "create_project" | "set_capture" | "recover_circle" | "delete_project" | "pause_sync"
         | "sync_now" => 3,
-        "unlink_folder" => 1,
+        "unlink_folder" | "set_default_capture" => 1,
         "project_select" | "project_create" => 2,
         _ => 5,
     }
@@ -359,6 +359,7 @@ pub fn generate(run: &mut Run, mut node: Node, operation: &str) -> Option<Genera
             run.model.give_work(node_of(run, &guest["id"])?);
             json!({ "lineId": line, "device": guest["id"] })
         }
+        "set_default_capture" => json!({ "output": coin }),
         "set_capture" => {
             json!({
                 if coin { "trail" } else { "snapshots" }: one_of(

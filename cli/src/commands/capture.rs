@@ -1,7 +1,7 @@
 use clap::Args;
 use malote_api::{
-    OpError,
-    work::settings::{Capture, CaptureChoices, GetCapture, SetCapture, Sharing},
+    Code, OpError,
+    work::settings::{Capture, CaptureChoices, GetCapture, SetCapture, SetDefaultCapture, Sharing},
 };
 
 use crate::{
@@ -38,14 +38,14 @@ macro_rules! kind {
 }
 
 const KINDS: [CaptureKind; 8] = [
-    kind!(Shared, trail, "what the agent does, from its client's hooks"),
+    kind!(Shared, trail, "what the agent does, from its client's hooks and transcript"),
     kind!(Shared, snapshots, "uncommitted files and unpushed commits"),
     kind!(Part, requests, "what you ask of the agent"),
     kind!(Part, edits, "the names of the files that it edits"),
     kind!(Part, commands, "its commands, and whether they failed"),
-    kind!(Part, output, "the end of a failed command's output"),
+    kind!(Part, output, "the failed tests, and the lines that explain a failure"),
     kind!(Part, plans, "its plan or to-do list"),
-    kind!(Part, replies, "its last words in each turn"),
+    kind!(Part, replies, "its words, and what its sub-agents found"),
 ];
 
 #[derive(Args)]
@@ -99,7 +99,12 @@ impl CaptureCommand {
             None => session.call(&GetCapture {}).await?,
             Some((kind, value)) => {
                 let choices = kind.choose(&value.to_lowercase())?;
-                session.call(&SetCapture { choices, as_default: self.default }).await?
+                match session.call(&SetCapture { choices, as_default: self.default }).await {
+                    Err(error) if self.default && error.code == Code::NoProject => {
+                        session.call(&SetDefaultCapture { choices }).await?
+                    }
+                    set => set?,
+                }
             }
         };
         let text = render::table(["KIND", "HERE", ""], KINDS.map(|kind| kind.row(&capture)));

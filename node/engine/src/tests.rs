@@ -30,7 +30,7 @@ const OF_THIS_MACHINES_OWNER: &str =
     "link_folder preview_link unlink_folder set_capture share_line";
 const OF_THE_COMMAND: &str = "
     record_run record_activity record_session prepare_resume record_resume record_workflow_step
-    has_gate_passed list_work_sessions
+    has_gate_passed list_work_sessions set_default_capture
     open_dashboard close_dashboard import_path export_archive enable_embeddings disable_embeddings";
 const ROLES: [Role; 3] = [Role::Observer, Role::Collaborator, Role::Owner];
 

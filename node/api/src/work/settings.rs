@@ -84,3 +84,16 @@ impl Op for SetCapture {
     const NAME: &str = "set_capture";
     type Output = Capture;
 }
+
+/// Choose what this device records in every project that has made no choice of its own, also in
+/// those that it has yet to make.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct SetDefaultCapture {
+    #[serde(flatten)]
+    pub choices: CaptureChoices,
+}
+
+impl Op for SetDefaultCapture {
+    const NAME: &str = "set_default_capture";
+    type Output = Capture;
+}

@@ -73,6 +73,10 @@ pub(super) fn lines() -> Vec<OperationRow> {
             .open_to(Audience::ThisMachine)
             .for_owner()
             .after_trails(),
+        write(settings::set_default_capture, settings::changed)
+            .without_project()
+            .for_commands()
+            .after_trails(),
         control(Role::Observer, status::get_recording_status).censored(status::censor_status),
         act(Role::Owner, activity::record_activity).for_commands(),
         act(Role::Owner, activity::record_session).for_commands(),

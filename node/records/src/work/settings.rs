@@ -3,7 +3,7 @@
 
 use malote_api::{
     Result,
-    work::settings::{Capture, CaptureChoices, GetCapture, SetCapture, Sharing},
+    work::settings::{Capture, CaptureChoices, GetCapture, SetCapture, SetDefaultCapture, Sharing},
 };
 use malote_store::{Local, SpaceId, Table, View};
 use malote_worktree::Exposure;
@@ -58,6 +58,15 @@ pub fn set_capture(context: &Context<'_>, writing: &mut Writing, input: SetCaptu
     }
     projects::note_relinking(context);
     Ok(())
+}
+
+/// With no project, the context's space is the device's.
+pub fn set_default_capture(
+    context: &Context<'_>,
+    writing: &mut Writing,
+    SetDefaultCapture { choices }: SetDefaultCapture,
+) -> Result<()> {
+    set_capture(context, writing, SetCapture { choices, as_default: false })
 }
 
 pub fn changed(context: &Context<'_>, (): ()) -> Result<Capture> {
