@@ -2,6 +2,7 @@
 
 use std::{fs, path::Path};
 
+use malote_base::Timestamp;
 use serde_json::{Value, json};
 
 use super::hooks_reading::files_that_hold;
@@ -205,4 +206,34 @@ fn a_terminal_is_asked_for_the_session_the_client_and_whether_to_connect_it() {
         &["hook codex"],
     );
     assert_holds(&successors_brief(&laptop), &["First"]);
+}
+
+#[test]
+fn a_session_whose_shell_left_the_project_is_recorded_whole() {
+    let laptop = repository();
+    let outside = laptop.scratch.path().join("copy");
+    fs::create_dir(&outside).unwrap();
+    let in_three_hours = Timestamp::now().0 / 1000 + 3 * 3600;
+    let mut session = ClaudeSession::new(&laptop, "one");
+    session.ask("Retry failed payments").edit("src/pay.py").run("ls\npwd", "").go_to(&outside);
+    let call = session.begin_call("Agent", &json!({ "prompt": "Read the gateway's manual" }));
+    session.end_report(&call, "You've hit your limit · resets 9pm (UTC)");
+    session.run("pytest | tail -2", FAILURE);
+    session.hit_limit_saying(&format!("Claude AI usage limit reached|{in_three_hours}"));
+
+    laptop.json(&NO_OPEN);
+    let brief = successors_brief(&laptop);
+    assert_holds(&brief, &["test_once", "resets in 3 h", "$ ls ⏎ pwd", "and has not reported"]);
+    assert!(!brief.contains("9pm"), "{brief}");
+}
+
+#[test]
+fn what_is_recorded_can_be_chosen_before_there_is_a_project() {
+    let laptop = repository();
+    let mut session = ClaudeSession::new(&laptop, "one");
+    session.ask("Keep this wish private").edit("src/pay.py").say("It is half done.").hit_limit();
+    assert_eq!(laptop.json(&["capture", "requests", "off", "--default"])["requests"], false);
+
+    laptop.json(&NO_OPEN);
+    assert_eq!(trail_texts(&laptop), ["src/pay.py", "It is half done."]);
 }

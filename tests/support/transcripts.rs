@@ -41,6 +41,11 @@ impl ClaudeSession {
         self
     }
 
+    pub fn go_to(&mut self, folder: &Path) -> &mut Self {
+        self.folder = folder.into();
+        self
+    }
+
     pub fn raw(&mut self, line: &str) -> &mut Self {
         self.file.write_all(format!("{line}\n").as_bytes()).unwrap();
         let written = Timestamp::now() - self.age;
@@ -93,6 +98,14 @@ impl ClaudeSession {
         self.record("user", json!([result]), json!({ "toolUseResult": { "stdout": output } }))
     }
 
+    /// Ends the call of a sub-agent.
+    pub fn end_report(&mut self, id: &str, report: &str) -> &mut Self {
+        let result = json!({ "type": "tool_result", "tool_use_id": id, "content": report });
+        let whole =
+            json!({ "status": "completed", "content": [{ "type": "text", "text": report }] });
+        self.record("user", json!([result]), json!({ "toolUseResult": whole }))
+    }
+
     pub fn run(&mut self, command: &str, output: &str) -> &mut Self {
         let id = self.begin_call("Bash", &json!({ "command": command }));
         self.end_call(&id, output)
@@ -106,7 +119,11 @@ impl ClaudeSession {
     }
 
     pub fn hit_limit(&mut self) -> &mut Self {
-        let words = json!([{ "type": "text", "text": "You've hit your limit" }]);
+        self.hit_limit_saying("You've hit your limit")
+    }
+
+    pub fn hit_limit_saying(&mut self, text: &str) -> &mut Self {
+        let words = json!([{ "type": "text", "text": text }]);
         self.record("assistant", words, json!({ "isApiErrorMessage": true, "error": "rate_limit" }))
     }
 

@@ -61,7 +61,9 @@ pub fn run(client: &str, errand: &str) -> Option<()> {
     }
     let reading = async {
         if spool::deliver(&home).await {
-            rest::record(&home, &transcript, agent.as_deref(), closing, None).await.best_effort();
+            rest::record(&home, &transcript, agent.as_deref(), closing, None, None)
+                .await
+                .best_effort();
         }
     };
     super::runtime()?.block_on(async { tokio::time::timeout(LIFETIME, reading).await.ok() })

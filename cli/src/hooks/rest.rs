@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -70,13 +70,15 @@ impl Closing {
     }
 }
 
-/// `agent` is the name to record it under, if not its client's.
+/// `agent` is the name to record it under, if not its client's. `began_in` takes the steps from
+/// outside any linked folder, if the person asked for this session; a hook records none of those.
 pub async fn record(
     home: &Home,
     transcript: &Transcript,
     agent: Option<&str>,
     closing: Option<Closing>,
     mut ahead: Option<ReadAhead>,
+    began_in: Option<&Path>,
 ) -> Result<RecordedRest, OpError> {
     let failed = |error| unusable(transcript, error);
     let mut courier = Courier::new(home);
@@ -101,6 +103,7 @@ pub async fn record(
         fresh.extend(closing.filter(is_due).map(|closing| closing.event(transcript)));
 
         let mut router = Router::new(home, transcript.client.name(), &transcript.session, None);
+        router.began_in = began_in;
         progress.report(fresh, agent).into_iter().for_each(|event| router.add(event));
         let mut events = router.finish();
         recorded.work_tree = events.back().map(|it| it.folder.clone()).or(recorded.work_tree);

@@ -127,6 +127,8 @@ pub(super) struct Router<'a> {
     folders: BTreeMap<PathBuf, (Option<LinkedTree>, bool)>,
     changes: BTreeMap<PathBuf, Vec<Timestamp>>,
     detectors: BTreeMap<PathBuf, Option<Detector>>,
+    /// Where the steps go that were taken outside any linked folder, if anywhere.
+    pub began_in: Option<&'a Path>,
     events: VecDeque<ReportedEvent>,
 }
 
@@ -143,6 +145,7 @@ impl<'a> Router<'a> {
             folders: BTreeMap::new(),
             changes: BTreeMap::new(),
             detectors: BTreeMap::new(),
+            began_in: None,
             events: VecDeque::new(),
         }
     }
@@ -179,6 +182,11 @@ impl<'a> Router<'a> {
 
     /// If the client's folder is in a project, the event itself is the last that this adds.
     pub fn add(&mut self, mut event: ReportedEvent) {
+        if let Some(folder) = self.began_in
+            && matches!(self.look_up(&event.folder), (None, false))
+        {
+            event.folder = folder.to_owned();
+        }
         let (own, is_linked) = self.look_up(&event.folder);
         let is_kin = |tree: &LinkedTree| own.as_ref().is_some_and(|own| own.link == tree.link);
         let before = self.trip.clone();

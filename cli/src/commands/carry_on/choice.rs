@@ -198,8 +198,10 @@ pub async fn record(session: &Session, chosen: &Candidate) -> Result<()> {
     });
     let closing = Closing { moment: HookMoment::End, at: chosen.stopped, is_recorded: is_closed };
     let closing = is_over.then_some(closing);
+    let agent = Some(chosen.agent.as_str());
+    let began_in = Some(transcript.folder.as_path());
     let recorded =
-        rest::record(&session.home, transcript, Some(&chosen.agent), closing, chosen.ahead.take())
+        rest::record(&session.home, transcript, agent, closing, chosen.ahead.take(), began_in)
             .await?;
     if let Some(refusal) = recorded.refusals.first() {
         let steps = count(recorded.refusals.len() as u64, "step", "steps");
