@@ -20,6 +20,7 @@ const OF_THE_ORIGINAL: &[&str] = &[
     "workspacePath",
     "root",
     "local",
+    "isOnThisDevice",
     "lineId",
 ];
 /// What a bundle's import resets.

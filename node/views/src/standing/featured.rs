@@ -133,6 +133,20 @@ fn moved_on_from(context: &Context<'_>, task: RecordId) -> Result<Option<Line>> 
     Ok((has_moved_on && line.retired.is_none()).then_some(line))
 }
 
+/// Leaves out this work tree's line if it holds only the code of the one that it took up.
+fn drop_copy(featured: &mut Vec<FeaturedLine>) {
+    let files = |told: &FeaturedLine| {
+        told.manifest.as_ref().map(|manifest| BTreeSet::from_iter(manifest.fingerprints()))
+    };
+    let source = featured.iter().find(|it| it.line.resumed_by.as_ref().is_some_and(|by| by.here));
+    let Some(laid) = source.and_then(files) else { return };
+    featured.retain(|told| {
+        let is_bare = told.line.status == LineStatus::Saved && told.trail.requests.is_empty();
+        let is_copy = told.line.here && is_bare && files(told).as_ref() == Some(&laid);
+        !is_copy || told.reason == FeaturedBecause::Asked
+    });
+}
+
 /// The lines to tell, and those to list. `task` is the one that was asked for or is held, and
 /// `session` the reader's own.
 pub(super) fn lines(
@@ -165,6 +179,12 @@ pub(super) fn lines(
     let last_work =
         own_id.map(|id| Thread::of(view, id)).transpose()?.and_then(|it| it.last_work());
 
+    // As when its agent had only made a plan.
+    let is_newly_taken_up = |line: &Line| {
+        let last_step = own.as_ref().and_then(|own| Some(own.session.as_ref()?.last_step_at));
+        line.resumed_by.as_ref().is_some_and(|by| by.here && last_step <= Some(by.at))
+            && last_work.is_none_or(|(at, _)| Some(at) == own_id)
+    };
     let reason = |line: &Line| match last_work.filter(|&(at, _)| at == line.id) {
         _ if asked.as_ref().is_some_and(|asked| asked.id == line.id) => FeaturedBecause::Asked,
         _ if line.here && is_chosen && line.resumed_by.is_none() => FeaturedBecause::TakenUp,
@@ -173,12 +193,14 @@ pub(super) fn lines(
         Some((_, true)) => FeaturedBecause::LeftHere,
         Some(_) if !line.here => FeaturedBecause::Recent,
         _ if line.is_abandoned() => FeaturedBecause::LeftElsewhere,
+        _ if is_newly_taken_up(line) => FeaturedBecause::TakenUp,
         _ if line.resumed_by.is_some() => FeaturedBecause::None,
         None if line.status == LineStatus::Working => FeaturedBecause::None,
         _ => FeaturedBecause::Recent,
     };
     let mut chosen: Vec<(FeaturedLine, Thread<'_>)> = Vec::new();
-    for mut line in asked.clone().into_iter().chain(of_task).chain(own).chain(next).chain(source) {
+    let likely = asked.clone().into_iter().chain(of_task).chain(own.clone());
+    for mut line in likely.chain(next).chain(source) {
         let reason = reason(&line);
         let is_over = line.resumed_by.is_some() && reason == FeaturedBecause::None && !line.here;
         if is_over || chosen.iter().any(|(told, _)| told.line.id == line.id) {
@@ -230,6 +252,7 @@ pub(super) fn lines(
     others.retain(|line| featured.iter().all(|told| told.line.id != line.id));
     let open = featured.iter().filter(|told| told.line.retired.is_none());
     let total = total.saturating_sub(open.count() as u64);
+    drop_copy(&mut featured);
     // Whoever names a line also hears of its other sessions that are live or have stopped short.
     let beside = asked.map(|line| work::session_listing::with_others(context, line)).transpose()?;
     let beside: Vec<_> = beside.into_iter().flatten().skip(1).collect();

@@ -148,11 +148,15 @@ impl Facts {
     /// the same test, or in a later run of all its runner's tests.
     pub fn has_passed(&self, shown: &str) -> bool {
         let start = first_words(shown.split('…').next().unwrap(), usize::MAX);
-        let is_shown = |run: &Run| {
+        let matched = |(index, run): (usize, &Run)| {
             let command = first_words(&run.command, usize::MAX);
-            if shown.contains('…') { command.starts_with(&start) } else { command == start }
+            let is_whole = format!("{start} ").starts_with(&format!("{command} "));
+            let is_cut = shown.contains('…') && command.starts_with(&start);
+            (is_whole || is_cut).then_some((command.len().min(start.len()), index))
         };
-        let Some(index) = self.runs.iter().rposition(is_shown) else { return false };
+        // Its output follows it, so of two commands that begin alike the longer is meant.
+        let best = self.runs.iter().enumerate().filter_map(matched).max();
+        let Some((_, index)) = best else { return false };
         let run = &self.runs[index];
         // Beside a test that passed, another check may have failed.
         let others = ["build", "check", "clippy", "fmt", "lint", "tsc", "vet"];

@@ -74,13 +74,12 @@ fn the_brief_holds_what_a_successor_needs_of_a_real_session() {
         }
         if tally.cut_offs > 0 {
             println!("{name}: {tally}\n");
-            halves.push((is_odd, tally));
+            halves.push(tally);
         }
     }
     assert!(!halves.is_empty(), "no sample was chosen");
-    for (is_odd, tally) in halves {
-        // The even half misses the target for failing checks. `docs/lab.md` says by how much.
-        for kind in Kind::ALL.into_iter().filter(|&kind| is_odd || kind != Kind::FailingCheck) {
+    for tally in halves {
+        for kind in Kind::ALL {
             assert!(tally.share(kind, 8000).is_none_or(|share| share >= 0.95), "{kind:?}");
         }
         assert!(tally.mean(4000) >= 0.90 && tally.mean(2000) >= 0.75);

@@ -23,10 +23,14 @@ fn unquoted(brief: &str) -> String {
     first_words(&brief.replace("\n  > ", "\n"), usize::MAX)
 }
 
-/// The commands that it says have failed.
-fn failing(brief: &str) -> Vec<&str> {
-    let items = brief.split("\n- FAILED").skip(1);
-    items.filter_map(|item| item.lines().nth(1)?.strip_prefix("  > $ ")).collect()
+/// The words of each command that it says has failed, and then of its output.
+fn failing(brief: &str) -> Vec<String> {
+    let quoted = |item: &str| {
+        let lines = item.lines().skip(1).map_while(|line| line.strip_prefix("  > "));
+        let words = first_words(&Vec::from_iter(lines).join("\n"), usize::MAX);
+        words.strip_prefix("$ ").map(str::to_owned)
+    };
+    brief.split("\n- FAILED").skip(1).filter_map(quoted).collect()
 }
 
 impl Tally {

@@ -8,7 +8,8 @@ const OFFERS: &str = "if you want|if you d like|if you like|want me to|say the w
     shall i|should i|would you like|se quiser|quer que eu";
 /// How things stood at that moment.
 const PASSING: &str = "not committed|uncommitted|not pushed|unpushed|still running|is running|\
-    are running|still waiting|still failing|still fails|sem commit|ainda rodando";
+    are running|still waiting|just waiting|now waiting|waiting on|running in the background|\
+    still failing|still fails|sem commit|ainda rodando|aguardando";
 const GIVING_UP: &str = "reverted|reverting|me revert|ll revert|revert my|revert it|rolled back|\
     rolling back|backed out|backing out|didn t work|did not work|didn t help|did not help|\
     won t work|different approach|dead end|abandoned|abandoning|ruled out|reverti|revertendo|\
@@ -141,6 +142,7 @@ mod tests {
             ("The key is missing. Let me add it:", "The key is missing. …"),
             ("I’ll run the tests now.", ""),
             ("It lacks an import. I’m adding that.", "It lacks an import. …"),
+            ("The suite is re-running in the background. Now just waiting on it.", ""),
             ("Achei a causa. Vou corrigir.", "Achei a causa. …"),
             ("Done.\n\nIt is not committed. Want me to commit?", "Done.\n…"),
             ("Use:\n```\nlet me = 1;\n```", "Use:\n```\nlet me = 1;\n```"),

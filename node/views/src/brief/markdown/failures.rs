@@ -16,22 +16,27 @@ use crate::{
 /// How many go in before what binds the work.
 const LATEST_FAILURES: usize = 3;
 const LONGEST_COMMAND: usize = 160;
+/// The reader will run it again, and long paths are common in it.
+const LONGEST_FAILING_COMMAND: usize = 320;
 const MOST_TESTS: usize = 5;
 const MOST_PASSES: usize = 3;
 const MOST_COMMANDS: usize = 4;
 
 /// As it was run. Of a long script, its start and the part that failed.
 fn command(failure: &FailingCommand) -> String {
-    let start = fit::clip(&plain(&failure.command), LONGEST_COMMAND);
+    let start = fit::clip(&failure.command, LONGEST_FAILING_COMMAND);
     let check = plain(&failure.check);
-    match start.ends_with('…') && !start.contains(&check) && failure.check != failure.command {
+    let has_check = plain(&start).contains(fit::head(&check, LONGEST_COMMAND));
+    match start.ends_with('…') && !has_check && failure.check != failure.command {
         true => format!("$ {start} {}", fit::clip(&check, LONGEST_COMMAND)),
         false => format!("$ {start}"),
     }
 }
 
 fn one_line(command: &str) -> String {
-    format!("$ {}", fit::clip(&plain(command), LONGEST_COMMAND))
+    // With only a space between them, two lines would read as one command.
+    let lines = dense(&command.replace("\\\n", " ")).replace('\n', " ⏎ ");
+    format!("$ {}", fit::clip(&plain(&lines), LONGEST_COMMAND))
 }
 
 impl BriefWriter<'_> {
@@ -47,6 +52,7 @@ impl BriefWriter<'_> {
             }
             () => "",
         };
+        let since = self.since(featured, failure.at) + since;
         let mut lines = vec![command(failure)];
         // The output mostly opens with the name of one.
         let is_told = |test: &String| failure.output.lines().take(2).any(|it| it.contains(test));

@@ -5,7 +5,7 @@ use malote_api::work::{
     lines::{Line, LineStatus},
 };
 use malote_base::{
-    fit,
+    ago_in, fit,
     quoting::{inline, name},
     say,
 };
@@ -72,8 +72,9 @@ impl BriefWriter<'_> {
         });
         let resets_at =
             line.resets_at.filter(|&at| at > self.now && line.status == LineStatus::CutOff);
-        let resets = resets_at
-            .map(|at| say!(language, ", which resets {}", ", que se renova {}", self.ago(at)));
+        let resets = resets_at.map(|at| ago_in(language, at, self.now));
+        let resets =
+            resets.map(|when| say!(language, ", which resets {when}", ", que se renova {when}"));
         let retired = line.retired.as_ref().map(|retired| {
             say!(
                 language,

@@ -39,7 +39,7 @@ fn request_after(featured: &FeaturedLine, at: Timestamp) -> Option<usize> {
 
 impl BriefWriter<'_> {
     /// Such as ", before (3)", if the person has spoken since.
-    fn since(&self, featured: &FeaturedLine, at: Timestamp) -> String {
+    pub(super) fn since(&self, featured: &FeaturedLine, at: Timestamp) -> String {
         let before = |number| say!(self.language, ", before ({number})", ", antes de ({number})");
         request_after(featured, at).map(before).unwrap_or_default()
     }
@@ -170,7 +170,13 @@ impl BriefWriter<'_> {
             let tier = if is_latest { Tier::Binding } else { Tier::Rest };
             item.share(Share::Short).major().tier(tier)
         };
-        featured.trail.delegations.iter().enumerate().map(item).collect()
+        // The reply that ended an earlier request's turn has what came of its sub-agents.
+        let trail = &featured.trail;
+        let is_summed_up = |step: &TrailStep| {
+            let mut replies = trail.reply.iter().chain(&trail.earlier_replies);
+            replies.any(|it| it.at > step.at && request_after(featured, it.at).is_some())
+        };
+        trail.delegations.iter().filter(|step| !is_summed_up(step)).enumerate().map(item).collect()
     }
 
     /// Whether a reply came straight after a checkpoint, which it then mostly says again.
