@@ -24,6 +24,7 @@ const ECHO: Duration = Duration::from_secs(20);
 const SUMMARY_LASTS: usize = 5;
 /// How many sub-agents of the last request are told before the story.
 const LATEST_DELEGATIONS: usize = 4;
+const OLDER_DELEGATIONS: usize = 2;
 
 fn is_open(item: &PlanItem) -> bool {
     !matches!(item.status.as_deref(), Some("completed" | "cancelled"))
@@ -167,8 +168,8 @@ impl BriefWriter<'_> {
             };
             let item = BriefItem::new(line).quoting(&dense(&step.text), whole_line(featured));
             let is_latest = since.is_empty() && index < LATEST_DELEGATIONS;
-            let tier = if is_latest { Tier::Binding } else { Tier::Rest };
-            item.share(Share::Short).major().tier(tier)
+            let item = item.share(Share::Short);
+            if is_latest { item.major().tier(Tier::Binding) } else { item }
         };
         // The reply that ended an earlier request's turn has what came of its sub-agents.
         let trail = &featured.trail;
@@ -176,7 +177,10 @@ impl BriefWriter<'_> {
             let mut replies = trail.reply.iter().chain(&trail.earlier_replies);
             replies.any(|it| it.at > step.at && request_after(featured, it.at).is_some())
         };
-        trail.delegations.iter().filter(|step| !is_summed_up(step)).enumerate().map(item).collect()
+        let (older, open): (Vec<_>, Vec<_>) =
+            trail.delegations.iter().partition(|it| is_summed_up(it));
+        let older = older.into_iter().take(OLDER_DELEGATIONS);
+        open.into_iter().chain(older).enumerate().map(item).collect()
     }
 
     /// Whether a reply came straight after a checkpoint, which it then mostly says again.
