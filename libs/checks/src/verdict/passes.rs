@@ -120,11 +120,11 @@ impl Sight<'_> {
             Kind::Build | Kind::Lint => self.call.profile.kind != Kind::Test,
             _ => true,
         };
+        let is_enough = |lines| lines >= source.least_tail && !self.may_be_of_last_project(signal);
         let would_show = source.failures.is_empty()
             || (!self.lacks_end()
                 && !self.may_go_on(source)
-                && tail.is_none_or(|lines| lines >= source.least_tail)
-                && !(tail.is_some() && self.may_be_of_last_project(signal))
+                && tail.is_none_or(is_enough)
                 && source.failures.iter().any(|line| view.admits(line)));
         (signal.meaning == Meaning::Passed || is_last_part) && is_apt && would_show
     }
