@@ -149,7 +149,7 @@ fn project(ProjectNow { name, workspace_path, present, .. }: &ProjectNow) -> Str
     for work in present.cut_off.iter().chain(&present.working) {
         let facts = render::facts([optional(&work.branch), ago(work.updated_at), code(work)], ", ");
         let worker = who(&work.agent, &work.device);
-        text += &format!("  {} {} {worker} ({facts})\n", id(work.id), state(work));
+        text += &format!("  {} {} {worker} ({facts})\n", id(work.handle()), state(work));
         if work.request.is_some() {
             text += &format!("           {}\n", paint(DIM, request(work)));
         }

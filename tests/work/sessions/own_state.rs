@@ -34,6 +34,24 @@ fn of_two_agents_in_one_folder_the_one_that_was_cut_off_shows_so() {
 }
 
 #[test]
+fn the_id_shown_for_each_of_two_sessions_on_a_line_takes_up_that_one() {
+    for request in [REFUNDS, RECEIPTS] {
+        let [laptop] = devices(["laptop"]);
+        let second = claude(&laptop, "second");
+        second.ask(RECEIPTS);
+        claude(&laptop, "first").is_cut_off(REFUNDS, "pay.rs");
+        second.is_cut_off(RECEIPTS, "print.rs");
+
+        let shown = laptop.run(&["now"]).out;
+        let rows: Vec<_> = shown.lines().collect();
+        let pair = rows.windows(2).find(|pair| pair[1].contains(request)).expect(&shown);
+        let id = pair[0].split_whitespace().next().unwrap();
+        assert_eq!(shown.matches(id).count(), 1, "{shown}");
+        assert_eq!(carry_on(&laptop, &["--from", id])["request"], request);
+    }
+}
+
+#[test]
 fn an_agent_that_is_still_in_its_turn_is_nobodys_predecessor() {
     let [laptop] = devices(["laptop"]);
     let other = codex(&laptop, "other");

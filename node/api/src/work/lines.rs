@@ -96,6 +96,8 @@ pub struct WorkSession {
     pub is_dropped: bool,
     /// Whether it stopped short, and later work on its line went on with it or left it stale.
     pub is_overtaken: bool,
+    /// Whether another session of its line is listed beside it.
+    pub shares_line: bool,
     /// A session that changes task goes on in a new part. The node alone knows which this is.
     #[serde(skip)]
     pub part: Option<RecordId>,
@@ -109,6 +111,11 @@ impl WorkSession {
 }
 
 impl Line {
+    /// The id that tells it from those listed beside it, for `--from`.
+    pub fn handle(&self) -> RecordId {
+        self.session.as_ref().filter(|it| it.shares_line).map_or(self.id, |it| it.id)
+    }
+
     /// Whether its work was left in the middle, and nobody has taken it up or ended it.
     pub fn is_abandoned(&self) -> bool {
         self.status.is_unfinished()

@@ -34,7 +34,7 @@ fn carry_on(p: &Page, line: &Line) -> Markup {
             (revealing(p, p.t("Continue", "Continuar"), title, html! {
                 p { (how) }
                 @for client in malote_agents::clients::with_hooks().map(|client| client.name()) {
-                    (command(p, &format!("malote continue {client} --from {:.8}", line.id)))
+                    (command(p, &format!("malote continue {client} --from {:.8}", line.handle())))
                 }
             }))
         }
@@ -100,7 +100,13 @@ pub(super) fn line_row(p: &Page, line: &Line) -> Markup {
         }
     };
     let end = html! { (status(p, line)) (when(p, line.updated_at)) };
-    row(line.id, Icon::Branch, link_to(p, RecordKind::Line, line.id, &title(p, line)), below, end)
+    row(
+        line.handle(),
+        Icon::Branch,
+        link_to(p, RecordKind::Line, line.id, &title(p, line)),
+        below,
+        end,
+    )
 }
 
 /// Those of every agent, in the project or on one task.

@@ -65,7 +65,7 @@ fn cut_off(p: &Page, line: &Line) -> Markup {
         (who_on(&line.agent, &line.device)) (when(p, line.updated_at))
         (lines::branch(line.branch.non_empty())) (lines::outdated(p, line))
     };
-    need_row(p, "cut_off", Icon::Cut, line.id, title, below, lines::actions(p, line))
+    need_row(p, "cut_off", Icon::Cut, line.handle(), title, below, lines::actions(p, line))
 }
 
 fn is_stale(evidence: &Evidence) -> bool {

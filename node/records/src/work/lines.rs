@@ -81,6 +81,7 @@ pub fn show_as(
     let saved = snapshot.as_ref().map(|stored| (stored.view, stored.origin.order));
     let resets_at = session.as_ref().and_then(|session| session.last.2.resets_at);
     let session = session.map(|session| WorkSession {
+        shares_line: false,
         id: session.root(),
         client_id: label.client_id,
         is_on_this_device: origin.device == context.device,

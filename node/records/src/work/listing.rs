@@ -25,7 +25,7 @@ use super::{
 use crate::{Context, sorted_rows::SortedRows, tasks};
 
 /// How many digits of an id are shown. So many are sooner an id than a name.
-const SHORT_ID: usize = 8;
+pub(super) const SHORT_ID: usize = 8;
 
 /// A line's last entry, the view that holds that, and the line's id.
 pub type ListedLine<'a> = (View<'a>, Order, RecordId);
@@ -132,7 +132,8 @@ pub fn recent_lines(context: &Context<'_>, most: usize) -> Result<(u64, Vec<Line
 fn by_id(context: &Context<'_>, given: &str) -> Result<Line> {
     let id = Id::new(given);
     let lister = OpName::of::<ListLines>();
-    let [shared, private] = both(context.view).map(|view| id.find(view, LAST, "line", lister));
+    let [shared, private] =
+        both(context.view).map(|view| id.find(view, LAST, "line or session", lister));
     let (_, line) = shared.or_else(|error| private.map_err(|_| error))?;
     id.only(Vec::from_iter(show(context, line)?), "line", lister)
 }

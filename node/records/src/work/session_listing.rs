@@ -14,7 +14,7 @@ use super::{
     both,
     facts::{CHOICES, LINES_IN, SESSIONS_ON, SessionStage},
     lines::show_as,
-    listing::all_ids,
+    listing::{SHORT_ID, all_ids},
     sessions::{self, LineSession},
     succession::Succession,
 };
@@ -127,10 +127,12 @@ pub fn with_others(context: &Context<'_>, line: Line) -> Result<Vec<Line>> {
             lines.extend(show(context, session)?);
         }
     }
+    let shares_line = lines.len() > 1;
+    lines.iter_mut().flat_map(|it| &mut it.session).for_each(|it| it.shares_line = shares_line);
     Ok(lines)
 }
 
-/// The session that has this id in Malote or in its client, or whose client's id begins so.
+/// The session whose id, in Malote or in its client, is this or begins so.
 pub(super) fn find(context: &Context<'_>, given: &str) -> Result<Option<Line>> {
     let in_clients = clients::all().map(|client| WorkSession::id_of(client.name(), given));
     for id in in_clients.chain(given.parse().ok()) {
@@ -148,7 +150,9 @@ pub(super) fn find(context: &Context<'_>, given: &str) -> Result<Option<Line>> {
             let session = session?;
             let (holder, _, traced) = &session.last;
             let client_id = holder.read(traced.label)?.and_then(|label| label.client_id);
-            if client_id.is_some_and(|id| id.starts_with(given)) {
+            let is_own_id =
+                given.len() >= SHORT_ID && session.root().to_string().starts_with(given);
+            if is_own_id || client_id.is_some_and(|id| id.starts_with(given)) {
                 parts.add(session);
             }
         }
