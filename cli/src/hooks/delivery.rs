@@ -9,7 +9,8 @@ use malote_api::{
     Client, Code, Home, MAX_REQUEST_BYTES, Op, OpError, Profile, Reply,
     work::activity::{HookReaction, RecordSession},
 };
-use serde_json::json;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{event::ReportedEvent, spool};
 
@@ -26,14 +27,29 @@ pub struct Courier {
     pub refusals: Vec<OpError>,
 }
 
-/// How many of the first events go in one call.
-fn count_alike(events: &VecDeque<ReportedEvent>) -> usize {
-    let mut bytes = 0;
-    let fits = |(index, event): &(usize, &ReportedEvent)| {
-        bytes += event.bytes();
-        *index == 0 || (event.goes_with(&events[0]) && bytes < MAX_REQUEST_BYTES / 2)
-    };
-    events.iter().enumerate().take(MOST_STEPS).take_while(fits).count()
+/// A [`RecordSession`] whose steps are JSON already, as they had to be for measuring.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Call {
+    steps: Vec<Box<RawValue>>,
+    from_start: bool,
+}
+
+impl Call {
+    /// With as many of the first events as go together, up to `most`.
+    fn of(events: &VecDeque<ReportedEvent>, most: usize) -> serde_json::Result<Self> {
+        let mut steps = Vec::new();
+        let mut bytes = 0;
+        for event in events.iter().take(most).take_while(|it| it.goes_with(&events[0])) {
+            let step = to_raw_value(&event.activity)?;
+            bytes += step.get().len() + 1;
+            if bytes >= MAX_REQUEST_BYTES / 2 && !steps.is_empty() {
+                break;
+            }
+            steps.push(step);
+        }
+        Ok(Self { steps, from_start: events[0].is_beginning })
+    }
 }
 
 impl Courier {
@@ -51,12 +67,10 @@ impl Courier {
     pub async fn deliver(&mut self, events: &mut VecDeque<ReportedEvent>) -> Result<(), OpError> {
         let mut singly = 0_usize;
         while !events.is_empty() {
-            let count = if singly > 0 { 1 } else { count_alike(events) };
+            let most = if singly > 0 { 1 } else { MOST_STEPS };
             singly = singly.saturating_sub(1);
-            let steps: Vec<_> = events.range(..count).map(|event| &event.activity).collect();
-            let mut call =
-                json!(RecordSession { steps: Vec::new(), from_start: events[0].is_beginning });
-            call["steps"] = json!(steps);
+            let call = Call::of(events, most).map_err(OpError::internal)?;
+            let count = call.steps.len();
             let last = &events[count - 1];
             let Reply { result, notes } =
                 self.client(&last.folder).call(&last.agent, RecordSession::NAME, &call).await;

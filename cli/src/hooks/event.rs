@@ -36,11 +36,6 @@ impl ReportedEvent {
             && self.activity.session == other.activity.session
     }
 
-    /// What it takes of a call.
-    pub(super) fn bytes(&self) -> usize {
-        serde_json::to_vec(&self.activity).map_or(0, |json| json.len() + 1)
-    }
-
     /// Masks its texts. With no detector they are dropped, and the step is counted as such.
     pub(super) fn conceal(&mut self, detector: Option<&Detector>) {
         let activity = &mut self.activity;

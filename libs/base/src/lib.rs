@@ -17,7 +17,7 @@ mod time;
 pub mod workers;
 
 pub use blobs::{Blobs, DamagedBlob, MAX_BLOB_BYTES, Partial};
-pub use codec::{decode, encode};
+pub use codec::{decode, encode, is_default};
 pub use dropped::{BestEffort, SendIfOpen, ignore_missing};
 pub use id::{BadId, BlobId, DeviceId, EntryId, RecordId, SpaceId, TextId};
 pub use language::Language;

@@ -66,13 +66,18 @@ pub struct Quota {
 #[serde(rename_all = "camelCase")]
 pub struct CommandRun {
     pub command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub failed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<u32>,
     /// Of a command that failed, or that has a check.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
     /// Of one that has a check: the folder that it began in. By default, the top of its work tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
     /// The top of the work tree that its client was in.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub root: Option<String>,
 }
 

@@ -1,13 +1,27 @@
 //! Reading a record of which only a few fields matter, and any may have another type tomorrow.
 
-use std::collections::BTreeMap;
+use std::{
+    borrow::{Borrow, Cow},
+    collections::BTreeMap,
+};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 /// A JSON object whose values are parsed only when asked for. One of the wrong type is absent.
 #[derive(Default, Deserialize)]
-pub(crate) struct LazyObject<'a>(#[serde(borrow)] BTreeMap<String, &'a RawValue>);
+pub(crate) struct LazyObject<'a>(#[serde(borrow)] BTreeMap<Name<'a>, &'a RawValue>);
+
+/// It is copied only if it has escapes.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(transparent)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl Borrow<str> for Name<'_> {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
 
 impl<'a> LazyObject<'a> {
     /// Empty unless the text is an object.
@@ -53,6 +67,6 @@ impl<'a> LazyObject<'a> {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.0.keys().map(Name::borrow)
     }
 }

@@ -15,7 +15,7 @@ use std::{
 use launcher::Connection;
 use malote_base::SendIfOpen;
 use malote_store::Role;
-use serde_json::Value;
+use serde::Serialize;
 use tokio::{
     io::AsyncWriteExt,
     sync::{mpsc, oneshot},
@@ -70,11 +70,16 @@ impl Client {
     }
 
     /// `agent` is the caller's name, unless the arguments give another.
-    pub async fn call(&self, agent: &str, operation: &str, arguments: &Value) -> Reply {
+    pub async fn call(&self, agent: &str, operation: &str, arguments: &impl Serialize) -> Reply {
         self.call_raw(agent, operation, arguments).await.into()
     }
 
-    pub async fn call_raw(&self, agent: &str, operation: &str, arguments: &Value) -> RawReply {
+    pub async fn call_raw(
+        &self,
+        agent: &str,
+        operation: &str,
+        arguments: &impl Serialize,
+    ) -> RawReply {
         let arguments = match serde_json::value::to_raw_value(arguments) {
             Ok(arguments) => arguments,
             Err(error) => return OpError::internal(error).into(),

@@ -1,6 +1,6 @@
 //! Calls in which the input's type names the operation and its result.
 //!
-//! Only the two conversions are generic, so an operation adds little to the build.
+//! Little here is generic, so an operation adds little to the build.
 
 use std::ops::Deref;
 
@@ -8,7 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::Client;
-use crate::{Code, Op, OpError, Reply, Result, operation::to_json};
+use crate::{Code, Op, OpError, Reply, Result};
 
 /// An operation's result, with the JSON in which the node gave it.
 pub struct Answer<T> {
@@ -47,14 +47,7 @@ impl Client {
     where
         O: Op<Output: DeserializeOwned> + Serialize,
     {
-        let Reply { result, notes } = self.call_encoded(agent, O::NAME, to_json(input)).await;
+        let Reply { result, notes } = self.call(agent, O::NAME, input).await;
         TypedReply { result: result.and_then(Answer::read).map(|answer| answer.value), notes }
-    }
-
-    async fn call_encoded(&self, agent: &str, operation: &str, input: Result<Value>) -> Reply {
-        match input {
-            Ok(arguments) => self.call(agent, operation, &arguments).await,
-            Err(error) => error.into(),
-        }
     }
 }

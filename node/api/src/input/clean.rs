@@ -1,5 +1,7 @@
 //! Checks arguments against a schema, and forgives what real clients do.
 
+use std::fmt::{self, Display};
+
 use malote_secrets::Detector;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -17,12 +19,37 @@ pub enum Masking<'a> {
     Off,
 }
 
+/// Names a value in a message. It is spelt out only then.
+#[derive(Clone, Copy)]
+enum Field<'a> {
+    Arguments,
+    Named(&'a Self, &'a str),
+    Item(&'a Self, usize),
+}
+
+impl Display for Field<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Arguments => Ok(()),
+            Self::Named(Self::Arguments, name) => out.write_str(name),
+            Self::Named(object, name) => write!(out, "{object}.{name}"),
+            Self::Item(list, index) => write!(out, "{list}[{index}]"),
+        }
+    }
+}
+
+/// A schema has so few that going through them is quicker than hashing the name.
+fn keyword<'a>(schema: &'a Value, name: &str) -> &'a Value {
+    let found = schema.as_object().and_then(|all| all.iter().find(|(key, _)| *key == name));
+    found.map_or(&Value::Null, |(_, value)| value)
+}
+
 pub fn decode<T: DeserializeOwned>(
     schema: &Value,
     arguments: Map<String, Value>,
     masking: Masking<'_>,
 ) -> Result<T> {
-    let cleaned = clean_object(schema, arguments, "", masking)?;
+    let cleaned = clean_object(schema, arguments, Field::Arguments, masking)?;
     serde_path_to_error::deserialize(cleaned)
         .map_err(|error| OpError::invalid(error.path(), format!("is wrong: {}", error.inner())))
 }
@@ -44,20 +71,22 @@ pub fn check_depth(arguments: &Value) -> Result<()> {
     Ok(())
 }
 
-fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Result<Value> {
+fn clean(schema: &Value, value: Value, field: Field<'_>, masking: Masking<'_>) -> Result<Value> {
     // A structure that the `malote` command made, which holds no text that a person typed.
-    if schema["x-opaque"] == true {
+    if keyword(schema, "x-opaque") == true {
         return Ok(value);
     }
     let value = match value {
-        Value::Array(lines) if schema["x-lines"] == true && lines.iter().all(Value::is_string) => {
+        Value::Array(lines)
+            if keyword(schema, "x-lines") == true && lines.iter().all(Value::is_string) =>
+        {
             lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n").into()
         }
-        Value::Number(number) if schema["x-digits"] == true => number.to_string().into(),
-        value if schema["x-recipient"] == true => untyped_recipient(value, field)?,
+        Value::Number(number) if keyword(schema, "x-digits") == true => number.to_string().into(),
+        value if keyword(schema, "x-recipient") == true => untyped_recipient(value, field)?,
         value => value,
     };
-    let expected = schema["type"].as_str().unwrap_or_default();
+    let expected = keyword(schema, "type").as_str().unwrap_or_default();
     let value = match value {
         Value::String(text) if expected != "string" => {
             serde_json::from_str(&text).unwrap_or(Value::String(text))
@@ -70,16 +99,14 @@ fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Res
         }
         ("integer", Value::Number(number)) => clean_integer(schema, &number, field),
         ("boolean", value @ Value::Bool(_)) | ("number", value @ Value::Number(_)) => Ok(value),
-        ("object", Value::Object(fields)) => {
-            clean_object(schema, fields, &format!("{field}."), masking)
-        }
+        ("object", Value::Object(fields)) => clean_object(schema, fields, field, masking),
         ("array", Value::Array(items)) if items.len() > MAX_ITEMS => Err(OpError::invalid(
             field,
             format!("has {} items, and the limit is {MAX_ITEMS}", items.len()),
         )),
         ("array", Value::Array(items)) => {
             let item = |(index, item)| {
-                clean(&schema["items"], item, &format!("{field}[{index}]"), masking)
+                clean(keyword(schema, "items"), item, Field::Item(&field, index), masking)
             };
             items.into_iter().enumerate().map(item).collect()
         }
@@ -91,7 +118,7 @@ fn clean(schema: &Value, value: Value, field: &str, masking: Masking<'_>) -> Res
 }
 
 /// `{kind: "broadcast"}` is `*`, and `{kind: "agent", agentId}` is that name.
-fn untyped_recipient(value: Value, field: &str) -> Result<Value> {
+fn untyped_recipient(value: Value, field: Field<'_>) -> Result<Value> {
     let typed = value
         .as_str()
         .and_then(|text| serde_json::from_str(text).ok())
@@ -111,32 +138,31 @@ fn untyped_recipient(value: Value, field: &str) -> Result<Value> {
 fn clean_object(
     schema: &Value,
     mut given: Map<String, Value>,
-    prefix: &str,
+    field: Field<'_>,
     masking: Masking<'_>,
 ) -> Result<Value> {
-    let Some(properties) = schema["properties"].as_object() else {
-        return clean_free(Value::Object(given), prefix.trim_end_matches('.'), masking);
+    let Some(properties) = keyword(schema, "properties").as_object() else {
+        return clean_free(Value::Object(given), field, masking);
     };
-    let mut cleaned = Map::new();
+    let required = keyword(schema, "required").as_array().map_or(&[][..], Vec::as_slice);
+    let mut cleaned = Map::with_capacity(given.len());
     for (name, property) in properties {
-        let alias = property["x-alias"].as_str().and_then(|alias| given.swap_remove(alias));
+        let alias =
+            keyword(property, "x-alias").as_str().and_then(|alias| given.swap_remove(alias));
         // Some clients send null for every argument that they leave out.
         let own = given.swap_remove(name).filter(|own| !own.is_null() || alias.is_none());
         match own.or(alias) {
-            Some(Value::Null) if property["x-null"] == true => {
+            Some(Value::Null) if keyword(property, "x-null") == true => {
                 drop(cleaned.insert(name.clone(), Value::Null))
             }
             None | Some(Value::Null) => {
-                if schema["required"]
-                    .as_array()
-                    .is_some_and(|required| required.iter().any(|needed| needed == name))
-                {
-                    return Err(OpError::invalid(format!("{prefix}{name}"), "is required"));
+                if required.iter().any(|needed| needed == name) {
+                    return Err(OpError::invalid(Field::Named(&field, name), "is required"));
                 }
             }
             Some(value) => drop(cleaned.insert(
                 name.clone(),
-                clean(property, value, &format!("{prefix}{name}"), masking)?,
+                clean(property, value, Field::Named(&field, name), masking)?,
             )),
         }
     }
@@ -145,7 +171,7 @@ fn clean_object(
         ["project", "scope", "expir"].iter().any(|it| name.to_lowercase().contains(it))
     };
     given.retain(|_, value| !value.is_null());
-    match given.keys().find(is_limit).filter(|_| schema["x-grants"] == true) {
+    match given.keys().find(is_limit).filter(|_| keyword(schema, "x-grants") == true) {
         Some(name) => {
             let known = properties.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
             Err(OpError::invalid(
@@ -158,7 +184,7 @@ fn clean_object(
 }
 
 /// An object of any shape is held to the size of one text, and masked at every depth.
-fn clean_free(value: Value, field: &str, masking: Masking<'_>) -> Result<Value> {
+fn clean_free(value: Value, field: Field<'_>, masking: Masking<'_>) -> Result<Value> {
     let Masking::On(detector, report) = masking else { return Ok(value) };
     let bytes = value.to_string().len();
     if bytes > MAX_TEXT_BYTES {
@@ -169,29 +195,38 @@ fn clean_free(value: Value, field: &str, masking: Masking<'_>) -> Result<Value> 
     }
     let masked = detector.mask_json("", &value);
     if masked != value {
-        report(field);
+        report(&field.to_string());
     }
     Ok(masked)
 }
 
-fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -> Result<String> {
-    if let Some(choices) = schema["enum"].as_array() {
+fn clean_string(
+    schema: &Value,
+    text: &str,
+    field: Field<'_>,
+    masking: Masking<'_>,
+) -> Result<String> {
+    if let Some(choices) = keyword(schema, "enum").as_array() {
         let choices: Vec<&str> = choices.iter().filter_map(Value::as_str).collect();
         let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
         return chosen.map(|&choice| choice.to_owned()).ok_or_else(|| {
             OpError::invalid(field, format!("must be one of: {}", choices.join(", ")))
         });
     }
-    if schema["minLength"] == 0 && text.trim().is_empty() {
+    if keyword(schema, "minLength") == 0 && text.trim().is_empty() {
         return Ok(String::new());
     }
-    let masking = if schema["x-verbatim"] == true { Masking::Off } else { masking };
-    let cleaned =
-        clean_text(text, field, schema["maxLength"].as_u64().map(|most| most as usize), masking)?;
+    let masking = if keyword(schema, "x-verbatim") == true { Masking::Off } else { masking };
+    let cleaned = clean_text(
+        text,
+        field,
+        keyword(schema, "maxLength").as_u64().map(|most| most as usize),
+        masking,
+    )?;
     // A file's content keeps the space around it.
-    Ok(match (schema["x-exact"] == true, masking) {
+    Ok(match (keyword(schema, "x-exact") == true, masking) {
         // The first line of a document keeps its indentation, as the others do.
-        (false, _) if schema["x-indented"] == true && cleaned.contains('\n') => {
+        (false, _) if keyword(schema, "x-indented") == true && cleaned.contains('\n') => {
             let before = &text[..text.len() - text.trim_start().len()];
             format!("{}{cleaned}", before.rsplit('\n').next().unwrap_or_default())
         }
@@ -203,7 +238,12 @@ fn clean_string(schema: &Value, text: &str, field: &str, masking: Masking<'_>) -
 
 /// A name: one line, with no secret in it.
 pub fn clean_name(text: &str, field: &str, most: usize) -> Result<String> {
-    let name = clean_text(text, field, Some(most), Masking::On(&Detector::default(), &|_| {}))?;
+    let name = clean_text(
+        text,
+        Field::Named(&Field::Arguments, field),
+        Some(most),
+        Masking::On(&Detector::default(), &|_| {}),
+    )?;
     if name.contains(char::is_control) {
         return Err(OpError::invalid(field, "must not contain line breaks or control characters"));
     }
@@ -213,7 +253,7 @@ pub fn clean_name(text: &str, field: &str, most: usize) -> Result<String> {
 /// Trims and masks a text that must not be empty. `most` counts characters.
 fn clean_text(
     text: &str,
-    field: &str,
+    field: Field<'_>,
     most: Option<usize>,
     masking: Masking<'_>,
 ) -> Result<String> {
@@ -243,14 +283,14 @@ fn clean_text(
     let Masking::On(detector, report) = masking else { return Ok(text.to_owned()) };
     let masked = detector.mask(text);
     if masked != text {
-        report(field);
+        report(&field.to_string());
     }
     Ok(masked.into_owned())
 }
 
-fn clean_integer(schema: &Value, number: &serde_json::Number, field: &str) -> Result<Value> {
-    let least = schema["minimum"].as_u64().unwrap_or(0);
-    let most = schema["maximum"].as_u64();
+fn clean_integer(schema: &Value, number: &serde_json::Number, field: Field<'_>) -> Result<Value> {
+    let least = keyword(schema, "minimum").as_u64().unwrap_or(0);
+    let most = keyword(schema, "maximum").as_u64();
     let whole = number
         .as_u64()
         .or_else(|| number.as_f64().filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| n as u64));

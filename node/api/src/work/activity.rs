@@ -1,6 +1,7 @@
 //! What a client's hook reports, and what it is to tell the agent.
 
 pub use malote_agents::hooks::{CommandRun, Delegation, HookMoment, QuestionAnswered, Quota};
+use malote_base::is_default;
 use malote_secrets::Detector;
 use malote_store::Timestamp;
 use schemars::JsonSchema;
@@ -17,33 +18,49 @@ pub struct RecordActivity {
     pub client: String,
     pub session: String,
     /// The id of the sub-agent that took the step for the session, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub subagent: Option<String>,
     /// The same when one event arrives twice.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub event_id: Option<String>,
     pub moment: HookMoment,
     /// Of a start: the session goes on with the context that it had.
+    #[serde(skip_serializing_if = "is_default")]
     pub is_resumed: bool,
     /// The request, an approved plan, the agent's words, or a compaction's summary.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// Those that it edited, as absolute paths.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ran: Option<CommandRun>,
     /// The person's answers to what the agent asked through a tool.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub answers: Vec<QuestionAnswered>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub delegation: Option<Delegation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub quota: Option<Quota>,
     /// The repository's other work trees that the session works in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub other_trees: Vec<String>,
     /// How many steps it stands for, of which nothing else could be kept.
+    #[serde(skip_serializing_if = "is_default")]
     pub dropped: u64,
     /// The whole plan; or, if its items have ids, those that changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Vec<PlanItem>>,
     /// The size of the model's context, whose fall tells of a compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
     /// Whether the agent will be shown the result.
+    #[serde(skip_serializing_if = "is_default")]
     pub listening: bool,
     /// Of an event that had to wait, or is from a transcript: when it happened, and on what branch.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
 }
 

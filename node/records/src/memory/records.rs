@@ -6,7 +6,7 @@ use malote_api::{
     input::Id,
     memory::{JsonObject, handoff::AgentHandoff, recall::Recall},
 };
-use malote_base::say;
+use malote_base::{is_default, say};
 use malote_store::{Applied, Draft, Entry, Fact, Origin, Projection, Prose, RecordId, Table, View};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -64,10 +64,6 @@ pub struct NotedFile {
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<String>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 /// All that someone typed.
