@@ -18,6 +18,7 @@ mod search;
 mod soak;
 #[path = "../tests/support/mod.rs"]
 pub mod support;
+mod transcripts;
 mod versus;
 mod write;
 
@@ -41,7 +42,8 @@ fn main() {
         ("sync", catch_up::run),
         ("blob", peers::claims_during_a_blob),
     ];
-    let long: [(&str, fn()); 4] = [
+    let long: [(&str, fn()); 5] = [
+        ("transcripts", transcripts::run),
         ("versus", versus::run),
         ("million", || history::run(1_000_000)),
         ("crowd", crowd::run),

@@ -8,6 +8,7 @@ mod http;
 mod mcp;
 pub mod records;
 pub mod root;
+pub mod samples;
 mod socket;
 mod store;
 mod terminal;

@@ -9,26 +9,49 @@
 mod facts;
 mod formats;
 mod replay;
-mod sample;
 mod tally;
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
-use facts::{Facts, Kind};
+use facts::{Facts, Kind, Seen};
+use formats::Oracle;
 use replay::Replay;
-use sample::Sample;
 use tally::Tally;
 
 use super::BUDGETS;
-use crate::support::{lacks, quick_or_full};
+use crate::support::{lacks, quick_or_full, samples::Sample};
 
 const POINTS: usize = 12;
 const QUICK: [&str; 3] = ["claude-code/07", "codex/03", "opencode/01"];
 
+fn is_odd(sample: &Sample) -> bool {
+    sample.name.split('.').next().unwrap().ends_with(['1', '3', '5', '7', '9'])
+}
+
+/// After how many records it is cut: at each usage limit, and at evenly spread points. Few of
+/// those find a test failing, so it is also cut after each run that failed.
+fn cuts(sample: &Sample) -> Vec<usize> {
+    let folder = Path::new("/shop");
+    let records = sample.records(folder).all;
+    let count = records.len();
+    let mut cuts = Vec::from_iter((1..=POINTS).map(|point| (point * count).div_ceil(POINTS)));
+    cuts.extend(&sample.limit_lines);
+    let mut oracle = Oracle::new(sample.client(), folder);
+    let failed =
+        (1..).zip(&records).filter(|(_, it)| oracle.read(it).iter().any(Seen::is_failed_test));
+    cuts.extend(failed.map(|(count, _)| count));
+    cuts.sort_unstable();
+    cuts.dedup();
+    cuts
+}
+
 fn play(sample: &Sample, shown: Option<usize>, tally: &mut Tally) {
     let mut replay = Replay::new(sample);
     let mut facts = Facts::default();
-    for cut in shown.map_or_else(|| sample.cuts(POINTS), |line| vec![line]) {
+    for cut in shown.map_or_else(|| cuts(sample), |line| vec![line]) {
         for seen in replay.advance_to(cut) {
             facts.add(seen);
         }
@@ -47,8 +70,8 @@ fn play(sample: &Sample, shown: Option<usize>, tally: &mut Tally) {
 
 fn is_chosen(sample: &Sample) -> bool {
     match env::var("MALOTE_LAB_SAMPLES").as_deref() {
-        Ok("odd") => sample.is_odd(),
-        Ok("even") => !sample.is_odd(),
+        Ok("odd") => is_odd(sample),
+        Ok("even") => !is_odd(sample),
         Ok(part) => sample.name.contains(part),
         Err(_) => quick_or_full(QUICK.iter().any(|name| sample.name.contains(name)), true),
     }
@@ -67,9 +90,9 @@ fn the_brief_holds_what_a_successor_needs_of_a_real_session() {
         return play(sample, Some(line.parse().unwrap()), &mut Tally::default());
     }
     let mut halves = Vec::new();
-    for (name, is_odd) in [("Odd samples, tuned on", true), ("Even samples, held out", false)] {
+    for (name, is_tuned) in [("Odd samples, tuned on", true), ("Even samples, held out", false)] {
         let mut tally = Tally::default();
-        for sample in samples.iter().filter(|it| it.is_odd() == is_odd && is_chosen(it)) {
+        for sample in samples.iter().filter(|it| is_odd(it) == is_tuned && is_chosen(it)) {
             play(sample, None, &mut tally);
         }
         if tally.cut_offs > 0 {

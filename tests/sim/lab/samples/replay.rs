@@ -12,14 +12,14 @@ use malote_base::Timestamp;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{
-    facts::Seen,
-    formats::Oracle,
-    sample::{Records, Sample},
-};
+use super::{facts::Seen, formats::Oracle};
 use crate::{
     sim::world::World,
-    support::{git, text},
+    support::{
+        git,
+        samples::{Records, Sample},
+        text,
+    },
 };
 
 const STEPS_IN_A_CALL: usize = 200;

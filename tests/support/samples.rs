@@ -1,4 +1,4 @@
-//! A sample on disk, and how it stood at any point.
+//! A real transcript among the samples, and how it stood at any point.
 
 use std::{
     fs,
@@ -8,13 +8,11 @@ use std::{
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{facts::Seen, formats::Oracle};
-
 pub struct Sample {
     /// Such as `codex/05.jsonl`.
     pub name: String,
     path: PathBuf,
-    limit_lines: Vec<usize>,
+    pub limit_lines: Vec<usize>,
 }
 
 /// A transcript's lines, or the messages of one that is a single document.
@@ -41,27 +39,6 @@ impl Sample {
 
     pub fn client(&self) -> &str {
         self.name.split('/').next().unwrap()
-    }
-
-    pub fn is_odd(&self) -> bool {
-        self.name.split('.').next().unwrap().ends_with(['1', '3', '5', '7', '9'])
-    }
-
-    /// After how many records it is cut: at each usage limit, and at evenly spread points. Few of
-    /// those find a test failing, so it is also cut after each run that failed.
-    pub fn cuts(&self, points: usize) -> Vec<usize> {
-        let folder = Path::new("/shop");
-        let records = self.records(folder).all;
-        let count = records.len();
-        let mut cuts = Vec::from_iter((1..=points).map(|point| (point * count).div_ceil(points)));
-        cuts.extend(&self.limit_lines);
-        let mut oracle = Oracle::new(self.client(), folder);
-        let failed =
-            (1..).zip(&records).filter(|(_, it)| oracle.read(it).iter().any(Seen::is_failed_test));
-        cuts.extend(failed.map(|(count, _)| count));
-        cuts.sort_unstable();
-        cuts.dedup();
-        cuts
     }
 
     /// As if the session had been in `folder`.
