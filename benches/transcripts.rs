@@ -75,6 +75,8 @@ fn take_up(sample: &Sample, is_padded: bool, bytes: usize) -> Duration {
     if sample.client() == "codex" {
         let mut header: Value = serde_json::from_str(&records[0]).unwrap();
         header["payload"]["id"] = SESSION.into();
+        // One sample is a sub-agent's, which nobody takes up.
+        header["payload"]["source"] = "cli".into();
         records[0] = header.to_string();
     }
     let records = if is_padded { padded(records) } else { records };
