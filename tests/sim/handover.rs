@@ -198,3 +198,27 @@ fn a_finished_session_that_the_person_chose_is_handed_over_whole() {
     let brief = session.hook("claude", "its successor", "start");
     assert_holds(&brief, &["If asked to continue", "> Add refunds", "> Half is there."]);
 }
+
+#[test]
+fn of_two_silent_agents_the_one_that_took_this_trees_work_is_told() {
+    let mut world = linked(["laptop"]).0;
+    let mut work = |folder: &str, request: &str, taken: Option<Value>| {
+        world.folder = folder.into();
+        world.ok(0, "operator", "link_folder", json!({ "link": "Shop" }));
+        if let Some(line) = taken {
+            world.ok(0, "operator", "record_resume", json!({ "lineId": line }));
+        }
+        report_as(&mut world, 0, "claude", folder, "request", json!({ "text": request }));
+        let edit = json!({ "files": [format!("{folder}/pay.rs")] });
+        report_as(&mut world, 0, "claude", folder, "tool", edit);
+        world.pass(1800);
+        world.ok(0, "operator", "list_lines", json!({}))["items"][0]["id"].take()
+    };
+    let first = work("/shop", "Refund a payment in part", None);
+    work("/second", "Go on, and keep the cents", Some(first));
+    work("/third", "Print receipts in colour", None);
+
+    world.folder = "/shop".into();
+    let brief = Session(world).brief(8000);
+    assert_in_order(&brief, &["If asked to continue", "keep the cents", "Other lines", "receipts"]);
+}

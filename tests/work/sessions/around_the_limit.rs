@@ -5,7 +5,7 @@ use std::time::Duration;
 use malote_store::Timestamp;
 use serde_json::json;
 
-use super::{REFUNDS, assert_lacks, carry_on, claude, codex, devices, line, now, sync};
+use super::{RECEIPTS, REFUNDS, assert_lacks, carry_on, claude, codex, devices, line, now, sync};
 use crate::support::{
     Device, Ran, git, text,
     work::{assert_holds, commit, read},
@@ -50,6 +50,22 @@ fn an_agent_that_wakes_is_told_once_who_has_its_work_and_how_to_bring_it_home() 
     assert_lacks(&claude(&laptop, "later").start("startup"), "is behind");
     sync(&[&laptop, &vps]);
     assert_holds(&codex(&vps, "next").ask("And now?"), &["is behind", "on laptop"]);
+}
+
+#[test]
+fn a_cut_off_that_was_taken_up_does_not_return_when_later_work_of_its_tree_is() {
+    let [laptop, vps] = taken_up();
+    let later = claude(&laptop, "later");
+    later.ask(RECEIPTS);
+    later.edit("print.rs");
+    laptop.send_snapshot(&vps);
+    let elsewhere = vps.scratch.path().join("receipts");
+    carry_on(&vps, &["--from", "laptop", "--worktree", elsewhere.to_str().unwrap()]);
+    sync(&[&laptop, &vps]);
+
+    for device in [&laptop, &vps] {
+        assert_eq!(line(device, "laptop")["request"], RECEIPTS);
+    }
 }
 
 #[test]

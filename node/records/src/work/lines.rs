@@ -39,6 +39,33 @@ pub fn resuming(
         .filter(|(_, resumed)| !resumed.undone))
 }
 
+/// When a line was taken up, of the last `most` times before `until`, oldest first. Those that
+/// were undone are left out.
+pub(super) fn take_ups(
+    view: View<'_>,
+    line: RecordId,
+    until: Option<Order>,
+    most: usize,
+) -> Result<Vec<Order>> {
+    let mut all = Vec::new();
+    for view in both(view) {
+        let scan = view.scan(TAKEN_UP, line).backwards();
+        all.extend(scan.after(until.map(|order| (line, order))).take(most)?);
+    }
+    all.sort_by_key(|(by, _)| by.order);
+    // By taker and session, as one undo takes back an apply that was repeated.
+    let mut standing = Vec::new();
+    for (by, resumed) in all {
+        let taker = resumed.place.line(by.device);
+        if !resumed.undone {
+            standing.push((by.order, (taker, resumed.session)));
+        } else if let Some(&(_, undone)) = standing.iter().rfind(|(_, (it, _))| *it == taker) {
+            standing.retain(|&(_, taken)| taken != undone);
+        }
+    }
+    Ok(standing.into_iter().map(|(order, _)| order).collect())
+}
+
 /// Whether a line was taken up since a session's last batch there, or is retired.
 pub fn has_moved_on(view: View<'_>, session: &LineSession<'_>) -> Result<bool> {
     let taken_up = resuming(view, TAKEN_UP, session.line, None)?;

@@ -14,8 +14,8 @@ use malote_store::{Order, Origin, RecordId, View};
 use super::{
     both,
     digest::LIVE,
-    facts::{CHOICES, Resumed, SOURCES, SessionStage, TAKEN_UP},
-    lines::resuming,
+    facts::{CHOICES, Resumed, SOURCES, SessionStage},
+    lines::{resuming, take_ups},
     retirement::RetirementMark,
     sessions::{self, End, LineSession},
 };
@@ -39,8 +39,8 @@ pub(super) struct Succession<'a> {
     pub is_cut: bool,
     /// That taking up.
     pub source: Option<(Origin, Resumed)>,
-    /// When another line last took this one up.
-    taken_up: Option<Order>,
+    /// When other lines took this one up, oldest first.
+    take_ups: Vec<Order>,
     /// When the person chose which session, oldest first.
     choices: Vec<(Order, usize)>,
     /// By session: those whose work it went on with.
@@ -95,7 +95,7 @@ impl<'a> Succession<'a> {
             sessions: Vec::from_iter(last.cloned()),
             is_cut: false,
             source,
-            taken_up: resuming(view, TAKEN_UP, line, until)?.map(|(by, _)| by.order),
+            take_ups: take_ups(view, line, until, MOST_SESSIONS)?,
             choices: Vec::new(),
             predecessors: BTreeMap::new(),
             open: Vec::new(),
@@ -201,7 +201,7 @@ impl<'a> Succession<'a> {
         let between = earlier.stopped..later.opened;
         !between.is_empty()
             && !are_on_other_tasks(later.task(), earlier.task())
-            && self.taken_up.is_none_or(|taken_up| !between.contains(&taken_up))
+            && !self.take_ups.iter().any(|taken_up| between.contains(taken_up))
     }
 
     fn find_predecessors(
@@ -272,7 +272,7 @@ impl<'a> Succession<'a> {
     fn is_stale(&self, open: &OpenWork, until: Option<Order>) -> bool {
         let session = &self.sessions[open.index];
         let since = self.since(open);
-        let taken_up = self.taken_up.filter(|&taken_up| taken_up > since);
+        let taken_up = self.take_ups.iter().copied().find(|&taken_up| taken_up > since);
         let leaves_stale = |other: &LineSession<'_>| {
             let is_new_work = other.opened > since && other.edited.is_some();
             // Short of a usage limit, a stop is mostly a person who starts over.
@@ -326,6 +326,6 @@ impl<'a> Succession<'a> {
 
     /// Whether another line took this one up after the session had stopped.
     pub fn was_taken_up(&self, session: &LineSession<'_>) -> bool {
-        self.taken_up > Some(session.stopped)
+        self.take_ups.last() > Some(&session.stopped)
     }
 }

@@ -118,9 +118,11 @@ fn next<'a>(
         |line: &&Line| age(line) < RECENT && own.is_none_or(|own| own.order < line.order);
     let candidates = || others.iter().filter(is_candidate);
     let abandoned = || candidates().filter(|line| line.is_abandoned());
+    let went_to = own.and_then(|own| Some(own.resumed_by.as_ref()?.line_id));
     candidates()
         .find(|line| task.is_some() && line.task_id == task)
         .or(abandoned().find(|line| line.status != LineStatus::Silent && age(line) < SURE))
+        .or(abandoned().find(|line| Some(line.id) == went_to && age(line) < RECENT))
         .or(abandoned().find(|line| age(line) < RECENT || own.is_none()))
         .or(candidates().filter(has_moved_on).find(|line| line.status != LineStatus::Working))
         .or(candidates().find(has_moved_on))
