@@ -105,6 +105,28 @@ fn a_cut_off_is_cleared_by_its_own_session_or_by_a_successor_that_works() {
 }
 
 #[test]
+fn a_cut_off_is_cleared_by_a_successor_that_only_finishes_its_task() {
+    let [laptop] = devices(["laptop"]);
+    let task = laptop.json(&["task", "add", "Refunds"])["id"].take();
+    laptop.json(&["--agent", "claude-code", "task", "claim", text(&task)]);
+    claude(&laptop, "stopped").is_cut_off(REFUNDS, "pay.rs");
+    let next = codex(&laptop, "next");
+    next.ask("Continue");
+    laptop.json(&["--agent", "codex-mcp-client", "task", "claim", text(&task)]);
+    next.reply("It is all there.");
+    assert_eq!(now(&laptop, "cutOff"), [REFUNDS]);
+
+    let done = json!({
+        "taskId": task,
+        "summary": "It is all there.",
+        "nextStep": "None",
+        "taskTransition": { "kind": "declare_done" },
+    });
+    laptop.json(&["--agent", "codex-mcp-client", "call", "finalize_work", &done.to_string()]);
+    assert!(now(&laptop, "cutOff").is_empty());
+}
+
+#[test]
 fn a_session_is_taken_up_by_its_clients_id_and_the_other_stays_cut_off() {
     let [laptop, vps] = devices(["laptop", "vps"]);
     let sessions = [claude(&laptop, "7f3a-first"), claude(&laptop, "7f3a-second")];

@@ -19,6 +19,7 @@ use super::{
     retirement::RetirementMark,
     sessions::{self, End, LineSession},
 };
+use crate::tasks;
 
 /// Code that is written this long after a stop leaves it stale, whatever it is about.
 const MOVED_ON: Duration = Duration::from_secs(24 * 3600);
@@ -43,6 +44,8 @@ pub(super) struct Succession<'a> {
     take_ups: Vec<Order>,
     /// When the person chose which session, oldest first.
     choices: Vec<(Order, usize)>,
+    /// Of the tasks of the sessions that stopped short, when each was finished or cancelled.
+    closings: BTreeMap<RecordId, Order>,
     /// By session: those whose work it went on with.
     predecessors: BTreeMap<usize, BTreeSet<usize>>,
     open: Vec<OpenWork>,
@@ -97,6 +100,7 @@ impl<'a> Succession<'a> {
             source,
             take_ups: take_ups(view, line, until, MOST_SESSIONS)?,
             choices: Vec::new(),
+            closings: BTreeMap::new(),
             predecessors: BTreeMap::new(),
             open: Vec::new(),
             edited_files: BTreeMap::new(),
@@ -118,6 +122,7 @@ impl<'a> Succession<'a> {
             this.sessions.push(session);
         }
         this.read_choices(line, took_up.max(revived), until)?;
+        this.read_closings(until)?;
         this.link()?;
         Ok(this)
     }
@@ -143,6 +148,17 @@ impl<'a> Succession<'a> {
                 self.sessions.extend(sessions::get(self.view, line, id)?);
             }
             self.choices.extend(self.index_of(id).map(|index| (order, index)));
+        }
+        Ok(())
+    }
+
+    fn read_closings(&mut self, until: Option<Order>) -> Result<()> {
+        let unfinished = self.sessions.iter().filter(|session| session.is_unfinished());
+        for task in BTreeSet::from_iter(unfinished.filter_map(LineSession::task)) {
+            let life = tasks::row(self.view, task)?.map(|row| row.life);
+            let closed = life.filter(|life| life.status.is_over()).and_then(|life| life.by);
+            let closed = closed.filter(|&closed| until.is_none_or(|until| closed <= until));
+            self.closings.extend(closed.map(|closed| (task, closed)));
         }
         Ok(())
     }
@@ -273,12 +289,17 @@ impl<'a> Succession<'a> {
         let session = &self.sessions[open.index];
         let since = self.since(open);
         let taken_up = self.take_ups.iter().copied().find(|&taken_up| taken_up > since);
+        let closed = session.task().and_then(|task| self.closings.get(&task));
         let leaves_stale = |other: &LineSession<'_>| {
             let is_new_work = other.opened > since && other.edited.is_some();
             // Short of a usage limit, a stop is mostly a person who starts over.
             let is_weak = session.stage() != SessionStage::CutOff;
             let was_known_first = other.recorded < session.recorded;
+            // It may have found nothing left to change.
+            let has_finished_it = other.task() == session.task()
+                && closed.is_some_and(|&closed| (since..closed).contains(&other.opened));
             other.edited.is_some_and(|edited| edited.earlier_by(MOVED_ON) > since)
+                || has_finished_it
                 || (is_new_work && (is_weak || was_known_first))
                 || taken_up.is_some_and(|taken_up| {
                     other.edited > Some(taken_up)
