@@ -21,11 +21,11 @@ pub struct UnrecordedWork {
     pub written: Timestamp,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Aftermath {
     /// As far as git tells, the work tree has it.
     Here,
-    /// The work tree has left that branch since.
+    /// The work tree has left that branch since, or the work was put there.
     OnBranch(String),
     Landed,
     /// It was discarded or stashed, or its branch was deleted.
@@ -46,19 +46,40 @@ impl UnrecordedWork {
         let refs = Refs::read(root)?;
         let branch = workplace::branch(root);
         let since_stop = seconds(self.stopped);
-        if let Some(left) = refs.first_left(since_stop).filter(|it| Some(it) != branch.as_ref())
-            && let Some(aftermath) = self.on_left_branch(&refs, &left, &head)?
-        {
-            return Ok(aftermath);
-        }
+        let left = refs.first_left(since_stop).filter(|it| Some(it) != branch.as_ref());
+        let on_left = left.map(|it| self.on_left_branch(&refs, &it, &head)).transpose()?.flatten();
+        // What the branch that was left lacks may have been committed to another.
+        let was_left_without = match on_left {
+            Some(Aftermath::Gone) => true,
+            Some(aftermath) => return Ok(aftermath),
+            None => false,
+        };
         // A first commit only shows that the folder came under git.
         let commits = ["--min-parents=1", head.as_str()];
         let is_committed = |since| has_commit_to(refs.git(), &commits, &self.edited, since);
         if branch.is_some_and(|name| refs.is_trunk(&name)) && is_committed(since_stop + 1)? {
             return Ok(Aftermath::Landed);
         }
-        let is_gone = !is_committed(seconds(self.began))? && self.was_put_back(refs.git())?;
-        Ok(if is_gone { Aftermath::Gone } else { Aftermath::Here })
+        if is_committed(seconds(self.began))? {
+            return Ok(Aftermath::Here);
+        }
+        let is_gone = was_left_without || self.was_put_back(refs.git())?;
+        let rest = if is_gone { Aftermath::Gone } else { Aftermath::Here };
+        Ok(self.parked(&refs, &head)?.unwrap_or(rest))
+    }
+
+    /// If it was committed to another branch, to be out of the way.
+    fn parked(&self, refs: &Refs, head: &str) -> Result<Option<Aftermath>> {
+        let began = seconds(self.began);
+        let not_here = format!("^{head}");
+        for branch in refs.branches.iter().filter(|it| !it.is_remote && it.time >= began) {
+            if !refs.is_trunk(&branch.name)
+                && has_commit_to(refs.git(), &[&branch.tip, &not_here], &self.edited, began)?
+            {
+                return Ok(Some(Aftermath::OnBranch(branch.name.clone())));
+            }
+        }
+        Ok(None)
     }
 
     /// None if the work tree has all of that branch, and is on no trunk.
