@@ -97,14 +97,20 @@ fn a_cut_off_goes_first_and_the_others_are_named_for_from() {
 #[test]
 fn work_that_is_over_is_passed_over_and_leaves_nothing_behind() {
     type Afterwards = fn(&Device, &mut ClaudeSession);
-    let cases: [(&str, Afterwards); 5] = [
+    let cases: [(&str, Afterwards); 6] = [
         ("it ended long ago", |_, session| {
             session.minutes_ago(8 * 24 * 60).finish("Done.");
         }),
         ("its work has landed", |laptop, _| commit(&laptop.folder, &[])),
         ("no longer in the work tree", |laptop, _| drop(git(&laptop.folder, &["stash"]))),
         ("its work is on branch side", |laptop, _| {
+            git(&laptop.folder, &["branch", "side"]);
             git(&laptop.folder, &["symbolic-ref", "HEAD", "refs/heads/side"]);
+            commit(&laptop.folder, &[]);
+            git(&laptop.folder, &["switch", "--quiet", "main"]);
+        }),
+        ("its work is on branch side", |laptop, _| {
+            git(&laptop.folder, &["switch", "--quiet", "--create", "side"]);
             commit(&laptop.folder, &[]);
             git(&laptop.folder, &["switch", "--quiet", "main"]);
         }),
@@ -120,9 +126,38 @@ fn work_that_is_over_is_passed_over_and_leaves_nothing_behind() {
         afterwards(&laptop, &mut session);
         assert_holds(&laptop.run(&NO_OPEN).succeeded().out, &["nothing was changed", why]);
         assert!(!laptop.home.exists(), "{why}");
-        let asked_for = laptop.json(&[&NO_OPEN[..], &["--from", "one"]].concat());
-        assert_eq!(asked_for["request"], "Work", "{why}");
+        let ask_for_it = || laptop.run(&[&NO_OPEN[..], &["--from", "one"]].concat());
+        if why.contains("on branch") {
+            assert_holds(&ask_for_it().err, &["`git switch side`"]);
+            assert!(!laptop.home.exists());
+            git(&laptop.folder, &["switch", "--quiet", "side"]);
+        }
+        let said = ask_for_it().succeeded().out;
+        assert_holds(&said, &["Taking up", "\"Work\""]);
+        assert_eq!(said.contains("is in this work tree"), !why.contains("no longer"), "{said}");
     }
+}
+
+#[test]
+fn work_that_was_committed_to_a_new_branch_goes_on_there() {
+    let laptop = repository();
+    ClaudeSession::new(&laptop, "one").minutes_ago(30).ask("Work").edit("src/pay.py").hit_limit();
+    git(&laptop.folder, &["switch", "--quiet", "--create", "side"]);
+    commit(&laptop.folder, &[]);
+    assert_eq!(chosen(&laptop), "one");
+}
+
+#[test]
+fn a_cut_off_waits_while_the_work_that_came_after_it_is_committed() {
+    let laptop = repository();
+    ClaudeSession::new(&laptop, "docs").minutes_ago(90).ask("Docs").edit("docs.md").hit_limit();
+    ClaudeSession::new(&laptop, "cart").minutes_ago(60).ask("Cart").edit("cart.py").hit_limit();
+    assert_eq!(chosen(&laptop), "cart");
+    ClaudeSession::new(&laptop, "next").minutes_ago(5).ask("Go on").edit("cart.py").finish("Done.");
+    git(&laptop.folder, &["add", "cart.py"]);
+    git(&laptop.folder, &["commit", "--quiet", "--message", "Cart"]);
+    assert_eq!(chosen(&laptop), "docs");
+    assert_holds(&laptop.brief(), &["The person asked:\n  > Docs"]);
 }
 
 #[test]

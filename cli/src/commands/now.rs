@@ -23,7 +23,7 @@ const LONGEST_REQUEST: usize = 70;
 
 /// With its client's name as people say it.
 fn who(agent: &str, device: &str) -> String {
-    render::who(clients::addressed_as(agent).map_or(agent, |client| client.title()), device)
+    render::who(clients::title_of(agent), device)
 }
 
 /// On this machine's clock, with the day unless that is today.

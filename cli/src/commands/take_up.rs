@@ -10,6 +10,7 @@ use malote_api::{
     devices::SyncNow,
     work::{
         adoption::{Adoption, PrepareResume, RecordResume},
+        lines::WorkSession,
         snapshots::TakeSnapshot,
     },
 };
@@ -192,7 +193,9 @@ pub async fn lay_down(
         });
         extend(&mut report, details);
     }
-    if !adoption.here || (successor.is_some() && adoption.session.is_some()) {
+    let is_choice =
+        |session: &WorkSession| successor.is_some() || session.is_overtaken || session.is_set_aside;
+    if !adoption.here || adoption.session.as_ref().is_some_and(is_choice) {
         let record = RecordResume {
             line_id: adoption.line_id,
             session_id: adoption.session.as_ref().map(|session| session.id),

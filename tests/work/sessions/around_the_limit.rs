@@ -69,6 +69,29 @@ fn a_cut_off_that_was_taken_up_does_not_return_when_later_work_of_its_tree_is() 
 }
 
 #[test]
+fn bringing_work_home_leaves_the_trees_other_cut_off_waiting() {
+    let [laptop, _vps] = taken_up();
+    claude(&laptop, "other").is_cut_off(RECEIPTS, "print.rs");
+    for _ in 0..2 {
+        laptop.json(&["resume", "--apply", "--from", "vps"]);
+        assert_eq!(now(&laptop, "cutOff"), [RECEIPTS]);
+        assert_holds(&laptop.brief(), &[&format!("(1 of 2):\n  > {REFUNDS}")]);
+    }
+    let said = laptop.run(&["continue", "codex", "--no-open"]).succeeded().out;
+    assert_holds(&said, &["has taken up other work since); --from other"]);
+
+    assert_eq!(carry_on(&laptop, &["--from", "other"])["request"], RECEIPTS);
+    let next = codex(&laptop, "last");
+    let brief = next.start("startup");
+    assert_holds(&brief, &[&format!("The person asked:\n  > {RECEIPTS}")]);
+    assert_eq!(brief.matches("If asked to continue").count(), 1, "{brief}");
+    assert_lacks(&brief, "left unfinished");
+    next.edit("print.rs");
+    next.reply("They are in colour.");
+    assert!(now(&laptop, "cutOff").is_empty());
+}
+
+#[test]
 fn a_resumed_session_is_told_at_its_start_and_a_tree_that_goes_on_stays_behind() {
     let [laptop, _vps] = taken_up();
     let woken = claude(&laptop, "stopped");

@@ -52,6 +52,24 @@ fn the_id_shown_for_each_of_two_sessions_on_a_line_takes_up_that_one() {
 }
 
 #[test]
+fn another_device_is_briefed_on_whichever_of_a_lines_two_cut_offs_it_takes_up() {
+    for (session, taken, left) in [("first", REFUNDS, RECEIPTS), ("second", RECEIPTS, REFUNDS)] {
+        let [laptop, vps] = devices(["laptop", "vps"]);
+        claude(&laptop, "first").is_cut_off(REFUNDS, "pay.rs");
+        claude(&laptop, "second").is_cut_off(RECEIPTS, "print.rs");
+        sync(&[&laptop, &vps]);
+        carry_on(&vps, &["--from", session]);
+
+        let brief = codex(&vps, "next").start("startup");
+        let (_, work) = brief.split_once("If asked to continue").expect(&brief);
+        assert_holds(work, &[&format!("The person asked:\n  > {taken}")]);
+        assert_lacks(&brief, &format!("The person asked:\n  > {left}"));
+        assert_lacks(&brief, "is not in this work tree");
+        assert_eq!(now(&vps, "cutOff"), [left]);
+    }
+}
+
+#[test]
 fn an_agent_that_is_still_in_its_turn_is_nobodys_predecessor() {
     let [laptop] = devices(["laptop"]);
     let other = codex(&laptop, "other");

@@ -2,6 +2,7 @@
 
 use std::{
     cell::Cell,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     rc::Rc,
     time::Duration,
@@ -11,6 +12,7 @@ use malote_agents::{hooks::HookMoment, transcripts::Transcript};
 use malote_api::work::lines::{GetLine, Line, LineStatus, ListWorkSessions, WorkSession};
 use malote_base::{RecordId, Timestamp, fit};
 use malote_secrets::Detector;
+use malote_worktree::{Aftermath, Git, GitStatus};
 use serde_json::{Value, json};
 
 use super::{
@@ -45,6 +47,11 @@ pub struct Candidate {
     /// Known only if there is a choice to make.
     pub began: Option<Timestamp>,
     pub has_edits: bool,
+    /// From its work tree's root.
+    pub edited: BTreeSet<String>,
+    pub has_uncommitted_edits: bool,
+    /// Of one that is only on disk: what git shows of its work.
+    pub aftermath: Aftermath,
     pub stopped: Timestamp,
     pub request: Option<String>,
     pub transcript: Option<Transcript>,
@@ -106,6 +113,7 @@ impl Candidate {
         let why_not = match () {
             () if line.retired.is_some() || line.outdated.is_some() => Some("its work is over"),
             () if line.resumed_by.is_some() || session.is_overtaken => Some("it was taken up"),
+            () if session.is_set_aside => Some("its work tree has taken up other work since"),
             () if session.is_dropped => Some("you stopped it and started afresh"),
             () if line.late => Some("its device was revoked"),
             () => None,
@@ -119,6 +127,9 @@ impl Candidate {
             status: line.status,
             began: None,
             has_edits: false,
+            edited: BTreeSet::new(),
+            has_uncommitted_edits: false,
+            aftermath: Aftermath::Here,
             stopped: session.last_step_at,
             request: line.request.clone(),
             transcript: None,
@@ -131,6 +142,14 @@ impl Candidate {
 
     fn surveyed(transcript: &Transcript, survey: &Survey, root: &Path) -> Self {
         let is_cleared = survey.last == Some(HookMoment::Clear);
+        let edited = survey.edited_in(root);
+        let aftermath = survey.aftermath(transcript, root);
+        let why_over = match &aftermath {
+            Aftermath::Here => None,
+            Aftermath::OnBranch(name) => Some(format!("its work is on branch {name}")),
+            Aftermath::Landed => Some("its work has landed".into()),
+            Aftermath::Gone => Some("its changes are no longer in the work tree".into()),
+        };
         Self {
             id: id_of(transcript),
             client_id: Some(transcript.session.clone()),
@@ -139,15 +158,17 @@ impl Candidate {
             work_tree: root.to_owned(),
             status: survey.status(may_be_alive(transcript)),
             began: survey.began,
-            has_edits: !survey.edited_in(root).is_empty(),
+            has_edits: !edited.is_empty(),
+            edited,
+            has_uncommitted_edits: false,
+            aftermath,
             stopped: survey.stopped.unwrap_or(transcript.modified),
             request: None,
             transcript: Some(transcript.clone()),
             ahead: Rc::default(),
             line: None,
             was_stopped: survey.last == Some(HookMoment::Abort),
-            why_not: (is_cleared.then(|| "you cleared it to start afresh".to_owned()))
-                .or_else(|| survey.why_over(transcript, root)),
+            why_not: (is_cleared.then(|| "you cleared it to start afresh".to_owned())).or(why_over),
         }
     }
 
@@ -281,14 +302,29 @@ impl<'a> Gathering<'a> {
         Some(candidate)
     }
 
-    /// Finds when the recorded sessions began that may have gone on from one on disk, and whether
-    /// they wrote code.
+    /// Finds what tells whether one session has gone on from another.
     pub async fn complete(&mut self) {
+        self.read_recorded().await;
+        if self.candidates.len() < 2 {
+            return;
+        }
+        let mut changes = BTreeMap::new();
+        let is_here = |it: &&mut Candidate| it.device.is_none() && !it.edited.is_empty();
+        for it in self.candidates.iter_mut().filter(is_here) {
+            let read =
+                |root: &PathBuf| GitStatus::read(&Git::reading(root)).unwrap_or_default().changes;
+            let changes = changes.entry(it.work_tree.clone()).or_insert_with_key(read);
+            it.has_uncommitted_edits = it.edited.iter().any(|path| changes.contains_key(path));
+        }
+    }
+
+    /// When the recorded sessions began, and what they wrote, back to the first that is on disk.
+    async fn read_recorded(&mut self) {
         let on_disk = self.candidates.iter().filter(|it| it.transcript.is_some());
         let Some((node, earliest)) = self.node.zip(on_disk.map(|it| it.stopped).min()) else {
             return;
         };
-        let is_later = |it: &&mut Candidate| it.line.is_some() && it.stopped > earliest;
+        let is_later = |it: &&mut Candidate| it.line.is_some() && it.stopped >= earliest;
         for later in self.candidates.iter_mut().filter(is_later) {
             let Ok(whole) = node.call_quietly(&GetLine { line_id: later.id.to_string() }).await
             else {
@@ -298,6 +334,7 @@ impl<'a> Gathering<'a> {
             let snapshot = whole.line.snapshot.as_ref().filter(|_| later.device.is_some());
             later.has_edits = !whole.trail.files.is_empty()
                 || snapshot.is_some_and(|it| it.files + it.commits > 0);
+            later.edited = whole.value.trail.files.into_iter().collect();
         }
     }
 }

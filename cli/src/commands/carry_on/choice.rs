@@ -11,7 +11,7 @@ use malote_api::{
         snapshots::TakeSnapshot,
     },
 };
-use malote_worktree::workplace;
+use malote_worktree::{Aftermath, workplace};
 
 use super::{
     candidates::{Candidate, Gathering},
@@ -53,6 +53,17 @@ fn matching<'a>(near: &'a Neighbourhood, from: &str) -> Vec<&'a Transcript> {
         all.filter(|it| from.len() >= SHORTEST_PREFIX && it.session.starts_with(from)).collect();
     begun.dedup_by_key(|it| &it.session);
     begun
+}
+
+/// A session is recorded on the branch that is checked out, and would stay tied to that.
+fn check_branch(chosen: &Candidate) -> Result<()> {
+    let Aftermath::OnBranch(branch) = &chosen.aftermath else { return Ok(()) };
+    let message = format!("that session's work is on branch {branch}, which is not checked out");
+    let hint = format!(
+        "Nothing was changed. Run `git switch {}`, and then this again.",
+        shell_words::quote(branch)
+    );
+    Err(OpError::new(Code::StaleWork, message, hint))
 }
 
 impl Choice {
@@ -122,6 +133,7 @@ impl Choice {
                 return Err(OpError::new(Code::AmbiguousId, message, "Give more of the id."));
             }
         };
+        chosen.as_ref().map(check_branch).transpose()?;
         if let Some(why) = chosen.as_ref().and_then(|it| it.why_not.as_ref()) {
             warn(&format!("that session may be stale: {why}"));
         }
@@ -143,12 +155,15 @@ impl Choice {
         let is_the_nodes = |it: &&Candidate| it.transcript.is_none() && it.line.is_some();
         let is_offered = |it: &&Candidate| it.line.as_ref().is_some_and(Line::is_abandoned);
         let chosen = if rivals.len() > 1 && session.is_attended() && !session.global.yes {
-            Some(rivals[picker::session(&rivals)?])
+            let picked = rivals[picker::session(&rivals)?];
+            check_branch(picked)?;
+            Some(picked)
         } else {
             first.filter(|it| !is_the_nodes(it))
         };
         let is_other = |it: &&Candidate| {
-            let is_worth_naming = it.line.is_none() || (is_offered(it) && chosen.is_some());
+            let is_passed = chosen.is_some() || it.why_not.is_some();
+            let is_worth_naming = it.line.is_none() || (is_offered(it) && is_passed);
             is_worth_naming && chosen.is_none_or(|chosen| chosen.id != it.id)
         };
         let mut others: Vec<_> = ranked.iter().filter(is_other).cloned().collect();

@@ -29,7 +29,7 @@ use malote_api::{
     },
     work::adoption::{Adoption, PrepareResume},
 };
-use malote_worktree::Workplace;
+use malote_worktree::{Aftermath, Workplace};
 use opening::Opening;
 use project::Project;
 use serde_json::{Value, json};
@@ -101,12 +101,13 @@ fn cut_off(from: Option<String>) -> PrepareResume {
 }
 
 /// What to say of work that had no snapshot to lay down.
-fn nothing_laid(adoption: &Adoption) -> String {
+fn nothing_laid(adoption: &Adoption, is_gone: bool) -> String {
     let whose = render::who(&plain_name(&adoption.agent), &adoption.device);
     let text = match &adoption.moved_to {
         Some(root) => {
             format!("The work of {whose} is in the work tree {}.\n", render::path(root))
         }
+        None if adoption.here && is_gone => format!("The brief has the trail of {whose}.\n"),
         None if adoption.here => format!("The work of {whose} is in this work tree.\n"),
         None if adoption.left_behind.is_empty() => {
             format!("{whose} left no code; the brief has its trail.\n")
@@ -150,13 +151,14 @@ impl Continue {
         Ok((there, Adoption { moved_to: Some(root), ..adoption }))
     }
 
-    /// `from` is none for the node's own choice; `successor` for no agent yet.
+    /// With no `chosen` and no `--from`, the node chooses. `successor` is none for no agent yet.
     async fn take_up(
         &self,
         session: &Session,
-        from: Option<String>,
+        chosen: Option<&Candidate>,
         successor: Option<&str>,
     ) -> Result<TakenUp> {
+        let from = chosen.map(|it| it.id.to_string()).or(self.from.clone());
         let is_named = from.is_some();
         let adoption = match take_up::prepare(session, &cut_off(from)).await {
             Err(none) if none.code == Code::NoCutOff => {
@@ -179,7 +181,8 @@ impl Continue {
         let laid = take_up::lay_down(&session, &adoption, self.worktree.clone(), successor).await?;
         let (folder, mut report, mut text) = laid;
         if adoption.snapshot.is_none() {
-            text = nothing_laid(&adoption);
+            text =
+                nothing_laid(&adoption, chosen.is_some_and(|it| it.aftermath == Aftermath::Gone));
             report["worktree"] = json!(Workplace::of(&folder).worktree);
         }
         let taken = match successor {
@@ -239,9 +242,8 @@ impl Continue {
                 if let Some(chosen) = &choice.chosen {
                     choice::record(session, chosen).await?;
                 }
-                let from = choice.chosen.as_ref().map(|it| it.id.to_string()).or(self.from.clone());
                 let successor = session.agent().or(client.map(|client| client.agent_name()));
-                let taken = self.take_up(session, from, successor).await?;
+                let taken = self.take_up(session, choice.chosen.as_ref(), successor).await?;
                 TakenUp { text: linked + &taken.text, ..taken }
             } else {
                 let top = render::path(&near.top);

@@ -28,6 +28,16 @@ impl Candidate {
         {
             return false;
         }
+        // The later work is in git, and all that is left in the work tree is the cut-off's.
+        let is_all_that_waits = earlier.status == LineStatus::CutOff
+            && earlier.has_uncommitted_edits
+            && !is_elsewhere
+            && !self.has_uncommitted_edits
+            && self.edited.is_disjoint(&earlier.edited)
+            && self.stopped.since(earlier.stopped) < RIVALS_WITHIN;
+        if is_all_that_waits {
+            return false;
+        }
         let began_after = self.began.is_none_or(|began| began > earlier.stopped);
         let is_recorded_cut_off = self.line.is_some() && self.status.is_unfinished();
         // What the node has not recorded would look like the latest work, once it had.

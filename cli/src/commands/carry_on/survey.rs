@@ -102,8 +102,8 @@ impl Survey {
         self.edited.iter().filter_map(inside).collect()
     }
 
-    /// Why its work is over, by what git shows. With no git, nothing tells.
-    pub fn why_over(&self, transcript: &Transcript, root: &Path) -> Option<String> {
+    /// What git shows of its work. With no git, nothing tells that it is over.
+    pub fn aftermath(&self, transcript: &Transcript, root: &Path) -> Aftermath {
         let stopped = self.stopped.unwrap_or(transcript.modified);
         let work = UnrecordedWork {
             edited: self.edited_in(root),
@@ -112,11 +112,6 @@ impl Survey {
             written: transcript.modified,
         };
         let has_git = root.join(".git").exists() && !work.edited.is_empty();
-        match has_git.then(|| work.aftermath(root).ok())?? {
-            Aftermath::Here => None,
-            Aftermath::OnBranch(name) => Some(format!("its work is on branch {name}")),
-            Aftermath::Landed => Some("its work has landed".into()),
-            Aftermath::Gone => Some("its changes are no longer in the work tree".into()),
-        }
+        has_git.then(|| work.aftermath(root).ok()).flatten().unwrap_or(Aftermath::Here)
     }
 }

@@ -54,6 +54,11 @@ pub fn addressed_as(recipient: &str) -> Option<&'static dyn AgentClient> {
     all().find(|client| client.recipient_names().any(is_recipient))
 }
 
+/// An agent's name as people say it, if it is a client's; and otherwise as it is.
+pub fn title_of(agent: &str) -> &str {
+    addressed_as(agent).map_or(agent, |client| client.title())
+}
+
 /// The one in whose sandbox this process runs.
 pub fn sandboxing() -> Option<&'static dyn AgentClient> {
     all().find(|client| client.sandbox_variables().iter().any(|name| env::var_os(name).is_some()))

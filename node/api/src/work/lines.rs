@@ -96,6 +96,8 @@ pub struct WorkSession {
     pub is_dropped: bool,
     /// Whether it stopped short, and later work on its line went on with it or left it stale.
     pub is_overtaken: bool,
+    /// Whether it still waits, though its work tree has taken up other work since.
+    pub is_set_aside: bool,
     /// Whether another session of its line is listed beside it.
     pub shares_line: bool,
     /// A session that changes task goes on in a new part. The node alone knows which this is.

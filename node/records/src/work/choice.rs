@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use malote_agents::clients::title_of;
 use malote_api::{
     Code, OpError, Result, hint,
     input::Id,
@@ -50,7 +51,10 @@ fn check_nothing_newer(context: &Context<'_>, chosen: Option<Order>) -> Result<(
             let device = context.device_name(entry.device)?;
             return Err(OpError::new(
                 Code::SnapshotIncomplete,
-                format!("the latest work, by {} on {device}, has not come yet", entry.agent),
+                format!(
+                    "the latest work, by {} on {device}, has not come yet",
+                    title_of(&entry.agent)
+                ),
                 format!(
                     "Run `malote sync` while {device}, or a device that gets its work, is on. \
                      --from takes up older work."
@@ -75,7 +79,8 @@ fn passed_over(line: &Line, why: &str) -> OpError {
         Code::StaleWork,
         format!(
             "line {id:.8} of {} on {}, branch {branch}, was not taken up: {why}",
-            line.agent, line.device
+            title_of(&line.agent),
+            line.device
         ),
         format!("`--from {id:.8}` takes it up all the same{undo}."),
     )

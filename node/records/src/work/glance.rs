@@ -28,6 +28,7 @@ pub(super) struct Glance<'a> {
     /// The one that it tells of. None if it has only its snapshot to go by.
     pub session: Option<LineSession<'a>>,
     pub is_overtaken: bool,
+    pub is_set_aside: bool,
 }
 
 impl<'a> Glance<'a> {
@@ -72,6 +73,9 @@ impl<'a> Glance<'a> {
                         .all(|other| other.task().is_none() || other.task() != stored.taken.task)
             };
             let saved_on = snapshot.as_ref().filter(is_its_own).and_then(|it| it.taken.task);
+            let is_closed = session.is_unfinished() && !succession.is_open(session.id());
+            let is_set_aside =
+                is_closed && succession.set_aside()?.iter().any(|it| it.id() == session.id());
             return Ok(Some(Self {
                 holder: *holder,
                 origin: origin.clone(),
@@ -79,7 +83,8 @@ impl<'a> Glance<'a> {
                 status: session.status(context.now)?,
                 task: session.task().or(saved_on),
                 snapshot,
-                is_overtaken: session.is_unfinished() && !succession.is_open(session.id()),
+                is_overtaken: is_closed && !is_set_aside,
+                is_set_aside,
                 session: Some(session),
             }));
         }
@@ -94,6 +99,7 @@ impl<'a> Glance<'a> {
             snapshot,
             session: None,
             is_overtaken: false,
+            is_set_aside: false,
         }))
     }
 

@@ -103,7 +103,17 @@ pub fn show_as(
     let work = work.unwrap_or_default();
     let resumed_by = taking_up(view, id, &glance, &work)?;
     let (updated_at, order) = glance.last_change();
-    let Glance { holder, origin, label, status, task, snapshot, session, is_overtaken } = glance;
+    let Glance {
+        holder,
+        origin,
+        label,
+        status,
+        task,
+        snapshot,
+        session,
+        is_overtaken,
+        is_set_aside,
+    } = glance;
     let retired = retirement::retirement(context, id)?;
     let saved = snapshot.as_ref().map(|stored| (stored.view, stored.origin.order));
     let resets_at = session.as_ref().and_then(|session| session.last.2.resets_at);
@@ -115,6 +125,7 @@ pub fn show_as(
         last_step_at: session.stopped_at(),
         is_dropped: session.is_dropped(),
         is_overtaken,
+        is_set_aside,
         part: Some(session.id()),
     });
     Ok(Some(Line {

@@ -127,6 +127,9 @@ pub fn with_others(context: &Context<'_>, line: Line) -> Result<Vec<Line>> {
             lines.extend(show(context, session)?);
         }
     }
+    for session in succession.set_aside()?.iter().filter(|it| Some(it.id()) != shown) {
+        lines.extend(show(context, session)?);
+    }
     let shares_line = lines.len() > 1;
     lines.iter_mut().flat_map(|it| &mut it.session).for_each(|it| it.shares_line = shares_line);
     Ok(lines)

@@ -115,7 +115,10 @@ impl<'a> Thread<'a> {
         let is_background = |it: &LineSession<'_>| {
             it.stage() != SessionStage::Working && !are_on_other_tasks(task, it.task())
         };
-        self.earlier = before.iter().copied().filter(|it| is_background(it)).cloned().collect();
+        // What became of work that was taken up is told where it went.
+        let has_left = |it: &LineSession<'_>| it.is_unfinished() && succession.was_taken_up(it);
+        let earlier = before.iter().copied().filter(|it| is_background(it) && !has_left(it));
+        self.earlier = earlier.cloned().collect();
         if succession.is_cut || before.iter().any(|it| it.edited.is_some()) {
             return Ok(None);
         }

@@ -3,11 +3,11 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use malote_agents::clients::title_of;
 use malote_api::{
-    Op, OpError, Result,
+    OpError, Result,
     work::{
         adoption::{Adoption, PrepareResume, RecordResume, ResumeRecorded},
-        lines::GetTrail,
         settings::Sharing,
     },
 };
@@ -75,11 +75,10 @@ fn adoption(context: &Context<'_>, input: &PrepareResume) -> Result<Adoption> {
     }
     if let Some(own) = choice::abandoned_here(context)?.filter(|_| !line.here) {
         context.note(format!(
-            "The work of {} here was cut off too, and is not what goes on. `{}` on line {:.8} has \
-             its requests.",
-            own.agent,
-            GetTrail::NAME,
-            own.id
+            "The work of {} here was cut off too, and is not what goes on. `malote continue \
+             CLIENT --from {:.8}` takes that up.",
+            title_of(&own.agent),
+            own.session.map_or(own.id, |session| session.id)
         ));
     }
     if line.has_unshared_work {

@@ -178,6 +178,15 @@ pub(super) fn lines(
     };
     let source = source.filter(|line| !has_landed_since(line));
     let next = next(context, &others, own.as_ref(), task).filter(|_| asked.is_none()).cloned();
+    // Of a line with several stops, the one that was taken up here goes before those of its time.
+    let was_left_for_source = |next: &Line| {
+        let source = source.as_ref().filter(|it| it.id == next.id);
+        let taken_at = source.and_then(|it| it.resumed_by.as_ref()).map(|by| by.at);
+        next.session.as_ref().is_some_and(|session| Some(session.last_step_at) <= taken_at)
+    };
+    let with_others =
+        asked.clone().or(next.as_ref().filter(|it| was_left_for_source(it)).and(source.clone()));
+    let next = next.filter(|next| !was_left_for_source(next));
     let last_work =
         own_id.map(|id| Thread::of(view, id)).transpose()?.and_then(|it| it.last_work());
 
@@ -195,7 +204,7 @@ pub(super) fn lines(
         Some((_, true)) => FeaturedBecause::LeftHere,
         Some(_) if !line.here => FeaturedBecause::Recent,
         _ if line.is_abandoned() => FeaturedBecause::LeftElsewhere,
-        _ if is_newly_taken_up(line) => FeaturedBecause::TakenUp,
+        _ if is_newly_taken_up(line) && !is_chosen => FeaturedBecause::TakenUp,
         _ if line.resumed_by.is_some() => FeaturedBecause::None,
         None if line.status == LineStatus::Working => FeaturedBecause::None,
         _ => FeaturedBecause::Recent,
@@ -255,8 +264,9 @@ pub(super) fn lines(
     let open = featured.iter().filter(|told| told.line.retired.is_none());
     let total = total.saturating_sub(open.count() as u64);
     drop_copy(&mut featured);
-    // Whoever names a line also hears of its other sessions that are live or have stopped short.
-    let beside = asked.map(|line| work::session_listing::with_others(context, line)).transpose()?;
+    // Whoever names a line, or chose among its stops, also hears of its other sessions that are live or have stopped short.
+    let beside =
+        with_others.map(|line| work::session_listing::with_others(context, line)).transpose()?;
     let beside: Vec<_> = beside.into_iter().flatten().skip(1).collect();
     let total = total + beside.len() as u64;
     Ok((featured, Sample { total, items: [beside, others].concat() }))
