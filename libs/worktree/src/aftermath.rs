@@ -12,6 +12,9 @@ use crate::{
     workplace,
 };
 
+/// A first commit only shows that the folder came under git.
+const NOT_FIRST: &str = "--min-parents=1";
+
 pub struct UnrecordedWork {
     /// From the work tree's root.
     pub edited: BTreeSet<String>,
@@ -54,8 +57,7 @@ impl UnrecordedWork {
             Some(aftermath) => return Ok(aftermath),
             None => false,
         };
-        // A first commit only shows that the folder came under git.
-        let commits = ["--min-parents=1", head.as_str()];
+        let commits = [NOT_FIRST, head.as_str()];
         let is_committed = |since| has_commit_to(refs.git(), &commits, &self.edited, since);
         if branch.is_some_and(|name| refs.is_trunk(&name)) && is_committed(since_stop + 1)? {
             return Ok(Aftermath::Landed);
@@ -84,7 +86,8 @@ impl UnrecordedWork {
 
     /// None if the work tree has all of that branch, and is on no trunk.
     fn on_left_branch(&self, refs: &Refs, name: &str, head: &str) -> Result<Option<Aftermath>> {
-        let has_work = |tip: &str, since| has_commit_to(refs.git(), &[tip], &self.edited, since);
+        let has_work =
+            |tip: &str, since| has_commit_to(refs.git(), &[NOT_FIRST, tip], &self.edited, since);
         let is_in = |tip: &str, of: &str| {
             refs.git().text(&["merge-base", "--is-ancestor", tip, of]).is_ok()
         };
