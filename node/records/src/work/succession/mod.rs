@@ -3,6 +3,8 @@
 //! Invariant: a session that stopped short stays so until it goes on itself, a successor works, or
 //! the line has plainly moved on. Sharing a folder with it is none of those.
 
+mod set_aside;
+
 use std::{
     collections::{BTreeMap, BTreeSet, btree_map::Entry},
     time::Duration,
@@ -23,8 +25,6 @@ use crate::tasks;
 
 /// Code that is written this long after a stop leaves it stale, whatever it is about.
 const MOVED_ON: Duration = Duration::from_secs(24 * 3600);
-/// How many times back it is looked what waited when the line took up other work.
-const MOST_TURNS: usize = 4;
 const MOST_SESSIONS: usize = 100;
 
 /// Work that waits for someone to go on with it, or is going on.
@@ -333,47 +333,6 @@ impl<'a> Succession<'a> {
 
     pub fn is_open(&self, id: RecordId) -> bool {
         self.open.iter().any(|open| self.sessions[open.index].id() == id)
-    }
-
-    /// The cut-offs with work of their own that waited when the line took up other work, and that
-    /// nobody has gone on with. They do not lead it.
-    pub fn set_aside(&self) -> Result<Vec<LineSession<'a>>> {
-        let mut found = Vec::new();
-        let mut later = self.sessions.clone();
-        let mut took_up = self.source.as_ref().map(|(by, _)| by.order);
-        for _ in 0..MOST_TURNS {
-            let Some(until) = took_up else { break };
-            let before = Self::of(self.view, self.line, Some(until))?;
-            for session in before.open.iter().map(|open| &before.sessions[open.index]) {
-                let is_firm = session.stage() == SessionStage::CutOff && session.edited.is_some();
-                let is_left = self.take_ups.last() < Some(&session.opened)
-                    && later.iter().all(|it| it.id() != session.id());
-                if is_firm && is_left && !self.has_gone_on_from(session, &later)? {
-                    found.push(session.clone());
-                }
-            }
-            took_up = before.source.map(|(by, _)| by.order).filter(|&earlier| earlier < until);
-            later.extend(before.sessions);
-        }
-        Ok(found)
-    }
-
-    fn has_gone_on_from(
-        &self,
-        session: &LineSession<'a>,
-        later: &[LineSession<'a>],
-    ) -> Result<bool> {
-        let files = session.files_edited_at(self.view, End::Last)?;
-        for other in later {
-            let Some(edited) = other.edited else { continue };
-            if edited.earlier_by(MOVED_ON) > session.stopped
-                || !other.files_edited_at(self.view, End::First)?.is_disjoint(&files)
-            {
-                return Ok(true);
-            }
-        }
-        // One that only went on with other work has none of its own.
-        session.goes_on(self.view)
     }
 
     /// The last active session and all whose work it went on with, newest first.
