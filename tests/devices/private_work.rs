@@ -136,7 +136,7 @@ fn work_whose_entries_came_through_a_guest_is_said_to_be_missing_and_is_fetched_
     for command in [&["continue", "codex", "--no-open"][..], &["resume", "--apply"]] {
         let error = desk.run(&[&["--json"], command].concat()).error();
         assert_eq!(error["code"], "snapshot_incomplete");
-        assert_holds(text(&error["message"]), &["claude-code on laptop"]);
+        assert_holds(text(&error["message"]), &["Claude Code on laptop"]);
     }
     sync(&[&laptop, &desk]);
     desk.json(&["continue", "codex", "--no-open"]);

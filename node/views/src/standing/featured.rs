@@ -264,7 +264,7 @@ pub(super) fn lines(
     let open = featured.iter().filter(|told| told.line.retired.is_none());
     let total = total.saturating_sub(open.count() as u64);
     drop_copy(&mut featured);
-    // Whoever names a line, or chose among its stops, also hears of its other sessions that are live or have stopped short.
+    // Whoever names or chose a session also hears of the live and stopped ones beside it.
     let beside =
         with_others.map(|line| work::session_listing::with_others(context, line)).transpose()?;
     let beside: Vec<_> = beside.into_iter().flatten().skip(1).collect();
