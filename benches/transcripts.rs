@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     measure::{setting, show, target},
-    support::{Device, samples::Sample},
+    support::{Device, samples::Sample, transcripts::ClaudeSession},
 };
 
 const SESSION: &str = "long";
@@ -34,14 +34,11 @@ fn padded(records: Vec<String>) -> Vec<String> {
 }
 
 fn path_of(device: &Device, sample: &Sample) -> PathBuf {
-    let folder = device.folder.to_str().unwrap();
-    let folder = folder.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-    device.scratch.path().join(match sample.client() {
-        "codex" => {
-            format!(".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{SESSION}.jsonl")
-        }
-        _ => format!(".claude/projects/{folder}/{SESSION}.jsonl"),
-    })
+    let rollout = format!(".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{SESSION}.jsonl");
+    match sample.client() {
+        "codex" => device.scratch.path().join(rollout),
+        _ => ClaudeSession::new(device, SESSION).path,
+    }
 }
 
 /// Each round has ids of its own, and the last ends an hour ago.

@@ -32,7 +32,7 @@ pub fn listed(clients: impl Iterator<Item = &'static dyn AgentClient>, last_word
 
 /// An agent by its client's name, as its maker writes that. It is safe to print.
 pub fn plain_name(agent: &str) -> String {
-    clients::addressed_as(agent).map_or_else(|| printable(agent), |client| client.title().into())
+    printable(clients::title_of(agent))
 }
 
 pub fn places_around(folder: &Path) -> Result<Places, SetupError> {
